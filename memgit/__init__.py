@@ -1,0 +1,34 @@
+"""Trace, check and undo the Markdown memory of AI agents.
+
+What `__all__` lists is the public API. It is loaded on first use, so that commands start quickly.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from memgit.api.store import Store
+    from memgit.errors import GitError, MemgitError, NotFoundError, RefusedError, UsageError
+    from memgit.model import Change, Entry, Finding, Question, Result
+
+__all__ = [
+    "Change",
+    "Entry",
+    "Finding",
+    "GitError",
+    "MemgitError",
+    "NotFoundError",
+    "Question",
+    "RefusedError",
+    "Result",
+    "Store",
+    "UsageError",
+]
+
+_MODULES = ("memgit.errors", "memgit.model", "memgit.api.store")
+
+
+def __getattr__(name: str) -> Any:
+    if name in __all__:
+        return next(getattr(module, name) for module in map(import_module, _MODULES) if hasattr(module, name))
+    raise AttributeError(f"module 'memgit' has no attribute {name!r}")

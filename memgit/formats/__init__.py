@@ -1,0 +1,1 @@
+"""Reading and splicing the files that hosts write. Nothing here touches the disk."""

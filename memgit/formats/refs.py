@@ -1,0 +1,116 @@
+"""Refs, which name evidence, and the `[source: ...]` tags that carry them in Markdown."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import date
+
+from memgit.errors import UsageError
+
+_LOG = re.compile(
+    r"(?:\./)?(?:(?:memory/)?logs|memory|episodes)/(?P<name>\d{4}-\d\d-\d\d[^\s#/\[\]]*?)(?:\.md)?"
+    r"#(?P<slug>[\w-]+)(?: ?[（(][^()（）\[\]\n]{1,20}[)）])?"
+)
+_RECALL = re.compile(r"(?:memories/)?recall/(?P<name>[^\s/\[\]]+?)(?:\.md)?", re.IGNORECASE)
+_OUTSIDE = re.compile(r"sha256:[0-9a-f]{64}|(?!sha256:)[a-z][a-z0-9_-]*:[^\s\[\]|`]{1,500}")
+# A code span is matched first so that a tag quoted in one stays text.
+_TAG = re.compile(r"`[^`\n]*`|\s{0,40}\[sources?[:：]\s*(?P<refs>[^\[\]]{1,2000})\](?!\()", re.IGNORECASE)
+_BETWEEN_REFS = re.compile(r"[,;]\s+|[，、]\s*|[,;](?=(?:memory/)?logs/)")
+
+
+@dataclass(frozen=True)
+class LogRef:
+    """The sections called `slug` in a daily log. `name` is the day, plus any suffix the file has."""
+
+    day: date
+    name: str
+    slug: str
+
+    def __str__(self) -> str:
+        return f"logs/{self.name}#{self.slug}"
+
+
+@dataclass(frozen=True)
+class RecallRef:
+    name: str
+
+    def __str__(self) -> str:
+        return f"recall/{self.name}.md"
+
+
+@dataclass(frozen=True)
+class OutsideRef:
+    """`kind:value`: evidence that lives elsewhere, so only its form can be checked."""
+
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
+Ref = LogRef | RecallRef | OutsideRef
+
+
+def parse_ref(text: str) -> Ref | None:
+    """Read any spelling of a ref, a whole pasted tag included."""
+    text = text.strip()
+    if (tag := _TAG.fullmatch(text)) and tag["refs"]:
+        text = tag["refs"].strip()
+    if not text.isprintable():
+        return None
+    if match := _LOG.fullmatch(text):
+        try:
+            return LogRef(date.fromisoformat(match["name"][:10]), match["name"], match["slug"])
+        except ValueError:
+            return None
+    if match := _RECALL.fullmatch(text):
+        return RecallRef(match["name"])
+    return OutsideRef(text) if _OUTSIDE.fullmatch(text) else None
+
+
+def parse_refs(text: str) -> list[Ref]:
+    """Read one ref or a comma-joined list, bare or as a tag. Return [] unless all are refs."""
+    if (tag := _TAG.fullmatch(text.strip())) and tag["refs"]:
+        text = tag["refs"]
+    refs = [parse_ref(part.strip().strip("`")) for part in _BETWEEN_REFS.split(text)]
+    return [] if None in refs else [ref for ref in refs if ref]
+
+
+def require_refs(texts: Iterable[str]) -> list[Ref]:
+    """Parse refs that a user typed, or raise `UsageError`."""
+    refs: list[Ref] = []
+    for text in texts:
+        parsed = parse_refs(text)
+        if not parsed:
+            raise UsageError(
+                "bad-ref",
+                f"{text!r} is not a ref",
+                "a ref looks like logs/2026-01-05#deploy, recall/Fix-Mower-1.md or kind:value",
+            )
+        refs += parsed
+    return list(dict.fromkeys(refs))
+
+
+def split_tags(text: str) -> tuple[str, tuple[str, ...]]:
+    """Return `text` without its source tags, and their refs in canonical spelling."""
+    if "[" not in text:
+        return text, ()
+    refs: list[str] = []
+
+    def take(match: re.Match[str]) -> str:
+        parsed = parse_refs(match["refs"]) if match["refs"] else []
+        refs.extend(map(str, parsed))
+        return "" if parsed else match[0]
+
+    return _TAG.sub(take, text), tuple(dict.fromkeys(refs))
+
+
+def format_tags(refs: Iterable[str]) -> str:
+    """Write one tag for each ref, since Aeon's resolver cannot read a joined list."""
+    return " ".join(f"[source: {ref}]" for ref in refs)
+
+
+def newest_day(refs: Iterable[str]) -> date | None:
+    """Return the day of the latest log among `refs`."""
+    parsed = map(parse_ref, refs)
+    return max((ref.day for ref in parsed if isinstance(ref, LogRef)), default=None)

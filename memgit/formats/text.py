@@ -1,0 +1,83 @@
+"""Turning bytes into text and back without changing any of them."""
+
+import codecs
+import re
+from dataclasses import dataclass
+
+from memgit.errors import RefusedError
+
+_MARKS = (
+    (codecs.BOM_UTF8, "utf-8"),
+    (codecs.BOM_UTF16_LE, "utf-16-le"),
+    (codecs.BOM_UTF16_BE, "utf-16-be"),
+)
+_UTF8_SEQUENCE = re.compile(rb"[\xc2-\xdf][\x80-\xbf]|[\xe0-\xf4][\x80-\xbf]{2}")
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """How a file was saved."""
+
+    codec: str = "utf-8"
+    mark: bytes = b""
+    newline: str = "\n"
+
+    def encode(self, text: str, path: str) -> bytes:
+        try:
+            return self.mark + text.encode(self.codec, "surrogateescape")
+        except UnicodeEncodeError as error:
+            raise RefusedError(
+                "encoding",
+                f"{path} is saved as {self.codec}, which cannot hold {text[error.start]!a}; nothing changed",
+                f"save it as UTF-8, for example with `iconv -f {self.codec} -t utf-8`",
+            ) from None
+
+
+def decode(data: bytes) -> tuple[str, Encoding]:
+    """Return the text, line endings intact, and the encoding that turns it back into `data`.
+
+    Bytes that fit no encoding are carried as surrogates, so this never fails.
+    """
+    mark, codec = next(((m, c) for m, c in _MARKS if data.startswith(m)), (b"", _guess_codec(data)))
+    try:
+        text = data[len(mark) :].decode(codec)
+    except UnicodeDecodeError:
+        if codec.startswith("utf-16"):
+            mark = b""
+        codec = "utf-8"
+        text = data[len(mark) :].decode(codec, "surrogateescape")
+    is_crlf = text.count("\r\n") * 2 > text.count("\n")
+    return text, Encoding(codec, mark, "\r\n" if is_crlf else "\n")
+
+
+def plain_text(data: bytes | None) -> str:
+    """Return the text with LF line endings, for reading only."""
+    return decode(data)[0].replace("\r\n", "\n") if data else ""
+
+
+def split_lines(text: str) -> list[str]:
+    """Split after each LF. Unlike `str.splitlines`, a form feed or U+2028 ends no line, as in git."""
+    *ended, last = text.split("\n")
+    return [line + "\n" for line in ended] + ([last] if last else [])
+
+
+def append_text(data: bytes | None, addition: str, path: str, *, gap: bool = False) -> bytes:
+    """Append LF-ended lines in the file's own encoding, after a blank line if `gap` is set."""
+    text, encoding = decode(data or b"")
+    if text and not text.endswith("\n"):
+        text += encoding.newline
+    if gap and text.strip() and not text.endswith(("\n\n", "\n\r\n")):
+        text += encoding.newline
+    return encoding.encode(text + addition.replace("\n", encoding.newline), path)
+
+
+def _guess_codec(data: bytes) -> str:
+    head = data[:256]
+    if len(head) >= 4 and head.count(0) * 3 > len(head):
+        return "utf-16-le" if head[1::2].count(0) > head[::2].count(0) else "utf-16-be"
+    try:
+        data.decode("utf-8")
+    except UnicodeDecodeError:
+        # UTF-8 with one stray byte must not be reread as cp1252, which would garble the rest.
+        return "utf-8" if _UTF8_SEQUENCE.search(data) else "cp1252"
+    return "utf-8"

@@ -1,0 +1,71 @@
+"""Aeon's record of the last flush: the state file, its fingerprints and the date line that mirrors it."""
+
+import hashlib
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import date
+
+from memgit.formats.document import Document
+from memgit.formats.logs import FLUSH_SLUG, HEADING
+from memgit.model import Kind
+
+_DATE_LINE = re.compile(r"^\*Last consolidated:(.*)\*[ \t]*$", re.IGNORECASE | re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Watermark:
+    """`seen` maps a log's file name to its fingerprint; None if the state has no such record."""
+
+    day: date
+    seen: Mapping[str, str] | None
+
+
+def read_watermark(text: str) -> Watermark | None:
+    """Read the state file. A damaged one counts as none, which costs a flush and loses nothing."""
+    try:
+        state = json.loads(text)
+        day = date.fromisoformat(state["last_consolidated"].strip())
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        return None
+    seen = state.get("seen_logs")
+    return Watermark(day, seen if isinstance(seen, dict) else None)
+
+
+def fingerprint(text: str) -> str:
+    """Hash a log without flush reports and footers, as Aeon does; "" if nothing else is in it."""
+    parts: list[list[str]] = [[]]
+    is_kept = True
+    for line in text.replace("\r", "\n").split("\n"):
+        if heading := HEADING.match(line):
+            title = heading[2].strip()
+            is_kept = title.split()[:1] != [FLUSH_SLUG] and not title.lower().endswith("under the hood")
+            parts.append([])
+        if is_kept:
+            parts[-1].append(line)
+    content = "\n\n".join(filter(None, ("\n".join(part).strip() for part in parts)))
+    return hashlib.sha256(content.encode("utf-8", "surrogateescape")).hexdigest() if content else ""
+
+
+def read_date_line(text: str) -> date | None:
+    match = _DATE_LINE.search(text)
+    try:
+        return date.fromisoformat(match[1].strip(" \t*")) if match else None
+    except ValueError:
+        return None
+
+
+def write_date_line(document: Document, day: date) -> Document:
+    """Rewrite the first `Last consolidated` line, or put one under the title."""
+    line = f"*Last consolidated: {day}*"
+    blocks = document.blocks
+    for index, block in enumerate(blocks):
+        if block.kind is Kind.STAMP:
+            return document.restructured({index: line})
+    for index, block in enumerate(blocks):
+        if block.kind is Kind.HEADING and block.level == 1:
+            return document.inserted(index + 1, [line], Kind.STAMP, above="\n")
+    if blocks and blocks[0].kind is Kind.FRONT_MATTER:
+        return document.inserted(1, [line], Kind.STAMP, above="\n")
+    return document.inserted(0, [f"{line}\n"], Kind.STAMP)

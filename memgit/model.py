@@ -1,0 +1,109 @@
+"""The values that every layer shares.
+
+A field with `repr=False` is private: it is left out of JSON and is no part of the public API.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+FORMAT = 1
+"""The version of the files in `.memgit/`."""
+
+
+class Kind(StrEnum):
+    """What a block of a file is. The first five are entries; the rest are structure."""
+
+    BULLET = "bullet"
+    ROW = "row"
+    PARAGRAPH = "paragraph"
+    DELIMITED = "delimited"
+    RECORD = "record"
+    HEADING = "heading"
+    TABLE_HEADER = "table-header"
+    FRONT_MATTER = "front-matter"
+    STAMP = "stamp"
+    BLANK = "blank"
+    OTHER = "other"
+
+
+ENTRY_KINDS = frozenset({Kind.BULLET, Kind.ROW, Kind.PARAGRAPH, Kind.DELIMITED, Kind.RECORD})
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One unit of memory. `text` has no list marker or source tag; the tags are in `sources`."""
+
+    id: str
+    path: str
+    line: int
+    section: str
+    text: str
+    sources: tuple[str, ...]
+    kind: Kind = field(repr=False)
+    raw: str = field(repr=False)
+
+    @property
+    def where(self) -> str:
+        return f"{self.path}:{self.line}"
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Something a person should know. `level` is `error`, `warning` or `note`."""
+
+    code: str
+    level: str
+    path: str | None
+    line: int | None
+    message: str
+    fix: str | None = None
+
+
+@dataclass(frozen=True)
+class Question:
+    """A decision left to a judge. The `id` hashes the evidence, so a stale answer expires."""
+
+    id: str
+    kind: str
+    prompt: str
+    choices: Mapping[str, str]
+    evidence: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Change:
+    """One commit of a run. `commit` is None in a dry run."""
+
+    op: str
+    commit: str | None
+    entries: tuple[str, ...]
+    sources: tuple[str, ...]
+    reason: str
+    paths: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Result:
+    """What a writer did. `captured` is the commit of outside edits that came first, if any."""
+
+    run: str
+    dry_run: bool
+    changes: tuple[Change, ...]
+    questions: tuple[Question, ...]
+    findings: tuple[Finding, ...]
+    captured: Change | None
+
+
+def excerpt(text: str, max_chars: int = 60) -> str:
+    """Return `text` on one line, cut to `max_chars`."""
+    line = " ".join(text.split())
+    return line if len(line) <= max_chars else line[: max_chars - 3].rstrip() + "..."
+
+
+def counted(number: int, noun: str) -> str:
+    """Return "1 entry" or "2 entries"."""
+    if number == 1:
+        return f"1 {noun}"
+    return f"{number:,} {noun[:-1]}ies" if noun.endswith("ry") else f"{number:,} {noun}s"
