@@ -1,0 +1,44 @@
+"""The list of rules, and the verdict on a plan."""
+
+from collections.abc import Iterable
+
+from memgit.errors import RefusedError, listing
+from memgit.gate import content, losses
+from memgit.gate.review import Review, Rule
+from memgit.model import Finding
+from memgit.plan import Step
+
+RULES: tuple[Rule, ...] = (
+    content.check_paths,
+    content.check_sources,
+    content.check_budgets,
+    losses.check_logs,
+    losses.check_protected,
+    losses.check_mass_loss,
+)
+
+
+def find_violations(review: Review) -> list[Finding]:
+    return [finding for rule in RULES for finding in rule(review)]
+
+
+def without_waived(findings: Iterable[Finding], steps: Iterable[Step]) -> list[Finding]:
+    """Drop what a step was allowed to do, in a file it writes or a folder above one."""
+    waived = {(code, path) for step in steps for code in step.waives for path in step.writes}
+    return [
+        finding
+        for finding in findings
+        if not any(
+            code == finding.code and (finding.path in (path, ".") or path.startswith(f"{finding.path}/"))
+            for code, path in waived
+        )
+    ]
+
+
+def refuse_errors(findings: Iterable[Finding]) -> None:
+    """Raise one error that names every violation."""
+    errors = list(dict.fromkeys(finding for finding in findings if finding.level == "error"))
+    if errors:
+        rows = [f"{e.path}{f':{e.line}' if e.line else ''}: {e.message}" for e in errors]
+        message = f"{rows[0]}; nothing changed" if len(rows) == 1 else listing("refused; nothing changed", rows)
+        raise RefusedError(errors[0].code, message, *dict.fromkeys(e.fix or "" for e in errors[:10]))

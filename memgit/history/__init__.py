@@ -1,0 +1,1 @@
+"""Reading the past: where evidence is, and what became of an entry."""

@@ -1,0 +1,127 @@
+"""What an entry is about: the key of a row, the label before a colon, or the words before the verb."""
+
+import re
+from enum import Enum
+from functools import lru_cache
+from typing import NamedTuple
+
+from memgit.formats.entries import read_stamp, split_cells
+from memgit.formats.refs import split_tags
+from memgit.meaning.tokens import VALUE_SORTS, Sort, term_list, terms, tokenize
+
+# Labels that say what sort of remark follows, and nothing of its subject.
+_REMARK = re.compile(
+    r"[*_]{0,2}(?:lessons?(?: learned)?|learn(?:ed|ing)|takeaway|gotcha|pitfall|workaround|root cause|remember"
+    r"|notes?(?: for(?: the)? future| to self)?|decision|decided|todo|idea|tip|warning|important|fix|fact"
+    r"|finding|update|correction|reminder|question|fyi)[*_]{0,2}[:：][*_]{0,2}\s*",
+    re.IGNORECASE,
+)
+_FORMER_VALUE = re.compile(r"\s*\(was [^()]*(?:\([^()]*\)[^()]*)*\)(?=[.\s|]*$)")
+_LABEL_END = re.compile(r"[:：](?=[\s*_]|$|[^\x00-\x7f])|\s[—–=-]\s|\s?→\s?|\s\(|=")
+_VERB = re.compile(
+    r"\b(?:is|are|was|were|has|have|had|does|do|did|can|cannot|will|must|should|needs?|uses?|prefers?|runs?"
+    r"|listens?|lives?|works?|likes?|loves?|hates?|wants?|requires?|supports?|lacks?|takes?|costs?|expires?"
+    r"|owns?|goes|stays?|starts?|ends?|points?|defaults?|rotates?|happens?|moved|switched|changed|at"
+    r"|\w+n['’]t)\b|使用|改为|喜欢|偏好|[是为は在用은는]",
+    re.IGNORECASE,
+)
+_MAX_SUBJECT_TERMS = 8
+
+
+class Form(Enum):
+    ROW = "row"
+    LABEL = "label"
+    SENTENCE = "sentence"
+    NONE = "none"
+
+
+class Match(Enum):
+    SAME = "same"
+    OTHER_KEY = "other key"
+    """Two of a series: another row date, ticket or batch."""
+    OTHER = "other"
+    UNKNOWN = "unknown"
+
+
+class Claim(NamedTuple):
+    """An entry's text, cut into what it is about and what it says of that."""
+
+    form: Form
+    subject: str
+    value: str
+    text: str
+
+
+def bare_text(text: str) -> str:
+    """Drop what is no part of the claim: marker, stamp, tags, a remark's label and a former value."""
+    text = re.sub(r"^\s*[-*+]\s+", "", split_tags(text)[0].strip())
+    text = read_stamp(text).body
+    if match := _REMARK.match(text):
+        text = text[match.end() :]
+    return _FORMER_VALUE.sub("", text) if "(was " in text and len(text) < 5000 else text
+
+
+@lru_cache(maxsize=1 << 14)
+def read_claim(text: str) -> Claim:
+    text = bare_text(text)
+    if text.startswith("|") and len(cells := split_cells(text)) > 1:
+        # A date alone names no row, since a day has several.
+        width = 2 if len(cells) > 2 and _is_date(cells[0]) else 1
+        return Claim(Form.ROW, " | ".join(cells[:width]), " | ".join(cells[width:]), text)
+    head = text[:200]
+    ends = [(Form.LABEL, _LABEL_END.search(head)), (Form.SENTENCE, _VERB.search(head, 1))]
+    for form, end in sorted(ends, key=lambda pair: pair[1].start() if pair[1] else len(head)):
+        if end and 0 < len(terms(head[: end.start()])) <= _MAX_SUBJECT_TERMS:
+            return Claim(form, head[: end.start()], text[end.end() if form is Form.LABEL else end.start() :], text)
+    return Claim(Form.NONE, "", text, text)
+
+
+def match_subjects(older: str, newer: str) -> Match:
+    first, second = read_claim(older), read_claim(newer)
+    if _has_other_key(first, second):
+        return Match.OTHER_KEY
+    if Form.NONE in (first.form, second.form) or (first.form is Form.ROW) != (second.form is Form.ROW):
+        return Match.UNKNOWN
+    ours, theirs = terms(first.subject), terms(second.subject)
+    if ours == theirs:
+        # One word may be a category or an actor ("Goal: ...", "User likes ..."), which many entries share.
+        is_short = max(len(terms(first.value)), len(terms(second.value))) <= 3
+        is_specific = len(ours) > 1 and first.form is not Form.SENTENCE
+        is_specific |= len(ours) == 1 and _opening(first) == _opening(second)
+        return (
+            Match.SAME
+            if first.form is Form.ROW or is_specific or (is_short and first.form is Form.LABEL)
+            else Match.UNKNOWN
+        )
+    if first.form is Form.ROW:
+        return Match.UNKNOWN if len(ours & theirs) * 3 >= min(len(ours), len(theirs)) * 2 else Match.OTHER_KEY
+    # "Staging port" and "The port of staging" are cut differently, so look in the whole of the other text.
+    is_apart = ours - terms(second.text) and theirs - terms(first.text)
+    return Match.OTHER if is_apart else Match.UNKNOWN
+
+
+def _opening(claim: Claim) -> list[str]:
+    return term_list(claim.value)[:3]
+
+
+def _is_date(text: str) -> bool:
+    tokens = tokenize(text)
+    return bool(tokens) and all(token.sort in (Sort.DATE, Sort.TIME) for token in tokens)
+
+
+def _has_other_key(first: Claim, second: Claim) -> bool:
+    ours, theirs = _keys(first), _keys(second)
+    return any(sort in theirs and not values & theirs[sort] for sort, values in ours.items())
+
+
+def _keys(claim: Claim) -> dict[Sort, set[str]]:
+    """Return the values in the subject, or the date or ticket that a text without one opens with."""
+    tokens = tokenize(claim.subject)
+    if claim.form is Form.NONE:
+        opening = [token for token in tokenize(claim.text) if token.sort is not Sort.FILLER][:3]
+        tokens = tuple(t for n, t in enumerate(opening) if t.sort is Sort.TICKET or (t.sort is Sort.DATE and not n))
+    keys: dict[Sort, set[str]] = {}
+    for token in tokens:
+        if token.sort in VALUE_SORTS:
+            keys.setdefault(token.sort, set()).add(token.term)
+    return keys

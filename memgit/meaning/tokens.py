@@ -1,0 +1,155 @@
+"""Cutting text into words and values, spelled so that equal things compare equal."""
+
+import re
+import unicodedata
+from decimal import Decimal
+from enum import Enum
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+
+class Sort(Enum):
+    WORD = "word"
+    FILLER = "filler"
+    NEGATION = "negation"
+    NUMBER = "number"
+    DATE = "date"
+    TIME = "time"
+    TICKET = "ticket"
+    """An issue or pull request number."""
+
+
+VALUE_SORTS = frozenset({Sort.NUMBER, Sort.DATE, Sort.TIME, Sort.TICKET})
+
+
+class Token(NamedTuple):
+    """`term` is the normal form. `detail` is what only a close comparison needs: a sign, a year, a unit."""
+
+    sort: Sort
+    term: str
+    spelling: str
+    detail: str = ""
+
+
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_MONTH = (
+    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
+)
+_CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+_SCALES = {"k": 10**3, "K": 10**3, "M": 10**6, "B": 10**9}
+_NUMBER_NAMES = "zero one two three four five six seven eight nine ten eleven twelve".split()
+_NUMBER_WORDS = {word: str(number) for number, word in enumerate(_NUMBER_NAMES)}
+_NEGATIONS = frozenset("not no never cannot without none neither nor lacks lack unable".split())
+_CJK_NEGATIONS = ("ありません", "ません", "ない", "没有", "不再", "不", "没", "未", "無", "无", "않", "없")
+_FILLERS = frozenset(
+    """a an the of to in on at by for from with as and or is are was were be been being am it its this that
+    these those there here has have had do does did will would can could should shall may might must so then
+    than also just very now currently still already please we our us i my me you your they their them he she
+    his her which who whom what when while if into onto via per but because since about s""".split()
+)
+
+
+@cache
+def _pattern() -> re.Pattern[str]:
+    return re.compile(
+        rf"""(?P<year>\d{{4}})[-/.年](?P<month>\d\d?)[-/.月](?P<day>\d\d?)(?:日|T(?=\d)|(?!\d|\.\d))
+        |\b(?P<name>{_MONTH})\.?[ -](?P<name_day>[0-3]?\d)(?:st|nd|rd|th)?\b(?![.,]\d)
+         (?:,?[ ](?P<name_year>20\d\d)\b)?
+        |\b(?P<day_name>[0-3]?\d)(?:st|nd|rd|th)?[ ](?P<late_name>{_MONTH})\b(?![ -]\d\d?\b)
+         (?:[ ](?P<late_year>20\d\d)\b)?
+        |(?P<short_month>0[1-9]|1[0-2]|[1-9](?=月))[-月](?P<short_day>[0-3]\d|\d(?=日))(?:日|\b(?![-.]\d))
+        |(?P<time>\d\d?:\d\d)(?::\d\d)?Z?(?!\d)
+        |(?:\#|\b(?:pull|issues)/|(?:(?<=\bPR[ ])|(?<=\bissue[ ])|(?<=\bticket[ ])))(?P<ticket>\d+)\b
+        |(?P<key>(?-i:\b[A-Z]{{2,10}}-\d{{1,6}}))\b(?![-.]\d)
+        |\bv?(?P<version>\d+(?:\.\d+){{2,}})|\bv(?P<short_version>\d+\.\d+)
+        |(?P<hex>\b(?:0x[0-9a-f]+|(?=\d+[a-f]+\d)[0-9a-f]{{7,}})\b)
+        |(?P<sign>(?<![\w)%-])[-−](?=[$€£]?\d))?[$€£]?
+         (?P<number>(?:\d{{1,3}}(?:,\d{{3}})+(?!\d)|\d+)(?:\.\d+)?)(?:(?P<scale>(?-i:[kKMB]))\b|(?:st|nd|rd|th)\b)?
+        |(?P<cjk>[{_CJK}]+)
+        |(?P<word>[^\W\d_{_CJK}][^\W_{_CJK}]*(?:['’]t\b|\+\+|\#(?!\d))?)""",
+        re.IGNORECASE | re.VERBOSE,
+    )
+
+
+@lru_cache(maxsize=1 << 14)
+def tokenize(text: str) -> tuple[Token, ...]:
+    tokens: list[Token] = []
+    for match in _pattern().finditer(unicodedata.normalize("NFKC", text)):
+        if match.lastgroup == "word":
+            tokens.append(_word(match[0]))
+        elif match.lastgroup == "cjk":
+            tokens += _characters(match[0])
+        else:
+            tokens.append(_value(match))
+    return tuple(tokens)
+
+
+@lru_cache(maxsize=1 << 14)
+def terms(text: str) -> frozenset[str]:
+    """Return the words and values that carry meaning."""
+    return frozenset(term_list(text))
+
+
+def term_list(text: str) -> list[str]:
+    return [token.term for token in tokenize(text) if token.sort not in (Sort.FILLER, Sort.NEGATION)]
+
+
+def stem(word: str) -> str:
+    """Strip the common English endings, so that "merged", "merges" and "merge" agree."""
+    if len(word) <= 2 or not word.isalpha():
+        return word
+    if word.endswith(("ies", "ied")) and len(word) > 4:
+        return word[:-3] + "y"
+    if word.endswith("s") and not word.endswith(("ss", "us", "is", "tps")):
+        word = word[:-1]
+    for ending in ("ing", "ed"):
+        if word.endswith(ending) and len(word) - len(ending) >= 2 and re.search("[aeiouy]", word[: -len(ending)]):
+            word = word[: -len(ending)]
+            word = word[:-1] if len(word) > 3 and word[-1] == word[-2] and word[-1] not in "lsz" else word
+            break
+    return word[:-1] if word.endswith("e") and len(word) > 2 else word
+
+
+@lru_cache(maxsize=1 << 16)
+def _word(spelling: str) -> Token:
+    word = spelling.lower()
+    if word in _NEGATIONS or word.endswith(("n't", "n’t")):
+        return Token(Sort.NEGATION, "not", spelling)
+    if word in _NUMBER_WORDS:
+        return Token(Sort.NUMBER, _NUMBER_WORDS[word], spelling)
+    if word in _FILLERS:
+        return Token(Sort.FILLER, word, spelling)
+    return Token(Sort.WORD, stem(word), spelling)
+
+
+def _characters(run: str) -> list[Token]:
+    """These scripts put no space between words, so overlapping pairs of characters stand in for them."""
+    tokens = []
+    for part in re.split(f"({'|'.join(_CJK_NEGATIONS)})", run):
+        if part in _CJK_NEGATIONS:
+            tokens.append(Token(Sort.NEGATION, "not", part))
+            run = run.replace(part, "", 1)
+    pairs = [run[n : n + 2] for n in range(max(len(run) - 1, 1))] if run else []
+    return tokens + [Token(Sort.WORD, pair, pair) for pair in pairs]
+
+
+def _value(match: re.Match[str]) -> Token:
+    spelling = match[0]
+    if number := match["number"]:
+        value = Decimal(number.replace(",", "")[:60]) * _SCALES.get(match["scale"] or "", 1)
+        # "3.10" may be a version, so the trailing zero survives in the detail.
+        detail = ("-" if match["sign"] else "") + ("0" if re.fullmatch(r"\d\.\d0", spelling) else "")
+        return Token(Sort.NUMBER, number if len(number) > 25 else f"{value.normalize():f}", spelling, detail)
+    if ticket := match["ticket"] or match["key"]:
+        return Token(Sort.TICKET, f"#{ticket.lower()}", spelling)
+    if version := match["version"] or match["short_version"] or match["hex"]:
+        return Token(Sort.NUMBER, version.lower(), spelling)
+    if match["time"]:
+        return Token(Sort.TIME, match["time"].zfill(5), spelling)
+    name = match["name"] or match["late_name"]
+    month = _MONTHS.index(name[:3].casefold()) + 1 if name and name.isascii() else 0
+    month = month or int(match["month"] or match["short_month"] or 0)
+    day = int(match["day"] or match["name_day"] or match["day_name"] or match["short_day"])
+    year = match["year"] or match["name_year"] or match["late_year"] or ""
+    return Token(Sort.DATE, f"@{month:02}-{day:02}", spelling, year)

@@ -1,0 +1,141 @@
+"""What a job hands to the pipeline: steps to commit, questions and findings. Nothing here writes."""
+
+import hashlib
+import json
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from typing import Any
+
+from memgit.formats import trailers
+from memgit.formats.document import Document
+from memgit.model import Finding, Question, excerpt
+from memgit.secrets import hide_secrets
+from memgit.snapshot import Snapshot, format_state, state_path
+
+Writes = Mapping[str, bytes | None]
+"""New contents by path. None deletes the file."""
+
+Answer = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Step:
+    """One commit to make."""
+
+    op: str
+    subject: str
+    writes: Writes
+    entries: tuple[str, ...] = ()
+    replaces: tuple[str, ...] = ()
+    sources: tuple[str, ...] = ()
+    reason: str = ""
+    trailers: tuple[tuple[str, str], ...] = ()
+    waives: frozenset[str] = frozenset()
+    """Codes of gate rules that this step may break in the files it writes."""
+    moves: Mapping[str, str] = field(default_factory=dict)
+    """The old path of each file that only moved, by its new path. It keeps its mode."""
+
+    def message(self, run: str, actor: str | None, allowed_secrets: Collection[str]) -> str:
+        pairs = [
+            (trailers.OP, self.op),
+            *((trailers.ENTRY, entry) for entry in self.entries),
+            *((trailers.REPLACES, entry) for entry in self.replaces if entry not in self.entries),
+            *((trailers.SOURCE, source) for source in self.sources),
+            *([(trailers.REASON, self.reason)] if self.reason else []),
+            *self.trailers,
+            *([(trailers.ACTOR, actor)] if actor else []),
+            (trailers.RUN, run),
+        ]
+        hidden = [(key, hide_secrets(value, allowed_secrets)) for key, value in pairs]
+        return trailers.format_message(hide_secrets(self.subject, allowed_secrets), hidden)
+
+
+class Plan:
+    """Collects a job's steps. `snapshot` is always the store as the steps so far leave it."""
+
+    def __init__(
+        self,
+        snapshot: Snapshot,
+        now: datetime,
+        *,
+        held: Collection[str] = (),
+        answers: Mapping[str, Answer] | None = None,
+    ) -> None:
+        self.start = snapshot
+        self.snapshot = snapshot
+        self.now = now
+        self.held = frozenset(held)
+        """Files whose outside edits cannot be committed. Upkeep works around them."""
+        self.steps: list[Step] = []
+        self.uncommitted: dict[str, bytes] = {}
+        self.questions: dict[str, Question] = {}
+        self.findings: list[Finding] = []
+        self._answers = answers or {}
+
+    @property
+    def today(self) -> date:
+        return self.now.date()
+
+    def add(
+        self,
+        op: str,
+        subject: str,
+        writes: Writes,
+        *,
+        entries: Iterable[str] = (),
+        replaces: Iterable[str] = (),
+        sources: Iterable[str] = (),
+        reason: str = "",
+        trailers: Iterable[tuple[str, str]] = (),
+        waives: Iterable[str] = (),
+        moves: Mapping[str, str] | None = None,
+    ) -> None:
+        """Add a step, unless it would change nothing."""
+        changed = {path: data for path, data in writes.items() if data != self.snapshot.read(path)}
+        if changed:
+            ids = (tuple(dict.fromkeys(values)) for values in (entries, replaces, sources))
+            new, old, refs = ids
+            step = Step(op, subject, changed, new, old, refs, reason, tuple(trailers), frozenset(waives), moves or {})
+            self.steps.append(step)
+            self.snapshot = self.snapshot.with_files(changed)
+
+    def write_uncommitted(self, path: str, data: bytes) -> None:
+        """Write a file that rides in the next commit instead of getting its own."""
+        self.uncommitted[path] = data
+        self.snapshot = self.snapshot.with_files({path: data})
+
+    def ask(self, kind: str, prompt: str, choices: Mapping[str, str], evidence: Mapping[str, Any]) -> Answer | None:
+        """Return the judge's answer, or None and leave the question open. No answer means keep."""
+        digest = hashlib.sha256(json.dumps([kind, sorted(choices), evidence], sort_keys=True).encode())
+        question_id = "q" + digest.hexdigest()[:12]
+        if question_id not in self._answers:
+            self.questions[question_id] = Question(question_id, kind, prompt, choices, evidence)
+        return self._answers.get(question_id)
+
+    def report(
+        self,
+        code: str,
+        message: str,
+        *,
+        level: str = "warning",
+        path: str | None = None,
+        line: int | None = None,
+        fix: str | None = None,
+    ) -> None:
+        self.findings.append(Finding(code, level, path, line, message, fix))
+
+
+def saved(*documents: Document) -> dict[str, bytes | None]:
+    """Return the writes that store `documents`."""
+    return {document.path: document.render() for document in documents}
+
+
+def saved_state(name: str, state: Mapping[str, Any]) -> dict[str, bytes | None]:
+    """Return the write that stores `.memgit/<name>.json`."""
+    return {state_path(name): format_state(state)}
+
+
+def quoted(text: str, max_chars: int = 50) -> str:
+    """Quote an entry in a subject or message."""
+    return f'"{excerpt(hide_secrets(text), max_chars)}"'

@@ -1,0 +1,74 @@
+"""File locks and durable renames: the transaction's calls that are particular to POSIX."""
+
+import fcntl
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from memgit.errors import RefusedError
+
+LOCK_WAIT_SECONDS = 120.0
+
+
+@contextmanager
+def hold_lock(file: Path) -> Iterator[int]:
+    """Hold an exclusive `flock`, as Hermes does. The file is never deleted: a waiter may have it open."""
+    fd = os.open(file, os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o666)
+    try:
+        deadline, pause = time.monotonic() + LOCK_WAIT_SECONDS, 0.002
+        while not _try_lock(fd):
+            if time.monotonic() > deadline:
+                message = f"another process has held {file} for {LOCK_WAIT_SECONDS:.0f} s; nothing changed"
+                raise RefusedError("busy", message, "wait for it or stop it, then try again")
+            time.sleep(pause)
+            pause = min(pause * 1.5, 0.025)
+        yield fd
+    finally:
+        # Closing is not enough, since a daemon that a git hook started may have inherited the lock.
+        fcntl.flock(fd, fcntl.LOCK_UN)
+        os.close(fd)
+
+
+def _try_lock(fd: int) -> bool:
+    try:
+        fcntl.flock(fd, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+def temporary_for(file: Path) -> Path:
+    return file.with_name(f".{file.name[:100]}.memgit.tmp")
+
+
+def write_temporary(file: Path, data: bytes, mode: int | None) -> Path:
+    """Write what will replace `file` beside it, and flush that to the disk."""
+    temporary = temporary_for(file)
+    file.parent.mkdir(parents=True, exist_ok=True)
+    temporary.unlink(missing_ok=True)
+    with os.fdopen(os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode or 0o666), "wb") as stream:
+        if mode is not None:
+            os.fchmod(stream.fileno(), mode)
+        stream.write(data)
+        stream.flush()
+        os.fsync(stream.fileno())
+    return temporary
+
+
+def replace_file(file: Path, data: bytes, mode: int | None = None) -> None:
+    write_temporary(file, data, mode).replace(file)
+
+
+def remove_empty_folders(root: Path, file: Path) -> None:
+    """Remove the folders that deleting `file` emptied, but none of the two levels a layout is known by."""
+    for folder in file.parents:
+        depth = len(folder.relative_to(root).parts)
+        if depth <= 1 or (depth == 2 and folder.name in ("logs", "topics", "recall")):
+            return
+        with suppress(FileNotFoundError):
+            try:
+                folder.rmdir()
+            except OSError:
+                return
