@@ -1,0 +1,91 @@
+"""`add`, `edit`, `forget` and `note`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from memgit.api.pipeline import run_job
+from memgit.api.workspace import Workspace
+from memgit.errors import RefusedError
+from memgit.formats.refs import require_refs, split_tags
+from memgit.jobs.editing import clean_text, plan_add, plan_edit, plan_forget
+from memgit.jobs.notes import plan_note
+from memgit.jobs.selection import select_entry
+from memgit.model import Entry, Result
+from memgit.plan import Plan
+from memgit.secrets import find_secrets
+from memgit.snapshot import Snapshot
+
+
+@dataclass(frozen=True)
+class EntryResult(Result):
+    """`entry` is the entry as it now stands. After a skipped duplicate it is the one that was there."""
+
+    entry: Entry
+
+
+@dataclass(frozen=True)
+class NoteResult(Result):
+    ref: str
+
+
+def resolve_sources(workspace: Workspace, snapshot: Snapshot, sources: Sequence[str]) -> list[str]:
+    """Return refs in their canonical spelling, or raise for one that names nothing."""
+    refs = require_refs([sources] if isinstance(sources, str) else sources)
+    for ref in refs:
+        if secrets := find_secrets(str(ref), snapshot.allowed_secrets()):
+            hint = f"if it is a false alarm, run `memgit allow {secrets[0].fingerprint}`"
+            raise RefusedError("secret", f"a source looks like a secret ({secrets[0].kind}); nothing changed", hint)
+        workspace.sources.require(snapshot, ref)
+    return [str(ref) for ref in refs]
+
+
+def add(
+    workspace: Workspace,
+    text: str,
+    sources: Sequence[str],
+    file: str | None,
+    section: str | None,
+    category: str | None,
+    dry_run: bool,
+) -> EntryResult:
+    title = None if section is None else clean_text(section.lstrip("# "), "section")
+
+    def job(plan: Plan) -> Entry:
+        bare, refs = _text_and_sources(workspace, plan, text, sources)
+        return plan_add(plan, bare, refs, file=file, section=title, category=category)
+
+    outcome = run_job(workspace, job, dry_run=dry_run)
+    return outcome.extended(EntryResult, entry=outcome.value)
+
+
+def edit(
+    workspace: Workspace, entry: str, text: str, sources: Sequence[str], protected: bool, dry_run: bool
+) -> EntryResult:
+    def job(plan: Plan) -> Entry:
+        bare, refs = _text_and_sources(workspace, plan, text, sources)
+        return plan_edit(plan, select_entry(plan.snapshot, entry), bare, refs, protected=protected)
+
+    outcome = run_job(workspace, job, dry_run=dry_run)
+    return outcome.extended(EntryResult, entry=outcome.value)
+
+
+def forget(workspace: Workspace, entry: str, reason: str | None, protected: bool, dry_run: bool) -> Result:
+    def job(plan: Plan) -> None:
+        plan_forget(plan, select_entry(plan.snapshot, entry), reason=reason or "", protected=protected)
+
+    return run_job(workspace, job, dry_run=dry_run).result
+
+
+def note(workspace: Workspace, slug: str, text: str, dry_run: bool) -> NoteResult:
+    body = clean_text(text)
+    if find_secrets(slug):
+        raise RefusedError("secret", "the slug looks like a secret; nothing changed", "name the section in a word")
+    outcome = run_job(workspace, lambda plan: plan_note(plan, slug, body), dry_run=dry_run)
+    return outcome.extended(NoteResult, ref=outcome.value)
+
+
+def _text_and_sources(workspace: Workspace, plan: Plan, text: str, sources: Sequence[str]) -> tuple[str, list[str]]:
+    """A tag typed into the text counts as a source."""
+    bare, tags = split_tags(clean_text(text))
+    given = [sources] if isinstance(sources, str) else sources
+    return clean_text(bare), resolve_sources(workspace, plan.snapshot, [*tags, *given])

@@ -1,0 +1,205 @@
+"""The one way a store changes: capture, snapshot, plan, gate, transaction."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Any, Generic, TypeVar
+
+from memgit.api.capture import OutsideEdits, find_outside_edits, plan_capture
+from memgit.api.workspace import Workspace
+from memgit.errors import RefusedError
+from memgit.gate.leaks import find_leaks
+from memgit.gate.review import Review
+from memgit.gate.rules import find_violations, refuse_errors, without_waived
+from memgit.git.exclusions import ensure_exclusions
+from memgit.git.objects import TreeBuilder
+from memgit.git.repo import Repo
+from memgit.git.status import TreeStatus, read_status
+from memgit.layouts import DENIED
+from memgit.model import Change, Finding, Result
+from memgit.plan import Answer, Plan, Step
+from memgit.secrets import hide_secrets
+from memgit.snapshot import Snapshot
+from memgit.transaction.publish import Transaction, lock_store
+from memgit.transaction.worktree import StaleError
+
+T = TypeVar("T")
+R = TypeVar("R", bound=Result)
+
+_ATTEMPTS = 8
+_NO_REPOSITORY = TreeStatus(None, None, {}, ())
+
+
+@dataclass(frozen=True)
+class Capture:
+    """How a run treats outside edits."""
+
+    is_the_job: bool = False
+    """Commit even the files that would otherwise wait for a ride, and report the commit as the run's own."""
+    adopts: bool = False
+    """Put files that git has never seen into the job's first commit."""
+    subject: str = ""
+    sources: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Outcome(Generic[T]):
+    result: Result
+    value: T
+
+    def extended(self, kind: type[R], **extra: Any) -> R:
+        """Return the result as a subclass with more fields."""
+        return kind(**{spec.name: getattr(self.result, spec.name) for spec in fields(Result)}, **extra)
+
+
+def run_job(
+    workspace: Workspace,
+    job: Callable[[Plan], T],
+    *,
+    dry_run: bool = False,
+    capture: Capture | None = None,
+    answers: Mapping[str, Answer] | None = None,
+) -> Outcome[T]:
+    """Plan under the locks and land the plan. `job` may run again if the store changes meanwhile.
+
+    Whatever is raised, the files, the index and HEAD are as they were. A dry run takes no lock.
+    """
+    run = _Run(workspace, job, capture or Capture(), answers or {})
+    if dry_run:
+        return run.attempt(None)
+    repo = workspace.require_repo()
+    _require_settled(repo)
+    snapshot = workspace.snapshot()
+    with lock_store(repo, snapshot.layout) as transaction:
+        run.notes.extend(filter(None, [transaction.recover()]))
+        if snapshot.layout.holds_keys and (snapshot.settings.layout or run.capture.adopts):
+            ensure_exclusions(repo, snapshot.layout.globs, DENIED)
+        for attempt in range(_ATTEMPTS):
+            try:
+                return run.attempt(transaction, carries_appends=attempt >= 2)
+            except StaleError as error:
+                moving = error
+    message = f"{moving} kept changing while memgit worked; nothing changed"
+    raise RefusedError("busy", message, "try again when the other writer has paused")
+
+
+class _Run(Generic[T]):
+    def __init__(
+        self, workspace: Workspace, job: Callable[[Plan], T], capture: Capture, answers: Mapping[str, Answer]
+    ) -> None:
+        self._workspace = workspace
+        self._job = job
+        self._answers = answers
+        self.capture = capture
+        self.notes: list[Finding] = []
+        self._id, self._capture_id = workspace.new_run_id(), workspace.new_run_id()
+
+    def attempt(self, transaction: Transaction | None, *, carries_appends: bool = False) -> Outcome[T]:
+        workspace = self._workspace
+        start = workspace.snapshot()
+        status = read_status(workspace.repo, start.layout.globs) if workspace.repo else _NO_REPOSITORY
+        edits = find_outside_edits(workspace, start, status) if workspace.repo else OutsideEdits()
+        plan = Plan(start, workspace.now, held=edits.held, answers=self._answers)
+        value = self._job(plan)
+        findings = [*self.notes, *plan.findings, *self._review(plan, edits, status)]
+        findings += [finding for path, finding in edits.held.items() if path not in plan.snapshot.overlay]
+        steps, captured = list(plan.steps), None
+        if self._only_rides(start, edits):
+            steps[:1] = [replace(step, writes={**edits.writes, **step.writes}) for step in steps[:1]]
+        elif transaction or self.capture.is_the_job:
+            options = (self.capture.sources, self.capture.subject)
+            captured, violations = plan_capture(workspace, start, edits, status.head, *options)
+            findings += [replace(violation, level="warning") for violation in violations]
+        if self.capture.is_the_job and captured:
+            steps, captured = [captured, *steps], None
+
+        allowed = plan.snapshot.allowed_secrets()
+        runs = [(captured, self._capture_id)] if captured else []
+        runs += [(step, self._id) for step in steps]
+        ids: Sequence[str | None] = [None] * len(runs)
+        if transaction and (runs or plan.uncommitted):
+            commits = [(step, step.message(run, workspace.actor, allowed)) for step, run in runs]
+            last_run = runs[-1][1] if runs else self._id
+            ids = transaction.publish(
+                status,
+                start,
+                plan.snapshot,
+                commits,
+                last_run,
+                workspace.now,
+                carries_appends=carries_appends,
+            )
+            if runs and status.branch is None:
+                message = "HEAD is detached, so the next checkout will leave these commits behind"
+                findings.append(Finding("detached", "warning", None, None, message, "run `git switch -c NAME`"))
+        changes = [_describe(step, commit, allowed) for (step, _), commit in zip(runs, ids, strict=True)]
+        unique = {(f.code, f.path, f.message): f for f in reversed(findings)}
+        result = Result(
+            self._id,
+            transaction is None,
+            tuple(changes[bool(captured) :]),
+            tuple(plan.questions.values()),
+            tuple(reversed(unique.values())),
+            changes[0] if captured else None,
+        )
+        return Outcome(result, value)
+
+    def _only_rides(self, snapshot: Snapshot, edits: OutsideEdits) -> bool:
+        if self.capture.adopts and snapshot.settings.layout is None:
+            return all(edits.committed[path] is None for path in edits.writes)
+        rules = map(snapshot.rule, edits.writes)
+        return all(rule and rule.rides and not self.capture.is_the_job for rule in rules)
+
+    def _review(self, plan: Plan, edits: OutsideEdits, status: TreeStatus) -> list[Finding]:
+        """Pass the plan through the gate, and return its warnings."""
+        paths = list(plan.snapshot.overlay)
+        if not paths:
+            return []
+        review = Review(plan.start, plan.snapshot, paths, self._workspace.sources.resolves)
+        # A write may take the secret out of a held file, and the search for leaks will tell.
+        blocked = [edits.held[path] for path in paths if path in edits.held and edits.held[path].code != "secret"]
+        findings = [replace(finding, level="error") for finding in blocked]
+        findings += self._find_leaks(plan, status)
+        refuse_errors(findings)
+        findings += without_waived(find_violations(review), plan.steps)
+        refuse_errors(findings)
+        return findings
+
+    def _find_leaks(self, plan: Plan, status: TreeStatus) -> Iterator[Finding]:
+        repo, allowed = self._workspace.repo, plan.snapshot.allowed_secrets()
+        known: list[bytes | None] = []
+
+        def committed() -> list[bytes | None]:
+            if repo and not known:
+                tree = TreeBuilder(repo, status.head)
+                known.extend(repo.read_blobs([leaf.id for leaf in map(tree.get, plan.snapshot.overlay) if leaf]))
+            return known
+
+        for step in plan.steps:
+            yield from find_leaks(step.writes, committed, allowed)
+            # A file's name and a trailer are stored as surely as its text is.
+            names = "\n".join([*(p for p in step.writes if plan.start.read(p) is None), *step.sources])
+            yield from find_leaks({"the file name or source": names.encode("utf-8", "replace")}, committed, allowed)
+
+
+def _describe(step: Step, commit: str | None, allowed: frozenset[str]) -> Change:
+    reason = f"{step.subject} ({step.reason})" if step.reason else step.subject
+    return Change(step.op, commit, step.entries, step.sources, hide_secrets(reason, allowed), tuple(step.writes))
+
+
+def _require_settled(repo: Repo) -> None:
+    if operation := repo.unfinished_operation():
+        finish = "`git bisect reset`" if operation == "bisect" else f"`git {operation} --continue` or `--abort`"
+        raise RefusedError("unfinished", f"a {operation} is in progress; nothing changed", f"end it with {finish}")
+    if _is_inside_commit(repo):
+        message = "git is in the middle of a commit, which a commit of memgit's would break; nothing changed"
+        raise RefusedError("in-hook", message, "run writers from a post-commit hook, not from pre-commit")
+
+
+def _is_inside_commit(repo: Repo) -> bool:
+    """Git gives its commit hooks an index. Only before the commit does that hold anything new."""
+    index = repo.env.get("GIT_INDEX_FILE")
+    if not index or "GIT_AUTHOR_DATE" not in repo.env or (repo.top / index).resolve().parent != repo.git_dir.resolve():
+        return False
+    if index.endswith(".lock") or repo.commit_id("HEAD") is None:
+        return True
+    return bool(repo.run("diff-index", "--cached", "--name-only", "HEAD"))

@@ -1,0 +1,78 @@
+"""`status`: what the store holds, and what needs attention."""
+
+from dataclasses import dataclass
+
+from memgit.api.capture import find_outside_edits
+from memgit.api.workspace import Workspace
+from memgit.budgets import Budget, measure_budgets
+from memgit.gate.content import describe_excess
+from memgit.gate.standing import find_standing
+from memgit.git.repo import Repo
+from memgit.git.status import read_status
+from memgit.jobs.window import Window, check_idle, find_window
+from memgit.layouts import Force, Role
+from memgit.model import Finding
+from memgit.snapshot import Snapshot
+from memgit.transaction.journal import journal_file
+
+
+@dataclass(frozen=True)
+class Status:
+    """`uncommitted` has the memory files with outside edits. `window` is None in a layout without logs."""
+
+    root: str
+    layout: str
+    initialised: bool
+    entries: int
+    budgets: tuple[Budget, ...]
+    window: Window | None
+    idle: bool
+    uncommitted: tuple[str, ...]
+    findings: tuple[Finding, ...]
+
+
+def status(workspace: Workspace) -> Status:
+    snapshot = workspace.snapshot()
+    budgets = [budget for path in snapshot.paths(Role.HOT) for budget in measure_budgets(snapshot, path)]
+    findings = [describe_excess(snapshot, b, "warning") for b in budgets if b.excess and b.force is not Force.ADVICE]
+    uncommitted: list[str] = []
+    if repo := workspace.repo:
+        tree = read_status(repo, snapshot.layout.globs)
+        edits = find_outside_edits(workspace, snapshot, tree)
+        uncommitted = sorted([*edits.writes, *edits.held])
+        findings += [*edits.held.values(), *_repository_findings(repo)]
+        findings += standing_violations(workspace, snapshot).values() if tree.head else ()
+    else:
+        findings.append(Finding("no-repository", "note", None, None, "there is no history yet", "run `memgit init`"))
+    return Status(
+        str(workspace.root),
+        snapshot.layout.name,
+        snapshot.settings.layout is not None,
+        len(snapshot.entries()),
+        tuple(budgets),
+        find_window(snapshot, workspace.today) if snapshot.layout.first(Role.LOG) else None,
+        check_idle(snapshot, workspace.today).idle,
+        tuple(uncommitted),
+        tuple(findings),
+    )
+
+
+def standing_violations(workspace: Workspace, snapshot: Snapshot) -> dict[tuple[str, str, str | None], Finding]:
+    """Return the captured violations that still stand, by the run that captured them, code and path."""
+    found = find_standing(
+        workspace.require_repo(),
+        snapshot,
+        lambda commit: workspace.snapshot_at(commit, snapshot),
+        workspace.sources.resolves,
+    )
+    return {(run, finding.code, finding.path): finding for run, finding in found}
+
+
+def _repository_findings(repo: Repo) -> list[Finding]:
+    findings = []
+    if journal_file(repo).exists():
+        message = "a run is being published, or was interrupted"
+        findings.append(Finding("interrupted", "warning", None, None, message, "`memgit commit` recovers it"))
+    if operation := repo.unfinished_operation():
+        findings.append(Finding("unfinished", "warning", None, None, f"a {operation} is in progress, so writers wait"))
+    return findings

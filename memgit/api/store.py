@@ -1,0 +1,198 @@
+"""`Store`: one method for each command. Each imports its own code, so a command pays only for itself."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from memgit.api.workspace import Workspace, explains_os_errors
+from memgit.detect import find_root
+from memgit.errors import NotFoundError
+
+if TYPE_CHECKING:
+    from collections.abc import Collection, Mapping, Sequence
+    from datetime import date
+
+    from memgit.api.entries import EntryResult, NoteResult
+    from memgit.api.setup import InitResult
+    from memgit.api.status import Status
+    from memgit.api.upkeep import FlushResult, StampResult, WindowResult
+    from memgit.history.sources import Passage
+    from memgit.history.timeline import Revision
+    from memgit.jobs.window import Idle
+    from memgit.model import Entry, Result
+
+
+class Store:
+    """An agent's memory, in the files where the agent keeps it.
+
+    Without a `root`, it is the store around the current folder. `today` replaces the clock's date,
+    `actor` goes into each commit, and `env` is what git runs with. Expected failures raise
+    `MemgitError`, and a writer that raises has changed nothing.
+    """
+
+    def __init__(
+        self,
+        root: str | os.PathLike[str] | None = None,
+        *,
+        today: date | None = None,
+        actor: str | None = None,
+        env: Mapping[str, str] | None = None,
+    ) -> None:
+        self._env = dict(os.environ if env is None else env)
+        self._today = today
+        self._actor = actor
+        start = Path(os.path.realpath("." if root is None else root))
+        self._root = find_root(start, self._env, climbs=root is None)
+
+    @property
+    def root(self) -> Path:
+        return self._root
+
+    def _open(self) -> Workspace:
+        if not self._root.is_dir():
+            raise NotFoundError("no-root", f"{self._root} is not a folder", "check --root, or run `memgit init` there")
+        return Workspace(self._root, self._env, self._today, self._actor)
+
+    @explains_os_errors
+    def init(self, layout: str | None = None, *, dry_run: bool = False) -> InitResult:
+        """Adopt the files in place, in the enclosing repository or a new one."""
+        from memgit.api import setup
+
+        if not dry_run:
+            self._root.mkdir(parents=True, exist_ok=True)
+        return setup.init(self._open(), layout, dry_run)
+
+    @explains_os_errors
+    def status(self) -> Status:
+        """Report budgets, the flush window and outside edits."""
+        from memgit.api import status
+
+        return status.status(self._open())
+
+    @explains_os_errors
+    def commit(self, message: str | None = None, *, sources: Sequence[str] = (), dry_run: bool = False) -> Result:
+        """Commit outside edits to memory files."""
+        from memgit.api import setup
+
+        return setup.commit(self._open(), message, sources, dry_run)
+
+    @explains_os_errors
+    def allow(self, fingerprint: str, *, reason: str | None = None, dry_run: bool = False) -> Result:
+        """Let one value through that was mistaken for a secret."""
+        from memgit.api import setup
+
+        return setup.allow(self._open(), fingerprint, reason, dry_run)
+
+    @explains_os_errors
+    def add(
+        self,
+        text: str,
+        *,
+        sources: Sequence[str] = (),
+        file: str | None = None,
+        section: str | None = None,
+        category: str | None = None,
+        dry_run: bool = False,
+    ) -> EntryResult:
+        """Add an entry, unless the store has that very text. Every source must resolve."""
+        from memgit.api import entries
+
+        return entries.add(self._open(), text, sources, file, section, category, dry_run)
+
+    @explains_os_errors
+    def edit(
+        self,
+        entry: str,
+        text: str,
+        *,
+        sources: Sequence[str] = (),
+        protected: bool = False,
+        dry_run: bool = False,
+    ) -> EntryResult:
+        """Reword the entry named by an id, `PATH:LINE` or a unique piece of its text."""
+        from memgit.api import entries
+
+        return entries.edit(self._open(), entry, text, sources, protected, dry_run)
+
+    @explains_os_errors
+    def forget(
+        self, entry: str, *, reason: str | None = None, protected: bool = False, dry_run: bool = False
+    ) -> Result:
+        """Remove an entry. It stays in history."""
+        from memgit.api import entries
+
+        return entries.forget(self._open(), entry, reason, protected, dry_run)
+
+    @explains_os_errors
+    def note(self, slug: str, text: str, *, dry_run: bool = False) -> NoteResult:
+        """Append a section to today's log."""
+        from memgit.api import entries
+
+        return entries.note(self._open(), slug, text, dry_run)
+
+    @explains_os_errors
+    def list(self) -> Sequence[Entry]:
+        """Return the entries of the hot and topic files."""
+        from memgit.api import reading
+
+        return reading.list_entries(self._open())
+
+    @explains_os_errors
+    def log(self, *, limit: int | None = None) -> Sequence[Revision]:
+        """Return the changes to memory, newest first."""
+        from memgit.api import reading
+
+        return reading.log(self._open(), limit)
+
+    @explains_os_errors
+    def source(self, ref: str) -> Sequence[Passage]:
+        """Return the evidence that a ref names, from the live log, an archive or history."""
+        from memgit.api import evidence
+
+        return evidence.source(self._open(), ref)
+
+    @explains_os_errors
+    def flush(
+        self,
+        topic: str | None = None,
+        *,
+        since: date | None = None,
+        only: Collection[str] | None = None,
+        force: bool = False,
+        dry_run: bool = False,
+    ) -> FlushResult:
+        """Promote what recent logs taught, rotate old ones, and hold the budget."""
+        from memgit.api import upkeep
+
+        return upkeep.flush(self._open(), topic, since, only, force, dry_run)
+
+    @explains_os_errors
+    def rotate(self, *, dry_run: bool = False) -> Result:
+        """Move old months of logs into archives."""
+        from memgit.api import upkeep
+
+        return upkeep.rotate(self._open(), dry_run)
+
+    @explains_os_errors
+    def window(self, *, dry_run: bool = False) -> WindowResult:
+        """Rotate, and return the logs that a flush would read."""
+        from memgit.api import upkeep
+
+        return upkeep.window(self._open(), dry_run)
+
+    @explains_os_errors
+    def stamp(self, *, dry_run: bool = False) -> StampResult:
+        """Record that the logs were consolidated today."""
+        from memgit.api import upkeep
+
+        return upkeep.stamp(self._open(), dry_run)
+
+    @explains_os_errors
+    def idle(self) -> Idle:
+        """Say whether a flush could be skipped."""
+        from memgit.jobs.window import check_idle
+
+        workspace = self._open()
+        return check_idle(workspace.snapshot(), workspace.today)

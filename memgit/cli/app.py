@@ -1,0 +1,103 @@
+"""The top-level command: which commands there are, and how a failure ends."""
+
+import io
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+import click
+
+from memgit.cli.options import Session, shared_options
+from memgit.errors import MemgitError, UsageError
+
+# Each command is the function of the same name, less any trailing underscore, in that module of memgit.cli.
+GROUPS = {
+    "Store": {"init": "store", "status": "store", "commit": "store", "allow": "store"},
+    "Entries": {
+        "add": "entries",
+        "edit": "entries",
+        "forget": "entries",
+        "note": "entries",
+        "list": "entries",
+    },
+    "History": {"log": "history", "source": "history"},
+    "Upkeep": {
+        "flush": "upkeep",
+        "rotate": "upkeep",
+        "window": "upkeep",
+        "stamp": "upkeep",
+        "idle": "upkeep",
+    },
+}
+_MODULES = {name: module for group in GROUPS.values() for name, module in group.items()}
+
+
+class LazyGroup(click.Group):
+    """Imports a command only when it runs, and lists commands by what they are for."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _MODULES:
+            return None
+        module = import_module(f"memgit.cli.{_MODULES[cmd_name]}")
+        command: click.Command = getattr(module, f"{cmd_name}_", None) or getattr(module, cmd_name)
+        return command
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in _MODULES and not args[0].startswith("-") and not ctx.resilient_parsing:
+            from difflib import get_close_matches
+
+            close = get_close_matches(args[0], _MODULES, 1)
+            hint = f"did you mean `memgit {close[0]}`?" if close else "`memgit --help` lists the commands"
+            raise UsageError("usage", f"{args[0]!r} is not a memgit command", hint)
+        return super().resolve_command(ctx, args)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, names in GROUPS.items():
+            commands = {name: self.get_command(ctx, name) for name in names}
+            with formatter.section(title):
+                formatter.write_dl([(f"{name:7}", c.get_short_help_str(90)) for name, c in commands.items() if c])
+
+
+@click.group("memgit", cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="memgit-md", prog_name="memgit")
+@shared_options
+def cli() -> None:
+    """Trace, check and undo the Markdown memory of an AI agent."""
+
+
+def invoke(args: Sequence[str], session: Session) -> int:
+    """Run one command line and return its exit status."""
+    # Known before parsing, so that a usage error can be JSON too.
+    session.as_json = "--json" in args[: args.index("--") if "--" in args else None]
+    try:
+        status = cli.main(list(args), "memgit", standalone_mode=False, obj=session)
+        return status if isinstance(status, int) else 0
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        return 2
+    except click.UsageError as error:
+        command = error.ctx.command_path if error.ctx else "memgit"
+        session.fail(UsageError("usage", error.format_message(), f"see `{command} --help`"))
+        return 2
+    except MemgitError as error:
+        session.fail(error)
+        return 2 if isinstance(error, UsageError) else 1
+    except click.Abort:
+        return 130
+
+
+def run() -> NoReturn:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    # As an exception, so that a run is taken back and child processes end.
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    sys.exit(invoke(sys.argv[1:], Session(os.environ)))

@@ -1,0 +1,83 @@
+"""Commands for single entries."""
+
+import click
+
+from memgit.cli.options import Session, command, source_option, text_or_stdin
+
+_protected_option = click.option("--protected", is_flag=True, help="Allow this for a [rule] or [meta] entry.")
+
+
+@command("add", 'memgit add "Staging uses port 8443" --source logs/2026-01-05#deploy', writes=True)
+@click.argument("text")
+@source_option
+@click.option("--file", metavar="PATH", help="A hot or topic file. Default: the main one.")
+@click.option("--section", metavar="TITLE", help="The heading to add it under, made if missing.")
+@click.option("--category", metavar="CAT", help="Open the entry with [DATE][CAT], as in env or pref.")
+def add(
+    session: Session,
+    text: str,
+    sources: tuple[str, ...],
+    file: str | None,
+    section: str | None,
+    category: str | None,
+    dry_run: bool,
+) -> None:
+    """Add an entry, with its evidence.
+
+    An exact duplicate is skipped. TEXT may be - for standard input.
+    """
+    result = session.store.add(
+        text_or_stdin(text), sources=sources, file=file, section=section, category=category, dry_run=dry_run
+    )
+    session.result(result, "nothing added")
+
+
+@command("edit", 'memgit edit "port 8443" "Staging uses port 9443"', writes=True)
+@click.argument("entry")
+@click.argument("text")
+@source_option
+@_protected_option
+def edit(session: Session, entry: str, text: str, sources: tuple[str, ...], protected: bool, dry_run: bool) -> None:
+    """Reword an entry.
+
+    ENTRY is an id, PATH:LINE or a unique piece of its text. A new source replaces the old tag.
+    """
+    result = session.store.edit(entry, text_or_stdin(text), sources=sources, protected=protected, dry_run=dry_run)
+    session.result(result, "nothing changed")
+
+
+@command("forget", 'memgit forget "port 8443" --reason "staging is gone"', writes=True)
+@click.argument("entry")
+@click.option("--reason", help="Why, for the commit.")
+@_protected_option
+def forget(session: Session, entry: str, reason: str | None, protected: bool, dry_run: bool) -> None:
+    """Remove an entry. It stays in history.
+
+    ENTRY is an id, PATH:LINE or a unique piece of its text.
+    """
+    session.result(session.store.forget(entry, reason=reason, protected=protected, dry_run=dry_run))
+
+
+@command("note", 'memgit note deploy "Lesson: migrate before restarting"', writes=True)
+@click.argument("slug")
+@click.argument("text")
+def note(session: Session, slug: str, text: str, dry_run: bool) -> None:
+    """Append a section to today's log, and print its ref.
+
+    TEXT may be - for standard input.
+    """
+    result = session.store.note(slug, text_or_stdin(text), dry_run=dry_run)
+    if not session.json(result):
+        session.say(result.ref)
+        if dry_run:
+            session.remark("this was a dry run, so that section does not exist")
+        session.remarks(result)
+
+
+@command("list", "memgit list")
+def list_(session: Session) -> None:
+    """List the entries of the hot and topic files."""
+    entries = session.store.list()
+    if not session.json({"entries": entries}):
+        for entry in entries:
+            session.say(f"{entry.where}  {entry.text}", lead=f"{entry.id}  ", colour="cyan", fit=True)

@@ -1,0 +1,120 @@
+"""The options that every command shares, and the session that they configure."""
+
+from __future__ import annotations
+
+import re
+import sys
+from contextlib import suppress
+from datetime import date
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from memgit.cli.output import Output
+from memgit.errors import MemgitError
+
+if TYPE_CHECKING:
+    from collections.abc import Callable, Collection, Mapping
+
+    from memgit.api.store import Store
+
+F = TypeVar("F", bound="Callable[..., Any]")
+
+
+class Session(Output):
+    """One run of the command line: the shared options, the store they name, and where results go."""
+
+    def __init__(self, env: Mapping[str, str]) -> None:
+        super().__init__(env)
+        self.root: str | None = None
+        self.today: date | None = None
+        self.actor = env.get("MEMGIT_ACTOR") or None
+
+    @property
+    def named_root(self) -> str | None:
+        return self.root or self.env.get("MEMGIT_ROOT") or self.env.get("AEON_REPO_ROOT") or None
+
+    @cached_property
+    def store(self) -> Store:
+        return self.open(self.named_root)
+
+    def open(self, root: str | None) -> Store:
+        from memgit.api.store import Store
+
+        return Store(root, today=self.today, actor=self.actor, env=self.env)
+
+    def allowed_secrets(self) -> Collection[str]:
+        try:
+            return self.store._open().snapshot().allowed_secrets()
+        except (MemgitError, OSError):
+            return ()
+
+
+def parse_day(text: str) -> date:
+    parts = re.fullmatch(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)", text.strip())
+    with suppress(ValueError):
+        if parts and 1971 <= int(parts[1]) < 2100:
+            return date(*map(int, parts.groups()))
+    raise click.BadParameter(f"{text!r} is not a date such as 2026-01-05")
+
+
+def _remember(ctx: click.Context, param: click.Parameter, value: object) -> None:
+    if value and param.name and ctx.obj:
+        setattr(ctx.obj, param.name, value)
+
+
+def shared_options(function: F) -> F:
+    """Add the options that work before or after a command."""
+    shared: dict[str, Any] = {"expose_value": False, "callback": _remember}
+    for option in (
+        click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.", **shared),
+        click.option("--today", type=parse_day, metavar="DATE", help="Act as if today were this day.", **shared),
+        click.option("-C", "--root", metavar="DIR", help="The store. Default: the one around here.", **shared),
+    ):
+        function = option(function)
+    return function
+
+
+class TextCommand(click.Command):
+    """Takes an argument such as "- a bullet" or "-5% today" as text, where click would see an option."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        # No real argument can hold NUL.
+        rest = super().parse_args(ctx, [f"\0{arg}" if re.match(r"-[^\s=]*\s", arg) else arg for arg in args])
+        ctx.params.update({key: value[1:] for key, value in ctx.params.items() if str(value).startswith("\0")})
+        return rest
+
+
+def command(
+    name: str, example: str, *, writes: bool = False, group: click.Group | None = None
+) -> Callable[[Callable[..., int | None]], click.Command]:
+    """Make a command whose function takes the session first, and `dry_run` if it `writes`.
+
+    Put it above the command's own options. What the function returns is the exit status.
+    """
+
+    def decorate(function: Callable[..., int | None]) -> click.Command:
+        epilog = "\b\nExample:\n" + "\n".join(f"  {line}" for line in example.split("\n"))
+        made = click.command(name, cls=TextCommand, epilog=epilog)(click.pass_obj(function))
+        if group:
+            group.add_command(made)
+        if writes:
+            click.option("--dry-run", is_flag=True, help="Show what would change, and change nothing.")(made)
+        return shared_options(made)
+
+    return decorate
+
+
+source_option = click.option(
+    "--source", "sources", metavar="REF", multiple=True, help="The evidence, such as logs/2026-01-05#deploy."
+)
+
+
+def text_or_stdin(text: str) -> str:
+    """Read standard input for "-"."""
+    if text != "-":
+        return text
+    from memgit.formats.text import plain_text
+
+    return plain_text(sys.stdin.buffer.read())

@@ -1,0 +1,100 @@
+"""Printing. Results go to stdout and remarks to stderr; secrets and terminal codes reach neither."""
+
+from __future__ import annotations
+
+import json
+import re
+import shutil
+import sys
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from memgit.secrets import find_secrets, hide_secrets
+
+if TYPE_CHECKING:
+    from collections.abc import Collection, Iterable, Mapping
+
+    from memgit.errors import MemgitError
+    from memgit.model import Change, Finding, Result
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+# A CI runner obeys these when they open a line of a job's output.
+_RUNNER_COMMAND = re.compile(r"^(\s*):(?=:[\w-]+.*::)|#(?=#\[\w)", re.MULTILINE)
+_LEVEL_COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
+
+
+class Output:
+    def __init__(self, env: Mapping[str, str]) -> None:
+        self.env = env
+        self.as_json = False
+
+    def allowed_secrets(self) -> Collection[str]:
+        return ()
+
+    def json(self, value: Any) -> bool:
+        """Print `value` and return True if JSON was asked for."""
+        if self.as_json:
+            from memgit.api.serialise import to_json
+
+            click.echo(json.dumps(to_json(value, self._hidden), indent=2))
+        return self.as_json
+
+    def say(self, text: str = "", *, lead: str = "", colour: str | None = None, fit: bool = False) -> None:
+        """Print a result, after a coloured `lead`. With `fit`, make it one line of the terminal's width."""
+        text = self._safe(text)
+        if fit:
+            text = " ".join(text.split("\n"))
+            room = shutil.get_terminal_size().columns - len(lead) if sys.stdout.isatty() else len(text)
+            text = text if len(text) <= max(room, 20) else text[: max(room, 20) - 3] + "..."
+        click.echo(self._styled(self._safe(lead), colour) + text)
+
+    def remark(self, text: str, level: str = "note") -> None:
+        click.echo(self._styled(f"{level}: ", _LEVEL_COLOURS.get(level)) + self._safe(text), err=True)
+
+    def fail(self, error: MemgitError) -> None:
+        self.json(error)
+        self.remark(error.message, "error")
+        for hint in error.hints:
+            self.remark(hint, "hint")
+
+    def findings(self, findings: Iterable[Finding]) -> None:
+        for finding in findings:
+            place = f"{finding.path}:{finding.line}" if finding.line else finding.path
+            self.remark(f"{place}: {finding.message}" if place else finding.message, finding.level)
+            if finding.fix:
+                self.remark(finding.fix, "hint")
+
+    def result(self, result: Result, nothing: str | None = "nothing to do") -> None:
+        """Print what a writer did, or `nothing` if it made no change."""
+        if self.json(result):
+            return
+        for change in result.changes:
+            self.change(change)
+        if not result.changes and nothing:
+            self.say(nothing)
+        self.remarks(result)
+
+    def change(self, change: Change) -> None:
+        lead = change.commit[:7] if change.commit else "would"
+        named = f" [{change.entries[0]}]" if len(change.entries) == 1 else ""
+        self.say(f"{change.reason}{named}", lead=f"{lead} ", colour="yellow")
+
+    def remarks(self, result: Result) -> None:
+        if result.captured and result.captured.commit:
+            self.remark(f"outside edits were committed first, as {result.captured.commit[:7]}")
+        self.findings(result.findings)
+
+    def _hidden(self, text: str) -> str:
+        return hide_secrets(text, self.allowed_secrets()) if find_secrets(text) else text
+
+    def _safe(self, text: str) -> str:
+        text = self._hidden(text)
+        if self.env.get("GITHUB_ACTIONS"):
+            text = _RUNNER_COMMAND.sub(lambda match: f"{match[0]} ", text)
+        return _CONTROL.sub("\ufffd", text)
+
+    def _styled(self, text: str, colour: str | None) -> str:
+        """click drops the codes itself when the stream is no terminal."""
+        is_plain = self.env.get("NO_COLOR") or self.env.get("TERM") == "dumb"
+        return click.style(text, fg=colour) if text and colour and not is_plain else text

@@ -1,0 +1,64 @@
+"""Commands for the store as a whole."""
+
+import click
+
+from memgit.cli.options import Session, command, source_option
+from memgit.model import counted
+
+
+@command("init", "memgit --root ~/.hermes init", writes=True)
+@click.option(
+    "--layout",
+    type=click.Choice(["aeon", "hermes", "recall", "herd", "claude-code", "openclaw", "plain"]),
+    help="The host whose files these are. Default: detected.",
+)
+def init(session: Session, layout: str | None, dry_run: bool) -> None:
+    """Adopt the memory files where they are.
+
+    Joins the enclosing git repository, or creates one.
+    """
+    result = session.open(session.named_root or ".").init(layout, dry_run=dry_run)
+    session.result(result, f"already initialised, with the {result.layout} layout")
+
+
+@command("status", "memgit status")
+def status(session: Session) -> None:
+    """Show budgets, the flush window and uncommitted edits."""
+    found = session.store.status()
+    if session.json(found):
+        return
+    session.say(f"{found.layout} layout in {found.root}: {counted(found.entries, 'entry')}")
+    for path in dict.fromkeys(budget.path for budget in found.budgets):
+        budgets = [budget for budget in found.budgets if budget.path == path]
+        origins = ", ".join(dict.fromkeys(budget.origin for budget in budgets))
+        session.say(f"{path}: {'; '.join(map(str, budgets))} (limits: {origins})")
+    if window := found.window:
+        state = "idle" if found.idle else f"last flush {window.watermark or 'never'}"
+        clamp = ", clamped" if window.clamped else ""
+        session.say(f"window: {window.start} to {window.end}{clamp}, {counted(len(window.logs), 'log')} ({state})")
+    session.say(f"uncommitted: {', '.join(found.uncommitted) or 'nothing'}")
+    session.findings(found.findings)
+
+
+@command("commit", "memgit commit --source logs/2026-01-05#deploy", writes=True)
+@click.option("-m", "--message", help="The subject. Default: a summary of the changed entries.")
+@source_option
+def commit(session: Session, message: str | None, sources: tuple[str, ...], dry_run: bool) -> int:
+    """Commit edits that were made to memory files directly.
+
+    Every other writer does this first. Exits 1 if a file with a secret had to be held back.
+    """
+    result = session.store.commit(message, sources=sources, dry_run=dry_run)
+    session.result(result, "nothing to commit")
+    return int(any(finding.code == "secret" for finding in result.findings))
+
+
+@command("allow", 'memgit allow s3fa91c2e07 --reason "the example key in the manual"', writes=True)
+@click.argument("fingerprint")
+@click.option("--reason", help="Why this is no secret.")
+def allow(session: Session, fingerprint: str, reason: str | None, dry_run: bool) -> None:
+    """Let through one value that was mistaken for a secret.
+
+    FINGERPRINT is in the refusal. The value itself can then be committed and printed.
+    """
+    session.result(session.store.allow(fingerprint, reason=reason, dry_run=dry_run), "already allowed")

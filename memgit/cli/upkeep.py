@@ -1,0 +1,77 @@
+"""Commands that keep a store in shape. Those that replace Aeon's `memory_prep.py` open as it does."""
+
+from datetime import date
+
+import click
+
+from memgit.cli.options import Session, command, parse_day
+from memgit.model import counted
+
+
+@command("flush", "memgit flush --dry-run", writes=True)
+@click.argument("topic", required=False)
+@click.option("--since", type=parse_day, metavar="DATE", help="Read logs from this day on, past the 14-day clamp.")
+@click.option("--only", metavar="STEPS", help="Some of rotate,promote,overflow,budget,index,log,stamp.")
+@click.option("--force", is_flag=True, help="Run even if no log has changed.")
+def flush(
+    session: Session, topic: str | None, since: date | None, only: str | None, force: bool, dry_run: bool
+) -> None:
+    """Promote what recent logs taught, rotate old logs, and hold the budget.
+
+    A TOPIC narrows what is promoted, and nothing else.
+    """
+    steps = None if only is None else [step.strip() for step in only.split(",")]
+    result = session.store.flush(topic, since=since, only=steps, force=force, dry_run=dry_run)
+    session.result(result, "IDLE: no log has changed since the last flush" if result.idle else "nothing to do")
+    if result.unread_sections and not session.as_json:
+        session.remark(f"no judge read {counted(result.unread_sections, 'section')}; only marked bullets were promoted")
+
+
+@command("rotate", "memgit rotate", writes=True)
+def rotate(session: Session, dry_run: bool) -> None:
+    """Move old months of daily logs into archives.
+
+    Starts once there are more than 45 logs, and leaves any month with a log from the last 14 days.
+    """
+    session.result(session.store.rotate(dry_run=dry_run), "nothing to rotate")
+
+
+@command("window", "memgit window", writes=True)
+def window(session: Session, dry_run: bool) -> None:
+    """Rotate, then list the logs that a flush would read."""
+    result = session.store.window(dry_run=dry_run)
+    if session.json(result):
+        return
+    found = result.window
+    session.say("SCAN WINDOW for memory-flush")
+    session.say(f"Watermark: {found.watermark or 'none'} (source: {found.watermark_from})")
+    session.say(f"Scan start: {found.start}   Today: {found.end}{'   [CLAMPED]' * found.clamped}")
+    if found.skipped:
+        days = ", ".join(map(str, found.skipped))
+        session.say(f"Skipped: {days}. `memgit flush --since {found.skipped[0]}` reads them.")
+    session.say(f"{counted(len(found.logs), 'log')} to read{':' if found.logs else '.'}")
+    for path in found.logs:
+        session.say(f"  {path}")
+    for change in result.changes:
+        session.change(change)
+    for budget in result.budgets:
+        session.say(f"{budget.path} size: {budget}{': OVER BUDGET' * (budget.excess > 0 and budget.force != 'advice')}")
+    session.remarks(result)
+
+
+@command("stamp", "memgit stamp", writes=True)
+def stamp(session: Session, dry_run: bool) -> None:
+    """Record that the logs were consolidated today."""
+    result = session.store.stamp(dry_run=dry_run)
+    if not session.json(result):
+        session.say(f"{'Would stamp' if dry_run else 'Stamped'} last_consolidated={result.last_consolidated}")
+        session.remarks(result)
+
+
+@command("idle", "memgit idle || memgit flush")
+def idle(session: Session) -> int:
+    """Exit 0 if a flush could be skipped, and 1 if not."""
+    found = session.store.idle()
+    if not session.json(found):
+        session.say(f"{'IDLE' if found.idle else 'NOT IDLE'}: {found.reason}")
+    return int(not found.idle)

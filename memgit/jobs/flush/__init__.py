@@ -1,0 +1,1 @@
+"""`flush`: promoting what the logs taught, and keeping the main file an index."""

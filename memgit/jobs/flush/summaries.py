@@ -1,0 +1,66 @@
+"""The short line that stays behind when an entry's detail moves to a topic file."""
+
+import re
+
+from memgit.formats.entries import FENCE, format_entry, format_row, marker_of, split_cells
+from memgit.model import Entry, Kind
+
+SUMMARY_CHARS = 150
+_MIN_CHARS = 24
+_KEY_CELL_CHARS = 90
+_CLAUSE_END = re.compile(r"(?<=[^\s\d][.!?])\s|[;。；]|\s[—–-]\s|\s\(|,\s")
+_SPANS = re.compile(r"`[^`]*`|\*\*.+?\*\*|\[[^\]]*\]\([^)]*\)|\([^()]*\)")
+
+
+def short_line(
+    entry: Entry, header: str | None, pointer: str, max_chars: int | None, summary: str | None = None
+) -> str:
+    """Return the entry as one line of at most `max_chars`, with `pointer` and its latest tag."""
+    see = f"(see `{pointer}`)"
+    cells = split_cells(entry.text)
+    if header and len(cells) > (width := len(split_cells(header.partition("\n")[0]))):
+        # An unescaped pipe in the detail reads as more cells than the table has.
+        cells[width - 1 :] = ["\\|".join(cells[width - 1 :])]
+
+    def line(room: int) -> str:
+        if entry.kind is Kind.ROW:
+            text = _short_row(cells, room, see, summary)
+        else:
+            lines = (line for line in entry.text.split("\n") if line.strip() and not FENCE.match(line))
+            text = f"{shorten(summary or next(lines, 'Code'), room)} {see}"
+        return format_entry(text, entry.kind, entry.sources[-1:], marker_of(entry.raw))
+
+    room = len(summary) + SUMMARY_CHARS if summary else SUMMARY_CHARS
+    while max_chars is not None and room > _MIN_CHARS and len(line(room)) > max_chars:
+        room -= 6
+    return line(room)
+
+
+def shorten(text: str, max_chars: int) -> str:
+    """Cut at the last clause or word that fits, and never inside code, bold, brackets or a link."""
+    text = " ".join(text.split())
+    if len(text) <= max_chars:
+        return text
+    limit = max_chars - 3
+    spans = [range(span.start() + 1, span.end()) for span in _SPANS.finditer(text[: 2 * max_chars])]
+
+    def last_cut(pattern: re.Pattern[str]) -> int:
+        cuts = (match.start() for match in pattern.finditer(text[: limit + 1]))
+        return max((cut for cut in cuts if not any(cut in span for span in spans)), default=0)
+
+    cut = next((cut for cut in map(last_cut, (_CLAUSE_END, re.compile(" "))) if cut >= limit * 0.55), None)
+    if cut is None:
+        text = text.replace("`", "").replace("**", "")
+        space = text.rfind(" ", limit // 2, limit + 1)
+        cut = space if space > 0 else limit
+    kept = text[:cut].rstrip(" ,;:—–-\\")
+    return kept if kept.endswith((".", "!", "?")) else f"{kept}..."
+
+
+def _short_row(cells: list[str], room: int, see: str, summary: str | None) -> str:
+    """Keep the cells that name the row, and give the longest what room is left."""
+    detail = max(range(len(cells)), key=lambda n: len(cells[n]))
+    named = [shorten(cell, min(_KEY_CELL_CHARS, room)) for cell in cells]
+    left = max(room - sum(len(cell) for cell in named[:detail]), room // 2)
+    named[detail] = shorten(summary.replace("|", "/") if summary else cells[detail], left)
+    return format_row([*named[:-1], f"{named[-1]} {see}"])

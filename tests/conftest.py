@@ -1,0 +1,65 @@
+"""Real git in temporary folders, with a private home and a fixed clock."""
+
+import os
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support import AEON_MEMORY, Sandbox
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, max_examples=100, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+_KEPT_VARIABLES = ("PATH", "TMPDIR", "PYTEST_", "MEMGIT_TEST_", "PIP_", "HF_", "SSL_", "REQUESTS_CA")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    folder = tmp_path_factory.mktemp("home")
+    for name in list(os.environ):
+        if not name.startswith(_KEPT_VARIABLES):
+            monkeypatch.delenv(name)
+    (folder / ".gitconfig").write_text(
+        "[user]\nname = Test\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n[gc]\nauto = 0\n"
+    )
+    monkeypatch.setenv("HOME", str(folder))
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    monkeypatch.setenv("GIT_CEILING_DIRECTORIES", str(tmp_path_factory.getbasetemp().resolve()))
+    monkeypatch.setenv("TZ", "UTC")
+    monkeypatch.setenv("LC_ALL", "C.UTF-8")
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    return folder
+
+
+@pytest.fixture
+def box(tmp_path):
+    """An empty folder."""
+    return Sandbox(tmp_path / "store")
+
+
+@pytest.fixture
+def aeon(box):
+    """A small Aeon store in a repository that memgit has never touched."""
+    box.git("init", "-q")
+    box.commit({"memory/MEMORY.md": AEON_MEMORY, "README.md": "An agent.\n"}, day="2026-01-01")
+    return box
+
+
+@pytest.fixture
+def hermes(box):
+    """An initialised Hermes home, with keys lying about."""
+    box.write(
+        {
+            "memories/MEMORY.md": "The build server is called anvil\n§\nBackups run at night",
+            "memories/USER.md": "Prefers short answers",
+            "config.yaml": "model: local\n",
+            ".env": "KEY=value\n",
+            "auth.json": "{}",
+        }
+    )
+    box.ok("init")
+    return box

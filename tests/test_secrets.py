@@ -1,0 +1,106 @@
+import re
+
+import pytest
+
+from memgit.secrets import find_secrets, hide_secrets
+from tests.support import MEMORY, TOKEN
+
+RANDOM = "xK9" + "mP2vL8qR"
+
+
+@pytest.mark.parametrize(
+    ("template", "value"),
+    [
+        ("use {} for CI", TOKEN),
+        ("{}", "AKIA" + "ABCDEFGH12345678"),
+        ("{}", "sk-ant-" + "api03-" + "Zz9" * 10),
+        ("-----BEGIN RSA " + "PRIVATE KEY-----\n{}\n-----END RSA PRIVATE KEY-----", "MIIE" * 10),
+        ("The staging password is {}.", RANDOM),
+        ("The password for the billing db is `{}`", RANDOM),
+        ("**Password:** {}", RANDOM),
+        ("the wifi password is\n  {}", RANDOM),
+        ("DB_PASSWORD={}", RANDOM),
+        ("数据库密码是{}", RANDOM),
+        ("postgres://app:{}@db.internal/app", RANDOM),
+        ('api_key = "{}"', RANDOM * 2),
+    ],
+)
+def test_secrets_are_found_and_hidden(template, value):
+    text = template.format(value)
+    assert find_secrets(text)
+    assert value not in hide_secrets(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The password is stored in the vault",
+        "The password is rotated monthly, and was changed to 2026-01-05 terms",
+        "password: $DB_PASSWORD",
+        "The password is 12-characters long",
+        "API key: OPENAI_API_KEY",
+        "The secret is config/app2.yaml",
+        "Token: 0x" + "ab12" * 10,
+        "task-management-for-the-whole-team",
+        "postgres://user:password@localhost",
+    ],
+)
+def test_talk_about_secrets_is_no_secret(text):
+    assert find_secrets(text) == []
+
+
+def stored_objects(store):
+    return store.git("cat-file", "--batch-all-objects", "--batch-check")
+
+
+@pytest.mark.parametrize(
+    "args",
+    [
+        ("add", f"The staging password is {RANDOM}"),
+        ("note", "deploy", f"The staging password is {RANDOM}"),
+        ("edit", "mail relay", f"The relay password is {RANDOM}"),
+        ("add", "A fact", "--source", f"db:postgres://app:{RANDOM}@host"),
+    ],
+)
+def test_a_secret_is_refused_before_any_object_is_written(aeon, args):
+    aeon.append(MEMORY, "- An outside edit\n")
+    objects = stored_objects(aeon)
+    error = aeon.refused(*args)
+    assert "looks like a secret" in error
+    assert RANDOM not in error
+    assert stored_objects(aeon) == objects
+
+
+def test_a_false_alarm_is_allowed_by_its_fingerprint_alone(aeon):
+    fingerprint = re.search(r"allow (s\w+)", aeon.refused("add", f"The sample token is {TOKEN}"))[1]
+    aeon.ok("allow", fingerprint)
+    aeon.ok("add", f"The sample token is {TOKEN}")
+    assert TOKEN in aeon.ok("list").out
+    aeon.refused("add", f"The real token is {TOKEN[:-1]}x")
+
+
+def test_a_file_with_a_secret_is_held_back_while_others_go_on(aeon):
+    aeon.append(MEMORY, f"- CI uses {TOKEN}\n- A harmless edit\n")
+    aeon.write({"memory/topics/mail.md": "- Mail goes out at nine\n"})
+    assert "held back" in aeon.ok("note", "deploy", "done").err
+    assert aeon.git("status", "--porcelain") == f" M {MEMORY}"
+    status = aeon.ok("status", "--json")
+    assert [finding["code"] for finding in status.json["findings"]] == ["secret"]
+    assert TOKEN not in status.out + aeon.ok("list").out + aeon.ok("list", "--json").out
+    aeon.refused("add", "Another fact")
+
+    assert TOKEN not in aeon.ok("forget", "CI uses").out
+    assert aeon.is_clean
+    assert "A harmless edit" in aeon.git("show", f"HEAD:{MEMORY}")
+    assert TOKEN not in aeon.git("log", "-p")
+
+
+def test_a_secret_already_in_history_blocks_nothing(aeon):
+    aeon.commit({MEMORY: aeon.read() + f"- CI uses {TOKEN}\n"})
+    aeon.ok("add", "Another fact")
+    assert TOKEN not in aeon.ok("log").out
+
+
+def test_a_reason_cannot_carry_a_secret_into_the_message(aeon):
+    aeon.ok("forget", "mail relay", "--reason", f"it leaked {TOKEN}")
+    assert TOKEN not in aeon.git("log", "-1", "--format=%B")
