@@ -120,7 +120,7 @@ def format_state(state: Mapping[str, Any]) -> bytes:
 
 def damaged_state(name: str) -> MemgitError:
     path = state_path(name)
-    hint = f"find a good version with `git log -- {path}`, and restore it with `git checkout COMMIT -- {path}`"
+    hint = f"find a good version with `git log -- {path}`, and restore it with `git restore --source=COMMIT -- {path}`"
     return MemgitError("bad-state", f"{path} is damaged; nothing changed", hint)
 
 

@@ -33,7 +33,7 @@ def test_captured_damage_is_reported_until_it_is_restored(aeon, damage, code):
     aeon.ok("commit")
     assert aeon.trailers("Memory-Violation") == [f"{code}:{next(iter(damage))}"]
     assert [finding["code"] for finding in aeon.json("status")["findings"]] == [code]
-    aeon.git("checkout", "HEAD~", "--", *damage)
+    aeon.git("restore", "--source=HEAD~", "--", *damage)
     aeon.append("memory/logs/2026-01-19.md", "### b\n- B\n")
     aeon.ok("commit")
     assert aeon.json("status")["findings"] == []

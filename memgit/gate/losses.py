@@ -100,4 +100,4 @@ def _first_few(names: list[str]) -> str:
 
 
 def _restore(review: Review, paths: Iterable[str]) -> str:
-    return f"restore it with `git checkout {review.base} -- {shlex.join(paths)}`"
+    return f"restore it with `git restore --source={review.base} -- {shlex.join(paths)}`"
