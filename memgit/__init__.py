@@ -7,8 +7,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from memgit.api.judging import Judging
     from memgit.api.store import Store
-    from memgit.errors import GitError, MemgitError, NotFoundError, RefusedError, UsageError
+    from memgit.errors import GitError, JudgeError, MemgitError, NotFoundError, RefusedError, UsageError
     from memgit.model import Change, Entry, Finding, Question, Result
 
 __all__ = [
@@ -16,6 +17,8 @@ __all__ = [
     "Entry",
     "Finding",
     "GitError",
+    "JudgeError",
+    "Judging",
     "MemgitError",
     "NotFoundError",
     "Question",
@@ -25,7 +28,7 @@ __all__ = [
     "UsageError",
 ]
 
-_MODULES = ("memgit.errors", "memgit.model", "memgit.api.store")
+_MODULES = ("memgit.errors", "memgit.model", "memgit.api.store", "memgit.api.judging")
 
 
 def __getattr__(name: str) -> Any:

@@ -70,7 +70,7 @@ class Settings:
     """The tables that a single job reads for itself, with `read_table`."""
 
 
-_JOB_TABLES: tuple[str, ...] = ()
+_JOB_TABLES = ("check", "gc", "recall", "reflect", "skills")
 
 
 def read_settings(data: bytes | None) -> Settings:

@@ -29,6 +29,10 @@ class GitError(MemgitError):
     """Git is missing, or one of its commands failed."""
 
 
+class JudgeError(MemgitError):
+    """A judge failed, or gave a reply that cannot be used. Nothing was changed."""
+
+
 def listing(headline: str, lines: Iterable[str], most: int = 10) -> str:
     """Build a message of one headline and at most `most` indented lines."""
     rows = list(lines)

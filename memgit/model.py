@@ -6,7 +6,7 @@ A field with `repr=False` is private: it is left out of JSON and is no part of t
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any
+from typing import Any, NamedTuple
 
 FORMAT = 1
 """The version of the files in `.memgit/`."""
@@ -70,6 +70,20 @@ class Question:
     prompt: str
     choices: Mapping[str, str]
     evidence: Mapping[str, Any]
+
+
+class Item(NamedTuple):
+    """Text that a judge wrote. The question's choice says what the other fields mean."""
+
+    text: str
+    section: str = ""
+    source: str = ""
+    replaces: str = ""
+
+
+class Answer(NamedTuple):
+    choice: str
+    items: tuple[Item, ...] = ()
 
 
 @dataclass(frozen=True)

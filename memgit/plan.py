@@ -5,18 +5,23 @@ import json
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import date, datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from memgit.formats import trailers
 from memgit.formats.document import Document
-from memgit.model import Finding, Question, excerpt
+from memgit.model import Answer, Finding, Question, excerpt
 from memgit.secrets import hide_secrets
 from memgit.snapshot import Snapshot, format_state, state_path
 
 Writes = Mapping[str, bytes | None]
 """New contents by path. None deletes the file."""
 
-Answer = Mapping[str, Any]
+
+class Verdicts(NamedTuple):
+    """The answers so far by question id, and the name of the judge who gave them."""
+
+    judge: str
+    answers: dict[str, Answer]
 
 
 @dataclass(frozen=True)
@@ -60,7 +65,7 @@ class Plan:
         now: datetime,
         *,
         held: Collection[str] = (),
-        answers: Mapping[str, Answer] | None = None,
+        verdicts: Verdicts | None = None,
     ) -> None:
         self.start = snapshot
         self.snapshot = snapshot
@@ -71,7 +76,15 @@ class Plan:
         self.uncommitted: dict[str, bytes] = {}
         self.questions: dict[str, Question] = {}
         self.findings: list[Finding] = []
-        self._answers = answers or {}
+        self.answered: set[str] = set()
+        self.judge = verdicts.judge if verdicts else None
+        """None under the `rules` judge, which answers nothing."""
+        self._answers = verdicts.answers if verdicts else {}
+
+    @property
+    def judged(self) -> list[tuple[str, str]]:
+        """The trailers for a step that follows from an answer."""
+        return [(trailers.JUDGE, self.judge or "rules")]
 
     @property
     def today(self) -> date:
@@ -106,12 +119,22 @@ class Plan:
         self.snapshot = self.snapshot.with_files({path: data})
 
     def ask(self, kind: str, prompt: str, choices: Mapping[str, str], evidence: Mapping[str, Any]) -> Answer | None:
-        """Return the judge's answer, or None and leave the question open. No answer means keep."""
+        """Return the judge's answer, or None and leave the question open. No answer means keep.
+
+        `prompt` and `choices` are the same for every question of a `kind`. `evidence` is bounded JSON,
+        and must not depend on other answers, or the question would expire before it is answered.
+        """
         digest = hashlib.sha256(json.dumps([kind, sorted(choices), evidence], sort_keys=True).encode())
         question_id = "q" + digest.hexdigest()[:12]
-        if question_id not in self._answers:
-            self.questions[question_id] = Question(question_id, kind, prompt, choices, evidence)
-        return self._answers.get(question_id)
+        answer = self._answers.get(question_id)
+        if answer and answer.choice in choices:
+            self.answered.add(question_id)
+            return answer
+        if answer and question_id not in self.questions:
+            self.answered.add(question_id)
+            self.report("answer-rejected", f"the answer to {question_id} is not one of its choices")
+        self.questions[question_id] = Question(question_id, kind, prompt, choices, evidence)
+        return None
 
     def report(
         self,

@@ -1,6 +1,6 @@
 """The one way a store changes: capture, snapshot, plan, gate, transaction."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any, Generic, TypeVar
 
@@ -16,7 +16,7 @@ from memgit.git.repo import Repo
 from memgit.git.status import TreeStatus, read_status
 from memgit.layouts import DENIED
 from memgit.model import Change, Finding, Result
-from memgit.plan import Answer, Plan, Step
+from memgit.plan import Plan, Step, Verdicts
 from memgit.secrets import hide_secrets
 from memgit.snapshot import Snapshot
 from memgit.transaction.publish import Transaction, lock_store
@@ -57,17 +57,17 @@ def run_job(
     *,
     dry_run: bool = False,
     capture: Capture | None = None,
-    answers: Mapping[str, Answer] | None = None,
+    verdicts: Verdicts | None = None,
 ) -> Outcome[T]:
     """Plan under the locks and land the plan. `job` may run again if the store changes meanwhile.
 
     Whatever is raised, the files, the index and HEAD are as they were. A dry run takes no lock.
     """
-    run = _Run(workspace, job, capture or Capture(), answers or {})
+    run = _Run(workspace, job, capture or Capture(), verdicts)
     if dry_run:
         return run.attempt(None)
     repo = workspace.require_repo()
-    _require_settled(repo)
+    require_settled(repo)
     snapshot = workspace.snapshot()
     with lock_store(repo, snapshot.layout) as transaction:
         run.notes.extend(filter(None, [transaction.recover()]))
@@ -84,11 +84,11 @@ def run_job(
 
 class _Run(Generic[T]):
     def __init__(
-        self, workspace: Workspace, job: Callable[[Plan], T], capture: Capture, answers: Mapping[str, Answer]
+        self, workspace: Workspace, job: Callable[[Plan], T], capture: Capture, verdicts: Verdicts | None
     ) -> None:
         self._workspace = workspace
         self._job = job
-        self._answers = answers
+        self._verdicts = verdicts
         self.capture = capture
         self.notes: list[Finding] = []
         self._id, self._capture_id = workspace.new_run_id(), workspace.new_run_id()
@@ -98,7 +98,7 @@ class _Run(Generic[T]):
         start = workspace.snapshot()
         status = read_status(workspace.repo, start.layout.globs) if workspace.repo else _NO_REPOSITORY
         edits = find_outside_edits(workspace, start, status) if workspace.repo else OutsideEdits()
-        plan = Plan(start, workspace.now, held=edits.held, answers=self._answers)
+        plan = Plan(start, workspace.now, held=edits.held, verdicts=self._verdicts)
         value = self._job(plan)
         findings = [*self.notes, *plan.findings, *self._review(plan, edits, status)]
         findings += [finding for path, finding in edits.held.items() if path not in plan.snapshot.overlay]
@@ -186,7 +186,8 @@ def _describe(step: Step, commit: str | None, allowed: frozenset[str]) -> Change
     return Change(step.op, commit, step.entries, step.sources, hide_secrets(reason, allowed), tuple(step.writes))
 
 
-def _require_settled(repo: Repo) -> None:
+def require_settled(repo: Repo) -> None:
+    """Refuse while git is in the middle of something that a new commit would break, or be dropped by."""
     if operation := repo.unfinished_operation():
         finish = "`git bisect reset`" if operation == "bisect" else f"`git {operation} --continue` or `--abort`"
         raise RefusedError("unfinished", f"a {operation} is in progress; nothing changed", f"end it with {finish}")

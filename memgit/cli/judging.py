@@ -1,0 +1,95 @@
+"""The options of commands that ask questions, and the judge who is a person at the terminal."""
+
+import sys
+from collections.abc import Callable, Mapping
+from functools import wraps
+from typing import Any
+
+import click
+
+from memgit.api.judging import Judging, configured_judge
+from memgit.cli.options import Session
+from memgit.errors import UsageError
+from memgit.model import Result, counted
+
+_OPEN_QUESTIONS_STATUS = 3
+_SKIP = "later"
+_OPTIONS = (
+    click.option("--judge", metavar="JUDGE", help="rules (default), ask, claude, codex, openai:MODEL or cmd:COMMAND."),
+    click.option("--questions", metavar="FILE", help="Write the questions there. Alone, this changes nothing."),
+    click.option("--answers", metavar="FILE", help="Go on with the answers to those questions."),
+    click.option(
+        "--judge-timeout",
+        type=click.FloatRange(0, 86_400, min_open=True),
+        default=600,
+        metavar="SECONDS",
+        help="How long a judge has for each batch. Default: 600.",
+    ),
+    click.option("--strict", is_flag=True, help="Exit 3 if questions are left open."),
+)
+
+
+def judged(function: Callable[..., tuple[Result, int]]) -> Callable[..., int]:
+    """Give a command the judge options as one `judging` argument. Put it directly above the function.
+
+    The function prints its result, and returns it with its own exit status.
+    """
+
+    @wraps(function)
+    def wrapper(
+        session: Session,
+        judge: str | None,
+        questions: str | None,
+        answers: str | None,
+        judge_timeout: float,
+        strict: bool,
+        **options: Any,
+    ) -> int:
+        name = judge or (None if questions or answers else configured_judge(session.store._open()))
+        progress = None if name == "ask" else session.remark
+        judging = Judging(_person(session) if name == "ask" else name, questions, answers, judge_timeout, progress)
+        result, status = function(session, judging=judging, **options)
+        count = counted(len(result.questions), "question")
+        if questions:
+            session.remark(f"wrote {count} to {questions}; run this again with `--answers FILE`")
+        elif result.questions and name == "rules":
+            session.remark(f"{count} left open; `--judge ask` or `--questions FILE` goes through them")
+        return status or (_OPEN_QUESTIONS_STATUS if strict and result.questions else 0)
+
+    for option in reversed(_OPTIONS):
+        option(wrapper)
+    return wrapper
+
+
+def _person(session: Session) -> Callable[[Mapping[str, Any]], Any]:
+    if not sys.stdin.isatty():
+        raise UsageError("no-terminal", "`--judge ask` needs a terminal", "use `--questions FILE` instead")
+
+    def ask(request: Mapping[str, Any]) -> Any:
+        answers = (_ask_one(session, request["kinds"][q["kind"]], q) for q in request["questions"])
+        return {"answers": [answer for answer in answers if answer]}
+
+    return ask
+
+
+def _ask_one(session: Session, kind: Mapping[str, Any], question: Mapping[str, Any]) -> dict[str, Any] | None:
+    import yaml
+
+    choices = {**kind["choices"], _SKIP: "Leave this question open."}
+    evidence = yaml.safe_dump(dict(question["evidence"]), allow_unicode=True, sort_keys=False, width=100)
+    menu = "\n".join(f"  {name}: {meaning}" for name, meaning in choices.items())
+    session.remark(f"{kind['prompt']}\n\n{evidence}\n{menu}", "question")
+    choice = click.prompt("choice", _SKIP, type=click.Choice(list(choices)), err=True)
+    if choice == _SKIP:
+        return None
+    # A choice that needs items names their fields in its description.
+    fields = [name for name in ("section", "source", "replaces") if f"`{name}`" in choices[choice]]
+    items = []
+    while "`text`" in choices[choice] and (text := _typed("text (empty when done)", "")):
+        item = dict.fromkeys(("section", "source", "replaces"), "") | {"text": text}
+        items.append(item | {name: _typed(name, str(question["evidence"].get(name, ""))) for name in fields})
+    return {"id": question["id"], "choice": choice, "items": items}
+
+
+def _typed(label: str, default: str) -> str:
+    return str(click.prompt(label, default, show_default=bool(default), err=True))

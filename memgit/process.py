@@ -1,0 +1,147 @@
+"""Running a program that we do not trust to finish, to stay quiet, or to clean up after itself."""
+
+import os
+import re
+import selectors
+import signal
+import subprocess
+import threading
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from enum import Enum
+from pathlib import Path
+
+INSIDE_VARIABLE = "MEMGIT_INSIDE"
+"""Set for every child, so that memgit's own hooks do nothing when a judge or an agent sets them off."""
+
+MAX_OUTPUT_BYTES = 4 * 1024 * 1024
+_PASS_VARIABLE = "MEMGIT_PASS_ENV"
+_BASIC_VARIABLES = (
+    *("PATH", "HOME", "USER", "LOGNAME", "SHELL", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "TMPDIR"),
+    *("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME", "SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS"),
+    *("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy"),
+)
+_GRACE_SECONDS = 1.0
+_POLL_SECONDS = 0.05
+_CHUNK_BYTES = 65_536
+
+
+class Stop(Enum):
+    """Why a program did not end by itself."""
+
+    NOT_STARTED = "could not be started"
+    DEADLINE = "ran past its deadline"
+    OUTPUT = "printed too much"
+    CANCELLED = "was cancelled"
+
+
+@dataclass(frozen=True)
+class Finished:
+    status: int | None
+    stdout: bytes
+    stderr: bytes
+    stop: Stop | None = None
+
+    @property
+    def problem(self) -> str | None:
+        """Complete the sentence "The program ...", or return None if it succeeded."""
+        if self.stop:
+            return self.stop.value
+        return f"exited with status {self.status}" if self.status else None
+
+
+def child_environment(env: Mapping[str, str], extra_names: Iterable[str] = ()) -> dict[str, str]:
+    """Keep the basics, `extra_names`, and the variables that the user lists in MEMGIT_PASS_ENV."""
+    names = (*_BASIC_VARIABLES, *extra_names, *re.findall(r"\w+", env.get(_PASS_VARIABLE, "")))
+    return {**{name: env[name] for name in names if name in env}, INSIDE_VARIABLE: "1"}
+
+
+def run_process(
+    argv: Sequence[str],
+    *,
+    env: Mapping[str, str],
+    cwd: Path | None = None,
+    stdin: bytes = b"",
+    timeout_seconds: float | None,
+    max_output_bytes: int = MAX_OUTPUT_BYTES,
+    cancelled: threading.Event | None = None,
+) -> Finished:
+    """Run a program in a process group of its own, and end that whole group however this returns.
+
+    Setting `cancelled` from another thread stops it, or keeps it from starting.
+    """
+    if cancelled and cancelled.is_set():
+        return Finished(None, b"", b"", Stop.CANCELLED)
+    pipe = subprocess.PIPE
+    try:
+        child = subprocess.Popen(argv, cwd=cwd, env=env, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True)
+    except (OSError, ValueError) as error:
+        return Finished(None, b"", str(error).encode("utf-8", "replace"), Stop.NOT_STARTED)
+    outputs = (bytearray(), bytearray())
+    with child:
+        try:
+            deadline = None if timeout_seconds is None else time.monotonic() + timeout_seconds
+            stop = _exchange(child, memoryview(stdin), outputs, deadline, max_output_bytes, cancelled)
+        finally:
+            _end_group(child)
+    return Finished(child.returncode, bytes(outputs[0]), bytes(outputs[1]), stop)
+
+
+def _exchange(
+    child: "subprocess.Popen[bytes]",
+    unsent: memoryview,
+    outputs: tuple[bytearray, bytearray],
+    deadline: float | None,
+    max_output_bytes: int,
+    cancelled: threading.Event | None,
+) -> Stop | None:
+    assert child.stdin and child.stdout and child.stderr
+    os.set_blocking(child.stdin.fileno(), False)
+    with selectors.DefaultSelector() as selector:
+        selector.register(child.stdin, selectors.EVENT_WRITE)
+        selector.register(child.stdout, selectors.EVENT_READ, outputs[0])
+        selector.register(child.stderr, selectors.EVENT_READ, outputs[1])
+        while True:
+            # A descendant may keep the pipes open, so the end of the leader is the end, once they are drained.
+            has_ended = child.poll() is not None
+            ready = selector.select(0 if has_ended else _POLL_SECONDS)
+            for key, _ in ready:
+                if key.data is None:
+                    unsent = _send(key.fd, unsent)
+                    if not unsent:
+                        selector.unregister(child.stdin)
+                        child.stdin.close()
+                elif chunk := os.read(key.fd, _CHUNK_BYTES):
+                    key.data.extend(chunk)
+                else:
+                    selector.unregister(key.fileobj)
+            if sum(map(len, outputs)) > max_output_bytes:
+                return Stop.OUTPUT
+            if has_ended and not ready:
+                return None
+            if cancelled and cancelled.is_set():
+                return Stop.CANCELLED
+            if deadline is not None and time.monotonic() > deadline:
+                return Stop.DEADLINE
+
+
+def _send(fd: int, unsent: memoryview) -> memoryview:
+    try:
+        return unsent[os.write(fd, unsent[:_CHUNK_BYTES]) :]
+    except BlockingIOError:
+        return unsent
+    except BrokenPipeError:
+        return memoryview(b"")
+
+
+def _end_group(child: "subprocess.Popen[bytes]") -> None:
+    """Ask first, and then kill what is left, since a descendant may ignore TERM."""
+    try:
+        with suppress(ProcessLookupError, PermissionError, subprocess.TimeoutExpired):
+            os.killpg(child.pid, signal.SIGTERM)
+            child.wait(_GRACE_SECONDS)
+    finally:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(child.pid, signal.SIGKILL)
