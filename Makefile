@@ -6,7 +6,7 @@ BIN := .venv/bin
 demo: .venv/.runtime
 	@PATH="$(CURDIR)/$(BIN):$$PATH" sh examples/demo.sh
 
-test: .venv/.dev
+test: .venv/.dev .venv/hermes
 	$(BIN)/pytest -n auto -q
 
 lint: .venv/.dev
@@ -26,3 +26,8 @@ clean:
 .venv/.dev: .venv/.runtime
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
 	@touch $@
+
+# The real Hermes, as an oracle. It ships top-level packages, so it stays out of the environment itself.
+.venv/hermes: | .venv/.dev
+	$(BIN)/pip install --quiet --disable-pip-version-check --no-deps --ignore-requires-python \
+		--target $@ hermes-agent==0.19.0

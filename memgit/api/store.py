@@ -14,9 +14,16 @@ if TYPE_CHECKING:
     from collections.abc import Collection, Mapping, Sequence
     from datetime import date
 
+    from memgit.api.check import CheckResult
     from memgit.api.entries import EntryResult, NoteResult
+    from memgit.api.gc import GcResult
+    from memgit.api.judging import Judging
+    from memgit.api.recall import Recall
+    from memgit.api.reflect import Reflect
     from memgit.api.setup import InitResult
+    from memgit.api.skills import Skills
     from memgit.api.status import Status
+    from memgit.api.sync import SyncResult
     from memgit.api.upkeep import FlushResult, StampResult, WindowResult
     from memgit.history.sources import Passage
     from memgit.history.timeline import Revision
@@ -50,6 +57,27 @@ class Store:
     def root(self) -> Path:
         return self._root
 
+    @property
+    def skills(self) -> Skills:
+        """The `skills` commands."""
+        from memgit.api.skills import Skills
+
+        return Skills(self._open)
+
+    @property
+    def recall(self) -> Recall:
+        """The `recall` commands."""
+        from memgit.api.recall import Recall
+
+        return Recall(self._open)
+
+    @property
+    def reflect(self) -> Reflect:
+        """The `reflect` commands."""
+        from memgit.api.reflect import Reflect
+
+        return Reflect(self._open)
+
     def _open(self) -> Workspace:
         if not self._root.is_dir():
             raise NotFoundError("no-root", f"{self._root} is not a folder", "check --root, or run `memgit init` there")
@@ -77,6 +105,36 @@ class Store:
         from memgit.api import setup
 
         return setup.commit(self._open(), message, sources, dry_run)
+
+    @explains_os_errors
+    def check(
+        self,
+        *,
+        staged: bool = False,
+        range: str | None = None,
+        fix: bool = False,
+        accept: bool = False,
+        dry_run: bool = False,
+    ) -> CheckResult:
+        """Run the gate on the work tree, on what is `staged`, or on the commits of a `range` such as `A..B`."""
+        from memgit.api import check
+
+        return check.check(self._open(), staged, range, fix, accept, dry_run)
+
+    @explains_os_errors
+    def sync(
+        self,
+        remote: str | None = None,
+        *,
+        keep: Sequence[str] = (),
+        include_unrelated: bool = False,
+        push: bool = True,
+        dry_run: bool = False,
+    ) -> SyncResult:
+        """Fetch, merge by entry, and push. `keep` names the side that wins where evidence does not decide."""
+        from memgit.api import sync
+
+        return sync.sync(self._open(), remote, keep, include_unrelated, push, dry_run)
 
     @explains_os_errors
     def allow(self, fingerprint: str, *, reason: str | None = None, dry_run: bool = False) -> Result:
@@ -167,6 +225,13 @@ class Store:
         from memgit.api import upkeep
 
         return upkeep.flush(self._open(), topic, since, only, force, dry_run)
+
+    @explains_os_errors
+    def gc(self, *, judging: Judging | None = None, dry_run: bool = False) -> GcResult:
+        """Decay, drain, merge and evict, until each hot file is within its target."""
+        from memgit.api import gc
+
+        return gc.gc(self._open(), judging, dry_run)
 
     @explains_os_errors
     def rotate(self, *, dry_run: bool = False) -> Result:

@@ -15,22 +15,19 @@ from memgit.errors import MemgitError, UsageError
 
 # Each command is the function of the same name, less any trailing underscore, in that module of memgit.cli.
 GROUPS = {
-    "Store": {"init": "store", "status": "store", "commit": "store", "allow": "store"},
-    "Entries": {
-        "add": "entries",
-        "edit": "entries",
-        "forget": "entries",
-        "note": "entries",
-        "list": "entries",
+    "Store": {
+        "init": "store",
+        "status": "store",
+        "check": "check",
+        "commit": "store",
+        "sync": "sync",
+        "allow": "store",
     },
-    "History": {"log": "history", "source": "history"},
-    "Upkeep": {
-        "flush": "upkeep",
-        "rotate": "upkeep",
-        "window": "upkeep",
-        "stamp": "upkeep",
-        "idle": "upkeep",
-    },
+    "Entries": dict.fromkeys(("add", "edit", "forget", "note", "list"), "entries"),
+    "History": dict.fromkeys(("log", "source"), "history"),
+    "Upkeep": {"flush": "upkeep", "gc": "gc", **dict.fromkeys(("rotate", "window", "stamp", "idle"), "upkeep")},
+    "Other memory": {"skills": "skills", "recall": "recall", "reflect": "reflect"},
+    "Glue": {"hook": "hook", "mcp": "mcp"},
 }
 _MODULES = {name: module for group in GROUPS.values() for name, module in group.items()}
 
