@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from memgit.api.judging import Judging
     from memgit.api.store import Store
     from memgit.errors import GitError, JudgeError, MemgitError, NotFoundError, RefusedError, UsageError
+    from memgit.meaning.relations import Relation, compare
     from memgit.model import Change, Entry, Finding, Question, Result
 
 __all__ = [
@@ -23,12 +24,14 @@ __all__ = [
     "NotFoundError",
     "Question",
     "RefusedError",
+    "Relation",
     "Result",
     "Store",
     "UsageError",
+    "compare",
 ]
 
-_MODULES = ("memgit.errors", "memgit.model", "memgit.api.store", "memgit.api.judging")
+_MODULES = ("memgit.errors", "memgit.model", "memgit.meaning.relations", "memgit.api.store", "memgit.api.judging")
 
 
 def __getattr__(name: str) -> Any:

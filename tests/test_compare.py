@@ -1,0 +1,70 @@
+import pytest
+
+import memgit
+from memgit.formats.document import parse_document
+from memgit.jobs import pairs
+from memgit.meaning.relations import assess
+
+CERTAIN = True
+CASES = [
+    ("Staging uses port 8443", "Staging uses port 9443", "conflict", CERTAIN),
+    ("editor: vim", "editor: zed", "conflict", CERTAIN),
+    ("The API runs Python 3.11.7", "The API runs Python 3.12.1", "conflict", CERTAIN),
+    ("The API runs Python 3.1", "The API runs Python 3.10", "conflict", CERTAIN),
+    ("The launch is on 2026-03-01", "The launch is on April 2", "conflict", CERTAIN),
+    ("PR #12 is open", "PR #12 is merged", "conflict", CERTAIN),
+    ("Nightly backups are enabled", "Nightly backups are disabled", "conflict", CERTAIN),
+    ("The relay supports TLS", "The relay does not support TLS", "conflict", CERTAIN),
+    ("Request timeout is 30 seconds", "Request timeout is 2 minutes", "conflict", CERTAIN),
+    ("测试环境使用端口8443", "测试环境使用端口9443", "conflict", CERTAIN),
+    ("用户喜欢咖啡", "用户不喜欢咖啡", "conflict", CERTAIN),
+    ("用户住在北京", "用户住在上海", "conflict", False),
+    ("User prefers dark mode", "User prefers light mode", "conflict", False),
+    ("The queue uses Redis", "The queue uses RabbitMQ", "conflict", False),
+    ("Ana lives in Lisbon", "Ana lives in New York", "conflict", False),
+    ("Prefers tabs over spaces", "Prefers spaces over tabs", "conflict", False),
+    ("Staging uses port 8443", "Staging moved to port 9443", "conflict", False),
+    ("Feature flag search is on", "Feature flag search is off", "conflict", False),
+    ("Keep replies < 200 words", "Keep replies > 200 words", "conflict", False),
+    ("Open PRs: #7 (search), #8 (export)", "Open PRs: #9 (webhooks)", "conflict", False),
+    ("Staging uses port 8443", "- staging uses port 8443. [source: logs/2026-01-05#a]", "duplicate", CERTAIN),
+    (
+        "[2026-01-05][env] The repo has 1,500 stars",
+        "[2026-02-01][fact] Repository has 1.5K stars",
+        "duplicate",
+        CERTAIN,
+    ),
+    ("The launch is on 2026-03-01", "Launch is on March 1", "duplicate", CERTAIN),
+    ("Staging uses port 8443", "Port 8443 is used by staging", "duplicate", False),
+    ("The mail relay drops large attachments", "Large attachments get dropped by the mail relay", "duplicate", False),
+    ("Staging uses port 8443", "Staging uses port 8443 behind the office VPN", "refines", CERTAIN),
+    ("Backups run at night", "Backups run at night, at 02:00 UTC", "refines", CERTAIN),
+    ("部署需要审批", "部署需要审批，由运维团队负责", "refines", CERTAIN),
+    ("Staging uses port 8443", "Production uses port 8443", "distinct", False),
+    ("Staging uses port 8443", "Production uses port 443", "distinct", False),
+    ("Staging uses Postgres", "Staging uses port 8443", "distinct", False),
+    ("测试环境使用端口8443", "生产环境使用端口443", "distinct", False),
+    ("PR #12 is merged", "PR #13 is merged", "distinct", False),
+    ("Fixed the login bug in #12", "Fixed the login bug in #13", "distinct", False),
+    ("Server 1 has 8 GB", "Server 2 has 16 GB", "distinct", False),
+    ("User likes tea", "User likes hiking", "distinct", False),
+    ("Root cause: the disk was full", "Root cause: the certificate expired", "distinct", False),
+    ("Deploy failed on 2026-01-03", "Deploy failed on 2026-01-09", "distinct", False),
+    ("Use pytest for tests", "Use pytest for benchmarks", "distinct", False),
+    ("| 2026-01-05 | digest | 3 letters |", "| 2026-01-06 | digest | 3 letters |", "distinct", False),
+    ("", "anything", "distinct", False),
+]
+
+
+@pytest.mark.parametrize(("older", "newer", "relation", "is_certain"), CASES)
+def test_relations_follow_subject_and_value(older, newer, relation, is_certain):
+    assert (memgit.compare(older, newer), assess(older, newer).is_certain) == (relation, is_certain)
+
+
+def test_finding_pairs_is_not_quadratic(monkeypatch):
+    calls = []
+    monkeypatch.setattr(pairs, "assess", lambda *texts: calls.append(texts) or assess(*texts))
+    text = "".join(f"- Service s{n} uses port {9000 + n}\n" for n in range(400)) + "- Service s7 uses port 1\n"
+    found = list(pairs.related_pairs(parse_document("f.md", text.encode()).entries))
+    assert [(pair.first.line, pair.second.line) for pair in found] == [(8, 401)]
+    assert len(calls) < 400 * 7
