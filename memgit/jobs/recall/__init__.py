@@ -1,0 +1,1 @@
+"""Conversation memories: notes in series, their index, and the conversations that wait for a note."""
