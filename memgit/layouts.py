@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cache
 
@@ -75,7 +75,8 @@ class Rule:
     """What the files matching `glob` are.
 
     The host guards a `locked` file with `<file>.lock`. An outside edit to a file that `rides` is
-    too frequent to get a commit of its own, and goes into the next one.
+    too frequent to get a commit of its own, and goes into the next one. A file that `is_source`
+    belongs to its developers: an outside edit to it is captured only when a job changes that file.
     """
 
     glob: str
@@ -84,6 +85,7 @@ class Rule:
     limits: tuple[Limit, ...] = ()
     locked: bool = False
     rides: bool = False
+    is_source: bool = False
 
 
 @dataclass(frozen=True)
@@ -102,6 +104,20 @@ class Layout:
     holds_keys: bool = False
     counts_hidden_text: bool = True
     """Whether front matter and HTML comments count against a budget."""
+    skills: str | None = None
+    """The folder of skills, empty or ending in a slash."""
+
+    def with_skills(self, folder: str, *, is_source: bool = False, locked: bool = False) -> "Layout":
+        """Return this layout with its skills in `folder`."""
+        sidecar = Rule(f"{folder}.usage.json", Role.STATE, Dialect.OPAQUE, locked=locked, rides=True)
+        rules = (
+            sidecar,
+            Rule(f"{folder}.curator_suppressed", Role.STATE, Dialect.OPAQUE),
+            Rule(f"{folder}.bundled_manifest", Role.STATE, Dialect.OPAQUE, rides=True),
+            Rule(f"{folder}**/SKILL.md", Role.SKILL, is_source=is_source),
+            Rule(f"{folder or '*/'}**", Role.SKILL, Dialect.OPAQUE, is_source=is_source),
+        )
+        return replace(self, rules=(*self.rules, *rules), skills=folder)
 
     @property
     def globs(self) -> list[str]:
@@ -163,13 +179,6 @@ _CLAUDE_LIMITS = (
 _OPENCLAW_LIMITS = (Limit(Unit.CHARACTERS, 20_000, "max_chars", Force.TRUNCATES),)
 _HERD_LIMITS = (Limit(Unit.BYTES, 65_536, "max_bytes", Force.TRUNCATES),)
 _HERD_MEMORY = "commanders/*/agentcontext/memory"
-_SKILLS = (
-    Rule("skills/.usage.json", Role.STATE, Dialect.OPAQUE, locked=True, rides=True),
-    Rule("skills/.curator_suppressed", Role.STATE, Dialect.OPAQUE),
-    Rule("skills/.bundled_manifest", Role.STATE, Dialect.OPAQUE, rides=True),
-    Rule("skills/**/SKILL.md", Role.SKILL),
-    Rule("skills/**", Role.SKILL, Dialect.OPAQUE),
-)
 
 
 def _hermes_file(name: str, maximum: int, setting: str) -> Rule:
@@ -188,7 +197,6 @@ def _hermes_home(name: str, memory: Rule, signs: tuple[str, ...]) -> Layout:
         Rule("episodes/.pending.md", Role.QUEUE, Dialect.OPAQUE),
         Rule("episodes/.gc.log", Role.EVICTIONS, Dialect.OPAQUE),
         Rule("episodes/*.md", Role.LOG),
-        *_SKILLS,
         *_OWN,
     )
     return Layout(
@@ -199,7 +207,7 @@ def _hermes_home(name: str, memory: Rule, signs: tuple[str, ...]) -> Layout:
         host_config="config.yaml",
         transcripts="sessions/*.jsonl",
         holds_keys=True,
-    )
+    ).with_skills("skills/", locked=True)
 
 
 def _logs(folder: str) -> tuple[Rule, Rule]:
@@ -228,7 +236,7 @@ _ALL = (
     _hermes_home(
         "hermes",
         _hermes_file("MEMORY.md", 2200, "memory_char_limit"),
-        ("memories", "skills/.usage.json", "skills/.bundled_manifest"),
+        ("memories", "skills/.bundled_manifest", "skills/.curator_state", "skills/.hub/lock.json"),
     ),
     Layout(
         "aeon",
@@ -255,11 +263,10 @@ _ALL = (
             Rule("memory/topics/index.md", Role.INDEX),
             Rule("memory/topics/**/*.md", Role.TOPIC),
             Rule("memory/*.md", Role.TOPIC),
-            *_SKILLS,
             *_OWN,
         ),
         signs=("SOUL.md", "memory/[0-9][0-9][0-9][0-9]-*.md"),
-    ),
+    ).with_skills("skills/"),
     Layout(
         "claude-code",
         (
@@ -278,7 +285,6 @@ _ALL = (
             *_logs("logs"),
             Rule("topics/index.md", Role.INDEX),
             Rule("topics/**/*.md", Role.TOPIC),
-            *_SKILLS,
             *_OWN,
         ),
         shows_watermark=True,
