@@ -6,13 +6,14 @@ messages of `role`, `content` and `tool_calls`, which is also the form of most o
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from memgit.secrets import hide_secrets
+Hide = Callable[[str], str]
+"""Takes the secrets out of a text."""
 
 TOOL_ROLES = ("tool call", "tool result")
 UNATTENDED_PLATFORMS = ("cron", "curator", "subagent")
@@ -50,23 +51,25 @@ class Transcript:
     is_cron: bool = False
 
 
-def parse_transcript(text: str) -> Transcript | None:
+def parse_transcript(text: str, hide: Hide) -> Transcript | None:
     """Read JSON lines, one JSON document, or plain text. Return None for JSON that holds no messages."""
     whole = _loads(text)
     if isinstance(whole, dict) and isinstance(whole.get("messages"), list):
-        return read_records([{**whole, "role": "session_meta"}, *whole["messages"]])
+        return read_records([{**whole, "role": "session_meta"}, *whole["messages"]], hide)
     if isinstance(whole, list):
-        return read_records(whole)
+        return read_records(whole, hide)
     records = [record for record in map(_loads, text.split("\n")) if isinstance(record, dict)]
     if text.lstrip().startswith("{") or len(records) * 2 > text.strip().count("\n") + 1:
-        return read_records(records)
+        return read_records(records, hide)
     if "\0" in text:
         return None
-    paragraphs = filter(str.strip, hide_secrets(text).split("\n\n"))
-    return Transcript(tuple(Message("user", safe_text(paragraph, _MAX_CHARS["user"])) for paragraph in paragraphs))
+    paragraphs = filter(str.strip, hide(text).split("\n\n"))
+    return Transcript(
+        tuple(Message("user", safe_text(paragraph, _MAX_CHARS["user"], hide)) for paragraph in paragraphs)
+    )
 
 
-def read_records(records: Iterable[Any]) -> Transcript | None:
+def read_records(records: Iterable[Any], hide: Hide) -> Transcript | None:
     """Return None if no record is a message. A damaged or unknown record is passed over."""
     messages: list[Message] = []
     titles: dict[str, str] = {}
@@ -81,16 +84,20 @@ def read_records(records: Iterable[Any]) -> Transcript | None:
         is_known = is_known or role is not None
         if role and not any(record.get(flag) for flag in ("isMeta", "isSidechain", "isCompactSummary")):
             time = _time(record.get("timestamp"))
-            parts = ((who, safe_text(text, _MAX_CHARS[who]), skill) for who, text, skill in _parts(role, message))
-            messages += [Message(who, text, time, _skill(skill)) for who, text, skill in parts if text]
+            parts = ((who, safe_text(text, _MAX_CHARS[who], hide), skill) for who, text, skill in _parts(role, message))
+            messages += [Message(who, text, time, _skill(skill, hide)) for who, text, skill in parts if text]
     title = next((titles[key] for key in ("customTitle", "aiTitle", "title", "summary") if key in titles), "")
     earlier = tuple(filter(None, dict.fromkeys(ids)))
-    return Transcript(tuple(messages), " ".join(safe_text(title, 200).split()), earlier, is_cron) if is_known else None
+    return (
+        Transcript(tuple(messages), " ".join(safe_text(title, 200, hide).split()), earlier, is_cron)
+        if is_known
+        else None
+    )
 
 
-def safe_text(text: str, max_chars: int) -> str:
+def safe_text(text: str, max_chars: int, hide: Hide) -> str:
     """Hide secrets, then keep the two ends of a long text: the point is seldom in the middle."""
-    text = hide_secrets(_UNPRINTABLE.sub("", text)).strip()
+    text = hide(_UNPRINTABLE.sub("", text)).strip()
     return text if len(text) <= max_chars else f"{text[: max_chars * 2 // 3]} [...] {text[-(max_chars // 3) :]}"
 
 
@@ -137,8 +144,8 @@ def _call(tool: str, arguments: Any) -> tuple[str, str, str]:
     return "tool call", f"{tool} {_flattened(arguments)}", skill
 
 
-def _skill(name: str) -> str | None:
-    return name if _SKILL_NAME.fullmatch(name) and hide_secrets(name) == name else None
+def _skill(name: str, hide: Hide) -> str | None:
+    return name if _SKILL_NAME.fullmatch(name) and hide(name) == name else None
 
 
 def _flattened(value: Any, depth: int = 0) -> str:

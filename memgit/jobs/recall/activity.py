@@ -8,7 +8,7 @@ from memgit.config import read_table
 from memgit.errors import RefusedError, UsageError
 from memgit.formats.transcripts import safe_text, users_words
 from memgit.layouts import CONFIG_PATH, Role
-from memgit.secrets import find_secrets
+from memgit.secrets import find_secrets, hide_secrets
 from memgit.snapshot import Snapshot
 
 _MAX_REQUESTS = 20
@@ -92,7 +92,7 @@ def read_requests(prompt: str, settings: RecallSettings) -> tuple[str, ...]:
     before = (words[max(match.start() - 60, 0) : match.start()] for match in _REQUEST.finditer(words))
     is_asking = any(not _NOT_ASKING.search(text) for text in before)
     is_custom = any(phrase.casefold() in words.casefold() for phrase in settings.request_phrases if phrase.strip())
-    return (safe_text(words, _MAX_REQUEST_CHARS),) if is_asking or is_custom else ()
+    return (safe_text(words, _MAX_REQUEST_CHARS, hide_secrets),) if is_asking or is_custom else ()
 
 
 def conversation_id(typed: str) -> str:
