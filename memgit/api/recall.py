@@ -5,13 +5,18 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from memgit.api.workspace import Workspace, explains_os_errors
+from memgit.errors import UsageError
 
 if TYPE_CHECKING:
     import os
-    from collections.abc import Callable
+    from collections.abc import Callable, Sequence
     from datetime import datetime
 
+    from memgit.api.judging import Judging
     from memgit.api.recall_events import EventResult
+    from memgit.api.recall_notes import DueResult, SaveResult
+    from memgit.jobs.recall.series import SeriesMatch
+    from memgit.model import Result
 
 
 class Recall:
@@ -19,6 +24,54 @@ class Recall:
 
     def __init__(self, open_workspace: Callable[[], Workspace]) -> None:
         self._open = open_workspace
+
+    @explains_os_errors
+    def save(
+        self,
+        name: str,
+        *,
+        title: str,
+        start: datetime | str,
+        end: datetime | str,
+        summary: str,
+        decisions: Sequence[str] = (),
+        outcome: str | None = None,
+        pitfalls: Sequence[str] = (),
+        skills: Sequence[str] = (),
+        conversation: str | None = None,
+        judging: Judging | None = None,
+        dry_run: bool = False,
+    ) -> SaveResult:
+        """Write the next note of a series and its lines in the index, unless it has nothing new.
+
+        A `conversation` that has a note already stays in that series, whatever `name` is.
+        """
+        from memgit.api import recall_notes
+        from memgit.jobs.recall.drafts import make_draft
+
+        workspace = self._open()
+        texts = (summary, decisions, outcome, pitfalls, skills)
+        draft = make_draft(title, start, end, *texts, conversation, workspace.now)
+        return recall_notes.save(workspace, name, draft, judging, dry_run)
+
+    @explains_os_errors
+    def find(self, query: str = "", *, conversation: str | None = None, limit: int = 10) -> Sequence[SeriesMatch]:
+        """Return the series that match by name and content, best first. A `conversation`'s own comes first."""
+        from memgit.jobs.recall.activity import require_recall
+        from memgit.jobs.recall.series import find_series
+
+        if not query.strip() and not conversation:
+            raise UsageError("empty", "there is nothing to look for", "give some words, or --conversation ID")
+        snapshot = self._open().snapshot()
+        require_recall(snapshot)
+        return find_series(snapshot, query, conversation, limit)
+
+    @explains_os_errors
+    def reindex(self, *, dry_run: bool = False) -> Result:
+        """Rebuild the index from the notes, keeping its dates and remarks."""
+        from memgit.api import recall_notes
+
+        return recall_notes.reindex(self._open(), dry_run)
 
     @explains_os_errors
     def event(
@@ -29,7 +82,7 @@ class Recall:
         prompt: str | None = None,
         is_cron: bool = False,
         is_end: bool = False,
-        at: datetime | None = None,
+        at: datetime | str | None = None,
         dry_run: bool = False,
     ) -> EventResult:
         """Record that a conversation was active, and notice a request to remember it. Nothing is committed.
@@ -39,3 +92,17 @@ class Recall:
         from memgit.api.recall_events import record_event
 
         return record_event(self._open(), conversation, transcript, prompt, is_cron, is_end, at, dry_run)
+
+    @explains_os_errors
+    def due(
+        self,
+        *,
+        include_cron: bool = False,
+        drop: Sequence[str] = (),
+        judging: Judging | None = None,
+        dry_run: bool = False,
+    ) -> DueResult:
+        """Have a judge write the notes that are due. Conversations in `drop` leave the queue without one."""
+        from memgit.api import recall_notes
+
+        return recall_notes.due(self._open(), include_cron, [drop] if isinstance(drop, str) else drop, judging, dry_run)

@@ -10,6 +10,7 @@ from typing import Any
 from memgit.api.recall_queue import Queue
 from memgit.api.workspace import Workspace
 from memgit.errors import UsageError
+from memgit.formats.recall_dates import require_time
 from memgit.formats.transcripts import UNATTENDED_PLATFORMS, content_text
 from memgit.jobs.recall.activity import Activity, conversation_id, has_recall, read_requests, recall_settings
 from memgit.secrets import find_secrets
@@ -35,7 +36,7 @@ def record_event(
     prompt: str | None,
     is_cron: bool,
     is_end: bool,
-    at: datetime | None,
+    at: datetime | str | None,
     dry_run: bool,
 ) -> EventResult:
     conversation = conversation_id(conversation)
@@ -43,18 +44,25 @@ def record_event(
     if not has_recall(snapshot):
         return EventResult(conversation, False, False, False)
     settings = recall_settings(snapshot)
-    path = os.fspath(Path(os.path.expanduser(transcript)).absolute()) if transcript else None  # noqa: PTH111
+    path = _absolute(os.fspath(transcript), workspace.env) if transcript else None
     if path and ("\0" in path or find_secrets(path)):
         raise UsageError(
             "bad-transcript", "the transcript is not a path; nothing changed", "name the file, not its text"
         )
-    when = at.astimezone() if at else workspace.now
+    when = require_time(at, "time").astimezone() if at else workspace.now
     requests = read_requests(prompt or "", settings)
     event = Activity(conversation, when, when, path, requests, is_cron or conversation.startswith("cron_"), is_end)
     activity = Queue(workspace.require_repo()).record(event, dry_run=dry_run)
     is_wanted = bool(activity.requests) or settings.include_cron or not activity.is_cron
     is_due = is_wanted and activity.trigger(workspace.now, settings) is not None
     return EventResult(conversation, not dry_run, bool(requests), is_due)
+
+
+def _absolute(path: str, env: Mapping[str, str]) -> str:
+    """`due` runs from another folder, and a hook's command line passes through no shell."""
+    if path.startswith("~/") and "HOME" in env:
+        path = env["HOME"] + path[1:]
+    return str(Path(path).absolute())
 
 
 def read_hook(payload: Mapping[str, Any]) -> dict[str, Any]:

@@ -4,6 +4,8 @@ import re
 from datetime import date, datetime, time
 from typing import NamedTuple
 
+from memgit.errors import UsageError
+
 _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()
 _MONTH = (
     r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
@@ -72,6 +74,14 @@ def read_time(text: str, *, is_whole: bool = True) -> datetime | None:
     except ValueError:
         return None
     return datetime.combine(written.day(), of_day)
+
+
+def require_time(given: datetime | str, what: str) -> datetime:
+    moment = read_time(given.isoformat() if isinstance(given, datetime) else str(given))
+    if moment is None:
+        message = f"the {what}, {str(given)!r}, is not a date and a time; nothing changed"
+        raise UsageError("bad-time", message, "give both, as in 2026-05-10T14:30 or '5/10/26 2:30 PM'")
+    return moment
 
 
 def format_time(moment: datetime) -> str:

@@ -74,6 +74,24 @@ class Index:
         at = self.rows[-1].last_line if self.rows else len(self.lines)
         return self._inserted(at, [*self._gap(at - 1), *new, *self._gap(at)])
 
+    def without_files(self, files: Collection[str]) -> bytes:
+        """Take out the lines of some notes, and the blank line of a series that ends. Other text stays."""
+        names = {folded(file) for file in files}
+        own = [row for row in self.rows if folded(row.file) in names]
+        gone = {n for row in own for n in range(row.line - 1, row.last_line - len(row.below))}
+        kept: list[str] = []
+        is_after_cut = False
+        for position, line in enumerate(self.lines):
+            if position not in gone and not (is_after_cut and not _bare(line) and not (kept and _bare(kept[-1]))):
+                kept.append(line)
+            is_after_cut = position in gone
+        if is_after_cut and kept and not _bare(kept[-1]):
+            kept.pop()
+        text = "".join(kept)
+        if self.lines and not self.lines[-1].endswith(("\n", "\r")):
+            text = text.removesuffix(self.encoding.newline)
+        return self.encoding.encode(text, self.path)
+
     def rebuilt(self, rows: Iterable[Row], orphaned_text: Sequence[str] = ()) -> bytes:
         """Write `rows` in the index's own form: series together, oldest first, a blank line between them."""
         series = sorted(group_series(rows), key=lambda rows: rows[0].day or date.max)
@@ -122,10 +140,11 @@ def parse_index(path: str, data: bytes | None, files: Collection[str]) -> Index:
     head: tuple[str, ...] = ()
     loose: list[str] = []
     is_comment = False
+    last_close = max((n for n, raw in enumerate(lines, 1) if "-->" in raw), default=0)
     for number, raw in enumerate(lines, 1):
         line, bare = raw.rstrip("\r\n"), _bare(raw)
         is_hidden = is_comment or bare.startswith("<!--")
-        is_comment = is_hidden and "-->" not in bare
+        is_comment = is_hidden and "-->" not in bare and number < last_close
         last = rows[-1] if rows else None
         if not is_hidden and (row := _read_row(bare, known, number)):
             if last:

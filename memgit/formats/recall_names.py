@@ -5,7 +5,6 @@ import unicodedata
 from typing import NamedTuple
 
 from memgit.errors import UsageError
-from memgit.model import excerpt
 
 _MAX_NAME_BYTES = 180
 _FILE = re.compile(r"(?P<series>.+?)(?:-(?P<number>[0-9]{1,9}))?(?:\.md)?", re.IGNORECASE | re.DOTALL)
@@ -65,4 +64,4 @@ def series_name(typed: str) -> str:
 
 
 def _bad_name(typed: str, problem: str, hint: str = "") -> UsageError:
-    return UsageError("bad-name", f"the name {excerpt(typed, 400)!r} {problem}; nothing changed", _SCHEME, hint)
+    return UsageError("bad-name", f"the name {typed!r} {problem}; nothing changed", _SCHEME, hint)

@@ -55,7 +55,7 @@ def parse_transcript(text: str, hide: Hide) -> Transcript | None:
     """Read JSON lines, one JSON document, or plain text. Return None for JSON that holds no messages."""
     whole = _loads(text)
     if isinstance(whole, dict) and isinstance(whole.get("messages"), list):
-        return read_records([{**whole, "role": "session_meta"}, *whole["messages"]], hide)
+        return read_records([whole, *whole["messages"]], hide)
     if isinstance(whole, list):
         return read_records(whole, hide)
     records = [record for record in map(_loads, text.split("\n")) if isinstance(record, dict)]

@@ -1,0 +1,210 @@
+"""Commands for conversation memories."""
+
+from __future__ import annotations
+
+import json
+import sys
+from collections import Counter
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from memgit.cli.judging import judged
+from memgit.cli.options import Session, command, shared_options, text_or_stdin
+from memgit.errors import MemgitError, UsageError
+from memgit.model import Result, counted
+
+if TYPE_CHECKING:
+    from memgit.api.judging import Judging
+
+_REQUIRED = ("name", "title", "start", "end", "summary")
+_LISTS = ("decisions", "pitfalls", "skills")
+_FIELDS = (*_REQUIRED, *_LISTS, "outcome", "conversation")
+_STATES = {
+    "queued": "queued for a judge",
+    "active": "not yet idle",
+    "nothing-new": "with nothing new",
+    "no-transcript": "with no transcript",
+    "skipped": "of cron jobs skipped",
+}
+
+
+class _RecallGroup(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        """Let `event` fail with status 1 even for a mistyped option: a host takes 2 as "block"."""
+        try:
+            return super().invoke(ctx)
+        except (click.UsageError, UsageError) as error:
+            if ctx.invoked_subcommand != "event":
+                raise
+            if isinstance(error, UsageError):
+                raise MemgitError(error.code, error.message, *error.hints) from None
+            raise MemgitError("usage", error.format_message(), "see `memgit recall event --help`") from None
+
+
+@click.group("recall", cls=_RecallGroup)
+@shared_options
+def recall() -> None:
+    """Keep notes of conversations, in series."""
+
+
+@command(
+    "save",
+    'memgit recall save Fix-Lawn_Mower --title "Mower will not start" \\\n'
+    '  --start 2026-05-17T09:00 --end 2026-05-17T09:40 --summary "The plug was fouled."',
+    writes=True,
+    group=recall,
+)
+@click.argument("name", required=False)
+@click.option("--title", help="The conversation's title.")
+@click.option("--start", metavar="TIME", help="When it began: a date and a time.")
+@click.option("--end", metavar="TIME", help="When it ended.")
+@click.option("--summary", help="What happened, or - for standard input.")
+@click.option("--decision", "decisions", multiple=True, help="A key decision. May be repeated.")
+@click.option("--outcome", help="How it came out.")
+@click.option("--pitfall", "pitfalls", multiple=True, help="A pitfall or failure. May be repeated.")
+@click.option("--skill", "skills", multiple=True, help="A skill that was involved. May be repeated.")
+@click.option("--conversation", metavar="ID", help="The host's id for it, so that it keeps its series if resumed.")
+@judged
+def save(session: Session, judging: Judging, dry_run: bool, **given: Any) -> tuple[Result, int]:
+    """Write the next note of a series, and list it in the index.
+
+    NAME is Verb-Object or Verb-Object-Noun. If NAME is - or a required option is left out, the fields are read
+    as a JSON object from standard input.
+    """
+    fields = _note_fields(given)
+    result = session.store.recall.save(**fields, judging=judging, dry_run=dry_run)
+    session.result(result, f"nothing new: {result.path} says it already")
+    return result, 0
+
+
+@command("find", 'memgit recall find "lawn mower"', group=recall)
+@click.argument("query", nargs=-1)
+@click.option("--conversation", metavar="ID", help="Put this conversation's series first.")
+@click.option("--limit", type=click.IntRange(1), default=10, help="How many series to show. Default: 10.")
+def find(session: Session, query: tuple[str, ...], conversation: str | None, limit: int) -> None:
+    """Rank the series that match, by name and content."""
+    words = " ".join(word.removeprefix("\0") for word in query)
+    matches = session.store.recall.find(words, conversation=conversation, limit=limit)
+    if session.json({"matches": matches}):
+        return
+    for match in matches:
+        facts = [counted(len(match.notes), "note"), *([f"since {match.first_date}"] if match.first_date else [])]
+        facts += [f"same {match.basis}"] if match.is_certain else []
+        session.say(f"({', '.join(facts)})  {match.title}".rstrip(), lead=f"{match.series}  ", colour="cyan", fit=True)
+    if not matches:
+        session.remark("no series matches")
+
+
+@command("reindex", "memgit recall reindex", writes=True, group=recall)
+def reindex(session: Session, dry_run: bool) -> None:
+    """Rebuild the index from the notes, keeping its dates."""
+    session.result(session.store.recall.reindex(dry_run=dry_run), "the index is in order")
+
+
+@command("event", 'memgit recall event 20260517_0900 --prompt "remember this"', writes=True, group=recall)
+@click.argument("conversation", required=False)
+@click.option("--transcript", metavar="FILE", help="Where the host keeps the conversation.")
+@click.option("--prompt", help="What the user just said, or - for standard input.")
+@click.option("--cron", "is_cron", is_flag=True, help="It is a cron job.")
+@click.option("--end", "is_end", is_flag=True, help="It is over, so its note is due now.")
+@click.option("--at", metavar="TIME", help="When this happened. Default: now.")
+def event(session: Session, **given: Any) -> None:
+    """Record that a conversation is active, and notice "remember this".
+
+    Without CONVERSATION, the JSON of a Claude Code or Hermes hook is read from standard input. Nothing is
+    printed on standard output, and the exit status is never 2, which a host would take as "block".
+    """
+    from memgit.api.recall_events import read_hook
+
+    if given["conversation"] in (None, "-"):
+        hook = read_hook(_json_on_stdin("give the conversation's id, or a hook's JSON on standard input"))
+        given |= {key: value for key, value in hook.items() if key == "conversation" or not given[key]}
+    elif given["prompt"]:
+        given["prompt"] = text_or_stdin(given["prompt"])
+    result = session.store.recall.event(given.pop("conversation") or "", **given)
+    if not session.json(result) and not result.is_recorded:
+        why = "this was a dry run" if given["dry_run"] else "this store's layout has no recall notes"
+        session.remark(f"nothing was recorded: {why}")
+
+
+@command(
+    "due",
+    "memgit recall due --judge claude\n*/10 * * * * memgit -C ~/.hermes recall due --judge claude   # in a crontab",
+    writes=True,
+    group=recall,
+)
+@click.option("--include-cron", is_flag=True, help="Write notes of cron jobs too.")
+@click.option("--drop", metavar="ID", multiple=True, help="Take this conversation out of the queue, with no note.")
+@judged
+def due(
+    session: Session, include_cron: bool, drop: tuple[str, ...], judging: Judging, dry_run: bool
+) -> tuple[Result, int]:
+    """Have a judge write the notes of idle conversations, and those asked for.
+
+    Without a judge they stay queued. There is no daemon: run this from cron.
+    """
+    result = session.store.recall.due(include_cron=include_cron, drop=drop, judging=judging, dry_run=dry_run)
+    if session.json(result):
+        return result, 0
+    for change in result.changes:
+        session.change(change)
+    states = Counter(conversation.state for conversation in result.conversations if conversation.state != "saved")
+    if dry_run:
+        for conversation in result.conversations:
+            session.say(f"{conversation.state:13}  {conversation.id}")
+    elif states:
+        session.say("; ".join(f"{counted(n, 'conversation')} {_STATES.get(s, s)}" for s, n in states.items()))
+    if not result.conversations:
+        session.say("nothing is due")
+    session.remarks(result)
+    return result, 0
+
+
+def _note_fields(given: dict[str, Any]) -> dict[str, Any]:
+    """Options win over the JSON."""
+    fields = {key: value for key, value in given.items() if value not in (None, ()) and (key, value) != ("name", "-")}
+    # TextCommand marks a value that opens with a dash, and unmarks only single ones.
+    fields |= {key: [text.removeprefix("\0") for text in fields[key]] for key in _LISTS if key in fields}
+    missing = [key for key in _REQUIRED if key not in fields]
+    if fields.get("summary") == "-":
+        fields["summary"] = text_or_stdin("-")
+    elif missing:
+        fields = _checked_fields(_json_on_stdin(_lacking(missing))) | fields
+    if missing := [key for key in _REQUIRED if key not in fields]:
+        raise UsageError("usage", f"{_lacking(missing)}; nothing changed", "see `memgit recall save --help`")
+    return fields
+
+
+def _lacking(keys: list[str]) -> str:
+    return "the note needs " + ", ".join("NAME" if key == "name" else f"--{key}" for key in keys)
+
+
+def _checked_fields(raw: dict[str, Any]) -> dict[str, Any]:
+    fields = {}
+    for typed, value in raw.items():
+        key = next((key for key in _FIELDS if typed.strip().lower() in (key, key.removesuffix("s"))), None)
+        if key is None:
+            message = f"the JSON has the unknown field {typed!r}; nothing changed"
+            raise UsageError("bad-json", message, f"the fields are {', '.join(_FIELDS)}")
+        is_texts = key in _LISTS and isinstance(value, list) and all(isinstance(item, str) for item in value)
+        if isinstance(value, str) or is_texts:
+            fields[key] = value
+        elif value is not None:
+            kind = "a list of strings" if key in _LISTS else "a string"
+            raise UsageError("bad-json", f"in the JSON, {key} must be {kind}; nothing changed", "correct that field")
+    return fields
+
+
+def _json_on_stdin(if_empty: str) -> dict[str, Any]:
+    text = "" if sys.stdin is None or sys.stdin.isatty() else text_or_stdin("-")
+    if not text.strip():
+        raise UsageError("usage", f"{if_empty}; nothing changed", "see `--help`")
+    try:
+        value = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        where = f" at line {error.lineno}, column {error.colno}" if isinstance(error, json.JSONDecodeError) else ""
+        raise UsageError("bad-json", f"standard input is not JSON{where}; nothing changed", "give one object") from None
+    if not isinstance(value, dict):
+        raise UsageError("bad-json", "standard input is not a JSON object; nothing changed", "give one object")
+    return value

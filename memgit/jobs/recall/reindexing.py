@@ -1,0 +1,59 @@
+"""`recall reindex`: rebuilding the index from the notes that exist and the dates that it has."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from datetime import date
+
+from memgit.formats.recall_dates import format_day
+from memgit.formats.recall_index import Row
+from memgit.formats.recall_names import folded
+from memgit.jobs.recall.series import Library
+from memgit.model import counted
+from memgit.plan import Plan
+from memgit.recall_faults import find_recall_faults, note_paths
+
+
+def plan_reindex(plan: Plan, first_commits: Callable[[], Mapping[str, date]]) -> None:
+    """A note's date comes from the index, else from the note, else from its first commit, else it is today."""
+    library, paths = Library(plan.snapshot), note_paths(plan.snapshot)
+    index = library.index
+    files = {folded(file): file for file in paths}
+    rows: dict[str, Row] = {}
+    left_over: list[str] = []
+    for row in index.rows:
+        file = row.file if row.file in paths else files.get(folded(row.file))
+        if file is None:
+            left_over += [*row.above, *row.below]
+            said = ", ".join(filter(None, [format_day(row.day) if row.day else "", row.remark])) or "no date"
+            message = f"{row.file} ({said}) has no file, so it left the index"
+            plan.report("recall-dropped", message, path=index.path, fix="to keep it, undo this and restore the file")
+        else:
+            row = replace(row, file=file)
+            rows[file] = _merged(rows[file], row) if file in rows else row
+    added = [file for file in paths if file not in rows]
+    rows |= {file: Row(file, None) for file in added}
+    for file, row in rows.items():
+        if row.day is None:
+            day = library.note(paths[file]).day or first_commits().get(paths[file], plan.today)
+            rows[file] = replace(row, day=day)
+        elif index.is_day_first and row.written and (own := library.note(paths[file]).day):
+            # A line that memgit wrote before the index showed its habit is month-first, as its note can tell.
+            rows[file] = replace(row, day=own) if own == row.written.month_first else row
+    if rows or index.rows:
+        subject = f"reindex {counted(len(rows), 'recall note')}" + (f", adding {len(added)}" if added else "")
+        plan.add("recall", subject, {index.path: index.rebuilt(rows.values(), left_over)})
+    plan.findings += [replace(fault, level="warning") for fault in find_recall_faults(plan.snapshot)]
+
+
+def _merged(first: Row, again: Row) -> Row:
+    """Make one row of a note that is listed twice, keeping both dates."""
+    days = sorted({day for day in (first.day, again.day) if day})
+    remarks = [first.remark, again.remark, *(f"(also listed as {format_day(day)})" for day in days[1:])]
+    return replace(
+        first,
+        day=days[0] if days else None,
+        written=None,
+        remark=" ".join(dict.fromkeys(filter(None, remarks))),
+        above=first.above + again.above,
+        below=first.below + again.below,
+    )
