@@ -51,9 +51,14 @@ def diff_snapshots(before: Snapshot, after: Snapshot, paths: Iterable[str]) -> l
     return diff_entries(old, new)
 
 
-def diff_entries(old: Sequence[Entry], new: Sequence[Entry], *, replaced: Sequence[str] = ()) -> list[Delta]:
-    """Pair entries by id, then by likeness. `replaced` holds ids that a commit says have a successor."""
-    _, old, new = _pair(old, new, lambda e: (e.path, e.section, e.text, e.sources))
+def diff_entries(
+    old: Sequence[Entry], new: Sequence[Entry], *, replaced: Sequence[str] = (), exact: bool = False
+) -> list[Delta]:
+    """Pair entries by id, then by likeness. `replaced` holds ids that a commit says have a successor.
+
+    With `exact`, an entry whose marker or spacing alone has changed is a delta too.
+    """
+    _, old, new = _pair(old, new, lambda e: (e.path, e.section, e.raw if exact else e.text, e.sources))
     deltas, old, new = _pair(old, new, lambda e: (e.path, e.id))
     moves, old, new = _pair(old, new, lambda e: e.id)
     pairs = dict(match_rewordings([e.text for e in old], [e.text for e in new]))

@@ -14,12 +14,15 @@ if TYPE_CHECKING:
     from collections.abc import Collection, Mapping, Sequence
     from datetime import date
 
+    from memgit.api.blame import Blame
     from memgit.api.check import CheckResult
     from memgit.api.entries import EntryResult, NoteResult
     from memgit.api.gc import GcResult
     from memgit.api.judging import Judging
     from memgit.api.recall import Recall
     from memgit.api.reflect import Reflect
+    from memgit.api.resolve import ResolveResult
+    from memgit.api.search import Hit
     from memgit.api.setup import InitResult
     from memgit.api.skills import Skills
     from memgit.api.status import Status
@@ -191,22 +194,66 @@ class Store:
         return entries.note(self._open(), slug, text, dry_run)
 
     @explains_os_errors
-    def list(self) -> Sequence[Entry]:
-        """Return the entries of the hot and topic files."""
+    def list(self, *, at: str | date | None = None) -> Sequence[Entry]:
+        """Return the entries of the hot and topic files, now or `at` a revision or the end of a day."""
         from memgit.api import reading
 
-        return reading.list_entries(self._open())
+        return reading.list_entries(self._open(), at)
 
     @explains_os_errors
-    def log(self, *, limit: int | None = None) -> Sequence[Revision]:
-        """Return the changes to memory, newest first."""
+    def search(self, query: str, *, history: bool = False, limit: int | None = 20) -> Sequence[Hit]:
+        """Rank entries, topics, logs and archives, and with `history` what was removed too."""
+        from memgit.api import search
+
+        return search.search(self._open(), query, history, limit)
+
+    @explains_os_errors
+    def log(self, entry: str | None = None, *, limit: int | None = None) -> Sequence[Revision]:
+        """Return the changes to memory, or to one entry, newest first."""
         from memgit.api import reading
 
-        return reading.log(self._open(), limit)
+        return reading.log(self._open(), entry, limit)
+
+    @explains_os_errors
+    def blame(self, target: str | None = None, *, at: str | date | None = None) -> Blame:
+        """Trace an entry, or those of a file or of the hot files, to their commits and evidence."""
+        from memgit.api import blame
+
+        return blame.blame(self._open(), target, at)
+
+    @explains_os_errors
+    def resolve(
+        self,
+        first: str | None = None,
+        second: str | None = None,
+        *,
+        keep: Sequence[str] = (),
+        judging: Judging | None = None,
+        dry_run: bool = False,
+    ) -> ResolveResult:
+        """Settle the conflict between two entries, or all that can be found, by their evidence."""
+        from memgit.api import resolve
+
+        return resolve.resolve(self._open(), first, second, keep, judging, dry_run)
+
+    @explains_os_errors
+    def undo(
+        self,
+        target: str | None = None,
+        *,
+        source: str | None = None,
+        file: str | None = None,
+        partial: bool = False,
+        dry_run: bool = False,
+    ) -> Result:
+        """Take back a commit, a run, an entry's last change, or all that came from one `source`."""
+        from memgit.api import undo
+
+        return undo.undo(self._open(), target, source, file, partial, dry_run)
 
     @explains_os_errors
     def source(self, ref: str) -> Sequence[Passage]:
-        """Return the evidence that a ref names, from the live log, an archive or history."""
+        """Return the evidence that a ref names or an entry came from, out of the live log, an archive or history."""
         from memgit.api import evidence
 
         return evidence.source(self._open(), ref)

@@ -2,7 +2,7 @@
 
 import click
 
-from memgit.cli.options import Session, command, source_option, text_or_stdin
+from memgit.cli.options import Session, at_option, command, source_option, text_or_stdin
 
 _protected_option = click.option("--protected", is_flag=True, help="Allow this for a [rule] or [meta] entry.")
 
@@ -74,10 +74,33 @@ def note(session: Session, slug: str, text: str, dry_run: bool) -> None:
         session.remarks(result)
 
 
-@command("list", "memgit list")
-def list_(session: Session) -> None:
+@command("list", "memgit list --at 2026-01-05")
+@at_option
+def list_(session: Session, at: str | None) -> None:
     """List the entries of the hot and topic files."""
-    entries = session.store.list()
+    entries = session.store.list(at=at)
     if not session.json({"entries": entries}):
         for entry in entries:
             session.say(f"{entry.where}  {entry.text}", lead=f"{entry.id}  ", colour="cyan", fit=True)
+
+
+@command("search", 'memgit search "staging port" --history')
+@click.argument("query", nargs=-1, required=True)
+@click.option("--history", is_flag=True, help="Also search removed entries and deleted logs.")
+@click.option("-n", "--limit", type=click.IntRange(0), default=20, help="At most this many results; 0 for all.")
+def search(session: Session, query: tuple[str, ...], history: bool, limit: int) -> None:
+    """Search entries, topics, logs and archives, best first.
+
+    Each result opens with an id or a ref that `source` takes.
+    """
+    hits = session.store.search(" ".join(query), history=history, limit=limit or None)
+    if session.json({"results": hits}):
+        return
+    for hit in hits:
+        place = (
+            f"(removed in {hit.commit[:7]}) " if hit.commit else "" if "/" in hit.ref else f"{hit.path}:{hit.line}  "
+        )
+        sources = "".join(f" [source: {source}]" for source in hit.sources)
+        session.say(place + hit.text + sources, lead=f"{hit.ref}  ", colour="cyan", fit=True)
+    if not hits:
+        session.remark("nothing found" if history else "nothing found; --history also searches what was removed")

@@ -82,7 +82,11 @@ class TextCommand(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         # No real argument can hold NUL.
         rest = super().parse_args(ctx, [f"\0{arg}" if re.match(r"-[^\s=]*\s", arg) else arg for arg in args])
-        ctx.params.update({key: value[1:] for key, value in ctx.params.items() if str(value).startswith("\0")})
+        for key, value in ctx.params.items():
+            if isinstance(value, str):
+                ctx.params[key] = value.removeprefix("\0")
+            elif isinstance(value, tuple):
+                ctx.params[key] = tuple(item.removeprefix("\0") if isinstance(item, str) else item for item in value)
         return rest
 
 
@@ -109,6 +113,9 @@ def command(
 source_option = click.option(
     "--source", "sources", metavar="REF", multiple=True, help="The evidence, such as logs/2026-01-05#deploy."
 )
+
+
+at_option = click.option("--at", metavar="WHEN", help="A revision, or a date for the end of that day.")
 
 
 def text_or_stdin(text: str) -> str:

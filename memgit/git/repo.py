@@ -125,6 +125,12 @@ class Repo:
     def deepen_hint(self) -> str:
         return "this clone is shallow; run `git fetch --unshallow` for the rest" if self.is_shallow else ""
 
+    @cached_property
+    def shallow_commits(self) -> frozenset[str]:
+        """The commits whose parents a shallow clone lacks. Git shows them as if they began the history."""
+        file = self.common_dir / "shallow"
+        return frozenset(file.read_text("ascii").split() if self.is_shallow else ())
+
     def unfinished_operation(self) -> str | None:
         return next((name for mark, name in _UNFINISHED.items() if (self.git_dir / mark).exists()), None)
 

@@ -27,6 +27,8 @@ class Passage:
     line: int
     commit: str | None
     text: str
+    basis: str | None = None
+    """When it was found by way of an entry: `recorded` or `inferred`."""
 
 
 class Sources:

@@ -189,6 +189,10 @@ def _share_subject(first: Claim, second: Claim, match: Match) -> bool:
     if match is Match.OTHER:
         return False
     subjects = terms(first.subject), terms(second.subject)
+    if first.form is second.form is Form.ROW:
+        return likeness >= 0.75
+    if Form.ROW in (first.form, second.form):
+        return likeness >= 0.65
     if first.form is second.form is Form.LABEL and subjects[0] != subjects[1] and min(map(len, subjects)) > 1:
         # "Open web PRs" and "Open web-admin PRs" are two lists, however alike they read.
         return likeness >= 0.8 or bool(_tickets(first) & _tickets(second))
@@ -223,7 +227,9 @@ def _relate(first: Claim, second: Claim, old: Sequence[Token], new: Sequence[Tok
         return Relation.CONFLICT if names or words_new & CONTRASTS else Relation.DISTINCT
     if only_new and lost <= 0.25 and (values_new or gained >= 0.25) and len(only_new) > len(only_old):
         return Relation.REFINES
-    return Relation.DUPLICATE
+    if Sort.NUMBER in values_new and words_old and lost > 0.25:
+        return Relation.CONFLICT
+    return Relation.DISTINCT if only_new and lost > 0.6 else Relation.DUPLICATE
 
 
 def _negations(text: str, other: str) -> set[str]:

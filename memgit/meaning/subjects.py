@@ -17,6 +17,7 @@ _REMARK = re.compile(
     re.IGNORECASE,
 )
 _FORMER_VALUE = re.compile(r"\s*\(was [^()]*(?:\([^()]*\)[^()]*)*\)(?=[.\s|]*$)")
+_POINTER = re.compile(r"(?:\.\.\.)? \(see `[^`]+\.md`\)")
 _LABEL_END = re.compile(r"[:：](?=[\s*_]|$|[^\x00-\x7f])|\s[—–=-]\s|\s?→\s?|\s\(|=")
 _VERB = re.compile(
     r"\b(?:is|are|was|were|has|have|had|does|do|did|can|cannot|will|must|should|needs?|uses?|prefers?|runs?"
@@ -53,9 +54,9 @@ class Claim(NamedTuple):
 
 
 def bare_text(text: str) -> str:
-    """Drop what is no part of the claim: marker, stamp, tags, a remark's label and a former value."""
+    """Drop what is no part of the claim: marker, stamp, tags, a remark's label, a pointer, a former value."""
     text = re.sub(r"^\s*[-*+]\s+", "", split_tags(text)[0].strip())
-    text = read_stamp(text).body
+    text = _POINTER.sub("", read_stamp(text).body)
     if match := _REMARK.match(text):
         text = text[match.end() :]
     return _FORMER_VALUE.sub("", text) if "(was " in text and len(text) < 5000 else text

@@ -46,7 +46,7 @@ _FILLERS = frozenset(
     """a an the of to in on at by for from with as and or is are was were be been being am it its this that
     these those there here has have had do does did will would can could should shall may might must so then
     than also just very now currently still already please we our us i my me you your they their them he she
-    his her which who whom what when while if into onto via per but because since about s""".split()
+    his her which who whom what when while if into onto via per but because since about s off""".split()
 )
 
 

@@ -1,0 +1,68 @@
+"""Commands that put memory right."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from memgit.cli.judging import judged
+from memgit.cli.options import Session, command
+
+if TYPE_CHECKING:
+    from memgit.api.judging import Judging
+    from memgit.jobs.conflicts import Conflict
+    from memgit.model import Result
+
+
+@command("resolve", "memgit resolve\nmemgit resolve --keep m3fa91c2e07", writes=True)
+@click.argument("entries", metavar="[ENTRY ENTRY]", nargs=-1)
+@click.option("--keep", metavar="ENTRY", multiple=True, help="Decide a conflict in favour of this entry.")
+@judged
+def resolve(
+    session: Session, entries: tuple[str, ...], keep: tuple[str, ...], judging: "Judging", dry_run: bool
+) -> "tuple[Result, int]":
+    """Settle contradictions by the log section behind each side.
+
+    Memory changes unasked only where the conflict is certain and the evidence recorded. The
+    others are listed with a recommendation.
+    """
+    if len(entries) not in (0, 2):
+        raise click.UsageError("Name two entries, or none.")
+    result = session.store.resolve(*entries, keep=keep, judging=judging, dry_run=dry_run)
+    if not session.as_json:
+        for conflict in result.conflicts:
+            _show_conflict(session, conflict)
+    session.result(result, None if result.conflicts else "no conflicts found")
+    return result, 0
+
+
+def _show_conflict(session: Session, conflict: "Conflict") -> None:
+    session.say(lead="conflict" if conflict.certain else "possible conflict", colour="red")
+    for side in conflict.sides:
+        session.say(f"{side.entry.where}  {side.entry.text}", lead=f"  {side.entry.id}  ", colour="cyan", fit=True)
+        session.say(side.summary, lead="    ")
+        for line in side.lines:
+            session.say(line, lead="    | ", fit=True)
+    if conflict.settled:
+        session.say(f"{conflict.winner}: {conflict.reason}", lead="  keep ", colour="green")
+    else:
+        session.say(f"{conflict.winner}: {conflict.reason}", lead="  recommended ", colour="yellow")
+        session.say(
+            f"to decide: memgit resolve {' '.join(side.entry.id for side in conflict.sides)} --keep {conflict.winner}",
+            lead="  ",
+        )
+
+
+@command("undo", "memgit undo 3fa91c2\nmemgit undo --source logs/2026-01-05#deploy", writes=True)
+@click.argument("target", required=False)
+@click.option("--source", metavar="REF", help="Take back all that came from this log section.")
+@click.option("--file", metavar="PATH", help="Only the changes to this file.")
+@click.option("--partial", is_flag=True, help="Undo the rest even if some entries have changed since.")
+def undo(
+    session: Session, target: str | None, source: str | None, file: str | None, partial: bool, dry_run: bool
+) -> None:
+    """Take back a commit, a run or an entry's last change, and keep later work.
+
+    Works entry by entry and makes new commits, so an undo can be undone. Logs keep every line.
+    """
+    result = session.store.undo(target, source=source, file=file, partial=partial, dry_run=dry_run)
+    session.result(result, "nothing to undo")

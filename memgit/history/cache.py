@@ -1,0 +1,27 @@
+"""A disposable cache of blame results, good for one commit."""
+
+import json
+from contextlib import suppress
+from typing import Any
+
+from memgit.git.repo import Repo
+
+_VERSION = 1
+
+
+class BlameCache:
+    """Any trouble in reading or writing it only costs time."""
+
+    def __init__(self, repo: Repo, commit: str, layout: str) -> None:
+        self._file = repo.private_dir / "blame-cache.json"
+        self._key = [_VERSION, commit, layout, repo.prefix, sorted(repo.shallow_commits)]
+        self.records: dict[str, Any] = {}
+        with suppress(OSError, ValueError, LookupError, TypeError):
+            stored = json.loads(self._file.read_bytes())
+            if stored["key"] == self._key:
+                self.records = dict(stored["records"])
+
+    def save(self) -> None:
+        with suppress(OSError):
+            self._file.parent.mkdir(exist_ok=True)
+            self._file.write_text(json.dumps({"key": self._key, "records": self.records}), "ascii")
