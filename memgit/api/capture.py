@@ -1,6 +1,6 @@
 """Turning what an agent edited directly into a commit of its own."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from memgit.api.workspace import Workspace
@@ -26,6 +26,15 @@ class OutsideEdits:
     held: Mapping[str, Finding] = field(default_factory=dict)
     committed: Mapping[str, bytes | None] = field(default_factory=dict)
     """What HEAD has for the files of both kinds."""
+
+    def without_source(self, snapshot: Snapshot, touched: Collection[str] = ()) -> "OutsideEdits":
+        """Leave a developer's work in progress alone, except in the files that a job has `touched`."""
+        left = {p for p in self.committed if p not in touched and (rule := snapshot.rule(p)) and rule.is_source}
+        return OutsideEdits(
+            {path: data for path, data in self.writes.items() if path not in left},
+            {path: finding for path, finding in self.held.items() if path not in left},
+            {path: data for path, data in self.committed.items() if path not in left},
+        )
 
 
 def find_outside_edits(workspace: Workspace, snapshot: Snapshot, status: TreeStatus) -> OutsideEdits:

@@ -100,6 +100,7 @@ class _Run(Generic[T]):
         edits = find_outside_edits(workspace, start, status) if workspace.repo else OutsideEdits()
         plan = Plan(start, workspace.now, held=edits.held, verdicts=self._verdicts)
         value = self._job(plan)
+        edits = edits.without_source(start, plan.snapshot.overlay)
         findings = [*self.notes, *plan.findings, *self._review(plan, edits, status)]
         findings += [finding for path, finding in edits.held.items() if path not in plan.snapshot.overlay]
         steps, captured = list(plan.steps), None

@@ -31,6 +31,7 @@ def init(workspace: Workspace, layout: str | None, dry_run: bool) -> InitResult:
     if layout and snapshot.layout.name != layout:
         message = f"this store has the {snapshot.layout.name} layout already; nothing changed"
         raise RefusedError("other-layout", message, f"to change it, edit {CONFIG_PATH}")
+    workspace.layout_name = snapshot.layout.name
     if workspace.repo is None and not dry_run:
         create_repo(workspace.root, workspace.env)
         del workspace.repo

@@ -38,7 +38,7 @@ def status(workspace: Workspace) -> Status:
     uncommitted: list[str] = []
     if repo := workspace.repo:
         tree = read_status(repo, snapshot.layout.globs)
-        edits = find_outside_edits(workspace, snapshot, tree)
+        edits = find_outside_edits(workspace, snapshot, tree).without_source(snapshot)
         uncommitted = sorted([*edits.writes, *edits.held])
         findings += [*edits.held.values(), *_repository_findings(repo)]
         findings += standing_violations(workspace, snapshot).values() if tree.head else ()

@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import ParamSpec, TypeVar
 
 from memgit.config import read_host_config, read_settings
-from memgit.detect import detect_layout
+from memgit.detect import layout_at
 from memgit.errors import MemgitError, RefusedError
 from memgit.files import DiskFiles, GitFiles
 from memgit.git.commits import BlobReader
 from memgit.git.objects import list_tree
 from memgit.git.repo import Repo, find_repo
 from memgit.history.sources import Sources
-from memgit.layouts import CONFIG_PATH, LAYOUTS
+from memgit.layouts import CONFIG_PATH
 from memgit.snapshot import Snapshot
 
 P = ParamSpec("P")
@@ -64,8 +64,7 @@ class Workspace:
         """Read the work tree afresh."""
         files = DiskFiles(self.root)
         settings = read_settings(files.read(CONFIG_PATH))
-        name = settings.layout or self.layout_name
-        layout = LAYOUTS[name] if name else detect_layout(self.root, self.env)
+        layout = layout_at(self.root, self.env, settings.layout or self.layout_name)
         host = read_host_config(files.read(layout.host_config), layout.host_config) if layout.host_config else None
         return Snapshot(layout, settings, files, host)
 

@@ -143,9 +143,9 @@ class Repo:
 
     def globbed(self, globs: Iterable[str]) -> list[str]:
         """Return pathspecs that cover a layout's globs. Only a name in the root needs git's slower matching."""
+        tops = ((glob, "." if glob[0] == "*" else glob.partition("/")[0]) for glob in globs)
         specs = (
-            self.literal([glob.partition("/")[0]])[0] if "/" in glob else self.glob_pathspec(glob, "glob,icase")
-            for glob in globs
+            self.literal([top])[0] if "/" in glob else self.glob_pathspec(glob, "glob,icase") for glob, top in tops
         )
         return list(dict.fromkeys(specs))
 

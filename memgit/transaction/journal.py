@@ -52,6 +52,7 @@ class Journal(NamedTuple):
     staged: Leaves
     commits: Sequence[PendingCommit]
     swaps: Sequence[Swap]
+    folders: Sequence[Sequence[str]] = ()
 
     @property
     def final(self) -> Leaves:
@@ -84,6 +85,7 @@ def read_journal(repo: Repo) -> tuple[Journal, str] | None:
             _leaves(record["staged"]),
             [PendingCommit(message, _leaves(leaves)) for message, leaves in record["commits"]],
             [Swap(path, _unpack(before), _unpack(after), mode) for path, before, after, mode in record["swaps"]],
+            record.get("folders", ()),
         )
         return journal, record["prefix"]
     except (ValueError, LookupError, TypeError, AttributeError):

@@ -22,6 +22,7 @@ from memgit.layouts import Layout
 from memgit.model import Finding
 from memgit.plan import Step
 from memgit.snapshot import Snapshot
+from memgit.transaction.folders import carry_folders
 from memgit.transaction.journal import (
     Journal,
     Leaves,
@@ -92,7 +93,8 @@ class Transaction:
         self._check_targets(status, start, swaps, base)
         index = {path: status.dirty[path].index if path in status.dirty else leaf for path, leaf in base.items()}
         pending = [PendingCommit(message, self._store(step, base, modes)) for step, message in commits]
-        journal = Journal(run, when, status.head, status.branch, base, index, pending, order_swaps(swaps))
+        folders = [step.folder for step, _ in commits if step.folder]
+        journal = Journal(run, when, status.head, status.branch, base, index, pending, order_swaps(swaps), folders)
         ids = self._build(journal, status.head, tree)
         write_journal(repo, journal)
         try:
@@ -100,10 +102,13 @@ class Transaction:
             ids = self._land(journal, status.head, ids)
         except BaseException:
             # A signal may arrive just after the ref moved.
-            if not self._has_landed(journal):
+            if self._has_landed(journal):
+                carry_folders(repo.root, folders)
+            else:
                 self._roll_back(journal)
             journal_file(repo).unlink()
             raise
+        carry_folders(repo.root, folders)
         journal_file(repo).unlink()
         return ids
 
@@ -121,6 +126,7 @@ class Transaction:
         root = self._repo.root
         discard_temporaries(root, journal.swaps)
         if journal.commits and self._has_landed(journal):
+            carry_folders(root, journal.folders)
             return "complete"
         current = {swap.path: read_file(root, swap.path) for swap in journal.swaps}
         missing = [swap for swap in journal.swaps if not swap.shows_in(current[swap.path])]
@@ -132,6 +138,7 @@ class Transaction:
                 ids = self._build(journal, head, TreeBuilder(self._repo, head))
                 apply_swaps(root, missing, carries_appends=False)
                 self._land(journal, head, ids)
+                carry_folders(root, journal.folders)
                 return "completed"
         self._roll_back(journal)
         return "taken back"
