@@ -24,6 +24,13 @@ class EntryResult(Result):
 
 
 @dataclass(frozen=True)
+class ForgetResult(Result):
+    """After a retraction, `copies` has the entries that still make the claim."""
+
+    copies: tuple[Entry, ...]
+
+
+@dataclass(frozen=True)
 class NoteResult(Result):
     ref: str
 
@@ -69,11 +76,15 @@ def edit(
     return outcome.extended(EntryResult, entry=outcome.value)
 
 
-def forget(workspace: Workspace, entry: str, reason: str | None, protected: bool, dry_run: bool) -> Result:
-    def job(plan: Plan) -> None:
-        plan_forget(plan, select_entry(plan.snapshot, entry), reason=reason or "", protected=protected)
+def forget(
+    workspace: Workspace, entry: str, reason: str | None, retract: bool, protected: bool, dry_run: bool
+) -> ForgetResult:
+    def job(plan: Plan) -> list[Entry]:
+        selection = select_entry(plan.snapshot, entry, prefers_hot=retract)
+        return plan_forget(plan, selection, reason=reason or "", protected=protected, retract=retract)
 
-    return run_job(workspace, job, dry_run=dry_run).result
+    outcome = run_job(workspace, job, dry_run=dry_run)
+    return outcome.extended(ForgetResult, copies=tuple(outcome.value))
 
 
 def note(workspace: Workspace, slug: str, text: str, dry_run: bool) -> NoteResult:

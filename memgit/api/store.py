@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
     from memgit.api.blame import Blame
     from memgit.api.check import CheckResult
-    from memgit.api.entries import EntryResult, NoteResult
+    from memgit.api.entries import EntryResult, ForgetResult, NoteResult
     from memgit.api.gc import GcResult
     from memgit.api.judging import Judging
     from memgit.api.recall import Recall
@@ -179,12 +179,18 @@ class Store:
 
     @explains_os_errors
     def forget(
-        self, entry: str, *, reason: str | None = None, protected: bool = False, dry_run: bool = False
-    ) -> Result:
-        """Remove an entry. It stays in history."""
+        self,
+        entry: str,
+        *,
+        reason: str | None = None,
+        retract: bool = False,
+        protected: bool = False,
+        dry_run: bool = False,
+    ) -> ForgetResult:
+        """Remove an entry. It stays in history. With `retract`, no flush will promote the claim again."""
         from memgit.api import entries
 
-        return entries.forget(self._open(), entry, reason, protected, dry_run)
+        return entries.forget(self._open(), entry, reason, retract, protected, dry_run)
 
     @explains_os_errors
     def note(self, slug: str, text: str, *, dry_run: bool = False) -> NoteResult:

@@ -28,6 +28,7 @@ class Tracer:
         self._is_past = is_past
         self.snapshot = snapshot
         self.commit = commit
+        self.today = workspace.today
         self.sources = Sources(lambda: workspace.repo, commit) if is_past and commit else workspace.sources
 
     @classmethod
@@ -84,7 +85,7 @@ class Tracer:
         ]
 
     def infer(self, entry: Entry, events: Sequence[Event]) -> list[Origin]:
-        return inferred_origins(entry, events, self.past_logs, self._workspace.today) if self.commit else []
+        return inferred_origins(entry, events, self.past_logs, self.today) if self.commit else []
 
     def _trace(self, entries: Sequence[Entry]) -> list[list[Event]]:
         if not entries or self.commit is None:

@@ -31,7 +31,7 @@ GROUPS = {
     },
     "Upkeep": {"flush": "upkeep", "gc": "gc", **dict.fromkeys(("rotate", "window", "stamp", "idle"), "upkeep")},
     "Other memory": {"skills": "skills", "recall": "recall", "reflect": "reflect"},
-    "Glue": {"hook": "hook", "mcp": "mcp"},
+    "Glue": {"hook": "hook", "mcp": "mcp", "merge-driver": "sync"},
 }
 _MODULES = {name: module for group in GROUPS.values() for name, module in group.items()}
 
@@ -46,7 +46,7 @@ class LazyGroup(click.Group):
         if cmd_name not in _MODULES:
             return None
         module = import_module(f"memgit.cli.{_MODULES[cmd_name]}")
-        command: click.Command = getattr(module, f"{cmd_name}_", None) or getattr(module, cmd_name)
+        command: click.Command = getattr(module, f"{cmd_name}_", None) or getattr(module, cmd_name.replace("-", "_"))
         return command
 
     def resolve_command(

@@ -49,13 +49,14 @@ def edit(session: Session, entry: str, text: str, sources: tuple[str, ...], prot
 @command("forget", 'memgit forget "port 8443" --reason "staging is gone"', writes=True)
 @click.argument("entry")
 @click.option("--reason", help="Why, for the commit.")
+@click.option("--retract", is_flag=True, help="Mark the claim false, list its copies, and never promote it again.")
 @_protected_option
-def forget(session: Session, entry: str, reason: str | None, protected: bool, dry_run: bool) -> None:
+def forget(session: Session, entry: str, reason: str | None, retract: bool, protected: bool, dry_run: bool) -> None:
     """Remove an entry. It stays in history.
 
     ENTRY is an id, PATH:LINE or a unique piece of its text.
     """
-    session.result(session.store.forget(entry, reason=reason, protected=protected, dry_run=dry_run))
+    session.result(session.store.forget(entry, reason=reason, retract=retract, protected=protected, dry_run=dry_run))
 
 
 @command("note", 'memgit note deploy "Lesson: migrate before restarting"', writes=True)

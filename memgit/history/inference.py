@@ -21,6 +21,7 @@ from memgit.meaning.tokens import term_list, terms
 
 MIN_COVERAGE = 0.3
 STRONG_COVERAGE = 0.55
+_WORDS_ONLY_COVERAGE = 0.65
 _FOCUS_LINES = 3
 _NEW_TERM_WEIGHT = 2.5
 _UNSEEN_TERM_WEIGHT = 0.6
@@ -55,6 +56,10 @@ class Candidate:
     focus: float
     """The share of the section that is about the entry."""
     is_hearsay: bool
+    is_dated: bool
+    """The entry gives this section's day as its own."""
+    is_pinned: bool
+    """The entry was written with this section, or names it, so no earlier one can take its place."""
 
 
 def rank_origins(query: Query, sections: Sequence[Section]) -> list[Candidate]:
@@ -67,13 +72,13 @@ def rank_origins(query: Query, sections: Sequence[Section]) -> list[Candidate]:
     rough = sorted(range(len(sections)), key=lambda n: -sum(weights[term] for term in matches[n]))
     together = [n for n, s in enumerate(sections) if (s.log.path, s.line) in query.written_with]
     chosen = dict.fromkeys([*rough[: 4 * _RIVALS], *together])
-    candidates = [_assess(query, sections[n], matches[n], weights) for n in chosen if matches[n]]
-    candidates = sorted((c for c in candidates if _is_credible(query, c)), key=lambda c: -c.score)[:_RIVALS]
+    assessed = [_assess(query, sections[n], matches[n], weights) for n in chosen if matches[n]]
+    candidates = sorted(filter(None, assessed), key=lambda c: -c.score)[:_RIVALS]
     ranked: list[Candidate] = []
     while candidates and len(ranked) < 3:
-        ranked.append(_first_hand(query, candidates, weights))
+        ranked.append(_first_hand(candidates, weights))
         candidates.remove(ranked[-1])
-    return [candidate for candidate in ranked if candidate.score >= 0.55 * ranked[0].score]
+    return [candidate for candidate in ranked if candidate.score >= 0.4 * ranked[0].score]
 
 
 @lru_cache(maxsize=1 << 15)
@@ -93,7 +98,9 @@ def _weigh(query: Query, counts: Mapping[str, int], total: int) -> dict[str, flo
     }
 
 
-def _assess(query: Query, section: Section, matched: frozenset[str], weights: Mapping[str, float]) -> Candidate:
+def _assess(query: Query, section: Section, matched: frozenset[str], weights: Mapping[str, float]) -> Candidate | None:
+    """Return None if the section is too weak to be shown as evidence."""
+
     def weight(found: Collection[str]) -> float:
         return sum(weights[term] for term in found)
 
@@ -110,48 +117,40 @@ def _assess(query: Query, section: Section, matched: frozenset[str], weights: Ma
     total = weight(weights)
     coverage = (weight(matched) - 0.5 * weight(left)) / total
     phrases = set(pairwise(term_list(query.text)))
-    quoted = {pair for line in (section.heading, *best) for pair in pairwise(term_list(line))} & phrases
+    quoted = len(phrases & {pair for line in (section.heading, *best) for pair in pairwise(term_list(line))})
     about = sum(len(line) for line in lines if weight(terms(line) & matched) >= 0.2 * weight(matched))
-    age = max((query.day - section.log.day).days, 0)
-    score = coverage + 0.25 * len(quoted) / max(len(phrases), 1) + 0.3 * weight(named) / total
-    score += 0.3 * ((section.log.path, section.line) in query.written_with)
-    score += 0.2 * (section.log.day == query.own_day) - 0.04 * math.log1p(age)
     slug = terms(section.slug)
-    score += 0.15 * (bool(slug) and slug <= terms(query.text))
-    is_hearsay = bool(_SUMMARY_NAME.search(section.ref.slug) and not slug <= matched) or bool(
-        best and _HEARSAY.search(best[0]) and not _HEARSAY.search(query.text)
-    )
-    return Candidate(section, coverage, score - 0.06 * is_hearsay, matched, about / sum(map(len, lines)), is_hearsay)
+    is_named = bool(slug) and slug <= terms(query.text)
+    is_summary = not is_named and _SUMMARY_NAME.search(section.ref.slug) is not None
+    is_hearsay = is_summary or bool(best and _HEARSAY.search(best[0]) and not _HEARSAY.search(query.text))
+    is_together = (section.log.path, section.line) in query.written_with
+    is_dated = section.log.day == query.own_day or f"@{section.log.day:%m-%d}" in query.added
+    score = coverage + 0.25 * quoted / max(len(phrases), 1) + 0.3 * weight(named) / total
+    score += 0.3 * (is_together and not is_summary) + 0.2 * is_dated + 0.15 * is_named - 0.06 * is_hearsay
+    score -= 0.04 * math.log1p(max((query.day - section.log.day).days, 0))
+    # Common words meet by chance, so without a value or a phrase in common nearly all must be there.
+    is_specific = quoted >= max(2, len(phrases) // 6) or any(not term[0].isalpha() for term in matched)
+    needed = MIN_COVERAGE + 0.03 * max(12 - len(weights), 0) - 0.1 * (is_together or is_dated)
+    is_credible = coverage >= (needed if is_specific else _WORDS_ONLY_COVERAGE) and len(matched) >= min(2, len(weights))
+    is_pinned = (is_together and not is_summary) or (is_named and is_dated)
+    focus = about / sum(map(len, lines))
+    return Candidate(section, coverage, score, matched, focus, is_hearsay, is_dated, is_pinned) if is_credible else None
 
 
-def _is_credible(query: Query, candidate: Candidate) -> bool:
-    section = candidate.section
-    is_timely = (section.log.path, section.line) in query.written_with or section.log.day == query.own_day
-    # A few common words meet by chance, so a short entry must be matched more fully.
-    needed = MIN_COVERAGE + 0.03 * max(12 - len(terms(query.text)), 0) - 0.1 * is_timely
-    return candidate.coverage >= needed and len(candidate.matched) >= min(2, len(terms(query.text)))
-
-
-def _first_hand(query: Query, candidates: Sequence[Candidate], weights: Mapping[str, float]) -> Candidate:
+def _first_hand(candidates: Sequence[Candidate], weights: Mapping[str, float]) -> Candidate:
     """Return the best candidate, or the earlier one that it echoes."""
     best = candidates[0]
-    if (best.section.log.path, best.section.line) in query.written_with and not best.is_hearsay:
-        return best
-
-    def share(other: Candidate) -> float:
-        return sum(weights[t] for t in other.matched & best.matched) / sum(weights[t] for t in best.matched)
 
     def is_source_of_best(other: Candidate) -> bool:
-        if _moment(other) >= _moment(best) or (best.section.log.day == query.own_day != other.section.log.day):
+        if _moment(other) >= _moment(best) or best.is_dated > other.is_dated or other.is_hearsay > best.is_hearsay:
             return False
-        if other.is_hearsay and not best.is_hearsay:
-            return False
-        is_summary = best.is_hearsay or other.focus > 1.5 * best.focus
-        needed = 0.6 if is_summary and not other.is_hearsay else 0.9
-        return share(other) >= needed and other.coverage >= needed * best.coverage
+        # A summary rewords what it repeats, and an entry may have been written from the summary.
+        needed = 0.55 if best.is_hearsay > other.is_hearsay else 0.7 if other.focus > 1.5 * best.focus else 0.85
+        shared = sum(weights[term] for term in other.matched & best.matched)
+        return shared >= needed * sum(weights[t] for t in best.matched) and other.coverage >= needed * best.coverage
 
-    sources = [other for other in candidates[1:] if is_source_of_best(other)]
-    return _first_hand(query, sources, weights) if sources else best
+    sources = [] if best.is_pinned else [other for other in candidates[1:] if is_source_of_best(other)]
+    return _first_hand(sources, weights) if sources else best
 
 
 def _moment(candidate: Candidate) -> tuple[date, int]:

@@ -31,6 +31,8 @@ class Event(NamedTuple):
     """A shallow clone ends here, so the entry may be much older than this commit."""
     other_tags: frozenset[str] = frozenset()
     """The tags of other entries that the commit wrote: its trailers repeat them, and they are not ours."""
+    depth: int = 0
+    """How many commits back this is, counting from 1. It orders the changes of one day."""
 
 
 @dataclass
@@ -79,13 +81,13 @@ def trace_entries(timeline: Timeline, revision: str, entries: Sequence[Entry]) -
     for cursor in cursors if commits else ():
         fronts[commits[0].id].add(cursor)
     histories = [cursor.events for cursor in cursors]
-    for commit in commits:
+    for depth, commit in enumerate(commits, 1):
         if (front := fronts.pop(commit.id, None)) is None:
             continue
         for n in range(1, len(commit.parents)):
             for cursor in _taken_by_side(timeline, front, changes[0][commit.id], changes[n][commit.id]):
                 fronts.setdefault(commit.parents[n], _Front()).add(cursor)
-        _step(timeline, commit, changes[0][commit.id], front)
+        _step(timeline, commit, changes[0][commit.id], front, depth)
         if commit.parents and (waiting := fronts.setdefault(commit.parents[0], front)) is not front:
             for cursor in front:
                 waiting.add(cursor)
@@ -107,7 +109,7 @@ def _taken_by_side(
     return [cursor for entry in handed for cursor in front.living[entry.path].pop(entry.id, [])]
 
 
-def _step(timeline: Timeline, commit: Commit, changes: Sequence[FileChange], front: _Front) -> None:
+def _step(timeline: Timeline, commit: Commit, changes: Sequence[FileChange], front: _Front, depth: int) -> None:
     """Record what `commit` did to the followed entries, and leave in `front` what to follow in its parent."""
     moved_on = list(_revived(timeline, commit, changes, front)) if front.ghosts else []
     if _written(timeline, front, changes):
@@ -120,7 +122,7 @@ def _step(timeline: Timeline, commit: Commit, changes: Sequence[FileChange], fro
             olds = _predecessors(commit, delta, deltas)
             is_cut = commit.id in timeline.repo.shallow_commits
             others = tags - set(delta.entry.sources)
-            event = Event(commit, Delta(olds[0] if olds else None, delta.new), is_cut, others)
+            event = Event(commit, Delta(olds[0] if olds else None, delta.new), is_cut, others, depth)
             for cursor in cursors:
                 cursor.events.append(event)
                 moved_on += [_Cursor(cursor.events, old) for old in olds]

@@ -97,13 +97,13 @@ def _defining_events(entry: Entry, events: Sequence[Event]) -> Iterator[Event]:
         if _changes_substance(entry, event):
             yield event
             # Once a value has changed, the evidence for an earlier one is no evidence for this.
-            old = event.delta.old
-            if (
-                old
-                and any(not t[0].isalpha() and t[0] != "@" for t in terms(old.text) - terms(entry.text))
-                and any(not t[0].isalpha() and t[0] != "@" for t in terms(bare_text(entry.text)) - terms(old.text))
-            ):
+            now, then = _values(bare_text(entry.text)), _values(event.delta.old.text if event.delta.old else "")
+            if now - then and then - now:
                 return
+
+
+def _values(text: str) -> set[str]:
+    return {term for term in terms(text) if not term[0].isalpha() and term[0] != "@"}
 
 
 def _search(entry: Entry, event: Event, logs: PastLogs, today: date) -> list[Candidate]:

@@ -21,11 +21,15 @@ from memgit.formats.entries import (
 )
 from memgit.formats.placement import add_entry
 from memgit.formats.refs import split_tags
+from memgit.jobs.pairs import related_to
 from memgit.jobs.selection import Selection, find_path
 from memgit.jobs.topics import register_topics
 from memgit.layouts import ENTRY_ROLES, Role
+from memgit.meaning.relations import Relation
 from memgit.model import Entry, Kind
-from memgit.plan import Plan, quoted, saved
+from memgit.plan import Plan, quoted, saved, saved_state
+from memgit.retractions import RETRACTED, restates
+from memgit.secrets import hide_secrets
 from memgit.snapshot import Snapshot
 
 _DEFAULT_SECTION = "Notes"
@@ -65,6 +69,7 @@ def plan_add(
         section = _DEFAULT_SECTION
     changed = add_entry(document, text, kind, sources, section=section and " ".join(section.split()))
     entry = added_entry(document, changed)
+    _report_relatives(plan, text)
     writes = saved(changed)
     if plan.snapshot.read(document.path) is None:
         writes |= register_topics(plan.snapshot, {document.path: ""})
@@ -86,26 +91,55 @@ def plan_edit(plan: Plan, selection: Selection, text: str, sources: Sequence[str
     return next(found for found in changed.entries if found.id == new_id)
 
 
-def plan_forget(plan: Plan, selection: Selection, *, reason: str, protected: bool) -> None:
-    """Remove an entry, or the list item within it that was selected."""
+def plan_forget(plan: Plan, selection: Selection, *, reason: str, protected: bool, retract: bool) -> list[Entry]:
+    """Remove an entry, or the part of it that was selected.
+
+    With `retract`, also record that the claim is false, and return the entries that still make it.
+    """
     entry, part = selection
     _require_editable(plan.snapshot, entry, protected)
     lines = entry.raw.split("\n")
     raw, gone = None, entry.text
-    # A line of wrapped prose is no fact of its own, but a line in a block that holds a list is.
-    if part and child_spans(entry.raw):
+    if part:
         raw = "\n".join(lines[: part.start] + lines[part.stop :]).strip("\n")
-        gone = " ".join(lines[part.start : part.stop]).lstrip(" \t-*+")
-    changed = plan.snapshot.document(entry.path).replaced({entry: raw})
+        gone = " ".join(" ".join(lines[part.start : part.stop]).lstrip(" \t-*+").split())
+    writes = saved(plan.snapshot.document(entry.path).replaced({entry: raw}))
+    if retract:
+        record = {"text": hide_secrets(split_tags(gone)[0]), "date": str(plan.today)}
+        writes |= saved_state(RETRACTED, {**plan.snapshot.state(RETRACTED), entry_id(gone): record})
+    op = "retract" if retract else "forget"
     plan.add(
-        "forget",
-        f"forget {quoted(read_stamp(gone).body)}",
-        saved(changed),
+        op,
+        f"{op} {quoted(read_stamp(gone).body)}",
+        writes,
         entries=[read_entry(raw, entry.kind)[0] if raw else entry.id],
         replaces=[entry.id],
         reason=reason,
         waives=["mass-loss", *(["protected-removed"] if protected else [])],
     )
+    return _report_copies(plan, gone) if retract else []
+
+
+def _report_relatives(plan: Plan, text: str) -> None:
+    """Likeness only names other entries here. It never merges or overwrites one."""
+    for other, found in related_to(text, plan.snapshot.entries())[:3]:
+        verb = {Relation.CONFLICT: "may contradict", Relation.REFINES: "adds to"}.get(found.relation, "may repeat")
+        fix = "`memgit resolve` weighs the evidence" if found.relation is Relation.CONFLICT else None
+        message = f"this {verb} {other.id} {quoted(other.text, 80)}"
+        plan.report("related", message, level="note", path=other.path, line=other.line, fix=fix)
+
+
+def _report_copies(plan: Plan, claim: str) -> list[Entry]:
+    entries = plan.snapshot.entries(*ENTRY_ROLES, Role.READ_ONLY, Role.RECALL, Role.OBSERVATIONS)
+    copies = [
+        entry for entry in entries if any(restates(line, claim) for line in {entry.text, *entry.text.split("\n")})
+    ]
+    for copy in copies:
+        message = f"{copy.id} still says this: {quoted(copy.text, 80)}"
+        plan.report(
+            "retracted-copy", message, path=copy.path, line=copy.line, fix=f"`memgit forget {copy.id}` removes it"
+        )
+    return copies
 
 
 def target_file(snapshot: Snapshot, file: str | None) -> str:
@@ -170,7 +204,12 @@ def _reworded(entry: Entry, part: range | None, text: str, sources: Sequence[str
     lines = entry.raw.split("\n")
     part = part or range(len(lines))
     old = "\n".join(lines[part.start : part.stop])
-    is_item = entry.kind is Kind.BULLET or (len(part) < len(lines) and MARKER.match(lines[part.start]) is not None)
+    is_whole = len(part) == len(lines)
+    is_item = entry.kind is Kind.BULLET if is_whole else MARKER.match(old) is not None
+    if not is_whole and not is_item and part.start:
+        indent = old[: len(old) - len(old.lstrip())]
+        tagged = format_entry(text, Kind.PARAGRAPH, () if entry.kind is Kind.DELIMITED else split_tags(old)[1])
+        return "\n".join([*lines[: part.start], *(indent + line for line in tagged.split("\n")), *lines[part.stop :]])
     kind = Kind.BULLET if is_item else entry.kind
     if kind is Kind.ROW and not text.startswith("|"):
         raise UsageError("not-a-row", f"{entry.id} is a table row; nothing changed", "give the whole row: | a | b |")

@@ -61,6 +61,7 @@ class Ruling(NamedTuple):
             "logs": "the logs support it, and not the other",
             "sourced": "it has a source, and the other has none",
             "newer": "the sources do not settle it, and it is newer",
+            "chosen": "it was chosen",
         }[self.rule]
 
 

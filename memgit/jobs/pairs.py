@@ -3,11 +3,13 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from memgit.layouts import Role
 from memgit.meaning.index import NeighbourIndex
 from memgit.meaning.relations import Assessment, Relation, assess
 from memgit.meaning.subjects import read_claim
 from memgit.meaning.tokens import terms
 from memgit.model import Entry
+from memgit.snapshot import Snapshot
 
 _NEIGHBOURS = 5
 _MIN_SHARED_TERMS = 0.25
@@ -54,6 +56,13 @@ def assess_entries(older: Entry, newer: Entry) -> Assessment:
     found = assess(older.text, newer.text)
     is_apart = (older.path, older.section) != (newer.path, newer.section)
     return found._replace(is_certain=False) if is_apart and needs_context(older.text) else found
+
+
+def is_one_memory(snapshot: Snapshot, pair: Pair) -> bool:
+    """A store whose hot files lie in several folders holds several agents, who may well disagree."""
+    if "*" not in (snapshot.layout.first(Role.HOT) or ""):
+        return True
+    return pair.first.path.split("/")[:2] == pair.second.path.split("/")[:2]
 
 
 def needs_context(text: str) -> bool:

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from memgit.errors import NotFoundError, RefusedError, UsageError, listing
-from memgit.formats.entries import ENTRY_ID, child_spans
+from memgit.formats.entries import ENTRY_ID, FENCE, child_spans
 from memgit.layouts import ENTRY_ROLES, Role
 from memgit.model import Entry, Kind
 from memgit.plan import quoted
 from memgit.snapshot import Snapshot
 
 _PLACE = re.compile(r"(.+\.(?:md|jsonl)):(\d{1,9})", re.IGNORECASE)
+_WRAP_CHARS = 60
 _OTHER_ROLES = (Role.READ_ONLY, Role.OBSERVATIONS, Role.RECALL, Role.SKILL)
 
 
@@ -22,8 +23,11 @@ class Selection(NamedTuple):
     part: range | None = None
 
 
-def select_entry(snapshot: Snapshot, query: str) -> Selection:
-    """Raise `NotFoundError` for no match, and `RefusedError` for several."""
+def select_entry(snapshot: Snapshot, query: str, *, prefers_hot: bool = False) -> Selection:
+    """Raise `NotFoundError` for no match, and `RefusedError` for several.
+
+    With `prefers_hot`, the one match in a hot file is taken however many there are in others.
+    """
     query = query.strip()
     if not query:
         raise UsageError("empty", "the entry to look for is empty", "give an id, PATH:LINE or a piece of text")
@@ -32,6 +36,8 @@ def select_entry(snapshot: Snapshot, query: str) -> Selection:
     matches = match_entries(snapshot.entries(), query) or match_entries(snapshot.entries(*_OTHER_ROLES), query)
     if not matches:
         raise NotFoundError("no-entry", f"no entry matches {quoted(query)}", "`memgit list` shows every entry")
+    hot = [entry for entry in matches if snapshot.role(entry.path) is Role.HOT]
+    matches = hot if prefers_hot and len(hot) == 1 else matches
     if len(matches) > 1:
         rows = [f"{entry.id}  {entry.where}  {quoted(entry.text, 70)[1:-1]}" for entry in matches]
         example = matches[0].id if matches[0].id != matches[1].id else matches[0].where
@@ -78,11 +84,20 @@ def _at_line(snapshot: Snapshot, path: str, line: int) -> Selection:
 
 
 def _part_at(entry: Entry, line: int) -> range | None:
-    """Return the innermost list item at a line, or in a `§` block of several lines, that line."""
-    count = entry.raw.count("\n") + 1
+    """Return the innermost list item at a line, or that line alone where lines are not just wrapped prose."""
+    lines = entry.raw.split("\n")
     spans = [span for span in child_spans(entry.raw) if line in span]
-    part = min(spans, key=len, default=range(line, line + 1) if entry.kind is Kind.DELIMITED else range(count))
-    return part if len(part) < count else None
+    is_fenced = sum(bool(FENCE.match(above)) for above in lines[:line]) % 2 == 1 and not FENCE.match(lines[line])
+    if is_fenced or (not spans and entry.kind is Kind.DELIMITED) or (not spans and _stands_alone(lines, line)):
+        spans = [range(line, line + 1)]
+    part = min(spans, key=len, default=range(len(lines)))
+    return part if len(part) < len(lines) else None
+
+
+def _stands_alone(lines: Sequence[str], line: int) -> bool:
+    """Whether a paragraph's line is a statement of its own. Wrapping breaks only long lines, in mid-sentence."""
+    breaks = [text for text in lines[max(line - 1, 0) : min(line + 1, len(lines) - 1)]]
+    return all(len(text) < _WRAP_CHARS or text.rstrip().endswith((".", "!", "?")) for text in breaks)
 
 
 def _squeezed(text: str) -> str:

@@ -18,6 +18,10 @@ _SHORT_NAMES = {"lessons-learned": "lessons", "next-priorities": "priorities"}
 _INDEX_SECTION = "Reference"
 
 
+def is_history(path: str) -> bool:
+    return path.endswith("-history.md")
+
+
 def topic_path(snapshot: Snapshot, section: str, suffix: str = "") -> str | None:
     """Return the topic file for a section, or None in a layout without topics."""
     folder = snapshot.layout.folder_of(Role.TOPIC)

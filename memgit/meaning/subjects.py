@@ -16,7 +16,7 @@ _REMARK = re.compile(
     r"|finding|update|correction|reminder|question|fyi)[*_]{0,2}[:：][*_]{0,2}\s*",
     re.IGNORECASE,
 )
-_FORMER_VALUE = re.compile(r"\s*\(was [^()]*(?:\([^()]*\)[^()]*)*\)(?=[.\s|]*$)")
+FORMER_VALUE = re.compile(r"\s*\(was ([^()]*)\)(?=[.\s|]*$)")
 _POINTER = re.compile(r"(?:\.\.\.)? \(see `[^`]+\.md`\)")
 _LABEL_END = re.compile(r"[:：](?=[\s*_]|$|[^\x00-\x7f])|\s[—–=-]\s|\s?→\s?|\s\(|=")
 _VERB = re.compile(
@@ -59,7 +59,7 @@ def bare_text(text: str) -> str:
     text = _POINTER.sub("", read_stamp(text).body)
     if match := _REMARK.match(text):
         text = text[match.end() :]
-    return _FORMER_VALUE.sub("", text) if "(was " in text and len(text) < 5000 else text
+    return FORMER_VALUE.sub("", text) if "(was " in text and len(text) < 5000 else text
 
 
 @lru_cache(maxsize=1 << 14)

@@ -11,7 +11,8 @@ _STATEMENT_START = re.compile(r"\n(?=\s*(?:[-*+#|]|\d+[.)] )|\S)|\n\s*\n")
 _CLAUSE_END = re.compile(r"[;,()。；，—]|[.!?:]\s|\sbut\s")
 # "moved from 8443 to 9443" has both numbers, and asserts only the second.
 _FORMER = re.compile(
-    r"\bfrom\s.{1,60}?\s(?=to\s)|[^\s→]+\s?(?=→|->)|\b(?:instead of|rather than|previously|formerly|replacing|replaces)\b[^,;.]*"
+    r"\bfrom\s.{1,60}?\s(?=to\s)|[^\s→]+\s?(?=→|->)"
+    r"|\b(?:instead of|rather than|previously|formerly|replacing|replaces)\b[^,;.]*"
     r"|[(,;]\s*(?:it )?was\s[^,;)]*|[从從].{1,20}?(?=改|到|迁)",
     re.IGNORECASE,
 )

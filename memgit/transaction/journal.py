@@ -53,6 +53,8 @@ class Journal(NamedTuple):
     commits: Sequence[PendingCommit]
     swaps: Sequence[Swap]
     folders: Sequence[Sequence[str]] = ()
+    target: str | None = None
+    """A finished commit to move to. Then `commits` only lists the memory files that differ in it."""
 
     @property
     def final(self) -> Leaves:
@@ -86,6 +88,7 @@ def read_journal(repo: Repo) -> tuple[Journal, str] | None:
             [PendingCommit(message, _leaves(leaves)) for message, leaves in record["commits"]],
             [Swap(path, _unpack(before), _unpack(after), mode) for path, before, after, mode in record["swaps"]],
             record.get("folders", ()),
+            record.get("target"),
         )
         return journal, record["prefix"]
     except (ValueError, LookupError, TypeError, AttributeError):

@@ -95,20 +95,25 @@ class Transaction:
         pending = [PendingCommit(message, self._store(step, base, modes)) for step, message in commits]
         folders = [step.folder for step, _ in commits if step.folder]
         journal = Journal(run, when, status.head, status.branch, base, index, pending, order_swaps(swaps), folders)
-        ids = self._build(journal, status.head, tree)
+        return self.carry_out(journal, tree, carries_appends=carries_appends)
+
+    def carry_out(self, journal: Journal, tree: TreeBuilder, *, carries_appends: bool) -> list[str]:
+        """Land a journal whole or not at all. `tree` is that of the commit it was planned on."""
+        repo = self._repo
+        ids = self._build(journal, journal.head, tree)
         write_journal(repo, journal)
         try:
             apply_swaps(repo.root, journal.swaps, carries_appends=carries_appends)
-            ids = self._land(journal, status.head, ids)
+            ids = self._land(journal, journal.head, ids)
         except BaseException:
             # A signal may arrive just after the ref moved.
             if self._has_landed(journal):
-                carry_folders(repo.root, folders)
+                carry_folders(repo.root, journal.folders)
             else:
                 self._roll_back(journal)
             journal_file(repo).unlink()
             raise
-        carry_folders(repo.root, folders)
+        carry_folders(repo.root, journal.folders)
         journal_file(repo).unlink()
         return ids
 
@@ -169,6 +174,10 @@ class Transaction:
 
     def _build(self, journal: Journal, head: str | None, tree: TreeBuilder) -> list[str]:
         """Write the commits on top of `head`, which may be later than the one they were planned on."""
+        if journal.target:
+            if head != journal.head:
+                raise StaleError("HEAD")
+            return [journal.target]
         final = journal.final
         moved = {path for path, leaf in journal.base.items() if tree.get(path) != leaf}
         if any(tree.get(path) != final[path] for path in moved):
@@ -185,6 +194,8 @@ class Transaction:
         if not ids:
             return ids
         self._stage(journal.final)
+        if journal.target:
+            self._check_out(head, journal.target)
         for _ in range(_REF_ATTEMPTS):
             try:
                 self._git("update-ref", "-m", f"memgit: run {journal.run}", "HEAD", ids[-1], head or "")
@@ -209,6 +220,8 @@ class Transaction:
         head = self._repo.commit_id("HEAD")
         if head is None or head == journal.head:
             return False
+        if journal.target:
+            return self._repo.is_ancestor(journal.target, head)
         span = [head, f"^{journal.head}"] if journal.head else [head]
         pattern = f"--grep={trailers.RUN}: {journal.run}"
         return bool(self._repo.text("rev-list", "-1", "--fixed-strings", pattern, *span, ok=(0, 128)))
@@ -228,6 +241,14 @@ class Transaction:
         }
         if stale:
             self._stage(stale)
+        if journal.target and not taken and self._repo.commit_id("HEAD") == journal.head:
+            with suppress(GitError):
+                self._check_out(journal.target, journal.head)
+
+    def _check_out(self, old: str | None, new: str | None) -> None:
+        """Have git bring the files that are not memory from one commit to another, keeping the user's edits."""
+        self._repo.run("update-index", "-q", "--unmerged", "--refresh", ok=(0, 1, 128), lock_fd=self._lock_fd)
+        self._git("read-tree", "-m", "-u", *(commit or self._repo.text("mktree") for commit in (old, new)))
 
     def _staged(self) -> dict[str, Leaf]:
         listing = self._repo.text("ls-files", "--stage", "-z", "--", *self._repo.literal(["."]))

@@ -5,11 +5,23 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 
 from memgit.errors import RefusedError
 
 LOCK_WAIT_SECONDS = 120.0
+_patience: ContextVar[float | None] = ContextVar("patience", default=None)
+
+
+@contextmanager
+def waiting_at_most(seconds: float) -> Iterator[None]:
+    """Give up on a lock sooner, for a caller that somebody is waiting for."""
+    token = _patience.set(seconds)
+    try:
+        yield
+    finally:
+        _patience.reset(token)
 
 
 @contextmanager
@@ -17,10 +29,11 @@ def hold_lock(file: Path) -> Iterator[int]:
     """Hold an exclusive `flock`, as Hermes does. The file is never deleted: a waiter may have it open."""
     fd = os.open(file, os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o666)
     try:
-        deadline, pause = time.monotonic() + LOCK_WAIT_SECONDS, 0.002
+        seconds = _patience.get() or LOCK_WAIT_SECONDS
+        deadline, pause = time.monotonic() + seconds, 0.002
         while not _try_lock(fd):
             if time.monotonic() > deadline:
-                message = f"another process has held {file} for {LOCK_WAIT_SECONDS:.0f} s; nothing changed"
+                message = f"another process has held {file} for {seconds:.0f} s; nothing changed"
                 raise RefusedError("busy", message, "wait for it or stop it, then try again")
             time.sleep(pause)
             pause = min(pause * 1.5, 0.025)

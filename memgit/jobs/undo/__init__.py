@@ -1,0 +1,1 @@
+"""`undo`: inverting a past change against the store as it is now."""

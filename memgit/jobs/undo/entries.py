@@ -1,0 +1,142 @@
+"""Inverting changes entry by entry, so that later work on the same lines, tables and files stays."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from memgit.diff import Delta
+from memgit.formats.document import Document
+from memgit.formats.patching import revert_lines
+from memgit.formats.restoring import drop_emptied, reinsert, revert_structure
+from memgit.history.fates import Fate
+from memgit.layouts import ENTRY_ROLES, Role
+from memgit.model import Entry, Kind
+from memgit.plan import quoted, saved
+from memgit.snapshot import Snapshot
+
+
+class Obstacle(NamedTuple):
+    path: str
+    line: int | None
+    message: str
+
+
+class EntryInverter:
+    """Works on the documents of `current`. Read `writes`, `touched` and `obstacles` after `invert`."""
+
+    def __init__(self, current: Snapshot, before: Snapshot, after: Snapshot, fate_of: Callable[[Entry], Fate]) -> None:
+        self._current = current
+        self._before = before
+        self._after = after
+        self._fate_of = fate_of
+        self._documents: dict[str, Document] = {}
+        self.touched: list[str] = []
+        self.replaced: list[str] = []
+        self.obstacles: list[Obstacle] = []
+
+    def invert(self, deltas: Sequence[Delta], whole_paths: Sequence[str]) -> None:
+        """Invert `deltas`. In `whole_paths` they are all of the change, so its structure goes back too."""
+        for path in whole_paths:
+            self._documents[path] = revert_structure(
+                self._document(path), self._before.document(path), self._after.document(path)
+            )
+        # Removals first, so that an entry which comes back can find its place among those that stay.
+        returning = [delta.old for delta in deltas if self._take_back(delta) and delta.old]
+        for old in sorted(returning, key=lambda entry: (entry.path, entry.line)):
+            self._put_back(old)
+        for path in list(self._documents):
+            self._documents[path] = drop_emptied(
+                self._document(path), self._before.document(path), self._after.document(path)
+            )
+
+    def writes(self) -> dict[str, bytes | None]:
+        writes = {}
+        for path, document in self._documents.items():
+            is_bare = all(block.kind in (Kind.BLANK, Kind.FRONT_MATTER, Kind.HEADING) for block in document.blocks)
+            was_created = self._before.read(path) is None and self._after.read(path) is not None
+            if is_bare and (
+                self._current.read(path) is None or (was_created and self._current.role(path) is not Role.HOT)
+            ):
+                writes[path] = None
+            else:
+                writes |= saved(document)
+        return writes
+
+    def _document(self, path: str) -> Document:
+        return self._documents.get(path) or self._current.document(path)
+
+    def _locate(self, entry: Entry) -> Entry | None:
+        """Find an entry in its file, or in the one that it has moved to since."""
+        if found := self._document(entry.path).find(entry):
+            return found
+        moved = self._fate_of(entry).entry
+        if moved and moved.id == entry.id and self._current.role(moved.path) in ENTRY_ROLES:
+            return self._document(moved.path).find(moved)
+        return None
+
+    def _take_back(self, delta: Delta) -> bool:
+        """Remove or reword the new side. Return whether the old side has to be put back as well."""
+        old, new = delta.old, delta.new
+        if new is None:
+            return True
+        found = self._locate(new)
+        if found is None:
+            return self._take_back_changed(delta)
+        if old and found.sources != new.sources and old.id == new.id and old.sources != new.sources:
+            return self._object(found, f"its source has changed since, in {self._fate_of(new).commit}")
+        if found.path != new.path:
+            stubs = (self._document(stub.path).find(stub) for stub in self._fate_of(new).stubs)
+            for stub in filter(None, stubs):
+                self._edit(stub, None)
+        is_in_place = old is not None and old.kind is found.kind and self._is_home(old, found)
+        is_back = old is not None and old.id != new.id and self._is_back(old)
+        if old and is_in_place and not is_back:
+            self._edit(found, old.raw)
+            self.replaced.append(found.id)
+            self.touched[-1:] = [old.id]
+        elif not (old is None and self._is_back(new)) or self._count(self._document(found.path), new) > self._count(
+            self._before.document(new.path), new
+        ):
+            self._edit(found, None)
+        return not is_in_place
+
+    def _take_back_changed(self, delta: Delta) -> bool:
+        """The new side is no longer there as it was written."""
+        old, new = delta.old, delta.entry
+        if old and self._is_back(old):
+            return False
+        fate = self._fate_of(new)
+        later = self._document(fate.entry.path).find(fate.entry) if fate.entry else None
+        if later is None:
+            return self._object(new, f"it was removed since, in {fate.commit}") if old else False
+        # Another commit may only have added a child, or changed another one.
+        lines = (
+            revert_lines(*(side.raw.split("\n") for side in (old, new, later))) if old and "\n" in later.raw else None
+        )
+        if lines is None:
+            return self._object(later, f"it has changed since, in {fate.commit}")
+        self._edit(later, "\n".join(lines))
+        return False
+
+    def _is_home(self, old: Entry, found: Entry) -> bool:
+        return (old.path, old.section) == (found.path, found.section)
+
+    def _is_back(self, old: Entry) -> bool:
+        """Whether the file has as many copies of an entry as it had before the change."""
+        wanted = self._count(self._before.document(old.path), old)
+        return 0 < wanted <= self._count(self._document(old.path), old)
+
+    def _count(self, document: Document, entry: Entry) -> int:
+        return sum(other.text == entry.text for other in document.entries)
+
+    def _put_back(self, old: Entry) -> None:
+        if not self._is_back(old):
+            self._documents[old.path] = reinsert(self._document(old.path), self._before.document(old.path), old)
+            self.touched.append(old.id)
+
+    def _edit(self, entry: Entry, raw: str | None) -> None:
+        self._documents[entry.path] = self._document(entry.path).replaced({entry: raw})
+        self.touched.append(entry.id)
+
+    def _object(self, entry: Entry, why: str) -> bool:
+        self.obstacles.append(Obstacle(entry.path, entry.line, f"{entry.id} {quoted(entry.text)}: {why}"))
+        return False
