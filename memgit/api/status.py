@@ -3,14 +3,16 @@
 from dataclasses import dataclass
 
 from memgit.api.capture import find_outside_edits
+from memgit.api.check import Scope, describe
 from memgit.api.workspace import Workspace
 from memgit.budgets import Budget, measure_budgets
-from memgit.gate.content import describe_excess
+from memgit.gate.audit import find_excesses
 from memgit.gate.standing import find_standing
+from memgit.gate.versions import Versions
 from memgit.git.repo import Repo
 from memgit.git.status import read_status
 from memgit.jobs.window import Window, check_idle, find_window
-from memgit.layouts import Force, Role
+from memgit.layouts import Role
 from memgit.model import Finding
 from memgit.snapshot import Snapshot
 from memgit.transaction.journal import journal_file
@@ -34,14 +36,14 @@ class Status:
 def status(workspace: Workspace) -> Status:
     snapshot = workspace.snapshot()
     budgets = [budget for path in snapshot.paths(Role.HOT) for budget in measure_budgets(snapshot, path)]
-    findings = [describe_excess(snapshot, b, "warning") for b in budgets if b.excess and b.force is not Force.ADVICE]
+    findings = list(find_excesses(snapshot))
     uncommitted: list[str] = []
     if repo := workspace.repo:
         tree = read_status(repo, snapshot.layout.globs)
         edits = find_outside_edits(workspace, snapshot, tree).without_source(snapshot)
         uncommitted = sorted([*edits.writes, *edits.held])
         findings += [*edits.held.values(), *_repository_findings(repo)]
-        findings += standing_violations(workspace, snapshot).values() if tree.head else ()
+        findings += _standing_violations(workspace, snapshot) if tree.head else ()
     else:
         findings.append(Finding("no-repository", "note", None, None, "there is no history yet", "run `memgit init`"))
     return Status(
@@ -57,15 +59,9 @@ def status(workspace: Workspace) -> Status:
     )
 
 
-def standing_violations(workspace: Workspace, snapshot: Snapshot) -> dict[tuple[str, str, str | None], Finding]:
-    """Return the captured violations that still stand, by the run that captured them, code and path."""
-    found = find_standing(
-        workspace.require_repo(),
-        snapshot,
-        lambda commit: workspace.snapshot_at(commit, snapshot),
-        workspace.sources.resolves,
-    )
-    return {(run, finding.code, finding.path): finding for run, finding in found}
+def _standing_violations(workspace: Workspace, snapshot: Snapshot) -> list[Finding]:
+    versions = Versions(workspace.require_repo(), workspace.blobs, snapshot)
+    return describe(workspace, snapshot, find_standing(versions, snapshot, workspace.sources.resolves), Scope())
 
 
 def _repository_findings(repo: Repo) -> list[Finding]:

@@ -1,13 +1,16 @@
 """Rules about what is written: where, with which sources, and how much of it."""
 
+import shlex
 from collections.abc import Iterator
 
 from memgit.budgets import Budget, cost_of, measure_budgets
 from memgit.formats.entries import is_protected
 from memgit.formats.refs import parse_ref
+from memgit.gate.leaks import is_redaction
+from memgit.gate.remedies import restore_from
 from memgit.gate.review import Review
 from memgit.layouts import Force, Role, Unit
-from memgit.model import Finding, counted
+from memgit.model import Entry, Finding, counted
 from memgit.plan import quoted
 from memgit.snapshot import Snapshot
 
@@ -19,9 +22,16 @@ def check_paths(review: Review) -> Iterator[Finding]:
         if role is None:
             message = f"this is not a memory file in the {layout} layout"
             yield Finding("outside-layout", "error", path, None, message, "`memgit status` lists the memory files")
-        elif role is Role.READ_ONLY and review.before.read(path) not in (None, review.after.read(path)):
+        elif role is Role.READ_ONLY and _is_edited(review, path):
             message = f"this file is read-only in the {layout} layout"
-            yield Finding("read-only", "error", path, None, message, "put the change in another memory file")
+            fix = f"put the change in another memory file, and {restore_from(review.base, [path])}"
+            yield Finding("read-only", "error", path, None, message, fix)
+
+
+def _is_edited(review: Review, path: str) -> bool:
+    """A checkout may change line endings, and a secret may be taken out of any file."""
+    old, new = review.before.text(path), review.after.text(path)
+    return review.before.read(path) is not None and old != new and not is_redaction(old, new)
 
 
 def check_sources(review: Review) -> Iterator[Finding]:
@@ -31,9 +41,12 @@ def check_sources(review: Review) -> Iterator[Finding]:
         for source in entry.sources:
             ref = parse_ref(source)
             if ref and source not in known and review.resolves(review.after, ref) is False:
-                message = f"the source {source} does not resolve"
-                fix = f"`memgit source {source}` suggests the nearest sections"
-                yield Finding("source-missing", "error", entry.path, entry.line, message, fix)
+                yield describe_missing(entry, source)
+
+
+def describe_missing(entry: Entry, source: str) -> Finding:
+    fix = f"correct the tag; `memgit source {shlex.quote(source)}` suggests the nearest sections"
+    return Finding("source-missing", "error", entry.path, entry.line, f"the source {source} does not resolve", fix)
 
 
 def check_budgets(review: Review) -> Iterator[Finding]:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Iterator
 
 from memgit.formats.text import plain_text
+from memgit.gate.review import count_lines
 from memgit.model import Finding
 from memgit.plan import Writes
 from memgit.secrets import find_secrets
@@ -21,3 +22,16 @@ def find_leaks(
         if secret.value not in known:
             fix = f"take it out; if it is a false alarm, run `memgit allow {secret.fingerprint}`"
             yield Finding("secret", "error", path, secret.line, f"this looks like a secret ({secret.kind})", fix)
+
+
+def secret_lines(text: str) -> set[str]:
+    """Return the lines that hold a secret or a part of one, stripped. Removing these is never a loss."""
+    lines = text.split("\n")
+    spans = (lines[secret.line - 1 : secret.line + secret.value.count("\n")] for secret in find_secrets(text))
+    return {line.strip() for span in spans for line in span}
+
+
+def is_redaction(old: str, new: str) -> bool:
+    """Whether only lines with secrets were removed or rewritten."""
+    gone, added = count_lines(old) - count_lines(new), count_lines(new) - count_lines(old)
+    return bool(gone) and gone.keys() <= secret_lines(old) and added.total() <= gone.total()

@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 
 from memgit.errors import RefusedError, listing
-from memgit.gate import content, losses
+from memgit.gate import content, damage, losses
+from memgit.gate.levels import read_levels
 from memgit.gate.review import Review, Rule
 from memgit.model import Finding
 from memgit.plan import Step
@@ -19,7 +20,14 @@ RULES: tuple[Rule, ...] = (
 
 
 def find_violations(review: Review) -> list[Finding]:
+    """Judge a job's plan. No setting relaxes these rules, and none of them is a matter of style."""
     return [finding for rule in RULES for finding in rule(review)]
+
+
+def find_outside_violations(review: Review) -> list[Finding]:
+    """Judge an edit that memgit did not make, at the levels that the store's settings give."""
+    found = [*find_violations(review), *damage.check_conflict_markers(review), *damage.check_retractions(review)]
+    return read_levels(review.after.settings).apply(found)
 
 
 def without_waived(findings: Iterable[Finding], steps: Iterable[Step]) -> list[Finding]:

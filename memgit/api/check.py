@@ -1,0 +1,182 @@
+"""`check`: the gate, applied to changes that memgit did not make."""
+
+import re
+import shlex
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from memgit.api.workspace import Workspace
+from memgit.detect import detect_layout
+from memgit.errors import UsageError
+from memgit.gate import remedies
+from memgit.gate.inspection import Inspector, inspect_folder
+from memgit.gate.levels import read_levels
+from memgit.gate.losses import LOSS_CODES, lost_paths
+from memgit.gate.standing import Breach, acceptance_key
+from memgit.gate.versions import Versions
+from memgit.git.commits import list_commits
+from memgit.git.repo import Repo
+from memgit.history.sources import Sources
+from memgit.layouts import Role
+from memgit.model import Finding, Result
+from memgit.plan import Plan
+from memgit.snapshot import Snapshot
+
+
+@dataclass(frozen=True)
+class CheckResult(Result):
+    """`ok` is false if any finding is an error. Unless something was to be written, `run` is empty."""
+
+    ok: bool
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What to look at. With neither field set, that is the work tree."""
+
+    staged: bool = False
+    older: str | None = None
+    tip: str | None = None
+
+
+def check(
+    workspace: Workspace,
+    staged: bool,
+    span: str | None,
+    fix: bool,
+    accept: bool,
+    dry_run: bool,
+    restore: bool = False,
+) -> CheckResult:
+    """The findings are those that remain after any repair."""
+    _require_sensible(staged, span, fix, accept, restore)
+    scope = Scope(staged) if span is None else _read_range(workspace.require_repo(), span)
+    written = Result("", dry_run, (), (), (), None)
+    if fix or accept or restore:
+        written = _repair(workspace, scope, fix, accept, restore, dry_run)
+        # What was restored lies past the range, where only the newest commit can show it.
+        scope = replace(scope, tip=workspace.require_repo().commit_id("HEAD")) if restore and scope.tip else scope
+    live = workspace.snapshot()
+    found = describe(workspace, live, _inspect(workspace, live, scope), scope)
+    found += [finding for finding in written.findings if finding.code in ("not-fixed", "detached", "recovered")]
+    is_ok = not any(finding.level == "error" for finding in found)
+    return CheckResult(written.run, dry_run, written.changes, (), tuple(found), written.captured, is_ok)
+
+
+def describe(workspace: Workspace, live: Snapshot, breaches: Iterable[Breach], scope: Scope) -> list[Finding]:
+    """Return findings, errors first, that name their commit and whose commands work from where the caller is."""
+    elsewhere = _root_option(workspace)
+    found = []
+    for breach in breaches:
+        finding = breach.finding
+        fix = _restoring(workspace, live, breach, scope) if finding.code in LOSS_CODES else finding.fix
+        if fix and elsewhere:
+            fix = re.sub(r"(`|&& )(git|memgit) ", lambda command: command[0] + elsewhere, fix)
+        message = f"{finding.message} (in {breach.commit.id[:12]})" if breach.commit else finding.message
+        found.append(replace(finding, line=finding.line or (1 if finding.path else None), message=message, fix=fix))
+    return sorted(found, key=lambda finding: (finding.level != "error", finding.path or "", finding.line or 0))
+
+
+def _inspect(workspace: Workspace, live: Snapshot, scope: Scope) -> list[Breach]:
+    read_levels(live.settings)
+    if workspace.repo is None and not scope.staged:
+        return inspect_folder(workspace.root, live, workspace.sources.resolves)
+    versions = Versions(workspace.require_repo(), workspace.blobs, live)
+    detected = detect_layout(workspace.root, workspace.env)
+    inspector = Inspector(versions, detected, lambda revision: Sources(lambda: workspace.repo, revision).resolves)
+    if scope.tip:
+        return inspector.commits(scope.older, scope.tip)
+    return inspector.staged() if scope.staged else inspector.work_tree()
+
+
+def _require_sensible(staged: bool, span: str | None, fix: bool, accept: bool, restore: bool) -> None:
+    if staged and span is not None:
+        raise UsageError("usage", "--staged and --range name different things to check", "give one of them")
+    if accept and restore:
+        raise UsageError("usage", "--accept and --restore are opposites", "give one of them")
+    if staged and (fix or accept or restore):
+        message = "a repair changes the work tree and commits it, so it cannot go with --staged"
+        raise UsageError("usage", message, "leave out --staged")
+    if fix and span is not None:
+        raise UsageError("usage", "--fix mends the work tree, so it cannot go with --range", "leave out --range")
+
+
+def _read_range(repo: Repo, span: str) -> Scope:
+    """Read `A..B` as `git rev-list` does. A forge gives a new branch's `A` as all zeros."""
+    if not span.strip():
+        raise UsageError("bad-range", "the range is empty", "give one such as origin/main..HEAD")
+    *older, newer = re.split(r"\.{2,3}", span.strip(), maxsplit=1)
+    start = repo.require_commit(older[0] or "HEAD") if older and not re.fullmatch("0{40,}", older[0]) else None
+    return Scope(older=start, tip=repo.require_commit(newer or "HEAD"))
+
+
+def _repair(workspace: Workspace, scope: Scope, fix: bool, accept: bool, restore: bool, dry_run: bool) -> Result:
+    from memgit.api.pipeline import Capture, run_job
+    from memgit.jobs import fixes
+
+    def inspect() -> list[Breach]:
+        return _inspect(workspace, workspace.snapshot(), scope) if accept or restore else []
+
+    breaches, captured = inspect(), None
+    if accept and not dry_run and not scope.tip and any(_is_acceptable(b) and not b.commit for b in breaches):
+        # A violation is accepted by the run that committed it, so that run has to come first.
+        captured = next(
+            iter(run_job(workspace, lambda plan: None, capture=Capture(is_the_job=True)).result.changes), None
+        )
+        breaches = inspect()
+    labels = _labels(workspace, breaches, scope, dry_run) if accept else {}
+
+    def job(plan: Plan) -> None:
+        fixes.plan_restore(plan, breaches if restore else ())
+        fixes.plan_acceptance(plan, labels)
+        if fix:
+            fixes.plan_fixes(plan, read_levels(plan.snapshot.settings).off)
+
+    result = run_job(workspace, job, dry_run=dry_run).result
+    return replace(result, captured=captured or result.captured)
+
+
+def _is_acceptable(breach: Breach) -> bool:
+    return breach.finding.level == "error" and breach.finding.code != "secret"
+
+
+def _labels(workspace: Workspace, breaches: Sequence[Breach], scope: Scope, dry_run: bool) -> dict[str, set[str]]:
+    """A fault of a range as a whole is put down to its last commit."""
+    tip = list_commits(workspace.require_repo(), "-1", scope.tip)[0] if scope.tip else None
+    labels: dict[str, set[str]] = defaultdict(set)
+    for breach in filter(_is_acceptable, breaches):
+        if commit := breach.commit or tip:
+            labels[acceptance_key(commit)].add(breach.label)
+        elif dry_run:
+            labels["uncommitted"].add(breach.label)
+    return labels
+
+
+def _restoring(workspace: Workspace, live: Snapshot, breach: Breach, scope: Scope) -> str | None:
+    """`git restore` overwrites the work tree, so it is offered only where that discards nothing."""
+    review, repo = breach.review, workspace.require_repo()
+    paths = lost_paths(review, breach.finding)
+    plain = remedies.restore_from(review.base, paths, staged=scope.staged)
+    versions = (live, review.after) if scope.staged else (live,)
+    if not any(remedies.has_new_text(review.before, version, paths) for version in versions):
+        return plain
+    if live.role(paths[0]) is Role.READ_ONLY:
+        return f"put the change in another memory file, and {plain}"
+    if repo.unfinished_operation():
+        cached = " --cached" if scope.staged else ""
+        return f"put back what `git diff{cached} {review.base} -- {shlex.join(paths)}` shows as removed"
+    command = "memgit check --restore"
+    if scope.tip and breach.commit:
+        command += f" --range {review.base}..{breach.commit.id[:12]}"
+    return remedies.restore_by_merging(f"git add -- {shlex.join(paths)} && {command}" if scope.staged else command)
+
+
+def _root_option(workspace: Workspace) -> str:
+    """Git runs a hook at the top of the repository, wherever its user stands."""
+    here, root = Path.cwd(), workspace.root
+    is_moved = bool(workspace.env.get("GIT_PREFIX"))
+    if here == root and not is_moved:
+        return ""
+    return f"-C {shlex.quote(str(root.relative_to(here) if root.is_relative_to(here) and not is_moved else root))} "
