@@ -6,11 +6,9 @@ from collections.abc import Iterator, Sequence
 
 from memgit.diff import DIFFED_ROLES, Action
 from memgit.formats.entries import is_protected
-from memgit.formats.logs import log_day
-from memgit.gate.damage import marker_lines
-from memgit.gate.leaks import secret_lines
+from memgit.gate.growth import lost_lines
 from memgit.gate.remedies import has_new_text, restore_by_merging, restore_from
-from memgit.gate.review import Review, count_lines
+from memgit.gate.review import Review
 from memgit.layouts import Role
 from memgit.model import Entry, Finding, counted
 from memgit.plan import quoted
@@ -37,23 +35,6 @@ def check_logs(review: Review) -> Iterator[Finding]:
             line = next(n for n, text in enumerate(review.before.text(path).split("\n"), 1) if text.strip() == first)
             message = f"logs only grow, but this one lost {counted(lost.total(), 'line')}, first {quoted(first)}"
             yield Finding("log-rewritten", "error", path, line, message, _restore(review, [path]))
-
-
-def lost_lines(review: Review, path: str) -> Counter[str]:
-    """Return the lines of a log or archive that are gone. Secrets and conflict markers may go."""
-    old, new = review.before.text(path), review.after.text(path)
-    if new.startswith(old.rstrip()):
-        return Counter()
-    kept = count_lines(new)
-    lost = count_lines(old) - kept
-    if day := log_day(path.rpartition("/")[2]):
-        lost -= count_lines(*(log.text for log in review.after.logs(day, day) if log.path != path)) if lost else lost
-    elif review.after.role(path) is Role.ARCHIVE:
-        lost = Counter(line for line in lost if line not in kept)
-    else:
-        return Counter()
-    spared = secret_lines(old) | {line for _, line in marker_lines(old)} if lost else set()
-    return Counter({line: count for line, count in lost.items() if line not in spared})
 
 
 def check_protected(review: Review) -> Iterator[Finding]:

@@ -34,6 +34,12 @@ class Review:
     def deltas(self) -> list[Delta]:
         return diff_snapshots(self.before, self.after, self.paths)
 
+    @cached_property
+    def gained_lines(self) -> dict[str, Counter[str]]:
+        """The lines that each log or archive has more, if it has any."""
+        sides = ((p, self.before.text(p), self.after.text(p)) for p in self.having(Role.LOG, Role.ARCHIVE))
+        return {path: gained for path, old, new in sides if new and (gained := count_lines(new) - count_lines(old))}
+
     def having(self, *roles: Role) -> Iterator[str]:
         return (path for path in self.paths if self.after.role(path) in roles)
 

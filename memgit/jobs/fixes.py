@@ -12,12 +12,12 @@ from memgit.formats.archives import archive_logs, split_archive
 from memgit.formats.blocks import Block
 from memgit.formats.document import Document, parse_document
 from memgit.formats.entries import format_entry, marker_of, read_stamp
-from memgit.formats.logs import HEADING
 from memgit.formats.placement import add_entry, add_raws
 from memgit.formats.text import append_text, plain_text
 from memgit.gate import losses
 from memgit.gate.clutter import TIDY_ROLES, orphan_topics, repeated_entries, repeated_headings
 from memgit.gate.damage import marker_lines
+from memgit.gate.growth import cut_sections, lost_lines
 from memgit.gate.remedies import has_new_text
 from memgit.gate.review import Review, count_lines
 from memgit.gate.standing import ACCEPTED, Breach
@@ -167,7 +167,7 @@ def _list_orphans(plan: Plan, index: str) -> None:
 def _restored(review: Review, finding: Finding, path: str) -> Writes:
     before, now = review.before, review.after
     role = now.role(path)
-    if role in (Role.LOG, Role.ARCHIVE) and not losses.lost_lines(review, path):
+    if role in (Role.LOG, Role.ARCHIVE) and not lost_lines(review, path):
         return {}
     if role is Role.READ_ONLY or now.read(path) is None:
         return {path: before.read(path)}
@@ -188,9 +188,5 @@ def _restored(review: Review, finding: Finding, path: str) -> Writes:
 def _with_later_text(old: bytes | None, new: str, path: str) -> bytes:
     """Return the old log whole, then each section of the new one that says something more."""
     known = count_lines(plain_text(old))
-    sections = [""]
-    for line in new.split("\n"):
-        sections += [""] if HEADING.match(line) else []
-        sections[-1] += line + "\n"
-    later = "\n\n".join(section.strip("\n") for section in sections if count_lines(section) - known)
+    later = "\n\n".join(section for section in cut_sections(new) if count_lines(section) - known)
     return append_text(old, later + "\n", path, gap=True) if later else old or b""
