@@ -1,0 +1,117 @@
+"""Commands for skills."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from memgit.cli.judging import judged
+from memgit.cli.options import Session, command, shared_options
+from memgit.formats.usage import EVENTS
+from memgit.model import Result, counted
+
+if TYPE_CHECKING:
+    from memgit.api.judging import Judging
+
+_STATE_COLOURS = {"active": "green", "stale": "yellow", "archived": "cyan"}
+
+
+@click.group("skills", epilog="\b\nExample:\n  memgit skills sweep --dry-run")
+@shared_options
+def skills() -> None:
+    """Let unused skills age, and bring them back."""
+
+
+@command("list", "memgit skills list", group=skills)
+def list_(session: Session) -> None:
+    """List every skill with its state, archived ones too."""
+    from memgit.jobs.skills.library import NO_SKILLS
+
+    found = session.store.skills.list()
+    if session.json({"skills": found}):
+        return
+    width = min(max((len(skill.name) for skill in found), default=0), 40)
+    for skill in found:
+        idle = "no record" if skill.idle_days is None else f"idle {counted(skill.idle_days, 'day')}"
+        line = f"{skill.name:{width}}  {idle:13}  {skill.path}{f'  [{skill.exempt}]' if skill.exempt else ''}"
+        session.say(line, lead=f"{skill.state:8}  ", colour=_STATE_COLOURS[skill.state], fit=True)
+    if not found:
+        session.remark("there are no skills here")
+        session.remark(NO_SKILLS, "hint")
+
+
+@command("catalog", "memgit skills catalog --stale last", group=skills)
+@click.option("--stale", type=click.Choice(["hide", "last"]), help="Default: hide, unless the settings say otherwise.")
+def catalog(session: Session, stale: str | None) -> None:
+    """Print the list of skills for a prompt, with expired claims flagged."""
+    result = session.store.skills.catalog(hide_stale=None if stale is None else stale == "hide")
+    if not session.json(result) and result.text:
+        session.say(result.text)
+
+
+@command("record", "memgit skills record deploy --event success", writes=True, group=skills)
+@click.argument("name")
+@click.option("--event", type=click.Choice(list(EVENTS)), default="use", help="What happened. Default: use.")
+def record(session: Session, name: str, event: str, dry_run: bool) -> None:
+    """Count a view, a use, a successful use or a patch.
+
+    The count goes into the next commit. A success revives a stale skill.
+    """
+    result = session.store.skills.record(name, event, dry_run=dry_run)
+    session.result(result, f"{'would record' if dry_run else 'recorded'} a {event} of {name}")
+
+
+@command("pin", "memgit skills pin deploy", writes=True, group=skills)
+@click.argument("name")
+def pin(session: Session, name: str, dry_run: bool) -> None:
+    """Keep a skill active however long it is idle."""
+    session.result(session.store.skills.pin(name, dry_run=dry_run), "it is pinned already")
+
+
+@command("unpin", "memgit skills unpin deploy", writes=True, group=skills)
+@click.argument("name")
+def unpin(session: Session, name: str, dry_run: bool) -> None:
+    """Let a pinned skill age again."""
+    session.result(session.store.skills.unpin(name, dry_run=dry_run), "it is not pinned")
+
+
+@command("archive", "memgit skills archive deploy", writes=True, group=skills)
+@click.argument("name")
+def archive(session: Session, name: str, dry_run: bool) -> None:
+    """Move a skill's whole folder into the archive."""
+    session.result(session.store.skills.archive(name, dry_run=dry_run), "it is archived already")
+
+
+@command("restore", "memgit skills restore deploy", writes=True, group=skills)
+@click.argument("name")
+def restore(session: Session, name: str, dry_run: bool) -> None:
+    """Make a stale or archived skill active, in the category that it had."""
+    session.result(session.store.skills.restore(name, dry_run=dry_run), "it is active already")
+
+
+@command("sweep", "memgit skills sweep --dry-run", writes=True, group=skills)
+def sweep(session: Session, dry_run: bool) -> None:
+    """Mark idle skills stale, and archive those idle for longer.
+
+    By default that is after 30 and 90 days. Nothing is deleted. Archived skills that recent logs mention are suggested.
+    """
+    session.result(session.store.skills.sweep(dry_run=dry_run))
+
+
+@command("claims", "memgit skills claims\nmemgit skills claims --retire c3fa91c2e07", writes=True, group=skills)
+@click.option("--confirm", metavar="ID", multiple=True, help="This claim still holds: start its life again.")
+@click.option("--retire", metavar="ID", multiple=True, help="This claim no longer holds: take the sentence out.")
+@judged
+def claims(
+    session: Session, confirm: tuple[str, ...], retire: tuple[str, ...], judging: "Judging", dry_run: bool
+) -> tuple[Result, int]:
+    """Find claims that something does not work, and question the expired ones.
+
+    They are looked for in skills and in memory. Each lives for 14 days by default. No command in a skill is ever run.
+    """
+    result = session.store.skills.claims(confirm=confirm, retire=retire, judging=judging, dry_run=dry_run)
+    session.result(result, None if result.claims else "no negative claims")
+    for claim in () if session.as_json or result.changes else result.claims:
+        life = f"{'expired' if claim.expired else 'expires'} {claim.expires}"
+        line = f"{life}  {claim.confidence:.2f}  {claim.path}:{claim.line}  {claim.text}"
+        session.say(line, lead=f"{claim.id}  ", colour="red" if claim.expired else "cyan", fit=True)
+    return result, 0

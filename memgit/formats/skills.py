@@ -1,0 +1,109 @@
+"""A skill's front matter, and the files in which a host names skills. None of them is trusted to be valid."""
+
+import json
+import re
+from typing import Any, NamedTuple
+
+from memgit.formats.blocks import front_matter_length
+from memgit.formats.text import append_text, decode, plain_text, split_lines
+
+ARCHIVE = ".archive"
+SUPPRESSED = ".curator_suppressed"
+BUNDLED = ".bundled_manifest"
+HUB_LOCK = ".hub/lock.json"
+CRON_JOBS = "cron/jobs.json"
+AEON_SCHEDULE = "aeon.yml"
+
+_FIELD = re.compile(r"^(name|description):[ \t]*(?:[|>][-+]?[ \t]*$)?(.*(?:\n[ \t]+.*)*)", re.MULTILINE)
+
+
+class FrontMatter(NamedTuple):
+    """Each field is one line, and empty if the skill does not give it."""
+
+    name: str
+    description: str
+
+
+def read_front_matter(text: str) -> FrontMatter:
+    import yaml
+
+    lines = text.lstrip().split("\n")
+    source = "\n".join(lines[1 : max(front_matter_length(lines) - 1, 0)])
+    try:
+        # The base loader keeps `name: 2048` and `name: no` as text.
+        fields = yaml.load(source, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
+    except (yaml.YAMLError, ValueError, RecursionError):
+        fields = None
+    if not isinstance(fields, dict):
+        # Hosts load a skill whose description has a bare colon, though that is not YAML.
+        fields = {key: value.strip().strip("\"'") for key, value in _FIELD.findall(source)}
+    values = (fields.get(key) for key in FrontMatter._fields)
+    return FrontMatter(*(" ".join(value.split()) if isinstance(value, str) else "" for value in values))
+
+
+def is_folder_name(name: str) -> bool:
+    return re.fullmatch(r"\w[\w .+-]{0,63}", name) is not None
+
+
+def without_clash_suffix(folder: str) -> str:
+    """Drop the time that tells a second archived copy from the first."""
+    return re.sub(r"-\d{14}$", "", folder)
+
+
+def read_cron_skills(data: bytes | None) -> frozenset[str] | None:
+    """Return the skills that any job names, paused ones too. None if the file cannot be understood."""
+    jobs = _load(data)
+    jobs = jobs.get("jobs", []) if isinstance(jobs, dict) else jobs
+    jobs = list(jobs.values()) if isinstance(jobs, dict) else jobs
+    if not isinstance(jobs, list):
+        return None
+    values = [job.get(key) for job in jobs if isinstance(job, dict) for key in ("skill", "skills")]
+    names = (name for value in values for name in (value if isinstance(value, list) else [value]))
+    return frozenset(name.strip().strip("/") for name in names if isinstance(name, str))
+
+
+def read_scheduled_skills(data: bytes | None) -> frozenset[str] | None:
+    """Return the skills that Aeon's schedule has not turned off. None if the file cannot be understood."""
+    import yaml
+
+    try:
+        config = yaml.load(plain_text(data), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+    except (yaml.YAMLError, ValueError, RecursionError):
+        return None
+    config = dict(config) if isinstance(config, dict) else {}
+    listed = config.pop("skills", None)
+    jobs = listed.items() if isinstance(listed, dict) else ()
+    enabled = (str(name) for name, job in jobs if not isinstance(job, dict) or job.get("enabled") is not False)
+    # Chains and reactive triggers run skills whose own schedule is off.
+    return frozenset([*enabled, *re.findall(r"[\w-]+", str([config.get("chains"), config.get("reactive")]))])
+
+
+def read_hub_skills(data: bytes | None) -> frozenset[str] | None:
+    """Return the names and folders of what the hub installed. None if the file cannot be understood."""
+    lock = _load(data)
+    installed = (lock.get("installed") or {}) if isinstance(lock, dict) else None
+    if not isinstance(installed, dict):
+        return None
+    folders = (entry.get("install_path") for entry in installed.values() if isinstance(entry, dict))
+    return frozenset([*installed, *(folder.rstrip("/") for folder in folders if isinstance(folder, str))])
+
+
+def read_names(data: bytes | None) -> frozenset[str]:
+    """Read a list with a line for each skill: `name`, or `name:checksum`."""
+    return frozenset(filter(None, (line.partition(":")[0].strip() for line in plain_text(data).split("\n"))))
+
+
+def with_name(data: bytes | None, name: str, path: str) -> bytes | None:
+    return data if name in read_names(data) else append_text(data, f"{name}\n", path)
+
+
+def without_name(data: bytes | None, name: str, path: str) -> bytes | None:
+    text, encoding = decode(data or b"")
+    return data and encoding.encode("".join(line for line in split_lines(text) if line.strip() != name), path)
+
+
+def _load(data: bytes | None) -> Any:
+    try:
+        return json.loads(plain_text(data).strip() or "{}", strict=False)
+    except (ValueError, RecursionError):
+        return None

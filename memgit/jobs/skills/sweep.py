@@ -1,0 +1,108 @@
+"""`sweep`: ageing every skill, and suggesting archived ones that are wanted again."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import timedelta
+
+from memgit.errors import RefusedError
+from memgit.formats.logs import split_sections
+from memgit.formats.usage import LAST_SUCCESS, ORIGIN, idle_since, read_time
+from memgit.jobs.skills.library import ACTIVE, ARCHIVED, EXEMPTIONS, STALE, Library, Skill
+from memgit.jobs.skills.moves import Mover, revived
+from memgit.jobs.skills.states import OP, plan_state, restore_hint
+from memgit.model import counted
+from memgit.plan import Plan
+
+_WORD = re.compile(r"\w+(?:-\w+)*")
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    """An archived skill, and the ref of the latest log section that mentions it."""
+
+    name: str
+    source: str
+
+
+def plan_sweep(plan: Plan, library: Library) -> list[Suggestion]:
+    if not library.settings.enabled:
+        plan.report("disabled", "the skill lifecycle is turned off by the `enabled` setting", level="note")
+        return []
+    library.require_exemptions()
+    live = {skill.name: skill for skill in library.skills if skill.state != ARCHIVED}
+    _start_clocks(plan, library, [skill for name, skill in live.items() if name not in library.usage.records])
+    mover = Mover(plan, library)
+    for skill in live.values():
+        twins = [other.path for other in library.by_name[skill.name] if other.state != ARCHIVED]
+        if len(twins) > 1:
+            message = f"{' and '.join(twins)} are both called {skill.name}, so neither ages"
+            plan.report("same-name", message, path=skill.manifest, fix="give each a name of its own")
+        else:
+            _age(plan, library, mover, skill)
+    gone = [name for name in library.by_name if name not in live or library.usage.get(name).get("state") == ARCHIVED]
+    return _suggest(plan, library, gone)
+
+
+def _start_clocks(plan: Plan, library: Library, unseen: list[Skill]) -> None:
+    for skill in unseen:
+        library.usage.put(skill.name, library.record_of(skill))
+    if unseen:
+        plan.add(
+            OP, f"start the clock for {counted(len(unseen), 'skill')}", {library.usage.path: library.usage.render()}
+        )
+
+
+def _age(plan: Plan, library: Library, mover: Mover, skill: Skill) -> None:
+    name, settings = skill.name, library.settings
+    record = library.usage.get(name)
+    state = record.get("state")
+    idle = library.days_since(idle_since(record))
+    since_success = library.days_since(read_time(record, LAST_SUCCESS))
+    revive = f"revive skill {name}"
+    if state == ARCHIVED or ORIGIN in record:
+        plan_state(plan, library, name, revived(library, skill), revive, "it was taken out of the archive")
+    elif skill.exempt:
+        if state == STALE:
+            plan_state(plan, library, name, record, revive, EXEMPTIONS[skill.exempt], state=ACTIVE)
+    elif idle is None:
+        message = f"the record of {name} has no date that can be read, so it does not age"
+        plan.report("bad-date", message, path=library.usage.path, fix="write its times as 2026-01-05T09:00:00+00:00")
+    elif idle >= settings.stale_after_days:
+        reason = f"idle for {counted(idle, 'day')}"
+        is_archived = idle >= settings.archive_after_days and _try_archive(plan, mover, skill, reason)
+        if not is_archived and state != STALE:
+            plan_state(plan, library, name, record, f"mark skill {name} stale", reason, state=STALE)
+    elif state == STALE and since_success is not None and since_success < settings.stale_after_days:
+        plan_state(plan, library, name, record, revive, "it was used with success", state=ACTIVE)
+
+
+def _try_archive(plan: Plan, mover: Mover, skill: Skill, reason: str) -> bool:
+    try:
+        mover.archive(skill, reason)
+    except RefusedError as error:
+        message = error.message.replace("; nothing changed", f", so {skill.name} stays")
+        plan.report(error.code, message, path=skill.manifest, fix=next(iter(error.hints), None))
+        return False
+    return True
+
+
+def _suggest(plan: Plan, library: Library, names: list[str]) -> list[Suggestion]:
+    """Match whole names, with or without their hyphens: `git` is not mentioned by `git-helpers`."""
+    spellings: dict[tuple[str, ...], list[str]] = defaultdict(list)
+    for name in names:
+        for spelling in {name, re.sub("[-_]", " ", name)}:
+            spellings[tuple(_WORD.findall(spelling.casefold()))].append(name)
+    lengths = set(map(len, spellings)) - {0}
+    first = plan.today - timedelta(days=library.settings.stale_after_days)
+    latest: dict[str, str] = {}
+    for log in plan.snapshot.logs(first, plan.today) if names else ():
+        for section in split_sections(log):
+            words = _WORD.findall(f"{section.heading}\n{section.text}".casefold())
+            phrases = {tuple(words[at : at + length]) for length in lengths for at in range(len(words))}
+            latest |= {name: str(section.ref) for phrase in phrases for name in spellings.get(phrase, ())}
+    suggestions = [Suggestion(name, ref) for name, ref in sorted(latest.items())]
+    for found in suggestions:
+        message = f"{found.name} is archived, but {found.source} mentions it"
+        plan.report("restore-suggested", message, level="note", fix=restore_hint(found.name))
+    return suggestions
