@@ -57,11 +57,11 @@ def find_root(start: Path, env: Mapping[str, str], *, climbs: bool) -> Path:
         return start.parent
     if start.name == "skills" and (owner := _owner_of_skills(start, env)):
         return owner
-    if not climbs or _is_store(start, env):
+    if not climbs or is_store(start, env):
         return start
     top = next((folder for folder in start.parents if (folder / ".git").exists()), None)
     for folder in start.parents if top else ():
-        if (folder / CONFIG_PATH).is_file() or _is_store(folder, env):
+        if (folder / CONFIG_PATH).is_file() or is_store(folder, env):
             return find_root(folder, env, climbs=False)
         if folder == top:
             break
@@ -74,7 +74,7 @@ def _has(root: Path, sign: str) -> bool:
     return (root / sign).exists()
 
 
-def _is_store(folder: Path, env: Mapping[str, str]) -> bool:
+def is_store(folder: Path, env: Mapping[str, str]) -> bool:
     return (folder / "MEMORY.md").is_file() or detect_layout(folder, env).name != "plain"
 
 
@@ -90,7 +90,7 @@ def _owns(parent: Path, name: str, env: Mapping[str, str]) -> bool:
 def _owner_of_skills(folder: Path, env: Mapping[str, str]) -> Path | None:
     """Return the store whose skills are in `folder`. Without one, the folder is a store of its own."""
     for parent in folder.parents[:2]:
-        is_store = (parent / CONFIG_PATH).is_file() or _is_store(parent, env)
+        is_store = (parent / CONFIG_PATH).is_file() or is_store(parent, env)
         if is_store and layout_at(parent, env, None).skills == f"{folder.relative_to(parent)}/":
             return parent
     return None

@@ -140,7 +140,7 @@ class _Finder:
 
     def _reversal(self, commit: Commit | None, wanted: Callable[[Delta], bool] | None = None) -> Reversal:
         tracer, snapshot = self._tracer, self._tracer.snapshot
-        fates = Fates(tracer.timeline, commit and commit.id, tracer.uncommitted)
+        fates = Fates(tracer.timeline, commit.id if commit else None, tracer.uncommitted)
         if commit is None:
             return Reversal(None, "", tracer.committed, snapshot, list(tracer.committed.overlay), fates, wanted)
         if commit.id in self._repo.shallow_commits:

@@ -5,7 +5,7 @@ from memgit.git.repo import Repo
 
 def added_lines(repo: Repo, commit: str, path: str) -> set[int]:
     """Return the numbers of the lines that a commit added to one file."""
-    from unidiff import PatchSet
+    from unidiff.patch import PatchSet
 
     # diff-tree, since the user's colour, prefix and external diff settings make `git diff` unreadable.
     options = ["--root", "--no-commit-id", "-p", "-U0", "--text", "--no-renames"]

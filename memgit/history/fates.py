@@ -1,6 +1,6 @@
 """Following an entry forward from the commit that wrote it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -34,26 +34,24 @@ class Fates:
 
     def __call__(self, entry: Entry) -> Fate:
         fate = Fate(entry, "a merge")
+        # A removed entry is still looked for, since an undo may have put it back.
         followed = entry
-        for name, commit, deltas in self._steps(lambda: followed):
-            delta = next((d for d in deltas if d.old and (d.old.path, d.old.id) == (followed.path, followed.id)), None)
-            if delta is None:
-                continue
-            is_named = commit is not None and followed.id in trailers.read_trailers(commit.message).get(
-                trailers.REPLACES, ()
-            )
-            others = tuple(d.new for d in deltas if d.new and d is not delta) if is_named else ()
-            if commit and op_of(commit) == "move":
-                fate = Fate(delta.new, name, fate.stubs + tuple(e for e in others if e.path == followed.path))
-            else:
-                fate = Fate(delta.new or (others[0] if len(others) == 1 else None), name, fate.stubs)
-            followed = fate.entry or followed
-        return fate
-
-    def _steps(self, followed: Callable[[], Entry]) -> Iterator[tuple[str, Commit | None, Sequence[Delta]]]:
-        """Yield the changes that touched the entry being followed, oldest first."""
         for commit, changes in self._later:
-            own = (change for change in changes if change.path == followed().path)
-            if any(old.id == followed().id for change in own for old in self._timeline.changed_entries(change)[0]):
-                yield commit.id[:7], commit, self._timeline.deltas(commit, changes)
-        yield "an edit that is not committed", None, self._uncommitted if self._commit else ()
+            own = (change for change in changes if change.path == followed.path)
+            if any(old.id == followed.id for change in own for old in self._timeline.changed_entries(change)[0]):
+                fate = _advance(fate, followed, commit, self._timeline.deltas(commit, changes))
+                followed = fate.entry or followed
+        return _advance(fate, followed, None, self._uncommitted) if self._commit else fate
+
+
+def _advance(fate: Fate, followed: Entry, commit: Commit | None, deltas: Sequence[Delta]) -> Fate:
+    delta = next((d for d in deltas if d.old and (d.old.path, d.old.id) == (followed.path, followed.id)), None)
+    if delta is None:
+        return fate
+    if commit is None:
+        return Fate(delta.new, "an edit that is not committed", fate.stubs)
+    is_named = followed.id in trailers.read_trailers(commit.message).get(trailers.REPLACES, ())
+    others = tuple(d.new for d in deltas if d.new and d is not delta) if is_named else ()
+    if op_of(commit) == "move":
+        return Fate(delta.new, commit.id[:7], fate.stubs + tuple(e for e in others if e.path == followed.path))
+    return Fate(delta.new or (others[0] if len(others) == 1 else None), commit.id[:7], fate.stubs)

@@ -96,7 +96,7 @@ def _part_at(entry: Entry, line: int) -> range | None:
 
 def _stands_alone(lines: Sequence[str], line: int) -> bool:
     """Whether a paragraph's line is a statement of its own. Wrapping breaks only long lines, in mid-sentence."""
-    breaks = [text for text in lines[max(line - 1, 0) : min(line + 1, len(lines) - 1)]]
+    breaks = lines[max(line - 1, 0) : min(line + 1, len(lines) - 1)]
     return all(len(text) < _WRAP_CHARS or text.rstrip().endswith((".", "!", "?")) for text in breaks)
 
 

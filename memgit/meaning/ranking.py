@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from memgit.meaning.tokens import term_list
 
@@ -11,11 +11,12 @@ _LENGTH_WEIGHT = 0.75
 
 
 class Ranker:
-    def __init__(self, texts: Sequence[str]) -> None:
+    def __init__(self, texts: Sequence[str], split: Callable[[str], list[str]] = term_list) -> None:
+        self._split = split
         self._postings: dict[str, dict[int, int]] = defaultdict(dict)
         self._lengths = []
         for position, text in enumerate(texts):
-            found = term_list(text)
+            found = split(text)
             self._lengths.append(len(found))
             for term, count in Counter(found).items():
                 self._postings[term][position] = count
@@ -24,7 +25,7 @@ class Ranker:
         """Return the position and score of each text that has a term of `query`, best first."""
         total = len(self._lengths)
         average = max(sum(self._lengths) / max(total, 1), 1.0)
-        wanted = set(term_list(query))
+        wanted = set(self._split(query))
         scores: dict[int, float] = defaultdict(float)
         matched: Counter[int] = Counter()
         for term in sorted(wanted):

@@ -234,7 +234,7 @@ def _relate(first: Claim, second: Claim, old: Sequence[Token], new: Sequence[Tok
 
 def _negations(text: str, other: str) -> set[str]:
     """Return the words of `other` that `text` negates: each follows a "not" closely in the same clause."""
-    negated = set()
+    negated: set[str] = set()
     for clause in re.split(r"[,;.:()—，。；]", text):
         tokens = _content(clause)
         for at, token in enumerate(tokens):

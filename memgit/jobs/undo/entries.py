@@ -49,7 +49,7 @@ class EntryInverter:
             )
 
     def writes(self) -> dict[str, bytes | None]:
-        writes = {}
+        writes: dict[str, bytes | None] = {}
         for path, document in self._documents.items():
             is_bare = all(block.kind in (Kind.BLANK, Kind.FRONT_MATTER, Kind.HEADING) for block in document.blocks)
             was_created = self._before.read(path) is None and self._after.read(path) is not None
