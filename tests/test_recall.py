@@ -193,6 +193,7 @@ def test_find_ranks_by_name_and_by_content(store):
     def found(query):
         return [match["series"] for match in store.json("recall", "find", query)["matches"]]
 
+    assert found("mower") == ["Fix-Lawnmower"]
     assert found("lawn mower") == ["Fix-Lawnmower", "Plan-Garden"]
     assert (found("clogged carburettors"), found("summary")) == (["Fix-Lawnmower"], [])
     assert store.ok("recall", "find", "bake-bread").out == "Bake-Bread  (1 note, since 2026-01-11, same name)  Talk\n"
@@ -200,7 +201,8 @@ def test_find_ranks_by_name_and_by_content(store):
 
 def test_the_fields_may_come_as_json(store):
     fields = {"name": "Fix-Mower", "title": "T", "start": "1/10/26 2:30 PM", "end": "2026-01-10T15:00:00Z"}
-    store.ok("recall", "save", stdin=json.dumps({**fields, "summary": "S", "decisions": ["a", "b"], "pitfall": "p"}))
+    stdin = json.dumps({**fields, "summary": "S", "decisions": ["a", "b"], "pitfall": "p"})
+    assert "month first, as 2026-01-10" in store.ok("recall", "save", stdin=stdin).err
     note = store.read(f"{NOTES}/Fix-Mower-1.md")
     assert "- Start: 2026-01-10 14:30\n- End: 2026-01-10 15:00+00:00" in note
     assert "- a\n- b\n" in note

@@ -281,3 +281,39 @@ db.append_message("s3", "user", "Send the digest.")
     assert states(hermes, 0, Writer(name="Other-Name", summary="A wheel is loose.")) == ["saved", "skipped"]
     assert "A wheel is loose." in hermes.read("memories/recall/Fix-Mower-2.md")
     assert hermes.is_clean
+
+
+def test_two_conversations_on_one_subject_in_one_run_share_a_series(hermes):
+    recall(hermes).event("c1", prompt="Remember this: the mower's plug was fouled")
+    recall(hermes, 1).event("c2", prompt="Remember this: the mower's blade is bent")
+    writers = {"c1": Writer(), "c2": Writer(name="Repair-Mower", summary="The blade is bent.")}
+
+    def judge(request):
+        chosen = ((writers.get(q["evidence"].get("conversation"), Writer("first")), q) for q in request["questions"])
+        return {"answers": [writer({"questions": [question]})["answers"][0] for writer, question in chosen]}
+
+    assert states(hermes, 1, judge) == ["saved", "saved"]
+    assert hermes.read("memories/MEMORY-INDEX.md") == "Fix-Mower-1.md\n1/20/26\nFix-Mower-2.md\n1/20/26\n"
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("sessions/c1.jsonl", '{"role": "session_meta"}\n{"role": "user", "content": "It will not start."}\n'),
+        ("sessions/session_c1.json", '{"messages": [\n{"role": "user", "content": "It will not start."}\n]}'),
+        ("talk.txt", "It will not start.\n"),
+    ],
+)
+def test_other_forms_of_transcript_are_read(hermes, path, text):
+    hermes.write({path: text})
+    hermes.ok("recall", "event", "c1", "--end", "--transcript", "talk.txt")
+    assert hermes.json("recall", "due")["questions"][0]["evidence"]["transcript"] == ["user: It will not start."]
+
+
+def test_the_settings_are_read(hermes, talk):
+    table = '[recall]\nidle_minutes = 5\ninclude_cron = true\nmax_conversations = 2\nrequest_phrases = ["merk dir"]\n'
+    hermes.append(".memgit/config.toml", table)
+    assert recall(hermes, -1).event("c1", transcript=talk, prompt="Merk dir das").is_request
+    for name in ("c2", "c3"):
+        recall(hermes).event(name, transcript=talk, is_cron=True)
+    assert [q.evidence["conversation"] for q in recall(hermes, 5).due().questions] == ["c1", "c2"]

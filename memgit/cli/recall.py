@@ -72,8 +72,12 @@ def save(session: Session, judging: Judging, dry_run: bool, **given: Any) -> tup
     NAME is Verb-Object or Verb-Object-Noun. If NAME is - or a required option is left out, the fields are read
     as a JSON object from standard input.
     """
+    from memgit.formats.recall_dates import find_date
+
     fields = _note_fields(given)
     result = session.store.recall.save(**fields, judging=judging, dry_run=dry_run)
+    if (typed := find_date(fields["start"])) and typed.day() != typed.day(prefers_day_first=True):
+        session.remark(f"the start was read month first, as {typed.day()}")
     session.result(result, f"nothing new: {result.path} says it already")
     return result, 0
 
@@ -140,9 +144,10 @@ def event(session: Session, **given: Any) -> None:
 def due(
     session: Session, include_cron: bool, drop: tuple[str, ...], judging: Judging, dry_run: bool
 ) -> tuple[Result, int]:
-    """Have a judge write the notes of idle conversations, and those asked for.
+    """Have a judge write the notes that are due.
 
-    Without a judge they stay queued. There is no daemon: run this from cron.
+    A note is due when its conversation has been idle for 60 minutes, has ended, or asked to be remembered.
+    Without a judge it stays queued. There is no daemon: run this from cron.
     """
     result = session.store.recall.due(include_cron=include_cron, drop=drop, judging=judging, dry_run=dry_run)
     if session.json(result):
@@ -199,7 +204,7 @@ def _checked_fields(raw: dict[str, Any]) -> dict[str, Any]:
 def _json_on_stdin(if_empty: str) -> dict[str, Any]:
     text = "" if sys.stdin is None or sys.stdin.isatty() else text_or_stdin("-")
     if not text.strip():
-        raise UsageError("usage", f"{if_empty}; nothing changed", "see `--help`")
+        raise UsageError("usage", f"{if_empty}; nothing changed", "--help shows an example")
     try:
         value = json.loads(text)
     except (ValueError, RecursionError) as error:

@@ -15,19 +15,20 @@ from memgit.formats.recall_dates import Written, find_date, format_day
 from memgit.formats.recall_names import NoteName, folded, split_name
 from memgit.formats.text import Encoding, decode
 
+_MAX_ROW_CHARS = 2000
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _BREAK = re.compile(r"(?:\\|<br ?/?>)$", re.IGNORECASE)
 _MARKER = re.compile(r"(?:(?:[-*+>•]|\d{1,6}[.)]|#{1,6})\s+|\|\s*)*")
 _FOLDER = r"(?:(?:[\w.~/]*/)?recall/|\./)?"
 _LINK = re.compile(rf"\[(?P<label>[^\]]*)\]\(<?{_FOLDER}(?P<file>[^/)>]+\.md)>?\)", re.IGNORECASE)
 _NAME = re.compile(
-    rf"[*`\[\"“]{{0,3}}{_FOLDER}(?P<file>[^\s/][^/]{{0,250}}?\.md(?![\w.-]*\w)|[^\W\d][^\s/]*-[^\s/]+-\d+(?=[*`\]]*$))"
+    rf"[*`\[\"“]{{0,3}}{_FOLDER}(?P<file>[^\s/][^/]{{0,250}}?\.md(?![\w.-]*\w)|(?=[^-]+-[^-]+-)[^\W\d][^\s/]{{2,250}}-\d+(?=[*`\]]*$))"
     r"[*`\]\"”]{0,3}",
     re.IGNORECASE,
 )
 _FILLING = r"[\s|*_`:,;()\[\]–—-]*"
 _DATE_LABEL = re.compile(rf"{_FILLING}(?:(?:date created|created(?: on| at)?|date){_FILLING})?", re.IGNORECASE)
-_TABLE_RULE = re.compile(r"\|?(?:\s*:?-+:?\s*\|)+\s*(?::?-+:?)?")
+_TABLE_RULE = re.compile(r"\|[-:| ]+")
 
 
 @dataclass(frozen=True)
@@ -145,6 +146,7 @@ def parse_index(path: str, data: bytes | None, files: Collection[str]) -> Index:
         line, bare = raw.rstrip("\r\n"), _bare(raw)
         is_hidden = is_comment or bare.startswith("<!--")
         is_comment = is_hidden and "-->" not in bare and number < last_close
+        is_hidden = is_hidden or len(bare) > _MAX_ROW_CHARS
         last = rows[-1] if rows else None
         if not is_hidden and (row := _read_row(bare, known, number)):
             if last:
@@ -172,10 +174,7 @@ def _read_row(bare: str, known: Collection[str], number: int) -> Row | None:
         return Row(bare, None, number, number)
     text = _unmarked(bare).replace("\\_", "_")
     leading = _dated(text)
-    if leading and not _NAME.fullmatch(text.replace(" ", "/")):
-        text = leading[1]
-    else:
-        leading = None
+    text = leading[1] if leading else text
     match = _LINK.match(text) or _NAME.match(text)
     if not match:
         return None

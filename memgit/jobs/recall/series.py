@@ -17,6 +17,7 @@ from memgit.snapshot import Snapshot
 
 _NAME_WEIGHT = 2.0
 _SHORTLIST = 8
+_MIN_PIECE_CHARS = 4
 _MIN_TELLING_TERMS = 4
 _SHARED_CONTENT = 0.6
 _VERBS = (
@@ -126,6 +127,9 @@ def find_series(snapshot: Snapshot, query: str, conversation: str | None, limit:
     """Put the conversation's own series first, then the one that `query` names, then the rest by score."""
     library = Library(snapshot)
     scores = dict(library.rank(name_words(query))) if query.strip() else {}
+    # A piece of a word, such as "mower" in Fix-Lawnmower, ranks last.
+    pieces = [word for word in series_key(query).split("-") if len(word) >= _MIN_PIECE_CHARS]
+    partial = [series for key, series in library.series.items() if any(piece in key for piece in pieces)]
     named = library.named(query) or library.named(split_name(query.strip()).series)
     bases: dict[Series, str] = {}
     for series, basis in [(library.resumed_by([conversation]), "conversation"), (named, "name")]:
@@ -142,7 +146,7 @@ def find_series(snapshot: Snapshot, query: str, conversation: str | None, limit:
             days.get(series.key) or library.note(series.paths[0]).day,
             series.paths,
         )
-        for series in list(dict.fromkeys([*bases, *scores]))[:limit]
+        for series in list(dict.fromkeys([*bases, *scores, *partial]))[:limit]
     ]
 
 
