@@ -90,8 +90,8 @@ def _owns(parent: Path, name: str, env: Mapping[str, str]) -> bool:
 def _owner_of_skills(folder: Path, env: Mapping[str, str]) -> Path | None:
     """Return the store whose skills are in `folder`. Without one, the folder is a store of its own."""
     for parent in folder.parents[:2]:
-        is_store = (parent / CONFIG_PATH).is_file() or is_store(parent, env)
-        if is_store and layout_at(parent, env, None).skills == f"{folder.relative_to(parent)}/":
+        is_owner = (parent / CONFIG_PATH).is_file() or is_store(parent, env)
+        if is_owner and layout_at(parent, env, None).skills == f"{folder.relative_to(parent)}/":
             return parent
     return None
 
