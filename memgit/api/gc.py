@@ -1,0 +1,69 @@
+"""`gc`: the planned part lands as one run, and only then are old transcripts deleted."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from datetime import date
+from functools import cache
+
+from memgit.api.judging import Judging, run_judged
+from memgit.api.setup import HOME_MARK
+from memgit.api.workspace import Workspace
+from memgit.budgets import Budget
+from memgit.facts import Facts
+from memgit.files import read_file
+from memgit.git.blame import line_days
+from memgit.jobs.gc.steps import Collected, plan_gc
+from memgit.model import Finding, Result, counted
+from memgit.plan import Plan
+
+
+@dataclass(frozen=True)
+class GcResult(Result):
+    """`removed` counts dropped and evicted entries. A run that leaves a file in `over_limit` landed, but failed."""
+
+    removed: int
+    relocated: int
+    drained: int
+    consolidated: int
+    themes_added: tuple[str, ...]
+    episodes_pruned: tuple[str, ...]
+    transcripts_pruned: tuple[str, ...]
+    budgets: tuple[Budget, ...]
+    over_limit: tuple[str, ...]
+
+
+def gc(workspace: Workspace, judging: Judging | None, dry_run: bool) -> GcResult:
+    def job(plan: Plan) -> Collected:
+        @cache
+        def last_changed(path: str) -> Mapping[str, date]:
+            days = line_days(workspace.repo, path) if workspace.repo else {}
+            return {e.id: days[e.line] for e in plan.start.document(path).entries if e.line in days}
+
+        return plan_gc(plan, gather_facts(workspace), workspace.sources.resolves, last_changed)
+
+    outcome = run_judged(workspace, job, judging, dry_run)
+    return _prune_transcripts(workspace, outcome.extended(GcResult, **vars(outcome.value)))
+
+
+def gather_facts(workspace: Workspace) -> Facts:
+    import socket
+
+    mark = read_file(workspace.repo.private_dir, HOME_MARK) if workspace.repo else None
+    return Facts(workspace.root, workspace.repo, workspace.env, is_home=mark == socket.gethostname().encode())
+
+
+def _prune_transcripts(workspace: Workspace, result: GcResult) -> GcResult:
+    """The run has landed by now, so a file that will not go is a warning and no more."""
+    pruned, findings = [], list(result.findings)
+    for path in result.transcripts_pruned:
+        try:
+            if not result.dry_run:
+                (workspace.root / path).unlink(missing_ok=True)
+            pruned.append(path)
+        except OSError as error:
+            findings.append(Finding("not-pruned", "warning", path, None, f"cannot be deleted: {error.strerror}"))
+    if pruned:
+        verb = "would delete" if result.dry_run else "deleted"
+        message = f"{verb} {counted(len(pruned), 'old transcript')}; git does not track them, so this cannot be undone"
+        findings.append(Finding("transcripts-pruned", "note", None, None, message))
+    return replace(result, transcripts_pruned=tuple(pruned), findings=tuple(findings))

@@ -1,0 +1,103 @@
+"""Decay: hard drops, and reviews by category. It touches only entries stamped `[date][category]`."""
+
+import re
+from collections.abc import Callable, Sequence
+from datetime import date
+from functools import cached_property
+from typing import Any
+
+from memgit.formats.entries import read_stamp
+from memgit.jobs.gc.ages import Age, read_age
+from memgit.jobs.gc.kept import Kept
+from memgit.jobs.gc.removal import plan_removal, writable_files
+from memgit.jobs.gc.settings import gc_settings
+from memgit.jobs.gc.wording import shown
+from memgit.layouts import Role
+from memgit.meaning.index import NeighbourIndex
+from memgit.meaning.tokens import terms
+from memgit.model import Entry
+from memgit.plan import Plan
+
+_PROMPT = (
+    "This entry is old enough for a review, and `test` says what to look for. `mentions` has the lines of logs and "
+    "other entries that come closest to it. Age alone is no reason to remove it."
+)
+_CHOICES = {"keep": "It may still hold, or you are unsure.", "remove": "The evidence shows that it is out of date."}
+_TESTS = {
+    "fact": "Is it still true?",
+    "pref": "Is it still what the user wants?",
+    "env": "Does it still describe the environment?",
+    "proj": "Is the project alive, and is this still so?",
+    "rel": "Has this name come up lately?",
+    "task": "Is the task still open, neither done nor abandoned?",
+}
+_MAX_MENTIONS = 3
+_MAX_MENTION_CHARS = 300
+_MAX_LOG_DAYS = 90
+
+
+def plan_decay(plan: Plan, is_missing: Callable[[str], bool] = lambda path: False) -> list[Entry]:
+    """Drop what has expired from every hot file, ask about what is due, and return what was removed.
+
+    `is_missing` says whether the path in a `proj:` category is known to be gone. A job that calls this
+    ends with `refuse_judged_loss`.
+    """
+    settings = gc_settings(plan.snapshot)
+    entries = [entry for path in writable_files(plan) for entry in plan.snapshot.document(path).entries]
+    aged = [(entry, age) for entry in entries if (age := read_age(entry, plan.today))]
+    removed = []
+    for entry, age in aged:
+        if age.family == "tmp" and age.days > settings.drop_tmp_days:
+            plan_removal(plan, entry, "prune", f"[tmp], {age.days} days old")
+            removed.append(entry)
+        elif age.family == "proj" and is_missing(age.argument):
+            plan_removal(plan, entry, "prune", "its project's path is gone")
+            removed.append(entry)
+
+    kept, mentions = Kept(plan, "review"), _Mentions(plan)
+    for entry, age in aged:
+        period = settings.review_days.get(age.family)
+        if period is None or age.days < period or entry in removed or kept.has(entry, within_days=period):
+            continue
+        # The exact age is left out, or the question would expire at midnight.
+        evidence: dict[str, Any] = {"entries": [entry.id], "file": entry.path, "text": shown(entry.text)}
+        evidence |= {"at_least_days_old": period, "test": _TESTS[age.family], "mentions": mentions.of(entry, age)}
+        answer = plan.ask("review", _PROMPT, _CHOICES, evidence)
+        if answer and answer.choice == "remove":
+            plan_removal(plan, entry, "prune", "reviewed, and out of date", is_judged=True)
+            removed.append(entry)
+        elif answer:
+            kept.add(entry)
+    kept.save()
+    return removed
+
+
+class _Mentions:
+    """Searches the store as it was before the run, so that no answer changes another question."""
+
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+
+    @cached_property
+    def _lines(self) -> Sequence[tuple[str, str]]:
+        """Each line with where it is from: entries first, then logs from the oldest on."""
+        start = self._plan.start
+        last = max(start.log_days().values(), default=self._plan.today)
+        first = date.fromordinal(max(last.toordinal() - _MAX_LOG_DAYS, 1))
+        lines = [(entry.path, entry.text) for entry in start.entries(Role.HOT)]
+        return lines + [(log.file, line.strip()) for log in start.logs(first) for line in log.text.split("\n") if line]
+
+    @cached_property
+    def _index(self) -> NeighbourIndex:
+        return NeighbourIndex([read_stamp(text).body for _, text in self._lines])
+
+    def of(self, entry: Entry, age: Age) -> list[str]:
+        body = read_stamp(entry.text).body
+        if age.family == "rel" and age.argument:
+            name = re.compile(rf"(?<!\w){re.escape(age.argument)}(?!\w)", re.IGNORECASE)
+            found = [line for line in reversed(self._lines) if name.search(line[1])]
+        else:
+            near = (self._lines[n] for n in self._index.neighbours(body))
+            found = [line for line in near if len(terms(line[1]) & terms(body)) >= 2]
+        others = [(origin, text) for origin, text in found if text != entry.text][:_MAX_MENTIONS]
+        return [f"{origin}: {shown(text, _MAX_MENTION_CHARS)}" for origin, text in others]

@@ -1,0 +1,1 @@
+"""`gc`: the daily pass that keeps hot files small and current."""

@@ -1,0 +1,72 @@
+"""Showing an entry to a judge, and checking the words that come back."""
+
+import re
+from collections.abc import Sequence
+
+from memgit.errors import RefusedError, UsageError
+from memgit.formats.entries import Stamp, format_entry, marker_of, read_stamp, split_cells
+from memgit.jobs.editing import clean_text
+from memgit.meaning.grounding import find_ungrounded
+from memgit.meaning.tokens import Sort, terms, tokenize
+from memgit.model import Answer, Entry, Kind, excerpt
+from memgit.plan import Plan
+from memgit.secrets import find_secrets, hide_secrets
+
+MAX_SHOWN_CHARS = 2000
+_MIN_OWN_TERMS = 0.6
+_LIMITERS = re.compile(r"\b(?:only|unless|except|before|after|until)\b")
+_COMMANDS = re.compile(r"\b(?:always|must|required|every|never)\b")
+_HEDGES = re.compile(r"\b(?:may|might|should|prefer\w*|try|usually|sometimes|optional\w*|ideally)\b")
+
+
+def shown(text: str, max_chars: int = MAX_SHOWN_CHARS) -> str:
+    hidden = hide_secrets(text)
+    return hidden if len(hidden) <= max_chars else excerpt(hidden, max_chars)
+
+
+def reworded(plan: Plan, answer: Answer, entry: Entry, originals: Sequence[Entry]) -> str | None:
+    """Return the lines of `entry` with the answer's text, which stands for `originals`. Its stamp and tags stay.
+
+    Return None, and report why, if the text adds to the originals or drops what can be checked.
+    """
+    try:
+        body = read_stamp(clean_text(answer.items[0].text)).body if len(answer.items) == 1 else ""
+    except UsageError:
+        body = ""
+    stamp = read_stamp(entry.text)
+    raw = format_entry(str(Stamp(stamp.day, stamp.category, body)), entry.kind, entry.sources, marker_of(entry.raw))
+    problem = _find_problem(body, "\n".join(read_stamp(original.text).body for original in originals))
+    if entry.kind is Kind.ROW and len(split_cells(body)) != len(split_cells(entry.text)):
+        problem = problem or "does not have the row's cells"
+    if not problem:
+        try:
+            plan.snapshot.document(entry.path).replaced({entry: raw})
+            return raw
+        except RefusedError:
+            problem = "would not read back as one entry"
+    plan.report(
+        "answer-rejected", f"the judge's text for {entry.id} {problem}, so nothing was reworded", path=entry.path
+    )
+    return None
+
+
+def _find_problem(new: str, old: str) -> str | None:
+    if not terms(new):
+        return "is missing"
+    if find_secrets(new) or find_secrets(old):
+        return "involves a secret"
+    if len(new) >= len(old):
+        return "is no shorter"
+    if invented := find_ungrounded(new, old):
+        return f"adds {excerpt(', '.join(invented))}"
+    if dropped := find_ungrounded(old, new):
+        return f"drops {excerpt(', '.join(dropped))}"
+    if len(terms(new) & terms(old)) < _MIN_OWN_TERMS * len(terms(new)):
+        return "says something else"
+    return "changes what is required or forbidden" if _force(new) != _force(old) else None
+
+
+def _force(text: str) -> tuple[bool, bool, bool, frozenset[str]]:
+    is_negated = any(token.sort is Sort.NEGATION for token in tokenize(text))
+    lower = text.lower()
+    return is_negated, bool(_COMMANDS.search(lower)), bool(_HEDGES.search(lower)), frozenset(_LIMITERS.findall(lower))
