@@ -47,11 +47,18 @@ def test_entries_that_cannot_be_aged_are_reported_and_kept(hermes):
         dated(400, "whim", "An unknown category"),
         dated(400, "tmp", "Lost a separator") + "\n" + dated(400, "rule", "Never force-push"),
         dated(-30, "tmp", "From the future"),
+        dated(400, "tmp", "A damaged separator\n§ \nand the entry after it"),
     ]
     fill(hermes, *entries)
     result = hermes.json("gc")
     assert held(hermes) == entries
-    assert [f["line"] for f in result["findings"] if f["code"] == "unparseable" and f["path"] == HOT] == [1, 3, 5, 7]
+    assert [f["line"] for f in result["findings"] if f["code"] == "unparseable" and f["path"] == HOT] == [
+        1,
+        3,
+        5,
+        7,
+        12,
+    ]
 
 
 @pytest.mark.parametrize("path", [HOT, USER])
@@ -111,7 +118,7 @@ def test_each_category_comes_up_for_review_at_its_age_and_is_kept(hermes):
 
 
 def test_the_queue_drains_into_each_target(hermes):
-    hermes.write({QUEUE: "memory\tThe printer is on floor two\n\nuser\tLives in Porto\nshop.md\tUses Postgres\n"})
+    hermes.write({QUEUE: "memory\tThe printer is on floor two\n\nuser\tLives in Porto\rshop.md\tUses Postgres\n"})
     result = hermes.json("gc")
     assert (result["drained"], hermes.read(QUEUE)) == (3, "")
     assert (held(hermes)[-1], held(hermes, USER)[-1]) == ("The printer is on floor two", "Lives in Porto")
@@ -351,6 +358,7 @@ def test_the_summary_line_counts_the_run_and_a_repeat_commits_nothing(hermes):
         "é".encode() + b"\xff",
         "Tea".encode("utf-16"),
         "§\n§",
+        "a\r§\rb",
         "<<<<<<< a\nx\n=======\ny\n>>>>>>> b",
     ],
 )

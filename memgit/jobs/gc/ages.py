@@ -4,6 +4,7 @@ import re
 from datetime import date
 from typing import NamedTuple
 
+from memgit.formats.blocks import DELIMITER
 from memgit.formats.entries import CATEGORY, is_protected, read_stamp
 from memgit.model import Entry
 
@@ -27,8 +28,9 @@ def read_age(entry: Entry, today: date) -> Age | None:
 
 
 def holds_others(entry: Entry) -> bool:
-    """Whether a later line has a category of its own: a nested entry, or one that lost its separator."""
-    return any(read_stamp(_LINE_START.sub("", line)).category for line in entry.raw.split("\n")[1:])
+    """Whether a later line has a category of its own or is a damaged separator, so that two entries read as one."""
+    later = entry.raw.splitlines()[1:]
+    return any(line.strip() == DELIMITER or read_stamp(_LINE_START.sub("", line)).category for line in later)
 
 
 def must_stay(entry: Entry) -> bool:

@@ -1,12 +1,13 @@
 """Draining the pending queue, whose lines are a target, a tab and an entry. Only drained lines leave it."""
 
+import re
 from collections.abc import Callable
 
 from memgit.budgets import measure_budgets
 from memgit.errors import MemgitError, RefusedError
 from memgit.formats.entries import read_stamp
 from memgit.formats.refs import Ref
-from memgit.formats.text import decode, split_lines
+from memgit.formats.text import decode
 from memgit.gate.content import check_sources
 from memgit.gate.review import Review
 from memgit.gate.rules import refuse_errors
@@ -19,6 +20,7 @@ from memgit.snapshot import Snapshot
 
 Resolves = Callable[[Snapshot, Ref], bool | None]
 
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _TARGETS = {"memory": "MEMORY.md", "user": "USER.md"}
 
 
@@ -28,7 +30,7 @@ def plan_drain(plan: Plan, resolves: Resolves) -> int:
     if queue is None or queue in plan.held:
         return 0
     text, encoding = decode(plan.snapshot.read(queue) or b"")
-    lines = split_lines(text)
+    lines = _LINE.findall(text)
     left: list[str] = []
     for number, line in enumerate(lines, 1):
         if not line.strip():

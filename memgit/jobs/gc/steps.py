@@ -92,6 +92,8 @@ def _require_readable(document: Document) -> None:
         problem = "it is not text"
     elif is_delimited and (codec := document.encoding.codec) != "utf-8":
         problem, fix = "it is not UTF-8", f"if it is {codec}, convert it with `iconv -f {codec} -t utf-8`"
+    elif is_delimited and re.search("\r§|§\r", text):
+        problem, fix = "its lines end in CR alone", "save it with LF line endings"
     elif _CONFLICT.search(text):
         problem = "it holds the markers of a merge conflict"
     elif is_delimited and text.strip() and not text.replace("§", "").strip():
