@@ -138,6 +138,14 @@ def test_only_drained_lines_leave_the_queue(hermes):
     assert TOKEN not in ran.out
 
 
+def test_a_retracted_claim_does_not_return_through_the_queue(hermes):
+    hermes.ok("forget", "Backups", "--retract")
+    line = f"memory\t{dated(1, 'fact', 'The backups run at night')}\n"
+    hermes.write({QUEUE: line})
+    assert "retracted" in hermes.ok("gc").err
+    assert hermes.read(QUEUE) == line
+
+
 def test_duplicates_merge_under_the_earliest_date(hermes):
     fill(
         hermes,
@@ -199,6 +207,14 @@ def test_a_full_tag_line_drops_only_what_is_unused(hermes):
     assert held(hermes) == [dated(200, "meta", f"Episode tags (canonical): {', '.join(names[1:])}, kitchen-garden")]
     assert len(hermes.read(HOT)) <= 250
     assert hermes.json("gc")["changes"] == []
+
+
+def test_new_tags_wait_while_the_file_is_full(hermes):
+    line = dated(1, "meta", "Episode tags (canonical): cron")
+    fill(hermes, line, limit=len(line) + 3)
+    hermes.write(episodes("debug", "debug", "debug"))
+    assert "tags-not-added" in codes(hermes.json("gc"))
+    assert held(hermes) == [line]
 
 
 def test_tags_without_a_canonical_line_are_only_reported(hermes):
@@ -385,6 +401,16 @@ def test_a_file_with_a_secret_is_left_alone_and_the_other_goes_on(hermes):
     ran = hermes.ok("gc")
     assert (held(hermes), held(hermes, USER)) == (entries, [])
     assert TOKEN not in ran.out + ran.err + hermes.git("log", "-p")
+
+
+def test_undoing_a_run_brings_back_entries_and_episodes(hermes):
+    entries = [dated(9, "tmp", "Rain"), dated(25, "env", "Kernel", 2000), dated(1, "rule", "Ask first")]
+    fill(hermes, *entries)
+    old = episodes("old", age=99)
+    hermes.write(old)
+    hermes.ok("undo", hermes.json("gc")["run"])
+    assert held(hermes) == entries
+    assert [hermes.read(*old)] == [*old.values()]
 
 
 def test_thresholds_are_settings(hermes):

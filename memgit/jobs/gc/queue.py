@@ -15,6 +15,7 @@ from memgit.jobs.editing import clean_text, plan_add, target_file
 from memgit.layouts import Force, Role
 from memgit.model import Entry
 from memgit.plan import Plan, quoted
+from memgit.retractions import find_retracted
 from memgit.secrets import hide_secrets
 from memgit.snapshot import Snapshot
 
@@ -66,6 +67,9 @@ def _try_line(trial: Plan, line: str, resolves: Resolves) -> Entry:
         raise RefusedError("bad-line", f"{quoted(line)} has no known target", hint)
     if hide_secrets(line, trial.snapshot.allowed_secrets()) != line:
         raise RefusedError("secret", "the line holds a secret", "take the secret out of it")
+    if retraction := find_retracted(trial.snapshot, read_stamp(content).body):
+        message = f"{quoted(content)} repeats a claim that was retracted on {retraction.date}"
+        raise RefusedError("retracted", message, "delete the line, or undo the retraction")
     path = target_file(trial.snapshot, name)
     if path in trial.held:
         raise RefusedError("held", f"{path} is held back", "`memgit status` says why")

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 
-from memgit.budgets import measure_budgets
 from memgit.facts import Facts
 from memgit.formats.entries import read_entry, read_stamp
 from memgit.jobs.gc.removal import writable_files
 from memgit.jobs.gc.settings import GcSettings
-from memgit.layouts import Force, Role
+from memgit.jobs.gc.wording import fits
+from memgit.layouts import Role
 from memgit.meaning.tokens import stem
 from memgit.model import Entry
 from memgit.plan import Plan, saved
@@ -118,15 +118,14 @@ def _are_spellings(first: str, second: str) -> bool:
 
 
 def _rewrite(plan: Plan, entry: Entry, raw: str) -> bool:
-    writes = saved(plan.snapshot.document(entry.path).replaced({entry: raw}))
-    budgets = measure_budgets(plan.snapshot.with_files(writes), entry.path)
-    if len(raw) > len(entry.raw) and any(b.force is Force.REFUSES and b.used >= b.limit for b in budgets):
+    changed = plan.snapshot.document(entry.path).replaced({entry: raw})
+    if not fits(plan, changed):
         plan.report("tags-not-added", "new episode tags wait until the file has room", level="note", path=entry.path)
         return False
     plan.add(
         "edit",
         "update the canonical episode tags",
-        writes,
+        saved(changed),
         entries=[read_entry(raw, entry.kind)[0]],
         replaces=[entry.id],
         waives=["protected-removed"],

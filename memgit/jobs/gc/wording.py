@@ -3,13 +3,16 @@
 import re
 from collections.abc import Sequence
 
+from memgit.budgets import measure_budgets
 from memgit.errors import RefusedError, UsageError
+from memgit.formats.document import Document
 from memgit.formats.entries import Stamp, format_entry, marker_of, read_stamp, split_cells
 from memgit.jobs.editing import clean_text
+from memgit.layouts import Force
 from memgit.meaning.grounding import find_ungrounded
 from memgit.meaning.tokens import Sort, terms, tokenize
 from memgit.model import Answer, Entry, Kind, excerpt
-from memgit.plan import Plan
+from memgit.plan import Plan, saved
 from memgit.secrets import find_secrets, hide_secrets
 
 MAX_SHOWN_CHARS = 2000
@@ -40,14 +43,24 @@ def reworded(plan: Plan, answer: Answer, entry: Entry, originals: Sequence[Entry
         problem = problem or "does not have the row's cells"
     if not problem:
         try:
-            plan.snapshot.document(entry.path).replaced({entry: raw})
-            return raw
+            edits = {original: None for original in originals if original.path == entry.path}
+            if fits(plan, plan.snapshot.document(entry.path).replaced({**edits, entry: raw})):
+                return raw
+            problem = "would fill the file"
         except RefusedError:
             problem = "would not read back as one entry"
     plan.report(
         "answer-rejected", f"the judge's text for {entry.id} {problem}, so nothing was reworded", path=entry.path
     )
     return None
+
+
+def fits(plan: Plan, changed: Document) -> bool:
+    """Whether a new version of a file stays under its hard limit, or at least does not grow."""
+    old, new = (measure_budgets(s, changed.path) for s in (plan.snapshot, plan.snapshot.with_files(saved(changed))))
+    return all(
+        b.force is not Force.REFUSES or b.used < b.limit or b.used <= a.used for a, b in zip(old, new, strict=True)
+    )
 
 
 def _find_problem(new: str, old: str) -> str | None:
