@@ -1,0 +1,155 @@
+"""Commands that have an agent clean up the tiered memory of HappyHerd commanders."""
+
+from __future__ import annotations
+
+import os
+import shlex
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from memgit.cli.options import Session, command, parse_day, shared_options
+from memgit.model import counted
+
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+    from memgit.reflect.summary import AttemptSummary, FleetResult
+
+_FLEET_OPTIONS = {
+    "source_roots": "--source-root",
+    "expected_count": "--expected-count",
+    "max_concurrency": "--max-concurrency",
+    "max_correction_rounds": "--max-correction-rounds",
+}
+_source_root_option = click.option(
+    "--source-root", "source_roots", metavar="DIR", multiple=True, help="A folder of Claude memory. It may be repeated."
+)
+
+
+@click.group("reflect")
+@shared_options
+def reflect() -> None:
+    """Have an agent clean up the memory of HappyHerd commanders, and check its work."""
+
+
+@command(
+    "run",
+    "memgit reflect run athena --agent codex --days 7\nmemgit reflect run --all --agent codex --max-concurrency 3",
+    writes=True,
+    group=reflect,
+)
+@click.argument("commander", metavar="[ID]", required=False)
+@click.option("--all", "is_fleet", is_flag=True, help="Every commander, and then an audit.")
+@click.option(
+    "--mode",
+    type=click.Choice(["observer", "reflector", "claude-import"]),
+    default="reflector",
+    help="Only report, clean up (default), or import.",
+)
+@click.option("--agent", metavar="AGENT", help="codex, claude or cmd:COMMAND.")
+@click.option("--model", metavar="MODEL", help="Default: gpt-5.6-sol for codex, opus for claude.")
+@click.option("--since", type=parse_day, metavar="DATE", help="Weigh volatile evidence from this day on.")
+@click.option("--days", type=int, metavar="N", help="The same, from N days ago.")
+@click.option("--inventory", metavar="FILE", help="What to import, from `memgit reflect inventory`.")
+@click.option("--report", metavar="FILE", help="Write the full report there, as JSON.")
+@_source_root_option
+@click.option("--expected-count", type=int, metavar="N", help="Migrate only if the roster has N commanders.")
+@click.option("--max-concurrency", type=int, metavar="N", help="Agents at a time: 1 (default), 2 or 3.")
+@click.option("--max-correction-rounds", type=int, metavar="N", help="Tries after a failed audit. Default: 2.")
+@click.option("--timeout", "timeout_seconds", type=float, metavar="SECONDS", help="For the whole run. Default: 18000.")
+@click.option("--no-timeout", is_flag=True, help="Set no deadline.")
+@click.option("--roster-command", metavar="COMMAND", help="Lists the commanders as JSON. Default: the folders.")
+@click.option("--allow-mass-loss", is_flag=True, help="Let L2 or L3 lose most of its entries.")
+def run(session: Session, commander: str | None, is_fleet: bool, **options: Any) -> int:
+    """Run an agent on staged copies of a commander's memory, and publish what passes.
+
+    ID is a commander's id or folder. Outside a HappyHerd home, the root is $HAPPY_HOME_DIR or ~/.happyherd.
+    """
+    if is_fleet == (commander is not None):
+        raise click.UsageError("name one commander, or pass --all")
+    session.root = session.named_root or _find_home(session, commander)
+    if commander is None:
+        fleet = session.store.reflect.run_all(**options, progress=session.remark)
+        _show_fleet(session, fleet, has_report=bool(options["report"]))
+        return int(fleet.status != "success")
+    for name, flag in _FLEET_OPTIONS.items():
+        if options.pop(name) not in (None, ()):
+            raise click.UsageError(f"{flag} goes with --all")
+    result = session.store.reflect.run(commander, **options, progress=session.remark)
+    session.result(result, None if options["mode"] == "observer" else "no change was needed")
+    if not session.as_json:
+        _show_report(session, result.report)
+    return 0
+
+
+@command("inventory", "memgit reflect inventory --source-root ~/.claude/projects/*/memory > corpus.json", group=reflect)
+@_source_root_option
+@click.argument("more_roots", metavar="[DIR]...", nargs=-1)
+def inventory(session: Session, source_roots: tuple[str, ...], more_roots: tuple[str, ...]) -> None:
+    """Print the frozen inventory of a Claude memory corpus, as JSON."""
+    found = session.store.reflect.inventory([*source_roots, *more_roots])
+    for root in sorted({file.source_root for file in found.files if file.relative_path.startswith(".git/")}):
+        session.remark(f"every file of {root}/.git is an item too; import a copy of the folder without it", "warning")
+    session.as_json = True
+    session.json(found)
+
+
+def _find_home(session: Session, commander: str | None) -> str:
+    if commander and ("/" in commander or commander == "."):
+        registry = Path(os.path.realpath(Path(commander).absolute().parent))
+        if registry.name == "commanders" and registry.is_dir():
+            return str(registry.parent)
+    here = session.open(None).root
+    if any(here.glob("commanders/*/COMMANDER.md")):
+        return str(here)
+    home = Path(session.env.get("HOME") or Path.home())
+    named = session.env.get("HAPPY_HOME_DIR") or "~/.happyherd"
+    return str(home / named[2:]) if named.startswith("~/") else named
+
+
+def _show_report(session: Session, report: Mapping[str, Any]) -> None:
+    counts = report["counts"]
+    session.say(
+        f"{report['commander_id']} ({report['mode']}): {counts['l2_kept_or_added']} in L2, "
+        f"{counts['l3_added']} new in L3, {counts['dropped']} dropped; "
+        f"{counts['shared_reported']} shared and {counts['project_reported']} project candidates"
+    )
+    for kind in ("shared", "project"):
+        for candidate in report[f"{kind}_candidates"]:
+            session.say(candidate["summary"], lead=f"{kind}: ", colour="cyan")
+            session.say(f"  for {candidate['target']}, from {', '.join(candidate['evidence'])}")
+    for key, lead in (("observer_contract_breaches", "noise in L1: "), ("uncertainties", "unsure: ")):
+        for line in report[key]:
+            session.say(line, lead=lead, colour="yellow")
+
+
+def _show_fleet(session: Session, fleet: FleetResult, *, has_report: bool) -> None:
+    session.remarks(fleet)
+    session.findings(fleet.remarks)
+    candidates = sum(r["counts"]["shared_reported"] + r["counts"]["project_reported"] for r in fleet.reports)
+    if not has_report and (candidates or any(report["blockers"] for report in fleet.reports)):
+        session.remark("agents reported candidates or blockers, which only `--report FILE` keeps")
+    if session.json(fleet):
+        return
+    width = max(len(row.id) for row in fleet.commanders)
+    for round_ in range(len(fleet.audits) + 1):
+        for row in (*fleet.commanders, *fleet.corrections):
+            if row.round == round_:
+                session.say(_describe(row, fleet), lead=f"{row.id:{width}}  ")
+        for audit in fleet.audits[round_ : round_ + 1]:
+            verdict = f" ({', '.join(audit.failed_checks)}), to correct: {', '.join(audit.correction_ids)}"
+            session.say(f"audit {round_ + 1}: {audit.status}{verdict * bool(audit.failed_checks)}")
+    session.say(f"{fleet.status}{f' ({fleet.error})' * bool(fleet.error)}{', as a dry run' * fleet.dry_run}")
+    if fleet.undo:
+        session.say(f"no audit passed {counted(len(fleet.undo), 'run')}; to go back:")
+        for run_id in fleet.undo:
+            session.say(f"  memgit -C {shlex.quote(str(session.store.root))} undo {run_id}")
+
+
+def _describe(row: AttemptSummary, fleet: FleetResult) -> str:
+    parts = [f"{row.status} ({row.error})" if row.error else row.status, row.phase]
+    parts += [" ".join(row.changed).upper() + (f" in run {row.run}" if row.run else "")] if row.changed else []
+    parts += [counted(row.coverage_rows, "row")] if fleet.mode == "claude-import" else []
+    return f"{f'correction {row.round}: ' * bool(row.round)}{', '.join(parts)}, {row.elapsed_seconds:.0f} s"

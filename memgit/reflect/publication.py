@@ -1,0 +1,76 @@
+"""The job that turns a verified attempt into one commit."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import replace
+
+from memgit.diff import diff_snapshots
+from memgit.formats import trailers
+from memgit.gate.losses import check_mass_loss
+from memgit.gate.review import Review
+from memgit.gate.rules import refuse_errors
+from memgit.model import Finding
+from memgit.plan import Plan
+from memgit.reflect.brief import Brief
+from memgit.reflect.replies import Mode
+from memgit.reflect.roster import CHARTER, REGISTRY, TIERS, Memory
+from memgit.reflect.trees import sha256
+from memgit.reflect.watch import live_changed
+from memgit.reflect.worker import Attempt
+
+COMMANDER_TRAILER = "Memory-Commander"
+RETENTION_TRAILER = "Memory-Retention"
+
+
+def plan_publication(plan: Plan, attempt: Attempt, live: Memory, brief: Brief) -> None:
+    """Write the attempt's files, provided that the store still holds `live`."""
+    commander, start = attempt.commander, plan.snapshot
+    expected = {commander.path_of(tier): live[tier] for tier in TIERS}
+    expected[f"{REGISTRY}/{commander.id}/{CHARTER}"] = commander.charter
+    if changed := [path for path, data in expected.items() if (start.read(path) or b"") != data]:
+        raise live_changed(changed)
+    writes = {commander.path_of(tier): attempt.after[tier] for tier in TIERS if attempt.after[tier] != live[tier]}
+    end = start.with_files(writes)
+
+    # Declared retention is no loss, but a waiver covers a whole step. So the rule runs here, without L1.
+    if brief.loss_limit:
+        prose = [path for path in writes if path != commander.path_of("l1")]
+        losses = check_mass_loss(Review(start, end, prose, lambda snapshot, ref: None))
+        refuse_errors(_without_quotes(loss) for loss in losses)
+
+    deltas = diff_snapshots(start, end, writes)
+    old_tags = {source for delta in deltas if delta.old for source in delta.old.sources}
+    tags = [source for delta in deltas if delta.new for source in delta.new.sources if source not in old_tags]
+    evidence = brief.corpus.inventory.aggregate_sha256 if brief.corpus else sha256(attempt.before["l1"])
+    verb = "correct" if attempt.round else "import into" if brief.mode is Mode.IMPORT else "reflect on"
+    tiers = ", ".join(tier.upper() for tier in TIERS if commander.path_of(tier) in writes)
+    plan.add(
+        "reflect",
+        f"{verb} {tiers} of {commander.id}",
+        writes,
+        entries=[delta.entry.id for delta in deltas],
+        replaces=[delta.old.id for delta in deltas if delta.old and delta.new],
+        sources=[*tags, f"sha256:{evidence}"],
+        trailers=[
+            (COMMANDER_TRAILER, commander.id),
+            *((RETENTION_TRAILER, action) for action in _retention(attempt)),
+            (trailers.JUDGE, brief.agent.label),
+        ],
+        waives=["mass-loss"],
+    )
+
+
+def _without_quotes(loss: Finding) -> Finding:
+    fix = "if that is what you want, run again with --allow-mass-loss"
+    return replace(loss, message=loss.message.partition(":")[0], fix=fix)
+
+
+def _retention(attempt: Attempt) -> Iterator[str]:
+    """Say of each record that left L1 why it did."""
+    actions = (attempt.reply or {}).get("l1_retention", {})
+    for merge in actions.get("merged_medium", ()):
+        yield from (f"merged:{record}:{merge['result_sha256']}" for record in merge["source_sha256"])
+    for action in actions.get("removed_rule_promoted", ()):
+        yield f"rule:{action['source_sha256']}:{os.path.relpath(action['rule_path'], attempt.commander.home)}"
+    for action in actions.get("removed_expired_low", ()):
+        yield f"expired:{action['source_sha256']}"
