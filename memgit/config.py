@@ -49,6 +49,8 @@ class FlushSettings:
     max_idle_days: int = 7
     max_daily_logs: int = 45
     max_section_entries: int = 15
+    prune_sections: tuple[str, ...] = ("lesson", "priorit")
+    pull_request_section: str = "Open Improvement PRs"
     labels: Mapping[str, str] = field(default_factory=lambda: _LABELS)
     tables: tuple[TableRule, ...] = (_ARTICLES,)
 
@@ -131,6 +133,8 @@ def read_host_config(data: bytes | None, path: str) -> Mapping[str, Any] | None:
 
 
 def require_format(version: object, path: str) -> None:
+    if type(version) is not int:
+        raise MemgitError("bad-config", f"{path}: format must be a number; nothing changed", f"set it to {FORMAT}")
     if version != FORMAT:
         raise MemgitError(
             "newer-format",

@@ -33,34 +33,59 @@ _SHAPES: tuple[tuple[str, tuple[str, ...], str], ...] = (
     ("JSON web token", ("eyj",), r"eyJ[\w-]{10,2000}\.eyJ[\w-]{10,}\.[\w-]{10,}"),
 )
 
-# What joins a name to its value: "password is X", "password for the db: X", "password=X".
+# What joins a name to its value: "password is X", "password for the db: X", "password=X", "| password | X |".
 _IS = (
-    r"[*_`\"']{0,3}(?:(?:[ \t]+[\w.@/'-]{1,30}){0,5}?\s+(?:is|was|to)(?:\s+now)?\b:?"
-    r"|(?:[ \t]+(?:for|of|on|to)(?:[ \t]+[\w.@/'-]{1,30}){1,4})?[ \t]*[:=：]|[ \t]*[是为は])"
+    r"[*_`\"']{0,3}(?:[ \t]?\([^()\n]{1,40}\))?"
+    r"(?:(?:[ \t]+[\w.@/'-]{1,30}){0,5}?\s+(?:is|was|to)(?:\s+(?:now|currently|still|just))?\b:?"
+    r"|(?:[ \t]+(?:for|of|on|to)(?:[ \t]+[\w.@/'-]{1,30}){1,4})?(?:[ \t]*[:=：]>?|[ \t]+[-—–|→](?=[ \t]))"
+    r"|[ \t]*[是为は])"
     r"[*_]{0,2}\s{0,8}[*`\"'“]{0,3}(?P<value>[^\s`\"'”，。]{6,200})"
 )
-_NAMED: tuple[tuple[str, tuple[str, ...], str, int], ...] = (
+_PASSWORD = r"(?:password|passwd|passphrase|passcode|(?<![a-z])pwd|(?<=_)pass\b|密码|パスワード)"
+# The name, the words that must occur, the pattern, the shortest value, and whether it must look random.
+_NAMED: tuple[tuple[str, tuple[str, ...], str, int, bool], ...] = (
+    ("password", ("passw", "passphrase", "passcode", "pwd", "_pass", "密码", "パスワード"), _PASSWORD + _IS, 7, True),
+    ("password", ("password",), r"password[ \t]+[`\"']?(?P<value>(?=\S{0,40}\d)[^\s`\"']{10,200})", 10, True),
     (
         "password",
-        ("passw", "passphrase", "passcode", "pwd", "密码", "パスワード"),
-        r"(?:password|passwd|passphrase|passcode|(?<![a-z])pwd|密码|パスワード)" + _IS,
-        7,
+        ("password",),
+        r"(?<![^\s`])(?P<value>[^\s`]{8,200})`? is (?:the|my|our)(?: \w+){0,3} password\b",
+        8,
+        True,
     ),
-    ("password", ("password",), r"password[ \t]+[`\"']?(?P<value>(?=\S{0,40}\d)[^\s`\"']{10,200})", 10),
-    ("password in a URL", ("://",), r"://[^\s/:@]{0,64}:(?P<value>[^\s/@]{4,200})@", 6),
-    ("bearer token", ("bearer",), r"bearer[ \t]+(?P<value>[\w.~+/=-]{20,400})", 20),
+    ("password in a URL", ("://",), r"://[^\s/:@]{0,64}:(?P<value>[^\s/@]{4,200})@", 9, False),
+    ("password in a URL", ("://",), r"://[^\s/:@]{0,64}:(?P<value>[^\s/@]{4,200})@", 6, True),
+    (
+        "authorization header",
+        ("bearer", "basic"),
+        r"(?:bearer|authorization: basic)[ \t]+(?P<value>[\w.~+/=-]{16,400})",
+        16,
+        True,
+    ),
     (
         "credential",
         ("key", "token", "secret"),
-        r"(?:(?:api|access|secret|private|signing|auth|bot|admin|deploy|refresh)[ _-]?(?:key|token)"
-        r"|_token|secret)" + _IS,
+        r"(?:(?:api|access|secret|private|signing|auth|bot|admin|deploy|refresh|wallet)"
+        r"[ _-]?(?:key|token)|_token|secret)" + _IS,
         16,
+        True,
     ),
+    # A bare "token" is often a coin, whose address is longer or starts with 0x.
+    (
+        "credential",
+        ("token",),
+        r"\btoken(?: is|:|=) ?[`\"']?(?P<value>[0-9a-f]{32}(?:[0-9a-f]{8}|[0-9a-f]{32})?)\b",
+        32,
+        True,
+    ),
+    ("credential in a URL", ("token=", "key="), r"[?&](?:token|key)=(?!0x)(?P<value>[\w.~+/=-]{20,400})", 20, True),
 )
+# Variables, placeholders, paths, links, dates, versions, addresses, calls, lengths and the names of algorithms.
 _NOT_A_VALUE = re.compile(
-    r"[$<{%(\[~/]|\.{1,2}/|\w+://|[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+$|\d{4}-\d\d-\d\d|v?\d+(?:\.\d+)+$"
-    r"|0x[0-9a-fA-F]{40}$|[\w/.-]+\.[a-z]{2,5}(?::\d+)?$|[\w.]+[(\[]|\d+[-+]?[a-z-]+$"
-    r"|(?i:(?:sha|aes|rsa|argon|pbkdf|base|utf|ed|oauth|bcrypt|scrypt|hmac|md5)[a-z-]{0,6}\d*[a-z-]*\d*$)"
+    r"(?:\$[A-Za-z]+(?:_\w+)*|\$[A-Z0-9_]+|\$?[<{%(\[].*|[~.]{0,2}/[a-z0-9_.-]+(?:/[\w.-]*)*|\w+://.*"
+    r"|[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+|\d{4}-\d\d-\d\d.*|v?\d+(?:\.\d+)+|0x[0-9a-fA-F]{40}"
+    r"|[\w.-]*/[\w/.-]+\.[a-z]{2,5}(?::\d+)?|[a-z0-9_.-]+\.[a-z]{2,5}(?::\d+)?|[a-z_.]+[(\[].*|\d{1,4}[-+][a-z-]+"
+    r"|(?i:(?:sha|aes|rsa|argon|pbkdf|base|utf|ed|oauth|bcrypt|scrypt|hmac|md5)[a-z-]{0,6}\d*[a-z-]*\d*))"
 )
 
 
@@ -102,19 +127,25 @@ def _matches(text: str) -> Iterator[tuple[int, str, str]]:
     lowered = text.lower()
     for kind, words, pattern in _SHAPES:
         if any(word in lowered for word in words):
-            for match in re.finditer(f"(?<![A-Za-z0-9])(?:{pattern})", text, re.ASCII):
+            for match in re.finditer(f"(?:(?<![A-Za-z0-9])|(?<=\\\\[nrt]))(?:{pattern})", text, re.ASCII):
                 yield match.start(), match[0], kind
-    for kind, words, pattern, min_chars in _NAMED:
+    for kind, words, pattern, min_chars, is_random in _NAMED:
         if any(word in lowered for word in words):
             for match in re.finditer(pattern, text, re.IGNORECASE):
                 value = match["value"].rstrip(".,;:)*|")
-                if len(value) >= min_chars and _looks_random(value):
+                if (
+                    len(value) >= min_chars
+                    and not _NOT_A_VALUE.fullmatch(value)
+                    and (not is_random or _looks_random(value))
+                ):
                     yield match.start("value"), value, kind
 
 
 def _looks_random(value: str) -> bool:
-    if _NOT_A_VALUE.match(value) or len(set(value)) < 5 or not value.isascii():
+    if len(set(value)) < 5 or sum(not char.isascii() for char in value) * 4 > len(value):
         return False
+    if value.isdigit():
+        return len(value) >= 8
     has_letter = any(char.isalpha() for char in value)
     if has_letter and any(char.isdigit() for char in value):
         return True

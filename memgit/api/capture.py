@@ -1,5 +1,6 @@
 """Turning what an agent edited directly into a commit of its own."""
 
+import os
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -11,10 +12,12 @@ from memgit.gate.leaks import find_leaks
 from memgit.gate.review import Review
 from memgit.gate.rules import find_violations
 from memgit.gate.standing import violation_trailers
+from memgit.git.repo import Repo
 from memgit.git.status import Dirty, TreeStatus
 from memgit.layouts import Role
 from memgit.model import Finding, counted
 from memgit.plan import Step, quoted
+from memgit.secrets import find_secrets
 from memgit.snapshot import Snapshot
 
 
@@ -42,11 +45,10 @@ def find_outside_edits(workspace: Workspace, snapshot: Snapshot, status: TreeSta
     dirty = {path: state for path, state in status.dirty.items() if snapshot.rule(path)}
     held: dict[str, Finding] = {}
     for path in _ignored_paths(snapshot, status):
-        if snapshot.settings.gate.commit_ignored or snapshot.role(path) in (Role.STATE, Role.EVICTIONS):
+        if _overrides_ignore(snapshot, path):
             dirty[path] = Dirty()
         else:
-            fix = f"track it with `git add -f {path}`, or set commit_ignored = true under [gate]"
-            held[path] = Finding("ignored", "warning", path, None, "git ignores this file, so it has no history", fix)
+            held[path] = _ignored(path)
     tracked = {path: state.head.id for path, state in dirty.items() if state.head and state.head.is_file}
     committed = dict.fromkeys([*dirty, *held]) | dict(zip(tracked, repo.read_blobs([*tracked.values()]), strict=True))
     writes = {}
@@ -55,6 +57,11 @@ def find_outside_edits(workspace: Workspace, snapshot: Snapshot, status: TreeSta
             held[path] = obstacle
         elif (data := snapshot.read(path)) != committed[path] or state.index is not None:
             writes[path] = data
+    for path in [path for path, data in writes.items() if data is not None and committed[path] is None]:
+        if find_secrets(path, snapshot.allowed_secrets()):
+            held[path] = Finding(
+                "secret-name", "warning", path, None, "held back: its name looks like a secret", "rename it"
+            )
     for leak in find_leaks(writes, committed.values, snapshot.allowed_secrets()) if writes else ():
         path = leak.path or ""
         held.setdefault(path, Finding(leak.code, "warning", path, leak.line, f"held back: {leak.message}", leak.fix))
@@ -106,6 +113,22 @@ def describe_edits(deltas: Sequence[Delta], paths: Sequence[str]) -> str:
         return f"capture {paths[0] if len(paths) == 1 else counted(len(paths), 'file')}"
     counts = {action: sum(delta.action is action for delta in deltas) for action in Action}
     return "capture: " + ", ".join(f"{count} {action}" for action, count in counts.items() if count)
+
+
+def find_ignored(repo: Repo, snapshot: Snapshot, paths: Sequence[str]) -> list[Finding]:
+    """Report the files that a job is about to create where the user told git to look away."""
+    names = "".join(f"./{repo.prefix}{path}\0" for path in paths if not _overrides_ignore(snapshot, path))
+    output = repo.text("check-ignore", "-z", "--stdin", stdin=os.fsencode(names), ok=(0, 1, 128)) if names else ""
+    return [_ignored(repo.in_store(name[2:]) or name) for name in output.split("\0") if name]
+
+
+def _overrides_ignore(snapshot: Snapshot, path: str) -> bool:
+    return snapshot.settings.gate.commit_ignored or snapshot.role(path) in (Role.STATE, Role.EVICTIONS)
+
+
+def _ignored(path: str) -> Finding:
+    fix = f"stop ignoring it, track it with `git add -f {path}`, or set commit_ignored = true under [gate]"
+    return Finding("ignored", "warning", path, None, "git ignores this file, so it has no history", fix)
 
 
 def _ignored_paths(snapshot: Snapshot, status: TreeStatus) -> list[str]:

@@ -73,6 +73,10 @@ def run_judged(workspace: Workspace, job: Callable[[Plan], T], judging: Judging 
         Path(judging.questions).touch()
     outcome = run_job(workspace, checked, dry_run=dry_run or only_asks, verdicts=verdicts)
     questions = _without_secrets(workspace, outcome.result.questions)
+    if questions and judging.questions is not None and not outcome.result.dry_run:
+        # What has landed changes the evidence of what is still open.
+        again = run_job(workspace, job, dry_run=True, verdicts=Verdicts(label, {}))
+        questions = _without_secrets(workspace, again.result.questions)
     findings = outcome.result.findings
     if judging.questions is not None:
         Path(judging.questions).write_text(

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any, Generic, TypeVar
 
-from memgit.api.capture import OutsideEdits, find_outside_edits, plan_capture
+from memgit.api.capture import OutsideEdits, find_ignored, find_outside_edits, plan_capture
 from memgit.api.workspace import Workspace
 from memgit.errors import RefusedError
 from memgit.gate.leaks import find_leaks
@@ -72,7 +72,7 @@ def run_job(
     with lock_store(repo, snapshot.layout) as transaction:
         run.notes.extend(filter(None, [transaction.recover()]))
         if snapshot.layout.holds_keys and (snapshot.settings.layout or run.capture.adopts):
-            ensure_exclusions(repo, snapshot.layout.globs, DENIED)
+            ensure_exclusions(repo, snapshot.layout.globs, DENIED, snapshot.rule)
         for attempt in range(_ATTEMPTS):
             try:
                 return run.attempt(transaction, carries_appends=attempt >= 2)
@@ -103,13 +103,15 @@ class _Run(Generic[T]):
         edits = edits.without_source(start, plan.snapshot.overlay)
         findings = [*self.notes, *plan.findings, *self._review(plan, edits, status)]
         findings += [finding for path, finding in edits.held.items() if path not in plan.snapshot.overlay]
-        steps, captured = list(plan.steps), None
+        steps, captured = [self._with_held_edits(step, start, edits) for step in plan.steps], None
         if self._only_rides(start, edits):
             steps[:1] = [replace(step, writes={**edits.writes, **step.writes}) for step in steps[:1]]
         elif transaction or self.capture.is_the_job:
             options = (self.capture.sources, self.capture.subject)
             captured, violations = plan_capture(workspace, start, edits, status.head, *options)
-            findings += [replace(violation, level="warning") for violation in violations]
+            findings += [
+                replace(violation, level="warning") for violation in violations if not _is_moot(violation, plan)
+            ]
         if self.capture.is_the_job and captured:
             steps, captured = [captured, *steps], None
 
@@ -144,6 +146,14 @@ class _Run(Generic[T]):
         )
         return Outcome(result, value)
 
+    def _with_held_edits(self, step: Step, start: Snapshot, edits: OutsideEdits) -> Step:
+        """A step that takes the secret out of a held file also commits the file's other outside edits."""
+        held = {path: start.read(path) for path in step.writes if path in edits.held}
+        if not held:
+            return step
+        capture, _ = plan_capture(self._workspace, start, replace(edits, writes=held), None)
+        return replace(step, trailers=(*step.trailers, *capture.trailers))
+
     def _only_rides(self, snapshot: Snapshot, edits: OutsideEdits) -> bool:
         if self.capture.adopts and snapshot.settings.layout is None:
             return all(edits.committed[path] is None for path in edits.writes)
@@ -158,6 +168,11 @@ class _Run(Generic[T]):
         review = Review(plan.start, plan.snapshot, paths, self._workspace.sources.resolves)
         # A write may take the secret out of a held file, and the search for leaks will tell.
         blocked = [edits.held[path] for path in paths if path in edits.held and edits.held[path].code != "secret"]
+        if repo := self._workspace.repo:
+            # A file that only moves was tracked where it came from.
+            moved = {path for step in plan.steps for path in step.moves}
+            created = [p for p in paths if p not in moved and p not in status.dirty and plan.start.read(p) is None]
+            blocked += find_ignored(repo, plan.snapshot, created)
         findings = [replace(finding, level="error") for finding in blocked]
         findings += self._find_leaks(plan, status)
         refuse_errors(findings)
@@ -180,6 +195,11 @@ class _Run(Generic[T]):
             # A file's name and a trailer are stored as surely as its text is.
             names = "\n".join([*(p for p in step.writes if plan.start.read(p) is None), *step.sources])
             yield from find_leaks({"the file name or source": names.encode("utf-8", "replace")}, committed, allowed)
+
+
+def _is_moot(violation: Finding, plan: Plan) -> bool:
+    """The job's own findings say how a file that it rewrote stands against its budget."""
+    return violation.code == "over-budget" and violation.path in plan.snapshot.overlay
 
 
 def _describe(step: Step, commit: str | None, allowed: frozenset[str]) -> Change:

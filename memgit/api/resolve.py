@@ -61,13 +61,13 @@ def examiner_for(workspace: Workspace) -> Examiner:
         if tracer is None:
             return []
         planned = {entry_id: step.sources for step in plan.steps for entry_id in step.entries if step.op != "move"}
-        entries = {(tracer.commit, e.path, e.id): e for pair in pairs for e in pair if e.id not in planned}
+        entries = {(tracer.commit, e.path, e.id): e for pair in pairs for e in pair if e.id not in planned and e.line}
         missing = {key: entry for key, entry in entries.items() if key not in known}
         known.update(zip(missing, _backgrounds(tracer, [*missing.values()]), strict=True))
 
         def side(entry: Entry, rival: Entry) -> Side:
             fresh = Background(planned.get(entry.id, ()), written=plan.today, order=1)
-            background = fresh if entry.id in planned else known[tracer.commit, entry.path, entry.id]
+            background = fresh if entry.id in planned or not entry.line else known[tracer.commit, entry.path, entry.id]
             return examine(entry, rival, plan.snapshot, workspace.sources, background)
 
         return [(side(first, second), side(second, first)) for first, second in pairs]

@@ -9,7 +9,7 @@ from memgit.api.pipeline import Capture, run_job
 from memgit.api.workspace import Workspace
 from memgit.config import format_settings
 from memgit.errors import RefusedError, UsageError, listing
-from memgit.git.exclusions import list_addable
+from memgit.git.exclusions import is_host_file, list_addable
 from memgit.git.repo import create_repo
 from memgit.layouts import CONFIG_PATH, layout_named
 from memgit.model import Finding, Result
@@ -50,7 +50,7 @@ def init(workspace: Workspace, layout: str | None, dry_run: bool) -> InitResult:
         import socket
 
         (repo.private_dir / HOME_MARK).write_text(socket.gethostname(), "utf-8")
-    exposed = [p for p in list_addable(repo) if not snapshot.rule(p)] if snapshot.layout.holds_keys else []
+    exposed = [p for p in list_addable(repo) if is_host_file(p)] if snapshot.layout.holds_keys else []
     if exposed:
         message = listing("git tracks these files, which are not memory and may hold keys", exposed, 5)
         fix = "untrack each with `git rm --cached`, and check that no .gitignore lets it back in"

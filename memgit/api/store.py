@@ -17,17 +17,19 @@ if TYPE_CHECKING:
     from memgit.api.blame import Blame
     from memgit.api.check import CheckResult
     from memgit.api.entries import EntryResult, ForgetResult, NoteResult
+    from memgit.api.flush import FlushResult
     from memgit.api.gc import GcResult
     from memgit.api.judging import Judging
     from memgit.api.recall import Recall
     from memgit.api.reflect import Reflect
+    from memgit.api.report import Report
     from memgit.api.resolve import ResolveResult
     from memgit.api.search import Hit
     from memgit.api.setup import InitResult
     from memgit.api.skills import Skills
     from memgit.api.status import Status
     from memgit.api.sync import SyncResult
-    from memgit.api.upkeep import FlushResult, StampResult, WindowResult
+    from memgit.api.upkeep import StampResult, WindowResult
     from memgit.history.sources import Passage
     from memgit.history.timeline import Revision
     from memgit.jobs.window import Idle
@@ -228,6 +230,13 @@ class Store:
         return blame.blame(self._open(), target, at)
 
     @explains_os_errors
+    def report(self, output: str | os.PathLike[str] | None = None, *, since: date | None = None) -> Report:
+        """Describe the store and its changes `since` a day, and write that to `output` as one HTML page."""
+        from memgit.api import report
+
+        return report.report(self._open(), output, since)
+
+    @explains_os_errors
     def resolve(
         self,
         first: str | None = None,
@@ -272,12 +281,13 @@ class Store:
         since: date | None = None,
         only: Collection[str] | None = None,
         force: bool = False,
+        judging: Judging | None = None,
         dry_run: bool = False,
     ) -> FlushResult:
         """Promote what recent logs taught, rotate old ones, and hold the budget."""
-        from memgit.api import upkeep
+        from memgit.api import flush
 
-        return upkeep.flush(self._open(), topic, since, only, force, dry_run)
+        return flush.flush(self._open(), topic, since, only, force, judging, dry_run)
 
     @explains_os_errors
     def gc(self, *, judging: Judging | None = None, dry_run: bool = False) -> GcResult:

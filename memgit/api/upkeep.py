@@ -1,29 +1,15 @@
-"""`flush`, `rotate`, `window` and `stamp`."""
+"""`rotate`, `window` and `stamp`."""
 
-from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from datetime import date
-from functools import cache
 
 from memgit.api.pipeline import run_job
 from memgit.api.workspace import Workspace
 from memgit.budgets import Budget, measure_budgets
-from memgit.git.blame import line_days
-from memgit.jobs.flush.steps import Flushed, FlushOptions, choose_steps, plan_flush
 from memgit.jobs.rotation import due_months, plan_rotation
 from memgit.jobs.window import Window, find_window, plan_stamp
 from memgit.layouts import Role
 from memgit.model import Result
-from memgit.plan import Plan
-
-
-@dataclass(frozen=True)
-class FlushResult(Result):
-    """`unread_sections` counts the sections that no judge read: only what they marked was promoted."""
-
-    idle: bool
-    window: Window
-    unread_sections: int
 
 
 @dataclass(frozen=True)
@@ -35,28 +21,6 @@ class WindowResult(Result):
 @dataclass(frozen=True)
 class StampResult(Result):
     last_consolidated: date
-
-
-def flush(
-    workspace: Workspace,
-    topic: str | None,
-    since: date | None,
-    only: Collection[str] | None,
-    force: bool,
-    dry_run: bool,
-) -> FlushResult:
-    options = FlushOptions(topic, since, choose_steps(only), force)
-
-    def job(plan: Plan) -> Flushed:
-        @cache
-        def last_changed(path: str) -> Mapping[str, date]:
-            days = line_days(workspace.repo, path) if workspace.repo else {}
-            return {e.id: days[e.line] for e in plan.start.document(path).entries if e.line in days}
-
-        return plan_flush(plan, options, last_changed)
-
-    outcome = run_job(workspace, job, dry_run=dry_run)
-    return outcome.extended(FlushResult, **vars(outcome.value))
 
 
 def rotate(workspace: Workspace, dry_run: bool) -> Result:

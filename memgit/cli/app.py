@@ -28,8 +28,9 @@ GROUPS = {
         **dict.fromkeys(("log", "blame", "source"), "history"),
         "resolve": "corrections",
         "undo": "corrections",
+        "report": "report",
     },
-    "Upkeep": {"flush": "upkeep", "gc": "gc", **dict.fromkeys(("rotate", "window", "stamp", "idle"), "upkeep")},
+    "Upkeep": {"flush": "flush", "gc": "gc", **dict.fromkeys(("rotate", "window", "stamp", "idle"), "upkeep")},
     "Other memory": {"skills": "skills", "recall": "recall", "reflect": "reflect"},
     "Glue": {"hook": "hook", "mcp": "mcp", "merge-driver": "sync"},
 }

@@ -1,30 +1,7 @@
-"""Commands that keep a store in shape. Those that replace Aeon's `memory_prep.py` open as it does."""
+"""The commands that replace Aeon's `memory_prep.py`. Their output opens as that script's does."""
 
-from datetime import date
-
-import click
-
-from memgit.cli.options import Session, command, parse_day
+from memgit.cli.options import Session, command
 from memgit.model import counted
-
-
-@command("flush", "memgit flush --dry-run", writes=True)
-@click.argument("topic", required=False)
-@click.option("--since", type=parse_day, metavar="DATE", help="Read logs from this day on, past the 14-day clamp.")
-@click.option("--only", metavar="STEPS", help="Some of rotate,promote,overflow,budget,index,log,stamp.")
-@click.option("--force", is_flag=True, help="Run even if no log has changed.")
-def flush(
-    session: Session, topic: str | None, since: date | None, only: str | None, force: bool, dry_run: bool
-) -> None:
-    """Promote what recent logs taught, rotate old logs, and hold the budget.
-
-    A TOPIC narrows what is promoted, and nothing else.
-    """
-    steps = None if only is None else [step.strip() for step in only.split(",")]
-    result = session.store.flush(topic, since=since, only=steps, force=force, dry_run=dry_run)
-    session.result(result, "IDLE: no log has changed since the last flush" if result.idle else "nothing to do")
-    if result.unread_sections and not session.as_json:
-        session.remark(f"no judge read {counted(result.unread_sections, 'section')}; only marked bullets were promoted")
 
 
 @command("rotate", "memgit rotate", writes=True)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from memgit.formats.logs import Log, log_day
 from memgit.formats.text import append_text, decode, split_lines
 
-_MARKER = re.compile(r"<!-- (\d[^\n]*\.md) -->\s*", re.IGNORECASE)
+_MARKER = re.compile(r"<!-- ([^\s/][^\n/]*\.md) -->\s*", re.IGNORECASE)
 
 
 def split_archive(path: str, text: str) -> list[Log]:

@@ -137,7 +137,7 @@ def _tokenize(lines: list[str], path: str) -> "list[Token]":
             raise _past_limit(f"{path}:{number} is longer than {MAX_LINE_CHARS:,} characters", "split it")
     tokens: list[Token] = []
     parser = _parser()
-    parser.block.parse("\n".join(lines).replace("\r", " ") + "\n", parser, {}, tokens)
+    parser.block.parse("\n".join(lines).replace("\r", " ").replace("\xa0", " ") + "\n", parser, {}, tokens)
     for token in tokens:
         if token.level > 2 * MAX_NESTING and token.map:
             problem = f"{path}:{token.map[0] + 1} is nested more than {MAX_NESTING} levels deep"

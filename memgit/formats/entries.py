@@ -11,7 +11,7 @@ from functools import lru_cache
 from memgit.formats.refs import format_tags, split_tags
 from memgit.model import Entry, Kind
 
-MARKER = re.compile(r"(?P<indent>[ \t]*)(?P<marker>[-*+]|\d{1,9}[.)])(?:[ \t]+|$)")
+MARKER = re.compile(r"(?P<indent>[ \t]*)(?P<marker>[-*+]|\d{1,9}[.)])(?:[ \t\xa0]+|$)")
 FENCE = re.compile(r"[ \t]*(```|~~~)")
 ENTRY_ID = re.compile(r"m[0-9a-f]{10}")
 CATEGORY = re.compile(r"(?:fact|pref|env|task|tmp|rule|meta|proj|rel)(?::[^\[\]\n]+)?", re.IGNORECASE)

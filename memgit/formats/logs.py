@@ -11,7 +11,7 @@ from memgit.formats.refs import LogRef
 FLUSH_SLUG = "memory-flush"
 HEADING = re.compile(r"(#{1,6})\s+(.*)")
 
-_NAME = re.compile(r"(\d{4})[-_.]?(\d\d)[-_.]?(\d\d)(?!\d)(.*)\.md", re.IGNORECASE)
+_NAME = re.compile(r"(\D*)(\d{4})[-_.]?(\d\d|\d(?=[-_.]))[-_.]?(\d\d|(?<=[-_.])\d)(?!\d)(.*)\.md", re.IGNORECASE)
 _SKILL_NAME = re.compile(r"[a-z][a-z0-9_-]*")
 _DAY_OR_TIME = re.compile(r"\d{4}-\d\d-\d\d(?:T\S+)?|\b\d\d?:\d\d(?::\d\d)?(?: ?(?:[AP]M|UTC|Z)\b)?")
 _AFTER_NAME = re.compile(r"\s[-|·]+\s|[—–(（:：]")
@@ -36,7 +36,7 @@ class Log:
     @property
     def suffix(self) -> str:
         match = _NAME.fullmatch(self.file)
-        return slugify(match[4]) if match else ""
+        return slugify(f"{match[1]} {match[5]}") if match else ""
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,7 @@ def log_day(file: str) -> date | None:
     """Return the day in a log's file name: `2026-01-05.md`, `2026-01-05-digest.md` and the like."""
     match = _NAME.fullmatch(file)
     try:
-        return date(int(match[1]), int(match[2]), int(match[3])) if match else None
+        return date(int(match[2]), int(match[3]), int(match[4])) if match else None
     except ValueError:
         return None
 

@@ -10,7 +10,9 @@ _PATH = re.compile(r"`((?:[\w.-]+/)*[\w.-]+\.[A-Za-z]\w{0,5})`|(?<![\w/.`(-])((?
 
 def find_pointers(text: str) -> list[str]:
     """Return the relative paths that `text` names, as written."""
-    links = [unquote((first or second).partition("#")[0]) for first, second in _LINK.findall(text)]
+    links = [
+        unquote((first or second).partition("#")[0], errors="surrogateescape") for first, second in _LINK.findall(text)
+    ]
     paths = [first or second for first, second in _PATH.findall(text)]
     return [target for target in dict.fromkeys(links + paths) if target and ":" not in target]
 

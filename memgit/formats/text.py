@@ -21,10 +21,12 @@ class Encoding:
     codec: str = "utf-8"
     mark: bytes = b""
     newline: str = "\n"
+    is_cr: bool = False
+    """Lines end in a lone CR on disk, and in LF in the text."""
 
     def encode(self, text: str, path: str) -> bytes:
         try:
-            return self.mark + text.encode(self.codec, "surrogateescape")
+            return self.mark + (text.replace("\n", "\r") if self.is_cr else text).encode(self.codec, "surrogateescape")
         except UnicodeEncodeError as error:
             raise RefusedError(
                 "encoding",
@@ -46,6 +48,8 @@ def decode(data: bytes) -> tuple[str, Encoding]:
             mark = b""
         codec = "utf-8"
         text = data[len(mark) :].decode(codec, "surrogateescape")
+    if "\r" in text and "\n" not in text:
+        return text.replace("\r", "\n"), Encoding(codec, mark, is_cr=True)
     is_crlf = text.count("\r\n") * 2 > text.count("\n")
     return text, Encoding(codec, mark, "\r\n" if is_crlf else "\n")
 

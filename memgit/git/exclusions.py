@@ -1,30 +1,58 @@
 """memgit's block in `.git/info/exclude`, which keeps a host's keys away from `git add -A`."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from fnmatch import fnmatchcase
 
 from memgit.git.repo import Repo
 
+# What Hermes and HappyHerd keep beside their memory.
+_HOST_FILES = (
+    *(".env", ".env.*", "auth.json", "auth/", "*oauth*.json", "mcp-tokens/", "pairing/", "webhook_subscriptions.json"),
+    *("cache/", "config.yaml", "state.db*", "sessions/", "logs/", "backups/", "state-snapshots/", "checkpoints/"),
+    *("profiles/", "hermes-agent/", "*.key", "*.pem"),
+)
+_USUAL_FILES = re.compile(r"\.git[a-z]+|[A-Z]+(?:\.md)?")
 
-def ensure_exclusions(repo: Repo, globs: Sequence[str], denied: Sequence[str]) -> None:
-    """Ignore all in the store but `globs`, and `denied` names anywhere in it. Other lines stay."""
+
+def ensure_exclusions(
+    repo: Repo, globs: Sequence[str], denied: Sequence[str], is_memory: Callable[[str], object]
+) -> None:
+    """Ignore all in the store but `globs`, and `denied` names in those. Other lines of the file stay.
+
+    Where the user tracks other work in the same folder, only the names that hosts keep keys under are ignored.
+    """
     base = "/" + re.sub(r"([*?\[\\ ])", r"\\\1", repo.prefix)
-    folders = {"/".join(glob.split("/")[:n]) for glob in globs for n in range(1, glob.count("/") + 1)}
-    rules = [
-        f"{base}**",
-        *(f"!{base}{folder}/" for folder in sorted(folders)),
-        *(f"!{base}{glob}" for glob in dict.fromkeys([*globs, *(g[:-2] + "MD" for g in globs if g[-3:] == ".md")])),
-        *(f"{base}**/{name}" for name in denied),
+    folders = sorted({"/".join(glob.split("/")[:n]) for glob in globs for n in range(1, glob.count("/") + 1)})
+    within = [f"{base}{folder}/**/{_any_case(name)}" for folder in folders if "/" not in folder for name in denied]
+    allowed = [
+        f"{folder}/{_any_case(name)}".lstrip("/") for folder, _, name in (glob.rpartition("/") for glob in globs)
     ]
-    opening, closing = f"# memgit: only memory is tracked in {base}\n", f"# memgit: end of {base}\n"
-    block = opening + "".join(f"{rule}\n" for rule in rules) + closing
+    only_memory = [f"{base}**", *(f"!{base}{folder}/" for folder in folders), *(f"!{base}{glob}" for glob in allowed)]
+    opening, closing = f"# memgit: keeps the keys in {base} out of git\n", f"# memgit: end of {base}\n"
+    strict, lenient = (
+        opening + "".join(f"{rule}\n" for rule in (*rules, *within)) + closing
+        for rules in (only_memory, [base + name for name in _HOST_FILES])
+    )
     file = repo.common_dir / "info" / "exclude"
     text = file.read_text("utf-8", "surrogateescape") if file.exists() else ""
-    if block in text:
+    if strict in text or lenient in text:
         return
+    tracked = (repo.in_store(name) for name in repo.text("ls-files", "-z", "--", *repo.literal(["."])).split("\0"))
+    is_shared = any(path and not is_memory(path) and not _USUAL_FILES.fullmatch(path) for path in tracked)
     text = re.sub(f"(?s){re.escape(opening)}.*?{re.escape(closing)}", "", text)
+    text += ("\n" if text[-1:] not in ("", "\n") else "") + (lenient if is_shared else strict)
     file.parent.mkdir(exist_ok=True)
-    file.write_text(text + ("\n" if text[-1:] not in ("", "\n") else "") + block, "utf-8", "surrogateescape")
+    file.write_text(text, "utf-8", "surrogateescape")
+
+
+def is_host_file(path: str) -> bool:
+    top, slash, _ = path.partition("/")
+    return any(fnmatchcase(top + slash, name) for name in _HOST_FILES)
+
+
+def _any_case(name: str) -> str:
+    return re.sub(r"[A-Za-z]", lambda letter: f"[{letter[0].lower()}{letter[0].upper()}]", name)
 
 
 def list_addable(repo: Repo) -> list[str]:

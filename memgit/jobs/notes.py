@@ -38,8 +38,10 @@ def append_section(plan: Plan, slug: str, body: str, subject: str) -> str:
 def _as_bullets(text: str) -> str:
     """Keep every line inside a bullet, where it can pose as neither a heading nor an archive's marker."""
     lines, is_fenced = [], False
+    # The list under a bare "Lessons:" belongs to it.
+    is_led = re.fullmatch(r"\**[\w ]{1,30}\**:\**", text.partition("\n")[0]) is not None
     for number, line in enumerate(text.split("\n")):
-        if not is_fenced and MARKER.match(line) and not line[0].isspace():
+        if not is_fenced and MARKER.match(line) and not line[0].isspace() and not is_led:
             lines.append(line)
         elif number == 0 or (not is_fenced and _LABELLED.match(line)):
             lines.append(f"- {line}")

@@ -1,5 +1,6 @@
 """Topic files: naming one for a section, moving entries into it, and listing it in the index."""
 
+import os
 import posixpath
 from collections.abc import Mapping, Sequence
 from itertools import groupby
@@ -29,10 +30,11 @@ def topic_path(snapshot: Snapshot, section: str, suffix: str = "") -> str | None
         return None
     slug = slugify(section)[:60].strip("-") or "notes"
     existing = {path.lower(): path for path in snapshot.paths(Role.TOPIC)}
-    # An agent's own "skills-history.md" is the history of "Skills Built".
-    names = [slug, *slug.split("-")] if suffix else [_SHORT_NAMES.get(slug, slug)]
-    known = (existing.get(f"{folder}{name}{suffix}.md") for name in names)
-    path = next(filter(None, known), f"{folder}{names[0]}{suffix}.md")
+    name = f"{slug}{suffix}" if suffix else _SHORT_NAMES.get(slug, slug)
+    # An agent's own "skills-history.md" is the history of "Skills Built" if it says so.
+    others = (existing.get(f"{folder}{word}{suffix}.md") for word in slug.split("-") if suffix)
+    own = (path for path in others if path and section.casefold() in snapshot.text(path)[:1000].casefold())
+    path = existing.get(f"{folder}{name}.md") or next(own, f"{folder}{name}.md")
     return path if snapshot.role(path) is Role.TOPIC else f"{folder}{slug}-notes{suffix}.md"
 
 
@@ -43,8 +45,8 @@ def copy_to_topic(
     is_new = snapshot.read(path) is None
     topic = _new_topic(snapshot, origin, path, title) if is_new else snapshot.document(path)
     has_sections = sum(block.kind is Kind.HEADING for block in topic.blocks) > 1
-    present = {(entry.id, entry.sources) for entry in topic.entries}
-    fresh = [entry for entry in entries if (entry.id, entry.sources) not in present]
+    present = {(entry.text, entry.sources) for entry in topic.entries}
+    fresh = [entry for entry in entries if (entry.text, entry.sources) not in present]
     for (kind, header), group in groupby(fresh, lambda entry: (entry.kind, origin.headers.get(entry.line))):
         run = list(group)
         section = (run[0].section or title) if has_sections else None
@@ -60,7 +62,7 @@ def register_topics(snapshot: Snapshot, notes: Mapping[str, str]) -> dict[str, b
     folder = posixpath.dirname(index)
     listed = pointed_at(snapshot, index)
     rows = [
-        f"[{posixpath.basename(path)[:-3]}]({quote(posixpath.relpath(path, folder))}){note and f' - {note}'}"
+        _index_row(posixpath.relpath(path, folder), note)
         for path, note in notes.items()
         if path.startswith(f"{folder}/") and snapshot.role(path) is Role.TOPIC and path not in listed
     ]
@@ -79,6 +81,10 @@ def pointed_at(snapshot: Snapshot, path: str, text: str | None = None) -> set[st
     """Return every path that the pointers in a file, or in `text` from it, may mean."""
     pointers = find_pointers(snapshot.text(path) if text is None else text)
     return {target for pointer in pointers for target in pointer_targets(pointer, path, snapshot.layout.folder)}
+
+
+def _index_row(link: str, note: str) -> str:
+    return f"[{posixpath.basename(link)[:-3]}]({quote(os.fsencode(link))})" + (f" - {note}" if note else "")
 
 
 def _new_topic(snapshot: Snapshot, origin: Document, path: str, title: str) -> Document:

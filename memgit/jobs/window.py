@@ -14,7 +14,7 @@ from memgit.snapshot import Snapshot
 
 @dataclass(frozen=True)
 class Window:
-    """The days a flush reads, both ends included. `skipped` has the logged days that the clamp left out."""
+    """The days a flush reads, both ends included. `skipped` has the logged days that it leaves out."""
 
     start: date
     end: date
@@ -39,7 +39,7 @@ def find_window(snapshot: Snapshot, today: date, since: date | None = None) -> W
     wanted = min(watermark or days_before(today, settings.default_window_days), today)
     start = since or max(wanted, days_before(today, settings.max_window_days))
     is_clamped = since is None and start > wanted
-    passed = snapshot.logs(wanted, days_before(start, 1)) if is_clamped else []
+    passed = snapshot.logs(wanted, days_before(start, 1)) if start > wanted else []
     logs = tuple(path for path, day in snapshot.log_days().items() if start <= day <= today)
     return Window(start, today, watermark, origin, is_clamped, logs, tuple(dict.fromkeys(log.day for log in passed)))
 
@@ -57,11 +57,15 @@ def check_idle(snapshot: Snapshot, today: date) -> Idle:
     return Idle(True, f"no log has changed since the flush on {state.day}")
 
 
-def plan_stamp(plan: Plan, also: Writes | None = None) -> None:
-    """Record today as the last flush. A repeat with nothing new makes no step."""
-    snapshot, today = plan.snapshot, plan.today
+def plan_stamp(plan: Plan, also: Writes | None = None, unread_from: date | None = None) -> None:
+    """Record today as the last flush. A repeat with nothing new makes no step.
+
+    With `unread_from`, the watermark stops at that day, and its logs and later ones do not count as seen.
+    """
+    snapshot, today = plan.snapshot, unread_from or plan.today
     path = snapshot.layout.watermark
-    seen = _fingerprints(snapshot, days_before(today, snapshot.settings.flush.max_window_days), today)
+    first = days_before(plan.today, snapshot.settings.flush.max_window_days)
+    seen = _fingerprints(snapshot, first, days_before(today, 1) if unread_from else today)
     writes = dict(also or {})
     if current_watermark(snapshot) != Watermark(today, seen):
         updated = f"{plan.now.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from datetime import date
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
@@ -9,14 +10,15 @@ from memgit.config import FlushSettings, TableRule
 from memgit.formats.document import parse_document
 from memgit.formats.entries import FENCE, child_spans, entry_id, format_cell, read_entry
 from memgit.formats.logs import Section, slugify
-from memgit.formats.refs import split_tags
-from memgit.model import Kind
+from memgit.model import Entry, Kind
 
 _LABEL = re.compile(
-    r"[^\w`\[\"'(>]{0,8}(?P<label>\w[\w ./-]{0,40}?)(?: ?\([^()\n]{0,40}\))?[*_]{0,2} ?[:：](?!//)"
-    r"(?:[*_]{1,2}(?=\s|$))?\s*(?P<rest>.*)",
+    r"(?:\[[ xX]\] )?(?P<opening>[^\w`\[\"'(>]{0,8})(?P<label>\w[\w ./-]{0,40}?)"
+    r"(?: ?#?\d{1,2})?(?: ?\([^()\n]{0,40}\))?"
+    r"(?P<closing>[*_]{0,2})(?: ?[:：](?!//)| [—–](?= ))(?P<late>[*_]{1,2}(?=\s|$))?\s*(?P<rest>.*)",
     re.DOTALL,
 )
+_ADJECTIVE = re.compile(r"^(?:key|new|main|important|big|hard) ")
 _NOTHING = re.compile(r"(?:none|nothing|n/?a|no|tbd|unknown)(?: (?:new|today|yet|this run))?\W*|\W*", re.IGNORECASE)
 # These labels only ask to be remembered. Others, such as "Workaround", are part of what is said.
 _BARE_LABELS = ("lesson", "learn", "takeaway", "remember", "note")
@@ -30,49 +32,85 @@ class Fact(NamedTuple):
     section: str
     text: str
     cells: Mapping[str, str] | None = None
+    replaces: str = ""
+    file: str | None = None
+    by: tuple[tuple[str, str], ...] = ()
+    """The trailers that name the judge who found it."""
+
+    @property
+    def day(self) -> date:
+        return self.evidence.log.day
+
+    @property
+    def ref(self) -> str:
+        return str(self.evidence.ref)
 
 
 def find_facts(section: Section, settings: FlushSettings) -> Iterator[Fact]:
     fields: dict[str, str] = {}
-    for label, rest in _labelled(section):
-        name = " ".join(label.lower().split())
-        fields.setdefault(name, rest)
-        if name in settings.labels:
-            target = settings.labels[name]
-            is_bare = name.startswith(_BARE_LABELS) or slugify(target).startswith(slugify(name))
-            for text in _statements(rest):
-                yield Fact(entry_id(f"{label}: {text}"), section, target, text if is_bare else f"{label}: {text}")
+    taken = ""
+    for label, rest in _labelled(section, settings.labels):
+        fields.setdefault(" ".join(label.lower().split()), rest)
+        name = _name(label, settings.labels)
+        # A marked bullet takes its children along, marked or not.
+        if name is None or (rest and rest in taken):
+            continue
+        taken, target = rest.partition("\n")[2] if not rest.startswith(("-", "*")) else rest, settings.labels[name]
+        is_bare = name.startswith(_BARE_LABELS) or slugify(target).startswith(slugify(name))
+        for text in _statements(rest):
+            yield Fact(entry_id(f"{label}: {text}"), section, target, text if is_bare else f"{label}: {text}")
     for rule in settings.tables:
         if fnmatchcase(section.slug, rule.sections.lower()):
             cells = {column: _cell(spec, section, fields) for column, spec in rule.columns.items()}
             if title := cells[rule.key]:
-                yield Fact(
-                    entry_id(f"{rule.into}: {title}"),
-                    section,
-                    rule.into,
-                    title,
-                    _without_repeats(cells, rule),
-                )
+                yield Fact(entry_id(f"{rule.into}: {title}"), section, rule.into, title, _without_repeats(cells, rule))
 
 
-def _labelled(section: Section) -> Iterator[tuple[str, str]]:
-    """Yield the label and text of each bullet, nested ones too, and of each labelled line of prose."""
-    if not re.search("[:：]", section.body):
+def _name(label: str, labels: Mapping[str, str]) -> str | None:
+    """Return the setting's spelling of a label, or None if it marks nothing."""
+    name = " ".join(label.lower().split())
+    plain = _ADJECTIVE.sub("", name)
+    return next((known for known in (name, plain, plain.removesuffix("s")) if known in labels), None)
+
+
+def _labelled(section: Section, labels: Mapping[str, str]) -> Iterator[tuple[str, str]]:
+    """Yield the label and text of each bullet, nested ones too, and of each labelled line of prose.
+
+    A subheading or a line that is only a label lends it to the list below.
+    """
+    lent = (
+        section.heading.strip("*: ")
+        if section.heading[:1].isupper() and _name(section.heading.strip("*: "), labels)
+        else ""
+    )
+    if not lent and not re.search("[:：—–]", section.body):
         return
-    body = section.body.encode("utf-8", "replace")
-    for entry in parse_document(section.log.path, b"\n" + body).entries:
-        lines = entry.raw.split("\n")
-        if entry.kind is Kind.BULLET:
-            raws = ["\n".join(lines[span.start : span.stop]) for span in child_spans(entry.raw)]
-        elif entry.kind is Kind.PARAGRAPH and not FENCE.match(entry.raw) and not entry.raw[0].isspace():
-            raws = re.split(r"\n(?=\**[A-Z][\w ]{1,30}\**:)", entry.raw)
-        else:
+    for entry in parse_document(section.log.path, b"\n" + section.body.encode("utf-8", "replace")).entries:
+        found = [pair for raw in _raws(entry) if (pair := _split_label(read_entry(raw, entry.kind)[1]))]
+        if entry.kind is Kind.BULLET and lent and not any(_name(label, labels) for label, _ in found[:1]):
+            yield lent, entry.text
             continue
-        for raw in raws:
-            if match := _LABEL.match(read_entry(raw, entry.kind)[1]):
-                rest = split_tags(match["rest"])[0].strip()
-                # "**Lesson: all of it in bold**" leaves its closing marks behind.
-                yield match["label"].strip(), rest.replace("**", "", 1) if rest.count("**") % 2 else rest
+        if entry.kind is not Kind.BULLET:
+            lent = found[-1][0] if found and not found[-1][1] and _name(found[-1][0], labels) else ""
+        yield from found
+
+
+def _raws(entry: Entry) -> list[str]:
+    if entry.kind is Kind.BULLET:
+        lines = entry.raw.split("\n")
+        return ["\n".join(lines[span.start : span.stop]) for span in child_spans(entry.raw)]
+    if entry.kind is Kind.PARAGRAPH and not FENCE.match(entry.raw) and not entry.raw[0].isspace():
+        return re.split(r"\n(?=\**[A-Z][\w ]{1,30}\**:)", entry.raw)
+    return []
+
+
+def _split_label(text: str) -> tuple[str, str] | None:
+    match = _LABEL.match(text)
+    if not match:
+        return None
+    # "**Lesson: all of it in bold**" has its closing marks in the text.
+    is_open = "**" in match["opening"] and not match["closing"] and not match["late"]
+    return match["label"].strip(), match["rest"].replace("**", "", int(is_open)).strip()
 
 
 def _statements(rest: str) -> list[str]:

@@ -3,13 +3,45 @@
 import re
 
 from memgit.formats.entries import FENCE, format_entry, format_row, marker_of, split_cells
-from memgit.model import Entry, Kind
+from memgit.formats.refs import split_tags
+from memgit.meaning.grounding import find_ungrounded
+from memgit.meaning.tokens import terms
+from memgit.model import Entry, Kind, excerpt
+from memgit.plan import Plan
+from memgit.secrets import find_secrets, hide_secrets
 
 SUMMARY_CHARS = 150
+_MAX_SHOWN_CHARS = 4000
+_PROMPT = (
+    "This entry is too long for the index, so its full text moves to a topic file. What one line should stay behind? "
+    "For a table row, sum up its longest cell only."
+)
+_CHOICES = {
+    "summary": "Give one item whose `text` is that line, within `max_characters`.",
+    "cut": "Keep the entry's opening words.",
+}
 _MIN_CHARS = 24
 _KEY_CELL_CHARS = 90
 _CLAUSE_END = re.compile(r"(?<=[^\s\d][.!?])\s|[;。；]|\s[—–-]\s|\s\(|,\s")
 _SPANS = re.compile(r"`[^`]*`|\*\*.+?\*\*|\[[^\]]*\]\([^)]*\)|\([^()]*\)")
+
+
+def ask_summary(plan: Plan, entry: Entry) -> str | None:
+    """Return the judge's one line for an entry, if there is a judge and the line keeps to what the entry says."""
+    if not plan.judge:
+        return None
+    room = SUMMARY_CHARS // 2 if entry.kind is Kind.ROW else SUMMARY_CHARS
+    evidence = {"entry": excerpt(hide_secrets(entry.text), _MAX_SHOWN_CHARS), "max_characters": room}
+    answer = plan.ask("summary", _PROMPT, _CHOICES, evidence)
+    if answer is None or answer.choice != "summary" or not answer.items:
+        return None
+    text = " ".join(split_tags(answer.items[0].text)[0].split())
+    is_faithful = len(terms(text) & terms(entry.text)) * 4 >= max(len(terms(text)), 1)
+    if is_faithful and text.isprintable() and not find_ungrounded(text, entry.text) and not find_secrets(text):
+        return text
+    message = f"the judge's summary of {entry.id} says what the entry does not, so its opening words are used"
+    plan.report("answer-rejected", message, path=entry.path)
+    return None
 
 
 def short_line(
@@ -30,7 +62,7 @@ def short_line(
             text = f"{shorten(summary or next(lines, 'Code'), room)} {see}"
         return format_entry(text, entry.kind, entry.sources[-1:], marker_of(entry.raw))
 
-    room = len(summary) + SUMMARY_CHARS if summary else SUMMARY_CHARS
+    room = SUMMARY_CHARS
     while max_chars is not None and room > _MIN_CHARS and len(line(room)) > max_chars:
         room -= 6
     return line(room)

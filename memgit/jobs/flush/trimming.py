@@ -4,15 +4,17 @@ What overflows is chosen first, counting each entry at the size it would have on
 nothing is shortened only to be moved.
 """
 
-from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from datetime import date
 
 from memgit.budgets import Budget, cost_of, measure_budgets, size_of
+from memgit.errors import RefusedError
 from memgit.formats.entries import is_protected, read_entry
 from memgit.formats.placement import add_raws, entry_day, is_newest_first
 from memgit.formats.refs import newest_day
-from memgit.jobs.flush.summaries import short_line
+from memgit.jobs.flush.summaries import ask_summary, short_line
 from memgit.jobs.topics import copy_to_topic, pointed_at, topic_path
 from memgit.layouts import Force, Role, Unit
 from memgit.model import Entry, Kind, counted
@@ -26,6 +28,14 @@ _DATE_LINE = "\n*Last consolidated: 0000-00-00*\n"
 _MIN_SAVING_CHARS = 20
 # Under pressure, dated ledgers give way first. Each rung is (ledgers only, entries a section keeps).
 _LADDER = ((True, 5), (False, 10), (True, 3), (False, 5), (False, 3), (False, 1))
+
+
+def _may_leave(entry: Entry) -> bool:
+    """An undated, unsourced numbered list is a procedure or a ranking, where the first is not the oldest."""
+    is_step = (
+        entry.raw.lstrip()[:1].isdigit() and entry.kind is Kind.BULLET and not entry.sources and not entry_day(entry)
+    )
+    return not is_step and not is_protected(entry)
 
 
 class Trimmer:
@@ -43,9 +53,13 @@ class Trimmer:
 
     def overflow(self, *, for_budget: bool) -> None:
         """Move the oldest entries out of sections that have too many, or that the budget has no room for."""
+        document = self._plan.snapshot.document(self._path)
+        # "Hosts" under Staging and "Hosts" under Production could not be told apart in one history file.
+        titles = Counter(block.title for block in document.blocks if block.level > 2)
+        ambiguous = {title for title, count in titles.items() if count > 1}
         sections: dict[str, list[Entry]] = defaultdict(list)
-        for entry in self._plan.snapshot.document(self._path).entries:
-            if entry.kind in (Kind.BULLET, Kind.ROW) and not is_protected(entry):
+        for entry in document.entries:
+            if entry.kind in (Kind.BULLET, Kind.ROW) and entry.section not in ambiguous and _may_leave(entry):
                 sections[entry.section].append(entry)
         budgets = self._size_budgets() if for_budget else []
         is_tight = any(self._excess(budget) > 0 for budget in budgets)
@@ -58,19 +72,30 @@ class Trimmer:
             self._make_room(budget, aged, leaving)
         for section, count in leaving.items():
             if count:
-                self._move_to_history(section, aged[section][:count])
+                with self._reporting():
+                    self._move_to_history(section, aged[section][:count])
 
     def shorten(self) -> None:
         """Shorten every entry with an over-long line, then the longest ones until the file fits."""
         entries = self._plan.snapshot.document(self._path).entries
         for entry in filter(self._has_long_line, entries):
-            self._move_detail(entry)
+            with self._reporting():
+                self._move_detail(entry)
         for entry in sorted(self._plan.snapshot.document(self._path).entries, key=lambda e: -len(e.raw)):
             over = [budget for budget in self._size_budgets() if self._excess(budget) > 0]
             if not over:
                 return
             if any(budget.unit != Unit.LINES or "\n" in entry.raw for budget in over):
-                self._move_detail(entry)
+                with self._reporting():
+                    self._move_detail(entry)
+
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
+        """A topic file that cannot take an entry must not stop the rest of the upkeep."""
+        try:
+            yield
+        except RefusedError as error:
+            self._plan.report("not-moved", error.message.removesuffix("; nothing changed"), fix=error.hints[0])
 
     def _size_budgets(self) -> list[Budget]:
         budgets = measure_budgets(self._plan.snapshot, self._path)
@@ -86,12 +111,12 @@ class Trimmer:
     def _has_long_line(self, entry: Entry) -> bool:
         return self._max_line is not None and size_of(entry.raw, Unit.LINE_LENGTH) > self._max_line
 
-    def _short_form(self, entry: Entry, topic: str | None) -> str | None:
+    def _short_form(self, entry: Entry, topic: str | None, summary: str | None = None) -> str | None:
         """Return None for an entry that must stay whole, or that shortening would hardly help."""
         if topic is None or is_protected(entry) or topic in self._plan.held:
             return None
         header = self._plan.snapshot.document(self._path).headers.get(entry.line)
-        short = short_line(entry, header, topic, self._max_line)
+        short = short_line(entry, header, topic, self._max_line, summary)
         saving = len(entry.raw) - len(short)
         if self._has_long_line(entry):
             return short if self._max_line and len(short) <= self._max_line else None
@@ -173,6 +198,8 @@ class Trimmer:
         topic = topic_path(snapshot, stale.section)
         short = self._short_form(entry, topic) if entry else None
         if entry and topic and short:
+            summary = ask_summary(self._plan, entry)
+            short = self._short_form(entry, topic, summary) or short
             writes = copy_to_topic(snapshot, document, [entry], topic, entry.section or "Notes")
             what = f"the detail of {quoted(entry.text, 40)} to {topic}"
             self._plan.add(
@@ -183,5 +210,6 @@ class Trimmer:
                 replaces=[entry.id],
                 sources=entry.sources,
                 reason="over budget",
+                trailers=self._plan.judged if summary else (),
             )
             self.moved.append(what)

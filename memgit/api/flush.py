@@ -1,0 +1,64 @@
+"""`flush`: gathering the outside facts that its plan needs."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from datetime import date
+from functools import cache
+
+from memgit.api.judging import Judging, run_judged
+from memgit.api.pulls import find_open_pulls
+from memgit.api.resolve import examiner_for
+from memgit.api.workspace import Workspace
+from memgit.git.blame import line_days
+from memgit.jobs.flush.pruning import lists_pulls
+from memgit.jobs.flush.steps import Flushed, FlushFacts, FlushOptions, choose_steps, plan_flush
+from memgit.jobs.flush.trimming import LastChanged
+from memgit.jobs.window import Window
+from memgit.layouts import Role
+from memgit.model import Result
+from memgit.plan import Plan
+
+
+@dataclass(frozen=True)
+class FlushResult(Result):
+    """`unread_sections` counts the sections that no judge read: only what they marked was promoted."""
+
+    idle: bool
+    window: Window
+    unread_sections: int
+
+
+def flush(
+    workspace: Workspace,
+    topic: str | None,
+    since: date | None,
+    only: Collection[str] | None,
+    force: bool,
+    judging: Judging | None,
+    dry_run: bool,
+) -> FlushResult:
+    has_answers = judging is not None and judging.answers is not None
+    options = FlushOptions(topic, since, choose_steps(only), force or has_answers)
+    snapshot = workspace.snapshot()
+    # Asked now, so that no lock is held while the network answers.
+    pulls = (
+        find_open_pulls(workspace)
+        if "prs" in options.steps and lists_pulls(snapshot, snapshot.paths(Role.HOT))
+        else None
+    )
+    examiner = examiner_for(workspace)
+
+    def job(plan: Plan) -> Flushed:
+        return plan_flush(plan, options, FlushFacts(examiner, entry_ages(workspace, plan), pulls))
+
+    outcome = run_judged(workspace, job, judging, dry_run)
+    return outcome.extended(FlushResult, **vars(outcome.value))
+
+
+def entry_ages(workspace: Workspace, plan: Plan) -> LastChanged:
+    @cache
+    def last_changed(path: str) -> Mapping[str, date]:
+        days = line_days(workspace.repo, path) if workspace.repo else {}
+        return {entry.id: days[entry.line] for entry in plan.start.document(path).entries if entry.line in days}
+
+    return last_changed

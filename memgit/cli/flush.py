@@ -1,0 +1,41 @@
+"""`memgit flush`."""
+
+from datetime import date
+
+import click
+
+from memgit.api.judging import Judging
+from memgit.cli.judging import judged
+from memgit.cli.options import Session, command, parse_day
+from memgit.model import Result, counted
+
+
+@command("flush", "memgit flush --dry-run\nmemgit flush --judge claude", writes=True)
+@click.argument("topic", required=False)
+@click.option("--since", type=parse_day, metavar="DATE", help="Read logs from this day on, past the 14-day clamp.")
+@click.option(
+    "--only",
+    metavar="STEPS",
+    help="Any of rotate, promote, resolve, merge, prune, prs, overflow, budget, index, log, stamp.",
+)
+@click.option("--force", is_flag=True, help="Run even if no log has changed.")
+@judged
+def flush(
+    session: Session,
+    topic: str | None,
+    since: date | None,
+    only: str | None,
+    force: bool,
+    judging: Judging,
+    dry_run: bool,
+) -> tuple[Result, int]:
+    """Promote what recent logs taught, rotate old logs, and hold the budget.
+
+    A TOPIC narrows what is promoted, and nothing else.
+    """
+    steps = None if only is None else [step.strip() for step in only.split(",")]
+    result = session.store.flush(topic, since=since, only=steps, force=force, judging=judging, dry_run=dry_run)
+    session.result(result, "IDLE: no log has changed since the last flush" if result.idle else "nothing to do")
+    if result.unread_sections and not session.as_json and not judging.questions:
+        session.remark(f"no judge read {counted(result.unread_sections, 'section')}; only marked bullets were promoted")
+    return result, 0
