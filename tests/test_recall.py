@@ -220,7 +220,9 @@ def test_bad_json_is_refused_with_its_cause(store, stdin, cause):
 def test_a_secret_is_refused_and_a_dry_run_changes_nothing(store):
     assert TOKEN not in store.refused(*words("Fix-Mower", "2026-01-10", f"Use {TOKEN}"))
     assert TOKEN not in store.refused(*words(f"Use-{TOKEN}", "2026-01-10", "x"))
-    assert "would" not in store.refused(*words("Fix-Mower"), "--dry-run", status=0)
+    before = store.state()
+    assert store.ok(*words("Fix-Mower"), "--dry-run").out == 'would recall Fix-Mower-1: "Talk"\n'
+    assert store.state() == before
 
 
 @pytest.mark.parametrize("settings", [{}, {".memgit/config.toml": "format = 1\n[recall]\nidle_minutes = 5\n"}])
@@ -287,6 +289,14 @@ def test_a_deleted_index_comes_back_from_the_notes(store):
     store.write({INDEX: None})
     store.ok("recall", "reindex")
     assert store.read(INDEX) == index
+
+
+def test_undoing_a_save_takes_out_the_note_and_its_lines_and_leaves_later_ones(store):
+    save(store, "Fix-Mower", "2026-01-07")
+    commit = save(store, "Bake-Bread", "2026-01-08")["changes"][0]["commit"]
+    save(store, "Fix-Mower", "2026-01-09")
+    store.ok("undo", commit)
+    assert (store.read(INDEX), faults(store)) == ("Fix-Mower-1.md\n1/7/26\nFix-Mower-2.md\n1/9/26\n", [])
 
 
 def test_saves_at_the_same_time_get_different_numbers(store):

@@ -11,7 +11,7 @@ from memgit.formats.recall_names import name_words, series_key, split_name
 from memgit.formats.recall_note import Note, parse_note
 from memgit.formats.text import plain_text
 from memgit.meaning.ranking import Ranker
-from memgit.meaning.tokens import terms
+from memgit.meaning.tokens import term_list, terms
 from memgit.recall_faults import note_paths, read_index
 from memgit.snapshot import Snapshot
 
@@ -115,7 +115,7 @@ class Library:
     def _rankers(self) -> tuple[list[Series], Ranker, Ranker]:
         series = list(self.series.values())
         names = Ranker([_with_compounds(name_words(one.name)) for one in series])
-        return series, names, Ranker([self._content(one) for one in series])
+        return series, names, Ranker([self._content(one) for one in series], _split)
 
     @cached_property
     def _conversations(self) -> dict[str, Series]:
@@ -153,6 +153,14 @@ def find_series(snapshot: Snapshot, query: str, conversation: str | None, limit:
 @lru_cache(maxsize=1 << 14)
 def _parsed(data: bytes | None) -> Note:
     return parse_note(plain_text(data))
+
+
+def _split(text: str) -> list[str]:
+    """Notes repeat their words, so tokenizing each word once is several times quicker than each text."""
+    return [term for word in text.split() for term in _word_terms(word)]
+
+
+_word_terms = lru_cache(maxsize=1 << 17)(term_list)
 
 
 def _with_compounds(text: str) -> str:
