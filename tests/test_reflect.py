@@ -41,6 +41,7 @@ def test_a_reflector_makes_one_commit_and_keeps_every_undeclared_byte(herd):
     assert herd.ops() == ["init", "reflect"] and herd.is_clean
     assert herd.trailers("Memory-Run")[0] == result["run"]
     assert {f"expired:{sha256(LOW)}"} < set(herd.trailers("Memory-Retention"))
+    assert [(finding["code"], finding["line"]) for finding in result["findings"]] == [("untiered", 5)]
     report = result["report"]
     assert (report["commander_name"], report["status"], report["commit"]) == ("Athena", "success", herd.head)
     assert report["digests"]["l1"] == {"before": sha256(L1), "after": sha256(after), "changed": True}
@@ -49,6 +50,16 @@ def test_a_reflector_makes_one_commit_and_keeps_every_undeclared_byte(herd):
     assert report["shared_candidates"][0]["evidence"] == ["pr:12"]
     assert herd.read("AGENTS.md") == "Be kind.\n"
     assert herd.note("athena:0")["request"]["since"] == "2026-01-13"
+
+
+def test_a_cleanup_can_be_blamed_and_undone(herd):
+    before = herd.state()[0]
+    run = herd.json(*herd.reflect("athena"))["run"]
+    (entry,) = herd.json("blame", "Learned in turn")["entries"]
+    assert [(step["op"], step["commit"]) for step in entry["history"]] == [("reflect", herd.head)]
+    assert [origin["ref"] for origin in entry["origins"]] == [f"sha256:{sha256(L1)}"]
+    herd.ok("undo", run)
+    assert herd.state()[0] == before
 
 
 def test_an_observer_reports_and_does_not_even_capture(herd):

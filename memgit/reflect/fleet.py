@@ -70,7 +70,10 @@ class Fleet:
             self.verify()
             self._progress(f"audit {round_ + 1}: started")
             task = partial(run_audit, self.attempts, round_, self.brief, self._supervisor)
-            (verdict,) = self._supervisor.run_batch([task])
+            try:
+                (verdict,) = self._supervisor.run_batch([task])
+            except MemgitError as error:
+                raise type(error)(error.code, f"audit {round_ + 1} was refused: {error}", *error.hints) from error
             self.verify()
             self.audits.append(verdict)
             self._progress(f"audit {round_ + 1}: {verdict['status']}")

@@ -9,10 +9,11 @@ from memgit.formats import trailers
 from memgit.gate.losses import check_mass_loss
 from memgit.gate.review import Review
 from memgit.gate.rules import refuse_errors
-from memgit.model import Finding
+from memgit.model import Finding, counted
 from memgit.plan import Plan
 from memgit.reflect.brief import Brief
 from memgit.reflect.replies import Mode
+from memgit.reflect.retention import read_lines
 from memgit.reflect.roster import CHARTER, REGISTRY, TIERS, Memory
 from memgit.reflect.trees import sha256
 from memgit.reflect.watch import live_changed
@@ -31,6 +32,8 @@ def plan_publication(plan: Plan, attempt: Attempt, live: Memory, brief: Brief) -
         raise live_changed(changed)
     writes = {commander.path_of(tier): attempt.after[tier] for tier in TIERS if attempt.after[tier] != live[tier]}
     end = start.with_files(writes)
+    if brief.mode is Mode.REFLECTOR:
+        _report_untiered(plan, attempt)
 
     # Declared retention is no loss, but a waiver covers a whole step. So the rule runs here, without L1.
     if brief.loss_limit:
@@ -58,6 +61,13 @@ def plan_publication(plan: Plan, attempt: Attempt, live: Memory, brief: Brief) -
         ],
         waives=["mass-loss"],
     )
+
+
+def _report_untiered(plan: Plan, attempt: Attempt) -> None:
+    if odd := [line.number for line in read_lines(attempt.after["l1"]) if line.id and not line.tier]:
+        message = f"no record with a tier is on {counted(len(odd), 'line')}, which cannot be merged or expire"
+        fix = "L1 has one JSON object on each line, in UTF-8, with a tier of high, medium or low"
+        plan.report("untiered", message, path=attempt.commander.path_of("l1"), line=odd[0], fix=fix)
 
 
 def _without_quotes(loss: Finding) -> Finding:
