@@ -1,10 +1,205 @@
 """`sync`, and the merge driver that gives plain git the same merge."""
 
+import random
 import shlex
 import sys
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from pathlib import Path
 
-from memgit.api.workspace import Workspace
+from memgit.api.capture import OutsideEdits, find_outside_edits
+from memgit.api.pipeline import Capture, require_settled, run_job
+from memgit.api.workspace import Workspace, explains_os_errors
+from memgit.config import read_settings
+from memgit.detect import find_root
+from memgit.errors import GitError, MemgitError, RefusedError
+from memgit.gate.content import check_budgets
+from memgit.gate.losses import check_mass_loss
+from memgit.gate.review import Review
+from memgit.gate.rules import refuse_errors
+from memgit.git import remotes
+from memgit.git.commits import list_commits
 from memgit.git.drivers import register_driver, unregister_driver
+from memgit.git.merging import diff_trees
+from memgit.git.status import read_status
+from memgit.layouts import CONFIG_PATH, Rule
+from memgit.model import Finding, Result
+from memgit.snapshot import Snapshot
+from memgit.sync.branches import Fork
+from memgit.sync.driver import merge_for_git
+from memgit.sync.joining import Joined, Signature, join
+from memgit.sync.outgoing import own_changes, refuse_secrets, refuse_unrelated
+from memgit.sync.referee import read_wishes
+from memgit.sync.sides import Three
+from memgit.transaction.advance import advance, memory_changes
+from memgit.transaction.system import hold_lock
+from memgit.transaction.worktree import StaleError
+
+_ATTEMPTS = 25
+_MAX_REFUSALS = 3
+"""How often a push may fail although the remote branch has not moved."""
+
+
+@dataclass(frozen=True)
+class SyncResult(Result):
+    """`pulled` and `pushed` count commits. `changes` has those that the merge itself needed."""
+
+    remote: str
+    branch: str
+    pulled: int
+    pushed: int
+
+
+def sync(
+    workspace: Workspace,
+    remote: str | None,
+    keep: Sequence[str],
+    include_unrelated: bool,
+    push: bool,
+    dry_run: bool,
+) -> SyncResult:
+    """Capture, fetch, merge and push. A stop leaves the capture, and a failed push leaves the merge too."""
+    run = _Sync(workspace, remote, keep, include_unrelated, push, dry_run)
+    with ExitStack() as stack:
+        if not dry_run:
+            # The store's own locks are never held across the network. This one only keeps two syncs apart.
+            run.repo.private_dir.mkdir(exist_ok=True)
+            stack.enter_context(hold_lock(run.repo.private_dir / "sync-lock"))
+        return run.until_pushed()
+
+
+class _Sync:
+    def __init__(
+        self,
+        workspace: Workspace,
+        remote: str | None,
+        keep: Sequence[str],
+        include_unrelated: bool,
+        pushes: bool,
+        dry_run: bool,
+    ) -> None:
+        self._wishes = read_wishes(keep)
+        self._workspace = workspace
+        self.repo = workspace.require_repo()
+        require_settled(self.repo)
+        self._upstream = remotes.find_upstream(self.repo, remote)
+        self._include_unrelated = include_unrelated
+        self._pushes = pushes
+        self._result = SyncResult(workspace.new_run_id(), dry_run, (), (), (), None, *self._upstream, 0, 0)
+
+    def until_pushed(self) -> SyncResult:
+        refusals: list[str | None] = []
+        for attempt in range(_ATTEMPTS):
+            tip = remotes.fetch(self.repo, self._upstream)
+            try:
+                head, count = self._merge(tip, carries_appends=attempt >= 2)
+            except StaleError as error:
+                problem = f"{error} kept changing while memgit worked"
+                continue
+            if not (self._pushes and count):
+                return self._result
+            complaint = remotes.push(self.repo, self._upstream, head) if head and not self._result.dry_run else None
+            if complaint is None:
+                return replace(self._result, pushed=count)
+            refusals.append(tip)
+            if refusals.count(tip) >= _MAX_REFUSALS:
+                hint = "your commits are safe in this clone; check that you may push there, then sync again"
+                raise GitError("push-failed", f"{self._upstream} refused the push: {complaint}", hint)
+            problem = f"{self._upstream} kept moving while memgit worked"
+            time.sleep(random.uniform(0, min(0.1 * 2**attempt, 3.0)))
+        raise RefusedError("busy", f"{problem}; nothing was pushed", "try again when the other writer has paused")
+
+    def _merge(self, tip: str | None, *, carries_appends: bool) -> tuple[str | None, int]:
+        """Bring the remote's commits into the branch. Return its new tip, and how many commits the remote lacks."""
+        repo, workspace, dry_run = self.repo, self._workspace, self._result.dry_run
+        captured = run_job(workspace, lambda plan: None, dry_run=dry_run, capture=Capture(is_the_job=True)).result
+        self._result = replace(self._result, captured=self._result.captured or next(iter(captured.changes), None))
+        self._report(captured.findings)
+        live = workspace.snapshot()
+        status = read_status(repo, live.layout.globs)
+        head, unsaved = status.head, len(captured.changes) if dry_run else 0
+        base = remotes.find_base(repo, self._upstream, tip, head) if head and tip else None
+        is_behind = tip is not None and base != tip
+        count = self._check_outgoing(live, head, tip) + unsaved if self._pushes or is_behind else 0
+        if tip is None or not is_behind:
+            return head, count
+
+        edits = find_outside_edits(workspace, live, status).without_source(live)
+        stores = Three(base, tip, head).map(lambda commit: workspace.snapshot_at(commit, live))
+        read_settings(stores.remote.read(CONFIG_PATH))
+        if dry_run:
+            stores = stores._replace(local=stores.local.with_files(edits.writes))
+        fork = Fork(repo, workspace.blobs, Three(base, tip, head), stores)
+        self._refuse_held(fork, edits)
+        joined = Joined(tip, stores.remote) if head == base and not unsaved else self._join(fork)
+        if joined.commit and not dry_run:
+            run = self._result.run
+            advance(repo, live.layout, head, joined.commit, run, workspace.now, carries_appends=carries_appends)
+            count = self._count(joined.commit, tip)
+        pulled = self._result.pulled + self._count(tip, head)
+        self._result = replace(self._result, pulled=pulled, changes=(*self._result.changes, *joined.changes))
+        paths = list(memory_changes(repo, live.layout, diff_trees(repo, base, tip)))
+        review = Review(stores.local, joined.store, paths, workspace.sources.resolves, (head or "HEAD")[:12])
+        harms = (*check_budgets(review), *check_mass_loss(review))
+        self._report([*joined.notes, *(replace(harm, level="warning") for harm in harms)])
+        return joined.commit, count
+
+    def _join(self, fork: Fork) -> Joined:
+        workspace = self._workspace
+        signature = None if self._result.dry_run else Signature(self._result.run, workspace.actor, workspace.now)
+        return join(fork, str(self._upstream), self._wishes, signature)
+
+    def _check_outgoing(self, live: Snapshot, head: str | None, tip: str | None) -> int:
+        """Refuse what must not be rebased or pushed, and count the commits that the remote lacks."""
+        if head is None:
+            return 0
+        repo = self.repo
+        # A new branch may start from anything the remote has. An old one must not gain another branch's work.
+        published = [tip] if tip else remotes.list_tips(repo, self._upstream)
+        commits = list_commits(repo, "--ignore-missing", head, "--not", *published)
+        changes = own_changes(repo, commits)
+        if not self._include_unrelated:
+            refuse_unrelated(repo, live.layout, commits, changes)
+        if self._pushes:
+            refuse_secrets(repo, live.layout, commits, changes, live.allowed_secrets())
+        return len(commits)
+
+    def _refuse_held(self, fork: Fork, edits: OutsideEdits) -> None:
+        incoming = (path for path in edits.held if fork.stores.remote.read(path) != fork.stores.base.read(path))
+        why = f", and {self._upstream} has changed this file"
+        refuse_errors(replace(edits.held[p], level="error", message=edits.held[p].message + why) for p in incoming)
+
+    def _count(self, tip: str, without: str | None) -> int:
+        return int(self.repo.text("rev-list", "--count", f"{without}..{tip}" if without else tip, "--"))
+
+    def _report(self, findings: Sequence[Finding]) -> None:
+        self._result = replace(self._result, findings=tuple(dict.fromkeys([*self._result.findings, *findings])))
+
+
+@explains_os_errors
+def run_merge_driver(base: Path, ours: Path, theirs: Path, path: Path, env: Mapping[str, str], dry_run: bool) -> bool:
+    """Merge three versions of `path` into the file `ours`, as git asks. Return False if it holds a conflict."""
+    name, rule = _find_rule(path.parent.resolve() / path.name, env)
+    merged, is_clean = merge_for_git(name, rule, base.read_bytes(), ours.read_bytes(), theirs.read_bytes(), env)
+    if not dry_run:
+        ours.write_bytes(merged)
+    return is_clean
+
+
+def _find_rule(file: Path, env: Mapping[str, str]) -> tuple[str, Rule | None]:
+    """Without a rule, as when the settings are in conflict themselves, the file gets git's own merge."""
+    folder = next(folder for folder in file.parents if folder.is_dir())
+    try:
+        root = find_root(folder, env, climbs=True)
+        for candidate in (root, *(parent for parent in root.parents if (parent / CONFIG_PATH).is_file())):
+            name = file.relative_to(candidate).as_posix()
+            if rule := Workspace(candidate, env).snapshot().rule(name):
+                return name, rule
+    except MemgitError:
+        pass
+    return file.name, None
 
 
 def install_merge_driver(workspace: Workspace) -> bool:

@@ -1,0 +1,61 @@
+"""Commands for a store that lives on more than one machine."""
+
+from pathlib import Path
+
+import click
+
+from memgit.cli.options import Session, command
+from memgit.model import counted
+
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+@command("sync", "memgit sync\nmemgit sync --keep remote", writes=True)
+@click.argument("remote", required=False)
+@click.option(
+    "--keep",
+    metavar="SIDE",
+    multiple=True,
+    help="Who wins where the evidence does not decide: local, remote or both, perhaps with :PATH; or an entry's id.",
+)
+@click.option("--include-unrelated", is_flag=True, help="Also rebase and push commits that change other files.")
+@click.option("--no-push", is_flag=True, help="Only bring the remote's changes in.")
+def sync(
+    session: Session, remote: str | None, keep: tuple[str, ...], include_unrelated: bool, no_push: bool, dry_run: bool
+) -> None:
+    """Fetch, merge by entry and by log section, and push.
+
+    A conflict stops it with both sides shown and the files as they were. It never forces a push.
+    """
+    options = {"include_unrelated": include_unrelated, "push": not no_push, "dry_run": dry_run}
+    result = session.store.sync(remote, keep=keep, **options)
+    if session.json(result):
+        return
+    for change in result.changes:
+        session.change(change)
+    pull, push = ("would pull", "would push") if dry_run else ("pulled", "pushed")
+    moved = [f"{verb} {counted(n, 'commit')}" for verb, n in ((pull, result.pulled), (push, result.pushed)) if n]
+    nothing = "nothing to pull" if no_push else "up to date"
+    session.say(f"{result.remote}/{result.branch}: {', '.join(moved) or nothing}")
+    session.remarks(result)
+
+
+@command("merge-driver", "git config merge.memgit.driver 'memgit merge-driver -- %O %A %B %P'", writes=True)
+@click.argument("base", type=_FILE)
+@click.argument("ours", type=_FILE)
+@click.argument("theirs", type=_FILE)
+@click.argument("path", type=click.Path(path_type=Path))
+def merge_driver(session: Session, base: Path, ours: Path, theirs: Path, path: Path, dry_run: bool) -> int:
+    """Merge one memory file by entry, for plain git.
+
+    Git runs this once `memgit hook install` has registered it. It writes the merge into OURS, and
+    exits 1 if that holds conflict markers.
+    """
+    from memgit.api.sync import run_merge_driver
+
+    is_clean = run_merge_driver(base, ours, theirs, Path(session.root or "", path), session.env, dry_run)
+    if not session.json({"path": str(path), "clean": is_clean, "dry_run": dry_run}) and not is_clean:
+        session.remark(
+            f"{path}: both sides changed the same thing; an agent will read the markers as memory", "warning"
+        )
+    return int(not is_clean)

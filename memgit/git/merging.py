@@ -1,0 +1,86 @@
+"""The plumbing of a merge that is built aside. Here paths start at the top of the repository."""
+
+import os
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+from memgit.git.objects import Leaf, write_commit
+from memgit.git.repo import Repo, run_git
+
+
+class LeafChange(NamedTuple):
+    old: Leaf | None
+    new: Leaf | None
+
+    @property
+    def is_of_files(self) -> bool:
+        """Whether neither version is a symlink or a submodule."""
+        return all(leaf.is_file for leaf in self if leaf)
+
+
+def merge_base(repo: Repo, first: str, second: str) -> str | None:
+    return repo.text("merge-base", first, second, ok=(0, 1)) or None
+
+
+def diff_trees(repo: Repo, old: str | None, new: str | None) -> dict[str, LeafChange]:
+    """Return what differs between two commits. None is the empty tree."""
+    trees = [commit or repo.text("hash-object", "-t", "tree", "--stdin") for commit in (old, new)]
+    options = ["-r", "-z", "--raw", "--no-renames", "--no-abbrev", "--ignore-submodules=none"]
+    fields = repo.text("diff-tree", *options, *trees).split("\0")
+    changes = {}
+    for record, path in zip(fields[::2], fields[1::2], strict=False):
+        old_mode, new_mode, old_id, new_id, _ = record[1:].split()
+        leaves = (Leaf(mode, oid) if int(mode) else None for mode, oid in ((old_mode, old_id), (new_mode, new_id)))
+        changes[path] = LeafChange(*leaves)
+    return changes
+
+
+def find_nested(paths: Collection[str]) -> set[str]:
+    """Return the paths that another one needs as a folder, and those others."""
+    nested = set()
+    for path in paths:
+        folder = path
+        while folder := folder.rpartition("/")[0]:
+            if folder in paths:
+                nested |= {folder, path}
+    return nested
+
+
+def list_edited(repo: Repo) -> set[str]:
+    """Return the tracked files with staged or unstaged changes."""
+    output = repo.text("status", "--porcelain", "-z", "-uno", "--no-renames", "--ignore-submodules=all")
+    return {record[3:] for record in output.split("\0") if record}
+
+
+def read_checked_out(repo: Repo, path: str, leaf: Leaf) -> bytes:
+    """Return a blob as git would write it to the work tree, filters and autocrlf included."""
+    return repo.run("cat-file", "--filters", f"--path={path}", leaf.id)
+
+
+def write_blob(repo: Repo, data: bytes) -> str:
+    """Store bytes that were merged from blobs, and so have been through the filters already."""
+    return repo.text("hash-object", "-w", "--no-filters", "--stdin", stdin=data)
+
+
+def copy_commit(repo: Repo, commit: str, tree: str, parent: str, message: str, when: datetime) -> str:
+    """Write a commit with the author and the author's date of `commit`."""
+    options = ["-1", "--no-commit-header", "--encoding=UTF-8", "--date=raw", "--format=%an%x00%ae%x00@%ad"]
+    values = repo.text("rev-list", *options, commit, "--").split("\0")
+    author = dict(zip(("GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_AUTHOR_DATE"), values, strict=True))
+    return write_commit(replace(repo, env={**repo.env, **author}), tree, [parent], message, when)
+
+
+def merge_plainly(env: Mapping[str, str], base: bytes, ours: bytes, theirs: bytes) -> tuple[bytes, bool]:
+    """Merge by line as git does. Return the text, with markers around conflicts, and whether it has none."""
+    with TemporaryDirectory(prefix="memgit-") as name:
+        folder = Path(name)
+        for file, data in (("ours", ours), ("base", base), ("theirs", theirs)):
+            (folder / file).write_bytes(data)
+        # The diff3 style would keep git from narrowing a conflict to the lines that differ.
+        args = ["-c", "merge.conflictStyle=merge", "merge-file", "ours", "base", "theirs"]
+        status = run_git(folder, env, args, extra_env={"GIT_CEILING_DIRECTORIES": os.fspath(folder.parent)}).returncode
+        return (folder / "ours").read_bytes(), status == 0

@@ -1,0 +1,96 @@
+"""The branch on a remote that this one goes with: finding it, fetching it and pushing to it."""
+
+from typing import NamedTuple
+
+from memgit.errors import GitError, NotFoundError, RefusedError
+from memgit.git.merging import merge_base
+from memgit.git.repo import Repo, run_git
+
+
+class Upstream(NamedTuple):
+    remote: str
+    branch: str
+
+    def __str__(self) -> str:
+        return f"{self.remote}/{self.branch}"
+
+    @property
+    def tracking_ref(self) -> str:
+        return f"refs/remotes/{self}"
+
+
+def current_branch(repo: Repo) -> str:
+    if ref := repo.text("symbolic-ref", "-q", "HEAD", ok=(0, 1)):
+        return ref.removeprefix("refs/heads/")
+    message = "HEAD is detached, so there is no branch to sync; nothing changed"
+    raise RefusedError(
+        "detached", message, "run `git switch BRANCH`; in a workflow, give checkout a branch as its `ref`"
+    )
+
+
+def find_upstream(repo: Repo, remote: str | None) -> Upstream:
+    """Take the branch's own upstream, else the branch of the same name on `origin` or the only remote."""
+    branch = current_branch(repo)
+    remotes = repo.text("remote").split()
+    configured = repo.config.get(f"branch.{branch}.remote")
+    name = remote or next(
+        (n for n in (configured, "origin") if n in remotes), remotes[0] if len(remotes) == 1 else None
+    )
+    if name is None or name not in remotes:
+        problem = f"there is no remote called {remote!r}" if remote else f"the branch {branch} has no remote"
+        hint = f"name one of {', '.join(remotes)}" if remotes else "add one with `git remote add origin URL`"
+        raise NotFoundError("no-remote", f"{problem}; nothing changed", hint)
+    merged = repo.config.get(f"branch.{branch}.merge", "") if name == configured else ""
+    return Upstream(name, merged.removeprefix("refs/heads/") or branch)
+
+
+def fetch(repo: Repo, upstream: Upstream, *options: str) -> str | None:
+    """Update the remote-tracking branch and return its commit, or None if the remote has no such branch."""
+    quiet = ["--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc"]
+    refspec = f"+refs/heads/{upstream.branch}:{upstream.tracking_ref}"
+    done = run_git(repo.top, repo.env, ["fetch", *quiet, *options, "--", upstream.remote, refspec])
+    if done.returncode == 0:
+        return repo.commit_id(upstream.tracking_ref)
+    if b"couldn't find remote ref" in done.stderr:
+        return None
+    message = f"cannot fetch from {upstream.remote}: {_complaint(done.stderr)}"
+    raise GitError("fetch-failed", message, "check the connection and `git remote -v`, then try again")
+
+
+def push(repo: Repo, upstream: Upstream, commit: str) -> str | None:
+    """Push that one commit and what leads to it, never by force. Return git's complaint if it fails."""
+    options = ["--quiet", "--no-follow-tags", "--recurse-submodules=no"]
+    done = run_git(
+        repo.top, repo.env, ["push", *options, "--", upstream.remote, f"{commit}:refs/heads/{upstream.branch}"]
+    )
+    return _complaint(done.stderr) if done.returncode else None
+
+
+def list_tips(repo: Repo, upstream: Upstream) -> list[str]:
+    """Return the commit of each branch that the remote has now."""
+    return repo.text("ls-remote", "--heads", "--", upstream.remote).split()[::2]
+
+
+def find_base(repo: Repo, upstream: Upstream, tip: str, head: str) -> str | None:
+    """Return the commit where the branches parted, or None if they began apart.
+
+    Refuses if a forced push took out of the remote branch a commit that we have: it may have held a secret.
+    """
+    base = merge_base(repo, head, tip)
+    if base is None and repo.text("rev-parse", "--is-shallow-repository") == "true":
+        fetch(repo, upstream, "--unshallow")
+        base = merge_base(repo, head, tip)
+    point = repo.text("merge-base", "--fork-point", upstream.tracking_ref, head, ok=(0, 1, 128))
+    if point and point != base and not repo.is_ancestor(point, tip):
+        raise RefusedError(
+            "rewritten",
+            f"a forced push took commits out of {upstream}, and a sync would put them back; nothing was synced",
+            f"if that was meant, as after purging a secret, run `git rebase --onto {upstream} {point[:12]}`",
+            f"to bring them back, run `git merge {upstream}` and `git push`",
+        )
+    return base
+
+
+def _complaint(stderr: bytes) -> str:
+    lines = (line.strip() for line in stderr.decode("utf-8", "replace").split("\n"))
+    return "\n  ".join(line for line in lines if line and not line.startswith("hint:")) or "git gave no reason"

@@ -1,0 +1,205 @@
+"""Joining two lines of commits aside, with plumbing alone.
+
+What the store should hold comes from one merge of the two tips, so an edit that was later taken back
+disputes nothing. The local commits are then replayed on the remote's to keep their messages, each winning
+its own conflicts, and one last commit makes up any difference from that merge.
+"""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import cached_property, partial
+
+from memgit.errors import RefusedError, listing
+from memgit.formats import trailers
+from memgit.git.commits import BlobReader, Commit, list_commits
+from memgit.git.merging import LeafChange, copy_commit, diff_trees, find_nested, write_blob
+from memgit.git.objects import FILE_MODE, Leaf, TreeBuilder
+from memgit.git.repo import Repo
+from memgit.history.sources import Sources
+from memgit.jobs.evidence import Background, Side, examine
+from memgit.model import Entry, Finding
+from memgit.plan import Writes
+from memgit.snapshot import Snapshot
+from memgit.sync.files import FileMerger
+from memgit.sync.sides import Conflict, Decide, Keep, Three
+from memgit.sync.stores import StoreMerge, reopen_unflushed
+from memgit.transaction.advance import memory_changes
+
+Leaves = dict[str, Leaf | None]
+
+
+@dataclass(frozen=True)
+class Merged:
+    store: Snapshot
+    paths: frozenset[str]
+    """The memory files that may differ between the three versions and this."""
+    notes: Sequence[Finding]
+
+
+@dataclass
+class Fork:
+    """Two tips that have each gone on from `commits.base`, which is None if they share no history."""
+
+    repo: Repo
+    blobs: BlobReader
+    commits: Three[str | None]
+    stores: Three[Snapshot]
+
+    @cached_property
+    def ours(self) -> list[Commit]:
+        """The local commits, oldest first."""
+        return self._only_in(self.commits.local, self.commits.remote)
+
+    @cached_property
+    def theirs(self) -> list[Commit]:
+        return self._only_in(self.commits.remote, self.commits.local)
+
+    @cached_property
+    def _changes(self) -> tuple[dict[str, LeafChange], ...]:
+        return tuple(diff_trees(self.repo, self.commits.base, tip) for tip in self.commits[1:])
+
+    @cached_property
+    def _replaces(self) -> Mapping[str, str]:
+        found = (trailers.read_trailers(commit.message) for commit in (*self.theirs, *self.ours))
+        pairs = ((said.get(trailers.ENTRY, ()), said.get(trailers.REPLACES, ())) for said in found)
+        return {new[0]: old[0] for new, old in pairs if len(new) == len(old) == 1}
+
+    @property
+    def can_rebase(self) -> bool:
+        """Not if a commit is a merge, or is on another remote too: copies would fork that history."""
+        unpublished = self.repo.text("rev-list", "--count", str(self.commits.local), "--not", "--remotes", "--")
+        return int(unpublished) >= len(self.ours) and all(len(commit.parents) < 2 for commit in self.ours)
+
+    def examine(self, side: Keep, entry: Entry, rival: Entry) -> Side:
+        """Look up an entry's evidence on its own side. A `§` file has no tags, so the trailers count too."""
+        is_local = side is Keep.LOCAL
+        commits, tip = (self.ours, self.commits.local) if is_local else (self.theirs, self.commits.remote)
+        said = [(commit, trailers.read_trailers(commit.message)) for commit in commits]
+        # A commit that names several entries does not say which source is whose.
+        own = [(commit, found) for commit, found in said if found.get(trailers.ENTRY) == (entry.id,)]
+        recorded = [source for _, found in own for source in found.get(trailers.SOURCE, ())]
+        background = Background(recorded, written=own[-1][0].day if own else None)
+        store = self.stores.local if is_local else self.stores.remote
+        return examine(entry, rival, store, Sources(lambda: self.repo, str(tip)), background)
+
+    def merge_memory(self, decide: Decide) -> Merged:
+        paths = {path for changes in self._changes for path in self._memory(changes)} | set(self.stores.local.overlay)
+        merge = StoreMerge(self.stores, paths)
+        merge.drop_withdrawn({"remote": _promoted(self.theirs), "local": _promoted(self.ours)})
+        store = merge.run(self._merger(decide))
+        reopened = reopen_unflushed(self.stores, store, paths)
+        return Merged(store.with_files(reopened), frozenset({*merge.paths, *reopened}), merge.notes)
+
+    def merge_others(self, decide: Decide) -> Leaves:
+        """Return what the local side changes, on top of the remote's tip, in files that are not memory."""
+        theirs, ours = self._changes
+        present = {name for changes in self._changes for name, change in changes.items() if change.new}
+        if nested := sorted(find_nested(present)):
+            message = listing("one side has a file where the other has a folder; nothing was merged", nested)
+            raise RefusedError("conflict", message, "rename one of them, then sync again")
+        return {
+            name: self._merge_leaf(name, Three(old, theirs[name].new if name in theirs else old, new), decide)
+            for name, (old, new) in self._others(ours).items()
+        }
+
+    def write_tree(self, merged: Merged, others: Leaves) -> str:
+        tree = TreeBuilder(replace(self.repo, prefix=""), self.commits.remote)
+        writes = {p: merged.store.read(p) for p in merged.paths}
+        return tree.write(self._leaves(tree, self.stores.remote, writes, self._changes[1]) | others)
+
+    def replay(self, when: datetime) -> tuple[str, Snapshot]:
+        """Copy the local commits onto the remote's tip. Return the last copy, and the store in it."""
+        tip, (before, onto, _) = str(self.commits.remote), self.stores
+        tree = TreeBuilder(replace(self.repo, prefix=""), tip)
+        tree_id = self.repo.text("rev-parse", f"{tip}^{{tree}}")
+        paths, copies = set(self._memory(self._changes[0])), dict[str, str]()
+        credited = {pair for commit in self.theirs for pair in _credits(commit)}
+        for commit in self.ours:
+            changes = diff_trees(self.repo, commit.parents[0] if commit.parents else None, commit.id)
+            edits = {path: new and self.blobs.read(new.id) for path, (_, new) in self._memory(changes).items()}
+            after, overruled = before.with_files(edits), list[Conflict]()
+            decide = partial(_keep_local, overruled.append)
+            merge = StoreMerge(Three(before, onto, after), paths | set(edits))
+            merged = merge.run(self._merger(decide))
+            paths, writes = merge.paths, {path: merged.read(path) for path in merge.paths}
+            leaves = self._leaves(tree, onto, writes, changes)
+            for name, (old, new) in self._others(changes).items():
+                leaves[name] = self._merge_leaf(name, Three(old, tree.get(name), new), decide)
+            before, onto, was, tree_id = after, merged, tree_id, tree.write(leaves)
+            # A commit that the remote has made too is dropped, unless it alone names some evidence.
+            if tree_id != was or not changes or _credits(commit) - credited:
+                message = _rewritten(commit.message, copies, overruled)
+                tip = copies[commit.id] = copy_commit(self.repo, commit.id, tree_id, tip, message, when)
+        return tip, onto
+
+    def _only_in(self, tip: str | None, other: str | None) -> list[Commit]:
+        return (
+            list_commits(self.repo, "--topo-order", "--reverse", tip, *([f"^{other}"] if other else [])) if tip else []
+        )
+
+    def _memory(self, changes: Mapping[str, LeafChange]) -> dict[str, LeafChange]:
+        return memory_changes(self.repo, self.stores.base.layout, self._ordinary(changes))
+
+    def _ordinary(self, changes: Mapping[str, LeafChange]) -> dict[str, LeafChange]:
+        """Leave out a path that either side made a symlink, whatever its name."""
+        odd = {name for side in self._changes for name, change in side.items() if not change.is_of_files}
+        return {name: change for name, change in changes.items() if name not in odd}
+
+    def _others(self, changes: Mapping[str, LeafChange]) -> dict[str, LeafChange]:
+        memory = {self.repo.prefix + path for path in self._memory(changes)}
+        return {name: change for name, change in changes.items() if name not in memory}
+
+    def _merger(self, decide: Decide) -> FileMerger:
+        return FileMerger(decide, self.repo.env, self._replaces)
+
+    def _leaves(self, tree: TreeBuilder, onto: Snapshot, writes: Writes, changes: Mapping[str, LeafChange]) -> Leaves:
+        """Store the memory files that differ from `onto`, each in the mode that the local side gave it."""
+        leaves: Leaves = {}
+        for path, data in writes.items():
+            name = self.repo.prefix + path
+            old, new = changes.get(name, (None, None))
+            theirs = tree.get(name)
+            mode = Three(*(leaf and leaf.mode for leaf in (old, theirs, new or old))).changed or (new and new.mode)
+            if data != onto.read(path) or (theirs and theirs.mode != mode):
+                leaves[name] = None if data is None else Leaf(mode or FILE_MODE, write_blob(self.repo, data))
+        return leaves
+
+    def _merge_leaf(self, name: str, leaves: Three[Leaf | None], decide: Decide) -> Leaf | None:
+        if not leaves.is_disputed:
+            return leaves.changed
+        if not all(leaf.is_file for leaf in leaves if leaf):
+            keep = decide(Conflict(name, leaves.map(lambda leaf: leaf and f"link {leaf.id}"), can_keep_both=False))
+            return leaves.remote if keep is Keep.REMOTE else leaves.local
+        data = self._merger(decide).merge(name, None, leaves.map(lambda leaf: leaf and self.blobs.read(leaf.id)))
+        mode = leaves.map(lambda leaf: leaf and leaf.mode).changed or FILE_MODE
+        return None if data is None else Leaf(mode, write_blob(self.repo, data))
+
+
+def _keep_local(record: Callable[[Conflict], None], conflict: Conflict) -> Keep:
+    record(conflict)
+    return Keep.LOCAL
+
+
+def _promoted(commits: Sequence[Commit]) -> set[str]:
+    found = (trailers.read_trailers(commit.message) for commit in commits)
+    return {entry for said in found if said.get(trailers.OP) == ("promote",) for entry in said.get(trailers.ENTRY, ())}
+
+
+def _credits(commit: Commit) -> set[tuple[str, str]]:
+    said = trailers.read_trailers(commit.message)
+    return {(entry, source) for entry in said.get(trailers.ENTRY, ("",)) for source in said.get(trailers.SOURCE, ())}
+
+
+def _rewritten(message: str, copies: Mapping[str, str], overruled: Sequence[Conflict]) -> str:
+    """Point ids of copied commits at their copies, and name the remote's entries that this one now replaces."""
+
+    def copy_of(match: re.Match[str]) -> str:
+        return next((new[: len(match[0])] for old, new in copies.items() if old.startswith(match[0])), match[0])
+
+    message = re.sub(r"\b[0-9a-f]{12,64}\b", copy_of, message.rstrip("\n")) + "\n"
+    if trailers.OP not in trailers.read_trailers(message):
+        return message
+    losers = (conflict.entries.remote for conflict in overruled if conflict.entries)
+    return message + trailers.format_trailers((trailers.REPLACES, entry.id) for entry in losers if entry)
