@@ -1,0 +1,115 @@
+"""The action's main step: catch up, flush, push, and tell the runner what happened.
+
+It uses only the standard library and the `memgit` command, which may belong to another Python.
+"""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+MAX_SUMMARY_LINES = 100
+
+
+class StepError(Exception):
+    """Its arguments are the message and the hints."""
+
+
+def given(name: str) -> str:
+    return os.environ.get(f"INPUT_{name.upper()}", "").strip()
+
+
+def is_on(name: str, default: str) -> bool:
+    value = given(name).lower() or default
+    if value not in ("true", "false"):
+        raise StepError(f"the input {name} must be true or false")
+    return value == "true"
+
+
+def options(*names: str) -> list[str]:
+    """Join each value to its option, so that no value can be read as another option."""
+    return [f"--{name}={given(name)}" for name in names if given(name)]
+
+
+def memgit(*args: str) -> dict:
+    command = ["memgit", "--json", f"--root={given('root') or '.'}", *args]
+    try:
+        done = subprocess.run(command, stdout=subprocess.PIPE, stdin=subprocess.DEVNULL, check=False)
+        result = json.loads(done.stdout)
+    except FileNotFoundError:
+        raise StepError("memgit is not on PATH", "leave out `install: false`, or install it first") from None
+    except ValueError:
+        raise StepError(f"memgit {args[0]} ended with status {done.returncode}; see the step's log") from None
+    if "error" in result:
+        raise StepError(result["error"]["message"], *result["error"]["hints"])
+    return result
+
+
+def append(variable: str, text: str) -> None:
+    with Path(os.environ[variable]).open("a", encoding="utf-8", errors="replace") as file:
+        file.write(text)
+
+
+def annotate(level: str, message: str) -> None:
+    escaped = message.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A").replace("##[", "## [")
+    sys.stdout.write(f"::{level} title=memgit::{escaped}\n")
+
+
+def summarise(headline: str, lines: list[str]) -> None:
+    """Memory is an agent's text, so it goes in a fence that it cannot close."""
+    if len(lines) > MAX_SUMMARY_LINES:
+        lines = [*lines[:MAX_SUMMARY_LINES], f"and {len(lines) - MAX_SUMMARY_LINES} more"]
+    text = "\n".join(lines)
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    block = f"\n{fence}text\n{text}\n{fence}\n" if text else ""
+    append("GITHUB_STEP_SUMMARY", f"### memgit flush\n\n{headline}\n{block}")
+    sys.stdout.write(headline + "\n")
+
+
+def describe(finding: dict) -> str:
+    place = ":".join(str(part) for part in (finding["path"], finding["line"]) if part)
+    return f"{place}: {finding['message']}" if place else finding["message"]
+
+
+def main() -> None:
+    pushes, forces = is_on("push", "true"), is_on("force", "false")
+    # A job may wait in a queue, so the commit it checked out can be behind the logs.
+    results = [memgit("sync", "--no-push", *options("keep"))] if pushes else []
+    topic = ["--", given("topic")] if given("topic") else []
+    flush = memgit("flush", *options("judge", "since"), *["--force"] * forces, *topic)
+    results += [flush, memgit("sync", *options("keep"))] if pushes else [flush]
+
+    head = subprocess.run(["git", "rev-parse", "HEAD"], cwd=given("root") or ".", capture_output=True, text=True)
+    outputs = {
+        "idle": flush["idle"],
+        "changes": len(flush["changes"]),
+        "promoted": sum(change["op"] == "promote" for change in flush["changes"]),
+        "questions": len(flush["questions"]),
+        "pushed": bool(results[-1].get("pushed")),
+    }
+    append("GITHUB_OUTPUT", "".join(f"{key}={json.dumps(value)}\n" for key, value in outputs.items()))
+    append("GITHUB_OUTPUT", f"commit={head.stdout.strip()}\n")
+
+    findings = dict.fromkeys((f["level"], describe(f)) for result in results for f in result["findings"])
+    for level, message in findings:
+        annotate("notice" if level == "note" else "warning", message)
+    headline = "Idle: no log has changed since the last flush."
+    if not flush["idle"]:
+        headline = (
+            f"Read the logs of {flush['window']['start']} to {flush['window']['end']}. "
+            f"Promoted: {outputs['promoted']}. Commits: {outputs['changes']}. "
+            f"Open questions: {outputs['questions']}. {'Pushed' if outputs['pushed'] else 'Not pushed'}."
+        )
+    changes = [change["reason"] for result in results for change in result["changes"]]
+    summarise(headline, [*(f"{level}: {message}" for level, message in findings), *changes])
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except StepError as error:
+        annotate("error", "\n".join(error.args))
+        summarise("Failed, and nothing was pushed.", [error.args[0], *(f"hint: {hint}" for hint in error.args[1:])])
+        sys.exit(1)
