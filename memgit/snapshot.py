@@ -1,10 +1,12 @@
 """A store's files at one moment, read lazily and never changed."""
 
 import json
+from bisect import bisect_left, bisect_right
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from operator import itemgetter
 from typing import Any
 
 from memgit.config import Settings, require_format
@@ -17,6 +19,8 @@ from memgit.formats.logs import Log, log_day
 from memgit.formats.text import plain_text
 from memgit.layouts import ENTRY_ROLES, STATE_FOLDER, Layout, Role, Rule
 from memgit.model import FORMAT, Entry
+
+_DAY = itemgetter(0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +55,15 @@ class Snapshot:
 
     def paths(self, *roles: Role) -> list[str]:
         """Return the files that have one of `roles`, in the order of the roles and then by name."""
+        if roles not in self._paths:
+            self._paths[roles] = self._list(roles)
+        return list(self._paths[roles])
+
+    @cached_property
+    def _paths(self) -> dict[tuple[Role, ...], list[str]]:
+        return {}
+
+    def _list(self, roles: tuple[Role, ...]) -> list[str]:
         found = set(self.overlay)
         for rule in self.layout.rules:
             if rule.role in roles:
@@ -79,8 +92,11 @@ class Snapshot:
 
     def log_days(self) -> dict[str, date]:
         """Map each live daily log to its day, oldest first, and a day's plain name before its odd ones."""
-        days = [(day, len(p), p) for p in self.paths(Role.LOG) if (day := log_day(p.rpartition("/")[2]))]
-        return {path: day for day, _, path in sorted(days)}
+        return {path: day for day, _, path in self._days}
+
+    @cached_property
+    def _days(self) -> list[tuple[date, int, str]]:
+        return sorted((day, len(p), p) for p in self.paths(Role.LOG) if (day := log_day(p.rpartition("/")[2])))
 
     def logs(self, first: date = date.min, last: date = date.max) -> list[Log]:
         """Return the logs of those days, archived and live, oldest first."""
@@ -89,9 +105,8 @@ class Snapshot:
             month = log_day(path.rpartition("/")[2][:7] + "-01.md")
             if month is None or first.replace(day=1) <= month <= last:
                 found += [log for log in _archived(path, self.read(path)) if first <= log.day <= last]
-        for path, day in self.log_days().items():
-            if first <= day <= last:
-                found.append(Log(day, path.rpartition("/")[2], path, self.text(path)))
+        start, end = bisect_left(self._days, first, key=_DAY), bisect_right(self._days, last, key=_DAY)
+        found += [Log(day, path.rpartition("/")[2], path, self.text(path)) for day, _, path in self._days[start:end]]
         return sorted(found, key=lambda log: log.day)
 
     def state(self, name: str) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from memgit.files import is_linked
 from memgit.formats.entries import read_stamp
 from memgit.gate.leaks import find_leaks
 from memgit.gate.review import Review
-from memgit.gate.rules import find_violations
+from memgit.gate.rules import find_outside_violations
 from memgit.gate.standing import violation_trailers
 from memgit.git.repo import Repo
 from memgit.git.status import Dirty, TreeStatus
@@ -84,7 +84,7 @@ def plan_capture(
     """Describe the edits entry by entry. A rule they broke is recorded, since it is too late to refuse."""
     before = snapshot.with_files(edits.committed)
     review = Review(before, snapshot, list(edits.writes), workspace.sources.resolves, (head or "HEAD")[:12])
-    violations = find_violations(review)
+    violations = find_outside_violations(review)
     deltas = review.deltas
     old_sources = {source for delta in deltas if delta.old for source in delta.old.sources}
     tags = [

@@ -118,13 +118,14 @@ class Store:
         staged: bool = False,
         range: str | None = None,
         fix: bool = False,
+        restore: bool = False,
         accept: bool = False,
         dry_run: bool = False,
     ) -> CheckResult:
         """Run the gate on the work tree, on what is `staged`, or on the commits of a `range` such as `A..B`."""
         from memgit.api import check
 
-        return check.check(self._open(), staged, range, fix, accept, dry_run)
+        return check.check(self._open(), staged, range, fix, accept, dry_run, restore)
 
     @explains_os_errors
     def sync(

@@ -15,6 +15,7 @@ from memgit.layouts import Role
 from memgit.snapshot import Snapshot
 
 _NEARBY_DAYS = 3
+_MAX_WALKS = 6
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,8 @@ class Sources:
     def __init__(self, find_repo: Callable[[], Repo | None], revision: str = "HEAD") -> None:
         self._find_repo = find_repo
         self._revision = revision
-        self._versions: dict[tuple[str, ...], list[tuple[str, str, str]]] = {}
+        self._versions: dict[str, list[tuple[str, str, str]]] = {}
+        self._walks: dict[str, dict[str, list[tuple[int, str, str]]]] = {}
 
     @property
     def _repo(self) -> Repo | None:
@@ -114,18 +116,36 @@ class Sources:
         for commit, path, text in self._past_versions(f"{archives}{day:%Y-%m}.md") if archives is not None else ():
             yield commit, [log for log in split_archive(path, text) if log.day == day]
 
-    def _past_versions(self, *globs: str) -> list[tuple[str, str, str]]:
-        """Return the commit, path and text of every version of the matching files, newest first."""
+    def _past_versions(self, glob: str) -> list[tuple[str, str, str]]:
+        """Return the commit, path and text of every version of the matching files, newest first.
+
+        `glob` is a path, or the start of one and `*`.
+        """
         repo = self._repo
-        if repo and globs not in self._versions and repo.commit_id(self._revision):
-            pathspecs = [repo.glob_pathspec(glob) for glob in globs]
-            # Without --full-history, a log that lived and died on a merged branch is missed.
-            commits = list_commits(repo, "--full-history", self._revision, pathspecs=pathspecs)
-            changes = list_changes(repo, commits, pathspecs)
-            found = {(c.path, c.new): commit.id for commit in commits for c in changes[commit.id] if c.new}
-            texts = map(plain_text, repo.read_blobs([blob for _, blob in found]))
-            self._versions[globs] = [(c, path, text) for ((path, _), c), text in zip(found.items(), texts, strict=True)]
-        return self._versions.get(globs, [])
+        if repo and glob not in self._versions:
+            # Each walk costs the whole history, so after a few misses one walk serves the whole folder.
+            scope = glob if len(self._walks) < _MAX_WALKS else glob[: glob.rfind("/") + 1] + "*"
+            if scope not in self._walks:
+                self._walks[scope] = self._walk(repo, scope)
+            files = self._walks[scope]
+            paths = [path for path in files if path.startswith(glob[:-1])] if glob.endswith("*") else [glob]
+            found = sorted((*version, path) for path in paths for version in files.get(path, ()))
+            texts = map(plain_text, repo.read_blobs([blob for _, _, blob, _ in found]))
+            self._versions[glob] = [(c, path, text) for (_, c, _, path), text in zip(found, texts, strict=True)]
+        return self._versions.get(glob, [])
+
+    def _walk(self, repo: Repo, glob: str) -> dict[str, list[tuple[int, str, str]]]:
+        """Map each path to its versions: their rank from the newest, the commit that first had each, and its blob."""
+        pathspecs = [repo.glob_pathspec(glob)]
+        # Without --full-history, a log that lived and died on a merged branch is missed.
+        is_born = repo.commit_id(self._revision)
+        commits = list_commits(repo, "--full-history", self._revision, pathspecs=pathspecs) if is_born else []
+        changes = list_changes(repo, commits, pathspecs)
+        found = {(c.path, c.new): commit.id for commit in commits for c in changes[commit.id] if c.new}
+        files: dict[str, list[tuple[int, str, str]]] = {}
+        for rank, ((path, blob), commit) in enumerate(found.items()):
+            files.setdefault(path, []).append((rank, commit, blob))
+        return files
 
 
 def to_passage(section: Section, commit: str | None) -> Passage:
