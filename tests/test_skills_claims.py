@@ -26,6 +26,7 @@ CLAIM = "The browser tool does not work."
         "Do not use the exporter; it is broken.",
         "`pip install` always fails behind the proxy",
         "Screenshots no longer work.",
+        "XAI_API_KEY not set, so skip the search",
     ],
 )
 def test_claims_are_recognised(sentence):

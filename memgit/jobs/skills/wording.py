@@ -9,7 +9,8 @@ MIN_CONFIDENCE = 0.5
 
 
 def _any(*patterns: str) -> re.Pattern[str]:
-    return re.compile(rf"\b(?:{'|'.join(patterns)})(?![\w-])", re.IGNORECASE)
+    """Match whole words in lower-case text, which is twice as quick as ignoring case."""
+    return re.compile(rf"\b(?:{'|'.join(patterns)})(?![\w-])")
 
 
 _ADVERB = r"(?:(?:\w+ly|still|now|always|just|often|also|yet|even|ever|all|both) ){0,2}"
@@ -37,7 +38,7 @@ _WORDINGS = (
             rf"{_IS}(?:down|offline|blocked|disabled|missing|denied|failing|dead|not (?:set|present|running|on path))"
         ),
     ),
-    (0.4, _any(rf"(?:{_ABSENT}|blocked)(?= *(?:$|[.;:,(—–]|- |(?:in|on|from|here|by)\b))", "stopped working")),
+    (0.4, _any(rf"(?:{_ABSENT}|blocked|not set)(?= *(?:$|[.;:,(—–]|- |(?:in|on|from|here|by)\b))", "stopped working")),
     (0.4, _any(rf"{_NOT}(?:start|launch|load|connect|respond|exist|resolve|install|support|have access)s?")),
     (0.4, _any(r"(?:cannot|can['’]?t|can not|unable to) (?:be )?(?:access|reach|use|run|open|start|expand|write)e?d?")),
     (0.4, _any(r"(?:sandbox|firewall|proxy|network) (?:blocks|denies|prevents|forbids)", r"fails? (?:here|to \w+)")),
@@ -51,8 +52,8 @@ _TOOL_WORDS = """
 _TOOL = re.compile(rf"`[^`]+`|\b[A-Z][A-Z0-9]*_[A-Z0-9_]+\b|(?i:\b(?:{'|'.join(_TOOL_WORDS)})s?\b)")
 _PLACE = _any(
     r"(?:this|our|my) (?:machine|host|server|environment|env|system|box|setup|instance|network|laptop|repo)",
-    r"here|sandbox(?:ed)?|container|runner|ci|wsl2?|vps|vm|windows|macos|linux|headless|locally|firewall|github actions",
-    r"currently|right now|for now|at the moment|any ?more",
+    r"here|sandbox(?:ed)?|container|runner|ci|wsl2?|vps|vm|windows|macos|linux|headless|locally|firewall",
+    r"github actions|currently|right now|for now|at the moment|any ?more",
 )
 _SUPPOSING = _any(
     r"if|when(?:ever)?|unless|until|whether|in case|suppose|assum\w+|may|might|could|should|would|otherwise",
@@ -60,8 +61,8 @@ _SUPPOSING = _any(
 )
 _CONDITION_AFTER = _any(r"if|when(?:ever)?|unless|without|by design")
 _OVER = _any(r"(?:now|since|was|been) (?:fixed|resolved)|works (?:again|now)|no longer (?:true|the case)|used to be")
-_RELATIVE = re.compile(r"\b(?:that|which|who|what|whatever)\s+(?:(?:is|are)\s+)?$", re.IGNORECASE)
-_COMMAND = re.compile(r"(?:do not|don['’]?t|never) ", re.IGNORECASE)
+_RELATIVE = re.compile(r"\b(?:that|which|who|what|whatever)\s+(?:(?:is|are)\s+)?$")
+_COMMAND = re.compile(r"(?:do not|don['’]?t|never) ")
 _SENTENCE_END = re.compile(r"(?<!\be\.g\.)(?<!\bi\.e\.)(?:(?<=[.!?])|(?<=[.!?][*_\"”)])|(?<=[.!?]\*\*))\s+")
 _CLAUSE_START = re.compile(r"[;—–]|\s--?\s")
 _TRIGGERS = re.compile(
@@ -72,8 +73,8 @@ _TRIGGERS = re.compile(
 
 def may_hold_claims(text: str) -> bool:
     """A quick test that spares most files from being parsed."""
-    blocks = (" ".join(re.sub(r"(?m)^\s*>|\*", "", block).split()) for block in text.split("\n\n"))
-    suspects = (block for block in blocks if _TRIGGERS.search(block.lower()))
+    blocks = (" ".join(re.sub(r"(?m)^\s*>|\*", "", block).split()) for block in text.lower().split("\n\n"))
+    suspects = (block for block in blocks if _TRIGGERS.search(block))
     return any(pattern.search(block) for block in suspects for _, pattern in _WORDINGS)
 
 
@@ -94,11 +95,11 @@ def rate_claim(sentence: str) -> float:
     if len(sentence) > 2000 or not _TRIGGERS.search(sentence.lower()) or sentence.endswith("?"):
         return 0.0
     # Words in backticks are a name or an error message, never the claim itself.
-    prose = re.sub(r"`[^`]+`", "`x`", sentence).replace("*", "")
+    prose = re.sub(r"`[^`]+`", "`x`", sentence).replace("*", "").lower()
     weights = [w for w, pattern in _WORDINGS for match in pattern.finditer(prose) if _is_asserted(prose, match)]
     if not weights or _OVER.search(prose):
         return 0.0
-    return round(max(weights) + 0.15 * bool(_TOOL.search(prose)) + 0.2 * bool(_PLACE.search(prose)), 2)
+    return round(max(weights) + 0.15 * bool(_TOOL.search(sentence)) + 0.2 * bool(_PLACE.search(prose)), 2)
 
 
 def _is_asserted(prose: str, match: re.Match[str]) -> bool:
