@@ -243,6 +243,17 @@ def test_the_whole_folder_moves_and_what_git_must_not_see_stays_unseen(store):
     assert store.git("ls-tree", "HEAD", f"{DEPLOY}/scripts/run.sh").startswith("100755")
 
 
+def test_undo_takes_back_one_archive_of_a_sweep_and_keeps_the_uses(store):
+    store.write({f"{DEPLOY}/.env": "A=1", f"{DEPLOY}/run.sh": "true"})
+    (store.root / DEPLOY / "run.sh").chmod(0o755)
+    store.ok("skills", "record", "deploy")
+    before = tree(store.root / DEPLOY)
+    store.ok("undo", later(store, 90).json("skills", "sweep")["changes"][0]["commit"])
+    assert tree(store.root / DEPLOY) == before
+    assert states(store) == {"deploy": "active", "review": "archived"}
+    assert (usage(store)["deploy"]["use_count"], usage(store)["deploy"]["state"]) == (1, "active")
+
+
 def test_a_move_that_would_expose_an_ignored_file_is_refused(store):
     store.write({"skills/.gitignore": "/ops/deploy/private.txt\n", f"{DEPLOY}/private.txt": "mine"})
     assert "git ignores these files" in store.refused("skills", "archive", "deploy")

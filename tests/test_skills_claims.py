@@ -25,13 +25,14 @@ CLAIM = "The browser tool does not work."
         "Cannot reach the registry from this machine.",
         "Do not use the exporter; it is broken.",
         "`pip install` always fails behind the proxy",
-        "Screenshots no longer work.",
+        "Screenshots no\u00a0longer work.",
+        "Browser tool broken",
         "XAI_API_KEY not set, so skip the search",
     ],
 )
 def test_claims_are_recognised(sentence):
     assert rate_claim(sentence) >= MIN_CONFIDENCE
-    assert may_hold_claims(sentence)
+    assert may_hold_claims(f"{sentence}\n§\nTea")
 
 
 @pytest.mark.parametrize(

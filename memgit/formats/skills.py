@@ -27,7 +27,7 @@ class FrontMatter(NamedTuple):
 def read_front_matter(text: str) -> FrontMatter:
     import yaml
 
-    lines = text.lstrip().split("\n")
+    lines = re.split("[\r\n]", text.lstrip())
     source = "\n".join(lines[1 : max(front_matter_length(lines) - 1, 0)])
     try:
         # The base loader keeps `name: 2048` and `name: no` as text.

@@ -38,7 +38,10 @@ _WORDINGS = (
             rf"{_IS}(?:down|offline|blocked|disabled|missing|denied|failing|dead|not (?:set|present|running|on path))"
         ),
     ),
-    (0.4, _any(rf"(?:{_ABSENT}|blocked|not set)(?= *(?:$|[.;:,(—–]|- |(?:in|on|from|here|by)\b))", "stopped working")),
+    (
+        0.4,
+        _any(rf"(?:{_ABSENT}|blocked|not set)(?= *(?:$|[.;:,(\[|—–]|- |(?:in|on|from|here|by)\b))", "stopped working"),
+    ),
     (0.4, _any(rf"{_NOT}(?:start|launch|load|connect|respond|exist|resolve|install|support|have access)s?")),
     (0.4, _any(r"(?:cannot|can['’]?t|can not|unable to) (?:be )?(?:access|reach|use|run|open|start|expand|write)e?d?")),
     (0.4, _any(r"(?:sandbox|firewall|proxy|network) (?:blocks|denies|prevents|forbids)", r"fails? (?:here|to \w+)")),
@@ -64,16 +67,17 @@ _OVER = _any(r"(?:now|since|was|been) (?:fixed|resolved)|works (?:again|now)|no 
 _RELATIVE = re.compile(r"\b(?:that|which|who|what|whatever)\s+(?:(?:is|are)\s+)?$")
 _COMMAND = re.compile(r"(?:do not|don['’]?t|never) ")
 _SENTENCE_END = re.compile(r"(?<!\be\.g\.)(?<!\bi\.e\.)(?:(?<=[.!?])|(?<=[.!?][*_\"”)])|(?<=[.!?]\*\*))\s+")
+_BLOCK_END = re.compile(r"\n(?=[ \t]*(?:[\n§|#]|[-*+] |\d+[.)] |[\w-]+: |---))")
 _CLAUSE_START = re.compile(r"[;—–]|\s--?\s")
 _TRIGGERS = re.compile(
-    r"not?\b|n['’]?t\b|never|un(?:av|sup|re|us|ab)|inacc|functional|broken|fail|crash|hang|tim\w+ out|error|stopped"
+    r"not?\b|n['’]?t\b|never|un(?:av|sup|re|us|ab)|inacc|functional|broken|fail|crash|hang|tim\w+\sout|error|stopped"
     r"|down|offline|block|disabled|missing|denie|dead|prevents|forbids"
 )
 
 
 def may_hold_claims(text: str) -> bool:
     """A quick test that spares most files from being parsed."""
-    blocks = (" ".join(re.sub(r"(?m)^\s*>|\*", "", block).split()) for block in text.lower().split("\n\n"))
+    blocks = (" ".join(re.sub(r"(?m)^\s*>|\*", "", block).split()) for block in _BLOCK_END.split(text.lower()))
     suspects = (block for block in blocks if _TRIGGERS.search(block))
     return any(pattern.search(block) for block in suspects for _, pattern in _WORDINGS)
 
@@ -95,7 +99,7 @@ def rate_claim(sentence: str) -> float:
     if len(sentence) > 2000 or not _TRIGGERS.search(sentence.lower()) or sentence.endswith("?"):
         return 0.0
     # Words in backticks are a name or an error message, never the claim itself.
-    prose = re.sub(r"`[^`]+`", "`x`", sentence).replace("*", "").lower()
+    prose = " ".join(re.sub(r"`[^`]+`", "`x`", sentence).replace("*", "").lower().split())
     weights = [w for w, pattern in _WORDINGS for match in pattern.finditer(prose) if _is_asserted(prose, match)]
     if not weights or _OVER.search(prose):
         return 0.0
