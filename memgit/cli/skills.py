@@ -42,7 +42,10 @@ def list_(session: Session) -> None:
 @command("catalog", "memgit skills catalog --stale last", group=skills)
 @click.option("--stale", type=click.Choice(["hide", "last"]), help="Default: hide, unless the settings say otherwise.")
 def catalog(session: Session, stale: str | None) -> None:
-    """Print the list of skills for a prompt, with expired claims flagged."""
+    """Print the list of skills for a prompt.
+
+    Expired claims are flagged.
+    """
     result = session.store.skills.catalog(hide_stale=None if stale is None else stale == "hide")
     if not session.json(result) and result.text:
         session.say(result.text)
@@ -84,7 +87,7 @@ def archive(session: Session, name: str, dry_run: bool) -> None:
 @command("restore", "memgit skills restore deploy", writes=True, group=skills)
 @click.argument("name")
 def restore(session: Session, name: str, dry_run: bool) -> None:
-    """Make a stale or archived skill active, in the category that it had."""
+    """Bring back a stale or archived skill, in its category."""
     session.result(session.store.skills.restore(name, dry_run=dry_run), "it is active already")
 
 
@@ -104,7 +107,7 @@ def sweep(session: Session, dry_run: bool) -> None:
 def claims(
     session: Session, confirm: tuple[str, ...], retire: tuple[str, ...], judging: "Judging", dry_run: bool
 ) -> tuple[Result, int]:
-    """Find claims that something does not work, and question the expired ones.
+    """Question old claims that something does not work.
 
     They are looked for in skills and in memory. Each lives for 14 days by default. No command in a skill is ever run.
     """
