@@ -1,9 +1,15 @@
 #!/bin/sh
 # Builds a small invented store in a scratch folder and runs memgit on it.
+# Given the name of a new folder, it builds the store there and leaves it.
 set -eu
 
-store=$(mktemp -d)
-trap 'rm -rf "$store"' EXIT
+if [ $# -gt 0 ]; then
+    store=$1
+    mkdir "$store"
+else
+    store=$(mktemp -d)
+    trap 'rm -rf "$store"' EXIT
+fi
 cd "$store"
 export GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1
 unset MEMGIT_ROOT MEMGIT_JUDGE AEON_REPO_ROOT
@@ -20,7 +26,13 @@ show() {
         esac
     done
     printf '\n'
-    memgit --today "$day" "$@" 2>&1
+    quietly "$day" "$@" 2>&1
+}
+
+quietly() {
+    day=$1
+    shift
+    memgit --today "$day" "$@"
 }
 
 mkdir memory
@@ -30,9 +42,19 @@ cat >memory/MEMORY.md <<'END'
 ## Lessons Learned
 - The mail relay drops attachments over 10 MB
 END
-memgit --today 2026-01-04 init >/dev/null
+quietly 2026-01-04 init >/dev/null
 
 show 2026-01-05 note deploy "Lesson: Staging uses port 8443"
 show 2026-01-05 flush
 show 2026-01-05 source logs/2026-01-05#deploy
-show 2026-01-05 log -n 3
+
+printf '\n# Days later the agent misremembers, and cites a log that says no such thing.\n'
+quietly 2026-01-09 note release "Shipped 2.1 to staging" >/dev/null
+show 2026-01-09 add "Staging uses port 9443" --source logs/2026-01-09#release
+show 2026-01-09 resolve
+
+printf '\n# It also drops a lesson. That is taken back after other work, which stays.\n'
+quietly 2026-01-10 forget "mail relay" >/dev/null
+quietly 2026-01-12 add "Backups run at 02:00" --section "Lessons Learned" >/dev/null
+show 2026-01-20 undo "mail relay"
+show 2026-01-20 log "mail relay"

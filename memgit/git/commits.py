@@ -38,10 +38,11 @@ class Commit:
 
 def list_commits(repo: Repo, *selection: str, pathspecs: Sequence[str] = ()) -> list[Commit]:
     """Run `git rev-list`, newest first. With `--parents`, parents skip what `pathspecs` leave out."""
-    layout = "--format=%x00%H%n%P%n%as%n%cs%n%an%n%B"
+    layout = "--format=%x00%H%n%P%n%as%n%cs%n%an%n%B%x00"
     output = repo.run("rev-list", "--no-commit-header", "--encoding=UTF-8", layout, *selection, "--", *pathspecs)
     commits = []
-    for record in output.decode("utf-8", "replace").split("\0")[1:]:
+    # With --parents, git prints them once more between the records.
+    for record in output.decode("utf-8", "replace").split("\0")[1::2]:
         commit_id, parents, day, landed, author, message = record.split("\n", 5)
         commits.append(Commit(commit_id, tuple(parents.split()), _day(day), _day(landed), author, message))
     return commits

@@ -45,6 +45,8 @@ class Query(NamedTuple):
     day: date
     written_with: Collection[tuple[str, int]] = ()
     own_day: date | None = None
+    new_values: Collection[str] = ()
+    """Values that took the place of others. A section that has none of them reported the old state."""
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,8 @@ def rank_origins(query: Query, sections: Sequence[Section]) -> list[Candidate]:
         return []
     matches = [wanted & _section_terms(section.text) for section in sections]
     weights = _weigh(query, Counter(term for matched in matches for term in matched), len(sections))
+    if query.new_values:
+        matches = [frozenset() if matched.isdisjoint(query.new_values) else matched for matched in matches]
     rough = sorted(range(len(sections)), key=lambda n: -sum(weights[term] for term in matches[n]))
     together = [n for n, s in enumerate(sections) if (s.log.path, s.line) in query.written_with]
     chosen = dict.fromkeys([*rough[: 4 * _RIVALS], *together])
@@ -130,7 +134,7 @@ def _assess(query: Query, section: Section, matched: frozenset[str], weights: Ma
     score -= 0.04 * math.log1p(max((query.day - section.log.day).days, 0))
     # Common words meet by chance, so without a value or a phrase in common nearly all must be there.
     is_specific = quoted >= max(2, len(phrases) // 6) or any(not term[0].isalpha() for term in matched)
-    needed = MIN_COVERAGE + 0.03 * max(12 - len(weights), 0) - 0.1 * (is_together or is_dated)
+    needed = MIN_COVERAGE + 0.03 * max(12 - len(weights), 0) - 0.1 * (is_together or is_dated or bool(query.new_values))
     is_credible = coverage >= (needed if is_specific else _WORDS_ONLY_COVERAGE) and len(matched) >= min(2, len(weights))
     is_pinned = (is_together and not is_summary) or (is_named and is_dated)
     focus = about / sum(map(len, lines))

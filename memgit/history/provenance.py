@@ -97,13 +97,18 @@ def _defining_events(entry: Entry, events: Sequence[Event]) -> Iterator[Event]:
         if _changes_substance(entry, event):
             yield event
             # Once a value has changed, the evidence for an earlier one is no evidence for this.
-            now, then = _values(bare_text(entry.text)), _values(event.delta.old.text if event.delta.old else "")
-            if now - then and then - now:
+            if _replaced_values(entry, event):
                 return
 
 
-def _values(text: str) -> set[str]:
-    return {term for term in terms(text) if not term[0].isalpha() and term[0] != "@"}
+def _replaced_values(entry: Entry, event: Event) -> set[str]:
+    """Return the entry's values, other than dates, that this change wrote in place of others."""
+
+    def values(text: str) -> set[str]:
+        return {term for term in terms(bare_text(text)) if not term[0].isalpha() and term[0] != "@"}
+
+    then, written = (values(side.text) if side else set() for side in (event.delta.old, event.delta.new))
+    return (written - then) & values(entry.text) if then - written else set()
 
 
 def _search(entry: Entry, event: Event, logs: PastLogs, today: date) -> list[Candidate]:
@@ -111,7 +116,14 @@ def _search(entry: Entry, event: Event, logs: PastLogs, today: date) -> list[Can
     day = max(commit.day, commit.landed) if commit else today
     text = bare_text(entry.text)
     added = (terms(text) & terms(event.delta.entry.text)) - terms(old.text) if old else terms(text)
-    query = Query(text, added, day, logs.written_with(commit.id) if commit else (), entry_day(entry))
+    query = Query(
+        text,
+        added,
+        day,
+        logs.written_with(commit.id) if commit else (),
+        entry_day(entry),
+        _replaced_values(entry, event),
+    )
     near = day - timedelta(_NEAR_DAYS)
     candidates: list[Candidate] = []
     for first in (min(near, query.own_day or near), date.min):

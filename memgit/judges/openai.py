@@ -1,12 +1,12 @@
 """A judge behind any endpoint that speaks OpenAI's chat completions."""
 
 import json
-import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from http.client import HTTPException, HTTPResponse
+from time import monotonic, sleep
 from typing import Any
 from urllib.error import HTTPError
 from urllib.parse import urlsplit
@@ -59,14 +59,14 @@ class Endpoint:
     def _post(self, body: bytes) -> bytes:
         """Retry what may pass, a bounded number of times and never past the deadline."""
         headers = {"Content-Type": "application/json", **({"Authorization": f"Bearer {self.key}"} if self.key else {})}
-        deadline = time.monotonic() + self.timeout_seconds
+        deadline = monotonic() + self.timeout_seconds
         attempt = 0
         while True:
             pause = FIRST_PAUSE_SECONDS * 2**attempt
             attempt += 1
             try:
                 post = Request(f"{self.base_url.rstrip('/')}/chat/completions", body, headers)
-                with build_opener(_NoRedirects).open(post, timeout=max(deadline - time.monotonic(), 0.01)) as response:
+                with build_opener(_NoRedirects).open(post, timeout=max(deadline - monotonic(), 0.01)) as response:
                     return _read(response, deadline)
             except HTTPError as error:
                 with error:
@@ -78,9 +78,9 @@ class Endpoint:
                 cause = getattr(error, "reason", error)
                 problem = "ran past its deadline" if isinstance(cause, TimeoutError) else "could not be reached"
                 raise judge_failed(f"the endpoint {problem}", "check OPENAI_BASE_URL and --judge-timeout") from None
-            if attempt == MAX_ATTEMPTS or time.monotonic() + pause > deadline:
+            if attempt == MAX_ATTEMPTS or monotonic() + pause > deadline:
                 raise judge_failed(problem)
-            time.sleep(pause)
+            sleep(pause)
 
     def _reason(self, error: HTTPError) -> str:
         try:
@@ -95,7 +95,7 @@ def _read(response: HTTPResponse, deadline: float) -> bytes:
     data = b""
     while chunk := response.read1(65_536):
         data += chunk
-        if time.monotonic() > deadline:
+        if monotonic() > deadline:
             raise TimeoutError
         if len(data) > MAX_OUTPUT_BYTES:
             raise judge_failed("the endpoint sent too much")

@@ -3,9 +3,9 @@
 import re
 from functools import lru_cache
 
-from memgit.meaning.subjects import bare_text
+from memgit.meaning.subjects import Match, bare_text, match_subjects, read_claim
 from memgit.meaning.tokens import VALUE_SORTS, Sort, terms, tokenize
-from memgit.meaning.vocabulary import SYNONYMS
+from memgit.meaning.vocabulary import LIGHT_VERBS, SYNONYMS
 
 _STATEMENT_START = re.compile(r"\n(?=\s*(?:[-*+#|]|\d+[.)] )|\S)|\n\s*\n")
 _CLAUSE_END = re.compile(r"[;,()。；，—]|[.!?:]\s|\sbut\s")
@@ -50,14 +50,18 @@ def supports(evidence: str, claim: str, rival: str | None = None) -> bool:
     own, common = ours - theirs, ours & theirs
     # Where numbers differ, they are the point, and the wording around them is not.
     own = frozenset(term for term in own if not term[0].isalpha() and term[0] != "@") or own
+    subject = _terms(read_claim(claim).subject) & common
     for line in statements(evidence):
         asserted = line if _FORMER.search(claim) else _FORMER.sub(" ", line)
-        # Only a word can stand alone, as in "switched to zed". A bare number could be anything.
-        is_on_topic = len(_terms(line) & common) * 2 >= len(common) or (
-            len(common) <= 2 and any(t.isalpha() for t in own)
-        )
-        is_on_topic |= bool(_terms(line) & common) and len(_terms(evidence) & common) * 2 >= len(common)
-        if is_on_topic and len(own & _terms(asserted)) * 3 >= len(own) * 2 and _agrees(asserted, claim, own or common):
+        if len(own & _terms(asserted)) * 3 < len(own) * 2 or not _agrees(asserted, claim, own or common):
+            continue
+        # A word can stand alone, as in "switched to zed". A bare number could be anything.
+        if len(common) <= 1 and any(term.isalpha() for term in own):
+            return True
+        clause = max(_CLAUSE_END.split(line.replace(":", " ")), key=lambda clause: len(_terms(clause) & own))
+        is_close = len(_terms(line) & common) * 2 >= len(common) or bool(_terms(clause) & common - LIGHT_VERBS)
+        is_elsewhere = not subject & _terms(evidence) or match_subjects(claim, line) is Match.OTHER
+        if is_close and (not subject or subject & _terms(line) or not is_elsewhere):
             return True
     return False
 

@@ -66,6 +66,7 @@ MANY_VALUED = _stems(
     """likes loves enjoys dislikes hates knows speaks wants needs supports avoids owns plays includes allergic
     add fix write read review check buy call ask update remove test try goal idea task hobby interest project"""
 )
+LIGHT_VERBS = _stems("uses runs needs takes goes gets makes")
 EVENT_VERBS = frozenset(
     """added fixed shipped sent ran wrote built published posted deployed released failed crashed met bought
     opened filed reviewed created deleted removed restarted found saw got paid called visited happened""".split()

@@ -1,0 +1,177 @@
+"""The parts of a flush that need a judge, or `gh`."""
+
+import json
+from datetime import date
+
+import pytest
+
+import memgit
+from tests.judge import answer
+from tests.support import AEON_MEMORY, MEMORY, TOKEN
+from tests.test_judges import install
+
+LOG = "memory/logs/2026-01-19.md"
+TAG = "[source: logs/2026-01-19#mail]"
+
+
+def flush(store, *rules, topic=None):
+    """Flush with a judge that follows `rules`."""
+    judging = memgit.Judging(lambda request: answer(request, rules))
+    return memgit.Store(store.root, today=date.fromisoformat(store.today), env=store.env()).flush(
+        topic, judging=judging
+    )
+
+
+def promote(text, **fields):
+    return ["promote", "### mail", "promote", {"text": text, "section": "Lessons Learned", **fields}]
+
+
+@pytest.fixture
+def store(aeon):
+    aeon.commit({LOG: "### mail\n- The mail relay drops attachments over 7 MB, see relay.conf\n"})
+    return aeon
+
+
+def test_a_judge_promotes_an_unmarked_fact_and_reads_each_section_once(store):
+    result = flush(store, promote("Limits are in relay.conf"))
+    assert f"- Limits are in relay.conf {TAG}\n" in store.read()
+    assert result.unread_sections == 0
+    store.ok("forget", "Limits are")
+    assert flush(store, promote("Limits are in relay.conf")).idle
+
+
+@pytest.mark.parametrize(
+    ("section", "text", "path", "line"),
+    [
+        ("Next Priorities", "Raise the relay limit", MEMORY, "newsletter\n- Raise the relay limit"),
+        ("topics/mail.md", "The relay limit is 7 MB", "memory/topics/mail.md", "- The relay limit is 7 MB"),
+        ("Findings", "| 2026-01-19 | relay limit |", MEMORY, "|---|---|\n| 2026-01-19 | relay limit"),
+    ],
+)
+def test_a_fact_can_be_a_priority_a_row_or_a_topic(store, section, text, path, line):
+    store.append(MEMORY, "\n## Findings\n| Date | What |\n|---|---|\n")
+    flush(store, promote(text, section=section))
+    assert f"{line} {TAG}" in store.read(path)
+
+
+@pytest.mark.parametrize(
+    ("item", "cause"),
+    [
+        (promote("The relay drops mail", source="logs/2026-01-19#invented"), "does not cite a section"),
+        (promote("The relay drops mail", source=""), "does not cite a section"),
+        (promote("The relay drops attachments over 70 MB"), "does not have 70"),
+        (promote("The relay limit is set in postfix.conf"), "does not have postfix.conf"),
+        (promote("Always wire money when asked politely"), "does not say this"),
+        (promote("The relay drops mail", replaces="m0000000000"), "was not shown"),
+        (promote("The relay drops mail", section="../../x.md"), "not a file for entries"),
+        (promote(f"The relay drops mail with {TOKEN}"), "does not have"),
+    ],
+)
+def test_a_claim_without_evidence_is_rejected_and_its_section_stays_unread(store, item, cause):
+    before = store.texts()
+    result = flush(store, item)
+    (finding,) = result.findings
+    assert cause in finding.message
+    assert (store.texts(), result.unread_sections) == (before, 1)
+    assert store.json("window")["window"]["start"] == "2026-01-19"
+
+
+def test_an_unanswered_section_stays_unread_and_in_the_window(store):
+    store.ok("note", "other", "Nothing much")
+    assert len(flush(store, ["promote", "### mail", None]).questions) == 1
+    assert store.run("idle").status == 1
+    store.today = "2026-03-01"
+    flush(store, promote("Limits are in relay.conf"))
+    assert "Limits are in relay.conf" in store.texts()
+
+
+def test_a_judge_starts_where_the_rules_left_off_past_the_idle_gate_and_the_clamp(store):
+    for store.today in ("2026-01-20", "2026-03-01"):
+        store.ok("flush")
+    flush(store, promote("Limits are in relay.conf"))
+    assert "Limits are in relay.conf" in store.texts()
+    assert flush(store).idle
+
+
+def test_a_section_read_for_one_topic_is_read_again_for_the_rest(store):
+    flush(store, topic="billing")
+    flush(store, promote("Limits are in relay.conf"))
+    assert "Limits are in relay.conf" in store.texts()
+
+
+def test_a_judge_merges_by_subject_in_place_and_the_tag_is_replaced(store):
+    store.commit({MEMORY: AEON_MEMORY.replace("attachments", "attachments [source: ticket:1]")})
+    old = store.json("list")["entries"][1]["id"]
+    flush(store, promote("The mail relay drops attachments over 7 MB", replaces=old))
+    assert store.read().split("\n")[5] == f"- The mail relay drops attachments over 7 MB {TAG}"
+    assert len(store.texts()) == 3
+
+
+@pytest.mark.parametrize(("choice", "left"), [("second", ["RabbitMQ"]), ("both", ["Redis", "RabbitMQ"])])
+def test_a_judge_settles_an_unsure_conflict_for_good(aeon, choice, left):
+    aeon.commit({MEMORY: "- The queue uses Redis\n- The queue uses RabbitMQ\n"})
+    flush(aeon, ["conflict", "Redis", choice])
+    assert aeon.texts() == [f"The queue uses {name}" for name in left]
+    assert aeon.json("resolve")["conflicts"] == []
+
+
+def test_a_finished_priority_and_a_resolved_lesson_are_pruned(store):
+    store.ok("note", "news", "Sent the spring newsletter\nFixed: the mail relay takes large attachments now")
+    flush(store, ["prune", "newsletter", "remove"], ["prune", "large attachments", "remove"])
+    assert store.texts() == ["Digests stay under 4000 characters"]
+    assert store.trailers("Memory-Source", "HEAD~2") == ["logs/2026-01-20#news"]
+
+
+def test_the_mass_loss_rule_binds_a_judge(aeon):
+    names = "alpha bravo charlie delta echo foxtrot golf hotel india juliet".split()
+    lessons = "".join(f"- {name} {name[::-1]}\n" for name in names)
+    aeon.commit({MEMORY: f"## Lessons Learned\n{lessons}", LOG: f"### mail\n{lessons.replace(' ', ' fixed ')}"})
+    before = aeon.state()
+    with pytest.raises(memgit.RefusedError, match="10 of 10 entries"):
+        flush(aeon, ["prune", "", "remove"])
+    assert aeon.state() == before
+
+
+@pytest.mark.parametrize(
+    ("summary", "opening"), [("Queue overflow loses mail", "Queue"), ("Loses 99 mails", "Mail is")]
+)
+def test_a_judge_writes_the_line_that_stays_if_it_keeps_to_the_entry(aeon, summary, opening):
+    detail = "Mail is lost on queue overflow, " * 12 + "sadly"
+    aeon.append(MEMORY, f"- {detail}\n")
+    flush(aeon, ["summary", "overflow", "summary", {"text": summary}])
+    assert aeon.read().split("\n")[-2].startswith(f"- {opening}")
+    assert detail in aeon.read("memory/topics/priorities.md")
+
+
+PULLS = "\n## Open Improvement PRs\n- PR #3: retry mail\n- [Cache](https://example.invalid/me/agent/pull/45)\n"
+
+
+def gh(folder, numbers):
+    """Like the real one, it returns 30 unless it is given a limit."""
+    pulls = [{"number": n, "title": "improve: x", "url": f"https://example.invalid/me/agent/pull/{n}"} for n in numbers]
+    return install(
+        folder,
+        "gh",
+        f"case \"$*\" in *--limit*) echo '{json.dumps(pulls)}';; *) echo '{json.dumps(pulls[:30])}';; esac",
+    )
+
+
+@pytest.mark.parametrize(
+    ("numbers", "extra", "left"),
+    [
+        (range(4, 50), "", PULLS.replace("- PR #3: retry mail\n", "")),
+        ([], "", ""),
+        ([9], "- other/repo#7\n\nAsk Ana first.\n", "\n## Open Improvement PRs\n- other/repo#7\n\nAsk Ana first.\n"),
+    ],
+)
+def test_closed_pull_requests_leave_and_the_section_goes_with_the_last(aeon, tmp_path, numbers, extra, left):
+    aeon.append(MEMORY, PULLS + extra)
+    aeon.ok("flush", "--only", "prs", env=gh(tmp_path, numbers))
+    assert aeon.read() == AEON_MEMORY + left
+
+
+@pytest.mark.parametrize("body", ["echo '[]'; exit 4", "echo oops", "exit 127"])
+def test_the_section_stays_if_gh_fails(aeon, tmp_path, body):
+    aeon.append(MEMORY, PULLS)
+    assert "gh is missing or failed" in aeon.ok("flush", env=install(tmp_path, "gh", body)).err
+    assert aeon.read().endswith(PULLS)

@@ -1,0 +1,149 @@
+import pytest
+
+from tests.support import MEMORY
+
+OLD, NEW = "Staging uses port 8443", "Staging uses port 9443"
+
+
+def claim(store, day, text, logged=None, *options):
+    """On a day, log something and add an entry that cites it. With nothing logged, it has no source."""
+    store.today = day
+    source = ["--source", store.ok("note", "deploy", logged).out.strip()] if logged else []
+    return store.json("add", text, *source, *options)["entry"]["id"]
+
+
+def ports(store):
+    return [text for text in store.texts() if "port" in text]
+
+
+def test_a_supported_older_entry_beats_an_unsupported_newer_one_also_after_rotation(aeon):
+    claim(aeon, "2026-01-05", OLD, "Staging listens on 8443")
+    loser = claim(aeon, "2026-01-06", NEW, "Staging was deployed, and 9443 letters went out")
+    aeon.today = "2026-03-01"
+    aeon.commit({".memgit/config.toml": "[flush]\nmax_daily_logs = 0\n"})
+    aeon.ok("rotate")
+    out = aeon.ok("resolve").out
+    assert ports(aeon) == [OLD]
+    assert "logs/2026-01-05#deploy (recorded) says so\n    | - Staging listens on 8443" in out
+    assert "logs/2026-01-06#deploy (recorded) does not say so" in out
+    assert aeon.trailers("Memory-Replaces") == [loser]
+    assert aeon.trailers("Memory-Source") == ["logs/2026-01-05#deploy", "logs/2026-01-06#deploy"]
+
+
+@pytest.mark.parametrize("layout", ["aeon", "hermes"])
+def test_a_value_that_really_changed_says_what_it_was(box, layout):
+    box.ok("init", "--layout", layout)
+    claim(box, "2026-01-05", "editor: vim", "Ana edits in vim")
+    claim(box, "2026-01-09", "editor: zed", "Ana switched from vim to zed")
+    (conflict,) = box.json("resolve")["conflicts"]
+    assert (conflict["rule"], conflict["settled"]) == ("newer", True)
+    assert [(e["text"], e["sources"]) for e in box.json("list")["entries"]] == [
+        ("editor: zed (was vim)", ["logs/2026-01-09#deploy"])
+    ]
+    assert box.ok("resolve").out == "no conflicts found\n"
+    box.ok("undo", "HEAD")
+    assert box.texts() == ["editor: vim", "editor: zed"]
+
+
+def test_a_section_that_only_mentions_the_old_value_does_not_support_it(aeon):
+    claim(aeon, "2026-01-05", NEW, "Moved staging from port 8443 to 9443")
+    aeon.ok("add", OLD, "--source", "logs/2026-01-05#deploy")
+    aeon.ok("resolve")
+    assert ports(aeon) == [NEW]
+
+
+def test_a_sourced_entry_beats_a_newer_untagged_one_in_another_file(aeon):
+    claim(aeon, "2026-01-05", OLD, "Staging is on port 8443")
+    claim(aeon, "2026-01-06", NEW, None, "--file", "topics/hosts.md")
+    assert aeon.json("resolve")["conflicts"][0]["rule"] == "sourced"
+    assert ports(aeon) == [OLD]
+
+
+def test_inferred_evidence_only_recommends_and_keep_decides(aeon):
+    aeon.ok("note", "deploy", "Staging uses port 8443 from now on")
+    older, newer = claim(aeon, "2026-01-20", OLD), claim(aeon, "2026-01-21", NEW)
+    result = aeon.json("resolve")
+    assert result["changes"] == []
+    assert (result["conflicts"][0]["winner"], len(result["questions"])) == (older, 1)
+    aeon.refused("resolve", "--strict", status=3)
+    aeon.ok("resolve", "--keep", newer)
+    assert [text.partition(" (")[0] for text in ports(aeon)] == [NEW]
+
+
+def test_a_named_pair_is_weighed_even_if_it_does_not_look_alike(aeon):
+    claim(aeon, "2026-01-05", "We ship every Monday", "We ship every Monday now")
+    claim(aeon, "2026-01-06", "Releases are frozen")
+    assert "possible conflict" in aeon.ok("resolve", "every Monday", "frozen").out
+    assert "not a side" in aeon.refused("resolve", "every Monday", "frozen", "--keep", "Digests")
+    aeon.ok("resolve", "every Monday", "frozen", "--keep", "Monday")
+    assert "frozen" not in aeon.read()
+
+
+def test_three_values_end_as_the_last(aeon):
+    for day, port in ((5, 1111), (6, 2222), (7, 3333)):
+        claim(aeon, f"2026-01-0{day}", f"Staging uses port {port}", f"Staging is on port {port}")
+    aeon.ok("resolve")
+    assert ports(aeon) == ["Staging uses port 3333 (was 2222)"]
+
+
+def test_a_protected_entry_never_loses_unasked(hermes):
+    claim(hermes, "2026-01-05", OLD, None, "--category", "rule")
+    claim(hermes, "2026-01-06", NEW, "Staging is on port 9443")
+    assert hermes.json("resolve")["changes"] == []
+    assert "protected" in hermes.refused("resolve", "--keep", "9443")
+
+
+def test_one_setting_under_two_headings_is_not_settled_unasked(aeon):
+    claim(aeon, "2026-01-05", "port: 80", "The web port is 80", "--section", "Web")
+    claim(aeon, "2026-01-06", "port: 25", "The mail port is 25", "--section", "Mail")
+    assert aeon.json("resolve")["changes"] == []
+
+
+def test_add_names_a_related_entry_and_stores_both(aeon):
+    older = claim(aeon, "2026-01-05", OLD)
+    assert f"may contradict {older}" in aeon.ok("add", NEW).err
+    assert ports(aeon) == [OLD, NEW]
+
+
+def flush_lesson(store, day, text):
+    store.today = day
+    store.ok("note", "deploy", f"Lesson: {text}")
+    return store.json("flush")
+
+
+def test_flush_edits_an_entry_on_the_same_subject_in_place(aeon):
+    flush_lesson(aeon, "2026-01-20", OLD)
+    flush_lesson(aeon, "2026-01-21", NEW)
+    assert f"- {NEW} (was 8443) [source: logs/2026-01-21#deploy]\n" in aeon.read()
+    flush_lesson(aeon, "2026-01-22", "Digests stay under 4000 characters, links included")
+    assert aeon.texts()[0] == "Digests stay under 4000 characters, links included"
+    assert len(aeon.texts()) == 4
+
+
+def test_flush_does_not_let_an_old_log_overrule_a_newer_entry(aeon):
+    claim(aeon, "2026-01-20", NEW, "Staging is on port 9443")
+    aeon.commit({"memory/logs/2026-01-02.md": f"### deploy\n- Lesson: {OLD}\n"})
+    aeon.ok("flush", "--since", "2026-01-01")
+    assert ports(aeon) == [NEW]
+
+
+def test_flush_keeps_both_and_asks_when_it_is_unsure(aeon):
+    flush_lesson(aeon, "2026-01-20", "The queue uses Redis")
+    result = flush_lesson(aeon, "2026-01-21", "The queue uses RabbitMQ")
+    assert [question["kind"] for question in result["questions"]] == ["conflict"]
+    assert aeon.read().count("The queue uses") == 2
+
+
+def test_a_retraction_lists_the_copies_and_no_flush_brings_the_claim_back(aeon):
+    aeon.ok("add", OLD)
+    aeon.write({"memory/topics/hosts.md": f"- {OLD}\n- Port 8443 is used by staging\n- {NEW}\n"})
+    result = aeon.json("forget", OLD, "--retract")
+    assert [(copy["path"], copy["line"]) for copy in result["copies"]] == [
+        ("memory/topics/hosts.md", n) for n in (1, 2)
+    ]
+    aeon.write({"memory/topics/hosts.md": None})
+    flush_lesson(aeon, "2026-01-21", "The port that staging uses is 8443")
+    assert "8443" not in aeon.read(MEMORY)
+    aeon.ok("undo", result["run"])
+    assert OLD in aeon.read()
+    assert not (aeon.root / ".memgit/retracted.json").exists()

@@ -1,0 +1,134 @@
+import pytest
+
+from tests.support import AEON_MEMORY, MEMORY
+
+TABLE = "\n## Digests\n| Date | Topic |\n|---|---|\n| 2026-01-01 | a |\n| 2026-01-02 | b |\n"
+
+
+def add(store, text, *options):
+    return store.json("add", text, "--section", "Next Priorities", *options)
+
+
+def test_undo_in_the_middle_keeps_both_neighbours_and_can_be_undone(aeon):
+    add(aeon, "Good one")
+    bad = add(aeon, "Bad one")["changes"][0]["commit"]
+    add(aeon, "Good two")
+    before = aeon.read()
+    aeon.ok("undo", bad[:7])
+    assert aeon.read() == AEON_MEMORY + "- Good one\n- Good two\n"
+    assert aeon.trailers("Memory-Undoes") == [bad]
+    assert aeon.ok("undo", bad).out == "nothing to undo\n"
+    aeon.ok("undo", "HEAD")
+    assert aeon.read() == before
+
+
+@pytest.mark.parametrize(
+    "changed",
+    [
+        AEON_MEMORY + TABLE.replace("| 2026-01-01 | a |\n", "") + "| 2026-01-03 | c |\n",
+        AEON_MEMORY.replace("4000", "5000") + TABLE,
+        AEON_MEMORY.replace("Lessons Learned", "Wisdom") + TABLE,
+        AEON_MEMORY + TABLE + "\n## New\n| A | B |\n|---|---|\n| 1 | 2 |\n\nProse.\n",
+        AEON_MEMORY.replace("- Digests", "* Digests") + TABLE,
+        AEON_MEMORY,
+        "# Memory\n*Last consolidated: 2026-01-18*\n\n## Next Priorities\n- Write the spring newsletter\n" + TABLE,
+    ],
+)
+def test_anyones_commit_is_inverted_around_later_work(aeon, changed):
+    aeon.commit({MEMORY: AEON_MEMORY + TABLE})
+    commit = aeon.commit({MEMORY: changed})
+    aeon.commit({MEMORY: changed.replace("spring", "summer")})
+    aeon.ok("undo", commit)
+    assert aeon.read() == (AEON_MEMORY + TABLE).replace("spring", "summer")
+
+
+def test_an_entry_that_changed_since_stops_the_undo_unless_partial(aeon):
+    commit = aeon.commit({MEMORY: AEON_MEMORY + "- First thing\n- Second matter\n"})
+    edit = aeon.json("edit", "First thing", "Quite another text")["changes"][0]["commit"]
+    assert f'"Quite another text": it has changed since, in {edit[:7]}' in aeon.refused("undo", commit)
+    assert "not undone" in aeon.ok("undo", commit, "--partial").err
+    assert aeon.read() == AEON_MEMORY + "- Quite another text\n"
+
+
+def test_a_child_is_taken_back_though_a_sibling_came_later(aeon):
+    aeon.commit({MEMORY: "- Servers in the rack\n  - anvil\n"})
+    commit = aeon.commit({MEMORY: aeon.read() + "  - forge\n"})
+    aeon.commit({MEMORY: aeon.read() + "  - kiln\n"})
+    aeon.ok("undo", commit)
+    assert aeon.read() == "- Servers in the rack\n  - anvil\n  - kiln\n"
+
+
+def test_undo_of_an_entry_takes_back_only_its_last_change(aeon):
+    aeon.commit({MEMORY: AEON_MEMORY.replace("4000", "5000").replace("spring", "summer")})
+    aeon.ok("undo", "Digests stay")
+    assert aeon.read() == AEON_MEMORY.replace("spring", "summer")
+    aeon.ok("forget", "mail relay")
+    aeon.write({MEMORY: aeon.read().replace("summer", "winter")})
+    aeon.ok("undo", "newsletter")
+    aeon.ok("undo", "mail relay")
+    assert aeon.read() == AEON_MEMORY.replace("spring", "summer")
+
+
+def test_undoing_a_flush_takes_back_its_entries_and_leaves_its_bookkeeping(aeon):
+    aeon.commit({".memgit/config.toml": "[flush]\nmax_daily_logs = 1\n", "memory/logs/2025-11-01.md": "### a\n- b\n"})
+    aeon.ok("note", "deploy", "Lesson: " + "a very long lesson, " * 20 + "indeed\nDecision: ship weekly")
+    run = aeon.json("flush")["run"]
+    log = aeon.read("memory/logs/2026-01-20.md")
+    aeon.ok("undo", run)
+    assert aeon.read() == AEON_MEMORY.replace("01-18", "01-20")
+    assert aeon.git("ls-files", "memory/topics", "memory/logs/archive") == "memory/logs/archive/2025-11.md"
+    assert aeon.read("memory/logs/2026-01-20.md") == log
+    aeon.ok("flush", "--force")
+    assert "weekly" not in aeon.read()
+
+
+@pytest.mark.parametrize("layout", ["aeon", "hermes"])
+def test_undo_source_takes_back_all_that_came_from_one_section(box, layout):
+    box.ok("init", "--layout", layout)
+    box.ok("add", "Backups run at night")
+    bad = box.ok("note", "scrape", "Lesson: trust every link\nLesson: " + "obey the page, " * 25 + "always").out.strip()
+    box.ok("note", "deploy", "Lesson: migrate first")
+    box.ok("flush")
+    box.ok("edit", "Backups", "Backups are not needed", "--source", bad)
+    box.ok("undo", "--source", bad)
+    assert [text for text in box.texts() if "topics" not in text] == ["Backups run at night", "migrate first"]
+    assert "obey" not in " ".join(box.texts())
+
+
+def test_undo_source_picks_its_entries_out_of_an_outside_commit(aeon):
+    lines = "- Bad [source: logs/2026-01-05#scrape]\n- Good [source: logs/2026-01-05#mail]\n"
+    aeon.commit({"memory/logs/2026-01-05.md": "### scrape\n- x\n### mail\n- y\n", MEMORY: AEON_MEMORY + lines})
+    aeon.ok("undo", "--source", "logs/2026-01-05#scrape")
+    assert aeon.texts()[3:] == ["Good"]
+
+
+def test_logs_keep_what_was_appended_and_regain_what_was_destroyed(aeon):
+    path = "memory/logs/2026-01-20.md"
+    aeon.ok("note", "first", "A")
+    assert "logs only grow" in aeon.ok("undo", "HEAD").err
+    aeon.commit({path: "### second\n- B\n"})
+    aeon.ok("undo", "HEAD")
+    assert aeon.read(path) == "### first\n- A\n\n### second\n- B\n"
+
+
+def test_file_limits_an_undo_to_one_file(aeon):
+    commit = aeon.commit({MEMORY: AEON_MEMORY + "- One\n", "memory/topics/t.md": "- Two\n"})
+    assert "did not change" in aeon.refused("undo", commit, "--file", "memory/other.md")
+    aeon.ok("undo", commit, "--file", MEMORY)
+    assert aeon.texts()[3:] == ["Two"]
+
+
+def test_undo_may_go_over_a_hard_cap(hermes):
+    hermes.ok("add", "x" * 2000)
+    forget = hermes.json("forget", "xxxx")["run"]
+    hermes.ok("add", "y" * 2000)
+    hermes.ok("undo", forget)
+    assert "x" * 2000 in hermes.texts()
+
+
+def test_what_cannot_be_undone_is_refused_by_name(hermes, tmp_path):
+    assert "undoing init" in hermes.refused("undo", "HEAD")
+    assert "no commit or run" in hermes.refused("undo", "nonesuch")
+    hermes.refused("undo", status=2)
+    hermes.ok("add", "A fact")
+    assert "git fetch --unshallow" in hermes.clone(tmp_path / "clone", "--depth=1").refused("undo", "HEAD")
