@@ -3,7 +3,7 @@
 import re
 import shlex
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -23,6 +23,8 @@ from memgit.layouts import Role
 from memgit.model import Finding, Result
 from memgit.plan import Plan
 from memgit.snapshot import Snapshot
+
+_MAX_NAMED = 100
 
 
 @dataclass(frozen=True)
@@ -65,13 +67,12 @@ def check(
     return CheckResult(written.run, dry_run, written.changes, (), tuple(found), written.captured, is_ok)
 
 
-def describe(workspace: Workspace, live: Snapshot, breaches: Iterable[Breach], scope: Scope) -> list[Finding]:
+def describe(workspace: Workspace, live: Snapshot, breaches: Sequence[Breach], scope: Scope) -> list[Finding]:
     """Return findings, errors first, that name their commit and whose commands work from where the caller is."""
     elsewhere = _root_option(workspace)
     found = []
-    for breach in breaches:
+    for breach, fix in _with_fixes(workspace, live, breaches, scope):
         finding = breach.finding
-        fix = _restoring(workspace, live, breach, scope) if finding.code in LOSS_CODES else finding.fix
         if fix and elsewhere:
             fix = re.sub(r"(`|&& )(git|memgit) ", lambda command: command[0] + elsewhere, fix)
         message = f"{finding.message} (in {breach.commit.id[:12]})" if breach.commit else finding.message
@@ -105,9 +106,9 @@ def _require_sensible(staged: bool, span: str | None, fix: bool, accept: bool, r
 
 def _read_range(repo: Repo, span: str) -> Scope:
     """Read `A..B` as `git rev-list` does. A forge gives a new branch's `A` as all zeros."""
-    if not span.strip():
-        raise UsageError("bad-range", "the range is empty", "give one such as origin/main..HEAD")
-    *older, newer = re.split(r"\.{2,3}", span.strip(), maxsplit=1)
+    *older, newer = ends = [end.strip() for end in re.split(r"\.{2,3}", span)]
+    if not span.strip() or len(ends) > 2 or any(end.startswith("^") for end in ends):
+        raise UsageError("bad-range", f"{span!r} is not a range", "give one such as origin/main..HEAD")
     start = repo.require_commit(older[0] or "HEAD") if older and not re.fullmatch("0{40,}", older[0]) else None
     return Scope(older=start, tip=repo.require_commit(newer or "HEAD"))
 
@@ -154,22 +155,40 @@ def _labels(workspace: Workspace, breaches: Sequence[Breach], scope: Scope, dry_
     return labels
 
 
-def _restoring(workspace: Workspace, live: Snapshot, breach: Breach, scope: Scope) -> str | None:
+def _with_fixes(
+    workspace: Workspace, live: Snapshot, breaches: Sequence[Breach], scope: Scope
+) -> Iterator[tuple[Breach, str | None]]:
+    """The logs that one change deleted share one command."""
+    deleted: dict[str, list[Breach]] = defaultdict(list)
+    for breach in breaches:
+        if breach.finding.code == "log-deleted":
+            deleted[breach.review.base].append(breach)
+        elif breach.finding.code in LOSS_CODES:
+            yield breach, _restoring(workspace, live, breach, lost_paths(breach.review, breach.finding), scope)
+        else:
+            yield breach, breach.finding.fix
+    for group in deleted.values():
+        fix = _restoring(workspace, live, group[0], [breach.finding.path or "" for breach in group], scope)
+        yield from ((breach, fix) for breach in group)
+
+
+def _restoring(workspace: Workspace, live: Snapshot, breach: Breach, paths: Sequence[str], scope: Scope) -> str:
     """`git restore` overwrites the work tree, so it is offered only where that discards nothing."""
     review, repo = breach.review, workspace.require_repo()
-    paths = lost_paths(review, breach.finding)
+    command = "memgit check --restore"
+    if scope.tip and breach.commit:
+        command += f" --range {review.base}..{breach.commit.id[:12]}"
     plain = remedies.restore_from(review.base, paths, staged=scope.staged)
     versions = (live, review.after) if scope.staged else (live,)
     if not any(remedies.has_new_text(review.before, version, paths) for version in versions):
-        return plain
+        return (
+            plain if len(paths) <= _MAX_NAMED or repo.unfinished_operation() else remedies.restore_by_merging(command)
+        )
     if live.role(paths[0]) is Role.READ_ONLY:
         return f"put the change in another memory file, and {plain}"
     if repo.unfinished_operation():
         cached = " --cached" if scope.staged else ""
         return f"put back what `git diff{cached} {review.base} -- {shlex.join(paths)}` shows as removed"
-    command = "memgit check --restore"
-    if scope.tip and breach.commit:
-        command += f" --range {review.base}..{breach.commit.id[:12]}"
     return remedies.restore_by_merging(f"git add -- {shlex.join(paths)} && {command}" if scope.staged else command)
 
 

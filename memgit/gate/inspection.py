@@ -115,7 +115,7 @@ class Inspector:
         review = Review(before, after, paths, self._resolver("HEAD"), (head or "HEAD")[:12])
         baseline = Baseline(self._live, before, self._detected)
         searched = [change.path for change in staged.changes if ranges.is_searched(change.path, baseline.layouts)]
-        found = self._uncommitted(baseline, head, review, searched) if searched else []
+        found = self._uncommitted(baseline, head, review, searched, staged.unmerged) if searched else []
         for path in filter(self._live.role, staged.unmerged):
             finding = Finding("conflict-marker", "error", path, 1, "this file is unmerged", "resolve it, then stage it")
             found += baseline.weigh([Breach(finding, review)])
@@ -152,13 +152,18 @@ class Inspector:
         return [breach for breach in baseline.weigh(found) if not _is_excused(accepted, breach, commits)]
 
     def _uncommitted(
-        self, baseline: Baseline, head: str | None, review: Review, searched: Collection[str]
+        self,
+        baseline: Baseline,
+        head: str | None,
+        review: Review,
+        searched: Collection[str],
+        unmerged: Collection[str] = (),
     ) -> list[Breach]:
         sides = {head or "": review}
         for other in changes.merge_heads(self._repo) if head else ():
             differing = changes.diff_commits(self._repo, other, head or "")
             before = self._versions.before(other, differing)
-            paths = sorted({*review.paths, *(change.path for change in differing if self._live.role(change.path))})
+            paths = sorted({*review.paths, *(c.path for c in differing if self._live.role(c.path))} - set(unmerged))
             sides[other] = Review(before, review.after, paths, review.resolves, other[:12])
         found = ranges.find_new_secrets([*sides.values()], searched, self._live.allowed_secrets())
         faults = audit.find_new_faults([*sides.values()])
