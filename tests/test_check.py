@@ -80,6 +80,7 @@ def test_only_a_new_fault_can_fail(store, addition, finding):
         f"\n```\n{CONFLICT}```\n",
         "\n## A\n### Notes\n- None\n## B\n### Notes\n- None\n",
         "- The other project has `src/app.py`, a `README.md` and logs/YYYY-MM-DD.md\n",
+        "- Its README now says `[Deutsch](README.de.md)` (README.de.md)\n",
         "- Logs are in [this folder](logs/), see also `README.md`\n",
         "- [2026-01-01] The backup ran well\n- [2026-01-02] The backup ran well\n",
     ],

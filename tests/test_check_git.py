@@ -202,3 +202,10 @@ def test_a_shallow_clone_says_what_it_lacks(store, tmp_path):
 @pytest.mark.parametrize("span", ["nowhere..HEAD", "--all"])
 def test_a_bad_range_is_named(store, span):
     assert "is not a commit" in store.refused("check", f"--range={span}")
+
+
+def test_an_undo_may_bring_back_an_entry_whose_source_is_missing(store):
+    store.commit({MEMORY: store.read() + "- An old fact [source: logs/2020-01-01#gone]\n"})
+    store.ok("forget", "An old fact")
+    store.ok("undo", "HEAD")
+    assert found(store, "--range", "HEAD~..") == ["warning source-missing"]

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from memgit.formats.logs import log_day
 from memgit.formats.pointers import find_pointers, pointer_targets
@@ -13,6 +14,7 @@ from memgit.layouts import Role
 from memgit.model import Entry, Finding
 from memgit.snapshot import Snapshot
 
+_CODE_SPAN = re.compile(r"`[^`\n]*`")
 _PLACEHOLDER = re.compile(r"YYYY|[*{}$<>]|\.\.\.")
 
 
@@ -74,6 +76,6 @@ def describe_dead(
 
 def _names_a_topic(snapshot: Snapshot, pointer: Pointer) -> bool:
     """A bare `README.md` in prose is some project's file. A link, or a path into the store, is ours."""
-    is_link = f"({pointer.text}" in pointer.entry.text
+    is_link = f"]({pointer.text}" in unquote(_CODE_SPAN.sub("", pointer.entry.text))
     targets = pointer_targets(pointer.text, pointer.entry.path if is_link else "", snapshot.layout.folder)
     return (is_link or "/" in pointer.text) and any(snapshot.role(t) in (Role.TOPIC, Role.RECALL) for t in targets)

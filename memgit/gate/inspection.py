@@ -141,7 +141,7 @@ class Inspector:
         losses = [breach for breach in each if breach.finding.code not in ("secret", "limit")]
         found = [_as_committed(breach) for breach in each if breach.finding.code in ("secret", "limit")]
         found += still_standing(versions, losses, review.after, tip)
-        faults = [self._budget_in_range(finding, review, commits) for finding in audit.find_new_faults([review])]
+        faults = [_as_warning(f) if self._is_exempt(f, review, commits) else f for f in audit.find_new_faults([review])]
         new = audit.find_new_pointers(review, review.after.paths(*TIDY_ROLES), self._tree(base), self._tree(tip))
         faults += self._dead(review.after, new, tip, self._tree(None))
         if repo.is_shallow and not all(commit.parents for commit in commits):
@@ -171,16 +171,21 @@ class Inspector:
         found += baseline.relaxations()
         return baseline.weigh([*(Breach(f, review) for f in found), *ranges.find_merged_losses(self._versions, sides)])
 
-    def _budget_in_range(self, finding: Finding, review: Review, commits: Sequence[Commit]) -> Finding:
-        """An undo or a merge may pass a hard cap, and a clone without the host's settings only guesses at it."""
-        if finding.code != "over-budget" or finding.level != "error" or not finding.path:
-            return finding
-        exempt = [
-            commit for commit in commits if len(commit.parents) > 1 or ranges.op_of(commit) in ("undo", "restore")
-        ]
-        is_exempt = any(list_changes(self._repo, exempt, self._repo.literal([finding.path])).values())
+    def _is_exempt(self, finding: Finding, review: Review, commits: Sequence[Commit]) -> bool:
+        """Taking a change back may bring back its faults, and a merge may pass a hard cap.
+
+        A clone without the host's settings only guesses at that cap.
+        """
+        if finding.level != "error" or not finding.path:
+            return False
+        reversals = [commit for commit in commits if ranges.op_of(commit) in ("undo", "restore")]
+        if finding.code != "over-budget":
+            named = {entry for commit in reversals for entry in ranges.named_entries(commit)}
+            entries = review.after.document(finding.path).entries if named else ()
+            return any(entry.line == finding.line and entry.id in named for entry in entries)
+        exempt = [*reversals, *(commit for commit in commits if len(commit.parents) > 1)]
         is_assumed = any(budget.is_assumed for budget in measure_budgets(review.after, finding.path))
-        return _as_warning(finding) if is_exempt or is_assumed else finding
+        return is_assumed or any(list_changes(self._repo, exempt, self._repo.literal([finding.path])).values())
 
     def _tree(self, commit: str | None) -> Tree:
         names = cache(lambda: changes.list_names(self._repo, commit))

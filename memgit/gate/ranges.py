@@ -110,9 +110,14 @@ def op_of(commit: Commit) -> str:
     return trailers.read_trailers(commit.message).get(trailers.OP, ("capture",))[0]
 
 
+def named_entries(commit: Commit) -> frozenset[str]:
+    found = trailers.read_trailers(commit.message)
+    return frozenset([*found.get(trailers.ENTRY, ()), *found.get(trailers.REPLACES, ())])
+
+
 def _undeclared_losses(versions: Versions, commit: Commit, sides: Mapping[str, Review]) -> Iterator[Breach]:
-    op, found = op_of(commit), trailers.read_trailers(commit.message)
-    named = frozenset([*found.get(trailers.ENTRY, ()), *found.get(trailers.REPLACES, ())] if op != "capture" else ())
+    op = op_of(commit)
+    named = named_entries(commit) if op != "capture" else frozenset()
     for breach in find_merged_losses(versions, {p: replace(review, declared=named) for p, review in sides.items()}):
         if breach.finding.code not in _DECLARED.get(op, ()):
             yield breach._replace(commit=commit)
