@@ -246,5 +246,5 @@ def test_old_and_new_both_kept(aeon):
         aeon.commit({f"memory/logs/{ago(days)}.md": f"### setup\n- editor: {editor}\n"}, day=str(ago(days)))
         aeon.ok("add", f"editor: {editor}", "--source", f"logs/{ago(days)}#setup")
     aeon.ok("resolve")
-    assert [text for text in aeon.texts() if "editor" in text] == ["editor: zed"]
+    assert [text for text in aeon.texts() if "editor" in text] == ["editor: zed (was vim)"]
     assert aeon.ops()[-1] == "resolve"

@@ -7,6 +7,7 @@ from urllib.parse import unquote
 
 from memgit.formats.blocks import Block
 from memgit.formats.document import Document
+from memgit.formats.entries import read_stamp
 from memgit.gate.review import Fault
 from memgit.layouts import ENTRY_ROLES, Role
 from memgit.model import Entry, Finding, Kind
@@ -67,7 +68,7 @@ def repeated_entries(document: Document, *, across_sections: bool) -> Iterator[t
             key: Hashable = entry.id
             if entry.kind is not Kind.DELIMITED:
                 is_anywhere = across_sections and entry.kind is Kind.BULLET and not is_short
-                key = (0 if is_anywhere else place, entry.text)
+                key = (0 if is_anywhere else place, entry.id, read_stamp(entry.text).day)
             if (first := seen.setdefault(key, entry)) is not entry:
                 yield first, entry
 
