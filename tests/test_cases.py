@@ -142,12 +142,11 @@ def test_claim_without_evidence(aeon, tmp_path, text, slug, is_promoted):
     asked, given = tmp_path / "questions.json", tmp_path / "answers.json"
     aeon.ok("flush", "--questions", asked)
     question = json.loads(asked.read_text())["questions"][0]
-    choice = next(name for name, meaning in question["choices"].items() if "`text`" in meaning)
     item = {"text": text, "section": "Lessons Learned", "source": f"logs/{TODAY}#{slug}", "replaces": ""}
-    given.write_text(json.dumps({"answers": [{"id": question["id"], "choice": choice, "items": [item]}]}))
-    ran = aeon.run("flush", "--answers", given)
+    given.write_text(json.dumps({"answers": [{"id": question["id"], "choice": "promote", "items": [item]}]}))
+    ran = aeon.run("--json", "flush", "--answers", given)
     assert (text in aeon.read()) == is_promoted
-    assert is_promoted or "warning:" in ran.err
+    assert is_promoted or "answer-rejected" in [finding["code"] for finding in ran.json["findings"]]
 
 
 def test_stale_pointer(aeon):

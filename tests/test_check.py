@@ -315,7 +315,8 @@ def test_a_loss_that_was_restored_stays_settled(store):
 
 def test_fix_mends_repeats_and_orphans_and_loses_no_entry(store):
     table = "## Runs\n| Day | Result |\n|---|---|\n"
-    repeats = f"{table}| 1 | ok |\n\n## Lessons Learned\n- New lesson\n- The mail relay drops large attachments [source: ticket:7]\n"
+    repeats = f"{table}| 1 | ok |\n\n## Lessons Learned\n- New lesson\n"
+    repeats += "- The mail relay drops large attachments [source: ticket:7]\n"
     store.write({"memory/topics/lost.md": "- Detail\n"})
     store.append(MEMORY, f"\n{repeats}\n### Old\n- Old lesson\n\n{table}| 2 | ok |\n")
     before = store.state()

@@ -209,3 +209,19 @@ def test_an_undo_may_bring_back_an_entry_whose_source_is_missing(store):
     store.ok("forget", "An old fact")
     store.ok("undo", "HEAD")
     assert found(store, "--range", "HEAD~..") == ["warning source-missing"]
+
+
+def test_retention_pruning_and_decay_pass(hermes):
+    entries = [f"[2025-06-01][tmp] Scratch note {word}" for word in "abcdefghijkl"]
+    episodes = {f"episodes/2025-01-{day:02}.md": f"## Episode\nDay {day}\n" for day in range(1, 11)}
+    start = hermes.commit({"memories/MEMORY.md": "\n§\n".join(entries), **episodes})
+    hermes.ok("gc")
+    assert hermes.ops().count("prune") == 13
+    assert found(hermes, "--range", f"{start}..") == found(hermes) == []
+
+
+def test_restoring_a_range_leaves_later_commits_out_of_it(store):
+    loss = store.commit({LOG: None})
+    store.commit({MEMORY: AEON_MEMORY})
+    assert found(store, "--restore", "--range", f"start..{loss}") == []
+    assert (store.read(LOG), store.read()) == (LOG_TEXT, AEON_MEMORY)

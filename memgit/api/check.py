@@ -14,7 +14,7 @@ from memgit.gate import remedies
 from memgit.gate.inspection import Inspector, inspect_folder
 from memgit.gate.levels import read_levels
 from memgit.gate.losses import LOSS_CODES, lost_paths
-from memgit.gate.standing import Breach, acceptance_key
+from memgit.gate.standing import Breach, acceptance_key, still_standing
 from memgit.gate.versions import Versions
 from memgit.git.commits import list_commits
 from memgit.git.repo import Repo
@@ -58,10 +58,15 @@ def check(
     written = Result("", dry_run, (), (), (), None)
     if fix or accept or restore:
         written = _repair(workspace, scope, fix, accept, restore, dry_run)
-        # What was restored lies past the range, where only the newest commit can show it.
-        scope = replace(scope, tip=workspace.require_repo().commit_id("HEAD")) if restore and scope.tip else scope
     live = workspace.snapshot()
-    found = describe(workspace, live, _inspect(workspace, live, scope), scope)
+    breaches = _inspect(workspace, live, scope)
+    if restore and scope.tip:
+        # What was restored lies past the range, where only the work tree shows it.
+        losses = [breach for breach in breaches if breach.finding.code in LOSS_CODES]
+        versions = Versions(workspace.require_repo(), workspace.blobs, live)
+        breaches = [breach for breach in breaches if breach.finding.code not in LOSS_CODES]
+        breaches += still_standing(versions, losses, live, "HEAD")
+    found = describe(workspace, live, breaches, scope)
     found += [finding for finding in written.findings if finding.code in ("not-fixed", "detached", "recovered")]
     is_ok = not any(finding.level == "error" for finding in found)
     return CheckResult(written.run, dry_run, written.changes, (), tuple(found), written.captured, is_ok)
