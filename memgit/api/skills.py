@@ -59,7 +59,10 @@ class Skills:
 
     @explains_os_errors
     def record(self, name: str, event: str = "use", *, dry_run: bool = False) -> Result:
-        """Count a `view`, `use`, `success` or `patch`. Only reviving a stale skill makes a commit."""
+        """Count a `view`, `use`, `success` or `patch`. Only reviving a stale skill makes a commit.
+
+        `confirm` is the success of a use that was counted already.
+        """
         if event not in EVENTS:
             raise UsageError("bad-event", f"{event!r} is not an event", f"use one of {', '.join(EVENTS)}")
         return self._run(lambda plan, library: plan_record(plan, library, name, event), dry_run).result

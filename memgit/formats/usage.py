@@ -19,6 +19,7 @@ EVENTS = {
     "view": (("view_count", "last_viewed_at"),),
     "use": (_USE,),
     "success": (_USE, ("success_count", LAST_SUCCESS)),
+    "confirm": (("success_count", LAST_SUCCESS),),
     "patch": (("patch_count", "last_patched_at"),),
 }
 """The counters and times that each event moves."""

@@ -21,7 +21,7 @@ def plan_record(plan: Plan, library: Library, name: str, event: str) -> None:
         if skill.state == ARCHIVED:
             plan.report("archived", f"{name} is archived", level="note", fix=restore_hint(name))
     record = with_event(record, event, plan.now)
-    if event == "success" and record.get("state") == STALE:
+    if event in ("success", "confirm") and record.get("state") == STALE:
         plan_state(plan, library, name, record, f"revive skill {name}", "it was used with success", state=ACTIVE)
     else:
         usage.put(name, record)
