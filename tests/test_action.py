@@ -127,6 +127,13 @@ def test_an_entry_that_another_job_changed_meanwhile(runner, keep):
     assert (job.status, "plain text" in runner.published()) == ((0, True) if keep else (1, False))
 
 
+def test_a_judge_that_fails_fails_the_step(runner):
+    head = runner.remote.head
+    job = runner.run(judge="cmd:false")
+    assert (job.status, runner.remote.head) == (1, head)
+    assert "exited with status 1" in job.summary
+
+
 def test_push_false_leaves_the_remote_alone(runner):
     head = runner.remote.head
     job = runner.run(push="false")

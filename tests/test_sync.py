@@ -11,6 +11,8 @@ from datetime import date
 import pytest
 
 from memgit import Store
+from memgit.api import sync
+from memgit.formats.entries import entry_id
 from tests.support import AEON_MEMORY, MEMORY, TOKEN, Sandbox
 
 LOG = "memory/logs/2026-01-20.md"
@@ -101,26 +103,23 @@ SCENARIOS = {
     "add the same fact": (appended("- zsh\n"), appended("- zsh\n"), appended("- zsh\n")),
     "delete a log and append to it": ({OLD_LOG: None}, {OLD_LOG: f"{SECTION}\n{logged('b')}"}, None),
 }
+for name in ("delete a fact and append beside it", "delete a log and append to it"):
+    theirs, ours, expected = SCENARIOS[name]
+    SCENARIOS[f"{name}, the other way round"] = ours, theirs, expected
 
 
 @pytest.mark.parametrize("name", SCENARIOS)
-@pytest.mark.parametrize("is_mirrored", [False, True])
-def test_what_plain_git_cannot_merge(pair, name, is_mirrored):
+def test_what_plain_git_cannot_merge(pair, name):
     (first, second), (theirs, ours, expected) = pair, SCENARIOS[name]
-    first.commit(ours if is_mirrored else theirs, "first")
-    second.commit(theirs if is_mirrored else ours, "second")
+    first.commit(theirs, "first")
+    second.commit(ours, "second")
     if expected is None:
         first.ok("sync")
         assert "1 conflict with origin/main" in second.refused("sync")
         assert remote_of(first).head == first.head
-        return
-    converge(first, second)
-    for path, text in expected.items():
-        assert (
-            sorted(first.read(path).split("\n")) == sorted(text.split("\n"))
-            if is_mirrored
-            else first.read(path) == text
-        )
+    else:
+        converge(first, second)
+        assert {path: first.read(path) for path in expected} == expected
 
 
 def test_local_commits_are_replayed_with_their_authors_and_trailers(pair):
@@ -135,21 +134,34 @@ def test_local_commits_are_replayed_with_their_authors_and_trailers(pair):
     assert second.ok("sync").out == "origin/main: up to date\n"
 
 
+def test_blame_and_undo_work_on_commits_that_were_replayed(pair):
+    first, second = pair
+    first.ok("add", "The shell is zsh")
+    second.ok("add", "The editor is vim", "--source", "logs/2025-11-03#digest")
+    set_size(second, 5000)
+    second.ok("undo", "HEAD")
+    converge(first, second)
+    (entry,) = first.json("blame", "editor is vim")["entries"]
+    assert (entry["history"][0]["op"], entry["origins"][0]["ref"]) == ("add", "logs/2025-11-03#digest")
+    assert first.trailers("Memory-Undoes") == [first.git("rev-parse", "HEAD^")]
+    first.ok("undo", entry["history"][0]["commit"])
+    assert first.texts()[-1] == "The shell is zsh"
+
+
 def test_a_conflict_shows_both_sides_and_leaves_everything_usable(pair):
     first, second = pair
     set_size(first, 3000)
     set_size(second, 5000)
     first.ok("sync")
+    was, local, remote = (entry_id(f"Digests stay under {size} characters") for size in (4000, 5000, 3000))
     assert second.refused("sync") == (
         "error: 1 conflict with origin/main; nothing was merged or pushed\n"
         f"  {MEMORY}:5\n"
-        "    was     m_WAS  Digests stay under 4000 characters\n"
-        "    local   m_LOCAL  Digests stay under 5000 characters  (no source)\n"
-        "    remote  m_REMOTE  Digests stay under 3000 characters  (no source)\n"
+        f"    was     {was}  Digests stay under 4000 characters\n"
+        f"    local   {local}  Digests stay under 5000 characters  (no source)\n"
+        f"    remote  {remote}  Digests stay under 3000 characters  (no source)\n"
         "hint: settle them all with `memgit sync --keep local`, `--keep remote` or `--keep both`\n"
-    ).replace("m_WAS", second.trailers("Memory-Replaces")[0]).replace(
-        "m_LOCAL", second.trailers("Memory-Entry")[0]
-    ).replace("m_REMOTE", first.trailers("Memory-Entry")[0])
+    )
     second.ok("add", "The editor is vim")
 
 
@@ -254,6 +266,14 @@ def test_the_other_sides_flush_does_not_bring_back_what_was_forgotten(flushed, s
     flushed[side].ok("forget", "plain text")
     converge(*flushed)
     assert "plain text" not in flushed[0].read()
+
+
+@pytest.mark.parametrize("side", [0, 1])
+def test_a_bullet_that_both_promoted_stays_where_one_side_moved_it(flushed, side):
+    line = "- The relay wants plain text [source: logs/2026-01-20#digest]\n"
+    flushed[side].commit({MEMORY: flushed[side].read().replace(line, ""), TOPIC: line})
+    converge(*flushed)
+    assert [e["path"] for e in flushed[0].json("list")["entries"] if "plain text" in e["text"]] == [TOPIC]
 
 
 def test_a_retracted_claim_does_not_come_back(pair):
@@ -489,8 +509,6 @@ def test_an_interrupted_sync_is_finished_or_taken_back(pair, before, how):
 
 
 def test_an_append_during_the_merge_survives(pair, monkeypatch):
-    from memgit.api import sync
-
     first, second = pair
     first.commit(appended("- zsh\n"))
     first.ok("sync")

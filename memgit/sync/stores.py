@@ -134,17 +134,26 @@ class StoreMerge:
             self._edit(other, new, None)
 
     def _drop_twins(self) -> None:
-        """A fact that each side put in another file stays where the remote has it, with both sides' tags."""
+        """A fact that each side put in another file stays in one, with both sides' tags."""
         base, remote, local = (self._entries(side) for side in Three._fields)
         shared = {(e.path, e.id) for e in base} | ({(e.path, e.id) for e in remote} & {(e.path, e.id) for e in local})
         theirs = {entry.id: entry for entry in remote if (entry.path, entry.id) not in shared}
         for entry in local:
             twin = theirs.get(entry.id)
-            if twin and (entry.path, entry.id) not in shared and _may_stand_for(twin, entry, self.stores.base):
-                self._edit("local", entry, None)
-                if set(entry.sources) - set(twin.sources):
-                    tags = list(dict.fromkeys([*twin.sources, *entry.sources]))
-                    self._edit("remote", twin, format_entry(twin.text, twin.kind, tags, marker_of(twin.raw)))
+            if not twin or (entry.path, entry.id) in shared:
+                continue
+            is_hot = [self.stores.base.role(found.path) is Role.HOT for found in (twin, entry)]
+            shares_source = bool(set(twin.sources) & set(entry.sources))
+            # Short text means another thing in another file, and two hot files may belong to two agents.
+            if all(is_hot) or (needs_context(entry.text) and not shares_source):
+                continue
+            # If both flushes promoted it and one has moved it to a topic since, the move holds.
+            copies = [("remote", twin), ("local", entry)]
+            (side, kept), (other, dropped) = copies[::-1] if shares_source and is_hot[0] else copies
+            self._edit(other, dropped, None)
+            if set(dropped.sources) - set(kept.sources):
+                tags = list(dict.fromkeys([*kept.sources, *dropped.sources]))
+                self._edit(side, kept, format_entry(kept.text, kept.kind, tags, marker_of(kept.raw)))
 
 
 def reopen_unflushed(stores: Three[Snapshot], merged: Snapshot, paths: Collection[str]) -> Writes:
@@ -176,9 +185,3 @@ def _moves(base: Sequence[Entry], side: Sequence[Entry]) -> Iterator[tuple[Entry
         deltas = diff_entries(*([entry for entry in entries if entry.path == path] for entries in (base, side)))
         reworded = {delta.old for delta in deltas if delta.action is Action.EDITED}
         yield from ((entry, arrived[entry.id]) for entry in left if entry.path == path and entry not in reworded)
-
-
-def _may_stand_for(twin: Entry, entry: Entry, store: Snapshot) -> bool:
-    """Short text means another thing in another file, and hot files may each belong to another agent."""
-    is_hot = [store.role(found.path) is Role.HOT for found in (twin, entry)]
-    return twin.path != entry.path and not all(is_hot) and not needs_context(entry.text)
