@@ -5,6 +5,8 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 
+from memgit.patterns import lazy_pattern
+
 HIDDEN = "[secret hidden]"
 
 # Each shape lists the lower-case words that must occur, so most text compiles no pattern at all.
@@ -81,7 +83,7 @@ _NAMED: tuple[tuple[str, tuple[str, ...], str, int, bool], ...] = (
     ("credential in a URL", ("token=", "key="), r"[?&](?:token|key)=(?!0x)(?P<value>[\w.~+/=-]{20,400})", 20, True),
 )
 # Variables, placeholders, paths, links, dates, versions, addresses, calls, lengths and the names of algorithms.
-_NOT_A_VALUE = re.compile(
+_NOT_A_VALUE = lazy_pattern(
     r"(?:\$[A-Za-z]+(?:_\w+)*|\$[A-Z0-9_]+|\$?[<{%(\[].*|[~.]{0,2}/[a-z0-9_.-]+(?:/[\w.-]*)*|\w+://.*"
     r"|[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+|\d{4}-\d\d-\d\d.*|v?\d+(?:\.\d+)+|0x[0-9a-fA-F]{40}"
     r"|[\w.-]*/[\w/.-]+\.[a-z]{2,5}(?::\d+)?|[a-z0-9_.-]+\.[a-z]{2,5}(?::\d+)?|[a-z_.]+[(\[].*|\d{1,4}[-+][a-z-]+"

@@ -1,7 +1,7 @@
 from datetime import date
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memgit.errors import RefusedError
@@ -11,6 +11,7 @@ from memgit.formats.blocks import Dialect
 from memgit.formats.document import parse_document
 from memgit.formats.entries import entry_id
 from memgit.formats.logs import Log, split_sections
+from memgit.formats.outline import parse_fully, scan_plain
 from memgit.formats.placement import add_entry
 from memgit.formats.refs import split_tags
 from memgit.formats.watermark import fingerprint
@@ -75,6 +76,16 @@ def test_adding_an_entry_disturbs_no_other(data, section):
     else:
         assert [e.id for e in after.entries if e.text != "fresh fact"] == [e.id for e in before.entries]
         assert len(after.entries) == len(before.entries) + 1
+
+
+PLAIN = ["", "", "# T", "## U v", "- a", "* **b**", "+ `c`", "  d", "  - e", "     f", "    - g", "h", "| i |", "3 j"]
+
+
+@settings(max_examples=1000)
+@given(st.lists(st.sampled_from(PLAIN * 4 + PIECES) | st.text("-*#`1. a_~", max_size=5), max_size=8))
+def test_the_quick_scan_agrees_with_markdown_it_wherever_it_answers(lines):
+    assert scan_plain(lines) in (None, list(parse_fully(lines, "f.md")))
+    assert scan_plain(PLAIN) is not None
 
 
 def test_entries_and_structure_are_told_apart():

@@ -1,5 +1,6 @@
 """The top-level command: which commands there are, and how a failure ends."""
 
+import gc
 import io
 import os
 import signal
@@ -97,9 +98,14 @@ def invoke(args: Sequence[str], session: Session) -> int:
 
 
 def run() -> NoReturn:
+    # A command makes many small objects and few cycles, so the collector need seldom look.
+    gc.set_threshold(50_000)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
     # As an exception, so that a run is taken back and child processes end.
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
-    sys.exit(invoke(sys.argv[1:], Session(os.environ)))
+    status = invoke(sys.argv[1:], Session(os.environ))
+    # Spares the interpreter a last walk over objects that are about to go anyway.
+    gc.freeze()
+    sys.exit(status)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from memgit.patterns import lazy_pattern
 from memgit.secrets import find_secrets, hide_secrets
 
 if TYPE_CHECKING:
@@ -18,9 +19,9 @@ if TYPE_CHECKING:
     from memgit.errors import MemgitError
     from memgit.model import Change, Finding, Result
 
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+_CONTROL = lazy_pattern(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 # A CI runner obeys these when they open a line of a job's output.
-_RUNNER_COMMAND = re.compile(r"^(\s*):(?=:[\w-]+.*::)|#(?=#\[\w)", re.MULTILINE)
+_RUNNER_COMMAND = lazy_pattern(r"^(\s*):(?=:[\w-]+.*::)|#(?=#\[\w)", re.MULTILINE)
 _LEVEL_COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
 
 

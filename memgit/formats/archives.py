@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 from memgit.formats.logs import Log, log_day
 from memgit.formats.text import append_text, decode, split_lines
+from memgit.patterns import lazy_pattern
 
-_MARKER = re.compile(r"<!-- ([^\s/][^\n/]*\.md) -->\s*", re.IGNORECASE)
+_MARKER = lazy_pattern(r"<!-- ([^\s/][^\n/]*\.md) -->\s*", re.IGNORECASE)
 
 
 def split_archive(path: str, text: str) -> list[Log]:

@@ -10,15 +10,16 @@ from functools import lru_cache
 
 from memgit.formats.refs import format_tags, split_tags
 from memgit.model import Entry, Kind
+from memgit.patterns import lazy_pattern
 
-MARKER = re.compile(r"(?P<indent>[ \t]*)(?P<marker>[-*+]|\d{1,9}[.)])(?:[ \t\xa0]+|$)")
-FENCE = re.compile(r"[ \t]*(```|~~~)")
-ENTRY_ID = re.compile(r"m[0-9a-f]{10}")
-CATEGORY = re.compile(r"(?:fact|pref|env|task|tmp|rule|meta|proj|rel)(?::[^\[\]\n]+)?", re.IGNORECASE)
+MARKER = lazy_pattern(r"(?P<indent>[ \t]*)(?P<marker>[-*+]|\d{1,9}[.)])(?:[ \t\xa0]+|$)")
+FENCE = lazy_pattern(r"[ \t]*(```|~~~)")
+ENTRY_ID = lazy_pattern(r"m[0-9a-f]{10}")
+CATEGORY = lazy_pattern(r"(?:fact|pref|env|task|tmp|rule|meta|proj|rel)(?::[^\[\]\n]+)?", re.IGNORECASE)
 
-_DATE_STAMP = re.compile(r"\[(\d{4})[-/.](\d\d?)[-/.](\d\d?)\][ \t]*")
-_LABEL = re.compile(r"\[([^\[\]\n]{1,300})\](?!\()[ \t]*")
-_PIPE = re.compile(r"(?<!\\)\|")
+_DATE_STAMP = lazy_pattern(r"\[(\d{4})[-/.](\d\d?)[-/.](\d\d?)\][ \t]*")
+_LABEL = lazy_pattern(r"\[([^\[\]\n]{1,300})\](?!\()[ \t]*")
+_PIPE = lazy_pattern(r"(?<!\\)\|")
 
 
 @dataclass(frozen=True)

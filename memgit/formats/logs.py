@@ -5,21 +5,22 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
+from typing import NamedTuple
 
 from memgit.formats.refs import LogRef
+from memgit.patterns import lazy_pattern
 
 FLUSH_SLUG = "memory-flush"
-HEADING = re.compile(r"(#{1,6})\s+(.*)")
+HEADING = lazy_pattern(r"(#{1,6})\s+(.*)")
 
-_NAME = re.compile(r"(\D*)(\d{4})[-_.]?(\d\d|\d(?=[-_.]))[-_.]?(\d\d|(?<=[-_.])\d)(?!\d)(.*)\.md", re.IGNORECASE)
-_SKILL_NAME = re.compile(r"[a-z][a-z0-9_-]*")
-_DAY_OR_TIME = re.compile(r"\d{4}-\d\d-\d\d(?:T\S+)?|\b\d\d?:\d\d(?::\d\d)?(?: ?(?:[AP]M|UTC|Z)\b)?")
-_AFTER_NAME = re.compile(r"\s[-|·]+\s|[—–(（:：]")
-_FENCE = re.compile(r"(`{3,}|~{3,})([^`]*)")
+_NAME = lazy_pattern(r"(\D*)(\d{4})[-_.]?(\d\d|\d(?=[-_.]))[-_.]?(\d\d|(?<=[-_.])\d)(?!\d)(.*)\.md", re.IGNORECASE)
+_SKILL_NAME = lazy_pattern(r"[a-z][a-z0-9_-]*")
+_DAY_OR_TIME = lazy_pattern(r"\d{4}-\d\d-\d\d(?:T\S+)?|\b\d\d?:\d\d(?::\d\d)?(?: ?(?:[AP]M|UTC|Z)\b)?")
+_AFTER_NAME = lazy_pattern(r"\s[-|·]+\s|[—–(（:：]")
+_FENCE = lazy_pattern(r"(`{3,}|~{3,})([^`]*)")
 
 
-@dataclass(frozen=True)
-class Log:
+class Log(NamedTuple):
     """One daily log. `file` is its own name; `path` is where the text was found, from `line` on."""
 
     day: date

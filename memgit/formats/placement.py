@@ -9,8 +9,9 @@ from memgit.formats.document import Document
 from memgit.formats.entries import format_entry, format_row, marker_of, read_stamp, split_cells
 from memgit.formats.logs import slugify
 from memgit.model import Entry, Kind
+from memgit.patterns import lazy_pattern
 
-_ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
+_ISO_DAY = lazy_pattern(r"\d{4}-\d\d-\d\d")
 
 
 def find_heading(document: Document, title: str, *, loosely: bool = False) -> Block | None:

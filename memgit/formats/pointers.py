@@ -1,11 +1,12 @@
 """Pointers: the links and backticked paths by which one memory file names another."""
 
 import posixpath
-import re
 from urllib.parse import unquote
 
-_LINK = re.compile(r"\]\(<?([^()<>\s]{1,300})>?(?:\s+\"[^\"]*\")?\)|\((/[^()\s]{1,300}\.md)\)")
-_PATH = re.compile(r"`((?:[\w.-]+/)*[\w.-]+\.[A-Za-z]\w{0,5})`|(?<![\w/.`(-])((?:[\w-]+/)+[\w.-]+\.md)\b")
+from memgit.patterns import lazy_pattern
+
+_LINK = lazy_pattern(r"\]\(<?([^()<>\s]{1,300})>?(?:\s+\"[^\"]*\")?\)|\((/[^()\s]{1,300}\.md)\)")
+_PATH = lazy_pattern(r"`((?:[\w.-]+/)*[\w.-]+\.[A-Za-z]\w{0,5})`|(?<![\w/.`(-])((?:[\w-]+/)+[\w.-]+\.md)\b")
 
 
 def find_pointers(text: str) -> list[str]:

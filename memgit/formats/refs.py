@@ -6,16 +6,17 @@ from dataclasses import dataclass
 from datetime import date
 
 from memgit.errors import UsageError
+from memgit.patterns import lazy_pattern
 
-_LOG = re.compile(
+_LOG = lazy_pattern(
     r"(?:\./)?(?:(?:memory/)?logs|memory|episodes)/(?P<name>\d{4}-\d\d-\d\d[^\s#/\[\]]*?)(?:\.md)?"
     r"#(?P<slug>[\w-]+)(?: ?[（(][^()（）\[\]\n]{1,20}[)）])?"
 )
-_RECALL = re.compile(r"(?:memories/)?recall/(?P<name>[^\s/\[\]]+?)(?:\.md)?", re.IGNORECASE)
-_OUTSIDE = re.compile(r"sha256:[0-9a-f]{64}|(?!sha256:)[a-z][a-z0-9_-]*:[^\s\[\]|`]{1,500}")
+_RECALL = lazy_pattern(r"(?:memories/)?recall/(?P<name>[^\s/\[\]]+?)(?:\.md)?", re.IGNORECASE)
+_OUTSIDE = lazy_pattern(r"sha256:[0-9a-f]{64}|(?!sha256:)[a-z][a-z0-9_-]*:[^\s\[\]|`]{1,500}")
 # A code span is matched first so that a tag quoted in one stays text.
-_TAG = re.compile(r"`[^`\n]*`|\s{0,40}\[sources?[:：]\s*(?P<refs>[^\[\]]{1,2000})\](?!\()", re.IGNORECASE)
-_BETWEEN_REFS = re.compile(r"[,;]\s+|[，、]\s*|[,;](?=(?:memory/)?logs/)")
+_TAG = lazy_pattern(r"`[^`\n]*`|\s{0,40}\[sources?[:：]\s*(?P<refs>[^\[\]]{1,2000})\](?!\()", re.IGNORECASE)
+_BETWEEN_REFS = lazy_pattern(r"[,;]\s+|[，、]\s*|[,;](?=(?:memory/)?logs/)")
 
 
 @dataclass(frozen=True)

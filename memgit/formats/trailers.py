@@ -4,6 +4,8 @@ import json
 import re
 from collections.abc import Iterable, Mapping
 
+from memgit.patterns import lazy_pattern
+
 OP = "Memory-Op"
 ENTRY = "Memory-Entry"
 REPLACES = "Memory-Replaces"
@@ -18,9 +20,9 @@ ACTOR = "Memory-Actor"
 JUDGE = "Memory-Judge"
 RUN = "Memory-Run"
 
-_TRAILER = re.compile(r"([A-Za-z][A-Za-z0-9-]*):[ \t]*(.*)")
+_TRAILER = lazy_pattern(r"([A-Za-z][A-Za-z0-9-]*):[ \t]*(.*)")
 # Forges act on these wherever they stand in a message: they skip CI, close issues and notify people.
-_DIRECTIVE = re.compile(
+_DIRECTIVE = lazy_pattern(
     r"\[(?=(?:skip[ _-]\w+|\w+[ _-]skip|no[ _-]ci)\])|(?<![\w/])@(?=\w)"
     r"|(?P<verb>\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)):?\s+(?=[\w./-]{0,80}#\d|https?://|GH-\d)",
     re.IGNORECASE,

@@ -4,18 +4,18 @@ import hashlib
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from datetime import date
+from typing import NamedTuple
 
 from memgit.formats.document import Document
 from memgit.formats.logs import FLUSH_SLUG, HEADING
 from memgit.model import Kind
+from memgit.patterns import lazy_pattern
 
-_DATE_LINE = re.compile(r"^\*Last consolidated:(.*)\*[ \t]*$", re.IGNORECASE | re.MULTILINE)
+_DATE_LINE = lazy_pattern(r"^\*Last consolidated:(.*)\*[ \t]*$", re.IGNORECASE | re.MULTILINE)
 
 
-@dataclass(frozen=True)
-class Watermark:
+class Watermark(NamedTuple):
     """`seen` maps a log's file name to its fingerprint; None if the state has no such record."""
 
     day: date

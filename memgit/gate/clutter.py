@@ -11,13 +11,14 @@ from memgit.formats.entries import read_stamp
 from memgit.gate.review import Fault
 from memgit.layouts import ENTRY_ROLES, Role
 from memgit.model import Entry, Finding, Kind
+from memgit.patterns import lazy_pattern
 from memgit.plan import quoted
 from memgit.snapshot import Snapshot
 
 TIDY_ROLES = (*ENTRY_ROLES, Role.INDEX)
 _MIN_WORDS_ACROSS_SECTIONS = 4
-_NAMED_FILE = re.compile(r"(?<![\w.%+-])[\w.%+-]+\.md\b|(?<=[(/<])[^()/<>\n]{1,200}\.md\b", re.IGNORECASE)
-_WIKI_LINK = re.compile(r"\[\[([^\[\]|#\n]{1,200})")
+_NAMED_FILE = lazy_pattern(r"(?<![\w.%+-])[\w.%+-]+\.md\b|(?<=[(/<])[^()/<>\n]{1,200}\.md\b", re.IGNORECASE)
+_WIKI_LINK = lazy_pattern(r"\[\[([^\[\]|#\n]{1,200})")
 
 
 def find_duplicates(snapshot: Snapshot, paths: Iterable[str]) -> Iterator[Fault]:

@@ -1,18 +1,18 @@
 """Text that an agent would wrongly take for memory: conflict markers, and claims that were retracted."""
 
-import re
 from collections.abc import Iterable, Iterator
 
 from memgit.formats.blocks import Dialect
 from memgit.gate.review import Fault, Review, only_new
 from memgit.layouts import ENTRY_ROLES, Role
 from memgit.model import Entry, Finding
+from memgit.patterns import lazy_pattern
 from memgit.plan import quoted
 from memgit.retractions import read_retractions, restates
 from memgit.snapshot import Snapshot
 
-_MARKER = re.compile(r"(?:<{7}|\|{7}|>{7})(?: .*)?|={7}")
-_FENCE = re.compile(r"```|~~~")
+_MARKER = lazy_pattern(r"(?:<{7}|\|{7}|>{7})(?: .*)?|={7}")
+_FENCE = lazy_pattern(r"```|~~~")
 
 
 def check_conflict_markers(review: Review) -> Iterator[Finding]:

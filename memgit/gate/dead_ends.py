@@ -1,7 +1,6 @@
 """Pointers that lead nowhere. A path that this repository never held may belong to another, and is left alone."""
 
 import posixpath
-import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -12,10 +11,11 @@ from memgit.formats.pointers import find_pointers, pointer_targets
 from memgit.gate.clutter import TIDY_ROLES
 from memgit.layouts import Role
 from memgit.model import Entry, Finding
+from memgit.patterns import lazy_pattern
 from memgit.snapshot import Snapshot
 
-_CODE_SPAN = re.compile(r"`[^`\n]*`")
-_PLACEHOLDER = re.compile(r"YYYY|[*{}$<>]|\.\.\.")
+_CODE_SPAN = lazy_pattern(r"`[^`\n]*`")
+_PLACEHOLDER = lazy_pattern(r"YYYY|[*{}$<>]|\.\.\.")
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,9 @@ from memgit.gate.damage import marker_lines
 from memgit.gate.leaks import secret_lines
 from memgit.gate.review import Review, count_lines
 from memgit.layouts import Role
+from memgit.patterns import lazy_pattern
 
-_MARKUP = re.compile(r"^(?:(?:[-*+]|#{1,6})\s+)?(?:\[[ xX]\]\s+)?|\*\*|`|^[-=*_|:\s]+$")
+_MARKUP = lazy_pattern(r"^(?:(?:[-*+]|#{1,6})\s+)?(?:\[[ xX]\]\s+)?|\*\*|`|^[-=*_|:\s]+$")
 
 
 def lost_lines(review: Review, path: str) -> Counter[str]:

@@ -11,14 +11,15 @@ from memgit.gate.remedies import has_new_text, restore_by_merging, restore_from
 from memgit.gate.review import Review
 from memgit.layouts import Role
 from memgit.model import Entry, Finding, counted
+from memgit.patterns import lazy_pattern
 from memgit.plan import quoted
 from memgit.secrets import find_secrets
 from memgit.snapshot import Snapshot
 
 LOSS_CODES = ("log-deleted", "log-rewritten", "mass-loss", "protected-removed", "read-only")
 _FOLDER_ROLES = (Role.TOPIC, Role.RECALL, Role.SKILL)
-_PROTECTED_LABEL = re.compile(r"\[(?:rule|meta)", re.IGNORECASE)
-_HIDES_LINES = re.compile(r"<!--|```|~~~|^(?:---|===)")
+_PROTECTED_LABEL = lazy_pattern(r"\[(?:rule|meta)", re.IGNORECASE)
+_HIDES_LINES = lazy_pattern(r"<!--|```|~~~|^(?:---|===)")
 
 
 def check_logs(review: Review) -> Iterator[Finding]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 from subprocess import PIPE
@@ -20,8 +19,7 @@ class FileChange(NamedTuple):
     new: str | None
 
 
-@dataclass(frozen=True)
-class Commit:
+class Commit(NamedTuple):
     """`day` is when it was written; `landed` is when it was committed, which a rebase moves."""
 
     id: str

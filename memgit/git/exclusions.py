@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
 
 from memgit.git.repo import Repo
+from memgit.patterns import lazy_pattern
 
 # What Hermes and HappyHerd keep beside their memory.
 _HOST_FILES = (
@@ -12,7 +13,7 @@ _HOST_FILES = (
     *("cache/", "config.yaml", "state.db*", "sessions/", "logs/", "backups/", "state-snapshots/", "checkpoints/"),
     *("profiles/", "hermes-agent/", "*.key", "*.pem"),
 )
-_USUAL_FILES = re.compile(r"\.git[a-z]+|[A-Z]+(?:\.md)?")
+_USUAL_FILES = lazy_pattern(r"\.git[a-z]+|[A-Z]+(?:\.md)?")
 
 
 def ensure_exclusions(

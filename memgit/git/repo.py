@@ -111,7 +111,9 @@ class Repo:
         if "\0" in revision:
             return None
         spec = f"{revision}^{{commit}}"
-        return self.text("rev-parse", "--verify", "-q", "--end-of-options", spec, ok=(0, 1, 128)) or None
+        found = self.text("rev-parse", "--verify", "-q", "--end-of-options", spec, ok=(0, 1, 128))
+        # A range or a negation prints something too.
+        return found if found.isalnum() else None
 
     def require_commit(self, revision: str) -> str:
         if commit := self.commit_id(revision):

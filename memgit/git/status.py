@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from memgit.git.objects import Leaf
 from memgit.git.repo import Repo
@@ -22,8 +23,7 @@ class Dirty:
         return self.is_unstaged and self.index not in (None, self.head)
 
 
-@dataclass(frozen=True)
-class TreeStatus:
+class TreeStatus(NamedTuple):
     head: str | None
     branch: str | None
     dirty: Mapping[str, Dirty]

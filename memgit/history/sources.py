@@ -15,7 +15,7 @@ from memgit.layouts import Role
 from memgit.snapshot import Snapshot
 
 _NEARBY_DAYS = 3
-_MAX_WALKS = 6
+_MAX_WALKS = 2
 
 
 @dataclass(frozen=True)

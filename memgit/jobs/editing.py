@@ -27,13 +27,14 @@ from memgit.jobs.topics import register_topics
 from memgit.layouts import ENTRY_ROLES, Role
 from memgit.meaning.relations import Relation
 from memgit.model import Entry, Kind
+from memgit.patterns import lazy_pattern
 from memgit.plan import Plan, quoted, saved, saved_state
 from memgit.retractions import RETRACTED, restates
 from memgit.secrets import hide_secrets
 from memgit.snapshot import Snapshot
 
 _DEFAULT_SECTION = "Notes"
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff]")
+_CONTROL = lazy_pattern(r"[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff]")
 
 
 def clean_text(text: str, what: str = "text") -> str:
@@ -60,7 +61,8 @@ def plan_add(
     document = plan.snapshot.document(target_file(plan.snapshot, file))
     kind = kind_for(document, text)
     text = stamp_text(plan, document, _without_marker(text, kind), category)
-    if twin := find_twin(document.entries if file else plan.snapshot.entries(), text):
+    near = _entries_near(plan.snapshot, text)
+    if twin := find_twin(document.entries if file else near, text):
         plan.report("duplicate", f"already stored as {twin.id}", level="note", path=twin.path, line=twin.line)
         return twin
     if section and document.dialect is not Dialect.MARKDOWN:
@@ -69,7 +71,7 @@ def plan_add(
         section = _DEFAULT_SECTION
     changed = add_entry(document, text, kind, sources, section=section and " ".join(section.split()))
     entry = added_entry(document, changed)
-    _report_relatives(plan, text)
+    _report_relatives(plan, text, near)
     writes = saved(changed)
     if plan.snapshot.read(document.path) is None:
         writes |= register_topics(plan.snapshot, {document.path: ""})
@@ -120,9 +122,22 @@ def plan_forget(plan: Plan, selection: Selection, *, reason: str, protected: boo
     return _report_copies(plan, gone) if retract else []
 
 
-def _report_relatives(plan: Plan, text: str) -> None:
+def _entries_near(snapshot: Snapshot, text: str) -> list[Entry]:
+    """Parsing is most of what `add` costs, so skip each topic file where no entry has most of the words."""
+    words = {word[:5] for word in re.findall(r"[a-z]{4,}", read_stamp(text).body.lower())}
+
+    def may_hold(path: str) -> bool:
+        content = snapshot.text(path).lower()
+        parts = [content] if "\n" in text else re.split(r"\n(?=[-*+] |[|\n])", content)
+        return any(sum(map(part.__contains__, words)) * 2 >= len(words) + bool(words) for part in parts)
+
+    paths = [*snapshot.paths(Role.HOT), *filter(may_hold, snapshot.paths(Role.TOPIC))]
+    return [entry for path in paths for entry in snapshot.document(path).entries]
+
+
+def _report_relatives(plan: Plan, text: str, near: Sequence[Entry]) -> None:
     """Likeness only names other entries here. It never merges or overwrites one."""
-    for other, found in related_to(text, plan.snapshot.entries())[:3]:
+    for other, found in related_to(text, near)[:3]:
         verb = {Relation.CONFLICT: "may contradict", Relation.REFINES: "adds to"}.get(found.relation, "may repeat")
         fix = "`memgit resolve` weighs the evidence" if found.relation is Relation.CONFLICT else None
         message = f"this {verb} {other.id} {quoted(other.text, 80)}"

@@ -8,9 +8,10 @@ from memgit.formats.logs import FLUSH_SLUG, slugify
 from memgit.formats.refs import LogRef
 from memgit.formats.text import append_text
 from memgit.layouts import Role
+from memgit.patterns import lazy_pattern
 from memgit.plan import Plan, quoted
 
-_LABELLED = re.compile(r"\**[A-Z][\w ]{1,30}\**:")
+_LABELLED = lazy_pattern(r"\**[A-Z][\w ]{1,30}\**:")
 
 
 def plan_note(plan: Plan, slug: str, text: str) -> str:

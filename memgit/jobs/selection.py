@@ -8,10 +8,11 @@ from memgit.errors import NotFoundError, RefusedError, UsageError, listing
 from memgit.formats.entries import ENTRY_ID, FENCE, child_spans
 from memgit.layouts import ENTRY_ROLES, Role
 from memgit.model import Entry, Kind
+from memgit.patterns import lazy_pattern
 from memgit.plan import quoted
 from memgit.snapshot import Snapshot
 
-_PLACE = re.compile(r"(.+\.(?:md|jsonl)):(\d{1,9})", re.IGNORECASE)
+_PLACE = lazy_pattern(r"(.+\.(?:md|jsonl)):(\d{1,9})", re.IGNORECASE)
 _WRAP_CHARS = 60
 _OTHER_ROLES = (Role.READ_ONLY, Role.OBSERVATIONS, Role.RECALL, Role.SKILL)
 
