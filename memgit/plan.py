@@ -40,8 +40,8 @@ class Step:
     """Codes of gate rules that this step may break in the files it writes."""
     moves: Mapping[str, str] = field(default_factory=dict)
     """The old path of each file that only moved, by its new path. It keeps its mode."""
-    folder: tuple[str, str] | None = None
-    """The new and the old path of a folder that moves whole. What `writes` leave in it follows, uncommitted."""
+    folders: tuple[tuple[str, str], ...] = ()
+    """The new and the old path of each folder that moves whole. What `writes` leave in it follows, uncommitted."""
 
     def message(self, run: str, actor: str | None, allowed_secrets: Collection[str]) -> str:
         pairs = [
@@ -51,7 +51,7 @@ class Step:
             *((trailers.SOURCE, source) for source in self.sources),
             *([(trailers.REASON, self.reason)] if self.reason else []),
             *self.trailers,
-            *zip((trailers.MOVED_TO, trailers.MOVED_FROM), self.folder or (), strict=False),
+            *(pair for new, old in self.folders for pair in ((trailers.MOVED_TO, new), (trailers.MOVED_FROM, old))),
             *([(trailers.ACTOR, actor)] if actor else []),
             (trailers.RUN, run),
         ]
@@ -106,7 +106,7 @@ class Plan:
         trailers: Iterable[tuple[str, str]] = (),
         waives: Iterable[str] = (),
         moves: Mapping[str, str] | None = None,
-        folder: tuple[str, str] | None = None,
+        folders: Iterable[tuple[str, str]] = (),
     ) -> None:
         """Add a step, unless it would change nothing."""
         changed = {path: data for path, data in writes.items() if data != self.snapshot.read(path)}
@@ -114,7 +114,7 @@ class Plan:
             ids = (tuple(dict.fromkeys(values)) for values in (entries, replaces, sources))
             new, old, refs = ids
             step = Step(op, subject, changed, new, old, refs, reason, tuple(trailers), frozenset(waives), moves or {})
-            self.steps.append(replace(step, folder=folder))
+            self.steps.append(replace(step, folders=tuple(folders)))
             self.snapshot = self.snapshot.with_files(changed)
 
     def write_uncommitted(self, path: str, data: bytes) -> None:

@@ -131,7 +131,7 @@ class Skills:
         workspace = self._open()
 
         def planned(plan: Plan) -> tuple[T, Sequence[tuple[str, str]]]:
-            return job(plan, _library(workspace, plan)), [step.folder for step in plan.steps if step.folder]
+            return job(plan, _library(workspace, plan)), [folder for step in plan.steps for folder in step.folders]
 
         outcome = run_job(workspace, planned, dry_run=dry_run)
         value, moved = outcome.value

@@ -93,7 +93,7 @@ class Transaction:
         self._check_targets(status, start, swaps, base)
         index = {path: status.dirty[path].index if path in status.dirty else leaf for path, leaf in base.items()}
         pending = [PendingCommit(message, self._store(step, base, modes)) for step, message in commits]
-        folders = [step.folder for step, _ in commits if step.folder]
+        folders = [folder for step, _ in commits for folder in step.folders]
         journal = Journal(run, when, status.head, status.branch, base, index, pending, order_swaps(swaps), folders)
         return self.carry_out(journal, tree, carries_appends=carries_appends)
 

@@ -85,7 +85,7 @@ class Mover:
             library.usage.path: library.usage.render(),
         }
         subject, trailers = f"{verb} skill {skill.name}", [(SKILL_TRAILER, skill.name)]
-        plan.add(OP, subject, writes, reason=reason, trailers=trailers, moves=moves, folder=(target, skill.path))
+        plan.add(OP, subject, writes, reason=reason, trailers=trailers, moves=moves, folders=[(target, skill.path)])
         self._filled.add(target.casefold())
 
     def _free_place(self, skill: Skill) -> str:

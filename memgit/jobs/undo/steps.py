@@ -1,7 +1,8 @@
 """Turning the changes to undo into steps, or into one refusal that names what has changed since."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 
 from memgit.diff import DIFFED_ROLES, Delta, diff_entries
 from memgit.errors import RefusedError, listing
@@ -66,10 +67,7 @@ def _invert(plan: Plan, reversal: Reversal) -> list[Obstacle]:
             writes[path] = invert_file(path, current, before, after)
         except ChangedSinceError:
             obstacles.append(Obstacle(path, None, "it has changed since, in the same place"))
-    # What the change moved goes the other way: to where it came from.
-    origin, destination = (next(iter(found.get(key, ())), "") for key in (trailers.MOVED_FROM, trailers.MOVED_TO))
-    is_move = bool(origin and destination) and current.rule(f"{origin}/SKILL.md") is not None and not obstacles
-    moves = {p: destination + p[len(origin) :] for p in writes if is_move and p.startswith(f"{origin}/")}
+    moves, folders = _moves_back(found, writes, obstacles, current)
     subject = hide_secrets(reversal.message.partition("\n")[0]).removeprefix("memory: ")
     plan.add(
         "undo",
@@ -80,9 +78,21 @@ def _invert(plan: Plan, reversal: Reversal) -> list[Obstacle]:
         trailers=[(trailers.UNDOES, reversal.commit)] if reversal.commit else [],
         waives=_WAIVED,
         moves=moves,
-        folder=(origin, destination) if moves else None,
+        folders=folders,
     )
     return obstacles
+
+
+def _moves_back(
+    found: Mapping[str, Sequence[str]], paths: Iterable[str], obstacles: Sequence[Obstacle], current: Snapshot
+) -> tuple[dict[str, str], list[tuple[str, str]]]:
+    """Return the files and the folders that go back to where they came from, each as its new and its old path."""
+    blocked = {str(folder) for obstacle in obstacles for folder in PurePosixPath(obstacle.path).parents}
+    pairs = zip(found.get(trailers.MOVED_FROM, ()), found.get(trailers.MOVED_TO, ()), strict=False)
+    places = {old: new for old, new in pairs if current.rule(f"{old}/SKILL.md") and not {old, new} & blocked}
+    origins = {p: folder for p in paths for folder in map(str, PurePosixPath(p).parents) if folder in places}
+    moves = {path: places[origin] + path[len(origin) :] for path, origin in origins.items()}
+    return moves, [(origin, places[origin]) for origin in dict.fromkeys(origins.values())]
 
 
 def _exact_bytes(path: str, inverted: Snapshot, current: Snapshot, reversal: Reversal) -> dict[str, bytes | None]:
