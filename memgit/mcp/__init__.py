@@ -1,0 +1,1 @@
+"""The Model Context Protocol server. Only `server` needs the optional SDK."""

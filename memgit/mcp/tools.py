@@ -1,0 +1,225 @@
+"""The tools: what each takes, and the `Store` call that it makes.
+
+None of them overrides a safeguard. Protected entries, allowed secrets and the choice of a judge stay with the user.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from typing import Any
+
+from jsonschema import Draft202012Validator
+from jsonschema.exceptions import best_match
+
+from memgit.api.judging import Judging, request_for
+from memgit.api.store import Store
+from memgit.errors import UsageError
+from memgit.judges.protocol import answer_schema, split_batches
+from memgit.model import Result
+
+Schema = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Tool:
+    """`call` takes the store, and the arguments by name. A tool that `writes` also takes `dry_run`."""
+
+    name: str
+    description: str
+    call: Callable[..., Any]
+    required: Mapping[str, Schema]
+    optional: Mapping[str, Schema]
+    writes: bool = False
+    only_adds: bool = False
+
+    @property
+    def schema(self) -> dict[str, Any]:
+        dry_run = {"dry_run": _flag("Show what would change, and change nothing.")} if self.writes else {}
+        properties = {**self.required, **self.optional, **dry_run}
+        # A misspelt `sources` or `dry_run` must not be passed over.
+        return {"type": "object", "properties": properties, "required": [*self.required], "additionalProperties": False}
+
+    def run(self, store: Store, arguments: Mapping[str, Any]) -> Any:
+        given = {name: value for name, value in arguments.items() if value is not None}
+        if problem := best_match(Draft202012Validator(self.schema).iter_errors(given)):
+            place = ".".join(map(str, problem.absolute_path)) or "the arguments"
+            # Other messages quote the value, which may be a secret.
+            is_about_names = problem.validator in ("required", "additionalProperties")
+            what = problem.message if is_about_names else f"must have {problem.validator} {problem.validator_value}"
+            hint = f"{self.name} takes {', '.join(self.schema['properties'])}"
+            raise UsageError("usage", f"{place}: {what}; nothing changed", hint)
+        return self.call(store, **given)
+
+
+def _text(description: str) -> Schema:
+    return {"type": "string", "description": description}
+
+
+def _flag(description: str) -> Schema:
+    return {"type": "boolean", "description": description}
+
+
+def _count(description: str) -> Schema:
+    return {"type": "integer", "minimum": 1, "description": description}
+
+
+def _search(store: Store, query: str, limit: int = 10) -> Any:
+    return {"results": store.search(query, limit=int(limit))}
+
+
+def _source(store: Store, ref: str) -> Any:
+    return {"sections": store.source(ref)}
+
+
+def _blame(store: Store, target: str | None = None, at: str | None = None) -> Any:
+    return store.blame(target, at=at)
+
+
+def _flush(store: Store, topic: str | None = None, since: str | None = None, **options: Any) -> Any:
+    try:
+        day = date.fromisoformat(since) if since else None
+    except ValueError:
+        raise UsageError("usage", "since is not a date; nothing changed", "write it as 2026-01-05") from None
+    return _round(lambda judging, dry_run: store.flush(topic, since=day, judging=judging, dry_run=dry_run), **options)
+
+
+def _gc(store: Store, **options: Any) -> Any:
+    return _round(lambda judging, dry_run: store.gc(judging=judging, dry_run=dry_run), **options)
+
+
+def _round(
+    job: Callable[[Judging, bool], Result],
+    answers: Sequence[Any] | None = None,
+    batch: int = 1,
+    dry_run: bool = False,
+) -> Any:
+    """Without answers, change nothing while there is something to ask. With them, run, and ask what is left."""
+    if answers is not None:
+        result = job(Judging(answers={"answers": answers}), dry_run)
+    else:
+        result = job(Judging(_caller), True)
+        if not result.questions and not dry_run:
+            result = job(Judging(_caller), False)
+    batches = list(split_batches(result.questions))
+    result = replace(result, questions=(), findings=tuple(f for f in result.findings if f.code != "unanswered"))
+    reply = {"result": result, "open_questions": sum(map(len, batches))}
+    if not batches:
+        return reply
+    number = min(int(batch), len(batches))
+    request = request_for(batches[number - 1])
+    # The last instruction is for the command line.
+    request["instructions"][-1] = _HOW_TO_ANSWER
+    return {**reply, "batch": number, "batches": len(batches), "request": request}
+
+
+def _caller(request: Mapping[str, Any]) -> Any:
+    """Stands for the agent, who answers in a later call. A job asks nothing unless it has a judge."""
+    return {"answers": []}
+
+
+_HOW_TO_ANSWER = "Call this tool again with the same arguments, and the `answers` of your reply."
+_ROUND = (
+    " Call it without `answers` first: if there is anything to decide, it changes nothing and returns a `request` with"
+    " questions. Then call it with your `answers`. What you leave unanswered stays as it is."
+)
+_ROUND_ARGUMENTS = {
+    "answers": {**answer_schema()["properties"]["answers"], "description": "Answers to questions of any batch."},
+    "batch": _count("Which batch of the open questions to return. Default: 1."),
+}
+_ENTRY = _text("An entry's id, PATH:LINE, or a piece of text that only one entry has.")
+_SOURCES = {
+    "type": "array",
+    "items": {"type": "string"},
+    "description": "The evidence: a ref that `note` returned, such as logs/2026-01-05#deploy, or kind:value.",
+}
+
+TOOLS = (
+    Tool(
+        "search",
+        "Find entries and log sections by their words, best first. Search before you add.",
+        _search,
+        {"query": _text("Words to look for.")},
+        {"limit": _count("At most this many results. Default: 10.")},
+    ),
+    Tool(
+        "source",
+        "Read the evidence that a ref names, or the evidence behind an entry.",
+        _source,
+        {"ref": _text("A ref such as logs/2026-01-05#deploy, or an entry.")},
+        {},
+    ),
+    Tool(
+        "blame",
+        "Show when entries were written, each rewording, and the logs they came from.",
+        _blame,
+        {},
+        {"target": _text("An entry or a file. Default: the hot files."), "at": _text("As of a date or a commit.")},
+    ),
+    Tool(
+        "add",
+        "Remember one fact, with its evidence. An exact duplicate is skipped, and related entries are named.",
+        Store.add,
+        {"text": _text("The fact, in a sentence that stands alone.")},
+        {
+            "sources": _SOURCES,
+            "file": _text("A hot or topic file. Default: the main one."),
+            "section": _text("The heading to add it under, made if missing."),
+            "category": _text("Opens the entry with [DATE][CATEGORY], as in env or pref."),
+        },
+        writes=True,
+        only_adds=True,
+    ),
+    Tool(
+        "edit",
+        "Reword or correct an entry. The old wording stays in history.",
+        Store.edit,
+        {"entry": _ENTRY, "text": _text("The whole new text.")},
+        {"sources": _SOURCES},
+        writes=True,
+    ),
+    Tool(
+        "forget",
+        "Remove an entry. It stays in history.",
+        Store.forget,
+        {"entry": _ENTRY},
+        {"reason": _text("Why, for the commit."), "retract": _flag("It was never true, and must not come back.")},
+        writes=True,
+    ),
+    Tool(
+        "note",
+        "Append a section to today's log, and return its `ref`, which `add` and `edit` take as a source.",
+        Store.note,
+        {"slug": _text("One word that names the section, such as deploy."), "text": _text("What happened.")},
+        {},
+        writes=True,
+        only_adds=True,
+    ),
+    Tool(
+        "undo",
+        "Take back one change or one run, and keep the later ones.",
+        Store.undo,
+        {"target": _text("The `commit` of a change or the `run` of a result.")},
+        {"file": _text("Take back only what it did to this file.")},
+        writes=True,
+    ),
+    Tool(
+        "flush",
+        "Promote what recent logs taught into memory, rotate old logs, and hold the budget." + _ROUND,
+        _flush,
+        {},
+        {
+            **_ROUND_ARGUMENTS,
+            "topic": _text("Promote only what concerns this."),
+            "since": _text("Read logs from this day on, as in 2026-01-05."),
+        },
+        writes=True,
+    ),
+    Tool(
+        "gc",
+        "Review old entries, merge duplicates and bring memory within its budget." + _ROUND,
+        _gc,
+        {},
+        _ROUND_ARGUMENTS,
+        writes=True,
+    ),
+)
