@@ -1,0 +1,106 @@
+"""`memgit hook run`. No way out of here exits 2, which Claude Code would read as "block"."""
+
+# ruff: noqa: PTH109, PTH111
+
+import os
+import sys
+from collections.abc import Callable, Mapping, Sequence
+
+GIT_HOOKS = ("pre-commit", "commit-msg")
+HOSTS = ("claude-code", "hermes")
+INSIDE_VARIABLE = "MEMGIT_INSIDE"
+
+Check = Callable[[str, dict[str, str]], int]
+"""Checks what is staged in the store at a root, prints the findings, and returns an exit status."""
+
+_USAGE = "usage: memgit hook run pre-commit | commit-msg FILE | claude-code | hermes [--root DIR]..."
+
+
+def run_hook(words: Sequence[str], env: Mapping[str, str], check: Check) -> int:
+    """Return the exit status. Only a failed check and a usage error make it 1; any other trouble is a warning."""
+    if env.get(INSIDE_VARIABLE):
+        return 0
+    roots, arguments = _parse(words)
+    name = arguments[0] if arguments else ""
+    if name not in GIT_HOOKS + HOSTS or len(arguments) != 1 + (name == "commit-msg"):
+        sys.stderr.write(f"{_USAGE}\n")
+        return 1
+    try:
+        if name == "pre-commit":
+            return _check_commit(roots, env, check)
+        if name == "commit-msg":
+            _describe_commit(arguments[1], roots, env)
+        else:
+            _serve_host(name, roots, env)
+    except Exception as error:
+        from memgit.hooks.remarks import describe_failure
+
+        sys.stderr.write(f"memgit: the {name} hook failed: {describe_failure(error)}\n")
+        # A commit that could not be checked may hold a secret.
+        return int(name == "pre-commit")
+    return 0
+
+
+def _parse(words: Sequence[str]) -> tuple[list[str], list[str]]:
+    roots, arguments = [], []
+    rest = iter(words)
+    for word in rest:
+        if word in ("-C", "--root") or word.startswith("--root="):
+            root = word.partition("=")[2] or next(rest, ".")
+            roots.append(root)
+        elif word != "--json":
+            arguments.append(word)
+    return roots, arguments
+
+
+def _resolved(roots: Sequence[str]) -> list[str]:
+    return [os.path.realpath(os.path.expanduser(root)) for root in roots]
+
+
+def _top(env: Mapping[str, str]) -> str:
+    """Git runs hooks at the top of the work tree, but a person or a hook manager may not."""
+    from memgit.hooks.triage import ask_git
+
+    top = None if os.path.lexists(".git") else ask_git(".", env, "rev-parse", "--show-toplevel")
+    return top[:-1] if top else os.getcwd()
+
+
+def _check_commit(roots: Sequence[str], env: Mapping[str, str], check: Check) -> int:
+    from memgit.hooks.staged import find_candidates, read_staged
+
+    top = _top(env)
+    changes = read_staged(top, env).changes
+    candidates = find_candidates(top, changes, _resolved(roots))
+    if not candidates:
+        return 0
+    from memgit.hooks.message import open_stores
+
+    statuses = [check(str(store.root), dict(env)) for store in open_stores(candidates, changes, env, bool(roots))]
+    if any(statuses):
+        sys.stderr.write("memgit stopped this commit; `git commit --no-verify` makes it unchecked\n")
+    return int(any(statuses))
+
+
+def _describe_commit(file: str, roots: Sequence[str], env: Mapping[str, str]) -> None:
+    from memgit.hooks.staged import find_candidates, is_amending, read_head, read_staged
+
+    top = _top(env)
+    amends = is_amending()
+    commit = read_staged(top, env, "HEAD^" if amends else "HEAD")
+    replaced = read_head(top, env, commit.parent) if amends else None
+    files = [*commit.changes, *(replaced.changes if replaced else ())]
+    if candidates := find_candidates(top, files, _resolved(roots)):
+        from memgit.hooks.message import add_trailers, open_stores
+
+        add_trailers(file, open_stores(candidates, files, env, bool(roots)), commit, replaced)
+
+
+def _serve_host(host: str, roots: Sequence[str], env: Mapping[str, str]) -> None:
+    from memgit.hooks.events import find_work, read_event
+
+    event = read_event(host, sys.stdin.buffer.read(), _resolved(roots))
+    if event and (work := find_work(event, env)):
+        from memgit.hooks.recording import record
+        from memgit.hooks.remarks import tell_host
+
+        tell_host(event, record(event, work, env))

@@ -1,0 +1,67 @@
+"""Where each host keeps its settings and its memory."""
+
+# ruff: noqa: PTH112, PTH118, PTH120, PTH123
+
+import json
+import os
+import re
+from collections.abc import Mapping
+
+from memgit.hooks.triage import ask_git, outside_git
+
+
+def claude_home(env: Mapping[str, str]) -> str:
+    return expanded(env.get("CLAUDE_CONFIG_DIR") or "~/.claude", env)
+
+
+def chosen_claude_memory(env: Mapping[str, str]) -> str | None:
+    """Return the user's `autoMemoryDirectory`. A project's is not read: a clone must not choose what is committed."""
+    try:
+        with open(os.path.join(claude_home(env), "settings.json"), "rb") as stream:
+            folder = json.load(stream).get("autoMemoryDirectory")
+    except (OSError, ValueError, AttributeError):
+        return None
+    return expanded(folder, env) if isinstance(folder, str) and folder.startswith(("/", "~/")) else None
+
+
+def claude_memory_of(cwd: str, transcript: str, env: Mapping[str, str]) -> str | None:
+    """Return a conversation's memory folder. Its transcript goes by the working folder, and its memory by the repo."""
+    if chosen := chosen_claude_memory(env):
+        return chosen
+    projects = os.path.join(claude_home(env), "projects")
+    beside = os.path.realpath(os.path.join(os.path.dirname(transcript), "memory")) if transcript else None
+    if beside and os.path.isdir(beside):
+        return beside
+    if not os.path.isdir(cwd):
+        return None
+    common = ask_git(cwd, outside_git(env), "rev-parse", "--path-format=absolute", "--git-common-dir")
+    project = os.path.dirname(common) if common else cwd
+    return os.path.realpath(os.path.join(projects, re.sub("[^A-Za-z0-9]", "-", project), "memory"))
+
+
+def claude_memory_around(file: str, env: Mapping[str, str]) -> str | None:
+    """Return the memory folder of any project that holds `file`."""
+    projects = re.escape(os.path.realpath(os.path.join(claude_home(env), "projects")))
+    found = re.match(f"{projects}/[^/]+/memory(?=/)", file)
+    return found[0] if found else None
+
+
+def hermes_home(env: Mapping[str, str]) -> str:
+    """Return $HERMES_HOME, else the home of the active profile."""
+    if named := env.get("HERMES_HOME"):
+        return expanded(named, env)
+    home = expanded("~/.hermes", env)
+    try:
+        with open(os.path.join(home, "active_profile"), encoding="utf-8") as stream:
+            name = stream.read().strip()
+    except (OSError, ValueError):
+        return home
+    profile = os.path.join(home, "profiles", name)
+    return os.path.realpath(profile) if name and os.path.isdir(profile) else home
+
+
+def expanded(path: str, env: Mapping[str, str], base: str = "") -> str:
+    """Return the real path, with `~` as the HOME of `env`."""
+    if path.partition("/")[0] == "~" and env.get("HOME"):
+        path = env["HOME"] + path[1:]
+    return os.path.realpath(os.path.join(base, path))

@@ -1,0 +1,161 @@
+"""`hook install` and `hook uninstall`."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from memgit.api.store import Store
+from memgit.api.sync import install_merge_driver, uninstall_merge_driver
+from memgit.api.workspace import explains_os_errors
+from memgit.detect import detect_layout, is_store
+from memgit.errors import RefusedError
+from memgit.hooks import homes
+from memgit.hooks.adoption import needs_adopting
+from memgit.hooks.entry import GIT_HOOKS
+from memgit.hooks.scripts import hooks_folder, install_script, uninstall_script
+from memgit.hooks.settings import SettingsFile, edit_claude, edit_hermes
+from memgit.layouts import CONFIG_PATH
+from memgit.model import Finding
+
+
+@dataclass(frozen=True)
+class Installation:
+    """`changed` names the files that were edited, and `adopted` the folders that became stores."""
+
+    target: str
+    dry_run: bool
+    changed: list[str] = field(default_factory=list)
+    adopted: list[str] = field(default_factory=list)
+    stores: list[str] = field(default_factory=list)
+    """The stores that were named to the hooks."""
+    findings: list[Finding] = field(default_factory=list)
+
+    def remark(self, code: str, level: str, message: str, fix: str | None = None) -> None:
+        self.findings.append(Finding(code, level, None, None, message, fix))
+
+
+@dataclass(frozen=True)
+class Request:
+    """`root` is the store that the user named, if any. `settings` replaces the host's usual file."""
+
+    open_store: Callable[[str | None], Store]
+    env: Mapping[str, str]
+    root: str | None
+    settings: str | None
+    removes: bool
+    dry_run: bool
+
+
+@explains_os_errors
+def set_up(target: str, request: Request) -> Installation:
+    done = Installation(target, request.dry_run)
+    {"git": _set_up_git, "claude-code": _set_up_claude, "hermes": _set_up_hermes}[target](request, done)
+    return done
+
+
+def _set_up_git(request: Request, done: Installation) -> None:
+    workspace = request.open_store(request.root)._open()
+    repo = workspace.require_repo()
+    is_initialised = (workspace.root / CONFIG_PATH).is_file()
+    if not request.removes and not is_initialised and repo.prefix:
+        # From a folder such as src/, the store that is meant is the repository.
+        if request.root or is_store(workspace.root, request.env):
+            message = f"the hooks find a store below the top of a repository by its {CONFIG_PATH}; nothing changed"
+            raise RefusedError("not-initialised", message, f"run `memgit --root {workspace.root} init` first")
+        workspace = request.open_store(str(repo.top))._open()
+    folder = hooks_folder(repo)
+    edit = uninstall_script if request.removes else install_script
+    done.changed.extend(str(folder / name) for name in GIT_HOOKS if edit(folder / name, True))
+    if not request.dry_run:
+        for name in GIT_HOOKS:
+            edit(folder / name, False)
+        if (uninstall_merge_driver if request.removes else install_merge_driver)(workspace):
+            done.changed.append(str(repo.common_dir / "config"))
+    if request.removes:
+        return
+    if done.changed and not folder.is_relative_to(repo.common_dir.resolve()):
+        message = f"core.hooksPath leads to {folder}, so whatever else uses that folder gets these hooks too"
+        done.remark("shared-hooks", "note", message)
+    if not (workspace.root / CONFIG_PATH).is_file() and not is_store(workspace.root, request.env):
+        message = f"{workspace.root} holds no memory yet, so only stores in its folders are checked"
+        done.remark("no-store", "note", message, "run `memgit init` where the memory is")
+
+
+def _set_up_claude(request: Request, done: Installation) -> None:
+    home = Path(homes.claude_home(request.env))
+    settings = SettingsFile(Path(request.settings) if request.settings else home / "settings.json")
+    if request.removes:
+        _save(settings, edit_claude(settings, None), done)
+        return
+    folders = [request.open_store(str(folder)) for folder in _claude_folders(home, request.env)]
+    store = request.open_store(request.root)
+    root = str(store.root)
+    is_own = root in (homes.claude_memory_around(f"{root}/", request.env), homes.chosen_claude_memory(request.env))
+    if not is_own and (request.root or (store.root / CONFIG_PATH).is_file() or is_store(store.root, request.env)):
+        if store._open().repo:
+            done.stores.append(root)
+        elif request.root:
+            store._open().require_repo()
+    text = edit_claude(settings, done.stores)
+    for folder in folders:
+        try:
+            _adopt(folder, "claude-code", done)
+        except RefusedError as error:
+            done.remark(error.code, "warning", error.message, *error.hints[:1])
+    _save(settings, text, done)
+
+
+def _claude_folders(home: Path, env: Mapping[str, str]) -> Iterator[Path]:
+    """What they hold now is committed at once, or the next conversation would be named as its source."""
+    chosen = homes.chosen_claude_memory(env)
+    for folder in [Path(chosen)] if chosen else sorted(home.glob("projects/*/memory")):
+        if any(folder.glob("*.md")):
+            yield folder
+
+
+def _set_up_hermes(request: Request, done: Installation) -> None:
+    store = _hermes_store(request)
+    settings = SettingsFile(Path(request.settings) if request.settings else store.root / "config.yaml")
+    text = edit_hermes(settings, None if request.removes else [str(store.root)])
+    if not request.removes:
+        is_known = detect_layout(store.root, request.env).host_config is not None
+        _adopt(store, None if is_known else "hermes", done)
+        done.stores.append(str(store.root))
+    _save(settings, text, done)
+    if done.changed and not request.removes:
+        message = "Hermes runs a new hook only with your consent"
+        done.remark("consent", "note", message, "start it once at a terminal and agree, or with `--accept-hooks`")
+
+
+def _hermes_store(request: Request) -> Store:
+    store = request.open_store(request.root)
+    if request.root is None and (request.env.get("HERMES_HOME") or not _is_hermes_home(store.root, request.env)):
+        store = request.open_store(homes.hermes_home(request.env))
+    elif (
+        not request.removes
+        and not _is_hermes_home(store.root, request.env)
+        and not (store.root / "config.yaml").exists()
+    ):
+        message = f"{store.root} is not a Hermes home; nothing changed"
+        raise RefusedError("not-hermes", message, "name the folder that has config.yaml with --root or HERMES_HOME")
+    if not request.removes and not store.root.is_dir():
+        message = f"there is no Hermes home at {store.root}; nothing changed"
+        raise RefusedError("not-hermes", message, "start Hermes once, or name its home with --root or HERMES_HOME")
+    return store
+
+
+def _is_hermes_home(root: Path, env: Mapping[str, str]) -> bool:
+    return root.is_dir() and detect_layout(root, env).host_config is not None
+
+
+def _adopt(store: Store, layout: str | None, done: Installation) -> None:
+    if needs_adopting(store):
+        done.findings.extend(store.init(layout, dry_run=done.dry_run).findings)
+        done.adopted.append(str(store.root))
+
+
+def _save(settings: SettingsFile, text: str, done: Installation) -> None:
+    if text != settings.text:
+        if not done.dry_run:
+            settings.save(text)
+        done.changed.append(str(settings.file))

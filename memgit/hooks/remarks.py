@@ -1,0 +1,35 @@
+"""What a hook says. Standard output is the host's protocol, so nothing else goes there."""
+
+import json
+import sys
+from collections.abc import Sequence
+
+from memgit.errors import MemgitError
+from memgit.hooks.events import TOOL_EVENTS, Event, Moment
+from memgit.secrets import hide_secrets
+
+_MAX_CHARS = 4000
+
+
+def describe_failure(error: Exception) -> str:
+    if isinstance(error, MemgitError):
+        return _safe("; ".join([error.message, *error.hints]))
+    return _safe(str(error) if isinstance(error, OSError | ValueError) else f"{type(error).__name__}: {error}")
+
+
+def tell_host(event: Event, remarks: Sequence[str]) -> None:
+    """Claude Code shows remarks to the user, and those about a write to the agent too. Hermes can only log them."""
+    text = _safe("\n".join(f"memgit: {remark}" for remark in remarks))[:_MAX_CHARS]
+    if not text:
+        return
+    sys.stderr.write(f"{text}\n")
+    # A file that is held back stays so, and would otherwise be announced after every shell command.
+    if event.host == "claude-code" and event.moment in (Moment.WRITE, Moment.TURN_END):
+        reply: dict[str, object] = {"systemMessage": text}
+        if event.moment is Moment.WRITE:
+            reply["hookSpecificOutput"] = {"hookEventName": TOOL_EVENTS[event.host], "additionalContext": text}
+        sys.stdout.write(json.dumps(reply) + "\n")
+
+
+def _safe(text: str) -> str:
+    return "".join(char if char.isprintable() or char == "\n" else "?" for char in hide_secrets(text))

@@ -1,0 +1,124 @@
+"""Putting memgit into git's hook scripts, and taking it out, without disturbing the hooks that are there.
+
+Renaming a hook would break those that go by their own name or folder, as Husky's and Overcommit's do. So a shell
+script gets a marked block after its first line. Any other hook moves, under its own name, to a folder beside
+the hooks folder, where links stand in for its neighbours; a new script calls it there.
+"""
+
+import os
+import re
+import shlex
+import stat
+import sys
+from pathlib import Path
+
+from memgit.errors import RefusedError
+from memgit.git.repo import Repo
+from memgit.transaction.system import replace_file
+
+_ASIDE_SUFFIX = ".before-memgit"
+_BLOCK = re.compile(rb"(?ms)^# memgit: begin\b.*?^# memgit: end\r?\n")
+_SHELL = re.compile(rb"#![ \t]*\S*/(?:env[ \t]+(?:-S[ \t]+)?)?(?:ba|da|k|z|a)?sh(?:[ \t][^\r\n]*)?\n")
+_SHEBANG = b"#!/bin/sh\n"
+_CHAIN = f"""\
+earlier="$(cd "$(dirname "$0")" && pwd -P){_ASIDE_SUFFIX}/$(basename "$0")"
+[ ! -x "$earlier" ] || exec "$earlier" "$@"
+""".encode()
+
+
+def shipped(name: str) -> Path:
+    """Return a file of hooks/, which a wheel has inside this package and a checkout at its top."""
+    packaged = Path(__file__).with_name("files")
+    return (packaged if packaged.is_dir() else Path(__file__).parents[2] / "hooks") / name
+
+
+def hooks_folder(repo: Repo) -> Path:
+    """Git's answer follows `core.hooksPath`, and leads from a linked work tree to the shared hooks."""
+    folder = (repo.top / repo.text("rev-parse", "--git-path", "hooks")).resolve()
+    if folder.exists() and not folder.is_dir():
+        message = f"git looks for hooks in {folder}, which is not a folder; nothing changed"
+        raise RefusedError("hooks-disabled", message, "see `git config --show-origin core.hooksPath`")
+    return folder
+
+
+def install_script(file: Path, dry_run: bool) -> bool:
+    """Return whether anything changed."""
+    template = shipped(file.name).read_bytes().replace(b"\r\n", b"\n")
+    block = _BLOCK.findall(template)[0].replace(b"=''", b"=" + os.fsencode(shlex.quote(sys.executable)), 1)
+    # `pre-commit install` moves the script that it finds, and goes on calling it.
+    file = next((script for script in _places(file) if _BLOCK.search(_content(script))), file)
+    old, mode = _content(file), 0o755
+    opening = _SHELL.match(old) if os.access(file, os.X_OK) else None
+    if ours := _BLOCK.search(old):
+        new, mode = old[: ours.start()] + block + old[ours.end() :], _mode(file) | stat.S_IXUSR
+    elif opening:
+        new, mode = opening[0] + block + old[opening.end() :], _mode(file)
+    elif os.path.lexists(file):
+        new = _SHEBANG + block + _CHAIN
+        _move_aside(file, dry_run)
+    else:
+        new = _SHEBANG + block
+    if new == old and mode == _mode(file):
+        return False
+    if not dry_run:
+        replace_file(file, new, mode)
+    return True
+
+
+def uninstall_script(file: Path, dry_run: bool) -> bool:
+    """Leave what was there before, with any line that the user has added since. Return whether anything changed."""
+    scripts = [script for script in _places(file) if _BLOCK.search(_content(script))]
+    for script in () if dry_run else scripts:
+        rest, earlier = _BLOCK.sub(b"", _content(script)), _aside(file)
+        if rest == _SHEBANG + _CHAIN and os.path.lexists(earlier):
+            earlier.replace(script)
+            _tidy(earlier.parent, file.parent)
+        elif rest in (_SHEBANG, _SHEBANG + _CHAIN):
+            script.unlink()
+        else:
+            replace_file(script, rest, _mode(script))
+    return bool(scripts)
+
+
+def _places(file: Path) -> tuple[Path, Path]:
+    return file, file.with_name(f"{file.name}.legacy")
+
+
+def _aside(file: Path) -> Path:
+    return Path(f"{file.parent}{_ASIDE_SUFFIX}", file.name.removesuffix(".legacy"))
+
+
+def _move_aside(file: Path, dry_run: bool) -> None:
+    target = _aside(file)
+    if file.is_dir() or (os.path.lexists(target) and not _is_stand_in(target, file.parent)):
+        message = f"{file} cannot move to {target}, so it stays as it is"
+        raise RefusedError("hook-in-the-way", message, "remove the one that you no longer need, then try again")
+    if dry_run:
+        return
+    target.parent.mkdir(exist_ok=True)
+    file.replace(target)
+    for neighbour in file.parent.iterdir():
+        link = target.with_name(neighbour.name)
+        if neighbour.suffix != ".sample" and not os.path.lexists(link):
+            link.symlink_to(Path("..", file.parent.name, neighbour.name))
+
+
+def _tidy(aside: Path, hooks: Path) -> None:
+    links = list(aside.iterdir())
+    if all(_is_stand_in(link, hooks) for link in links):
+        for link in links:
+            link.unlink()
+        aside.rmdir()
+
+
+def _is_stand_in(link: Path, hooks: Path) -> bool:
+    return link.is_symlink() and link.readlink() == Path("..", hooks.name, link.name)
+
+
+def _content(file: Path) -> bytes:
+    """A link's target is somebody else's file, which is never edited."""
+    return file.read_bytes() if file.is_file() and not file.is_symlink() else b""
+
+
+def _mode(file: Path) -> int:
+    return stat.S_IMODE(file.stat().st_mode)
