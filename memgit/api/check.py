@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from memgit.api.workspace import Workspace
+from memgit.config import read_settings
 from memgit.detect import detect_layout
 from memgit.errors import UsageError
 from memgit.gate import remedies
@@ -19,7 +20,7 @@ from memgit.gate.versions import Versions
 from memgit.git.commits import list_commits
 from memgit.git.repo import Repo
 from memgit.history.sources import Sources
-from memgit.layouts import Role
+from memgit.layouts import CONFIG_PATH, LAYOUTS, Role
 from memgit.model import Finding, Result
 from memgit.plan import Plan
 from memgit.snapshot import Snapshot
@@ -55,6 +56,7 @@ def check(
     """The findings are those that remain after any repair."""
     _require_sensible(staged, span, fix, accept, restore)
     scope = Scope(staged) if span is None else _read_range(workspace.require_repo(), span)
+    _recover_layout(workspace, scope.older or "HEAD")
     written = Result("", dry_run, (), (), (), None)
     if fix or accept or restore:
         written = _repair(workspace, scope, fix, accept, restore, dry_run)
@@ -83,6 +85,16 @@ def describe(workspace: Workspace, live: Snapshot, breaches: Sequence[Breach], s
         message = f"{finding.message} (in {breach.commit.id[:12]})" if breach.commit else finding.message
         found.append(replace(finding, line=finding.line or (1 if finding.path else None), message=message, fix=fix))
     return sorted(found, key=lambda finding: (finding.level != "error", finding.path or "", finding.line or 0))
+
+
+def _recover_layout(workspace: Workspace, base: str) -> None:
+    """A change may delete the very files that the store is known by."""
+    repo, live = workspace.repo, workspace.snapshot()
+    if repo and live.settings.layout is None and live.layout.name == "plain":
+        signs = {name: path for name in ("aeon", "hermes") if (path := LAYOUTS[name].first(Role.HOT))}
+        config, *found = repo.read_blobs([f"{base}:{repo.prefix}{path}" for path in (CONFIG_PATH, *signs.values())])
+        was_there = (name for name, data in zip(signs, found, strict=True) if data is not None)
+        workspace.layout_name = read_settings(config).layout or next(was_there, None)
 
 
 def _inspect(workspace: Workspace, live: Snapshot, scope: Scope) -> list[Breach]:
