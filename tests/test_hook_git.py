@@ -70,6 +70,14 @@ def test_only_what_is_staged_is_checked_and_described(hooked):
     assert TOKEN in hooked.read()
 
 
+def test_deleting_all_of_a_store_that_was_never_initialised_is_stopped(aeon):
+    aeon.commit({"memory/logs/2026-01-05.md": "### deploy\n- done\n"})
+    aeon.ok("hook", "install")
+    aeon.git("rm", "-rq", "memory")
+    assert "2026-01-05.md" in commit(aeon, "-m", "tidy").stderr
+    assert not aeon.is_clean
+
+
 def test_a_commit_without_memory_loads_neither_click_nor_the_core(hooked):
     hooked.write({"README.md": "Changed.\n", "src/logs/a.md": "x\n"})
     hooked.git("add", "-A")
