@@ -15,6 +15,7 @@ from tests.agents.herd import AGENT, HIGH, L1, LOW, Herd, path_of, record
 from tests.support import TOKEN, Sandbox
 
 L1_PATH, L2_PATH, L3_PATH = (path_of("athena", tier) for tier in (1, 2, 3))
+EXAMPLE = Path(__file__).parents[1] / "examples/reflect_agent.py"
 MERGED = '{"ts":"2026-01-19T09:00:00Z","tier":"medium","text":"Builds are slow","source":"reflector","refs":[]}'
 
 
@@ -107,6 +108,8 @@ def test_no_change_and_a_dry_run_make_no_commit(herd):
         ("wrong-nonce", "reflector", "does not carry this run's nonce"),
         ("wrong-digest", "reflector", "staged_sha256.l3 is not the staged file's digest"),
         ("secret-in-memory", "reflector", "1-working-memory.md holds what looks like a secret (GitHub token)"),
+        ("escaped-secret", "reflector", "0-observations.jsonl holds what looks like a secret (password)"),
+        ("utf-16", "reflector", "1-working-memory.md is no longer UTF-8 text"),
         ("secret-in-reply", "reflector", "$.uncertainties[0], holds what looks like a secret"),
         ("babble", "reflector", "printed more than 16 MiB"),
         ("prose", "reflector", "the reply is not JSON"),
@@ -138,14 +141,19 @@ def test_a_misbehaving_agent_is_refused(herd, fault, mode, reason):
 
 
 @pytest.mark.parametrize("fault", ["hang", "deaf"])
-def test_an_agent_that_hangs_or_ignores_term_ends_at_the_deadline(herd, fault):
+def test_an_agent_that_hangs_or_ignores_term_ends_at_the_deadline(herd, fault, monkeypatch):
+    monkeypatch.setattr("memgit.process._GRACE_SECONDS", 0.1)
     herd.script({"*": fault})
-    assert "deadline" in herd.refused(*herd.reflect("athena", "--timeout", "1"))
+    assert "deadline" in herd.refused(*herd.reflect("athena", "--timeout", "0.5"))
 
 
 @pytest.mark.parametrize(
     "path",
-    [L2_PATH, "commanders/athena/COMMANDER.md", path_of("boreas", 3), "agentcontext/rules/new.md", "AGENTS.md"],
+    [
+        *(L2_PATH, "commanders/athena/COMMANDER.md", "commanders/athena/proposal.txt", path_of("boreas", 3)),
+        *("agentcontext/rules/new.md", "agentcontext/rules/cited.tmp", "agentcontext/proposals/new.md"),
+        *("AGENTS.md", ".memgit/config.toml"),
+    ],
 )
 def test_a_live_file_that_changed_meanwhile_stops_the_run_and_keeps_its_change(herd, path):
     head = herd.head
@@ -154,6 +162,49 @@ def test_a_live_file_that_changed_meanwhile_stops_the_run_and_keeps_its_change(h
     assert ran.status == 1 and f"live files changed during the run; nothing was published\n  {path}\n" in ran.err
     assert herd.read(path).endswith("- Written meanwhile\n")
     assert herd.head == head and herd.read(L1_PATH) == L1 and "Learned" not in herd.read(L3_PATH)
+
+
+def test_the_hosts_own_state_may_change_and_other_commanders_only_on_request(herd):
+    herd.script({"*": "write agentcontext/automations/weekly.json"})
+    herd.ok(*herd.reflect("athena", "--mode", "observer"))
+    herd.script({"*": f"write {path_of('boreas', 1)}"})
+    assert "pass --ignore-other-commanders" in herd.run(*herd.reflect("athena")).err
+    herd.ok(*herd.reflect("athena", "--ignore-other-commanders"))
+    assert herd.ops() == ["init", "capture", "reflect"]
+    assert herd.read(path_of("boreas", 1)) == L1 + "- Written meanwhile\n" * 2
+    herd.script({"*": "write commanders/boreas/COMMANDER.md"})
+    ran = herd.run(*herd.reflect("boreas", "--ignore-other-commanders", "--mode", "observer"))
+    assert ran.status == 1 and "live files changed" in ran.err and "--ignore-other" not in ran.err
+
+
+def test_l1_lines_that_happyherd_refuses_are_kept_with_a_warning(herd):
+    odd = f"\n{HIGH}\n{LOW}\r{LOW}\n"
+    herd.commit({L1_PATH: L1 + odd})
+    found = herd.json("reflect", "run", "athena", "--agent", f"cmd:python {shlex.quote(str(EXAMPLE))}")["findings"]
+    assert {finding["code"]: finding["line"] for finding in found} == {
+        "untiered": 7,
+        "repeated-record": 8,
+        "bare-cr": 9,
+    }
+    assert herd.read(L1_PATH) == L1.replace(f"{LOW}\n", "") + odd
+
+
+def test_a_callers_schema_adds_fields_that_are_checked_scanned_and_reported(herd, tmp_path):
+    schema = {"type": "object", "required": ["risk"], "additionalProperties": {"type": "number", "maximum": 1}}
+    (tmp_path / "schema.json").write_text(json.dumps(schema))
+    words = herd.reflect("athena", "--mode", "observer", "--extra-schema", tmp_path / "schema.json")
+    herd.script({"*": 'extra {"risk": 0.25}'})
+    assert herd.json(*words)["report"]["extra"] == {"risk": 0.25}
+    assert herd.note("athena:0")["request"]["reply_schema"]["properties"]["extra"] == schema
+    for fault, reason in (
+        ("", "'extra' is a required property"),
+        ('extra {"risk": NaN}', "is not JSON"),
+        (f'extra {{"risk": 1, "{TOKEN}": 2}}', "(maximum: 1)"),
+        (f'extra {{"risk": 1, "{TOKEN}": 1}}', "looks like a secret"),
+    ):
+        herd.script({"*": fault})
+        said = herd.refused(*words)
+        assert reason in said and TOKEN not in said
 
 
 def test_a_change_just_before_the_lock_is_taken_is_seen_too(herd, monkeypatch):
@@ -183,10 +234,12 @@ def test_the_gate_guards_l2_but_lets_declared_retention_through(herd):
     herd.script({"*": "empty-l2"})
     said = herd.refused(*herd.reflect("athena"))
     assert "10 of 10 entries were lost" in said and "--allow-mass-loss" in said
+    assert herd.note("athena:0")["request"]["limits"]["mass_loss"] == {"percent": 50, "entries": 8}
     assert herd.ok(*herd.reflect("athena", "--allow-mass-loss", "--dry-run")).out.startswith("would")
     herd.script()
     herd.ok(*herd.reflect("athena"))
     assert "Ping" not in herd.read(L1_PATH)
+    assert herd.json("check", "--range", "HEAD^..HEAD")["findings"] == []
 
 
 def test_a_protected_entry_cannot_be_removed(herd):
@@ -216,6 +269,8 @@ def test_a_missing_memory_file_is_an_empty_one(herd):
         (["athena", "--model", "--yolo"], 2, "not the name of a model"),
         (["athena", "--report", L2_PATH], 2, "would be written over"),
         (["athena", "--report", "no/folder/r.json"], 2, "cannot be written"),
+        (["athena", "--extra-schema", "missing.json"], 2, "cannot be read"),
+        (["--all", "--ignore-other-commanders"], 2, "does not go with --all"),
         (["--all", "--max-concurrency", "4"], 2, "must be 1, 2 or 3"),
         (["--all", "--expected-count", "2"], 2, "only for --mode claude-import"),
         (["--all", "--mode", "claude-import"], 2, "either --inventory FILE or --source-root DIR"),
@@ -269,6 +324,6 @@ def test_codex_and_claude_get_their_sandbox_flags_and_few_variables(herd, tmp_pa
 
 
 def test_the_example_agent_passes_when_named_by_a_relative_path(herd):
-    example = os.path.relpath(Path(__file__).parents[1] / "examples/reflect_agent.py", herd.root)
+    example = os.path.relpath(EXAMPLE, herd.root)
     herd.ok("reflect", "run", "athena", "--agent", f"cmd:python {shlex.quote(example)}")
     assert herd.read(L1_PATH) == L1.replace(f"{LOW}\n", "")

@@ -43,8 +43,9 @@ def failed(herd, *args):
 
 def test_nine_commanders_migrate_three_at_a_time_with_one_correction_round(make_herd):
     herd = make_herd(NINE)
-    # c1 ends last of its batch, and c3 starts while both others live.
-    herd.script({"c1:0": "after c2:0.done", "c2:0": "after c3:0.done", "audit:0": "fail c7 c2"})
+    # c1 ends last of its batch, and none of the three ends before all have started.
+    order = {"c1:0": "after c2:0.done", "c2:0": "after c3:0.done", "c3:0": "after c1:0.note c2:0.note"}
+    herd.script({**order, "audit:0": "fail c7 c2"})
     options = ["--mode", "claude-import", "--source-root", herd.sources, "--report", herd.report, "--no-timeout"]
     ran = herd.ok("--json", *herd.reflect("--all", *options, "--expected-count", 9, "--max-concurrency", 3))
     summary = ran.json
@@ -97,6 +98,22 @@ def test_a_correction_can_restore_l1_and_stand_in_for_a_failed_agent(herd):
     herd.ok(*herd.reflect("--all"))
     assert published(herd) == ["athena", "athena", "boreas"]
     assert herd.read(path_of("athena", 1)) == L1
+
+
+def tasks(count):
+    return "".join(f"- Task {n} is open\n" for n in range(count))
+
+
+@pytest.mark.parametrize(
+    ("original", "first", "corrected", "error"), [(1, 20, 1, None), (32, 16, 8, "mass-loss")], ids=["added", "halved"]
+)
+def test_a_corrections_loss_is_measured_from_the_original(make_herd, original, first, corrected, error):
+    herd = make_herd(["athena"])
+    herd.commit({path_of("athena", 2): tasks(original)})
+    herd.script({"athena:0": f"l2 {tasks(first)}", "audit:0": "fail athena", "athena:1": f"l2 {tasks(corrected)}"})
+    summary = herd.run("--json", *herd.reflect("--all")).json
+    assert [row["error"] for row in summary["commanders"] + summary["corrections"]] == [None, error]
+    assert herd.read(path_of("athena", 2)) == tasks(first if error else corrected)
 
 
 def test_a_last_audit_that_fails_prints_the_runs_to_undo(herd):
@@ -197,6 +214,20 @@ def test_signals_end_every_group_and_start_and_publish_nothing_more(make_herd, n
     assert published(herd) == ["c1", "c2"] and herd.is_clean
     assert f"newest first: {herd.trailers('Memory-Run')[0]} " in err
     assert herd.turns == ["c1:0", "c2:0", "c3:0", "c4:0"]
+
+
+def test_a_signal_just_after_a_commit_still_names_its_run(herd, monkeypatch):
+    from memgit.transaction.publish import Transaction
+
+    real = Transaction.publish
+    monkeypatch.setattr(Transaction, "publish", lambda *a, **k: real(*a, **k) and os.kill(os.getpid(), signal.SIGTERM))
+    previous = signal.signal(signal.SIGTERM, lambda number, frame: None)
+    try:
+        ran = herd.run(*herd.reflect("--all"))
+    finally:
+        signal.signal(signal.SIGTERM, previous)
+    assert ran.status == 1 and published(herd) == ["athena"]
+    assert f"newest first: {herd.trailers('Memory-Run')[0]}\n" in ran.err
 
 
 def test_a_signal_during_publication_takes_every_file_back(herd, monkeypatch):

@@ -10,7 +10,7 @@ from jsonschema import Draft202012Validator
 
 from memgit import MemgitError
 from memgit.reflect.inventory import load_corpus
-from memgit.reflect.replies import Mode, read_reply, worker_schema
+from memgit.reflect.replies import Mode, load_extra_schema, read_reply, worker_schema
 from memgit.reflect.retention import check_retention
 from tests.agents.herd import CORPUS, HIGH, LOW, MEDIUM, record
 
@@ -138,6 +138,7 @@ BOTH, PROMOTED, PADDED = record("medium", "both"), record("high", "both"), recor
         (f"{LOW}\n", "", {"expired": [LOW, LOW]}, "more than one place"),
         (f"{LOW}\n", "", {"expired": [LOW, A]}, "has no record"),
         (f"{A}\n", "", {"expired": [A]}, "only low records"),
+        (f"{HIGH}\r{A}\n", "", {"ruled": [f"{HIGH}\r{A}"]}, "line 1 is not one JSON record"),
         ("[1]\n", "", {"expired": ["[1]"]}, "untiered"),
         (f"{A}\n{HIGH}\n", f"{BOTH}\n", {"merged": [A, HIGH], "result": BOTH}, "only medium records"),
         (f"{A}\n{B}\n", "", {"merged": [A, B], "result": BOTH}, "must be new"),
@@ -185,6 +186,22 @@ def test_a_rule_must_be_a_real_file_below_a_real_root(box, rule, reason):
     retain(f"{HIGH}\n", "", ruled=[HIGH], rule=box.root / "rules/real/a.md", roots=roots)
     with pytest.raises(MemgitError, match=reason):
         retain(f"{HIGH}\n", "", ruled=[HIGH], rule=box.root / rule, roots=roots)
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        ("", "is not JSON"),
+        ("true", 'must have "type"'),
+        ('{"type": "object", "required": "risk"}', "is not a JSON Schema"),
+        ('{"type": "object", "propertyNames": {"pattern": "("}}', "is not a JSON Schema"),
+        ('{"type": "object", "properties": {"a": {"$ref": "other.json"}}}', "never followed"),
+    ],
+)
+def test_a_callers_schema_that_cannot_be_used_says_why(tmp_path, text, reason):
+    (tmp_path / "schema.json").write_text(text)
+    with pytest.raises(MemgitError, match=reason):
+        load_extra_schema(tmp_path / "schema.json")
 
 
 SCHEMA = worker_schema(Mode.OBSERVER, "athena", "n", None, is_correction=False)

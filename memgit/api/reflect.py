@@ -1,7 +1,8 @@
 """`reflect`: cleanup of a HappyHerd home by staged agents, for one commander or for all."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from pathlib import Path
@@ -12,6 +13,7 @@ from memgit.api.serialise import to_json
 from memgit.api.workspace import Workspace, explains_os_errors
 from memgit.config import bad_setting, read_table
 from memgit.errors import MemgitError, NotFoundError, RefusedError, UsageError, listing
+from memgit.formats import trailers
 from memgit.gate.rules import refuse_errors
 from memgit.git.repo import run_git
 from memgit.judges.programs import split_command
@@ -22,7 +24,8 @@ from memgit.reflect.agents import named_agent
 from memgit.reflect.brief import Brief
 from memgit.reflect.fleet import Fleet
 from memgit.reflect.inventory import Corpus, Inventory, freeze_corpus, load_corpus
-from memgit.reflect.replies import Mode
+from memgit.reflect.publication import COMMANDER_TRAILER
+from memgit.reflect.replies import Mode, load_extra_schema
 from memgit.reflect.reports import build_report
 from memgit.reflect.roster import REGISTRY, RULES_FOLDER, SHARED_FILES, Registry
 from memgit.reflect.staging import as_json
@@ -52,6 +55,7 @@ class Options(TypedDict, total=False):
     days: int | None
     inventory: PathLike | None
     report: PathLike | None
+    extra_schema: PathLike | None
     roster_command: str | None
     timeout_seconds: float | None
     no_timeout: bool
@@ -77,12 +81,14 @@ class Reflect:
         return freeze_corpus(source_roots).inventory
 
     @explains_os_errors
-    def run(self, commander: PathLike, **options: Unpack[Options]) -> ReflectResult:
-        """Have an agent go over the commander with that id or folder. If this raises, nothing was published."""
+    def run(
+        self, commander: PathLike, *, ignore_other_commanders: bool = False, **options: Unpack[Options]
+    ) -> ReflectResult:
+        """Have an agent go over the commander with that id or folder. A refused attempt raises, unpublished."""
         if options.get("mode") == Mode.IMPORT and not (options.get("inventory") and options.get("report")):
             raise _usage("claude-import needs --inventory FILE and --report FILE")
-        launch = _Launch(self._open, options, commander)
-        with launch.supervisor:
+        launch = _Launch(self._open, options, commander, ignores_others=ignore_other_commanders)
+        with launch.supervisor, launch.naming_runs_if_stopped():
             try:
                 launch.fleet.work(launch.fleet.roster, 1)
             except MemgitError:
@@ -123,7 +129,7 @@ class Reflect:
             raise RefusedError("unexpected-count", message, f"it is {', '.join(fleet.attempts)}")
         width = max_concurrency or settings.max_concurrency
         rounds = settings.max_correction_rounds if max_correction_rounds is None else max_correction_rounds
-        with launch.supervisor:
+        with launch.supervisor, launch.naming_runs_if_stopped():
             try:
                 fleet.work(fleet.roster, width)
                 if fleet.brief.mode.writable_tiers:
@@ -131,9 +137,6 @@ class Reflect:
                 fleet.verify()
             except MemgitError as error:
                 stopped_by = error
-            except Interrupted:
-                launch.progress(f"stopped; runs published, newest first: {' '.join(fleet.runs_to_undo) or 'none'}")
-                raise
         result = summarise(fleet, launch.workspace.new_run_id(), launch.dry_run, stopped_by)
         launch.write_report({"format": FORMAT, **to_json(result), "reports": result.reports})
         return result
@@ -148,6 +151,8 @@ class _Launch:
         options: Options,
         commander: PathLike | None,
         source_roots: Sequence[PathLike] = (),
+        *,
+        ignores_others: bool = False,
     ) -> None:
         mode = _check_options(options)
         self._open = open_workspace
@@ -171,13 +176,15 @@ class _Launch:
         self._report = _report_file(options.get("report"), workspace.root, corpus)
         loss_limit = None if options.get("allow_mass_loss") else snapshot.settings.gate
         since = None if corpus else _since(options, workspace.today)
-        brief = Brief(
-            workspace.root, mode, agent, workspace.today, since, corpus, snapshot.allowed_secrets(), loss_limit
-        )
+        schema_file = options.get("extra_schema")
+        extra = load_extra_schema(Path(schema_file)) if schema_file else None
+        allowed = snapshot.allowed_secrets()
+        brief = Brief(workspace.root, mode, agent, workspace.today, since, corpus, allowed, loss_limit, extra)
 
         lister = options.get("roster_command") or _configured(workspace, "MEMGIT_ROSTER", "memgit.roster")
         only = None if commander is None else _commander_id(commander, workspace.root)
-        watch = Watch(Registry(workspace.root, workspace.env, split_command(lister) if lister else None, only), corpus)
+        registry = Registry(workspace.root, workspace.env, split_command(lister) if lister else None, only)
+        watch = Watch(registry, corpus, ignores_others=ignores_others)
         if mode.writable_tiers and not self.dry_run:
             _require_writable(workspace, [c.path_of(tier) for c in watch.roster for tier in mode.writable_tiers])
         timeout_seconds = options.get("timeout_seconds") or self.settings.timeout_seconds
@@ -188,6 +195,22 @@ class _Launch:
     def _publish(self, job: Callable[[Plan], None]) -> Result:
         # Hours may have passed, so the clock and git's state are read again.
         return run_job(self._open(), job, dry_run=self.dry_run).result
+
+    @contextmanager
+    def naming_runs_if_stopped(self) -> Iterator[None]:
+        repo = self.workspace.repo
+        start = repo and repo.commit_id("HEAD")
+        try:
+            yield
+        except Interrupted:
+            runs = self.fleet.runs_to_undo
+            # A signal may fall between a commit and the news of it.
+            if repo and repo.commit_id("HEAD") != start:
+                last = trailers.read_trailers(repo.text("log", "-1", "--no-show-signature", "--format=%B"))
+                if self.fleet.attempts.keys() & last.get(COMMANDER_TRAILER, ()):
+                    runs = list(dict.fromkeys([*last.get(trailers.RUN, ()), *runs]))
+            self.progress(f"stopped; runs published, newest first: {' '.join(runs) or 'none'}")
+            raise
 
     def write_report(self, report: Mapping[str, Any]) -> None:
         if self._report is None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import shlex
 from pathlib import Path
@@ -54,6 +55,7 @@ def reflect() -> None:
 @click.option("--days", type=int, metavar="N", help="The same, from N days ago.")
 @click.option("--inventory", metavar="FILE", help="What to import, from `memgit reflect inventory`.")
 @click.option("--report", metavar="FILE", help="Write the full report there, as JSON.")
+@click.option("--extra-schema", metavar="FILE", help="A JSON Schema of more fields for each report.")
 @_source_root_option
 @click.option("--expected-count", type=int, metavar="N", help="Migrate only if the roster has N commanders.")
 @click.option("--max-concurrency", type=int, metavar="N", help="Agents at a time: 1 (default), 2 or 3.")
@@ -62,6 +64,7 @@ def reflect() -> None:
 @click.option("--no-timeout", is_flag=True, help="Set no deadline.")
 @click.option("--roster-command", metavar="COMMAND", help="Lists the commanders as JSON. Default: the folders.")
 @click.option("--allow-mass-loss", is_flag=True, help="Let L2 or L3 lose most of its entries.")
+@click.option("--ignore-other-commanders", is_flag=True, help="Go on if they change, even by this agent's hand.")
 def run(session: Session, commander: str | None, is_fleet: bool, **options: Any) -> int:
     """Run an agent on staged copies of a commander's memory, and publish what passes.
 
@@ -71,6 +74,8 @@ def run(session: Session, commander: str | None, is_fleet: bool, **options: Any)
         raise click.UsageError("name one commander, or pass --all")
     session.root = session.named_root or _find_home(session, commander)
     if commander is None:
+        if options.pop("ignore_other_commanders"):
+            raise click.UsageError("--ignore-other-commanders does not go with --all")
         fleet = session.store.reflect.run_all(**options, progress=session.remark)
         _show_fleet(session, fleet, has_report=bool(options["report"]))
         return int(fleet.status != "success")
@@ -123,6 +128,8 @@ def _show_report(session: Session, report: Mapping[str, Any]) -> None:
     for key, lead in (("observer_contract_breaches", "noise in L1: "), ("uncertainties", "unsure: ")):
         for line in report[key]:
             session.say(line, lead=lead, colour="yellow")
+    if report["extra"] is not None:
+        session.say(json.dumps(report["extra"], ensure_ascii=False), lead="extra: ")
 
 
 def _show_fleet(session: Session, fleet: FleetResult, *, has_report: bool) -> None:

@@ -10,7 +10,7 @@ from memgit.files import MAX_FILE_BYTES
 from memgit.model import FORMAT
 from memgit.reflect.agents import MAX_OUTPUT_BYTES, Agent, read_prompt
 from memgit.reflect.inventory import Corpus
-from memgit.reflect.replies import Mode
+from memgit.reflect.replies import Mode, Schema
 from memgit.reflect.roster import RULES_FOLDER, SHARED_FILES
 from memgit.reflect.staging import Stage
 
@@ -28,6 +28,8 @@ class Brief:
     allowed_secrets: frozenset[str]
     loss_limit: GateSettings | None
     """None if L2 and L3 may lose any number of entries."""
+    extra_schema: Schema | None
+    """What the caller wants of each worker besides."""
 
     def request(self, role: str, prompts: list[str], nonce: str, stage: Stage) -> dict[str, Any]:
         """Return the fields that every role gets. The stage must have its outputs already."""

@@ -110,7 +110,8 @@ class Fleet:
 
     def _land(self, attempt: Attempt) -> None:
         commander = attempt.commander
-        job = partial(plan_publication, attempt=attempt, live=self._live[commander.id], brief=self.brief)
+        live, original = self._live[commander.id], self.attempts[commander.id][0].before
+        job = partial(plan_publication, attempt=attempt, live=live, original=original, brief=self.brief)
         try:
             with self._supervisor.interruptible():
                 result = self._publish(job)

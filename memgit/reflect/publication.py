@@ -23,8 +23,12 @@ COMMANDER_TRAILER = "Memory-Commander"
 RETENTION_TRAILER = "Memory-Retention"
 
 
-def plan_publication(plan: Plan, attempt: Attempt, live: Memory, brief: Brief) -> None:
-    """Write the attempt's files, provided that the store still holds `live`."""
+def plan_publication(plan: Plan, attempt: Attempt, live: Memory, original: Memory, brief: Brief) -> None:
+    """Write the attempt's files, provided that the store still holds `live`.
+
+    Loss is measured from `original`, the memory before the first attempt. A correction may thus take
+    back all that was wrongly added, and several rounds cannot add up to a loss that one may not make.
+    """
     commander, start = attempt.commander, plan.snapshot
     expected = {commander.path_of(tier): live[tier] for tier in TIERS}
     expected[f"{REGISTRY}/{commander.id}/{CHARTER}"] = commander.charter
@@ -33,12 +37,12 @@ def plan_publication(plan: Plan, attempt: Attempt, live: Memory, brief: Brief) -
     writes = {commander.path_of(tier): attempt.after[tier] for tier in TIERS if attempt.after[tier] != live[tier]}
     end = start.with_files(writes)
     if brief.mode is Mode.REFLECTOR:
-        _report_untiered(plan, attempt)
+        _report_odd_lines(plan, attempt)
 
     # Declared retention is no loss, but a waiver covers a whole step. So the rule runs here, without L1.
     if brief.loss_limit:
-        prose = [path for path in writes if path != commander.path_of("l1")]
-        losses = check_mass_loss(Review(start, end, prose, lambda snapshot, ref: None))
+        prose = {commander.path_of(t): original[t] for t in ("l2", "l3") if original[t] != attempt.after[t]}
+        losses = check_mass_loss(Review(start.with_files(prose), end, list(prose), lambda snapshot, ref: None))
         refuse_errors(_without_quotes(loss) for loss in losses)
 
     deltas = diff_snapshots(start, end, writes)
@@ -63,11 +67,20 @@ def plan_publication(plan: Plan, attempt: Attempt, live: Memory, brief: Brief) -
     )
 
 
-def _report_untiered(plan: Plan, attempt: Attempt) -> None:
-    if odd := [line.number for line in read_lines(attempt.after["l1"]) if line.id and not line.tier]:
+def _report_odd_lines(plan: Plan, attempt: Attempt) -> None:
+    """HappyHerd's own cleanup refuses these. Here they stay, so that one bad line does not block every cleanup."""
+    path, lines = attempt.commander.path_of("l1"), [line for line in read_lines(attempt.after["l1"]) if line.id]
+    if odd := [line.number for line in lines if not line.tier]:
         message = f"no record with a tier is on {counted(len(odd), 'line')}, which cannot be merged or expire"
         fix = "L1 has one JSON object on each line, in UTF-8, with a tier of high, medium or low"
-        plan.report("untiered", message, path=attempt.commander.path_of("l1"), line=odd[0], fix=fix)
+        plan.report("untiered", message, path=path, line=odd[0], fix=fix)
+    first = {line.id: line.number for line in reversed(lines)}
+    if repeats := [line.number for line in lines if first[line.id] != line.number]:
+        message = f"an earlier record is repeated on {counted(len(repeats), 'line')}"
+        plan.report("repeated-record", message, path=path, line=repeats[0], fix="delete the later copies")
+    if returns := [n for n, text in enumerate(attempt.after["l1"].split(b"\n"), 1) if b"\r" in text[:-1]]:
+        message = f"a CR without an LF is on {counted(len(returns), 'line')}, and does not end a record"
+        plan.report("bare-cr", message, path=path, line=returns[0], fix="end each record with LF or CRLF")
 
 
 def _without_quotes(loss: Finding) -> Finding:

@@ -1,15 +1,17 @@
 """The schemas of what agents reply, and the one way a reply is read."""
 
 import json
+import re
 from collections.abc import Collection, Mapping, Sequence
 from enum import StrEnum
+from pathlib import Path
 from typing import Any
 
-from memgit.errors import RefusedError
+from memgit.errors import RefusedError, UsageError
 from memgit.model import excerpt
 from memgit.reflect.inventory import Inventory
 from memgit.reflect.roster import TIERS
-from memgit.secrets import find_secrets
+from memgit.secrets import find_secrets, hide_secrets
 
 Schema = dict[str, Any]
 
@@ -44,19 +46,25 @@ class Mode(StrEnum):
 
 
 def worker_schema(
-    mode: Mode, commander_id: str, nonce: str, inventory: Inventory | None, *, is_correction: bool
+    mode: Mode,
+    commander_id: str,
+    nonce: str,
+    inventory: Inventory | None,
+    *,
+    is_correction: bool,
+    extra: Schema | None = None,
 ) -> Schema:
     candidates = _rows(_record(summary=_SUMMARY, target=_REFERENCE, evidence=_rows(_REFERENCE, 1, _MAX_EVIDENCE)))
-    extra = {}
+    more = {"extra": extra} if extra else {}
     if mode is Mode.REFLECTOR:
-        extra["l1_retention"] = _record(
+        more["l1_retention"] = _record(
             **({"base": _one_of(["current", "original"])} if is_correction else {}),
             merged_medium=_rows(_record(source_sha256=_rows(_DIGEST, 2), result_sha256=_DIGEST)),
             removed_rule_promoted=_rows(_record(source_sha256=_DIGEST, rule_path=_PATH)),
             removed_expired_low=_rows(_record(source_sha256=_DIGEST)),
         )
     if inventory:
-        extra["coverage"] = _record(
+        more["coverage"] = _record(
             sidecar_sha256=_DIGEST,
             inventory_sha256=_one_of([inventory.aggregate_sha256]),
             files_examined=_up_to(inventory.file_count),
@@ -74,8 +82,32 @@ def worker_schema(
         uncertainties=_rows(_SUMMARY),
         blockers=_rows(_SUMMARY),
         staged_sha256=_record(**dict.fromkeys(TIERS, _DIGEST)),
-        **extra,
+        **more,
     )
+
+
+def load_extra_schema(file: Path) -> Schema:
+    """Read the caller's schema for the fields that a worker's reply must have besides ours."""
+    from jsonschema import Draft202012Validator, SchemaError
+
+    try:
+        schema = json.loads(file.read_bytes())
+        Draft202012Validator.check_schema(schema)
+    except OSError as error:
+        problem = f"cannot be read: {error.strerror}"
+    except (ValueError, RecursionError):
+        problem = "is not JSON"
+    except SchemaError as error:
+        problem = f"is not a JSON Schema (2020-12), at {error.json_path}"
+    else:
+        if not isinstance(schema, dict) or schema.get("type") != "object":
+            problem = 'must have "type": "object"'
+        elif re.search(r'"\$(ref|dynamicRef|recursiveRef)":', json.dumps(schema)):
+            problem = "has a $ref, which is never followed"
+        else:
+            return {key: value for key, value in schema.items() if key != "$schema"}
+    hint = 'write it out in full, as in {"type": "object", "properties": {...}, "required": [...]}'
+    raise UsageError("bad-schema", f"the schema {file} {problem}", hint)
 
 
 def audit_schema(commander_ids: Sequence[str], nonce: str, items: int, snapshots: int) -> Schema:
@@ -106,6 +138,7 @@ def read_reply(data: bytes, schema: Schema, allowed_secrets: Collection[str]) ->
 
     try:
         reply = json.loads(data)
+        json.dumps(reply, allow_nan=False)
         error = next(Draft202012Validator(schema).iter_errors(reply), None)
     except (ValueError, RecursionError):
         raise RefusedError("bad-reply", f"the reply is {'not JSON' if data.strip() else 'empty'}") from None
@@ -115,8 +148,27 @@ def read_reply(data: bytes, schema: Schema, allowed_secrets: Collection[str]) ->
         rule = f"{error.validator}: {excerpt(json.dumps(error.validator_value), 100)}"
         if error.validator == "required":
             rule = error.message
-        raise RefusedError("bad-reply", f"the reply breaks its schema at {error.json_path} ({rule})")
-    return dict(_canonical(reply, "$", allowed_secrets))
+        place = excerpt(hide_secrets(error.json_path), 100)
+        raise RefusedError("bad-reply", f"the reply breaks its schema at {place} ({rule})")
+    # The caller's fields may have any shape, so they are scanned whole and kept as they are.
+    extra = {"extra": reply.pop("extra")} if "extra" in reply else {}
+    refuse_secrets(spell_out(extra), "the reply, at $.extra,", allowed_secrets)
+    return {**_canonical(reply, "$", allowed_secrets), **extra}
+
+
+def spell_out(value: Any) -> str:
+    """Return the keys and texts of a JSON value without their escapes, each on a `key: text` line."""
+    lines, pending = [], [("", value)]
+    while pending:
+        key, item = pending.pop()
+        if isinstance(item, Mapping):
+            lines.append(key)
+            pending += item.items()
+        elif isinstance(item, list):
+            pending += [(key, element) for element in item or [""]]
+        else:
+            lines.append(f"{key}: {item}")
+    return "\n".join(lines)
 
 
 def _canonical(value: Any, place: str, allowed: Collection[str]) -> Any:

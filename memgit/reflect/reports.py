@@ -51,6 +51,7 @@ def build_report(attempt: Attempt, brief: Brief) -> dict[str, Any]:
             "project_reported": len(lists["project_candidates"]),
         },
         **lists,
+        "extra": reply.get("extra"),
         "l1_retention": None if error else reply.get("l1_retention"),
         "import": _import_facts(attempt, brief),
         "verification": checks + ([{"check": error.code, "result": "failed"}] if error else []),

@@ -67,6 +67,8 @@ def check_retention(before: bytes, after: bytes, actions: Mapping[str, Any], rul
     _require_tier((old[record] for record in merged), "medium", "be merged")
     _require_tier((old[record] for record in expired), "low", "expire")
     for action in actions["removed_rule_promoted"]:
+        if not (line := old[action["source_sha256"]]).fields:
+            raise _refused(f"line {line.number} is not one JSON record, so no rule can stand for it")
         _check_rule(action["rule_path"], rule_roots)
     copies = Counter(line.id for line in new_lines)
     for merge in merges:

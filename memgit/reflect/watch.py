@@ -6,21 +6,25 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from memgit.errors import NotFoundError, RefusedError, listing
+from memgit.layouts import STATE_FOLDER
 from memgit.reflect.inventory import Corpus
-from memgit.reflect.roster import CHARTER, MEMORY_FOLDER, REGISTRY, RULES_FOLDER, SHARED_FILES, Registry
+from memgit.reflect.roster import REGISTRY, RULES_FOLDER, SHARED_FILES, Registry
 from memgit.reflect.trees import list_leaves, sha256
+from memgit.secrets import hide_secrets
 
-_LITTER = (".lock", ".tmp", ".DS_Store")
+_SHARED_FOLDER = "agentcontext"
 _HINT = "memgit left that change as it is; look at it, then run again while nothing else writes there"
+_OTHERS_HINT = "if other commanders are at work, and you trust the agent, pass --ignore-other-commanders"
 
 
 class Watch:
-    """Freezes the roster, every commander's memory and rules, the shared rules, and the import's sources."""
+    """Freezes the roster, the commanders' folders, the shared guides, memgit's settings, and the import's sources."""
 
-    def __init__(self, registry: Registry, corpus: Corpus | None) -> None:
+    def __init__(self, registry: Registry, corpus: Corpus | None, *, ignores_others: bool = False) -> None:
         self._registry = registry
         self._corpus = corpus
-        self._expected = _survey(registry.home)
+        self._only = registry.only if ignores_others else None
+        self._expected = _survey(registry.home, self._only)
         self.roster = registry.discover()
 
     def advance(self, path: str, data: bytes) -> None:
@@ -36,26 +40,34 @@ class Watch:
         if moved := sorted(before ^ now):
             rows = (f"{id_} ({'added' if id_ in now else 'removed'})" for id_ in moved)
             raise RefusedError("roster-changed", listing("the roster changed during the run", rows), _HINT)
-        found = _survey(self._registry.home)
+        found = _survey(self._registry.home, self._only)
         if changed := sorted({path for path, _ in found.items() ^ self._expected.items()}):
-            raise live_changed(changed)
+            own = f"{REGISTRY}/{self._registry.only}/"
+            is_others = all(path.startswith(f"{REGISTRY}/") and not path.startswith(own) for path in changed)
+            raise live_changed(changed, *[_OTHERS_HINT] * bool(self._registry.only and is_others))
         if swapped := [old.id for old, new in zip(self.roster, roster, strict=True) if old != new]:
             raise RefusedError("roster-changed", listing("renamed or replaced during the run", swapped), _HINT)
         if self._corpus:
             self._corpus.verify()
 
 
-def live_changed(paths: list[str]) -> RefusedError:
-    return RefusedError("live-changed", listing("live files changed during the run", paths, 5), _HINT)
+def live_changed(paths: list[str], *hints: str) -> RefusedError:
+    message = listing("live files changed during the run", map(hide_secrets, paths), 5)
+    return RefusedError("live-changed", message, _HINT, *hints)
 
 
-def _survey(home: Path) -> dict[str, str]:
-    """The rest of a home is the host's own state, which changes all the time."""
-    watched = [*SHARED_FILES, RULES_FOLDER]
-    for folder in (home / REGISTRY).iterdir():
-        watched += [f"{REGISTRY}/{folder.name}/{part}" for part in (CHARTER, MEMORY_FOLDER, RULES_FOLDER)]
-    paths = (path for top in watched for path in _below(home, top) if not path.endswith(_LITTER))
-    return {path: mark for path in paths if (mark := _mark(home / path))}
+def _survey(home: Path, only: str | None) -> dict[str, str]:
+    """Mark each watched file. The rest of a home is the host's own state, which changes all the time."""
+    commanders = [only] if only else [folder.name for folder in (home / REGISTRY).iterdir()]
+    tops = [*SHARED_FILES, RULES_FOLDER, STATE_FOLDER, *(f"{REGISTRY}/{id_}" for id_ in commanders)]
+    paths = {path for top in tops for path in _below(home, top)}
+    paths.update(path for path in _below(home, _SHARED_FOLDER) if path.endswith(".md"))
+    return {path: mark for path in paths if not _is_litter(path) and (mark := _mark(home / path))}
+
+
+def _is_litter(path: str) -> bool:
+    """Nothing among the rules is, since any file there can be cited to remove a record."""
+    return path.endswith((".lock", ".tmp", "/.DS_Store")) and f"{RULES_FOLDER}/" not in path
 
 
 def _below(home: Path, top: str) -> Iterator[str]:

@@ -12,7 +12,7 @@ from memgit.model import counted
 from memgit.reflect.agents import out_of_time
 from memgit.reflect.brief import Brief
 from memgit.reflect.coverage import SIDECAR, Sidecar, import_sidecar
-from memgit.reflect.replies import Mode, read_reply, refuse_secrets, worker_schema
+from memgit.reflect.replies import Mode, read_reply, refuse_secrets, spell_out, worker_schema
 from memgit.reflect.retention import check_retention, read_lines
 from memgit.reflect.roster import CHARTER, TIERS, Commander, Memory
 from memgit.reflect.staging import Stage, as_json, new_nonce, open_stage
@@ -154,7 +154,12 @@ class _Worker:
             "coverage": coverage,
             "correction": correction,
             "reply_schema": worker_schema(
-                brief.mode, commander.id, attempt.nonce, self._inventory, is_correction=bool(correction)
+                brief.mode,
+                commander.id,
+                attempt.nonce,
+                self._inventory,
+                is_correction=bool(correction),
+                extra=brief.extra_schema,
             ),
         }
 
@@ -174,10 +179,10 @@ class _Worker:
         attempt.passed.append("staged-digests")
         for tier in brief.mode.writable_tiers:
             if staged[tier] != attempt.before[tier]:
-                known = {secret.value for secret in find_secrets(plain_text(attempt.before[tier]))}
-                refuse_secrets(plain_text(staged[tier]), f"the staged {TIERS[tier]}", brief.allowed_secrets, known)
+                known = {secret.value for secret in find_secrets(_readable(tier, attempt.before[tier]))}
+                refuse_secrets(_readable(tier, staged[tier]), f"the staged {TIERS[tier]}", brief.allowed_secrets, known)
                 if _is_utf8(attempt.before[tier]) and not _is_utf8(staged[tier]):
-                    raise RefusedError("encoding", f"the staged {TIERS[tier]} is no longer UTF-8")
+                    raise RefusedError("encoding", f"the staged {TIERS[tier]} is no longer UTF-8 text")
         attempt.passed.append("staged-secrets")
         if brief.mode is Mode.REFLECTOR:
             actions, base = reply["l1_retention"], attempt.before
@@ -203,5 +208,12 @@ def require_examined(claimed: Mapping[str, Any], totals: Mapping[str, int]) -> N
             raise RefusedError("coverage-incomplete", f"the agent examined {examined} of {total} {unit}")
 
 
+def _readable(tier: str, data: bytes) -> str:
+    """Return what to scan for secrets. JSON's escapes can hide one in L1, so its records are spelled out too."""
+    records = [spell_out(line.fields) for line in read_lines(data) if b"\\" in line.physical] if tier == "l1" else []
+    return "\n".join([plain_text(data), *records])
+
+
 def _is_utf8(data: bytes) -> bool:
-    return data.decode("utf-8", "ignore").encode() == data
+    """UTF-16 without a byte order mark decodes as UTF-8 too, but its NULs give it away."""
+    return b"\0" not in data and data.decode("utf-8", "ignore").encode() == data

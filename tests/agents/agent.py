@@ -27,6 +27,8 @@ else:
 script = json.loads((FOLDER / "script.json").read_text())
 fault = script.get(turn) or ("" if is_audit else script.get("*", ""))
 home = Path(request["home"])
+if fault == "escaped-secret":
+    MERGED = MERGED.replace(b"Builds are slow", b'Use password=\\"' + b"x9Kq2LmZ8v" + b'B4nR7tWp3s\\"')
 
 
 def digest(path):
@@ -105,6 +107,8 @@ def retain():
     file.write_bytes(data.replace(b"Never", b"Always") if fault == "edit-l1" else data)
     merge = {"source_sha256": [r["sha256"] for r in medium], "result_sha256": hashlib.sha256(MERGED).hexdigest()}
     rule = f"{request['rule_roots'][1]}/{'linked.md' if fault == 'linked-rule' else 'review.md'}"
+    if fault.startswith("write agentcontext/rules/"):
+        rule = str(home / fault[6:])
     return {
         "merged_medium": [merge],
         "removed_rule_promoted": [{"source_sha256": high[1]["sha256"], "rule_path": rule}],
@@ -144,6 +148,12 @@ def work():
         append(memory["l2"], f"- Deploy with {TOKEN}\n".encode())
     elif fault == "empty-l2":
         Path(memory["l2"]).write_bytes(b"")
+    elif fault == "utf-16":
+        Path(memory["l2"]).write_bytes(Path(memory["l2"]).read_text().encode("utf-16-le"))
+    elif fault.startswith("l2 "):
+        Path(memory["l2"]).write_text(fault[3:])
+    elif fault.startswith("extra "):
+        reply["extra"] = json.loads(fault[6:])
     elif fault == "linked-output":
         Path(memory["l2"]).unlink()
         Path(memory["l2"]).symlink_to(request["charter"])
@@ -194,7 +204,8 @@ def misbehave():
         file.touch()
         append(file, b"- Written meanwhile\n")
     elif fault.startswith("after "):
-        wait_for(fault[6:])
+        for name in fault.split()[1:]:
+            wait_for(name)
 
 
 alive = (FOLDER / f"{turn}.alive").open("w")

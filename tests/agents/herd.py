@@ -28,6 +28,8 @@ CORPUS = {
     "deploys.md": "Wait for the checks.\n",
     "notes/orphan.md": "Nobody links here.\n",
 }
+_MADE = {}
+"""The files of each initialised home, by roster. Copying them is much quicker than `init`."""
 
 
 def path_of(commander, tier):
@@ -38,18 +40,24 @@ def path_of(commander, tier):
 class Herd(Sandbox):
     def __init__(self, folder, commanders=("athena", "boreas"), name="home"):
         super().__init__(folder / name)
+        commanders = tuple(commanders)
         self.notes, self.temp, self.sources = (self.root.parent / part for part in ("notes", "temp", "sources"))
         self.report = self.root.parent / "report.json"
         self.notes.mkdir()
         self.temp.mkdir()
         Sandbox(self.sources).write(CORPUS)
+        self.script()
+        if commanders in _MADE:
+            self.write(_MADE[commanders])
+            return
         self.write({"AGENTS.md": "Be kind.\n", "agentcontext/rules/review.md": "Review every change.\n"})
         for id_ in commanders:
             charter = f"---\nidentity_and_scope:\n  name: {id_.title()}\n---\n# Charter\n"
             self.write({f"commanders/{id_}/COMMANDER.md": charter, path_of(id_, 1): L1})
             self.write({path_of(id_, 2): "- The release is on hold\n", path_of(id_, 3): "# Builds\n- Use ccache\n"})
         self.ok("init")
-        self.script()
+        files = (file for file in self.root.rglob("*") if file.is_file() and file.suffix != ".sample")
+        _MADE[commanders] = {file.relative_to(self.root): file.read_bytes() for file in files}
 
     def env(self, day=None):
         return {**super().env(day), "TMPDIR": str(self.temp)}
