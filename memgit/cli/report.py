@@ -1,0 +1,34 @@
+"""`report`."""
+
+from datetime import date
+
+import click
+
+from memgit.cli.options import Session, command, parse_day
+
+_DEFAULT_OUTPUT = "memgit-report.html"
+
+
+@command("report", "memgit report --since 2026-01-05 -o week.html")
+@click.option("-o", "--output", metavar="FILE", help=f"Where to write it; - prints it. Default: {_DEFAULT_OUTPUT}.")
+@click.option(
+    "--since",
+    type=parse_day,
+    metavar="DATE",
+    help="The first day of the digest. Default: the week up to the latest change.",
+)
+def report(session: Session, output: str | None, since: date | None) -> None:
+    """Write one HTML page that shows the memory, its history and what needs attention.
+
+    The page needs no network or server. With --json, print its data, and write it only if -o is given.
+    """
+    if output == "-" and session.as_json:
+        raise click.UsageError("--json and -o - both print; give one of them.")
+    if output is None and not session.as_json:
+        output = _DEFAULT_OUTPUT
+    found = session.store.report(None if output == "-" else output, since=since)
+    if output == "-":
+        # The page is safe to print as it is, and its policy holds only for these exact bytes.
+        click.echo(found.page.encode(), nl=False)
+    elif not session.json(found):
+        session.say(str(found.output))

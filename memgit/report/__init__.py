@@ -1,0 +1,1 @@
+"""The page that `memgit report` writes, and the history that it shows."""

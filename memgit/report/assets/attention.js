@@ -1,0 +1,51 @@
+// Open conflicts, and what `memgit check` finds.
+
+function findingRow(finding) {
+  const place = finding.path && (finding.line ? `${finding.path}:${finding.line}` : finding.path);
+  return el(
+    "div.finding",
+    el(`span.badge.${finding.level}`, finding.level),
+    el(
+      "div.main",
+      el("p.text", finding.message),
+      el("p.quiet", dotted(place, finding.code, finding.fix && withCode(finding.fix))),
+    ),
+  );
+}
+
+function conflictRow(conflict) {
+  const ids = conflict.sides.map((side) => side.entry.id).join(" ");
+  const claimOf = ({ entry }) => el("span", el("span.text.clamped", entry.text), el("span.quiet", placeOf(entry)));
+  const summary = [
+    conflict.certain ? el("span.badge.error", "conflict") : el("span.badge", "possible"),
+    el("span.main.pair", conflict.sides.map(claimOf)),
+  ];
+  const sideOf = (side) =>
+    el(
+      "div",
+      el("h4", side.entry.id === conflict.winner ? el("span.good", "Recommended") : "The other side"),
+      el("p", entryLink(side.entry, `${side.entry.path}:${side.entry.line}`)),
+      evidence(side),
+    );
+  const body = () => [
+    el("div.pair", conflict.sides.map(sideOf)),
+    el("h4", "To settle it"),
+    el("p", `Recommended because ${conflict.reason}.`),
+    conflict.settled && el("p", withCode("The evidence is firm, so a plain `memgit resolve` settles this too.")),
+    el("p.commands", el("code", `memgit resolve ${ids} --keep ${conflict.winner}`)),
+  ];
+  return disclosure(summary, body);
+}
+
+function showAttention({ conflicts, findings }) {
+  const part = (items, title, draw) => items.length > 0 && [el("h3", title), pagedList(items, draw, 4)];
+  const certain = conflicts.filter((conflict) => conflict.certain).length;
+  const open = counted(conflicts.length, "open conflict");
+  const parts = [
+    part(conflicts, certain < conflicts.length ? `${open}, ${number(certain)} of them certain` : open, conflictRow),
+    part(findings, counted(findings.length, "finding"), findingRow),
+  ];
+  byId("attention").append(
+    parts.some(Boolean) ? el("div", parts) : el("p.empty", "No open conflicts, and no findings."),
+  );
+}

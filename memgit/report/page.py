@@ -1,0 +1,36 @@
+"""Putting the page together. Memory enters it only as JSON, which the script shows as text."""
+
+import json
+import re
+from base64 import b64encode
+from collections.abc import Mapping
+from hashlib import sha256
+from importlib.resources import files
+from string import Template
+from typing import Any
+
+DOCTYPE = "<!doctype html>"
+
+_SCRIPTS = ("elements.js", "sizes.js", "digest.js", "attention.js", "entries.js", "main.js")
+# What could end the element, and what a terminal or a CI runner would obey when the page is printed.
+_UNSAFE = re.compile(r"[<>&\x7f-\x9f\u2028\u2029\ud800-\udfff]|#(?=#\[)")
+
+
+def render_page(data: Mapping[str, Any]) -> str:
+    """Return the page for a report's JSON form, whose secrets are hidden already."""
+    style, script = _asset("page.css"), '"use strict";\n' + "\n".join(map(_asset, _SCRIPTS))
+    policy = (
+        f"default-src 'none'; style-src '{_hash(style)}'; script-src '{_hash(script)}'; base-uri 'none'; "
+        "form-action 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
+    )
+    text = json.dumps(data, ensure_ascii=False, separators=(",", ":"))
+    inert = _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+    return Template(_asset("page.html")).substitute(policy=policy, style=style, script=script, data=inert)
+
+
+def _asset(name: str) -> str:
+    return (files("memgit.report") / "assets" / name).read_text("utf-8")
+
+
+def _hash(text: str) -> str:
+    return "sha256-" + b64encode(sha256(text.encode()).digest()).decode()
