@@ -121,9 +121,11 @@ function evidenceKind(origin) {
 
 function evidence(origin) {
   if (!origin?.ref) return el("p.quiet", "No source is recorded, and no log was found that says this.");
+  const isPartial = origin.basis === "inferred" && !origin.supported;
+  const note = EVIDENCE[evidenceKind(origin)].note + (isPartial ? ", and it does not say all of this" : "");
   return el(
     "div.origin",
-    el("p.quiet", dotted(el("code", origin.ref), origin.heading, EVIDENCE[evidenceKind(origin)].note)),
+    el("p.quiet", dotted(el("code", origin.ref), origin.heading, note)),
     origin.lines.length > 0 && el("blockquote", origin.lines.map((line) => el("p.text", line))),
   );
 }

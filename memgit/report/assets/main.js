@@ -37,7 +37,7 @@ function showOverview(report) {
       el(isUrgent ? "span.error" : "span", number(conflicts.length + findings.length)),
       `${counted(conflicts.length, "conflict")}, ${counted(findings.length, "finding")}`,
     ),
-    tile("entries", "Entries", number(entries.length), `${number(traced.length)} with evidence`),
+    tile("entries", "Entries", number(entries.length), `${number(traced.length)} with a source`),
   );
 }
 
