@@ -1,13 +1,22 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint clean
+.PHONY: demo test stress bench docs lint clean
 
 demo: .venv/.runtime
 	@PATH="$(CURDIR)/$(BIN):$$PATH" sh examples/demo.sh
 
 test: .venv/.dev .venv/hermes
 	$(BIN)/pytest -n auto -q
+
+stress: .venv/.dev
+	MEMGIT_TEST_STRESS=1 $(BIN)/pytest -n auto -rP tests/test_stress.py
+
+bench: .venv/.runtime
+	$(BIN)/python benchmarks/speed.py $(ARGS)
+
+docs: .venv/.dev
+	$(BIN)/python -m tests.reference > docs/commands.md
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -129,7 +129,9 @@ def _matches(text: str) -> Iterator[tuple[int, str, str]]:
     lowered = text.lower()
     for kind, words, pattern in _SHAPES:
         if any(word in lowered for word in words):
-            for match in re.finditer(f"(?:(?<![A-Za-z0-9])|(?<=\\\\[nrt]))(?:{pattern})", text, re.ASCII):
+            # "sk-" ends "task-" too, but a longer prefix is a sign wherever it stands.
+            edge = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))" if min(map(len, words)) < 4 or "asia" in words else ""
+            for match in re.finditer(f"{edge}(?:{pattern})", text, re.ASCII):
                 yield match.start(), match[0], kind
     for kind, words, pattern, min_chars, is_random in _NAMED:
         if any(word in lowered for word in words):

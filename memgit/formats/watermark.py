@@ -4,7 +4,8 @@ import hashlib
 import json
 import re
 from collections.abc import Mapping
-from datetime import date
+from contextlib import suppress
+from datetime import date, datetime
 from typing import NamedTuple
 
 from memgit.formats.document import Document
@@ -49,11 +50,13 @@ def fingerprint(text: str) -> str:
 
 
 def read_date_line(text: str) -> date | None:
+    """Read any spelling that can mean only one day. As in Aeon, a date followed by other text is none."""
     match = _DATE_LINE.search(text)
-    try:
-        return date.fromisoformat(match[1].strip(" \t*")) if match else None
-    except ValueError:
-        return None
+    spelled = " ".join(re.split(r"[-/., \t]+", match[1].strip(" \t*"))) if match else ""
+    for form in ("%Y %m %d", "%B %d %Y", "%b %d %Y", "%d %B %Y", "%d %b %Y"):
+        with suppress(ValueError):
+            return datetime.strptime(spelled, form).date()
+    return None
 
 
 def write_date_line(document: Document, day: date) -> Document:
