@@ -122,11 +122,19 @@ class Plan:
         self.uncommitted[path] = data
         self.snapshot = self.snapshot.with_files({path: data})
 
-    def ask(self, kind: str, prompt: str, choices: Mapping[str, str], evidence: Mapping[str, Any]) -> Answer | None:
+    def ask(
+        self,
+        kind: str,
+        prompt: str,
+        choices: Mapping[str, str],
+        evidence: Mapping[str, Any],
+        context: Mapping[str, Any] | None = None,
+    ) -> Answer | None:
         """Return the judge's answer, or None and leave the question open. No answer means keep.
 
         `prompt` and `choices` are the same for every question of a `kind`. `evidence` is bounded JSON,
         and must not depend on other answers, or the question would expire before it is answered.
+        `context` is shown with it, but is no part of the id, so the answer outlives a change to it.
         """
         digest = hashlib.sha256(json.dumps([kind, sorted(choices), evidence], sort_keys=True).encode())
         question_id = "q" + digest.hexdigest()[:12]
@@ -137,7 +145,7 @@ class Plan:
         if answer and question_id not in self.questions:
             self.answered.add(question_id)
             self.report("answer-rejected", f"the answer to {question_id} is not one of its choices")
-        self.questions[question_id] = Question(question_id, kind, prompt, choices, evidence)
+        self.questions[question_id] = Question(question_id, kind, prompt, choices, {**evidence, **(context or {})})
         return None
 
     def report(

@@ -14,9 +14,15 @@ class NeighbourIndex:
 
     def __init__(self, texts: Sequence[str]) -> None:
         self._postings: dict[str, list[int]] = defaultdict(list)
-        for position, text in enumerate(texts):
-            for key in _keys(text):
-                self._postings[key].append(position)
+        self._size = 0
+        for text in texts:
+            self.add(text)
+
+    def add(self, text: str) -> None:
+        """Give `text` the next position."""
+        for key in _keys(text):
+            self._postings[key].append(self._size)
+        self._size += 1
 
     def neighbours(self, text: str, most: int = 8) -> list[int]:
         """Return the positions of the texts most like `text`, best first."""
