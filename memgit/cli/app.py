@@ -13,6 +13,7 @@ import click
 
 from memgit.cli.options import Session, shared_options
 from memgit.errors import MemgitError, UsageError
+from memgit.progress import watcher
 
 # Each command is the function of the same name, less any trailing underscore, in that module of memgit.cli.
 GROUPS = {
@@ -105,6 +106,8 @@ def run() -> NoReturn:
             stream.reconfigure(errors="replace")
     # As an exception, so that a run is taken back and child processes end.
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    if sys.stderr.isatty() and os.environ.get("TERM") != "dumb":
+        watcher.set(lambda line: click.echo(f"\r\x1b[K{line}", nl=False, err=True))
     status = invoke(sys.argv[1:], Session(os.environ))
     # Spares the interpreter a last walk over objects that are about to go anyway.
     gc.freeze()

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import json
 import re
-import shutil
 import sys
+import unicodedata
+from itertools import accumulate
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -46,8 +47,10 @@ class Output:
         text = self._safe(text)
         if fit:
             text = " ".join(text.split("\n"))
-            room = shutil.get_terminal_size().columns - len(lead) if sys.stdout.isatty() else len(text)
-            text = text if len(text) <= max(room, 20) else text[: max(room, 20) - 3] + "..."
+            if sys.stdout.isatty():
+                import shutil
+
+                text = _fitted(text, max(shutil.get_terminal_size().columns - len(lead), 20))
         click.echo(self._styled(self._safe(lead), colour) + text)
 
     def remark(self, text: str, level: str = "note") -> None:
@@ -99,3 +102,9 @@ class Output:
         """click drops the codes itself when the stream is no terminal."""
         is_plain = self.env.get("NO_COLOR") or self.env.get("TERM") == "dumb"
         return click.style(text, fg=colour) if text and colour and not is_plain else text
+
+
+def _fitted(text: str, columns: int) -> str:
+    """Cut `text` to a width, where East Asian characters and most emoji take two columns."""
+    ends = list(accumulate(1 + (unicodedata.east_asian_width(char) in "WF") for char in text[: columns + 1]))
+    return text if not ends or ends[-1] <= columns else text[: sum(end <= columns - 3 for end in ends)] + "..."

@@ -21,6 +21,7 @@ from memgit.git.status import TreeStatus
 from memgit.layouts import Layout
 from memgit.model import Finding
 from memgit.plan import Step
+from memgit.progress import counting
 from memgit.snapshot import Snapshot
 from memgit.transaction.folders import carry_folders
 from memgit.transaction.journal import (
@@ -184,7 +185,7 @@ class Transaction:
             raise StaleError("HEAD")
         # What rode into a commit of the user's is in place already; our commit still carries its trailers.
         ids: list[str] = []
-        for message, leaves in journal.commits:
+        for message, leaves in counting("committing", journal.commits):
             tree_id = tree.write({path: leaf for path, leaf in leaves.items() if path not in moved})
             parents = ids[-1:] or ([head] if head else [])
             ids.append(write_commit(self._repo, tree_id, parents, message, journal.when))

@@ -1,0 +1,91 @@
+"""The manual says what the program does."""
+
+import re
+import shlex
+import subprocess
+from dataclasses import fields
+from pathlib import Path
+
+import click
+import pytest
+
+import memgit
+from memgit.cli.app import cli
+from memgit.config import FlushSettings, GateSettings, read_settings
+from memgit.formats import trailers
+from tests import reference
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")), *(ROOT / "hooks/skills").glob("*/SKILL.md")]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+
+
+def without_commit_ids(text):
+    return re.sub(r"\b[0-9a-f]{7}\b", "COMMIT", text).strip()
+
+
+def test_the_command_reference_is_current():
+    assert (ROOT / "docs/commands.md").read_text() == reference.render(), "run `make docs`"
+
+
+def test_every_command_has_one_plain_sentence_an_example_and_json():
+    for _, context in reference.commands():
+        command = context.command
+        assert command.help.partition("\n")[0].endswith("."), context.command_path
+        assert "memgit" in command.epilog, context.command_path
+        assert "as_json" in [param.name for param in command.params], context.command_path
+
+
+def test_the_readme_opens_with_what_the_demo_prints():
+    done = subprocess.run(["sh", ROOT / "examples/demo.sh"], capture_output=True, text=True, check=True)
+    assert without_commit_ids(done.stdout) == without_commit_ids(blocks(ROOT / "README.md", "console")[0])
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_example_command_parses(page):
+    text = "".join(blocks(page, "(?:sh|console|text)")).replace("\\\n", " ")
+    for line in re.findall(r"^(?:\$ |    )?memgit (.*)", text, re.MULTILINE):
+        lexer = shlex.shlex(line, posix=True, punctuation_chars="|<>&;")
+        lexer.whitespace_split, lexer.commenters = True, ""
+        words = list(lexer)
+        words = words[: next((n for n, word in enumerate(words) if word[:1] in "|<>&;#"), len(words))]
+        command, context = cli, None
+        while isinstance(command, click.Group):
+            context = command.make_context(command.name, words, context)
+            name, *words = [*context._protected_args, *context.args]
+            command = command.get_command(context, name)
+        command.make_context(name, words, context)
+    assert text or page.name != "README.md"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere_and_settings_load(page):
+    prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(), flags=re.DOTALL)
+    for target, _, anchor in (link.partition("#") for link in re.findall(r"\]\((?!https?:)([^)]+)\)", prose)):
+        file = page.parent / target if target else page
+        assert file.exists(), target
+        headings = re.findall(r"^#+ (.*)", file.read_text(), re.MULTILINE) if anchor else [""]
+        assert anchor in [re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in headings], anchor
+    for settings in blocks(page, "toml"):
+        read_settings(settings.encode())
+
+
+def test_the_walk_through_and_the_python_example_run(box):
+    for script in blocks(ROOT / "docs/concepts.md", "sh"):
+        subprocess.run(["sh", "-ec", script], cwd=box.root, env=box.env(), check=True, capture_output=True)
+    assert "undo" in box.ops()
+    (example,) = blocks(ROOT / "docs/api.md", "python")
+    exec(example.replace('"agent"', repr(str(box.root / "other"))), {})
+
+
+def test_settings_trailers_and_public_names_are_all_documented():
+    def missing(names, page):
+        return [name for name in names if f"`{name}`" not in (ROOT / "docs" / page).read_text()]
+
+    keys = [value for value in vars(trailers).values() if isinstance(value, str) and value.startswith("Memory-")]
+    assert missing([spec.name for spec in (*fields(FlushSettings), *fields(GateSettings))], "settings.md") == []
+    assert missing(keys, "commits.md") == []
+    assert missing(memgit.__all__, "api.md") == []
