@@ -14,7 +14,7 @@ Every command takes these options, before or after its name:
 
 | Option | Meaning |
 |---|---|
-| `-C DIR`, `--root DIR` | The store. Default: `MEMGIT_ROOT`, `AEON_REPO_ROOT`, or the store around the current folder. |
+| `-C DIR`, `--root DIR` | The store. Default: `MEMGIT_ROOT`, `AEON_REPO_ROOT`, or the one around here. |
 | `--today DATE` | Act as if today were this day. Commits get that date too. |
 | `--json` | Print the result, or the error, as [JSON](api.md#json). |
 
