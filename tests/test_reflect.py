@@ -109,6 +109,7 @@ def test_no_change_and_a_dry_run_make_no_commit(herd):
         ("wrong-digest", "reflector", "staged_sha256.l3 is not the staged file's digest"),
         ("secret-in-memory", "reflector", "1-working-memory.md holds what looks like a secret (GitHub token)"),
         ("escaped-secret", "reflector", "0-observations.jsonl holds what looks like a secret (password)"),
+        ("l2 <<<<<<< mine", "reflector", "a conflict marker was left here"),
         ("utf-16", "reflector", "1-working-memory.md is no longer UTF-8 text"),
         ("secret-in-reply", "reflector", "$.uncertainties[0], holds what looks like a secret"),
         ("babble", "reflector", "printed more than 16 MiB"),
@@ -246,6 +247,15 @@ def test_a_protected_entry_cannot_be_removed(herd):
     herd.commit({L2_PATH: "- [rule] Ask before spending\n"})
     herd.script({"*": "empty-l2"})
     assert "protected entry" in herd.refused(*herd.reflect("athena", "--allow-mass-loss"))
+
+
+def test_a_retracted_claim_is_told_to_the_agent_and_cannot_return(herd):
+    herd.ok("forget", f"{L2_PATH}:1", "--retract")
+    herd.script({"*": "l2 - The release is on hold\n"})
+    assert "repeats a claim that was retracted" in herd.refused(*herd.reflect("athena"))
+    assert herd.note("athena:0")["request"]["retracted"] == ["The release is on hold"]
+    # A copy that was there already blocks no cleanup.
+    herd.ok(*herd.reflect("boreas"))
 
 
 def test_a_missing_memory_file_is_an_empty_one(herd):

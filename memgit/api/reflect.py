@@ -33,6 +33,7 @@ from memgit.reflect.summary import FleetResult, summarise
 from memgit.reflect.supervisor import MAX_CONCURRENCY, Interrupted, Supervisor
 from memgit.reflect.watch import Watch
 from memgit.reflect.worker import Attempt
+from memgit.retractions import read_retractions
 from memgit.transaction.system import replace_file
 
 PathLike = str | os.PathLike[str]
@@ -179,7 +180,10 @@ class _Launch:
         schema_file = options.get("extra_schema")
         extra = load_extra_schema(Path(schema_file)) if schema_file else None
         allowed = snapshot.allowed_secrets()
-        brief = Brief(workspace.root, mode, agent, workspace.today, since, corpus, allowed, loss_limit, extra)
+        retracted = tuple(claim.text for claim in read_retractions(snapshot))
+        brief = Brief(
+            workspace.root, mode, agent, workspace.today, since, corpus, allowed, loss_limit, extra, retracted
+        )
 
         lister = options.get("roster_command") or _configured(workspace, "MEMGIT_ROSTER", "memgit.roster")
         only = None if commander is None else _commander_id(commander, workspace.root)

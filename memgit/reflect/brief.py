@@ -30,6 +30,7 @@ class Brief:
     """None if L2 and L3 may lose any number of entries."""
     extra_schema: Schema | None
     """What the caller wants of each worker besides."""
+    retracted: tuple[str, ...]
 
     def request(self, role: str, prompts: list[str], nonce: str, stage: Stage) -> dict[str, Any]:
         """Return the fields that every role gets. The stage must have its outputs already."""
@@ -48,6 +49,7 @@ class Brief:
             "since": self.since and self.since.isoformat(),
             "home": str(self.home),
             "guides": [str(self.home / path) for path in _GUIDES if (self.home / path).is_file()],
+            "retracted": self.retracted,
             "writable": stage.writable,
             "sources": stage.add_corpus(self.corpus),
             "limits": {"output_bytes": MAX_OUTPUT_BYTES, "file_bytes": MAX_FILE_BYTES, "mass_loss": loss},

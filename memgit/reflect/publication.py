@@ -6,6 +6,8 @@ from dataclasses import replace
 
 from memgit.diff import diff_snapshots
 from memgit.formats import trailers
+from memgit.gate.damage import check_conflict_markers, check_retractions
+from memgit.gate.levels import read_levels
 from memgit.gate.losses import check_mass_loss
 from memgit.gate.review import Review
 from memgit.gate.rules import refuse_errors
@@ -39,11 +41,13 @@ def plan_publication(plan: Plan, attempt: Attempt, live: Memory, original: Memor
     if brief.mode is Mode.REFLECTOR:
         _report_odd_lines(plan, attempt)
 
-    # Declared retention is no loss, but a waiver covers a whole step. So the rule runs here, without L1.
-    if brief.loss_limit:
-        prose = {commander.path_of(t): original[t] for t in ("l2", "l3") if original[t] != attempt.after[t]}
-        losses = check_mass_loss(Review(start.with_files(prose), end, list(prose), lambda snapshot, ref: None))
-        refuse_errors(_without_quotes(loss) for loss in losses)
+    # Declared retention is no loss, but a waiver covers a whole step. So that rule runs here, without L1.
+    prose = {commander.path_of(t): original[t] for t in ("l2", "l3") if original[t] != attempt.after[t]}
+    review = Review(start.with_files(prose), end, list(prose), lambda snapshot, ref: None)
+    losses = map(_without_quotes, check_mass_loss(review)) if brief.loss_limit else ()
+    # An agent's words are held to what `check` asks of any outside edit.
+    damage = read_levels(start.settings).apply([*check_conflict_markers(review), *check_retractions(review)])
+    refuse_errors([*losses, *damage])
 
     deltas = diff_snapshots(start, end, writes)
     old_tags = {source for delta in deltas if delta.old for source in delta.old.sources}
