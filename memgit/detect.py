@@ -9,6 +9,7 @@ from memgit.layouts import CONFIG_PATH, LAYOUTS, Layout, is_denied
 
 _SKILL_FOLDERS = ("skills/", ".claude/skills/", ".agents/skills/", ".codex/skills/")
 _SKILL_SIGNS = tuple(f"{'*/' * depth}[Ss][Kk][Ii][Ll][Ll].[mM][dD]" for depth in range(3))
+_HERMES_STATE = ("auth.json", "state.db", "SOUL.md", "cron/jobs.json")
 _CLAUDE_NOTE = re.compile(
     rb"(?:\xef\xbb\xbf)?---\r?\n(?:.*\n){0,20}?\s*type: *[\"']?(?:user|feedback|project|reference)\b"
 )
@@ -19,7 +20,7 @@ def detect_layout(root: Path, env: Mapping[str, str]) -> Layout:
     for layout in LAYOUTS.values():
         if any(_has(root, sign) for sign in layout.signs) and not _is_bare_hermes_home(root, env):
             return layout
-        if layout.name == "hermes" and (_is_bare_hermes_home(root, env) or _is_hermes_like(root)):
+        if layout.name == "hermes" and (_is_named_hermes_home(root, env) or _is_hermes_like(root)):
             return layout
     if _is_claude_folder(root):
         return LAYOUTS["claude-code"]
@@ -115,14 +116,20 @@ def _has_hermes_sidecar(root: Path) -> bool:
 
 def _is_bare_hermes_home(root: Path, env: Mapping[str, str]) -> bool:
     """A home that has no memories yet still has keys to protect."""
+    return _is_named_hermes_home(root, env) and not (root / "memories").exists()
+
+
+def _is_named_hermes_home(root: Path, env: Mapping[str, str]) -> bool:
     home = env.get("HERMES_HOME")
-    is_named = root.name == ".hermes" or (bool(home) and Path(home or "").resolve() == root)
-    return is_named and not (root / "memories").exists()
+    return root.name == ".hermes" or (bool(home) and Path(home or "").resolve() == root)
 
 
 def _is_hermes_like(root: Path) -> bool:
-    has_state = any((root / name).exists() for name in ("auth.json", "state.db", "SOUL.md", "cron/jobs.json"))
-    return has_state and (root / "config.yaml").is_file() and not (root / "MEMORY.md").exists()
+    """Any project may have a `memories` folder or a `config.yaml`, so each needs a second sign."""
+    seconds: tuple[str, ...] = _HERMES_STATE if (root / "config.yaml").is_file() else ()
+    if (root / "memories").is_dir():
+        seconds = (*_HERMES_STATE, "config.yaml", "skills", "episodes", "sessions")
+    return any((root / name).exists() for name in seconds) and not (root / "MEMORY.md").exists()
 
 
 def _is_claude_folder(root: Path) -> bool:

@@ -14,6 +14,8 @@ CONFIG_PATH = f"{STATE_FOLDER}/config.toml"
 
 DENIED = (
     *(".env", ".env.*", "*.env", ".envrc", ".netrc", ".npmrc", ".pypirc", ".git-credentials"),
+    *("env.local", "env.*.local", "*.env.local", ".dev.vars", ".pgpass", ".htpasswd", "*.tfstate", "*.ppk", "*.p8"),
+    *("service-account*.json", "service_account*.json", "serviceaccount*.json", "*-service-account.json"),
     *("*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "*.keystore", "*.kdbx"),
     *("id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", ".ssh", ".aws", ".gnupg"),
     *("auth.json", "credentials", "credentials.json", ".credentials.json", "*token.json", "*tokens.json"),
@@ -236,7 +238,10 @@ _ALL = (
     _hermes_home(
         "hermes",
         _hermes_file("MEMORY.md", 2200, "memory_char_limit"),
-        ("memories", "skills/.bundled_manifest", "skills/.curator_state", "skills/.hub/lock.json"),
+        (
+            *("memories/[Mm][Ee][Mm][Oo][Rr][Yy].[mM][dD]*", "memories/[Uu][Ss][Ee][Rr].[mM][dD]*"),
+            *("skills/.bundled_manifest", "skills/.curator_state", "skills/.hub/lock.json"),
+        ),
     ),
     Layout(
         "aeon",
