@@ -26,8 +26,10 @@ def words(name, day="2026-01-10", summary=None, *more):
     return ("recall", "save", name, "--title", "Talk", *times, "--summary", summary or f"{name} on {day}.", *more)
 
 
-def save(box, *args):
-    return box.json(*words(*args))
+def save(box, name, day="2026-01-10", *more):
+    """Save a conversation on its own day."""
+    box.today = day
+    return box.json(*words(name, day, *more))
 
 
 def notes(box):
@@ -170,6 +172,7 @@ def test_an_unsure_match_is_a_question_that_shows_the_matching_note_and_loses_no
 def test_different_conversations_on_one_subject_share_a_series(store, tmp_path, is_saved_first):
     save(store, "Fix-Lawn_Mower", "2026-01-10", "The plug was fouled.", "--conversation", "c1")
     again = words("Repair-Lawnmower", "2026-01-12", "The blade was bent.", "--conversation", "c2")
+    store.today = "2026-01-12"
     if is_saved_first:
         store.ok(*again)
     [question] = store.json(*again, "--questions", tmp_path / "q.json")["questions"]
@@ -303,3 +306,36 @@ def test_saves_at_the_same_time_get_different_numbers(store):
     running = [store.spawn(*words("Fix-Mower", "2026-01-10", f"Finding {n}.")) for n in range(3)]
     assert [(process.communicate()[1], process.returncode) for process in running] == [("", 0)] * 3
     assert (notes(store), faults(store)) == ([f"Fix-Mower-{n}.md" for n in (1, 2, 3)], [])
+
+
+def test_the_index_gives_the_day_a_note_was_created_and_reindex_finds_it_again(store):
+    store.ok(*words("Fix-Mower", "2026-01-03"))
+    assert store.read(INDEX) == "Fix-Mower-1.md\n1/20/26\n"
+    store.today = "2026-02-01"
+    store.write({INDEX: None})
+    store.ok("recall", "reindex")
+    assert store.read(INDEX) == "Fix-Mower-1.md\n1/20/26\n"
+
+
+@pytest.mark.parametrize("how", ["undone", "deleted", "deleted and committed"])
+def test_a_number_is_never_used_twice_so_an_old_ref_keeps_its_note(store, how):
+    save(store, "Fix-Mower")
+    index = store.read(INDEX)
+    save(store, "Fix-Mower", "2026-01-11", "The blade was bent.")
+    if how == "undone":
+        store.ok("undo", "HEAD")
+    else:
+        (store.write if how == "deleted" else store.commit)({INDEX: index, f"{NOTES}/Fix-Mower-2.md": None})
+    assert save(store, "fix-mower-3", "2026-01-12", "The wheel was loose.")["path"] == f"{NOTES}/Fix-Mower-3.md"
+    assert "The blade was bent." in store.ok("source", "recall/Fix-Mower-2.md").out
+    assert faults(store) == []
+
+
+def test_a_skill_is_linked_by_the_name_in_its_front_matter(store):
+    store.commit({"skills/garden/engines/SKILL.md": "---\nname: small-engines\n---\n"})
+    path = save(store, "Fix-Mower", "2026-01-10", None, "--skill", "small-engines")["path"]
+    assert store.read(path).endswith("- [small-engines](../../skills/garden/engines/SKILL.md)\n")
+
+
+def test_a_name_that_could_never_be_committed_is_refused_as_a_name(store):
+    assert "is like that of a key" in store.refused(*words("id_rsa-Rotate"), status=2)

@@ -317,3 +317,15 @@ def test_the_settings_are_read(hermes, talk):
     for name in ("c2", "c3"):
         recall(hermes).event(name, transcript=talk, is_cron=True)
     assert [q.evidence["conversation"] for q in recall(hermes, 5).due().questions] == ["c1", "c2"]
+
+
+def test_a_request_does_not_wait_behind_a_backlog(hermes, talk):
+    hermes.append(".memgit/config.toml", "[recall]\nmax_conversations = 1\n")
+    recall(hermes, -1).event("old", transcript=talk, is_end=True)
+    recall(hermes).event("new", transcript=talk, prompt="Remember this")
+    assert [question.evidence["conversation"] for question in recall(hermes).due().questions] == ["new"]
+
+
+def test_a_name_that_cannot_be_committed_leaves_the_conversation_queued(hermes, talk):
+    recall(hermes).event("c1", transcript=talk, is_end=True, prompt="Remember this about id_rsa")
+    assert states(hermes, 0, Writer(name="id_rsa-Rotate")) == ["queued"]

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import date
 from functools import cache, partial
 
 from memgit.api.judging import Judging, run_judged
 from memgit.api.pipeline import run_job
+from memgit.api.recall_history import find_arrivals, find_past_files
 from memgit.api.recall_queue import Queue
 from memgit.api.recall_transcripts import load_transcript
 from memgit.api.workspace import Workspace
@@ -14,13 +14,11 @@ from memgit.errors import NotFoundError, RefusedError, listing
 from memgit.formats.recall_dates import zoned
 from memgit.formats.recall_names import series_name, split_name
 from memgit.formats.recall_note import Draft
-from memgit.git.commits import list_changes, list_commits
 from memgit.jobs.recall.activity import Activity, RecallSettings, recall_settings, require_recall
 from memgit.jobs.recall.due import Conversation, Waiting, plan_due
 from memgit.jobs.recall.reindexing import plan_reindex
 from memgit.jobs.recall.saving import Saved, plan_save
-from memgit.jobs.recall.series import Library
-from memgit.layouts import Role
+from memgit.jobs.recall.series import Library, PastFiles
 from memgit.model import Finding, Result, counted
 from memgit.plan import Plan
 from memgit.secrets import find_secrets, hide_secrets
@@ -49,39 +47,36 @@ def save(workspace: Workspace, name: str, draft: Draft, judging: Judging | None,
     if secrets := find_secrets(name, snapshot.allowed_secrets()):
         hint = f"if it is a false alarm, run `memgit allow {secrets[0].fingerprint}`"
         raise RefusedError("secret", "the name looks like a secret; nothing changed", hint)
-    series = _series_for(snapshot, name)
+    series = _series_for(workspace, snapshot, name)
 
     def job(plan: Plan) -> Saved:
-        return plan_save(plan, series, draft)
+        return plan_save(plan, series, draft, _past_files(workspace, plan))
 
     outcome = run_judged(workspace, job, judging, dry_run)
     return outcome.extended(SaveResult, **outcome.value._asdict())
 
 
-def _series_for(snapshot: Snapshot, typed: str) -> str:
+def _past_files(workspace: Workspace, plan: Plan) -> PastFiles:
+    return cache(partial(find_past_files, workspace, plan.snapshot.layout))
+
+
+def _series_for(workspace: Workspace, snapshot: Snapshot, typed: str) -> str:
     """A series that somebody named by hand can be continued, whatever the scheme says."""
     library = Library(snapshot)
     stem, number = split_name(typed.strip())
     # Fix-Mower-2 is a note of Fix-Mower, but Plan-Budget-2027 is a name of its own.
-    known = library.named(typed) or (library.named(stem) if number <= library.next_number(stem) else None)
+    known = library.named(typed)
+    if not known and library.named(stem):
+        is_its_note = number <= library.next_number(stem, find_past_files(workspace, snapshot.layout))
+        known = library.named(stem) if is_its_note else None
     return known.name if known else series_name(typed)
 
 
 def reindex(workspace: Workspace, dry_run: bool) -> Result:
     snapshot = workspace.snapshot()
     require_recall(snapshot)
-
-    @cache
-    def first_commits() -> dict[str, date]:
-        repo = workspace.repo
-        if repo is None or repo.commit_id("HEAD") is None:
-            return {}
-        pathspecs = repo.literal([snapshot.layout.folder_of(Role.RECALL) or ""])
-        commits = list_commits(repo, "--no-merges", "--date-order", "HEAD", pathspecs=pathspecs)
-        changes = list_changes(repo, commits, pathspecs)
-        return {change.path: commit.day for commit in commits for change in changes[commit.id]}
-
-    return run_job(workspace, lambda plan: plan_reindex(plan, first_commits), dry_run=dry_run).result
+    arrivals = cache(partial(find_arrivals, workspace, snapshot.layout))
+    return run_job(workspace, lambda plan: plan_reindex(plan, arrivals), dry_run=dry_run).result
 
 
 def due(
@@ -99,13 +94,16 @@ def due(
         raise NotFoundError("not-queued", f"{unknown[0]!r} is not in the queue; nothing changed", hint)
     others = [Conversation(name, "dropped") for name in dict.fromkeys(drop)]
     waiting: list[Waiting] = []
-    for activity in (activity for activity in activities if activity.conversation not in drop):
+    # A user's request must not wait behind a backlog.
+    for activity in sorted((a for a in activities if a.conversation not in drop), key=lambda a: not a.requests):
         sorted_out = _sort_out(workspace, snapshot, activity, settings, len(waiting) < settings.max_conversations)
         if isinstance(sorted_out, Waiting):
             waiting.append(sorted_out)
         else:
             others.append(sorted_out)
-    outcome = run_judged(workspace, lambda plan: plan_due(plan, waiting), judging, dry_run)
+    outcome = run_judged(
+        workspace, lambda plan: plan_due(plan, waiting, _past_files(workspace, plan)), judging, dry_run
+    )
     conversations = (*outcome.value, *others)
     for conversation in conversations if not outcome.result.dry_run else ():
         if conversation.state in _SETTLED:

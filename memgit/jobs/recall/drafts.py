@@ -9,6 +9,7 @@ from urllib.parse import quote
 from memgit.errors import UsageError
 from memgit.formats.recall_dates import format_time, require_time, zoned
 from memgit.formats.recall_note import Draft
+from memgit.formats.skills import read_front_matter
 from memgit.jobs.editing import clean_text
 from memgit.jobs.recall.activity import conversation_id
 from memgit.layouts import Role
@@ -62,6 +63,7 @@ def link_skills(snapshot: Snapshot, skills: Iterable[str]) -> tuple[str, ...]:
         folder = re.sub(r"^(?:.*/)?skills/|/skill\.md$", "", skill, flags=re.IGNORECASE)
         folder = "/".join(part for part in folder.split("/") if part.strip(".")) or "unnamed"
         found = next((path for path in files if path.lower().endswith(f"/{folder.lower()}/skill.md")), None)
+        found = found or next((path for path in files if read_front_matter(snapshot.text(path)).name == skill), None)
         target = quote(posixpath.relpath(f"/{found or f'{home}{folder}/SKILL.md'}", f"/{notes}"))
         label = re.sub(r"[\[\]\\]", "", folder.rpartition("/")[2])
         return f"[{label}]({target})" + ("" if found else " (not in this store)")

@@ -13,7 +13,7 @@ from memgit.formats.transcripts import TOOL_ROLES, Message, Transcript
 from memgit.jobs.recall.activity import Activity, recall_settings
 from memgit.jobs.recall.drafts import link_skills, make_draft
 from memgit.jobs.recall.saving import MAX_CANDIDATES, ask_series, describe_series, write_note
-from memgit.jobs.recall.series import Library, Series
+from memgit.jobs.recall.series import Library, PastFiles, Series
 from memgit.meaning.grounding import find_ungrounded
 from memgit.model import Answer
 from memgit.plan import Plan
@@ -65,13 +65,13 @@ class Conversation:
     note: str | None = None
 
 
-def plan_due(plan: Plan, waiting: Sequence[Waiting]) -> list[Conversation]:
+def plan_due(plan: Plan, waiting: Sequence[Waiting], past: PastFiles) -> list[Conversation]:
     # Evidence comes from the store as it was, so that one answer does not expire the other questions.
     before = Library(plan.start)
-    return [_handle(plan, before, one) for one in waiting]
+    return [_handle(plan, before, one, past) for one in waiting]
 
 
-def _handle(plan: Plan, before: Library, waiting: Waiting) -> Conversation:
+def _handle(plan: Plan, before: Library, waiting: Waiting, past: PastFiles) -> Conversation:
     activity, transcript = waiting.activity, waiting.transcript or Transcript()
     queued = Conversation(activity.conversation, "queued", waiting.trigger)
     if before.index.path in plan.held:
@@ -97,16 +97,16 @@ def _handle(plan: Plan, before: Library, waiting: Waiting) -> Conversation:
         fields = _grounded_fields(plan, activity, answer, "\n".join(_strings(evidence)))
         name = resumed.name if resumed else _name(now, fields["name"])
         draft = _draft(plan, activity, messages, fields, transcript.title or name_words(name))
+        if now is not before and not now.named(name):
+            joined, is_open = ask_series(plan, now, name, draft, before.series)
+            if is_open:
+                return queued
+            name = joined.name if joined else name
+        saved = write_note(plan, now, name, draft, past, is_judged=True)
     except UsageError as error:
         reason = error.message.removesuffix("; nothing changed")
         plan.report("answer-rejected", f"the answer for {queued.id} cannot be used, so it stays queued: {reason}")
         return queued
-    if now is not before and not now.named(name):
-        joined, is_open = ask_series(plan, now, name, draft, before.series)
-        if is_open:
-            return queued
-        name = joined.name if joined else name
-    saved = write_note(plan, now, name, draft, is_judged=True)
     return replace(queued, state="saved" if saved.is_new else "nothing-new", note=saved.path)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from datetime import date
+from typing import NamedTuple
 
 from memgit.formats.recall_dates import format_day
 from memgit.formats.recall_index import Row
@@ -13,8 +14,15 @@ from memgit.plan import Plan
 from memgit.recall_faults import find_recall_faults, note_paths
 
 
-def plan_reindex(plan: Plan, first_commits: Callable[[], Mapping[str, date]]) -> None:
-    """A note's date comes from the index, else from the note, else from its first commit, else it is today."""
+class Arrival(NamedTuple):
+    """A note's first commit. Unless that `is_save`, the note may be much older."""
+
+    day: date
+    is_save: bool
+
+
+def plan_reindex(plan: Plan, first_commits: Callable[[], Mapping[str, Arrival]]) -> None:
+    """A note's date comes from the index, else from the day it was saved, its text, its first commit, or today."""
     library, paths = Library(plan.snapshot), note_paths(plan.snapshot)
     index = library.index
     files = {folded(file): file for file in paths}
@@ -32,13 +40,17 @@ def plan_reindex(plan: Plan, first_commits: Callable[[], Mapping[str, date]]) ->
             rows[file] = _merged(rows[file], row) if file in rows else row
     added = [file for file in paths if file not in rows]
     rows |= {file: Row(file, None) for file in added}
+
+    def created(path: str) -> date:
+        arrival = first_commits().get(path, Arrival(plan.today, False))
+        return arrival.day if arrival.is_save else library.note(path).day or arrival.day
+
     for file, row in rows.items():
         if row.day is None:
-            day = library.note(paths[file]).day or first_commits().get(paths[file], plan.today)
-            rows[file] = replace(row, day=day)
-        elif index.is_day_first and row.written and (own := library.note(paths[file]).day):
-            # A line that memgit wrote before the index showed its habit is month-first, as its note can tell.
-            rows[file] = replace(row, day=own) if own == row.written.month_first else row
+            rows[file] = replace(row, day=created(paths[file]))
+        elif index.is_day_first and row.written and created(paths[file]) == row.written.month_first:
+            # A line that memgit wrote before the index showed its habit is month-first.
+            rows[file] = replace(row, day=row.written.month_first)
     if rows or index.rows:
         subject = f"reindex {counted(len(rows), 'recall note')}" + (f", adding {len(added)}" if added else "")
         plan.add("recall", subject, {index.path: index.rebuilt(rows.values(), left_over)})

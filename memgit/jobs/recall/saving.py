@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from memgit.config import format_settings
+from memgit.errors import UsageError
 from memgit.formats.recall_index import parse_index
 from memgit.formats.recall_names import NoteName, series_key
 from memgit.formats.recall_note import Draft, format_note, parse_note
@@ -12,7 +13,7 @@ from memgit.formats.refs import RecallRef
 from memgit.formats.text import decode
 from memgit.formats.transcripts import safe_text
 from memgit.jobs.recall.drafts import link_skills
-from memgit.jobs.recall.series import Library, Series
+from memgit.jobs.recall.series import Library, PastFiles, Series
 from memgit.layouts import CONFIG_PATH, Role
 from memgit.plan import Plan, quoted
 from memgit.secrets import hide_secrets
@@ -46,7 +47,7 @@ class Saved(NamedTuple):
     is_new: bool
 
 
-def plan_save(plan: Plan, name: str, draft: Draft) -> Saved:
+def plan_save(plan: Plan, name: str, draft: Draft, past: PastFiles) -> Saved:
     """Save a note. An open question never loses it: it goes under the name that was given."""
     library = Library(plan.snapshot)
     draft = replace(draft, skills=link_skills(plan.snapshot, draft.skills))
@@ -55,18 +56,17 @@ def plan_save(plan: Plan, name: str, draft: Draft) -> Saved:
         # The same save, run again with a judge, settles the question that the first one left open.
         if len(series.paths) == 1 and series.key == series_key(name) and plan.snapshot.text(series.paths[0]) == text:
             joined = plan.judge and ask_series(plan, library, name, draft, {series.key})[0]
-            return _move(plan, library, series, joined, draft) if joined else write_note(plan, library, name, draft)
+            return _move(plan, library, series, joined, past) if joined else Saved(series.name, series.paths[0], False)
         if series.key != series_key(name):
             plan.report("resumed", f"this conversation is in {series.name} already, so it stays there", level="note")
-        is_known = _is_said_again(plan, library, series, draft)
-        return (
-            Saved(series.name, series.paths[-1], False) if is_known else write_note(plan, library, series.name, draft)
-        )
+        if _is_said_again(plan, library, series, draft):
+            return Saved(series.name, series.paths[-1], False)
+        return write_note(plan, library, series.name, draft, past)
     joined, is_open = ask_series(plan, library, name, draft)
     if is_open:
         names = ", ".join(other.name for other in is_open)
         plan.report("similar-series", f"{name} is a new series, but may belong with {names}", level="note")
-    return write_note(plan, library, joined.name if joined else name, draft, is_judged=bool(joined))
+    return write_note(plan, library, joined.name if joined else name, draft, past, is_judged=bool(joined))
 
 
 def ask_series(
@@ -87,18 +87,23 @@ def describe_series(library: Library, series: Sequence[Series]) -> list[dict[str
     return [{"name": one.name, "latest_notes": notes} for one, notes in zip(series, texts, strict=True)]
 
 
-def write_note(plan: Plan, library: Library, name: str, draft: Draft, *, is_judged: bool = False) -> Saved:
-    """Add the next note of a series, unless the series says all of it already."""
+def write_note(
+    plan: Plan, library: Library, name: str, draft: Draft, past: PastFiles, *, is_judged: bool = False
+) -> Saved:
+    """Add the next note of a series, unless the series says all of it already. It is listed under today's date."""
     series, text = library.named(name), format_note(draft)
     if series and (twin := _find_twin(library, series, text)):
         return Saved(series.name, twin, False)
-    note = _next_note(library, name)
+    note = _next_note(library, name, past)
     path = _path_of(plan, note)
+    if plan.snapshot.role(path) is not Role.RECALL:
+        message = f"the name {name!r} is like that of a key or a backup, which are never committed; nothing changed"
+        raise UsageError("bad-name", message, "put another word first, and leave out dots")
     _pin_layout(plan)
     plan.add(
         "recall",
         f"recall {note.file.removesuffix('.md')}: {quoted(draft.title)}",
-        {path: text.encode(), library.index.path: library.index.with_row(note.file, draft.end.date())},
+        {path: text.encode(), library.index.path: library.index.with_row(note.file, plan.today)},
         sources=[
             str(RecallRef(note.file[:-3])),
             *([f"conversation:{draft.conversation}"] if draft.conversation else []),
@@ -108,11 +113,11 @@ def write_note(plan: Plan, library: Library, name: str, draft: Draft, *, is_judg
     return Saved(note.series, path, True)
 
 
-def _next_note(library: Library, name: str) -> NoteName:
+def _next_note(library: Library, name: str, past: PastFiles) -> NoteName:
     """A series keeps the spelling that it began with."""
     series = library.named(name)
     listed = (row.name.series for row in library.index.rows if row.name.key == series_key(name))
-    return NoteName(series.name if series else next(listed, name), library.next_number(name))
+    return NoteName(series.name if series else next(listed, name), library.next_number(name, past()))
 
 
 def _path_of(plan: Plan, note: NoteName) -> str:
@@ -136,11 +141,12 @@ def _is_said_again(plan: Plan, library: Library, series: Series, draft: Draft) -
     return answer is not None and answer.choice == "nothing-new"
 
 
-def _move(plan: Plan, library: Library, alone: Series, target: Series, draft: Draft) -> Saved:
-    note, index, old = _next_note(library, target.name), library.index, alone.paths[0]
+def _move(plan: Plan, library: Library, alone: Series, target: Series, past: PastFiles) -> Saved:
+    note, index, old = _next_note(library, target.name, past), library.index, alone.paths[0]
     path = _path_of(plan, note)
+    day = next((row.day for row in index.rows if row.name.key == alone.key and row.day), plan.today)
     rest = parse_index(index.path, index.without_files([old.rpartition("/")[2]]), [row.file for row in index.rows])
-    writes = {old: None, path: plan.snapshot.read(old), index.path: rest.with_row(note.file, draft.end.date())}
+    writes = {old: None, path: plan.snapshot.read(old), index.path: rest.with_row(note.file, day)}
     plan.add("move", f"move {alone.name} into {target.name}", writes, trailers=plan.judged, moves={path: old})
     return Saved(target.name, path, True)
 

@@ -1,6 +1,6 @@
 """The store's notes as series, and which series a name, a query or a conversation belongs to."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property, lru_cache
@@ -52,6 +52,10 @@ class SeriesMatch:
     notes: tuple[str, ...]
 
 
+PastFiles = Callable[[], Iterable[str]]
+"""Returns the file names of the notes that history has, or had."""
+
+
 class Library:
     """The series of one snapshot. A note is opened only when its content is needed."""
 
@@ -79,12 +83,12 @@ class Library:
     def named(self, name: str) -> Series | None:
         return self.series.get(series_key(name.strip()))
 
-    def next_number(self, name: str) -> int:
-        """A number that the index still lists is taken, even if its file is missing."""
+    def next_number(self, name: str, past_files: Iterable[str] = ()) -> int:
+        """A number that the index lists or a note once had is taken, or an old ref would name another note."""
         key, series = series_key(name), self.named(name)
         files = [path.rpartition("/")[2] for path in series.paths] if series else []
-        names = [*map(split_name, files), *(row.name for row in self.index.rows if row.name.key == key)]
-        return max((found.number for found in names), default=0) + 1
+        names = [*map(split_name, {*files, *past_files}), *(row.name for row in self.index.rows)]
+        return max((found.number for found in names if found.key == key), default=0) + 1
 
     def resumed_by(self, conversations: Iterable[str | None]) -> Series | None:
         """Return the series that has a note of the first of `conversations` that has one."""
