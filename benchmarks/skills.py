@@ -1,9 +1,9 @@
-"""Time the `skills` commands, start-up included: `python benchmarks/skills.py 100 1000`."""
+"""Measure the CPU time of the `skills` commands, start-up and git included: `python benchmarks/skills.py 100 1000`."""
 
+import resource
 import subprocess
 import sys
 import tempfile
-import time
 from datetime import date, timedelta
 from pathlib import Path
 
@@ -20,6 +20,7 @@ RUNS = (
 
 def write_home(root: Path, count: int) -> None:
     (root / "memories").mkdir()
+    (root / "memories/MEMORY.md").touch()
     for n in range(count):
         folder = root / f"skills/group-{n % 10}/skill-{n}"
         (folder / "scripts").mkdir(parents=True)
@@ -29,12 +30,17 @@ def write_home(root: Path, count: int) -> None:
         (folder / "scripts/run.sh").write_text(f"echo {n}\n")
 
 
+def cpu_seconds() -> float:
+    used = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return used.ru_utime + used.ru_stime
+
+
 def seconds(root: Path, day: int, *words: str) -> float:
     today = date(2026, 1, 1) + timedelta(days=day)
     command = [sys.executable, "-m", "memgit", "-C", str(root), "--today", str(today), *words]
-    start = time.perf_counter()
+    start = cpu_seconds()
     subprocess.run(command, check=True, capture_output=True)
-    return time.perf_counter() - start
+    return cpu_seconds() - start
 
 
 for count in map(int, sys.argv[1:] or ["100", "1000"]):
@@ -43,3 +49,5 @@ for count in map(int, sys.argv[1:] or ["100", "1000"]):
         seconds(Path(home), 0, "init")
         for label, day, words in RUNS:
             print(f"{count:5} skills  {seconds(Path(home), day, 'skills', *words.split()):6.2f} s  {label}", flush=True)
+        peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss >> (20 if sys.platform == "darwin" else 10)
+        print(f"{count:5} skills  {peak:6} MiB at most, so far")

@@ -1,6 +1,8 @@
 """The lifecycle, with a test for each point of the proposal, and the ways it could lose something."""
 
 import json
+import subprocess
+import sys
 from datetime import date, timedelta
 
 import pytest
@@ -382,3 +384,83 @@ def test_the_root_may_be_the_skills_folder_of_a_hermes_home(store):
     store.write({"cron/jobs.json": '{"jobs": [{"skill": "deploy"}]}'})
     later(store, 90).ok("skills", "sweep", "-C", "skills")
     assert states(store) == {"deploy": "active", "review": "archived"}
+
+
+@pytest.fixture
+def crowded(store):
+    """On day 90, ten skills fall due for the archive with `deploy` and `review`, and ten go stale."""
+    old, newer = ({f"skills/{kind}/{kind}-{n}/SKILL.md": skill(f"{kind}-{n}") for n in range(10)} for kind in "ab")
+    store.write(old | {"skills/a/a-1/.env": "A=1", "skills/a/a-2/.env": "A=2", "skills/a/a-2/run.sh": "true"})
+    store.write({"skills/.bundled_manifest": "a-1:0\na-2:0\n"})
+    (store.root / "skills/a/a-2/run.sh").chmod(0o755)
+    store.ok("skills", "sweep")
+    later(store, 50).write(newer)
+    store.ok("commit")
+    return later(store, 90)
+
+
+def test_a_large_sweep_shares_commits_that_name_every_skill(crowded):
+    shown = crowded.ok("skills", "sweep", "--dry-run").out
+    assert "archived  a-1 (idle for 90 days)\n" in shown
+    assert "stale     b-1 (idle for 40 days)\n" in shown
+    result = crowded.json("skills", "sweep")
+    changes = {change["reason"]: change["commit"] for change in result["changes"][1:]}
+    assert list(changes) == ["archive 12 skills (idle for 90 days)", "mark 10 skills stale (idle for 40 days)"]
+    named = [name for commit in changes.values() for name in crowded.trailers("Memory-Skill", commit)]
+    assert sorted(named) == sorted(states(crowded))
+    assert {found["name"]: found["state"] for found in result["transitions"]} == states(crowded)
+    assert crowded.read("skills/.curator_suppressed") == "a-1\na-2\n"
+    assert crowded.is_clean
+    crowded.ok("check", "--range", "HEAD~2..HEAD")
+
+
+KILLED_MOVE = """
+import os, sys
+from memgit.cli import main
+from memgit.transaction import publish
+
+def die(*_, **__):
+    os.kill(os.getpid(), 9)
+
+if sys.argv.pop(1) == "before the commit":
+    publish.Transaction._land = die
+else:
+    publish.carry_folders = die
+main()
+"""
+
+
+@pytest.mark.parametrize("when", ["before the commit", "after the commit"])
+def test_the_next_writer_finishes_a_folder_move_that_was_killed(store, when):
+    store.write({f"{DEPLOY}/.env": "A=1", f"{DEPLOY}/node_modules/a.js": "x"})
+    before = tree(store.root / DEPLOY)
+    command = [sys.executable, "-c", KILLED_MOVE, when, "skills", "archive", "deploy"]
+    assert subprocess.run(command, cwd=store.root, env=store.env()).returncode == -9
+    assert store.read(f"{DEPLOY}/.env") == "A=1"
+    assert codes(store.json("skills", "pin", "review")) == ["recovered"]
+    assert tree(store.root / "skills/.archive/deploy") == before
+    assert not (store.root / "skills/ops").exists()
+    assert (states(store)["deploy"], store.is_clean) == ("archived", True)
+
+
+def test_key_files_in_a_skill_are_never_committed(store):
+    names = ("service-account-prod.json", "serviceAccountKey.json", "env.local", "prod.env.local", "env.md")
+    store.write({f"{DEPLOY}/{name}": "x\n" for name in names})
+    store.ok("commit")
+    assert store.git("ls-files", DEPLOY).split() == [f"{DEPLOY}/SKILL.md", f"{DEPLOY}/env.md"]
+
+
+@pytest.mark.parametrize(
+    ("files", "layout"),
+    [
+        ({}, "plain"),
+        ({"MEMORY.md": "- Tea\n", "config.yaml": "a: 1\n"}, "plain"),
+        ({"memory/MEMORY.md": "# Memory\n"}, "aeon"),
+        ({"memories/USER.md": "Tea"}, "hermes"),
+        ({"config.yaml": "model: local\n"}, "hermes"),
+    ],
+)
+def test_a_memories_folder_alone_is_no_hermes_home(box, files, layout):
+    box.write({"memories/holiday.txt": "Sun", **files})
+    assert box.json("status")["layout"] == layout
+    assert box.json("status", env={"HERMES_HOME": str(box.root)})["layout"] == "hermes"

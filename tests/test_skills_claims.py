@@ -3,8 +3,10 @@
 import json
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
-from memgit.jobs.skills.wording import MIN_CONFIDENCE, may_hold_claims, rate_claim
+from memgit.jobs.skills.wording import _WORDINGS, MIN_CONFIDENCE, may_hold_claims, rate_claim
 from tests.support import TOKEN
 from tests.test_skills import later, skill
 
@@ -138,3 +140,10 @@ def test_a_secret_in_a_claim_is_never_shown(box):
         out = box.ok("skills", *words).out
         assert "does not work" in out
         assert TOKEN[4:12] not in out
+
+
+@pytest.mark.parametrize("wording", _WORDINGS, ids=range(len(_WORDINGS)))
+@settings(max_examples=40)
+@given(data=st.data())
+def test_the_quick_test_for_a_wording_misses_none_of_its_matches(wording, data):
+    assert wording.is_cued(data.draw(st.from_regex(wording.pattern, alphabet=st.characters(max_codepoint=0x2020))))

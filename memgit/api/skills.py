@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from memgit.api.judging import Judging
     from memgit.jobs.skills.catalog import Catalog
     from memgit.jobs.skills.claims import Claim
-    from memgit.jobs.skills.sweep import Suggestion
+    from memgit.jobs.skills.sweep import Suggestion, Swept, Transition
     from memgit.plan import Plan
 
 T = TypeVar("T")
@@ -29,6 +29,9 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class SweepResult(Result):
+    """`transitions` has each skill that changed, since one of `changes` may hold many."""
+
+    transitions: tuple[Transition, ...]
     suggestions: tuple[Suggestion, ...]
 
 
@@ -92,13 +95,13 @@ class Skills:
         """Mark idle skills stale, archive those idle for longer, and suggest which to restore."""
         from memgit.jobs.skills.sweep import plan_sweep
 
-        def job(plan: Plan, library: Library) -> Sequence[Suggestion]:
+        def job(plan: Plan, library: Library) -> Swept:
             if not library.skills:
                 plan.report("no-skills", "there are no skills here", level="note", fix=NO_SKILLS)
             return plan_sweep(plan, library)
 
         outcome = self._run(job, dry_run)
-        return outcome.extended(SweepResult, suggestions=tuple(outcome.value))
+        return outcome.extended(SweepResult, **outcome.value._asdict())
 
     @explains_os_errors
     def claims(

@@ -60,7 +60,9 @@ def record(session: Session, name: str, event: str, dry_run: bool) -> None:
     The count goes into the next commit. A success revives a stale skill.
     """
     result = session.store.skills.record(name, event, dry_run=dry_run)
-    session.result(result, f"{'would record' if dry_run else 'recorded'} a {event} of {name}")
+    session.result(
+        result, f"{'would record' if dry_run else 'recorded'} a {'success' if event == 'confirm' else event} of {name}"
+    )
 
 
 @command("pin", "memgit skills pin deploy", writes=True, group=skills)
@@ -97,7 +99,13 @@ def sweep(session: Session, dry_run: bool) -> None:
 
     By default that is after 30 and 90 days. Nothing is deleted. Archived skills that recent logs mention are suggested.
     """
-    session.result(session.store.skills.sweep(dry_run=dry_run))
+    from memgit.jobs.skills.sweep import MAX_SEPARATE_COMMITS
+
+    result = session.store.skills.sweep(dry_run=dry_run)
+    if not session.as_json and len(result.transitions) > MAX_SEPARATE_COMMITS:
+        for found in result.transitions:
+            session.say(f"{found.name} ({found.reason})", lead=f"{found.state:8}  ", colour=_STATE_COLOURS[found.state])
+    session.result(result)
 
 
 @command("claims", "memgit skills claims\nmemgit skills claims --retire c3fa91c2e07", writes=True, group=skills)

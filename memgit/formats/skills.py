@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from memgit.formats.blocks import front_matter_length
@@ -93,13 +94,20 @@ def read_names(data: bytes | None) -> frozenset[str]:
     return frozenset(filter(None, (line.partition(":")[0].strip() for line in plain_text(data).split("\n"))))
 
 
-def with_name(data: bytes | None, name: str, path: str) -> bytes | None:
-    return data if name in read_names(data) else append_text(data, f"{name}\n", path)
-
-
-def without_name(data: bytes | None, name: str, path: str) -> bytes | None:
+def with_names(data: bytes | None, wanted: Mapping[str, bool], path: str) -> bytes | None:
+    """Put each name of `wanted` into a list, or take it out if its value is false."""
+    present = read_names(data)
+    if added := "".join(f"{name}\n" for name, is_wanted in wanted.items() if is_wanted and name not in present):
+        data = append_text(data, added, path)
     text, encoding = decode(data or b"")
-    return data and encoding.encode("".join(line for line in split_lines(text) if line.strip() != name), path)
+    return data and encoding.encode("".join(line for line in split_lines(text) if wanted.get(line.strip(), True)), path)
+
+
+def undo_names(current: bytes | None, before: bytes | None, after: bytes | None, path: str) -> bytes | None:
+    """Take back the names that came or went from `before` to `after`, whatever has happened to the others."""
+    old = read_names(before)
+    reverted = with_names(current, {name: name in old for name in sorted(old ^ read_names(after))}, path)
+    return reverted if reverted or before is not None else None
 
 
 def _load(data: bytes | None) -> Any:

@@ -31,7 +31,7 @@ Record = Mapping[str, Any]
 
 
 class Usage:
-    """The records by skill name. A sweep renders them once for each commit, so each keeps its text."""
+    """The records by skill name. A small sweep renders them once for each commit, so each keeps its text."""
 
     def __init__(self, data: bytes | None, path: str) -> None:
         try:

@@ -31,11 +31,11 @@ def build_catalog(library: Library, hide_stale: bool | None) -> Catalog:
     active = [s for s in offered if s.state == ACTIVE or (s.state == STALE and not settings.enabled)]
     stale = [s for s in offered if s.state == STALE and settings.enabled]
     last = [] if (settings.hide_stale_from_prompt if hide_stale is None else hide_stale) else stale
-    shown = {None, *(skill.name for skill in (*active, *last))}
+    shown = (*active, *last)
     checks = settings.enabled and settings.revalidate_negative_claims
-    claims = [c for c in find_claims(library, library.snapshot) if c.expired and c.skill in shown] if checks else []
+    claims = [c for c in find_claims(library, library.snapshot, shown) if c.expired] if checks else []
     text = "\n".join(_lines(active, last, claims))
-    return Catalog(text, (*active, *last), len(stale) - len(last), tuple(claims))
+    return Catalog(text, shown, len(stale) - len(last), tuple(claims))
 
 
 def _lines(active: Sequence[Skill], stale: Sequence[Skill], claims: Sequence[Claim]) -> Iterator[str]:

@@ -11,8 +11,8 @@ from memgit.formats.entries import MARKER, entry_id, is_protected, read_entry, r
 from memgit.formats.refs import split_tags
 from memgit.formats.skills import read_front_matter
 from memgit.formats.text import plain_text
+from memgit.jobs.skills.changes import OP, SKILL_TRAILER
 from memgit.jobs.skills.library import ARCHIVED, Library, Skill
-from memgit.jobs.skills.states import OP, SKILL_TRAILER
 from memgit.jobs.skills.wording import MIN_CONFIDENCE, may_hold_claims, rate_claim, split_sentences
 from memgit.layouts import ENTRY_ROLES, Role
 from memgit.model import Entry, Kind, excerpt
@@ -51,13 +51,15 @@ class Claim:
     """None for a claim in a skill's description."""
 
 
-def find_claims(library: Library, snapshot: Snapshot) -> list[Claim]:
-    """Return the claims in memory and in every skill that is not archived. An uncommitted one dates from today."""
+def find_claims(library: Library, snapshot: Snapshot, skills: Collection[Skill] | None = None) -> list[Claim]:
+    """Return the claims in memory and in `skills`, or in every live one. An uncommitted claim dates from today."""
     settings, today = library.settings, library.now.date()
     checks = settings.enabled and settings.revalidate_negative_claims
     confirmations = _read_confirmations(snapshot)
     owners: dict[str, Skill | None] = dict.fromkeys(snapshot.paths(*ENTRY_ROLES, Role.READ_ONLY))
-    owners |= {skill.manifest: skill for skill in library.skills if skill.state != ARCHIVED}
+    owners |= {
+        skill.manifest: skill for skill in (library.skills if skills is None else skills) if skill.state != ARCHIVED
+    }
     claims = []
     for path, skill in owners.items():
         for line, entry, text, confidence in _scan(snapshot, path):

@@ -2,15 +2,16 @@
 
 import posixpath
 import shlex
+from dataclasses import replace
 from datetime import UTC, timedelta
 
 from memgit.errors import RefusedError, listing
 from memgit.formats import skills as files
 from memgit.formats.usage import ORIGIN, Record, format_time
+from memgit.jobs.skills.changes import SkillChange, plan_commit
 from memgit.jobs.skills.library import ACTIVE, ARCHIVED, EXEMPTIONS, STALE, Library, Skill
-from memgit.jobs.skills.states import OP, SKILL_TRAILER, plan_state
 from memgit.layouts import Role, is_denied
-from memgit.plan import Plan, Writes
+from memgit.plan import Plan
 
 
 class Mover:
@@ -20,12 +21,14 @@ class Mover:
         self._plan = plan
         self._library = library
         self._filled: set[str] = set()
-        self._suppressed = library.folder + files.SUPPRESSED
 
-    def archive(self, skill: Skill, reason: str = "") -> None:
+    def archive(self, skill: Skill) -> None:
+        if skill.state != ARCHIVED:
+            plan_commit(self._plan, self._library, [self.archiving(skill)])
+
+    def archiving(self, skill: Skill, reason: str = "") -> SkillChange:
+        """Return the change that archives a live skill, or raise `RefusedError`."""
         library = self._library
-        if skill.state == ARCHIVED:
-            return
         library.require_exemptions()
         if skill.exempt:
             hints = {
@@ -37,33 +40,31 @@ class Mover:
             raise RefusedError("exempt", message, hints.get(skill.exempt, "remove it with what put it there"))
         origin = skill.path.removeprefix(library.folder)
         changes = {"state": ARCHIVED, "archived_at": format_time(library.now), ORIGIN: origin}
-        listed = self._plan.snapshot.read(self._suppressed)
-        # Unless a bundled skill is listed there, Hermes' next update installs it again.
-        if skill.name in library.bundled:
-            listed = files.with_name(listed, skill.name, self._suppressed)
-        record = {**library.record_of(skill), **changes}
-        self._move("archive", skill, self._free_place(skill), record, {self._suppressed: listed}, reason)
+        change = SkillChange("archive {}", skill.name, {**library.record_of(skill), **changes}, reason)
+        # Unless a bundled skill is suppressed, Hermes' next update installs it again.
+        change = replace(change, is_suppressed=True) if skill.name in library.bundled else change
+        return self._with_move(change, skill, self._free_place(skill))
 
     def restore(self, skill: Skill) -> None:
         """Make a stale or archived skill active. That counts as a view, or the next sweep would take it again."""
         library = self._library
         if skill.state == ACTIVE:
             return
-        record = revived(library, skill)
+        change = SkillChange("restore {}", skill.name, revived(library, skill))
         if skill.state == STALE:
-            plan_state(self._plan, library, skill.name, record, f"restore skill {skill.name}", "")
+            plan_commit(self._plan, library, [change])
             return
         if live := [other.path for other in library.by_name[skill.name] if other.state != ARCHIVED]:
             message = f"{live[0]} is now the skill called {skill.name}; nothing changed"
             raise RefusedError("exists", message, "archive or rename that one first")
-        listed = files.without_name(self._plan.snapshot.read(self._suppressed), skill.name, self._suppressed)
-        self._move("restore", skill, self._origin(skill), record, {self._suppressed: listed}, "")
+        change = self._with_move(replace(change, is_suppressed=False), skill, self._origin(skill))
+        plan_commit(self._plan, library, [change])
 
-    def _move(self, verb: str, skill: Skill, target: str, record: Record, also: Writes, reason: str) -> None:
+    def _with_move(self, change: SkillChange, skill: Skill, target: str) -> SkillChange:
         plan, library, start = self._plan, self._library, self._plan.start
         found = start.files.list(f"{skill.path}/", deep=True)
         paths = {target + old.removeprefix(skill.path): old for old in found}
-        occupied = [skill.path for skill in library.skills if skill.path == target] if verb == "restore" else []
+        occupied = [other.path for other in library.skills if other.path == target] if skill.state == ARCHIVED else []
         if occupied := occupied or [new for new in paths if library.around.exists(new)]:
             message = listing(f"{skill.name} would go where these are; nothing changed", occupied)
             raise RefusedError("exists", message, "move them out of the way first")
@@ -77,16 +78,8 @@ class Mover:
             for new, old in paths.items()
             if new not in held and start.rule(old) and start.rule(new) and library.around.is_committable(old)
         }
-        library.usage.put(skill.name, record)
-        writes = {
-            **dict.fromkeys(moves.values()),
-            **{new: start.read(old) for new, old in moves.items()},
-            **also,
-            library.usage.path: library.usage.render(),
-        }
-        subject, trailers = f"{verb} skill {skill.name}", [(SKILL_TRAILER, skill.name)]
-        plan.add(OP, subject, writes, reason=reason, trailers=trailers, moves=moves, folders=[(target, skill.path)])
         self._filled.add(target.casefold())
+        return replace(change, folder=(target, skill.path), moves=moves)
 
     def _free_place(self, skill: Skill) -> str:
         """Hermes looks in the archive for a folder of the skill's name, or that name and a time."""

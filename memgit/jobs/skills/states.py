@@ -1,14 +1,10 @@
-"""Counting uses, pinning, and moving between active and stale. Each change of state is one commit."""
-
-from typing import Any
+"""Counting uses, pinning, and reviving a stale skill."""
 
 from memgit.errors import RefusedError
 from memgit.formats.usage import Record, with_event
+from memgit.jobs.skills.changes import SkillChange, plan_commit
 from memgit.jobs.skills.library import ACTIVE, ARCHIVED, STALE, Library, Skill
 from memgit.plan import Plan
-
-OP = "skill"
-SKILL_TRAILER = "Memory-Skill"
 
 
 def plan_record(plan: Plan, library: Library, name: str, event: str) -> None:
@@ -22,7 +18,7 @@ def plan_record(plan: Plan, library: Library, name: str, event: str) -> None:
             plan.report("archived", f"{name} is archived", level="note", fix=restore_hint(name))
     record = with_event(record, event, plan.now)
     if event in ("success", "confirm") and record.get("state") == STALE:
-        plan_state(plan, library, name, record, f"revive skill {name}", "it was used with success", state=ACTIVE)
+        plan_commit(plan, library, [reactivation(name, record, "it was used with success")])
     else:
         usage.put(name, record)
         plan.write_uncommitted(usage.path, usage.render())
@@ -32,18 +28,13 @@ def plan_pin(plan: Plan, library: Library, skill: Skill, *, pinned: bool) -> Non
     if pinned and skill.state == ARCHIVED:
         raise RefusedError("archived", f"{skill.name} is archived; nothing changed", restore_hint(skill.name))
     if pinned != skill.pinned:
-        subject = f"{'pin' if pinned else 'unpin'} skill {skill.name}"
         state = {"state": ACTIVE, "archived_at": None} if pinned else {}
-        plan_state(plan, library, skill.name, library.record_of(skill), subject, "", pinned=pinned, **state)
+        record = {**library.record_of(skill), "pinned": pinned, **state}
+        plan_commit(plan, library, [SkillChange("pin {}" if pinned else "unpin {}", skill.name, record)])
 
 
-def plan_state(
-    plan: Plan, library: Library, name: str, record: Record, subject: str, reason: str, **changes: Any
-) -> None:
-    """Commit `changes` to one skill's record."""
-    library.usage.put(name, {**record, **changes})
-    writes = {library.usage.path: library.usage.render()}
-    plan.add(OP, subject, writes, reason=reason, trailers=[(SKILL_TRAILER, name)])
+def reactivation(name: str, record: Record, reason: str) -> SkillChange:
+    return SkillChange("revive {}", name, {**record, "state": ACTIVE}, reason)
 
 
 def restore_hint(name: str) -> str:

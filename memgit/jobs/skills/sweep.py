@@ -4,15 +4,20 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass
 from datetime import timedelta
+from typing import NamedTuple
 
 from memgit.errors import RefusedError
 from memgit.formats.logs import split_sections
 from memgit.formats.usage import LAST_SUCCESS, ORIGIN, idle_since, read_time
-from memgit.jobs.skills.library import ACTIVE, ARCHIVED, EXEMPTIONS, STALE, Library, Skill
+from memgit.jobs.skills.changes import OP, SkillChange, plan_commit
+from memgit.jobs.skills.library import ARCHIVED, EXEMPTIONS, STALE, Library, Skill
 from memgit.jobs.skills.moves import Mover, revived
-from memgit.jobs.skills.states import OP, plan_state, restore_hint
+from memgit.jobs.skills.states import reactivation, restore_hint
 from memgit.model import counted
 from memgit.plan import Plan
+
+MAX_SEPARATE_COMMITS = 20
+"""Each commit holds the whole sidecar, so a commit for every skill would grow with the square of their number."""
 
 _WORD = re.compile(r"\w+(?:-\w+)*")
 
@@ -25,23 +30,43 @@ class Suggestion:
     source: str
 
 
-def plan_sweep(plan: Plan, library: Library) -> list[Suggestion]:
+@dataclass(frozen=True)
+class Transition:
+    """A skill that the sweep put into `state`."""
+
+    name: str
+    state: str
+    reason: str
+
+
+class Swept(NamedTuple):
+    transitions: tuple[Transition, ...] = ()
+    suggestions: tuple[Suggestion, ...] = ()
+
+
+def plan_sweep(plan: Plan, library: Library) -> Swept:
     if not library.settings.enabled:
         plan.report("disabled", "the skill lifecycle is turned off by the `enabled` setting", level="note")
-        return []
+        return Swept()
     library.require_exemptions()
     live = {skill.name: skill for skill in library.skills if skill.state != ARCHIVED}
     _start_clocks(plan, library, [skill for name, skill in live.items() if name not in library.usage.records])
-    mover = Mover(plan, library)
+    mover, changes = Mover(plan, library), []
     for skill in live.values():
         twins = [other.path for other in library.by_name[skill.name] if other.state != ARCHIVED]
         if len(twins) > 1:
             message = f"{' and '.join(twins)} are both called {skill.name}, so neither ages"
             plan.report("same-name", message, path=skill.manifest, fix="give each a name of its own")
-        else:
-            _age(plan, library, mover, skill)
+        elif change := _age(plan, library, mover, skill):
+            changes.append(change)
+    commits = defaultdict(list)
+    for change in changes:
+        commits[change.action if len(changes) > MAX_SEPARATE_COMMITS else change.name].append(change)
+    for together in commits.values():
+        plan_commit(plan, library, together)
     gone = [name for name in library.by_name if name not in live or library.usage.get(name).get("state") == ARCHIVED]
-    return _suggest(plan, library, gone)
+    transitions = (Transition(change.name, change.record["state"], change.reason) for change in changes)
+    return Swept(tuple(transitions), tuple(_suggest(plan, library, gone)))
 
 
 def _start_clocks(plan: Plan, library: Library, unseen: list[Skill]) -> None:
@@ -53,38 +78,37 @@ def _start_clocks(plan: Plan, library: Library, unseen: list[Skill]) -> None:
         )
 
 
-def _age(plan: Plan, library: Library, mover: Mover, skill: Skill) -> None:
+def _age(plan: Plan, library: Library, mover: Mover, skill: Skill) -> SkillChange | None:
     name, settings = skill.name, library.settings
     record = library.usage.get(name)
     state = record.get("state")
     idle = library.days_since(idle_since(record))
     since_success = library.days_since(read_time(record, LAST_SUCCESS))
-    revive = f"revive skill {name}"
     if state == ARCHIVED or ORIGIN in record:
-        plan_state(plan, library, name, revived(library, skill), revive, "it was taken out of the archive")
-    elif skill.exempt:
-        if state == STALE:
-            plan_state(plan, library, name, record, revive, EXEMPTIONS[skill.exempt], state=ACTIVE)
-    elif idle is None:
+        return reactivation(name, revived(library, skill), "it was taken out of the archive")
+    if skill.exempt:
+        return reactivation(name, record, EXEMPTIONS[skill.exempt]) if state == STALE else None
+    if idle is None:
         message = f"the record of {name} has no date that can be read, so it does not age"
         plan.report("bad-date", message, path=library.usage.path, fix="write its times as 2026-01-05T09:00:00+00:00")
     elif idle >= settings.stale_after_days:
         reason = f"idle for {counted(idle, 'day')}"
-        is_archived = idle >= settings.archive_after_days and _try_archive(plan, mover, skill, reason)
-        if not is_archived and state != STALE:
-            plan_state(plan, library, name, record, f"mark skill {name} stale", reason, state=STALE)
+        if idle >= settings.archive_after_days and (change := _try_archive(plan, mover, skill, reason)):
+            return change
+        if state != STALE:
+            return SkillChange("mark {} stale", name, {**record, "state": STALE}, reason)
     elif state == STALE and since_success is not None and since_success < settings.stale_after_days:
-        plan_state(plan, library, name, record, revive, "it was used with success", state=ACTIVE)
+        return reactivation(name, record, "it was used with success")
+    return None
 
 
-def _try_archive(plan: Plan, mover: Mover, skill: Skill, reason: str) -> bool:
+def _try_archive(plan: Plan, mover: Mover, skill: Skill, reason: str) -> SkillChange | None:
     try:
-        mover.archive(skill, reason)
+        return mover.archiving(skill, reason)
     except RefusedError as error:
         message = error.message.replace("; nothing changed", f", so {skill.name} stays")
         plan.report(error.code, message, path=skill.manifest, fix=next(iter(error.hints), None))
-        return False
-    return True
+        return None
 
 
 def _suggest(plan: Plan, library: Library, names: list[str]) -> list[Suggestion]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from memgit.formats.entries import FENCE, MARKER, read_stamp
 
@@ -18,34 +19,83 @@ _IS = rf"(?:is|are|seems?|appears?|remains?|stays?|gets?|(?:has|have) been)(?: t
 _NOT = rf"(?:(?:does|do|will|can|is|are) {_ADVERB}not|(?:does|do|wo|ca|is|are)n['’]?t|cannot|never|no longer) {_ADVERB}"
 _PRESENT = "available|installed|supported|accessible|reachable|working|functional|usable|responding|enabled|configured"
 _ABSENT = "unavailable|unsupported|unreachable|inaccessible|unusable|unresponsive|non-?functional|broken"
+_ABSENT_CUES = "unavail unsupp unreach inacc unusab unresp functional broken"
+
+
+class _Wording(NamedTuple):
+    """Every match of `pattern` holds one of `cues`, and looking for those is many times quicker."""
+
+    weight: float
+    cues: tuple[str, ...]
+    pattern: re.Pattern[str]
+
+    def is_cued(self, text: str) -> bool:
+        return any(cue in text for cue in self.cues)
+
+
+def _wording(weight: float, cues: str, *patterns: str) -> _Wording:
+    return _Wording(weight, tuple(cue.replace("_", " ") for cue in cues.split()), _any(*patterns))
+
 
 # What a sentence's wording is worth alone. The weaker ones count only with a tool or a place in the sentence.
 _WORDINGS = (
-    (0.6, _any(rf"{_NOT}(?:seem to )?(?:works?|succeeds?|functions?)(?! (?:on )?(?:weekends|\w+days|late|nights))")),
-    (
+    _wording(
         0.6,
-        _any(
-            rf"{_IS}(?:{_ABSENT})(?! (?:into|down|up|out))",
-            rf"(?:not|(?:is|are)n['’]?t|never|no longer) {_ADVERB}(?:{_PRESENT})",
-        ),
+        "_work _succeed _function",
+        rf"{_NOT}(?:seem to )?(?:works?|succeeds?|functions?)(?! (?:on )?(?:weekends|\w+days|late|nights))",
     ),
-    (0.6, _any(r"(?:always|consistently|still|keeps?) (?:fail|crash|hang|tim|error)(?:s|es|ing)?(?: out)?")),
-    (0.6, _any(r"(?:fails?|crash(?:es)?|hangs?|times? out) (?:every time|always)", r"(?:has|have) stopped working")),
-    (0.5, _any(r"no (?:\S+ ){1,3}(?:access|connectivity|available|installed)", r"no access to")),
-    (
+    _wording(0.6, _ABSENT_CUES, rf"{_IS}(?:{_ABSENT})(?! (?:into|down|up|out))"),
+    _wording(0.6, _PRESENT.replace("|", " "), rf"(?:not|(?:is|are)n['’]?t|never|no longer) {_ADVERB}(?:{_PRESENT})"),
+    _wording(
+        0.6,
+        "_fail _crash _hang _tim _error",
+        r"(?:always|consistently|still|keeps?) (?:fail|crash|hang|tim|error)(?:s|es|ing)?(?: out)?",
+    ),
+    _wording(
+        0.6,
+        "every_time always stopped",
+        r"(?:fails?|crash(?:es)?|hangs?|times? out) (?:every time|always)",
+        r"(?:has|have) stopped working",
+    ),
+    _wording(
+        0.5,
+        "access connectivity available installed",
+        r"no (?:\S+ ){1,3}(?:access|connectivity|available|installed)",
+        r"no access to",
+    ),
+    _wording(
         0.4,
-        _any(
-            rf"{_IS}(?:down|offline|blocked|disabled|missing|denied|failing|dead|not (?:set|present|running|on path))"
-        ),
+        "_down offline blocked disabled missing denied failing dead not_set not_present not_running not_on",
+        rf"{_IS}(?:down|offline|blocked|disabled|missing|denied|failing|dead|not (?:set|present|running|on path))",
     ),
-    (
+    _wording(
         0.4,
-        _any(rf"(?:{_ABSENT}|blocked|not set)(?= *(?:$|[.;:,(\[|—–]|- |(?:in|on|from|here|by)\b))", "stopped working"),
+        f"{_ABSENT_CUES} blocked not_set stopped",
+        rf"(?:{_ABSENT}|blocked|not set)(?= *(?:$|[.;:,(\[|—–]|- |(?:in|on|from|here|by)\b))",
+        "stopped working",
     ),
-    (0.4, _any(rf"{_NOT}(?:start|launch|load|connect|respond|exist|resolve|install|support|have access)s?")),
-    (0.4, _any(r"(?:cannot|can['’]?t|can not|unable to) (?:be )?(?:access|reach|use|run|open|start|expand|write)e?d?")),
-    (0.4, _any(r"(?:sandbox|firewall|proxy|network) (?:blocks|denies|prevents|forbids)", r"fails? (?:here|to \w+)")),
-    (0.3, _any(r"(?:fails|crashes|hangs|times out) (?:in|on|inside|under|from|with)", r"there(?: is|['’]s| are) no")),
+    _wording(
+        0.4,
+        "_start _launch _load _connect _respond _exist _resolve _install _support _access",
+        rf"{_NOT}(?:start|launch|load|connect|respond|exist|resolve|install|support|have access)s?",
+    ),
+    _wording(
+        0.4,
+        "cannot cant can't can’t can_not unable",
+        r"(?:cannot|can['’]?t|can not|unable to) (?:be )?(?:access|reach|use|run|open|start|expand|write)e?d?",
+    ),
+    _wording(
+        0.4,
+        "blocks denies prevents forbids fail_here fails_here fail_to fails_to",
+        r"(?:sandbox|firewall|proxy|network) (?:blocks|denies|prevents|forbids)",
+        r"fails? (?:here|to \w+)",
+    ),
+    _wording(
+        0.3,
+        "fails_ crashes_ hangs_ times_out there",
+        r"(?:fails|crashes|hangs|times out) (?:in|on|inside|under|from|with)",
+        r"there(?: is|['’]s| are) no",
+    ),
 )
 _TOOL_WORDS = """
     tool command browser api cli endpoint server service binary package module plugin driver daemon setup network
@@ -77,9 +127,11 @@ _TRIGGERS = re.compile(
 
 def may_hold_claims(text: str) -> bool:
     """A quick test that spares most files from being parsed."""
-    blocks = (" ".join(re.sub(r"(?m)^\s*>|\*", "", block).split()) for block in _BLOCK_END.split(text.lower()))
-    suspects = (block for block in blocks if _TRIGGERS.search(block))
-    return any(pattern.search(block) for block in suspects for _, pattern in _WORDINGS)
+    bare = re.sub(r"\n[ \t]*>", "\n", f"\n{text.lower()}").replace("*", "")
+    whole = " ".join(bare.split())
+    cued = [wording for wording in _WORDINGS if wording.is_cued(whole)]
+    blocks = (" ".join(block.split()) for block in _BLOCK_END.split(bare)) if cued else ()
+    return any(w.is_cued(block) and w.pattern.search(block) for block in blocks for w in cued)
 
 
 def split_sentences(text: str) -> Iterator[str]:
@@ -100,7 +152,8 @@ def rate_claim(sentence: str) -> float:
         return 0.0
     # Words in backticks are a name or an error message, never the claim itself.
     prose = " ".join(re.sub(r"`[^`]+`", "`x`", sentence).replace("*", "").lower().split())
-    weights = [w for w, pattern in _WORDINGS for match in pattern.finditer(prose) if _is_asserted(prose, match)]
+    cued = (wording for wording in _WORDINGS if wording.is_cued(prose))
+    weights = [w.weight for w in cued for match in w.pattern.finditer(prose) if _is_asserted(prose, match)]
     if not weights or _OVER.search(prose):
         return 0.0
     return round(max(weights) + 0.15 * bool(_TOOL.search(sentence)) + 0.2 * bool(_PLACE.search(prose)), 2)
