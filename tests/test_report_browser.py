@@ -232,3 +232,14 @@ def test_a_long_list_is_drawn_in_parts_and_searched_whole(browser, box):
     browser.press("/", *"needle")
     assert browser.texts("#results mark") == ["needle"]
     assert browser.complaints == []
+
+
+def test_the_commands_on_the_page_work(browser, page, aeon):
+    browser.open(page)
+    browser.open_every_row()
+    for command in browser.texts(".commands code"):
+        if command.startswith(("memgit undo", "memgit resolve")):
+            aeon.ok(*command.split()[1:])
+    restored, winner = aeon.texts()[2:]
+    assert restored == "Write the spring newsletter"
+    assert winner.startswith("Staging uses port 8443")

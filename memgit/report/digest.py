@@ -9,6 +9,7 @@ from memgit.diff import Delta
 from memgit.git.commits import Commit
 from memgit.history.timeline import Timeline, op_of
 from memgit.model import Entry
+from memgit.progress import counting
 from memgit.report.mainline import Landing
 
 DEFAULT_DAYS = 7
@@ -73,7 +74,7 @@ def week_until(day: date) -> date:
 def batches_since(timeline: Timeline, landings: Sequence[Landing], since: date) -> Iterator[Batch]:
     """The commit at which a shallow clone ends seems to add everything, so it is left out."""
     start = max((n + 1 for n, landing in enumerate(landings) if landing.commit.landed < since), default=0)
-    for commit, changes in landings[start:]:
+    for commit, changes in counting("reading commit", landings[start:]):
         if commit.id not in timeline.repo.shallow_commits:
             yield commit, timeline.deltas(commit, changes)
 

@@ -20,10 +20,10 @@ function conflictRow(conflict) {
     conflict.certain ? el("span.badge.error", "conflict") : el("span.badge", "possible"),
     el("span.main.pair", conflict.sides.map(claimOf)),
   ];
-  const sideOf = (side) =>
+  const sideOf = (side, n) =>
     el(
       "div",
-      el("h4", side.entry.id === conflict.winner ? el("span.good", "Recommended") : "The other side"),
+      el("h4", n ? "Second" : "First", side.entry.id === conflict.winner && el("span.good", " · recommended")),
       el("p", entryLink(side.entry, `${side.entry.path}:${side.entry.line}`)),
       evidence(side),
     );

@@ -104,6 +104,7 @@ function showEntries({ entries, sizes }) {
   offer(basis, kindOf, (kind) => EVIDENCE[kind].label);
   for (const entry of entries) knownIds.add(entry.id);
 
+  const ownText = (entry) => (entry.ownText ??= folded(entry.text));
   const searchable = (entry) =>
     (entry.searchable ??= folded(
       [
@@ -119,10 +120,12 @@ function showEntries({ entries, sizes }) {
       .filter((entry) => (!file.value || entry.path === file.value) && (!basis.value || kindOf(entry) === basis.value))
       .filter((entry) => needles.every((needle) => searchable(entry).includes(needle)))
       .sort(ORDERS[order.value]);
-    // While searching, an entry that says the words itself comes before one whose past does.
-    const says = new Set(words.length ? found.filter((e) => needles.every((word) => folded(e.text).includes(word))) : []);
     const isGrouped = order.value === "file" && !words.length;
-    if (order.value === "file") found.sort((a, b) => says.has(b) - says.has(a));
+    if (order.value === "file" && words.length) {
+      // An entry that says the words itself comes before one whose past does.
+      const says = new Set(found.filter((entry) => needles.every((needle) => ownText(entry).includes(needle))));
+      found.sort((a, b) => says.has(b) - says.has(a));
+    }
     const draw = (entry, previous) => [
       isGrouped && (!previous || placeOf(previous) !== placeOf(entry)) && el("h3.group", placeOf(entry)),
       entryRow(entry, words, !isGrouped, cutOff.has(`${entry.path} ${entry.id}`)),

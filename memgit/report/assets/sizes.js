@@ -5,6 +5,9 @@ const percent = (size) => `${number((size.used > size.limit ? Math.ceil : Math.f
 const sizeTone = (size) => (share(size) > 1 && !size.advisory ? "error" : share(size) > 0.9 ? "warning" : "good");
 const isLineLength = (size) => size.unit === "characters a line";
 const unitName = (size) => (isLineLength(size) ? "characters in the longest line" : size.unit);
+const peakOf = (size) => Math.max(...size.points.map(([, used]) => used));
+// Drawn to the scale of its budget, such a file would be a flat line.
+const isFarBelow = (size) => peakOf(size) < size.limit / 5;
 const usage = (size) => `${number(size.used)} of ${size.advisory ? "about " : ""}${number(size.limit)}`;
 
 /** Return the fullest of the firm limits on a whole file. */
@@ -57,7 +60,7 @@ function timeTicks(start, end, count) {
 function chart(size, width, readout) {
   const points = size.points.map(([day, used]) => ({ day, used, time: Date.parse(day) }));
   const [start, end] = [points[0].time, points.at(-1).time];
-  const most = Math.max(size.limit, ...points.map((point) => point.used)) * 1.12;
+  const most = (isFarBelow(size) ? Math.max(peakOf(size), 1) : Math.max(peakOf(size), size.limit)) * 1.12;
   const [left, right, top, bottom] = [14 + 7 * number(Math.round(most)).length, width - 20, 6, 184];
   const x = (time) => left + ((time - start) / (end - start)) * (right - left);
   const y = (used) => bottom - (used / most) * (bottom - top);
@@ -84,7 +87,7 @@ function chart(size, width, readout) {
   plot.append(
     svg("path", { class: "area", d: `${steps((used) => y(Math.min(used, size.limit)))}V${bottom}H${left}Z` }),
     svg("path", { class: "excess", d: `${steps((used) => y(Math.max(used, size.limit)))}V${y(size.limit)}H${left}Z` }),
-    rule("limit", size.limit),
+    isFarBelow(size) ? "" : rule("limit", size.limit),
     svg("path", { class: "line", d: steps(y) }),
     dot,
   );
@@ -127,8 +130,9 @@ function showSizes({ sizes }) {
     frame.replaceChildren(hasPast ? chart(size, width, readout) : "");
     const cut = size.not_loaded.length;
     note.replaceChildren(
-      hasPast ? el("span.legend") : "",
-      `Today's budget: ${number(size.limit)} ${unitName(size)} (${size.origin}).`,
+      hasPast && !isFarBelow(size) ? el("span.legend") : "",
+      `Today's budget: ${number(size.limit)} ${unitName(size)} (${size.origin})`,
+      hasPast && isFarBelow(size) ? ", far above this chart." : ".",
       cut ? ` The host cuts off ${counted(cut, "entry", "entries")}.` : "",
     );
   };
