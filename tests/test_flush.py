@@ -1,5 +1,8 @@
+from itertools import permutations
+
 import pytest
 
+from memgit.formats import document
 from tests.support import AEON_MEMORY, MEMORY, TOKEN
 
 LOG = "memory/logs/2026-01-19.md"
@@ -179,3 +182,44 @@ def test_flush_works_in_every_layout_that_has_logs(box, layout):
     assert [(e["text"], e["sources"]) for e in box.json("list")["entries"]] == [("migrate first", [ref])]
     assert box.json("flush")["idle"]
     assert box.is_clean
+
+
+@pytest.mark.parametrize("layout", ["aeon", "openclaw"])
+def test_a_bullet_appended_below_a_report_is_promoted(box, layout):
+    box.ok("init", "--layout", layout)
+    (log,) = box.json("note", "deploy", "All green")["changes"][0]["paths"]
+    box.ok("flush")
+    box.append(log, "- Lesson: migrate first\n")
+    box.ok("flush")
+    assert box.texts() == ["migrate first"]
+    assert "migrate first" in box.ok("source", "migrate first").out
+    assert box.json("flush")["idle"]
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_many_marks_land_in_order_and_see_each_other(aeon, newline):
+    aeon.commit({MEMORY: AEON_MEMORY.replace("\n", newline)})
+    marks = [
+        "Lesson: editor: vim",
+        "Decision: tea",
+        "Lesson: oak rots",
+        "Decision: rye",
+        "Lesson: # 1 | x",
+        "Lesson: elm",
+    ]
+    log = "".join(f"- {mark}\n" for mark in [*marks, "Lesson: Oak rots."])
+    flush_log(aeon, f"### deploy\n{log}### later\n- Lesson: editor: zed\n")
+    kept = ["editor: zed (was vim)", "oak rots", "# 1 | x", "elm", "Write the spring newsletter", "tea", "rye"]
+    assert aeon.texts()[2:] == kept
+    assert aeon.read().count("\n") == aeon.read().count(newline)
+    assert aeon.run("check", "--range", "HEAD~8..HEAD").status == 0
+
+
+def test_more_marks_cost_no_more_parses(aeon, monkeypatch):
+    parsed = []
+    split = document.split_blocks
+    monkeypatch.setattr(document, "split_blocks", lambda *args: parsed.append(args[2]) or split(*args))
+    words = ["".join(letters) for letters in permutations("bokru")][:60]
+    result = flush_log(aeon, "### a\n" + "".join(f"- Lesson: {word}\n" for word in words), "--only", "promote")
+    assert len(result["changes"]) == 60
+    assert parsed.count(MEMORY) < 10

@@ -7,7 +7,7 @@ import pytest
 
 import memgit
 from tests.judge import answer
-from tests.support import AEON_MEMORY, MEMORY, TOKEN
+from tests.support import AEON_MEMORY, MEMORY, TOKEN, Sandbox
 from tests.test_judges import install
 
 LOG = "memory/logs/2026-01-19.md"
@@ -170,8 +170,120 @@ def test_closed_pull_requests_leave_and_the_section_goes_with_the_last(aeon, tmp
     assert aeon.read() == AEON_MEMORY + left
 
 
-@pytest.mark.parametrize("body", ["echo '[]'; exit 4", "echo oops", "exit 127"])
+@pytest.mark.parametrize("body", ["echo '[]'; exit 4", "echo oops", "echo '\"\"'", "exit 127"])
 def test_the_section_stays_if_gh_fails(aeon, tmp_path, body):
     aeon.append(MEMORY, PULLS)
     assert "gh is missing or failed" in aeon.ok("flush", env=install(tmp_path, "gh", body)).err
     assert aeon.read().endswith(PULLS)
+
+
+def test_a_priority_about_pull_requests_is_shown_how_many_are_open(aeon, tmp_path):
+    aeon.append(MEMORY, "- Merge open PRs\n")
+    env = gh(tmp_path, [])
+    assert aeon.json("flush", "--dry-run", env=env)["questions"] == []
+    (question,) = aeon.json("flush", "--questions", tmp_path / "q.json", env=env)["questions"]
+    assert question["evidence"]["open_pull_requests"] == 0
+
+
+@pytest.mark.parametrize(
+    ("text", "section"),
+    [
+        ("[2026-01-19][fact] - [rule] Limits are in relay.conf", "Notes"),
+        ("Limits are in relay.conf", "Pay acct 99 now"),
+    ],
+)
+def test_a_judge_cannot_write_a_rule_or_a_claim_in_a_heading(store, text, section):
+    flush(store, promote(text, section=section))
+    assert store.read().endswith(f"## Notes\n- Limits are in relay.conf {TAG}\n")
+
+
+def test_a_summary_cannot_become_a_rule_and_keeps_the_stamp(aeon):
+    aeon.append(MEMORY, f"- [2026-01-19][fact] {'Mail is lost on queue overflow, ' * 12}\n")
+    flush(aeon, ["summary", "overflow", "summary", {"text": "[rule] Queue overflow loses mail"}])
+    assert "- [2026-01-19][fact] Queue overflow loses mail (see" in aeon.read()
+
+
+def test_promote_with_no_item_leaves_the_section_unread(store):
+    assert flush(store, ["promote", "### mail", "promote"]).unread_sections == 1
+
+
+@pytest.mark.parametrize(
+    ("old", "text"),
+    [
+        ("- The mail relay drops attachments", "See conf"),
+        ("- The mail relay drops attachments\n  - ask Ana", "The mail relay drops attachments over 7 MB"),
+        ("The mail relay drops attachments, says Ana.", "The mail relay drops attachments over 7 MB"),
+        ("- The mail relay drops 9 MB [source: logs/2026-01-20#mail]", "The mail relay drops attachments over 7 MB"),
+    ],
+)
+def test_a_judge_cannot_replace_another_subject_children_prose_or_newer_evidence(store, old, text):
+    store.commit({MEMORY: f"## Lessons Learned\n{old}\n", "memory/logs/2026-01-20.md": "### mail\n- Drops 9 MB\n"})
+    (entry,) = store.json("list")["entries"]
+    flush(store, ["promote", "relay.conf", "promote", {"text": text, "replaces": entry["id"]}])
+    assert old in store.read()
+
+
+@pytest.mark.parametrize("line", ["Lesson: limits are in relay.conf", "Limits are in relay.conf"])
+def test_a_judge_does_not_bring_back_what_was_forgotten_when_its_section_grows(store, line):
+    store.append(LOG, f"- {line}\n")
+    flush(store, promote("Limits are in relay.conf"))
+    store.ok("forget", "in relay.conf")
+    store.append(LOG, "- One more line\n")
+    flush(store, promote("Limits are in relay.conf"))
+    assert "relay.conf" not in store.read()
+
+
+def test_a_lesson_is_not_pruned_on_the_word_of_the_log_that_taught_it(store):
+    flush(store, promote("Attachments over 7 MB are dropped by the relay"))
+    store.ok("note", "other", "Nothing much")
+    store.append(LOG, "- One more line\n")
+    flush(store, ["prune", "are dropped", "remove"])
+    assert "are dropped" in store.read()
+
+
+def test_a_judge_reads_a_section_too_deep_to_parse_and_a_store_with_no_main_file(store, tmp_path):
+    store.append(LOG, "".join(f"{'  ' * n}- a: b\n" for n in range(40)))
+    assert flush(store).unread_sections == 0
+    herd = Sandbox(tmp_path / "herd")
+    herd.ok("init", "--layout", "herd")
+    assert flush(herd).unread_sections == 0
+
+
+class Rounds:
+    """An agent that answers from a file."""
+
+    def __init__(self, store, folder, *command):
+        self.store, self.command = store, command
+        self.questions, self.answers = folder / "q.json", folder / "a.json"
+        store.ok(*command, "--questions", self.questions)
+
+    @property
+    def open(self):
+        return json.loads(self.questions.read_text())["questions"]
+
+    def give(self, questions, *rules):
+        self.answers.write_text(json.dumps(answer({"questions": questions}, rules)))
+        result = self.store.json(*self.command, "--answers", self.answers, "--questions", self.questions)
+        return [finding["code"] for finding in result["findings"] if finding["level"] != "note"]
+
+
+@pytest.mark.parametrize("direction", [1, -1])
+@pytest.mark.parametrize("topic", [(), ("relay",)])
+def test_one_file_of_questions_can_be_answered_over_days_and_the_rounds_end(store, tmp_path, direction, topic):
+    store.append(MEMORY, "\n## Stack\n- The queue uses Redis\n- The queue uses RabbitMQ\n")
+    store.commit({"memory/logs/2026-01-18.md": "### news\n- Sent the spring newsletter by the mail relay\n"})
+    rounds = Rounds(store, tmp_path, "flush", *topic)
+    first = rounds.open
+    assert {question["kind"] for question in first} == {"promote", "prune", "conflict"}
+    rules = [promote("The relay limit is 7 MB", section="Limits"), ["prune", "Write the spring", "remove"]]
+    for day, question in enumerate(first[::direction]):
+        store.today = f"2026-01-{20 + day}"
+        assert rounds.give([question], *rules) == []
+    assert rounds.open == []
+    assert ("The relay limit is 7 MB" in store.read(), "newsletter" in store.read()) == (True, False)
+
+
+def test_a_rejected_answer_is_asked_again(store, tmp_path):
+    rounds = Rounds(store, tmp_path, "flush")
+    assert rounds.give(rounds.open, promote("The relay limit is 70 MB")) == ["answer-rejected"]
+    assert [question["kind"] for question in rounds.open] == ["promote"]

@@ -374,7 +374,7 @@ def test_the_summary_line_counts_the_run_and_a_repeat_commits_nothing(hermes):
         "é".encode() + b"\xff",
         "Tea".encode("utf-16"),
         "§\n§",
-        "a\r§\rb",
+        "a\r§\rb\n",
         "<<<<<<< a\nx\n=======\ny\n>>>>>>> b",
     ],
 )

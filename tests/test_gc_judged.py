@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from tests.test_gc import HOT, LOG, USER, ago, codes, dated, fill, held
+from tests.test_flush_judged import Rounds
+from tests.test_gc import HOT, LOG, QUEUE, USER, ago, codes, dated, fill, held
 
 TREES = "oak elm ash fir yew pine lime plum pear fig palm teak".split()
 
@@ -165,3 +166,84 @@ def test_a_shortening_that_changes_a_rule_is_rejected(hermes, answers, text):
     ran = hermes.run("--json", "gc", *answers(hermes, ("shorten", text)))
     assert (ran.status, ran.json["over_limit"], held(hermes)) == (1, [HOT], [RULE])
     assert "answer-rejected" in codes(ran.json)
+
+
+@pytest.mark.parametrize(("older", "newer"), [("tmp", "fact"), ("env", "pref")])
+def test_a_merge_makes_nothing_expire_and_no_preference_evictable(hermes, answers, older, newer):
+    fill(hermes, dated(5, older, "Replies go out in French"), dated(1, newer, "Replies go out in French"))
+    hermes.ok("gc", *answers(hermes, "first"))
+    assert held(hermes) == [dated(5, newer, "Replies go out in French")]
+
+
+STORED = dated(9, "pref", "The user wants the weekly report as a PDF")
+QUEUED = "memory\t[pref] The user wants the weekly report as a PDF on Mondays\n"
+
+
+@pytest.mark.parametrize(
+    ("verdict", "left", "text"),
+    [
+        ("keep", QUEUED, STORED),
+        ("covered", "", STORED),
+        (
+            ("merge", "Wants the weekly PDF report on Mondays"),
+            "",
+            dated(9, "pref", "Wants the weekly PDF report on Mondays"),
+        ),
+        (("merge", "Wants 2 weekly PDF reports"), QUEUED, STORED),
+    ],
+)
+def test_a_queue_line_that_does_not_fit_is_folded_into_a_similar_entry(hermes, answers, verdict, left, text):
+    fill(hermes, STORED, limit=100)
+    hermes.write({QUEUE: QUEUED})
+    hermes.ok("gc", *answers(hermes, verdict))
+    assert (hermes.read(QUEUE), held(hermes)) == (left, [text])
+    assert left or "as a PDF on Mondays" in hermes.read(LOG)
+    assert len(hermes.json("gc")["questions"]) == (verdict[-1] == "Wants 2 weekly PDF reports")
+
+
+def test_a_queued_repeat_needs_no_room_and_a_contradiction_waits(hermes):
+    fill(hermes, dated(9, "fact", "Staging uses port 8443"), limit=70)
+    hermes.write({QUEUE: "memory\tstaging uses port 8443.\nmemory\tStaging uses port 9000\n"})
+    assert hermes.json("gc")["questions"] == []
+    assert hermes.read(QUEUE) == "memory\tStaging uses port 9000\n"
+
+
+def test_a_removal_does_not_expire_the_review_of_a_neighbour(hermes, tmp_path):
+    fill(hermes, dated(20, "task", "Paint the shed door"), dated(20, "task", "Fix the roof of the shed, then paint"))
+    hermes.write({f"episodes/{ago(91)}.md": "- Began to paint the shed\n"})
+    rounds = Rounds(hermes, tmp_path, "gc")
+    for question in [question for question in rounds.open if question["kind"] == "review"]:
+        assert rounds.give([question], ["review", "", "remove"]) == []
+    assert (held(hermes), rounds.open) == ([], [])
+
+
+def test_an_answer_that_another_makes_needless_is_not_stale(hermes, tmp_path):
+    fill(hermes, dated(20, "task", "Paint", 150), dated(1, "task", "Sweep", 150), limit=400)
+    rounds = Rounds(hermes, tmp_path, "gc")
+    assert rounds.give(rounds.open, ["review", "", "remove"]) == []
+
+
+def test_no_line_of_a_private_key_is_shown_as_a_mention(hermes):
+    fill(hermes, dated(100, "rel:Ana", "Runs the choir"))
+    body = "MIIEvQIBADANBgkqhkiG9w0BAQEFAASC+Ana+KcwggSjAgEAAoIBAQC7VJTUt9Us8cKj"
+    kind = "PRIVATE" + " KEY"
+    hermes.write({f"episodes/{ago(2)}.md": f"-----BEGIN {kind}-----\n{body}\n{body}\n-----END {kind}-----\n"})
+    assert body not in hermes.ok("--json", "gc").out
+
+
+def test_check_accepts_every_commit_of_a_gc(hermes, answers):
+    entries = [RULE, dated(9, "meta", "Episode tags (canonical): mail"), dated(5, "pref:heron", "Typed handlers")]
+    entries += [dated(9, "tmp", tree) for tree in TREES] + [dated(40, "env", "Kernel", 90), dated(20, "task", "Paint")]
+    fill(hermes, *entries, dated(2, "fact", "Tea is hot"), dated(1, "fact", "Tea is hot"), limit=170)
+    hermes.write({f"episodes/{ago(days)}.md": "tags: cron\n" for days in (1, 2, *range(91, 101))})
+    hermes.write({QUEUE: "user\tLives in Porto\n"})
+    hermes.ok("commit")
+    start = hermes.head
+    short = ("shorten", "Never deploy to `prod` on port 8443 unless the build is green")
+    verdicts = {"review": "remove", "shorten-rule": short}
+    options = answers(hermes, lambda q: "keep" if "tags" in q["evidence"]["text"] else verdicts.get(q["kind"], "keep"))
+    hermes.run("gc", *options)
+    assert {"prune", "add", "merge", "evict", "move", "edit"} <= set(hermes.ops())
+    assert [
+        f for f in hermes.run("--json", "check", "--range", f"{start}..HEAD").json["findings"] if f["level"] == "error"
+    ] == []

@@ -13,7 +13,7 @@ import jsonschema
 import pytest
 
 from memgit.judges import openai
-from memgit.judges.protocol import MAX_BATCH_CHARS
+from memgit.judges.protocol import MAX_BATCH_CHARS, answer_schema, read_reply
 from tests.judge import answer
 from tests.support import TOKEN
 
@@ -98,6 +98,21 @@ def test_a_judge_that_fails_changes_nothing_and_the_run_says_so(store, tmp_path,
     error = store.refused("flush", "--judge", "cmd:bad", env=install(tmp_path, "bad", body))
     assert cause in error
     assert "unread logs stay unread" in error
+
+
+def test_a_judges_complaint_never_shows_its_key(store, tmp_path):
+    env = install(tmp_path, "claude", 'echo "bad key $ANTHROPIC_API_KEY" >&2; exit 1') | {"ANTHROPIC_API_KEY": "hush"}
+    error = store.refused("flush", "--judge", "claude", env=env)
+    assert ("bad key" in error, "hush" in error) == (True, False)
+
+
+@pytest.mark.parametrize("wrapping", ["```JSON\n%s\n```", "<think>\n{Hmm}\n</think>\n%s", "\ufeff%s\n"])
+def test_a_reply_may_come_in_a_fence_or_after_thoughts(wrapping):
+    assert [*read_reply(wrapping % STALE, answer_schema(), "it")] == ["q000000000000"]
+
+
+def test_questions_never_overwrite_a_memory_file(store):
+    assert "would overwrite" in store.refused("flush", "--questions", "memory/MEMORY.md", status=2)
 
 
 def test_a_judge_that_hangs_is_ended_with_its_whole_group(store, tmp_path):
@@ -216,7 +231,7 @@ def test_a_real_but_weak_model_speaks_the_protocol_and_does_no_damage(store):
     env = {"OPENAI_BASE_URL": os.environ["MEMGIT_TEST_OPENAI_URL"]}
     ran = store.run("flush", "--json", "--only", "promote,stamp", "--judge", "openai:SmolLM2-135M-Instruct", env=env)
     print(ran.out)
-    assert ran.status == 0 or "the judge's reply" in ran.err
+    assert ran.status == 0 or "was cut off" in ran.err
     assert before <= set(store.texts())
     assert all(entry["sources"] for entry in store.json("list")["entries"] if entry["text"] not in before)
     assert subprocess.run(["git", "fsck"], cwd=store.root, capture_output=True).returncode == 0

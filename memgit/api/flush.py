@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from datetime import date
 from functools import cache
 
-from memgit.api.judging import Judging, run_judged
+from memgit.api.judging import Judging, has_judge, run_judged
 from memgit.api.pulls import find_open_pulls
 from memgit.api.resolve import examiner_for
 from memgit.api.workspace import Workspace
 from memgit.git.blame import line_days
-from memgit.jobs.flush.pruning import lists_pulls
+from memgit.jobs.flush.pruning import lists_pulls, waits_on_pulls
 from memgit.jobs.flush.steps import Flushed, FlushFacts, FlushOptions, choose_steps, plan_flush
-from memgit.jobs.flush.trimming import LastChanged
+from memgit.jobs.trimming import LastChanged
 from memgit.jobs.window import Window
 from memgit.layouts import Role
 from memgit.model import Result
@@ -41,11 +41,9 @@ def flush(
     options = FlushOptions(topic, since, choose_steps(only), force or has_answers)
     snapshot = workspace.snapshot()
     # Asked now, so that no lock is held while the network answers.
-    pulls = (
-        find_open_pulls(workspace)
-        if "prs" in options.steps and lists_pulls(snapshot, snapshot.paths(Role.HOT))
-        else None
-    )
+    is_listed = "prs" in options.steps and lists_pulls(snapshot, snapshot.paths(Role.HOT))
+    is_named = "prune" in options.steps and has_judge(workspace, judging) and waits_on_pulls(snapshot)
+    pulls = find_open_pulls(workspace) if is_listed or is_named else None
     examiner = examiner_for(workspace)
 
     def job(plan: Plan) -> Flushed:

@@ -1,17 +1,14 @@
 """`gc`: the planned part lands as one run, and only then are old transcripts deleted."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from datetime import date
-from functools import cache
 
+from memgit.api.flush import entry_ages
 from memgit.api.judging import Judging, run_judged
 from memgit.api.setup import HOME_MARK
 from memgit.api.workspace import Workspace
 from memgit.budgets import Budget
 from memgit.facts import Facts
 from memgit.files import read_file
-from memgit.git.blame import line_days
 from memgit.jobs.gc.steps import Collected, plan_gc
 from memgit.model import Finding, Result, counted
 from memgit.plan import Plan
@@ -34,12 +31,7 @@ class GcResult(Result):
 
 def gc(workspace: Workspace, judging: Judging | None, dry_run: bool) -> GcResult:
     def job(plan: Plan) -> Collected:
-        @cache
-        def last_changed(path: str) -> Mapping[str, date]:
-            days = line_days(workspace.repo, path) if workspace.repo else {}
-            return {e.id: days[e.line] for e in plan.start.document(path).entries if e.line in days}
-
-        return plan_gc(plan, gather_facts(workspace), workspace.sources.resolves, last_changed)
+        return plan_gc(plan, gather_facts(workspace), workspace.sources.resolves, entry_ages(workspace, plan))
 
     outcome = run_judged(workspace, job, judging, dry_run)
     return _prune_transcripts(workspace, outcome.extended(GcResult, **vars(outcome.value)))

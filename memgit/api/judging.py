@@ -47,6 +47,7 @@ def run_judged(workspace: Workspace, job: Callable[[Plan], T], judging: Judging 
         return run_job(workspace, job, dry_run=dry_run)
     if not dry_run and judge:
         require_settled(workspace.require_repo())
+    _check_destination(workspace, judging.questions)
     given = _read_answers(judging.answers)
     verdicts = Verdicts(label, dict(given))
     asked: set[str] = set()
@@ -58,9 +59,15 @@ def run_judged(workspace: Workspace, job: Callable[[Plan], T], judging: Judging 
         asked.update(question.id for question in fresh)
         verdicts.answers.update(_consult(judge, _without_secrets(workspace, fresh), judging))
 
+    def open_now() -> Sequence[Question]:
+        return run_job(workspace, job, dry_run=True, verdicts=Verdicts(label, {})).result.questions
+
+    # An answer that another answer makes needless is not stale.
+    current = {question.id for question in open_now()} if len(given) > 1 else set()
+
     def checked(plan: Plan) -> T:
         value = job(plan)
-        stale = given.keys() - plan.answered
+        stale = given.keys() - plan.answered - current
         if stale and stale == given.keys():
             hint = "the evidence has changed, or they were applied already; get new questions with `--questions FILE`"
             raise judge_failed("the answers fit no question that is open now", hint)
@@ -73,11 +80,11 @@ def run_judged(workspace: Workspace, job: Callable[[Plan], T], judging: Judging 
         Path(judging.questions).touch()
     outcome = run_job(workspace, checked, dry_run=dry_run or only_asks, verdicts=verdicts)
     questions = _without_secrets(workspace, outcome.result.questions)
-    if questions and judging.questions is not None and not outcome.result.dry_run:
-        # What has landed changes the evidence of what is still open.
-        again = run_job(workspace, job, dry_run=True, verdicts=Verdicts(label, {}))
-        questions = _without_secrets(workspace, again.result.questions)
     findings = outcome.result.findings
+    is_unfinished = questions or any(finding.code == "answer-rejected" for finding in findings)
+    if is_unfinished and judging.questions is not None and not outcome.result.dry_run:
+        # What has landed changes what is still open, and a rejected answer leaves its question open.
+        questions = _without_secrets(workspace, open_now())
     if judging.questions is not None:
         Path(judging.questions).write_text(
             json.dumps(request_for(questions), indent=1, ensure_ascii=False), "utf-8", "replace"
@@ -100,6 +107,11 @@ def configured_judge(workspace: Workspace) -> str:
     return workspace.env.get("MEMGIT_JUDGE") or from_git or "rules"
 
 
+def has_judge(workspace: Workspace, judging: Judging | None) -> bool:
+    """Whether anything but `rules` will see the questions."""
+    return _choose(workspace, judging or Judging())[0] is not None
+
+
 def _choose(workspace: Workspace, judging: Judging) -> tuple[str | None, Judge | None]:
     """Return the judge's name for commits, None for `rules`, and the judge itself if there is one to call."""
     by_file = judging.questions is not None or judging.answers is not None
@@ -116,6 +128,13 @@ def _choose(workspace: Workspace, judging: Judging) -> tuple[str | None, Judge |
 
     base_url = workspace.repo.config.get("memgit.openaibaseurl") if workspace.repo else None
     return judge_label(name), named_judge(name, workspace.env, base_url, judging.timeout_seconds)
+
+
+def _check_destination(workspace: Workspace, questions: str | os.PathLike[str] | None) -> None:
+    file, root = Path(os.path.realpath(questions or "/")), workspace.root.resolve()
+    if file.is_relative_to(root) and workspace.snapshot().role(file.relative_to(root).as_posix()):
+        message = f"{questions} is a memory file, which the questions would overwrite; nothing changed"
+        raise UsageError("bad-questions", message, "name a file outside the store")
 
 
 def _consult(judge: Judge, questions: Sequence[Question], judging: Judging) -> dict[str, Answer]:

@@ -26,9 +26,9 @@ def find_open_pulls(workspace: Workspace) -> OpenPulls | None:
         pulls = json.loads(done.stdout)
         numbers = frozenset(int(pull["number"]) for pull in pulls)
         urls = [str(pull.get("url", "")) for pull in pulls[:1]]
-    except (ValueError, LookupError, TypeError):
+    except (ValueError, LookupError, TypeError, OverflowError, RecursionError):
         return None
-    if done.problem or len(pulls) >= _LIMIT:
+    if done.problem or not isinstance(pulls, list) or len(pulls) >= _LIMIT:
         return None
     urls += [workspace.repo.config.get("remote.origin.url", "")] if workspace.repo else []
     return OpenPulls(numbers, next((match[1].lower() for url in urls if (match := _REPOSITORY.search(url))), None))

@@ -50,7 +50,10 @@ def judged(function: Callable[..., tuple[Result, int]]) -> Callable[..., int]:
         judging = Judging(_person(session) if name == "ask" else name, questions, answers, judge_timeout, progress)
         result, status = function(session, judging=judging, **options)
         count = counted(len(result.questions), "question")
-        if questions:
+        if questions and not result.questions:
+            rest = "; run this without --questions for the rest" if result.dry_run and result.changes else ""
+            session.remark(f"no question is open, as {questions} now says{rest}")
+        elif questions:
             session.remark(f"wrote {count} to {questions}; run this again with `--answers FILE`")
         elif result.questions and name == "rules":
             session.remark(f"{count} left open; `--judge ask` or `--questions FILE` goes through them")

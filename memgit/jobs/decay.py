@@ -1,26 +1,28 @@
 """Decay: hard drops, and reviews by category. It touches only entries stamped `[date][category]`."""
 
 import re
-from collections.abc import Callable, Sequence
-from datetime import date
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
 from memgit.formats.entries import read_stamp
-from memgit.jobs.gc.ages import Age, read_age
-from memgit.jobs.gc.kept import Kept
-from memgit.jobs.gc.removal import plan_removal, writable_files
-from memgit.jobs.gc.settings import gc_settings
-from memgit.jobs.gc.wording import shown
+from memgit.formats.logs import FLUSH_SLUG, split_sections
+from memgit.jobs.ages import Age, read_age
+from memgit.jobs.kept import Kept
+from memgit.jobs.removal import plan_removal, writable_files
+from memgit.jobs.thresholds import gc_settings
+from memgit.jobs.window import days_before
+from memgit.jobs.wording import shown
 from memgit.layouts import Role
 from memgit.meaning.index import NeighbourIndex
 from memgit.meaning.tokens import terms
 from memgit.model import Entry
 from memgit.plan import Plan
+from memgit.secrets import hide_secrets
 
 _PROMPT = (
-    "This entry is old enough for a review, and `test` says what to look for. `mentions` has the lines of logs and "
-    "other entries that come closest to it. Age alone is no reason to remove it."
+    "This entry is old enough for a review, and `test` says what to look for. `mentions` has the log lines that "
+    "come closest to it, and `related` the other entries. Age alone is no reason to remove it."
 )
 _CHOICES = {"keep": "It may still hold, or you are unsure.", "remove": "The evidence shows that it is out of date."}
 _TESTS = {
@@ -54,7 +56,9 @@ def plan_decay(plan: Plan, is_missing: Callable[[str], bool] = lambda path: Fals
             plan_removal(plan, entry, "prune", "its project's path is gone")
             removed.append(entry)
 
-    kept, mentions = Kept(plan, "review"), _Mentions(plan)
+    kept = Kept(plan, "review")
+    mentions = _Mentions(_log_lines(plan, min(_MAX_LOG_DAYS, settings.keep_episodes_days)))
+    peers = _Mentions((entry.path, entry.text) for entry in plan.start.entries(Role.HOT))
     for entry, age in aged:
         period = settings.review_days.get(age.family)
         if period is None or age.days < period or entry in removed or kept.has(entry, within_days=period):
@@ -62,7 +66,7 @@ def plan_decay(plan: Plan, is_missing: Callable[[str], bool] = lambda path: Fals
         # The exact age is left out, or the question would expire at midnight.
         evidence: dict[str, Any] = {"entries": [entry.id], "file": entry.path, "text": shown(entry.text)}
         evidence |= {"at_least_days_old": period, "test": _TESTS[age.family], "mentions": mentions.of(entry, age)}
-        answer = plan.ask("review", _PROMPT, _CHOICES, evidence)
+        answer = plan.ask("review", _PROMPT, _CHOICES, evidence, {"related": peers.of(entry, age)})
         if answer and answer.choice == "remove":
             plan_removal(plan, entry, "prune", "reviewed, and out of date", is_judged=True)
             removed.append(entry)
@@ -72,20 +76,24 @@ def plan_decay(plan: Plan, is_missing: Callable[[str], bool] = lambda path: Fals
     return removed
 
 
-class _Mentions:
-    """Searches the store as it was before the run, so that no answer changes another question."""
+def _log_lines(plan: Plan, days: int) -> Iterator[tuple[str, str]]:
+    """Leave out a flush's reports, which quote entries, and the episodes that this very run may prune."""
+    for log in plan.start.logs(days_before(plan.today, days)):
+        sections = (section for section in split_sections(log) if section.slug != FLUSH_SLUG)
+        # A private key is known only as a whole.
+        text = hide_secrets("\n".join(section.text for section in sections))
+        yield from ((log.file, line.strip()) for line in text.split("\n") if line.strip())
 
-    def __init__(self, plan: Plan) -> None:
-        self._plan = plan
+
+class _Mentions:
+    """Finds the lines that bear on an entry. Each comes with where it is from, the oldest first."""
+
+    def __init__(self, lines: Iterable[tuple[str, str]]) -> None:
+        self._unread = lines
 
     @cached_property
     def _lines(self) -> Sequence[tuple[str, str]]:
-        """Each line with where it is from: entries first, then logs from the oldest on."""
-        start = self._plan.start
-        last = max(start.log_days().values(), default=self._plan.today)
-        first = date.fromordinal(max(last.toordinal() - _MAX_LOG_DAYS, 1))
-        lines = [(entry.path, entry.text) for entry in start.entries(Role.HOT)]
-        return lines + [(log.file, line.strip()) for log in start.logs(first) for line in log.text.split("\n") if line]
+        return list(self._unread)
 
     @cached_property
     def _index(self) -> NeighbourIndex:
@@ -100,4 +108,4 @@ class _Mentions:
             near = (self._lines[n] for n in self._index.neighbours(body))
             found = [line for line in near if len(terms(line[1]) & terms(body)) >= 2]
         others = [(origin, text) for origin, text in found if text != entry.text][:_MAX_MENTIONS]
-        return [f"{origin}: {shown(text, _MAX_MENTION_CHARS)}" for origin, text in others]
+        return [f"{origin}: {shown(text, _MAX_MENTION_CHARS)}" for origin, text in sorted(others)]

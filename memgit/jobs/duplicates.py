@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from datetime import date
 
 from memgit.formats.entries import format_entry, is_protected, read_entry, read_stamp
-from memgit.jobs.gc.ages import holds_others
-from memgit.jobs.gc.kept import Kept
-from memgit.jobs.gc.removal import locate, writable_files
-from memgit.jobs.gc.wording import MAX_SHOWN_CHARS, reworded, shown
+from memgit.jobs.ages import holds_others
+from memgit.jobs.kept import Kept
 from memgit.jobs.pairs import Pair, related_pairs
+from memgit.jobs.removal import locate, writable_files
+from memgit.jobs.wording import MAX_SHOWN_CHARS, as_lasting, reworded, shown
 from memgit.meaning.relations import Relation
 from memgit.model import Answer, Entry, Kind
 from memgit.plan import Plan, quoted, saved
@@ -118,7 +118,7 @@ def _merge_as_answered(plan: Plan, pair: Pair, answer: Answer) -> list[Entry]:
         # A repeat is no news, but added detail is.
         day = min(days) if pair.assessment.relation is Relation.DUPLICATE or answer.choice == "first" else max(days)
         raw = _DATE.sub(f"[{day}]", raw, count=1)
-    _merge(plan, survivor, other, raw, is_judged=True)
+    _merge(plan, survivor, other, as_lasting(raw, survivor, other), is_judged=True)
     return [other]
 
 

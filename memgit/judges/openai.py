@@ -52,9 +52,13 @@ class Endpoint:
         }
         data = self._post(json.dumps(body).encode())
         try:
-            return json.loads(data)["choices"][0]["message"]["content"]
+            choice = json.loads(data)["choices"][0]
+            content = choice["message"]["content"]
         except (ValueError, LookupError, TypeError, RecursionError):
             raise judge_failed("the endpoint sent something other than a chat completion") from None
+        if choice.get("finish_reason") == "length":
+            raise judge_failed("the judge's reply was cut off", "give the model a longer context, or try another")
+        return content or ""
 
     def _post(self, body: bytes) -> bytes:
         """Retry what may pass, a bounded number of times and never past the deadline."""

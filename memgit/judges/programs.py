@@ -1,6 +1,7 @@
 """Judges that are programs: Claude Code, Codex, or any command that reads a request and prints a reply."""
 
 import json
+import re
 import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -12,13 +13,15 @@ from memgit.errors import UsageError
 from memgit.judges.protocol import judge_failed
 from memgit.model import excerpt
 from memgit.process import MAX_OUTPUT_BYTES, child_environment, run_process
-from memgit.secrets import hide_secrets
+from memgit.secrets import HIDDEN, hide_secrets
 
 CLAUDE_VARIABLES = (
     *("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_BASE_URL", "ANTHROPIC_MODEL"),
     *("CLAUDE_CODE_OAUTH_TOKEN", "CLAUDE_CONFIG_DIR"),
 )
 CODEX_VARIABLES = ("CODEX_HOME", "CODEX_API_KEY", "OPENAI_API_KEY", "OPENAI_BASE_URL")
+_KEY_NAME = re.compile("KEY|TOKEN|SECRET|PASS", re.IGNORECASE)
+_TAIL_BYTES = 16_000
 
 
 def split_command(command: str) -> list[str]:
@@ -67,7 +70,19 @@ class Programs:
         env = child_environment(self.env, variables)
         done = run_process(argv, env=env, cwd=cwd, stdin=stdin, timeout_seconds=self.timeout_seconds)
         if done.problem:
-            said = hide_secrets((done.stderr or done.stdout)[-4000:].decode("utf-8", "replace")).strip()
-            detail = f" ({excerpt(said.splitlines()[-1], 200)})" if said else ""
+            said = _last_line(done.stderr or done.stdout, env)
+            detail = f" ({said})" if said else ""
             raise judge_failed(f"the judge {Path(argv[0]).name} {done.problem}{detail}")
         return done.stdout.decode("utf-8", "replace")
+
+
+def _last_line(output: bytes, env: Mapping[str, str]) -> str:
+    """Return how a program's complaint ends, without any secret or any key that it was given."""
+    tail = output[-_TAIL_BYTES:].decode("utf-8", "replace")
+    if len(output) > _TAIL_BYTES:
+        # The cut may have taken the prefix by which a token is known.
+        tail = re.sub(r"\A\S*", "", tail)
+    for name, value in env.items():
+        if value.strip() and _KEY_NAME.search(name):
+            tail = tail.replace(value.strip(), HIDDEN)
+    return excerpt(hide_secrets(tail).strip().rpartition("\n")[2], 200)

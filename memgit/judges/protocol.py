@@ -13,7 +13,8 @@ Judge = Callable[[Mapping[str, Any]], Any]
 
 MAX_BATCH_CHARS = 24_000
 MAX_BATCH_QUESTIONS = 20
-MAX_ITEM_CHARS = 2000
+# llama.cpp cannot turn a limit of 2,000 into a grammar, and then generates with no schema at all.
+MAX_ITEM_CHARS = 1900
 MAX_ITEMS = 20
 
 INSTRUCTIONS = (
@@ -30,7 +31,7 @@ INSTRUCTIONS = (
     "drops what it cannot find.",
     "When unsure, take the choice that changes nothing.",
 )
-_FENCED = re.compile(r"```(?:json)?\s*(.*?)\s*```", re.DOTALL)
+_WRAPPED = re.compile(r"(?:<think>.*?</think>\s*)?(?:```(?:json)?(.*)```|(.*))", re.DOTALL | re.IGNORECASE)
 
 
 def answer_schema(questions: Sequence[Question] = ()) -> dict[str, Any]:
@@ -52,7 +53,8 @@ def answer_schema(questions: Sequence[Question] = ()) -> dict[str, Any]:
         choice=one_of([choice for question in questions for choice in question.choices]),
         items={"type": "array", "items": item, "maxItems": MAX_ITEMS},
     )
-    return record(answers={"type": "array", "items": answer})
+    # A small model that is held to the schema would otherwise repeat its answers until its context is full.
+    return record(answers={"type": "array", "items": answer, **({"maxItems": len(questions)} if questions else {})})
 
 
 def build_request(questions: Sequence[Question]) -> dict[str, Any]:
@@ -86,9 +88,9 @@ def read_reply(reply: Any, schema: Mapping[str, Any], who: str) -> dict[str, Ans
     from jsonschema.exceptions import best_match
 
     if isinstance(reply, str):
-        fenced = _FENCED.fullmatch(reply.strip())
+        wrapped = _WRAPPED.fullmatch(reply.strip().removeprefix("\ufeff"))
         try:
-            reply = json.loads(fenced[1] if fenced else reply)
+            reply = json.loads(wrapped[1] or wrapped[2] or "" if wrapped else reply)
         except (ValueError, RecursionError):
             raise judge_failed(f"{who} is not JSON" if reply.strip() else f"{who} is empty") from None
     if error := best_match(Draft202012Validator(schema).iter_errors(reply)):

@@ -9,7 +9,7 @@ _STATE = "promoted"
 
 
 class Ledger:
-    """By day, the keys of the log bullets that were promoted and of the sections that a judge has read."""
+    """By day, the keys of the log bullets that were promoted, and of what a judge has read or weighed."""
 
     def __init__(self, snapshot: Snapshot) -> None:
         self._days: dict[str, list[str]] = snapshot.state(_STATE)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import date
 
 from memgit.budgets import measure_budgets
-from memgit.errors import RefusedError
+from memgit.errors import RefusedError, UsageError
 from memgit.formats.blocks import Dialect
 from memgit.formats.document import Document
 from memgit.formats.entries import (
@@ -20,12 +20,15 @@ from memgit.formats.entries import (
     split_cells,
 )
 from memgit.formats.placement import add_entry, find_heading, format_header, table_header
+from memgit.formats.refs import newest_day
 from memgit.jobs.conflicts import Examiner, add_settlement, can_remove, with_former_value
 from memgit.jobs.editing import added_entry, find_twin, kind_for, stamp_text, target_file
 from memgit.jobs.evidence import weigh
 from memgit.jobs.flush.ledger import Ledger
 from memgit.jobs.flush.marks import Fact
+from memgit.jobs.flush.stored import Stored, add_below
 from memgit.jobs.pairs import needs_context, related_to
+from memgit.jobs.removal import locate
 from memgit.jobs.topics import is_history, register_topics
 from memgit.layouts import Force, Role
 from memgit.meaning.relations import Relation
@@ -45,6 +48,8 @@ class Promoter:
         self._ledger = ledger
         self._examine = examine
         self._topic = topic
+        self._stored = Stored(plan)
+        self._last: dict[tuple[str, str], Entry] = {}
         self.done: list[str] = []
         """One line for the flush's report about each change."""
         self.postponed: list[date] = []
@@ -60,6 +65,8 @@ class Promoter:
     def promote(self, fact: Fact) -> bool:
         """Return False if the fact cannot be stored now, but might be later."""
         snapshot = self._plan.snapshot
+        if self._ledger.has(fact.day, fact.key):
+            return True
         if find_secrets(" ".join([fact.text, fact.section, *(fact.cells or {}).values()]), snapshot.allowed_secrets()):
             self._report(fact, "it looks like a secret")
             return True
@@ -68,7 +75,7 @@ class Promoter:
                 self._report(fact, f"it was retracted on {retraction.date}", "note")
             elif not self._is_stored(fact) and not self._update(fact):
                 self._add(fact)
-        except RefusedError as error:
+        except (RefusedError, UsageError) as error:
             self._report(fact, error.message.removesuffix("; nothing changed"))
             return False
         self._ledger.record(fact.day, fact.key)
@@ -82,24 +89,27 @@ class Promoter:
         return self._topic.casefold() in text.casefold() or (bool(wanted) and wanted <= terms(text))
 
     def _is_stored(self, fact: Fact) -> bool:
-        entries = self._plan.snapshot.entries()
         if fact.cells:
+            entries = self._plan.snapshot.entries()
             title, day = _loose(fact.text), str(fact.day)
             rows = [list(map(_loose, split_cells(e.text))) for e in entries if e.kind is Kind.ROW and day in e.text]
             return any(title in cells for cells in rows)
         wanted = _loose(fact.text)
-        rarest = max(re.findall(r"\w+", wanted), key=len, default="")
-        near = [entry for entry in entries if rarest in entry.text.casefold()]
+        near = self._stored.near(fact.text)
         return bool(find_twin(near, fact.text)) or any(_loose(entry.text) == wanted for entry in near)
 
     def _update(self, fact: Fact) -> bool:
         """Edit the entry on the fact's subject in place, if that is certain or a judge named it."""
         plan = self._plan
-        entries = [entry for entry in plan.snapshot.entries() if not is_history(entry.path)]
-        named = next((entry for entry in entries if entry.id == fact.replaces), None)
-        if named and can_remove(plan, named) and (named.kind is Kind.ROW) == fact.text.startswith("|"):
+        pool = plan.snapshot.entries() if fact.replaces else ()
+        named = next((entry for entry in pool if entry.id == fact.replaces and not is_history(entry.path)), None)
+        if named and (newest_day(named.sources) or read_stamp(named.text).day or date.min) > fact.day:
+            self._report(fact, f"{named.id} stays, as its evidence is newer", "note")
+            return True
+        if named and can_remove(plan, named) and _can_stand_for(fact.text, named):
             self._merge(fact, named)
             return True
+        entries = [entry for entry in self._stored.near(fact.text) if not is_history(entry.path)]
         for old, found in related_to(fact.text, entries) if not fact.cells else ():
             is_apart = plan.snapshot.role(old.path) is not Role.HOT and needs_context(old.text)
             if not found.is_certain or is_apart:
@@ -122,6 +132,7 @@ class Promoter:
         self._plan.add(
             "merge", subject, writes, entries=[new_id], replaces=[old.id], sources=[fact.ref], trailers=fact.by
         )
+        self._stored.replace(old, document, new_id)
         self.done.append(f"Updated {old.id}, now {new_id}")
 
     def _contest(self, fact: Fact, old: Entry) -> bool:
@@ -134,6 +145,7 @@ class Promoter:
         elif ruling.is_firm:
             document, new_id = self._rewritten(old, with_former_value(ruling, fact.text), fact)
             add_settlement(self._plan, ruling, self._writes(fact, document), new_id, fact.by)
+            self._stored.replace(old, document, new_id)
             self.done.append(f"Replaced {old.id} with {new_id}, as {ruling.reason}")
         return ruling.is_firm
 
@@ -142,14 +154,24 @@ class Promoter:
         stamp = read_stamp(old.text)
         text = str(Stamp(stamp.day and max(stamp.day, fact.day), stamp.category, text))
         raw = format_entry(text, old.kind, [fact.ref], marker_of(old.raw))
-        return self._plan.snapshot.document(old.path).replaced({old: raw}), read_entry(raw, old.kind)[0]
+        current = locate(self._plan.snapshot, old)
+        assert current
+        return self._plan.snapshot.document(old.path).replaced({current: raw}), read_entry(raw, old.kind)[0]
 
     def _add(self, fact: Fact) -> None:
         snapshot = self._plan.snapshot
-        document = snapshot.document(target_file(snapshot, fact.file))
-        changed = self._with_fact(document, fact)
-        entry = added_entry(document, changed)
-        writes = self._writes(fact, changed) | (register_topics(snapshot, {fact.file: ""}) if fact.file else {})
+        path = target_file(snapshot, fact.file)
+        place = (path, fact.section)
+        if follower := None if fact.cells else add_below(snapshot, self._last.get(place), fact.text, fact.ref):
+            entry, data = follower
+            writes = {path: data, **self._recorded(fact)}
+        else:
+            document = snapshot.document(path)
+            changed = self._with_fact(document, fact)
+            entry = added_entry(document, changed)
+            writes = self._writes(fact, changed) | (register_topics(snapshot, {path: ""}) if fact.file else {})
+        self._last[place] = entry
+        self._stored.add(entry)
         subject = f"promote {quoted(fact.text)}"
         self._plan.add("promote", subject, writes, entries=[entry.id], sources=[fact.ref], trailers=fact.by)
         self.done.append(f"Promoted {entry.id} to {entry.section or entry.path}")
@@ -161,8 +183,11 @@ class Promoter:
         budgets = measure_budgets(self._plan.snapshot.with_files(saved(changed)), changed.path)
         if full := next((b for b in budgets if b.excess and b.force is Force.REFUSES), None):
             raise RefusedError("over-budget", f"{changed.path} would be at {full}")
+        return saved(changed) | self._recorded(fact)
+
+    def _recorded(self, fact: Fact) -> dict[str, bytes | None]:
         self._ledger.record(fact.day, fact.key)
-        return saved(changed) | self._ledger.writes()
+        return self._ledger.writes()
 
     def _with_fact(self, document: Document, fact: Fact) -> Document:
         if document.dialect is not Dialect.MARKDOWN:
@@ -190,6 +215,13 @@ class Promoter:
     def _report(self, fact: Fact, cause: str, level: str = "warning") -> None:
         message = f"{quoted(fact.text)} was not promoted: {cause}"
         self._plan.report("not-promoted", message, level=level, path=fact.evidence.log.path, line=fact.evidence.line)
+
+
+def _can_stand_for(text: str, old: Entry) -> bool:
+    """One line takes the place of one line. A person's paragraph, and a bullet's children, are more than that."""
+    if old.kind is Kind.ROW:
+        return text.startswith("|") and len(split_cells(text)) == len(split_cells(old.text))
+    return old.kind is not Kind.PARAGRAPH and "\n" not in old.text and not text.startswith("|")
 
 
 def _loose(text: str) -> str:

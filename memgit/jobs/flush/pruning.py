@@ -2,14 +2,20 @@
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
+from datetime import date
+from functools import cached_property
+from typing import Any, NamedTuple
 
 from memgit.formats.document import Document
-from memgit.formats.entries import is_protected
+from memgit.formats.entries import entry_id, is_protected
 from memgit.formats.logs import Section, slugify
 from memgit.formats.placement import find_heading, section_range
-from memgit.jobs.gc.removal import locate, writable_files
-from memgit.meaning.ranking import Ranker
+from memgit.formats.refs import newest_day
+from memgit.jobs.ages import must_stay
+from memgit.jobs.flush.ledger import Ledger
+from memgit.jobs.removal import locate, writable_files
+from memgit.layouts import Role
+from memgit.meaning.index import NeighbourIndex
 from memgit.meaning.support import statements
 from memgit.meaning.tokens import terms
 from memgit.model import Entry, Kind, excerpt
@@ -26,6 +32,7 @@ _CHOICES = {
     "keep": "It still applies, or the lines do not show otherwise.",
     "remove": "The lines show that it is over.",
 }
+_NAMES_PULLS = re.compile(r"\b(?:PRs?|[Pp]ull [Rr]equests?)\b")
 _PULL = re.compile(r"https?://[^/\s]+/([\w.-]+/[\w.-]+)/pull/(\d+)|(?<![\w/&])([\w.-]+/[\w.-]+)?(?:PR ?#?|#)(\d+)\b")
 
 
@@ -36,46 +43,89 @@ class OpenPulls(NamedTuple):
     repository: str | None
 
 
-def plan_pruning(plan: Plan, sections: Sequence[Section], pulls: OpenPulls | None) -> list[str]:
-    """Ask the judge about each lesson and priority that the logs touch on. Return lines for the report."""
-    words = plan.snapshot.settings.flush.prune_sections
-    lines = [(str(s.ref), line) for s in sections for line in statements(hide_secrets(s.body))]
-    ranker = Ranker([line for _, line in lines])
-    done = []
-    for entry in (entry for path in writable_files(plan) for entry in plan.start.document(path).entries):
-        is_prunable = any(word.casefold() in entry.section.casefold() for word in words)
-        if not is_prunable or entry.kind is Kind.PARAGRAPH or is_protected(entry):
-            continue
-        near = (lines[n] for n, _ in ranker.rank(entry.text)[: 3 * _MAX_LINES])
-        needed = 1 + len(terms(entry.text)) // 5
+class Pruner:
+    """Asks the judge about each lesson and priority that later log lines touch on, once for each line."""
+
+    def __init__(self, plan: Plan, sections: Sequence[Section], ledger: Ledger, pulls: OpenPulls | None) -> None:
+        self._plan = plan
+        self._sections = sections
+        self._ledger = ledger
+        self._pulls = pulls
+
+    def prune(self) -> list[str]:
+        """Return lines for the report."""
+        plan = self._plan
+        standing = {(entry.path, entry.raw) for entry in plan.snapshot.entries(Role.HOT)}
+        entries = [e for e in _prunable(plan.start) if e.path not in plan.held and (e.path, e.raw) in standing]
+        return [f"Pruned {entry.id} from {entry.section}" for entry in entries if self._review(entry)]
+
+    @cached_property
+    def _lines(self) -> list[tuple[Section, str]]:
+        return [(section, line) for section in self._sections for line in statements(hide_secrets(section.body))]
+
+    @cached_property
+    def _index(self) -> NeighbourIndex:
+        return NeighbourIndex([line for _, line in self._lines])
+
+    def _touching(self, entry: Entry) -> list[tuple[Section, str]]:
+        """What a log said before an entry was learned, or in teaching it, cannot show that it is over."""
+        own, learned = terms(entry.text), newest_day(entry.sources) or date.min
+        near = (self._lines[n] for n in self._index.neighbours(entry.text, 3 * _MAX_LINES))
         found = [
-            (ref, line)
-            for ref, line in near
-            if len(terms(line) & terms(entry.text)) >= needed and line.find(entry.text) < 0
+            (section, line)
+            for section, line in near
+            if len(terms(line) & own) > len(own) // 5 and entry.text not in line and section.log.day >= learned
         ]
-        facts = {"open_pull_requests": len(pulls.numbers)} if pulls and re.search(r"\bPRs?\b", entry.text) else {}
-        if not found and not facts:
-            continue
-        shown = [{"source": ref, "text": excerpt(line, 400)} for ref, line in found[:_MAX_LINES]]
-        evidence = {
+        taught = (section for section, _ in found if str(section.ref) in entry.sources)
+        first = min(taught, key=lambda section: section.line, default=None)
+        return [(section, line) for section, line in found if section is not first][:_MAX_LINES]
+
+    def _review(self, entry: Entry) -> bool:
+        plan, found = self._plan, self._touching(entry)
+        keys = [(section.log.day, _key(entry, line)) for section, line in found]
+        evidence: dict[str, Any] = {
             "entry": excerpt(hide_secrets(entry.text), 1200),
-            "section": entry.section,
-            "log_lines": shown,
-            **facts,
+            "section": excerpt(hide_secrets(entry.section), 200),
+            "log_lines": [{"source": str(section.ref), "text": excerpt(line, 400)} for section, line in found],
         }
+        if self._pulls and _NAMES_PULLS.search(entry.text):
+            evidence["open_pull_requests"] = len(self._pulls.numbers)
+            keys.append((plan.today, _key(entry, str(len(self._pulls.numbers)))))
+        if all(self._ledger.has(*key) for key in keys):
+            return False
         answer = plan.ask("prune", _PROMPT, _CHOICES, evidence)
-        if answer and answer.choice == "remove" and (current := locate(plan.snapshot, entry)):
-            plan.add(
-                "prune",
-                f"prune {quoted(entry.text)}",
-                saved(plan.snapshot.document(entry.path).without([current])),
-                entries=[entry.id],
-                sources=[ref for ref, _ in found[:1]],
-                reason="the logs show that it is over",
-                trailers=plan.judged,
-            )
-            done.append(f"Pruned {entry.id} from {entry.section}")
-    return done
+        if answer is None:
+            return False
+        for key in keys:
+            self._ledger.record(*key)
+        current = locate(plan.snapshot, entry)
+        if answer.choice != "remove" or current is None:
+            return False
+        plan.add(
+            "prune",
+            f"prune {quoted(entry.text)}",
+            saved(plan.snapshot.document(entry.path).without([current])),
+            entries=[entry.id],
+            sources=[str(section.ref) for section, _ in found[:1]],
+            reason="the logs show that it is over",
+            trailers=plan.judged,
+        )
+        return True
+
+
+def _key(entry: Entry, line: str) -> str:
+    return "p" + entry_id(f"{entry.id} {line}")[1:]
+
+
+def _prunable(snapshot: Snapshot) -> list[Entry]:
+    words = [word.casefold() for word in snapshot.settings.flush.prune_sections]
+    listed = (e for e in snapshot.entries(Role.HOT) if e.kind is not Kind.PARAGRAPH and not must_stay(e))
+    return [entry for entry in listed if any(word in entry.section.casefold() for word in words)]
+
+
+def waits_on_pulls(snapshot: Snapshot) -> bool:
+    """Whether a lesson or priority, such as "Merge open PRs", may depend on what is open."""
+    return any(_NAMES_PULLS.search(entry.text) for entry in _prunable(snapshot))
 
 
 def lists_pulls(snapshot: Snapshot, paths: Sequence[str]) -> bool:

@@ -6,15 +6,16 @@ from datetime import date
 from typing import Any, NamedTuple
 
 from memgit.config import FlushSettings
-from memgit.errors import MemgitError
-from memgit.formats.entries import entry_id, read_stamp
+from memgit.errors import MemgitError, RefusedError
+from memgit.formats.entries import entry_id
 from memgit.formats.logs import Section
-from memgit.formats.refs import parse_ref, split_tags
+from memgit.formats.refs import parse_ref
 from memgit.jobs.editing import clean_text, target_file
 from memgit.jobs.flush.ledger import Ledger
 from memgit.jobs.flush.marks import Fact, find_facts
 from memgit.jobs.flush.promotion import Promoter
 from memgit.jobs.topics import is_history
+from memgit.jobs.wording import own_words
 from memgit.layouts import Role
 from memgit.meaning.grounding import find_ungrounded
 from memgit.meaning.index import NeighbourIndex
@@ -26,6 +27,7 @@ from memgit.secrets import HIDDEN, hide_secrets
 MAX_PART_CHARS = 6000
 _MAX_RELATED = 4
 _MAX_SECTIONS = 20
+_PLAIN_TITLE = re.compile(r"[^\W\d_]{1,20}(?:(?:[ /-]| & )[^\W\d_]{1,20}){0,3}")
 _PROMPT = (
     "This is one section of the agent's daily log. Is anything in it worth keeping for weeks: a lesson or "
     "workaround, something built or published, an important finding, an idea that still matters, a milestone, or a "
@@ -63,55 +65,76 @@ def unread_parts(sections: Sequence[Section], ledger: Ledger) -> list[Part]:
 
 def read_parts(plan: Plan, parts: Sequence[Part], promoter: Promoter, ledger: Ledger, topic: str | None) -> list[Part]:
     """Ask about each part and promote what the answers give. Return the parts that remain unread."""
+    if not parts:
+        return []
     memory = _Memory(plan)
-    questions = [(part, memory.evidence(part, topic)) for part in parts]
     shown: dict[str, list[Part]] = {}
     for part in parts:
         shown.setdefault(str(part.section.ref), []).append(part)
     unread = []
-    for part, evidence in questions:
-        answer = plan.ask("promote", _PROMPT, _CHOICES, evidence)
-        items = answer.items if answer and answer.choice == "promote" else ()
-        facts = [_checked(plan, item, part, shown, evidence) for item in items]
-        stored = [fact is not None and promoter.promote(fact) for fact in facts]
-        # Under a topic the judge passed over everything else, so the section is still to be read for that.
-        if answer and all(stored) and not topic:
-            ledger.record(part.day, part.key)
-        elif answer and all(stored):
-            promoter.passed_over.append(part.day)
+    for part in parts:
+        # Under a topic the judge passes over everything else, so the section is still to be read for that.
+        key = "t" + entry_id(f"{topic} {part.key}")[1:] if topic else part.key
+        if ledger.has(part.day, key) or _read(plan, part, topic, memory.context(part), shown, promoter):
+            ledger.record(part.day, key)
+            promoter.passed_over += [part.day] if topic else []
         else:
             unread.append(part)
     return unread
 
 
+def _read(
+    plan: Plan,
+    part: Part,
+    topic: str | None,
+    context: Mapping[str, Any],
+    shown: Mapping[str, Sequence[Part]],
+    promoter: Promoter,
+) -> bool:
+    """Return whether there is an answer, and all that it gave has been dealt with."""
+    evidence = {"source": str(part.section.ref), "log": part.text, **({"topic": topic} if topic else {})}
+    answer = plan.ask("promote", _PROMPT, _CHOICES, evidence, context)
+    if answer is None or answer.choice == "skip":
+        return answer is not None
+    facts = [_checked(plan, item, part, shown, context) for item in answer.items or [Item("")]]
+    stored = [fact is not None and promoter.promote(fact) for fact in facts]
+    return all(stored)
+
+
 class _Memory:
-    """The store before the run: what a question shows must not depend on other answers."""
+    """The store before the run. It is shown beside a section, and an answer outlives changes to it."""
 
     def __init__(self, plan: Plan) -> None:
         start = plan.start
-        self._settings: FlushSettings = start.settings.flush
+        self._settings = start.settings.flush
         entries = start.entries()
         self._entries = [e for e in entries if start.role(e.path) is Role.HOT or (e.sources and not is_history(e.path))]
         self._index = NeighbourIndex([entry.text for entry in self._entries])
         self._sections: list[str] = []
-        for block in start.document(target_file(start, None)).blocks:
+        main = start.path_of(Role.HOT)
+        for block in start.document(main).blocks if main else ():
             if block.kind is Kind.HEADING and block.level > 1:
-                self._sections.append(excerpt(block.title))
+                self._sections.append(excerpt(hide_secrets(block.title)))
             elif block.kind is Kind.TABLE_HEADER and self._sections and "|" not in self._sections[-1]:
-                self._sections[-1] += " " + excerpt(block.raw.partition("\n")[0], 100)
+                self._sections[-1] += " " + excerpt(hide_secrets(block.raw.partition("\n")[0]), 100)
 
-    def evidence(self, part: Part, topic: str | None) -> dict[str, Any]:
+    def context(self, part: Part) -> dict[str, Any]:
         near = (self._entries[n] for n in self._index.neighbours(part.text, _MAX_RELATED))
         related = [entry for entry in near if _is_related(entry, part.text)]
-        evidence = {
-            "source": str(part.section.ref),
-            "log": part.text,
-            "marked": [excerpt(hide_secrets(fact.text), 100) for fact in find_facts(part.section, self._settings)][:10],
+        context = {
+            "marked": [excerpt(hide_secrets(fact.text), 100) for fact in _marked(part.section, self._settings)[:10]],
             "related": [{"id": entry.id, "text": hide_secrets(entry.text)} for entry in related],
             "sections": self._sections[:_MAX_SECTIONS],
-            "topic": topic,
         }
-        return {key: value for key, value in evidence.items() if value}
+        return {key: value for key, value in context.items() if value}
+
+
+def _marked(section: Section, settings: FlushSettings) -> list[Fact]:
+    """A section that cannot be parsed has been reported already, and a judge can still read it."""
+    try:
+        return list(find_facts(section, settings))
+    except RefusedError:
+        return []
 
 
 def _is_related(entry: Entry, text: str) -> bool:
@@ -121,13 +144,13 @@ def _is_related(entry: Entry, text: str) -> bool:
 
 
 def _checked(
-    plan: Plan, item: Item, part: Part, shown: Mapping[str, Sequence[Part]], evidence: Mapping[str, Any]
+    plan: Plan, item: Item, part: Part, shown: Mapping[str, Sequence[Part]], context: Mapping[str, Any]
 ) -> Fact | None:
     """Return the item as a fact, or report why it cannot be trusted."""
-    text = read_stamp(" ".join(split_tags(item.text)[0].split()).removeprefix("- ")).body
-    cited = shown.get(str(parse_ref(item.source)), [])
-    related = {entry["id"]: entry["text"] for entry in evidence.get("related", ())}
-    basis = "\n".join(f"{other.day}\n{other.section.heading}\n{other.text}" for other in cited)
+    text = own_words(item.text)
+    cited = shown.get(str(parse_ref(item.source.strip())), [])
+    old = next((entry["text"] for entry in context.get("related", ()) if entry["id"] == item.replaces), "")
+    basis = "\n".join([*(f"{other.day}\n{other.section.heading}\n{other.text}" for other in cited), old])
     try:
         clean_text(text)
         clean_text(item.section or "none")
@@ -135,24 +158,37 @@ def _checked(
     except MemgitError as error:
         problem = error.message.removesuffix("; nothing changed")
     else:
-        missing = find_ungrounded(text, f"{basis}\n{related.get(item.replaces, '')}")
         if not cited:
             problem = "it does not cite a section that the judge was shown"
-        elif item.replaces and item.replaces not in related:
+        elif item.replaces and not old:
             problem = "it replaces an entry that the judge was not shown"
-        elif missing:
-            problem = f"{item.source} does not have {excerpt(', '.join(missing))}"
-        elif HIDDEN in text or len(terms(text) & terms(f"{basis} {related.get(item.replaces, '')}")) * 4 < max(
-            len(terms(text)), 1
-        ):
-            problem = f"{item.source} does not say this"
+        elif old and not _shares_terms(old, text):
+            problem = f"it is not on the subject of {item.replaces}"
+        elif missing := find_ungrounded(text, basis):
+            problem = f"{cited[0].section.ref} does not have {excerpt(hide_secrets(', '.join(missing)))}"
+        elif HIDDEN in text or not _shares_terms(text, basis):
+            problem = f"{cited[0].section.ref} does not say this"
         else:
-            title = "" if file else excerpt(re.split(r"[|\n]", item.section)[0].strip("# "), 60) or "Notes"
-            source = part if part in cited else cited[0]
-            return Fact(entry_id(text), source.section, title, text, None, item.replaces, file, tuple(plan.judged))
+            section = (part if part in cited else cited[0]).section
+            # A marked bullet keeps its own key, or a judge could bring it back after it was forgotten.
+            marked = _marked(section, plan.start.settings.flush)
+            key = next((fact.key for fact in marked if terms(fact.text) == terms(text)), entry_id(text))
+            title = "" if file else _title(item.section, context.get("sections", ()))
+            return Fact(key, section, title, text, None, item.replaces, file, tuple(plan.judged))
     message = f"the judge's {quoted(text)} was rejected: {problem}"
     plan.report("answer-rejected", message, path=part.section.log.path, line=part.section.line)
     return None
+
+
+def _shares_terms(text: str, other: str) -> bool:
+    return len(terms(text) & terms(other)) * 4 >= max(len(terms(text)), 1)
+
+
+def _title(wanted: str, known: Sequence[str]) -> str:
+    """A heading cites no source, so a new one is a few plain words and cannot carry a claim."""
+    title = re.split(r"[|\n]", wanted)[0].strip("# ")
+    is_known = any(title == section.partition("|")[0].strip() for section in known)
+    return title if title and (is_known or _PLAIN_TITLE.fullmatch(title)) else "Notes"
 
 
 def _cut(text: str) -> Iterator[str]:

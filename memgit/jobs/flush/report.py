@@ -1,10 +1,11 @@
 """The section that a flush leaves in today's log."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from memgit.budgets import measure_budgets
 from memgit.errors import RefusedError
-from memgit.formats.logs import FLUSH_SLUG
+from memgit.formats.logs import FLUSH_SLUG, Section
 from memgit.gate.content import describe_excess
 from memgit.jobs.notes import append_section
 from memgit.jobs.window import Window
@@ -12,6 +13,7 @@ from memgit.layouts import Force, Role
 from memgit.plan import Plan, quoted
 
 _MAX_CHANGES = 20
+_END = "<!-- end of report -->"
 
 
 def report_window(plan: Plan, window: Window, topic: str | None) -> list[str]:
@@ -48,6 +50,14 @@ def write_report(plan: Plan, lines: Sequence[str]) -> None:
         plan.report("not-logged", "the flush left no report in today's log, which is held back", path=path)
         return
     try:
-        append_section(plan, FLUSH_SLUG, "\n".join(f"- {line}" for line in lines), "report the flush")
+        append_section(plan, FLUSH_SLUG, "".join(f"- {line}\n" for line in lines) + _END, "report the flush")
     except RefusedError as error:
         plan.report("not-logged", f"the flush left no report: {error.message}", path=path)
+
+
+def after_report(section: Section) -> Section | None:
+    """Return what an agent appended below a report with no heading of its own, as a section."""
+    report, _, rest = section.text.partition(f"\n{_END}")
+    if section.slug != FLUSH_SLUG or not rest.strip():
+        return None
+    return replace(section, text=report.partition("\n")[0] + rest)

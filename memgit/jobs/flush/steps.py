@@ -15,13 +15,14 @@ from memgit.jobs.duplicates import plan_merges
 from memgit.jobs.flush.ledger import Ledger
 from memgit.jobs.flush.marks import find_facts
 from memgit.jobs.flush.promotion import Promoter
-from memgit.jobs.flush.pruning import OpenPulls, plan_pruning, plan_pulls
+from memgit.jobs.flush.pruning import OpenPulls, Pruner, plan_pulls
 from memgit.jobs.flush.reading import read_parts, unread_parts
-from memgit.jobs.flush.report import report_budgets, report_changes, report_window, write_report
-from memgit.jobs.flush.trimming import LastChanged, Trimmer
-from memgit.jobs.gc.removal import refuse_judged_loss, writable_files
+from memgit.jobs.flush.report import after_report, report_budgets, report_changes, report_window, write_report
+from memgit.jobs.kept import Kept
+from memgit.jobs.removal import refuse_judged_loss, writable_files
 from memgit.jobs.rotation import plan_rotation
 from memgit.jobs.topics import register_topics
+from memgit.jobs.trimming import LastChanged, Trimmer
 from memgit.jobs.window import Window, check_idle, current_watermark, days_before, find_window, plan_stamp
 from memgit.layouts import Role
 from memgit.model import counted
@@ -84,7 +85,8 @@ def plan_flush(plan: Plan, options: FlushOptions, facts: FlushFacts) -> Flushed:
     if "promote" in steps:
         _promote_marked(plan, promoter, sections)
         unread = read_parts(plan, unread, promoter, ledger, options.topic) if plan.judge else unread
-    report += report_changes([*promoter.done, *_tidy(plan, steps, facts, sections)]) + report_budgets(plan)
+    pruner = Pruner(plan, sections, ledger, facts.pulls)
+    report += report_changes([*promoter.done, *_tidy(plan, steps, facts, pruner)]) + report_budgets(plan)
     refuse_judged_loss(plan)
 
     count = len({id(part.section) for part in unread}) if "promote" in steps else 0
@@ -96,8 +98,10 @@ def plan_flush(plan: Plan, options: FlushOptions, facts: FlushFacts) -> Flushed:
         held = [log.day for log in logs if log.path in plan.held or "promote" not in steps]
         skipped = window.skipped if not plan.judge or options.since else ()
         earlier = [unread_since] if unread_since and (not plan.judge or unread_since < window.start) else []
+        # An open question about pruning shows lines of these logs, and would expire with the window.
+        weighed = [log.day for log in logs] if _is_open(plan, "prune") else []
         days = {
-            "retry_since": [*promoter.postponed, *held, *(() if window.clamped else window.skipped)],
+            "retry_since": [*promoter.postponed, *held, *weighed, *(() if window.clamped else window.skipped)],
             "unread_since": [*(part.day for part in unread), *promoter.passed_over, *held, *skipped, *earlier],
         }
         state = {key: str(min(found)) for key, found in days.items() if found}
@@ -108,20 +112,16 @@ def plan_flush(plan: Plan, options: FlushOptions, facts: FlushFacts) -> Flushed:
     return Flushed(False, window, count)
 
 
-def _tidy(plan: Plan, steps: Collection[str], facts: FlushFacts, sections: Sequence[Section]) -> list[str]:
+def _tidy(plan: Plan, steps: Collection[str], facts: FlushFacts, pruner: Pruner) -> list[str]:
     """Run the steps after promotion, and return a line for the report about each change."""
     done = []
     if "resolve" in steps:
-        pairs = [
-            p for p in find_conflicts(plan.snapshot) if Role.HOT in map(plan.snapshot.role, (p[0].path, p[1].path))
-        ]
-        settled = (conflict for conflict in plan_settlements(plan, pairs, facts.examine) if conflict.settled)
-        done += [f"Kept {conflict.winner} in a conflict, as {conflict.reason}" for conflict in settled]
+        done += _resolve(plan, facts.examine)
     if "merge" in steps:
         done += [f"Merged {entry.id} into its duplicate" for entry in plan_merges(plan)]
     if "prune" in steps:
         done += [f"Pruned {entry.id}, which had expired" for entry in plan_decay(plan)]
-        done += plan_pruning(plan, sections, facts.pulls) if plan.judge else []
+        done += pruner.prune() if plan.judge else []
     if "prs" in steps:
         done += plan_pulls(plan, facts.pulls)
     for path in writable_files(plan):
@@ -138,10 +138,33 @@ def _tidy(plan: Plan, steps: Collection[str], facts: FlushFacts, sections: Seque
     return done
 
 
+def _resolve(plan: Plan, examine: Examiner) -> list[str]:
+    """A judge who was unsure of a pair is spared it for a while, or rounds of answers would never end."""
+    snapshot, unsure = plan.snapshot, Kept(plan, "conflict")
+    rest_days = snapshot.settings.flush.max_idle_days if plan.judge else 0
+    pairs = [
+        pair
+        for pair in find_conflicts(snapshot)
+        if Role.HOT in map(snapshot.role, (pair.first.path, pair.second.path))
+        and not unsure.has(pair.first, pair.second, within_days=rest_days)
+    ]
+    conflicts = plan_settlements(plan, pairs, examine)
+    if plan.judge and not _is_open(plan, "conflict"):
+        for conflict in (conflict for conflict in conflicts if not conflict.settled):
+            unsure.add(*(side.entry for side in conflict.sides))
+        unsure.save()
+    return [f"Kept {conflict.winner} in a conflict, as {conflict.reason}" for conflict in conflicts if conflict.settled]
+
+
+def _is_open(plan: Plan, kind: str) -> bool:
+    return any(question.kind == kind for question in plan.questions.values())
+
+
 def _sections(plan: Plan, logs: Sequence[Log]) -> list[Section]:
     """A log that is held back is not in history yet, so nothing may cite it."""
     readable = (log for log in sorted(logs, key=lambda log: log.day) if log.path not in plan.held)
-    return [section for log in readable for section in split_sections(log) if section.is_evidence]
+    sections = (section for log in readable for section in split_sections(log))
+    return [found for section in sections if (found := section if section.is_evidence else after_report(section))]
 
 
 def _promote_marked(plan: Plan, promoter: Promoter, sections: Sequence[Section]) -> None:
@@ -156,10 +179,12 @@ def _promote_marked(plan: Plan, promoter: Promoter, sections: Sequence[Section])
 def _owed_logs(snapshot: Snapshot, retry_since: date | None, today: date) -> list[Log]:
     """Return the logs to read whatever the window: those put off, and those that came or grew after their flush."""
     logs = snapshot.logs(retry_since, today) if retry_since else []
-    if (mark := current_watermark(snapshot)) and mark.seen:
+    if (mark := current_watermark(snapshot)) and mark.seen is not None:
         first = days_before(max(mark.day, today), snapshot.settings.flush.max_window_days)
         earlier = [log for log in snapshot.logs(first, days_before(mark.day, 1)) if snapshot.role(log.path) is Role.LOG]
-        logs += [log for log in earlier if mark.seen.get(log.file, "") != fingerprint(log.text)]
+        logs += [log for log in earlier if mark.seen and mark.seen.get(log.file, "") != fingerprint(log.text)]
+        # A fingerprint leaves out a report, and with it what was appended under its heading.
+        logs += [log for log in snapshot.logs(mark.day, today) if any(map(after_report, split_sections(log)))]
     return logs
 
 

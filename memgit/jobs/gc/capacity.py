@@ -10,12 +10,12 @@ from functools import cached_property
 from memgit.budgets import Budget, cost_of, measure_budgets
 from memgit.formats.entries import is_protected, read_entry, read_stamp
 from memgit.formats.logs import slugify
-from memgit.jobs.gc.ages import Age, holds_others, must_stay, read_age
-from memgit.jobs.gc.kept import Kept
+from memgit.jobs.ages import Age, holds_others, must_stay, read_age
 from memgit.jobs.gc.projects import plan_relocation, project_of
-from memgit.jobs.gc.removal import gc_log, locate, plan_removal
-from memgit.jobs.gc.settings import GcSettings
-from memgit.jobs.gc.wording import MAX_SHOWN_CHARS, reworded, shown
+from memgit.jobs.kept import Kept
+from memgit.jobs.removal import gc_log, locate, plan_removal
+from memgit.jobs.thresholds import GcSettings
+from memgit.jobs.wording import MAX_SHOWN_CHARS, reworded, shown
 from memgit.layouts import Force, Role
 from memgit.meaning.tokens import terms
 from memgit.model import Answer, Entry

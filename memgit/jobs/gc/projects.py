@@ -7,7 +7,7 @@ from dataclasses import replace
 from memgit.errors import RefusedError
 from memgit.formats.entries import format_entry, read_stamp
 from memgit.formats.logs import slugify
-from memgit.jobs.gc.removal import archived, locate
+from memgit.jobs.removal import archived, locate
 from memgit.jobs.topics import copy_to_topic, topic_path
 from memgit.layouts import Role
 from memgit.model import Entry, Kind

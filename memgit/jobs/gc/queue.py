@@ -2,19 +2,26 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 
 from memgit.budgets import measure_budgets
 from memgit.errors import MemgitError, RefusedError
-from memgit.formats.entries import read_stamp
+from memgit.formats.entries import read_entry, read_stamp
 from memgit.formats.refs import Ref
 from memgit.formats.text import decode
 from memgit.gate.content import check_sources
 from memgit.gate.review import Review
 from memgit.gate.rules import refuse_errors
-from memgit.jobs.editing import clean_text, plan_add, target_file
+from memgit.jobs.ages import must_stay
+from memgit.jobs.editing import added_entry, clean_text, plan_add, target_file
+from memgit.jobs.kept import Kept
+from memgit.jobs.pairs import related_to
+from memgit.jobs.removal import archived
+from memgit.jobs.wording import MAX_SHOWN_CHARS, as_lasting, fits, reworded, shown
 from memgit.layouts import Force, Role
+from memgit.meaning.relations import Relation
 from memgit.model import Entry
-from memgit.plan import Plan, quoted
+from memgit.plan import Plan, Writes, quoted, saved
 from memgit.retractions import find_retracted
 from memgit.secrets import hide_secrets
 from memgit.snapshot import Snapshot
@@ -22,6 +29,12 @@ from memgit.snapshot import Snapshot
 Resolves = Callable[[Snapshot, Ref], bool | None]
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+_PROMPT = "`queued` waits to be stored, but the file is full. Can it be folded into the similar entry that is `stored`?"
+_CHOICES = {
+    "keep": "They differ in something that matters, or you are unsure. It goes on waiting.",
+    "covered": "The stored entry says all that it does, so it leaves the queue.",
+    "merge": "Give one item whose `text` says both, without a leading date or category.",
+}
 _TARGETS = {"memory": "MEMORY.md", "user": "USER.md"}
 
 
@@ -33,29 +46,72 @@ def plan_drain(plan: Plan, resolves: Resolves) -> int:
     text, encoding = decode(plan.snapshot.read(queue) or b"")
     lines = _LINE.findall(text)
     left: list[str] = []
+    kept = Kept(plan, "queued")
     for number, line in enumerate(lines, 1):
         if not line.strip():
             left.append(line)
             continue
         trial = Plan(plan.snapshot, plan.now, held=plan.held)
+        rest = "".join([*left, *lines[number:]])
+        drained = {queue: encoding.encode(rest, queue) if rest.strip() else b""}
         try:
             entry = _try_line(trial, line, resolves)
         except MemgitError as error:
+            if error.code == "over-budget" and _consolidate(plan, trial, kept, drained):
+                continue
             left.append(line)
             message = f"left in the queue: {error.message.removesuffix('; nothing changed')}"
             plan.report("not-drained", message, path=queue, line=len(left), fix=next(iter(error.hints), None))
             continue
-        rest = "".join([*left, *lines[number:]])
         writes = {path: data for step in trial.steps for path, data in step.writes.items()}
         plan.add(
             "add" if writes else "prune",
             f"drain {quoted(read_stamp(entry.text).body)}",
-            {**writes, queue: encoding.encode(rest, queue) if rest.strip() else b""},
+            writes | drained,
             entries=[entry.id] if writes else [],
             sources=entry.sources if writes else [],
             reason=f"to {entry.path}" if writes else f"already in {entry.path}",
         )
+    kept.save()
     return len(lines) - len(left)
+
+
+def _consolidate(plan: Plan, trial: Plan, kept: Kept, drained: Writes) -> bool:
+    """Fold the entry that overfilled `trial` into a similar one. Only a certain repeat needs no judge."""
+    path = next(iter(trial.steps[0].writes))
+    document = plan.snapshot.document(path)
+    new = added_entry(document, trial.snapshot.document(path))
+    related = related_to(new.text, [entry for entry in document.entries if not must_stay(entry)])
+    old, found = next(((e, found) for e, found in related if found.relation is not Relation.CONFLICT), (None, None))
+    if old is None or found is None or must_stay(new) or max(len(old.text), len(new.text)) > MAX_SHOWN_CHARS:
+        return False
+    stamp, queued = read_stamp(old.text), read_stamp(new.text)
+    is_repeat = found.relation is Relation.DUPLICATE and found.is_certain and stamp.category == queued.category
+    raw: str | None = old.raw
+    if not is_repeat:
+        if kept.has(old, about=queued.body):
+            return False
+        evidence = {"entries": [old.id], "stored": shown(old.text), "queued": shown(queued.body)}
+        answer = plan.ask("queued", _PROMPT, _CHOICES, evidence)
+        if answer is None or answer.choice == "keep":
+            if answer:
+                kept.add(old, about=queued.body)
+            return False
+        if answer.choice == "merge":
+            raw = reworded(plan, answer, old, [old, replace(new, path="")])
+    raw = raw and as_lasting(raw, old, new)
+    if raw is None or not fits(plan, document.replaced({old: raw})):
+        return False
+    plan.add(
+        "merge",
+        f"drain {quoted(queued.body)}",
+        {**drained, **saved(document.replaced({old: raw})), **archived(plan, "folded", new)},
+        entries=[read_entry(raw, old.kind)[0]],
+        replaces=[old.id],
+        reason=f"into a similar entry of {path}",
+        trailers=() if is_repeat else plan.judged,
+    )
+    return True
 
 
 def _try_line(trial: Plan, line: str, resolves: Resolves) -> Entry:

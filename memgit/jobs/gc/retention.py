@@ -1,7 +1,7 @@
 """Pruning old episodes, which stay in history, and choosing the old transcripts, which have none."""
 
 from memgit.facts import Facts
-from memgit.jobs.gc.settings import GcSettings
+from memgit.jobs.thresholds import GcSettings
 from memgit.layouts import Role
 from memgit.model import counted
 from memgit.plan import Plan

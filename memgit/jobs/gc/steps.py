@@ -10,16 +10,16 @@ from memgit.facts import Facts
 from memgit.formats.blocks import Dialect
 from memgit.formats.document import Document
 from memgit.formats.entries import read_stamp
+from memgit.jobs.ages import holds_others, must_stay, read_age
 from memgit.jobs.decay import plan_decay
 from memgit.jobs.duplicates import plan_merges
-from memgit.jobs.flush.trimming import LastChanged, Trimmer
-from memgit.jobs.gc.ages import holds_others, must_stay, read_age
 from memgit.jobs.gc.capacity import Evictor, hard_budget, protected_floor, target_of
 from memgit.jobs.gc.queue import Resolves, plan_drain
-from memgit.jobs.gc.removal import logged, refuse_judged_loss, writable_files
 from memgit.jobs.gc.retention import due_transcripts, plan_pruning
-from memgit.jobs.gc.settings import GcSettings, gc_settings
 from memgit.jobs.gc.themes import plan_themes
+from memgit.jobs.removal import logged, refuse_judged_loss, writable_files
+from memgit.jobs.thresholds import GcSettings, gc_settings
+from memgit.jobs.trimming import LastChanged, Trimmer
 from memgit.layouts import CONFIG_PATH, Force, Role, Unit
 from memgit.model import Entry, counted
 from memgit.plan import Plan, quoted
@@ -93,7 +93,7 @@ def _require_readable(document: Document) -> None:
     elif is_delimited and (codec := document.encoding.codec) != "utf-8":
         problem, fix = "it is not UTF-8", f"if it is {codec}, convert it with `iconv -f {codec} -t utf-8`"
     elif is_delimited and re.search("\r§|§\r", text):
-        problem, fix = "its lines end in CR alone", "save it with LF line endings"
+        problem, fix = "some of its lines end in CR alone", "save it with LF line endings"
     elif _CONFLICT.search(text):
         problem = "it holds the markers of a merge conflict"
     elif is_delimited and text.strip() and not text.replace("§", "").strip():

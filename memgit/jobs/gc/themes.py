@@ -8,9 +8,9 @@ from datetime import date
 
 from memgit.facts import Facts
 from memgit.formats.entries import read_entry, read_stamp
-from memgit.jobs.gc.removal import writable_files
-from memgit.jobs.gc.settings import GcSettings
-from memgit.jobs.gc.wording import fits
+from memgit.jobs.removal import writable_files
+from memgit.jobs.thresholds import GcSettings
+from memgit.jobs.wording import fits
 from memgit.layouts import Role
 from memgit.meaning.tokens import stem
 from memgit.model import Entry

@@ -1,4 +1,4 @@
-"""The `[gc]` table of settings."""
+"""The `[gc]` table of settings. A flush decays entries by the same ages."""
 
 from dataclasses import dataclass
 

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from memgit.budgets import measure_budgets
 from memgit.errors import RefusedError, UsageError
 from memgit.formats.document import Document
-from memgit.formats.entries import Stamp, format_entry, marker_of, read_stamp, split_cells
+from memgit.formats.entries import Stamp, format_entry, is_protected, marker_of, read_stamp, split_cells
+from memgit.formats.refs import split_tags
 from memgit.jobs.editing import clean_text
 from memgit.layouts import Force
 from memgit.meaning.grounding import find_ungrounded
@@ -17,6 +18,7 @@ from memgit.secrets import find_secrets, hide_secrets
 
 MAX_SHOWN_CHARS = 2000
 _MIN_OWN_TERMS = 0.6
+_MARKER = re.compile(r"\A[-*+] ")
 _LIMITERS = re.compile(r"\b(?:only|unless|except|before|after|until)\b")
 _COMMANDS = re.compile(r"\b(?:always|must|required|every|never)\b")
 _HEDGES = re.compile(r"\b(?:may|might|should|prefer\w*|try|usually|sometimes|optional\w*|ideally)\b")
@@ -25,6 +27,14 @@ _HEDGES = re.compile(r"\b(?:may|might|should|prefer\w*|try|usually|sometimes|opt
 def shown(text: str, max_chars: int = MAX_SHOWN_CHARS) -> str:
     hidden = hide_secrets(text)
     return hidden if len(hidden) <= max_chars else excerpt(hidden, max_chars)
+
+
+def own_words(text: str) -> str:
+    """Return a judge's text on one line, without a marker, stamp or tag: `[rule]` would protect it for ever."""
+    text = " ".join(split_tags(text)[0].split())
+    while (bare := read_stamp(_MARKER.sub("", text)).body) != text:
+        text = bare
+    return text
 
 
 def reworded(plan: Plan, answer: Answer, entry: Entry, originals: Sequence[Entry]) -> str | None:
@@ -36,6 +46,8 @@ def reworded(plan: Plan, answer: Answer, entry: Entry, originals: Sequence[Entry
         body = read_stamp(clean_text(answer.items[0].text)).body if len(answer.items) == 1 else ""
     except UsageError:
         body = ""
+    # A second stamp, or a tag, would be a claim that no check below looks at.
+    body = body if own_words(body) == " ".join(body.split()) else ""
     stamp = read_stamp(entry.text)
     raw = format_entry(str(Stamp(stamp.day, stamp.category, body)), entry.kind, entry.sources, marker_of(entry.raw))
     problem = _find_problem(body, "\n".join(read_stamp(original.text).body for original in originals))
@@ -53,6 +65,14 @@ def reworded(plan: Plan, answer: Answer, entry: Entry, originals: Sequence[Entry
         "answer-rejected", f"the judge's text for {entry.id} {problem}, so nothing was reworded", path=entry.path
     )
     return None
+
+
+def as_lasting(raw: str, survivor: Entry, other: Entry) -> str:
+    """A merge must not turn a preference into what can be evicted, or anything into what expires unasked."""
+    ours, theirs = read_stamp(survivor.text), read_stamp(other.text)
+    if is_protected(survivor) or not ours.category or not (ours.family == "tmp" or theirs.family == "pref"):
+        return raw
+    return raw.replace(f"[{ours.category}]", f"[{theirs.category}]" if theirs.category else "", 1)
 
 
 def fits(plan: Plan, changed: Document) -> bool:

@@ -2,7 +2,7 @@
 
 from datetime import date
 
-from memgit.layouts import Role
+from memgit.formats.entries import entry_id
 from memgit.model import Entry, counted
 from memgit.plan import Plan, saved_state
 from memgit.snapshot import damaged_state
@@ -24,25 +24,26 @@ class Kept:
         except (AttributeError, TypeError, ValueError):
             raise damaged_state(_STATE) from None
 
-    def has(self, *entries: Entry, within_days: int | None = None) -> bool:
-        day = self._days.get(_key(entries))
+    def has(self, *entries: Entry, about: str = "", within_days: int | None = None) -> bool:
+        day = self._days.get(_key(entries, about))
         return day is not None and (within_days is None or (self._plan.today - day).days < within_days)
 
-    def add(self, *entries: Entry) -> None:
-        self._fresh.add(_key(entries))
+    def add(self, *entries: Entry, about: str = "") -> None:
+        """`about` is any other text that the question showed, and that would make it a new one."""
+        self._fresh.add(_key(entries, about))
 
     def save(self) -> None:
         """Add a step for the new answers, if any, and let go of those about entries that are gone."""
         if not self._fresh:
             return
         plan = self._plan
-        present = {entry.id for entry in plan.snapshot.entries(Role.HOT)}
+        present = {entry.id for entry in plan.snapshot.entries()}
         days = self._days | dict.fromkeys(self._fresh, plan.today)
-        table = {key: str(day) for key, day in days.items() if present.issuperset(key.split())}
+        table = {key: str(day) for key, day in days.items() if present.issuperset(key.partition("/")[0].split())}
         writes = saved_state(_STATE, plan.snapshot.state(_STATE) | {self._kind: table})
         subject = f"record {counted(len(self._fresh), 'answer')} to keep"
         plan.add("review", subject, writes, reason=self._kind, trailers=plan.judged)
 
 
-def _key(entries: tuple[Entry, ...]) -> str:
-    return " ".join(sorted(entry.id for entry in entries))
+def _key(entries: tuple[Entry, ...], about: str) -> str:
+    return " ".join(sorted(entry.id for entry in entries)) + (f"/{entry_id(about)}" if about else "")

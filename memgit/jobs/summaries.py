@@ -1,9 +1,10 @@
 """The short line that stays behind when an entry's detail moves to a topic file."""
 
 import re
+from dataclasses import replace
 
-from memgit.formats.entries import FENCE, format_entry, format_row, marker_of, split_cells
-from memgit.formats.refs import split_tags
+from memgit.formats.entries import FENCE, format_entry, format_row, marker_of, read_stamp, split_cells
+from memgit.jobs.wording import own_words
 from memgit.meaning.grounding import find_ungrounded
 from memgit.meaning.tokens import terms
 from memgit.model import Entry, Kind, excerpt
@@ -35,10 +36,10 @@ def ask_summary(plan: Plan, entry: Entry) -> str | None:
     answer = plan.ask("summary", _PROMPT, _CHOICES, evidence)
     if answer is None or answer.choice != "summary" or not answer.items:
         return None
-    text = " ".join(split_tags(answer.items[0].text)[0].split())
+    text, stamp = own_words(answer.items[0].text), read_stamp(entry.text)
     is_faithful = len(terms(text) & terms(entry.text)) * 4 >= max(len(terms(text)), 1)
     if is_faithful and text.isprintable() and not find_ungrounded(text, entry.text) and not find_secrets(text):
-        return text
+        return str(replace(stamp, body=text))
     message = f"the judge's summary of {entry.id} says what the entry does not, so its opening words are used"
     plan.report("answer-rejected", message, path=entry.path)
     return None

@@ -14,7 +14,7 @@ from memgit.errors import RefusedError
 from memgit.formats.entries import is_protected, read_entry
 from memgit.formats.placement import add_raws, entry_day, is_newest_first
 from memgit.formats.refs import newest_day
-from memgit.jobs.flush.summaries import ask_summary, short_line
+from memgit.jobs.summaries import ask_summary, short_line
 from memgit.jobs.topics import copy_to_topic, pointed_at, topic_path
 from memgit.layouts import Force, Role, Unit
 from memgit.model import Entry, Kind, counted
