@@ -462,3 +462,12 @@ def test_two_commanders_may_know_the_same_thing(box):
     box.ok("init", "--layout", "herd")
     result = box.json("gc")
     assert (result["changes"], result["questions"]) == ([], [])
+
+
+def test_entries_with_stray_spaces_are_found_again_after_the_first_write(hermes):
+    fill(hermes, *(f" {dated(9, 'tmp', text)}  " for text in ("Rain", "Snow", "Hail")), " editor: vim ", " port: 80 ")
+    assert hermes.json("gc")["removed"] == 3
+    fill(hermes, " The mail relay drops attachments ", "Tea")
+    hermes.ok("note", "mail", "Lesson: oak rots\nLesson: The mail relay drops attachments over 7 MB")
+    hermes.ok("flush")
+    assert held(hermes) == ["The mail relay drops attachments over 7 MB", "Tea", "oak rots"]

@@ -26,7 +26,12 @@ def writable_files(plan: Plan) -> list[str]:
 def locate(snapshot: Snapshot, entry: Entry, besides: Entry | None = None) -> Entry | None:
     """Find an entry after its lines have shifted. Its id will not do: twins with other dates share it."""
     entries = snapshot.document(entry.path).entries
-    return next((e for e in entries if (e.raw, e.section) == (entry.raw, entry.section) and e != besides), None)
+    return next((e for e in entries if is_same(e, entry) and e != besides), None)
+
+
+def is_same(first: Entry, second: Entry) -> bool:
+    """Any write to a `§` file takes the spaces around every entry."""
+    return (first.path, first.section) == (second.path, second.section) and first.raw.strip() == second.raw.strip()
 
 
 def gc_log(plan: Plan) -> str | None:

@@ -8,6 +8,7 @@ from functools import cached_property
 from memgit.formats.document import Document
 from memgit.formats.entries import format_entry, marker_of, read_entry, read_stamp
 from memgit.formats.text import decode
+from memgit.jobs.removal import is_same
 from memgit.meaning.index import NeighbourIndex
 from memgit.meaning.subjects import bare_text
 from memgit.model import Entry, Kind
@@ -45,7 +46,7 @@ class Stored:
     def replace(self, old: Entry, changed: Document, new_id: str) -> None:
         self.add(next(entry for entry in changed.entries if entry.id == new_id and entry.section == old.section))
         alike = (n for n in self._by_words[_words(old.text)] if n not in self._gone)
-        self._gone.add(next(n for n in alike if replace(self._entries[n], line=old.line) == old))
+        self._gone.add(next(n for n in alike if is_same(self._entries[n], old)))
 
     def _put(self, index: NeighbourIndex, entry: Entry) -> None:
         index.add(entry.text)
