@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 
 import pytest
 from hypothesis import given
@@ -11,6 +12,7 @@ from memgit.api.store import Store
 from memgit.api.sync import install_merge_driver, uninstall_merge_driver
 from memgit.formats.document import parse_document
 from memgit.layouts import LAYOUTS
+from memgit.sync.driver import merge_for_git
 from memgit.sync.files import FileMerger
 from memgit.sync.sides import Keep, Three
 from tests.oracle import hermes_says
@@ -354,8 +356,19 @@ def test_plain_git_gets_markers_around_the_dispute_alone(aeon):
     assert aeon.git("status", "--porcelain") == f"UU {MEMORY}"
 
 
-def test_git_still_writes_markers_once_memgit_is_gone(aeon, monkeypatch):
-    monkeypatch.setattr("sys.executable", str(aeon.root / "removed/python"))
+def test_a_conflict_that_git_would_not_see_gets_markers_too():
+    edits = ((80, "anvil"), (81, "anvil"), (80, "forge"))
+    versions = [f"- The port is {port}\n  and it\n  is\n  on {host}\n".encode() for port, host in edits]
+    merged, is_clean = merge_for_git(MEMORY, LAYOUTS["aeon"].rule_for(MEMORY), *versions, os.environ)
+    assert merged.startswith(b"<<<<<<< ours\n") and not is_clean
+
+
+@pytest.mark.parametrize("has_python", [False, True])
+def test_git_still_writes_markers_once_memgit_is_gone(aeon, tmp_path, monkeypatch, has_python):
+    if has_python:
+        (tmp_path / "python").write_text(f'#!/bin/sh\nexec "{sys.executable}" -I -S "$@"\n')
+        (tmp_path / "python").chmod(0o755)
+    monkeypatch.setattr("sys.executable", str(tmp_path / "python"))
     install_merge_driver(workspace(aeon))
     diverge(aeon, {MEMORY: AEON_MEMORY + "- zsh\n"}, {MEMORY: AEON_MEMORY + "- vim\n"})
     aeon.git("merge", "side", check=False)

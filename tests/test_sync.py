@@ -13,11 +13,13 @@ import pytest
 from memgit import Store
 from memgit.api import sync
 from memgit.formats.entries import entry_id
+from tests.oracle import hermes_says
 from tests.support import AEON_MEMORY, MEMORY, TOKEN, Sandbox
 
 LOG = "memory/logs/2026-01-20.md"
 OLD_LOG = "memory/logs/2025-11-03.md"
 ARCHIVE = "memory/logs/archive/2025-11.md"
+HERMES = "memories/MEMORY.md"
 TOPIC = "memory/topics/mail.md"
 SECTION = "### digest\n- sent\n- status: ok\n"
 DIGESTS = "- Digests stay under 4000 characters\n"
@@ -35,10 +37,11 @@ def remote_of(clone):
 
 
 def converge(first, second, *options):
-    """Sync both ways, and return what the merging side printed."""
-    first.ok("sync")
+    """Merge on the second side, and return what it printed. Plain git does the first's part, if it can."""
+    is_plain = first.is_clean and first.git("config", "branch.main.remote", check=False)
+    first.git("push", "-q") if is_plain else first.ok("sync")
     ran = second.ok("sync", *options)
-    first.ok("sync")
+    first.git("pull", "-q", "--ff-only") if is_plain else first.ok("sync")
     assert first.head == second.head == remote_of(first).head
     assert first.is_clean and second.is_clean
     return ran
@@ -55,10 +58,23 @@ def set_size(clone, size, *options):
     clone.ok("edit", "Digests stay", f"Digests stay under {size} characters", *options)
 
 
+@pytest.fixture(scope="module")
+def template(tmp_path_factory):
+    return tmp_path_factory.mktemp("template")
+
+
 @pytest.fixture
-def pair(aeon):
-    aeon.commit({OLD_LOG: SECTION, "run.sh": "one\n\n\n\ntwo\n"})
-    return share(aeon)
+def pair(template, tmp_path):
+    """Two clones of a bare repository. They are made once, and copied for each test."""
+    if not (template / "store").exists():
+        store = Sandbox(template / "store")
+        store.git("init", "-q")
+        store.commit({MEMORY: AEON_MEMORY, "README.md": "An agent.\n"}, day="2026-01-01")
+        store.commit({OLD_LOG: SECTION, "run.sh": "one\n\n\n\ntwo\n"})
+        for clone in share(store):
+            clone.git("remote", "set-url", "origin", "../remote.git")
+    shutil.copytree(template, tmp_path, dirs_exist_ok=True, ignore=shutil.ignore_patterns("store", "*.sample"))
+    return [Sandbox(tmp_path / f"clone{n}") for n in range(2)]
 
 
 def appended(*texts):
@@ -212,6 +228,19 @@ def test_in_a_delimited_file_the_evidence_comes_from_the_trailers(hermes):
     )
 
 
+def test_hermes_reads_and_goes_on_editing_a_file_that_was_synced(hermes):
+    first, second = share(hermes)
+    load = "from tools.memory_tool import load_on_disk_store\nstore = load_on_disk_store()\n"
+    first.write({HERMES: "The build server is called anvil\n§\nCafé rules:\nsee § 4 first"})
+    hermes_says(second, load + "store.add('memory', 'Tea is at five'); store.replace('memory', 'anvil', 'It is forge')")
+    converge(first, second)
+    script = "print(json.dumps([list(store.memory_entries), store.remove('memory', 'Tea is')['success']]))"
+    entries, has_removed = hermes_says(second, load + script)
+    assert (sorted(entries), has_removed) == (["Café rules:\nsee § 4 first", "It is forge", "Tea is at five"], True)
+    converge(second, first)
+    assert first.read(HERMES) == second.read(HERMES) and "Tea" not in first.read(HERMES)
+
+
 def test_a_merge_past_the_hosts_limit_keeps_everything_and_warns(hermes):
     first, second = share(hermes)
     for clone, word in ((first, "north "), (second, "south ")):
@@ -311,6 +340,27 @@ def test_a_fact_that_each_side_put_in_another_file_appears_once(pair):
     assert [e["sources"] for e in pair[0].json("list")["entries"] if "plain text" in e["text"]] == [["pr:7"]]
 
 
+@pytest.mark.parametrize("other", [MEMORY, TOPIC])
+def test_a_fact_survives_when_each_side_drops_another_copy_of_it(aeon, other):
+    once = {MEMORY: AEON_MEMORY, TOPIC: "# Mail\n"}
+    twice = once | {other: once[other] + RELAY}
+    aeon.commit(twice)
+    first, second = share(aeon)
+    first.commit(once)
+    second.commit({MEMORY: twice[MEMORY].replace(RELAY, "", 1)})
+    assert "each side dropped" in converge(first, second).err
+    assert first.texts().count("The mail relay drops large attachments") == 1
+
+
+def test_both_rivals_survive_when_the_sides_resolved_them_in_opposite_ways(aeon):
+    aeon.commit(appended("- editor: vim\n", "- editor: zed\n"))
+    pair = share(aeon)
+    for clone, winner in zip(pair, ("vim", "zed"), strict=True):
+        clone.ok("resolve", "editor: vim", "editor: zed", "--keep", f"editor: {winner}")
+    assert "memgit resolve m" in converge(*pair).err
+    assert sorted(pair[0].texts()) == sorted(aeon.texts())
+
+
 def test_outside_edits_are_captured_and_other_work_stays_as_it_is(pair):
     first, second = pair
     first.commit({**appended("- zsh\n"), "run.sh": None, "docs/new.md": "new\n"})
@@ -331,12 +381,15 @@ def test_outside_edits_are_captured_and_other_work_stays_as_it_is(pair):
     assert second.read() == AEON_MEMORY + "- zsh\n- vim\n"
 
 
-@pytest.mark.parametrize("path", ["README.md", "ignored.yaml"])
-def test_uncommitted_work_is_never_overwritten(pair, path):
+@pytest.mark.parametrize(
+    ("theirs", "path"),
+    [("README.md", "README.md"), ("ignored", "ignored"), ("ignored", "ignored/a/b"), ("ignored/a/b", "ignored")],
+)
+def test_uncommitted_work_is_never_overwritten(pair, theirs, path):
     first, second = pair
-    first.commit({path: "theirs\n", **appended("- zsh\n")})
+    first.commit({theirs: "theirs\n", **appended("- zsh\n")})
     first.git("push", "-q")
-    second.write({path: "mine\n", ".git/info/exclude": "ignored.yaml\n"})
+    second.write({path: "mine\n", ".git/info/exclude": "ignored\n"})
     assert f"uncommitted work here; nothing was merged\n  {path}\n" in second.refused("sync")
 
 
@@ -351,6 +404,47 @@ def test_unrelated_commits_are_neither_rebased_nor_pushed_unasked(pair):
     second.refused("sync", "--no-push")
     converge(first, second, "--include-unrelated")
     assert first.read("run.sh") == "1\n\n\n\n2\n"
+
+
+def test_a_file_may_turn_into_a_folder_and_back(pair):
+    first, second = pair
+    first.commit({"run.sh": None, "run.sh/main": "one\n"})
+    first.git("push", "-q")
+    second.ok("sync")
+    shutil.rmtree(first.root / "run.sh")
+    first.commit({"run.sh": "two\n"})
+    first.git("push", "-q")
+    second.ok("sync")
+    assert second.read("run.sh") == "two\n"
+
+
+def test_an_empty_commit_of_the_users_is_unrelated_too(pair):
+    pair[0].commit(message="release 2")
+    assert "release 2  (no file)" in pair[0].refused("sync")
+
+
+def test_a_side_branch_is_not_pushed_to_the_branch_it_started_from(pair):
+    clone = pair[0]
+    clone.git("switch", "-qc", "draft", "origin/main")
+    clone.ok("add", "The editor is vim")
+    assert "draft is a side branch of main" in clone.refused("sync")
+    clone.ok("sync", "--no-push")
+    clone.git("branch", "--unset-upstream")
+    assert clone.ok("sync").out == "origin/draft: pushed 1 commit\n"
+    assert remote_of(clone).head == pair[1].head
+
+
+@pytest.mark.parametrize("files", [{f"memory/topics/{TOKEN}.md": "- a\n"}, {TOPIC: f"\0\n- The token is {TOKEN}\n"}])
+def test_a_secret_in_a_files_name_or_behind_a_nul_is_not_pushed(pair, files):
+    pair[0].commit(files)
+    error = pair[0].refused("sync")
+    assert "a secret would be pushed" in error and TOKEN not in error
+
+
+def test_the_hosts_own_files_are_not_pushed_even_with_unrelated_commits(hermes):
+    (clone,) = share(hermes, 1)
+    clone.commit({"state.db": b"SQLite format 3\0"})
+    assert "state.db: memgit never publishes" in clone.refused("sync", "--include-unrelated")
 
 
 def test_a_secret_is_not_pushed_even_if_a_later_commit_removed_it(pair):
@@ -429,6 +523,32 @@ def test_two_stores_that_began_apart_join_through_an_empty_remote(hermes, tmp_pa
         == "The build server is called anvil\n§\nBackups run at night\n§\nThe shell is zsh"
     )
     assert other.read(".env") == "KEY=other\n"
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_copy_that_was_initialised_apart_brings_back_nothing(hermes, tmp_path, order):
+    hermes.ok("add", "Tea is at five", "--file", HERMES)
+    other = Sandbox(tmp_path / "other")
+    other.write({HERMES: hermes.read(HERMES) + "\n§\nThe shell is zsh"})
+    other.ok("init")
+    hermes.ok("forget", "Tea is")
+    hermes.write({HERMES: "The build server is called forge"})
+    hermes.git("init", "-q", "--bare", tmp_path / "remote.git")
+    for store in (hermes, other):
+        store.git("remote", "add", "origin", tmp_path / "remote.git")
+    assert 'left out "Tea is at five"' in converge(*(hermes, other)[::order]).err
+    assert sorted(other.read(HERMES).split("\n§\n")) == ["The build server is called forge", "The shell is zsh"]
+
+
+def test_a_home_with_another_default_branch_is_told_and_then_keeps_its_keys_out(hermes, tmp_path):
+    share(hermes, 0)
+    other = Sandbox(tmp_path / "other")
+    other.write({".env": "KEY=other\n"})
+    other.git("init", "-q", "-b", "master")
+    other.git("remote", "add", "origin", tmp_path / "remote.git")
+    other.git(*other.ok("sync").err.split("`")[1].split()[1:])
+    other.ok("sync")
+    assert other.head == hermes.head and other.is_clean
 
 
 def test_a_store_in_a_folder_of_a_shallow_clone_with_autocrlf(box):

@@ -84,7 +84,7 @@ class _Sync:
         self._workspace = workspace
         self.repo = workspace.require_repo()
         require_settled(self.repo)
-        self._upstream = remotes.find_upstream(self.repo, remote)
+        self._upstream = remotes.find_upstream(self.repo, remote, pushes=pushes)
         self._include_unrelated = include_unrelated
         self._pushes = pushes
         self._result = SyncResult(workspace.new_run_id(), dry_run, (), (), (), None, *self._upstream, 0, 0)
@@ -114,15 +114,15 @@ class _Sync:
     def _merge(self, tip: str | None, *, carries_appends: bool) -> tuple[str | None, int]:
         """Bring the remote's commits into the branch. Return its new tip, and how many commits the remote lacks."""
         repo, workspace, dry_run = self.repo, self._workspace, self._result.dry_run
-        captured = run_job(workspace, lambda plan: None, dry_run=dry_run, capture=Capture(is_the_job=True)).result
-        self._result = replace(self._result, captured=self._result.captured or next(iter(captured.changes), None))
-        self._report(captured.findings)
+        captured = self._capture()
         live = workspace.snapshot()
         status = read_status(repo, live.layout.globs)
         head, unsaved = status.head, len(captured.changes) if dry_run else 0
         base = remotes.find_base(repo, self._upstream, tip, head) if head and tip else None
         is_behind = tip is not None and base != tip
-        count = self._check_outgoing(live, head, tip) + unsaved if self._pushes or is_behind else 0
+        # A new branch may start from anything the remote has. An old one must not gain another branch's work.
+        published = [tip] if tip else self._other_tips()
+        count = self._check_outgoing(live, head, published) + unsaved if self._pushes or is_behind else 0
         if tip is None or not is_behind:
             return head, count
 
@@ -138,6 +138,9 @@ class _Sync:
             run = self._result.run
             advance(repo, live.layout, head, joined.commit, run, workspace.now, carries_appends=carries_appends)
             count = self._count(joined.commit, tip)
+            if live.settings.layout is None and joined.store.read(CONFIG_PATH):
+                # The settings have only now arrived, and the next writer's exclusions would come too late.
+                self._capture()
         pulled = self._result.pulled + self._count(tip, head)
         self._result = replace(self._result, pulled=pulled, changes=(*self._result.changes, *joined.changes))
         paths = list(memory_changes(repo, live.layout, diff_trees(repo, base, tip)))
@@ -146,18 +149,33 @@ class _Sync:
         self._report([*joined.notes, *(replace(harm, level="warning") for harm in harms)])
         return joined.commit, count
 
+    def _capture(self) -> Result:
+        dry_run = self._result.dry_run
+        captured = run_job(self._workspace, lambda plan: None, dry_run=dry_run, capture=Capture(is_the_job=True)).result
+        self._result = replace(self._result, captured=self._result.captured or next(iter(captured.changes), None))
+        self._report(captured.findings)
+        return captured
+
+    def _other_tips(self) -> list[str]:
+        """Look at a remote that lacks our branch. Two machines with different default branches would never meet."""
+        tips = remotes.list_tips(self.repo, self._upstream)
+        if tips:
+            other = next((name for name in ("main", "master") if name in tips), min(tips))
+            message = f"{self._upstream} is a new branch, and gets nothing from {self._upstream.remote}/{other}"
+            fix = f"if the other machines use {other}, run `git branch -m {shlex.quote(other)}` and sync again"
+            self._report([Finding("new-branch", "warning", None, None, message, fix)])
+        return list(tips.values())
+
     def _join(self, fork: Fork) -> Joined:
         workspace = self._workspace
         signature = None if self._result.dry_run else Signature(self._result.run, workspace.actor, workspace.now)
         return join(fork, str(self._upstream), self._wishes, signature)
 
-    def _check_outgoing(self, live: Snapshot, head: str | None, tip: str | None) -> int:
+    def _check_outgoing(self, live: Snapshot, head: str | None, published: Sequence[str]) -> int:
         """Refuse what must not be rebased or pushed, and count the commits that the remote lacks."""
-        if head is None:
+        if head is None or head in published:
             return 0
         repo = self.repo
-        # A new branch may start from anything the remote has. An old one must not gain another branch's work.
-        published = [tip] if tip else remotes.list_tips(repo, self._upstream)
         commits = list_commits(repo, "--ignore-missing", head, "--not", *published)
         changes = own_changes(repo, commits)
         if not self._include_unrelated:
@@ -207,7 +225,7 @@ def install_merge_driver(workspace: Workspace) -> bool:
     python = shlex.quote(sys.executable).replace("%", "%%")
     # -P keeps a cloned `memgit` folder from being imported. A driver that is gone would leave no markers.
     command = (
-        f"if test -x {python}; then {python} -P -m memgit merge-driver -- %O %A %B %P; "
+        f"if {python} -P -c 'import memgit.sync' 2>/dev/null; then {python} -P -m memgit merge-driver -- %O %A %B %P; "
         "else git merge-file -L ours -L base -L theirs %A %O %B; fi"
     )
     return register_driver(workspace.require_repo(), workspace.snapshot().layout.globs, command)

@@ -22,10 +22,6 @@ class LeafChange(NamedTuple):
         return all(leaf.is_file for leaf in self if leaf)
 
 
-def merge_base(repo: Repo, first: str, second: str) -> str | None:
-    return repo.text("merge-base", first, second, ok=(0, 1)) or None
-
-
 def diff_trees(repo: Repo, old: str | None, new: str | None) -> dict[str, LeafChange]:
     """Return what differs between two commits. None is the empty tree."""
     trees = [commit or repo.text("hash-object", "-t", "tree", "--stdin") for commit in (old, new)]

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from memgit.errors import GitError, NotFoundError, RefusedError
-from memgit.git.merging import merge_base
+from memgit.git.changes import merge_base
 from memgit.git.repo import Repo, run_git
 
 
@@ -19,7 +19,7 @@ class Upstream(NamedTuple):
         return f"refs/remotes/{self}"
 
 
-def current_branch(repo: Repo) -> str:
+def _current_branch(repo: Repo) -> str:
     if ref := repo.text("symbolic-ref", "-q", "HEAD", ok=(0, 1)):
         return ref.removeprefix("refs/heads/")
     message = "HEAD is detached, so there is no branch to sync; nothing changed"
@@ -28,9 +28,9 @@ def current_branch(repo: Repo) -> str:
     )
 
 
-def find_upstream(repo: Repo, remote: str | None) -> Upstream:
+def find_upstream(repo: Repo, remote: str | None, *, pushes: bool) -> Upstream:
     """Take the branch's own upstream, else the branch of the same name on `origin` or the only remote."""
-    branch = current_branch(repo)
+    branch = _current_branch(repo)
     remotes = repo.text("remote").split()
     configured = repo.config.get(f"branch.{branch}.remote")
     name = remote or next(
@@ -41,7 +41,17 @@ def find_upstream(repo: Repo, remote: str | None) -> Upstream:
         hint = f"name one of {', '.join(remotes)}" if remotes else "add one with `git remote add origin URL`"
         raise NotFoundError("no-remote", f"{problem}; nothing changed", hint)
     merged = repo.config.get(f"branch.{branch}.merge", "") if name == configured else ""
-    return Upstream(name, merged.removeprefix("refs/heads/") or branch)
+    upstream = Upstream(name, merged.removeprefix("refs/heads/") or branch)
+    # `git switch -c draft origin/main` makes main the upstream of a branch that is not meant to land there yet.
+    is_unasked = pushes and upstream.branch != branch and repo.config.get("push.default") != "upstream"
+    if is_unasked and repo.commit_id(f"refs/heads/{upstream.branch}"):
+        raise RefusedError(
+            "side-branch",
+            f"{branch} is a side branch of {upstream.branch}, and a sync would push it to {upstream}; nothing changed",
+            "to sync it under its own name, run `git branch --unset-upstream`",
+            f"to push it to {upstream}, run `git config push.default upstream`",
+        )
+    return upstream
 
 
 def fetch(repo: Repo, upstream: Upstream, *options: str) -> str | None:
@@ -66,9 +76,10 @@ def push(repo: Repo, upstream: Upstream, commit: str) -> str | None:
     return _complaint(done.stderr) if done.returncode else None
 
 
-def list_tips(repo: Repo, upstream: Upstream) -> list[str]:
-    """Return the commit of each branch that the remote has now."""
-    return repo.text("ls-remote", "--heads", "--", upstream.remote).split()[::2]
+def list_tips(repo: Repo, upstream: Upstream) -> dict[str, str]:
+    """Return the commit of each branch that the remote has now, by the branch's name."""
+    rows = (row.partition("\t") for row in repo.text("ls-remote", "--heads", "--", upstream.remote).split("\n") if row)
+    return {ref.removeprefix("refs/heads/"): commit for commit, _, ref in rows}
 
 
 def find_base(repo: Repo, upstream: Upstream, tip: str, head: str) -> str | None:
@@ -76,6 +87,8 @@ def find_base(repo: Repo, upstream: Upstream, tip: str, head: str) -> str | None
 
     Refuses if a forced push took out of the remote branch a commit that we have: it may have held a secret.
     """
+    if head == tip:
+        return tip
     base = merge_base(repo, head, tip)
     if base is None and repo.text("rev-parse", "--is-shallow-repository") == "true":
         fetch(repo, upstream, "--unshallow")

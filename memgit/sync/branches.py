@@ -10,21 +10,24 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property, partial
+from typing import NamedTuple
 
 from memgit.errors import RefusedError, listing
+from memgit.files import GitFiles
 from memgit.formats import trailers
 from memgit.git.commits import BlobReader, Commit, list_commits
 from memgit.git.merging import LeafChange, copy_commit, diff_trees, find_nested, write_blob
-from memgit.git.objects import FILE_MODE, Leaf, TreeBuilder
+from memgit.git.objects import FILE_MODE, Leaf, TreeBuilder, list_tree
 from memgit.git.repo import Repo
 from memgit.history.sources import Sources
 from memgit.jobs.evidence import Background, Side, examine
+from memgit.layouts import ENTRY_ROLES
 from memgit.model import Entry, Finding
-from memgit.plan import Writes
+from memgit.plan import Writes, quoted
 from memgit.snapshot import Snapshot
 from memgit.sync.files import FileMerger
 from memgit.sync.sides import Conflict, Decide, Keep, Three
-from memgit.sync.stores import StoreMerge, reopen_unflushed
+from memgit.sync.stores import StoreMerge, keep_last_copies, reopen_unflushed
 from memgit.transaction.advance import memory_changes
 
 Leaves = dict[str, Leaf | None]
@@ -62,9 +65,8 @@ class Fork:
 
     @cached_property
     def _replaces(self) -> Mapping[str, str]:
-        found = (trailers.read_trailers(commit.message) for commit in (*self.theirs, *self.ours))
-        pairs = ((said.get(trailers.ENTRY, ()), said.get(trailers.REPLACES, ())) for said in found)
-        return {new[0]: old[0] for new, old in pairs if len(new) == len(old) == 1}
+        records = map(_read_record, (*self.theirs, *self.ours))
+        return {r.entries[0]: r.replaces[0] for r in records if len(r.entries) == len(r.replaces) == 1}
 
     @property
     def can_rebase(self) -> bool:
@@ -76,11 +78,10 @@ class Fork:
         """Look up an entry's evidence on its own side. A `§` file has no tags, so the trailers count too."""
         is_local = side is Keep.LOCAL
         commits, tip = (self.ours, self.commits.local) if is_local else (self.theirs, self.commits.remote)
-        said = [(commit, trailers.read_trailers(commit.message)) for commit in commits]
         # A commit that names several entries does not say which source is whose.
-        own = [(commit, found) for commit, found in said if found.get(trailers.ENTRY) == (entry.id,)]
-        recorded = [source for _, found in own for source in found.get(trailers.SOURCE, ())]
-        background = Background(recorded, written=own[-1][0].day if own else None)
+        own = [commit for commit in commits if _read_record(commit).entries == (entry.id,)]
+        recorded = [source for commit in own for source in _read_record(commit).sources]
+        background = Background(recorded, written=own[-1].day if own else None)
         store = self.stores.local if is_local else self.stores.remote
         return examine(entry, rival, store, Sources(lambda: self.repo, str(tip)), background)
 
@@ -88,7 +89,16 @@ class Fork:
         paths = {path for changes in self._changes for path in self._memory(changes)} | set(self.stores.local.overlay)
         merge = StoreMerge(self.stores, paths)
         merge.drop_withdrawn({"remote": _promoted(self.theirs), "local": _promoted(self.ours)})
+        if self.commits.base is None:
+            theirs, ours = self._adopted(self.theirs), self._adopted(self.ours)
+            merge.drop_outdated("remote", theirs | _named(self.theirs), ours)
+            merge.drop_outdated("local", ours | _named(self.ours), theirs)
         store = merge.run(self._merger(decide))
+        rivals = _successions(self.theirs) & {(old, new) for new, old in _successions(self.ours)}
+        for entry, writes in keep_last_copies(self.stores, store, paths, rivals):
+            store = store.with_files(writes)
+            message = f"kept {quoted(entry.text)}, since each side dropped the version that the other kept"
+            merge.notes.append(Finding("last-copy", "note", entry.path, None, message))
         reopened = reopen_unflushed(self.stores, store, paths)
         return Merged(store.with_files(reopened), frozenset({*merge.paths, *reopened}), merge.notes)
 
@@ -139,6 +149,12 @@ class Fork:
             list_commits(self.repo, "--topo-order", "--reverse", tip, *([f"^{other}"] if other else [])) if tip else []
         )
 
+    def _adopted(self, commits: Sequence[Commit]) -> set[str]:
+        """Return the ids of the entries that a history began with."""
+        files = GitFiles(list_tree(self.repo, commits[0].id) if commits else {}, self.blobs)
+        first = Snapshot(self.stores.base.layout, self.stores.base.settings, files, None)
+        return {entry.id for path in first.paths(*ENTRY_ROLES) for entry in first.document(path).entries}
+
     def _memory(self, changes: Mapping[str, LeafChange]) -> dict[str, LeafChange]:
         return memory_changes(self.repo, self.stores.base.layout, self._ordinary(changes))
 
@@ -182,14 +198,39 @@ def _keep_local(record: Callable[[Conflict], None], conflict: Conflict) -> Keep:
     return Keep.LOCAL
 
 
+class _Record(NamedTuple):
+    """What a commit's trailers say."""
+
+    ops: tuple[str, ...]
+    entries: tuple[str, ...]
+    replaces: tuple[str, ...]
+    sources: tuple[str, ...]
+
+
+def _read_record(commit: Commit) -> _Record:
+    said = trailers.read_trailers(commit.message)
+    return _Record(
+        *(tuple(said.get(key, ())) for key in (trailers.OP, trailers.ENTRY, trailers.REPLACES, trailers.SOURCE))
+    )
+
+
 def _promoted(commits: Sequence[Commit]) -> set[str]:
-    found = (trailers.read_trailers(commit.message) for commit in commits)
-    return {entry for said in found if said.get(trailers.OP) == ("promote",) for entry in said.get(trailers.ENTRY, ())}
+    return {entry for record in map(_read_record, commits) if record.ops == ("promote",) for entry in record.entries}
+
+
+def _named(commits: Sequence[Commit]) -> set[str]:
+    return {entry for record in map(_read_record, commits) for entry in (*record.entries, *record.replaces)}
+
+
+def _successions(commits: Sequence[Commit]) -> set[tuple[str, str]]:
+    """Pair each id with those that a commit says it replaced. A capture does not say which replaced which."""
+    records = (record for record in map(_read_record, commits) if record.ops != ("capture",))
+    return {(new, old) for record in records for new in record.entries for old in record.replaces if new != old}
 
 
 def _credits(commit: Commit) -> set[tuple[str, str]]:
-    said = trailers.read_trailers(commit.message)
-    return {(entry, source) for entry in said.get(trailers.ENTRY, ("",)) for source in said.get(trailers.SOURCE, ())}
+    record = _read_record(commit)
+    return {(entry, source) for entry in record.entries or ("",) for source in record.sources}
 
 
 def _rewritten(message: str, copies: Mapping[str, str], overruled: Sequence[Conflict]) -> str:

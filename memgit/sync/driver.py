@@ -32,4 +32,6 @@ def merge_for_git(
             return merge_plainly(env, b"", as_ours, as_theirs)[0], False
     except MemgitError:
         return merge_plainly(env, base, ours, theirs)
-    return merge_plainly(env, base, ours, theirs)[0], False
+    # Git may find no clash where we do, and a conflict must never be left without markers.
+    marked, is_clean = merge_plainly(env, base, ours, theirs)
+    return merge_plainly(env, b"", ours, theirs)[0] if is_clean else marked, False

@@ -8,8 +8,9 @@ from memgit.formats import trailers
 from memgit.formats.text import plain_text
 from memgit.gate.leaks import find_leaks
 from memgit.git.commits import Commit, FileChange, list_changes
+from memgit.git.exclusions import is_host_file
 from memgit.git.repo import Repo
-from memgit.layouts import Layout, is_denied
+from memgit.layouts import Layout, Role, is_denied
 from memgit.model import counted, excerpt
 from memgit.secrets import hide_secrets
 
@@ -33,6 +34,8 @@ def refuse_unrelated(repo: Repo, layout: Layout, commits: Sequence[Commit], chan
         # A skill that is part of a project's source is memory only when memgit itself changed it.
         is_ours = trailers.OP in trailers.read_trailers(commit.message)
         others = [path for path, rule in rules.items() if not rule or (rule.is_source and not is_ours)]
+        if not (rules or is_ours or len(commit.parents) > 1):
+            others = ["no file"]
         if others:
             more = f" and {len(others) - 1} more" * (len(others) > 1)
             rows.append(f"{commit.id[:7]}  {excerpt(hide_secrets(commit.subject))}  ({others[0]}{more})")
@@ -53,15 +56,24 @@ def refuse_secrets(
         for commit in batch:
             files = changes[commit.id]
             written = {change.path: blobs[change.new] for change in files if change.new}
-            texts = {path: data for path, data in written.items() if "\0" not in plain_text((data or b"")[:8000])}
+            texts = {path: data for path, data in written.items() if _is_text(layout, repo.in_store(path), data)}
+            texts["its message"] = commit.message.encode()
+            texts["its file names"] = "\n".join(c.path for c in files if not c.old).encode("utf-8", "replace")
             older = [blobs[change.old] for change in files if change.old]
-            for leak in find_leaks({**texts, "its message": commit.message.encode()}, older.copy, allowed):
+            for leak in find_leaks(texts, older.copy, allowed):
                 rows.append(f"{commit.id[:7]}  {leak.path}:{leak.line}: {leak.message}")
                 hints.append((leak.fix or "").removeprefix("take it out; "))
             if layout.holds_keys:
-                keys = (path for path in written if (inside := repo.in_store(path)) and is_denied(inside))
+                keys = (
+                    p for p in written if (inside := repo.in_store(p)) and (is_denied(inside) or is_host_file(inside))
+                )
                 rows += [f"{commit.id[:7]}  {path}: memgit never publishes a file of this name" for path in keys]
     if rows:
         rewrite = "take it out of that commit, for example with `git rebase -i`; a later commit is not enough"
         message = listing("a secret would be pushed; nothing was synced", rows)
         raise RefusedError("secret", message, rewrite, *dict.fromkeys(hints[:5]))
+
+
+def _is_text(layout: Layout, path: str | None, data: bytes | None) -> bool:
+    """Memory is text even with a stray NUL in it. Only a skill may bring pictures."""
+    return layout.role_of(path or "") not in (None, Role.SKILL) or "\0" not in plain_text((data or b"")[:8000])

@@ -8,6 +8,7 @@ from memgit.diff import Action, Delta, diff_entries
 from memgit.formats.archives import archive_logs, split_archive
 from memgit.formats.entries import format_entry, marker_of
 from memgit.formats.logs import Log, log_day
+from memgit.formats.restoring import reinsert
 from memgit.formats.watermark import fingerprint
 from memgit.jobs.pairs import needs_context
 from memgit.jobs.window import current_watermark
@@ -62,6 +63,19 @@ class StoreMerge:
                     self.notes.append(Finding("retracted", "note", entry.path, None, message))
                 elif entry.id not in withdrawn:
                     continue
+                self._edit(other, entry, None)
+
+    def drop_outdated(self, side: str, once: Collection[str], adopted: Collection[str]) -> None:
+        """For stores that began apart, as copies of one folder: what `side` has let go does not come back.
+
+        `once` has the ids that `side` has had, and `adopted` those that the other side began with.
+        """
+        other = dict(_SIDES)[side]
+        gone = (set(once) & set(adopted)) - {entry.id for entry in self._entries(side)}
+        for entry in self._entries(other):
+            if entry.id in gone and self._store(side).read(entry.path) is not None:
+                message = f"left out {quoted(entry.text)}, which the {side} side had too, and removed or reworded"
+                self.notes.append(Finding("outdated", "note", entry.path, None, message))
                 self._edit(other, entry, None)
 
     def _store(self, side: str) -> Snapshot:
@@ -154,6 +168,31 @@ class StoreMerge:
             if set(dropped.sources) - set(kept.sources):
                 tags = list(dict.fromkeys([*kept.sources, *dropped.sources]))
                 self._edit(side, kept, format_entry(kept.text, kept.kind, tags, marker_of(kept.raw)))
+
+
+def keep_last_copies(
+    stores: Three[Snapshot], merged: Snapshot, paths: Collection[str], rivals: Collection[tuple[str, str]]
+) -> Iterator[tuple[Entry, Writes]]:
+    """Put back what is gone only because each side dropped the copy that the other kept.
+
+    `rivals` pairs an id that the remote kept with one that it dropped for it, where the local side did the opposite.
+    """
+    files = sorted(path for path in paths if merged.role(path) in ENTRY_ROLES)
+    base, remote, local, result = ([e for p in files for e in s.document(p).entries] for s in (*stores, merged))
+    was, theirs, ours, left = ({entry.id for entry in entries} for entries in (base, remote, local, result))
+    pairs = [pair for pair in rivals if pair[0] in theirs and pair[1] in ours and left.isdisjoint(pair)]
+    lost = was & ((theirs & ours) - left)
+    if lost:
+        deltas = (delta for side in (remote, local) for delta in diff_entries(base, side))
+        lost -= {delta.old.id for delta in deltas if delta.old and delta.action is Action.EDITED}
+    lost |= was & {entry_id for pair in pairs for entry_id in pair}
+    for store, entries in ((stores.remote, remote), (stores.local, local)):
+        for entry in entries:
+            if entry.id in lost:
+                lost.remove(entry.id)
+                writes = saved(reinsert(merged.document(entry.path), store.document(entry.path), entry))
+                merged = merged.with_files(writes)
+                yield entry, writes
 
 
 def reopen_unflushed(stores: Three[Snapshot], merged: Snapshot, paths: Collection[str]) -> Writes:

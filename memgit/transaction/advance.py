@@ -1,7 +1,6 @@
 """Moving the branch to a commit that was built aside, and the work tree and the index with it."""
 
-import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from datetime import datetime
 from pathlib import Path
 
@@ -16,6 +15,8 @@ from memgit.transaction.journal import Journal, PendingCommit, Swap
 from memgit.transaction.publish import lock_store
 from memgit.transaction.worktree import StaleError, order_swaps
 
+_SUBMODULE = "160000"
+
 
 def memory_changes(repo: Repo, layout: Layout, changes: Mapping[str, LeafChange]) -> dict[str, LeafChange]:
     """Pick out the memory files, by their paths in the store."""
@@ -23,14 +24,26 @@ def memory_changes(repo: Repo, layout: Layout, changes: Mapping[str, LeafChange]
     return {path: change for path, change in inside if path and layout.rule_for(path)}
 
 
-def refuse_overwrites(repo: Repo, changes: Mapping[str, LeafChange]) -> None:
-    """Refuse if the user's own work is in the way. Git itself would overwrite a file that it ignores."""
-    edited, replaced = list_edited(repo) if changes else set(), find_nested(changes)
-    added = (name for name, change in changes.items() if change.old is None and name not in replaced)
-    untracked = {name for name in added if os.path.lexists(repo.top / name) and not (repo.top / name).is_dir()}
-    if blocked := sorted(untracked | (edited & set(changes))):
+def _refuse_overwrites(repo: Repo, changes: Mapping[str, LeafChange], swapped: set[str]) -> None:
+    """Refuse if the user's own work is in the way. Git itself would overwrite a file or a folder that it ignores."""
+    others = changes.keys() - swapped
+    tracked = {name for name, change in changes.items() if change.old}
+    added = ((name, new) for name, (old, new) in changes.items() if new and not (old and old.is_file))
+    found = {other for name, new in added for other in _displaced(repo.top, name, is_folder=new.mode == _SUBMODULE)}
+    if blocked := sorted((found - tracked - swapped) | (others & list_edited(repo) if others else set())):
         message = listing("the remote changed files that have uncommitted work here; nothing was merged", blocked)
         raise RefusedError("in-the-way", message, "commit, stash or move that work, then sync again")
+
+
+def _displaced(top: Path, name: str, *, is_folder: bool) -> Iterator[str]:
+    """Yield the files that must go to make room for `name`: one where it needs a folder, itself, or those in it."""
+    for path in (*reversed(Path(name).parents[:-1]), Path(name)):
+        if (top / path).is_symlink() or (top / path).is_file():
+            yield path.as_posix()
+            return
+    if not is_folder:
+        inside = (path for path in (top / name).rglob("*") if path.is_symlink() or not path.is_dir())
+        yield from (path.relative_to(top).as_posix() for path in inside)
 
 
 def advance(
@@ -66,8 +79,7 @@ def advance(
             if before is not None or old is None:
                 after = read_checked_out(repo, repo.prefix + path, new) if new else None
                 swaps.append(Swap(path, before, after, _mode(repo.root / path, memory[path])))
-        ours = {repo.prefix + swap.path for swap in swaps}
-        refuse_overwrites(repo, {name: change for name, change in changes.items() if name not in ours})
+        _refuse_overwrites(repo, changes, {repo.prefix + swap.path for swap in swaps})
         old_leaves = {swap.path: memory[swap.path].old for swap in swaps}
         commit = PendingCommit("", {swap.path: memory[swap.path].new for swap in swaps})
         swaps = order_swaps(swaps)
