@@ -23,8 +23,8 @@ inputs:
   keep:
     description: >-
       Who wins if another job changed the same entry during the flush and the evidence does not decide:
-      remote, local or both. Empty fails the step instead.
-    default: remote
+      remote, local or both. Without it the step fails and shows both versions.
+    default: ""
   install:
     description: Whether to install memgit from this action. Say false if it is on PATH already.
     default: "true"

@@ -115,16 +115,17 @@ def test_logs_pushed_after_the_checkout_are_flushed_and_a_lost_push_survives(run
     assert runner.published("articles/one.md") == "An article."
 
 
-@pytest.mark.parametrize("keep", ["remote", ""])
-def test_an_entry_that_another_job_changed_meanwhile(runner, keep):
+@pytest.mark.parametrize("keep", [{"keep": "remote"}, {}])
+def test_an_entry_that_another_job_changed_meanwhile_stops_the_step_unless_a_side_is_named(runner, keep):
     checkout, agent = runner.check_out(), runner.agent
     checkout.write({MEMORY: checkout.read().replace("4000", "5000")})
     agent.ok("edit", "Digests stay", "Digests stay under 3000 characters")
     write_hook(checkout.root / ".git", "pre-push", f'rm "$0"; git -C "{agent.root}" push -q')
-    job = runner.run(checkout, keep=keep)
+    job = runner.run(checkout, **keep)
     assert "under 3000" in runner.published() and "under 5000" not in runner.published()
     assert "under 3000" in job.summary and "under 5000" in job.summary
     assert (job.status, "plain text" in runner.published()) == ((0, True) if keep else (1, False))
+    assert ("set the input `keep`" in job.summary) == (not keep)
 
 
 def test_a_judge_that_fails_fails_the_step(runner):

@@ -11,6 +11,7 @@ import sys
 from pathlib import Path
 
 MAX_SUMMARY_LINES = 100
+CONFLICT_HINT = "run the job again, which starts from the remote's version; or set the input `keep` to choose a side"
 
 
 class StepError(Exception):
@@ -42,8 +43,9 @@ def memgit(*args: str) -> dict:
         raise StepError("memgit is not on PATH", "leave out `install: false`, or install it first") from None
     except ValueError:
         raise StepError(f"memgit {args[0]} ended with status {done.returncode}; see the step's log") from None
-    if "error" in result:
-        raise StepError(result["error"]["message"], *result["error"]["hints"])
+    if error := result.get("error"):
+        # Nobody can run sync's own hints in a checkout that ends with the job.
+        raise StepError(error["message"], *([CONFLICT_HINT] if error["code"] == "conflict" else error["hints"]))
     return result
 
 
