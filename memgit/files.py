@@ -85,6 +85,10 @@ def read_file(root: Path, path: str) -> bytes | None:
         return None
 
 
+def is_too_large(root: Path, path: str) -> bool:
+    return (root / path).is_file() and (root / path).stat().st_size > MAX_FILE_BYTES
+
+
 def is_linked(root: Path, path: str) -> bool:
     """Whether `path` is a symlink, or lies behind one."""
     return os.path.realpath(root / path) != str(root / path)

@@ -414,6 +414,18 @@ def test_a_large_sweep_shares_commits_that_name_every_skill(crowded):
     crowded.ok("check", "--range", "HEAD~2..HEAD")
 
 
+def test_restore_takes_back_one_skill_of_a_shared_commit_and_undo_the_rest(crowded, monkeypatch):
+    monkeypatch.setattr("memgit.git.objects._BULK_FOLDERS", 2)
+    before = tree(crowded.root / "skills/a")
+    commit = crowded.json("skills", "sweep")["changes"][1]["commit"]
+    crowded.ok("skills", "restore", "a-1")
+    assert (crowded.read("skills/a/a-1/.env"), states(crowded)["a-2"]) == ("A=1", "archived")
+    crowded.ok("undo", commit)
+    assert tree(crowded.root / "skills/a") == before
+    assert not (crowded.root / "skills/.archive").exists()
+    assert crowded.is_clean
+
+
 KILLED_MOVE = """
 import os, sys
 from memgit.cli import main
@@ -464,3 +476,12 @@ def test_a_memories_folder_alone_is_no_hermes_home(box, files, layout):
     box.write({"memories/holiday.txt": "Sun", **files})
     assert box.json("status")["layout"] == layout
     assert box.json("status", env={"HERMES_HOME": str(box.root)})["layout"] == "hermes"
+
+
+def test_a_huge_file_in_a_skill_stays_out_of_git_and_stops_nothing(store):
+    with (store.root / DEPLOY / "model.bin").open("wb") as file:
+        file.truncate(33 << 20)
+    assert codes(store.json("add", "Tea is at four")) == ["limit"]
+    store.ok("skills", "archive", "deploy")
+    assert (store.root / "skills/.archive/deploy/model.bin").stat().st_size == 33 << 20
+    assert "model.bin" not in store.git("log", "--name-only")

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from memgit.api.workspace import Workspace
 from memgit.diff import Action, Delta
-from memgit.files import is_linked
+from memgit.files import MAX_FILE_BYTES, is_linked, is_too_large
 from memgit.formats.entries import read_stamp
 from memgit.gate.leaks import find_leaks
 from memgit.gate.review import Review
@@ -55,6 +55,9 @@ def find_outside_edits(workspace: Workspace, snapshot: Snapshot, status: TreeSta
     for path, state in dirty.items():
         if obstacle := _obstacle(workspace, path, state):
             held[path] = obstacle
+        elif snapshot.role(path) is Role.SKILL and is_too_large(workspace.root, path):
+            message = f"held back: it is larger than {MAX_FILE_BYTES >> 20} MiB"
+            held[path] = Finding("limit", "warning", path, None, message, "move it out of the store")
         elif (data := snapshot.read(path)) != committed[path] or state.index is not None:
             writes[path] = data
     for path in [path for path, data in writes.items() if data is not None and committed[path] is None]:

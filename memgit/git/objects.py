@@ -4,6 +4,7 @@ import hashlib
 import os
 from collections.abc import Mapping, Sequence
 from datetime import datetime
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ FILE_MODE = "100644"
 EXECUTABLE_MODE = "100755"
 _TREE_MODE = "040000"
 _BULK_FILES = 8
+_BULK_FOLDERS = 200
 
 
 class Leaf(NamedTuple):
@@ -62,6 +64,7 @@ class TreeBuilder:
 
     def __init__(self, repo: Repo, commit: str | None) -> None:
         self._repo = repo
+        self._commit = commit
         self._folders = {"": self._list(commit)}
 
     def get(self, path: str) -> Leaf | None:
@@ -99,8 +102,20 @@ class TreeBuilder:
             if leaf and leaf.mode != _TREE_MODE and not leaf.is_file:
                 message = f"{path} is a symlink or submodule in this repository; nothing changed"
                 raise RefusedError("not-a-folder", message, "run memgit with --root at the folder it leads to")
-            self._folders[path] = self._list(leaf.id if leaf and not leaf.is_file else None)
+            tree = leaf.id if leaf and not leaf.is_file else None
+            known = self._listings.get(tree) if tree and len(self._folders) > _BULK_FOLDERS else None
+            self._folders[path] = dict(known) if known else self._list(tree)
         return self._folders[path]
+
+    @cached_property
+    def _listings(self) -> Mapping[str, Mapping[str, Leaf]]:
+        """Every folder of the commit by its tree's id. For a large change, that beats a process for each."""
+        rows = _read_listing(self._repo.text("ls-tree", "-r", "-t", "-z", self._commit)) if self._commit else []
+        folders: dict[str, dict[str, Leaf]] = {}
+        for path, leaf in rows:
+            folder, _, name = path.rpartition("/")
+            folders.setdefault(folder, {})[name] = leaf
+        return {leaf.id: folders[path] for path, leaf in rows if path in folders}
 
     def _list(self, tree: str | None) -> dict[str, Leaf]:
         return dict(_read_listing(self._repo.text("ls-tree", "-z", tree))) if tree else {}

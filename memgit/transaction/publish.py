@@ -163,9 +163,13 @@ class Transaction:
                 raise RefusedError("sparse", message, "add the memory folder with `git sparse-checkout add`")
 
     def _store(self, step: Step, base: Leaves, moves: Mapping[str, str]) -> Leaves:
-        ids = write_blobs(self._repo, {path: data for path, data in step.writes.items() if data is not None})
+        written = {path: data for path, data in step.writes.items() if data is not None}
+        # A file that moves is still on disk at its old path, as is any .gitattributes that moves with it.
+        places = {path: path if step.moves.get(path) in written else step.moves.get(path, path) for path in written}
+        ids = write_blobs(self._repo, {places[path]: data for path, data in written.items()})
         leaves: dict[str, Leaf | None] = dict.fromkeys(step.writes)
-        for path, blob in ids.items():
+        for path, place in places.items():
+            blob = ids[place]
             mode, old = _mode(self._repo.root / moves.get(path, path)), base.get(moves.get(path, path))
             if mode is not None and self._repo.is_enabled("core.filemode"):
                 leaves[path] = Leaf(EXECUTABLE_MODE if mode & stat.S_IXUSR else FILE_MODE, blob)

@@ -4,6 +4,7 @@ from collections import Counter
 
 from memgit.formats.logs import log_day
 from memgit.formats.patching import revert_keys, revert_lines
+from memgit.formats.skills import SUPPRESSED, undo_names
 from memgit.formats.text import append_text, decode, plain_text, split_lines
 from memgit.formats.usage import undo_states
 from memgit.layouts import Role
@@ -31,13 +32,15 @@ def invert_file(path: str, current: Snapshot, before: Snapshot, after: Snapshot)
         states = [side.state(name) for side in (before, after, current)]
         reverted = revert_keys(*states)
         return now if reverted == states[2] else format_state(reverted) if reverted or old else None
-    if role in (Role.EVICTIONS, Role.QUEUE) or (role is Role.STATE and not path.endswith(".curator_suppressed")):
+    if role in (Role.EVICTIONS, Role.QUEUE) or (role is Role.STATE and not path.endswith(SUPPRESSED)):
         return now
     if now in (new, old):
         return old
+    if role is Role.STATE:
+        return undo_names(now, old, new, path)
     if role is Role.RECALL_INDEX and (notes := set(after.paths(Role.RECALL)) - set(before.paths(Role.RECALL))):
         return read_index(current).without_files({note.rpartition("/")[2] for note in notes}) or None
-    if now is None or new is None or (old is None and role is not Role.STATE) or b"\0" in now:
+    if now is None or new is None or old is None or b"\0" in now:
         raise ChangedSinceError
     text, encoding = decode(now)
     lines = revert_lines(split_lines(decode(old or b"")[0]), split_lines(decode(new)[0]), split_lines(text))
