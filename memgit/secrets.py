@@ -37,11 +37,11 @@ _SHAPES: tuple[tuple[str, tuple[str, ...], str], ...] = (
 
 # What joins a name to its value: "password is X", "password for the db: X", "password=X", "| password | X |".
 _IS = (
-    r"[*_`\"']{0,3}(?:[ \t]?\([^()\n]{1,40}\))?"
+    r"[*_`\"'\\]{0,3}(?:[ \t]?\([^()\n]{1,40}\))?"
     r"(?:(?:[ \t]+[\w.@/'-]{1,30}){0,5}?\s+(?:is|was|to)(?:\s+(?:now|currently|still|just))?\b:?"
     r"|(?:[ \t]+(?:for|of|on|to)(?:[ \t]+[\w.@/'-]{1,30}){1,4})?(?:[ \t]*[:=：]>?|[ \t]+[-—–|→](?=[ \t]))"
     r"|[ \t]*[是为は])"
-    r"[*_]{0,2}\s{0,8}[*`\"'“]{0,3}(?P<value>[^\s`\"'”，。]{6,200})"
+    r"[*_]{0,2}\s{0,8}[*`\"'“\\]{0,3}(?P<value>[^\s`\"'”，。]{6,200})"
 )
 _PASSWORD = r"(?:password|passwd|passphrase|passcode|(?<![a-z])pwd|(?<=_)pass\b|密码|パスワード)"
 # The name, the words that must occur, the pattern, the shortest value, and whether it must look random.
@@ -136,7 +136,7 @@ def _matches(text: str) -> Iterator[tuple[int, str, str]]:
     for kind, words, pattern, min_chars, is_random in _NAMED:
         if any(word in lowered for word in words):
             for match in re.finditer(pattern, text, re.IGNORECASE):
-                value = match["value"].rstrip(".,;:)*|")
+                value = match["value"].rstrip(".,;:)*|\\")
                 if (
                     len(value) >= min_chars
                     and not _NOT_A_VALUE.fullmatch(value)

@@ -63,6 +63,13 @@ def test_a_cleanup_can_be_blamed_and_undone(herd):
     assert herd.state()[0] == before
 
 
+def test_a_cited_record_is_found_even_after_it_expired(herd):
+    herd.script({"*": f"l2 - Warm the cache [source: sha256:{sha256(LOW)}]\n"})
+    herd.ok(*herd.reflect("athena"))
+    assert LOW in herd.ok("source", "Warm the cache").out and LOW not in herd.read(L1_PATH)
+    assert HIGH in herd.ok("source", f"sha256:{sha256(HIGH)}").out
+
+
 def test_an_observer_reports_and_does_not_even_capture(herd):
     herd.append(L2_PATH, "- An outside edit\n")
     before = herd.state()

@@ -21,6 +21,7 @@ RANDOM = "xK9" + "mP2vL8qR"
         ("the wifi password is\n  {}", RANDOM),
         ("DB_PASSWORD={}", RANDOM),
         ("DB_PASS={}", RANDOM),
+        (r'{{"text": "password=\"{}\""}}', RANDOM),
         ("The staging password is currently {}", "83" + "kdmqpzlwox"),
         ("Password (staging): {}", RANDOM + ".zr"),
         ("| password | {} |", "$" + RANDOM),

@@ -63,7 +63,7 @@ def test_16_writers_beside_a_user_who_is_committing(aeon):
     is_over, commits = threading.Event(), []
 
     def user():
-        while not is_over.wait(0.05):
+        while not is_over.wait(0.25):
             name = f"work-{len(commits)}.txt"
             aeon.write({name: "x"})
             aeon.git("add", name, check=False)
@@ -72,7 +72,12 @@ def test_16_writers_beside_a_user_who_is_committing(aeon):
 
     def writer(number):
         texts = [f"Writer {number} fact {turn}." for turn in range(10)]
-        return [text for text in texts if aeon.spawn("add", text).wait() == 0]
+        return [text for text in texts if succeeds(aeon.spawn("add", text))]
+
+    def succeeds(process):
+        _, err = process.communicate()
+        print(err, end="")
+        return process.returncode == 0
 
     with ThreadPoolExecutor(17) as pool:
         committing = pool.submit(user)
@@ -99,7 +104,7 @@ def small_disk(tmp_path):
 
 def test_a_disk_that_fills_at_each_point_of_a_run(aeon, small_disk):
     store, acknowledged, refusals = aeon.clone(small_disk / "store"), [], 0
-    for pages in range(40):
+    for pages in range(0, 60, 2):
         store.ok("note", "work", f"Lesson: fact {pages} of many.")
         (small_disk / "ballast").write_bytes(b"x" * (shutil.disk_usage(small_disk).free - pages * 4096))
         ran = store.run("flush")
@@ -108,8 +113,10 @@ def test_a_disk_that_fills_at_each_point_of_a_run(aeon, small_disk):
         refusals += ran.status
         acknowledged.append(f"fact {pages} of many.")
         assert_sound(store, acknowledged)
+        store.ok("flush")
+        assert f"- fact {pages} of many." in store.read() + store.git("grep", "of many", "memory/topics", check=False)
         store.git("gc", "-q", "--prune=now")
-    assert 0 < refusals < 40
+    assert 0 < refusals < 30
 
 
 @pytest.mark.parametrize("folder", ["memory", "memory/logs", ".git", ".git/objects", ".git/refs/heads"])

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 from memgit.api.workspace import Workspace
 from memgit.errors import NotFoundError, UsageError
-from memgit.formats.refs import OutsideRef, Ref, parse_refs, require_refs
+from memgit.formats.refs import Ref, parse_refs, require_refs
 from memgit.history.sources import Passage
+from memgit.snapshot import Snapshot
 
 _MEANT_AS_REF = re.compile(r"(?:\[source:\s*)?(?:memory/)?logs/\S*\]?")
 _MEANT_AS_ENTRY = re.compile(r"m[0-9a-f]{10}|.+\.(?:md|jsonl):\d+", re.IGNORECASE)
@@ -17,7 +18,7 @@ def source(workspace: Workspace, query: str) -> list[Passage]:
     if not refs and not _MEANT_AS_REF.fullmatch(query.strip()):
         return _source_of_entry(workspace, query)
     snapshot = workspace.snapshot()
-    passages = [passage for ref in require_refs([query]) for passage in workspace.sources.require(snapshot, ref)]
+    passages = [passage for ref in require_refs([query]) for passage in _read(workspace, snapshot, ref)]
     if not passages:
         raise _outside(refs[0])
     return passages
@@ -46,11 +47,15 @@ def _source_of_entry(workspace: Workspace, query: str) -> list[Passage]:
         raise NotFoundError("origin-unknown", f"the origin of {entry.id} is unknown: no log supports it", hint)
     origin = entry.origins[0]
     (ref,) = require_refs([origin.ref])
-    passages = workspace.sources.require(tracer.snapshot, ref)
-    if isinstance(ref, OutsideRef):
+    passages = _read(workspace, tracer.snapshot, ref)
+    if not passages:
         raise _outside(ref)
     own = [passage for passage in passages if origin.basis == "recorded" or passage.heading == origin.heading]
     return [replace(passage, basis=origin.basis) for passage in own or passages]
+
+
+def _read(workspace: Workspace, snapshot: Snapshot, ref: Ref) -> list[Passage]:
+    return workspace.sources.require(snapshot, ref) or workspace.sources.find_record(snapshot, ref)
 
 
 def _outside(ref: Ref) -> NotFoundError:

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import date, timedelta
+from hashlib import sha256
+from itertools import chain
 
 from memgit.errors import NotFoundError
 from memgit.formats.archives import split_archive
@@ -106,6 +108,16 @@ class Sources:
         live = next((found for found in snapshot.paths(Role.RECALL) if found.lower() == path.lower()), None)
         versions = [(None, live, snapshot.text(live))] if live else self._past_versions(path)
         return [Passage(str(ref), ref.name, at, 1, commit, text.rstrip()) for commit, at, text in versions[:1]]
+
+    def find_record(self, snapshot: Snapshot, ref: Ref) -> list[Passage]:
+        """An observation is cited by the digest of its line, and may have expired since."""
+        paths = snapshot.paths(Role.OBSERVATIONS) if str(ref).startswith("sha256:") else []
+        live = ((None, path, snapshot.text(path)) for path in paths)
+        for commit, path, text in chain(live, chain.from_iterable(map(self._past_versions, paths))):
+            for number, line in enumerate(text.split("\n"), 1):
+                if str(ref) == f"sha256:{sha256(line.encode('utf-8', 'replace')).hexdigest()}":
+                    return [Passage(str(ref), path, path, number, commit, line)]
+        return []
 
     def _past_logs(self, snapshot: Snapshot, day: date) -> Iterator[tuple[str, list[Log]]]:
         """Yield each past version of a day's logs, and then of its archive, newest first."""
