@@ -136,3 +136,11 @@ def test_without_the_sdk_or_the_store_the_command_says_what_to_do(aeon, monkeypa
     monkeypatch.delitem(sys.modules, "memgit.mcp.server", raising=False)
     monkeypatch.setitem(sys.modules, "mcp", None)
     assert "pip install" in aeon.refused("mcp")
+
+
+def test_undo_is_no_way_around_a_rule_or_a_decision_of_the_users(aeon):
+    aeon.ok("add", "[rule] Ask before deploying")
+    assert call(aeon, "undo", target="HEAD", fails=True)["error"]["code"] == "protected"
+    aeon.ok("allow", "s0123456789")
+    aeon.ok("undo", "HEAD")
+    assert call(aeon, "undo", target="HEAD", fails=True)["error"]["code"] == "protected"

@@ -13,11 +13,17 @@ from jsonschema.exceptions import best_match
 
 from memgit.api.judging import Judging, request_for
 from memgit.api.store import Store
-from memgit.errors import UsageError
+from memgit.errors import RefusedError, UsageError
+from memgit.formats.entries import is_protected
+from memgit.gate.standing import ACCEPTED
 from memgit.judges.protocol import answer_schema, split_batches
+from memgit.layouts import CONFIG_PATH
 from memgit.model import Result
+from memgit.snapshot import state_path
 
 Schema = Mapping[str, Any]
+
+_USERS_FILES = frozenset([CONFIG_PATH, state_path("allowed-secrets"), state_path(ACCEPTED)])
 
 
 @dataclass(frozen=True)
@@ -73,6 +79,17 @@ def _source(store: Store, ref: str) -> Any:
 
 def _blame(store: Store, target: str | None = None, at: str | None = None) -> Any:
     return store.blame(target, at=at)
+
+
+def _undo(store: Store, target: str, file: str | None = None, dry_run: bool = False) -> Any:
+    """`undo` may take back anything, which here would be a way around the safeguards."""
+    planned = store.undo(target, file=file, dry_run=True)
+    protected = {entry.id for entry in store._open().snapshot().entries() if is_protected(entry)}
+    for change in planned.changes:
+        if protected.intersection(change.entries) or _USERS_FILES.intersection(change.paths):
+            message = "that would change a [rule] or [meta] entry, or a decision of your user's; nothing changed"
+            raise RefusedError("protected", message, "ask your user to run `memgit undo`")
+    return planned if dry_run else store.undo(target, file=file)
 
 
 def _flush(store: Store, topic: str | None = None, since: str | None = None, **options: Any) -> Any:
@@ -197,7 +214,7 @@ TOOLS = (
     Tool(
         "undo",
         "Take back one change or one run, and keep the later ones.",
-        Store.undo,
+        _undo,
         {"target": _text("The `commit` of a change or the `run` of a result.")},
         {"file": _text("Take back only what it did to this file.")},
         writes=True,
