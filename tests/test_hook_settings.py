@@ -1,6 +1,7 @@
 import json
 import re
 import shlex
+import sys
 
 import click
 import pytest
@@ -123,3 +124,37 @@ def test_the_skill_is_valid_and_teaches_only_commands_and_options_that_exist(box
     assert len(lines) > 10
     for name, *words in lines:
         cli.get_command(click.Context(cli), name).make_context(name, words)
+
+
+@pytest.mark.parametrize("prefix", ["MEMGIT_ACTOR=me ", "timeout 5 ", "cd /x; "])
+def test_a_command_that_the_user_wrapped_is_theirs(box, prefix):
+    theirs = {"hooks": {"Stop": [{"hooks": [{"type": "command", "command": f"{prefix}memgit hook run claude-code"}]}]}}
+    box.write({"settings.json": json.dumps(theirs)})
+    for verb in ("install", "uninstall"):
+        box.ok("hook", verb, "claude-code", "--settings", "settings.json")
+    assert json.loads(box.read("settings.json")) == theirs
+
+
+@pytest.mark.parametrize("host", ["claude-code", "hermes"])
+def test_installing_again_keeps_a_timeout_that_the_user_changed(hermes, host):
+    words = ("hook", "install", host, "--settings", "settings")
+    hermes.ok(*words)
+    tuned = re.sub(r'(timeout"?): 30', r"\1: 7", hermes.read("settings"))
+    hermes.write({"settings": tuned.replace(sys.executable, "/old/python")})
+    hermes.ok(*words)
+    assert hermes.read("settings") == tuned and ": 7" in tuned
+
+
+def test_a_setting_saved_while_memory_is_being_adopted_is_kept(box, home, monkeypatch):
+    claude = Sandbox(home / ".claude")
+    claude.write({"projects/-work/memory/MEMORY.md": "- One\n"})
+    monkeypatch.setattr(
+        "memgit.hooks.installation._adopt", lambda *_: claude.write({"settings.json": '{"model": "x"}'})
+    )
+    box.ok("hook", "install", "claude-code")
+    assert list(json.loads(claude.read("settings.json"))) == ["model", "hooks"]
+
+
+def test_install_says_when_claude_code_will_not_run_the_hooks(box):
+    box.write({"settings.json": '{"disableAllHooks": true}'})
+    assert "disableAllHooks" in box.ok("hook", "install", "claude-code", "--settings", "settings.json").err

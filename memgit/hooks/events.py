@@ -116,12 +116,6 @@ def turn_name(conversation: str) -> str:
     return re.sub(r"[^A-Za-z0-9_-]", "_", conversation)[:200] or "_"
 
 
-def is_hosts_own(event: Event, root: str, env: Mapping[str, str]) -> bool:
-    """Whether `root` is a folder that Claude Code made for its memory, and so may be adopted unasked."""
-    own = (homes.claude_memory_around(f"{root}/", env), homes.chosen_claude_memory(env))
-    return event.host == "claude-code" and root in own
-
-
 def _file_work(event: Event, env: Mapping[str, str]) -> Work:
     around = [store for file in event.files for store in initialised_above(file, set())]
     skilled = [store.root for store in around if any(skill_folder(file, store.root) for file in event.files)]

@@ -46,6 +46,11 @@ def claude_memory_around(file: str, env: Mapping[str, str]) -> str | None:
     return found[0] if found else None
 
 
+def is_claude_memory(root: str, env: Mapping[str, str]) -> bool:
+    """Whether `root` is a folder that Claude Code keeps its memory in, and so may be adopted unasked."""
+    return root in (claude_memory_around(f"{root}/", env), chosen_claude_memory(env))
+
+
 def hermes_home(env: Mapping[str, str]) -> str:
     """Return $HERMES_HOME, else the home of the active profile."""
     if named := env.get("HERMES_HOME"):

@@ -13,7 +13,7 @@ from memgit.hooks import homes
 from memgit.hooks.adoption import needs_adopting
 from memgit.hooks.entry import GIT_HOOKS
 from memgit.hooks.scripts import hooks_folder, install_script, uninstall_script
-from memgit.hooks.settings import SettingsFile, edit_claude, edit_hermes
+from memgit.hooks.settings import SettingsFile, are_claude_hooks_off, edit_claude, edit_hermes
 from memgit.layouts import CONFIG_PATH
 from memgit.model import Finding
 
@@ -85,24 +85,28 @@ def _set_up_claude(request: Request, done: Installation) -> None:
     home = Path(homes.claude_home(request.env))
     settings = SettingsFile(Path(request.settings) if request.settings else home / "settings.json")
     if request.removes:
-        _save(settings, edit_claude(settings, None), done)
+        _save(settings.file, edit_claude, None, done)
         return
     folders = [request.open_store(str(folder)) for folder in _claude_folders(home, request.env)]
     store = request.open_store(request.root)
     root = str(store.root)
-    is_own = root in (homes.claude_memory_around(f"{root}/", request.env), homes.chosen_claude_memory(request.env))
+    is_own = homes.is_claude_memory(root, request.env)
     if not is_own and (request.root or (store.root / CONFIG_PATH).is_file() or is_store(store.root, request.env)):
         if store._open().repo:
             done.stores.append(root)
         elif request.root:
             store._open().require_repo()
-    text = edit_claude(settings, done.stores)
+    # Settings that cannot be edited must refuse before anything is adopted.
+    edit_claude(settings, done.stores)
     for folder in folders:
         try:
             _adopt(folder, "claude-code", done)
         except RefusedError as error:
             done.remark(error.code, "warning", error.message, *error.hints[:1])
-    _save(settings, text, done)
+    _save(settings.file, edit_claude, done.stores, done)
+    if are_claude_hooks_off(settings):
+        message = f"{settings.file} sets disableAllHooks, so Claude Code will not run these hooks"
+        done.remark("hooks-disabled", "warning", message, "remove that setting")
 
 
 def _claude_folders(home: Path, env: Mapping[str, str]) -> Iterator[Path]:
@@ -116,12 +120,12 @@ def _claude_folders(home: Path, env: Mapping[str, str]) -> Iterator[Path]:
 def _set_up_hermes(request: Request, done: Installation) -> None:
     store = _hermes_store(request)
     settings = SettingsFile(Path(request.settings) if request.settings else store.root / "config.yaml")
-    text = edit_hermes(settings, None if request.removes else [str(store.root)])
-    if not request.removes:
-        is_known = detect_layout(store.root, request.env).host_config is not None
-        _adopt(store, None if is_known else "hermes", done)
-        done.stores.append(str(store.root))
-    _save(settings, text, done)
+    roots = None if request.removes else [str(store.root)]
+    if roots:
+        edit_hermes(settings, roots)
+        _adopt(store, None if _is_hermes_home(store.root, request.env) else "hermes", done)
+        done.stores.extend(roots)
+    _save(settings.file, edit_hermes, roots, done)
     if done.changed and not request.removes:
         message = "Hermes runs a new hook only with your consent"
         done.remark("consent", "note", message, "start it once at a terminal and agree, or with `--accept-hooks`")
@@ -154,8 +158,12 @@ def _adopt(store: Store, layout: str | None, done: Installation) -> None:
         done.adopted.append(str(store.root))
 
 
-def _save(settings: SettingsFile, text: str, done: Installation) -> None:
-    if text != settings.text:
+def _save(
+    file: Path, edit: Callable[[SettingsFile, list[str] | None], str], roots: list[str] | None, done: Installation
+) -> None:
+    """Read the file afresh: adopting takes time, and a running host saves its settings when it likes."""
+    settings = SettingsFile(file)
+    if (text := edit(settings, roots)) != settings.text:
         if not done.dry_run:
             settings.save(text)
         done.changed.append(str(settings.file))

@@ -9,7 +9,8 @@ from memgit.api.store import Store
 from memgit.errors import MemgitError, NotFoundError
 from memgit.git.repo import create_repo
 from memgit.hooks.adoption import needs_adopting
-from memgit.hooks.events import TURN_FOLDER, Event, Moment, Work, is_hosts_own, skill_folder, turn_name
+from memgit.hooks.events import TURN_FOLDER, Event, Moment, Work, skill_folder, turn_name
+from memgit.hooks.homes import is_claude_memory
 from memgit.hooks.remarks import describe_failure
 from memgit.model import Finding
 from memgit.secrets import find_secrets
@@ -39,7 +40,7 @@ def record(event: Event, work: Work, env: Mapping[str, str]) -> list[str]:
 
 
 def _commit(store: Store, event: Event, env: Mapping[str, str]) -> Iterable[Finding]:
-    is_new = is_hosts_own(event, str(store.root), env) and needs_adopting(store)
+    is_new = event.host == "claude-code" and is_claude_memory(str(store.root), env) and needs_adopting(store)
     if is_new and store._open().repo is None:
         create_repo(store.root, env)
     elif event.host == "hermes" and str(store.root) not in event.roots and needs_adopting(store):

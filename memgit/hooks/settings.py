@@ -15,24 +15,38 @@ from memgit.hooks.events import TOOL_EVENTS, TOOLS, TURN_EVENTS
 from memgit.transaction.system import replace_file
 
 _TIMEOUT_SECONDS = 30
-_OURS = re.compile(r"""(?:^|[\s/'"])memgit['"]? hook run (?:claude-code|hermes)(?P<rest>(?: --root \S.*)?)$""")
+_LAUNCHER = ["-P", "-m", "memgit"]
 
 
 def is_ours(command: object) -> bool:
-    """A command that the user has built on, with a pipe or a second command, is theirs."""
-    if not isinstance(command, str) or not _OURS.search(command):
-        return False
+    return _roots_of(command) is not None
+
+
+def _roots_of(command: object) -> list[str] | None:
+    """Return the stores that a command of ours names. One that the user has built on, in any way, is theirs."""
+    if not isinstance(command, str):
+        return None
     lexer = shlex.shlex(command, posix=True, punctuation_chars=True)
+    lexer.whitespace_split = True
     try:
-        return not any(set(word) <= set(lexer.punctuation_chars) for word in lexer)
+        program, *words = lexer
     except ValueError:
-        return False
+        return None
+    if words[:3] == _LAUNCHER:
+        del words[:3]
+    elif Path(program).name != "memgit":
+        return None
+    options = words[3:]
+    is_plain = words[:3] in (["hook", "run", host] for host in TOOLS) and options[::2] == ["--root"] * len(
+        options[1::2]
+    )
+    return options[1::2] if is_plain else None
 
 
 def hook_command(host: str, roots: Sequence[str]) -> str:
     """A host's PATH may lack memgit. -P keeps Python from importing files of the project that the agent is in."""
     named = [word for root in dict.fromkeys(roots) for word in ("--root", root)]
-    return shlex.join([sys.executable, "-P", "-m", "memgit", "hook", "run", host, *named])
+    return shlex.join([sys.executable, *_LAUNCHER, "hook", "run", host, *named])
 
 
 class SettingsFile:
@@ -58,7 +72,7 @@ def edit_claude(settings: SettingsFile, roots: Sequence[str] | None) -> str:
     if not isinstance(hooks, dict):
         raise settings.unusable(": `hooks` is not an object")
     commands = [hook["command"] for groups in hooks.values() for _, hook in _claude_hooks(groups)]
-    earlier = [root for old in commands for root in shlex.split(old.partition(" hook run ")[2])[2::2]]
+    earlier = [root for old in commands for root in _roots_of(old) or ()]
     command = hook_command("claude-code", [*earlier, *(roots or ())])
     wanted = {} if roots is None else _entries("claude-code", command)
     for event in dict.fromkeys([*hooks, *wanted]):
@@ -67,7 +81,10 @@ def edit_claude(settings: SettingsFile, roots: Sequence[str] | None) -> str:
         matcher = {"matcher": entry.pop("matcher")} if "matcher" in entry else {}
         ours = {**matcher, "hooks": [{"type": "command", **entry}]}
         found = list(_claude_hooks(groups))
-        if (entry and [group for group, _ in found] == [ours]) or not (entry or found):
+        if entry and len(found) == 1:
+            # The user may have tuned the rest, such as the timeout.
+            found[0][1]["command"] = command
+        if len(found) == bool(entry):
             continue
         if not isinstance(groups, list):
             raise settings.unusable(f": `hooks.{event}` is not a list")
@@ -89,6 +106,10 @@ def edit_claude(settings: SettingsFile, roots: Sequence[str] | None) -> str:
     return (text + ending).replace("\n", settings.encoding.newline)
 
 
+def are_claude_hooks_off(settings: SettingsFile) -> bool:
+    return _read_json(settings).get("disableAllHooks") is True
+
+
 def edit_hermes(settings: SettingsFile, roots: Sequence[str] | None) -> str:
     """Return the text with our hooks for `roots`, or without them for None. No other byte changes."""
     import yaml
@@ -101,6 +122,8 @@ def edit_hermes(settings: SettingsFile, roots: Sequence[str] | None) -> str:
     except (yaml.YAMLError, ValueError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
         raise settings.unusable(f"{f':{mark.line + 1}' if mark else ''} is not valid YAML") from None
+    for event in wanted.keys() & ours.keys():
+        wanted[event] = {**ours[event][0], "command": wanted[event]["command"]}
     expected = {event: [entry] for event, entry in wanted.items()}
     if ours == expected:
         return settings.text
@@ -111,10 +134,12 @@ def edit_hermes(settings: SettingsFile, roots: Sequence[str] | None) -> str:
         # Anchors and merge keys can make a splice mean more than it says.
         if _split_hermes(yaml.safe_load(text), settings) == (theirs, expected):
             return text
-    except (yaml.YAMLError, ValueError, RefusedError):
+    except (yaml.YAMLError, ValueError, TypeError, RefusedError):
         pass
     by_hand = (
-        f"add these under `hooks` yourself: {json.dumps(expected)}" if wanted else "remove memgit's hooks yourself"
+        f"add these under `hooks` yourself: {json.dumps(expected, default=str)}"
+        if wanted
+        else "remove memgit's hooks yourself"
     )
     raise settings.unusable(" is written in a way that memgit cannot edit without changing other settings", by_hand)
 
