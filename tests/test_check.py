@@ -373,3 +373,32 @@ def test_annotations_escape_what_they_quote_and_hide_secrets(box):
         for a in annotations
     )
     assert "100%25" in ran.out and "%0AFix: " in ran.out
+
+
+def test_fix_keeps_the_same_words_under_another_heading(store):
+    store.append(MEMORY, "\n## Shop\n- Deploys need a green build\n\n## Blog\n- Deploys need a green build\n")
+    text = store.read()
+    assert f"`memgit forget {MEMORY}:16`" in store.ok("check", "--fix").out
+    assert store.read() == text
+
+
+@pytest.mark.parametrize("left", ["", "### later\n- New\n"])
+def test_restoring_does_not_bring_back_a_secret(store, left):
+    store.commit({LOG: f"{LOG_TEXT}- Used {TOKEN} to deploy\n"})
+    store.write({LOG: left})
+    paste(store, store.run("check").out)
+    assert store.read(LOG).startswith(f"{LOG_TEXT}- Used [secret hidden] to deploy\n") and left in store.read(LOG)
+    assert found(store) == []
+
+
+def test_a_file_too_large_to_read_does_not_hide_the_other_findings(hermes, monkeypatch):
+    monkeypatch.setattr("memgit.files.MAX_FILE_BYTES", 1000)
+    hermes.write({"skills/draw/model.bin": bytes(2000), "memories/USER.md": f"Uses {TOKEN}"})
+    assert found(hermes) == ["error secret", "warning limit"]
+
+
+def test_the_hint_to_accept_works_from_another_folder(store, tmp_path):
+    store.write({LOG: None})
+    hint = Sandbox(tmp_path).run("-C", "store", "check").err
+    Sandbox(tmp_path).ok(*re.search(r"`memgit (.*)`", hint)[1].split())
+    assert store.ops() == ["capture", "accept"]

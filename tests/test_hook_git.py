@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from memgit.hooks import entry, staged, triage
+from memgit.hooks import entry, scripts, staged, triage
 from memgit.layouts import CONFIG_PATH, LAYOUTS
 from memgit.process import INSIDE_VARIABLE
 from tests.support import AEON_MEMORY, MEMGIT, MEMORY, TOKEN, Sandbox
@@ -43,10 +43,23 @@ def hooked(aeon):
 
 
 @pytest.fixture
-def tagged(hooked):
-    """Only the message hook, which halves the time of a commit."""
-    (hooked.root / ".git/hooks/pre-commit").unlink()
-    return hooked
+def tagged(aeon):
+    return with_message_hook(aeon)
+
+
+def with_message_hook(box):
+    """Without the check, a commit takes half the time."""
+    box.ok("hook", "install")
+    (box.root / ".git/hooks/pre-commit").unlink()
+    return box
+
+
+def commit_tagged(box, message):
+    """Make a commit with trailers, by running the message hook in this process."""
+    box.write({".git/message": message})
+    box.git("add", "-A")
+    box.ok("hook", "run", "commit-msg", ".git/message")
+    box.git("commit", "-q", "--no-verify", "-F", ".git/message")
 
 
 @pytest.mark.parametrize("how", [["-a"], [MEMORY]])
@@ -62,12 +75,52 @@ def test_only_what_is_staged_is_checked_and_described(hooked):
     hooked.append(MEMORY, PORT)
     hooked.git("add", MEMORY)
     hooked.append(MEMORY, f"- {TOKEN} [source: pr:1]\n")
-    hooked.git("commit", "-qsm", "Remember the port")
+    done = commit(hooked, "-sm", "Remember the port")
+    assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
     assert hooked.trailers("Memory-Op") == ["capture"]
     assert hooked.trailers("Memory-Entry") == [id_of(hooked, "8443")]
     assert hooked.trailers("Memory-Source") == ["pr:412"]
     assert hooked.trailers("Signed-off-by") == ["Test <test@example.invalid>"]
     assert TOKEN in hooked.read()
+
+
+@pytest.mark.parametrize(
+    ("store", "path"),
+    [("hermes", ".env"), ("hermes", "config.yaml"), ("hermes", "skills/deploy/.env"), ("aeon", "memory/.env")],
+)
+def test_a_key_file_is_stopped_on_its_own_and_found_in_a_range(request, store, path):
+    box = request.getfixturevalue(store)
+    box.write({path: f"key: {TOKEN}\n"})
+    box.git("add", "-f", path)
+    assert f"{path}:1: error" in box.run("hook", "run", "pre-commit").out
+    box.git("commit", "-qm", "keys")
+    assert f"{path}:1: error" in box.run("check", "--range", "HEAD^..").out
+
+
+def test_a_commit_that_cannot_be_checked_is_stopped_with_the_way_out(aeon):
+    aeon.write({CONFIG_PATH: "[check", MEMORY: AEON_MEMORY + PORT})
+    aeon.git("add", "-A")
+    error = aeon.refused("hook", "run", "pre-commit")
+    assert "not valid TOML" in error and "--no-verify" in error
+
+
+def test_the_hooks_let_commits_through_once_memgit_is_uninstalled(aeon, monkeypatch, tmp_path):
+    tools = Sandbox(tmp_path / "bin")
+    script(tools, "python", "#!/bin/sh\necho No module named memgit >&2\nexit 1\n")
+    (tools.root / "git").symlink_to(shutil.which("git"))
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "executable", str(tools.root / "python"))
+        patch.setattr(scripts, "__file__", str(PROJECT / "memgit/hooks/gone.py"))
+        aeon.ok("hook", "install")
+    done = commit(aeon, "--allow-empty", "-m", "x", PATH=str(tools.root))
+    assert done.returncode == 0 and "memgit was not found" in done.stderr
+
+
+def test_an_earlier_program_still_runs_after_pre_commit_renames_our_script(aeon):
+    script(aeon, ".git/hooks/pre-commit", f"#!{sys.executable}\nraise SystemExit('veto')\n")
+    aeon.ok("hook", "install")
+    legacy = (aeon.root / ".git/hooks/pre-commit").rename(aeon.root / ".git/hooks/pre-commit.legacy")
+    assert subprocess.run([legacy], cwd=aeon.root, capture_output=True).stderr == b"veto\n"
 
 
 def test_deleting_all_of_a_store_that_was_never_initialised_is_stopped(aeon):
@@ -90,7 +143,7 @@ def test_a_commit_without_memory_loads_neither_click_nor_the_core(hooked):
 @pytest.mark.parametrize("how", [["--no-edit"], ["-m", "Reworded"]])
 def test_an_amend_describes_the_whole_commit_and_keeps_what_no_diff_shows(tagged, how):
     tagged.append(MEMORY, PORT + "- Backups run at night\n")
-    tagged.git("commit", "-qam", "Remember\n\nMemory-Source: conversation:a1")
+    commit_tagged(tagged, "Remember\n\nMemory-Source: conversation:a1")
     run = tagged.trailers("Memory-Run")
     tagged.write({MEMORY: AEON_MEMORY + "- Backups run at night\n" + RELAY})
     tagged.git("commit", "-qa", "--amend", *how)
@@ -111,7 +164,7 @@ def test_rewording_a_commit_of_memgits_keeps_its_trailers_and_emptying_it_drops_
 
 def test_an_amend_adds_what_an_unhooked_commit_left_out(tagged):
     tagged.append(MEMORY, PORT)
-    tagged.git("commit", "-qam", "Remember")
+    commit_tagged(tagged, "Remember")
     tagged.append(MEMORY, RELAY)
     tagged.git("commit", "-qa", "--amend", "--no-edit", "--no-verify")
     tagged.git("commit", "-q", "--amend", "--no-edit")
@@ -119,17 +172,19 @@ def test_an_amend_adds_what_an_unhooked_commit_left_out(tagged):
 
 
 def test_the_next_commit_in_the_same_second_is_no_amend(tagged):
-    for line in (PORT, RELAY):
-        tagged.append(MEMORY, line)
-        tagged.git("commit", "-qam", "--amend")
+    tagged.append(MEMORY, PORT)
+    commit_tagged(tagged, "--amend")
+    tagged.append(MEMORY, RELAY)
+    tagged.git("commit", "-qam", "--amend")
     assert tagged.trailers("Memory-Source") == ["pr:500"]
 
 
 def test_a_first_commit_can_be_amended_in_a_store_below_the_top(box):
     box.git("init", "-q")
     box.write({f"agents/é/{CONFIG_PATH}": 'layout = "plain"\n', "agents/é/MEMORY.md": PORT})
-    box.ok("hook", "install")
-    box.commit()
+    box.git("add", "-A")
+    box.ok("hook", "run", "pre-commit")
+    commit_tagged(with_message_hook(box), "First")
     box.append("agents/é/MEMORY.md", RELAY)
     box.git("commit", "-qa", "--amend", "--no-edit")
     assert box.trailers("Memory-Source") == ["pr:412", "pr:500"]
@@ -157,9 +212,11 @@ def test_an_empty_message_or_an_untouched_template_still_aborts(tagged):
 
 def test_a_merge_gets_no_trailers_and_merges_by_entry(tagged):
     tagged.git("switch", "-qc", "side")
-    tagged.commit({MEMORY: AEON_MEMORY + PORT})
+    tagged.append(MEMORY, PORT)
+    commit_tagged(tagged, "Port")
     tagged.git("switch", "-q", "main")
-    tagged.commit({MEMORY: AEON_MEMORY + RELAY})
+    tagged.append(MEMORY, RELAY)
+    commit_tagged(tagged, "Relay")
     tagged.git("merge", "-q", "-m", "Merge", "side")
     assert tagged.git("log", "-1", "--format=%B") == "Merge"
     assert PORT in tagged.read() and RELAY in tagged.read()
@@ -249,12 +306,13 @@ def test_the_shipped_scripts_work_when_copied_by_hand(aeon):
 def test_the_real_pre_commit_runs_the_manifest(aeon, tmp_path):
     """With MEMGIT_TEST_INSTALL=1, pre-commit builds memgit's environment itself, which needs a package index."""
     shipped = Sandbox(tmp_path / "memgit")
-    for folder in ("memgit", "hooks"):
+    installs = os.environ.get("MEMGIT_TEST_INSTALL")
+    for folder in ("memgit", "hooks") if installs else ():
         shutil.copytree(PROJECT / folder, shipped.root / folder, ignore=shutil.ignore_patterns("__pycache__"))
     names = (".pre-commit-hooks.yaml", "pyproject.toml", "README.md", "LICENSE")
     shipped.git("init", "-q")
     revision = shipped.commit({name: (PROJECT / name).read_bytes() for name in names})
-    language = {} if os.environ.get("MEMGIT_TEST_INSTALL") else {"language": "system"}
+    language = {} if installs else {"language": "system"}
     hooks = [{"id": name, **language} for name in ("memgit-check", "memgit-trailers")]
     config = {
         "default_install_hook_types": ["pre-commit", "commit-msg"],
@@ -268,7 +326,7 @@ def test_the_real_pre_commit_runs_the_manifest(aeon, tmp_path):
     assert refused.returncode == 1 and "memory/logs/2026-01-05.md" in refused.stderr
     aeon.git("reset", "-q", "--hard")
     aeon.append(MEMORY, PORT)
-    aeon.git("commit", "-qam", "Remember")
+    commit_tagged(aeon, "Remember")
     aeon.append(MEMORY, RELAY)
     aeon.git("commit", "-qa", "--amend", "-m", "Remember both")
     assert aeon.trailers("Memory-Source") == ["pr:412", "pr:500"]

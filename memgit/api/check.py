@@ -76,7 +76,7 @@ def check(
 
 def describe(workspace: Workspace, live: Snapshot, breaches: Sequence[Breach], scope: Scope) -> list[Finding]:
     """Return findings, errors first, that name their commit and whose commands work from where the caller is."""
-    elsewhere = _root_option(workspace)
+    elsewhere = root_option(workspace)
     found = []
     for breach, fix in _with_fixes(workspace, live, breaches, scope):
         finding = breach.finding
@@ -197,7 +197,7 @@ def _restoring(workspace: Workspace, live: Snapshot, breach: Breach, paths: Sequ
         command += f" --range {review.base}..{breach.commit.id[:12]}"
     plain = remedies.restore_from(review.base, paths, staged=scope.staged)
     versions = (live, review.after) if scope.staged else (live,)
-    if not any(remedies.has_new_text(review.before, version, paths) for version in versions):
+    if not any(remedies.needs_merging(review.before, version, paths) for version in versions):
         return (
             plain if len(paths) <= _MAX_NAMED or repo.unfinished_operation() else remedies.restore_by_merging(command)
         )
@@ -209,8 +209,8 @@ def _restoring(workspace: Workspace, live: Snapshot, breach: Breach, paths: Sequ
     return remedies.restore_by_merging(f"git add -- {shlex.join(paths)} && {command}" if scope.staged else command)
 
 
-def _root_option(workspace: Workspace) -> str:
-    """Git runs a hook at the top of the repository, wherever its user stands."""
+def root_option(workspace: Workspace) -> str:
+    """Return the `-C` that a command needs. Git runs a hook at the top of the repository, wherever its user stands."""
     here, root = Path.cwd(), workspace.root
     is_moved = bool(workspace.env.get("GIT_PREFIX"))
     if here == root and not is_moved:

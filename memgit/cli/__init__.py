@@ -21,8 +21,13 @@ def main() -> None:
 
 
 def check_staged(root: str, env: dict[str, str]) -> int:
-    """Run `memgit check --staged`, for the pre-commit hook."""
-    from memgit.cli.app import invoke
+    """Do what `memgit check --staged` does, for the pre-commit hook, but say nothing if all is well."""
+    from memgit.cli.check import report_findings
     from memgit.cli.options import Session
 
-    return invoke(["--root", root, "check", "--staged"], Session(env))
+    session = Session(env)
+    session.root = root
+    result = session.store.check(staged=True)
+    if result.findings:
+        report_findings(session, result.findings)
+    return int(not result.ok)

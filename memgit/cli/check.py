@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from collections import Counter
 from dataclasses import replace
 from itertools import zip_longest
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
     from memgit.model import Finding
 
 _MAX_ALIKE = 5
-_DELIBERATE = ("log-deleted", "log-rewritten", "mass-loss", "protected-removed", "read-only")
 
 
 @command("check", "memgit check\nmemgit check --range origin/main..HEAD --format github", writes=True)
@@ -42,17 +42,31 @@ def check(
     for change in result.changes:
         session.change(change)
     session.remarks(replace(result, findings=()))
-    (_annotate if style == "github" else print_findings)(session, result.findings)
-    errors = [finding for finding in result.findings if finding.level == "error"]
-    counts = {"error": len(errors), "warning": len(result.findings) - len(errors)}
-    session.say(", ".join(counted(count, level) for level, count in counts.items() if count) or "no findings")
-    if any(finding.code in _DELIBERATE for finding in errors) and not accept:
-        scope = f" --range {span}" if span else ""
-        session.remark(f"if the loss was meant, `memgit check{scope} --accept` records that", "hint")
+    report_findings(session, result.findings, style, span, offers_accept=not accept)
     return int(not result.ok)
 
 
-def print_findings(session: Session, findings: Sequence[Finding]) -> None:
+def report_findings(
+    session: Session,
+    findings: Sequence[Finding],
+    style: str = "text",
+    span: str | None = None,
+    *,
+    offers_accept: bool = True,
+) -> None:
+    from memgit.api.check import root_option
+    from memgit.gate.losses import LOSS_CODES
+
+    (_annotate if style == "github" else _print_findings)(session, findings)
+    errors = [finding for finding in findings if finding.level == "error"]
+    counts = {"error": len(errors), "warning": len(findings) - len(errors)}
+    session.say(", ".join(counted(count, level) for level, count in counts.items() if count) or "no findings")
+    if offers_accept and any(finding.code in LOSS_CODES for finding in errors):
+        words = f"{root_option(session.store._open())}check{f' --range {shlex.quote(span)}' if span else ''}"
+        session.remark(f"if the loss was meant, `memgit {words} --accept` records that", "hint")
+
+
+def _print_findings(session: Session, findings: Sequence[Finding]) -> None:
     """Print every error and the first few warnings of each kind in a file. A shared fix comes once, last."""
     shown: Counter[tuple[str, str | None]] = Counter()
     for finding, following in zip_longest(findings, findings[1:]):

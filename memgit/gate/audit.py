@@ -7,6 +7,7 @@ from functools import cache
 
 from memgit.budgets import measure_budgets
 from memgit.diff import DIFFED_ROLES
+from memgit.errors import RefusedError
 from memgit.formats.refs import parse_ref
 from memgit.gate import clutter, content, damage
 from memgit.gate.dead_ends import Pointer, Tree, find_unanswered
@@ -52,7 +53,9 @@ def find_new_pointers(review: Review, paths: Sequence[str], before: Tree, after:
 
 def find_all_faults(snapshot: Snapshot, resolves: Resolves) -> Iterator[Finding]:
     """Yield every fault that needs no earlier version to see, except dead pointers."""
-    paths = snapshot.paths(*Role)
+    skipped = find_unreadable(snapshot, snapshot.paths(*Role))
+    yield from skipped.values()
+    paths = [path for path in snapshot.paths(*Role) if path not in skipped]
     for leak in find_leaks({path: snapshot.read(path) for path in paths}, tuple, snapshot.allowed_secrets()):
         yield replace(leak, fix=committed_secret_fix(leak))
     yield from find_excesses(snapshot)
@@ -60,6 +63,18 @@ def find_all_faults(snapshot: Snapshot, resolves: Resolves) -> Iterator[Finding]
     yield from (fault.finding for fault in damage.find_conflicts(snapshot, paths))
     yield from (fault.finding for fault in damage.find_retracted_claims(snapshot, snapshot.entries()))
     yield from (fault.finding for fault in _clutter(snapshot, paths))
+
+
+def find_unreadable(snapshot: Snapshot, paths: Sequence[str]) -> dict[str, Finding]:
+    """A skill may carry a file too large to read, which must not keep the rest from being checked."""
+    found = {}
+    for path in paths:
+        try:
+            snapshot.read(path)
+        except RefusedError as error:
+            message = f"not checked, since {error.message.removesuffix('; nothing changed')}"
+            found[path] = Finding(error.code, "warning", path, None, message, *error.hints[:1])
+    return found
 
 
 def find_excesses(snapshot: Snapshot) -> Iterator[Finding]:

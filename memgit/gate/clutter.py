@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+import shlex
 from collections.abc import Hashable, Iterable, Iterator
 from urllib.parse import unquote
 
@@ -33,6 +34,8 @@ def find_duplicates(snapshot: Snapshot, paths: Iterable[str]) -> Iterator[Fault]
         for original, entry in repeated_entries(document, across_sections=is_hot):
             message = f"{quoted(entry.text)} is on line {original.line} too"
             fix = "`memgit check --fix` keeps the first, with the sources of both"
+            if original.section.casefold() != entry.section.casefold():
+                fix = f"if it means the same under both headings, `memgit forget {shlex.quote(f'{path}:{entry.line}')}`"
             yield Fault(entry.id, Finding("duplicate-entry", "warning", path, entry.line, message, fix))
 
 

@@ -92,6 +92,8 @@ class Inspector:
         if len(baseline.layouts) > 1:
             status = read_status(self._repo, [glob for layout in baseline.layouts for glob in layout.globs])
         searched = [path for path in status.dirty if any(layout.rule_for(path) for layout in baseline.layouts)]
+        skipped = audit.find_unreadable(live, searched)
+        searched = [path for path in searched if path not in skipped]
         before = live.with_files({path: head.read(path) for path in searched})
         review = Review(before, live, [p for p in searched if live.role(p)], resolves, (status.head or "HEAD")[:12])
         tree = _disk_tree(self._repo.top, self._repo.prefix)

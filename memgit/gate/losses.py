@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from memgit.diff import DIFFED_ROLES, Action
 from memgit.formats.entries import is_protected
 from memgit.gate.growth import lost_lines
-from memgit.gate.remedies import has_new_text, restore_by_merging, restore_from
+from memgit.gate.remedies import needs_merging, restore_by_merging, restore_from
 from memgit.gate.review import Review
 from memgit.layouts import Role
 from memgit.model import Entry, Finding, counted
@@ -134,5 +134,5 @@ def _first_few(names: list[str]) -> str:
 
 
 def _restore(review: Review, paths: Sequence[str]) -> str:
-    is_mixed = has_new_text(review.before, review.after, paths)
+    is_mixed = needs_merging(review.before, review.after, paths)
     return restore_by_merging() if is_mixed else restore_from(review.base, paths)

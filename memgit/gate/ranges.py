@@ -12,7 +12,7 @@ from memgit.gate.standing import Breach
 from memgit.gate.versions import Versions
 from memgit.git.changes import diff_commits, merge_base
 from memgit.git.commits import Commit, FileChange, list_changes
-from memgit.layouts import Layout, glob_pattern
+from memgit.layouts import Layout, glob_pattern, is_denied
 from memgit.model import Finding
 
 # What a job of this kind is there to do. Any other may remove only the entries that it names.
@@ -62,7 +62,17 @@ def find_new_secrets(sides: Sequence[Review], paths: Collection[str], allowed: C
 
 def is_searched(path: str, layouts: Collection[Layout]) -> bool:
     """A key file among the memory files is no memory, but plain git can commit it."""
-    return any(glob_pattern(glob).fullmatch(path) for layout in layouts for glob in layout.globs)
+    return any(
+        any(glob_pattern(glob).fullmatch(path) for glob in layout.globs)
+        or path == layout.host_config
+        or (is_denied(path) and any(glob_pattern(glob).fullmatch(path) for glob in _key_places(layout)))
+        for layout in layouts
+    )
+
+
+def _key_places(layout: Layout) -> list[str]:
+    """All of a host's home, but of a project only its memory folder."""
+    return ["**"] if layout.host_config else [f"{layout.folder}**"] if layout.folder else []
 
 
 def review_of(
@@ -82,7 +92,7 @@ def judge_commits(
 ) -> Iterator[Breach]:
     """Yield the secrets that each commit brought, and the losses that its trailers do not declare."""
     repo = versions.repo
-    pathspecs = repo.globbed(glob for layout in layouts for glob in layout.globs)
+    pathspecs = repo.globbed(glob for layout in layouts for glob in (*layout.globs, *_key_places(layout)))
     widest = max((len(commit.parents) for commit in commits), default=0)
     changes = [
         list_changes(repo, [c for c in commits if not n or len(c.parents) > n], pathspecs, parent=n)

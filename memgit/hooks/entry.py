@@ -37,8 +37,13 @@ def run_hook(words: Sequence[str], env: Mapping[str, str], check: Check) -> int:
 
         sys.stderr.write(f"memgit: the {name} hook failed: {describe_failure(error)}\n")
         # A commit that could not be checked may hold a secret.
-        return int(name == "pre-commit")
+        return _stop_commit() if name == "pre-commit" else 0
     return 0
+
+
+def _stop_commit() -> int:
+    sys.stderr.write("memgit stopped this commit; `git commit --no-verify` makes it unchecked\n")
+    return 1
 
 
 def _parse(words: Sequence[str]) -> tuple[list[str], list[str]]:
@@ -76,9 +81,7 @@ def _check_commit(roots: Sequence[str], env: Mapping[str, str], check: Check) ->
     from memgit.hooks.message import open_stores
 
     statuses = [check(str(store.root), dict(env)) for store in open_stores(candidates, changes, env, bool(roots))]
-    if any(statuses):
-        sys.stderr.write("memgit stopped this commit; `git commit --no-verify` makes it unchecked\n")
-    return int(any(statuses))
+    return _stop_commit() if any(statuses) else 0
 
 
 def _describe_commit(file: str, roots: Sequence[str], env: Mapping[str, str]) -> None:

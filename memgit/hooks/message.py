@@ -9,6 +9,7 @@ from memgit.api.workspace import Workspace
 from memgit.detect import is_store
 from memgit.formats import trailers
 from memgit.formats.text import split_lines
+from memgit.gate.ranges import is_searched
 from memgit.git.repo import Repo
 from memgit.hooks.staged import Commit
 from memgit.hooks.triage import CONFIG, Candidate
@@ -24,7 +25,7 @@ _TRAILER_LINE = re.compile(r"[A-Za-z][A-Za-z0-9-]*:(?!//)|\(cherry picked from c
 def open_stores(
     candidates: Iterable[Candidate], files: Collection[str], env: Mapping[str, str], is_named: bool
 ) -> list[Workspace]:
-    """Return the candidates that are stores, and that have one of `files` in their layout."""
+    """Return the candidates that are stores, and that have one of `files` as memory or as a key file."""
     found = []
     for candidate in candidates:
         paths = [path for path in map(candidate.relative, files) if path]
@@ -33,7 +34,7 @@ def open_stores(
         root = Path(candidate.root)
         if root.is_dir() and (is_named or candidate.is_initialised or was_store or is_store(root, env)):
             workspace = Workspace(root, env, actor=env.get("MEMGIT_ACTOR") or None)
-            if workspace.repo and ("memory/MEMORY.md" in paths or _memory_paths(workspace.snapshot(), paths)):
+            if workspace.repo and ("memory/MEMORY.md" in paths or _is_concerned(workspace.snapshot(), paths)):
                 found.append(workspace)
     return found
 
@@ -60,6 +61,11 @@ def add_trailers(file: str, stores: Sequence[Workspace], commit: Commit, replace
         wanted = _joined(present, wanted)
     if set(wanted) != set(present):
         Path(file).write_bytes(message.with_ours(wanted).encode("utf-8", "surrogateescape"))
+
+
+def _is_concerned(snapshot: Snapshot, paths: Sequence[str]) -> bool:
+    others = (path for path in paths if not snapshot.rule(path))
+    return bool(_memory_paths(snapshot, paths)) or any(is_searched(path, [snapshot.layout]) for path in others)
 
 
 def _memory_paths(snapshot: Snapshot, paths: Iterable[str]) -> list[str]:

@@ -21,7 +21,7 @@ _BLOCK = re.compile(rb"(?ms)^# memgit: begin\b.*?^# memgit: end\r?\n")
 _SHELL = re.compile(rb"#![ \t]*\S*/(?:env[ \t]+(?:-S[ \t]+)?)?(?:ba|da|k|z|a)?sh(?:[ \t][^\r\n]*)?\n")
 _SHEBANG = b"#!/bin/sh\n"
 _CHAIN = f"""\
-earlier="$(cd "$(dirname "$0")" && pwd -P){_ASIDE_SUFFIX}/$(basename "$0")"
+earlier="$(cd "$(dirname "$0")" && pwd -P){_ASIDE_SUFFIX}/$(basename "$0" .legacy)"
 [ ! -x "$earlier" ] || exec "$earlier" "$@"
 """.encode()
 
@@ -44,7 +44,10 @@ def hooks_folder(repo: Repo) -> Path:
 def install_script(file: Path, dry_run: bool) -> bool:
     """Return whether anything changed."""
     template = shipped(file.name).read_bytes().replace(b"\r\n", b"\n")
-    block = _BLOCK.findall(template)[0].replace(b"=''", b"=" + os.fsencode(shlex.quote(sys.executable)), 1)
+    block = _BLOCK.findall(template)[0]
+    # `pip uninstall` leaves the Python, which would then fail every commit.
+    for name, path in ((b"memgit_python=", sys.executable), (b"memgit_module=", __file__)):
+        block = block.replace(name + b"''", name + os.fsencode(shlex.quote(path)), 1)
     # `pre-commit install` moves the script that it finds, and goes on calling it.
     file = next((script for script in _places(file) if _BLOCK.search(_content(script))), file)
     old, mode = _content(file), 0o755

@@ -45,7 +45,7 @@ def find_candidates(top: str, files: Iterable[str], named: Sequence[str]) -> lis
         roots = [top, *(store.root for file in files for store in initialised_above(file, seen))]
         # A commit may delete a store whole.
         roots += [file.removesuffix(f"/{CONFIG}") for file in files if file.endswith(f"/{CONFIG}")]
-    return [store for store in map(Candidate, dict.fromkeys(roots)) if any(map(store.may_hold, files))]
+    return [store for store in map(Candidate, dict.fromkeys(roots)) if any(map(store.may_guard, files))]
 
 
 def is_amending() -> bool:

@@ -52,6 +52,13 @@ class Candidate:
         top, slash, _ = (self.relative(file) or "").lower().partition("/")
         return top in self._names or (self._is_library if slash else top.endswith(".md") and "*.md" in self._names)
 
+    def may_guard(self, file: str) -> bool:
+        """Whether a commit of `file` needs checking. A Hermes home has keys beside its memory."""
+        if self.may_hold(file):
+            return True
+        is_home = self.layout in ("hermes", "recall") or (self.has("memories") and self.has("config.yaml"))
+        return is_home and self.relative(file) is not None
+
     def may_have_edits(self, env: Mapping[str, str]) -> bool:
         """Whether there could be something to commit. Usage counts wait for the next commit."""
         if not os.path.isdir(self.root):

@@ -13,7 +13,7 @@ from memgit.formats.blocks import Block
 from memgit.formats.document import Document, parse_document
 from memgit.formats.entries import format_entry, marker_of, read_stamp
 from memgit.formats.placement import add_entry, add_raws
-from memgit.formats.text import append_text, plain_text
+from memgit.formats.text import append_text, decode, plain_text
 from memgit.gate import losses
 from memgit.gate.clutter import TIDY_ROLES, orphan_topics, repeated_entries, repeated_headings
 from memgit.gate.damage import marker_lines
@@ -25,6 +25,7 @@ from memgit.jobs.topics import register_topics
 from memgit.layouts import Role
 from memgit.model import Entry, Finding, Kind, counted
 from memgit.plan import Plan, Writes, saved, saved_state
+from memgit.secrets import HIDDEN, find_secrets, hide_secrets
 
 
 def plan_fixes(plan: Plan, off: Collection[str]) -> None:
@@ -49,7 +50,7 @@ def plan_restore(plan: Plan, breaches: Iterable[Breach]) -> None:
                 plan.report("not-fixed", "this file is held back, so it was not restored", path=path)
                 continue
             review = replace(breach.review, after=plan.snapshot)
-            writes = _restored(review, breach.finding, path)
+            writes = _without_secrets(plan, _restored(review, breach.finding, path))
             had = {entry.id for entry in plan.snapshot.document(path).entries}
             now = (
                 plan.snapshot.with_files(writes).document(path).entries if review.after.role(path) in TIDY_ROLES else ()
@@ -130,10 +131,13 @@ def _trimmed(blocks: Iterable[Block]) -> list[Block]:
 
 
 def _drop_repeats(plan: Plan, path: str) -> None:
-    """Of two `§` entries that differ only in date, the earlier date stays."""
+    """Of two `§` entries that differ only in date, the earlier date stays.
+
+    The same words under another heading may be about something else, so they stay too.
+    """
     document = plan.snapshot.document(path)
     copies: dict[Entry, list[Entry]] = {}
-    for first, entry in repeated_entries(document, across_sections=plan.snapshot.role(path) is Role.HOT):
+    for first, entry in repeated_entries(document, across_sections=False):
         copies.setdefault(first, [first]).append(entry)
     edits: dict[Entry, str | None] = {}
     for first, group in copies.items():
@@ -183,6 +187,19 @@ def _restored(review: Review, finding: Finding, path: str) -> Writes:
     for (section, kind, header), run in groupby(entries, lambda e: (e.section, e.kind, headers.get(e.line))):
         document = add_raws(document, [entry.raw for entry in run], kind, section=section, header=header)
     return saved(document)
+
+
+def _without_secrets(plan: Plan, writes: Writes) -> Writes:
+    """The change that lost the text may have been made to take a secret out of it."""
+    cleaned = dict(writes)
+    for path, data in writes.items():
+        text, encoding = decode(data or b"")
+        standing = (secret.fingerprint for secret in find_secrets(plan.snapshot.text(path)))
+        if (hidden := hide_secrets(text, {*plan.snapshot.allowed_secrets(), *standing})) != text:
+            cleaned[path] = encoding.encode(hidden, path)
+            message = f"the restored text has {HIDDEN} in place of what looks like a secret"
+            plan.report("not-fixed", message, path=path, fix="revoke it, since history still has it")
+    return cleaned
 
 
 def _with_later_text(old: bytes | None, new: str, path: str) -> bytes:
