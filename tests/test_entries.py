@@ -173,3 +173,24 @@ def test_the_python_api_mirrors_the_commands(aeon):
     with pytest.raises(memgit.NotFoundError):
         store.forget("no such thing")
     assert all(hasattr(memgit, name) for name in memgit.__all__)
+
+
+@pytest.mark.parametrize(
+    ("before", "args", "after"),
+    [
+        ("Tea at four\nCoffee at nine\n", ("edit", "Coffee", "Cocoa at ten"), "Tea at four\nCocoa at ten\n"),
+        ("Tea at four\nCoffee at nine\n", ("edit", "Tea", "Milk at two"), "Milk at two\nCoffee at nine\n"),
+        ("- Run:\n  ```\n  make a\n  ```\n", ("edit", "make a", "make b"), "- Run:\n  ```\n  make b\n  ```\n"),
+        ("- One fact that\n  wraps here\n- Other\n", ("forget", "wraps"), "- Other\n"),
+    ],
+)
+def test_a_piece_of_text_changes_no_more_than_its_own_statement(aeon, before, args, after):
+    aeon.commit({MEMORY: before})
+    aeon.ok(*args)
+    assert aeon.read() == after
+
+
+def test_forgetting_one_line_of_a_block_keeps_the_others(hermes):
+    hermes.write({HOT: "Name: Ana\nTimezone: CET\nEditor: vim"})
+    hermes.ok("forget", "Timezone")
+    assert hermes.read(HOT) == "Name: Ana\nEditor: vim"

@@ -105,3 +105,20 @@ def test_a_writer_without_a_repository_says_to_run_init(box):
 def test_bad_settings_are_refused_by_name(aeon, config, cause):
     aeon.write({".memgit/config.toml": config})
     assert cause in aeon.refused("add", "A fact")
+
+
+def test_a_hermes_home_shared_with_other_work_hides_only_its_keys(box):
+    box.git("init", "-q")
+    box.commit({"src/app.py": ""})
+    box.write({**dict.fromkeys([*KEYS, "skills/mail/Server.PEM"], "a: b"), "memories/MEMORY.md": "A fact"})
+    box.ok("init")
+    box.write({"src/new.py": ""})
+    assert box.git("status", "--porcelain") == "?? src/new.py"
+
+
+def test_a_new_file_that_git_ignores_is_refused_unless_a_setting_allows_it(aeon):
+    aeon.commit({".gitignore": "logs/\n"})
+    assert "git ignores" in aeon.refused("note", "deploy", "done")
+    aeon.write({".memgit/config.toml": "[gate]\ncommit_ignored = true\n"})
+    aeon.ok("note", "deploy", "done")
+    assert aeon.git("ls-files", "memory/logs") == "memory/logs/2026-01-20.md"

@@ -115,3 +115,16 @@ def test_a_secret_already_in_history_blocks_nothing(aeon):
 def test_a_reason_cannot_carry_a_secret_into_the_message(aeon):
     aeon.ok("forget", "mail relay", "--reason", f"it leaked {TOKEN}")
     assert TOKEN not in aeon.git("log", "-1", "--format=%B")
+
+
+def test_a_secret_in_a_file_name_is_held_back(aeon):
+    aeon.write({f"memory/topics/{TOKEN}.md": "- Hello\n"})
+    ran = aeon.run("commit")
+    assert (ran.status, aeon.ops(), TOKEN in ran.err) == (1, [], False)
+
+
+def test_a_loss_that_came_with_a_secret_is_recorded_when_the_secret_goes(aeon):
+    aeon.commit({MEMORY: "".join(f"- fact {n}\n" for n in range(13))})
+    aeon.write({MEMORY: f"- CI uses {TOKEN}\n- Something new\n"})
+    aeon.ok("forget", "CI uses")
+    assert "mass-loss" in [finding["code"] for finding in aeon.json("status")["findings"]]

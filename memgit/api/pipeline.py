@@ -103,48 +103,39 @@ class _Run(Generic[T]):
         edits = edits.without_source(start, plan.snapshot.overlay)
         findings = [*self.notes, *plan.findings, *self._review(plan, edits, status)]
         findings += [finding for path, finding in edits.held.items() if path not in plan.snapshot.overlay]
-        steps, captured = [self._with_held_edits(step, start, edits) for step in plan.steps], None
-        if self._only_rides(start, edits):
-            steps[:1] = [replace(step, writes={**edits.writes, **step.writes}) for step in steps[:1]]
-        elif transaction or self.capture.is_the_job:
-            options = (self.capture.sources, self.capture.subject)
-            captured, violations = plan_capture(workspace, start, edits, status.head, *options)
-            findings += [
-                replace(violation, level="warning") for violation in violations if not _is_moot(violation, plan)
-            ]
-        if self.capture.is_the_job and captured:
-            steps, captured = [captured, *steps], None
+        captured, steps, violations = self._arrange(plan, edits, status, is_real=transaction is not None)
+        findings += [replace(found, level="warning") for found in violations if not _is_moot(found, plan)]
 
         allowed = plan.snapshot.allowed_secrets()
-        runs = [(captured, self._capture_id)] if captured else []
-        runs += [(step, self._id) for step in steps]
+        runs = [*((step, self._capture_id) for step in captured), *((step, self._id) for step in steps)]
         ids: Sequence[str | None] = [None] * len(runs)
         if transaction and (runs or plan.uncommitted):
             commits = [(step, step.message(run, workspace.actor, allowed)) for step, run in runs]
-            last_run = runs[-1][1] if runs else self._id
+            last = runs[-1][1] if runs else self._id
             ids = transaction.publish(
-                status,
-                start,
-                plan.snapshot,
-                commits,
-                last_run,
-                workspace.now,
-                carries_appends=carries_appends,
+                status, start, plan.snapshot, commits, last, workspace.now, carries_appends=carries_appends
             )
             if runs and status.branch is None:
                 message = "HEAD is detached, so the next checkout will leave these commits behind"
                 findings.append(Finding("detached", "warning", None, None, message, "run `git switch -c NAME`"))
-        changes = [_describe(step, commit, allowed) for (step, _), commit in zip(runs, ids, strict=True)]
-        unique = {(f.code, f.path, f.message): f for f in reversed(findings)}
-        result = Result(
-            self._id,
-            transaction is None,
-            tuple(changes[bool(captured) :]),
-            tuple(plan.questions.values()),
-            tuple(reversed(unique.values())),
-            changes[0] if captured else None,
-        )
+        changes = tuple(_describe(step, commit, allowed) for (step, _), commit in zip(runs, ids, strict=True))
+        questions, first = tuple(plan.questions.values()), changes[0] if captured else None
+        result = Result(self._id, transaction is None, changes[len(captured) :], questions, _distinct(findings), first)
         return Outcome(result, value)
+
+    def _arrange(
+        self, plan: Plan, edits: OutsideEdits, status: TreeStatus, *, is_real: bool
+    ) -> tuple[list[Step], list[Step], list[Finding]]:
+        """Return the capture that goes first, if any, the run's own steps, and the rules that outside edits broke."""
+        steps = [self._with_held_edits(step, plan.start, edits) for step in plan.steps]
+        if self._only_rides(plan.start, edits):
+            steps[:1] = [replace(step, writes={**edits.writes, **step.writes}) for step in steps[:1]]
+            return [], steps, []
+        if not is_real and not self.capture.is_the_job:
+            return [], steps, []
+        options = (self.capture.sources, self.capture.subject)
+        captured, violations = plan_capture(self._workspace, plan.start, edits, status.head, *options)
+        return ([], [captured, *steps], violations) if self.capture.is_the_job else ([captured], steps, violations)
 
     def _with_held_edits(self, step: Step, start: Snapshot, edits: OutsideEdits) -> Step:
         """A step that takes the secret out of a held file also commits the file's other outside edits."""
@@ -195,6 +186,13 @@ class _Run(Generic[T]):
             # A file's name and a trailer are stored as surely as its text is.
             names = "\n".join([*(p for p in step.writes if plan.start.read(p) is None), *step.sources])
             yield from find_leaks({"the file name or source": names.encode("utf-8", "replace")}, committed, allowed)
+
+
+def _distinct(findings: Sequence[Finding]) -> tuple[Finding, ...]:
+    first: dict[tuple[str, str | None, str], Finding] = {}
+    for finding in findings:
+        first.setdefault((finding.code, finding.path, finding.message), finding)
+    return tuple(first.values())
 
 
 def _is_moot(violation: Finding, plan: Plan) -> bool:
