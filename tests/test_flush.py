@@ -223,3 +223,28 @@ def test_more_marks_cost_no_more_parses(aeon, monkeypatch):
     result = flush_log(aeon, "### a\n" + "".join(f"- Lesson: {word}\n" for word in words), "--only", "promote")
     assert len(result["changes"]) == 60
     assert parsed.count(MEMORY) < 10
+
+
+def test_a_topic_leaves_rotation_pruning_the_index_and_the_stamp_global(aeon):
+    days = [f"2025-{month}-{day:02}" for month in (10, 11) for day in range(1, 25)]
+    aeon.append(MEMORY, "- [2026-01-01][tmp] The lift is broken\n")
+    aeon.commit({f"memory/logs/{day}.md": "### a\n- fine\n" for day in days} | {"memory/topics/tea.md": "# Tea\n"})
+    aeon.ok("flush", "billing")
+    assert aeon.ops() == ["rotate", "rotate", "prune", "add", "note", "stamp"]
+    assert "# Reference\n\n* [tea](tea.md)" in aeon.read("memory/topics/index.md")
+    report = aeon.read("memory/logs/2026-01-20.md")
+    assert report.startswith('### memory-flush\n- Window: 2026-01-18 to 2026-01-20, on "billing"\n- Archived')
+    assert "- Pruned" in report
+
+
+def test_a_fuller_fact_edits_its_entry_in_place_and_other_lines_get_no_tag(aeon):
+    flush_log(aeon, "### deploy\n- Lesson: The mail relay drops large attachments over 7 MB\n")
+    assert aeon.read() == AEON_MEMORY.replace("01-18", "01-20").replace("attachments", f"attachments over 7 MB {TAG}")
+
+
+def test_a_mark_from_an_older_log_does_not_overrule_a_newer_sourced_entry(aeon):
+    aeon.commit({"memory/logs/2026-01-20.md": "### setup\n- editor: zed\n"})
+    aeon.ok("add", "editor: zed", "--source", "logs/2026-01-20#setup")
+    result = flush_log(aeon, "### deploy\n- Lesson: editor: vim\n")
+    assert "contradicts it and stays" in result["findings"][0]["message"]
+    assert "vim" not in aeon.read()

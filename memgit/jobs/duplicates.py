@@ -31,9 +31,9 @@ def plan_merges(plan: Plan) -> list[Entry]:
 
     The survivor has the earliest date and the tags of both. A job that calls this ends with `refuse_judged_loss`.
     """
-    absorbed = _merge_certain(plan)
+    absorbed, pairs = _merge_certain(plan)
     kept = Kept(plan, "duplicate")
-    for pair in list(_find_pairs(plan)):
+    for pair in pairs:
         first, second, _ = pair
         if (
             _is_certain(plan, pair)
@@ -86,15 +86,15 @@ def _is_certain(plan: Plan, pair: Pair) -> bool:
     return is_repeat and len(places) == 1 and pair.first.kind is not Kind.PARAGRAPH
 
 
-def _merge_certain(plan: Plan) -> list[Entry]:
-    """Stop short of a mass loss, which the gate would refuse, and leave the rest for the next run."""
+def _merge_certain(plan: Plan) -> tuple[list[Entry], list[Pair]]:
+    """Return what was absorbed, and the pairs that remain. Stop short of a mass loss, which the gate would refuse."""
     gate = plan.snapshot.settings.gate
     sizes = Counter(entry.path for path in writable_files(plan) for entry in plan.start.document(path).entries)
     lost: Counter[str] = Counter()
     absorbed: list[Entry] = []
     while True:
-        count = len(absorbed)
-        for first, second, _ in [pair for pair in _find_pairs(plan) if _is_certain(plan, pair)]:
+        count, pairs = len(absorbed), list(_find_pairs(plan))
+        for first, second, _ in [pair for pair in pairs if _is_certain(plan, pair)]:
             path, is_loss = first.path, first.id != second.id
             most = max(gate.mass_loss_minimum - 1, sizes[path] * gate.mass_loss_percent // 100)
             if (not is_loss or lost[path] < most) and (found := _locate_both(plan, first, second)):
@@ -102,7 +102,7 @@ def _merge_certain(plan: Plan) -> list[Entry]:
                 lost[path] += is_loss
                 absorbed.append(second)
         if len(absorbed) == count:
-            return absorbed
+            return absorbed, pairs
 
 
 def _merge_as_answered(plan: Plan, pair: Pair, answer: Answer) -> list[Entry]:
