@@ -33,7 +33,7 @@ from memgit.transaction.journal import (
     read_journal,
     write_journal,
 )
-from memgit.transaction.system import hold_lock
+from memgit.transaction.system import hold_lock, temporary_for
 from memgit.transaction.worktree import (
     StaleError,
     apply_swaps,
@@ -120,6 +120,7 @@ class Transaction:
 
     def recover(self) -> Finding | None:
         """Finish the run of a writer that was killed, or take it back if the store has moved on."""
+        temporary_for(journal_file(self._repo)).unlink(missing_ok=True)
         found = read_journal(self._repo)
         if found is None:
             return None

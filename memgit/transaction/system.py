@@ -71,7 +71,12 @@ def write_temporary(file: Path, data: bytes, mode: int | None) -> Path:
 
 
 def replace_file(file: Path, data: bytes, mode: int | None = None) -> None:
-    write_temporary(file, data, mode).replace(file)
+    try:
+        write_temporary(file, data, mode).replace(file)
+    except OSError:
+        with suppress(OSError):
+            temporary_for(file).unlink()
+        raise
 
 
 def remove_empty_folders(root: Path, file: Path) -> None:
