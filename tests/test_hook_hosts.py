@@ -128,7 +128,17 @@ def test_a_secret_is_held_back_and_the_agent_is_told_where_it_is(claude):
     claude.append("MEMORY.md", f"- The token is {TOKEN}\n")
     ran = wrote(claude, "MEMORY.md")
     assert "MEMORY.md:2: held back" in ran.json["hookSpecificOutput"]["additionalContext"]
+    assert "Only the user" in ran.json["hookSpecificOutput"]["additionalContext"]
     assert TOKEN not in ran.out + ran.err and claude.ops() == ["init"]
+
+
+def test_the_command_that_restores_a_loss_works_where_the_agent_is(claude, aeon):
+    text = "".join(f"- fact {n}\n" for n in range(20))
+    claude.commit({"MEMORY.md": text})
+    claude.write({"MEMORY.md": ""})
+    command = wrote(claude, "MEMORY.md").json["systemMessage"].split("`")[1]
+    subprocess.run(command, shell=True, cwd=aeon.root, check=True)
+    assert claude.read("MEMORY.md") == text and aeon.is_clean
 
 
 def test_a_held_lock_is_not_waited_out_and_the_edit_lands_later(claude, monkeypatch):

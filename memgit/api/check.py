@@ -79,9 +79,7 @@ def describe(workspace: Workspace, live: Snapshot, breaches: Sequence[Breach], s
     elsewhere = root_option(workspace)
     found = []
     for breach, fix in _with_fixes(workspace, live, breaches, scope):
-        finding = breach.finding
-        if fix and elsewhere:
-            fix = re.sub(r"(`|&& )(git|memgit) ", lambda command: command[0] + elsewhere, fix)
+        finding, fix = breach.finding, fix and remedies.with_option(fix, elsewhere)
         message = f"{finding.message} (in {breach.commit.id[:12]})" if breach.commit else finding.message
         found.append(replace(finding, line=finding.line or (1 if finding.path else None), message=message, fix=fix))
     return sorted(found, key=lambda finding: (finding.level != "error", finding.path or "", finding.line or 0))

@@ -1,5 +1,6 @@
 """The commands that bring back what a change lost, without losing what was written since."""
 
+import re
 import shlex
 from collections.abc import Sequence
 
@@ -15,6 +16,11 @@ def restore_from(base: str, paths: Sequence[str], *, staged: bool = False) -> st
 
 def restore_by_merging(command: str = "memgit check --restore") -> str:
     return f"restore it, and keep what was written since, with `{command}`"
+
+
+def with_option(fix: str, option: str) -> str:
+    """Put `option`, such as "-C DIR ", into each git and memgit command of a fix."""
+    return re.sub(r"(`|&& )(git|memgit) ", lambda command: command[0] + option, fix)
 
 
 def needs_merging(before: Snapshot, live: Snapshot, paths: Sequence[str]) -> bool:

@@ -1,12 +1,14 @@
 """Acting on a host's event: committing the agent's edits, counting skills, and noting the conversation."""
 
 import re
+import shlex
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from memgit.api.store import Store
 from memgit.errors import MemgitError, NotFoundError
+from memgit.gate.remedies import with_option
 from memgit.git.repo import create_repo
 from memgit.hooks.adoption import needs_adopting
 from memgit.hooks.events import TURN_FOLDER, Event, Moment, Work, skill_folder, turn_name
@@ -97,7 +99,7 @@ def _note_activity(store: Store, event: Event) -> None:
 
 
 def _describe(root: str, finding: Finding) -> str:
-    place = Path(root, finding.path or "")
-    return f"{place}{f':{finding.line}' if finding.line else ''}: {finding.message}" + (
-        f" ({finding.fix})" if finding.fix else ""
-    )
+    """The agent works in some other folder, where a bare command would act on the wrong repository."""
+    line = f":{finding.line}" if finding.line else ""
+    fix = f" ({with_option(finding.fix, f'-C {shlex.quote(root)} ')})" if finding.fix else ""
+    return f"{Path(root, finding.path or '')}{line}: {finding.message}{fix}"

@@ -9,6 +9,7 @@ from memgit.hooks.events import TOOL_EVENTS, Event, Moment
 from memgit.secrets import hide_secrets
 
 _MAX_CHARS = 4000
+_FOR_THE_AGENT = "Only the user may decide that it is a false alarm: do not run `memgit allow` yourself."
 
 
 def describe_failure(error: Exception) -> str:
@@ -27,7 +28,8 @@ def tell_host(event: Event, remarks: Sequence[str]) -> None:
     if event.host == "claude-code" and event.moment in (Moment.WRITE, Moment.TURN_END):
         reply: dict[str, object] = {"systemMessage": text}
         if event.moment is Moment.WRITE:
-            reply["hookSpecificOutput"] = {"hookEventName": TOOL_EVENTS[event.host], "additionalContext": text}
+            context = f"{text}\n{_FOR_THE_AGENT}" if " allow " in text else text
+            reply["hookSpecificOutput"] = {"hookEventName": TOOL_EVENTS[event.host], "additionalContext": context}
         sys.stdout.write(json.dumps(reply) + "\n")
 
 
