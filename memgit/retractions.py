@@ -3,8 +3,11 @@
 from typing import Any, NamedTuple
 
 from memgit.formats.entries import entry_id
+from memgit.meaning.differences import negations_differ
 from memgit.meaning.relations import Relation, assess
+from memgit.meaning.subjects import read_claim
 from memgit.meaning.tokens import terms
+from memgit.meaning.vocabulary import BOUNDS, LIGHT_VERBS, are_opposites
 from memgit.snapshot import Snapshot, damaged_state
 
 RETRACTED = "retracted"
@@ -34,6 +37,13 @@ def restates(text: str, claim: str) -> bool:
     """Whether `text` asserts `claim`. A correction of the claim does not."""
     if entry_id(text) == entry_id(claim):
         return True
-    if len(terms(text) & terms(claim)) * 2 < len(terms(claim)):
+    wanted = terms(read_claim(claim).text)
+    missing = wanted - terms(text)
+    if len(missing) * 2 > len(wanted):
         return False
-    return assess(claim, text).relation in (Relation.DUPLICATE, Relation.REFINES)
+    relation = assess(claim, text).relation
+    if relation is not Relation.DISTINCT:
+        return relation is not Relation.CONFLICT
+    # A sentence that is turned round has another subject, and at most a small word is lost.
+    is_recast = len(wanted) >= 5 and missing <= BOUNDS | LIGHT_VERBS and not are_opposites(missing, terms(text))
+    return is_recast and not negations_differ(claim, text)

@@ -53,7 +53,56 @@ CASES = [
     ("Use pytest for tests", "Use pytest for benchmarks", "distinct", False),
     ("| 2026-01-05 | digest | 3 letters |", "| 2026-01-06 | digest | 3 letters |", "distinct", False),
     ("", "anything", "distinct", False),
+    ("Staging runs on port 8443", "Staging now runs on port 9443", "conflict", CERTAIN),
+    ("Keep digests under 4000 chars", "Keep digests under 3000 chars", "conflict", CERTAIN),
+    ("The project uses Node 18", "The project uses Node 20", "conflict", CERTAIN),
+    ("The repo has 120 stars", "The repo has 150 stars", "conflict", CERTAIN),
+    ("Ana can deploy", "Ana can't deploy", "conflict", CERTAIN),
+    ("Default model is GPT-4", "Default model is GPT-5", "conflict", CERTAIN),
+    ("**Triage 15 stale forks** (see the list)", "**Triage 14 stale forks** (see the list)", "conflict", False),
+    ("**OPS-012** (high) - seen twice, on 3 hosts", "**OPS-012** (low) - fix is out on 9 hosts", "conflict", False),
+    ("OPS-007 waits for review", "ops-007 waits for review", "duplicate", CERTAIN),
+    ("3rd import landed with 40 rows", "4th import landed with 55 rows", "distinct", False),
+    ("[proj:~/a] The dev server uses port 3000", "[proj:~/b] The dev server uses port 4000", "distinct", False),
 ]
+BOTH_CAN_HOLD = [
+    ("Retry the upload on error 502", "Retry the upload on error 503"),
+    ("Do not deploy on Friday", "Do not deploy on Monday"),
+    ("The office is closed on Monday", "The office is closed on Friday"),
+    ("User has a daughter aged 5", "User has a daughter aged 9"),
+    ("Dentist appointment on 2026-03-01", "Dentist appointment on 2026-04-02"),
+    ("CI runs on Python 3.11", "CI runs on Python 3.12"),
+    ("Timeout is 30s on node 1", "Timeout is 30s on node 2"),
+    ("The build is broken in version 1.2.3", "The build is broken in version 1.2.4"),
+    ("Never use port 22", "Never use port 23"),
+    ("Pay invoice 1041", "Pay invoice 1042"),
+    ("Allergy: peanuts", "Allergy: shellfish"),
+    ("Blocked host: 10.0.0.1", "Blocked host: 10.0.0.2"),
+    ("Holiday: 2026-12-25", "Holiday: 2026-12-31"),
+    ("The site was down on 2026-01-03", "The site was down on 2026-01-09"),
+    ("My laptop has 16 GB", "Your laptop has 32 GB"),
+    ("US price is 10", "Price is 12"),
+    ("Price is $10", "Price is €9"),
+    ("The plan has 5 GB", "The plan has 5 days"),
+    ("The rate limit is 100 per minute", "The rate limit is 100 per hour"),
+    ("Staging uses port 8443", "Staging also uses port 9443"),
+    ("Staging uses port 8443", "Idea: staging uses port 9443"),
+    ("Send mail to Ana", "Do not send mail from Ana"),
+    ("| 2026-01-05 | digest | 3 letters |", "| 2026-01-05 | digest | 5 letters |"),
+    ("User likes green tea", "User likes green tea ice cream"),
+    ("Use tabs for indentation", "Use tabs for indentation in Makefiles"),
+    ("Deploy from the main branch", "Deploy from the main branch is forbidden"),
+    ("Ana trusts Ben", "Ana is trusted by Ben"),
+    ("Server A is down", "Server is down"),
+    ("The table is `user`", "The table is `users`"),
+    ("Rating: A", "Rating: A+"),
+    ("Staging uses port 8443", "Staging uses port 8443 (was agreed with Ana)"),
+]
+
+
+@pytest.mark.parametrize(("older", "newer"), BOTH_CAN_HOLD)
+def test_look_alikes_that_can_both_hold_are_never_certain(older, newer):
+    assert not assess(older, newer).is_certain
 
 
 @pytest.mark.parametrize(("older", "newer", "relation", "is_certain"), CASES)

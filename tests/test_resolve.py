@@ -147,3 +147,46 @@ def test_a_retraction_lists_the_copies_and_no_flush_brings_the_claim_back(aeon):
     aeon.ok("undo", result["run"])
     assert OLD in aeon.read()
     assert not (aeon.root / ".memgit/retracted.json").exists()
+
+
+@pytest.mark.parametrize(
+    "logged",
+    [
+        "Production uses port 9443; staging was deployed",
+        "Should staging use port 9443? Not decided",
+        "Tried port 9443 on staging, and reverted",
+        "Plan: move staging to port 9443",
+        "Staging is on port 8443 and the admin panel is on port 9443",
+    ],
+)
+def test_a_log_that_has_the_words_and_not_the_claim_overwrites_nothing(aeon, logged):
+    claim(aeon, "2026-01-05", OLD, OLD)
+    claim(aeon, "2026-01-06", NEW, logged)
+    assert "does not clearly say so" in aeon.ok("resolve").out
+    assert ports(aeon) == [OLD, NEW]
+
+
+def test_a_denial_in_other_words_does_not_lose_unasked(aeon):
+    claim(aeon, "2026-01-05", "The relay supports TLS", "The relay supports TLS")
+    claim(aeon, "2026-01-06", "The relay does not support TLS", "Every TLS handshake with the relay fails")
+    assert aeon.json("resolve")["changes"] == []
+
+
+def test_the_same_words_about_two_projects_are_not_settled_unasked(aeon):
+    for day, project, port in ((5, "shop", 3000), (6, "blog", 4000)):
+        text = f"The dev server uses port {port}"
+        claim(aeon, f"2026-01-0{day}", text, text, "--file", f"topics/{project}.md")
+    assert aeon.json("resolve")["changes"] == []
+
+
+def test_flush_leaves_an_entry_whose_heading_says_what_it_is_about(aeon):
+    claim(aeon, "2026-01-20", "The dev server uses port 3000", None, "--section", "Shop")
+    flush_lesson(aeon, "2026-01-21", "The dev server uses port 4000")
+    assert sorted(ports(aeon)) == ["The dev server uses port 3000", "The dev server uses port 4000"]
+
+
+def test_a_retraction_finds_a_copy_that_is_turned_round(aeon):
+    aeon.ok("add", "The gateway drops uploads over 10 MB")
+    copies = "- Uploads larger than 10 MB get dropped by the gateway\n- The proxy drops uploads over 10 MB\n"
+    aeon.write({"memory/topics/mail.md": copies})
+    assert [copy["line"] for copy in aeon.json("forget", "gateway drops", "--retract")["copies"]] == [1]

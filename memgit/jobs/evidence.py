@@ -8,7 +8,7 @@ from typing import NamedTuple
 from memgit.formats.entries import read_stamp
 from memgit.formats.refs import LogRef, parse_ref
 from memgit.history.sources import Sources
-from memgit.meaning.support import supporting_lines, supports
+from memgit.meaning.support import sides_with, supporting_lines
 from memgit.model import Entry
 from memgit.snapshot import Snapshot
 
@@ -25,7 +25,7 @@ class Background(NamedTuple):
 
 @dataclass(frozen=True)
 class Side:
-    """One side of a conflict. `supported` is None if there is no evidence that can be read."""
+    """One side of a conflict. `supported` is None if the evidence is unclear or cannot be read."""
 
     entry: Entry
     ref: str | None
@@ -43,7 +43,8 @@ class Side:
     def summary(self) -> str:
         if self.ref is None:
             return "no source"
-        verdict = {True: "says so", False: "does not say so", None: "cannot be checked"}[self.supported]
+        unknown = "does not clearly say so" if self.lines else "cannot be checked"
+        verdict = {True: "says so", False: "does not say so", None: unknown}[self.supported]
         return f"{self.ref} ({self.basis}) {verdict}"
 
 
@@ -74,13 +75,14 @@ def examine(entry: Entry, rival: Entry, snapshot: Snapshot, sources: Sources, ba
         ref = parse_ref(ref_text)
         passages = sources.find(snapshot, ref) if ref else []
         day = ref.day if isinstance(ref, LogRef) else written
-        backing = [passage for passage in passages if supports(passage.text, entry.text, rival.text)]
+        verdicts = [sides_with(passage.text, entry.text, rival.text) for passage in passages]
+        backing = [passage for passage, verdict in zip(passages, verdicts, strict=True) if verdict]
         text = "\n".join(passage.text for passage in backing[-1:] or passages)
         lines = supporting_lines(entry.text, text)
         is_known = bool(passages) or (ref is not None and sources.resolves(snapshot, ref) is False)
         # Within a day, the log's own order tells which was said later.
         line = backing[-1].line + text[: max(text.find(lines[-1][:40]), 0)].count("\n") if backing and lines else 0
-        supported = bool(backing) if is_known else None
+        supported = bool(backing) if backing or (is_known and None not in verdicts) else None
         return Side(entry, ref_text, basis, supported, lines, recorded, (day, line, background.order))
 
     sides = [read(ref, "recorded") for ref in recorded]

@@ -8,7 +8,8 @@ from memgit.meaning.index import NeighbourIndex
 from memgit.meaning.relations import Assessment, Relation, assess
 from memgit.meaning.subjects import read_claim
 from memgit.meaning.tokens import terms
-from memgit.model import Entry
+from memgit.meaning.vocabulary import CATEGORIES, COMMON_SUBJECTS, SETTINGS
+from memgit.model import Entry, Kind
 from memgit.snapshot import Snapshot
 
 _NEIGHBOURS = 5
@@ -48,14 +49,17 @@ def related_to(text: str, entries: Sequence[Entry]) -> list[tuple[Entry, Assessm
     entries = [entry for entry in entries if sum(map(entry.text.lower().__contains__, stems)) >= needed]
     nearest = (entries[n] for n in NeighbourIndex([entry.text for entry in entries]).neighbours(text, _NEIGHBOURS))
     assessed = ((entry, assess(entry.text, text)) for entry in nearest if _are_close(entry.text, text))
-    return [(entry, found) for entry, found in assessed if found.relation is not Relation.DISTINCT]
+    return [
+        (entry, found._replace(is_certain=False) if _leans_on_scope(entry) else found)
+        for entry, found in assessed
+        if found.relation is not Relation.DISTINCT
+    ]
 
 
 def assess_entries(older: Entry, newer: Entry) -> Assessment:
     """Like `assess`, but mind where they stand: "port: 80" means another thing under another heading."""
     found = assess(older.text, newer.text)
-    is_apart = (older.path, older.section) != (newer.path, newer.section)
-    return found._replace(is_certain=False) if is_apart and needs_context(older.text) else found
+    return found._replace(is_certain=False) if found.is_certain and _may_differ_by_place(older, newer) else found
 
 
 def is_one_memory(snapshot: Snapshot, pair: Pair) -> bool:
@@ -67,6 +71,27 @@ def is_one_memory(snapshot: Snapshot, pair: Pair) -> bool:
 
 def needs_context(text: str) -> bool:
     return len(terms(text)) <= 2 or (len(terms(read_claim(text).subject)) <= 1 and len(terms(text)) <= 3)
+
+
+def _may_differ_by_place(first: Entry, second: Entry) -> bool:
+    ours, theirs = _scope(first), _scope(second)
+    if ours != theirs and ((ours and theirs) or _leans_on_scope(first) or _leans_on_scope(second)):
+        return True
+    is_apart = (first.path, first.section) != (second.path, second.section)
+    return is_apart and (needs_context(first.text) or Kind.ROW in (first.kind, second.kind))
+
+
+def _scope(entry: Entry) -> frozenset[str]:
+    """Return what the entry's file, heading and project say it is about, beyond what it says itself."""
+    folder, _, name = entry.path.rpartition("/")
+    name = folder.rpartition("/")[2] if name.lower() in ("index.md", "readme.md") else name.rpartition(".")[0]
+    claim = read_claim(entry.text)
+    return terms(f"{name} {entry.section} {claim.project}") - CATEGORIES - terms(claim.text)
+
+
+def _leans_on_scope(entry: Entry) -> bool:
+    """Whether it speaks of "the server" or the like, in a place that says which."""
+    return terms(read_claim(entry.text).subject) <= COMMON_SUBJECTS | SETTINGS and bool(_scope(entry))
 
 
 def _are_close(first: str, second: str) -> bool:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from memgit.formats.entries import read_stamp, split_cells
 from memgit.formats.refs import split_tags
-from memgit.meaning.tokens import VALUE_SORTS, Sort, term_list, terms, tokenize
+from memgit.meaning.tokens import VALUE_SORTS, Sort, Token, term_list, terms, tokenize
 
 # Labels that say what sort of remark follows, and nothing of its subject.
 _REMARK = re.compile(
@@ -26,6 +26,8 @@ _VERB = re.compile(
     r"|\w+n['’]t)\b|使用|改为|喜欢|偏好|[是为は在用은는]",
     re.IGNORECASE,
 )
+_LEAD_IN = re.compile(r"\*\*(?!\[)([^*\n]{1,120}[.!])\*\*\s")
+_TENTATIVE = re.compile("todo|idea|question|root cause|workaround|fix", re.IGNORECASE)
 _MAX_SUBJECT_TERMS = 8
 
 
@@ -51,12 +53,32 @@ class Claim(NamedTuple):
     subject: str
     value: str
     text: str
+    project: str = ""
+    """The argument of its category: `~/site` for `[proj:~/site]`."""
+
+
+class Asides(NamedTuple):
+    """What `bare_text` drops, though two entries that differ in it are not interchangeable."""
+
+    is_tentative: bool
+    """Its label makes it a plan, or a remark on one incident."""
+    former_value: list[str]
+
+
+def asides(text: str) -> Asides:
+    body = _unstamped(text)[1]
+    label = _REMARK.match(body)
+    return Asides(bool(label and _TENTATIVE.search(label[0])), FORMER_VALUE.findall(body[-500:]))
+
+
+def _unstamped(text: str) -> tuple[str | None, str]:
+    stamp = read_stamp(re.sub(r"^\s*[-*+]\s+", "", split_tags(text)[0].strip()))
+    return stamp.category, stamp.body
 
 
 def bare_text(text: str) -> str:
     """Drop what is no part of the claim: marker, stamp, tags, a remark's label, a pointer, a former value."""
-    text = re.sub(r"^\s*[-*+]\s+", "", split_tags(text)[0].strip())
-    text = _POINTER.sub("", read_stamp(text).body)
+    text = _POINTER.sub("", _unstamped(text)[1])
     if match := _REMARK.match(text):
         text = text[match.end() :]
     return FORMER_VALUE.sub("", text) if "(was " in text and len(text) < 5000 else text
@@ -64,11 +86,17 @@ def bare_text(text: str) -> str:
 
 @lru_cache(maxsize=1 << 14)
 def read_claim(text: str) -> Claim:
-    text = bare_text(text)
+    project = (_unstamped(text)[0] or "").partition(":")[2].strip().rstrip("/")
+    return _cut(bare_text(text))._replace(project=project)
+
+
+def _cut(text: str) -> Claim:
     if text.startswith("|") and len(cells := split_cells(text)) > 1:
         # A date alone names no row, since a day has several.
         width = 2 if len(cells) > 2 and _is_date(cells[0]) else 1
         return Claim(Form.ROW, " | ".join(cells[:width]), " | ".join(cells[width:]), text)
+    if (lead := _LEAD_IN.match(text)) and 0 < len(terms(lead[1])) <= _MAX_SUBJECT_TERMS:
+        return Claim(Form.LABEL, lead[1], text[lead.end() :], text)
     head = text[:200]
     ends = [(Form.LABEL, _LABEL_END.search(head)), (Form.SENTENCE, _VERB.search(head, 1))]
     for form, end in sorted(ends, key=lambda pair: pair[1].start() if pair[1] else len(head)):
@@ -79,11 +107,13 @@ def read_claim(text: str) -> Claim:
 
 def match_subjects(older: str, newer: str) -> Match:
     first, second = read_claim(older), read_claim(newer)
-    if _has_other_key(first, second):
+    if _has_other_key(first, second) or len({first.project, second.project} - {""}) > 1:
         return Match.OTHER_KEY
     if Form.NONE in (first.form, second.form) or (first.form is Form.ROW) != (second.form is Form.ROW):
         return Match.UNKNOWN
-    ours, theirs = terms(first.subject), terms(second.subject)
+    ours, theirs = (terms(claim.subject) - _counts(claim.subject) for claim in (first, second))
+    if first.form is second.form is Form.LABEL and _is_same_ticket(ours, theirs):
+        return Match.SAME
     if ours == theirs:
         # One word may be a category or an actor ("Goal: ...", "User likes ..."), which many entries share.
         is_short = max(len(terms(first.value)), len(terms(second.value))) <= 3
@@ -101,8 +131,25 @@ def match_subjects(older: str, newer: str) -> Match:
     return Match.OTHER if is_apart else Match.UNKNOWN
 
 
+def _is_same_ticket(ours: frozenset[str], theirs: frozenset[str]) -> bool:
+    """Whether both labels are one ticket, with at most a word or two about it."""
+    tickets = [{term for term in side if term[0] == "#"} for side in (ours, theirs)]
+    return len(tickets[0]) == 1 and tickets[0] == tickets[1] and max(len(ours), len(theirs)) <= 3
+
+
+def _counts(subject: str) -> set[str]:
+    """Return the numbers that count things, as in "14 open issues", or price them. Others name a thing."""
+    counted = re.findall(r"(?<![\w#.-])\d[\d,]*(?=\+? (?:[a-z-]+ ){0,2}[a-z-]+[^\Wsu]s\b)|[$€£][\d,.]+\w?", subject)
+    is_named = re.search(r"[A-Za-z] \d+ [a-z-]+s\W*$", subject) is not None
+    return set() if is_named else {term for number in counted for term in terms(number)}
+
+
 def _opening(claim: Claim) -> list[str]:
     return term_list(claim.value)[:3]
+
+
+def _is_serial(token: Token) -> bool:
+    return token.sort is Sort.DATE or (token.sort is Sort.NUMBER and token.spelling.endswith(("st", "nd", "rd", "th")))
 
 
 def _is_date(text: str) -> bool:
@@ -120,9 +167,10 @@ def _keys(claim: Claim) -> dict[Sort, set[str]]:
     tokens = tokenize(claim.subject)
     if claim.form is Form.NONE:
         opening = [token for token in tokenize(claim.text) if token.sort is not Sort.FILLER][:3]
-        tokens = tuple(t for n, t in enumerate(opening) if t.sort is Sort.TICKET or (t.sort is Sort.DATE and not n))
+        tokens = tuple(t for n, t in enumerate(opening) if t.sort is Sort.TICKET or (not n and _is_serial(t)))
+    counts = _counts(claim.subject)
     keys: dict[Sort, set[str]] = {}
     for token in tokens:
-        if token.sort in VALUE_SORTS:
+        if token.sort in VALUE_SORTS and token.term not in counts:
             keys.setdefault(token.sort, set()).add(token.term)
     return keys

@@ -2,10 +2,11 @@
 
 import re
 from functools import lru_cache
+from typing import NamedTuple
 
 from memgit.meaning.subjects import Match, bare_text, match_subjects, read_claim
 from memgit.meaning.tokens import VALUE_SORTS, Sort, terms, tokenize
-from memgit.meaning.vocabulary import LIGHT_VERBS, SYNONYMS
+from memgit.meaning.vocabulary import COMMON_SUBJECTS, LIGHT_VERBS, SYNONYMS, are_opposites
 
 _STATEMENT_START = re.compile(r"\n(?=\s*(?:[-*+#|]|\d+[.)] )|\S)|\n\s*\n")
 _CLAUSE_END = re.compile(r"[;,()。；，—]|[.!?:]\s|\sbut\s")
@@ -16,10 +17,17 @@ _FORMER = re.compile(
     r"|[(,;]\s*(?:it )?was\s[^,;)]*|[从從].{1,20}?(?=改|到|迁)",
     re.IGNORECASE,
 )
+_PART_END = re.compile(r"[;,。；，]\s|[.!?]\s|[。；，]|\s(?:and|but|while|whereas)\s")
+# A question, a plan or an attempt has the words of a fact, and does not assert it.
+_UNSETTLED = re.compile(
+    r"\?(?:\s|$)|\b(?:plan(?:s|ned|ning)?(?= to|:)|propos\w+|consider\w*|suggest\w*|maybe|might|todo|tried|trying"
+    r"|attempt\w*|revert\w*|roll(?:ed)? ?back|next (?:week|month|year)|unconfirmed|unverified|typo)\b",
+    re.IGNORECASE,
+)
 _MAX_LINES = 3
 
 
-@lru_cache(maxsize=1 << 12)
+@lru_cache(maxsize=1 << 10)
 def statements(text: str) -> tuple[str, ...]:
     """Cut evidence into bullets and lines, each with its wrapped lines joined."""
     return tuple(filter(None, (" ".join(part.split()) for part in _STATEMENT_START.split(text))))
@@ -38,32 +46,72 @@ def supporting_lines(claim: str, evidence: str) -> tuple[str, ...]:
     return tuple(line for line in dict.fromkeys(lines) if line in chosen)
 
 
-def supports(evidence: str, claim: str, rival: str | None = None) -> bool:
-    """Whether `evidence` asserts `claim`. Given a `rival`, what counts is where the two differ."""
+def supports(evidence: str, claim: str) -> bool:
+    """Whether `evidence` has most of the claim's values, and a fair part of its words."""
     claim = bare_text(claim)
-    ours = _terms(claim)
-    if rival is None:
-        values = {t.term for t in tokenize(claim) if t.sort in VALUE_SORTS and t.sort is not Sort.DATE}
-        shown = _terms(evidence)
-        return len(values & shown) * 4 >= len(values) * 3 and len(ours & shown) * 5 >= len(ours) * 2 > 0
-    theirs = _terms(bare_text(rival))
-    own, common = ours - theirs, ours & theirs
-    # Where numbers differ, they are the point, and the wording around them is not.
-    own = frozenset(term for term in own if not term[0].isalpha() and term[0] != "@") or own
-    subject = _terms(read_claim(claim).subject) & common
-    for line in statements(evidence):
-        asserted = line if _FORMER.search(claim) else _FORMER.sub(" ", line)
-        if len(own & _terms(asserted)) * 3 < len(own) * 2 or not _agrees(asserted, claim, own or common):
-            continue
-        # A word can stand alone, as in "switched to zed". A bare number could be anything.
-        if len(common) <= 1 and any(term.isalpha() for term in own):
-            return True
-        clause = max(_CLAUSE_END.split(line.replace(":", " ")), key=lambda clause: len(_terms(clause) & own))
-        is_close = len(_terms(line) & common) * 2 >= len(common) or bool(_terms(clause) & common - LIGHT_VERBS)
-        is_elsewhere = not subject & _terms(evidence) or match_subjects(claim, line) is Match.OTHER
-        if is_close and (not subject or subject & _terms(line) or not is_elsewhere):
-            return True
+    ours, shown = _terms(claim), _terms(evidence)
+    values = {t.term for t in tokenize(claim) if t.sort in VALUE_SORTS and t.sort is not Sort.DATE}
+    return len(values & shown) * 4 >= len(values) * 3 and len(ours & shown) * 5 >= len(ours) * 2 > 0
+
+
+def sides_with(evidence: str, claim: str, rival: str) -> bool | None:
+    """Whether `evidence` asserts `claim` at the point where it differs from `rival`. None if that is unclear."""
+    ours, theirs = _Point.of(claim, rival), _Point.of(rival, claim)
+    verdicts = {ours.verdict(line, evidence) for line in statements(evidence)}
+    if verdicts - {False}:
+        return True in verdicts or None
+    # A number is there or not, but "it does not" and "it is disabled" can be said in many ways.
+    is_wordy = not ours.own or not theirs.own or are_opposites(ours.own, theirs.own)
+    is_on_topic = len(ours.common & _terms(evidence)) * 2 >= len(ours.common)
+    if is_wordy and is_on_topic and not any(theirs.verdict(line, evidence) for line in statements(evidence)):
+        return None
     return False
+
+
+class _Point(NamedTuple):
+    """`own` has the terms that set a claim apart from its rival, and `common` those that both have."""
+
+    claim: str
+    own: frozenset[str]
+    common: frozenset[str]
+    subject: frozenset[str]
+
+    @classmethod
+    def of(cls, claim: str, rival: str) -> "_Point":
+        claim = bare_text(claim)
+        ours, theirs = _terms(claim), _terms(bare_text(rival))
+        # Where numbers differ, they are the point, and the wording around them is not.
+        numbers = frozenset(term for term in ours - theirs if not term[0].isalpha() and term[0] != "@")
+        return cls(claim, numbers or ours - theirs, ours & theirs, _terms(read_claim(claim).subject) & theirs)
+
+    def verdict(self, line: str, evidence: str) -> bool | None:
+        asserted = line if _FORMER.search(self.claim) else _FORMER.sub(" ", line)
+        point = self.own or self.common
+        if len(point & _terms(asserted)) * 3 < len(point) * (2 if self.own else 3):
+            return False
+        if not _agrees(asserted, self.claim, point):
+            return False
+        # A word can stand alone, as in "switched to zed". A bare number could be anything.
+        stands_alone = len(self.common) <= 1 and any(term.isalpha() for term in self.own)
+        clause = max(_PART_END.split(asserted), key=lambda part: (len(_terms(part) & point), self._is_named_in(part)))
+        if not stands_alone and not self._is_about(line, clause, evidence):
+            return False
+        if _UNSETTLED.search(line) and not _UNSETTLED.search(self.claim):
+            return None
+        return True if stands_alone or not self._has_other_subject(clause) else None
+
+    def _is_about(self, line: str, clause: str, evidence: str) -> bool:
+        is_close = len(_terms(line) & self.common) * 2 >= len(self.common) or _terms(clause) & self.common - LIGHT_VERBS
+        is_elsewhere = not self.subject & _terms(evidence) or match_subjects(self.claim, line) is Match.OTHER
+        return bool(is_close) and (not self.subject or bool(self.subject & _terms(line)) or not is_elsewhere)
+
+    def _is_named_in(self, clause: str) -> bool:
+        """The staging database is not named by "the production database"."""
+        return (self.subject - COMMON_SUBJECTS or self.subject) <= _terms(clause)
+
+    def _has_other_subject(self, clause: str) -> bool:
+        named = _terms(read_claim(clause).subject)
+        return not self._is_named_in(clause) and bool(named - _terms(self.claim) - COMMON_SUBJECTS)
 
 
 def _terms(text: str) -> frozenset[str]:

@@ -2,10 +2,13 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 from decimal import Decimal
 from enum import Enum
-from functools import cache, lru_cache
-from typing import NamedTuple
+from functools import cache, lru_cache, wraps
+from typing import NamedTuple, TypeVar
+
+_Result = TypeVar("_Result")
 
 
 class Sort(Enum):
@@ -30,6 +33,11 @@ class Token(NamedTuple):
     spelling: str
     detail: str = ""
 
+    @property
+    def key(self) -> str:
+        """Equal for two spellings of one thing. A date may leave out its year."""
+        return self.term if self.sort is Sort.DATE else self.term + self.detail
+
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTH = (
@@ -37,6 +45,9 @@ _MONTH = (
     r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
 )
 _CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+# These are written like a ticket's key, as in SHA-256.
+_STANDARDS = "sha|utf|aes|rsa|iso|tls|http|gpl|bsd|gpt"
+_MAX_SHORT_TEXT_CHARS = 600
 _SCALES = {"k": 10**3, "K": 10**3, "M": 10**6, "B": 10**9}
 _NUMBER_NAMES = "zero one two three four five six seven eight nine ten eleven twelve".split()
 _NUMBER_WORDS = {word: str(number) for number, word in enumerate(_NUMBER_NAMES)}
@@ -61,7 +72,7 @@ def _pattern() -> re.Pattern[str]:
         |(?P<short_month>0[1-9]|1[0-2]|[1-9](?=月))[-月](?P<short_day>[0-3]\d|\d(?=日))(?:日|\b(?![-.]\d))
         |(?P<time>\d\d?:\d\d)(?::\d\d)?Z?(?!\d)
         |(?:\#|\b(?:pull|issues)/|(?:(?<=\bPR[ ])|(?<=\bissue[ ])|(?<=\bticket[ ])))(?P<ticket>\d+)\b
-        |(?P<key>(?-i:\b[A-Z]{{2,10}}-\d{{1,6}}))\b(?![-.]\d)
+        |\b(?!(?:{_STANDARDS})-)(?P<key>(?-i:[A-Z]{{2,10}}-\d{{1,6}})|[a-z]{{2,10}}-0\d{{2,5}})\b(?![-.]\d)
         |\bv?(?P<version>\d+(?:\.\d+){{2,}})|\bv(?P<short_version>\d+\.\d+)
         |(?P<hex>\b(?:0x[0-9a-f]+|(?=\d+[a-f]+\d)[0-9a-f]{{7,}})\b)
         |(?P<sign>(?<![\w)%-])[-−](?=[$€£]?\d))?[$€£]?
@@ -72,7 +83,13 @@ def _pattern() -> re.Pattern[str]:
     )
 
 
-@lru_cache(maxsize=1 << 14)
+def _remembered(function: Callable[[str], _Result]) -> Callable[[str], _Result]:
+    """Cache many short texts and few long ones, which bounds the memory used."""
+    short, long = lru_cache(maxsize=1 << 14)(function), lru_cache(maxsize=1 << 9)(function)
+    return wraps(function)(lambda text: short(text) if len(text) <= _MAX_SHORT_TEXT_CHARS else long(text))
+
+
+@_remembered
 def tokenize(text: str) -> tuple[Token, ...]:
     tokens: list[Token] = []
     for match in _pattern().finditer(unicodedata.normalize("NFKC", text)):
@@ -85,7 +102,7 @@ def tokenize(text: str) -> tuple[Token, ...]:
     return tuple(tokens)
 
 
-@lru_cache(maxsize=1 << 14)
+@_remembered
 def terms(text: str) -> frozenset[str]:
     """Return the words and values that carry meaning."""
     return frozenset(term_list(text))

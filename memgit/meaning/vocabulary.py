@@ -60,7 +60,36 @@ SYNONYMS = {
     )
     for word in words[1:]
 }
-UNITS = _stems("ms seconds minutes hours days weeks months years h m d kb mb gb tb kib mib gib pm")
+SIZE_UNITS = _stems("kb mb gb tb kib mib gib")
+UNITS = SIZE_UNITS | _stems("ms seconds minutes hours days weeks months years h m d pm")
+FREQUENCIES = _stems("hourly daily nightly weekly monthly quarterly yearly")
+
+# A number that follows one of these is the only one there can be.
+ATTRIBUTES = _stems("port version limit timeout ttl threshold quota cap size count budget 端口 版本 上限 ート 포트")
+BOUNDS = _stems("under over below above within every most least maximum max minimum limited capped")
+MEASURING_VERBS = _stems("holds costs takes uses runs keeps kept allows stays expires starts lasts defaults")
+# A label that ends in one of these, or opens with one of the next, has one value at a time.
+SETTINGS = _stems(
+    """editor ide shell theme font timezone zone name nickname location city country region host hostname owner
+    status state mode model provider database db branch format style level tier os browser currency locale manager"""
+)
+SINGLING_OUT = _stems("default preferred favourite favorite current primary main next last latest")
+# There are many of each of these, so two values are two of them.
+RECURRING = _stems(
+    """meeting appointment class call session event holiday trip flight outage incident error failure bug issue
+    ticket order invoice payment commit ip id item pr mail email phone"""
+)
+# Every project has one of these, so only a heading or a file can say whose is meant.
+COMMON_SUBJECTS = ATTRIBUTES | _stems(
+    """server service database db app application api site backend frontend repo repository project build test
+    suite dev local main default cache queue worker job script config rate request connection deadline owner"""
+)
+# Headings and file names that sort memory by kind, and name no subject.
+CATEGORIES = _stems(
+    """memory long term index lessons learned notes facts knowledge general misc other current next priorities goals
+    about repo user preferences environment config configuration settings setup infra infrastructure hosts
+    decisions conventions context topics key important reference details ops operations deploy deployment"""
+)
 CONTRASTS = _stems("instead formerly previously longer anymore replaced switched migrated moved except unless only")
 MANY_VALUED = _stems(
     """likes loves enjoys dislikes hates knows speaks wants needs supports avoids owns plays includes allergic
