@@ -198,3 +198,23 @@ def test_rows_of_a_series_are_not_rewordings_of_each_other():
         parse_document("f.md", f"| 2026-01-0{n} | digest | sent 3 letters |\n".encode()).entries for n in (1, 2)
     )
     assert {delta.action for delta in diff_entries(old, new)} == {"added", "removed"}
+
+
+def test_a_report_is_found_behind_weeks_of_echoes(aeon):
+    aeon.commit({"memory/logs/2026-01-02.md": REPORT}, day="2026-01-02")
+    echoes = "".join(f"## Queue Sweep\n- Pass {n} is done\n{LESSON}" for n in range(4))
+    aeon.commit({f"memory/logs/2026-02-{n:02}.md": echoes for n in range(1, 28)}, day="2026-02-27")
+    aeon.commit({MEMORY: AEON_MEMORY + REWORDED}, day="2026-02-28")
+    assert origins(blame(aeon, "invoices"))[0][1] == "Mail Audit"
+
+
+def test_a_consolidation_is_no_evidence_for_what_it_wrote(aeon):
+    aeon.commit({MEMORY: AEON_MEMORY + LESSON, "memory/logs/2026-01-20.md": f"### reflect\n{LESSON}"})
+    assert origins(blame(aeon, "invoices")) == []
+
+
+def test_a_counter_that_went_up_leaves_a_long_entry_its_evidence(foreign):
+    entry = f"{REWORDED}  Sent 40 test letters through it during the mail audit. Open for {{}} days.\n"
+    foreign.commit({MEMORY: AEON_MEMORY + entry.format(5)}, day="2026-01-08")
+    foreign.commit({MEMORY: AEON_MEMORY + entry.format(6)}, day="2026-01-09")
+    assert origins(blame(foreign, "invoices"))[0][1] == "Mail Audit"

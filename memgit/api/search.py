@@ -43,7 +43,7 @@ def search(workspace: Workspace, query: str, history: bool, limit: int | None) -
     hits = [hit for hit in _present(snapshot, may_match) if may_match(hit.text)]
     if history:
         hits += [hit for hit in _past(workspace, snapshot) if may_match(hit.text)]
-    scores = dict(Ranker([hit.text for hit in hits]).rank(query))
+    scores = dict(Ranker([hit.text for hit in hits], only=query).rank(query))
     piece = " ".join(query.casefold().split())
     for n, hit in enumerate(hits):
         # The words side by side count double, and a part of a word still counts for something.
@@ -90,7 +90,7 @@ def _past(workspace: Workspace, snapshot: Snapshot) -> Iterator[Hit]:
         if entry.id not in living:
             yield replace(_entry_hit("removed", entry), line=None, commit=commit.id)
     present = {log.file for log in snapshot.logs()}
-    for log in PastLogs(timeline, "HEAD").logs(None):
+    for log in PastLogs(timeline, "HEAD").every_log():
         if log.file not in present:
             yield from (_section_hit("deleted-log", section) for section in sections_of(log))
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from memgit.git.repo import Repo
 
-_VERSION = 1
+_VERSION = 2
 
 
 class BlameCache:

@@ -12,10 +12,12 @@ from memgit.formats.logs import Log, Section, log_day, split_sections
 from memgit.formats.text import plain_text
 from memgit.git.commits import list_changes, list_commits
 from memgit.git.patches import added_lines
+from memgit.history.logindex import LogIndex
 from memgit.history.timeline import Timeline
 from memgit.layouts import Role
 
 _MAX_LOGS_WRITTEN_TOGETHER = 3
+_CACHED_FILES = 256
 
 
 class _Version(NamedTuple):
@@ -28,7 +30,8 @@ class PastLogs:
     def __init__(self, timeline: Timeline, revision: str) -> None:
         self._timeline = timeline
         self._revision = revision
-        self._read = lru_cache(maxsize=None)(self._read_logs)
+        self._read = lru_cache(maxsize=_CACHED_FILES)(self._read_logs)
+        self.written_with = lru_cache(maxsize=_CACHED_FILES)(self._written_with)
 
     @cached_property
     def _order(self) -> dict[str, int]:
@@ -54,6 +57,18 @@ class PastLogs:
         return {path: day for path, day in days.items() if day or self._timeline.layout.role_of(path) is Role.ARCHIVE}
 
     @cached_property
+    def _months(self) -> dict[str, list[str]]:
+        """The paths that may hold each month's logs, with the months in order."""
+        paths = defaultdict(list)
+        for path, day in self._days.items():
+            paths[str(day or path.rpartition("/")[2])[:7]].append(path)
+        return dict(sorted(paths.items()))
+
+    @cached_property
+    def index(self) -> LogIndex:
+        return LogIndex(section for log in self.every_log() for section in sections_of(log))
+
+    @cached_property
     def _written_by(self) -> dict[str, list[str]]:
         paths = defaultdict(list)
         for path, versions in self._versions.items():
@@ -64,11 +79,18 @@ class PastLogs:
     def logs(self, commit: str | None, first: date = date.min, last: date = date.max) -> list[Log]:
         """Return the logs of those days that had been written by `commit`, or by the end for None."""
         order = self._order[commit] if commit else len(self._order)
-        live = {(log.day, log.file): log for log in self._latest(order, first, last, archives=False)}
-        archived = [log for log in self._latest(order, first, last, archives=True) if (log.day, log.file) not in live]
-        return sorted([*live.values(), *archived], key=lambda log: (log.day, len(log.file)))
+        start, end = str(first)[:7], str(last)[:7]
+        return [log for month in self._months if start <= month <= end for log in self._of(month, order, first, last)]
 
-    def written_with(self, commit: str) -> set[tuple[str, int]]:
+    def has_before(self, day: date) -> bool:
+        return any(month <= str(day)[:7] for month in self._months)
+
+    def every_log(self) -> Iterator[Log]:
+        """Yield the last version of each log, a month at a time."""
+        for month in self._months:
+            yield from self._of(month, len(self._order), date.min, date.max)
+
+    def _written_with(self, commit: str) -> set[tuple[str, int]]:
         """Return the path and line of each section that `commit` wrote, unless it brought in logs in bulk."""
         paths = self._written_by.get(commit, [])
         found = set()
@@ -80,21 +102,26 @@ class PastLogs:
                     found.add((path, section.line))
         return found
 
-    def _latest(self, order: int, first: date, last: date, *, archives: bool) -> Iterator[Log]:
-        for path, day in self._days.items():
-            month = path.rpartition("/")[2][:7]
-            is_wanted = first <= day <= last if day else str(first)[:7] <= month <= str(last)[:7]
-            if is_wanted and archives == (day is None):
-                versions = self._versions[path]
-                if at := bisect_right(versions, order, key=lambda version: version.order):
-                    yield from (log for log in self._read(path, versions[at - 1].blob) if first <= log.day <= last)
+    def _of(self, month: str, order: int, first: date, last: date) -> list[Log]:
+        """A log that was once a file of its own is read from there, and not from its archive."""
+        paths = [path for path in self._months[month] if first <= (self._days[path] or first) <= last]
+        live = [log for path in paths if self._days[path] for log in self._at(path, order)]
+        known = {(log.day, log.file) for log in live}
+        archived = (log for path in paths if not self._days[path] for log in self._at(path, order))
+        logs = live + [log for log in archived if first <= log.day <= last and (log.day, log.file) not in known]
+        return sorted({(log.day, log.file, log.text): log for log in logs}.values(), key=lambda g: (g.day, len(g.file)))
+
+    def _at(self, path: str, order: int) -> list[Log]:
+        versions = self._versions[path]
+        at = bisect_right(versions, order, key=lambda version: version.order)
+        return self._read(path, versions[at - 1].blob) if at else []
 
     def _read_logs(self, path: str, blob: str) -> list[Log]:
         text, day = plain_text(self._timeline.blobs.read(blob)), self._days[path]
         return [Log(day, path.rpartition("/")[2], path, text)] if day else split_archive(path, text)
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=_CACHED_FILES)
 def sections_of(log: Log) -> list[Section]:
     """Return the sections of a log that can report a fact."""
     return [section for section in split_sections(log) if section.is_evidence]

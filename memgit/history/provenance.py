@@ -1,14 +1,15 @@
 """From an entry's history to its evidence: what was recorded, and failing that, what can be inferred."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
+from itertools import islice
 
 from memgit.diff import Delta
 from memgit.formats.logs import Section
 from memgit.formats.placement import entry_day
 from memgit.formats.refs import LogRef, parse_ref
-from memgit.history.inference import STRONG_COVERAGE, Candidate, Query, rank_origins
+from memgit.history.inference import Candidate, Query, rank_origins
 from memgit.history.lineage import Event
 from memgit.history.pastlogs import PastLogs, sections_of
 from memgit.history.sources import Sources
@@ -22,6 +23,8 @@ from memgit.snapshot import Snapshot
 RECORDED = "recorded"
 INFERRED = "inferred"
 _NEAR_DAYS = 21
+_FRESH_DAYS = 7
+_MOST_CHANGES = 6
 _REWRITTEN_SHARE = 0.45
 
 
@@ -71,11 +74,15 @@ def recorded_origins(entry: Entry, refs: Sequence[str], sources: Sources, snapsh
 
 def inferred_origins(entry: Entry, events: Sequence[Event], logs: PastLogs, today: date) -> list[Origin]:
     """Rank the sections that existed when the entry got its present content. Return [] for "unknown"."""
-    for event in _defining_events(entry, events):
+    for event in islice(_defining_events(entry, events), _MOST_CHANGES):
         if event.is_cut:
-            return []
-        if candidates := _search(entry, event, logs, today):
+            break
+        query = _query(entry, event, logs, today)
+        if candidates := _search(query, event.commit.id if event.commit else None, logs):
             return [_inferred(entry, candidate.section) for candidate in candidates]
+        # Once a value has changed, the evidence for an earlier one is no evidence for this.
+        if query.new_values and not query.is_long:
+            break
     return []
 
 
@@ -96,9 +103,6 @@ def _defining_events(entry: Entry, events: Sequence[Event]) -> Iterator[Event]:
             event = event._replace(delta=Delta(earlier.delta.old, event.delta.new))
         if _changes_substance(entry, event):
             yield event
-            # Once a value has changed, the evidence for an earlier one is no evidence for this.
-            if _replaced_values(entry, event):
-                return
 
 
 def _replaced_values(entry: Entry, event: Event) -> set[str]:
@@ -111,27 +115,34 @@ def _replaced_values(entry: Entry, event: Event) -> set[str]:
     return (written - then) & values(entry.text) if then - written else set()
 
 
-def _search(entry: Entry, event: Event, logs: PastLogs, today: date) -> list[Candidate]:
+def _query(entry: Entry, event: Event, logs: PastLogs, today: date) -> Query:
     commit, old = event.commit, event.delta.old
     day = max(commit.day, commit.landed) if commit else today
     text = bare_text(entry.text)
     added = (terms(text) & terms(event.delta.entry.text)) - terms(old.text) if old else terms(text)
-    query = Query(
-        text,
-        added,
-        day,
-        logs.written_with(commit.id) if commit else (),
-        entry_day(entry),
-        _replaced_values(entry, event),
-    )
-    near = day - timedelta(_NEAR_DAYS)
-    candidates: list[Candidate] = []
-    for first in (min(near, query.own_day or near), date.min):
-        pool = [section for log in logs.logs(commit.id if commit else None, first) for section in sections_of(log)]
-        candidates = rank_origins(query, pool)
-        if any(candidate.coverage >= STRONG_COVERAGE for candidate in candidates) or (candidates and query.own_day):
-            break
-    return candidates
+    together = logs.written_with(commit.id) if commit else ()
+    return Query(text, added, day, together, entry_day(entry), _replaced_values(entry, event))
+
+
+def _search(query: Query, commit: str | None, logs: PastLogs) -> list[Candidate]:
+    """Look in the last weeks, and then further back unless they hold a clear first report."""
+    near = query.day - timedelta(_NEAR_DAYS)
+
+    def rank(older: Iterable[date]) -> list[Candidate]:
+        pool = [log for day in sorted(older) for log in logs.logs(commit, day, day)] + logs.logs(commit, near)
+        return rank_origins(query, [section for log in pool for section in sections_of(log)])
+
+    dated = {query.own_day} if query.own_day and query.own_day < near else set()
+    found = rank(dated)
+    if found and (found[0].is_pinned or found[0].is_dated or _is_clear(found[0], near)):
+        return found
+    older = logs.index.days_about(query.text, near) if logs.has_before(near) else set()
+    return rank(dated | older) if older else found
+
+
+def _is_clear(best: Candidate, near: date) -> bool:
+    """A match at the far end of the weeks that were read may be the echo of one beyond it."""
+    return best.is_strong and not best.is_hearsay and (best.section.log.day - near).days >= _FRESH_DAYS
 
 
 def _inferred(entry: Entry, section: Section) -> Origin:

@@ -11,14 +11,19 @@ _LENGTH_WEIGHT = 0.75
 
 
 class Ranker:
-    def __init__(self, texts: Sequence[str], split: Callable[[str], list[str]] = term_list) -> None:
+    """Give `only` if there will be one query: then no other term is kept in memory."""
+
+    def __init__(
+        self, texts: Sequence[str], split: Callable[[str], list[str]] = term_list, *, only: str | None = None
+    ) -> None:
         self._split = split
+        kept = None if only is None else set(split(only))
         self._postings: dict[str, dict[int, int]] = defaultdict(dict)
         self._lengths = []
         for position, text in enumerate(texts):
             found = split(text)
             self._lengths.append(len(found))
-            for term, count in Counter(found).items():
+            for term, count in Counter(found if kept is None else filter(kept.__contains__, found)).items():
                 self._postings[term][position] = count
 
     def rank(self, query: str) -> list[tuple[int, float]]:
