@@ -132,3 +132,33 @@ def test_what_cannot_be_undone_is_refused_by_name(hermes, tmp_path):
     hermes.refused("undo", status=2)
     hermes.ok("add", "A fact")
     assert "git fetch --unshallow" in hermes.clone(tmp_path / "clone", "--depth=1").refused("undo", "HEAD")
+
+
+def test_a_later_move_to_another_section_stays(aeon):
+    aeon.commit({MEMORY: "## Open\n- The ledger has 11 rows\n\n## Done\n- Other\n"})
+    commit = aeon.commit({MEMORY: aeon.read().replace("11", "12")})
+    aeon.commit({MEMORY: "## Open\n\n## Done\n- Other\n- The ledger has 12 rows\n"})
+    aeon.ok("undo", commit)
+    assert aeon.read() == "## Open\n\n## Done\n- Other\n- The ledger has 11 rows\n"
+
+
+def test_an_entry_that_was_only_moved_and_has_changed_since_is_no_obstacle(aeon):
+    aeon.commit({MEMORY: "## Open\n- The ledger has 11 rows\n\n## Done\n- Other\n"})
+    commit = aeon.commit({MEMORY: "## Open\n- Bad one\n\n## Done\n- Other\n- The ledger has 11 rows\n"})
+    aeon.commit({MEMORY: aeon.read().replace("11", "12")})
+    aeon.ok("undo", commit)
+    assert aeon.texts() == ["Other", "The ledger has 12 rows"]
+
+
+def test_an_entry_that_came_back_with_other_evidence_is_later_work(aeon):
+    first = add(aeon, "Staging is slow")["run"]
+    aeon.ok("forget", "Staging is slow")
+    add(aeon, "Staging is slow", "--source", "ticket:7")
+    assert "its source has changed" in aeon.refused("undo", first)
+
+
+def test_a_line_that_a_merge_doubled_is_taken_back_whole(aeon):
+    commit = aeon.commit({MEMORY: AEON_MEMORY + "- Bad one\n"})
+    aeon.commit({MEMORY: AEON_MEMORY + "- Bad one\n- Good one\n- Bad one\n"})
+    aeon.ok("undo", commit)
+    assert aeon.read() == AEON_MEMORY + "- Good one\n"

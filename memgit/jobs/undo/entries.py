@@ -81,13 +81,15 @@ class EntryInverter:
         found = self._locate(new)
         if found is None:
             return self._take_back_changed(delta)
-        if old and found.sources != new.sources and old.id == new.id and old.sources != new.sources:
+        is_retagged = old is not None and old.id == new.id and old.sources != new.sources
+        is_vouched_for = old is None and not set(found.sources) <= set(new.sources)
+        if (is_retagged and found.sources != new.sources) or is_vouched_for:
             return self._object(found, f"its source has changed since, in {self._fate_of(new).commit}")
         if found.path != new.path:
             stubs = (self._document(stub.path).find(stub) for stub in self._fate_of(new).stubs)
             for stub in filter(None, stubs):
                 self._edit(stub, None)
-        is_in_place = old is not None and old.kind is found.kind and self._is_home(old, found)
+        is_in_place = old is not None and old.kind is found.kind and self._is_home(old, new, found)
         is_back = old is not None and old.id != new.id and self._is_back(old)
         if old and is_in_place and not is_back:
             self._edit(found, old.raw)
@@ -97,12 +99,22 @@ class EntryInverter:
             self._before.document(new.path), new
         ):
             self._edit(found, None)
+        if (old is None or old.id != new.id) and not self._count(self._before.document(new.path), new):
+            self._drop_copies(found)
         return not is_in_place
+
+    def _drop_copies(self, entry: Entry) -> None:
+        """A union merge doubles lines, and an entry is not taken back while its double stands."""
+        document = self._document(entry.path)
+        copies = [e for e in document.entries if (e.section, e.raw) == (entry.section, entry.raw)]
+        if copies:
+            self._documents[entry.path] = document.without(copies)
 
     def _take_back_changed(self, delta: Delta) -> bool:
         """The new side is no longer there as it was written."""
         old, new = delta.old, delta.entry
-        if old and self._is_back(old):
+        # If it was only rewrapped or moved within its file, what happened to it later stands.
+        if old and (self._is_back(old) or (old.path, old.text, old.sources) == (new.path, new.text, new.sources)):
             return False
         fate = self._fate_of(new)
         later = self._document(fate.entry.path).find(fate.entry) if fate.entry else None
@@ -117,8 +129,9 @@ class EntryInverter:
         self._edit(later, "\n".join(lines))
         return False
 
-    def _is_home(self, old: Entry, found: Entry) -> bool:
-        return (old.path, old.section) == (found.path, found.section)
+    def _is_home(self, old: Entry, new: Entry, found: Entry) -> bool:
+        """Whether the old side belongs where the new one is now. A later move to another section stays."""
+        return old.path == found.path and (old.section == found.section or old.section == new.section)
 
     def _is_back(self, old: Entry) -> bool:
         """Whether the file has as many copies of an entry as it had before the change."""
