@@ -287,3 +287,11 @@ def test_a_rejected_answer_is_asked_again(store, tmp_path):
     rounds = Rounds(store, tmp_path, "flush")
     assert rounds.give(rounds.open, promote("The relay limit is 70 MB")) == ["answer-rejected"]
     assert [question["kind"] for question in rounds.open] == ["promote"]
+
+
+def test_a_judge_is_shown_the_entry_on_a_sections_subject_though_all_its_values_are_new(aeon, tmp_path):
+    entry = "Warehouse stock: 1,204 crates (31% full) as of 2026-01-02, up from 980 on 2025-12-20"
+    aeon.commit({MEMORY: f"{AEON_MEMORY}- {entry}\n", LOG: "### stock\n- crates=1510 site=north\n"})
+    aeon.ok("flush", "--only", "promote", "--questions", tmp_path / "q.json")
+    (question,) = json.loads((tmp_path / "q.json").read_text())["questions"]
+    assert [related["text"] for related in question["evidence"]["related"]] == [entry]

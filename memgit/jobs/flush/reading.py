@@ -19,6 +19,7 @@ from memgit.jobs.wording import own_words
 from memgit.layouts import Role
 from memgit.meaning.grounding import find_ungrounded
 from memgit.meaning.index import NeighbourIndex
+from memgit.meaning.subjects import read_claim
 from memgit.meaning.tokens import terms
 from memgit.model import Entry, Item, Kind, excerpt
 from memgit.plan import Plan, quoted
@@ -26,6 +27,7 @@ from memgit.secrets import HIDDEN, hide_secrets
 
 MAX_PART_CHARS = 6000
 _MAX_RELATED = 4
+_MIN_RELATEDNESS = 0.4
 _MAX_SECTIONS = 20
 _PLAIN_TITLE = re.compile(r"[^\W\d_]{1,20}(?:(?:[ /-]| & )[^\W\d_]{1,20}){0,3}")
 _PROMPT = (
@@ -119,8 +121,12 @@ class _Memory:
                 self._sections[-1] += " " + excerpt(hide_secrets(block.raw.partition("\n")[0]), 100)
 
     def context(self, part: Part) -> dict[str, Any]:
-        near = (self._entries[n] for n in self._index.neighbours(part.text, _MAX_RELATED))
-        related = [entry for entry in near if _is_related(entry, part.text)]
+        # The entry that a section updates often shares only its subject with it, since the values are new.
+        about = f"{part.section.heading} {' '.join(term for term in terms(part.text) if term[0].isalpha())}"
+        queries = (part.section.heading, part.text, about)
+        near = dict.fromkeys(self._entries[n] for query in queries for n in self._index.neighbours(query))
+        scored = sorted(((_relatedness(entry, part), entry) for entry in near), key=lambda pair: -pair[0])
+        related = [entry for score, entry in scored[:_MAX_RELATED] if score >= _MIN_RELATEDNESS]
         context = {
             "marked": [excerpt(hide_secrets(fact.text), 100) for fact in _marked(part.section, self._settings)[:10]],
             "related": [{"id": entry.id, "text": hide_secrets(entry.text)} for entry in related],
@@ -137,10 +143,15 @@ def _marked(section: Section, settings: FlushSettings) -> list[Fact]:
         return []
 
 
-def _is_related(entry: Entry, text: str) -> bool:
-    """A judge may replace only an entry that it was shown whole, so a long one is not offered."""
-    own = terms(entry.text)
-    return len(entry.text) <= 600 and len(own & terms(text)) * 3 >= len(own)
+def _relatedness(entry: Entry, part: Part) -> float:
+    """Return the share of the entry's words that the section has, and more if it has the entry's subject."""
+    # A judge may replace only an entry that it was shown whole, so a long one is not offered.
+    if len(entry.text) > 600:
+        return 0
+    words, theirs = {term for term in terms(entry.text) if term[0].isalpha()}, terms(part.text)
+    subject = terms(read_claim(entry.text).subject)
+    is_named = bool(subject) and (subject <= theirs or not subject.isdisjoint(terms(part.section.heading)))
+    return len(words & theirs) / max(len(words), 1) + 0.25 * is_named
 
 
 def _checked(
