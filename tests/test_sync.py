@@ -305,6 +305,61 @@ def test_a_bullet_that_both_promoted_stays_where_one_side_moved_it(flushed, side
     assert [e["path"] for e in flushed[0].json("list")["entries"] if "plain text" in e["text"]] == [TOPIC]
 
 
+def test_the_other_sides_drain_does_not_bring_back_what_was_forgotten(hermes):
+    hermes.commit({"episodes/.pending.md": "memory\tThe relay wants plain text\n"})
+    pair = share(hermes)
+    for clone in pair:
+        clone.ok("gc")
+    pair[0].ok("forget", "plain text")
+    converge(*pair)
+    assert pair[0].read(HERMES) == hermes.read(HERMES)
+
+
+@pytest.mark.parametrize("adds_again", [False, True])
+def test_a_copy_of_a_commit_does_not_bring_back_what_was_forgotten(pair, adds_again):
+    first, second = pair
+    first.ok("add", "The relay is in Oslo")
+    second.git("fetch", "-q", first.root)
+    second.git("cherry-pick", "FETCH_HEAD", day="2026-01-21")
+    first.ok("forget", "Oslo")
+    if adds_again:
+        second.ok("forget", "Oslo")
+        second.ok("add", "The relay is in Oslo")
+    converge(first, second)
+    assert ("Oslo" in first.read()) == adds_again
+
+
+def test_deletions_hold_after_each_side_merged_the_other(pair):
+    first, second = pair
+    heads = first.commit(appended("- zsh\n")), second.commit({TOPIC: "- vim\n"})
+    first.git("fetch", "-q", second.root)
+    second.git("fetch", "-q", first.root)
+    for clone, head in zip(pair, heads[::-1], strict=True):
+        clone.git("merge", "--no-edit", head)
+    first.commit({**appended(), TOPIC: ""})
+    converge(first, second)
+    assert (first.read(), first.read(TOPIC)) == (AEON_MEMORY, "")
+
+
+@pytest.mark.parametrize("archives", [0, 1])
+def test_changes_to_a_skill_follow_it_into_the_archive(hermes, archives):
+    skill = "---\nname: mail\ndescription: Send mail\n---\nWrite it.\n"
+    hermes.commit({"skills/mail/SKILL.md": skill, "skills/mail/old.md": "old\n"})
+    pair = share(hermes)
+    pair[archives].ok("skills", "archive", "mail")
+    pair[1 - archives].commit({"skills/mail/SKILL.md": skill + "\nSend it.\n", "skills/mail/new.md": "new\n"})
+    assert "changes went with it" in converge(*pair).err
+    pair[1].ok("skills", "restore", "mail")
+    assert pair[1].git("ls-files", "skills/mail").split() == [f"skills/mail/{n}.md" for n in ("SKILL", "new", "old")]
+    assert pair[1].read("skills/mail/SKILL.md") == skill + "\nSend it.\n"
+
+
+def test_a_file_that_is_damaged_on_the_remote_is_named_as_the_remotes(pair):
+    pair[0].commit({".memgit/retracted.json": "{"})
+    pair[0].git("push", "-q")
+    assert "on origin/main, .memgit/retracted.json" in pair[1].refused("sync")
+
+
 def test_a_retracted_claim_does_not_come_back(pair):
     first, second = pair
     entry = second.json("add", "The relay is in Oslo")["changes"][0]["entries"][0]
@@ -465,6 +520,15 @@ def test_a_held_file_stays_behind_and_stops_only_a_merge_into_it(pair):
     first.ok("add", "The shell is zsh")
     first.ok("sync")
     assert "origin/main has changed this file" in second.refused("sync")
+
+
+def test_a_held_file_that_only_the_merge_would_change_stops_it_too(pair):
+    first, second = pair
+    first.commit(swapped((RELAY, "")))
+    first.git("push", "-q")
+    second.commit(swapped((RELAY, "")) | {TOPIC: "# Mail\n" + RELAY})
+    second.write({TOPIC: f"# Mail\n- The token is {TOKEN}\n{RELAY}"})
+    assert "the merge must change this file" in second.refused("sync")
 
 
 def test_a_lost_push_is_merged_and_tried_again(pair):

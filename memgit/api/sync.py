@@ -26,6 +26,7 @@ from memgit.git.merging import diff_trees
 from memgit.git.status import read_status
 from memgit.layouts import CONFIG_PATH, Rule
 from memgit.model import Finding, Result
+from memgit.retractions import read_retractions
 from memgit.snapshot import Snapshot
 from memgit.sync.branches import Fork
 from memgit.sync.driver import merge_for_git
@@ -128,12 +129,13 @@ class _Sync:
 
         edits = find_outside_edits(workspace, live, status).without_source(live)
         stores = Three(base, tip, head).map(lambda commit: workspace.snapshot_at(commit, live))
-        read_settings(stores.remote.read(CONFIG_PATH))
+        self._require_readable(stores.remote)
         if dry_run:
             stores = stores._replace(local=stores.local.with_files(edits.writes))
         fork = Fork(repo, workspace.blobs, Three(base, tip, head), stores)
-        self._refuse_held(fork, edits)
+        _refuse_held(edits, stores.base, stores.remote, f"{self._upstream} has changed this file")
         joined = Joined(tip, stores.remote) if head == base and not unsaved else self._join(fork)
+        _refuse_held(edits, stores.local, joined.store, "the merge must change this file")
         if joined.commit and not dry_run:
             run = self._result.run
             advance(repo, live.layout, head, joined.commit, run, workspace.now, carries_appends=carries_appends)
@@ -184,16 +186,27 @@ class _Sync:
             refuse_secrets(repo, live.layout, commits, changes, live.allowed_secrets())
         return len(commits)
 
-    def _refuse_held(self, fork: Fork, edits: OutsideEdits) -> None:
-        incoming = (path for path in edits.held if fork.stores.remote.read(path) != fork.stores.base.read(path))
-        why = f", and {self._upstream} has changed this file"
-        refuse_errors(replace(edits.held[p], level="error", message=edits.held[p].message + why) for p in incoming)
+    def _require_readable(self, remote: Snapshot) -> None:
+        """Settings or retractions that cannot be read would stop every writer here once they were pulled."""
+        try:
+            read_settings(remote.read(CONFIG_PATH))
+            read_retractions(remote)
+        except MemgitError as error:
+            hint = (
+                "the copy here is not at fault; upgrade memgit if the file is newer, or else mend it and push with git"
+            )
+            raise RefusedError(error.code, f"on {self._upstream}, {error.message}", hint) from None
 
     def _count(self, tip: str, without: str | None) -> int:
         return int(self.repo.text("rev-list", "--count", f"{without}..{tip}" if without else tip, "--"))
 
     def _report(self, findings: Sequence[Finding]) -> None:
         self._result = replace(self._result, findings=tuple(dict.fromkeys([*self._result.findings, *findings])))
+
+
+def _refuse_held(edits: OutsideEdits, before: Snapshot, after: Snapshot, why: str) -> None:
+    changed = (finding for path, finding in edits.held.items() if after.read(path) != before.read(path))
+    refuse_errors(replace(finding, level="error", message=f"{finding.message}, and {why}") for finding in changed)
 
 
 @explains_os_errors

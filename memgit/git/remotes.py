@@ -104,6 +104,11 @@ def find_base(repo: Repo, upstream: Upstream, tip: str, head: str) -> str | None
     return base
 
 
+def list_bases(repo: Repo, first: str, second: str) -> list[str]:
+    """There are two where each side has merged the other, as happens with more than one remote."""
+    return repo.text("merge-base", "--all", first, second, ok=(0, 1)).split()
+
+
 def _complaint(stderr: bytes) -> str:
     lines = (line.strip() for line in stderr.decode("utf-8", "replace").split("\n"))
     return "\n  ".join(line for line in lines if line and not line.startswith("hint:")) or "git gave no reason"

@@ -15,13 +15,15 @@ from typing import NamedTuple
 from memgit.errors import RefusedError, listing
 from memgit.files import GitFiles
 from memgit.formats import trailers
-from memgit.git.commits import BlobReader, Commit, list_commits
+from memgit.git.changes import merge_base
+from memgit.git.commits import BlobReader, Commit, list_changes, list_commits
 from memgit.git.merging import LeafChange, copy_commit, diff_trees, find_nested, write_blob
 from memgit.git.objects import FILE_MODE, Leaf, TreeBuilder, list_tree
+from memgit.git.remotes import list_bases
 from memgit.git.repo import Repo
 from memgit.history.sources import Sources
 from memgit.jobs.evidence import Background, Side, examine
-from memgit.layouts import ENTRY_ROLES
+from memgit.layouts import ENTRY_ROLES, Role
 from memgit.model import Entry, Finding
 from memgit.plan import Writes, quoted
 from memgit.snapshot import Snapshot
@@ -49,6 +51,24 @@ class Fork:
     blobs: BlobReader
     commits: Three[str | None]
     stores: Three[Snapshot]
+
+    def on_true_base(self) -> "Fork":
+        """Where two commits have equal claim to be the base, take their merge, as git does.
+
+        Either one alone lacks what the other added, so a later deletion of that would not hold.
+        """
+        _, remote, local = self.commits
+        has_merges = any(len(commit.parents) > 1 for commit in self.ours)
+        bases = list_bases(self.repo, remote, local) if remote and local and has_merges else []
+        if len(bases) < 2:
+            return self
+        commits = Three(merge_base(self.repo, bases[0], bases[1]), bases[0], bases[1])
+        inner = Fork(self.repo, self.blobs, commits, commits.map(self._store_at)).on_true_base()
+        decide = partial(_keep_local, lambda conflict: None)
+        tree = inner.write_tree(inner.merge_memory(decide), inner.merge_others(decide))
+        return replace(
+            self, commits=self.commits._replace(base=tree), stores=self.stores._replace(base=self._store_at(tree))
+        )
 
     @cached_property
     def ours(self) -> list[Commit]:
@@ -88,7 +108,10 @@ class Fork:
     def merge_memory(self, decide: Decide) -> Merged:
         paths = {path for changes in self._changes for path in self._memory(changes)} | set(self.stores.local.overlay)
         merge = StoreMerge(self.stores, paths)
-        merge.drop_withdrawn({"remote": _promoted(self.theirs), "local": _promoted(self.ours)})
+        promoted = {"remote": self._promoted(self.theirs), "local": self._promoted(self.ours)}
+        merge.drop_withdrawn(
+            promoted, {"remote": _copied(self.theirs, self.ours), "local": _copied(self.ours, self.theirs)}
+        )
         if self.commits.base is None:
             theirs, ours = self._adopted(self.theirs), self._adopted(self.ours)
             merge.drop_outdated("remote", theirs | _named(self.theirs), ours)
@@ -149,10 +172,20 @@ class Fork:
             list_commits(self.repo, "--topo-order", "--reverse", tip, *([f"^{other}"] if other else [])) if tip else []
         )
 
+    def _store_at(self, commit: str | None) -> Snapshot:
+        like, leaves = self.stores.base, list_tree(self.repo, commit) if commit else {}
+        return Snapshot(like.layout, like.settings, GitFiles(leaves, self.blobs), like.host_config)
+
+    def _promoted(self, commits: Sequence[Commit]) -> set[str]:
+        """Return the ids of the entries that were taken from a log, or drained from the queue."""
+        queue = self.stores.base.path_of(Role.QUEUE)
+        drains = list_changes(self.repo, commits, self.repo.literal([queue])) if queue else {}
+        records = ((_read_record(commit), ("add",) if drains.get(commit.id) else ("promote",)) for commit in commits)
+        return {entry for record, ops in records if record.ops == ops for entry in record.entries}
+
     def _adopted(self, commits: Sequence[Commit]) -> set[str]:
         """Return the ids of the entries that a history began with."""
-        files = GitFiles(list_tree(self.repo, commits[0].id) if commits else {}, self.blobs)
-        first = Snapshot(self.stores.base.layout, self.stores.base.settings, files, None)
+        first = self._store_at(commits[0].id if commits else None)
         return {entry.id for path in first.paths(*ENTRY_ROLES) for entry in first.document(path).entries}
 
     def _memory(self, changes: Mapping[str, LeafChange]) -> dict[str, LeafChange]:
@@ -205,17 +238,24 @@ class _Record(NamedTuple):
     entries: tuple[str, ...]
     replaces: tuple[str, ...]
     sources: tuple[str, ...]
+    runs: tuple[str, ...]
 
 
 def _read_record(commit: Commit) -> _Record:
     said = trailers.read_trailers(commit.message)
     return _Record(
-        *(tuple(said.get(key, ())) for key in (trailers.OP, trailers.ENTRY, trailers.REPLACES, trailers.SOURCE))
+        *(
+            tuple(said.get(key, ()))
+            for key in (trailers.OP, trailers.ENTRY, trailers.REPLACES, trailers.SOURCE, trailers.RUN)
+        )
     )
 
 
-def _promoted(commits: Sequence[Commit]) -> set[str]:
-    return {entry for record in map(_read_record, commits) if record.ops == ("promote",) for entry in record.entries}
+def _copied(commits: Sequence[Commit], others: Sequence[Commit]) -> set[str]:
+    """Return the ids that `commits` added, and name only, in runs that `others` have too: a restored backup's."""
+    own, shared = ({(e, r) for r in map(_read_record, side) for e in r.entries} for side in (commits, others))
+    added = {entry for entry, record in own & shared if record.runs and not record.replaces}
+    return added - {entry for entry, _ in own - shared}
 
 
 def _named(commits: Sequence[Commit]) -> set[str]:

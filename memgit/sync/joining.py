@@ -36,6 +36,7 @@ class Joined(NamedTuple):
 
 def join(fork: Fork, upstream: str, wishes: Sequence[Wish], signature: Signature | None) -> Joined:
     """Merge the tips, or refuse with every open conflict. No ref moves; without a `signature` no commit is made."""
+    fork = fork.on_true_base()
     referee = Referee(wishes, fork.examine)
     merged, others = fork.merge_memory(referee.decide), fork.merge_others(referee.decide)
     referee.refuse_open(upstream)

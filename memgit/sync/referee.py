@@ -83,8 +83,9 @@ class Referee:
         lines += [f"and {len(self._open) - _MAX_SHOWN} more"] * (len(self._open) > _MAX_SHOWN)
         first = self._open[0]
         entry = first.entries and (first.entries.remote or first.entries.local)
-        both = " or `--keep both`" * all(conflict.can_keep_both for conflict in self._open)
-        hints = [f"settle them all with `memgit sync --keep local`, `--keep remote`{both}"]
+        can_keep_both = all(conflict.can_keep_both for conflict in self._open)
+        others = ", `--keep remote` or `--keep both`" if can_keep_both else " or `--keep remote`"
+        hints = [f"settle them all with `memgit sync --keep local`{others}"]
         hints += [f"or one at a time, as in `--keep {entry.id if entry else f'remote:{first.path}'}`"]
         raise RefusedError("conflict", "\n  ".join(lines), *hints[: len(self._open)])
 

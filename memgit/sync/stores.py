@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
+from pathlib import PurePosixPath
 
 from memgit.diff import Action, Delta, diff_entries
 from memgit.formats.archives import archive_logs, split_archive
@@ -34,6 +35,7 @@ class StoreMerge:
     def run(self, merger: FileMerger) -> Snapshot:
         """Return the merged store."""
         self._share_rotations()
+        self._share_skill_moves()
         self._follow_moves()
         remote = self.stores.remote
         merged = {
@@ -43,16 +45,17 @@ class StoreMerge:
         }
         return remote.with_files(merged)
 
-    def drop_withdrawn(self, promoted: Mapping[str, Collection[str]]) -> None:
-        """Take out what one side added although the other has dealt with it. `promoted` has ids by side.
+    def drop_withdrawn(self, promoted: Mapping[str, Collection[str]], copied: Mapping[str, Collection[str]]) -> None:
+        """Take out what one side added although the other has dealt with it. Both maps have ids by side.
 
         A log bullet is promoted once: if both flushes took it and one side then forgot or reworded it,
-        the other side's copy must not bring it back. Nor may a claim return that one side retracted.
+        the other side's copy must not bring it back. The same holds for an entry whose commits were
+        `copied` to the other side. Nor may a claim return that one side retracted.
         """
         standing = {name: {entry.id for entry in self._entries(name)} for name in Three._fields}
         known = {retraction.id for retraction in read_retractions(self.stores.base)}
         for side, other in _SIDES:
-            withdrawn = (set(promoted[side]) & set(promoted[other])) - standing[side]
+            withdrawn = (set(promoted[side]) & set(promoted[other])) | set(copied[other])
             retracted = [found for found in read_retractions(self._store(side)) if found.id not in known]
             for entry in self._entries(other):
                 if entry.id in standing["base"] or entry.id in standing[side]:
@@ -117,6 +120,33 @@ class StoreMerge:
                     self._write(
                         side, {archive: archive_logs(archive, store.read(archive), logs), **dict.fromkeys(live)}
                     )
+
+    def _share_skill_moves(self) -> None:
+        """Move a skill's folder in the base and on the other side too, or an edit would leave half of it behind."""
+        folders = [path.removesuffix("SKILL.md") for path in self._having(Role.SKILL) if path.endswith("/SKILL.md")]
+
+        def has(side: str, folder: str) -> bool:
+            return self._store(side).read(f"{folder}SKILL.md") is not None
+
+        for side, other in _SIDES:
+            left = [f for f in folders if has("base", f) and has(other, f) and not has(side, f)]
+            come = [f for f in folders if has(side, f) and not has("base", f) and not has(other, f)]
+            for old in left:
+                found = [new for new in come if PurePosixPath(new).name == PurePosixPath(old).name]
+                is_touched = any(
+                    self._store(other).read(p) != self.stores.base.read(p) for p in self.paths if p.startswith(old)
+                )
+                if len(found) == 1 and is_touched:
+                    come.remove(found[0])
+                    self._move_folder(old, found[0], "base", other)
+                    message = f"the {side} side moved this skill from {old}; the {other} side's changes went with it"
+                    self.notes.append(Finding("skill-moved", "note", f"{found[0]}SKILL.md", None, message))
+
+    def _move_folder(self, old: str, new: str, *sides: str) -> None:
+        for side in sides:
+            store = self._store(side)
+            files = [path for path in store.paths(Role.SKILL) if path.startswith(old)]
+            self._write(side, dict.fromkeys(files) | {new + path.removeprefix(old): store.read(path) for path in files})
 
     def _follow_moves(self) -> None:
         """If one side moved an entry to another file, do to it there what the other side did to it."""
