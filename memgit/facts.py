@@ -12,12 +12,13 @@ from memgit.files import is_linked
 from memgit.git.commits import list_changes, list_commits
 from memgit.git.repo import Repo
 from memgit.git.status import read_status
+from memgit.patterns import lazy_pattern
 
-_DAY_IN_NAME = re.compile(r"(?<![0-9A-Za-z])(20\d\d)([-_.]?)(\d\d)\2(\d\d)(?![0-9A-SU-Za-z])")
-_TIMESTAMP = re.compile(rb'"timestamp": ?"(\d{4}-\d\d-\d\d)')
+_DAY_IN_NAME = lazy_pattern(r"(?<![0-9A-Za-z])(20\d\d)([-_.]?)(\d\d)\2(\d\d)(?![0-9A-SU-Za-z])")
+_TIMESTAMP = lazy_pattern(rb'"timestamp": ?"(\d{4}-\d\d-\d\d)')
 _TAIL_BYTES = 1 << 16
-_HOME = re.compile(r"(?:~|\$HOME|\$\{HOME\})(?=/)")
-_MOUNT = re.compile(r"/(?:Volumes|mnt|net|(?:run/)?media/[^/]+)/[^/]+")
+_HOME = lazy_pattern(r"(?:~|\$HOME|\$\{HOME\})(?=/)")
+_MOUNT = lazy_pattern(r"/(?:Volumes|mnt|net|(?:run/)?media/[^/]+)/[^/]+")
 
 
 class Facts:

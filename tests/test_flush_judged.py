@@ -76,6 +76,11 @@ def test_a_claim_without_evidence_is_rejected_and_its_section_stays_unread(store
     assert store.json("window")["window"]["start"] == "2026-01-19"
 
 
+def test_words_joined_by_a_slash_are_not_taken_for_a_path(store):
+    flush(store, promote("The mail/relay limit is 7 MB"))
+    assert "The mail/relay limit is 7 MB" in store.texts()
+
+
 def test_an_unanswered_section_stays_unread_and_in_the_window(store):
     store.ok("note", "other", "Nothing much")
     assert len(flush(store, ["promote", "### mail", None]).questions) == 1

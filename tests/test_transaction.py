@@ -168,6 +168,12 @@ def test_appends_that_race_a_job_survive(aeon, monkeypatch, times):
     assert {"A fact", *appended} <= set(aeon.texts())
 
 
+def test_an_append_that_races_the_removal_of_the_last_entry_doubles_nothing(aeon, monkeypatch):
+    interfere(monkeypatch, lambda _: aeon.append(MEMORY, "- From the shell\n"))
+    aeon.ok("forget", "newsletter")
+    assert aeon.read() == AEON_MEMORY.replace("Write the spring newsletter", "From the shell")
+
+
 def test_a_commit_that_races_a_job_is_kept(aeon, monkeypatch):
     interfere(monkeypatch, lambda _: aeon.commit({"README.md": "raced\n"}))
     aeon.ok("add", "A fact")

@@ -14,6 +14,7 @@ from memgit.history.timeline import op_of
 from memgit.jobs.selection import Selection, find_path, select_entry
 from memgit.layouts import Role
 from memgit.model import Entry, Finding, Kind
+from memgit.progress import counting
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,9 @@ def blame_entries(workspace: Workspace, tracer: Tracer, selections: Sequence[Sel
     keys = [f"{entry.path} {entry.id} {part}" for entry, part in selections]
     traced = {key: _load(cache.records.get(key)) for key in keys} if cache else {}
     missing = [n for n, key in enumerate(keys) if not traced.get(key) or selections[n].entry.id in edited]
-    for n, events in zip(missing, tracer.events([selections[n].entry for n in missing]), strict=True):
+    for n, events in zip(
+        counting("tracing", missing), tracer.events([selections[n].entry for n in missing]), strict=True
+    ):
         traced[keys[n]] = found = _trace(workspace, tracer, _focused(selections[n]), events)
         if cache and selections[n].entry.id not in edited:
             cache.records[keys[n]] = [

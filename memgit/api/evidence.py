@@ -7,10 +7,11 @@ from memgit.api.workspace import Workspace
 from memgit.errors import NotFoundError, UsageError
 from memgit.formats.refs import Ref, parse_refs, require_refs
 from memgit.history.sources import Passage
+from memgit.patterns import lazy_pattern
 from memgit.snapshot import Snapshot
 
-_MEANT_AS_REF = re.compile(r"(?:\[source:\s*)?(?:memory/)?logs/\S*\]?")
-_MEANT_AS_ENTRY = re.compile(r"m[0-9a-f]{10}|.+\.(?:md|jsonl):\d+", re.IGNORECASE)
+_MEANT_AS_REF = lazy_pattern(r"(?:\[source:\s*)?(?:memory/)?logs/\S*\]?")
+_MEANT_AS_ENTRY = lazy_pattern(r"m[0-9a-f]{10}|.+\.(?:md|jsonl):\d+", re.IGNORECASE)
 
 
 def source(workspace: Workspace, query: str) -> list[Passage]:

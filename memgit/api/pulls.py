@@ -1,10 +1,10 @@
 """Asking `gh` which pull requests are open."""
 
 import json
-import re
 
 from memgit.api.workspace import Workspace
 from memgit.jobs.flush.pruning import OpenPulls
+from memgit.patterns import lazy_pattern
 from memgit.process import child_environment, run_process
 
 # gh returns 30 unless told otherwise.
@@ -14,7 +14,7 @@ _VARIABLES = (
     *("GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN", "GH_HOST", "GH_REPO"),
     *("GH_CONFIG_DIR", "DBUS_SESSION_BUS_ADDRESS"),
 )
-_REPOSITORY = re.compile(r"(?:@[^/:]+:|://[^/]+/)([\w.-]+/[\w.-]+?)(?:\.git|/pull/\d+)?/?$")
+_REPOSITORY = lazy_pattern(r"(?:@[^/:]+:|://[^/]+/)([\w.-]+/[\w.-]+?)(?:\.git|/pull/\d+)?/?$")
 
 
 def find_open_pulls(workspace: Workspace) -> OpenPulls | None:

@@ -1,7 +1,6 @@
 """`report`: the store, its past and what needs attention, as data and as one HTML page."""
 
 import os
-import re
 from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import partial
@@ -19,6 +18,7 @@ from memgit.jobs.conflicts import Conflict, find_conflicts, plan_settlements
 from memgit.jobs.selection import Selection
 from memgit.layouts import ENTRY_ROLES
 from memgit.model import Finding
+from memgit.patterns import lazy_pattern
 from memgit.plan import Plan
 from memgit.report.digest import Batch, Digest, batches_since, default_since, fold_changes, week_until
 from memgit.report.mainline import list_landings
@@ -27,7 +27,7 @@ from memgit.report.sizes import Size, measure_sizes
 from memgit.secrets import hide_secrets
 from memgit.snapshot import Snapshot
 
-_ROOT_OPTION = re.compile(r"""(?<=git )-C (?:'[^']*'|"'"|[^\s'"])+ """)
+_ROOT_OPTION = lazy_pattern(r"""(?<=git )-C (?:'[^']*'|"'"|[^\s'"])+ """)
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ from memgit.jobs.selection import match_entries, select_entry
 from memgit.meaning.relations import Assessment, Relation
 from memgit.model import Entry, Result
 from memgit.plan import Plan
+from memgit.progress import counting
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,7 @@ def examiner_for(workspace: Workspace) -> Examiner:
             background = fresh if entry.id in planned or not entry.line else known[tracer.commit, entry.path, entry.id]
             return examine(entry, rival, plan.snapshot, workspace.sources, background)
 
-        return [(side(first, second), side(second, first)) for first, second in pairs]
+        return [(side(first, second), side(second, first)) for first, second in counting("examining", pairs)]
 
     return examiner
 

@@ -1,6 +1,5 @@
 """`undo`: working out which changes a target means."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
@@ -19,9 +18,10 @@ from memgit.jobs.selection import find_path
 from memgit.jobs.undo.steps import Reversal, plan_undo
 from memgit.layouts import Role
 from memgit.model import Result
+from memgit.patterns import lazy_pattern
 from memgit.plan import Plan
 
-_RUN = re.compile(r"\d{8}T\d{6}Z-[0-9a-f]{4}")
+_RUN = lazy_pattern(r"\d{8}T\d{6}Z-[0-9a-f]{4}")
 # These commits change one thing, so to undo an entry's last change is to undo all of the commit.
 _SINGLE_OPS = ("add", "edit", "forget", "retract", "promote", "merge", "resolve")
 

@@ -3,10 +3,11 @@
 import re
 
 from memgit.formats.blocks import front_matter_length
+from memgit.patterns import lazy_pattern
 
 # Outside a fence or HTML, these lines open a block whatever came before them.
-_CHUNK_START = re.compile(r"\n(?=[-*+] \S|#{1,6} |\|(?=.*\|)(?![-:| \t]*$))", re.MULTILINE)
-_NEEDS_CONTEXT = re.compile(r"\n(?:[ \t]*(?:```|~~~|<)|(?<=[^\n]\n) {0,3}(?:=+|-+)[ \t]*(?:\n|\Z))")
+_CHUNK_START = lazy_pattern(r"\n(?=[-*+] \S|#{1,6} |\|(?=.*\|)(?![-:| \t]*$))", re.MULTILINE)
+_NEEDS_CONTEXT = lazy_pattern(r"\n(?:[ \t]*(?:```|~~~|<)|(?<=[^\n]\n) {0,3}(?:=+|-+)[ \t]*(?:\n|\Z))")
 
 
 def differing_parts(old: str, new: str) -> list[str]:

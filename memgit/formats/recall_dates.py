@@ -5,13 +5,14 @@ from datetime import date, datetime, time
 from typing import NamedTuple
 
 from memgit.errors import UsageError
+from memgit.patterns import lazy_pattern
 
 _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()
 _MONTH = (
     r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
     r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
 )
-_DATE = re.compile(
+_DATE = lazy_pattern(
     rf"""(?<![0-9A-Z/])(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{{0,6}}\.?,?\s+)?(?:
      (?P<y1>\d{{4}})\s?[-/.年]\s?(?P<m1>\d\d?)\s?[-/.月]\s?(?P<d1>\d\d?)日?
     |(?P<first>\d\d?)(?P<mark>[-/.])(?P<second>\d\d?)(?P=mark)(?P<y2>\d{{4}}|\d\d)
@@ -20,7 +21,7 @@ _DATE = re.compile(
     )(?!\d)""",
     re.IGNORECASE | re.VERBOSE,
 )
-_CLOCK = re.compile(
+_CLOCK = lazy_pattern(
     r"(?:T|,?\s+(?:at\s+)?)(?P<hour>\d\d?)(?=:|\s*[ap]\.?m)(?::(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,]\d+)?)?)?"
     r"(?:\s*(?P<half>[ap])\.?m\b\.?)?(?:\s*(?P<utc>Z|UTC|GMT)\b)?(?:\s*(?P<offset>[-+]\d\d(?::?\d\d)?))?",
     re.IGNORECASE,

@@ -14,21 +14,22 @@ from urllib.parse import unquote
 from memgit.formats.recall_dates import Written, find_date, format_day
 from memgit.formats.recall_names import NoteName, folded, split_name
 from memgit.formats.text import Encoding, decode
+from memgit.patterns import lazy_pattern
 
 _MAX_ROW_CHARS = 2000
-_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
-_BREAK = re.compile(r"(?:\\|<br ?/?>)$", re.IGNORECASE)
-_MARKER = re.compile(r"(?:(?:[-*+>•]|\d{1,6}[.)]|#{1,6})\s+|\|\s*)*")
+_LINE = lazy_pattern(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+_BREAK = lazy_pattern(r"(?:\\|<br ?/?>)$", re.IGNORECASE)
+_MARKER = lazy_pattern(r"(?:(?:[-*+>•]|\d{1,6}[.)]|#{1,6})\s+|\|\s*)*")
 _FOLDER = r"(?:(?:[\w.~/]*/)?recall/|\./)?"
-_LINK = re.compile(rf"\[(?P<label>[^\]]*)\]\(<?{_FOLDER}(?P<file>[^/)>]+\.md)>?\)", re.IGNORECASE)
-_NAME = re.compile(
+_LINK = lazy_pattern(rf"\[(?P<label>[^\]]*)\]\(<?{_FOLDER}(?P<file>[^/)>]+\.md)>?\)", re.IGNORECASE)
+_NAME = lazy_pattern(
     rf"[*`\[\"“]{{0,3}}{_FOLDER}(?P<file>[^\s/][^/]{{0,250}}?\.md(?![\w.-]*\w)|(?=[^-]+-[^-]+-)[^\W\d][^\s/]{{2,250}}-\d+(?=[*`\]]*$))"
     r"[*`\]\"”]{0,3}",
     re.IGNORECASE,
 )
 _FILLING = r"[\s|*_`:,;()\[\]–—-]*"
-_DATE_LABEL = re.compile(rf"{_FILLING}(?:(?:date created|created(?: on| at)?|date){_FILLING})?", re.IGNORECASE)
-_TABLE_RULE = re.compile(r"\|[-:| ]+")
+_DATE_LABEL = lazy_pattern(rf"{_FILLING}(?:(?:date created|created(?: on| at)?|date){_FILLING})?", re.IGNORECASE)
+_TABLE_RULE = lazy_pattern(r"\|[-:| ]+")
 
 
 @dataclass(frozen=True)

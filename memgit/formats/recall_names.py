@@ -5,9 +5,10 @@ import unicodedata
 from typing import NamedTuple
 
 from memgit.errors import UsageError
+from memgit.patterns import lazy_pattern
 
 _MAX_NAME_BYTES = 180
-_FILE = re.compile(r"(?P<series>.+?)(?:-(?P<number>[0-9]{1,9}))?(?:\.md)?", re.IGNORECASE | re.DOTALL)
+_FILE = lazy_pattern(r"(?P<series>.+?)(?:-(?P<number>[0-9]{1,9}))?(?:\.md)?", re.IGNORECASE | re.DOTALL)
 _SCHEME = "a name has at least two of verb, object and noun, joined by dashes, as in Fix-Lawn_Mower"
 
 

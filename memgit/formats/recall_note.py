@@ -7,17 +7,18 @@ from datetime import date, datetime
 from typing import NamedTuple
 
 from memgit.formats.recall_dates import find_date, format_time, read_time
+from memgit.patterns import lazy_pattern
 
 _NONE = "None recorded."
 _HEADINGS = ("Summary", "Key decisions", "Outcome", "Pitfalls and failures", "Skills")
 _TEMPLATE = frozenset({_NONE, *(f"## {heading}" for heading in _HEADINGS)})
-_FIELD = re.compile(
+_FIELD = lazy_pattern(
     r"(?:[-*+] +|\| *)?[*_]{0,2}(?P<label>title|(?:conversation |session )?(?:start|end)(?:ed| time| date)?"
     r"|date|created|(?:conversation|session)(?:[ _]id)?)[*_]{0,2} *[:|][*_]{0,2} *(?P<value>[^|]*)\|?",
     re.IGNORECASE,
 )
 _MAX_HEADER_LINES = 30
-_BETWEEN_SENTENCES = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n")
+_BETWEEN_SENTENCES = lazy_pattern(r"(?<=[.!?])\s+|(?<=[。！？])|\n")
 
 
 @dataclass(frozen=True)

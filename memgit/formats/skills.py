@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from memgit.formats.blocks import front_matter_length
 from memgit.formats.text import append_text, decode, plain_text, split_lines
+from memgit.patterns import lazy_pattern
 
 ARCHIVE = ".archive"
 SUPPRESSED = ".curator_suppressed"
@@ -15,7 +16,7 @@ HUB_LOCK = ".hub/lock.json"
 CRON_JOBS = "cron/jobs.json"
 AEON_SCHEDULE = "aeon.yml"
 
-_FIELD = re.compile(r"^(name|description):[ \t]*(?:[|>][-+]?[ \t]*$)?(.*(?:\n[ \t]+.*)*)", re.MULTILINE)
+_FIELD = lazy_pattern(r"^(name|description):[ \t]*(?:[|>][-+]?[ \t]*$)?(.*(?:\n[ \t]+.*)*)", re.MULTILINE)
 
 
 class FrontMatter(NamedTuple):

@@ -12,6 +12,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
+from memgit.patterns import lazy_pattern
+
 Hide = Callable[[str], str]
 """Takes the secrets out of a text."""
 
@@ -23,13 +25,13 @@ _MAX_CHARS = {"user": 3000, "assistant": 3000, "tool call": 240, "tool result": 
 _ROLES = {"user": "user", "human": "user", "assistant": "assistant", "gpt": "assistant", "tool": "tool result"}
 _HERMES_JSON = "\0json:"
 _HERMES_SUMMARIES = ("[CONTEXT COMPACTION", "[CONTEXT SUMMARY]")
-_HERMES_SKILL = re.compile(r'\[IMPORTANT: The user has invoked the "([^"\n]{1,100})" skill')
+_HERMES_SKILL = lazy_pattern(r'\[IMPORTANT: The user has invoked the "([^"\n]{1,100})" skill')
 _HERMES_INSTRUCTION = "alongside the skill invocation: "
-_INJECTED = re.compile(r"<(system-reminder|local-command-\w+)>.*?(?:</\1>|\Z)", re.DOTALL)
+_INJECTED = lazy_pattern(r"<(system-reminder|local-command-\w+)>.*?(?:</\1>|\Z)", re.DOTALL)
 _SKILL_TOOLS = {"Skill": "skill", "skill_view": "name", "skill_manage": "name"}
-_SKILL_FILE = re.compile(r"([\w.-]+)/SKILL\.md$")
-_SKILL_NAME = re.compile(r"\w[\w.:/-]{0,99}")
-_UNPRINTABLE = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff]")
+_SKILL_FILE = lazy_pattern(r"([\w.-]+)/SKILL\.md$")
+_SKILL_NAME = lazy_pattern(r"\w[\w.:/-]{0,99}")
+_UNPRINTABLE = lazy_pattern(r"\x1b\[[0-9;]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff]")
 
 
 class Message(NamedTuple):

@@ -62,7 +62,8 @@ def describe_excess(snapshot: Snapshot, budget: Budget, level: str, before: Snap
     """Say how far over a budget is, and what to do. Entries that `before` lacks are not offered for removal."""
     entries = snapshot.document(budget.path).entries
     message, line = f"over budget: {budget} ({budget.origin})", None
-    fix = "`memgit flush` moves detail to topic files"
+    has_topics = snapshot.layout.first(Role.TOPIC) is not None
+    fix = "`memgit flush` moves detail to topic files" if has_topics else "`memgit reflect run` has an agent trim it"
     if budget.unit == Unit.LINE_LENGTH:
         lines = snapshot.text(budget.path).split("\n")
         line = next((n for n, text in enumerate(lines, 1) if len(text) > budget.limit), None)

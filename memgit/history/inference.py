@@ -22,6 +22,7 @@ from typing import NamedTuple
 from memgit.formats.logs import Section
 from memgit.meaning.support import statements
 from memgit.meaning.tokens import term_list, terms
+from memgit.patterns import lazy_pattern
 
 _MIN_COVERAGE = 0.3
 _STRONG_COVERAGE = 0.55
@@ -46,16 +47,16 @@ _OLD_STATE = -0.15
 _AGE = -0.04
 
 # What a periodic summary tends to be called, and how it words something that it only repeats.
-_SUMMARY_NAME = re.compile(
+_SUMMARY_NAME = lazy_pattern(
     r"heartbeat|brief|recap|summary|review|reflect|retro|standup|check-?in|health|status|scorecard|tracker|routine"
     r"|planner|priorit|consolidat"
 )
-_HEARSAY_WORDS = re.compile(
+_HEARSAY_WORDS = lazy_pattern(
     r"MEMORY\.md|\b(?:already|still|unchanged|carried|carry-?over|carry-?forward|yesterday|previously|earlier"
     r"|as (?:noted|reported|logged)|reminder|known|remains?|no change|flagged|ongoing|recap|same as|dedup)\b",
     re.IGNORECASE,
 )
-_CONSOLIDATION_NAME = re.compile(r"reflect|consolidat|memory-(?:clean|dedup|prun|maint|updat|review)")
+_CONSOLIDATION_NAME = lazy_pattern(r"reflect|consolidat|memory-(?:clean|dedup|prun|maint|updat|review)")
 
 
 class Query(NamedTuple):

@@ -1,16 +1,16 @@
 """Finding the few days of a long history whose logs may speak of an entry, without reading them all again."""
 
 import math
-import re
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from datetime import date
 
 from memgit.formats.logs import Section
+from memgit.patterns import lazy_pattern
 
 # The first letters of a word stand in for its stem, which is many times quicker than cutting text into terms.
-_KEY = re.compile(r"[\u3040-\u9fff\uac00-\ud7af]|\d[\d.]*\d|\d|(?<![^\W\d_])[^\W\d_]{3,5}")
+_KEY = lazy_pattern(r"[\u3040-\u9fff\uac00-\ud7af]|\d[\d.]*\d|\d|(?<![^\W\d_])[^\W\d_]{3,5}")
 _RAREST_KEYS = 16
 _MAX_POSTINGS = 400
 _BEST_SECTIONS = 24

@@ -1,14 +1,14 @@
 """Which entries upkeep understands well enough to age."""
 
-import re
 from datetime import date
 from typing import NamedTuple
 
 from memgit.formats.blocks import DELIMITER
 from memgit.formats.entries import CATEGORY, is_protected, read_stamp
 from memgit.model import Entry
+from memgit.patterns import lazy_pattern
 
-_LINE_START = re.compile(r"^[\s§*+-]+")
+_LINE_START = lazy_pattern(r"^[\s§*+-]+")
 
 
 class Age(NamedTuple):

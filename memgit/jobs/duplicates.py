@@ -1,7 +1,6 @@
 """Merging the entries of hot files that say the same thing. Likeness only nominates a pair."""
 
 import posixpath
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from datetime import date
@@ -14,6 +13,7 @@ from memgit.jobs.removal import locate, writable_files
 from memgit.jobs.wording import MAX_SHOWN_CHARS, as_lasting, reworded, shown
 from memgit.meaning.relations import Relation
 from memgit.model import Answer, Entry, Kind
+from memgit.patterns import lazy_pattern
 from memgit.plan import Plan, quoted, saved
 
 _PROMPT = "These two entries look alike, and `first` is the older. Do they say the same thing, so that one would do?"
@@ -23,7 +23,7 @@ _CHOICES = {
     "second": "The second says all that the first does. Only it stays.",
     "merge": "Neither is complete. Give one item whose `text` says both, without a leading date or category.",
 }
-_DATE = re.compile(r"\[\d{4}[-/.]\d\d?[-/.]\d\d?\]")
+_DATE = lazy_pattern(r"\[\d{4}[-/.]\d\d?[-/.]\d\d?\]")
 
 
 def plan_merges(plan: Plan) -> list[Entry]:

@@ -1,12 +1,13 @@
 """Finding the entries that repeat, contradict or extend each other, in linear time."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from memgit.layouts import Role
 from memgit.meaning.index import NeighbourIndex
 from memgit.meaning.relations import Assessment, Relation, assess
-from memgit.meaning.subjects import read_claim
+from memgit.meaning.subjects import Form, read_claim
 from memgit.meaning.tokens import terms
 from memgit.meaning.vocabulary import CATEGORIES, COMMON_SUBJECTS, SETTINGS
 from memgit.model import Entry, Kind
@@ -35,7 +36,7 @@ def related_pairs(entries: Sequence[Entry]) -> Iterator[Pair]:
     }
     for ours, theirs in sorted(candidates):
         first, second = entries[ours], entries[theirs]
-        if _are_close(first.text, second.text):
+        if _are_close(first.text, second.text) and not _are_siblings(first, second):
             assessment = assess_entries(first, second)
             if assessment.relation is not Relation.DISTINCT:
                 yield Pair(first, second, assessment)
@@ -92,6 +93,19 @@ def _scope(entry: Entry) -> frozenset[str]:
 def _leans_on_scope(entry: Entry) -> bool:
     """Whether it speaks of "the server" or the like, in a place that says which."""
     return terms(read_claim(entry.text).subject) <= COMMON_SUBJECTS | SETTINGS and bool(_scope(entry))
+
+
+def _are_siblings(first: Entry, second: Entry) -> bool:
+    """Whether they are two names in a list, or the same field of two records, which are meant to differ."""
+    if first.id == second.id:
+        return False
+    if all(re.fullmatch(r"[^\s:：=]+", entry.text, re.ASCII) and entry.text.isascii() for entry in (first, second)):
+        return True
+    claims = read_claim(first.text), read_claim(second.text)
+    is_field = all(claim.form is Form.LABEL for claim in claims) and claims[0].subject == claims[1].subject
+    # Headings that differ only in a date are a journal, where a later value does replace an earlier one.
+    ours, theirs = ({term for term in terms(e.section) - CATEGORIES if term[0] != "@"} for e in (first, second))
+    return is_field and first.path == second.path and bool(ours and theirs) and ours != theirs
 
 
 def _are_close(first: str, second: str) -> bool:

@@ -8,6 +8,7 @@ from memgit.jobs.wording import own_words
 from memgit.meaning.grounding import find_ungrounded
 from memgit.meaning.tokens import terms
 from memgit.model import Entry, Kind, excerpt
+from memgit.patterns import lazy_pattern
 from memgit.plan import Plan
 from memgit.secrets import find_secrets, hide_secrets
 
@@ -23,8 +24,8 @@ _CHOICES = {
 }
 _MIN_CHARS = 24
 _KEY_CELL_CHARS = 90
-_CLAUSE_END = re.compile(r"(?<=[^\s\d][.!?])\s|[;。；]|\s[—–-]\s|\s\(|,\s")
-_SPANS = re.compile(r"`[^`]*`|\*\*.+?\*\*|\[[^\]]*\]\([^)]*\)|\([^()]*\)")
+_CLAUSE_END = lazy_pattern(r"(?<=[^\s\d][.!?])\s|[;。；]|\s[—–-]\s|\s\(|,\s")
+_SPANS = lazy_pattern(r"`[^`]*`|\*\*.+?\*\*|\[[^\]]*\]\([^)]*\)|\([^()]*\)")
 
 
 def ask_summary(plan: Plan, entry: Entry) -> str | None:

@@ -1,6 +1,5 @@
 """Showing an entry to a judge, and checking the words that come back."""
 
-import re
 from collections.abc import Sequence
 
 from memgit.budgets import measure_budgets
@@ -13,15 +12,16 @@ from memgit.layouts import Force
 from memgit.meaning.grounding import find_ungrounded
 from memgit.meaning.tokens import Sort, terms, tokenize
 from memgit.model import Answer, Entry, Kind, excerpt
+from memgit.patterns import lazy_pattern
 from memgit.plan import Plan, saved
 from memgit.secrets import find_secrets, hide_secrets
 
 MAX_SHOWN_CHARS = 2000
 _MIN_OWN_TERMS = 0.6
-_MARKER = re.compile(r"\A[-*+] ")
-_LIMITERS = re.compile(r"\b(?:only|unless|except|before|after|until)\b")
-_COMMANDS = re.compile(r"\b(?:always|must|required|every|never)\b")
-_HEDGES = re.compile(r"\b(?:may|might|should|prefer\w*|try|usually|sometimes|optional\w*|ideally)\b")
+_MARKER = lazy_pattern(r"\A[-*+] ")
+_LIMITERS = lazy_pattern(r"\b(?:only|unless|except|before|after|until)\b")
+_COMMANDS = lazy_pattern(r"\b(?:always|must|required|every|never)\b")
+_HEDGES = lazy_pattern(r"\b(?:may|might|should|prefer\w*|try|usually|sometimes|optional\w*|ideally)\b")
 
 
 def shown(text: str, max_chars: int = MAX_SHOWN_CHARS) -> str:

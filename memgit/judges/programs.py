@@ -12,6 +12,7 @@ from typing import Any
 from memgit.errors import UsageError
 from memgit.judges.protocol import judge_failed
 from memgit.model import excerpt
+from memgit.patterns import lazy_pattern
 from memgit.process import MAX_OUTPUT_BYTES, child_environment, run_process
 from memgit.secrets import HIDDEN, hide_secrets
 
@@ -20,7 +21,7 @@ CLAUDE_VARIABLES = (
     *("CLAUDE_CODE_OAUTH_TOKEN", "CLAUDE_CONFIG_DIR"),
 )
 CODEX_VARIABLES = ("CODEX_HOME", "CODEX_API_KEY", "OPENAI_API_KEY", "OPENAI_BASE_URL")
-_KEY_NAME = re.compile("KEY|TOKEN|SECRET|PASS", re.IGNORECASE)
+_KEY_NAME = lazy_pattern("KEY|TOKEN|SECRET|PASS", re.IGNORECASE)
 _TAIL_BYTES = 16_000
 
 

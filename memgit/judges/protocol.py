@@ -7,6 +7,7 @@ from typing import Any
 
 from memgit.errors import JudgeError
 from memgit.model import FORMAT, Answer, Item, Question, excerpt
+from memgit.patterns import lazy_pattern
 
 Judge = Callable[[Mapping[str, Any]], Any]
 """Takes a request, and returns the reply as JSON text or as parsed JSON."""
@@ -31,7 +32,7 @@ INSTRUCTIONS = (
     "drops what it cannot find.",
     "When unsure, take the choice that changes nothing.",
 )
-_WRAPPED = re.compile(r"(?:<think>.*?</think>\s*)?(?:```(?:json)?(.*)```|(.*))", re.DOTALL | re.IGNORECASE)
+_WRAPPED = lazy_pattern(r"(?:<think>.*?</think>\s*)?(?:```(?:json)?(.*)```|(.*))", re.DOTALL | re.IGNORECASE)
 
 
 def answer_schema(questions: Sequence[Question] = ()) -> dict[str, Any]:

@@ -11,26 +11,27 @@ from collections.abc import Sequence
 from memgit.meaning import vocabulary
 from memgit.meaning.subjects import Claim, Form
 from memgit.meaning.tokens import VALUE_SORTS, Sort, Token, term_list, terms, tokenize
+from memgit.patterns import lazy_pattern
 
 _IDLE_WORDS = frozenset("the a an now currently still please just very".split())
 _COPULAS = frozenset({"is", "are", "has", "have"})
 _CJK_COPULAS = ("是", "为", "為", "は")
 _LEAD_INS = frozenset({"at", "on", "to", "of", "for", "about", "after", "set"})
 _PRONOUNS = frozenset("it its he his she her they their this that these those".split())
-_NOT_A_STANDING_FACT = re.compile(
+_NOT_A_STANDING_FACT = lazy_pattern(
     r"\?|\b(?:was|were|had|did)(?:n['’]t)?\b"
     r"|\b(?:might|could|would|maybe|perhaps|probably|if|unless|sometimes|today|tonight|yesterday|tomorrow)\b",
     re.IGNORECASE,
 )
 # Code, paths and file names, where a letter's case or a plural is a difference. Then any other symbol.
-_LITERALS = re.compile(
+_LITERALS = lazy_pattern(
     r"(?<=`)[^`\s][^`]*(?=`)|(?<!\w)--?[A-Za-z]\w*|(?<!\w)\w*[/\\][\w/\\.-]*[\w/]|(?<!\w)[A-Za-z]\w*(?:\.\w+)+"
     r"|\[[ xX]\]|(?<=\w)-(?![\w-])|!=|[^\w\s,.;:!*`'\"’“”()—–，。；：、-]"
 )
-_ADDS_DETAIL = re.compile(
+_ADDS_DETAIL = lazy_pattern(
     r"[.,;:]\s|\s[(—–-]|[，；。]|\s(?:and|because|so|since|behind|via|through|with|using|over|which)\s", re.IGNORECASE
 )
-_TAKES_BACK = re.compile(
+_TAKES_BACK = lazy_pattern(
     r"\?|\b(?:but|until|wrong|false|mistakes?|incorrect|outdated|obsolete|unverified|deprecated|or)\b", re.IGNORECASE
 )
 

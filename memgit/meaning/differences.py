@@ -5,10 +5,11 @@ from collections.abc import Sequence
 
 from memgit.meaning.tokens import Sort, Token, terms, tokenize
 from memgit.meaning.vocabulary import SYNONYMS
+from memgit.patterns import lazy_pattern
 
-_CLAUSE_END = re.compile(r"[,;.:()—，。；]")
-_PIVOT = re.compile(r"\b(?:over|than|before|after|instead of|not|to|then|depends on|calls|replaces)\b|→|->")
-_SYMBOLS = re.compile(r"[<>≤≥≠%$€£✅❌✓✗☑☐?]|[!=]=|\[[ xX]\]|~~|(?<!\w)--?[A-Za-z]\w*|(?<!\w)\w*[/\\][\w/\\.-]*")
+_CLAUSE_END = lazy_pattern(r"[,;.:()—，。；]")
+_PIVOT = lazy_pattern(r"\b(?:over|than|before|after|instead of|not|to|then|depends on|calls|replaces)\b|→|->")
+_SYMBOLS = lazy_pattern(r"[<>≤≥≠%$€£✅❌✓✗☑☐?]|[!=]=|\[[ xX]\]|~~|(?<!\w)--?[A-Za-z]\w*|(?<!\w)\w*[/\\][\w/\\.-]*")
 _OPPOSED_FILLERS = (("on", "off"), ("from", "to"), ("and", "or"))
 
 

@@ -3,10 +3,12 @@
 import re
 
 from memgit.meaning.tokens import VALUE_SORTS, Sort, tokenize
+from memgit.patterns import lazy_pattern
 
 # Code, links, paths, addresses, snake_case, CamelCase, and names that mix letters with digits.
-_IDENTIFIER = re.compile(
-    r"`([^`\n]+)`|((?:https?://|~?/|@)[\w@][^\s`)\]>]*|\b[\w-]+(?:[_@][\w.-]+|(?:/[\w.-]+){2,}|\.[a-z]{2,5}\b)+"
+_IDENTIFIER = lazy_pattern(
+    r"`([^`\n]+)`|((?:https?://|(?<![\w.])(?:~?/|@))[\w@][^\s`)\]>]*"
+    r"|\b[\w-]+(?:[_@][\w.-]+|(?:/[\w.-]+){2,}|\.[a-z]{2,5}\b)+"
     r"|\b[A-Za-z]+\d\w*|\b[A-Z]?[a-z]+[A-Z]\w*)",
     re.ASCII,
 )

@@ -8,26 +8,27 @@ from typing import NamedTuple
 from memgit.formats.entries import read_stamp, split_cells
 from memgit.formats.refs import split_tags
 from memgit.meaning.tokens import VALUE_SORTS, Sort, Token, term_list, terms, tokenize
+from memgit.patterns import lazy_pattern
 
 # Labels that say what sort of remark follows, and nothing of its subject.
-_REMARK = re.compile(
+_REMARK = lazy_pattern(
     r"[*_]{0,2}(?:lessons?(?: learned)?|learn(?:ed|ing)|takeaway|gotcha|pitfall|workaround|root cause|remember"
     r"|notes?(?: for(?: the)? future| to self)?|decision|decided|todo|idea|tip|warning|important|fix|fact"
     r"|finding|update|correction|reminder|question|fyi)[*_]{0,2}[:：][*_]{0,2}\s*",
     re.IGNORECASE,
 )
-FORMER_VALUE = re.compile(r"\s*\(was ([^()]*)\)(?=[.\s|]*$)")
-_POINTER = re.compile(r"(?:\.\.\.)? \(see `[^`]+\.md`\)")
-_LABEL_END = re.compile(r"[:：](?=[\s*_]|$|[^\x00-\x7f])|\s[—–=-]\s|\s?→\s?|\s\(|=")
-_VERB = re.compile(
+FORMER_VALUE = lazy_pattern(r"\s*\(was ([^()]*)\)(?=[.\s|]*$)")
+_POINTER = lazy_pattern(r"(?:\.\.\.)? \(see `[^`]+\.md`\)")
+_LABEL_END = lazy_pattern(r"[:：](?=[\s*_]|$|[^\x00-\x7f])|\s[—–=-]\s|\s?→\s?|\s\(|=")
+_VERB = lazy_pattern(
     r"\b(?:is|are|was|were|has|have|had|does|do|did|can|cannot|will|must|should|needs?|uses?|prefers?|runs?"
     r"|listens?|lives?|works?|likes?|loves?|hates?|wants?|requires?|supports?|lacks?|takes?|costs?|expires?"
     r"|owns?|goes|stays?|starts?|ends?|points?|defaults?|rotates?|happens?|moved|switched|changed|at"
     r"|\w+n['’]t)\b|使用|改为|喜欢|偏好|[是为は在用은는]",
     re.IGNORECASE,
 )
-_LEAD_IN = re.compile(r"\*\*(?!\[)([^*\n]{1,120}[.!])\*\*\s")
-_TENTATIVE = re.compile("todo|idea|question|root cause|workaround|fix", re.IGNORECASE)
+_LEAD_IN = lazy_pattern(r"\*\*(?!\[)([^*\n]{1,120}[.!])\*\*\s")
+_TENTATIVE = lazy_pattern("todo|idea|question|root cause|workaround|fix", re.IGNORECASE)
 _MAX_SUBJECT_TERMS = 8
 
 

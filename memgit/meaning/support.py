@@ -7,19 +7,20 @@ from typing import NamedTuple
 from memgit.meaning.subjects import Match, bare_text, match_subjects, read_claim
 from memgit.meaning.tokens import VALUE_SORTS, Sort, terms, tokenize
 from memgit.meaning.vocabulary import COMMON_SUBJECTS, LIGHT_VERBS, SYNONYMS, are_opposites
+from memgit.patterns import lazy_pattern
 
-_STATEMENT_START = re.compile(r"\n(?=\s*(?:[-*+#|]|\d+[.)] )|\S)|\n\s*\n")
-_CLAUSE_END = re.compile(r"[;,()。；，—]|[.!?:]\s|\sbut\s")
+_STATEMENT_START = lazy_pattern(r"\n(?=\s*(?:[-*+#|]|\d+[.)] )|\S)|\n\s*\n")
+_CLAUSE_END = lazy_pattern(r"[;,()。；，—]|[.!?:]\s|\sbut\s")
 # "moved from 8443 to 9443" has both numbers, and asserts only the second.
-_FORMER = re.compile(
+_FORMER = lazy_pattern(
     r"\bfrom\s.{1,60}?\s(?=to\s)|[^\s→]+\s?(?=→|->)"
     r"|\b(?:instead of|rather than|previously|formerly|replacing|replaces)\b[^,;.]*"
     r"|[(,;]\s*(?:it )?was\s[^,;)]*|[从從].{1,20}?(?=改|到|迁)",
     re.IGNORECASE,
 )
-_PART_END = re.compile(r"[;,。；，]\s|[.!?]\s|[。；，]|\s(?:and|but|while|whereas)\s")
+_PART_END = lazy_pattern(r"[;,。；，]\s|[.!?]\s|[。；，]|\s(?:and|but|while|whereas)\s")
 # A question, a plan or an attempt has the words of a fact, and does not assert it.
-_UNSETTLED = re.compile(
+_UNSETTLED = lazy_pattern(
     r"\?(?:\s|$)|\b(?:plan(?:s|ned|ning)?(?= to|:)|propos\w+|consider\w*|suggest\w*|maybe|might|todo|tried|trying"
     r"|attempt\w*|revert\w*|roll(?:ed)? ?back|next (?:week|month|year)|unconfirmed|unverified|typo)\b",
     re.IGNORECASE,

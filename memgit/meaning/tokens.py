@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections.abc import Callable
-from decimal import Decimal
 from enum import Enum
 from functools import cache, lru_cache, wraps
 from typing import NamedTuple, TypeVar
@@ -48,7 +47,7 @@ _CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 # These are written like a ticket's key, as in SHA-256.
 _STANDARDS = "sha|utf|aes|rsa|iso|tls|http|gpl|bsd|gpt"
 _MAX_SHORT_TEXT_CHARS = 600
-_SCALES = {"k": 10**3, "K": 10**3, "M": 10**6, "B": 10**9}
+_SCALE_DIGITS = {"k": 3, "K": 3, "M": 6, "B": 9}
 _NUMBER_NAMES = "zero one two three four five six seven eight nine ten eleven twelve".split()
 _NUMBER_WORDS = {word: str(number) for number, word in enumerate(_NUMBER_NAMES)}
 _NEGATIONS = frozenset("not no never cannot without none neither nor lacks lack unable".split())
@@ -62,9 +61,12 @@ _FILLERS = frozenset(
 
 
 @cache
-def _pattern() -> re.Pattern[str]:
+def _pattern(has_cjk: bool) -> re.Pattern[str]:
+    """The wide ranges take longer to compile than all the rest, so most texts get a pattern without them."""
+    cjk = _CJK if has_cjk else r"\x00"
     return re.compile(
-        rf"""(?P<year>\d{{4}})[-/.年](?P<month>\d\d?)[-/.月](?P<day>\d\d?)(?:日|T(?=\d)|(?!\d|\.\d))
+        rf"""(?P<plain>[a-z]{{2,}}+(?=[ ](?!\d)|[,;:)]|$))
+        |(?P<year>\d{{4}})[-/.年](?P<month>\d\d?)[-/.月](?P<day>\d\d?)(?:日|T(?=\d)|(?!\d|\.\d))
         |\b(?P<name>{_MONTH})\.?[ -](?P<name_day>[0-3]?\d)(?:st|nd|rd|th)?\b(?![.,]\d)
          (?:,?[ ](?P<name_year>20\d\d)\b)?
         |\b(?P<day_name>[0-3]?\d)(?:st|nd|rd|th)?[ ](?P<late_name>{_MONTH})\b(?![ -]\d\d?\b)
@@ -77,8 +79,8 @@ def _pattern() -> re.Pattern[str]:
         |(?P<hex>\b(?:0x[0-9a-f]+|(?=\d+[a-f]+\d)[0-9a-f]{{7,}})\b)
         |(?P<sign>(?<![\w)%-])[-−](?=[$€£]?\d))?[$€£]?
          (?P<number>(?:\d{{1,3}}(?:,\d{{3}})+(?!\d)|\d+)(?:\.\d+)?)(?:(?P<scale>(?-i:[kKMB]))\b|(?:st|nd|rd|th)\b)?
-        |(?P<cjk>[{_CJK}]+)
-        |(?P<word>[^\W\d_{_CJK}][^\W_{_CJK}]*(?:['’]t\b|\+\+|\#(?!\d))?)""",
+        |(?P<cjk>(?=\w)[{cjk}]+)
+        |(?P<word>[^\W\d_{cjk}][^\W_{cjk}]*(?:['’]t\b|\+\+|\#(?!\d))?)""",
         re.IGNORECASE | re.VERBOSE,
     )
 
@@ -92,8 +94,10 @@ def _remembered(function: Callable[[str], _Result]) -> Callable[[str], _Result]:
 @_remembered
 def tokenize(text: str) -> tuple[Token, ...]:
     tokens: list[Token] = []
-    for match in _pattern().finditer(unicodedata.normalize("NFKC", text)):
-        if match.lastgroup == "word":
+    text = unicodedata.normalize("NFKC", text)
+    has_cjk = not text.isascii() and any(_CJK[0] <= char <= _CJK[-1] for char in set(text))
+    for match in _pattern(has_cjk).finditer(text):
+        if match.lastgroup in ("plain", "word"):
             tokens.append(_word(match[0]))
         elif match.lastgroup == "cjk":
             tokens += _characters(match[0])
@@ -151,13 +155,20 @@ def _characters(run: str) -> list[Token]:
     return tokens + [Token(Sort.WORD, pair, pair) for pair in pairs]
 
 
+def _scaled(number: str, scale: str | None) -> str:
+    """Spell "1.50K" as "1500", by moving the point, so that no digit is rounded."""
+    whole, _, fraction = number.replace(",", "").partition(".")
+    shift = _SCALE_DIGITS.get(scale or "", 0)
+    whole, fraction = whole + fraction[:shift].ljust(shift, "0"), fraction[shift:].rstrip("0")
+    return (whole.lstrip("0") or "0") + (f".{fraction}" if fraction else "")
+
+
 def _value(match: re.Match[str]) -> Token:
     spelling = match[0]
     if number := match["number"]:
-        value = Decimal(number.replace(",", "")[:60]) * _SCALES.get(match["scale"] or "", 1)
         # "3.10" may be a version, so the trailing zero survives in the detail.
         detail = ("-" if match["sign"] else "") + ("0" if re.fullmatch(r"\d\.\d0", spelling) else "")
-        return Token(Sort.NUMBER, number if len(number) > 25 else f"{value.normalize():f}", spelling, detail)
+        return Token(Sort.NUMBER, _scaled(number, match["scale"]), spelling, detail)
     if ticket := match["ticket"] or match["key"]:
         return Token(Sort.TICKET, f"#{ticket.lower()}", spelling)
     if version := match["version"] or match["short_version"] or match["hex"]:

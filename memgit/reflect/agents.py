@@ -14,6 +14,7 @@ from typing import Any
 from memgit.errors import NotFoundError, RefusedError, UsageError
 from memgit.judges.programs import CLAUDE_VARIABLES, CODEX_VARIABLES, split_command
 from memgit.model import excerpt
+from memgit.patterns import lazy_pattern
 from memgit.process import Stop, child_environment, run_process
 from memgit.reflect.staging import Stage
 from memgit.reflect.supervisor import Supervisor
@@ -22,7 +23,7 @@ from memgit.secrets import hide_secrets
 
 MAX_OUTPUT_BYTES = 16 * 1024 * 1024
 _DEFAULT_MODELS = {"codex": "gpt-5.6-sol", "claude": "opus"}
-_MODEL = re.compile(r"[A-Za-z0-9][\w.:/@\[\]-]{0,127}", re.ASCII)
+_MODEL = lazy_pattern(r"[A-Za-z0-9][\w.:/@\[\]-]{0,127}", re.ASCII)
 _CODEX_SETTINGS = (
     "approval_policy=never",
     "model_reasoning_effort=max",

@@ -14,14 +14,15 @@ from pathlib import Path
 from typing import Any
 
 from memgit.errors import NotFoundError, RefusedError, UsageError, listing
+from memgit.patterns import lazy_pattern
 from memgit.reflect.trees import list_leaves, read_regular, sha256
 
 _SCHEMA_VERSION = 2
 _INDEX = "MEMORY.md"
-_FENCE = re.compile(r"\s*(```|~~~)")
-_HEADING = re.compile(r"#{1,6}\s")
-_BULLET = re.compile(r"[-*+]\s")
-_LINK = re.compile(r"\[[^\]]*\]\((?P<target>[^)]+)\)")
+_FENCE = lazy_pattern(r"\s*(```|~~~)")
+_HEADING = lazy_pattern(r"#{1,6}\s")
+_BULLET = lazy_pattern(r"[-*+]\s")
+_LINK = lazy_pattern(r"\[[^\]]*\]\((?P<target>[^)]+)\)")
 _REBUILD = "make a new one with `memgit reflect inventory --source-root DIR > FILE`"
 
 Contents = Mapping[str, Mapping[str, bytes]]

@@ -13,6 +13,7 @@ from memgit.files import is_linked
 from memgit.formats.blocks import front_matter_length
 from memgit.formats.text import plain_text
 from memgit.model import excerpt
+from memgit.patterns import lazy_pattern
 from memgit.process import child_environment, run_process
 from memgit.reflect.trees import list_leaves, read_regular
 from memgit.secrets import hide_secrets
@@ -28,7 +29,7 @@ TIERS = {"l1": "0-observations.jsonl", "l2": "1-working-memory.md", "l3": "2-lon
 Memory = Mapping[str, bytes]
 """A commander's three files, by tier. A missing file is an empty one."""
 
-_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]*")
+_ID = lazy_pattern(r"[A-Za-z0-9][A-Za-z0-9._-]*")
 _COMMAND_SECONDS = 60
 
 

@@ -1,7 +1,6 @@
 """Putting the page together. Memory enters it only as JSON, which the script shows as text."""
 
 import json
-import re
 from base64 import b64encode
 from collections.abc import Mapping
 from hashlib import sha256
@@ -9,11 +8,13 @@ from importlib.resources import files
 from string import Template
 from typing import Any
 
+from memgit.patterns import lazy_pattern
+
 DOCTYPE = "<!doctype html>"
 
 _SCRIPTS = ("elements.js", "sizes.js", "digest.js", "attention.js", "entries.js", "main.js")
 # What could end the element, and what a terminal or a CI runner would obey when the page is printed.
-_UNSAFE = re.compile(r"[<>&\x7f-\x9f\u2028\u2029\ud800-\udfff]|#(?=#\[)")
+_UNSAFE = lazy_pattern(r"[<>&\x7f-\x9f\u2028\u2029\ud800-\udfff]|#(?=#\[)")
 
 
 def render_page(data: Mapping[str, Any]) -> str:

@@ -13,12 +13,13 @@ from memgit.formats.blocks import front_matter_length
 from memgit.formats.entries import MARKER
 from memgit.formats.logs import HEADING, Log, split_sections
 from memgit.formats.text import split_lines
+from memgit.patterns import lazy_pattern
 from memgit.sync.sides import Conflict, Decide, Keep, Three, merge_order, merge_sets, numbered
 
 Lines = list[str]
 
-_FIELD = re.compile(r"[ \t]*[\w-]+:")
-_DATED_FIELD = re.compile(r"[ \t]*[\w-]+:[ \t]*[\"']?\d{4}-\d\d-\d\d[\d:.T Z+-]*[\"']?\s*")
+_FIELD = lazy_pattern(r"[ \t]*[\w-]+:")
+_DATED_FIELD = lazy_pattern(r"[ \t]*[\w-]+:[ \t]*[\"']?\d{4}-\d\d-\d\d[\d:.T Z+-]*[\"']?\s*")
 
 
 class _Hunk(NamedTuple):

@@ -1,14 +1,14 @@
 """Merging JSON state and sidecars by key."""
 
 import json
-import re
 from typing import Any
 
 from memgit.formats.text import plain_text
+from memgit.patterns import lazy_pattern
 from memgit.sync.sides import Three, merge_sets
 
 _ABSENT: Any = object()
-_DAY = re.compile(r"\d{4}-\d\d-\d\d")
+_DAY = lazy_pattern(r"\d{4}-\d\d-\d\d")
 # A skill that either side archived has left its folder, and one that either side used is not stale.
 _SKILL_STATES = ("stale", "active", "archived")
 

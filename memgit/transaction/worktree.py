@@ -47,8 +47,13 @@ def restore_swaps(root: Path, swaps: Sequence[Swap]) -> None:
             remove_empty_folders(root, file)
         elif now == swap.after:
             replace_file(file, swap.before or b"", swap.mode)
-        elif now and swap.after and swap.after != swap.before and now.startswith(swap.after):
+        elif now and swap.after and now.startswith(swap.after) and not _is_untouched(swap, now):
             replace_file(file, (swap.before or b"") + now[len(swap.after) :], swap.mode)
+
+
+def _is_untouched(swap: Swap, now: bytes) -> bool:
+    """A swap that only cuts the end off also seems to show in a file that it never reached."""
+    return swap.before is not None and swap.before.startswith(swap.after or b"") and now.startswith(swap.before)
 
 
 def discard_temporaries(root: Path, swaps: Sequence[Swap]) -> None:

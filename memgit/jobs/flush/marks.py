@@ -11,15 +11,16 @@ from memgit.formats.document import parse_document
 from memgit.formats.entries import FENCE, child_spans, entry_id, format_cell, read_entry
 from memgit.formats.logs import Section, slugify
 from memgit.model import Entry, Kind
+from memgit.patterns import lazy_pattern
 
-_LABEL = re.compile(
+_LABEL = lazy_pattern(
     r"(?:\[[ xX]\] )?(?P<opening>[^\w`\[\"'(>]{0,8})(?P<label>\w[\w ./-]{0,40}?)"
     r"(?: ?#?\d{1,2})?(?: ?\([^()\n]{0,40}\))?"
     r"(?P<closing>[*_]{0,2})(?: ?[:：](?!//)| [—–](?= ))(?P<late>[*_]{1,2}(?=\s|$))?\s*(?P<rest>.*)",
     re.DOTALL,
 )
-_ADJECTIVE = re.compile(r"^(?:key|new|main|important|big|hard) ")
-_NOTHING = re.compile(r"(?:none|nothing|n/?a|no|tbd|unknown)(?: (?:new|today|yet|this run))?\W*|\W*", re.IGNORECASE)
+_ADJECTIVE = lazy_pattern(r"^(?:key|new|main|important|big|hard) ")
+_NOTHING = lazy_pattern(r"(?:none|nothing|n/?a|no|tbd|unknown)(?: (?:new|today|yet|this run))?\W*|\W*", re.IGNORECASE)
 # These labels only ask to be remembered. Others, such as "Workaround", are part of what is said.
 _BARE_LABELS = ("lesson", "learn", "takeaway", "remember", "note")
 

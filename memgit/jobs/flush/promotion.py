@@ -1,6 +1,5 @@
 """Turning facts from the logs into entries: each with its source, and in place of an entry on the same subject."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import replace
 from datetime import date
@@ -35,11 +34,12 @@ from memgit.meaning.relations import Relation
 from memgit.meaning.subjects import bare_text
 from memgit.meaning.tokens import terms
 from memgit.model import Entry, Kind
+from memgit.patterns import lazy_pattern
 from memgit.plan import Plan, quoted, saved
 from memgit.retractions import find_retracted
 from memgit.secrets import find_secrets
 
-_EMPHASIS = re.compile(r"`([^`]*)`|(?<![\w*])(\*\*?)(?=\w)(.+?)(?<=\S)\2(?![\w*])")
+_EMPHASIS = lazy_pattern(r"`([^`]*)`|(?<![\w*])(\*\*?)(?=\w)(.+?)(?<=\S)\2(?![\w*])")
 
 
 class Promoter:

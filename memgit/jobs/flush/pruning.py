@@ -1,6 +1,5 @@
 """Removing what is over: resolved lessons, finished priorities, and pull requests that are no longer open."""
 
-import re
 from collections.abc import Sequence
 from datetime import date
 from functools import cached_property
@@ -19,6 +18,7 @@ from memgit.meaning.index import NeighbourIndex
 from memgit.meaning.support import statements
 from memgit.meaning.tokens import terms
 from memgit.model import Entry, Kind, excerpt
+from memgit.patterns import lazy_pattern
 from memgit.plan import Plan, quoted, saved
 from memgit.secrets import hide_secrets
 from memgit.snapshot import Snapshot
@@ -32,8 +32,8 @@ _CHOICES = {
     "keep": "It still applies, or the lines do not show otherwise.",
     "remove": "The lines show that it is over.",
 }
-_NAMES_PULLS = re.compile(r"\b(?:PRs?|[Pp]ull [Rr]equests?)\b")
-_PULL = re.compile(r"https?://[^/\s]+/([\w.-]+/[\w.-]+)/pull/(\d+)|(?<![\w/&])([\w.-]+/[\w.-]+)?(?:PR ?#?|#)(\d+)\b")
+_NAMES_PULLS = lazy_pattern(r"\b(?:PRs?|[Pp]ull [Rr]equests?)\b")
+_PULL = lazy_pattern(r"https?://[^/\s]+/([\w.-]+/[\w.-]+)/pull/(\d+)|(?<![\w/&])([\w.-]+/[\w.-]+)?(?:PR ?#?|#)(\d+)\b")
 
 
 class OpenPulls(NamedTuple):

@@ -22,6 +22,7 @@ from memgit.meaning.index import NeighbourIndex
 from memgit.meaning.subjects import read_claim
 from memgit.meaning.tokens import terms
 from memgit.model import Entry, Item, Kind, excerpt
+from memgit.patterns import lazy_pattern
 from memgit.plan import Plan, quoted
 from memgit.secrets import HIDDEN, hide_secrets
 
@@ -29,7 +30,7 @@ MAX_PART_CHARS = 6000
 _MAX_RELATED = 4
 _MIN_RELATEDNESS = 0.4
 _MAX_SECTIONS = 20
-_PLAIN_TITLE = re.compile(r"[^\W\d_]{1,20}(?:(?:[ /-]| & )[^\W\d_]{1,20}){0,3}")
+_PLAIN_TITLE = lazy_pattern(r"[^\W\d_]{1,20}(?:(?:[ /-]| & )[^\W\d_]{1,20}){0,3}")
 _PROMPT = (
     "This is one section of the agent's daily log. Is anything in it worth keeping for weeks: a lesson or "
     "workaround, something built or published, an important finding, an idea that still matters, a milestone, or a "

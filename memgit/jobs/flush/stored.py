@@ -12,11 +12,12 @@ from memgit.jobs.removal import is_same
 from memgit.meaning.index import NeighbourIndex
 from memgit.meaning.subjects import bare_text
 from memgit.model import Entry, Kind
+from memgit.patterns import lazy_pattern
 from memgit.plan import Plan
 from memgit.snapshot import Snapshot
 
 _NEIGHBOURS = 12
-_PLAIN_BULLET = re.compile(r"[-*+] (?:[^\W\d]|\*\*\w|`\w|\d+ )[^\r\n]*")
+_PLAIN_BULLET = lazy_pattern(r"[-*+] (?:[^\W\d]|\*\*\w|`\w|\d+ )[^\r\n]*")
 
 
 class Stored:

@@ -1,6 +1,5 @@
 """Draining the pending queue, whose lines are a target, a tab and an entry. Only drained lines leave it."""
 
-import re
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -21,6 +20,7 @@ from memgit.jobs.wording import MAX_SHOWN_CHARS, as_lasting, fits, reworded, sho
 from memgit.layouts import Force, Role
 from memgit.meaning.relations import Relation
 from memgit.model import Entry
+from memgit.patterns import lazy_pattern
 from memgit.plan import Plan, Writes, quoted, saved
 from memgit.retractions import find_retracted
 from memgit.secrets import hide_secrets
@@ -28,7 +28,7 @@ from memgit.snapshot import Snapshot
 
 Resolves = Callable[[Snapshot, Ref], bool | None]
 
-_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+_LINE = lazy_pattern(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _PROMPT = "`queued` waits to be stored, but the file is full. Can it be folded into the similar entry that is `stored`?"
 _CHOICES = {
     "keep": "They differ in something that matters, or you are unsure. It goes on waiting.",

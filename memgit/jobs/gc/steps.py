@@ -22,9 +22,10 @@ from memgit.jobs.thresholds import GcSettings, gc_settings
 from memgit.jobs.trimming import LastChanged, Trimmer
 from memgit.layouts import CONFIG_PATH, Force, Role, Unit
 from memgit.model import Entry, counted
+from memgit.patterns import lazy_pattern
 from memgit.plan import Plan, quoted
 
-_CONFLICT = re.compile(r"^<{7} .*^={7}$.*^>{7} ", re.MULTILINE | re.DOTALL)
+_CONFLICT = lazy_pattern(r"^<{7} .*^={7}$.*^>{7} ", re.MULTILINE | re.DOTALL)
 _MAX_NAMED = 5
 
 

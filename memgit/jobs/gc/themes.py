@@ -14,13 +14,16 @@ from memgit.jobs.wording import fits
 from memgit.layouts import Role
 from memgit.meaning.tokens import stem
 from memgit.model import Entry
+from memgit.patterns import lazy_pattern
 from memgit.plan import Plan, saved
 from memgit.secrets import find_secrets
 
-_TAGS_LINE = re.compile(r"^tags:([ \t]*(?:\n[ \t]*- .*)+|.*)", re.IGNORECASE | re.MULTILINE)
-_TAG = re.compile(r"\w[\w+#./:-]{0,39}(?: [\w+#./-]{1,20}){0,2}")
-_TITLE = re.compile(r"episode tags|canonical (?:episode )?tags", re.IGNORECASE)
-_LIST = re.compile(r"tags\b[^:：—–\n]{0,80}?(?:[:：—–]| -)\s*(.*?)(?=\.?[ \t]*(?:$|\n|\(|\[source)|\. )", re.IGNORECASE)
+_TAGS_LINE = lazy_pattern(r"^tags:([ \t]*(?:\n[ \t]*- .*)+|.*)", re.IGNORECASE | re.MULTILINE)
+_TAG = lazy_pattern(r"\w[\w+#./:-]{0,39}(?: [\w+#./-]{1,20}){0,2}")
+_TITLE = lazy_pattern(r"episode tags|canonical (?:episode )?tags", re.IGNORECASE)
+_LIST = lazy_pattern(
+    r"tags\b[^:：—–\n]{0,80}?(?:[:：—–]| -)\s*(.*?)(?=\.?[ \t]*(?:$|\n|\(|\[source)|\. )", re.IGNORECASE
+)
 
 
 @dataclass

@@ -8,13 +8,14 @@ from memgit.config import read_table
 from memgit.errors import RefusedError, UsageError
 from memgit.formats.transcripts import safe_text, users_words
 from memgit.layouts import CONFIG_PATH, Role
+from memgit.patterns import lazy_pattern
 from memgit.secrets import find_secrets, hide_secrets
 from memgit.snapshot import Snapshot
 
 _MAX_REQUESTS = 20
 _MAX_REQUEST_CHARS = 2000
 _THIS = r"(?:(?:all\s+(?:of\s+)?)?(?:this|that|these|those|it)|the\s+(?:above|following))"
-_REQUEST = re.compile(
+_REQUEST = lazy_pattern(
     rf"\b(?:remember|memori[sz]e)(?:\s+{_THIS}\b|\s*:|\s+for\s+(?:later|next\s+time|the\s+future)\b)"
     r"|\bplease\s+remember\b"
     rf"|\b(?:add|save|store|commit|put|write|keep|record)\s+(?:{_THIS}\s+(?:\w+\s+){{0,2}})?(?:to|in|into)\s+"
@@ -23,7 +24,7 @@ _REQUEST = re.compile(
     re.IGNORECASE,
 )
 # What comes just before the words when they are a refusal, a recollection or a question about one.
-_NOT_ASKING = re.compile(
+_NOT_ASKING = lazy_pattern(
     r"(?:\b(?:not|never|cannot|dont|cant|no\s+need|i|we|(?:do|did|don['’]t|if)\s+you)|n['’]t|\bi['’]ll)"
     r"(?:\s+(?:still|even|really|ever|just|also|do|will|need|have|want|you|to))*\s+$",
     re.IGNORECASE,

@@ -13,9 +13,10 @@ from memgit.formats.skills import read_front_matter
 from memgit.jobs.editing import clean_text
 from memgit.jobs.recall.activity import conversation_id
 from memgit.layouts import Role
+from memgit.patterns import lazy_pattern
 from memgit.snapshot import Snapshot
 
-_LINK = re.compile(r"\[[^\[\]]+\]\([^()]+\)")
+_LINK = lazy_pattern(r"\[[^\[\]]+\]\([^()]+\)")
 
 
 def make_draft(

@@ -14,12 +14,13 @@ from memgit.jobs.skills.library import ARCHIVED, EXEMPTIONS, STALE, Library, Ski
 from memgit.jobs.skills.moves import Mover, revived
 from memgit.jobs.skills.states import reactivation, restore_hint
 from memgit.model import counted
+from memgit.patterns import lazy_pattern
 from memgit.plan import Plan
 
 MAX_SEPARATE_COMMITS = 20
 """Each commit holds the whole sidecar, so a commit for every skill would grow with the square of their number."""
 
-_WORD = re.compile(r"\w+(?:-\w+)*")
+_WORD = lazy_pattern(r"\w+(?:-\w+)*")
 
 
 @dataclass(frozen=True)

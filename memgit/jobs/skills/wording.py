@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from memgit.formats.entries import FENCE, MARKER, read_stamp
+from memgit.patterns import lazy_pattern
 
 MIN_CONFIDENCE = 0.5
 
@@ -102,7 +103,7 @@ _TOOL_WORDS = """
     internet gpu port proxy database integration mcp sdk shell terminal site webhook token docker curl sudo ssh dns pip
     npm git gh python node chrome chromium playwright
 """.split()
-_TOOL = re.compile(rf"`[^`]+`|\b[A-Z][A-Z0-9]*_[A-Z0-9_]+\b|(?i:\b(?:{'|'.join(_TOOL_WORDS)})s?\b)")
+_TOOL = lazy_pattern(rf"`[^`]+`|\b[A-Z][A-Z0-9]*_[A-Z0-9_]+\b|(?i:\b(?:{'|'.join(_TOOL_WORDS)})s?\b)")
 _PLACE = _any(
     r"(?:this|our|my) (?:machine|host|server|environment|env|system|box|setup|instance|network|laptop|repo)",
     r"here|sandbox(?:ed)?|container|runner|ci|wsl2?|vps|vm|windows|macos|linux|headless|locally|firewall",
@@ -114,12 +115,12 @@ _SUPPOSING = _any(
 )
 _CONDITION_AFTER = _any(r"if|when(?:ever)?|unless|without|by design")
 _OVER = _any(r"(?:now|since|was|been) (?:fixed|resolved)|works (?:again|now)|no longer (?:true|the case)|used to be")
-_RELATIVE = re.compile(r"\b(?:that|which|who|what|whatever)\s+(?:(?:is|are)\s+)?$")
-_COMMAND = re.compile(r"(?:do not|don['’]?t|never) ")
-_SENTENCE_END = re.compile(r"(?<!\be\.g\.)(?<!\bi\.e\.)(?:(?<=[.!?])|(?<=[.!?][*_\"”)])|(?<=[.!?]\*\*))\s+")
-_BLOCK_END = re.compile(r"\n(?=[ \t]*(?:[\n§|#]|[-*+] |\d+[.)] |[\w-]+: |---))")
-_CLAUSE_START = re.compile(r"[;—–]|\s--?\s")
-_TRIGGERS = re.compile(
+_RELATIVE = lazy_pattern(r"\b(?:that|which|who|what|whatever)\s+(?:(?:is|are)\s+)?$")
+_COMMAND = lazy_pattern(r"(?:do not|don['’]?t|never) ")
+_SENTENCE_END = lazy_pattern(r"(?<!\be\.g\.)(?<!\bi\.e\.)(?:(?<=[.!?])|(?<=[.!?][*_\"”)])|(?<=[.!?]\*\*))\s+")
+_BLOCK_END = lazy_pattern(r"\n(?=[ \t]*(?:[\n§|#]|[-*+] |\d+[.)] |[\w-]+: |---))")
+_CLAUSE_START = lazy_pattern(r"[;—–]|\s--?\s")
+_TRIGGERS = lazy_pattern(
     r"not?\b|n['’]?t\b|never|un(?:av|sup|re|us|ab)|inacc|functional|broken|fail|crash|hang|tim\w+\sout|error|stopped"
     r"|down|offline|block|disabled|missing|denie|dead|prevents|forbids"
 )
