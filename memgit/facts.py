@@ -15,7 +15,7 @@ from memgit.git.status import read_status
 from memgit.patterns import lazy_pattern
 
 _DAY_IN_NAME = lazy_pattern(r"(?<![0-9A-Za-z])(20\d\d)([-_.]?)(\d\d)\2(\d\d)(?![0-9A-SU-Za-z])")
-_TIMESTAMP = lazy_pattern(rb'"timestamp": ?"(\d{4}-\d\d-\d\d)')
+_TIMESTAMP = re.compile(rb'"timestamp": ?"(\d{4}-\d\d-\d\d)')
 _TAIL_BYTES = 1 << 16
 _HOME = lazy_pattern(r"(?:~|\$HOME|\$\{HOME\})(?=/)")
 _MOUNT = lazy_pattern(r"/(?:Volumes|mnt|net|(?:run/)?media/[^/]+)/[^/]+")

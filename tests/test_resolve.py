@@ -193,10 +193,8 @@ def test_a_retraction_finds_a_copy_that_is_turned_round(aeon):
 
 
 def test_names_in_a_list_and_fields_of_different_records_are_no_conflicts(aeon):
-    records = (
-        "## Anvil\n- Last checked: 2026-01-02\n## Forge\n- Last checked: 2026-01-09\n"
+    records = "## Anvil\n- Last checked: 2026-01-02\n## Forge\n- Last checked: 2026-01-09\n"
     records += "## Off\n- mail-eu\n- mail-us\n"
-    )
     aeon.commit({"memory/topics/hosts.md": f"{records}## 2026-01-02\n- editor: vim\n## 2026-01-09\n- editor: zed\n"})
     (conflict,) = aeon.json("resolve")["conflicts"]
     assert [side["entry"]["text"] for side in conflict["sides"]] == ["editor: vim", "editor: zed"]
