@@ -20,7 +20,7 @@ from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
-from stores import LAST_DAY, build_store
+from stores import LAST_DAY
 
 import memgit
 
@@ -64,6 +64,12 @@ def compare(name: str, work: Work, yardstick: Work, target: float | None, runs: 
         else f"{target:>6} {'met' if ours <= target * theirs and peak < MAX_MEGABYTES else 'MISSED'}"
     )
     print(f"{name:52} {ours * 1000:8.0f} {theirs * 1000:8.0f} {ours / theirs:6.2f} {peak:5.0f} {verdict}", flush=True)
+
+
+def build_store(folder: Path, scale: int = 1, other_files: int = 0) -> None:
+    """Build in another process, because a child's peak memory starts from this one's."""
+    script = Path(__file__).with_name("stores.py")
+    subprocess.run([sys.executable, script, folder, str(scale), str(other_files)], check=True)
 
 
 def adding(store: Path) -> Work:

@@ -2,6 +2,7 @@
 
 import random
 import subprocess
+import sys
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 
@@ -33,7 +34,8 @@ class _Author:
 def build_store(folder: Path, scale: int = 1, other_files: int = 0) -> None:
     """Make a repository with 3,600 commits, 150 logs and 500 entries for each unit of `scale`.
 
-    The hot file keeps its size, as its budget demands, and the topic files grow in number.
+    The hot file keeps its size, as its budget demands, and the topic files grow in number. Each unit
+    has a few contradictions without sources, so that `resolve` has to walk history at every scale.
     """
     subprocess.run(["git", "init", "-q", "-b", "main", folder], check=True)
     author = _Author()
@@ -58,6 +60,8 @@ def build_store(folder: Path, scale: int = 1, other_files: int = 0) -> None:
             files = {"memory/cron-state.json": f'{{"run": {number * COMMITS_A_DAY + hour}}}'}
             if hour < SECTIONS_A_DAY:
                 facts = [author.fact() for _ in range(10)]
+                if number % DAYS in (60, 70):
+                    facts[0] = f"Gateway g{number // DAYS}x{hour} uses port {8000 + number}"
                 log += f"### {_SKILLS[hour]}\n" + "".join(f"- {fact}\n" for fact in facts) + "\n"
                 files[f"memory/logs/{midnight.date()}.md"] = log
                 every += (TOPICS + 1) * ENTRIES_A_FILE
@@ -82,3 +86,7 @@ def _remember(fact: str, hot: list[str], topics: dict[str, list[str]], chance: r
     parts = [[entry for entry in hot if sum(entry.encode()) % 5 == part] for part in range(5)]
     sections = (f"\n## Part {n}\n" + "".join(f"- {entry}\n" for entry in part) for n, part in enumerate(parts))
     return {**files, "memory/MEMORY.md": "# Memory\n" + "".join(sections)}
+
+
+if __name__ == "__main__":
+    build_store(Path(sys.argv[1]), *map(int, sys.argv[2:]))
