@@ -61,7 +61,7 @@ def build_store(folder: Path, scale: int = 1, other_files: int = 0) -> None:
             if hour < SECTIONS_A_DAY:
                 facts = [author.fact() for _ in range(10)]
                 if number % DAYS in (60, 70):
-                    facts[0] = f"Gateway g{number // DAYS}x{hour} uses port {8000 + number}"
+                    facts[0] = f"Gateway g{number // DAYS} uses port {8000 + 10 * number + hour}"
                 log += f"### {_SKILLS[hour]}\n" + "".join(f"- {fact}\n" for fact in facts) + "\n"
                 files[f"memory/logs/{midnight.date()}.md"] = log
                 every += (TOPICS + 1) * ENTRIES_A_FILE
