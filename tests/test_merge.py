@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memgit.api.store import Store
-from memgit.api.sync import install_merge_driver, uninstall_merge_driver
+from memgit.api.merge_driver import install_merge_driver, uninstall_merge_driver
+from memgit.api.store import Store, open_workspace
 from memgit.formats.document import parse_document
 from memgit.layouts import LAYOUTS
 from memgit.sync.driver import merge_for_git
@@ -327,7 +327,7 @@ def diverge(store, ours, theirs):
 
 
 def workspace(store):
-    return Store(store.root)._open()
+    return open_workspace(Store(store.root))
 
 
 @pytest.mark.parametrize("folder", ["", "an agent/[one]"])

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 import pytest
 
 from memgit import Judging, Store
+from memgit.api.store import open_workspace
 from memgit.recall_faults import find_recall_faults
 from tests.support import TOKEN
 
@@ -37,7 +38,7 @@ def notes(box):
 
 
 def faults(box):
-    return [(f.code, f.path, f.line) for f in find_recall_faults(Store(box.root)._open().snapshot())]
+    return [(f.code, f.path, f.line) for f in find_recall_faults(open_workspace(Store(box.root)).snapshot())]
 
 
 def choosing(choice):

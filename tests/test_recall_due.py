@@ -7,6 +7,7 @@ import pytest
 
 from memgit import JudgeError, Judging, Store
 from memgit.api.recall import Recall
+from memgit.api.store import open_workspace
 from memgit.jobs.recall.activity import RecallSettings, read_requests
 from tests.oracle import hermes_says
 from tests.support import TOKEN
@@ -18,12 +19,12 @@ NOTE = "memories/recall/Fix-Mower-1.md"
 def recall(box, minutes=0):
     """The store's recall commands, that many minutes after noon."""
 
-    def open_workspace():
-        workspace = Store(box.root, env=box.env())._open()
+    def open_later():
+        workspace = open_workspace(Store(box.root, env=box.env()))
         workspace.now = NOON + timedelta(minutes=minutes)
         return workspace
 
-    return Recall(open_workspace)
+    return Recall(open_later)
 
 
 class Writer:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -67,26 +68,24 @@ class Store:
         """The `skills` commands."""
         from memgit.api.skills import Skills
 
-        return Skills(self._open)
+        return Skills(partial(open_workspace, self))
 
     @property
     def recall(self) -> Recall:
         """The `recall` commands."""
         from memgit.api.recall import Recall
 
-        return Recall(self._open)
+        return Recall(partial(open_workspace, self))
 
     @property
     def reflect(self) -> Reflect:
         """The `reflect` commands."""
         from memgit.api.reflect import Reflect
 
-        return Reflect(self._open)
+        return Reflect(partial(open_workspace, self))
 
     def _open(self) -> Workspace:
-        if not self._root.is_dir():
-            raise NotFoundError("no-root", f"{self._root} is not a folder", "check --root, or run `memgit init` there")
-        return Workspace(self._root, self._env, self._today, self._actor)
+        return open_workspace(self)
 
     @explains_os_errors
     def init(self, layout: str | None = None, *, dry_run: bool = False) -> InitResult:
@@ -95,21 +94,21 @@ class Store:
 
         if not dry_run:
             self._root.mkdir(parents=True, exist_ok=True)
-        return setup.init(self._open(), layout, dry_run)
+        return setup.init(open_workspace(self), layout, dry_run)
 
     @explains_os_errors
     def status(self) -> Status:
         """Report budgets, the flush window and outside edits."""
         from memgit.api import status
 
-        return status.status(self._open())
+        return status.status(open_workspace(self))
 
     @explains_os_errors
     def commit(self, message: str | None = None, *, sources: Sequence[str] = (), dry_run: bool = False) -> Result:
         """Commit outside edits to memory files."""
         from memgit.api import setup
 
-        return setup.commit(self._open(), message, sources, dry_run)
+        return setup.commit(open_workspace(self), message, sources, dry_run)
 
     @explains_os_errors
     def check(
@@ -125,7 +124,7 @@ class Store:
         """Run the gate on the work tree, on what is `staged`, or on the commits of a `range` such as `A..B`."""
         from memgit.api import check
 
-        return check.check(self._open(), staged, range, fix, accept, dry_run, restore)
+        return check.check(open_workspace(self), staged, range, fix, accept, dry_run, restore)
 
     @explains_os_errors
     def sync(
@@ -140,14 +139,14 @@ class Store:
         """Fetch, merge by entry, and push. `keep` names the side that wins where evidence does not decide."""
         from memgit.api import sync
 
-        return sync.sync(self._open(), remote, keep, include_unrelated, push, dry_run)
+        return sync.sync(open_workspace(self), remote, keep, include_unrelated, push, dry_run)
 
     @explains_os_errors
     def allow(self, fingerprint: str, *, reason: str | None = None, dry_run: bool = False) -> Result:
         """Let one value through that was mistaken for a secret."""
         from memgit.api import setup
 
-        return setup.allow(self._open(), fingerprint, reason, dry_run)
+        return setup.allow(open_workspace(self), fingerprint, reason, dry_run)
 
     @explains_os_errors
     def add(
@@ -163,7 +162,7 @@ class Store:
         """Add an entry, unless the store has that very text. Every source must resolve."""
         from memgit.api import entries
 
-        return entries.add(self._open(), text, sources, file, section, category, dry_run)
+        return entries.add(open_workspace(self), text, sources, file, section, category, dry_run)
 
     @explains_os_errors
     def edit(
@@ -178,7 +177,7 @@ class Store:
         """Reword the entry named by an id, `PATH:LINE` or a unique piece of its text."""
         from memgit.api import entries
 
-        return entries.edit(self._open(), entry, text, sources, protected, dry_run)
+        return entries.edit(open_workspace(self), entry, text, sources, protected, dry_run)
 
     @explains_os_errors
     def forget(
@@ -193,49 +192,49 @@ class Store:
         """Remove an entry. It stays in history. With `retract`, no flush will promote the claim again."""
         from memgit.api import entries
 
-        return entries.forget(self._open(), entry, reason, retract, protected, dry_run)
+        return entries.forget(open_workspace(self), entry, reason, retract, protected, dry_run)
 
     @explains_os_errors
     def note(self, slug: str, text: str, *, dry_run: bool = False) -> NoteResult:
         """Append a section to today's log."""
         from memgit.api import entries
 
-        return entries.note(self._open(), slug, text, dry_run)
+        return entries.note(open_workspace(self), slug, text, dry_run)
 
     @explains_os_errors
     def list(self, *, at: str | date | None = None) -> Sequence[Entry]:
         """Return the entries of the hot and topic files, now or `at` a revision or the end of a day."""
         from memgit.api import reading
 
-        return reading.list_entries(self._open(), at)
+        return reading.list_entries(open_workspace(self), at)
 
     @explains_os_errors
     def search(self, query: str, *, history: bool = False, limit: int | None = 20) -> Sequence[Hit]:
         """Rank entries, topics, logs and archives, and with `history` what was removed too."""
         from memgit.api import search
 
-        return search.search(self._open(), query, history, limit)
+        return search.search(open_workspace(self), query, history, limit)
 
     @explains_os_errors
     def log(self, entry: str | None = None, *, limit: int | None = None) -> Sequence[Revision]:
         """Return the changes to memory, or to one entry, newest first."""
         from memgit.api import reading
 
-        return reading.log(self._open(), entry, limit)
+        return reading.log(open_workspace(self), entry, limit)
 
     @explains_os_errors
     def blame(self, target: str | None = None, *, at: str | date | None = None) -> Blame:
         """Trace an entry, or those of a file or of the hot files, to their commits and evidence."""
         from memgit.api import blame
 
-        return blame.blame(self._open(), target, at)
+        return blame.blame(open_workspace(self), target, at)
 
     @explains_os_errors
     def report(self, output: str | os.PathLike[str] | None = None, *, since: date | None = None) -> Report:
         """Describe the store and its changes `since` a day, and write that to `output` as one HTML page."""
         from memgit.api import report
 
-        return report.report(self._open(), output, since)
+        return report.report(open_workspace(self), output, since)
 
     @explains_os_errors
     def resolve(
@@ -250,7 +249,7 @@ class Store:
         """Settle the conflict between two entries, or all that can be found, by their evidence."""
         from memgit.api import resolve
 
-        return resolve.resolve(self._open(), first, second, keep, judging, dry_run)
+        return resolve.resolve(open_workspace(self), first, second, keep, judging, dry_run)
 
     @explains_os_errors
     def undo(
@@ -265,14 +264,14 @@ class Store:
         """Take back a commit, a run, an entry's last change, or all that came from one `source`."""
         from memgit.api import undo
 
-        return undo.undo(self._open(), target, source, file, partial, dry_run)
+        return undo.undo(open_workspace(self), target, source, file, partial, dry_run)
 
     @explains_os_errors
     def source(self, ref: str) -> Sequence[Passage]:
         """Return the evidence that a ref names or an entry came from, out of the live log, an archive or history."""
         from memgit.api import evidence
 
-        return evidence.source(self._open(), ref)
+        return evidence.source(open_workspace(self), ref)
 
     @explains_os_errors
     def flush(
@@ -288,40 +287,47 @@ class Store:
         """Promote what recent logs taught, rotate old ones, and hold the budget."""
         from memgit.api import flush
 
-        return flush.flush(self._open(), topic, since, only, force, judging, dry_run)
+        return flush.flush(open_workspace(self), topic, since, only, force, judging, dry_run)
 
     @explains_os_errors
     def gc(self, *, judging: Judging | None = None, dry_run: bool = False) -> GcResult:
         """Decay, drain, merge and evict, until each hot file is within its target."""
         from memgit.api import gc
 
-        return gc.gc(self._open(), judging, dry_run)
+        return gc.gc(open_workspace(self), judging, dry_run)
 
     @explains_os_errors
     def rotate(self, *, dry_run: bool = False) -> Result:
         """Move old months of logs into archives."""
         from memgit.api import upkeep
 
-        return upkeep.rotate(self._open(), dry_run)
+        return upkeep.rotate(open_workspace(self), dry_run)
 
     @explains_os_errors
     def window(self, *, dry_run: bool = False) -> WindowResult:
         """Rotate, and return the logs that a flush would read."""
         from memgit.api import upkeep
 
-        return upkeep.window(self._open(), dry_run)
+        return upkeep.window(open_workspace(self), dry_run)
 
     @explains_os_errors
     def stamp(self, *, dry_run: bool = False) -> StampResult:
         """Record that the logs were consolidated today."""
         from memgit.api import upkeep
 
-        return upkeep.stamp(self._open(), dry_run)
+        return upkeep.stamp(open_workspace(self), dry_run)
 
     @explains_os_errors
     def idle(self) -> Idle:
         """Say whether a flush could be skipped."""
         from memgit.jobs.window import check_idle
 
-        workspace = self._open()
+        workspace = open_workspace(self)
         return check_idle(workspace.snapshot(), workspace.today)
+
+
+def open_workspace(store: Store) -> Workspace:
+    """Return the inside of a store for one command. This is for memgit's own interfaces, and is not public."""
+    if not store.root.is_dir():
+        raise NotFoundError("no-root", f"{store.root} is not a folder", "check --root, or run `memgit init` there")
+    return Workspace(store.root, store._env, store._today, store._actor)

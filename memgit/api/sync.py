@@ -1,19 +1,18 @@
-"""`sync`, and the merge driver that gives plain git the same merge."""
+"""`sync`: capture, fetch, merge and push, until the remote takes it."""
 
 import random
 import shlex
-import sys
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from memgit.api.capture import OutsideEdits, find_outside_edits
+from memgit.api.merge_driver import install_merge_driver as install_merge_driver
+from memgit.api.merge_driver import uninstall_merge_driver as uninstall_merge_driver
 from memgit.api.pipeline import Capture, require_settled, run_job
-from memgit.api.workspace import Workspace, explains_os_errors
+from memgit.api.workspace import Workspace
 from memgit.config import read_settings
-from memgit.detect import find_root
 from memgit.errors import GitError, MemgitError, RefusedError
 from memgit.gate.content import check_budgets
 from memgit.gate.losses import check_mass_loss
@@ -21,15 +20,13 @@ from memgit.gate.review import Review
 from memgit.gate.rules import refuse_errors
 from memgit.git import remotes
 from memgit.git.commits import list_commits
-from memgit.git.drivers import register_driver, unregister_driver
 from memgit.git.merging import diff_trees
 from memgit.git.status import read_status
-from memgit.layouts import CONFIG_PATH, Rule
+from memgit.layouts import CONFIG_PATH
 from memgit.model import Finding, Result
 from memgit.retractions import read_retractions
 from memgit.snapshot import Snapshot
 from memgit.sync.branches import Fork
-from memgit.sync.driver import merge_for_git
 from memgit.sync.joining import Joined, Signature, join
 from memgit.sync.outgoing import own_changes, refuse_secrets, refuse_unrelated
 from memgit.sync.referee import read_wishes
@@ -207,43 +204,3 @@ class _Sync:
 def _refuse_held(edits: OutsideEdits, before: Snapshot, after: Snapshot, why: str) -> None:
     changed = (finding for path, finding in edits.held.items() if after.read(path) != before.read(path))
     refuse_errors(replace(finding, level="error", message=f"{finding.message}, and {why}") for finding in changed)
-
-
-@explains_os_errors
-def run_merge_driver(base: Path, ours: Path, theirs: Path, path: Path, env: Mapping[str, str], dry_run: bool) -> bool:
-    """Merge three versions of `path` into the file `ours`, as git asks. Return False if it holds a conflict."""
-    name, rule = _find_rule(path.parent.resolve() / path.name, env)
-    merged, is_clean = merge_for_git(name, rule, base.read_bytes(), ours.read_bytes(), theirs.read_bytes(), env)
-    if not dry_run:
-        ours.write_bytes(merged)
-    return is_clean
-
-
-def _find_rule(file: Path, env: Mapping[str, str]) -> tuple[str, Rule | None]:
-    """Without a rule, as when the settings are in conflict themselves, the file gets git's own merge."""
-    folder = next(folder for folder in file.parents if folder.is_dir())
-    try:
-        root = find_root(folder, env, climbs=True)
-        for candidate in (root, *(parent for parent in root.parents if (parent / CONFIG_PATH).is_file())):
-            name = file.relative_to(candidate).as_posix()
-            if rule := Workspace(candidate, env).snapshot().rule(name):
-                return name, rule
-    except MemgitError:
-        pass
-    return file.name, None
-
-
-def install_merge_driver(workspace: Workspace) -> bool:
-    """Make `git merge` and `git pull` in this clone merge memory by entry. Return whether anything changed."""
-    python = shlex.quote(sys.executable).replace("%", "%%")
-    # -P keeps a cloned `memgit` folder from being imported. A driver that is gone would leave no markers.
-    command = (
-        f"if {python} -P -c 'import memgit.sync' 2>/dev/null; then {python} -P -m memgit merge-driver -- %O %A %B %P; "
-        "else git merge-file -L ours -L base -L theirs %A %O %B; fi"
-    )
-    return register_driver(workspace.require_repo(), workspace.snapshot().layout.globs, command)
-
-
-def uninstall_merge_driver(workspace: Workspace) -> bool:
-    """Undo `install_merge_driver`. Return whether it was installed."""
-    return unregister_driver(workspace.require_repo())

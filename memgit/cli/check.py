@@ -62,7 +62,7 @@ def report_findings(
     counts = {"error": len(errors), "warning": len(findings) - len(errors)}
     session.say(", ".join(counted(count, level) for level, count in counts.items() if count) or "no findings")
     if offers_accept and any(finding.code in LOSS_CODES for finding in errors):
-        words = f"{root_option(session.store._open())}check{f' --range {shlex.quote(span)}' if span else ''}"
+        words = f"{root_option(session.workspace())}check{f' --range {shlex.quote(span)}' if span else ''}"
         session.remark(f"if the loss was meant, `memgit {words} --accept` records that", "hint")
 
 
@@ -87,9 +87,9 @@ def _print_findings(session: Session, findings: Sequence[Finding]) -> None:
 def _annotate(session: Session, findings: Sequence[Finding]) -> None:
     from memgit.cli.annotations import format_annotation
 
-    repo = session.store._open().repo
+    repo = session.workspace().repo
     for finding in findings:
         # Printing for people disarms workflow commands, so only the parts pass through it.
-        path, message, fix = (text and session._safe(text) for text in (finding.path, finding.message, finding.fix))
+        path, message, fix = (text and session.safe(text) for text in (finding.path, finding.message, finding.fix))
         safe = replace(finding, path=path, message=message or "", fix=fix)
         click.echo(format_annotation(safe, repo.prefix if repo else ""))

@@ -45,7 +45,7 @@ def judged(function: Callable[..., tuple[Result, int]]) -> Callable[..., int]:
         strict: bool,
         **options: Any,
     ) -> int:
-        name = judge or (None if questions or answers else configured_judge(session.store._open()))
+        name = judge or (None if questions or answers else configured_judge(session.workspace()))
         progress = None if name == "ask" else session.remark
         judging = Judging(_person(session) if name == "ask" else name, questions, answers, judge_timeout, progress)
         result, status = function(session, judging=judging, **options)

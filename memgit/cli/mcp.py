@@ -12,7 +12,7 @@ def mcp(session: Session) -> None:
     """
     session.actor = session.actor or "mcp"
     # A wrong root should stop the server from starting, where the user will see it.
-    session.store._open()
+    session.workspace()
     try:
         from memgit.mcp.server import build_server, serve
 

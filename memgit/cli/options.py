@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Collection, Mapping
 
     from memgit.api.store import Store
+    from memgit.api.workspace import Workspace
 
 F = TypeVar("F", bound="Callable[..., Any]")
 
@@ -44,9 +45,14 @@ class Session(Output):
 
         return Store(root, today=self.today, actor=self.actor, env=self.env)
 
+    def workspace(self) -> Workspace:
+        from memgit.api.store import open_workspace
+
+        return open_workspace(self.store)
+
     def allowed_secrets(self) -> Collection[str]:
         try:
-            return self.store._open().snapshot().allowed_secrets()
+            return self.workspace().snapshot().allowed_secrets()
         except (MemgitError, OSError):
             return ()
 

@@ -44,17 +44,17 @@ class Output:
 
     def say(self, text: str = "", *, lead: str = "", colour: str | None = None, fit: bool = False) -> None:
         """Print a result, after a coloured `lead`. With `fit`, make it one line of the terminal's width."""
-        text = self._safe(text)
+        text = self.safe(text)
         if fit:
             text = " ".join(text.split("\n"))
             if sys.stdout.isatty():
                 import shutil
 
                 text = _fitted(text, max(shutil.get_terminal_size().columns - len(lead), 20))
-        click.echo(self._styled(self._safe(lead), colour) + text)
+        click.echo(self._styled(self.safe(lead), colour) + text)
 
     def remark(self, text: str, level: str = "note") -> None:
-        click.echo(self._styled(f"{level}: ", _LEVEL_COLOURS.get(level)) + self._safe(text), err=True)
+        click.echo(self._styled(f"{level}: ", _LEVEL_COLOURS.get(level)) + self.safe(text), err=True)
 
     def fail(self, error: MemgitError) -> None:
         self.json(error)
@@ -92,7 +92,8 @@ class Output:
     def _hidden(self, text: str) -> str:
         return hide_secrets(text, self.allowed_secrets()) if find_secrets(text) else text
 
-    def _safe(self, text: str) -> str:
+    def safe(self, text: str) -> str:
+        """Return `text` without secrets, terminal codes or commands to a CI runner."""
         text = self._hidden(text)
         if self.env.get("GITHUB_ACTIONS"):
             text = _RUNNER_COMMAND.sub(lambda match: f"{match[0]} ", text)
