@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, fields, replace
 from typing import Any, NamedTuple, TypeVar
 
 from memgit.errors import MemgitError
+from memgit.formats.structured import BadYamlError, load_yaml
 from memgit.formats.text import plain_text
 from memgit.layouts import CONFIG_PATH, LAYOUTS
 from memgit.model import FORMAT
@@ -121,13 +122,10 @@ def read_host_config(data: bytes | None, path: str) -> Mapping[str, Any] | None:
     """Parse a host's YAML settings. They hold keys, so an error never quotes them."""
     if data is None:
         return None
-    import yaml
-
     try:
-        config = yaml.load(plain_text(data), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
-    except (yaml.YAMLError, ValueError, RecursionError) as error:
-        mark = getattr(error, "problem_mark", None)
-        where = f"{path}:{mark.line + 1}" if mark else path
+        config = load_yaml(plain_text(data))
+    except BadYamlError as error:
+        where = f"{path}:{error.line}" if error.line else path
         raise MemgitError("bad-config", f"{where} is not valid YAML", "fix it, then try again") from None
     return config if isinstance(config, dict) else {}
 

@@ -89,6 +89,11 @@ class Rule:
     rides: bool = False
     is_source: bool = False
 
+    @property
+    def folder(self) -> str:
+        """The folders of `glob` before any wildcard, empty or ending in a slash."""
+        return self.glob[: self.glob.partition("*")[0].rfind("/") + 1]
+
 
 @dataclass(frozen=True)
 class Layout:
@@ -140,8 +145,7 @@ class Layout:
 
     def folder_of(self, role: Role) -> str | None:
         """Return where new files of `role` go, empty or ending in a slash."""
-        glob = self.first(role)
-        return None if glob is None else glob[: glob.partition("*")[0].rfind("/") + 1]
+        return next((rule.folder for rule in self.rules if rule.role is role), None)
 
 
 @cache

@@ -15,5 +15,5 @@ class _Lazy:
 
 
 def lazy_pattern(pattern: str, flags: int = 0) -> re.Pattern[str]:
-    """Like `re.compile`. Call the result's methods; do not pass it to the functions of `re`."""
+    """Like `re.compile`. Only call its methods: `re.sub` rejects it, and `match.re` is another object."""
     return cast("re.Pattern[str]", _Lazy(pattern, flags))

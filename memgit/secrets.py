@@ -84,7 +84,7 @@ _NAMED: tuple[tuple[str, tuple[str, ...], str, int, bool], ...] = (
 )
 # Variables, placeholders, paths, links, dates, versions, addresses, calls, lengths and the names of algorithms.
 _NOT_A_VALUE = lazy_pattern(
-    r"(?:\$[A-Za-z]+(?:_\w+)*|\$[A-Z0-9_]+|\$?[<{%(\[].*|[~.]{0,2}/[a-z0-9_.-]+(?:/[\w.-]*)*|\w+://.*"
+    r"(?:\$[A-Za-z]+(?:_\w+)?|\$[A-Z0-9_]+|\$?[<{%(\[].*|[~.]{0,2}/[a-z0-9_.-]+(?:/[\w.-]*)*|\w+://.*"
     r"|[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+|\d{4}-\d\d-\d\d.*|v?\d+(?:\.\d+)+|0x[0-9a-fA-F]{40}"
     r"|[\w.-]*/[\w/.-]+\.[a-z]{2,5}(?::\d+)?|[a-z0-9_.-]+\.[a-z]{2,5}(?::\d+)?|[a-z_.]+[(\[].*|\d{1,4}[-+][a-z-]+"
     r"|(?i:(?:sha|aes|rsa|argon|pbkdf|base|utf|ed|oauth|bcrypt|scrypt|hmac|md5)[a-z-]{0,6}\d*[a-z-]*\d*))"
@@ -120,9 +120,11 @@ def find_secrets(text: str, allowed: Collection[str] = ()) -> list[Secret]:
 
 def hide_secrets(text: str, allowed: Collection[str] = ()) -> str:
     """Return `text` with each secret replaced. Hide first, then shorten: a cut secret is not found."""
-    for secret in reversed(find_secrets(text, allowed)):
-        text = text[: secret.start] + HIDDEN + text[secret.start + len(secret.value) :]
-    return text
+    kept, done = [], 0
+    for secret in find_secrets(text, allowed):
+        kept.append(text[done : secret.start])
+        done = secret.start + len(secret.value)
+    return HIDDEN.join([*kept, text[done:]])
 
 
 def _matches(text: str) -> Iterator[tuple[int, str, str]]:

@@ -16,6 +16,7 @@ from memgit.formats.archives import split_archive
 from memgit.formats.blocks import Dialect
 from memgit.formats.document import Document, parse_document
 from memgit.formats.logs import Log, log_day
+from memgit.formats.structured import load_json
 from memgit.formats.text import plain_text
 from memgit.layouts import ENTRY_ROLES, STATE_FOLDER, Layout, Role, Rule
 from memgit.model import FORMAT, Entry
@@ -67,9 +68,8 @@ class Snapshot:
         found = set(self.overlay)
         for rule in self.layout.rules:
             if rule.role in roles:
-                folder = rule.glob[: rule.glob.partition("*")[0].rfind("/") + 1]
-                rest = rule.glob[len(folder) :]
-                found.update(self.files.list(folder, deep="/" in rest or "**" in rest))
+                rest = rule.glob.removeprefix(rule.folder)
+                found.update(self.files.list(rule.folder, deep="/" in rest or "**" in rest))
         present = (path for path in found if self.overlay.get(path, b"") is not None)
         ranked = ((roles.index(role), path) for path in present if (role := self.role(path)) and role in roles)
         return [path for _, path in sorted(ranked)]
@@ -112,10 +112,7 @@ class Snapshot:
     def state(self, name: str) -> dict[str, Any]:
         """Return a copy of `.memgit/<name>.json` without its format key; empty if there is none."""
         path = state_path(name)
-        try:
-            state = json.loads(self.text(path).strip() or "{}")
-        except (ValueError, RecursionError):
-            state = None
+        state = load_json(self.text(path).strip() or "{}")
         if not isinstance(state, dict):
             raise damaged_state(name)
         require_format(state.pop("format", FORMAT), path)

@@ -162,15 +162,18 @@ def _unwrap(raw: str, kind: Kind) -> str:
     if kind is Kind.BULLET and (match := MARKER.match(first)):
         width = len(match[0].expandtabs(4))
         first = first[match.end() :]
-    lines = [first.strip()]
+    lines = [[first.strip()]]
     is_fenced = bool(FENCE.match(first))
+    can_wrap = bool(first.strip()) and not FENCE.match(first.strip())
     for line in rest:
-        line = " " * max(_indent(line) - width, 0) + line.strip()
+        words = line.strip()
+        line = " " * max(_indent(line) - width, 0) + words
         is_fence = bool(FENCE.match(line))
-        starts_block = is_fence or not line.strip() or MARKER.match(line) or line.lstrip()[0] in "|>"
-        if is_fenced or starts_block or not lines[-1] or FENCE.match(lines[-1]):
-            lines.append(line.rstrip())
+        starts_block = is_fence or not words or MARKER.match(line) or words[0] in "|>"
+        if can_wrap and not is_fenced and not starts_block:
+            lines[-1].append(words)
         else:
-            lines[-1] += " " + line.strip()
+            lines.append([line.rstrip()])
+            can_wrap = bool(words) and not is_fence
         is_fenced ^= is_fence
-    return "\n".join(lines).strip()
+    return "\n".join(map(" ".join, lines)).strip()

@@ -10,14 +10,13 @@ def revert_lines(before: Sequence[str], after: Sequence[str], current: Sequence[
     blocks = SequenceMatcher(None, after, current, autojunk=False).get_matching_blocks()
     places = {block.a + n: block.b + n for block in blocks for n in range(block.size)}
     result = list(current)
-    for tag, old_start, old_end, start, end in reversed(
-        SequenceMatcher(None, before, after, autojunk=False).get_opcodes()
-    ):
+    opcodes = SequenceMatcher(None, before, after, autojunk=False).get_opcodes()
+    for tag, old_start, old_end, start, end in reversed(opcodes):
         if tag == "equal":
             continue
         if any(n not in places for n in range(start, end)):
             return None
-        above = max((places[n] + 1 for n in places if n < start), default=0)
+        above = next((places[n] + 1 for n in reversed(range(start)) if n in places), 0)
         for n in reversed(range(start, end)):
             del result[places[n]]
         at = places[start] if end > start else above

@@ -148,6 +148,7 @@ def parse_index(path: str, data: bytes | None, files: Collection[str]) -> Index:
         is_hidden = is_comment or bare.startswith("<!--")
         is_comment = is_hidden and "-->" not in bare and number < last_close
         is_hidden = is_hidden or len(bare) > _MAX_ROW_CHARS
+        is_text = bool(bare) and not is_hidden
         last = rows[-1] if rows else None
         if not is_hidden and (row := _read_row(bare, known, number)):
             if last:
@@ -156,10 +157,10 @@ def parse_index(path: str, data: bytes | None, files: Collection[str]) -> Index:
                 head = tuple(loose)
             rows.append(row)
             loose = []
-        elif last and not is_hidden and not last.written and not any(map(_bare, loose)) and (dated := _dated(bare)):
+        elif last and is_text and not last.written and (dated := _dated(bare)) and not any(map(_bare, loose)):
             remark = f"{last.remark} {dated[1]}".strip()
             rows[-1], loose = replace(last, written=dated[0], remark=remark, last_line=number), []
-        elif last and bare and not loose and not is_hidden and not line.startswith("#"):
+        elif last and is_text and not loose and not line.startswith("#"):
             rows[-1] = replace(last, below=(*last.below, line), last_line=number)
         else:
             loose.append(line)
@@ -176,18 +177,18 @@ def _read_row(bare: str, known: Collection[str], number: int) -> Row | None:
     text = _unmarked(bare).replace("\\_", "_")
     leading = _dated(text)
     text = leading[1] if leading else text
-    match = _LINK.match(text) or _NAME.match(text)
+    link = _LINK.match(text)
+    match = link or _NAME.match(text)
     if not match:
         return None
-    is_link = match.re is _LINK
-    file = unquote(match["file"]) if is_link else match["file"]
+    file = unquote(match["file"]) if link else match["file"]
     file += "" if file.lower().endswith(".md") else ".md"
-    if folded(file) not in known and (not split_name(file).number or (not is_link and len(file.split()) > 1)):
+    if folded(file) not in known and (not split_name(file).number or (not link and len(file.split()) > 1)):
         return None
     rest = text[match.end() :]
     written, remark = (leading[0], _remark(rest)) if leading else _dated_remark(rest)
-    if is_link and split_name(match["label"].strip("`*")) != split_name(file):
-        remark = f"{match['label']} {remark}".strip()
+    if link and split_name(link["label"].strip("`*")) != split_name(file):
+        remark = f"{link['label']} {remark}".strip()
     return Row(file, None, number, number, remark, written=written)
 
 

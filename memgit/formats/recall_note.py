@@ -14,7 +14,7 @@ _HEADINGS = ("Summary", "Key decisions", "Outcome", "Pitfalls and failures", "Sk
 _TEMPLATE = frozenset({_NONE, *(f"## {heading}" for heading in _HEADINGS)})
 _FIELD = lazy_pattern(
     r"(?:[-*+] +|\| *)?[*_]{0,2}(?P<label>title|(?:conversation |session )?(?:start|end)(?:ed| time| date)?"
-    r"|date|created|(?:conversation|session)(?:[ _]id)?)[*_]{0,2} *[:|][*_]{0,2} *(?P<value>[^|]*)\|?",
+    r"|date|created|(?:conversation|session)(?:[ _]id)?)[*_]{0,2} *[:|][*_]{0,2} *+(?P<value>[^|]*)\|?",
     re.IGNORECASE,
 )
 _MAX_HEADER_LINES = 30

@@ -15,7 +15,7 @@ _LOG = lazy_pattern(
 _RECALL = lazy_pattern(r"(?:memories/)?recall/(?P<name>[^\s/\[\]]+?)(?:\.md)?", re.IGNORECASE)
 _OUTSIDE = lazy_pattern(r"sha256:[0-9a-f]{64}|(?!sha256:)[a-z][a-z0-9_-]*:[^\s\[\]|`]{1,500}")
 # A code span is matched first so that a tag quoted in one stays text.
-_TAG = lazy_pattern(r"`[^`\n]*`|\s{0,40}\[sources?[:：]\s*(?P<refs>[^\[\]]{1,2000})\](?!\()", re.IGNORECASE)
+_TAG = lazy_pattern(r"`[^`\n]*`|\s{0,40}\[sources?[:：]\s*+(?P<refs>[^\[\]]{1,2000})\](?!\()", re.IGNORECASE)
 _BETWEEN_REFS = lazy_pattern(r"[,;]\s+|[，、]\s*|[,;](?=(?:memory/)?logs/)")
 
 

@@ -74,7 +74,8 @@ def _is_empty(document: Document, index: int) -> bool:
 
 def _ids_under(document: Document, raw: str) -> set[str]:
     heading = next(block for block in document.blocks if block.raw == raw)
-    return {entry.id for entry in document.entries if document.index_of(entry) in section_range(document, heading)}
+    span = section_range(document, heading)
+    return {entry.id for entry in document.entries if document.index_of(entry) in span}
 
 
 def _is_spaced(document: Document, entry: Entry, direction: int) -> bool:

@@ -1,11 +1,11 @@
 """A skill's front matter, and the files in which a host names skills. None of them is trusted to be valid."""
 
-import json
 import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from memgit.formats.blocks import front_matter_length
+from memgit.formats.structured import BadYamlError, load_json, load_yaml
 from memgit.formats.text import append_text, decode, plain_text, split_lines
 from memgit.patterns import lazy_pattern
 
@@ -27,14 +27,11 @@ class FrontMatter(NamedTuple):
 
 
 def read_front_matter(text: str) -> FrontMatter:
-    import yaml
-
     lines = re.split("[\r\n]", text.lstrip())
     source = "\n".join(lines[1 : max(front_matter_length(lines) - 1, 0)])
     try:
-        # The base loader keeps `name: 2048` and `name: no` as text.
-        fields = yaml.load(source, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
-    except (yaml.YAMLError, ValueError, RecursionError):
+        fields = load_yaml(source, as_text=True)
+    except BadYamlError:
         fields = None
     if not isinstance(fields, dict):
         # Hosts load a skill whose description has a bare colon, though that is not YAML.
@@ -66,11 +63,9 @@ def read_cron_skills(data: bytes | None) -> frozenset[str] | None:
 
 def read_scheduled_skills(data: bytes | None) -> frozenset[str] | None:
     """Return the skills that Aeon's schedule has not turned off. None if the file cannot be understood."""
-    import yaml
-
     try:
-        config = yaml.load(plain_text(data), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
-    except (yaml.YAMLError, ValueError, RecursionError):
+        config = load_yaml(plain_text(data))
+    except BadYamlError:
         return None
     config = dict(config) if isinstance(config, dict) else {}
     listed = config.pop("skills", None)
@@ -112,7 +107,4 @@ def undo_names(current: bytes | None, before: bytes | None, after: bytes | None,
 
 
 def _load(data: bytes | None) -> Any:
-    try:
-        return json.loads(plain_text(data).strip() or "{}", strict=False)
-    except (ValueError, RecursionError):
-        return None
+    return load_json(plain_text(data).strip() or "{}", strict=False)

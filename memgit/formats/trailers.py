@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 
 from memgit.patterns import lazy_pattern
 
@@ -37,15 +38,15 @@ def format_trailers(trailers: Iterable[tuple[str, str]]) -> str:
     return "".join(f"{key}: {_encode(value)}\n" for key, value in dict.fromkeys(trailers))
 
 
+@lru_cache(maxsize=64)
 def read_trailers(message: str) -> Mapping[str, tuple[str, ...]]:
     """Read the last paragraph. Git's own parser bends to the user's `trailer.*` settings."""
     _, gap, paragraph = message.replace("\r\n", "\n").strip().rpartition("\n\n")
-    found: dict[str, tuple[str, ...]] = {}
+    found: dict[str, list[str]] = {}
     for line in paragraph.split("\n") if gap else ():
         if match := _TRAILER.fullmatch(line.rstrip()):
-            key = match[1].title()
-            found[key] = (*found.get(key, ()), _decode(match[2]))
-    return found
+            found.setdefault(match[1].title(), []).append(_decode(match[2]))
+    return {key: tuple(values) for key, values in found.items()}
 
 
 def _inert(text: str) -> str:

@@ -4,7 +4,6 @@ Claude Code writes a JSON line for each event, with the message under `message`.
 messages of `role`, `content` and `tool_calls`, which is also the form of most other hosts.
 """
 
-import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -12,6 +11,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
+from memgit.formats.structured import load_json
 from memgit.patterns import lazy_pattern
 
 Hide = Callable[[str], str]
@@ -55,12 +55,12 @@ class Transcript:
 
 def parse_transcript(text: str, hide: Hide) -> Transcript | None:
     """Read JSON lines, one JSON document, or plain text. Return None for JSON that holds no messages."""
-    whole = _loads(text)
+    whole = load_json(text)
     if isinstance(whole, dict) and isinstance(whole.get("messages"), list):
         return read_records([whole, *whole["messages"]], hide)
     if isinstance(whole, list):
         return read_records(whole, hide)
-    records = [record for record in map(_loads, text.split("\n")) if isinstance(record, dict)]
+    records = [record for record in map(load_json, text.split("\n")) if isinstance(record, dict)]
     if text.lstrip().startswith("{") or len(records) * 2 > text.strip().count("\n") + 1:
         return read_records(records, hide)
     if "\0" in text:
@@ -90,11 +90,8 @@ def read_records(records: Iterable[Any], hide: Hide) -> Transcript | None:
             messages += [Message(who, text, time, _skill(skill, hide)) for who, text, skill in parts if text]
     title = next((titles[key] for key in ("customTitle", "aiTitle", "title", "summary") if key in titles), "")
     earlier = tuple(filter(None, dict.fromkeys(ids)))
-    return (
-        Transcript(tuple(messages), " ".join(safe_text(title, 200, hide).split()), earlier, is_cron)
-        if is_known
-        else None
-    )
+    title = " ".join(safe_text(title, 200, hide).split())
+    return Transcript(tuple(messages), title, earlier, is_cron) if is_known else None
 
 
 def safe_text(text: str, max_chars: int, hide: Hide) -> str:
@@ -120,11 +117,11 @@ def users_words(prompt: str) -> str:
 def _parts(role: str, message: Mapping[str, Any]) -> Iterator[tuple[str, str, str]]:
     content = message.get("content", message.get("text"))
     if isinstance(content, str) and content.startswith(_HERMES_JSON):
-        content = _loads(content.removeprefix(_HERMES_JSON))
+        content = load_json(content.removeprefix(_HERMES_JSON))
     text = content_text(content)
     if role == "user" and (invoked := _HERMES_SKILL.match(text)):
         yield "tool call", f"skill {invoked[1]}", invoked[1]
-    if role == "tool result" and isinstance(result := _loads(text), dict):
+    if role == "tool result" and isinstance(result := load_json(text), dict):
         # Inside a JSON string, an escaped quote or newline would keep a secret from being recognised.
         yield "tool error" if result.get("error") else role, _flattened(result), ""
     elif not text.startswith(_HERMES_SUMMARIES):
@@ -177,11 +174,4 @@ def _text(record: Any, key: str) -> str:
 
 
 def _decoded(value: Any) -> Any:
-    return _loads(value) if isinstance(value, str) else value
-
-
-def _loads(text: str) -> Any:
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
-        return None
+    return load_json(value) if isinstance(value, str) else value

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from memgit.errors import MemgitError
+from memgit.formats.structured import load_json
 from memgit.formats.text import plain_text
 
 SIDECAR = ".usage.json"
@@ -34,10 +35,7 @@ class Usage:
     """The records by skill name. A small sweep renders them once for each commit, so each keeps its text."""
 
     def __init__(self, data: bytes | None, path: str) -> None:
-        try:
-            records = json.loads(plain_text(data).strip() or "{}")
-        except (ValueError, RecursionError):
-            records = None
+        records = load_json(plain_text(data).strip() or "{}")
         if not isinstance(records, dict):
             hint = f"repair its JSON, or take the last committed version with `git restore -- {path}`"
             raise MemgitError("bad-state", f"{path} is damaged; nothing changed", hint)

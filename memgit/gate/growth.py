@@ -1,6 +1,7 @@
 """What "logs only grow" means, line by line: which changes to a log lose nothing."""
 
 import re
+from bisect import bisect_left
 from collections import Counter
 
 from memgit.formats.blocks import front_matter_length
@@ -50,18 +51,18 @@ def _without_grown(lost: Counter[str], added: Counter[str]) -> Counter[str]:
     fresh = [_words(line) for line in added.elements()]
     if lost and _continues(" ".join(fresh), " ".join(map(_words, lost.elements()))):
         return Counter()
-    by_opening: dict[str, list[str]] = {}
-    for words in fresh:
-        by_opening.setdefault(words.partition(" ")[0], []).append(words)
-    left: Counter[str] = Counter()
-    for line in lost.elements():
-        words = _words(line)
-        candidates = by_opening.get(words.partition(" ")[0], [])
-        if grown := next((other for other in candidates if _continues(other, words)), None):
-            candidates.remove(grown)
-        else:
-            left[line] += 1
-    return left
+    fresh.sort()
+    grown: Counter[str] = Counter()
+    # "port 80" comes after "port 80 is open", so that it cannot take the only line that continues the longer one.
+    for words, line in sorted(((_words(line), line) for line in lost.elements()), reverse=True):
+        at = bisect_left(fresh, words)
+        while at < len(fresh) and fresh[at].startswith(words):
+            if _continues(fresh[at], words):
+                del fresh[at]
+                grown[line] += 1
+                break
+            at += 1
+    return lost - grown
 
 
 def _continues(longer: str, words: str) -> bool:

@@ -29,8 +29,8 @@ class Event(NamedTuple):
     delta: Delta
     is_cut: bool = False
     """A shallow clone ends here, so the entry may be much older than this commit."""
-    other_tags: frozenset[str] = frozenset()
-    """The tags of other entries that the commit wrote: its trailers repeat them, and they are not ours."""
+    tags: frozenset[str] = frozenset()
+    """The tags of all that the commit wrote. Its trailers repeat them, and they are no source of an untagged entry."""
     depth: int = 0
     """How many commits back this is, counting from 1. It orders the changes of one day."""
 
@@ -115,20 +115,20 @@ def _step(timeline: Timeline, commit: Commit, changes: Sequence[FileChange], fro
     if _written(timeline, front, changes):
         deltas = timeline.deltas(commit, changes)
         tags = frozenset(source for delta in deltas if delta.new for source in delta.new.sources)
+        departed = [delta for delta in deltas if delta.old]
+        is_bulk = sum(delta.action is Action.ADDED for delta in deltas) >= _BULK_ENTRIES
+        is_cut = commit.id in timeline.repo.shallow_commits
         for delta in deltas:
             cursors = front.living[delta.new.path].pop(delta.new.id, []) if delta.new else []
             if not cursors:
                 continue
-            olds = _predecessors(commit, delta, deltas)
-            is_cut = commit.id in timeline.repo.shallow_commits
-            others = tags - set(delta.entry.sources)
-            event = Event(commit, Delta(olds[0] if olds else None, delta.new), is_cut, others, depth)
+            olds = _predecessors(commit, delta, departed)
+            event = Event(commit, Delta(olds[0] if olds else None, delta.new), is_cut, tags, depth)
             for cursor in cursors:
                 cursor.events.append(event)
                 moved_on += [_Cursor(cursor.events, old) for old in olds]
                 # An entry that memgit added is a new statement with its own source, even if it was said before.
                 if not olds and op_of(commit) not in ("add", "promote"):
-                    is_bulk = sum(other.action is Action.ADDED for other in deltas) >= _BULK_ENTRIES
                     moved_on.append(_Cursor(cursor.events, delta.entry, True, _REVIVAL_COMMITS * is_bulk))
     for cursor in moved_on:
         front.add(cursor)

@@ -48,7 +48,7 @@ def recorded_refs(entry: Entry, events: Sequence[Event]) -> tuple[str, ...]:
         if event.delta.new is None:
             continue
         cited = cited_sources(event.commit) if event.commit else ()
-        if refs := event.delta.new.sources or tuple(ref for ref in cited if ref not in event.other_tags):
+        if refs := event.delta.new.sources or tuple(ref for ref in cited if ref not in event.tags):
             return refs
         if event.delta.old and _changes_substance(entry, event):
             break

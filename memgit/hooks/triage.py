@@ -100,5 +100,5 @@ def ask_git(folder: str, env: Mapping[str, str], *args: str) -> str | None:
 
 def _named_layout(config: str) -> str | None:
     with open(config, "rb") as stream:
-        named = re.search(rb"""(?m)^\s*layout\s*=\s*["']([a-z-]+)["']""", stream.read())
+        named = re.search(rb"""(?m)^[ \t]*layout\s*=\s*["']([a-z-]+)["']""", stream.read())
     return named[1].decode() if named else None

@@ -11,6 +11,8 @@ _CLAUSE_END = lazy_pattern(r"[,;.:()—，。；]")
 _PIVOT = lazy_pattern(r"\b(?:over|than|before|after|instead of|not|to|then|depends on|calls|replaces)\b|→|->")
 _SYMBOLS = lazy_pattern(r"[<>≤≥≠%$€£✅❌✓✗☑☐?]|[!=]=|\[[ xX]\]|~~|(?<!\w)--?[A-Za-z]\w*|(?<!\w)\w*[/\\][\w/\\.-]*")
 _OPPOSED_FILLERS = (("on", "off"), ("from", "to"), ("and", "or"))
+# Looking for a run of tokens can take three times as long with each one.
+_MAX_SPELLED_TOKENS = 8
 
 
 def content(text: str) -> list[Token]:
@@ -56,7 +58,8 @@ def swaps_roles(first: str, second: str) -> bool:
 def spelled(text: str, tokens: Sequence[Token]) -> str:
     """Return the stretch of `text` that `tokens` came from, with a unit that is attached to it."""
     pattern = r"\W{0,3}(?:\w+ ){0,2}?".join(re.escape(token.spelling) for token in tokens)
-    match = re.search(rf"(?<![\d.]){pattern}(?:%|[A-Za-z]{{1,3}}\b)?(?!\d)", text)
+    pattern = rf"(?<![\d.]){pattern}(?:%|[A-Za-z]{{1,3}}\b)?(?!\d)"
+    match = re.search(pattern, text) if len(tokens) <= _MAX_SPELLED_TOKENS else None
     return match[0] if match else " ".join(token.spelling for token in tokens)
 
 

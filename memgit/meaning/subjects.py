@@ -29,6 +29,7 @@ _VERB = lazy_pattern(
 )
 _LEAD_IN = lazy_pattern(r"\*\*(?!\[)([^*\n]{1,120}[.!])\*\*\s")
 _TENTATIVE = lazy_pattern("todo|idea|question|root cause|workaround|fix", re.IGNORECASE)
+_COUNT = lazy_pattern(r"(?<![\w#.-])\d[\d,]{0,40}(?=\+? (?:[a-z-]+ ){0,2}[a-z-]+[^\Wsu]s\b)|[$€£][\d,.]+\w?")
 _MAX_SUBJECT_TERMS = 8
 
 
@@ -140,9 +141,8 @@ def _is_same_ticket(ours: frozenset[str], theirs: frozenset[str]) -> bool:
 
 def _counts(subject: str) -> set[str]:
     """Return the numbers that count things, as in "14 open issues", or price them. Others name a thing."""
-    counted = re.findall(r"(?<![\w#.-])\d[\d,]*(?=\+? (?:[a-z-]+ ){0,2}[a-z-]+[^\Wsu]s\b)|[$€£][\d,.]+\w?", subject)
     is_named = re.search(r"[A-Za-z] \d+ [a-z-]+s\W*$", subject) is not None
-    return set() if is_named else {term for number in counted for term in terms(number)}
+    return set() if is_named else {term for number in _COUNT.findall(subject) for term in terms(number)}
 
 
 def _opening(claim: Claim) -> list[str]:

@@ -9,11 +9,11 @@ from memgit.meaning.tokens import VALUE_SORTS, Sort, terms, tokenize
 from memgit.meaning.vocabulary import COMMON_SUBJECTS, LIGHT_VERBS, SYNONYMS, are_opposites
 from memgit.patterns import lazy_pattern
 
-_STATEMENT_START = lazy_pattern(r"\n(?=\s*(?:[-*+#|]|\d+[.)] )|\S)|\n\s*\n")
+_STATEMENT_START = lazy_pattern(r"\n\s*\n|\n(?=\s*(?:[-*+#|]|\d+[.)] )|\S)")
 _CLAUSE_END = lazy_pattern(r"[;,()。；，—]|[.!?:]\s|\sbut\s")
 # "moved from 8443 to 9443" has both numbers, and asserts only the second.
 _FORMER = lazy_pattern(
-    r"\bfrom\s.{1,60}?\s(?=to\s)|[^\s→]+\s?(?=→|->)"
+    r"\bfrom\s.{1,60}?\s(?=to\s)|(?<![^\s→])[^\s→]+\s?(?=→|->)"
     r"|\b(?:instead of|rather than|previously|formerly|replacing|replaces)\b[^,;.]*"
     r"|[(,;]\s*(?:it )?was\s[^,;)]*|[从從].{1,20}?(?=改|到|迁)",
     re.IGNORECASE,

@@ -146,11 +146,9 @@ def _word(spelling: str) -> Token:
 
 def _characters(run: str) -> list[Token]:
     """These scripts put no space between words, so overlapping pairs of characters stand in for them."""
-    tokens = []
-    for part in re.split(f"({'|'.join(_CJK_NEGATIONS)})", run):
-        if part in _CJK_NEGATIONS:
-            tokens.append(Token(Sort.NEGATION, "not", part))
-            run = run.replace(part, "", 1)
+    parts = re.split(f"({'|'.join(_CJK_NEGATIONS)})", run)
+    tokens = [Token(Sort.NEGATION, "not", part) for part in parts[1::2]]
+    run = "".join(parts[::2])
     pairs = [run[n : n + 2] for n in range(max(len(run) - 1, 1))] if run else []
     return tokens + [Token(Sort.WORD, pair, pair) for pair in pairs]
 

@@ -22,7 +22,7 @@ _INDEX = "MEMORY.md"
 _FENCE = lazy_pattern(r"\s*(```|~~~)")
 _HEADING = lazy_pattern(r"#{1,6}\s")
 _BULLET = lazy_pattern(r"[-*+]\s")
-_LINK = lazy_pattern(r"\[[^\]]*\]\((?P<target>[^)]+)\)")
+_LINK = lazy_pattern(r"\[[^\[\]]*\]\((?P<target>[^)]{1,4096}+)\)")
 _REBUILD = "make a new one with `memgit reflect inventory --source-root DIR > FILE`"
 
 Contents = Mapping[str, Mapping[str, bytes]]

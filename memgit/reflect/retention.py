@@ -1,6 +1,5 @@
 """Holding a change to L1 against the retention actions that the agent declared."""
 
-import json
 import os
 import re
 from collections import Counter
@@ -9,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from memgit.errors import RefusedError
+from memgit.formats.structured import load_json
 from memgit.model import excerpt
 from memgit.reflect.trees import sha256
 
@@ -37,10 +37,7 @@ def read_lines(data: bytes) -> list[Line]:
     lines = []
     for number, physical in enumerate(re.findall(rb"[^\n]*\n|[^\n]+", data), 1):
         record = _without_ending(physical)
-        try:
-            fields = json.loads(record)
-        except (ValueError, RecursionError):
-            fields = None
+        fields = load_json(record)
         record_id = sha256(record) if record.strip() else None
         lines.append(Line(number, physical, record_id, fields if isinstance(fields, dict) else {}))
     return lines

@@ -19,6 +19,7 @@ TOP: Key = "top"
 
 _ONE_OF_A_KIND = (Kind.STAMP, Kind.FRONT_MATTER)
 _MIN_OVERLAP_IN_PLACE = 0.3
+_HEADING_LEVELS = 6
 
 
 @dataclass(eq=False)
@@ -141,7 +142,8 @@ def _match_changed(base: list[Unit], side: list[Unit], replaces: Mapping[str, st
     shared = {unit.key for unit in side}
     _match_by(base, side, lambda unit: _first_held(unit, shared))
     _match_by(base, side, lambda unit: "title" if unit.block.level == 1 and not unit.before else None)
-    for _ in range(6):
+    # A match gives the blocks below it their section, so each level of heading needs a pass.
+    for _ in range(_HEADING_LEVELS):
         _match_by(base, side, lambda u: (u.section, u.name) if not u.entry and u.section is not None else None)
 
 
@@ -157,7 +159,8 @@ def _first_held(unit: Unit, shared: set[Key]) -> Hashable:
 def _match_rewritten(units: Three[list[Unit]]) -> None:
     """If both sides put new text on the same subject where an entry stood, both rewrote it."""
     (their_gone, theirs), (our_gone, ours) = (_unmatched(units.base, side) for side in units[1:])
-    for old in (unit for unit in their_gone if unit.entry and unit in our_gone):
+    gone_here = set(our_gone)
+    for old in (unit for unit in their_gone if unit.entry and unit in gone_here):
         heirs = [
             next((new for new in side if new.key is None and _stands_for(old, new)), None) for side in (theirs, ours)
         ]

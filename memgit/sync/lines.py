@@ -19,7 +19,7 @@ from memgit.sync.sides import Conflict, Decide, Keep, Three, merge_order, merge_
 Lines = list[str]
 
 _FIELD = lazy_pattern(r"[ \t]*[\w-]+:")
-_DATED_FIELD = lazy_pattern(r"[ \t]*[\w-]+:[ \t]*[\"']?\d{4}-\d\d-\d\d[\d:.T Z+-]*[\"']?\s*")
+_DATED_FIELD = lazy_pattern(r"[ \t]*[\w-]+:[ \t]*[\"']?\d{4}-\d\d-\d\d[\d:.T Z+-]*+[\"']?\s*")
 
 
 class _Hunk(NamedTuple):

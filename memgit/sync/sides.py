@@ -89,9 +89,12 @@ def merge_order(
     local_leads = theirs == was != ours
     merged, other = (local, remote) if local_leads else (remote, local)
     only_here, present = set(merged) - set(other), set(merged)
+    at = -1
     for position, key in enumerate(other):
         if key not in present:
-            at = merged.index(other[position - 1]) + 1 if position else 0
+            # Within a run of new keys, `at` is the place of the one before.
+            follows_old = position > 0 and other[position - 1] in present
+            at = (merged.index(other[position - 1]) if follows_old else at) + 1
             while at < len(merged) and merged[at] in only_here and follows(key, merged[at]):
                 at += 1
             merged.insert(at, key)
