@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 
 from memgit.errors import MemgitError
-from memgit.formats.blocks import DELIMITER, Dialect
+from memgit.formats.blocks import DELIMITER, Block, Dialect
 from memgit.formats.document import Document
 from memgit.formats.text import split_lines
 from memgit.layouts import CONFIG_PATH, Force, Limit, Unit
@@ -73,12 +73,10 @@ def _measure(snapshot: Snapshot, path: str, limit: Limit) -> Budget:
 
 
 def _counted_texts(document: Document, counts_hidden_text: bool) -> list[str]:
-    return [
-        ""
-        if not counts_hidden_text and (block.kind is Kind.FRONT_MATTER or block.source.lstrip()[:4] == "<!--")
-        else block.source.replace("\r\n", "\n")
-        for block in document.blocks
-    ]
+    def is_hidden(block: Block) -> bool:
+        return block.kind is Kind.FRONT_MATTER or block.source.lstrip().startswith("<!--")
+
+    return [b.source.replace("\r\n", "\n") if counts_hidden_text or not is_hidden(b) else "" for b in document.blocks]
 
 
 def _resolve(snapshot: Snapshot, limit: Limit) -> tuple[int, str, bool]:

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import date, datetime
 from typing import Any, NamedTuple
 
@@ -111,10 +111,20 @@ class Plan:
         """Add a step, unless it would change nothing."""
         changed = {path: data for path, data in writes.items() if data != self.snapshot.read(path)}
         if changed:
-            ids = (tuple(dict.fromkeys(values)) for values in (entries, replaces, sources))
-            new, old, refs = ids
-            step = Step(op, subject, changed, new, old, refs, reason, tuple(trailers), frozenset(waives), moves or {})
-            self.steps.append(replace(step, folders=tuple(folders)))
+            step = Step(
+                op,
+                subject,
+                changed,
+                entries=tuple(dict.fromkeys(entries)),
+                replaces=tuple(dict.fromkeys(replaces)),
+                sources=tuple(dict.fromkeys(sources)),
+                reason=reason,
+                trailers=tuple(trailers),
+                waives=frozenset(waives),
+                moves=moves or {},
+                folders=tuple(folders),
+            )
+            self.steps.append(step)
             self.snapshot = self.snapshot.with_files(changed)
 
     def write_uncommitted(self, path: str, data: bytes) -> None:

@@ -16,8 +16,8 @@ def differing_parts(old: str, new: str) -> list[str]:
     if any(_NEEDS_CONTEXT.search(body) for body in bodies):
         return [old, new]
     sides = [_chunks(body) for body in bodies]
-    shared = set(sides[0]) & set(sides[1])
-    return ["\n" + "\n".join(key[1] for key in side if key not in shared or key[0] is key[1]) for side in sides]
+    shared = {(title, chunk) for title, chunk in set(sides[0]) & set(sides[1]) if not chunk.startswith("#")}
+    return ["\n" + "\n".join(chunk for title, chunk in side if (title, chunk) not in shared) for side in sides]
 
 
 def _without_front_matter(text: str) -> str:
@@ -28,12 +28,10 @@ def _without_front_matter(text: str) -> str:
 
 
 def _chunks(text: str) -> list[tuple[str, str]]:
-    """Pair each chunk with the title of its section. A heading's chunk is paired with itself."""
+    """Pair each chunk with the title of its section."""
     keyed, title = [], ""
     for chunk in _CHUNK_START.split(text):
         if chunk.startswith("#"):
             title = chunk.partition("\n")[0]
-            keyed.append((chunk, chunk))
-        else:
-            keyed.append((title, chunk))
+        keyed.append((title, chunk))
     return keyed

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import date
 from typing import NamedTuple
 
+from memgit.formats.blocks import front_matter_length
 from memgit.formats.refs import LogRef
 from memgit.patterns import lazy_pattern
 
@@ -107,8 +108,6 @@ def heading_slug(heading: str) -> str:
 
 def split_sections(log: Log, *, heeds_fences: bool = True) -> list[Section]:
     """Cut a log at each heading. Text above the first one is a section with no heading."""
-    from memgit.formats.blocks import front_matter_length
-
     lines = log.text.split("\n")
     top = front_matter_length(lines)
     headings = [(top, 0, ""), *_headings(lines, top, heeds_fences)]

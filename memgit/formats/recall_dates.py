@@ -5,19 +5,15 @@ from datetime import date, datetime, time
 from typing import NamedTuple
 
 from memgit.errors import UsageError
+from memgit.formats.months import MONTH, MONTHS
 from memgit.patterns import lazy_pattern
 
-_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()
-_MONTH = (
-    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
-    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
-)
 _DATE = lazy_pattern(
     rf"""(?<![0-9A-Z/])(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{{0,6}}\.?,?\s+)?(?:
      (?P<y1>\d{{4}})\s?[-/.年]\s?(?P<m1>\d\d?)\s?[-/.月]\s?(?P<d1>\d\d?)日?
     |(?P<first>\d\d?)(?P<mark>[-/.])(?P<second>\d\d?)(?P=mark)(?P<y2>\d{{4}}|\d\d)
-    |(?P<m3>{_MONTH})\.?[ -](?P<d3>\d\d?)(?:st|nd|rd|th)?,?[ -](?P<y3>\d{{4}})
-    |(?P<d4>\d\d?)(?:st|nd|rd|th|\.)?[ -](?P<m4>{_MONTH})\.?,?[ -](?P<y4>\d{{4}}|\d\d(?!:))
+    |(?P<m3>{MONTH})\.?[ -](?P<d3>\d\d?)(?:st|nd|rd|th)?,?[ -](?P<y3>\d{{4}})
+    |(?P<d4>\d\d?)(?:st|nd|rd|th|\.)?[ -](?P<m4>{MONTH})\.?,?[ -](?P<y4>\d{{4}}|\d\d(?!:))
     )(?!\d)""",
     re.IGNORECASE | re.VERBOSE,
 )
@@ -102,7 +98,7 @@ def zoned(moment: datetime, like: datetime) -> datetime:
 
 def _date(year: str, month: str, day: str) -> date | None:
     try:
-        number = int(month) if month.isdigit() else _MONTHS.index(month[:3].lower()) + 1
+        number = int(month) if month.isdigit() else MONTHS.index(month[:3].lower()) + 1
         found = date(int(year) + (2000 if len(year) == 2 else 0), number, int(day))
     except ValueError:
         return None

@@ -37,9 +37,8 @@ def revert_structure(current: Document, before: Document, after: Document) -> Do
     edits: dict[int, str | None] = {}
     for kind in (Kind.HEADING, Kind.TABLE_HEADER):
         old, new = ([block.raw for block in side.blocks if block.kind is kind] for side in (before, after))
-        renamed = {
-            b: a for a, b in zip(old, new, strict=False) if len(old) == len(new) and a not in new and b not in old
-        }
+        pairs = zip(old, new, strict=True) if len(old) == len(new) else ()
+        renamed = {b: a for a, b in pairs if a not in new and b not in old}
         if kind is Kind.HEADING:
             renamed = {b: a for b, a in renamed.items() if _ids_under(before, a) & _ids_under(after, b)}
         edits |= {n: renamed[b.raw] for n, b in enumerate(current.blocks) if b.kind is kind and b.raw in renamed}

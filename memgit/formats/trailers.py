@@ -49,6 +49,17 @@ def read_trailers(message: str) -> Mapping[str, tuple[str, ...]]:
     return {key: tuple(values) for key, values in found.items()}
 
 
+def read_op(message: str) -> str | None:
+    """Return None for a commit that memgit did not describe."""
+    return next(iter(read_trailers(message).get(OP, ())), None)
+
+
+def named_entries(message: str) -> frozenset[str]:
+    """Return the ids that a commit says it wrote, removed or replaced."""
+    found = read_trailers(message)
+    return frozenset([*found.get(ENTRY, ()), *found.get(REPLACES, ())])
+
+
 def _inert(text: str) -> str:
     line = " ".join("".join(char if char.isprintable() else " " for char in text).split())
     return _DIRECTIVE.sub(lambda hit: f"{hit['verb']}, " if hit["verb"] else f"{hit[0]} ", line)

@@ -10,6 +10,7 @@ from pathlib import Path
 from memgit.budgets import measure_budgets
 from memgit.config import Settings, read_settings
 from memgit.errors import MemgitError
+from memgit.formats import trailers
 from memgit.gate import audit, ranges
 from memgit.gate.clutter import TIDY_ROLES
 from memgit.gate.dead_ends import Pointer, Tree, describe_dead, find_unanswered
@@ -180,9 +181,9 @@ class Inspector:
         """
         if finding.level != "error" or not finding.path:
             return False
-        reversals = [commit for commit in commits if ranges.op_of(commit) in ("undo", "restore")]
+        reversals = [commit for commit in commits if trailers.read_op(commit.message) in ("undo", "restore")]
         if finding.code != "over-budget":
-            named = {entry for commit in reversals for entry in ranges.named_entries(commit)}
+            named = {entry for commit in reversals for entry in trailers.named_entries(commit.message)}
             entries = review.after.document(finding.path).entries if named else ()
             return any(entry.line == finding.line and entry.id in named for entry in entries)
         exempt = [*reversals, *(commit for commit in commits if len(commit.parents) > 1)]

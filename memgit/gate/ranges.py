@@ -115,19 +115,10 @@ def judge_commits(
             yield Breach(Finding(error.code, "warning", None, None, message), first, commit)
 
 
-def op_of(commit: Commit) -> str:
-    """A commit without trailers declares as little as a capture does."""
-    return trailers.read_trailers(commit.message).get(trailers.OP, ("capture",))[0]
-
-
-def named_entries(commit: Commit) -> frozenset[str]:
-    found = trailers.read_trailers(commit.message)
-    return frozenset([*found.get(trailers.ENTRY, ()), *found.get(trailers.REPLACES, ())])
-
-
 def _undeclared_losses(versions: Versions, commit: Commit, sides: Mapping[str, Review]) -> Iterator[Breach]:
-    op = op_of(commit)
-    named = named_entries(commit) if op != "capture" else frozenset()
+    # A commit without trailers declares as little as a capture does.
+    op = trailers.read_op(commit.message) or "capture"
+    named = trailers.named_entries(commit.message) if op != "capture" else frozenset()
     for breach in find_merged_losses(versions, {p: replace(review, declared=named) for p, review in sides.items()}):
         if breach.finding.code not in _DECLARED.get(op, ()):
             yield breach._replace(commit=commit)

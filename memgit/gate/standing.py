@@ -52,12 +52,7 @@ def find_standing(versions: Versions, current: Snapshot, resolves: Resolves) -> 
     """Return the violations that a trailer records and that still stand in `current`."""
     repo, accepted = versions.repo, current.state(ACCEPTED)
     commits = [c for c in list_commits(repo, f"--grep=^{trailers.VIOLATION}: ", "HEAD") if c.parents]
-    recorded = {
-        c.id: {
-            v for v in trailers.read_trailers(c.message).get(trailers.VIOLATION, ()) if not is_accepted(accepted, c, v)
-        }
-        for c in commits
-    }
+    recorded = {commit.id: _unaccepted(accepted, commit) for commit in commits}
     commits = [commit for commit in commits if recorded[commit.id]]
     changes = list_changes(repo, commits, repo.globbed(current.layout.globs))
     breaches: list[Breach] = []
@@ -82,6 +77,11 @@ def still_standing(versions: Versions, breaches: Sequence[Breach], current: Snap
     losses = [breach for breach in standing if breach.finding.code in LOSS_CODES and breach.commit]
     history = _History(versions, tip, losses)
     return [breach for breach in standing if not history.restores(breach)]
+
+
+def _unaccepted(accepted: Mapping[str, Any], commit: Commit) -> set[str]:
+    labels = trailers.read_trailers(commit.message).get(trailers.VIOLATION, ())
+    return {label for label in labels if not is_accepted(accepted, commit, label)}
 
 
 def _repeated_by(snapshot: Snapshot, breaches: Sequence[Breach]) -> Iterator[Breach]:
@@ -129,9 +129,8 @@ class _History:
             later = [(commit, blob) for position, commit, blob in self._by_path[path] if position > start]
             if not later:
                 continue
-            missing = count_lines(breach.review.before.text(path)) - count_lines(
-                versions.at(breach.commit.id).text(path)
-            )
+            before, after = breach.review.before.text(path), versions.at(breach.commit.id).text(path)
+            missing = count_lines(before) - count_lines(after)
             fewest = missing.total()
             for commit, blob in later:
                 left = (missing - count_lines(versions.at(commit, {path: blob}).text(path))).total()
@@ -139,5 +138,4 @@ class _History:
                     fewest, candidates[commit] = left, None
                 if not left:
                     break
-        is_mended = (not any(_repeated_by(versions.at(commit), [breach])) for commit in candidates)
-        return any(is_mended)
+        return any(not any(_repeated_by(versions.at(commit), [breach])) for commit in candidates)

@@ -74,12 +74,11 @@ class Sources:
         if passages or not isinstance(ref, LogRef | RecallRef):
             return passages
         nearest = self._nearest(snapshot, ref) if isinstance(ref, LogRef) else []
+        no_evidence = "`memgit note SLUG TEXT` writes evidence and prints its ref"
         raise NotFoundError(
             "source-missing",
             f"{ref} is not in the store, its archives or its history",
-            f"nearest: {', '.join(nearest)}"
-            if nearest
-            else "`memgit note SLUG TEXT` writes evidence and prints its ref",
+            f"nearest: {', '.join(nearest)}" if nearest else no_evidence,
             self._repo.deepen_hint if self._repo else "",
         )
 

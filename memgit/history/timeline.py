@@ -109,7 +109,7 @@ class Timeline:
 
 
 def op_of(commit: Commit) -> str | None:
-    return next(iter(trailers.read_trailers(commit.message).get(trailers.OP, ())), None)
+    return trailers.read_op(commit.message)
 
 
 def cited_sources(commit: Commit) -> tuple[str, ...]:
@@ -122,15 +122,12 @@ def cited_sources(commit: Commit) -> tuple[str, ...]:
 def describe_commit(commit: Commit, deltas: Sequence[Delta]) -> Revision:
     found = trailers.read_trailers(commit.message)
     op, run = (found[key][0] if key in found else None for key in (trailers.OP, trailers.RUN))
-    entries = tuple(
-        EntryChange(
-            d.action.value,
-            d.entry.id,
-            d.entry.path,
-            d.entry.text,
-            d.old.text if d.old and d.old.id != d.entry.id else None,
-        )
-        for d in deltas
-    )
+    entries = tuple(map(_describe_delta, deltas))
     sources = found.get(trailers.SOURCE, ())
     return Revision(commit.id, str(commit.day), commit.author, commit.subject, op, run, sources, entries)
+
+
+def _describe_delta(delta: Delta) -> EntryChange:
+    old, entry = delta.old, delta.entry
+    was = old.text if old and old.id != entry.id else None
+    return EntryChange(delta.action.value, entry.id, entry.path, entry.text, was)

@@ -37,10 +37,9 @@ def _roots_of(command: object) -> list[str] | None:
     elif Path(program).name != "memgit":
         return None
     options = words[3:]
-    is_plain = words[:3] in (["hook", "run", host] for host in TOOLS) and options[::2] == ["--root"] * len(
-        options[1::2]
-    )
-    return options[1::2] if is_plain else None
+    flags, roots = options[::2], options[1::2]
+    is_hook = any(words[:3] == ["hook", "run", host] for host in TOOLS)
+    return roots if is_hook and flags == ["--root"] * len(roots) else None
 
 
 def hook_command(host: str, roots: Sequence[str]) -> str:

@@ -35,27 +35,28 @@ INSTRUCTIONS = (
 _WRAPPED = lazy_pattern(r"(?:<think>.*?</think>\s*)?(?:```(?:json)?(.*)```|(.*))", re.DOTALL | re.IGNORECASE)
 
 
+def record_schema(**properties: Any) -> dict[str, Any]:
+    """Every property is required and no other allowed, as the strict modes of model providers demand."""
+    return {"type": "object", "properties": properties, "required": [*properties], "additionalProperties": False}
+
+
 def answer_schema(questions: Sequence[Question] = ()) -> dict[str, Any]:
-    """Return the JSON Schema of a reply. With `questions`, it admits only their ids and choices.
-
-    Every property is required and no other allowed, as the strict modes of model providers demand.
-    """
-
-    def record(**properties: Any) -> dict[str, Any]:
-        return {"type": "object", "properties": properties, "required": [*properties], "additionalProperties": False}
+    """Return the JSON Schema of a reply. With `questions`, it admits only their ids and choices."""
 
     def one_of(values: Sequence[str]) -> dict[str, Any]:
         return {"type": "string", **({"enum": list(dict.fromkeys(values))} if values else {})}
 
     short = {"type": "string", "maxLength": 200}
-    item = record(text={"type": "string", "maxLength": MAX_ITEM_CHARS}, section=short, source=short, replaces=short)
-    answer = record(
+    text = {"type": "string", "maxLength": MAX_ITEM_CHARS}
+    item = record_schema(text=text, section=short, source=short, replaces=short)
+    answer = record_schema(
         id=one_of([question.id for question in questions]),
         choice=one_of([choice for question in questions for choice in question.choices]),
         items={"type": "array", "items": item, "maxItems": MAX_ITEMS},
     )
     # A small model that is held to the schema would otherwise repeat its answers until its context is full.
-    return record(answers={"type": "array", "items": answer, **({"maxItems": len(questions)} if questions else {})})
+    limit = {"maxItems": len(questions)} if questions else {}
+    return record_schema(answers={"type": "array", "items": answer, **limit})
 
 
 def build_request(questions: Sequence[Question]) -> dict[str, Any]:

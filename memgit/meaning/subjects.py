@@ -121,11 +121,8 @@ def match_subjects(older: str, newer: str) -> Match:
         is_short = max(len(terms(first.value)), len(terms(second.value))) <= 3
         is_specific = len(ours) > 1 and first.form is not Form.SENTENCE
         is_specific |= len(ours) == 1 and _opening(first) == _opening(second)
-        return (
-            Match.SAME
-            if first.form is Form.ROW or is_specific or (is_short and first.form is Form.LABEL)
-            else Match.UNKNOWN
-        )
+        is_same = first.form is Form.ROW or is_specific or (is_short and first.form is Form.LABEL)
+        return Match.SAME if is_same else Match.UNKNOWN
     if first.form is Form.ROW:
         return Match.UNKNOWN if len(ours & theirs) * 3 >= min(len(ours), len(theirs)) * 2 else Match.OTHER_KEY
     # "Staging port" and "The port of staging" are cut differently, so look in the whole of the other text.

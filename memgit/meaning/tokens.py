@@ -7,6 +7,8 @@ from enum import Enum
 from functools import cache, lru_cache, wraps
 from typing import NamedTuple, TypeVar
 
+from memgit.formats.months import MONTH, MONTHS
+
 _Result = TypeVar("_Result")
 
 
@@ -38,11 +40,6 @@ class Token(NamedTuple):
         return self.term if self.sort is Sort.DATE else self.term + self.detail
 
 
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_MONTH = (
-    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
-    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
-)
 _CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 # These are written like a ticket's key, as in SHA-256.
 _STANDARDS = "sha|utf|aes|rsa|iso|tls|http|gpl|bsd|gpt"
@@ -67,9 +64,9 @@ def _pattern(has_cjk: bool) -> re.Pattern[str]:
     return re.compile(
         rf"""(?P<plain>[a-z]{{2,}}+(?=[ ](?!\d)|[,;:)]|$))
         |(?P<year>\d{{4}})[-/.年](?P<month>\d\d?)[-/.月](?P<day>\d\d?)(?:日|T(?=\d)|(?!\d|\.\d))
-        |\b(?P<name>{_MONTH})\.?[ -](?P<name_day>[0-3]?\d)(?:st|nd|rd|th)?\b(?![.,]\d)
+        |\b(?P<name>{MONTH})\.?[ -](?P<name_day>[0-3]?\d)(?:st|nd|rd|th)?\b(?![.,]\d)
          (?:,?[ ](?P<name_year>20\d\d)\b)?
-        |\b(?P<day_name>[0-3]?\d)(?:st|nd|rd|th)?[ ](?P<late_name>{_MONTH})\b(?![ -]\d\d?\b)
+        |\b(?P<day_name>[0-3]?\d)(?:st|nd|rd|th)?[ ](?P<late_name>{MONTH})\b(?![ -]\d\d?\b)
          (?:[ ](?P<late_year>20\d\d)\b)?
         |(?P<short_month>0[1-9]|1[0-2]|[1-9](?=月))[-月](?P<short_day>[0-3]\d|\d(?=日))(?:日|\b(?![-.]\d))
         |(?P<time>\d\d?:\d\d)(?::\d\d)?Z?(?!\d)
@@ -174,7 +171,7 @@ def _value(match: re.Match[str]) -> Token:
     if match["time"]:
         return Token(Sort.TIME, match["time"].zfill(5), spelling)
     name = match["name"] or match["late_name"]
-    month = _MONTHS.index(name[:3].casefold()) + 1 if name and name.isascii() else 0
+    month = MONTHS.index(name[:3].casefold()) + 1 if name and name.isascii() else 0
     month = month or int(match["month"] or match["short_month"] or 0)
     day = int(match["day"] or match["name_day"] or match["day_name"] or match["short_day"])
     year = match["year"] or match["name_year"] or match["late_year"] or ""

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from memgit.errors import RefusedError, UsageError
+from memgit.judges.protocol import record_schema
 from memgit.model import excerpt
 from memgit.reflect.inventory import Inventory
 from memgit.reflect.roster import TIERS
@@ -54,34 +55,34 @@ def worker_schema(
     is_correction: bool,
     extra: Schema | None = None,
 ) -> Schema:
-    candidates = _rows(_record(summary=_SUMMARY, target=_REFERENCE, evidence=_rows(_REFERENCE, 1, _MAX_EVIDENCE)))
+    candidates = _rows(record_schema(summary=_SUMMARY, target=_REFERENCE, evidence=_rows(_REFERENCE, 1, _MAX_EVIDENCE)))
     more = {"extra": extra} if extra else {}
     if mode is Mode.REFLECTOR:
-        more["l1_retention"] = _record(
+        more["l1_retention"] = record_schema(
             **({"base": _one_of(["current", "original"])} if is_correction else {}),
-            merged_medium=_rows(_record(source_sha256=_rows(_DIGEST, 2), result_sha256=_DIGEST)),
-            removed_rule_promoted=_rows(_record(source_sha256=_DIGEST, rule_path=_PATH)),
-            removed_expired_low=_rows(_record(source_sha256=_DIGEST)),
+            merged_medium=_rows(record_schema(source_sha256=_rows(_DIGEST, 2), result_sha256=_DIGEST)),
+            removed_rule_promoted=_rows(record_schema(source_sha256=_DIGEST, rule_path=_PATH)),
+            removed_expired_low=_rows(record_schema(source_sha256=_DIGEST)),
         )
     if inventory:
-        more["coverage"] = _record(
+        more["coverage"] = record_schema(
             sidecar_sha256=_DIGEST,
             inventory_sha256=_one_of([inventory.aggregate_sha256]),
             files_examined=_up_to(inventory.file_count),
             bytes_examined=_up_to(inventory.byte_count),
             items_examined=_up_to(inventory.item_count),
         )
-    return _record(
+    return record_schema(
         nonce=_one_of([nonce]),
         commander_id=_one_of([commander_id]),
         files_examined=_rows(_REFERENCE, 1),
-        counts=_record(l2_kept_or_added=_COUNT, l3_added=_COUNT, dropped=_COUNT),
+        counts=record_schema(l2_kept_or_added=_COUNT, l3_added=_COUNT, dropped=_COUNT),
         shared_candidates=candidates,
         project_candidates=candidates,
         observer_contract_breaches=_rows(_SUMMARY),
         uncertainties=_rows(_SUMMARY),
         blockers=_rows(_SUMMARY),
-        staged_sha256=_record(**dict.fromkeys(TIERS, _DIGEST)),
+        staged_sha256=record_schema(**dict.fromkeys(TIERS, _DIGEST)),
         **more,
     )
 
@@ -112,20 +113,22 @@ def load_extra_schema(file: Path) -> Schema:
 
 def audit_schema(commander_ids: Sequence[str], nonce: str, items: int, snapshots: int) -> Schema:
     ids = _rows(_one_of(commander_ids))
-    finding = _record(
+    finding = record_schema(
         check=_one_of(AUDIT_CHECKS),
         blocking=_BOOLEAN,
         commander_ids=ids,
         summary=_SUMMARY,
         evidence=_rows(_REFERENCE, 0, _MAX_EVIDENCE),
     )
-    return _record(
+    return record_schema(
         nonce=_one_of([nonce]),
         status=_one_of(["pass", "fail"]),
-        checks=_record(**dict.fromkeys(AUDIT_CHECKS, _BOOLEAN)),
+        checks=record_schema(**dict.fromkeys(AUDIT_CHECKS, _BOOLEAN)),
         findings=_rows(finding),
         correction_commander_ids=ids,
-        coverage=_record(sidecar_sha256=_DIGEST, items_examined=_up_to(items), snapshots_examined=_up_to(snapshots)),
+        coverage=record_schema(
+            sidecar_sha256=_DIGEST, items_examined=_up_to(items), snapshots_examined=_up_to(snapshots)
+        ),
     )
 
 
@@ -189,11 +192,6 @@ def refuse_secrets(text: str, place: str, allowed: Collection[str], known: Colle
         if secret.value not in known:
             hint = f"if it is a false alarm, run `memgit allow {secret.fingerprint}`"
             raise RefusedError("secret", f"{place} holds what looks like a secret ({secret.kind})", hint)
-
-
-def _record(**properties: Any) -> Schema:
-    """Every property is required and no other allowed, as the strict modes of model providers demand."""
-    return {"type": "object", "properties": properties, "required": [*properties], "additionalProperties": False}
 
 
 def _rows(items: Schema, least: int = 0, most: int = _MAX_ROWS) -> Schema:

@@ -5,16 +5,13 @@ disputes nothing. The local commits are then replayed on the remote's to keep th
 its own conflicts, and one last commit makes up any difference from that merge.
 """
 
-import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property, partial
-from typing import NamedTuple
 
 from memgit.errors import RefusedError, listing
 from memgit.files import GitFiles
-from memgit.formats import trailers
 from memgit.git.changes import merge_base
 from memgit.git.commits import BlobReader, Commit, list_changes, list_commits
 from memgit.git.merging import LeafChange, copy_commit, diff_trees, find_nested, write_blob
@@ -27,6 +24,7 @@ from memgit.layouts import ENTRY_ROLES, Role
 from memgit.model import Entry, Finding
 from memgit.plan import Writes, quoted
 from memgit.snapshot import Snapshot
+from memgit.sync import records
 from memgit.sync.files import FileMerger
 from memgit.sync.sides import Conflict, Decide, Keep, Three
 from memgit.sync.stores import StoreMerge, keep_last_copies, reopen_unflushed
@@ -85,8 +83,8 @@ class Fork:
 
     @cached_property
     def _replaces(self) -> Mapping[str, str]:
-        records = map(_read_record, (*self.theirs, *self.ours))
-        return {r.entries[0]: r.replaces[0] for r in records if len(r.entries) == len(r.replaces) == 1}
+        said = map(records.read_record, (*self.theirs, *self.ours))
+        return {r.entries[0]: r.replaces[0] for r in said if len(r.entries) == len(r.replaces) == 1}
 
     @property
     def can_rebase(self) -> bool:
@@ -99,8 +97,8 @@ class Fork:
         is_local = side is Keep.LOCAL
         commits, tip = (self.ours, self.commits.local) if is_local else (self.theirs, self.commits.remote)
         # A commit that names several entries does not say which source is whose.
-        own = [commit for commit in commits if _read_record(commit).entries == (entry.id,)]
-        recorded = [source for commit in own for source in _read_record(commit).sources]
+        own = [commit for commit in commits if records.read_record(commit).entries == (entry.id,)]
+        recorded = [source for commit in own for source in records.read_record(commit).sources]
         background = Background(recorded, written=own[-1].day if own else None)
         store = self.stores.local if is_local else self.stores.remote
         return examine(entry, rival, store, Sources(lambda: self.repo, str(tip)), background)
@@ -109,15 +107,17 @@ class Fork:
         paths = {path for changes in self._changes for path in self._memory(changes)} | set(self.stores.local.overlay)
         merge = StoreMerge(self.stores, paths)
         promoted = {"remote": self._promoted(self.theirs), "local": self._promoted(self.ours)}
-        merge.drop_withdrawn(
-            promoted, {"remote": _copied(self.theirs, self.ours), "local": _copied(self.ours, self.theirs)}
-        )
+        copied = {
+            "remote": records.copied_entries(self.theirs, self.ours),
+            "local": records.copied_entries(self.ours, self.theirs),
+        }
+        merge.drop_withdrawn(promoted, copied)
         if self.commits.base is None:
             theirs, ours = self._adopted(self.theirs), self._adopted(self.ours)
-            merge.drop_outdated("remote", theirs | _named(self.theirs), ours)
-            merge.drop_outdated("local", ours | _named(self.ours), theirs)
+            merge.drop_outdated("remote", theirs | records.named_entries(self.theirs), ours)
+            merge.drop_outdated("local", ours | records.named_entries(self.ours), theirs)
         store = merge.run(self._merger(decide))
-        rivals = _successions(self.theirs) & {(old, new) for new, old in _successions(self.ours)}
+        rivals = records.successions(self.theirs) & {(old, new) for new, old in records.successions(self.ours)}
         for entry, writes in keep_last_copies(self.stores, store, paths, rivals):
             store = store.with_files(writes)
             message = f"kept {quoted(entry.text)}, since each side dropped the version that the other kept"
@@ -148,7 +148,7 @@ class Fork:
         tree = TreeBuilder(replace(self.repo, prefix=""), tip)
         tree_id = self.repo.text("rev-parse", f"{tip}^{{tree}}")
         paths, copies = set(self._memory(self._changes[0])), dict[str, str]()
-        credited = {pair for commit in self.theirs for pair in _credits(commit)}
+        credited = {pair for commit in self.theirs for pair in records.credited_sources(commit)}
         for commit in self.ours:
             changes = diff_trees(self.repo, commit.parents[0] if commit.parents else None, commit.id)
             edits = {path: new and self.blobs.read(new.id) for path, (_, new) in self._memory(changes).items()}
@@ -162,15 +162,14 @@ class Fork:
                 leaves[name] = self._merge_leaf(name, Three(old, tree.get(name), new), decide)
             before, onto, was, tree_id = after, merged, tree_id, tree.write(leaves)
             # A commit that the remote has made too is dropped, unless it alone names some evidence.
-            if tree_id != was or not changes or _credits(commit) - credited:
-                message = _rewritten(commit.message, copies, overruled)
+            if tree_id != was or not changes or records.credited_sources(commit) - credited:
+                message = records.rewrite_message(commit.message, copies, overruled)
                 tip = copies[commit.id] = copy_commit(self.repo, commit.id, tree_id, tip, message, when)
         return tip, onto
 
     def _only_in(self, tip: str | None, other: str | None) -> list[Commit]:
-        return (
-            list_commits(self.repo, "--topo-order", "--reverse", tip, *([f"^{other}"] if other else [])) if tip else []
-        )
+        excluded = [f"^{other}"] if other else []
+        return list_commits(self.repo, "--topo-order", "--reverse", tip, *excluded) if tip else []
 
     def _store_at(self, commit: str | None) -> Snapshot:
         like, leaves = self.stores.base, list_tree(self.repo, commit) if commit else {}
@@ -180,8 +179,10 @@ class Fork:
         """Return the ids of the entries that were taken from a log, or drained from the queue."""
         queue = self.stores.base.path_of(Role.QUEUE)
         drains = list_changes(self.repo, commits, self.repo.literal([queue])) if queue else {}
-        records = ((_read_record(commit), ("add",) if drains.get(commit.id) else ("promote",)) for commit in commits)
-        return {entry for record, ops in records if record.ops == ops for entry in record.entries}
+        said = (
+            (records.read_record(commit), ("add",) if drains.get(commit.id) else ("promote",)) for commit in commits
+        )
+        return {entry for record, ops in said if record.ops == ops for entry in record.entries}
 
     def _adopted(self, commits: Sequence[Commit]) -> set[str]:
         """Return the ids of the entries that a history began with."""
@@ -229,58 +230,3 @@ class Fork:
 def _keep_local(record: Callable[[Conflict], None], conflict: Conflict) -> Keep:
     record(conflict)
     return Keep.LOCAL
-
-
-class _Record(NamedTuple):
-    """What a commit's trailers say."""
-
-    ops: tuple[str, ...]
-    entries: tuple[str, ...]
-    replaces: tuple[str, ...]
-    sources: tuple[str, ...]
-    runs: tuple[str, ...]
-
-
-def _read_record(commit: Commit) -> _Record:
-    said = trailers.read_trailers(commit.message)
-    return _Record(
-        *(
-            tuple(said.get(key, ()))
-            for key in (trailers.OP, trailers.ENTRY, trailers.REPLACES, trailers.SOURCE, trailers.RUN)
-        )
-    )
-
-
-def _copied(commits: Sequence[Commit], others: Sequence[Commit]) -> set[str]:
-    """Return the ids that `commits` added, and name only, in runs that `others` have too: a restored backup's."""
-    own, shared = ({(e, r) for r in map(_read_record, side) for e in r.entries} for side in (commits, others))
-    added = {entry for entry, record in own & shared if record.runs and not record.replaces}
-    return added - {entry for entry, _ in own - shared}
-
-
-def _named(commits: Sequence[Commit]) -> set[str]:
-    return {entry for record in map(_read_record, commits) for entry in (*record.entries, *record.replaces)}
-
-
-def _successions(commits: Sequence[Commit]) -> set[tuple[str, str]]:
-    """Pair each id with those that a commit says it replaced. A capture does not say which replaced which."""
-    records = (record for record in map(_read_record, commits) if record.ops != ("capture",))
-    return {(new, old) for record in records for new in record.entries for old in record.replaces if new != old}
-
-
-def _credits(commit: Commit) -> set[tuple[str, str]]:
-    record = _read_record(commit)
-    return {(entry, source) for entry in record.entries or ("",) for source in record.sources}
-
-
-def _rewritten(message: str, copies: Mapping[str, str], overruled: Sequence[Conflict]) -> str:
-    """Point ids of copied commits at their copies, and name the remote's entries that this one now replaces."""
-
-    def copy_of(match: re.Match[str]) -> str:
-        return next((new[: len(match[0])] for old, new in copies.items() if old.startswith(match[0])), match[0])
-
-    message = re.sub(r"\b[0-9a-f]{12,64}\b", copy_of, message.rstrip("\n")) + "\n"
-    if trailers.OP not in trailers.read_trailers(message):
-        return message
-    losers = (conflict.entries.remote for conflict in overruled if conflict.entries)
-    return message + trailers.format_trailers((trailers.REPLACES, entry.id) for entry in losers if entry)

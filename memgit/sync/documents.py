@@ -31,16 +31,13 @@ def merge_document(
     expected = Counter(
         read_entry(_raw(source), kind)[0] for key, source in sources if (kind := merge.unit(key).kind) in ENTRY_KINDS
     )
-    endings = texts.map(lambda text: found[0] if (found := re.search(r"(?:\r?\n)*\Z", text[-200:])) else "")
-    ending = Three(
-        endings.base, *(end if text else endings.base for end, text in zip(endings[1:], texts[1:], strict=True))
-    )
+    ending = _merge_ending(texts)
     for is_spaced in (False, True):
         if dialect is Dialect.DELIMITED:
             text = f"{encoding.newline}{DELIMITER}{encoding.newline}".join(source.strip() for _, source in sources)
         else:
             text = merge.spell(sources, is_spaced)
-        text = text.rstrip("\r\n") + ending.changed if text else ""
+        text = text.rstrip("\r\n") + ending if text else ""
         blocks = split_blocks(text, dialect, path)
         if Counter(read_entry(b.raw, b.kind)[0] for b in blocks if b.kind in ENTRY_KINDS) == expected:
             return encoding.encode(text, path)
@@ -152,9 +149,8 @@ class _Merge:
             return other.kind is Kind.FRONT_MATTER
         if unit.entry and other.entry and unit.kind is other.kind is Kind.ROW:
             below = [row.entry for row in (unit, unit.after) if row and row.entry and row.kind is Kind.ROW]
-            return not (
-                is_newest_first(below) and (entry_day(unit.entry) or date.min) > (entry_day(other.entry) or date.max)
-            )
+            is_newer = (entry_day(unit.entry) or date.min) > (entry_day(other.entry) or date.max)
+            return not (is_newer and is_newest_first(below))
         continues = unit.before and unit.before.kind in (unit.kind, Kind.TABLE_HEADER) and unit.kind in _LISTED
         return other.kind is unit.kind or not continues
 
@@ -175,6 +171,12 @@ class _Merge:
             if model and model.before and (model.before.kind, model.kind) == (above.kind, unit.kind):
                 return model.gap
         return "" if unit.kind is above.kind is Kind.BULLET else self._newline
+
+
+def _merge_ending(texts: Three[str]) -> str:
+    """Return the line ends that close the file. A side that emptied it has no say in them."""
+    base, remote, local = texts.map(lambda text: found[0] if (found := re.search(r"(?:\r?\n)*\Z", text[-200:])) else "")
+    return Three(base, remote if texts.remote else base, local if texts.local else base).changed
 
 
 def _raw(source: str) -> str:
