@@ -7,6 +7,7 @@ import pytest
 from memgit.config import read_host_config
 from memgit.errors import MemgitError
 from memgit.formats.entries import read_entry
+from memgit.formats.patching import revert_lines
 from memgit.formats.recall_index import parse_index
 from memgit.formats.recall_note import parse_note
 from memgit.formats.refs import split_tags
@@ -101,3 +102,8 @@ def test_an_index_may_end_in_many_blank_lines():
 def test_a_rebuilt_index_keeps_the_label_of_a_link():
     index = parse_index("index.md", b"- [The blade was bent](recall/Fix-Caf%C3%A9-1.md) 5/10/26\n", ["Fix-Café-1.md"])
     assert index.rebuilt(index.rows).decode() == "Fix-Café-1.md\n5/10/26 The blade was bent\n"
+
+
+def test_a_change_is_taken_out_of_a_long_log():
+    log = [line for n in range(10_000) for line in (f"## run {n}", "", "- ok", "")]
+    assert revert_lines(log, [*log, "- ours"], ["# Title", *log, "- ours", "- later"]) == ["# Title", *log, "- later"]

@@ -141,6 +141,7 @@ def parse_index(path: str, data: bytes | None, files: Collection[str]) -> Index:
     rows: list[Row] = []
     head: tuple[str, ...] = ()
     loose: list[str] = []
+    below: dict[int, list[str]] = {}
     is_comment = False
     last_close = max((n for n, raw in enumerate(lines, 1) if "-->" in raw), default=0)
     for number, raw in enumerate(lines, 1):
@@ -161,9 +162,11 @@ def parse_index(path: str, data: bytes | None, files: Collection[str]) -> Index:
             remark = f"{last.remark} {dated[1]}".strip()
             rows[-1], loose = replace(last, written=dated[0], remark=remark, last_line=number), []
         elif last and is_text and not loose and not line.startswith("#"):
-            rows[-1] = replace(last, below=(*last.below, line), last_line=number)
+            below.setdefault(last.line, []).append(line)
+            rows[-1] = replace(last, last_line=number)
         else:
             loose.append(line)
+    rows = [replace(row, below=tuple(below[row.line])) if row.line in below else row for row in rows]
     dates = [row.written for row in rows if row.written]
     is_day_first = any(not d.month_first for d in dates) and all(d.day_first for d in dates)
     dated_rows = tuple(replace(row, day=row.written.day(is_day_first)) if row.written else row for row in rows)

@@ -179,10 +179,8 @@ class Fork:
         """Return the ids of the entries that were taken from a log, or drained from the queue."""
         queue = self.stores.base.path_of(Role.QUEUE)
         drains = list_changes(self.repo, commits, self.repo.literal([queue])) if queue else {}
-        said = (
-            (records.read_record(commit), ("add",) if drains.get(commit.id) else ("promote",)) for commit in commits
-        )
-        return {entry for record, ops in said if record.ops == ops for entry in record.entries}
+        taken = (c for c in commits if records.read_record(c).ops == ("add" if drains.get(c.id) else "promote",))
+        return {entry for commit in taken for entry in records.read_record(commit).entries}
 
     def _adopted(self, commits: Sequence[Commit]) -> set[str]:
         """Return the ids of the entries that a history began with."""

@@ -4,14 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from datetime import date
-from difflib import SequenceMatcher
-from itertools import takewhile
 from typing import NamedTuple
 
 from memgit.formats.archives import split_archive
 from memgit.formats.blocks import front_matter_length
 from memgit.formats.entries import MARKER
 from memgit.formats.logs import HEADING, Log, split_sections
+from memgit.formats.patching import diff_lines
 from memgit.formats.text import split_lines
 from memgit.patterns import lazy_pattern
 from memgit.sync.sides import Conflict, Decide, Keep, Three, merge_order, merge_sets, numbered
@@ -101,12 +100,7 @@ def merge_front_matter(texts: Three[str]) -> str | None:
 
 
 def _hunks(base: Lines, side: Lines, is_local: bool) -> list[_Hunk]:
-    # Set the common start aside, or an appended section that ends like an old one may be matched with it.
-    same = _common_length(base, side)
-    codes = SequenceMatcher(None, base[same:], side[same:], autojunk=len(side) - same > 2000).get_opcodes()
-    return [
-        _Hunk(same + i, same + j, side[same + k : same + m], is_local) for tag, i, j, k, m in codes if tag != "equal"
-    ]
+    return [_Hunk(i, j, side[k:m], is_local) for tag, i, j, k, m in diff_lines(base, side) if tag != "equal"]
 
 
 def _patched(base: Lines, start: int, end: int, hunks: Sequence[_Hunk], is_local: bool) -> Lines:
@@ -116,10 +110,6 @@ def _patched(base: Lines, start: int, end: int, hunks: Sequence[_Hunk], is_local
             lines += base[start : hunk.start] + hunk.lines
             start = hunk.end
     return lines + base[start:end]
-
-
-def _common_length(first: Lines, second: Lines) -> int:
-    return sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], zip(first, second, strict=False)))
 
 
 def _ended_lines(text: str, newline: str) -> Lines:
