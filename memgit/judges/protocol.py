@@ -32,6 +32,7 @@ INSTRUCTIONS = (
     "drops what it cannot find.",
     "When unsure, take the choice that changes nothing.",
 )
+_REPLY_HINT = "correct the reply or ask again; `--judge rules` does the upkeep that needs no judge"
 _WRAPPED = lazy_pattern(r"(?:<think>.*?</think>\s*)?(?:```(?:json)?(.*)```|(.*))", re.DOTALL | re.IGNORECASE)
 
 
@@ -93,12 +94,14 @@ def read_reply(reply: Any, schema: Mapping[str, Any], who: str) -> dict[str, Ans
         wrapped = _WRAPPED.fullmatch(reply.strip().removeprefix("\ufeff"))
         try:
             reply = json.loads(wrapped[1] or wrapped[2] or "" if wrapped else reply)
-        except (ValueError, RecursionError):
-            raise judge_failed(f"{who} is not JSON" if reply.strip() else f"{who} is empty") from None
+        except (ValueError, RecursionError) as bad:
+            at = f" (line {bad.lineno}, column {bad.colno})" if isinstance(bad, json.JSONDecodeError) else ""
+            raise judge_failed(f"{who} is not JSON{at}" if reply.strip() else f"{who} is empty", _REPLY_HINT) from None
     if error := best_match(Draft202012Validator(schema).iter_errors(reply)):
         # The library's message quotes the value, and a babbling judge's may be huge or hold a secret.
         rule = f"{error.validator}: {excerpt(json.dumps(error.validator_value), 80)}"
-        raise judge_failed(f"{who} breaks the answer schema at {error.json_path} ({rule})")
+        rule = error.message if error.validator == "required" else rule
+        raise judge_failed(f"{who} breaks the answer schema at {error.json_path} ({rule})", _REPLY_HINT)
     answers: dict[str, Answer] = {}
     for raw in reply["answers"]:
         answer = Answer(raw["choice"], tuple(Item(**item) for item in raw["items"]))
