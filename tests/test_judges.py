@@ -119,7 +119,7 @@ def test_a_judge_that_hangs_is_ended_with_its_whole_group(store, tmp_path):
     os.mkfifo(tmp_path / "alive")
     reader = os.open(tmp_path / "alive", os.O_RDONLY | os.O_NONBLOCK)
     env = install(tmp_path, "bad", f"trap '' TERM; sleep 300 >{tmp_path}/alive & wait")
-    assert "deadline" in store.refused("flush", "--judge", "cmd:bad", "--judge-timeout", "0.5", env=env)
+    assert "deadline" in store.refused("flush", "--judge", "cmd:bad", "--timeout", "0.5", env=env)
     os.set_blocking(reader, True)
     assert os.read(reader, 1) == b""
     os.close(reader)

@@ -132,9 +132,9 @@ def test_a_follow_up_with_nothing_new_creates_no_note(store):
     assert (ran.out, store.state()) == (f"nothing new: {NOTES}/Fix-Mower-1.md says it already\n", before)
 
 
-def test_a_return_to_an_earlier_state_is_news(store):
+def test_a_return_to_an_earlier_state_news(store):
     for day, summary in [("10", "It is broken."), ("11", "It runs."), ("12", "It is broken.")]:
-        assert save(store, "Fix-Mower", f"2026-01-{day}", summary)["is_new"]
+        assert save(store, "Fix-Mower", f"2026-01-{day}", summary)["new"]
 
 
 @pytest.mark.parametrize(("choice", "count"), [("nothing-new", 1), ("keep", 2)])
@@ -154,7 +154,7 @@ def test_a_resumed_conversation_always_joins_its_series(store):
     result = save(store, "Bake-Bread", "2026-01-15", "Now the wheel is loose.", "--conversation", "c1")
     assert (result["path"], result["questions"]) == (f"{NOTES}/Fix-Mower-2.md", [])
     found = store.json("recall", "find", "bread", "--conversation", "c1")["matches"]
-    assert [(m["series"], m["is_certain"]) for m in found] == [("Fix-Mower", True), ("Bake-Bread", False)]
+    assert [(m["series"], m["certain"]) for m in found] == [("Fix-Mower", True), ("Bake-Bread", False)]
 
 
 def test_a_summary_cannot_claim_another_conversation(store):

@@ -73,7 +73,7 @@ def test_a_conversation_is_due_after_60_idle_minutes(hermes, talk):
 
 
 def test_a_judge_writes_the_note_and_the_transcript_gives_times_and_skills(hermes, talk):
-    recall(hermes).event("c1", transcript=talk, is_end=True)
+    recall(hermes).event("c1", transcript=talk, ended=True)
     judge = Writer(title="", decision="Change the plug", outcome="It starts.", pitfall="A tool was denied")
     states(hermes, 0, judge)
     assert judge.seen[0]["transcript"] == [
@@ -147,7 +147,7 @@ def test_without_a_judge_or_with_a_failing_one_conversations_stay_queued(hermes,
     [(None, False, "skipped"), (None, True, "saved"), ("remember this", False, "saved")],
 )
 def test_cron_jobs_are_skipped_unless_asked_for(hermes, talk, prompt, include_cron, state):
-    recall(hermes).event("c1", transcript=talk, is_cron=True, prompt=prompt)
+    recall(hermes).event("c1", transcript=talk, cron=True, prompt=prompt)
     assert states(hermes, 60, Writer(), include_cron=include_cron) == [state]
     assert (states(hermes, 61), (hermes.root / NOTE).exists()) == ([], state == "saved")
 
@@ -169,22 +169,22 @@ def test_a_resumed_conversation_is_read_from_its_last_note_and_joins_its_series(
 
 
 def test_the_judge_reads_a_possible_match_and_a_mere_follow_up_makes_no_note(hermes, talk):
-    recall(hermes).event("c1", transcript=talk, is_end=True)
+    recall(hermes).event("c1", transcript=talk, ended=True)
     states(hermes, 0, Writer())
-    recall(hermes).event("c2", transcript=talk, is_end=True)
+    recall(hermes).event("c2", transcript=talk, ended=True)
     head, judge = hermes.head, Writer("nothing-new")
     assert (states(hermes, 0, judge), states(hermes, 0), hermes.head) == (["nothing-new"], [], head)
     assert "The plug was fouled." in judge.seen[0]["candidates"][0]["latest_notes"][0]
 
 
 def test_a_conversation_that_matches_nothing_must_get_a_note(hermes, talk):
-    recall(hermes).event("c1", transcript=talk, is_end=True)
+    recall(hermes).event("c1", transcript=talk, ended=True)
     [question] = recall(hermes).due().questions
     assert list(question.choices) == ["write"]
 
 
 def test_what_the_judge_made_up_is_left_out(hermes, talk):
-    recall(hermes).event("c1", transcript=talk, is_end=True)
+    recall(hermes).event("c1", transcript=talk, ended=True)
     result = recall(hermes).due(judging=Judging(Writer(summary="The plug was fouled. A new one costs 14 euros.")))
     assert "## Summary\n\nThe plug was fouled.\n" in hermes.read(NOTE)
     assert [finding.code for finding in result.findings] == ["ungrounded"]
@@ -203,14 +203,14 @@ def test_a_request_that_arrives_while_the_judge_thinks_stays_queued(hermes, talk
 
 def test_a_long_transcript_is_cut_to_size_and_keeps_both_ends(hermes, talk):
     talk.write_text("".join(line("user", f"turn {n} " + "word " * 100) for n in range(300)))
-    recall(hermes).event("c1", transcript=talk, is_end=True)
+    recall(hermes).event("c1", transcript=talk, ended=True)
     shown = recall(hermes).due().questions[0].evidence["transcript"]
     assert (shown[0][:12], shown[-1][:14], "[...]" in shown) == ("user: turn 0", "user: turn 299", True)
     assert sum(map(len, shown)) <= RecallSettings().max_transcript_chars
 
 
 def test_a_conversation_without_a_transcript_stays_until_it_is_dropped(hermes):
-    hermes.ok("recall", "event", "c1", "--end", "--transcript", ".env")
+    hermes.ok("recall", "event", "c1", "--ended", "--transcript", ".env")
     assert "--drop" in hermes.ok("recall", "due").err
     assert hermes.ok("recall", "due", "--drop", "c1").out == "1 conversation dropped\n"
     assert hermes.ok("recall", "due").out == "nothing is due\n"
@@ -236,7 +236,7 @@ def test_a_damaged_record_does_not_stop_the_others(hermes):
     ],
 )
 def test_event_reads_a_hosts_hook_json(hermes, payload, is_due):
-    assert hermes.json("recall", "event", stdin=json.dumps({"session_id": "c1", **payload}))["is_due"] is is_due
+    assert hermes.json("recall", "event", stdin=json.dumps({"session_id": "c1", **payload}))["due"] is is_due
 
 
 @pytest.mark.parametrize(("args", "stdin"), [((), "{"), ((), "{}"), (("--bogus",), ""), (("c1", "--at", "noon"), "")])
@@ -245,7 +245,7 @@ def test_event_never_exits_2(hermes, args, stdin):
 
 
 def test_event_does_nothing_in_a_layout_without_recall(aeon):
-    assert not aeon.json("recall", "event", "c1")["is_recorded"]
+    assert not aeon.json("recall", "event", "c1")["recorded"]
     assert not (aeon.root / ".git/memgit").exists()
 
 
@@ -266,7 +266,7 @@ db.create_session("s3", "cron")
 db.append_message("s3", "user", "Send the digest.")
 """
     hermes_says(hermes, script)
-    recall(hermes).event("s1", is_end=True)
+    recall(hermes).event("s1", ended=True)
     judge = Writer()
     assert states(hermes, 0, judge) == ["saved"]
     assert (judge.seen[0]["title"], judge.seen[0]["transcript"]) == (
@@ -278,7 +278,7 @@ db.append_message("s3", "user", "Send the digest.")
         ],
     )
     for session in ("s2", "s3"):
-        recall(hermes).event(session, is_end=True)
+        recall(hermes).event(session, ended=True)
     assert states(hermes, 0, Writer(name="Other-Name", summary="A wheel is loose.")) == ["saved", "skipped"]
     assert "A wheel is loose." in hermes.read("memories/recall/Fix-Mower-2.md")
     assert hermes.is_clean
@@ -307,26 +307,26 @@ def test_two_conversations_on_one_subject_in_one_run_share_a_series(hermes):
 )
 def test_other_forms_of_transcript_are_read(hermes, path, text):
     hermes.write({path: text})
-    hermes.ok("recall", "event", "c1", "--end", "--transcript", "talk.txt")
+    hermes.ok("recall", "event", "c1", "--ended", "--transcript", "talk.txt")
     assert hermes.json("recall", "due")["questions"][0]["evidence"]["transcript"] == ["user: It will not start."]
 
 
 def test_the_settings_are_read(hermes, talk):
     table = '[recall]\nidle_minutes = 5\ninclude_cron = true\nmax_conversations = 2\nrequest_phrases = ["merk dir"]\n'
     hermes.append(".memgit/config.toml", table)
-    assert recall(hermes, -1).event("c1", transcript=talk, prompt="Merk dir das").is_request
+    assert recall(hermes, -1).event("c1", transcript=talk, prompt="Merk dir das").requested
     for name in ("c2", "c3"):
-        recall(hermes).event(name, transcript=talk, is_cron=True)
+        recall(hermes).event(name, transcript=talk, cron=True)
     assert [q.evidence["conversation"] for q in recall(hermes, 5).due().questions] == ["c1", "c2"]
 
 
 def test_a_request_does_not_wait_behind_a_backlog(hermes, talk):
     hermes.append(".memgit/config.toml", "[recall]\nmax_conversations = 1\n")
-    recall(hermes, -1).event("old", transcript=talk, is_end=True)
+    recall(hermes, -1).event("old", transcript=talk, ended=True)
     recall(hermes).event("new", transcript=talk, prompt="Remember this")
     assert [question.evidence["conversation"] for question in recall(hermes).due().questions] == ["new"]
 
 
 def test_a_name_that_cannot_be_committed_leaves_the_conversation_queued(hermes, talk):
-    recall(hermes).event("c1", transcript=talk, is_end=True, prompt="Remember this about id_rsa")
+    recall(hermes).event("c1", transcript=talk, ended=True, prompt="Remember this about id_rsa")
     assert states(hermes, 0, Writer(name="id_rsa-Rotate")) == ["queued"]

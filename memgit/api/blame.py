@@ -84,17 +84,11 @@ def blame_entries(workspace: Workspace, tracer: Tracer, selections: Sequence[Sel
     keys = [f"{entry.path} {entry.id} {part}" for entry, part in selections]
     traced = {key: _load(cache.records.get(key)) for key in keys} if cache else {}
     missing = [n for n, key in enumerate(keys) if not traced.get(key) or selections[n].entry.id in edited]
-    for n, events in zip(
-        counting("tracing", missing), tracer.events([selections[n].entry for n in missing]), strict=True
-    ):
+    histories = tracer.events([selections[n].entry for n in missing])
+    for n, events in zip(counting("tracing", missing), histories, strict=True):
         traced[keys[n]] = found = _trace(workspace, tracer, _focused(selections[n]), events)
         if cache and selections[n].entry.id not in edited:
-            cache.records[keys[n]] = [
-                [*map(asdict, found.history)],
-                found.refs,
-                [*map(asdict, found.inferred)],
-                found.complete,
-            ]
+            cache.records[keys[n]] = _dump(found)
     if cache and missing:
         cache.save()
     blamed = []
@@ -102,11 +96,10 @@ def blame_entries(workspace: Workspace, tracer: Tracer, selections: Sequence[Sel
         history, refs, inferred, complete = traced[key] or _Traced((), (), (), True)
         recorded = recorded_origins(_focused(selection), refs, tracer.sources, tracer.snapshot)
         origins = (*recorded, *(origin for origin in inferred if origin.ref not in refs))
-        fields = {
-            **vars(selection.entry),
-            "sources": tuple(refs) if selection.entry.kind is Kind.DELIMITED else selection.entry.sources,
-        }
-        blamed.append(BlamedEntry(**fields, history=tuple(history), origins=origins, complete=complete))
+        entry = (
+            replace(selection.entry, sources=tuple(refs)) if selection.entry.kind is Kind.DELIMITED else selection.entry
+        )
+        blamed.append(BlamedEntry(**vars(entry), history=tuple(history), origins=origins, complete=complete))
     return blamed
 
 
@@ -131,6 +124,10 @@ def _version(workspace: Workspace, event: Event) -> Version:
     op = "unknown" if event.is_cut else op_of(commit) or _OPS[action]
     action = "unknown" if event.is_cut else action
     return Version(commit.id, str(commit.day), op, action, entry.path, entry.text, commit.subject)
+
+
+def _dump(traced: _Traced) -> list[Any]:
+    return [[*map(asdict, traced.history)], traced.refs, [*map(asdict, traced.inferred)], traced.complete]
 
 
 def _load(record: Any) -> _Traced | None:

@@ -90,16 +90,11 @@ def plan_capture(
     violations = find_outside_violations(review)
     deltas = review.deltas
     old_sources = {source for delta in deltas if delta.old for source in delta.old.sources}
-    tags = [
-        s
-        for delta in deltas
-        if delta.new
-        for s in delta.new.sources
-        if delta.action is Action.ADDED or s not in old_sources
-    ]
+    cited = ((delta, source) for delta in deltas if delta.new for source in delta.new.sources)
+    tags = [source for delta, source in cited if delta.action is Action.ADDED or source not in old_sources]
     step = Step(
         "capture",
-        subject or describe_edits(deltas, list(edits.writes)),
+        subject or _describe_edits(deltas, list(edits.writes)),
         edits.writes,
         entries=tuple(dict.fromkeys(delta.entry.id for delta in deltas)),
         replaces=tuple(dict.fromkeys(d.old.id for d in deltas if d.old and d.action is Action.EDITED)),
@@ -109,7 +104,7 @@ def plan_capture(
     return step, violations
 
 
-def describe_edits(deltas: Sequence[Delta], paths: Sequence[str]) -> str:
+def _describe_edits(deltas: Sequence[Delta], paths: Sequence[str]) -> str:
     if len(deltas) == 1:
         return f"capture: {deltas[0].action} {quoted(read_stamp(deltas[0].entry.text).body)}"
     if not deltas:

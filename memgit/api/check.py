@@ -1,31 +1,27 @@
 """`check`: the gate, applied to changes that memgit did not make."""
 
 import re
-import shlex
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
+from memgit.api.breaches import Scope, describe
 from memgit.api.workspace import Workspace
 from memgit.config import read_settings
 from memgit.detect import detect_layout
 from memgit.errors import UsageError
-from memgit.gate import remedies
 from memgit.gate.inspection import Inspector, inspect_folder
 from memgit.gate.levels import read_levels
-from memgit.gate.losses import LOSS_CODES, lost_paths
+from memgit.gate.losses import LOSS_CODES
 from memgit.gate.standing import Breach, acceptance_key, still_standing
 from memgit.gate.versions import Versions
 from memgit.git.commits import list_commits
 from memgit.git.repo import Repo
 from memgit.history.sources import Sources
 from memgit.layouts import CONFIG_PATH, LAYOUTS, Role
-from memgit.model import Finding, Result
+from memgit.model import Result
 from memgit.plan import Plan
 from memgit.snapshot import Snapshot
-
-_MAX_NAMED = 100
 
 
 @dataclass(frozen=True)
@@ -35,23 +31,15 @@ class CheckResult(Result):
     ok: bool
 
 
-@dataclass(frozen=True)
-class Scope:
-    """What to look at. With neither field set, that is the work tree."""
-
-    staged: bool = False
-    older: str | None = None
-    tip: str | None = None
-
-
 def check(
     workspace: Workspace,
-    staged: bool,
-    span: str | None,
-    fix: bool,
-    accept: bool,
-    dry_run: bool,
+    *,
+    staged: bool = False,
+    span: str | None = None,
+    fix: bool = False,
     restore: bool = False,
+    accept: bool = False,
+    dry_run: bool = False,
 ) -> CheckResult:
     """The findings are those that remain after any repair."""
     _require_sensible(staged, span, fix, accept, restore)
@@ -72,17 +60,6 @@ def check(
     found += [finding for finding in written.findings if finding.code in ("not-fixed", "detached", "recovered")]
     is_ok = not any(finding.level == "error" for finding in found)
     return CheckResult(written.run, dry_run, written.changes, (), tuple(found), written.captured, is_ok)
-
-
-def describe(workspace: Workspace, live: Snapshot, breaches: Sequence[Breach], scope: Scope) -> list[Finding]:
-    """Return findings, errors first, that name their commit and whose commands work from where the caller is."""
-    elsewhere = root_option(workspace)
-    found = []
-    for breach, fix in _with_fixes(workspace, live, breaches, scope):
-        finding, fix = breach.finding, fix and remedies.with_option(fix, elsewhere)
-        message = f"{finding.message} (in {breach.commit.id[:12]})" if breach.commit else finding.message
-        found.append(replace(finding, line=finding.line or (1 if finding.path else None), message=message, fix=fix))
-    return sorted(found, key=lambda finding: (finding.level != "error", finding.path or "", finding.line or 0))
 
 
 def _recover_layout(workspace: Workspace, base: str) -> None:
@@ -129,8 +106,8 @@ def _read_range(repo: Repo, span: str) -> Scope:
 
 
 def _repair(workspace: Workspace, scope: Scope, fix: bool, accept: bool, restore: bool, dry_run: bool) -> Result:
-    from memgit.api.pipeline import Capture, run_job
-    from memgit.jobs import fixes
+    from memgit.api.pipeline import run_capture, run_job
+    from memgit.jobs import fixes, violations
 
     def inspect() -> list[Breach]:
         return _inspect(workspace, workspace.snapshot(), scope) if accept or restore else []
@@ -138,15 +115,13 @@ def _repair(workspace: Workspace, scope: Scope, fix: bool, accept: bool, restore
     breaches, captured = inspect(), None
     if accept and not dry_run and not scope.tip and any(_is_acceptable(b) and not b.commit for b in breaches):
         # A violation is accepted by the run that committed it, so that run has to come first.
-        captured = next(
-            iter(run_job(workspace, lambda plan: None, capture=Capture(is_the_job=True)).result.changes), None
-        )
+        captured = next(iter(run_capture(workspace).changes), None)
         breaches = inspect()
     labels = _labels(workspace, breaches, scope, dry_run) if accept else {}
 
     def job(plan: Plan) -> None:
-        fixes.plan_restore(plan, breaches if restore else ())
-        fixes.plan_acceptance(plan, labels)
+        violations.plan_restore(plan, breaches if restore else ())
+        violations.plan_acceptance(plan, labels)
         if fix:
             fixes.plan_fixes(plan, read_levels(plan.snapshot.settings).off)
 
@@ -168,49 +143,3 @@ def _labels(workspace: Workspace, breaches: Sequence[Breach], scope: Scope, dry_
         elif dry_run:
             labels["uncommitted"].add(breach.label)
     return labels
-
-
-def _with_fixes(
-    workspace: Workspace, live: Snapshot, breaches: Sequence[Breach], scope: Scope
-) -> Iterator[tuple[Breach, str | None]]:
-    """The logs that one change deleted share one command."""
-    deleted: dict[str, list[Breach]] = defaultdict(list)
-    for breach in breaches:
-        if breach.finding.code == "log-deleted":
-            deleted[breach.review.base].append(breach)
-        elif breach.finding.code in LOSS_CODES:
-            yield breach, _restoring(workspace, live, breach, lost_paths(breach.review, breach.finding), scope)
-        else:
-            yield breach, breach.finding.fix
-    for group in deleted.values():
-        fix = _restoring(workspace, live, group[0], [breach.finding.path or "" for breach in group], scope)
-        yield from ((breach, fix) for breach in group)
-
-
-def _restoring(workspace: Workspace, live: Snapshot, breach: Breach, paths: Sequence[str], scope: Scope) -> str:
-    """`git restore` overwrites the work tree, so it is offered only where that discards nothing."""
-    review, repo = breach.review, workspace.require_repo()
-    command = "memgit check --restore"
-    if scope.tip and breach.commit:
-        command += f" --range {review.base}..{breach.commit.id[:12]}"
-    plain = remedies.restore_from(review.base, paths, staged=scope.staged)
-    versions = (live, review.after) if scope.staged else (live,)
-    if not any(remedies.needs_merging(review.before, version, paths) for version in versions):
-        return (
-            plain if len(paths) <= _MAX_NAMED or repo.unfinished_operation() else remedies.restore_by_merging(command)
-        )
-    if live.role(paths[0]) is Role.READ_ONLY:
-        return f"put the change in another memory file, and {plain}"
-    if repo.unfinished_operation():
-        cached = " --cached" if scope.staged else ""
-        return f"put back what `git diff{cached} {review.base} -- {shlex.join(paths)}` shows as removed"
-    return remedies.restore_by_merging(f"git add -- {shlex.join(paths)} && {command}" if scope.staged else command)
-
-
-def root_option(workspace: Workspace) -> str:
-    """Return the `-C` that a command needs. Git runs a hook at the top of the repository, wherever its user stands."""
-    here, root = Path.cwd(), workspace.root
-    is_moved = bool(workspace.env.get("GIT_PREFIX"))
-    if here == root and not is_moved:
-        return ""
-    return f"-C {shlex.quote(str(root.relative_to(here) if root.is_relative_to(here) and not is_moved else root))} "

@@ -3,17 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from memgit.api.arguments import resolve_sources
 from memgit.api.pipeline import run_job
 from memgit.api.workspace import Workspace
 from memgit.errors import RefusedError
-from memgit.formats.refs import require_refs, split_tags
-from memgit.jobs.editing import clean_text, plan_add, plan_edit, plan_forget
+from memgit.formats.refs import split_tags
+from memgit.jobs.adding import plan_add
+from memgit.jobs.cleaning import clean_text
+from memgit.jobs.editing import plan_edit, plan_forget
 from memgit.jobs.notes import plan_note
 from memgit.jobs.selection import select_entry
 from memgit.model import Entry, Result
 from memgit.plan import Plan
 from memgit.secrets import find_secrets
-from memgit.snapshot import Snapshot
 
 
 @dataclass(frozen=True)
@@ -33,17 +35,6 @@ class ForgetResult(Result):
 @dataclass(frozen=True)
 class NoteResult(Result):
     ref: str
-
-
-def resolve_sources(workspace: Workspace, snapshot: Snapshot, sources: Sequence[str]) -> list[str]:
-    """Return refs in their canonical spelling, or raise for one that names nothing."""
-    refs = require_refs([sources] if isinstance(sources, str) else sources)
-    for ref in refs:
-        if secrets := find_secrets(str(ref), snapshot.allowed_secrets()):
-            hint = f"if it is a false alarm, run `memgit allow {secrets[0].fingerprint}`"
-            raise RefusedError("secret", f"a source looks like a secret ({secrets[0].kind}); nothing changed", hint)
-        workspace.sources.require(snapshot, ref)
-    return [str(ref) for ref in refs]
 
 
 def add(
@@ -98,5 +89,4 @@ def note(workspace: Workspace, slug: str, text: str, dry_run: bool) -> NoteResul
 def _text_and_sources(workspace: Workspace, plan: Plan, text: str, sources: Sequence[str]) -> tuple[str, list[str]]:
     """A tag typed into the text counts as a source."""
     bare, tags = split_tags(clean_text(text))
-    given = [sources] if isinstance(sources, str) else sources
-    return clean_text(bare), resolve_sources(workspace, plan.snapshot, [*tags, *given])
+    return clean_text(bare), resolve_sources(workspace, plan.snapshot, [*tags, *sources])

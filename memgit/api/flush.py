@@ -1,42 +1,37 @@
 """`flush`: gathering the outside facts that its plan needs."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import date
-from functools import cache
 
+from memgit.api.ages import entry_ages
+from memgit.api.arguments import refuse_future
+from memgit.api.examining import examiner_for
 from memgit.api.judging import Judging, has_judge, run_judged
 from memgit.api.pulls import find_open_pulls
-from memgit.api.resolve import examiner_for
 from memgit.api.workspace import Workspace
-from memgit.git.blame import line_days
 from memgit.jobs.flush.pruning import lists_pulls, waits_on_pulls
 from memgit.jobs.flush.steps import Flushed, FlushFacts, FlushOptions, choose_steps, plan_flush
-from memgit.jobs.trimming import LastChanged
-from memgit.jobs.window import Window
 from memgit.layouts import Role
 from memgit.model import Result
 from memgit.plan import Plan
 
 
 @dataclass(frozen=True)
-class FlushResult(Result):
-    """`unread_sections` counts the sections that no judge read: only what they marked was promoted."""
-
-    idle: bool
-    window: Window
-    unread_sections: int
+class FlushResult(Flushed, Result):
+    """What `flush` committed, and the window that it read."""
 
 
 def flush(
     workspace: Workspace,
     topic: str | None,
     since: date | None,
-    only: Collection[str] | None,
+    only: Collection[str],
     force: bool,
     judging: Judging | None,
     dry_run: bool,
 ) -> FlushResult:
+    refuse_future(since, workspace.today)
     has_answers = judging is not None and judging.answers is not None
     options = FlushOptions(topic, since, choose_steps(only), force or has_answers)
     snapshot = workspace.snapshot()
@@ -51,12 +46,3 @@ def flush(
 
     outcome = run_judged(workspace, job, judging, dry_run)
     return outcome.extended(FlushResult, **vars(outcome.value))
-
-
-def entry_ages(workspace: Workspace, plan: Plan) -> LastChanged:
-    @cache
-    def last_changed(path: str) -> Mapping[str, date]:
-        days = line_days(workspace.repo, path) if workspace.repo else {}
-        return {entry.id: days[entry.line] for entry in plan.start.document(path).entries if entry.line in days}
-
-    return last_changed

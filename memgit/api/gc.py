@@ -2,11 +2,10 @@
 
 from dataclasses import dataclass, replace
 
-from memgit.api.flush import entry_ages
+from memgit.api.ages import entry_ages
 from memgit.api.judging import Judging, run_judged
 from memgit.api.setup import HOME_MARK
 from memgit.api.workspace import Workspace
-from memgit.budgets import Budget
 from memgit.facts import Facts
 from memgit.files import read_file
 from memgit.jobs.gc.steps import Collected, plan_gc
@@ -15,29 +14,19 @@ from memgit.plan import Plan
 
 
 @dataclass(frozen=True)
-class GcResult(Result):
-    """`removed` counts dropped and evicted entries. A run that leaves a file in `over_limit` landed, but failed."""
-
-    removed: int
-    relocated: int
-    drained: int
-    consolidated: int
-    themes_added: tuple[str, ...]
-    episodes_pruned: tuple[str, ...]
-    transcripts_pruned: tuple[str, ...]
-    budgets: tuple[Budget, ...]
-    over_limit: tuple[str, ...]
+class GcResult(Collected, Result):
+    """What `gc` committed, and its counts."""
 
 
 def gc(workspace: Workspace, judging: Judging | None, dry_run: bool) -> GcResult:
     def job(plan: Plan) -> Collected:
-        return plan_gc(plan, gather_facts(workspace), workspace.sources.resolves, entry_ages(workspace, plan))
+        return plan_gc(plan, _gather_facts(workspace), workspace.sources.resolves, entry_ages(workspace, plan))
 
     outcome = run_judged(workspace, job, judging, dry_run)
     return _prune_transcripts(workspace, outcome.extended(GcResult, **vars(outcome.value)))
 
 
-def gather_facts(workspace: Workspace) -> Facts:
+def _gather_facts(workspace: Workspace) -> Facts:
     import socket
 
     mark = read_file(workspace.repo.private_dir, HOME_MARK) if workspace.repo else None

@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import KW_ONLY, dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -33,10 +33,15 @@ class Judging:
     """
 
     judge: str | Judge | None = None
+    _: KW_ONLY
     questions: str | os.PathLike[str] | None = None
     answers: str | os.PathLike[str] | Mapping[str, Any] | None = None
     timeout_seconds: float = 600.0
     progress: Callable[[str], None] | None = None
+
+    def __post_init__(self) -> None:
+        if not self.timeout_seconds > 0:
+            raise UsageError("usage", "the timeout must be above 0", "give a number of seconds")
 
 
 def run_judged(workspace: Workspace, job: Callable[[Plan], T], judging: Judging | None, dry_run: bool) -> Outcome[T]:
@@ -50,14 +55,8 @@ def run_judged(workspace: Workspace, job: Callable[[Plan], T], judging: Judging 
     _check_destination(workspace, judging.questions)
     given = _read_answers(judging.answers)
     verdicts = Verdicts(label, dict(given))
-    asked: set[str] = set()
-    for _ in range(_MAX_ROUNDS if judge else 0):
-        open_questions = run_job(workspace, job, dry_run=True, verdicts=verdicts).result.questions
-        fresh = [question for question in open_questions if question.id not in asked]
-        if not fresh or not judge:
-            break
-        asked.update(question.id for question in fresh)
-        verdicts.answers.update(_consult(judge, _without_secrets(workspace, fresh), judging))
+    if judge:
+        _ask_in_rounds(workspace, job, judge, judging, verdicts)
 
     def open_now() -> Sequence[Question]:
         return run_job(workspace, job, dry_run=True, verdicts=Verdicts(label, {})).result.questions
@@ -118,7 +117,7 @@ def _choose(workspace: Workspace, judging: Judging) -> tuple[str | None, Judge |
     if callable(judging.judge):
         return getattr(judging.judge, "__name__", "function"), judging.judge
     if by_file and judging.judge not in (None, "rules"):
-        raise UsageError("two-judges", "--judge cannot be used with --questions or --answers", "choose one way")
+        raise UsageError("usage", "--judge cannot be used with --questions or --answers", "choose one way")
     if by_file:
         return "answers", None
     name = judging.judge or configured_judge(workspace)
@@ -134,7 +133,21 @@ def _check_destination(workspace: Workspace, questions: str | os.PathLike[str] |
     file, root = Path(os.path.realpath(questions or "/")), workspace.root.resolve()
     if file.is_relative_to(root) and workspace.snapshot().role(file.relative_to(root).as_posix()):
         message = f"{questions} is a memory file, which the questions would overwrite; nothing changed"
-        raise UsageError("bad-questions", message, "name a file outside the store")
+        raise UsageError("bad-output", message, "name a file outside the store")
+
+
+def _ask_in_rounds(
+    workspace: Workspace, job: Callable[[Plan], object], judge: Judge, judging: Judging, verdicts: Verdicts
+) -> None:
+    """Add the judge's answers to `verdicts`, until they bring up no question that has not been asked."""
+    asked: set[str] = set()
+    for _ in range(_MAX_ROUNDS):
+        open_questions = run_job(workspace, job, dry_run=True, verdicts=verdicts).result.questions
+        fresh = [question for question in open_questions if question.id not in asked]
+        if not fresh:
+            return
+        asked.update(question.id for question in fresh)
+        verdicts.answers.update(_consult(judge, _without_secrets(workspace, fresh), judging))
 
 
 def _consult(judge: Judge, questions: Sequence[Question], judging: Judging) -> dict[str, Answer]:

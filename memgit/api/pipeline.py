@@ -82,6 +82,14 @@ def run_job(
     raise RefusedError("busy", message, "try again when the other writer has paused")
 
 
+def run_capture(
+    workspace: Workspace, *, dry_run: bool = False, subject: str = "", sources: Sequence[str] = ()
+) -> Result:
+    """Commit outside edits as a run's only change."""
+    capture = Capture(is_the_job=True, subject=subject, sources=sources)
+    return run_job(workspace, lambda plan: None, dry_run=dry_run, capture=capture).result
+
+
 class _Run(Generic[T]):
     def __init__(
         self, workspace: Workspace, job: Callable[[Plan], T], capture: Capture, verdicts: Verdicts | None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from memgit.api.arguments import as_list, read_limit
 from memgit.api.workspace import Workspace, explains_os_errors
 from memgit.errors import UsageError
 
@@ -50,7 +51,7 @@ class Recall:
         from memgit.jobs.recall.drafts import make_draft
 
         workspace = self._open()
-        texts = (summary, decisions, outcome, pitfalls, skills)
+        texts = (summary, as_list(decisions), outcome, as_list(pitfalls), as_list(skills))
         draft = make_draft(title, start, end, *texts, conversation, workspace.now)
         return recall_notes.save(workspace, name, draft, judging, dry_run)
 
@@ -64,7 +65,7 @@ class Recall:
             raise UsageError("empty", "there is nothing to look for", "give some words, or --conversation ID")
         snapshot = self._open().snapshot()
         require_recall(snapshot)
-        return find_series(snapshot, query, conversation, limit)
+        return find_series(snapshot, query, conversation, read_limit(limit))
 
     @explains_os_errors
     def reindex(self, *, dry_run: bool = False) -> Result:
@@ -80,8 +81,8 @@ class Recall:
         *,
         transcript: str | os.PathLike[str] | None = None,
         prompt: str | None = None,
-        is_cron: bool = False,
-        is_end: bool = False,
+        cron: bool = False,
+        ended: bool = False,
         at: datetime | str | None = None,
         dry_run: bool = False,
     ) -> EventResult:
@@ -91,7 +92,7 @@ class Recall:
         """
         from memgit.api.recall_events import record_event
 
-        return record_event(self._open(), conversation, transcript, prompt, is_cron, is_end, at, dry_run)
+        return record_event(self._open(), conversation, transcript, prompt, cron, ended, at, dry_run)
 
     @explains_os_errors
     def due(
@@ -105,4 +106,4 @@ class Recall:
         """Have a judge write the notes that are due. Conversations in `drop` leave the queue without one."""
         from memgit.api import recall_notes
 
-        return recall_notes.due(self._open(), include_cron, [drop] if isinstance(drop, str) else drop, judging, dry_run)
+        return recall_notes.due(self._open(), include_cron, as_list(drop), judging, dry_run)

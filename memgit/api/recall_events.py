@@ -7,6 +7,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from memgit.api.arguments import expand_home
 from memgit.api.recall_queue import Queue
 from memgit.api.workspace import Workspace
 from memgit.errors import UsageError
@@ -21,12 +22,15 @@ _ENDINGS = ("SessionEnd", "on_session_finalize")
 
 @dataclass(frozen=True)
 class EventResult:
-    """`is_recorded` is false in a dry run, and in a layout that has no recall notes."""
+    """`recorded` is false in a dry run, and in a layout that has no recall notes.
+
+    `requested` says that the prompt asked for a memory, and `due` that the conversation is ready for its note.
+    """
 
     conversation: str
-    is_recorded: bool
-    is_request: bool
-    is_due: bool
+    recorded: bool
+    requested: bool
+    due: bool
 
 
 def record_event(
@@ -44,7 +48,8 @@ def record_event(
     if not has_recall(snapshot):
         return EventResult(conversation, False, False, False)
     settings = recall_settings(snapshot)
-    path = _absolute(os.fspath(transcript), workspace.env) if transcript else None
+    # `due` runs from another folder.
+    path = str(Path(expand_home(os.fspath(transcript), workspace.env)).absolute()) if transcript else None
     if path and ("\0" in path or find_secrets(path)):
         raise UsageError(
             "bad-transcript", "the transcript is not a path; nothing changed", "name the file, not its text"
@@ -56,13 +61,6 @@ def record_event(
     is_wanted = bool(activity.requests) or settings.include_cron or not activity.is_cron
     is_due = is_wanted and activity.trigger(workspace.now, settings) is not None
     return EventResult(conversation, not dry_run, bool(requests), is_due)
-
-
-def _absolute(path: str, env: Mapping[str, str]) -> str:
-    """`due` runs from another folder, and a hook's command line passes through no shell."""
-    if path.startswith("~/") and "HOME" in env:
-        path = env["HOME"] + path[1:]
-    return str(Path(path).absolute())
 
 
 def read_hook(payload: Mapping[str, Any]) -> dict[str, Any]:
@@ -77,6 +75,6 @@ def read_hook(payload: Mapping[str, Any]) -> dict[str, Any]:
         "conversation": first("session_id", "conversation"),
         "transcript": first("transcript_path", "transcript"),
         "prompt": first("prompt", "user_message"),
-        "is_cron": first("platform") in UNATTENDED_PLATFORMS,
-        "is_end": first("hook_event_name") in _ENDINGS,
+        "cron": first("platform") in UNATTENDED_PLATFORMS,
+        "ended": first("hook_event_name") in _ENDINGS,
     }

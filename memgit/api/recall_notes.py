@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 
+from memgit.api.arguments import refuse_secret
 from memgit.api.judging import Judging, run_judged
 from memgit.api.pipeline import run_job
 from memgit.api.recall_history import find_arrivals, find_past_files
 from memgit.api.recall_queue import Queue
 from memgit.api.recall_transcripts import load_transcript
 from memgit.api.workspace import Workspace
-from memgit.errors import NotFoundError, RefusedError, listing
+from memgit.errors import NotFoundError, listing
 from memgit.formats.recall_dates import zoned
 from memgit.formats.recall_names import series_name, split_name
 from memgit.formats.recall_note import Draft
@@ -21,7 +22,7 @@ from memgit.jobs.recall.saving import Saved, plan_save
 from memgit.jobs.recall.series import Library, PastFiles
 from memgit.model import Finding, Result, counted
 from memgit.plan import Plan
-from memgit.secrets import find_secrets, hide_secrets
+from memgit.secrets import hide_secrets
 from memgit.snapshot import Snapshot
 
 _SETTLED = ("saved", "nothing-new", "skipped", "dropped")
@@ -29,11 +30,11 @@ _SETTLED = ("saved", "nothing-new", "skipped", "dropped")
 
 @dataclass(frozen=True)
 class SaveResult(Result):
-    """Without `is_new` nothing was written, and `path` is the note that says it all already."""
+    """Without `new` nothing was written, and `path` is the note that says it all already."""
 
     series: str
     path: str
-    is_new: bool
+    new: bool
 
 
 @dataclass(frozen=True)
@@ -44,9 +45,7 @@ class DueResult(Result):
 def save(workspace: Workspace, name: str, draft: Draft, judging: Judging | None, dry_run: bool) -> SaveResult:
     snapshot = workspace.snapshot()
     require_recall(snapshot)
-    if secrets := find_secrets(name, snapshot.allowed_secrets()):
-        hint = f"if it is a false alarm, run `memgit allow {secrets[0].fingerprint}`"
-        raise RefusedError("secret", "the name looks like a secret; nothing changed", hint)
+    refuse_secret(snapshot, name, "the name")
     series = _series_for(workspace, snapshot, name)
 
     def job(plan: Plan) -> Saved:

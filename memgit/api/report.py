@@ -6,9 +6,10 @@ from datetime import date
 from functools import partial
 from pathlib import Path
 
+from memgit.api.arguments import refuse_future
 from memgit.api.blame import BlamedEntry, blame_entries
 from memgit.api.check import check
-from memgit.api.resolve import examiner_for
+from memgit.api.examining import examiner_for
 from memgit.api.serialise import to_json
 from memgit.api.tracing import Tracer
 from memgit.api.workspace import Workspace
@@ -59,8 +60,7 @@ class Report:
 
 
 def report(workspace: Workspace, output: str | os.PathLike[str] | None, since: date | None) -> Report:
-    if since and since > workspace.today:
-        raise UsageError("bad-date", f"{since} is in the future", f"give a day up to {workspace.today}")
+    refuse_future(since, workspace.today)
     tracer = Tracer.at(workspace)
     if output is not None:
         _require_free(workspace, tracer.snapshot, Path(output))
@@ -120,7 +120,7 @@ def _open_matters(workspace: Workspace, tracer: Tracer) -> tuple[list[Conflict],
     conflicts: list[Conflict] = []
     findings: list[Finding] = []
     try:
-        found = check(workspace, staged=False, span=None, fix=False, accept=False, dry_run=False).findings
+        found = check(workspace).findings
         # The page is read elsewhere, so its commands are for the store's root and name no folder of this machine.
         findings += [replace(finding, fix=finding.fix and _ROOT_OPTION.sub("", finding.fix)) for finding in found]
     except MemgitError as error:

@@ -1,23 +1,18 @@
-"""`resolve`."""
+"""`resolve`: which conflicts a user named, and which side they chose."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, partial
 
+from memgit.api.examining import examiner_for
 from memgit.api.judging import Judging, run_judged
-from memgit.api.tracing import Tracer
 from memgit.api.workspace import Workspace
 from memgit.errors import RefusedError, UsageError
-from memgit.history.lineage import Event
-from memgit.history.provenance import recorded_refs
-from memgit.jobs.conflicts import Conflict, Examiner, can_remove, find_conflicts, plan_settlements
-from memgit.jobs.evidence import Background, Side, examine
+from memgit.jobs.conflicts import Conflict, can_remove, find_conflicts, plan_settlements
 from memgit.jobs.pairs import Pair, assess_entries
 from memgit.jobs.selection import match_entries, select_entry
 from memgit.meaning.relations import Assessment, Relation
 from memgit.model import Entry, Result
 from memgit.plan import Plan
-from memgit.progress import counting
 
 
 @dataclass(frozen=True)
@@ -33,17 +28,14 @@ def resolve(
     judging: Judging | None,
     dry_run: bool,
 ) -> ResolveResult:
-    if (first is None) != (second is None):
+    named = [query for query in (first, second) if query is not None]
+    if len(named) == 1:
         raise UsageError("usage", "name two entries, or none", "see `memgit resolve --help`")
     examiner = examiner_for(workspace)
 
     def job(plan: Plan) -> list[Conflict]:
-        pairs = (
-            [_named_pair(plan, first, second)]
-            if first is not None and second is not None
-            else find_conflicts(plan.snapshot)
-        )
-        kept = [_kept(plan, pairs, query) for query in ([keep] if isinstance(keep, str) else keep)]
+        pairs = [_named_pair(plan, *named)] if named else find_conflicts(plan.snapshot)
+        kept = [_kept(plan, pairs, query) for query in keep]
         if kept:
             pairs = [pair for pair in pairs if pair.first in kept or pair.second in kept]
             _check_choice(plan, pairs, kept)
@@ -51,45 +43,6 @@ def resolve(
 
     outcome = run_judged(workspace, job, judging, dry_run)
     return outcome.extended(ResolveResult, conflicts=tuple(outcome.value))
-
-
-def examiner_for(workspace: Workspace) -> Examiner:
-    """Return an examiner that remembers what history told it, since a judged job plans several times."""
-    known: dict[tuple[str | None, str, str], Background] = {}
-
-    def examiner(plan: Plan, pairs: Sequence[tuple[Entry, Entry]]) -> list[tuple[Side, Side]]:
-        tracer = Tracer.at(workspace, snapshot=plan.start) if pairs else None
-        if tracer is None:
-            return []
-        planned = {entry_id: step.sources for step in plan.steps for entry_id in step.entries if step.op != "move"}
-        entries = {(tracer.commit, e.path, e.id): e for pair in pairs for e in pair if e.id not in planned and e.line}
-        missing = {key: entry for key, entry in entries.items() if key not in known}
-        known.update(zip(missing, _backgrounds(tracer, [*missing.values()]), strict=True))
-
-        def side(entry: Entry, rival: Entry) -> Side:
-            fresh = Background(planned.get(entry.id, ()), written=plan.today, order=1)
-            background = fresh if entry.id in planned or not entry.line else known[tracer.commit, entry.path, entry.id]
-            return examine(entry, rival, plan.snapshot, workspace.sources, background)
-
-        return [(side(first, second), side(second, first)) for first, second in counting("examining", pairs)]
-
-    return examiner
-
-
-def _backgrounds(tracer: Tracer, entries: Sequence[Entry]) -> list[Background]:
-    backgrounds = []
-    for entry, events in zip(entries, tracer.events(entries), strict=True):
-        written = next(
-            (event for event in events if not event.delta.old or event.delta.old.id != event.delta.entry.id), None
-        )
-        infer = cache(partial(_inferred_refs, tracer, entry, events))
-        day = written.commit.day if written and written.commit else tracer.today
-        backgrounds.append(Background(recorded_refs(entry, events), infer, day, -written.depth if written else 0))
-    return backgrounds
-
-
-def _inferred_refs(tracer: Tracer, entry: Entry, events: Sequence[Event]) -> list[str]:
-    return [origin.ref for origin in tracer.infer(entry, events)]
 
 
 def _named_pair(plan: Plan, first: str, second: str) -> Pair:
@@ -115,7 +68,7 @@ def _check_choice(plan: Plan, pairs: Sequence[Pair], kept: Sequence[Entry]) -> N
     for first, second, _ in pairs:
         if first in kept and second in kept:
             message = f"{first.id} and {second.id} are the two sides of one conflict; nothing changed"
-            raise UsageError("keep-both", message, "keep one of them")
+            raise UsageError("usage", message, "keep one of them")
         if not can_remove(plan, loser := second if first in kept else first):
             message = f"{loser.id} is protected, read-only or held back; nothing changed"
             raise RefusedError("protected", message, f"see `memgit forget {loser.id} --protected`")

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from memgit.api.entries import resolve_sources
-from memgit.api.pipeline import Capture, run_job
+from memgit.api.arguments import resolve_sources
+from memgit.api.pipeline import Capture, run_capture, run_job
 from memgit.api.workspace import Workspace
 from memgit.config import format_settings
 from memgit.errors import RefusedError, UsageError, listing
@@ -60,8 +60,7 @@ def init(workspace: Workspace, layout: str | None, dry_run: bool) -> InitResult:
 
 def commit(workspace: Workspace, message: str | None, sources: Sequence[str], dry_run: bool) -> Result:
     refs = resolve_sources(workspace, workspace.snapshot(), sources)
-    capture = Capture(is_the_job=True, subject=message or "", sources=refs)
-    return run_job(workspace, lambda plan: None, dry_run=dry_run, capture=capture).result
+    return run_capture(workspace, dry_run=dry_run, subject=message or "", sources=refs)
 
 
 def allow(workspace: Workspace, fingerprint: str, reason: str | None, dry_run: bool) -> Result:

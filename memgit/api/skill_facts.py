@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from memgit.api.arguments import expand_home
 from memgit.api.workspace import Workspace
 from memgit.config import read_host_config
 from memgit.errors import MemgitError
@@ -107,9 +108,8 @@ class SkillFacts:
     @cached_property
     def _external_dirs(self) -> tuple[str, ...]:
         listed = subtable(self.host_config, "skills").get("external_dirs")
-        home = self._workspace.env.get("HOME", "~")
         names = [name for name in (listed if isinstance(listed, list) else [listed]) if isinstance(name, str)]
-        paths = (self._home / (home + name[1:] if name.startswith("~/") else name) for name in names if name)
+        paths = (self._home / expand_home(name, self._workspace.env) for name in names if name)
         own = self._root / (self._folder or "")
         return tuple(f"{os.path.realpath(path)}/" for path in paths if path != own)
 
@@ -130,7 +130,8 @@ class SkillFacts:
             if is_hidden or child.name in _LITTER or (manifest and child.name in _SUPPORT):
                 continue
             if not child.is_symlink():
-                yield from self._walk(f"{folder}{child.name}/", links) if child.is_dir() else ()
+                if child.is_dir():
+                    yield from self._walk(f"{folder}{child.name}/", links)
             elif not manifest and Path(child).is_dir():
                 target = os.path.realpath(child)
                 if target not in links and not (self._root / folder).resolve().is_relative_to(target):

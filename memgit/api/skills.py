@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, TypeVar
 
+from memgit.api.arguments import as_list
 from memgit.api.pipeline import Outcome, run_job
 from memgit.api.skill_facts import SkillFacts
 from memgit.api.workspace import Workspace, explains_os_errors
@@ -16,7 +17,7 @@ from memgit.jobs.skills.states import plan_pin, plan_record
 from memgit.model import Finding, Result
 
 if TYPE_CHECKING:
-    from collections.abc import Callable, Collection, Sequence
+    from collections.abc import Callable, Sequence
 
     from memgit.api.judging import Judging
     from memgit.jobs.skills.catalog import Catalog
@@ -54,11 +55,13 @@ class Skills:
         return _library(self._open()).skills
 
     @explains_os_errors
-    def catalog(self, *, hide_stale: bool | None = None) -> Catalog:
-        """Return the list for a prompt. `hide_stale` overrides the setting; False puts stale skills last."""
+    def catalog(self, *, stale: str | None = None) -> Catalog:
+        """Return the list for a prompt. `stale` is `hide` or `last`, and overrides the setting."""
         from memgit.jobs.skills.catalog import build_catalog
 
-        return build_catalog(_library(self._open()), hide_stale)
+        if stale not in (None, "hide", "last"):
+            raise UsageError("usage", f"{stale!r} is not a place for stale skills", "use hide or last")
+        return build_catalog(_library(self._open()), None if stale is None else stale == "hide")
 
     @explains_os_errors
     def record(self, name: str, event: str = "use", *, dry_run: bool = False) -> Result:
@@ -107,8 +110,8 @@ class Skills:
     def claims(
         self,
         *,
-        confirm: Collection[str] = (),
-        retire: Collection[str] = (),
+        confirm: Sequence[str] = (),
+        retire: Sequence[str] = (),
         judging: Judging | None = None,
         dry_run: bool = False,
     ) -> ClaimsResult:
@@ -117,7 +120,7 @@ class Skills:
         from memgit.jobs.skills.claims import plan_claims
 
         workspace, judging = self._open(), judging or Judging()
-        kept, dropped = ([ids] if isinstance(ids, str) else ids for ids in (confirm, retire))
+        kept, dropped = as_list(confirm), as_list(retire)
         has_judge = judging.answers is not None or (judging.judge or configured_judge(workspace)) != "rules"
         # With nobody to decide, this is a read command, which captures nothing and needs no repository.
         only_reads = not (kept or dropped or has_judge)

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from memgit.api.breaches import Scope, describe
 from memgit.api.capture import find_outside_edits
-from memgit.api.check import Scope, describe
 from memgit.api.workspace import Workspace
 from memgit.budgets import Budget, measure_budgets
 from memgit.gate.audit import find_excesses
@@ -45,7 +45,7 @@ def status(workspace: Workspace) -> Status:
         findings += [*edits.held.values(), *_repository_findings(repo)]
         findings += _standing_violations(workspace, snapshot) if tree.head else ()
     else:
-        findings.append(Finding("no-repository", "note", None, None, "there is no history yet", "run `memgit init`"))
+        findings.append(Finding("no-history", "note", None, None, "there is no history yet", "run `memgit init`"))
     return Status(
         str(workspace.root),
         snapshot.layout.name,

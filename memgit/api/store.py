@@ -7,12 +7,13 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from memgit.api.arguments import as_list, read_limit
 from memgit.api.workspace import Workspace, explains_os_errors
 from memgit.detect import find_root
 from memgit.errors import NotFoundError
 
 if TYPE_CHECKING:
-    from collections.abc import Collection, Mapping, Sequence
+    from collections.abc import Mapping, Sequence
     from datetime import date
 
     from memgit.api.blame import Blame
@@ -42,7 +43,7 @@ class Store:
 
     Without a `root`, it is the store around the current folder. `today` replaces the clock's date,
     `actor` goes into each commit, and `env` is what git runs with. Expected failures raise
-    `MemgitError`, and a writer that raises has changed nothing.
+    `MemgitError`, and a writer that raises has changed nothing. A `limit` of 0 means all.
     """
 
     def __init__(
@@ -104,11 +105,11 @@ class Store:
         return status.status(open_workspace(self))
 
     @explains_os_errors
-    def commit(self, message: str | None = None, *, sources: Sequence[str] = (), dry_run: bool = False) -> Result:
+    def commit(self, *, message: str | None = None, sources: Sequence[str] = (), dry_run: bool = False) -> Result:
         """Commit outside edits to memory files."""
         from memgit.api import setup
 
-        return setup.commit(open_workspace(self), message, sources, dry_run)
+        return setup.commit(open_workspace(self), message, as_list(sources), dry_run)
 
     @explains_os_errors
     def check(
@@ -124,7 +125,9 @@ class Store:
         """Run the gate on the work tree, on what is `staged`, or on the commits of a `range` such as `A..B`."""
         from memgit.api import check
 
-        return check.check(open_workspace(self), staged, range, fix, accept, dry_run, restore)
+        return check.check(
+            open_workspace(self), staged=staged, span=range, fix=fix, restore=restore, accept=accept, dry_run=dry_run
+        )
 
     @explains_os_errors
     def sync(
@@ -139,7 +142,7 @@ class Store:
         """Fetch, merge by entry, and push. `keep` names the side that wins where evidence does not decide."""
         from memgit.api import sync
 
-        return sync.sync(open_workspace(self), remote, keep, include_unrelated, push, dry_run)
+        return sync.sync(open_workspace(self), remote, as_list(keep), include_unrelated, push, dry_run)
 
     @explains_os_errors
     def allow(self, fingerprint: str, *, reason: str | None = None, dry_run: bool = False) -> Result:
@@ -162,7 +165,7 @@ class Store:
         """Add an entry, unless the store has that very text. Every source must resolve."""
         from memgit.api import entries
 
-        return entries.add(open_workspace(self), text, sources, file, section, category, dry_run)
+        return entries.add(open_workspace(self), text, as_list(sources), file, section, category, dry_run)
 
     @explains_os_errors
     def edit(
@@ -177,7 +180,7 @@ class Store:
         """Reword the entry named by an id, `PATH:LINE` or a unique piece of its text."""
         from memgit.api import entries
 
-        return entries.edit(open_workspace(self), entry, text, sources, protected, dry_run)
+        return entries.edit(open_workspace(self), entry, text, as_list(sources), protected, dry_run)
 
     @explains_os_errors
     def forget(
@@ -209,18 +212,18 @@ class Store:
         return reading.list_entries(open_workspace(self), at)
 
     @explains_os_errors
-    def search(self, query: str, *, history: bool = False, limit: int | None = 20) -> Sequence[Hit]:
+    def search(self, query: str, *, history: bool = False, limit: int = 20) -> Sequence[Hit]:
         """Rank entries, topics, logs and archives, and with `history` what was removed too."""
         from memgit.api import search
 
-        return search.search(open_workspace(self), query, history, limit)
+        return search.search(open_workspace(self), query, history, read_limit(limit))
 
     @explains_os_errors
-    def log(self, entry: str | None = None, *, limit: int | None = None) -> Sequence[Revision]:
+    def log(self, entry: str | None = None, *, limit: int = 0) -> Sequence[Revision]:
         """Return the changes to memory, or to one entry, newest first."""
         from memgit.api import reading
 
-        return reading.log(open_workspace(self), entry, limit)
+        return reading.log(open_workspace(self), entry, read_limit(limit))
 
     @explains_os_errors
     def blame(self, target: str | None = None, *, at: str | date | None = None) -> Blame:
@@ -230,7 +233,7 @@ class Store:
         return blame.blame(open_workspace(self), target, at)
 
     @explains_os_errors
-    def report(self, output: str | os.PathLike[str] | None = None, *, since: date | None = None) -> Report:
+    def report(self, *, output: str | os.PathLike[str] | None = None, since: date | None = None) -> Report:
         """Describe the store and its changes `since` a day, and write that to `output` as one HTML page."""
         from memgit.api import report
 
@@ -249,7 +252,7 @@ class Store:
         """Settle the conflict between two entries, or all that can be found, by their evidence."""
         from memgit.api import resolve
 
-        return resolve.resolve(open_workspace(self), first, second, keep, judging, dry_run)
+        return resolve.resolve(open_workspace(self), first, second, as_list(keep), judging, dry_run)
 
     @explains_os_errors
     def undo(
@@ -279,7 +282,7 @@ class Store:
         topic: str | None = None,
         *,
         since: date | None = None,
-        only: Collection[str] | None = None,
+        only: Sequence[str] = (),
         force: bool = False,
         judging: Judging | None = None,
         dry_run: bool = False,
@@ -287,7 +290,7 @@ class Store:
         """Promote what recent logs taught, rotate old ones, and hold the budget."""
         from memgit.api import flush
 
-        return flush.flush(open_workspace(self), topic, since, only, force, judging, dry_run)
+        return flush.flush(open_workspace(self), topic, since, as_list(only), force, judging, dry_run)
 
     @explains_os_errors
     def gc(self, *, judging: Judging | None = None, dry_run: bool = False) -> GcResult:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from memgit.api.capture import OutsideEdits, find_outside_edits
 from memgit.api.merge_driver import install_merge_driver as install_merge_driver
 from memgit.api.merge_driver import uninstall_merge_driver as uninstall_merge_driver
-from memgit.api.pipeline import Capture, require_settled, run_job
+from memgit.api.pipeline import require_settled, run_capture
 from memgit.api.workspace import Workspace
 from memgit.config import read_settings
 from memgit.errors import GitError, MemgitError, RefusedError
@@ -149,8 +149,7 @@ class _Sync:
         return joined.commit, count
 
     def _capture(self) -> Result:
-        dry_run = self._result.dry_run
-        captured = run_job(self._workspace, lambda plan: None, dry_run=dry_run, capture=Capture(is_the_job=True)).result
+        captured = run_capture(self._workspace, dry_run=self._result.dry_run)
         self._result = replace(self._result, captured=self._result.captured or next(iter(captured.changes), None))
         self._report(captured.findings)
         return captured

@@ -56,15 +56,11 @@ class Tracer:
             return self.snapshot
         if repo is None:
             return self.snapshot.with_files(dict.fromkeys(self.snapshot.paths(*Role)))
-        dirty = {
-            p: state.head
-            for p, state in read_status(repo, self.snapshot.layout.globs).dirty.items()
-            if self.snapshot.rule(p)
-        }
+        status = read_status(repo, self.snapshot.layout.globs)
+        dirty = {path: state.head for path, state in status.dirty.items() if self.snapshot.rule(path)}
         tracked = {path: leaf.id for path, leaf in dirty.items() if leaf}
-        return self.snapshot.with_files(
-            dict.fromkeys(dirty) | dict(zip(tracked, repo.read_blobs([*tracked.values()]), strict=True))
-        )
+        contents = dict(zip(tracked, repo.read_blobs([*tracked.values()]), strict=True))
+        return self.snapshot.with_files(dict.fromkeys(dirty) | contents)
 
     @cached_property
     def uncommitted(self) -> list[Delta]:
@@ -84,6 +80,24 @@ class Tracer:
             for delta, start in zip(deltas, starts, strict=True)
         ]
 
+    def life_of(self, query: str) -> list[Event]:
+        """Return the changes to an entry, newest first. It may be one that is gone, or an earlier wording."""
+        from memgit.history.removals import find_departed
+        from memgit.jobs.selection import select_entry
+
+        try:
+            return self.events([select_entry(self.snapshot, query).entry])[0]
+        except NotFoundError:
+            events = find_departed(self.timeline, self.commit, self.uncommitted, query) if self.commit else []
+            if not events:
+                raise
+        # An id from before a rewording still names the entry, if that lives on.
+        last = events[0]
+        for history in self.events(self.snapshot.entries()) if last.delta.new else ():
+            if any(event.commit == last.commit and event.delta.entry.id == last.delta.entry.id for event in history):
+                return history
+        return events
+
     def infer(self, entry: Entry, events: Sequence[Event]) -> list[Origin]:
         return inferred_origins(entry, events, self.past_logs, self.today) if self.commit else []
 
@@ -91,9 +105,9 @@ class Tracer:
         if not entries or self.commit is None:
             return [[] for _ in entries]
         others = {role for entry in entries if (role := self.snapshot.role(entry.path)) and role not in DIFFED_ROLES}
-        timeline = (
-            Timeline(self.timeline.repo, self.snapshot.layout, (*DIFFED_ROLES, *others)) if others else self.timeline
-        )
+        timeline = self.timeline
+        if others:
+            timeline = Timeline(timeline.repo, self.snapshot.layout, (*DIFFED_ROLES, *others))
         return trace_entries(timeline, self.commit, entries)
 
 

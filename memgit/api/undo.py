@@ -1,16 +1,15 @@
 """`undo`: working out which changes a target means."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from memgit.api.pipeline import run_job
-from memgit.api.reading import life_of
 from memgit.api.tracing import Tracer
 from memgit.api.workspace import Workspace
 from memgit.diff import Delta
 from memgit.errors import NotFoundError, RefusedError, UsageError
 from memgit.formats import trailers
-from memgit.formats.refs import parse_ref, require_refs
+from memgit.formats.refs import LogRef, parse_ref, require_refs
 from memgit.git.commits import Commit, list_changes, list_commits
 from memgit.history.fates import Fates
 from memgit.history.timeline import cited_sources, op_of
@@ -35,9 +34,7 @@ def undo(
 
     def job(plan: Plan) -> None:
         finder = _Finder(workspace, Tracer.at(workspace, snapshot=plan.start))
-        reversals = list(
-            finder.from_source(source) if source is not None else finder.from_target((target or "").strip())
-        )
+        reversals = finder.from_target((target or "").strip()) if source is None else finder.from_source(source)
         if file is not None:
             reversals = _only_in(reversals, find_path(plan.start, file) or file.removeprefix("./"))
         plan_undo(plan, reversals, partial=partial)
@@ -61,9 +58,9 @@ class _Finder:
         self._tracer = tracer
         self._repo = workspace.require_repo()
         if tracer.commit is None:
-            raise NotFoundError("no-revision", "there are no commits to undo", "run `memgit commit` first")
+            raise NotFoundError("no-history", "there are no commits to undo", "run `memgit commit` first")
 
-    def from_target(self, target: str) -> Iterator[Reversal]:
+    def from_target(self, target: str) -> list[Reversal]:
         if _RUN.fullmatch(target):
             commits = list_commits(self._repo, "--date-order", "-F", f"--grep={trailers.RUN}: {target}", "HEAD")
             commits = [c for c in commits if target in trailers.read_trailers(c.message).get(trailers.RUN, ())]
@@ -71,25 +68,22 @@ class _Finder:
                 raise NotFoundError(
                     "no-run", f"there is no run {target}", self._repo.deepen_hint or "see `memgit log --json`"
                 )
-            return map(self._reversal, commits)
+            return [self._reversal(commit) for commit in commits]
         if commit_id := self._repo.commit_id(target) if target else None:
             if not self._repo.is_ancestor(commit_id, "HEAD"):
                 raise RefusedError(
                     "not-in-history", f"{target} is not in this branch's history", "`memgit log` lists what is"
                 )
-            return map(self._reversal, list_commits(self._repo, "-1", commit_id))
-        return iter([self._last_change(target)])
+            return [self._reversal(list_commits(self._repo, "-1", commit_id)[0])]
+        return [self._last_change(target)]
 
-    def from_source(self, source: str) -> Iterator[Reversal]:
-        """Yield the changes that recorded this source. An inferred origin is never enough to change memory."""
+    def from_source(self, source: str) -> list[Reversal]:
+        """Return the changes that recorded this source. An inferred origin is never enough to change memory."""
         is_bad = self._matcher(source)
 
         def came_from_it(delta: Delta) -> bool:
-            return bool(
-                delta.new
-                and any(map(is_bad, delta.new.sources))
-                and not (delta.old and any(map(is_bad, delta.old.sources)))
-            )
+            cited, cites = (side is not None and any(map(is_bad, side.sources)) for side in (delta.old, delta.new))
+            return cites and not cited
 
         found = [self._reversal(None, came_from_it)] if any(map(came_from_it, self._tracer.uncommitted)) else []
         timeline = self._tracer.timeline
@@ -104,24 +98,27 @@ class _Finder:
                 found.append(self._reversal(commit, came_from_it))
         if not found:
             self._workspace.sources.require(self._tracer.snapshot, require_refs([source])[0])
-        return iter(found)
+        return found
 
     def _matcher(self, source: str) -> Callable[[str], bool]:
         """Two spellings of a ref are one source if they lead to the same section."""
-        (wanted, *_), sources, snapshot = require_refs([source]), self._workspace.sources, self._tracer.snapshot
+        wanted = require_refs([source])[0]
+        sources, snapshot = self._workspace.sources, self._tracer.snapshot
         places = {(passage.path, passage.line) for passage in sources.find(snapshot, wanted)}
 
         def is_bad(text: str) -> bool:
             ref = parse_ref(text)
-            if ref is None or ref == wanted or getattr(ref, "day", 0) != getattr(wanted, "day", 1):
-                return ref == wanted
+            if ref == wanted:
+                return True
+            if not (isinstance(ref, LogRef) and isinstance(wanted, LogRef) and ref.day == wanted.day):
+                return False
             return any((passage.path, passage.line) in places for passage in sources.find(snapshot, ref))
 
         return is_bad
 
     def _last_change(self, query: str) -> Reversal:
         try:
-            events = life_of(self._tracer, query)
+            events = self._tracer.life_of(query)
         except NotFoundError as error:
             message = f"{error.message}, and it is no commit or run either"
             raise NotFoundError(
@@ -130,13 +127,11 @@ class _Finder:
         if not events:
             raise NotFoundError("no-history", "that entry has no history to undo", "see `memgit status`")
         commit, delta = events[0].commit, events[0].delta
-        if commit and (
-            op_of(commit) in _SINGLE_OPS or len(trailers.read_trailers(commit.message).get(trailers.ENTRY, ())) == 1
-        ):
+        named = trailers.read_trailers(commit.message).get(trailers.ENTRY, ()) if commit else ()
+        if commit and (op_of(commit) in _SINGLE_OPS or len(named) == 1):
             return self._reversal(commit)
-        return self._reversal(
-            commit, lambda other: (other.entry.path, other.entry.id) == (delta.entry.path, delta.entry.id)
-        )
+        place = (delta.entry.path, delta.entry.id)
+        return self._reversal(commit, lambda other: (other.entry.path, other.entry.id) == place)
 
     def _reversal(self, commit: Commit | None, wanted: Callable[[Delta], bool] | None = None) -> Reversal:
         tracer, snapshot = self._tracer, self._tracer.snapshot
@@ -153,8 +148,7 @@ class _Finder:
                 "undo single entries, or delete .memgit/",
             )
         changes = list_changes(self._repo, [commit], self._repo.globbed(snapshot.layout.globs))[commit.id]
-        before, after = (
-            self._workspace.snapshot_at(at, snapshot) for at in (next(iter(commit.parents), None), commit.id)
-        )
+        before = self._workspace.snapshot_at(next(iter(commit.parents), None), snapshot)
+        after = self._workspace.snapshot_at(commit.id, snapshot)
         paths = [change.path for change in changes if snapshot.rule(change.path)]
         return Reversal(commit.id, commit.message, before, after, paths, fates, wanted)

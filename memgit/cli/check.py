@@ -54,7 +54,7 @@ def report_findings(
     *,
     offers_accept: bool = True,
 ) -> None:
-    from memgit.api.check import root_option
+    from memgit.api.breaches import root_option
     from memgit.gate.losses import LOSS_CODES
 
     (_annotate if style == "github" else _print_findings)(session, findings)
@@ -62,7 +62,7 @@ def report_findings(
     counts = {"error": len(errors), "warning": len(findings) - len(errors)}
     session.say(", ".join(counted(count, level) for level, count in counts.items() if count) or "no findings")
     if offers_accept and any(finding.code in LOSS_CODES for finding in errors):
-        words = f"{root_option(session.workspace())}check{f' --range {shlex.quote(span)}' if span else ''}"
+        words = f"{root_option(session.workspace())}check" + (f" --range {shlex.quote(span)}" if span else "")
         session.remark(f"if the loss was meant, `memgit {words} --accept` records that", "hint")
 
 

@@ -46,10 +46,8 @@ def _show_conflict(session: Session, conflict: "Conflict") -> None:
         session.say(f"{conflict.winner}: {conflict.reason}", lead="  keep ", colour="green")
     else:
         session.say(f"{conflict.winner}: {conflict.reason}", lead="  recommended ", colour="yellow")
-        session.say(
-            f"to decide: memgit resolve {' '.join(side.entry.id for side in conflict.sides)} --keep {conflict.winner}",
-            lead="  ",
-        )
+        ids = " ".join(side.entry.id for side in conflict.sides)
+        session.say(f"to decide: memgit resolve {ids} --keep {conflict.winner}", lead="  ")
 
 
 @command("undo", "memgit undo 3fa91c2\nmemgit undo --source logs/2026-01-05#deploy", writes=True)

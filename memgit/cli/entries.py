@@ -2,7 +2,7 @@
 
 import click
 
-from memgit.cli.options import Session, at_option, command, source_option, text_or_stdin
+from memgit.cli.options import Session, at_option, command, limit_option, source_option, text_or_stdin
 
 _protected_option = click.option("--protected", is_flag=True, help="Allow this for a [rule] or [meta] entry.")
 
@@ -88,19 +88,19 @@ def list_(session: Session, at: str | None) -> None:
 @command("search", 'memgit search "staging port" --history')
 @click.argument("query", nargs=-1, required=True)
 @click.option("--history", is_flag=True, help="Also search removed entries and deleted logs.")
-@click.option("-n", "--limit", type=click.IntRange(0), default=20, help="At most this many results; 0 for all.")
+@limit_option(20, "results")
 def search(session: Session, query: tuple[str, ...], history: bool, limit: int) -> None:
     """Search entries, topics, logs and archives, best first.
 
     Each result opens with an id or a ref that `source` takes.
     """
-    hits = session.store.search(" ".join(query), history=history, limit=limit or None)
+    hits = session.store.search(" ".join(query), history=history, limit=limit)
     if session.json({"results": hits}):
         return
     for hit in hits:
-        place = (
-            f"(removed in {hit.commit[:7]}) " if hit.commit else "" if "/" in hit.ref else f"{hit.path}:{hit.line}  "
-        )
+        place = "" if "/" in hit.ref else f"{hit.path}:{hit.line}  "
+        if hit.commit:
+            place = f"(removed in {hit.commit[:7]}) "
         sources = "".join(f" [source: {source}]" for source in hit.sources)
         session.say(place + hit.text + sources, lead=f"{hit.ref}  ", colour="cyan", fit=True)
     if not hits:

@@ -33,7 +33,7 @@ def flush(
 
     A TOPIC narrows what is promoted, and nothing else.
     """
-    steps = None if only is None else [step.strip() for step in only.split(",")]
+    steps = [] if only is None else [step.strip() for step in only.split(",")]
     result = session.store.flush(topic, since=since, only=steps, force=force, judging=judging, dry_run=dry_run)
     session.result(result, "IDLE: no log has changed since the last flush" if result.idle else "nothing to do")
     if result.unread_sections and not session.as_json and not judging.questions:

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from memgit.cli.options import Session, at_option, command
+from memgit.cli.options import Session, at_option, command, limit_option
 
 if TYPE_CHECKING:
     from memgit.api.blame import BlamedEntry
@@ -15,13 +15,13 @@ _SIGNS = {"added": ("+", "green"), "removed": ("-", "red"), "moved": (">", "blue
 
 @command("log", 'memgit log "port 8443"')
 @click.argument("entry", required=False)
-@click.option("-n", "--limit", type=click.IntRange(0), default=50, help="At most this many commits; 0 for all.")
+@limit_option(50, "commits")
 def log(session: Session, entry: str | None, limit: int) -> None:
     """Show what changed in memory, entry by entry, newest first.
 
     With ENTRY, show the life of that one, even if it has been removed.
     """
-    revisions = session.store.log(entry, limit=limit + 1 if limit else None)
+    revisions = session.store.log(entry, limit=limit + 1 if limit else 0)
     shown = revisions[: limit or None]
     if session.json({"commits": shown, "more": len(revisions) > len(shown)}):
         return
@@ -81,10 +81,10 @@ def blame(session: Session, target: str | None, at: str | None) -> None:
             continue
         origin = entry.origins[0] if entry.origins else None
         session.say(f"{entry.where}  {entry.text}", lead=f"{entry.id}  ", colour="cyan", fit=True)
-        first = next((f"{_short(v.commit)} {v.date}" for v in reversed(entry.history) if entry.complete), "unknown")
-        session.say(
-            f"written {first}, from {f'{origin.ref} ({_basis(origin)})' if origin else 'unknown'}", lead=" " * 13
-        )
+        first = entry.history[-1] if entry.history and entry.complete else None
+        written = f"{_short(first.commit)} {first.date}" if first else "unknown"
+        evidence = f"{origin.ref} ({_basis(origin)})" if origin else "unknown"
+        session.say(f"written {written}, from {evidence}", lead=" " * 13)
     session.findings(found.findings)
 
 

@@ -19,7 +19,8 @@ _OPTIONS = (
     click.option("--questions", metavar="FILE", help="Write the questions there. Alone, this changes nothing."),
     click.option("--answers", metavar="FILE", help="Go on with the answers to those questions."),
     click.option(
-        "--judge-timeout",
+        "--timeout",
+        "timeout_seconds",
         type=click.FloatRange(0, 86_400, min_open=True),
         default=600,
         metavar="SECONDS",
@@ -41,13 +42,19 @@ def judged(function: Callable[..., tuple[Result, int]]) -> Callable[..., int]:
         judge: str | None,
         questions: str | None,
         answers: str | None,
-        judge_timeout: float,
+        timeout_seconds: float,
         strict: bool,
         **options: Any,
     ) -> int:
         name = judge or (None if questions or answers else configured_judge(session.workspace()))
         progress = None if name == "ask" else session.remark
-        judging = Judging(_person(session) if name == "ask" else name, questions, answers, judge_timeout, progress)
+        judging = Judging(
+            _person(session) if name == "ask" else name,
+            questions=questions,
+            answers=answers,
+            timeout_seconds=timeout_seconds,
+            progress=progress,
+        )
         result, status = function(session, judging=judging, **options)
         count = counted(len(result.questions), "question")
         if questions and not result.questions:

@@ -124,6 +124,11 @@ source_option = click.option(
 at_option = click.option("--at", metavar="WHEN", help="A revision, or a date for the end of that day.")
 
 
+def limit_option(default: int, nouns: str) -> Callable[[F], F]:
+    words = f"At most this many {nouns}; 0 for all. Default: {default}."
+    return click.option("-n", "--limit", type=click.IntRange(0), metavar="N", default=default, help=words)
+
+
 def text_or_stdin(text: str) -> str:
     """Read standard input for "-"."""
     if text != "-":

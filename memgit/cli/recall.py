@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from memgit.cli.judging import judged
-from memgit.cli.options import Session, command, shared_options, text_or_stdin
+from memgit.cli.options import Session, command, limit_option, shared_options, text_or_stdin
 from memgit.errors import MemgitError, UsageError
 from memgit.model import Result, counted
 
@@ -42,7 +42,7 @@ class _RecallGroup(click.Group):
             raise MemgitError("usage", error.format_message(), "see `memgit recall event --help`") from None
 
 
-@click.group("recall", cls=_RecallGroup)
+@click.group("recall", cls=_RecallGroup, epilog='\b\nExample:\n  memgit recall find "lawn mower"')
 @shared_options
 def recall() -> None:
     """Keep notes of conversations, in series."""
@@ -85,16 +85,16 @@ def save(session: Session, judging: Judging, dry_run: bool, **given: Any) -> tup
 @command("find", 'memgit recall find "lawn mower"', group=recall)
 @click.argument("query", nargs=-1)
 @click.option("--conversation", metavar="ID", help="Put this conversation's series first.")
-@click.option("--limit", type=click.IntRange(1), default=10, help="How many series to show. Default: 10.")
+@limit_option(10, "series")
 def find(session: Session, query: tuple[str, ...], conversation: str | None, limit: int) -> None:
     """Rank the series that match, by name and content."""
-    words = " ".join(word.removeprefix("\0") for word in query)
+    words = " ".join(query)
     matches = session.store.recall.find(words, conversation=conversation, limit=limit)
     if session.json({"matches": matches}):
         return
     for match in matches:
         facts = [counted(len(match.notes), "note"), *([f"since {match.first_date}"] if match.first_date else [])]
-        facts += [f"same {match.basis}"] if match.is_certain else []
+        facts += [f"same {match.basis}"] if match.certain else []
         session.say(f"({', '.join(facts)})  {match.title}".rstrip(), lead=f"{match.series}  ", colour="cyan", fit=True)
     if not matches:
         session.remark("no series matches")
@@ -110,8 +110,8 @@ def reindex(session: Session, dry_run: bool) -> None:
 @click.argument("conversation", required=False)
 @click.option("--transcript", metavar="FILE", help="Where the host keeps the conversation.")
 @click.option("--prompt", help="What the user just said, or - for standard input.")
-@click.option("--cron", "is_cron", is_flag=True, help="It is a cron job.")
-@click.option("--end", "is_end", is_flag=True, help="It is over, so its note is due now.")
+@click.option("--cron", is_flag=True, help="It is a cron job.")
+@click.option("--ended", is_flag=True, help="It is over, so its note is due now.")
 @click.option("--at", metavar="TIME", help="When this happened. Default: now.")
 def event(session: Session, **given: Any) -> None:
     """Record that a conversation is active, and notice "remember this".
@@ -127,7 +127,7 @@ def event(session: Session, **given: Any) -> None:
     elif given["prompt"]:
         given["prompt"] = text_or_stdin(given["prompt"])
     result = session.store.recall.event(given.pop("conversation") or "", **given)
-    if not session.json(result) and not result.is_recorded:
+    if not session.json(result) and not result.recorded:
         why = "this was a dry run" if given["dry_run"] else "this store's layout has no recall notes"
         session.remark(f"nothing was recorded: {why}")
 
@@ -169,8 +169,6 @@ def due(
 def _note_fields(given: dict[str, Any]) -> dict[str, Any]:
     """Options win over the JSON."""
     fields = {key: value for key, value in given.items() if value not in (None, ()) and (key, value) != ("name", "-")}
-    # TextCommand marks a value that opens with a dash, and unmarks only single ones.
-    fields |= {key: [text.removeprefix("\0") for text in fields[key]] for key in _LISTS if key in fields}
     missing = [key for key in _REQUIRED if key not in fields]
     if fields.get("summary") == "-":
         fields["summary"] = text_or_stdin("-")

@@ -29,7 +29,7 @@ _source_root_option = click.option(
 )
 
 
-@click.group("reflect")
+@click.group("reflect", epilog="\b\nExample:\n  memgit reflect run athena --agent codex")
 @shared_options
 def reflect() -> None:
     """Have an agent clean up the memory of HappyHerd commanders, and check its work."""
@@ -147,8 +147,9 @@ def _show_fleet(session: Session, fleet: FleetResult, *, has_report: bool) -> No
                 session.say(_describe(row, fleet), lead=f"{row.id:{width}}  ")
         for audit in fleet.audits[round_ : round_ + 1]:
             verdict = f" ({', '.join(audit.failed_checks)}), to correct: {', '.join(audit.correction_ids)}"
-            session.say(f"audit {round_ + 1}: {audit.status}{verdict * bool(audit.failed_checks)}")
-    session.say(f"{fleet.status}{f' ({fleet.error})' * bool(fleet.error)}{', as a dry run' * fleet.dry_run}")
+            session.say(f"audit {round_ + 1}: {audit.status}{verdict if audit.failed_checks else ''}")
+    status = f"{fleet.status} ({fleet.error})" if fleet.error else fleet.status
+    session.say(f"{status}, as a dry run" if fleet.dry_run else status)
     if fleet.undo:
         session.say(f"no audit passed {counted(len(fleet.undo), 'run')}; to go back:")
         for run_id in fleet.undo:
@@ -159,4 +160,5 @@ def _describe(row: AttemptSummary, fleet: FleetResult) -> str:
     parts = [f"{row.status} ({row.error})" if row.error else row.status, row.phase]
     parts += [" ".join(row.changed).upper() + (f" in run {row.run}" if row.run else "")] if row.changed else []
     parts += [counted(row.coverage_rows, "row")] if fleet.mode == "claude-import" else []
-    return f"{f'correction {row.round}: ' * bool(row.round)}{', '.join(parts)}, {row.elapsed_seconds:.0f} s"
+    lead = f"correction {row.round}: " if row.round else ""
+    return f"{lead}{', '.join(parts)}, {row.elapsed_seconds:.0f} s"

@@ -26,7 +26,7 @@ def report(session: Session, output: str | None, since: date | None) -> None:
         raise click.UsageError("--json and -o - both print; give one of them.")
     if output is None and not session.as_json:
         output = _DEFAULT_OUTPUT
-    found = session.store.report(None if output == "-" else output, since=since)
+    found = session.store.report(output=None if output == "-" else output, since=since)
     if output == "-":
         # The page is safe to print as it is, and its policy holds only for these exact bytes.
         click.echo(found.page.encode(), nl=False)

@@ -46,7 +46,7 @@ def catalog(session: Session, stale: str | None) -> None:
 
     Expired claims are flagged.
     """
-    result = session.store.skills.catalog(hide_stale=None if stale is None else stale == "hide")
+    result = session.store.skills.catalog(stale=stale)
     if not session.json(result) and result.text:
         session.say(result.text)
 
@@ -59,10 +59,9 @@ def record(session: Session, name: str, event: str, dry_run: bool) -> None:
 
     The count goes into the next commit. A success revives a stale skill.
     """
-    result = session.store.skills.record(name, event, dry_run=dry_run)
-    session.result(
-        result, f"{'would record' if dry_run else 'recorded'} a {'success' if event == 'confirm' else event} of {name}"
-    )
+    result = session.store.skills.record(name, event=event, dry_run=dry_run)
+    verb, what = "would record" if dry_run else "recorded", "success" if event == "confirm" else event
+    session.result(result, f"{verb} a {what} of {name}")
 
 
 @command("pin", "memgit skills pin deploy", writes=True, group=skills)

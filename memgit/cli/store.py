@@ -17,7 +17,7 @@ def init(session: Session, layout: str | None, dry_run: bool) -> None:
 
     Joins the enclosing git repository, or creates one.
     """
-    result = session.open(session.named_root or ".").init(layout, dry_run=dry_run)
+    result = session.open(session.named_root or ".").init(layout=layout, dry_run=dry_run)
     session.result(result, f"already initialised, with the {result.layout} layout")
 
 
@@ -48,7 +48,7 @@ def commit(session: Session, message: str | None, sources: tuple[str, ...], dry_
 
     Every other writer does this first. Exits 1 if a file with a secret had to be held back.
     """
-    result = session.store.commit(message, sources=sources, dry_run=dry_run)
+    result = session.store.commit(message=message, sources=sources, dry_run=dry_run)
     session.result(result, "nothing to commit")
     return int(any(finding.code in ("secret", "secret-name") for finding in result.findings))
 

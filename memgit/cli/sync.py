@@ -27,8 +27,9 @@ def sync(
 
     A conflict stops it with both sides shown and the files as they were. It never forces a push.
     """
-    options = {"include_unrelated": include_unrelated, "push": not no_push, "dry_run": dry_run}
-    result = session.store.sync(remote, keep=keep, **options)
+    result = session.store.sync(
+        remote, keep=keep, include_unrelated=include_unrelated, push=not no_push, dry_run=dry_run
+    )
     if session.json(result):
         return
     for change in result.changes:

@@ -99,12 +99,8 @@ def can_remove(plan: Plan, entry: Entry) -> bool:
 def with_former_value(ruling: Ruling, text: str) -> str:
     """Add "(was ...)" to the winner's text if the value really changed, and the loser was not simply wrong."""
     winner, loser = ruling.winner, ruling.loser
-    if (
-        loser.supported is False
-        or winner.moment < loser.moment
-        or "\n" in text
-        or (not winner.supported and not loser.supported)
-    ):
+    was_true_once = loser.supported or (winner.supported and loser.supported is None)
+    if not was_true_once or winner.moment < loser.moment or "\n" in text:
         return text
     former = assess(loser.entry.text, winner.entry.text).was
     if not former or former == bare_text(loser.entry.text):
@@ -112,11 +108,9 @@ def with_former_value(ruling: Ruling, text: str) -> str:
     if text.startswith("|"):
         cells = split_cells(text)
         return format_row([*cells[:-1], f"{FORMER_VALUE.sub('', cells[-1])} (was {former})"])
-    return (
-        text
-        if former in FORMER_VALUE.findall(text)
-        else f"{FORMER_VALUE.sub('', text).removesuffix('.')} (was {former})"
-    )
+    if former in FORMER_VALUE.findall(text):
+        return text
+    return f"{FORMER_VALUE.sub('', text).removesuffix('.')} (was {former})"
 
 
 def add_settlement(
@@ -125,14 +119,14 @@ def add_settlement(
     """Add the step that names both sides, both sources and the rule."""
     winner, loser = ruling.winner, ruling.loser
     overruled = [ref for ref in loser.recorded if ref not in winner.recorded]
+    # A fact from a log has no line yet, and so no earlier wording.
+    is_reworded = entry_id != winner.entry.id and winner.entry.line > 0
     plan.add(
         "resolve",
         f"keep {quoted(winner.entry.text, 40)} over {quoted(loser.entry.text, 40)}",
         writes,
         entries=[entry_id],
-        replaces=[loser.entry.id, winner.entry.id]
-        if entry_id != winner.entry.id and winner.entry.line
-        else [loser.entry.id],
+        replaces=[loser.entry.id, winner.entry.id] if is_reworded else [loser.entry.id],
         sources=[*winner.recorded, *overruled],
         reason=ruling.reason,
         trailers=[*((trailers.OVERRULED, ref) for ref in overruled), *by],
@@ -150,9 +144,8 @@ def _settle(plan: Plan, ruling: Ruling, winner: Entry, loser: Entry, by: Sequenc
         raw = format_entry(text, standing.kind, standing.sources, marker_of(standing.raw))
         changed = document.replaced({standing: raw})
         # A host's hard cap comes before the note, and removing the loser frees less than it might need.
-        if standing.kind is not Kind.DELIMITED or (
-            winner.path == loser.path and len(raw) - len(standing.raw) <= len(loser.raw)
-        ):
+        has_room = winner.path == loser.path and len(raw) - len(standing.raw) <= len(loser.raw)
+        if standing.kind is not Kind.DELIMITED or has_room:
             documents[winner.path] = changed
             standing = next(entry for entry in changed.entries if entry.id == read_entry(raw, standing.kind)[0])
     add_settlement(plan, ruling, saved(*documents.values()), standing.id, by)

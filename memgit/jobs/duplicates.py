@@ -35,11 +35,8 @@ def plan_merges(plan: Plan) -> list[Entry]:
     kept = Kept(plan, "duplicate")
     for pair in pairs:
         first, second, _ = pair
-        if (
-            _is_certain(plan, pair)
-            or kept.has(first, second)
-            or max(len(first.text), len(second.text)) > MAX_SHOWN_CHARS
-        ):
+        is_too_long = max(len(first.text), len(second.text)) > MAX_SHOWN_CHARS
+        if is_too_long or _is_certain(plan, pair) or kept.has(first, second):
             continue
         sides = {
             name: {"file": entry.path, "section": shown(entry.section, 200), "text": shown(entry.text)}

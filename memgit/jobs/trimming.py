@@ -14,8 +14,9 @@ from memgit.errors import RefusedError
 from memgit.formats.entries import is_protected, read_entry
 from memgit.formats.placement import add_raws, entry_day, is_newest_first
 from memgit.formats.refs import newest_day
+from memgit.jobs.failures import cause_of, fix_for
 from memgit.jobs.summaries import ask_summary, short_line
-from memgit.jobs.topics import copy_to_topic, pointed_at, topic_path
+from memgit.jobs.topics import copy_to_topic, is_history, pointed_at, topic_path
 from memgit.layouts import Force, Role, Unit
 from memgit.model import Entry, Kind, counted
 from memgit.plan import Plan, quoted, saved
@@ -32,9 +33,8 @@ _LADDER = ((True, 5), (False, 10), (True, 3), (False, 5), (False, 3), (False, 1)
 
 def _may_leave(entry: Entry) -> bool:
     """An undated, unsourced numbered list is a procedure or a ranking, where the first is not the oldest."""
-    is_step = (
-        entry.raw.lstrip()[:1].isdigit() and entry.kind is Kind.BULLET and not entry.sources and not entry_day(entry)
-    )
+    is_numbered = entry.kind is Kind.BULLET and entry.raw.lstrip()[:1].isdigit()
+    is_step = is_numbered and not entry.sources and not entry_day(entry)
     return not is_step and not is_protected(entry)
 
 
@@ -95,7 +95,7 @@ class Trimmer:
         try:
             yield
         except RefusedError as error:
-            self._plan.report("not-moved", error.message.removesuffix("; nothing changed"), fix=error.hints[0])
+            self._plan.report("not-moved", cause_of(error), fix=fix_for(error))
 
     def _size_budgets(self) -> list[Budget]:
         budgets = measure_budgets(self._plan.snapshot, self._path)
@@ -164,7 +164,7 @@ class Trimmer:
         entries = snapshot.document(self._path).entries
         prose = " ".join(e.text for e in entries if e.section == section and e.kind is Kind.PARAGRAPH)
         for path in sorted(pointed_at(snapshot, self._path, prose)):
-            if path.endswith(f"{_HISTORY}.md") and snapshot.role(path) is Role.TOPIC and snapshot.read(path):
+            if is_history(path) and snapshot.role(path) is Role.TOPIC and snapshot.read(path):
                 return path, None
         history = topic_path(snapshot, section, _HISTORY)
         return history, f"*Older entries are in `{history}`.*"

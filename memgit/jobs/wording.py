@@ -7,7 +7,7 @@ from memgit.errors import RefusedError, UsageError
 from memgit.formats.document import Document
 from memgit.formats.entries import Stamp, format_entry, is_protected, marker_of, read_stamp, split_cells
 from memgit.formats.refs import split_tags
-from memgit.jobs.editing import clean_text
+from memgit.jobs.cleaning import clean_text
 from memgit.layouts import Force
 from memgit.meaning.grounding import find_ungrounded
 from memgit.meaning.tokens import Sort, terms, tokenize

@@ -79,11 +79,8 @@ def _labelled(section: Section, labels: Mapping[str, str]) -> Iterator[tuple[str
 
     A subheading or a line that is only a label lends it to the list below.
     """
-    lent = (
-        section.heading.strip("*: ")
-        if section.heading[:1].isupper() and _name(section.heading.strip("*: "), labels)
-        else ""
-    )
+    title = section.heading.strip("*: ")
+    lent = title if section.heading[:1].isupper() and _name(title, labels) else ""
     if not lent and not re.search("[:：—–]", section.body):
         return
     for entry in parse_document(section.log.path, b"\n" + section.body.encode("utf-8", "replace")).entries:

@@ -20,9 +20,10 @@ from memgit.formats.entries import (
 )
 from memgit.formats.placement import add_entry, find_heading, format_header, table_header
 from memgit.formats.refs import newest_day
+from memgit.jobs.adding import added_entry, find_twin, kind_for, stamp_text, target_file
 from memgit.jobs.conflicts import Examiner, add_settlement, can_remove, with_former_value
-from memgit.jobs.editing import added_entry, find_twin, kind_for, stamp_text, target_file
 from memgit.jobs.evidence import weigh
+from memgit.jobs.failures import cause_of
 from memgit.jobs.flush.ledger import Ledger
 from memgit.jobs.flush.marks import Fact
 from memgit.jobs.flush.stored import Stored, add_below
@@ -76,7 +77,7 @@ class Promoter:
             elif not self._is_stored(fact) and not self._update(fact):
                 self._add(fact)
         except (RefusedError, UsageError) as error:
-            self._report(fact, error.message.removesuffix("; nothing changed"))
+            self._report(fact, cause_of(error))
             return False
         self._ledger.record(fact.day, fact.key)
         return True

@@ -10,7 +10,9 @@ from memgit.errors import MemgitError, RefusedError
 from memgit.formats.entries import entry_id
 from memgit.formats.logs import Section
 from memgit.formats.refs import parse_ref
-from memgit.jobs.editing import clean_text, target_file
+from memgit.jobs.adding import target_file
+from memgit.jobs.cleaning import clean_text
+from memgit.jobs.failures import cause_of
 from memgit.jobs.flush.ledger import Ledger
 from memgit.jobs.flush.marks import Fact, find_facts
 from memgit.jobs.flush.promotion import Promoter
@@ -168,7 +170,7 @@ def _checked(
         clean_text(item.section or "none")
         file = target_file(plan.snapshot, item.section) if item.section.endswith(".md") else None
     except MemgitError as error:
-        problem = error.message.removesuffix("; nothing changed")
+        problem = cause_of(error)
     else:
         if not cited:
             problem = "it does not cite a section that the judge was shown"

@@ -12,6 +12,7 @@ from memgit.formats.watermark import fingerprint
 from memgit.jobs.conflicts import Examiner, find_conflicts, plan_settlements
 from memgit.jobs.decay import plan_decay
 from memgit.jobs.duplicates import plan_merges
+from memgit.jobs.failures import cause_of
 from memgit.jobs.flush.ledger import Ledger
 from memgit.jobs.flush.marks import find_facts
 from memgit.jobs.flush.promotion import Promoter
@@ -49,21 +50,21 @@ class FlushFacts(NamedTuple):
 
 @dataclass(frozen=True)
 class Flushed:
+    """`unread_sections` counts the sections that no judge read: only what they marked was promoted."""
+
     idle: bool
     window: Window
     unread_sections: int
 
 
-def choose_steps(only: Collection[str] | None) -> Collection[str]:
-    if unknown := sorted(set(only or ()) - set(STEPS)):
+def choose_steps(only: Collection[str]) -> Collection[str]:
+    if unknown := sorted(set(only) - set(STEPS)):
         raise UsageError("bad-step", f"{unknown[0]!r} is not a step of flush", f"the steps are {', '.join(STEPS)}")
     return only or STEPS
 
 
 def plan_flush(plan: Plan, options: FlushOptions, facts: FlushFacts) -> Flushed:
     snapshot, steps, today = plan.snapshot, options.steps, plan.today
-    if options.since and options.since > today:
-        raise UsageError("bad-date", f"--since {options.since} is after today", "give an earlier day")
     retry_since, unread_since = (_remembered(snapshot, key) for key in ("retry_since", "unread_since"))
     window = find_window(snapshot, today, options.since)
     # A judge starts at the oldest section that nobody has read, past both the idle gate and the clamp.
@@ -172,7 +173,7 @@ def _promote_marked(plan: Plan, promoter: Promoter, sections: Sequence[Section])
         try:
             promoter.promote_marked(find_facts(section, plan.snapshot.settings.flush))
         except RefusedError as error:
-            message = f"this section was not searched: {error.message.removesuffix('; nothing changed')}"
+            message = f"this section was not searched: {cause_of(error)}"
             plan.report("not-promoted", message, path=section.log.path, line=section.line)
 
 

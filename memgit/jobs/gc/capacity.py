@@ -16,7 +16,7 @@ from memgit.jobs.kept import Kept
 from memgit.jobs.removal import gc_log, locate, plan_removal
 from memgit.jobs.thresholds import GcSettings
 from memgit.jobs.wording import MAX_SHOWN_CHARS, reworded, shown
-from memgit.layouts import Force, Role
+from memgit.layouts import Force, Role, Unit
 from memgit.meaning.tokens import terms
 from memgit.model import Answer, Entry
 from memgit.plan import Plan, quoted, saved
@@ -47,6 +47,12 @@ _MIN_CAPTURED_SHARE = 0.8
 
 def hard_budget(plan: Plan, path: str) -> Budget | None:
     return next((b for b in measure_budgets(plan.snapshot, path) if b.force is Force.REFUSES), None)
+
+
+def is_full(budget: Budget) -> bool:
+    if budget.force is Force.REFUSES:
+        return budget.used >= budget.limit
+    return budget.excess > 0 and budget.force is not Force.ADVICE and budget.unit != Unit.LINE_LENGTH
 
 
 def target_of(budget: Budget, settings: GcSettings) -> int:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from memgit.errors import RefusedError
 from memgit.formats.entries import format_entry, read_stamp
 from memgit.formats.logs import slugify
+from memgit.jobs.failures import cause_of
 from memgit.jobs.removal import archived, locate
 from memgit.jobs.topics import copy_to_topic, topic_path
 from memgit.layouts import Role
@@ -40,21 +41,21 @@ def project_of(plan: Plan, entry: Entry) -> str | None:
     return min(found)[2] if found else None
 
 
-def plan_relocation(plan: Plan, entry: Entry, project: str, *, is_judged: bool = False) -> bool:
-    """Move an entry to the project's file as a dated bullet. Return False if that file cannot take it."""
+def plan_relocation(plan: Plan, entry: Entry, project: str, *, is_judged: bool = False) -> None:
+    """Move an entry to the project's file as a dated bullet, unless that file cannot take it."""
     snapshot = plan.snapshot
     own = (path for path in snapshot.paths(Role.TOPIC) if f"{_stem(path)}-".startswith(f"{project}-"))
     topic = min(own, key=len, default=topic_path(snapshot, project))
     current = locate(snapshot, entry)
     if topic is None or current is None or {topic, snapshot.path_of(Role.INDEX)} & plan.held:
-        return False
+        return
     document = snapshot.document(entry.path)
     bullet = replace(current, kind=Kind.BULLET, raw=format_entry(entry.text, Kind.BULLET, entry.sources))
     try:
         writes = copy_to_topic(snapshot, document, [replace(bullet, section="Preferences")], topic, project)
     except RefusedError as error:
-        plan.report("not-relocated", f"{entry.id} stays: {error.message.removesuffix('; nothing changed')}", path=topic)
-        return False
+        plan.report("not-moved", f"{entry.id} stays: {cause_of(error)}", path=topic)
+        return
     plan.add(
         "move",
         f"move {quoted(read_stamp(entry.text).body, 40)} to {topic}",
@@ -63,7 +64,6 @@ def plan_relocation(plan: Plan, entry: Entry, project: str, *, is_judged: bool =
         reason="over the target",
         trailers=plan.judged if is_judged else (),
     )
-    return True
 
 
 def _scope(entry: Entry) -> str:

@@ -11,8 +11,10 @@ from memgit.formats.text import decode
 from memgit.gate.content import check_sources
 from memgit.gate.review import Review
 from memgit.gate.rules import refuse_errors
+from memgit.jobs.adding import added_entry, plan_add, target_file
 from memgit.jobs.ages import must_stay
-from memgit.jobs.editing import added_entry, clean_text, plan_add, target_file
+from memgit.jobs.cleaning import clean_text
+from memgit.jobs.failures import cause_of, fix_for
 from memgit.jobs.kept import Kept
 from memgit.jobs.pairs import related_to
 from memgit.jobs.removal import archived
@@ -60,8 +62,8 @@ def plan_drain(plan: Plan, resolves: Resolves) -> int:
             if error.code == "over-budget" and _consolidate(plan, trial, kept, drained):
                 continue
             left.append(line)
-            message = f"left in the queue: {error.message.removesuffix('; nothing changed')}"
-            plan.report("not-drained", message, path=queue, line=len(left), fix=next(iter(error.hints), None))
+            message = f"left in the queue: {cause_of(error)}"
+            plan.report("not-drained", message, path=queue, line=len(left), fix=fix_for(error))
             continue
         writes = {path: data for step in trial.steps for path, data in step.writes.items()}
         plan.add(
@@ -82,8 +84,11 @@ def _consolidate(plan: Plan, trial: Plan, kept: Kept, drained: Writes) -> bool:
     document = plan.snapshot.document(path)
     new = added_entry(document, trial.snapshot.document(path))
     related = related_to(new.text, [entry for entry in document.entries if not must_stay(entry)])
-    old, found = next(((e, found) for e, found in related if found.relation is not Relation.CONFLICT), (None, None))
-    if old is None or found is None or must_stay(new) or max(len(old.text), len(new.text)) > MAX_SHOWN_CHARS:
+    similar = [(entry, found) for entry, found in related if found.relation is not Relation.CONFLICT]
+    if not similar:
+        return False
+    old, found = similar[0]
+    if must_stay(new) or max(len(old.text), len(new.text)) > MAX_SHOWN_CHARS:
         return False
     stamp, queued = read_stamp(old.text), read_stamp(new.text)
     is_repeat = found.relation is Relation.DUPLICATE and found.is_certain and stamp.category == queued.category
@@ -93,9 +98,10 @@ def _consolidate(plan: Plan, trial: Plan, kept: Kept, drained: Writes) -> bool:
             return False
         evidence = {"entries": [old.id], "stored": shown(old.text), "queued": shown(queued.body)}
         answer = plan.ask("queued", _PROMPT, _CHOICES, evidence)
-        if answer is None or answer.choice == "keep":
-            if answer:
-                kept.add(old, about=queued.body)
+        if answer is None:
+            return False
+        if answer.choice == "keep":
+            kept.add(old, about=queued.body)
             return False
         if answer.choice == "merge":
             raw = reworded(plan, answer, old, [old, replace(new, path="")])

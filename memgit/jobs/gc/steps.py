@@ -1,4 +1,4 @@
-"""The nine steps of a gc, in order, and what it has to report."""
+"""The nine steps of a gc, in order."""
 
 import re
 from collections import Counter
@@ -9,29 +9,26 @@ from memgit.errors import RefusedError
 from memgit.facts import Facts
 from memgit.formats.blocks import Dialect
 from memgit.formats.document import Document
-from memgit.formats.entries import read_stamp
-from memgit.jobs.ages import holds_others, must_stay, read_age
 from memgit.jobs.decay import plan_decay
 from memgit.jobs.duplicates import plan_merges
-from memgit.jobs.gc.capacity import Evictor, hard_budget, protected_floor, target_of
+from memgit.jobs.gc.capacity import Evictor, hard_budget, is_full
 from memgit.jobs.gc.queue import Resolves, plan_drain
+from memgit.jobs.gc.report import report_ages, report_budget
 from memgit.jobs.gc.retention import due_transcripts, plan_pruning
 from memgit.jobs.gc.themes import plan_themes
 from memgit.jobs.removal import logged, refuse_judged_loss, writable_files
 from memgit.jobs.thresholds import GcSettings, gc_settings
 from memgit.jobs.trimming import LastChanged, Trimmer
-from memgit.layouts import CONFIG_PATH, Force, Role, Unit
-from memgit.model import Entry, counted
+from memgit.layouts import Force, Role
 from memgit.patterns import lazy_pattern
-from memgit.plan import Plan, quoted
+from memgit.plan import Plan
 
 _CONFLICT = lazy_pattern(r"^<{7} .*^={7}$.*^>{7} ", re.MULTILINE | re.DOTALL)
-_MAX_NAMED = 5
 
 
 @dataclass(frozen=True)
 class Collected:
-    """The fields that `GcResult` adds to a writer's result."""
+    """`removed` counts dropped and evicted entries. A run that leaves a file in `over_limit` landed, but failed."""
 
     removed: int
     relocated: int
@@ -69,9 +66,9 @@ def plan_gc(plan: Plan, facts: Facts, resolves: Resolves, last_changed: LastChan
     hot = plan.snapshot.paths(Role.HOT)
     budgets = [b for path in hot for b in measure_budgets(plan.snapshot, path) if b.force is not Force.ADVICE]
     for path in hot:
-        _report_ages(plan, plan.snapshot.document(path))
+        report_ages(plan, plan.snapshot.document(path))
     for budget in budgets:
-        _report_budget(plan, budget, settings)
+        report_budget(plan, budget, settings)
     return Collected(
         removed,
         entry_ops["move"],
@@ -81,7 +78,7 @@ def plan_gc(plan: Plan, facts: Facts, resolves: Resolves, last_changed: LastChan
         tuple(episodes),
         tuple(transcripts),
         tuple(budgets),
-        tuple(dict.fromkeys(budget.path for budget in budgets if _is_full(budget))),
+        tuple(dict.fromkeys(budget.path for budget in budgets if is_full(budget))),
     )
 
 
@@ -108,63 +105,13 @@ def _make_room(plan: Plan, path: str, settings: GcSettings, last_changed: LastCh
     """A host with a hard limit needs room for its next write. Any other file only has to fit, as after a flush."""
     if budget := hard_budget(plan, path):
         Evictor(plan, budget, settings).make_room()
-    elif any(map(_is_full, measure_budgets(plan.snapshot, path))):
+    elif any(map(is_full, measure_budgets(plan.snapshot, path))):
         trimmer = Trimmer(plan, path, last_changed)
         trimmer.overflow(for_budget=True)
         trimmer.shorten()
-
-
-def _is_full(budget: Budget) -> bool:
-    if budget.force is Force.REFUSES:
-        return budget.used >= budget.limit
-    return budget.excess > 0 and budget.force is not Force.ADVICE and budget.unit != Unit.LINE_LENGTH
 
 
 def _drop_moot_questions(plan: Plan) -> None:
     """Nobody needs to review an entry that a later step took out."""
     present = {entry.id for entry in plan.snapshot.entries(Role.HOT)}
     plan.questions = {key: q for key, q in plan.questions.items() if present.issuperset(q.evidence.get("entries", ()))}
-
-
-def _report_ages(plan: Plan, document: Document) -> None:
-    """Name the entries that cannot be aged, or count them if that is most of the file."""
-    entries = document.entries
-    ageless = [e for e in entries if read_age(e, plan.today) is None and (holds_others(e) or not must_stay(e))]
-    is_stamped = any(read_stamp(entry.text).category for entry in entries)
-    if not ageless or (document.dialect is Dialect.MARKDOWN and not is_stamped):
-        return
-    if len(ageless) > _MAX_NAMED or not is_stamped:
-        message = f"no [date][category] to age by in {len(ageless)} of {counted(len(entries), 'entry')}"
-        plan.report("unparseable", f"{message}; those never decay", level="note", path=document.path)
-        return
-    for entry in ageless:
-        message = f"{quoted(entry.text)} {_why_ageless(entry)}, so it never decays"
-        plan.report("unparseable", message, level="note", path=entry.path, line=entry.line)
-
-
-def _why_ageless(entry: Entry) -> str:
-    if holds_others(entry):
-        return "holds other entries"
-    return "has no known category" if read_stamp(entry.text).day else "has no date"
-
-
-def _report_budget(plan: Plan, budget: Budget, settings: GcSettings) -> None:
-    path, target = budget.path, target_of(budget, settings)
-    state = f"{budget} ({budget.origin})"
-    fix = "shorten or forget some entries, or raise the limit"
-    if budget.force is Force.REFUSES and budget.used > target:
-        floor = protected_floor(plan, budget)
-        state += f", and the target is {target:,}"
-        if budget.is_assumed:
-            state += "; nothing is evicted against a limit that is only assumed"
-            fix = f"set the real limit under [budget] in {CONFIG_PATH}"
-        elif floor > target:
-            message = f"the protected floor of {floor:,} {budget.unit} exceeds the target of {target:,}"
-            hint = "the rules have outgrown this file, so consider raising its limit"
-            plan.report("protected-floor", message, path=path, fix=hint)
-        elif any(question.evidence.get("file") == path for question in plan.questions.values()):
-            fix = "let a judge make room, forget some entries, or raise the limit"
-        if not _is_full(budget):
-            plan.report("over-target", f"still over the target: {state}", path=path, fix=fix)
-    if _is_full(budget):
-        plan.report("over-limit", f"at or over the limit: {state}", level="error", path=path, fix=fix)

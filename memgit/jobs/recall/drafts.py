@@ -10,7 +10,7 @@ from memgit.errors import UsageError
 from memgit.formats.recall_dates import format_time, require_time, zoned
 from memgit.formats.recall_note import Draft
 from memgit.formats.skills import read_front_matter
-from memgit.jobs.editing import clean_text
+from memgit.jobs.cleaning import clean_text
 from memgit.jobs.recall.activity import conversation_id
 from memgit.layouts import Role
 from memgit.patterns import lazy_pattern
@@ -73,5 +73,4 @@ def link_skills(snapshot: Snapshot, skills: Iterable[str]) -> tuple[str, ...]:
 
 
 def _cleaned(texts: Sequence[str], what: str) -> tuple[str, ...]:
-    given = [texts] if isinstance(texts, str) else texts
-    return tuple(dict.fromkeys(clean_text(text, what).removeprefix("- ") for text in given if text.strip()))
+    return tuple(dict.fromkeys(clean_text(text, what).removeprefix("- ") for text in texts if text.strip()))

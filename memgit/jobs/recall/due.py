@@ -10,6 +10,7 @@ from memgit.formats.recall_dates import zoned
 from memgit.formats.recall_names import name_words, series_name
 from memgit.formats.recall_note import Draft, split_sentences
 from memgit.formats.transcripts import TOOL_ROLES, Message, Transcript
+from memgit.jobs.failures import cause_of
 from memgit.jobs.recall.activity import Activity, recall_settings
 from memgit.jobs.recall.drafts import link_skills, make_draft
 from memgit.jobs.recall.saving import MAX_CANDIDATES, ask_series, describe_series, write_note
@@ -98,16 +99,16 @@ def _handle(plan: Plan, before: Library, waiting: Waiting, past: PastFiles) -> C
         name = resumed.name if resumed else _name(now, fields["name"])
         draft = _draft(plan, activity, messages, fields, transcript.title or name_words(name))
         if now is not before and not now.named(name):
-            joined, is_open = ask_series(plan, now, name, draft, before.series)
-            if is_open:
+            joined, undecided = ask_series(plan, now, name, draft, before.series)
+            if undecided:
                 return queued
             name = joined.name if joined else name
         saved = write_note(plan, now, name, draft, past, is_judged=True)
     except UsageError as error:
-        reason = error.message.removesuffix("; nothing changed")
+        reason = cause_of(error)
         plan.report("answer-rejected", f"the answer for {queued.id} cannot be used, so it stays queued: {reason}")
         return queued
-    return replace(queued, state="saved" if saved.is_new else "nothing-new", note=saved.path)
+    return replace(queued, state="saved" if saved.new else "nothing-new", note=saved.path)
 
 
 def _unread(
@@ -164,10 +165,10 @@ def _grounded_fields(plan: Plan, activity: Activity, answer: Answer, evidence: s
             raise UsageError("bad-answer", f"an item's section is not one of {', '.join(_FIELDS)}")
         text = hide_secrets(item.text, plan.snapshot.allowed_secrets())
         for sentence in split_sentences(text):
-            claim = name_words(sentence) if field == "name" else sentence
-            if missing := find_ungrounded(
-                claim, f"{evidence}\n{name_words(evidence)}" if field == "name" else evidence
-            ):
+            claim, basis = sentence, evidence
+            if field == "name":
+                claim, basis = name_words(sentence), f"{evidence}\n{name_words(evidence)}"
+            if missing := find_ungrounded(claim, basis):
                 message = f"part of the {field} for {activity.conversation} was left out: it never had {missing[0]!r}"
                 plan.report("ungrounded", message)
                 text = text.replace(sentence, "")

@@ -40,11 +40,11 @@ _NEWS_CHOICES = {
 
 
 class Saved(NamedTuple):
-    """Without `is_new`, `path` is the note that says it all already."""
+    """Without `new`, `path` is the note that says it all already."""
 
     series: str
     path: str
-    is_new: bool
+    new: bool
 
 
 def plan_save(plan: Plan, name: str, draft: Draft, past: PastFiles) -> Saved:
@@ -62,9 +62,9 @@ def plan_save(plan: Plan, name: str, draft: Draft, past: PastFiles) -> Saved:
         if _is_said_again(plan, library, series, draft):
             return Saved(series.name, series.paths[-1], False)
         return write_note(plan, library, series.name, draft, past)
-    joined, is_open = ask_series(plan, library, name, draft)
-    if is_open:
-        names = ", ".join(other.name for other in is_open)
+    joined, undecided = ask_series(plan, library, name, draft)
+    if undecided:
+        names = ", ".join(other.name for other in undecided)
         plan.report("similar-series", f"{name} is a new series, but may belong with {names}", level="note")
     return write_note(plan, library, joined.name if joined else name, draft, past, is_judged=bool(joined))
 

@@ -45,7 +45,7 @@ class SeriesMatch:
 
     series: str
     basis: str
-    is_certain: bool
+    certain: bool
     score: float
     title: str
     first_date: date | None
@@ -127,7 +127,7 @@ class Library:
         return {note.conversation: series for note, series in notes if note.conversation}
 
 
-def find_series(snapshot: Snapshot, query: str, conversation: str | None, limit: int) -> list[SeriesMatch]:
+def find_series(snapshot: Snapshot, query: str, conversation: str | None, limit: int | None) -> list[SeriesMatch]:
     """Put the conversation's own series first, then the one that `query` names, then the rest by score."""
     library = Library(snapshot)
     scores = dict(library.rank(name_words(query))) if query.strip() else {}

@@ -42,7 +42,7 @@ def _lines(active: Sequence[Skill], stale: Sequence[Skill], claims: Sequence[Cla
     """Each text is put on one line, so that no skill can pose as another."""
     flags = defaultdict(list)
     for claim in claims:
-        since = max(claim.written, claim.confirmed or claim.written)
+        since = claim.unchecked_since
         text = excerpt(hide_secrets(claim.text), _MAX_CLAIM_CHARS)
         flags[claim.skill].append(f'  - expired claim, unchecked since {since}; test before you rely on it: "{text}"')
     for skills, mark in ((active, ""), (stale, " (stale)")):

@@ -11,6 +11,7 @@ from memgit.formats.entries import MARKER, entry_id, is_protected, read_entry, r
 from memgit.formats.refs import split_tags
 from memgit.formats.skills import read_front_matter
 from memgit.formats.text import plain_text
+from memgit.jobs.failures import cause_of, fix_for
 from memgit.jobs.skills.changes import OP, SKILL_TRAILER
 from memgit.jobs.skills.library import ARCHIVED, Library, Skill
 from memgit.jobs.skills.wording import MIN_CONFIDENCE, may_hold_claims, rate_claim, split_sentences
@@ -49,6 +50,10 @@ class Claim:
     expired: bool
     entry: Entry | None = field(repr=False)
     """None for a claim in a skill's description."""
+
+    @property
+    def unchecked_since(self) -> date:
+        return max(self.written, self.confirmed or self.written)
 
 
 def find_claims(library: Library, snapshot: Snapshot, skills: Collection[Skill] | None = None) -> list[Claim]:
@@ -113,15 +118,15 @@ def _revalidate(plan: Plan, claim: Claim) -> None:
         "claim": excerpt(hide_secrets(claim.text), 500),
         "context": excerpt(hide_secrets(claim.entry.text if claim.entry else claim.text), 1000),
         "path": claim.path,
-        "unchecked_since": str(max(claim.written, claim.confirmed or claim.written)),
+        "unchecked_since": str(claim.unchecked_since),
     }
     answer = plan.ask("claim", _PROMPT, _CHOICES, evidence)
     try:
         if answer:
             (_confirm if answer.choice == "confirm" else _retire)(plan, claim, plan.judged)
     except RefusedError as error:
-        message = error.message.removesuffix("; nothing changed")
-        plan.report(error.code, message, path=claim.path, line=claim.line, fix=next(iter(error.hints), None))
+        message = cause_of(error)
+        plan.report(error.code, message, path=claim.path, line=claim.line, fix=fix_for(error))
 
 
 def _confirm(plan: Plan, claim: Claim, judged: list[tuple[str, str]]) -> None:

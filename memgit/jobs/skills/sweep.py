@@ -9,6 +9,7 @@ from typing import NamedTuple
 from memgit.errors import RefusedError
 from memgit.formats.logs import split_sections
 from memgit.formats.usage import LAST_SUCCESS, ORIGIN, idle_since, read_time
+from memgit.jobs.failures import fix_for
 from memgit.jobs.skills.changes import OP, SkillChange, plan_commit
 from memgit.jobs.skills.library import ARCHIVED, EXEMPTIONS, STALE, Library, Skill
 from memgit.jobs.skills.moves import Mover, revived
@@ -108,7 +109,7 @@ def _try_archive(plan: Plan, mover: Mover, skill: Skill, reason: str) -> SkillCh
         return mover.archiving(skill, reason)
     except RefusedError as error:
         message = error.message.replace("; nothing changed", f", so {skill.name} stays")
-        plan.report(error.code, message, path=skill.manifest, fix=next(iter(error.hints), None))
+        plan.report(error.code, message, path=skill.manifest, fix=fix_for(error))
         return None
 
 

@@ -53,9 +53,8 @@ class EntryInverter:
         for path, document in self._documents.items():
             is_bare = all(block.kind in (Kind.BLANK, Kind.FRONT_MATTER, Kind.HEADING) for block in document.blocks)
             was_created = self._before.read(path) is None and self._after.read(path) is not None
-            if is_bare and (
-                self._current.read(path) is None or (was_created and self._current.role(path) is not Role.HOT)
-            ):
+            is_ours = was_created and self._current.role(path) is not Role.HOT
+            if is_bare and (is_ours or self._current.read(path) is None):
                 writes[path] = None
             else:
                 writes |= saved(document)
@@ -91,15 +90,14 @@ class EntryInverter:
                 self._edit(stub, None)
         is_in_place = old is not None and old.kind is found.kind and self._is_home(old, new, found)
         is_back = old is not None and old.id != new.id and self._is_back(old)
+        earlier_copies = self._count(self._before.document(new.path), new)
         if old and is_in_place and not is_back:
             self._edit(found, old.raw)
             self.replaced.append(found.id)
             self.touched[-1:] = [old.id]
-        elif not (old is None and self._is_back(new)) or self._count(self._document(found.path), new) > self._count(
-            self._before.document(new.path), new
-        ):
+        elif old or not self._is_back(new) or self._count(self._document(found.path), new) > earlier_copies:
             self._edit(found, None)
-        if (old is None or old.id != new.id) and not self._count(self._before.document(new.path), new):
+        if (old is None or old.id != new.id) and not earlier_copies:
             self._drop_copies(found)
         return not is_in_place
 
@@ -121,9 +119,9 @@ class EntryInverter:
         if later is None:
             return self._object(new, f"it was removed since, in {fate.commit}") if old else False
         # Another commit may only have added a child, or changed another one.
-        lines = (
-            revert_lines(*(side.raw.split("\n") for side in (old, new, later))) if old and "\n" in later.raw else None
-        )
+        lines = None
+        if old and "\n" in later.raw:
+            lines = revert_lines(*(side.raw.split("\n") for side in (old, new, later)))
         if lines is None:
             return self._object(later, f"it has changed since, in {fate.commit}")
         self._edit(later, "\n".join(lines))

@@ -1,12 +1,11 @@
 """Inverting a change to a file that is not made of entries."""
 
-from collections import Counter
-
 from memgit.formats.logs import log_day
 from memgit.formats.patching import revert_keys, revert_lines
 from memgit.formats.skills import SUPPRESSED, undo_names
 from memgit.formats.text import append_text, decode, plain_text, split_lines
-from memgit.formats.usage import undo_states
+from memgit.formats.usage import SIDECAR, undo_states
+from memgit.gate.review import count_lines
 from memgit.layouts import Role
 from memgit.recall_faults import read_index
 from memgit.snapshot import Snapshot, format_state, state_path
@@ -25,13 +24,15 @@ def invert_file(path: str, current: Snapshot, before: Snapshot, after: Snapshot)
     role = current.role(path)
     if role in (Role.LOG, Role.ARCHIVE):
         return _with_lost_lines(path, current, before, after)
-    if path == f"{current.layout.skills}.usage.json":
+    if path == f"{current.layout.skills}{SIDECAR}":
         return undo_states(now, old, new, path)
     if path in _DECISIONS:
         name = path.rpartition("/")[2].removesuffix(".json")
         states = [side.state(name) for side in (before, after, current)]
         reverted = revert_keys(*states)
-        return now if reverted == states[2] else format_state(reverted) if reverted or old else None
+        if reverted == states[2]:
+            return now
+        return format_state(reverted) if reverted or old else None
     if role in (Role.EVICTIONS, Role.QUEUE) or (role is Role.STATE and not path.endswith(SUPPRESSED)):
         return now
     if now in (new, old):
@@ -43,7 +44,7 @@ def invert_file(path: str, current: Snapshot, before: Snapshot, after: Snapshot)
     if now is None or new is None or old is None or b"\0" in now:
         raise ChangedSinceError
     text, encoding = decode(now)
-    lines = revert_lines(split_lines(decode(old or b"")[0]), split_lines(decode(new)[0]), split_lines(text))
+    lines = revert_lines(split_lines(decode(old)[0]), split_lines(decode(new)[0]), split_lines(text))
     if lines is None:
         raise ChangedSinceError
     return encoding.encode("".join(lines), path)
@@ -54,14 +55,10 @@ def _with_lost_lines(path: str, current: Snapshot, before: Snapshot, after: Snap
     old, now = before.text(path), current.read(path)
     day = log_day(path.rpartition("/")[2])
     elsewhere = "\n".join(log.text for log in current.logs(day, day) if log.path != path) if day else ""
-    destroyed = _lines(old) - _lines(after.text(path))
-    if not destroyed - _lines(f"{plain_text(now)}\n{elsewhere}"):
+    destroyed = count_lines(old) - count_lines(after.text(path))
+    if not destroyed - count_lines(f"{plain_text(now)}\n{elsewhere}"):
         return now
     # The old text goes first, then each section that it does not have as it is.
     chunks = plain_text(now).replace("\n#", "\n\0#").split("\0")
     later = "".join(chunk for chunk in chunks if chunk.strip() not in old).strip("\n")
     return append_text(before.read(path), f"{later}\n", path, gap=True) if later else before.read(path)
-
-
-def _lines(text: str) -> Counter[str]:
-    return Counter(filter(None, map(str.strip, text.split("\n"))))

@@ -107,7 +107,7 @@ def _exact_bytes(path: str, inverted: Snapshot, current: Snapshot, reversal: Rev
         return {}
     # Git may hand back LF where the work tree has CRLF.
     is_converted = current.read(path) != reversal.after.read(path) and old.dialect is not Dialect.OPAQUE
+    if not is_converted:
+        return {path: before.read(path)}
     newline = current.document(path).encoding.newline
-    return {
-        path: old.encoding.encode(before.text(path).replace("\n", newline), path) if is_converted else before.read(path)
-    }
+    return {path: old.encoding.encode(before.text(path).replace("\n", newline), path)}
