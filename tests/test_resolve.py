@@ -198,3 +198,8 @@ def test_names_in_a_list_and_fields_of_different_records_are_no_conflicts(aeon):
     aeon.commit({"memory/topics/hosts.md": f"{records}## 2026-01-02\n- editor: vim\n## 2026-01-09\n- editor: zed\n"})
     (conflict,) = aeon.json("resolve")["conflicts"]
     assert [side["entry"]["text"] for side in conflict["sides"]] == ["editor: vim", "editor: zed"]
+
+
+def test_a_long_series_of_records_raises_no_questions(aeon):
+    aeon.commit({MEMORY: "".join(f"- item number {n} about thing{n}\n" for n in range(40))})
+    assert aeon.json("resolve")["questions"] == []

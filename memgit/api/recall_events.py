@@ -14,6 +14,7 @@ from memgit.errors import UsageError
 from memgit.formats.recall_dates import require_time
 from memgit.formats.transcripts import UNATTENDED_PLATFORMS, content_text
 from memgit.jobs.recall.activity import Activity, conversation_id, has_recall, read_requests, recall_settings
+from memgit.model import Result
 from memgit.secrets import find_secrets
 
 # Hermes' `on_session_end` fires after every turn.
@@ -21,7 +22,7 @@ _ENDINGS = ("SessionEnd", "on_session_finalize")
 
 
 @dataclass(frozen=True)
-class EventResult:
+class EventResult(Result):
     """`recorded` is false in a dry run, and in a layout that has no recall notes.
 
     `requested` says that the prompt asked for a memory, and `due` that the conversation is ready for its note.
@@ -46,7 +47,7 @@ def record_event(
     conversation = conversation_id(conversation)
     snapshot = workspace.snapshot()
     if not has_recall(snapshot):
-        return EventResult(conversation, False, False, False)
+        return EventResult(workspace.new_run_id(), dry_run, (), (), (), None, conversation, False, False, False)
     settings = recall_settings(snapshot)
     # `due` runs from another folder.
     path = str(Path(expand_home(os.fspath(transcript), workspace.env)).absolute()) if transcript else None
@@ -60,7 +61,9 @@ def record_event(
     activity = Queue(workspace.require_repo()).record(event, dry_run=dry_run)
     is_wanted = bool(activity.requests) or settings.include_cron or not activity.is_cron
     is_due = is_wanted and activity.trigger(workspace.now, settings) is not None
-    return EventResult(conversation, not dry_run, bool(requests), is_due)
+    return EventResult(
+        workspace.new_run_id(), dry_run, (), (), (), None, conversation, not dry_run, bool(requests), is_due
+    )
 
 
 def read_hook(payload: Mapping[str, Any]) -> dict[str, Any]:

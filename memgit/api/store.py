@@ -95,6 +95,9 @@ class Store:
 
         if not dry_run:
             self._root.mkdir(parents=True, exist_ok=True)
+        elif not self._root.exists():
+            message = f"{self._root} does not exist, so there is nothing to adopt"
+            raise NotFoundError("no-root", message, "without --dry-run, init creates an empty store there")
         return setup.init(open_workspace(self), layout, dry_run)
 
     @explains_os_errors

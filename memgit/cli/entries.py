@@ -100,7 +100,7 @@ def search(session: Session, query: tuple[str, ...], history: bool, limit: int) 
     for hit in hits:
         place = "" if "/" in hit.ref else f"{hit.path}:{hit.line}  "
         if hit.commit:
-            place = f"(removed in {hit.commit[:7]}) "
+            place = f"(gone since {hit.commit[:7]}) "
         sources = "".join(f" [source: {source}]" for source in hit.sources)
         session.say(place + hit.text + sources, lead=f"{hit.ref}  ", colour="cyan", fit=True)
     if not hits:

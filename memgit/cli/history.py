@@ -82,7 +82,9 @@ def blame(session: Session, target: str | None, at: str | None) -> None:
         origin = entry.origins[0] if entry.origins else None
         session.say(f"{entry.where}  {entry.text}", lead=f"{entry.id}  ", colour="cyan", fit=True)
         first = entry.history[-1] if entry.history and entry.complete else None
-        written = f"{_short(first.commit)} {first.date}" if first else "unknown"
+        written = (
+            "unknown" if not first else f"{first.commit[:7]} {first.date}" if first.commit else "since the last commit"
+        )
         evidence = f"{origin.ref} ({_basis(origin)})" if origin else "unknown"
         session.say(f"written {written}, from {evidence}", lead=" " * 13)
     session.findings(found.findings)

@@ -62,7 +62,8 @@ def _set_up(session: Session, target: str, settings: str | None, dry_run: bool, 
     if settings and target == "git":
         raise UsageError("usage", "--settings is for an agent host", "git's hooks go where core.hooksPath says")
     done = set_up(target, Request(session.open, session.env, session.named_root, settings, removes, dry_run))
-    if session.json(done):
+    # The keys that every writer has. Hooks and settings are no memory, so there is no run.
+    if session.json({"run": None, "changes": [], "questions": [], **vars(done)}):
         return
     for folder in done.adopted:
         session.say(f"{'would adopt' if dry_run else 'adopted'} {folder}")

@@ -1,6 +1,7 @@
 """Finding the entries that repeat, contradict or extend each other, in linear time."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -11,9 +12,12 @@ from memgit.meaning.subjects import Form, read_claim
 from memgit.meaning.tokens import terms
 from memgit.meaning.vocabulary import CATEGORIES, COMMON_SUBJECTS, SETTINGS
 from memgit.model import Entry, Kind
+from memgit.patterns import lazy_pattern
 from memgit.snapshot import Snapshot
 
 _NEIGHBOURS = 5
+_MAX_RIVALS = 6
+_NUMBERS = lazy_pattern(r"\d+")
 _MIN_SHARED_TERMS = 0.25
 
 
@@ -34,11 +38,16 @@ def related_pairs(entries: Sequence[Entry]) -> Iterator[Pair]:
         for theirs in index.neighbours(entry.text, _NEIGHBOURS + 1)
         if theirs != ours
     }
+    templates = [_NUMBERS.sub("", entry.text) for entry in entries]
+    sizes = Counter(templates)
     for ours, theirs in sorted(candidates):
         first, second = entries[ours], entries[theirs]
         if _are_close(first.text, second.text) and not _are_siblings(first, second):
             assessment = assess_entries(first, second)
-            if assessment.relation is not Relation.DISTINCT:
+            # Many entries that differ only in their numbers are a series of records, not a dispute.
+            is_series = templates[ours] == templates[theirs] and sizes[templates[ours]] > _MAX_RIVALS
+            is_noise = is_series and assessment.relation is Relation.CONFLICT and not assessment.is_certain
+            if assessment.relation is not Relation.DISTINCT and not is_noise:
                 yield Pair(first, second, assessment)
 
 
