@@ -11,12 +11,13 @@ import time
 from collections import Counter
 
 from memgit import MemgitError, Store
+from memgit.api.store import open_workspace
 from memgit.git.commits import list_changes, list_commits
 from memgit.layouts import Role
 
 
 def commits_to_replay(store):
-    workspace = store._open()
+    workspace = open_workspace(store)
     repo, layout = workspace.require_repo(), workspace.snapshot().layout
     commits = list_commits(repo, "--reverse", repo.require_commit("HEAD"))
     changes = list_changes(repo, commits, repo.globbed(layout.globs))

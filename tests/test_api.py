@@ -50,7 +50,7 @@ def test_a_commands_options_are_keywords_of_its_method():
             if param.name in options and param.kind is not param.KEYWORD_ONLY:
                 positional.append((name, param.name))
     # `reflect inventory` takes its roots as arguments too.
-    assert positional == [("init", "layout"), ("record", "event"), ("inventory", "source_roots")]
+    assert positional == [("inventory", "source_roots")]
 
 
 def test_a_limit_of_zero_means_all_and_a_negative_one_is_refused(store):

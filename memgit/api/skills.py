@@ -64,7 +64,7 @@ class Skills:
         return build_catalog(_library(self._open()), None if stale is None else stale == "hide")
 
     @explains_os_errors
-    def record(self, name: str, event: str = "use", *, dry_run: bool = False) -> Result:
+    def record(self, name: str, *, event: str = "use", dry_run: bool = False) -> Result:
         """Count a `view`, `use`, `success` or `patch`. Only reviving a stale skill makes a commit.
 
         `confirm` is the success of a use that was counted already.

@@ -85,11 +85,8 @@ class Store:
 
         return Reflect(partial(open_workspace, self))
 
-    def _open(self) -> Workspace:
-        return open_workspace(self)
-
     @explains_os_errors
-    def init(self, layout: str | None = None, *, dry_run: bool = False) -> InitResult:
+    def init(self, *, layout: str | None = None, dry_run: bool = False) -> InitResult:
         """Adopt the files in place, in the enclosing repository or a new one."""
         from memgit.api import setup
 

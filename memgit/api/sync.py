@@ -8,8 +8,6 @@ from contextlib import ExitStack
 from dataclasses import dataclass, replace
 
 from memgit.api.capture import OutsideEdits, find_outside_edits
-from memgit.api.merge_driver import install_merge_driver as install_merge_driver
-from memgit.api.merge_driver import uninstall_merge_driver as uninstall_merge_driver
 from memgit.api.pipeline import require_settled, run_capture
 from memgit.api.workspace import Workspace
 from memgit.config import read_settings

@@ -1,6 +1,6 @@
 """Bringing a host's own folder under memgit, when the user has installed its hooks but not run `init`."""
 
-from memgit.api.store import Store
+from memgit.api.store import Store, open_workspace
 from memgit.errors import RefusedError
 from memgit.layouts import CONFIG_PATH
 
@@ -9,7 +9,7 @@ def needs_adopting(store: Store) -> bool:
     """Raise for a folder inside some other repository, such as public dotfiles, which only `init` may join."""
     if (store.root / CONFIG_PATH).is_file():
         return False
-    repo = store._open().repo if store.root.is_dir() else None
+    repo = open_workspace(store).repo if store.root.is_dir() else None
     if repo and repo.top != store.root:
         message = f"{store.root} lies in the repository at {repo.top}, so its memory is not committed unasked"
         hint = f"run `memgit --root {store.root} init` to commit it there, after `git init` in it for one of its own"

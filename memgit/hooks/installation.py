@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from memgit.api.store import Store
-from memgit.api.sync import install_merge_driver, uninstall_merge_driver
+from memgit.api.merge_driver import install_merge_driver, uninstall_merge_driver
+from memgit.api.store import Store, open_workspace
 from memgit.api.workspace import explains_os_errors
 from memgit.detect import detect_layout, is_store
 from memgit.errors import RefusedError
@@ -54,7 +54,7 @@ def set_up(target: str, request: Request) -> Installation:
 
 
 def _set_up_git(request: Request, done: Installation) -> None:
-    workspace = request.open_store(request.root)._open()
+    workspace = open_workspace(request.open_store(request.root))
     repo = workspace.require_repo()
     is_initialised = (workspace.root / CONFIG_PATH).is_file()
     if not request.removes and not is_initialised and repo.prefix:
@@ -62,7 +62,7 @@ def _set_up_git(request: Request, done: Installation) -> None:
         if request.root or is_store(workspace.root, request.env):
             message = f"the hooks find a store below the top of a repository by its {CONFIG_PATH}; nothing changed"
             raise RefusedError("not-initialised", message, f"run `memgit --root {workspace.root} init` first")
-        workspace = request.open_store(str(repo.top))._open()
+        workspace = open_workspace(request.open_store(str(repo.top)))
     folder = hooks_folder(repo)
     edit = uninstall_script if request.removes else install_script
     done.changed.extend(str(folder / name) for name in GIT_HOOKS if edit(folder / name, True))
@@ -92,10 +92,10 @@ def _set_up_claude(request: Request, done: Installation) -> None:
     root = str(store.root)
     is_own = homes.is_claude_memory(root, request.env)
     if not is_own and (request.root or (store.root / CONFIG_PATH).is_file() or is_store(store.root, request.env)):
-        if store._open().repo:
+        if open_workspace(store).repo:
             done.stores.append(root)
         elif request.root:
-            store._open().require_repo()
+            open_workspace(store).require_repo()
     # Settings that cannot be edited must refuse before anything is adopted.
     edit_claude(settings, done.stores)
     for folder in folders:
@@ -154,7 +154,7 @@ def _is_hermes_home(root: Path, env: Mapping[str, str]) -> bool:
 
 def _adopt(store: Store, layout: str | None, done: Installation) -> None:
     if needs_adopting(store):
-        done.findings.extend(store.init(layout, dry_run=done.dry_run).findings)
+        done.findings.extend(store.init(layout=layout, dry_run=done.dry_run).findings)
         done.adopted.append(str(store.root))
 
 

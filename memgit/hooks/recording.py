@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from memgit.api.store import Store
+from memgit.api.store import Store, open_workspace
 from memgit.errors import MemgitError, NotFoundError
 from memgit.gate.remedies import with_option
 from memgit.git.repo import create_repo
@@ -43,7 +43,7 @@ def record(event: Event, work: Work, env: Mapping[str, str]) -> list[str]:
 
 def _commit(store: Store, event: Event, env: Mapping[str, str]) -> Iterable[Finding]:
     is_new = event.host == "claude-code" and is_claude_memory(str(store.root), env) and needs_adopting(store)
-    if is_new and store._open().repo is None:
+    if is_new and open_workspace(store).repo is None:
         create_repo(store.root, env)
     elif event.host == "hermes" and str(store.root) not in event.roots and needs_adopting(store):
         raise NotFoundError("no-store", "this home is not a memgit store", "run `memgit hook install hermes` for it")
@@ -51,7 +51,7 @@ def _commit(store: Store, event: Event, env: Mapping[str, str]) -> Iterable[Find
     sources = [] if event.moment is Moment.PROMPT else _sources(event.conversation)
     findings = store.commit(sources=sources).findings
     if is_new:
-        store.init("claude-code")
+        store.init(layout="claude-code")
     return findings
 
 
@@ -68,7 +68,7 @@ def _count_skills(store: Store, event: Event) -> None:
         for folder in () if event.has_failed else folders:
             _count(store, str(Path(folder).relative_to(store.root)), "view" if event.moment is Moment.READ else "patch")
         return
-    turn = store._open().require_repo().private_dir / TURN_FOLDER / turn_name(event.conversation)
+    turn = open_workspace(store).require_repo().private_dir / TURN_FOLDER / turn_name(event.conversation)
     if event.moment is Moment.SKILL:
         name = " ".join(event.skill.removeprefix("/").split())
         # Hermes counts what its own skill tools do.
@@ -86,7 +86,7 @@ def _count_skills(store: Store, event: Event) -> None:
 def _count(store: Store, name: str, what: str) -> bool:
     """Return False for a skill from elsewhere, such as a plugin."""
     with suppress(NotFoundError):
-        store.skills.record(name, what)
+        store.skills.record(name, event=what)
         return True
     return False
 

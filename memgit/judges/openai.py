@@ -81,7 +81,7 @@ class Endpoint:
             except (OSError, HTTPException, ValueError) as error:
                 cause = getattr(error, "reason", error)
                 problem = "ran past its deadline" if isinstance(cause, TimeoutError) else "could not be reached"
-                raise judge_failed(f"the endpoint {problem}", "check OPENAI_BASE_URL and --judge-timeout") from None
+                raise judge_failed(f"the endpoint {problem}", "check OPENAI_BASE_URL and --timeout") from None
             if attempt == MAX_ATTEMPTS or monotonic() + pause > deadline:
                 raise judge_failed(problem)
             sleep(pause)

@@ -12,7 +12,7 @@ from jsonschema import Draft202012Validator
 from jsonschema.exceptions import best_match
 
 from memgit.api.judging import Judging, request_for
-from memgit.api.store import Store
+from memgit.api.store import Store, open_workspace
 from memgit.errors import RefusedError, UsageError
 from memgit.formats.entries import is_protected
 from memgit.gate.standing import ACCEPTED
@@ -84,7 +84,7 @@ def _blame(store: Store, target: str | None = None, at: str | None = None) -> An
 def _undo(store: Store, target: str, file: str | None = None, dry_run: bool = False) -> Any:
     """`undo` may take back anything, which here would be a way around the safeguards."""
     planned = store.undo(target, file=file, dry_run=True)
-    protected = {entry.id for entry in store._open().snapshot().entries() if is_protected(entry)}
+    protected = {entry.id for entry in open_workspace(store).snapshot().entries() if is_protected(entry)}
     for change in planned.changes:
         if protected.intersection(change.entries) or _USERS_FILES.intersection(change.paths):
             message = "that would change a [rule] or [meta] entry, or a decision of your user's; nothing changed"
