@@ -64,9 +64,7 @@ class Facts:
 
     @cached_property
     def _tracked(self) -> frozenset[str]:
-        repo = self._repo
-        names = repo.text("ls-files", "-z", "--", *repo.literal(["."])).split("\0") if repo else []
-        return frozenset(path for name in names if repo and (path := repo.in_store(name)))
+        return frozenset(self._repo.list_tracked() if self._repo else ())
 
     def _read_commit_days(self, folder: str) -> dict[str, date]:
         """A file that was edited since its last commit is left out."""

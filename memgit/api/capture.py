@@ -50,7 +50,7 @@ def find_outside_edits(workspace: Workspace, snapshot: Snapshot, status: TreeSta
         else:
             held[path] = _ignored(path)
     tracked = {path: state.head.id for path, state in dirty.items() if state.head and state.head.is_file}
-    committed = dict.fromkeys([*dirty, *held]) | dict(zip(tracked, repo.read_blobs([*tracked.values()]), strict=True))
+    committed = dict.fromkeys([*dirty, *held]) | repo.read_blobs_at(tracked)
     writes = {}
     for path, state in dirty.items():
         if obstacle := _obstacle(workspace, path, state):

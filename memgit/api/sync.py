@@ -17,8 +17,8 @@ from memgit.gate.losses import check_mass_loss
 from memgit.gate.review import Review
 from memgit.gate.rules import refuse_errors
 from memgit.git import remotes
+from memgit.git.changes import diff_trees
 from memgit.git.commits import list_commits
-from memgit.git.merging import diff_trees
 from memgit.git.status import read_status
 from memgit.layouts import CONFIG_PATH
 from memgit.model import Finding, Result

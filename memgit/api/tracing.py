@@ -59,7 +59,7 @@ class Tracer:
         status = read_status(repo, self.snapshot.layout.globs)
         dirty = {path: state.head for path, state in status.dirty.items() if self.snapshot.rule(path)}
         tracked = {path: leaf.id for path, leaf in dirty.items() if leaf}
-        contents = dict(zip(tracked, repo.read_blobs([*tracked.values()]), strict=True))
+        contents = repo.read_blobs_at(tracked)
         return self.snapshot.with_files(dict.fromkeys(dirty) | contents)
 
     @cached_property

@@ -11,7 +11,7 @@ from memgit.gate.review import Resolves, Review
 from memgit.gate.standing import Breach
 from memgit.gate.versions import Versions
 from memgit.git.changes import diff_commits, merge_base
-from memgit.git.commits import Commit, FileChange, list_changes
+from memgit.git.commits import Commit, FileChange, list_changes_by_parent
 from memgit.layouts import Layout, glob_pattern, is_denied
 from memgit.model import Finding
 
@@ -93,11 +93,7 @@ def judge_commits(
     """Yield the secrets that each commit brought, and the losses that its trailers do not declare."""
     repo = versions.repo
     pathspecs = repo.globbed(glob for layout in layouts for glob in (*layout.globs, *_key_places(layout)))
-    widest = max((len(commit.parents) for commit in commits), default=0)
-    changes = [
-        list_changes(repo, [c for c in commits if not n or len(c.parents) > n], pathspecs, parent=n)
-        for n in range(max(widest, 1))
-    ]
+    changes = list_changes_by_parent(repo, commits, pathspecs)
     for commit in commits:
         by_parent = {
             parent: [change for change in changes[n][commit.id] if is_searched(change.path, layouts)]

@@ -6,10 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from memgit.git.commits import FileChange, list_changes, list_commits
+from memgit.git.commits import RAW_DIFF, FileChange, LeafChange, list_changes, list_commits, read_raw_record
 from memgit.git.repo import Repo
 
-_RAW = ("-r", "-z", "--raw", "--no-renames", "--no-abbrev")
 _MAX_PATHSPECS = 50
 
 
@@ -22,22 +21,31 @@ class Staged(NamedTuple):
 
 def read_staged(repo: Repo, commit: str | None) -> Staged:
     """Compare the index with a commit, or with nothing."""
-    tree = commit or repo.text("hash-object", "-t", "tree", "--stdin")
-    output = repo.run("diff-index", "--cached", "--ita-invisible-in-index", *_RAW, tree, "--", extra_env=_index(repo))
+    tree = _tree_or_empty(repo, commit)
+    output = repo.run(
+        "diff-index", "--cached", "--ita-invisible-in-index", *RAW_DIFF, tree, "--", extra_env=_index(repo)
+    )
     rows = list(_read_raw(os.fsdecode(output)))
-    inside = [(state, change._replace(path=path)) for state, change in rows if (path := repo.in_store(change.path))]
+    inside = [(state, change.at(path)) for name, state, change in rows if (path := repo.in_store(name))]
     return Staged(
         [change for state, change in inside if state != "U"],
         [change.path for state, change in inside if state == "U"],
-        any(state == "D" for state, _ in rows),
+        any(state == "D" for _, state, _ in rows),
     )
 
 
 def diff_commits(repo: Repo, older: str | None, newer: str) -> list[FileChange]:
     """Return the store's files that differ between two commits."""
-    tree = older or repo.text("hash-object", "-t", "tree", "--stdin")
-    rows = _read_raw(repo.text("diff-tree", *_RAW, tree, newer, "--"))
-    return [change._replace(path=path) for _, change in rows if (path := repo.in_store(change.path))]
+    tree = _tree_or_empty(repo, older)
+    rows = _read_raw(repo.text("diff-tree", *RAW_DIFF, tree, newer, "--"))
+    return [change.at(path) for name, _, change in rows if (path := repo.in_store(name))]
+
+
+def diff_trees(repo: Repo, old: str | None, new: str | None) -> dict[str, LeafChange]:
+    """Return all that differs between two commits, by its path from the top. None is the empty tree."""
+    trees = [_tree_or_empty(repo, commit) for commit in (old, new)]
+    rows = _read_raw(repo.text("diff-tree", *RAW_DIFF, "--ignore-submodules=none", *trees))
+    return {name: change for name, _, change in rows}
 
 
 def merge_heads(repo: Repo) -> list[str]:
@@ -83,11 +91,14 @@ def _with_folders(listing: str) -> frozenset[str]:
     return frozenset(names)
 
 
-def _read_raw(output: str) -> Iterator[tuple[str, FileChange]]:
+def _tree_or_empty(repo: Repo, commit: str | None) -> str:
+    return commit or repo.text("hash-object", "-t", "tree", "--stdin")
+
+
+def _read_raw(output: str) -> Iterator[tuple[str, str, LeafChange]]:
     fields = output.split("\0")
-    for info, name in zip(fields[::2], fields[1::2], strict=False):
-        old_mode, new_mode, old, new, state = info[1:].split()
-        yield state, FileChange(name, old if old_mode[:3] == "100" else None, new if new_mode[:3] == "100" else None)
+    for record, name in zip(fields[::2], fields[1::2], strict=False):
+        yield name, *read_raw_record(record)
 
 
 def _index(repo: Repo) -> dict[str, str]:

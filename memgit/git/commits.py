@@ -8,7 +8,10 @@ from subprocess import PIPE
 from typing import Any, NamedTuple
 
 from memgit.errors import GitError
+from memgit.git.objects import Leaf
 from memgit.git.repo import Repo
+
+RAW_DIFF = ("-r", "-z", "--raw", "--no-renames", "--no-abbrev")
 
 
 class FileChange(NamedTuple):
@@ -17,6 +20,20 @@ class FileChange(NamedTuple):
     path: str
     old: str | None
     new: str | None
+
+
+class LeafChange(NamedTuple):
+    old: Leaf | None
+    new: Leaf | None
+
+    @property
+    def is_of_files(self) -> bool:
+        """Whether neither version is a symlink or a submodule."""
+        return all(leaf.is_file for leaf in self if leaf)
+
+    def at(self, path: str) -> FileChange:
+        old, new = (leaf.id if leaf and leaf.is_file else None for leaf in self)
+        return FileChange(path, old, new)
 
 
 class Commit(NamedTuple):
@@ -32,6 +49,13 @@ class Commit(NamedTuple):
     @property
     def subject(self) -> str:
         return self.message.partition("\n")[0]
+
+
+def read_raw_record(record: str) -> tuple[str, LeafChange]:
+    """Return the status letter and both sides of a record that git printed under `RAW_DIFF`."""
+    old_mode, new_mode, old_id, new_id, state = record[1:].split()
+    old, new = (Leaf(mode, oid) if int(mode) else None for mode, oid in ((old_mode, old_id), (new_mode, new_id)))
+    return state, LeafChange(old, new)
 
 
 def list_commits(repo: Repo, *selection: str, pathspecs: Sequence[str] = ()) -> list[Commit]:
@@ -54,17 +78,26 @@ def list_changes(
     if not commits:
         return changes
     pairs = "".join(" ".join([c.id, *c.parents[parent : parent + 1]]) + "\n" for c in commits)
-    options = ["--stdin", "--root", "-r", "-z", "--raw", "--no-renames", "--no-abbrev"]
+    options = ["--stdin", "--root", *RAW_DIFF]
     fields = iter(repo.text("diff-tree", *options, "--", *pathspecs, stdin=pairs.encode()).split("\0"))
     current: list[FileChange] = []
     for field in fields:
         if not field.startswith(":"):
             current = changes.get(field, [])
         elif path := repo.in_store(next(fields)):
-            old_mode, new_mode, old, new, _ = field[1:].split()
-            is_file = (old_mode.startswith("100"), new_mode.startswith("100"))
-            current.append(FileChange(path, old if is_file[0] else None, new if is_file[1] else None))
+            current.append(read_raw_record(field)[1].at(path))
     return changes
+
+
+def list_changes_by_parent(
+    repo: Repo, commits: Sequence[Commit], pathspecs: Sequence[str]
+) -> list[dict[str, list[FileChange]]]:
+    """Return `list_changes` for each place among the parents. Only the first has every commit."""
+    widest = max((len(commit.parents) for commit in commits), default=0)
+    return [
+        list_changes(repo, [c for c in commits if not n or len(c.parents) > n], pathspecs, parent=n)
+        for n in range(max(widest, 1))
+    ]
 
 
 class BlobReader:

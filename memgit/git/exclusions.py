@@ -39,8 +39,7 @@ def ensure_exclusions(
     text = file.read_text("utf-8", "surrogateescape") if file.exists() else ""
     if strict in text or lenient in text:
         return
-    tracked = (repo.in_store(name) for name in repo.text("ls-files", "-z", "--", *repo.literal(["."])).split("\0"))
-    is_shared = any(path and not is_memory(path) and not _USUAL_FILES.fullmatch(path) for path in tracked)
+    is_shared = any(not is_memory(path) and not _USUAL_FILES.fullmatch(path) for path in repo.list_tracked())
     text = re.sub(f"(?s){re.escape(opening)}.*?{re.escape(closing)}", "", text)
     text += ("\n" if text[-1:] not in ("", "\n") else "") + (lenient if is_shared else strict)
     file.parent.mkdir(exist_ok=True)

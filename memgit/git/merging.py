@@ -6,33 +6,9 @@ from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
 
 from memgit.git.objects import Leaf, write_commit
 from memgit.git.repo import Repo, run_git
-
-
-class LeafChange(NamedTuple):
-    old: Leaf | None
-    new: Leaf | None
-
-    @property
-    def is_of_files(self) -> bool:
-        """Whether neither version is a symlink or a submodule."""
-        return all(leaf.is_file for leaf in self if leaf)
-
-
-def diff_trees(repo: Repo, old: str | None, new: str | None) -> dict[str, LeafChange]:
-    """Return what differs between two commits. None is the empty tree."""
-    trees = [commit or repo.text("hash-object", "-t", "tree", "--stdin") for commit in (old, new)]
-    options = ["-r", "-z", "--raw", "--no-renames", "--no-abbrev", "--ignore-submodules=none"]
-    fields = repo.text("diff-tree", *options, *trees).split("\0")
-    changes = {}
-    for record, path in zip(fields[::2], fields[1::2], strict=False):
-        old_mode, new_mode, old_id, new_id, _ = record[1:].split()
-        leaves = (Leaf(mode, oid) if int(mode) else None for mode, oid in ((old_mode, old_id), (new_mode, new_id)))
-        changes[path] = LeafChange(*leaves)
-    return changes
 
 
 def find_nested(paths: Collection[str]) -> set[str]:

@@ -154,6 +154,15 @@ class Repo:
     def in_store(self, git_path: str) -> str | None:
         return git_path[len(self.prefix) :] if git_path.startswith(self.prefix) else None
 
+    def list_tracked(self) -> list[str]:
+        """Return the store's files that are in the index."""
+        names = self.text("ls-files", "-z", "--", *self.literal(["."])).split("\0")
+        return [path for name in names if (path := self.in_store(name))]
+
+    def read_blobs_at(self, ids: Mapping[str, str]) -> dict[str, bytes | None]:
+        """Read the blob that each path is mapped to."""
+        return dict(zip(ids, self.read_blobs([*ids.values()]), strict=True))
+
     def read_blobs(self, names: Sequence[str]) -> list[bytes | None]:
         """Read objects by id in one process. A missing one is None."""
         if not names:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from memgit.diff import Action, Delta
 from memgit.formats import trailers
-from memgit.git.commits import Commit, FileChange, list_changes, list_commits
+from memgit.git.commits import Commit, FileChange, list_changes_by_parent, list_commits
 from memgit.history.timeline import Timeline, op_of
 from memgit.meaning.kinship import kinship
 from memgit.model import Entry
@@ -71,11 +71,7 @@ def trace_entries(timeline: Timeline, revision: str, entries: Sequence[Entry]) -
     """Return the events of each entry of `revision`, newest first."""
     pathspecs = timeline.pathspecs(*timeline.roles)
     commits = list_commits(timeline.repo, "--parents", "--date-order", revision, pathspecs=pathspecs)
-    widest = max((len(commit.parents) for commit in commits), default=0)
-    changes = [
-        list_changes(timeline.repo, [c for c in commits if not n or len(c.parents) > n], pathspecs, parent=n)
-        for n in range(max(widest, 1))
-    ]
+    changes = list_changes_by_parent(timeline.repo, commits, pathspecs)
     cursors = [_Cursor([], entry) for entry in entries]
     fronts = {commits[0].id: _Front()} if commits else {}
     for cursor in cursors if commits else ():

@@ -82,7 +82,7 @@ def _derive(stores: Sequence[Workspace], commit: Commit) -> list[Trailer]:
         if not blobs:
             continue
         kept = {path: blob for path, blob in blobs.items() if blob}
-        writes = dict.fromkeys(blobs) | dict(zip(kept, repo.read_blobs([*kept.values()]), strict=True))
+        writes = dict.fromkeys(blobs) | repo.read_blobs_at(kept)
         after = before.with_files(writes)
         edits = OutsideEdits(writes, committed={path: before.read(path) for path in writes})
         step, _ = plan_capture(workspace, after, edits, commit.parent)

@@ -12,9 +12,9 @@ from functools import cached_property, partial
 
 from memgit.errors import RefusedError, listing
 from memgit.files import GitFiles
-from memgit.git.changes import merge_base
-from memgit.git.commits import BlobReader, Commit, list_changes, list_commits
-from memgit.git.merging import LeafChange, copy_commit, diff_trees, find_nested, write_blob
+from memgit.git.changes import diff_trees, merge_base
+from memgit.git.commits import BlobReader, Commit, LeafChange, list_changes, list_commits
+from memgit.git.merging import copy_commit, find_nested, write_blob
 from memgit.git.objects import FILE_MODE, Leaf, TreeBuilder, list_tree
 from memgit.git.remotes import list_bases
 from memgit.git.repo import Repo

@@ -6,7 +6,9 @@ from pathlib import Path
 
 from memgit.errors import RefusedError, listing
 from memgit.files import is_linked, read_file
-from memgit.git.merging import LeafChange, diff_trees, find_nested, list_edited, read_checked_out
+from memgit.git.changes import diff_trees
+from memgit.git.commits import LeafChange
+from memgit.git.merging import find_nested, list_edited, read_checked_out
 from memgit.git.objects import EXECUTABLE_MODE, TreeBuilder
 from memgit.git.repo import Repo
 from memgit.git.status import read_status
