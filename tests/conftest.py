@@ -1,13 +1,15 @@
 """Real git in temporary folders, with a private home and a fixed clock."""
 
 import os
+import shutil
 import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.support import AEON_MEMORY, Sandbox
+from tests.support import AEON_MEMORY, MEMORY, Sandbox
+from tests.sync_support import OLD_LOG, SECTION, share
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=100, suppress_health_check=list(HealthCheck)
@@ -63,3 +65,22 @@ def hermes(box):
     )
     box.ok("init")
     return box
+
+
+@pytest.fixture(scope="module")
+def template(tmp_path_factory):
+    return tmp_path_factory.mktemp("template")
+
+
+@pytest.fixture
+def pair(template, tmp_path):
+    """Two clones of a bare repository. They are made once, and copied for each test."""
+    if not (template / "store").exists():
+        store = Sandbox(template / "store")
+        store.git("init", "-q")
+        store.commit({MEMORY: AEON_MEMORY, "README.md": "An agent.\n"}, day="2026-01-01")
+        store.commit({OLD_LOG: SECTION, "run.sh": "one\n\n\n\ntwo\n"})
+        for clone in share(store):
+            clone.git("remote", "set-url", "origin", "../remote.git")
+    shutil.copytree(template, tmp_path, dirs_exist_ok=True, ignore=shutil.ignore_patterns("store", "*.sample"))
+    return [Sandbox(tmp_path / f"clone{n}") for n in range(2)]

@@ -12,7 +12,7 @@ import pytest
 import yaml
 
 from tests.support import MEMGIT, MEMORY, TODAY, TOKEN, Sandbox
-from tests.test_sync import write_hook
+from tests.sync_support import write_hook
 
 PROJECT = Path(__file__).parent.parent
 ACTION = yaml.safe_load((PROJECT / "action.yml").read_text())
