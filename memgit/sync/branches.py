@@ -82,6 +82,11 @@ class Fork:
         return tuple(diff_trees(self.repo, self.commits.base, tip) for tip in self.commits[1:])
 
     @cached_property
+    def _links(self) -> set[str]:
+        """The paths that either side made a symlink or a submodule. They are not memory, whatever their names."""
+        return {name for side in self._changes for name, change in side.items() if not change.is_of_files}
+
+    @cached_property
     def _replaces(self) -> Mapping[str, str]:
         said = map(records.read_record, (*self.theirs, *self.ours))
         return {r.entries[0]: r.replaces[0] for r in said if len(r.entries) == len(r.replaces) == 1}
@@ -188,12 +193,8 @@ class Fork:
         return {entry.id for path in first.paths(*ENTRY_ROLES) for entry in first.document(path).entries}
 
     def _memory(self, changes: Mapping[str, LeafChange]) -> dict[str, LeafChange]:
-        return memory_changes(self.repo, self.stores.base.layout, self._ordinary(changes))
-
-    def _ordinary(self, changes: Mapping[str, LeafChange]) -> dict[str, LeafChange]:
-        """Leave out a path that either side made a symlink, whatever its name."""
-        odd = {name for side in self._changes for name, change in side.items() if not change.is_of_files}
-        return {name: change for name, change in changes.items() if name not in odd}
+        ordinary = {name: change for name, change in changes.items() if name not in self._links}
+        return memory_changes(self.repo, self.stores.base.layout, ordinary)
 
     def _others(self, changes: Mapping[str, LeafChange]) -> dict[str, LeafChange]:
         memory = {self.repo.prefix + path for path in self._memory(changes)}
