@@ -10,7 +10,7 @@ test: .venv/.dev .venv/hermes
 	$(BIN)/pytest -n auto -q
 
 stress: .venv/.dev
-	MEMGIT_TEST_STRESS=1 $(BIN)/pytest -n auto -rP tests/test_stress.py
+	MEMGIT_TEST_STRESS=1 $(BIN)/pytest -n auto -rP tests/engine/test_stress.py
 
 bench: .venv/.runtime
 	$(BIN)/python benchmarks/speed.py $(ARGS)

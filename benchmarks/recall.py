@@ -12,8 +12,8 @@ import time
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from memgit.formats.recall_dates import format_day
-from memgit.formats.recall_note import Draft, format_note
+from memgit.recall.dates import format_day
+from memgit.recall.note import Draft, format_note
 
 RUNS = 5
 NOTES_IN_A_SERIES = 4

@@ -11,9 +11,9 @@ import time
 from collections import Counter
 
 from memgit import MemgitError, Store
-from memgit.api.store import open_workspace
+from memgit.api import open_workspace
 from memgit.git.commits import list_changes, list_commits
-from memgit.layouts import Role
+from memgit.store.layouts import Role
 
 
 def commits_to_replay(store):

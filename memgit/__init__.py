@@ -7,35 +7,35 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from memgit.api.blame import Blame
-    from memgit.api.check import CheckResult
-    from memgit.api.entries import EntryResult, ForgetResult, NoteResult
-    from memgit.api.flush import FlushResult
-    from memgit.api.gc import GcResult
-    from memgit.api.judging import Judging
-    from memgit.api.recall_events import EventResult
-    from memgit.api.recall_notes import DueResult, SaveResult
-    from memgit.api.reflect import ReflectResult
-    from memgit.api.report import Report
-    from memgit.api.resolve import ResolveResult
-    from memgit.api.search import Hit
-    from memgit.api.setup import InitResult
-    from memgit.api.skills import ClaimsResult, SweepResult
-    from memgit.api.status import Status
-    from memgit.api.store import Store
-    from memgit.api.sync import SyncResult
-    from memgit.api.upkeep import StampResult, WindowResult
+    from memgit.api import Store
+    from memgit.commands.blame import Blame
+    from memgit.commands.check.command import CheckResult
+    from memgit.commands.entries import EntryResult, ForgetResult, NoteResult
+    from memgit.commands.resolve.command import ResolveResult
+    from memgit.commands.search import Hit
+    from memgit.commands.setup import InitResult
+    from memgit.commands.status import Status
+    from memgit.engine.judging import Judging
     from memgit.errors import GitError, JudgeError, MemgitError, NotFoundError, RefusedError, UsageError
     from memgit.history.sources import Passage
     from memgit.history.timeline import Revision
-    from memgit.jobs.recall.series import SeriesMatch
-    from memgit.jobs.skills.catalog import Catalog
-    from memgit.jobs.skills.library import Skill
-    from memgit.jobs.window import Idle
-    from memgit.meaning.relations import Relation, compare
     from memgit.model import Change, Entry, Finding, Question, Result
+    from memgit.recall.commands import DueResult, SaveResult
+    from memgit.recall.events import EventResult
+    from memgit.recall.series import SeriesMatch
+    from memgit.reflect.api import ReflectResult
     from memgit.reflect.inventory import Inventory
     from memgit.reflect.summary import FleetResult
+    from memgit.report.command import Report
+    from memgit.skills.api import ClaimsResult, SweepResult
+    from memgit.skills.catalog import Catalog
+    from memgit.skills.library import Skill
+    from memgit.store.window import Idle
+    from memgit.sync.command import SyncResult
+    from memgit.text.relations import Relation, compare
+    from memgit.upkeep.bookkeeping import StampResult, WindowResult
+    from memgit.upkeep.flush.command import FlushResult
+    from memgit.upkeep.gc.command import GcResult
 
 __all__ = [
     "Blame",
@@ -85,35 +85,35 @@ __all__ = [
 ]
 
 _NAMES_BY_MODULE = {
-    "api.blame": ("Blame",),
-    "api.check": ("CheckResult",),
-    "api.entries": ("EntryResult", "ForgetResult", "NoteResult"),
-    "api.flush": ("FlushResult",),
-    "api.gc": ("GcResult",),
-    "api.judging": ("Judging",),
-    "api.recall_events": ("EventResult",),
-    "api.recall_notes": ("DueResult", "SaveResult"),
-    "api.reflect": ("ReflectResult",),
-    "api.report": ("Report",),
-    "api.resolve": ("ResolveResult",),
-    "api.search": ("Hit",),
-    "api.setup": ("InitResult",),
-    "api.skills": ("ClaimsResult", "SweepResult"),
-    "api.status": ("Status",),
-    "api.store": ("Store",),
-    "api.sync": ("SyncResult",),
-    "api.upkeep": ("StampResult", "WindowResult"),
+    "api": ("Store",),
+    "commands.blame": ("Blame",),
+    "commands.check.command": ("CheckResult",),
+    "commands.entries": ("EntryResult", "ForgetResult", "NoteResult"),
+    "commands.resolve.command": ("ResolveResult",),
+    "commands.search": ("Hit",),
+    "commands.setup": ("InitResult",),
+    "commands.status": ("Status",),
+    "engine.judging": ("Judging",),
     "errors": ("GitError", "JudgeError", "MemgitError", "NotFoundError", "RefusedError", "UsageError"),
     "history.sources": ("Passage",),
     "history.timeline": ("Revision",),
-    "jobs.recall.series": ("SeriesMatch",),
-    "jobs.skills.catalog": ("Catalog",),
-    "jobs.skills.library": ("Skill",),
-    "jobs.window": ("Idle",),
-    "meaning.relations": ("Relation", "compare"),
     "model": ("Change", "Entry", "Finding", "Question", "Result"),
+    "recall.commands": ("DueResult", "SaveResult"),
+    "recall.events": ("EventResult",),
+    "recall.series": ("SeriesMatch",),
+    "reflect.api": ("ReflectResult",),
     "reflect.inventory": ("Inventory",),
     "reflect.summary": ("FleetResult",),
+    "report.command": ("Report",),
+    "skills.api": ("ClaimsResult", "SweepResult"),
+    "skills.catalog": ("Catalog",),
+    "skills.library": ("Skill",),
+    "store.window": ("Idle",),
+    "sync.command": ("SyncResult",),
+    "text.relations": ("Relation", "compare"),
+    "upkeep.bookkeeping": ("StampResult", "WindowResult"),
+    "upkeep.flush.command": ("FlushResult",),
+    "upkeep.gc.command": ("GcResult",),
 }
 
 

@@ -1,7 +1,5 @@
 """Expected failures. Anything else that escapes is a bug."""
 
-from collections.abc import Iterable
-
 
 class MemgitError(Exception):
     """A failure with a stable `code`, a `message` for people, and `hints` on what to try."""
@@ -31,11 +29,3 @@ class GitError(MemgitError):
 
 class JudgeError(MemgitError):
     """A judge failed, or gave a reply that cannot be used. Nothing was changed."""
-
-
-def listing(headline: str, lines: Iterable[str], most: int = 10) -> str:
-    """Build a message of one headline and at most `most` indented lines."""
-    rows = list(lines)
-    if len(rows) > most:
-        rows[most:] = [f"and {len(rows) - most} more"]
-    return "\n  ".join([headline, *rows])

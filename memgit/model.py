@@ -108,16 +108,3 @@ class Result:
     questions: tuple[Question, ...]
     findings: tuple[Finding, ...]
     captured: Change | None
-
-
-def excerpt(text: str, max_chars: int = 60) -> str:
-    """Return `text` on one line, cut to `max_chars`."""
-    line = " ".join(text.split())
-    return line if len(line) <= max_chars else line[: max_chars - 3].rstrip() + "..."
-
-
-def counted(number: int, noun: str) -> str:
-    """Return "1 entry" or "2 entries"."""
-    if number == 1:
-        return f"1 {noun}"
-    return f"{number:,} {noun[:-1]}ies" if noun.endswith("ry") else f"{number:,} {noun}s"

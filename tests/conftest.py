@@ -9,7 +9,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.support import AEON_MEMORY, MEMORY, Sandbox
-from tests.sync_support import OLD_LOG, SECTION, share
+from tests.sync.support import OLD_LOG, SECTION, share
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=100, suppress_health_check=list(HealthCheck)

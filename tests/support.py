@@ -14,6 +14,7 @@ from click.testing import CliRunner
 from memgit.cli.app import invoke
 from memgit.cli.options import Session
 
+PROJECT = Path(__file__).parent.parent
 TODAY = "2026-01-20"
 MEMGIT = [sys.executable, "-m", "memgit"]
 MEMORY = "memory/MEMORY.md"

@@ -10,9 +10,9 @@ import click
 import pytest
 
 import memgit
-from memgit.api.recall import Recall
-from memgit.api.reflect import Reflect
-from memgit.api.skills import Skills
+from memgit.recall.api import Recall
+from memgit.reflect.api import Reflect
+from memgit.skills.api import Skills
 from tests import reference
 
 GROUPS = {"skills": Skills, "recall": Recall, "reflect": Reflect}

@@ -6,10 +6,10 @@ from datetime import date, timedelta
 
 import pytest
 
-from memgit.transaction import publish
+from memgit.engine.transaction import publish
+from tests.commands.check.test_work_tree import facts, found, paste
 from tests.oracle import hermes_says
 from tests.support import AEON_MEMORY, MEMORY, TODAY, Sandbox
-from tests.test_check import facts, found, paste
 
 HOT = "memories/MEMORY.md"
 LOG = f"memory/logs/{TODAY}.md"

@@ -11,8 +11,8 @@ import pytest
 
 import memgit
 from memgit.cli.app import cli
-from memgit.config import FlushSettings, GateSettings, read_settings
 from memgit.formats import trailers
+from memgit.store.settings import FlushSettings, GateSettings, read_settings
 from tests import reference
 
 ROOT = Path(__file__).parent.parent

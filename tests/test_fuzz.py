@@ -11,7 +11,6 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import memgit
-from memgit.config import FlushSettings, read_settings
 from memgit.formats.archives import archive_logs, split_archive
 from memgit.formats.blocks import Dialect
 from memgit.formats.document import parse_document
@@ -21,13 +20,14 @@ from memgit.formats.pointers import find_pointers
 from memgit.formats.refs import format_tags, parse_ref, split_tags
 from memgit.formats.trailers import read_trailers
 from memgit.formats.watermark import fingerprint, read_date_line, read_watermark
-from memgit.jobs.flush.marks import find_facts
-from memgit.layouts import LAYOUTS
-from memgit.recall_faults import find_recall_faults
+from memgit.recall.consistency import find_recall_faults
 from memgit.secrets import find_secrets, hide_secrets
-from memgit.snapshot import Snapshot
+from memgit.store.layouts import LAYOUTS
+from memgit.store.settings import FlushSettings, read_settings
+from memgit.store.snapshot import Snapshot
+from memgit.upkeep.flush.marks import find_facts
+from tests.formats.test_formats import PIECES
 from tests.support import TOKEN
-from tests.test_formats import PIECES
 
 SCRAPS = [
     *PIECES,

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import click
 
 from memgit.cli.options import Session, command
-from memgit.model import counted
+from memgit.messages import counted
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -54,7 +54,7 @@ def report_findings(
     *,
     offers_accept: bool = True,
 ) -> None:
-    from memgit.api.breaches import root_option
+    from memgit.commands.check.findings import root_option
     from memgit.gate.losses import LOSS_CODES
 
     (_annotate if style == "github" else _print_findings)(session, findings)

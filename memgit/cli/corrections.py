@@ -8,8 +8,8 @@ from memgit.cli.judging import judged
 from memgit.cli.options import Session, command
 
 if TYPE_CHECKING:
-    from memgit.api.judging import Judging
-    from memgit.jobs.conflicts import Conflict
+    from memgit.commands.resolve.conflicts import Conflict
+    from memgit.engine.judging import Judging
     from memgit.model import Result
 
 

@@ -4,10 +4,11 @@ from datetime import date
 
 import click
 
-from memgit.api.judging import Judging
 from memgit.cli.judging import judged
 from memgit.cli.options import Session, command, parse_day
-from memgit.model import Result, counted
+from memgit.engine.judging import Judging
+from memgit.messages import counted
+from memgit.model import Result
 
 
 @command("flush", "memgit flush --dry-run\nmemgit flush --judge claude", writes=True)

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 from memgit.cli.judging import judged
 from memgit.cli.options import Session, command
-from memgit.model import counted
+from memgit.messages import counted
 
 if TYPE_CHECKING:
-    from memgit.api.gc import GcResult
-    from memgit.api.judging import Judging
+    from memgit.engine.judging import Judging
+    from memgit.upkeep.gc.command import GcResult
 
 
 @command("gc", "memgit gc --dry-run", writes=True)

@@ -7,7 +7,7 @@ import click
 from memgit.cli.options import Session, at_option, command, limit_option
 
 if TYPE_CHECKING:
-    from memgit.api.blame import BlamedEntry
+    from memgit.commands.blame import BlamedEntry
     from memgit.history.provenance import Origin
 
 _SIGNS = {"added": ("+", "green"), "removed": ("-", "red"), "moved": (">", "blue")}

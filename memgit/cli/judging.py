@@ -7,10 +7,11 @@ from typing import Any
 
 import click
 
-from memgit.api.judging import Judging, configured_judge
 from memgit.cli.options import Session
+from memgit.engine.judging import Judging, configured_judge
 from memgit.errors import UsageError
-from memgit.model import Result, counted
+from memgit.messages import counted
+from memgit.model import Result
 
 _OPEN_QUESTIONS_STATUS = 3
 _SKIP = "later"

@@ -17,8 +17,8 @@ from memgit.errors import MemgitError
 if TYPE_CHECKING:
     from collections.abc import Callable, Collection, Mapping
 
-    from memgit.api.store import Store
-    from memgit.api.workspace import Workspace
+    from memgit.api import Store
+    from memgit.engine.workspace import Workspace
 
 F = TypeVar("F", bound="Callable[..., Any]")
 
@@ -41,12 +41,12 @@ class Session(Output):
         return self.open(self.named_root)
 
     def open(self, root: str | None) -> Store:
-        from memgit.api.store import Store
+        from memgit.api import Store
 
         return Store(root, today=self.today, actor=self.actor, env=self.env)
 
     def workspace(self) -> Workspace:
-        from memgit.api.store import open_workspace
+        from memgit.api import open_workspace
 
         return open_workspace(self.store)
 

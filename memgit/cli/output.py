@@ -37,7 +37,7 @@ class Output:
     def json(self, value: Any) -> bool:
         """Print `value` and return True if JSON was asked for."""
         if self.as_json:
-            from memgit.api.serialise import to_json
+            from memgit.engine.serialise import to_json
 
             click.echo(json.dumps(to_json(value, self._hidden), indent=2))
         return self.as_json

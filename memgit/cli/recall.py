@@ -12,10 +12,11 @@ import click
 from memgit.cli.judging import judged
 from memgit.cli.options import Session, command, limit_option, shared_options, text_or_stdin
 from memgit.errors import MemgitError, UsageError
-from memgit.model import Result, counted
+from memgit.messages import counted
+from memgit.model import Result
 
 if TYPE_CHECKING:
-    from memgit.api.judging import Judging
+    from memgit.engine.judging import Judging
 
 _REQUIRED = ("name", "title", "start", "end", "summary")
 _LISTS = ("decisions", "pitfalls", "skills")
@@ -72,7 +73,7 @@ def save(session: Session, judging: Judging, dry_run: bool, **given: Any) -> tup
     NAME is Verb-Object or Verb-Object-Noun. If NAME is - or a required option is left out, the fields are read
     as a JSON object from standard input.
     """
-    from memgit.formats.recall_dates import find_date
+    from memgit.recall.dates import find_date
 
     fields = _note_fields(given)
     result = session.store.recall.save(**fields, judging=judging, dry_run=dry_run)
@@ -119,7 +120,7 @@ def event(session: Session, **given: Any) -> None:
     Without CONVERSATION, the JSON of a Claude Code or Hermes hook is read from standard input. Nothing is
     printed on standard output, and the exit status is never 2, which a host would take as "block".
     """
-    from memgit.api.recall_events import read_hook
+    from memgit.recall.events import read_hook
 
     if given["conversation"] in (None, "-"):
         hook = read_hook(_json_on_stdin("give the conversation's id, or a hook's JSON on standard input"))

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from memgit.cli.options import Session, command, parse_day, shared_options
-from memgit.model import counted
+from memgit.messages import counted
 
 if TYPE_CHECKING:
     from collections.abc import Mapping

@@ -6,11 +6,12 @@ import click
 
 from memgit.cli.judging import judged
 from memgit.cli.options import Session, command, shared_options
-from memgit.formats.usage import EVENTS
-from memgit.model import Result, counted
+from memgit.messages import counted
+from memgit.model import Result
+from memgit.skills.usage import EVENTS
 
 if TYPE_CHECKING:
-    from memgit.api.judging import Judging
+    from memgit.engine.judging import Judging
 
 _STATE_COLOURS = {"active": "green", "stale": "yellow", "archived": "cyan"}
 
@@ -24,7 +25,7 @@ def skills() -> None:
 @command("list", "memgit skills list", group=skills)
 def list_(session: Session) -> None:
     """List every skill with its state, archived ones too."""
-    from memgit.jobs.skills.library import NO_SKILLS
+    from memgit.skills.library import NO_SKILLS
 
     found = session.store.skills.list()
     if session.json({"skills": found}):
@@ -98,7 +99,7 @@ def sweep(session: Session, dry_run: bool) -> None:
 
     By default that is after 30 and 90 days. Nothing is deleted. Archived skills that recent logs mention are suggested.
     """
-    from memgit.jobs.skills.sweep import MAX_SEPARATE_COMMITS
+    from memgit.skills.sweep import MAX_SEPARATE_COMMITS
 
     result = session.store.skills.sweep(dry_run=dry_run)
     if not session.as_json and len(result.transitions) > MAX_SEPARATE_COMMITS:

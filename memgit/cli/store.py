@@ -3,7 +3,7 @@
 import click
 
 from memgit.cli.options import Session, command, source_option
-from memgit.model import counted
+from memgit.messages import counted
 
 
 @command("init", "memgit --root ~/.hermes init", writes=True)

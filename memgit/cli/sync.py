@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from memgit.cli.options import Session, command
-from memgit.model import counted
+from memgit.messages import counted
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
@@ -52,7 +52,7 @@ def merge_driver(session: Session, base: Path, ours: Path, theirs: Path, path: P
     Git runs this once `memgit hook install` has registered it. It writes the merge into OURS, and
     exits 1 if that holds conflict markers.
     """
-    from memgit.api.merge_driver import run_merge_driver
+    from memgit.sync.merge_driver import run_merge_driver
 
     is_clean = run_merge_driver(base, ours, theirs, Path(session.root or "", path), session.env, dry_run)
     if not session.json({"path": str(path), "clean": is_clean, "dry_run": dry_run}) and not is_clean:

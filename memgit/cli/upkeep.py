@@ -1,7 +1,7 @@
 """The commands that replace Aeon's `memory_prep.py`. Their output opens as that script's does."""
 
 from memgit.cli.options import Session, command
-from memgit.model import counted
+from memgit.messages import counted
 
 
 @command("rotate", "memgit rotate", writes=True)

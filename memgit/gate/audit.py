@@ -5,18 +5,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 
-from memgit.budgets import measure_budgets
-from memgit.diff import DIFFED_ROLES
 from memgit.errors import RefusedError
 from memgit.formats.refs import parse_ref
 from memgit.gate import clutter, content, damage
-from memgit.gate.dead_ends import Pointer, Tree, find_unanswered
+from memgit.gate.broken_links import Pointer, Tree, find_unanswered
 from memgit.gate.leaks import find_leaks
 from memgit.gate.review import Fault, Resolves, Review, only_new
-from memgit.layouts import Force, Role
 from memgit.model import Finding
-from memgit.recall_faults import find_recall_faults
-from memgit.snapshot import Snapshot
+from memgit.recall.consistency import find_recall_faults
+from memgit.store.budgets import measure_budgets
+from memgit.store.diff import DIFFED_ROLES
+from memgit.store.layouts import Force, Role
+from memgit.store.snapshot import Snapshot
 
 COMMITTED_SECRET = "revoke it, then take it out; it stays in history until that is rewritten"
 

@@ -10,11 +10,11 @@ from memgit.formats.blocks import Block
 from memgit.formats.document import Document
 from memgit.formats.entries import read_stamp
 from memgit.gate.review import Fault
-from memgit.layouts import ENTRY_ROLES, Role
+from memgit.messages import quoted
 from memgit.model import Entry, Finding, Kind
 from memgit.patterns import lazy_pattern
-from memgit.plan import quoted
-from memgit.snapshot import Snapshot
+from memgit.store.layouts import ENTRY_ROLES, Role
+from memgit.store.snapshot import Snapshot
 
 TIDY_ROLES = (*ENTRY_ROLES, Role.INDEX)
 _MIN_WORDS_ACROSS_SECTIONS = 4

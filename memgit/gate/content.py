@@ -3,16 +3,16 @@
 import shlex
 from collections.abc import Iterator
 
-from memgit.budgets import Budget, cost_of, measure_budgets
 from memgit.formats.entries import is_protected
 from memgit.formats.refs import parse_ref
 from memgit.gate.leaks import is_redaction
 from memgit.gate.remedies import restore_from
 from memgit.gate.review import Review
-from memgit.layouts import Force, Role, Unit
-from memgit.model import Entry, Finding, counted
-from memgit.plan import quoted
-from memgit.snapshot import Snapshot
+from memgit.messages import counted, quoted
+from memgit.model import Entry, Finding
+from memgit.store.budgets import Budget, cost_of, measure_budgets
+from memgit.store.layouts import Force, Role, Unit
+from memgit.store.snapshot import Snapshot
 
 
 def check_paths(review: Review) -> Iterator[Finding]:

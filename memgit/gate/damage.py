@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator
 
 from memgit.formats.blocks import Dialect
 from memgit.gate.review import Fault, Review, only_new
-from memgit.layouts import ENTRY_ROLES, Role
+from memgit.messages import quoted
 from memgit.model import Entry, Finding
 from memgit.patterns import lazy_pattern
-from memgit.plan import quoted
-from memgit.retractions import read_retractions, restates
-from memgit.snapshot import Snapshot
+from memgit.store.layouts import ENTRY_ROLES, Role
+from memgit.store.retractions import read_retractions, restates
+from memgit.store.snapshot import Snapshot
 
 _MARKER = lazy_pattern(r"(?:<{7}|\|{7}|>{7})(?: .*)?|={7}")
 _FENCE = lazy_pattern(r"```|~~~")

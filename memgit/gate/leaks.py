@@ -5,8 +5,8 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from memgit.formats.text import plain_text
 from memgit.gate.review import count_lines
 from memgit.model import Finding
-from memgit.plan import Writes
 from memgit.secrets import find_secrets
+from memgit.store.snapshot import Writes
 
 
 def find_leaks(

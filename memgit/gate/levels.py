@@ -3,10 +3,10 @@
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from memgit.config import Settings, bad_setting, read_table
-from memgit.layouts import CONFIG_PATH
 from memgit.model import Finding
-from memgit.snapshot import state_path
+from memgit.store.layouts import CONFIG_PATH
+from memgit.store.settings import Settings, bad_setting, read_table
+from memgit.store.snapshot import state_path
 
 CODES = (
     *("secret", "source-missing", "conflict-marker", "retracted", "over-budget"),

@@ -4,17 +4,17 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-from memgit.diff import DIFFED_ROLES, Action
 from memgit.formats.entries import is_protected
-from memgit.gate.growth import lost_lines
+from memgit.gate.append_only import lost_lines
 from memgit.gate.remedies import needs_merging, restore_by_merging, restore_from
 from memgit.gate.review import Review
-from memgit.layouts import Role
-from memgit.model import Entry, Finding, counted
+from memgit.messages import counted, quoted
+from memgit.model import Entry, Finding
 from memgit.patterns import lazy_pattern
-from memgit.plan import quoted
 from memgit.secrets import find_secrets
-from memgit.snapshot import Snapshot
+from memgit.store.diff import DIFFED_ROLES, Action
+from memgit.store.layouts import Role
+from memgit.store.snapshot import Snapshot
 
 LOSS_CODES = ("log-deleted", "log-rewritten", "mass-loss", "protected-removed", "read-only")
 _FOLDER_ROLES = (Role.TOPIC, Role.RECALL, Role.SKILL)

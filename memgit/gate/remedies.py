@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from memgit.gate.review import count_lines
 from memgit.secrets import find_secrets
-from memgit.snapshot import Snapshot
+from memgit.store.snapshot import Snapshot
 
 
 def restore_from(base: str, paths: Sequence[str], *, staged: bool = False) -> str:

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from memgit.diff import Delta, diff_snapshots
 from memgit.formats.refs import Ref
-from memgit.layouts import Role
 from memgit.model import Finding
-from memgit.snapshot import Snapshot
+from memgit.store.diff import Delta, diff_snapshots
+from memgit.store.layouts import Role
+from memgit.store.snapshot import Snapshot
 
 Resolves = Callable[[Snapshot, Ref], bool | None]
 

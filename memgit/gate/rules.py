@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable
 
-from memgit.errors import RefusedError, listing
+from memgit.engine.plan import Step
+from memgit.errors import RefusedError
 from memgit.gate import content, damage, losses
 from memgit.gate.levels import read_levels
 from memgit.gate.review import Review, Rule
+from memgit.messages import listing
 from memgit.model import Finding
-from memgit.plan import Step
 
 RULES: tuple[Rule, ...] = (
     content.check_paths,

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property, lru_cache
 
-from memgit.files import Files, GitFiles
 from memgit.git.commits import BlobReader, FileChange
 from memgit.git.objects import list_tree
 from memgit.git.repo import Repo
-from memgit.snapshot import Snapshot
+from memgit.store.files import Files, GitFiles
+from memgit.store.snapshot import Snapshot
 
 
 class Versions:

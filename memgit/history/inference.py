@@ -20,9 +20,9 @@ from sys import intern
 from typing import NamedTuple
 
 from memgit.formats.logs import Section
-from memgit.meaning.support import statements
-from memgit.meaning.tokens import term_list, terms
 from memgit.patterns import lazy_pattern
+from memgit.text.support import statements
+from memgit.text.tokens import term_list, terms
 
 _MIN_COVERAGE = 0.3
 _STRONG_COVERAGE = 0.55

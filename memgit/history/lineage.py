@@ -9,12 +9,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from memgit.diff import Action, Delta
 from memgit.formats import trailers
 from memgit.git.commits import Commit, FileChange, list_changes_by_parent, list_commits
 from memgit.history.timeline import Timeline, op_of
-from memgit.meaning.kinship import kinship
 from memgit.model import Entry
+from memgit.store.diff import Action, Delta
+from memgit.text.similarity import kinship
 
 _MIN_SECOND_PARENT_KINSHIP = 0.62
 _MIN_REVIVAL_KINSHIP = 0.7

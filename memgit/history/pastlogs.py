@@ -14,7 +14,7 @@ from memgit.git.commits import list_changes, list_commits
 from memgit.git.patches import added_lines
 from memgit.history.logindex import LogIndex
 from memgit.history.timeline import Timeline
-from memgit.layouts import Role
+from memgit.store.layouts import Role
 
 _MAX_LOGS_WRITTEN_TOGETHER = 3
 _CACHED_FILES = 256

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from itertools import islice
 
-from memgit.diff import Delta
 from memgit.formats.logs import Section
 from memgit.formats.placement import entry_day
 from memgit.formats.refs import LogRef, parse_ref
@@ -14,11 +13,12 @@ from memgit.history.lineage import Event
 from memgit.history.pastlogs import PastLogs, sections_of
 from memgit.history.sources import Sources
 from memgit.history.timeline import cited_sources
-from memgit.meaning.subjects import bare_text
-from memgit.meaning.support import supporting_lines, supports
-from memgit.meaning.tokens import terms
 from memgit.model import Entry
-from memgit.snapshot import Snapshot
+from memgit.store.diff import Delta
+from memgit.store.snapshot import Snapshot
+from memgit.text.subjects import bare_text
+from memgit.text.support import supporting_lines, supports
+from memgit.text.tokens import terms
 
 RECORDED = "recorded"
 INFERRED = "inferred"

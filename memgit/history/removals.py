@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
-from memgit.diff import Delta
-from memgit.errors import RefusedError, listing
+from memgit.errors import RefusedError
 from memgit.git.commits import Commit
 from memgit.history.lineage import Event, trace_entries
 from memgit.history.timeline import Timeline
+from memgit.messages import listing, quoted
 from memgit.model import Entry
-from memgit.plan import quoted
+from memgit.store.diff import Delta
 
 
 def departed_entries(timeline: Timeline, revision: str) -> Iterator[tuple[Commit, Entry]]:

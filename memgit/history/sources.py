@@ -13,8 +13,8 @@ from memgit.formats.refs import LogRef, RecallRef, Ref
 from memgit.formats.text import plain_text
 from memgit.git.commits import list_changes, list_commits
 from memgit.git.repo import Repo
-from memgit.layouts import Role
-from memgit.snapshot import Snapshot
+from memgit.store.layouts import Role
+from memgit.store.snapshot import Snapshot
 
 _NEARBY_DAYS = 3
 _MAX_WALKS = 2

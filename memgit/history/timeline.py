@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from memgit.diff import DIFFED_ROLES, Delta, diff_entries
 from memgit.formats import trailers
 from memgit.formats.blocks import Dialect
 from memgit.formats.chunks import differing_parts
@@ -12,8 +11,9 @@ from memgit.formats.document import parse_document
 from memgit.formats.text import plain_text
 from memgit.git.commits import BlobReader, Commit, FileChange, list_changes, list_commits
 from memgit.git.repo import Repo
-from memgit.layouts import Layout, Role
 from memgit.model import Entry
+from memgit.store.diff import DIFFED_ROLES, Delta, diff_entries
+from memgit.store.layouts import Layout, Role
 
 _PAGE_COMMITS = 400
 _BOOKKEEPING_OPS = ("stamp", "capture")

@@ -1,8 +1,8 @@
 """Bringing a host's own folder under memgit, when the user has installed its hooks but not run `init`."""
 
-from memgit.api.store import Store, open_workspace
+from memgit.api import Store, open_workspace
 from memgit.errors import RefusedError
-from memgit.layouts import CONFIG_PATH
+from memgit.store.layouts import CONFIG_PATH
 
 
 def needs_adopting(store: Store) -> bool:

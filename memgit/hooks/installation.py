@@ -4,18 +4,18 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from memgit.api.merge_driver import install_merge_driver, uninstall_merge_driver
-from memgit.api.store import Store, open_workspace
-from memgit.api.workspace import explains_os_errors
-from memgit.detect import detect_layout, is_store
+from memgit.api import Store, open_workspace
+from memgit.engine.workspace import explains_os_errors
 from memgit.errors import RefusedError
 from memgit.hooks import homes
 from memgit.hooks.adoption import needs_adopting
 from memgit.hooks.entry import GIT_HOOKS
 from memgit.hooks.scripts import hooks_folder, install_script, uninstall_script
 from memgit.hooks.settings import SettingsFile, are_claude_hooks_off, edit_claude, edit_hermes
-from memgit.layouts import CONFIG_PATH
 from memgit.model import Finding
+from memgit.store.detect import detect_layout, is_store
+from memgit.store.layouts import CONFIG_PATH
+from memgit.sync.merge_driver import install_merge_driver, uninstall_merge_driver
 
 
 @dataclass(frozen=True)

@@ -4,16 +4,16 @@ import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
-from memgit.api.capture import OutsideEdits, plan_capture
-from memgit.api.workspace import Workspace
-from memgit.detect import is_store
+from memgit.commands.check.ranges import is_searched
+from memgit.engine.capture import OutsideEdits, plan_capture
+from memgit.engine.workspace import Workspace
 from memgit.formats import trailers
 from memgit.formats.text import split_lines
-from memgit.gate.ranges import is_searched
 from memgit.git.repo import Repo
 from memgit.hooks.staged import Commit
 from memgit.hooks.triage import CONFIG, Candidate
-from memgit.snapshot import Snapshot
+from memgit.store.detect import is_store
+from memgit.store.snapshot import Snapshot
 
 Trailer = tuple[str, str]
 

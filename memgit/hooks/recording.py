@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from memgit.api.store import Store, open_workspace
+from memgit.api import Store, open_workspace
+from memgit.engine.transaction.system import waiting_at_most
 from memgit.errors import MemgitError, NotFoundError
 from memgit.gate.remedies import with_option
 from memgit.git.repo import create_repo
@@ -16,7 +17,6 @@ from memgit.hooks.homes import is_claude_memory
 from memgit.hooks.remarks import describe_failure
 from memgit.model import Finding
 from memgit.secrets import find_secrets
-from memgit.transaction.system import waiting_at_most
 
 LOCK_WAIT_SECONDS = 2.0
 
@@ -92,7 +92,7 @@ def _count(store: Store, name: str, what: str) -> bool:
 
 
 def _note_activity(store: Store, event: Event) -> None:
-    from memgit.api.recall_events import read_hook
+    from memgit.recall.events import read_hook
 
     if event.conversation:
         store.recall.event(**read_hook(event.payload))

@@ -12,9 +12,9 @@ import stat
 import sys
 from pathlib import Path
 
+from memgit.engine.transaction.system import replace_file
 from memgit.errors import RefusedError
 from memgit.git.repo import Repo
-from memgit.transaction.system import replace_file
 
 _ASIDE_SUFFIX = ".before-memgit"
 _BLOCK = re.compile(rb"(?ms)^# memgit: begin\b.*?^# memgit: end\r?\n")

@@ -9,10 +9,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from memgit.engine.transaction.system import replace_file
 from memgit.errors import RefusedError
 from memgit.formats.text import decode
 from memgit.hooks.events import TOOL_EVENTS, TOOLS, TURN_EVENTS
-from memgit.transaction.system import replace_file
 
 _TIMEOUT_SECONDS = 30
 _LAUNCHER = ["-P", "-m", "memgit"]

@@ -10,8 +10,8 @@ from mcp import types
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
-from memgit.api.serialise import to_json
-from memgit.api.store import Store
+from memgit.api import Store
+from memgit.engine.serialise import to_json
 from memgit.errors import MemgitError, UsageError
 from memgit.mcp.tools import TOOLS, Tool
 from memgit.secrets import hide_secrets

@@ -11,15 +11,15 @@ from typing import Any
 from jsonschema import Draft202012Validator
 from jsonschema.exceptions import best_match
 
-from memgit.api.judging import Judging, request_for
-from memgit.api.store import Store, open_workspace
+from memgit.agents.protocol import answer_schema, split_batches
+from memgit.api import Store, open_workspace
+from memgit.engine.judging import Judging, request_for
 from memgit.errors import RefusedError, UsageError
 from memgit.formats.entries import is_protected
-from memgit.gate.standing import ACCEPTED
-from memgit.judges.protocol import answer_schema, split_batches
-from memgit.layouts import CONFIG_PATH
+from memgit.gate.open_violations import ACCEPTED
 from memgit.model import Result
-from memgit.snapshot import state_path
+from memgit.store.layouts import CONFIG_PATH
+from memgit.store.snapshot import state_path
 
 Schema = Mapping[str, Any]
 

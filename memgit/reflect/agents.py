@@ -11,11 +11,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from memgit.agents.process import Stop, child_environment, run_process
+from memgit.agents.programs import CLAUDE_VARIABLES, CODEX_VARIABLES, split_command
 from memgit.errors import NotFoundError, RefusedError, UsageError
-from memgit.judges.programs import CLAUDE_VARIABLES, CODEX_VARIABLES, split_command
-from memgit.model import excerpt
+from memgit.messages import excerpt
 from memgit.patterns import lazy_pattern
-from memgit.process import Stop, child_environment, run_process
 from memgit.reflect.staging import Stage
 from memgit.reflect.supervisor import Supervisor
 from memgit.reflect.trees import read_regular

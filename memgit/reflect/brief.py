@@ -5,14 +5,14 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
-from memgit.config import GateSettings
-from memgit.files import MAX_FILE_BYTES
 from memgit.model import FORMAT
 from memgit.reflect.agents import MAX_OUTPUT_BYTES, Agent, read_prompt
 from memgit.reflect.inventory import Corpus
 from memgit.reflect.replies import Mode, Schema
 from memgit.reflect.roster import RULES_FOLDER, SHARED_FILES
 from memgit.reflect.staging import Stage
+from memgit.store.files import MAX_FILE_BYTES
+from memgit.store.settings import GateSettings
 
 _GUIDES = (*SHARED_FILES, f"{RULES_FOLDER}/WORKSPACE.md", f"{RULES_FOLDER}/learnings/COMMANDER_GUIDE.md")
 

@@ -7,9 +7,9 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
+from memgit.engine.plan import Plan
 from memgit.errors import MemgitError
 from memgit.model import Result
-from memgit.plan import Plan
 from memgit.reflect.audit import run_audit
 from memgit.reflect.brief import Brief
 from memgit.reflect.publication import plan_publication

@@ -13,7 +13,8 @@ from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Any
 
-from memgit.errors import NotFoundError, RefusedError, UsageError, listing
+from memgit.errors import NotFoundError, RefusedError, UsageError
+from memgit.messages import listing
 from memgit.patterns import lazy_pattern
 from memgit.reflect.trees import list_leaves, read_regular, sha256
 

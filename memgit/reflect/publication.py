@@ -4,15 +4,15 @@ import os
 from collections.abc import Iterator
 from dataclasses import replace
 
-from memgit.diff import diff_snapshots
+from memgit.engine.plan import Plan
 from memgit.formats import trailers
 from memgit.gate.damage import check_conflict_markers, check_retractions
 from memgit.gate.levels import read_levels
 from memgit.gate.losses import check_mass_loss
 from memgit.gate.review import Review
 from memgit.gate.rules import refuse_errors
-from memgit.model import Finding, counted
-from memgit.plan import Plan
+from memgit.messages import counted
+from memgit.model import Finding
 from memgit.reflect.brief import Brief
 from memgit.reflect.replies import Mode
 from memgit.reflect.retention import read_lines
@@ -20,6 +20,7 @@ from memgit.reflect.roster import CHARTER, REGISTRY, TIERS, Memory
 from memgit.reflect.trees import sha256
 from memgit.reflect.watch import live_changed
 from memgit.reflect.worker import Attempt
+from memgit.store.diff import diff_snapshots
 
 COMMANDER_TRAILER = "Memory-Commander"
 RETENTION_TRAILER = "Memory-Retention"

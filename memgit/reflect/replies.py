@@ -7,9 +7,9 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
+from memgit.agents.protocol import record_schema
 from memgit.errors import RefusedError, UsageError
-from memgit.judges.protocol import record_schema
-from memgit.model import excerpt
+from memgit.messages import excerpt
 from memgit.reflect.inventory import Inventory
 from memgit.reflect.roster import TIERS
 from memgit.secrets import find_secrets, hide_secrets

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from memgit.errors import RefusedError
 from memgit.formats.structured import load_json
-from memgit.model import excerpt
+from memgit.messages import excerpt
 from memgit.reflect.trees import sha256
 
 _TEXT_KEYS = ("ts", "text", "source")

@@ -9,8 +9,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from memgit.errors import RefusedError, listing
-from memgit.model import excerpt
+from memgit.errors import RefusedError
+from memgit.messages import excerpt, listing
 from memgit.reflect.inventory import Corpus
 from memgit.reflect.roster import TIERS, Memory
 from memgit.reflect.trees import list_leaves, read_regular

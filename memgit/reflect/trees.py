@@ -6,7 +6,7 @@ import stat
 from pathlib import Path
 
 from memgit.errors import RefusedError
-from memgit.files import MAX_FILE_BYTES
+from memgit.store.files import MAX_FILE_BYTES
 
 
 def sha256(data: bytes) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 
 from memgit.errors import MemgitError, RefusedError
 from memgit.formats.text import plain_text
-from memgit.model import counted
+from memgit.messages import counted
 from memgit.reflect.agents import out_of_time
 from memgit.reflect.brief import Brief
 from memgit.reflect.coverage import SIDECAR, Sidecar, import_sidecar

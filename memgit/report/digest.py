@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from memgit.diff import Delta
 from memgit.git.commits import Commit
 from memgit.history.timeline import Timeline, op_of
 from memgit.model import Entry
 from memgit.progress import counting
 from memgit.report.mainline import Landing
+from memgit.store.diff import Delta
 
 DEFAULT_DAYS = 7
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from datetime import date
 from typing import NamedTuple
 
-from memgit.budgets import measure_budgets
-from memgit.layouts import Force, Role
 from memgit.report.mainline import Landing
-from memgit.snapshot import Snapshot
+from memgit.store.budgets import measure_budgets
+from memgit.store.layouts import Force, Role
+from memgit.store.snapshot import Snapshot
 
 
 class Point(NamedTuple):

@@ -10,8 +10,8 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property, partial
 
-from memgit.errors import RefusedError, listing
-from memgit.files import GitFiles
+from memgit.engine.transaction.advance import memory_changes
+from memgit.errors import RefusedError
 from memgit.git.changes import diff_trees, merge_base
 from memgit.git.commits import BlobReader, Commit, LeafChange, list_changes, list_commits
 from memgit.git.merging import copy_commit, find_nested, write_blob
@@ -19,16 +19,16 @@ from memgit.git.objects import FILE_MODE, Leaf, TreeBuilder, list_tree
 from memgit.git.remotes import list_bases
 from memgit.git.repo import Repo
 from memgit.history.sources import Sources
-from memgit.jobs.evidence import Background, Side, examine
-from memgit.layouts import ENTRY_ROLES, Role
+from memgit.history.weighing import Background, Side, examine
+from memgit.merge.files import FileMerger
+from memgit.merge.sides import Conflict, Decide, Keep, Three
+from memgit.messages import listing, quoted
 from memgit.model import Entry, Finding
-from memgit.plan import Writes, quoted
-from memgit.snapshot import Snapshot
+from memgit.store.files import GitFiles
+from memgit.store.layouts import ENTRY_ROLES, Role
+from memgit.store.snapshot import Snapshot, Writes
 from memgit.sync import records
-from memgit.sync.files import FileMerger
-from memgit.sync.sides import Conflict, Decide, Keep, Three
 from memgit.sync.stores import StoreMerge, keep_last_copies, reopen_unflushed
-from memgit.transaction.advance import memory_changes
 
 Leaves = dict[str, Leaf | None]
 

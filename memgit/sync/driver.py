@@ -4,9 +4,9 @@ from collections.abc import Mapping
 
 from memgit.errors import MemgitError
 from memgit.git.merging import merge_plainly
-from memgit.layouts import Rule
-from memgit.sync.files import FileMerger
-from memgit.sync.sides import Conflict, Keep, Three
+from memgit.merge.files import FileMerger
+from memgit.merge.sides import Conflict, Keep, Three
+from memgit.store.layouts import Rule
 
 
 def merge_for_git(

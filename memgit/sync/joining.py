@@ -4,17 +4,18 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from memgit.diff import diff_snapshots
+from memgit.engine.plan import Step
 from memgit.git.objects import write_commit
-from memgit.jobs.pairs import related_pairs
-from memgit.layouts import ENTRY_ROLES
-from memgit.meaning.relations import Relation
-from memgit.model import Change, Finding, counted
-from memgit.plan import Step, quoted
-from memgit.snapshot import Snapshot
+from memgit.merge.sides import Keep, Three
+from memgit.messages import counted, quoted
+from memgit.model import Change, Finding
+from memgit.store.diff import diff_snapshots
+from memgit.store.layouts import ENTRY_ROLES
+from memgit.store.pairs import related_pairs
+from memgit.store.snapshot import Snapshot
 from memgit.sync.branches import Fork, Merged
-from memgit.sync.referee import Referee, Settlement, Wish
-from memgit.sync.sides import Keep, Three
+from memgit.sync.conflict_policy import Referee, Settlement, Wish
+from memgit.text.relations import Relation
 
 
 class Signature(NamedTuple):

@@ -3,16 +3,16 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
-from memgit.errors import RefusedError, listing
+from memgit.errors import RefusedError
 from memgit.formats import trailers
 from memgit.formats.text import plain_text
 from memgit.gate.leaks import find_leaks
 from memgit.git.commits import Commit, FileChange, list_changes
 from memgit.git.exclusions import is_host_file
 from memgit.git.repo import Repo
-from memgit.layouts import Layout, Role, is_denied
-from memgit.model import counted, excerpt
+from memgit.messages import counted, excerpt, listing
 from memgit.secrets import hide_secrets
+from memgit.store.layouts import Layout, Role, is_denied
 
 Changes = Mapping[str, Sequence[FileChange]]
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from memgit.formats import trailers
 from memgit.git.commits import Commit
-from memgit.sync.sides import Conflict
+from memgit.merge.sides import Conflict
 
 
 class Record(NamedTuple):

@@ -5,21 +5,21 @@ from dataclasses import dataclass, field
 from datetime import date
 from pathlib import PurePosixPath
 
-from memgit.diff import Action, Delta, diff_entries
 from memgit.formats.archives import archive_logs, split_archive
 from memgit.formats.entries import format_entry, marker_of
 from memgit.formats.logs import Log, log_day
-from memgit.formats.restoring import reinsert
 from memgit.formats.watermark import fingerprint
-from memgit.jobs.pairs import needs_context
-from memgit.jobs.window import current_watermark
-from memgit.layouts import ENTRY_ROLES, Role
+from memgit.merge.files import FileMerger
+from memgit.merge.restoring import reinsert
+from memgit.merge.sides import Three
+from memgit.messages import quoted
 from memgit.model import Entry, Finding
-from memgit.plan import Writes, quoted, saved, saved_state
-from memgit.retractions import read_retractions, restates
-from memgit.snapshot import Snapshot
-from memgit.sync.files import FileMerger
-from memgit.sync.sides import Three
+from memgit.store.diff import Action, Delta, diff_entries
+from memgit.store.layouts import ENTRY_ROLES, Role
+from memgit.store.pairs import needs_context
+from memgit.store.retractions import read_retractions, restates
+from memgit.store.snapshot import Snapshot, Writes, saved, saved_state
+from memgit.store.window import current_watermark
 
 _SIDES = (("remote", "local"), ("local", "remote"))
 

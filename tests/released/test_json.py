@@ -9,7 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.agents.herd import Herd
+from tests.reflect.herd import Herd
 from tests.released.pinning import assert_pinned
 from tests.released.stores import HOT, QUEUE, ago, dated, end_conversation, fill, saving, skill
 from tests.support import AEON_MEMORY, MEMORY, TOKEN, Sandbox
@@ -18,7 +18,7 @@ GROUPS = ("skills", "recall", "reflect", "hook")
 TYPES = {dict: "object", list: "array", str: "string", bool: "boolean", int: "number", float: "number"}
 # Their keys depend on the kind of question, and the ids of questions pin them.
 OPAQUE = (".questions[].evidence", ".questions[].choices")
-JUDGE = Path(__file__).parents[1] / "judge.py"
+JUDGE = Path(__file__).parents[1] / "agents/judge.py"
 STEPS = "rotate,promote,resolve,merge,prune,prs,overflow,budget,index,log,stamp"
 LOG = "memory/logs/2026-01-19.md"
 

@@ -1,0 +1,336 @@
+"""`Store`: one method for each command. Each imports its own code, so a command pays only for itself."""
+
+from __future__ import annotations
+
+import os
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from memgit.engine.arguments import as_list, read_limit
+from memgit.engine.workspace import Workspace, explains_os_errors
+from memgit.errors import NotFoundError
+from memgit.store.detect import find_root
+
+if TYPE_CHECKING:
+    from collections.abc import Mapping, Sequence
+    from datetime import date
+
+    from memgit.commands.blame import Blame
+    from memgit.commands.check.command import CheckResult
+    from memgit.commands.entries import EntryResult, ForgetResult, NoteResult
+    from memgit.commands.resolve.command import ResolveResult
+    from memgit.commands.search import Hit
+    from memgit.commands.setup import InitResult
+    from memgit.commands.status import Status
+    from memgit.engine.judging import Judging
+    from memgit.history.sources import Passage
+    from memgit.history.timeline import Revision
+    from memgit.model import Entry, Result
+    from memgit.recall.api import Recall
+    from memgit.reflect.api import Reflect
+    from memgit.report.command import Report
+    from memgit.skills.api import Skills
+    from memgit.store.window import Idle
+    from memgit.sync.command import SyncResult
+    from memgit.upkeep.bookkeeping import StampResult, WindowResult
+    from memgit.upkeep.flush.command import FlushResult
+    from memgit.upkeep.gc.command import GcResult
+
+
+class Store:
+    """An agent's memory, in the files where the agent keeps it.
+
+    Without a `root`, it is the store around the current folder. `today` replaces the clock's date,
+    `actor` goes into each commit, and `env` is what git runs with. Expected failures raise
+    `MemgitError`, and a writer that raises has changed nothing. A `limit` of 0 means all.
+    """
+
+    def __init__(
+        self,
+        root: str | os.PathLike[str] | None = None,
+        *,
+        today: date | None = None,
+        actor: str | None = None,
+        env: Mapping[str, str] | None = None,
+    ) -> None:
+        self._env = dict(os.environ if env is None else env)
+        self._today = today
+        self._actor = actor
+        start = Path(os.path.realpath("." if root is None else root))
+        self._root = find_root(start, self._env, climbs=root is None)
+
+    @property
+    def root(self) -> Path:
+        return self._root
+
+    @property
+    def skills(self) -> Skills:
+        """The `skills` commands."""
+        from memgit.skills.api import Skills
+
+        return Skills(partial(open_workspace, self))
+
+    @property
+    def recall(self) -> Recall:
+        """The `recall` commands."""
+        from memgit.recall.api import Recall
+
+        return Recall(partial(open_workspace, self))
+
+    @property
+    def reflect(self) -> Reflect:
+        """The `reflect` commands."""
+        from memgit.reflect.api import Reflect
+
+        return Reflect(partial(open_workspace, self))
+
+    @explains_os_errors
+    def init(self, *, layout: str | None = None, dry_run: bool = False) -> InitResult:
+        """Adopt the files in place, in the enclosing repository or a new one."""
+        from memgit.commands.setup import init
+
+        if not dry_run:
+            self._root.mkdir(parents=True, exist_ok=True)
+        elif not self._root.exists():
+            message = f"{self._root} does not exist, so there is nothing to adopt"
+            raise NotFoundError("no-root", message, "without --dry-run, init creates an empty store there")
+        return init(open_workspace(self), layout, dry_run)
+
+    @explains_os_errors
+    def status(self) -> Status:
+        """Report budgets, the flush window and outside edits."""
+        from memgit.commands.status import status
+
+        return status(open_workspace(self))
+
+    @explains_os_errors
+    def commit(self, *, message: str | None = None, sources: Sequence[str] = (), dry_run: bool = False) -> Result:
+        """Commit outside edits to memory files."""
+        from memgit.commands.setup import commit
+
+        return commit(open_workspace(self), message, as_list(sources), dry_run)
+
+    @explains_os_errors
+    def check(
+        self,
+        *,
+        staged: bool = False,
+        range: str | None = None,
+        fix: bool = False,
+        restore: bool = False,
+        accept: bool = False,
+        dry_run: bool = False,
+    ) -> CheckResult:
+        """Run the gate on the work tree, on what is `staged`, or on the commits of a `range` such as `A..B`."""
+        from memgit.commands.check.command import check
+
+        return check(
+            open_workspace(self), staged=staged, span=range, fix=fix, restore=restore, accept=accept, dry_run=dry_run
+        )
+
+    @explains_os_errors
+    def sync(
+        self,
+        remote: str | None = None,
+        *,
+        keep: Sequence[str] = (),
+        include_unrelated: bool = False,
+        push: bool = True,
+        dry_run: bool = False,
+    ) -> SyncResult:
+        """Fetch, merge by entry, and push. `keep` names the side that wins where evidence does not decide."""
+        from memgit.sync.command import sync
+
+        return sync(open_workspace(self), remote, as_list(keep), include_unrelated, push, dry_run)
+
+    @explains_os_errors
+    def allow(self, fingerprint: str, *, reason: str | None = None, dry_run: bool = False) -> Result:
+        """Let one value through that was mistaken for a secret."""
+        from memgit.commands.setup import allow
+
+        return allow(open_workspace(self), fingerprint, reason, dry_run)
+
+    @explains_os_errors
+    def add(
+        self,
+        text: str,
+        *,
+        sources: Sequence[str] = (),
+        file: str | None = None,
+        section: str | None = None,
+        category: str | None = None,
+        dry_run: bool = False,
+    ) -> EntryResult:
+        """Add an entry, unless the store has that very text. Every source must resolve."""
+        from memgit.commands.entries import add
+
+        return add(open_workspace(self), text, as_list(sources), file, section, category, dry_run)
+
+    @explains_os_errors
+    def edit(
+        self,
+        entry: str,
+        text: str,
+        *,
+        sources: Sequence[str] = (),
+        protected: bool = False,
+        dry_run: bool = False,
+    ) -> EntryResult:
+        """Reword the entry named by an id, `PATH:LINE` or a unique piece of its text."""
+        from memgit.commands.entries import edit
+
+        return edit(open_workspace(self), entry, text, as_list(sources), protected, dry_run)
+
+    @explains_os_errors
+    def forget(
+        self,
+        entry: str,
+        *,
+        reason: str | None = None,
+        retract: bool = False,
+        protected: bool = False,
+        dry_run: bool = False,
+    ) -> ForgetResult:
+        """Remove an entry. It stays in history. With `retract`, no flush will promote the claim again."""
+        from memgit.commands.entries import forget
+
+        return forget(open_workspace(self), entry, reason, retract, protected, dry_run)
+
+    @explains_os_errors
+    def note(self, slug: str, text: str, *, dry_run: bool = False) -> NoteResult:
+        """Append a section to today's log."""
+        from memgit.commands.entries import note
+
+        return note(open_workspace(self), slug, text, dry_run)
+
+    @explains_os_errors
+    def list(self, *, at: str | date | None = None) -> Sequence[Entry]:
+        """Return the entries of the hot and topic files, now or `at` a revision or the end of a day."""
+        from memgit.commands.reading import list_entries
+
+        return list_entries(open_workspace(self), at)
+
+    @explains_os_errors
+    def search(self, query: str, *, history: bool = False, limit: int = 20) -> Sequence[Hit]:
+        """Rank entries, topics, logs and archives, and with `history` what was removed too."""
+        from memgit.commands.search import search
+
+        return search(open_workspace(self), query, history, read_limit(limit))
+
+    @explains_os_errors
+    def log(self, entry: str | None = None, *, limit: int = 0) -> Sequence[Revision]:
+        """Return the changes to memory, or to one entry, newest first."""
+        from memgit.commands.reading import log
+
+        return log(open_workspace(self), entry, read_limit(limit))
+
+    @explains_os_errors
+    def blame(self, target: str | None = None, *, at: str | date | None = None) -> Blame:
+        """Trace an entry, or those of a file or of the hot files, to their commits and evidence."""
+        from memgit.commands.blame import blame
+
+        return blame(open_workspace(self), target, at)
+
+    @explains_os_errors
+    def report(self, *, output: str | os.PathLike[str] | None = None, since: date | None = None) -> Report:
+        """Describe the store and its changes `since` a day, and write that to `output` as one HTML page."""
+        from memgit.report.command import report
+
+        return report(open_workspace(self), output, since)
+
+    @explains_os_errors
+    def resolve(
+        self,
+        first: str | None = None,
+        second: str | None = None,
+        *,
+        keep: Sequence[str] = (),
+        judging: Judging | None = None,
+        dry_run: bool = False,
+    ) -> ResolveResult:
+        """Settle the conflict between two entries, or all that can be found, by their evidence."""
+        from memgit.commands.resolve.command import resolve
+
+        return resolve(open_workspace(self), first, second, as_list(keep), judging, dry_run)
+
+    @explains_os_errors
+    def undo(
+        self,
+        target: str | None = None,
+        *,
+        source: str | None = None,
+        file: str | None = None,
+        partial: bool = False,
+        dry_run: bool = False,
+    ) -> Result:
+        """Take back a commit, a run, an entry's last change, or all that came from one `source`."""
+        from memgit.undo.command import undo
+
+        return undo(open_workspace(self), target, source, file, partial, dry_run)
+
+    @explains_os_errors
+    def source(self, ref: str) -> Sequence[Passage]:
+        """Return the evidence that a ref names or an entry came from, out of the live log, an archive or history."""
+        from memgit.commands.source import source
+
+        return source(open_workspace(self), ref)
+
+    @explains_os_errors
+    def flush(
+        self,
+        topic: str | None = None,
+        *,
+        since: date | None = None,
+        only: Sequence[str] = (),
+        force: bool = False,
+        judging: Judging | None = None,
+        dry_run: bool = False,
+    ) -> FlushResult:
+        """Promote what recent logs taught, rotate old ones, and hold the budget."""
+        from memgit.upkeep.flush.command import flush
+
+        return flush(open_workspace(self), topic, since, as_list(only), force, judging, dry_run)
+
+    @explains_os_errors
+    def gc(self, *, judging: Judging | None = None, dry_run: bool = False) -> GcResult:
+        """Decay, drain, merge and evict, until each hot file is within its target."""
+        from memgit.upkeep.gc.command import gc
+
+        return gc(open_workspace(self), judging, dry_run)
+
+    @explains_os_errors
+    def rotate(self, *, dry_run: bool = False) -> Result:
+        """Move old months of logs into archives."""
+        from memgit.upkeep.bookkeeping import rotate
+
+        return rotate(open_workspace(self), dry_run)
+
+    @explains_os_errors
+    def window(self, *, dry_run: bool = False) -> WindowResult:
+        """Rotate, and return the logs that a flush would read."""
+        from memgit.upkeep.bookkeeping import window
+
+        return window(open_workspace(self), dry_run)
+
+    @explains_os_errors
+    def stamp(self, *, dry_run: bool = False) -> StampResult:
+        """Record that the logs were consolidated today."""
+        from memgit.upkeep.bookkeeping import stamp
+
+        return stamp(open_workspace(self), dry_run)
+
+    @explains_os_errors
+    def idle(self) -> Idle:
+        """Say whether a flush could be skipped."""
+        from memgit.store.window import check_idle
+
+        workspace = open_workspace(self)
+        return check_idle(workspace.snapshot(), workspace.today)
+
+
+def open_workspace(store: Store) -> Workspace:
+    """Return the inside of a store for one command. This is for memgit's own interfaces, and is not public."""
+    if not store.root.is_dir():
+        raise NotFoundError("no-root", f"{store.root} is not a folder", "check --root, or run `memgit init` there")
+    return Workspace(store.root, store._env, store._today, store._actor)

@@ -1,1 +1,0 @@
-"""The public Python surface, and the pipeline that it runs jobs through."""

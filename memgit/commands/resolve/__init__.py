@@ -1,0 +1,1 @@
+"""`resolve`: finding contradictions, and settling them by their evidence."""

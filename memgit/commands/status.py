@@ -1,0 +1,74 @@
+"""`status`: what the store holds, and what needs attention."""
+
+from dataclasses import dataclass
+
+from memgit.commands.check.findings import Scope, describe
+from memgit.engine.capture import find_outside_edits
+from memgit.engine.transaction.journal import journal_file
+from memgit.engine.workspace import Workspace
+from memgit.gate.audit import find_excesses
+from memgit.gate.open_violations import find_standing
+from memgit.gate.versions import Versions
+from memgit.git.repo import Repo
+from memgit.git.status import read_status
+from memgit.model import Finding
+from memgit.store.budgets import Budget, measure_budgets
+from memgit.store.layouts import Role
+from memgit.store.snapshot import Snapshot
+from memgit.store.window import Window, check_idle, find_window
+
+
+@dataclass(frozen=True)
+class Status:
+    """`uncommitted` has the memory files with outside edits. `window` is None in a layout without logs."""
+
+    root: str
+    layout: str
+    initialised: bool
+    entries: int
+    budgets: tuple[Budget, ...]
+    window: Window | None
+    idle: bool
+    uncommitted: tuple[str, ...]
+    findings: tuple[Finding, ...]
+
+
+def status(workspace: Workspace) -> Status:
+    snapshot = workspace.snapshot()
+    budgets = [budget for path in snapshot.paths(Role.HOT) for budget in measure_budgets(snapshot, path)]
+    findings = list(find_excesses(snapshot))
+    uncommitted: list[str] = []
+    if repo := workspace.repo:
+        tree = read_status(repo, snapshot.layout.globs)
+        edits = find_outside_edits(workspace, snapshot, tree).without_source(snapshot)
+        uncommitted = sorted([*edits.writes, *edits.held])
+        findings += [*edits.held.values(), *_repository_findings(repo)]
+        findings += _standing_violations(workspace, snapshot) if tree.head else ()
+    else:
+        findings.append(Finding("no-history", "note", None, None, "there is no history yet", "run `memgit init`"))
+    return Status(
+        str(workspace.root),
+        snapshot.layout.name,
+        snapshot.settings.layout is not None,
+        len(snapshot.entries()),
+        tuple(budgets),
+        find_window(snapshot, workspace.today) if snapshot.layout.first(Role.LOG) else None,
+        check_idle(snapshot, workspace.today).idle,
+        tuple(uncommitted),
+        tuple(findings),
+    )
+
+
+def _standing_violations(workspace: Workspace, snapshot: Snapshot) -> list[Finding]:
+    versions = Versions(workspace.require_repo(), workspace.blobs, snapshot)
+    return describe(workspace, snapshot, find_standing(versions, snapshot, workspace.sources.resolves), Scope())
+
+
+def _repository_findings(repo: Repo) -> list[Finding]:
+    findings = []
+    if journal_file(repo).exists():
+        message = "a run is being published, or was interrupted"
+        findings.append(Finding("interrupted", "warning", None, None, message, "`memgit commit` recovers it"))
+    if operation := repo.unfinished_operation():
+        findings.append(Finding("unfinished", "warning", None, None, f"a {operation} is in progress, so writers wait"))
+    return findings

@@ -1,0 +1,52 @@
+"""Reading the arguments that several methods share, so that each means the same everywhere."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import date
+from typing import TypeVar
+
+from memgit.engine.workspace import Workspace
+from memgit.errors import RefusedError, UsageError
+from memgit.formats.refs import require_refs
+from memgit.secrets import find_secrets
+from memgit.store.snapshot import Snapshot
+
+T = TypeVar("T")
+
+
+def as_list(values: Iterable[T]) -> list[T]:
+    """Take a lone string or path as one value, and not as its characters."""
+    return [values] if isinstance(values, str | os.PathLike) else list(values)  # type: ignore[list-item]
+
+
+def read_limit(limit: int) -> int | None:
+    """Return where a slice stops. A limit of 0 means all."""
+    if limit and limit < 0:
+        raise UsageError("usage", "the limit cannot be negative", "give 0 for all")
+    return limit or None
+
+
+def refuse_future(since: date | None, today: date) -> None:
+    if since and since > today:
+        raise UsageError("bad-date", f"--since {since} is in the future", f"give a day up to {today}")
+
+
+def refuse_secret(snapshot: Snapshot, text: str, what: str) -> None:
+    """A name or a ref is stored outside any file's text, where the gate would point at no line."""
+    if secrets := find_secrets(text, snapshot.allowed_secrets()):
+        hint = f"if it is a false alarm, run `memgit allow {secrets[0].fingerprint}`"
+        raise RefusedError("secret", f"{what} looks like a secret ({secrets[0].kind}); nothing changed", hint)
+
+
+def resolve_sources(workspace: Workspace, snapshot: Snapshot, sources: Sequence[str]) -> list[str]:
+    """Return refs in their canonical spelling, or raise for one that names nothing."""
+    refs = require_refs(sources)
+    for ref in refs:
+        refuse_secret(snapshot, str(ref), "a source")
+        workspace.sources.require(snapshot, ref)
+    return [str(ref) for ref in refs]
+
+
+def expand_home(path: str, env: Mapping[str, str]) -> str:
+    """Expand `~/` in a path that passed through no shell."""
+    return env["HOME"] + path[1:] if path.startswith("~/") and "HOME" in env else path

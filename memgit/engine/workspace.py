@@ -1,0 +1,88 @@
+"""One store on disk: its root, its repository, its settings and the clock."""
+
+import os
+from collections.abc import Callable, Mapping
+from datetime import UTC, date, datetime
+from functools import cached_property, wraps
+from pathlib import Path
+from typing import ParamSpec, TypeVar
+
+from memgit.errors import MemgitError, RefusedError
+from memgit.git.commits import BlobReader
+from memgit.git.objects import list_tree
+from memgit.git.repo import Repo, find_repo
+from memgit.history.sources import Sources
+from memgit.store.detect import layout_at
+from memgit.store.files import DiskFiles, GitFiles
+from memgit.store.layouts import CONFIG_PATH
+from memgit.store.settings import read_host_config, read_settings
+from memgit.store.snapshot import Snapshot
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+class Workspace:
+    """Lives for one command, so that what it caches cannot go stale."""
+
+    def __init__(self, root: Path, env: Mapping[str, str], today: date | None = None, actor: str | None = None) -> None:
+        self.root = root
+        self.env = env
+        self.actor = actor
+        self.layout_name: str | None = None
+        """Overrides detection, for `init --layout`."""
+        clock = datetime.now()
+        self.now = (datetime.combine(today, clock.time()) if today else clock).astimezone()
+        self._serial = int.from_bytes(os.urandom(2))
+
+    def new_run_id(self) -> str:
+        self._serial = (self._serial + 1) & 0xFFFF
+        return f"{self.now.astimezone(UTC):%Y%m%dT%H%M%SZ}-{self._serial:04x}"
+
+    @property
+    def today(self) -> date:
+        return self.now.date()
+
+    @cached_property
+    def repo(self) -> Repo | None:
+        return find_repo(self.root, self.env)
+
+    def require_repo(self) -> Repo:
+        if self.repo is None:
+            raise RefusedError("no-repository", f"{self.root} is not in a git repository", "run `memgit init`")
+        return self.repo
+
+    @cached_property
+    def sources(self) -> Sources:
+        return Sources(lambda: self.repo)
+
+    @cached_property
+    def blobs(self) -> BlobReader:
+        return BlobReader(self.require_repo())
+
+    def snapshot(self) -> Snapshot:
+        """Read the work tree afresh."""
+        files = DiskFiles(self.root)
+        settings = read_settings(files.read(CONFIG_PATH))
+        layout = layout_at(self.root, self.env, settings.layout or self.layout_name)
+        host = read_host_config(files.read(layout.host_config), layout.host_config) if layout.host_config else None
+        return Snapshot(layout, settings, files, host)
+
+    def snapshot_at(self, commit: str | None, like: Snapshot) -> Snapshot:
+        """Read a commit, or nothing for None, with the layout and settings of `like`."""
+        leaves = list_tree(self.require_repo(), commit) if commit else {}
+        return Snapshot(like.layout, like.settings, GitFiles(leaves, self.blobs), like.host_config)
+
+
+def explains_os_errors(function: Callable[P, T]) -> Callable[P, T]:
+    """Turn a full disk or a missing permission into an error with a hint."""
+
+    @wraps(function)
+    def wrapper(*args: P.args, **kwargs: P.kwargs) -> T:
+        try:
+            return function(*args, **kwargs)
+        except OSError as error:
+            message = f"{error.filename or 'the store'}: {error.strerror or error}"
+            raise MemgitError("io", message, "check the permissions and free space there, then try again") from error
+
+    return wrapper

@@ -1,1 +1,0 @@
-"""Judges answer the questions that code cannot. None is trusted: jobs check every answer."""

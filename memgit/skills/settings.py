@@ -1,0 +1,57 @@
+"""The lifecycle's settings, from memgit's own file or the host's."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+from memgit.errors import MemgitError
+from memgit.store.settings import bad_setting, read_table
+
+HOST_CONFIG = "config.yaml"
+
+
+@dataclass(frozen=True)
+class Lifecycle:
+    enabled: bool = True
+    stale_after_days: int = 30
+    archive_after_days: int = 90
+    revalidate_negative_claims: bool = True
+    negative_claim_ttl_days: int = 14
+    hide_stale_from_prompt: bool = True
+
+
+def read_lifecycle(own: Mapping[str, Any], host: Mapping[str, Any]) -> Lifecycle:
+    """Take each setting from memgit's `[skills]`, else the host's `skills.lifecycle`, else its `curator`."""
+    curator = {key: value for key, value in subtable(host, "curator").items() if key.endswith("_after_days")}
+    settings = _with_host(Lifecycle(), curator, "curator")
+    settings = _with_host(settings, subtable(host, "skills", "lifecycle"), "skills.lifecycle")
+    flat = dict(own)
+    nested = flat.pop("lifecycle", {})
+    if not isinstance(nested, dict):
+        raise bad_setting("skills.lifecycle must be a table")
+    return read_table(read_table(settings, nested, "skills.lifecycle"), flat, "skills")
+
+
+def subtable(config: Mapping[str, Any], *keys: str) -> Mapping[str, Any]:
+    for key in keys:
+        value = config.get(key)
+        config = value if isinstance(value, dict) else {}
+    return {str(key): value for key, value in config.items()}
+
+
+def _with_host(settings: Lifecycle, table: Mapping[str, Any], name: str) -> Lifecycle:
+    """The host's file is not ours, so other keys may be there, and a value may be quoted."""
+    values: dict[str, Any] = {}
+    for spec in fields(settings):
+        if table.get(spec.name) is None:
+            continue
+        word = str(table[spec.name]).strip().lower().removesuffix(".0")
+        if spec.type is bool and word in ("true", "yes", "on", "1", "false", "no", "off", "0"):
+            values[spec.name] = word in ("true", "yes", "on", "1")
+        elif spec.type is int and word.isdecimal() and len(word) <= 5:
+            values[spec.name] = int(word)
+        else:
+            kind = "true or false" if spec.type is bool else "a whole number of days, below 100000"
+            message = f"{HOST_CONFIG}: {name}.{spec.name} must be {kind}"
+            raise MemgitError("bad-config", message, "correct that setting, then try again")
+    return replace(settings, **values)

@@ -1,0 +1,97 @@
+"""Measuring a file against its limits, in the unit its host uses."""
+
+from dataclasses import dataclass, field
+from itertools import accumulate
+
+from memgit.errors import MemgitError
+from memgit.formats.blocks import DELIMITER, Block, Dialect
+from memgit.formats.document import Document
+from memgit.formats.text import split_lines
+from memgit.model import Entry, Kind
+from memgit.store.layouts import CONFIG_PATH, Force, Limit, Unit
+from memgit.store.snapshot import Snapshot
+
+
+@dataclass(frozen=True)
+class Budget:
+    """How much of one limit a file uses. `origin` says where the limit came from."""
+
+    path: str
+    unit: str
+    used: int
+    limit: int
+    origin: str
+    not_loaded: tuple[str, ...]
+    """The ids of the entries that the host cuts off."""
+    force: Force = field(repr=False)
+    is_assumed: bool = field(repr=False)
+    """The host keeps this limit in a file that is not here, so the real one may differ."""
+
+    @property
+    def excess(self) -> int:
+        return max(self.used - self.limit, 0)
+
+    def __str__(self) -> str:
+        if self.unit == Unit.LINE_LENGTH:
+            return f"longest line {self.used:,} of {self.limit:,} characters"
+        return f"{self.used:,} of {'about ' * (self.force is Force.ADVICE)}{self.limit:,} {self.unit}"
+
+
+def measure_budgets(snapshot: Snapshot, path: str) -> list[Budget]:
+    rule = snapshot.rule(path)
+    return [_measure(snapshot, path, limit) for limit in rule.limits] if rule else []
+
+
+def size_of(text: str, unit: str) -> int:
+    """Measure a piece of text. Characters are code points."""
+    if unit == Unit.BYTES:
+        return len(text.encode("utf-8", "replace"))
+    if unit == Unit.LINES:
+        return len(split_lines(text))
+    return max(map(len, text.split("\n"))) if unit == Unit.LINE_LENGTH else len(text)
+
+
+def cost_of(entry: Entry, unit: str) -> int:
+    """Return what removing an entry frees, its separator included."""
+    return size_of(entry.raw + (f"\n{DELIMITER}\n" if entry.kind is Kind.DELIMITED else "\n"), unit)
+
+
+def _measure(snapshot: Snapshot, path: str, limit: Limit) -> Budget:
+    maximum, origin, is_assumed = _resolve(snapshot, limit)
+    document = snapshot.document(path)
+    cut: tuple[str, ...] = ()
+    if document.dialect is Dialect.DELIMITED:
+        # Hermes drops exact repeats when it loads the file.
+        used = len(f"\n{DELIMITER}\n".join(dict.fromkeys(entry.raw.strip() for entry in document.entries)))
+    else:
+        texts = _counted_texts(document, snapshot.layout.counts_hidden_text)
+        used = size_of("".join(texts), limit.unit)
+        if limit.force is Force.TRUNCATES and used > maximum:
+            ends = list(accumulate(size_of(text, limit.unit) for text in texts))
+            cut = tuple(entry.id for entry in document.entries if ends[document.index_of(entry)] > maximum)
+    return Budget(path, limit.unit.value, used, maximum, origin, cut, limit.force, is_assumed)
+
+
+def _counted_texts(document: Document, counts_hidden_text: bool) -> list[str]:
+    def is_hidden(block: Block) -> bool:
+        return block.kind is Kind.FRONT_MATTER or block.source.lstrip().startswith("<!--")
+
+    return [b.source.replace("\r\n", "\n") if counts_hidden_text or not is_hidden(b) else "" for b in document.blocks]
+
+
+def _resolve(snapshot: Snapshot, limit: Limit) -> tuple[int, str, bool]:
+    if limit.setting in snapshot.settings.budget:
+        return snapshot.settings.budget[limit.setting], CONFIG_PATH, False
+    host_file = snapshot.layout.host_config
+    if host_file is None:
+        return limit.maximum, "default", False
+    if snapshot.host_config is None:
+        return limit.maximum, f"default, as there is no {host_file}", True
+    section = snapshot.host_config.get("memory")
+    value = section.get(limit.setting) if isinstance(section, dict) else None
+    if value is None:
+        return limit.maximum, f"default, as {host_file} sets none", False
+    if not str(value).isdecimal() or not int(value):
+        message = f"{host_file}: memory.{limit.setting} is not a positive number"
+        raise MemgitError("bad-config", message, "correct it, then try again")
+    return int(value), host_file, False

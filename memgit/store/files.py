@@ -1,0 +1,94 @@
+"""The two places a snapshot reads from: a folder on disk, and git's objects."""
+
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Protocol
+
+from memgit.errors import RefusedError
+from memgit.git.commits import BlobReader
+from memgit.git.objects import Leaf
+from memgit.store.layouts import is_denied
+
+MAX_FILE_BYTES = 32 * 1024 * 1024
+
+
+class Files(Protocol):
+    def list(self, folder: str, *, deep: bool) -> list[str]:
+        """Return the files in `folder`, which is empty or ends in a slash."""
+
+    def read(self, path: str) -> bytes | None:
+        """Return None for a file that is not there."""
+
+
+class DiskFiles:
+    """Reads each file once, so that a plan and its transaction agree on what was there."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._contents: dict[str, bytes | None] = {}
+        self._listings: dict[tuple[str, bool], list[str]] = {}
+
+    def read(self, path: str) -> bytes | None:
+        if path not in self._contents:
+            self._contents[path] = read_file(self._root, path)
+        return self._contents[path]
+
+    def list(self, folder: str, *, deep: bool) -> list[str]:
+        if (folder, deep) not in self._listings:
+            self._listings[folder, deep] = [*self._walk(folder, deep)]
+        return self._listings[folder, deep]
+
+    def _walk(self, folder: str, deep: bool) -> Iterator[str]:
+        try:
+            with os.scandir(self._root / folder) as found:
+                children = [*found]
+        except (FileNotFoundError, NotADirectoryError):
+            return
+        for child in children:
+            if child.is_dir(follow_symlinks=False):
+                if deep and not is_denied(child.name):
+                    yield from self._walk(f"{folder}{child.name}/", deep)
+            elif child.is_file():
+                yield folder + child.name
+
+
+class GitFiles:
+    """The files of a commit or of the index."""
+
+    def __init__(self, leaves: Mapping[str, Leaf], blobs: BlobReader) -> None:
+        self._ids = {path: leaf.id for path, leaf in leaves.items() if leaf.is_file}
+        self._blobs = blobs
+        self._contents: dict[str, bytes] = {}
+
+    def read(self, path: str) -> bytes | None:
+        if path in self._ids and path not in self._contents:
+            self._contents[path] = self._blobs.read(self._ids[path])
+        return self._contents.get(path)
+
+    def list(self, folder: str, *, deep: bool) -> list[str]:
+        return [p for p in self._ids if p.startswith(folder) and (deep or "/" not in p[len(folder) :])]
+
+
+def read_file(root: Path, path: str) -> bytes | None:
+    """Return None only if there is no such file. One that cannot be read is an error, never "gone"."""
+    file = root / path
+    if not file.is_file():
+        return None
+    try:
+        with file.open("rb") as stream:
+            if os.fstat(stream.fileno()).st_size > MAX_FILE_BYTES:
+                message = f"{path} is larger than {MAX_FILE_BYTES >> 20} MiB; nothing changed"
+                raise RefusedError("limit", message, "split it, or move it out of the store")
+            return stream.read()
+    except FileNotFoundError:
+        return None
+
+
+def is_too_large(root: Path, path: str) -> bool:
+    return (root / path).is_file() and (root / path).stat().st_size > MAX_FILE_BYTES
+
+
+def is_linked(root: Path, path: str) -> bool:
+    """Whether `path` is a symlink, or lies behind one."""
+    return os.path.realpath(root / path) != str(root / path)

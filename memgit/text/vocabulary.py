@@ -1,0 +1,111 @@
+"""The little general English that comparing two entries needs. Words are kept as stems."""
+
+from collections.abc import Collection
+
+from memgit.text.tokens import stem
+
+
+def _stems(words: str) -> frozenset[str]:
+    return frozenset(map(stem, words.split()))
+
+
+# Each line is one property. Words between two bars mean the same; across a bar they exclude each other.
+_STATES = (
+    "open opened pending filed unmerged draft | merged landed | closed rejected declined abandoned",
+    "enabled active activated on | disabled inactive deactivated off paused suspended",
+    "passing passed green healthy working succeeded success ok fixed resolved stable | failing failed red broken flaky",
+    "up online available reachable running | down offline unavailable unreachable stopped",
+    "done complete completed finished shipped built | todo unbuilt planned unfinished progress | blocked | cancelled",
+    "true yes | false",
+    "allowed permitted | forbidden denied banned prohibited",
+    "required mandatory | optional",
+    "supported | unsupported deprecated",
+    "public | private",
+    "likes loves | dislikes hates",
+    "before | after",
+    "above over | below under",
+    "minimum least | maximum most",
+    "increased rising | decreased falling",
+    "hourly | daily nightly | weekly | monthly | quarterly | yearly",
+    "monday | tuesday | wednesday | thursday | friday | saturday | sunday",
+    "启用 开启 | 禁用 关闭 停用",
+    "有効 | 無効",
+    "成功 | 失败 失敗",
+)
+_SIDES = [[_stems(side) for side in line.split("|")] for line in _STATES]
+
+SYNONYMS = {
+    stem(word): stem(words[0])
+    for words in map(
+        str.split,
+        (
+            "database db",
+            "repository repo",
+            "configuration config",
+            "production prod",
+            "documentation docs",
+            "directory dir folder",
+            "characters chars",
+            "minutes min mins",
+            "seconds sec secs",
+            "hours hr hrs",
+            "postgres postgresql",
+            "kubernetes k8s",
+            "needs requires",
+            "answers replies responses",
+            "short brief concise terse",
+            "maximum max",
+            "environment env",
+        ),
+    )
+    for word in words[1:]
+}
+SIZE_UNITS = _stems("kb mb gb tb kib mib gib")
+UNITS = SIZE_UNITS | _stems("ms seconds minutes hours days weeks months years h m d pm")
+FREQUENCIES = _stems("hourly daily nightly weekly monthly quarterly yearly")
+
+# A number that follows one of these is the only one there can be.
+ATTRIBUTES = _stems("port version limit timeout ttl threshold quota cap size count budget 端口 版本 上限 ート 포트")
+BOUNDS = _stems("under over below above within every most least maximum max minimum limited capped")
+MEASURING_VERBS = _stems("holds costs takes uses runs keeps kept allows stays expires starts lasts defaults")
+# A label that ends in one of these, or opens with one of the next, has one value at a time.
+SETTINGS = _stems(
+    """editor ide shell theme font timezone zone name nickname location city country region host hostname owner
+    status state mode model provider database db branch format style level tier os browser currency locale manager"""
+)
+SINGLING_OUT = _stems("default preferred favourite favorite current primary main next last latest")
+# There are many of each of these, so two values are two of them.
+RECURRING = _stems(
+    """meeting appointment class call session event holiday trip flight outage incident error failure bug issue
+    ticket order invoice payment commit ip id item pr mail email phone"""
+)
+# Every project has one of these, so only a heading or a file can say whose is meant.
+COMMON_SUBJECTS = ATTRIBUTES | _stems(
+    """server service database db app application api site backend frontend repo repository project build test
+    suite dev local main default cache queue worker job script config rate request connection deadline owner"""
+)
+# Headings and file names that sort memory by kind, and name no subject.
+CATEGORIES = _stems(
+    """memory long term index lessons learned notes facts knowledge general misc other current next priorities goals
+    about repo user preferences environment config configuration settings setup infra infrastructure hosts
+    decisions conventions context topics key important reference details ops operations deploy deployment"""
+)
+CONTRASTS = _stems("instead formerly previously longer anymore replaced switched migrated moved except unless only")
+MANY_VALUED = _stems(
+    """likes loves enjoys dislikes hates knows speaks wants needs supports avoids owns plays includes allergic
+    add fix write read review check buy call ask update remove test try goal idea task hobby interest project"""
+)
+LIGHT_VERBS = _stems("uses runs needs takes goes gets makes")
+EVENT_VERBS = frozenset(
+    """added fixed shipped sent ran wrote built published posted deployed released failed crashed met bought
+    opened filed reviewed created deleted removed restarted found saw got paid called visited happened""".split()
+)
+
+
+def are_opposites(first: Collection[str], second: Collection[str]) -> bool:
+    """Whether one set of stems has a state, and the other a state that excludes it."""
+    for sides in _SIDES:
+        ours, theirs = ({n for n, side in enumerate(sides) if not side.isdisjoint(words)} for words in (first, second))
+        if ours and theirs and not ours & theirs:
+            return True
+    return False

@@ -1,0 +1,1 @@
+"""The scheduled jobs, `flush` and `gc`, and the steps that they share."""

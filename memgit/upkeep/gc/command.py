@@ -1,0 +1,51 @@
+"""`gc`: the planned part lands as one run, and only then are old transcripts deleted."""
+
+from dataclasses import dataclass, replace
+
+from memgit.commands.setup import HOME_MARK
+from memgit.engine.judging import Judging, run_judged
+from memgit.engine.plan import Plan
+from memgit.engine.workspace import Workspace
+from memgit.messages import counted
+from memgit.model import Finding, Result
+from memgit.store.files import read_file
+from memgit.upkeep.gc.facts import Facts
+from memgit.upkeep.gc.steps import Collected, plan_gc
+from memgit.upkeep.last_changed import entry_ages
+
+
+@dataclass(frozen=True)
+class GcResult(Collected, Result):
+    """What `gc` committed, and its counts."""
+
+
+def gc(workspace: Workspace, judging: Judging | None, dry_run: bool) -> GcResult:
+    def job(plan: Plan) -> Collected:
+        return plan_gc(plan, _gather_facts(workspace), workspace.sources.resolves, entry_ages(workspace, plan))
+
+    outcome = run_judged(workspace, job, judging, dry_run)
+    return _prune_transcripts(workspace, outcome.extended(GcResult, **vars(outcome.value)))
+
+
+def _gather_facts(workspace: Workspace) -> Facts:
+    import socket
+
+    mark = read_file(workspace.repo.private_dir, HOME_MARK) if workspace.repo else None
+    return Facts(workspace.root, workspace.repo, workspace.env, is_home=mark == socket.gethostname().encode())
+
+
+def _prune_transcripts(workspace: Workspace, result: GcResult) -> GcResult:
+    """The run has landed by now, so a file that will not go is a warning and no more."""
+    pruned, findings = [], list(result.findings)
+    for path in result.transcripts_pruned:
+        try:
+            if not result.dry_run:
+                (workspace.root / path).unlink(missing_ok=True)
+            pruned.append(path)
+        except OSError as error:
+            findings.append(Finding("not-pruned", "warning", path, None, f"cannot be deleted: {error.strerror}"))
+    if pruned:
+        verb = "would delete" if result.dry_run else "deleted"
+        message = f"{verb} {counted(len(pruned), 'old transcript')}; git does not track them, so this cannot be undone"
+        findings.append(Finding("transcripts-pruned", "note", None, None, message))
+    return replace(result, transcripts_pruned=tuple(pruned), findings=tuple(findings))

@@ -1,0 +1,149 @@
+"""Negative claims. The sentences and their labels are model-written."""
+
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from memgit.skills.wording import _WORDINGS, MIN_CONFIDENCE, may_hold_claims, rate_claim
+from tests.skills.test_lifecycle import later, skill
+from tests.support import TOKEN
+
+FILE = "skills/web/SKILL.md"
+CLAIM = "The browser tool does not work."
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "browser tools do not work",
+        "The `jq` command is unavailable.",
+        "OAuth setup never succeeds",
+        "Playwright **doesn’t** work here, so use curl.",
+        "ffmpeg isn't installed.",
+        "No internet access in the sandbox",
+        "The staging API is down.",
+        "Cannot reach the registry from this machine.",
+        "Do not use the exporter; it is broken.",
+        "`pip install` always fails behind the proxy",
+        "Screenshots no\u00a0longer work.",
+        "Browser tool broken",
+        "XAI_API_KEY not set, so skip the search",
+    ],
+)
+def test_claims_are_recognised(sentence):
+    assert rate_claim(sentence) >= MIN_CONFIDENCE
+    assert may_hold_claims(f"{sentence}\n§\nTea")
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "The browser tool works.",
+        "If the browser tool does not work, use curl.",
+        "Use curl when the API is unavailable.",
+        "The command does not work without a token.",
+        "Do not work on the main branch.",
+        "Never run this command as root.",
+        "Ana does not work on Fridays.",
+        "The API was not available last week.",
+        "The tool is broken down into three steps.",
+        "Skip any server that is unreachable.",
+        "Why is it that the tool does not work?",
+        'Reply "the tool is unavailable" and stop.',
+        "It prints `command is not available`.",
+        "The user does not like emoji.",
+    ],
+)
+def test_advice_conditions_and_stories_are_not_claims(sentence):
+    assert rate_claim(sentence) < MIN_CONFIDENCE
+
+
+def claims(store):
+    return store.json("skills", "claims")["claims"]
+
+
+def answer(store, tmp_path, choice):
+    questions = store.json("skills", "claims")["questions"]
+    file = tmp_path / "answers.json"
+    file.write_text(json.dumps({"answers": [{"id": q["id"], "choice": choice, "items": []} for q in questions]}))
+    return store.json("skills", "claims", "--answers", file)
+
+
+def test_a_claim_keeps_its_date_through_rewrapping_and_the_archive(hermes):
+    hermes.commit({FILE: skill("web", "Open the page.\n\n```\ncurl is not installed\n```")})
+    assert claims(hermes) == []
+    later(hermes, 3).commit({FILE: skill("web", f"Open the page. {CLAIM}")})
+    later(hermes, 9).commit({FILE: skill("web", "Open it. The browser tool\ndoes not work. Use curl.")})
+    hermes.ok("skills", "archive", "web")
+    assert claims(hermes) == []
+    hermes.ok("skills", "restore", "web")
+    hermes.append(FILE, "\nDocker is not installed.\n")
+    before = later(hermes, 12).state()
+    assert [claim["written"] for claim in claims(hermes)] == ["2026-01-23", "2026-02-01"]
+    assert hermes.state() == before
+
+
+def test_a_confirmed_claim_lives_again(hermes, tmp_path):
+    hermes.commit({FILE: skill("web", CLAIM)})
+    answer(later(hermes, 20), tmp_path, "confirm")
+    assert (hermes.trailers("Memory-Judge"), hermes.read(FILE)) == (["answers"], skill("web", CLAIM))
+    assert [later(hermes, day).json("skills", "claims")["claims"][0]["expired"] for day in (33, 34)] == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("body", "left"),
+    [
+        (f"Open it. {CLAIM} Use curl.", "Open it. Use curl."),
+        ("Open it. The browser tool\ndoes not work.", "Open it."),
+        (f"- One\n- {CLAIM}\n- Two", "- One\n- Two"),
+        (f"- One\n  - {CLAIM}\n  - Two", "- One\n  - Two"),
+        (f"- {CLAIM}\n  Use curl.", "- Use curl."),
+        (f"- {CLAIM} Keep this. Docker is not installed.", "- Keep this."),
+        (f"- Keep. {CLAIM} [source: issue:4]", "- Keep. [source: issue:4]"),
+        (f"| A | B |\n|---|---|\n| x | {CLAIM} |\n| y | z |", "| A | B |\n|---|---|\n| y | z |"),
+    ],
+)
+def test_retiring_takes_out_only_the_claim(hermes, tmp_path, body, left):
+    hermes.commit({FILE: skill("web", body).replace("\n", "\r\n")})
+    assert answer(later(hermes, 14), tmp_path, "retire")["claims"] == []
+    assert hermes.read(FILE) == skill("web", left).replace("\n", "\r\n")
+    assert hermes.is_clean
+
+
+def test_a_claim_in_a_description_is_retired_unless_it_is_all_there_is(hermes):
+    hermes.commit({FILE: skill("web", description=f"Fetch pages. {CLAIM}")})
+    hermes.ok("skills", "claims", "--retire", claims(hermes)[0]["id"])
+    assert hermes.read(FILE) == skill("web", description="Fetch pages.")
+    hermes.commit({FILE: skill("web", description=CLAIM)})
+    assert f"edit {FILE}:3 yourself" in hermes.refused("skills", "claims", "--retire", claims(hermes)[0]["id"])
+    assert "no claim has the id" in hermes.refused("skills", "claims", "--confirm", "c0000000000")
+
+
+def test_claims_in_memory_are_flagged_and_retired_but_rules_stay(box, tmp_path):
+    rule = "[2025-12-01][rule] sudo is not available here"
+    box.write({"memories/MEMORY.md": f"Tea\n§\n[2025-12-01][env] {CLAIM}\n§\n{rule}"})
+    box.ok("init")
+    assert box.ok("skills", "catalog").out.startswith("In memory:\n  - expired claim, unchecked since 2025-12-01")
+    result = answer(box, tmp_path, "retire")
+    assert [change["op"] for change in result["changes"]] == ["forget"]
+    assert [finding["code"] for finding in result["findings"]] == ["not-retired"]
+    assert box.read("memories/MEMORY.md") == f"Tea\n§\n{rule}"
+
+
+def test_a_secret_in_a_claim_is_never_shown(box):
+    box.git("init", "-q")
+    box.commit({FILE: skill("web", f"The token {TOKEN} does not work.")})
+    later(box, 14)
+    for words in (["claims"], ["claims", "--json"], ["catalog"]):
+        out = box.ok("skills", *words).out
+        assert "does not work" in out
+        assert TOKEN[4:12] not in out
+
+
+@pytest.mark.parametrize("wording", _WORDINGS, ids=range(len(_WORDINGS)))
+@settings(max_examples=40)
+@given(data=st.data())
+def test_the_quick_test_for_a_wording_misses_none_of_its_matches(wording, data):
+    assert wording.is_cued(data.draw(st.from_regex(wording.pattern, alphabet=st.characters(max_codepoint=0x2020))))
