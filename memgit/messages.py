@@ -2,8 +2,11 @@
 
 from collections.abc import Iterable
 
-from memgit.errors import MemgitError
+from memgit.errors import MemgitError, RefusedError
+from memgit.model import Finding
 from memgit.secrets import hide_secrets
+
+_MAX_LISTED = 10
 
 
 def excerpt(text: str, max_chars: int = 60) -> str:
@@ -24,7 +27,20 @@ def quoted(text: str, max_chars: int = 50) -> str:
     return f'"{excerpt(hide_secrets(text), max_chars)}"'
 
 
-def listing(headline: str, lines: Iterable[str], most: int = 10) -> str:
+def place(path: str | None, line: int | None) -> str:
+    """Return `PATH:LINE`, or as much of it as is known."""
+    if path and line:
+        return f"{path}:{line}"
+    return path or ""
+
+
+def located(finding: Finding) -> str:
+    """Return a finding's message, after its place if it has one."""
+    where = place(finding.path, finding.line)
+    return f"{where}: {finding.message}" if where else finding.message
+
+
+def listing(headline: str, lines: Iterable[str], most: int = _MAX_LISTED) -> str:
     """Build a message of one headline and at most `most` indented lines."""
     rows = list(lines)
     if len(rows) > most:
@@ -39,3 +55,16 @@ def cause_of(error: MemgitError) -> str:
 
 def fix_for(error: MemgitError) -> str | None:
     return next(iter(error.hints), None)
+
+
+def refuse_errors(findings: Iterable[Finding]) -> None:
+    """Raise one `RefusedError` that names every finding whose level is `error`, if there is any."""
+    errors = list(dict.fromkeys(finding for finding in findings if finding.level == "error"))
+    if not errors:
+        return
+    if len(errors) == 1:
+        message = f"{located(errors[0])}; nothing changed"
+    else:
+        message = listing("refused; nothing changed", map(located, errors))
+    hints = dict.fromkeys(error.fix for error in errors[:_MAX_LISTED] if error.fix)
+    raise RefusedError(errors[0].code, message, *hints)

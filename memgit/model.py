@@ -59,6 +59,10 @@ class Finding:
     line: int | None
     message: str
     fix: str | None = None
+    entries: tuple[str, ...] = field(default=(), repr=False, compare=False)
+    """The ids of the entries that a waiver has to name to cover this."""
+    key: tuple[str | int, ...] = field(default=(), repr=False, compare=False)
+    """What this is about, in terms that stay the same when the lines around it move."""
 
 
 @dataclass(frozen=True)

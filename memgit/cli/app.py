@@ -14,6 +14,7 @@ import click
 from memgit.cli.options import Session, shared_options
 from memgit.errors import MemgitError, UsageError
 from memgit.progress import watcher
+from memgit.remedies import Command, Remedy
 
 # Each command is the function of the same name, less any trailing underscore, in that module of memgit.cli.
 GROUPS = {
@@ -59,7 +60,9 @@ class LazyGroup(click.Group):
             from difflib import get_close_matches
 
             close = get_close_matches(args[0], _MODULES, 1)
-            hint = f"did you mean `memgit {close[0]}`?" if close else "`memgit --help` lists the commands"
+            hint = "`memgit --help` lists the commands"
+            if close:
+                hint = Remedy("did you mean ", Command("memgit", close[0]), "?")
             raise UsageError("usage", f"{args[0]!r} is not a memgit command", hint)
         return super().resolve_command(ctx, args)
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shlex
 from collections import Counter
 from dataclasses import replace
 from itertools import zip_longest
@@ -11,7 +10,8 @@ from typing import TYPE_CHECKING
 import click
 
 from memgit.cli.options import Session, command
-from memgit.messages import counted
+from memgit.messages import counted, place
+from memgit.remedies import Command, Remedy, for_folder
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -54,16 +54,17 @@ def report_findings(
     *,
     offers_accept: bool = True,
 ) -> None:
-    from memgit.commands.check.findings import root_option
-    from memgit.gate.losses import LOSS_CODES
+    from memgit.commands.check.findings import folder_for_commands
+    from memgit.gate.registry import LOSS_CODES
 
     (_annotate if style == "github" else _print_findings)(session, findings)
     errors = [finding for finding in findings if finding.level == "error"]
     counts = {"error": len(errors), "warning": len(findings) - len(errors)}
     session.say(", ".join(counted(count, level) for level, count in counts.items() if count) or "no findings")
     if offers_accept and any(finding.code in LOSS_CODES for finding in errors):
-        words = f"{root_option(session.workspace())}check" + (f" --range {shlex.quote(span)}" if span else "")
-        session.remark(f"if the loss was meant, `memgit {words} --accept` records that", "hint")
+        scope = ["--range", span] if span else []
+        hint = Remedy("if the loss was meant, ", Command("memgit", "check", *scope, "--accept"), " records that")
+        session.remark(for_folder(hint, folder_for_commands(session.workspace())), "hint")
 
 
 def _print_findings(session: Session, findings: Sequence[Finding]) -> None:
@@ -73,9 +74,9 @@ def _print_findings(session: Session, findings: Sequence[Finding]) -> None:
         shown[finding.code, finding.path] += finding.level != "error"
         if shown[finding.code, finding.path] > _MAX_ALIKE:
             continue
-        place = f"{finding.path}:{finding.line}: " if finding.path else ""
+        where = f"{place(finding.path, finding.line)}: " if finding.path else ""
         colour = "red" if finding.level == "error" else "yellow"
-        session.say(f"{finding.message} [{finding.code}]", lead=f"{place}{finding.level}: ", colour=colour)
+        session.say(f"{finding.message} [{finding.code}]", lead=f"{where}{finding.level}: ", colour=colour)
         is_shared = following and finding.code == following.code == "log-deleted" and finding.fix == following.fix
         if finding.fix and not is_shared:
             session.say(f"  fix: {finding.fix}")

@@ -6,6 +6,7 @@ import click
 
 from memgit.cli.judging import judged
 from memgit.cli.options import Session, command
+from memgit.remedies import Command
 
 if TYPE_CHECKING:
     from memgit.commands.resolve.conflicts import Conflict
@@ -46,8 +47,9 @@ def _show_conflict(session: Session, conflict: "Conflict") -> None:
         session.say(f"{conflict.winner}: {conflict.reason}", lead="  keep ", colour="green")
     else:
         session.say(f"{conflict.winner}: {conflict.reason}", lead="  recommended ", colour="yellow")
-        ids = " ".join(side.entry.id for side in conflict.sides)
-        session.say(f"to decide: memgit resolve {ids} --keep {conflict.winner}", lead="  ")
+        ids = [side.entry.id for side in conflict.sides]
+        decide = Command("memgit", "resolve", *ids, "--keep", conflict.winner)
+        session.say(f"to decide: {decide.render()}", lead="  ")
 
 
 @command("undo", "memgit undo 3fa91c2\nmemgit undo --source logs/2026-01-05#deploy", writes=True)

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from memgit.messages import located
 from memgit.patterns import lazy_pattern
 from memgit.secrets import find_secrets, hide_secrets
 
@@ -64,8 +65,7 @@ class Output:
 
     def findings(self, findings: Iterable[Finding]) -> None:
         for finding in findings:
-            place = f"{finding.path}:{finding.line}" if finding.line else finding.path
-            self.remark(f"{place}: {finding.message}" if place else finding.message, finding.level)
+            self.remark(located(finding), finding.level)
             if finding.fix:
                 self.remark(finding.fix, "hint")
 

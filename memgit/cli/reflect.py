@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +11,7 @@ import click
 
 from memgit.cli.options import Session, command, parse_day, shared_options
 from memgit.messages import counted
+from memgit.remedies import Command
 
 if TYPE_CHECKING:
     from collections.abc import Mapping
@@ -153,7 +153,7 @@ def _show_fleet(session: Session, fleet: FleetResult, *, has_report: bool) -> No
     if fleet.undo:
         session.say(f"no audit passed {counted(len(fleet.undo), 'run')}; to go back:")
         for run_id in fleet.undo:
-            session.say(f"  memgit -C {shlex.quote(str(session.store.root))} undo {run_id}")
+            session.say("  " + Command("memgit", "undo", run_id).render(session.store.root))
 
 
 def _describe(row: AttemptSummary, fleet: FleetResult) -> str:

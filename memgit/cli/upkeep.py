@@ -2,6 +2,7 @@
 
 from memgit.cli.options import Session, command
 from memgit.messages import counted
+from memgit.remedies import Command, Remedy
 
 
 @command("rotate", "memgit rotate", writes=True)
@@ -25,7 +26,9 @@ def window(session: Session, dry_run: bool) -> None:
     session.say(f"Scan start: {found.start}   Today: {found.end}{'   [CLAMPED]' * found.clamped}")
     if found.skipped:
         days = ", ".join(map(str, found.skipped))
-        session.say(f"Skipped: {days}. `memgit flush --since {found.skipped[0]}` reads them.")
+        session.say(
+            Remedy(f"Skipped: {days}. ", Command("memgit", "flush", "--since", found.skipped[0]), " reads them.")
+        )
     session.say(f"{counted(len(found.logs), 'log')} to read{':' if found.logs else '.'}")
     for path in found.logs:
         session.say(f"  {path}")

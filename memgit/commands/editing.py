@@ -19,6 +19,7 @@ from memgit.formats.entries import (
 from memgit.formats.refs import split_tags
 from memgit.messages import quoted
 from memgit.model import Entry, Kind
+from memgit.remedies import Command, Remedy
 from memgit.secrets import hide_secrets
 from memgit.store.layouts import ENTRY_ROLES, Role
 from memgit.store.retractions import RETRACTED, restates
@@ -77,9 +78,8 @@ def _report_copies(plan: Plan, claim: str) -> list[Entry]:
     ]
     for copy in copies:
         message = f"{copy.id} still says this: {quoted(copy.text, 80)}"
-        plan.report(
-            "retracted-copy", message, path=copy.path, line=copy.line, fix=f"`memgit forget {copy.id}` removes it"
-        )
+        fix = Remedy(Command("memgit", "forget", copy.id), " removes it")
+        plan.report("retracted-copy", message, path=copy.path, line=copy.line, fix=fix)
     return copies
 
 

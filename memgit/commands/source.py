@@ -8,6 +8,7 @@ from memgit.errors import NotFoundError, UsageError
 from memgit.formats.refs import Ref, parse_refs, require_refs
 from memgit.history.sources import Passage
 from memgit.patterns import lazy_pattern
+from memgit.remedies import Command, Remedy
 from memgit.store.snapshot import Snapshot
 
 _MEANT_AS_REF = lazy_pattern(r"(?:\[source:\s*)?(?:memory/)?logs/\S*\]?")
@@ -42,9 +43,9 @@ def _source_of_entry(workspace: Workspace, query: str) -> list[Passage]:
         ) from None
     (entry,) = blame_entries(workspace, tracer, [selection])
     if not entry.origins:
-        hint = (
-            workspace.require_repo().deepen_hint if not entry.complete else f"`memgit log {entry.id}` shows its history"
-        )
+        hint: str = Remedy(Command("memgit", "log", entry.id), " shows its history")
+        if not entry.complete:
+            hint = workspace.require_repo().deepen_hint
         raise NotFoundError("origin-unknown", f"the origin of {entry.id} is unknown: no log supports it", hint)
     origin = entry.origins[0]
     (ref,) = require_refs([origin.ref])

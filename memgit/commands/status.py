@@ -6,8 +6,8 @@ from memgit.commands.check.findings import Scope, describe
 from memgit.engine.capture import find_outside_edits
 from memgit.engine.transaction.journal import journal_file
 from memgit.engine.workspace import Workspace
-from memgit.gate.audit import find_excesses
-from memgit.gate.open_violations import find_standing
+from memgit.gate.open_violations import find_open
+from memgit.gate.rules.budgets import find_excesses
 from memgit.gate.versions import Versions
 from memgit.git.repo import Repo
 from memgit.git.status import read_status
@@ -43,7 +43,7 @@ def status(workspace: Workspace) -> Status:
         edits = find_outside_edits(workspace, snapshot, tree).without_source(snapshot)
         uncommitted = sorted([*edits.writes, *edits.held])
         findings += [*edits.held.values(), *_repository_findings(repo)]
-        findings += _standing_violations(workspace, snapshot) if tree.head else ()
+        findings += _open_violations(workspace, snapshot) if tree.head else ()
     else:
         findings.append(Finding("no-history", "note", None, None, "there is no history yet", "run `memgit init`"))
     return Status(
@@ -59,9 +59,9 @@ def status(workspace: Workspace) -> Status:
     )
 
 
-def _standing_violations(workspace: Workspace, snapshot: Snapshot) -> list[Finding]:
+def _open_violations(workspace: Workspace, snapshot: Snapshot) -> list[Finding]:
     versions = Versions(workspace.require_repo(), workspace.blobs, snapshot)
-    return describe(workspace, snapshot, find_standing(versions, snapshot, workspace.sources.resolves), Scope())
+    return describe(workspace, snapshot, find_open(versions, workspace.sources.resolves), Scope())
 
 
 def _repository_findings(repo: Repo) -> list[Finding]:

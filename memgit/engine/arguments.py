@@ -6,9 +6,9 @@ from datetime import date
 from typing import TypeVar
 
 from memgit.engine.workspace import Workspace
-from memgit.errors import RefusedError, UsageError
+from memgit.errors import UsageError
 from memgit.formats.refs import require_refs
-from memgit.secrets import find_secrets
+from memgit.gate.rules.new_secrets import refuse_secret
 from memgit.store.snapshot import Snapshot
 
 T = TypeVar("T")
@@ -31,18 +31,11 @@ def refuse_future(since: date | None, today: date) -> None:
         raise UsageError("bad-date", f"--since {since} is in the future", f"give a day up to {today}")
 
 
-def refuse_secret(snapshot: Snapshot, text: str, what: str) -> None:
-    """A name or a ref is stored outside any file's text, where the gate would point at no line."""
-    if secrets := find_secrets(text, snapshot.allowed_secrets()):
-        hint = f"if it is a false alarm, run `memgit allow {secrets[0].fingerprint}`"
-        raise RefusedError("secret", f"{what} looks like a secret ({secrets[0].kind}); nothing changed", hint)
-
-
 def resolve_sources(workspace: Workspace, snapshot: Snapshot, sources: Sequence[str]) -> list[str]:
     """Return refs in their canonical spelling, or raise for one that names nothing."""
     refs = require_refs(sources)
     for ref in refs:
-        refuse_secret(snapshot, str(ref), "a source")
+        refuse_secret(str(ref), "a source", snapshot.allowed_secrets())
         workspace.sources.require(snapshot, ref)
     return [str(ref) for ref in refs]
 

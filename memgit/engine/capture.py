@@ -1,25 +1,25 @@
 """Turning what an agent edited directly into a commit of its own."""
 
 import os
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from memgit.engine.plan import Step
 from memgit.engine.workspace import Workspace
+from memgit.formats import trailers
 from memgit.formats.entries import read_stamp
-from memgit.gate.leaks import find_leaks
-from memgit.gate.open_violations import violation_trailers
-from memgit.gate.review import Review
-from memgit.gate.rules import find_outside_violations
+from memgit.gate.open_violations import judge_capture, labels_to_record
+from memgit.gate.review import Review, short_revision
+from memgit.gate.rules.new_secrets import find_new_secrets
 from memgit.git.repo import Repo
 from memgit.git.status import Dirty, TreeStatus
 from memgit.messages import counted, quoted
 from memgit.model import Finding
-from memgit.secrets import find_secrets
+from memgit.remedies import Command, Remedy
 from memgit.store.diff import Action, Delta
 from memgit.store.files import MAX_FILE_BYTES, is_linked, is_too_large
 from memgit.store.layouts import Role
-from memgit.store.snapshot import Snapshot
+from memgit.store.snapshot import Snapshot, Writes
 
 
 @dataclass(frozen=True)
@@ -61,20 +61,27 @@ def find_outside_edits(workspace: Workspace, snapshot: Snapshot, status: TreeSta
             held[path] = Finding("limit", "warning", path, None, message, "move it out of the store")
         elif (data := snapshot.read(path)) != committed[path] or state.index is not None:
             writes[path] = data
-    for path in [path for path, data in writes.items() if data is not None and committed[path] is None]:
-        if find_secrets(path, snapshot.allowed_secrets()):
-            held[path] = Finding(
-                "secret-name", "warning", path, None, "held back: its name looks like a secret", "rename it"
-            )
-    for leak in find_leaks(writes, committed.values, snapshot.allowed_secrets()) if writes else ():
-        path = leak.path or ""
-        held.setdefault(path, Finding(leak.code, "warning", path, leak.line, f"held back: {leak.message}", leak.fix))
+    for finding in _find_secrets(snapshot, writes, committed):
+        held.setdefault(finding.path or "", finding)
     # If a held file is where the text of a deleted log went, committing the deletion alone would look like a loss.
     if any(snapshot.role(path) is Role.ARCHIVE for path in held):
         writes = {
             path: data for path, data in writes.items() if data is not None or snapshot.role(path) is not Role.LOG
         }
     return OutsideEdits({path: data for path, data in writes.items() if path not in held}, held, committed)
+
+
+def _find_secrets(snapshot: Snapshot, writes: Writes, committed: Writes) -> Iterator[Finding]:
+    """Say which files are held back for a secret in their name or their text."""
+    if not writes:
+        return
+    allowed = snapshot.allowed_secrets()
+    new_names = {path: path for path, data in writes.items() if data is not None and committed[path] is None}
+    for new in find_new_secrets(new_names, allowed):
+        yield Finding("secret-name", "warning", new.where, None, "held back: its name looks like a secret", "rename it")
+    for new in find_new_secrets(writes, allowed, committed.values):
+        finding = new.as_finding()
+        yield replace(finding, level="warning", message=f"held back: {finding.message}")
 
 
 def plan_capture(
@@ -87,8 +94,8 @@ def plan_capture(
 ) -> tuple[Step, list[Finding]]:
     """Describe the edits entry by entry. A rule they broke is recorded, since it is too late to refuse."""
     before = snapshot.with_files(edits.committed)
-    review = Review(before, snapshot, list(edits.writes), workspace.sources.resolves, (head or "HEAD")[:12])
-    violations = find_outside_violations(review)
+    review = Review(before, snapshot, list(edits.writes), workspace.sources.resolves, short_revision(head))
+    violations = judge_capture(review)
     deltas = review.deltas
     old_sources = {source for delta in deltas if delta.old for source in delta.old.sources}
     cited = ((delta, source) for delta in deltas if delta.new for source in delta.new.sources)
@@ -100,7 +107,7 @@ def plan_capture(
         entries=tuple(dict.fromkeys(delta.entry.id for delta in deltas)),
         replaces=tuple(dict.fromkeys(d.old.id for d in deltas if d.old and d.action is Action.EDITED)),
         sources=tuple(dict.fromkeys([*sources, *tags])),
-        trailers=tuple(violation_trailers(violations)),
+        trailers=tuple((trailers.VIOLATION, label) for label in labels_to_record(violations)),
     )
     return step, violations
 
@@ -126,7 +133,8 @@ def _overrides_ignore(snapshot: Snapshot, path: str) -> bool:
 
 
 def _ignored(path: str) -> Finding:
-    fix = f"stop ignoring it, track it with `git add -f {path}`, or set commit_ignored = true under [gate]"
+    track = Command("git", "add", "-f", "--", path)
+    fix = Remedy("stop ignoring it, track it with ", track, ", or set commit_ignored = true under [gate]")
     return Finding("ignored", "warning", path, None, "git ignores this file, so it has no history", fix)
 
 
@@ -138,13 +146,13 @@ def _ignored_paths(snapshot: Snapshot, status: TreeStatus) -> list[str]:
 
 def _obstacle(workspace: Workspace, path: str, state: Dirty) -> Finding | None:
     if state.is_unmerged:
-        return Finding(
-            "unmerged", "warning", path, None, "held back: it has a conflict", "resolve it, then `git add` it"
-        )
+        fix = Remedy("resolve it, then run ", Command("git", "add", "--", path))
+        return Finding("unmerged", "warning", path, None, "held back: it has a conflict", fix)
     if state.is_partly_staged:
         message = "held back: its staged version is in neither HEAD nor the work tree, and a commit would discard it"
-        return Finding("partly-staged", "warning", path, None, message, f"run `git add {path}`, or commit it first")
+        fix = Remedy("run ", Command("git", "add", "--", path), ", or commit it first")
+        return Finding("partly-staged", "warning", path, None, message, fix)
     if is_linked(workspace.root, path):
-        fix = "put the real file here, and link to it from the other place"
-        return Finding("symlink", "warning", path, None, "held back: it is a symlink, or lies behind one", fix)
+        advice = "put the real file here, and link to it from the other place"
+        return Finding("symlink", "warning", path, None, "held back: it is a symlink, or lies behind one", advice)
     return None

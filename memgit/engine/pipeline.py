@@ -1,23 +1,21 @@
 """The one way a store changes: capture, snapshot, plan, gate, transaction."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any, Generic, TypeVar
 
-from memgit.engine.capture import OutsideEdits, find_ignored, find_outside_edits, plan_capture
+from memgit.engine.capture import OutsideEdits, find_outside_edits, plan_capture
+from memgit.engine.gating import pass_gate
 from memgit.engine.plan import Plan, Step, Verdicts
 from memgit.engine.transaction.publish import Transaction, lock_store
 from memgit.engine.transaction.worktree import StaleError
 from memgit.engine.workspace import Workspace
 from memgit.errors import RefusedError
-from memgit.gate.leaks import find_leaks
-from memgit.gate.review import Review
-from memgit.gate.rules import find_violations, refuse_errors, without_waived
 from memgit.git.exclusions import ensure_exclusions
-from memgit.git.objects import TreeBuilder
 from memgit.git.repo import Repo
 from memgit.git.status import TreeStatus, read_status
 from memgit.model import Change, Finding, Result
+from memgit.remedies import Command, Remedy
 from memgit.secrets import hide_secrets
 from memgit.store.layouts import DENIED
 from memgit.store.snapshot import Snapshot
@@ -109,9 +107,10 @@ class _Run(Generic[T]):
         plan = Plan(start, workspace.now, held=edits.held, verdicts=self._verdicts)
         value = self._job(plan)
         edits = edits.without_source(start, plan.snapshot.overlay)
-        findings = [*self.notes, *plan.findings, *self._review(plan, edits, status)]
+        passed = pass_gate(workspace, plan, edits, status)
+        findings = [*self.notes, *plan.findings, *passed.warnings]
         findings += [finding for path, finding in edits.held.items() if path not in plan.snapshot.overlay]
-        captured, steps, violations = self._arrange(plan, edits, status, is_real=transaction is not None)
+        captured, steps, violations = self._arrange(plan, passed.steps, edits, status, is_real=transaction is not None)
         findings += [replace(found, level="warning") for found in violations if not _is_moot(found, plan)]
 
         allowed = plan.snapshot.allowed_secrets()
@@ -125,17 +124,18 @@ class _Run(Generic[T]):
             )
             if runs and status.branch is None:
                 message = "HEAD is detached, so the next checkout will leave these commits behind"
-                findings.append(Finding("detached", "warning", None, None, message, "run `git switch -c NAME`"))
+                fix = Remedy("run ", Command("git", "switch", "-c", "NAME"))
+                findings.append(Finding("detached", "warning", None, None, message, fix))
         changes = tuple(_describe(step, commit, allowed) for (step, _), commit in zip(runs, ids, strict=True))
         questions, first = tuple(plan.questions.values()), changes[0] if captured else None
         result = Result(self._id, transaction is None, changes[len(captured) :], questions, _distinct(findings), first)
         return Outcome(result, value)
 
     def _arrange(
-        self, plan: Plan, edits: OutsideEdits, status: TreeStatus, *, is_real: bool
+        self, plan: Plan, planned: Sequence[Step], edits: OutsideEdits, status: TreeStatus, *, is_real: bool
     ) -> tuple[list[Step], list[Step], list[Finding]]:
         """Return the capture that goes first, if any, the run's own steps, and the rules that outside edits broke."""
-        steps = [self._with_held_edits(step, plan.start, edits) for step in plan.steps]
+        steps = [self._with_held_edits(step, plan.start, edits) for step in planned]
         if self._only_rides(plan.start, edits):
             steps[:1] = [replace(step, writes={**edits.writes, **step.writes}) for step in steps[:1]]
             return [], steps, []
@@ -159,42 +159,6 @@ class _Run(Generic[T]):
         rules = map(snapshot.rule, edits.writes)
         return all(rule and rule.rides and not self.capture.is_the_job for rule in rules)
 
-    def _review(self, plan: Plan, edits: OutsideEdits, status: TreeStatus) -> list[Finding]:
-        """Pass the plan through the gate, and return its warnings."""
-        paths = list(plan.snapshot.overlay)
-        if not paths:
-            return []
-        review = Review(plan.start, plan.snapshot, paths, self._workspace.sources.resolves)
-        # A write may take the secret out of a held file, and the search for leaks will tell.
-        blocked = [edits.held[path] for path in paths if path in edits.held and edits.held[path].code != "secret"]
-        if repo := self._workspace.repo:
-            # A file that only moves was tracked where it came from.
-            moved = {path for step in plan.steps for path in step.moves}
-            created = [p for p in paths if p not in moved and p not in status.dirty and plan.start.read(p) is None]
-            blocked += find_ignored(repo, plan.snapshot, created)
-        findings = [replace(finding, level="error") for finding in blocked]
-        findings += self._find_leaks(plan, status)
-        refuse_errors(findings)
-        findings += without_waived(find_violations(review), plan.steps)
-        refuse_errors(findings)
-        return findings
-
-    def _find_leaks(self, plan: Plan, status: TreeStatus) -> Iterator[Finding]:
-        repo, allowed = self._workspace.repo, plan.snapshot.allowed_secrets()
-        known: list[bytes | None] = []
-
-        def committed() -> list[bytes | None]:
-            if repo and not known:
-                tree = TreeBuilder(repo, status.head)
-                known.extend(repo.read_blobs([leaf.id for leaf in map(tree.get, plan.snapshot.overlay) if leaf]))
-            return known
-
-        for step in plan.steps:
-            yield from find_leaks(step.writes, committed, allowed)
-            # A file's name and a trailer are stored as surely as its text is.
-            names = "\n".join([*(p for p in step.writes if plan.start.read(p) is None), *step.sources])
-            yield from find_leaks({"the file name or source": names.encode("utf-8", "replace")}, committed, allowed)
-
 
 def _distinct(findings: Sequence[Finding]) -> tuple[Finding, ...]:
     first: dict[tuple[str, str | None, str], Finding] = {}
@@ -216,8 +180,11 @@ def _describe(step: Step, commit: str | None, allowed: frozenset[str]) -> Change
 def require_settled(repo: Repo) -> None:
     """Refuse while git is in the middle of something that a new commit would break, or be dropped by."""
     if operation := repo.unfinished_operation():
-        finish = "`git bisect reset`" if operation == "bisect" else f"`git {operation} --continue` or `--abort`"
-        raise RefusedError("unfinished", f"a {operation} is in progress; nothing changed", f"end it with {finish}")
+        if operation == "bisect":
+            hint = Remedy("end it with ", Command("git", "bisect", "reset"))
+        else:
+            hint = Remedy("end it with ", Command("git", operation, "--continue"), " or `--abort`")
+        raise RefusedError("unfinished", f"a {operation} is in progress; nothing changed", hint)
     if _is_inside_commit(repo):
         message = "git is in the middle of a commit, which a commit of memgit's would break; nothing changed"
         raise RefusedError("in-hook", message, "run writers from a post-commit hook, not from pre-commit")

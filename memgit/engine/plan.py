@@ -33,7 +33,9 @@ class Step:
     reason: str = ""
     trailers: tuple[tuple[str, str], ...] = ()
     waives: frozenset[str] = frozenset()
-    """Codes of gate rules that this step may break in the files it writes."""
+    """Codes of gate rules that this step may break, for the entries that it names."""
+    waives_files: frozenset[str] = frozenset()
+    """Codes of gate rules that it may break anywhere in the files that it writes."""
     moves: Mapping[str, str] = field(default_factory=dict)
     """The old path of each file that only moved, by its new path. It keeps its mode."""
     folders: tuple[tuple[str, str], ...] = ()
@@ -101,6 +103,7 @@ class Plan:
         reason: str = "",
         trailers: Iterable[tuple[str, str]] = (),
         waives: Iterable[str] = (),
+        waives_files: Iterable[str] = (),
         moves: Mapping[str, str] | None = None,
         folders: Iterable[tuple[str, str]] = (),
     ) -> None:
@@ -117,6 +120,7 @@ class Plan:
                 reason=reason,
                 trailers=tuple(trailers),
                 waives=frozenset(waives),
+                waives_files=frozenset(waives_files),
                 moves=moves or {},
                 folders=tuple(folders),
             )

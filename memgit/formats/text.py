@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from collections import Counter
 from typing import NamedTuple
 
 from memgit.errors import RefusedError
@@ -84,3 +85,12 @@ def _guess_codec(data: bytes) -> str:
         # UTF-8 with one stray byte must not be reread as cp1252, which would garble the rest.
         return "utf-8" if _UTF8_SEQUENCE.search(data) else "cp1252"
     return "utf-8"
+
+
+def count_lines(*texts: str) -> Counter[str]:
+    """Count the lines that are not blank, without the space around them."""
+    lines: Counter[str] = Counter()
+    for text in texts:
+        lines.update(map(str.strip, text.split("\n")))
+    del lines[""]
+    return lines

@@ -13,6 +13,7 @@ REPLACES = "Memory-Replaces"
 SOURCE = "Memory-Source"
 REASON = "Memory-Reason"
 VIOLATION = "Memory-Violation"
+WAIVER = "Memory-Waiver"
 UNDOES = "Memory-Undoes"
 OVERRULED = "Memory-Overruled"
 MOVED_FROM = "Memory-Moved-From"
@@ -52,6 +53,11 @@ def read_trailers(message: str) -> Mapping[str, tuple[str, ...]]:
 def read_op(message: str) -> str | None:
     """Return None for a commit that memgit did not describe."""
     return next(iter(read_trailers(message).get(OP, ())), None)
+
+
+def is_by_job(message: str) -> bool:
+    """Whether a commit is a job's own. A capture, like a commit without trailers, holds somebody else's edits."""
+    return read_op(message) not in (None, "capture")
 
 
 def named_entries(message: str) -> frozenset[str]:

@@ -1,1 +1,1 @@
-"""The rules that every write passes. They compare two snapshots, so only new or worse faults count."""
+"""The rules that every change passes. They compare two snapshots, so only what is new or worse counts."""

@@ -1,36 +1,42 @@
-"""The codes that `check` reports, and the settings that change what they weigh."""
+"""The `[check]` settings, which switch a rule off or change what its findings weigh."""
 
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 
+from memgit.gate.registry import Stage, codes_of, rules_at
 from memgit.model import Finding
 from memgit.store.layouts import CONFIG_PATH
 from memgit.store.settings import Settings, bad_setting, read_table
 from memgit.store.snapshot import state_path
 
-CODES = (
-    *("secret", "source-missing", "conflict-marker", "retracted", "over-budget"),
-    *("log-deleted", "log-rewritten", "mass-loss", "protected-removed", "read-only"),
-    *("duplicate-heading", "duplicate-entry", "orphan-topic", "dead-pointer"),
-    *("recall-duplicate", "recall-missing", "recall-orphan"),
-)
+CODES = codes_of(rules_at(Stage.COMMIT | Stage.CHANGE))
+"""The codes that settings may name."""
 
 
 @dataclass(frozen=True)
 class Levels:
-    """The `[check]` table: the codes to drop, to warn about, and to fail on."""
+    """The codes to drop, to warn about, and to fail on."""
 
     off: tuple[str, ...] = ()
     warn: tuple[str, ...] = ()
     error: tuple[str, ...] = ()
 
-    def apply(self, findings: Iterable[Finding], *, are_new: bool = True) -> list[Finding]:
-        """What is not new never fails, so that a messy store can be repaired a step at a time."""
-        kept = (finding for finding in findings if finding.code not in self.off)
-        return [replace(finding, level=self._level(finding) if are_new else "warning") for finding in kept]
+    def level_of(self, finding: Finding) -> str | None:
+        """Return None if the finding's rule is off."""
+        if finding.code in self.off:
+            return None
+        if finding.code in self.warn:
+            return "warning"
+        if finding.code in self.error:
+            return "error"
+        return finding.level
 
-    def _level(self, finding: Finding) -> str:
-        return "warning" if finding.code in self.warn else "error" if finding.code in self.error else finding.level
+    def apply(self, findings: Iterable[Finding]) -> list[Finding]:
+        weighed = []
+        for finding in findings:
+            if level := self.level_of(finding):
+                weighed.append(replace(finding, level=level))
+        return weighed
 
     def relaxes(self, code: str) -> bool:
         return code in self.off or code in self.warn
@@ -39,8 +45,11 @@ class Levels:
         """Keep the search for secrets as strict as it was, so that no change can excuse its own."""
         if "secret" in earlier.off or not self.relaxes("secret"):
             return self
-        off, warn = (tuple(code for code in codes if code != "secret") for codes in (self.off, self.warn))
-        return replace(self, off=off, warn=(*warn, "secret") if "secret" in earlier.warn else warn)
+        off = [code for code in self.off if code != "secret"]
+        warn = [code for code in self.warn if code != "secret"]
+        if "secret" in earlier.warn:
+            warn.append("secret")
+        return replace(self, off=tuple(off), warn=tuple(warn))
 
 
 def read_levels(settings: Settings) -> Levels:
@@ -61,7 +70,9 @@ def find_relaxations(before: Settings, after: Settings, newly_allowed: Collectio
     changes += [f"make {code} a warning" for code in new.warn if not old.relaxes(code)]
     if before.layout and before.layout != after.layout:
         changes.append(f"leave the {before.layout} layout")
-    if any(getattr(after.gate, key) > getattr(before.gate, key) for key in ("mass_loss_percent", "mass_loss_minimum")):
+    raises_percent = after.gate.mass_loss_percent > before.gate.mass_loss_percent
+    raises_minimum = after.gate.mass_loss_minimum > before.gate.mass_loss_minimum
+    if raises_percent or raises_minimum:
         changes.append("raise the threshold of mass-loss")
     if changes:
         fix = "make sure that is meant; the search for secrets is relaxed only for later changes"

@@ -6,9 +6,11 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from memgit.formats import trailers
-from memgit.gate.losses import LOSS_CODES, lost_paths
-from memgit.gate.review import Resolves, Review, count_lines
-from memgit.gate.rules import find_outside_violations
+from memgit.formats.text import count_lines
+from memgit.gate.levels import read_levels
+from memgit.gate.registry import LOSS_CODES, Stage, apply_rules, rules_at
+from memgit.gate.review import Resolves, Review, Violation
+from memgit.gate.rules.losses import lost_paths
 from memgit.gate.versions import Versions
 from memgit.git.commits import Commit, list_changes, list_commits
 from memgit.model import Finding
@@ -17,29 +19,27 @@ from memgit.store.snapshot import Snapshot
 ACCEPTED = "accepted"
 """The state file that lists accepted violations, by the run or commit that made them."""
 
-_BY_ENTRY = ("protected-removed", "source-missing", "retracted")
+_MAX_LITERAL_PATHS = 50
+"""Git matches each path of a commit against each pathspec, so past this the layout's few globs are quicker."""
 
 
-class Breach(NamedTuple):
-    """A finding, with the change it was found in and that change's commit, if it has one."""
-
-    finding: Finding
-    review: Review
-    commit: Commit | None = None
-
-    @property
-    def label(self) -> str:
-        return f"{self.finding.code}:{self.finding.path}"
+def judge_capture(review: Review) -> list[Finding]:
+    """Judge an edit that memgit did not make, at the levels that the store's settings give."""
+    return read_levels(review.after.settings).apply(apply_rules(rules_at(Stage.CAPTURE), review))
 
 
-def violation_trailers(findings: Iterable[Finding]) -> list[tuple[str, str]]:
-    """Budgets get none: they are measured afresh each time."""
-    errors = (f for f in findings if f.level == "error" and f.code != "over-budget")
-    return [(trailers.VIOLATION, f"{finding.code}:{finding.path}") for finding in errors]
+def label_of(finding: Finding) -> str:
+    """Return how trailers and the list of accepted violations name a finding."""
+    return f"{finding.code}:{finding.path}"
+
+
+def labels_to_record(findings: Iterable[Finding]) -> list[str]:
+    """Return the labels of the errors. Budgets get none, since they are measured afresh each time."""
+    return [label_of(finding) for finding in findings if finding.level == "error" and finding.code != "over-budget"]
 
 
 def acceptance_key(commit: Commit) -> str:
-    """The run, because a rebase changes the commit's id."""
+    """Return the commit's run if it has one, because a rebase changes its id."""
     return trailers.read_trailers(commit.message).get(trailers.RUN, (commit.id,))[0]
 
 
@@ -48,94 +48,130 @@ def is_accepted(accepted: Mapping[str, Any], commit: Commit, label: str) -> bool
     return isinstance(labels, list) and label in labels
 
 
-def find_standing(versions: Versions, current: Snapshot, resolves: Resolves) -> list[Breach]:
-    """Return the violations that a trailer records and that still stand in `current`."""
-    repo, accepted = versions.repo, current.state(ACCEPTED)
-    commits = [c for c in list_commits(repo, f"--grep=^{trailers.VIOLATION}: ", "HEAD") if c.parents]
-    recorded = {commit.id: _unaccepted(accepted, commit) for commit in commits}
-    commits = [commit for commit in commits if recorded[commit.id]]
-    changes = list_changes(repo, commits, repo.globbed(current.layout.globs))
-    breaches: list[Breach] = []
-    for commit in commits:
-        own = [change for change in changes[commit.id] if current.role(change.path)]
-        before, after = versions.before(commit.parents[0], own), versions.after(commit.id, own)
-        review = Review(before, after, [change.path for change in own], resolves, commit.parents[0][:12])
-        found = (Breach(finding, review, commit) for finding in find_outside_violations(review))
-        breaches += [breach for breach in found if breach.label in recorded[commit.id]]
-    return still_standing(versions, breaches, current, "HEAD")
+def find_open(versions: Versions, resolves: Resolves) -> list[Violation]:
+    """Return the violations that a trailer records, and that the work tree still shows."""
+    repo, live = versions.repo, versions.live
+    accepted = live.state(ACCEPTED)
+    open_labels: dict[Commit, set[str]] = {}
+    for commit in list_commits(repo, f"--grep=^{trailers.VIOLATION}: ", "HEAD"):
+        recorded = trailers.read_trailers(commit.message).get(trailers.VIOLATION, ())
+        labels = {label for label in recorded if not is_accepted(accepted, commit, label)}
+        if labels and commit.parents:
+            open_labels[commit] = labels
+
+    changes = list_changes(repo, list(open_labels), repo.globbed(live.layout.globs))
+    violations = []
+    for commit, labels in open_labels.items():
+        review = versions.review(commit.parents[0], commit.id, changes[commit.id], resolves)
+        for finding in judge_capture(review):
+            if label_of(finding) in labels:
+                violations.append(Violation(finding, review, commit))
+    return still_open(versions, violations, live, "HEAD")
 
 
-def still_standing(versions: Versions, breaches: Sequence[Breach], current: Snapshot, tip: str) -> list[Breach]:
-    """Keep the breaches that `current` would still commit, had it directly followed the commit before them.
+def still_open(versions: Versions, violations: Sequence[Violation], current: Snapshot, tip: str) -> list[Violation]:
+    """Keep the violations that `current` would make too, had it directly followed the commit before them.
 
-    A loss that was made good on the way stays settled, whatever is later removed or pruned.
+    A loss that was made good on the way to `tip` stays settled, whatever is later removed or pruned.
     """
-    by_review: dict[int, list[Breach]] = defaultdict(list)
-    for breach in breaches:
-        by_review[id(breach.review)].append(breach)
-    standing = [breach for group in by_review.values() for breach in _repeated_by(current, group)]
-    losses = [breach for breach in standing if breach.finding.code in LOSS_CODES and breach.commit]
-    history = _History(versions, tip, losses)
-    return [breach for breach in standing if not history.restores(breach)]
+    by_review: dict[int, list[Violation]] = defaultdict(list)
+    for violation in violations:
+        by_review[id(violation.review)].append(violation)
+    remaining: list[Violation] = []
+    for of_one_change in by_review.values():
+        remaining += _repeated_by(current, of_one_change)
+    history = _LaterVersions(versions, tip, [violation for violation in remaining if _is_committed_loss(violation)])
+    return [violation for violation in remaining if not history.made_good(violation)]
 
 
-def _unaccepted(accepted: Mapping[str, Any], commit: Commit) -> set[str]:
-    labels = trailers.read_trailers(commit.message).get(trailers.VIOLATION, ())
-    return {label for label in labels if not is_accepted(accepted, commit, label)}
+def _is_committed_loss(violation: Violation) -> bool:
+    return violation.finding.code in LOSS_CODES and violation.commit is not None
 
 
-def _repeated_by(snapshot: Snapshot, breaches: Sequence[Breach]) -> Iterator[Breach]:
-    """Judge the breaches of one change again, with `snapshot` as its result."""
-    review = replace(breaches[0].review, after=snapshot)
-    wanted = {_identity(breach.finding): breach for breach in breaches}
-    for finding in find_outside_violations(review):
-        if breach := wanted.get(_identity(finding)):
-            # A rewritten log that was archived since is still a rewritten log, and is accepted as one.
-            yield Breach(finding if finding.code == breach.finding.code else breach.finding, review, breach.commit)
+def _repeated_by(snapshot: Snapshot, violations: Sequence[Violation]) -> Iterator[Violation]:
+    """Judge the violations of one change again, with `snapshot` as its result."""
+    review = replace(violations[0].review, after=snapshot)
+    by_identity = {_identity(violation.finding): violation for violation in violations}
+    for finding in judge_capture(review):
+        original = by_identity.get(_identity(finding))
+        if original is None:
+            continue
+        # A rewritten log that was archived since is still a rewritten log, and is accepted as one.
+        if finding.code != original.finding.code:
+            finding = original.finding
+        yield Violation(finding, review, original.commit)
 
 
 def _identity(finding: Finding) -> tuple[str, str | None, str]:
-    code = "log" if finding.code.startswith("log-") else finding.code
-    return code, finding.path, finding.message if code in _BY_ENTRY else ""
+    """Return what stays the same while a violation stands, though its line or its size may change."""
+    if finding.code in ("log-deleted", "log-rewritten"):
+        return "log", finding.path, ""
+    if finding.code in ("protected-removed", "source-missing", "retracted"):
+        # One file may have several of these, and the message names the entry or the source.
+        return finding.code, finding.path, finding.message
+    return finding.code, finding.path, ""
 
 
-class _History:
-    """The versions that the damaged files went through, from one walk."""
+class _FileVersion(NamedTuple):
+    position: int
+    commit: str
+    blob: str
 
-    def __init__(self, versions: Versions, tip: str, losses: Collection[Breach]) -> None:
+
+class _LaterVersions:
+    """The versions that the damaged files went through, from one walk of history."""
+
+    def __init__(self, versions: Versions, tip: str, losses: Collection[Violation]) -> None:
         self._versions = versions
-        self._by_path: dict[str, list[tuple[int, str, str]]] = defaultdict(list)
-        self._position: dict[str, int] = {}
-        paths = {path for breach in losses for path in lost_paths(breach.review, breach.finding)}
-        if not paths or all(breach.commit and breach.commit.id == tip for breach in losses):
-            return
-        repo = versions.repo
-        pathspecs = repo.literal(paths) if len(paths) <= 50 else repo.globbed(versions.like.layout.globs)
+        self._by_path: dict[str, list[_FileVersion]] = defaultdict(list)
+        self._positions: dict[str, int] = {}
+        paths: set[str] = set()
+        for loss in losses:
+            paths.update(lost_paths(loss.review, loss.finding))
+        is_all_at_tip = all(loss.commit and loss.commit.id == tip for loss in losses)
+        if paths and not is_all_at_tip:
+            self._walk(tip, paths)
+
+    def _walk(self, tip: str, paths: Collection[str]) -> None:
+        repo = self._versions.repo
+        if len(paths) <= _MAX_LITERAL_PATHS:
+            pathspecs = repo.literal(paths)
+        else:
+            pathspecs = repo.globbed(self._versions.live.layout.globs)
         commits = list_commits(repo, "--full-history", "--topo-order", "--reverse", tip, pathspecs=pathspecs)
         changes = list_changes(repo, commits, pathspecs)
         for position, commit in enumerate(commits):
-            self._position[commit.id] = position
+            self._positions[commit.id] = position
             for change in changes[commit.id]:
                 if change.path in paths and change.new:
-                    self._by_path[change.path].append((position, commit.id, change.new))
+                    self._by_path[change.path].append(_FileVersion(position, commit.id, change.new))
 
-    def restores(self, breach: Breach) -> bool:
-        """Only a commit that brings back a line which the breach removed can have restored it."""
-        if breach.finding.code not in LOSS_CODES or not breach.commit or breach.commit.id not in self._position:
+    def made_good(self, violation: Violation) -> bool:
+        """Whether some later commit no longer showed the loss."""
+        commit = violation.commit
+        if commit is None or commit.id not in self._positions or violation.finding.code not in LOSS_CODES:
             return False
-        start, versions = self._position[breach.commit.id], self._versions
-        candidates: dict[str, None] = {}
-        for path in lost_paths(breach.review, breach.finding):
-            later = [(commit, blob) for position, commit, blob in self._by_path[path] if position > start]
-            if not later:
-                continue
-            before, after = breach.review.before.text(path), versions.at(breach.commit.id).text(path)
-            missing = count_lines(before) - count_lines(after)
-            fewest = missing.total()
-            for commit, blob in later:
-                left = (missing - count_lines(versions.at(commit, {path: blob}).text(path))).total()
-                if left < fewest or not left:
-                    fewest, candidates[commit] = left, None
-                if not left:
-                    break
-        return any(not any(_repeated_by(versions.at(commit), [breach])) for commit in candidates)
+        candidates: list[str] = []
+        for path in lost_paths(violation.review, violation.finding):
+            candidates += self._commits_that_bring_back(path, violation.review.before, commit.id)
+        for candidate in dict.fromkeys(candidates):
+            if not any(_repeated_by(self._versions.at(candidate), [violation])):
+                return True
+        return False
+
+    def _commits_that_bring_back(self, path: str, before: Snapshot, culprit: str) -> Iterator[str]:
+        """Yield each later commit that has more of the lost lines than any before it. No other is worth judging."""
+        later = [version for version in self._by_path[path] if version.position > self._positions[culprit]]
+        if not later:
+            return
+        missing = count_lines(before.text(path)) - count_lines(self._versions.at(culprit).text(path))
+        fewest_missing = missing.total()
+        for version in later:
+            text = self._versions.at(version.commit, {path: version.blob}).text(path)
+            still_missing = (missing - count_lines(text)).total()
+            if still_missing == 0:
+                yield version.commit
+                return
+            if still_missing < fewest_missing:
+                fewest_missing = still_missing
+                yield version.commit

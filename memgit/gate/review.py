@@ -1,34 +1,63 @@
-"""What a rule is given, and what it returns."""
+"""What a rule is given: one change, and the facts around it."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
 from memgit.formats.refs import Ref
+from memgit.formats.text import count_lines
+from memgit.gate.waivers import Waivers
+from memgit.git.commits import Commit
 from memgit.model import Finding
 from memgit.store.diff import Delta, diff_snapshots
 from memgit.store.layouts import Role
 from memgit.store.snapshot import Snapshot
 
 Resolves = Callable[[Snapshot, Ref], bool | None]
+"""Whether a ref names evidence; None if that cannot be known, as in a shallow clone."""
+
+
+class Trees(NamedTuple):
+    """The whole repository on each side of a change, since a link may lead out of the store.
+
+    Names start at the top of the repository, and `prefix` leads from there to the store.
+    """
+
+    prefix: str
+    had: Callable[[str], bool]
+    has: Callable[[str], bool]
+    find_deletions: Callable[[Collection[str]], Mapping[str, str]]
+    """Maps names to the commits that deleted them."""
+    is_uncommitted: bool = True
+    may_have_deletions: bool = True
+    """If not, only the files that changed can hold a link that is newly broken."""
+
+
+def _cannot_tell(snapshot: Snapshot, ref: Ref) -> None:
+    return None
 
 
 @dataclass(frozen=True)
 class Review:
-    """A change to judge. `paths` are the files that differ between `before` and `after`."""
+    """A change to judge. `paths` are the memory files that differ between `before` and `after`."""
 
     before: Snapshot
     after: Snapshot
     paths: Sequence[str]
-    resolves: Resolves
-    """Whether a ref names evidence; None if that cannot be known, as in a shallow clone."""
+    resolves: Resolves = _cannot_tell
     base: str = "HEAD"
     """The revision that holds `before`, for the commands that restore what was lost."""
-    moves: Mapping[str, str] = field(default_factory=dict)
-    declared: Collection[str] = ()
-    """The ids of entries whose removal the commit's trailers announce."""
+    waivers: Waivers = field(default_factory=Waivers)
+    other_paths: Sequence[str] = ()
+    """Changed files that are no memory, but are searched for secrets."""
+    allowed_secrets: Collection[str] | None = None
+    """The fingerprints of false alarms, if not those that `after` lists."""
+    trees: Trees | None = None
+    """Without these, no link is followed."""
+    is_committed: bool = False
+    """History has `after` already, which changes the advice."""
 
     @cached_property
     def deltas(self) -> list[Delta]:
@@ -37,33 +66,49 @@ class Review:
     @cached_property
     def gained_lines(self) -> dict[str, Counter[str]]:
         """The lines that each log or archive has more, if it has any."""
-        sides = ((p, self.before.text(p), self.after.text(p)) for p in self.having(Role.LOG, Role.ARCHIVE))
-        return {path: gained for path, old, new in sides if new and (gained := count_lines(new) - count_lines(old))}
+        gained = {}
+        for path in self.having(Role.LOG, Role.ARCHIVE):
+            text = self.after.text(path)
+            if text and (lines := count_lines(text) - count_lines(self.before.text(path))):
+                gained[path] = lines
+        return gained
 
-    def having(self, *roles: Role) -> Iterator[str]:
-        return (path for path in self.paths if self.after.role(path) in roles)
+    def having(self, *roles: Role) -> list[str]:
+        """Return the changed files that have one of `roles`."""
+        return [path for path in self.paths if self.after.role(path) in roles]
+
+    def touches(self, *roles: Role) -> bool:
+        return bool(self.having(*roles))
+
+    def newly_found(self, find: Callable[[Snapshot], Iterable[Finding]]) -> Iterator[Finding]:
+        """Yield what `find` sees after the change, and did not see before it."""
+        return only_new(find(self.after), lambda: find(self.before))
 
 
-Rule = Callable[[Review], Iterator[Finding]]
+class Violation(NamedTuple):
+    """A rule's finding, with the change that it was found in and that change's commit, if it has one."""
 
-
-class Fault(NamedTuple):
-    """Something wrong with one snapshot. Its `key` stays the same when the lines around it move."""
-
-    key: Hashable
     finding: Finding
+    review: Review
+    commit: Commit | None = None
+
+    def with_finding(self, finding: Finding) -> "Violation":
+        return Violation(finding, self.review, self.commit)
 
 
-def only_new(now: Iterable[Fault], earlier: Callable[[], Iterable[Fault]]) -> Iterator[Finding]:
-    """Yield the faults that there are more of than `earlier`, which is called only if there are any."""
-    faults = list(now)
-    known = Counter(fault.key for fault in earlier()) if faults else Counter()
-    for key, finding in faults:
-        known[key] -= 1
-        if known[key] < 0:
+def only_new(now: Iterable[Finding], earlier: Callable[[], Iterable[Finding]]) -> Iterator[Finding]:
+    """Yield the findings whose `key` is there more often than it was. `earlier` is called only if there are any."""
+    findings = list(now)
+    if not findings:
+        return
+    known = Counter(finding.key for finding in earlier())
+    for finding in findings:
+        if known[finding.key]:
+            known[finding.key] -= 1
+        else:
             yield finding
 
 
-def count_lines(*texts: str) -> Counter[str]:
-    """Count the lines that are not blank, without the space around them."""
-    return Counter(filter(None, (line.strip() for text in texts for line in text.split("\n"))))
+def short_revision(commit: str | None) -> str:
+    """Return how messages and commands name a commit."""
+    return (commit or "HEAD")[:12]

@@ -1,8 +1,10 @@
 """The store at any commit, read so lazily that a walk over history pays only for what each commit changed."""
 
-from collections.abc import Callable, Iterable, Mapping
-from functools import cached_property, lru_cache
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache, cached_property, lru_cache, partial
 
+from memgit.gate.review import Resolves, Review, Trees, short_revision
+from memgit.git.changes import deletions_before, list_names
 from memgit.git.commits import BlobReader, FileChange
 from memgit.git.objects import list_tree
 from memgit.git.repo import Repo
@@ -11,43 +13,74 @@ from memgit.store.snapshot import Snapshot
 
 
 class Versions:
-    """Makes snapshots with the layout and settings of `like`."""
+    """Makes snapshots of commits, with the layout and settings of `live`, which is the work tree."""
 
-    def __init__(self, repo: Repo, blobs: BlobReader, like: Snapshot) -> None:
+    def __init__(self, repo: Repo, blobs: BlobReader, live: Snapshot) -> None:
         self.repo = repo
-        self.like = like
-        self.read_blob = lru_cache(maxsize=256)(blobs.read)
-        self._tree = lru_cache(maxsize=4)(lambda commit: GitFiles(list_tree(repo, commit) if commit else {}, blobs))
+        self.live = live
+        self._blobs = blobs
+        # One commit's result is the next one's start, so a walk asks for most things twice in a row.
+        self._read_blob = lru_cache(maxsize=256)(blobs.read)
+        self._files_of = lru_cache(maxsize=4)(self._list_files)
 
     def at(self, commit: str | None, known: Mapping[str, str | None] | None = None) -> Snapshot:
         """Read a commit, or nothing for None. `known` has blob ids by path, which spare listing its tree."""
-        files = _KnownFiles(known or {}, self.read_blob, lambda: self._tree(commit))
-        return Snapshot(self.like.layout, self.like.settings, files, self.like.host_config)
+        files = _KnownFiles(known or {}, self._read_blob, partial(self._files_of, commit))
+        return Snapshot(self.live.layout, self.live.settings, files, self.live.host_config)
 
     def before(self, commit: str | None, changes: Iterable[FileChange]) -> Snapshot:
+        """Read the old side of `changes`. Every other file comes from `commit`, which is either side."""
         return self.at(commit, {change.path: change.old for change in changes})
 
     def after(self, commit: str | None, changes: Iterable[FileChange]) -> Snapshot:
-        """`commit` is either side of `changes`."""
+        """Read the new side of `changes`. Every other file comes from `commit`, which is either side."""
         return self.at(commit, {change.path: change.new for change in changes})
+
+    def review(self, older: str | None, newer: str, changes: Sequence[FileChange], resolves: Resolves) -> Review:
+        """Return the change between two commits, which differ by `changes`."""
+        had, has = self.names_in(older), self.names_in(newer)
+        return Review(
+            self.before(older, changes),
+            self.after(newer, changes),
+            [change.path for change in changes if self.live.role(change.path)],
+            resolves,
+            short_revision(older),
+            trees=Trees(self.repo.prefix, had, has, deletions_before(self.repo, newer), is_uncommitted=False),
+            is_committed=True,
+        )
+
+    def names_in(self, commit: str | None) -> Callable[[str], bool]:
+        """Return a test of whether a commit has a file or folder, named from the top of the repository."""
+        names = cache(partial(list_names, self.repo, commit))
+        return lambda name: name in names()
+
+    def _list_files(self, commit: str | None) -> Files:
+        return GitFiles(list_tree(self.repo, commit) if commit else {}, self._blobs)
 
 
 class _KnownFiles:
-    def __init__(self, ids: Mapping[str, str | None], read: Callable[[str], bytes], rest: Callable[[], Files]) -> None:
-        self._ids = ids
-        self._read = read
-        self._find_rest = rest
+    """Files whose blob ids are known, in front of a tree that is listed only if another file is asked for."""
+
+    def __init__(
+        self, blob_ids: Mapping[str, str | None], read_blob: Callable[[str], bytes], list_rest: Callable[[], Files]
+    ) -> None:
+        self._blob_ids = blob_ids
+        self._read_blob = read_blob
+        self._list_rest = list_rest
 
     @cached_property
     def _rest(self) -> Files:
-        return self._find_rest()
+        return self._list_rest()
 
     def read(self, path: str) -> bytes | None:
-        if path not in self._ids:
+        if path not in self._blob_ids:
             return self._rest.read(path)
-        return self._read(blob) if (blob := self._ids[path]) else None
+        blob = self._blob_ids[path]
+        return self._read_blob(blob) if blob else None
 
     def list(self, folder: str, *, deep: bool) -> list[str]:
-        known = [p for p, blob in self._ids.items() if blob and p.startswith(folder)]
-        inside = [path for path in known if deep or "/" not in path[len(folder) :]]
-        return [*inside, *(path for path in self._rest.list(folder, deep=deep) if path not in self._ids)]
+        known = [path for path, blob in self._blob_ids.items() if blob and path.startswith(folder)]
+        if not deep:
+            known = [path for path in known if "/" not in path.removeprefix(folder)]
+        others = [path for path in self._rest.list(folder, deep=deep) if path not in self._blob_ids]
+        return known + others

@@ -1,7 +1,7 @@
 """What the index or a commit changes, and which commit deleted a path. Nothing here writes."""
 
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -80,6 +80,11 @@ def find_deletions(repo: Repo, revision: str, names: Collection[str]) -> dict[st
     commits = list_commits(repo, "--full-history", "--no-merges", revision, pathspecs=pathspecs)
     changes = list_changes(replace(repo, prefix=""), commits, pathspecs)
     return {c.path: commit.id for commit in reversed(commits) for c in changes[commit.id] if c.old and not c.new}
+
+
+def deletions_before(repo: Repo, revision: str | None) -> Callable[[Collection[str]], dict[str, str]]:
+    """Return `find_deletions` for the history of `revision`. Before the first commit, that is None."""
+    return lambda names: find_deletions(repo, revision, names) if revision else {}
 
 
 def _with_folders(listing: str) -> frozenset[str]:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from memgit.errors import GitError, NotFoundError, RefusedError
 from memgit.git.changes import merge_base
 from memgit.git.repo import Repo, run_git
+from memgit.remedies import Command, Remedy
 
 
 class Upstream(NamedTuple):
@@ -98,8 +99,11 @@ def find_base(repo: Repo, upstream: Upstream, tip: str, head: str) -> str | None
         raise RefusedError(
             "rewritten",
             f"a forced push took commits out of {upstream}, and a sync would put them back; nothing was synced",
-            f"if that was meant, as after purging a secret, run `git rebase --onto {upstream} {point[:12]}`",
-            f"to bring them back, run `git merge {upstream}` and `git push`",
+            Remedy(
+                "if that was meant, as after purging a secret, run ",
+                Command("git", "rebase", "--onto", upstream, point[:12]),
+            ),
+            Remedy("to bring them back, run ", Command("git", "merge", upstream), " and ", Command("git", "push")),
         )
     return base
 

@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from memgit.errors import GitError, NotFoundError
+from memgit.remedies import Command, Remedy
 
 # Inherited from a hook, these would point our commands at somebody else's repository or index.
 _NOT_INHERITED = frozenset(
@@ -125,7 +126,9 @@ class Repo:
 
     @property
     def deepen_hint(self) -> str:
-        return "this clone is shallow; run `git fetch --unshallow` for the rest" if self.is_shallow else ""
+        if not self.is_shallow:
+            return ""
+        return Remedy("this clone is shallow; run ", Command("git", "fetch", "--unshallow"), " for the rest")
 
     @cached_property
     def shallow_commits(self) -> frozenset[str]:

@@ -2,6 +2,7 @@
 
 from memgit.api import Store, open_workspace
 from memgit.errors import RefusedError
+from memgit.remedies import Command, Remedy
 from memgit.store.layouts import CONFIG_PATH
 
 
@@ -12,6 +13,7 @@ def needs_adopting(store: Store) -> bool:
     repo = open_workspace(store).repo if store.root.is_dir() else None
     if repo and repo.top != store.root:
         message = f"{store.root} lies in the repository at {repo.top}, so its memory is not committed unasked"
-        hint = f"run `memgit --root {store.root} init` to commit it there, after `git init` in it for one of its own"
+        init = Command("memgit", "--root", store.root, "init")
+        hint = Remedy("run ", init, " to commit it there, after `git init` in it for one of its own")
         raise RefusedError("enclosing-repository", message, hint)
     return True

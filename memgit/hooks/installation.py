@@ -13,6 +13,7 @@ from memgit.hooks.entry import GIT_HOOKS
 from memgit.hooks.scripts import hooks_folder, install_script, uninstall_script
 from memgit.hooks.settings import SettingsFile, are_claude_hooks_off, edit_claude, edit_hermes
 from memgit.model import Finding
+from memgit.remedies import Command, Remedy
 from memgit.store.detect import detect_layout, is_store
 from memgit.store.layouts import CONFIG_PATH
 from memgit.sync.merge_driver import install_merge_driver, uninstall_merge_driver
@@ -61,7 +62,11 @@ def _set_up_git(request: Request, done: Installation) -> None:
         # From a folder such as src/, the store that is meant is the repository.
         if request.root or is_store(workspace.root, request.env):
             message = f"the hooks find a store below the top of a repository by its {CONFIG_PATH}; nothing changed"
-            raise RefusedError("not-initialised", message, f"run `memgit --root {workspace.root} init` first")
+            raise RefusedError(
+                "not-initialised",
+                message,
+                Remedy("run ", Command("memgit", "--root", workspace.root, "init"), " first"),
+            )
         workspace = open_workspace(request.open_store(str(repo.top)))
     folder = hooks_folder(repo)
     edit = uninstall_script if request.removes else install_script

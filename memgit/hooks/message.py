@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
-from memgit.commands.check.ranges import is_searched
+from memgit.commands.check.baseline import is_searched
 from memgit.engine.capture import OutsideEdits, plan_capture
 from memgit.engine.workspace import Workspace
 from memgit.formats import trailers
@@ -65,7 +65,7 @@ def add_trailers(file: str, stores: Sequence[Workspace], commit: Commit, replace
 
 def _is_concerned(snapshot: Snapshot, paths: Sequence[str]) -> bool:
     others = (path for path in paths if not snapshot.rule(path))
-    return bool(_memory_paths(snapshot, paths)) or any(is_searched(path, [snapshot.layout]) for path in others)
+    return bool(_memory_paths(snapshot, paths)) or any(is_searched(path, snapshot.layout) for path in others)
 
 
 def _memory_paths(snapshot: Snapshot, paths: Iterable[str]) -> list[str]:

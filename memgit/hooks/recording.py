@@ -1,7 +1,6 @@
 """Acting on a host's event: committing the agent's edits, counting skills, and noting the conversation."""
 
 import re
-import shlex
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -9,13 +8,14 @@ from pathlib import Path
 from memgit.api import Store, open_workspace
 from memgit.engine.transaction.system import waiting_at_most
 from memgit.errors import MemgitError, NotFoundError
-from memgit.gate.remedies import with_option
 from memgit.git.repo import create_repo
 from memgit.hooks.adoption import needs_adopting
 from memgit.hooks.events import TURN_FOLDER, Event, Moment, Work, skill_folder, turn_name
 from memgit.hooks.homes import is_claude_memory
 from memgit.hooks.remarks import describe_failure
+from memgit.messages import place
 from memgit.model import Finding
+from memgit.remedies import for_folder
 from memgit.secrets import find_secrets
 
 LOCK_WAIT_SECONDS = 2.0
@@ -100,6 +100,6 @@ def _note_activity(store: Store, event: Event) -> None:
 
 def _describe(root: str, finding: Finding) -> str:
     """The agent works in some other folder, where a bare command would act on the wrong repository."""
-    line = f":{finding.line}" if finding.line else ""
-    fix = f" ({with_option(finding.fix, f'-C {shlex.quote(root)} ')})" if finding.fix else ""
-    return f"{Path(root, finding.path or '')}{line}: {finding.message}{fix}"
+    file = Path(root, finding.path or "")
+    fix = f" ({for_folder(finding.fix, root)})" if finding.fix else ""
+    return f"{place(str(file), finding.line)}: {finding.message}{fix}"

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 
-from memgit.engine.arguments import refuse_secret
 from memgit.engine.judging import Judging, run_judged
 from memgit.engine.pipeline import run_job
 from memgit.engine.plan import Plan
 from memgit.engine.workspace import Workspace
 from memgit.errors import NotFoundError
+from memgit.gate.rules.new_secrets import refuse_secret
 from memgit.messages import counted, listing
 from memgit.model import Finding, Result
 from memgit.recall.activity import Activity, RecallSettings, recall_settings, require_recall
@@ -46,7 +46,7 @@ class DueResult(Result):
 def save(workspace: Workspace, name: str, draft: Draft, judging: Judging | None, dry_run: bool) -> SaveResult:
     snapshot = workspace.snapshot()
     require_recall(snapshot)
-    refuse_secret(snapshot, name, "the name")
+    refuse_secret(name, "the name", snapshot.allowed_secrets())
     series = _series_for(workspace, snapshot, name)
 
     def job(plan: Plan) -> Saved:

@@ -1,14 +1,17 @@
 """Where the recall notes and their index disagree."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
+from memgit.gate.review import Review
 from memgit.model import Finding
 from memgit.recall.index import Index, parse_index
 from memgit.recall.names import folded, split_name
+from memgit.remedies import Command, Remedy
 from memgit.store.layouts import Role
 from memgit.store.snapshot import Snapshot
 
-_REINDEX = "`memgit recall reindex`"
+_REINDEX = Command("memgit", "recall", "reindex")
 
 
 def note_paths(snapshot: Snapshot) -> dict[str, str]:
@@ -23,6 +26,16 @@ def read_index(snapshot: Snapshot) -> Index:
     return parse_index(path, snapshot.read(path) if path else None, note_paths(snapshot))
 
 
+def check_index(review: Review) -> Iterator[Finding]:
+    """The gate's rule: report the disagreements that a change brought."""
+
+    def find(snapshot: Snapshot) -> Iterator[Finding]:
+        for finding in find_recall_faults(snapshot):
+            yield replace(finding, key=(finding.code, finding.message))
+
+    return review.newly_found(find)
+
+
 def find_recall_faults(snapshot: Snapshot) -> Iterator[Finding]:
     """Yield `recall-duplicate`, `recall-missing` and `recall-orphan`. No note is opened."""
     paths, index = note_paths(snapshot), read_index(snapshot)
@@ -31,11 +44,11 @@ def find_recall_faults(snapshot: Snapshot) -> Iterator[Finding]:
     for row in index.rows:
         if folded(row.file) in listed:
             message = f"{row.file} is listed more than once, so its number is a duplicate"
-            fix = f"correct the number if it is another note, or merge the lines with {_REINDEX}"
+            fix = Remedy("correct the number if it is another note, or merge the lines with ", _REINDEX)
             yield Finding("recall-duplicate", "error", index.path, row.line, message, fix)
         elif folded(row.file) not in present:
             message = f"{row.file} is in the index, but the file is missing"
-            fix = f"restore it from git, or take it out with {_REINDEX}"
+            fix = Remedy("restore it from git, or take it out with ", _REINDEX)
             yield Finding("recall-missing", "error", index.path, row.line, message, fix)
         listed.add(folded(row.file))
     owners: dict[tuple[str, int], str] = {}
@@ -43,8 +56,8 @@ def find_recall_faults(snapshot: Snapshot) -> Iterator[Finding]:
         name = split_name(file)
         if (owner := owners.setdefault((name.key, name.number), file)) != file:
             message = f"{file} has the same number as {owner}, so one is a duplicate"
-            fix = f"rename one to the next free number of its series, then run {_REINDEX}"
+            fix = Remedy("rename one to the next free number of its series, then run ", _REINDEX)
             yield Finding("recall-duplicate", "error", path, None, message, fix)
         if folded(file) not in listed:
             message = f"{file} is an orphan: the index does not list it"
-            yield Finding("recall-orphan", "error", path, None, message, f"add it with {_REINDEX}")
+            yield Finding("recall-orphan", "error", path, None, message, Remedy("add it with ", _REINDEX))

@@ -16,8 +16,8 @@ from memgit.engine.transaction.system import replace_file
 from memgit.engine.workspace import Workspace, explains_os_errors
 from memgit.errors import MemgitError, NotFoundError, RefusedError, UsageError
 from memgit.formats import trailers
-from memgit.gate.rules import refuse_errors
 from memgit.git.repo import run_git
+from memgit.messages import refuse_errors
 from memgit.model import Result
 from memgit.reflect.agents import named_agent
 from memgit.reflect.brief import Brief
@@ -29,6 +29,7 @@ from memgit.reflect.roster import REGISTRY, RULES_FOLDER, SHARED_FILES, Registry
 from memgit.reflect.staging import as_json
 from memgit.reflect.supervisor import MAX_CONCURRENCY, Interrupted, Supervisor
 from memgit.reflect.watch import Watch
+from memgit.remedies import Command, Remedy
 from memgit.store.layouts import STATE_FOLDER, Role
 from memgit.store.retractions import read_retractions
 from memgit.store.settings import bad_setting, read_table
@@ -215,7 +216,7 @@ def _report_file(path: PathLike | None, home: Path, corpus: Corpus | None) -> Pa
 
 def _require_writable(workspace: Workspace, paths: Sequence[str]) -> None:
     if workspace.repo is None:
-        hint = f"run `memgit init --root {workspace.root}`"
+        hint = Remedy("run ", Command("memgit", "init", "--root", workspace.root))
         raise RefusedError("no-repository", f"{workspace.root} is not in a git repository", hint)
     require_settled(workspace.repo)
     held = run_job(workspace, lambda plan: None, dry_run=True).result.findings

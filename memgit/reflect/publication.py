@@ -6,12 +6,10 @@ from dataclasses import replace
 
 from memgit.engine.plan import Plan
 from memgit.formats import trailers
-from memgit.gate.damage import check_conflict_markers, check_retractions
 from memgit.gate.levels import read_levels
-from memgit.gate.losses import check_mass_loss
+from memgit.gate.registry import Stage, apply_rules, rules_at
 from memgit.gate.review import Review
-from memgit.gate.rules import refuse_errors
-from memgit.messages import counted
+from memgit.messages import counted, refuse_errors
 from memgit.model import Finding
 from memgit.reflect.brief import Brief
 from memgit.reflect.replies import Mode
@@ -21,6 +19,7 @@ from memgit.reflect.trees import sha256
 from memgit.reflect.watch import live_changed
 from memgit.reflect.worker import Attempt
 from memgit.store.diff import diff_snapshots
+from memgit.store.snapshot import Snapshot
 
 COMMANDER_TRAILER = "Memory-Commander"
 RETENTION_TRAILER = "Memory-Retention"
@@ -42,13 +41,7 @@ def plan_publication(plan: Plan, attempt: Attempt, live: Memory, original: Memor
     if brief.mode is Mode.REFLECTOR:
         _report_odd_lines(plan, attempt)
 
-    # Declared retention is no loss, but a waiver covers a whole step. So that rule runs here, without L1.
-    prose = {commander.path_of(t): original[t] for t in ("l2", "l3") if original[t] != attempt.after[t]}
-    review = Review(start.with_files(prose), end, list(prose), lambda snapshot, ref: None)
-    losses = map(_without_quotes, check_mass_loss(review)) if brief.loss_limit else ()
-    # An agent's words are held to what `check` asks of any outside edit.
-    damage = read_levels(start.settings).apply([*check_conflict_markers(review), *check_retractions(review)])
-    refuse_errors([*losses, *damage])
+    refuse_errors(_judge_prose(start, end, attempt, original, brief))
 
     deltas = diff_snapshots(start, end, writes)
     old_tags = {source for delta in deltas if delta.old for source in delta.old.sources}
@@ -70,6 +63,24 @@ def plan_publication(plan: Plan, attempt: Attempt, live: Memory, original: Memor
         ],
         waives=["mass-loss"],
     )
+
+
+def _judge_prose(start: Snapshot, end: Snapshot, attempt: Attempt, original: Memory, brief: Brief) -> Iterator[Finding]:
+    """Hold L2 and L3 to what `check` asks of any outside edit. L1 has been held to its declared retention."""
+    originals = {}
+    for tier in ("l2", "l3"):
+        if original[tier] != attempt.after[tier]:
+            originals[attempt.commander.path_of(tier)] = original[tier]
+    review = Review(start.with_files(originals), end, list(originals))
+    if not brief.loss_limit:
+        review.waivers.allow_files(["mass-loss"], originals)
+    levels = read_levels(start.settings)
+    for finding in apply_rules(rules_at(Stage.AGENT), review):
+        if finding.code == "mass-loss":
+            # Only the run's own option allows this, whatever the settings say.
+            yield _without_quotes(finding)
+        else:
+            yield from levels.apply([finding])
 
 
 def _report_odd_lines(plan: Plan, attempt: Attempt) -> None:

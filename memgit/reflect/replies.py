@@ -9,10 +9,11 @@ from typing import Any
 
 from memgit.agents.protocol import record_schema
 from memgit.errors import RefusedError, UsageError
+from memgit.gate.rules.new_secrets import refuse_secret
 from memgit.messages import excerpt
 from memgit.reflect.inventory import Inventory
 from memgit.reflect.roster import TIERS
-from memgit.secrets import find_secrets, hide_secrets
+from memgit.secrets import hide_secrets
 
 Schema = dict[str, Any]
 
@@ -155,7 +156,7 @@ def read_reply(data: bytes, schema: Schema, allowed_secrets: Collection[str]) ->
         raise RefusedError("bad-reply", f"the reply breaks its schema at {place} ({rule})")
     # The caller's fields may have any shape, so they are scanned whole and kept as they are.
     extra = {"extra": reply.pop("extra")} if "extra" in reply else {}
-    refuse_secrets(spell_out(extra), "the reply, at $.extra,", allowed_secrets)
+    refuse_secret(spell_out(extra), "the reply, at $.extra,", allowed_secrets)
     return {**_canonical(reply, "$", allowed_secrets), **extra}
 
 
@@ -181,17 +182,9 @@ def _canonical(value: Any, place: str, allowed: Collection[str]) -> Any:
         return [_canonical(item, f"{place}[{n}]", allowed) for n, item in enumerate(value)]
     if isinstance(value, str):
         value = value.removesuffix("\n")
-        refuse_secrets(value, f"the reply, at {place},", allowed)
+        refuse_secret(value, f"the reply, at {place},", allowed)
     # JSON Schema calls 2.0 an integer.
     return int(value) if isinstance(value, float) else value
-
-
-def refuse_secrets(text: str, place: str, allowed: Collection[str], known: Collection[str] = ()) -> None:
-    """Raise for a secret in `text` whose value is not `known` already. The value is never shown."""
-    for secret in find_secrets(text, allowed):
-        if secret.value not in known:
-            hint = f"if it is a false alarm, run `memgit allow {secret.fingerprint}`"
-            raise RefusedError("secret", f"{place} holds what looks like a secret ({secret.kind})", hint)
 
 
 def _rows(items: Schema, least: int = 0, most: int = _MAX_ROWS) -> Schema:

@@ -8,17 +8,17 @@ from typing import Any
 
 from memgit.errors import MemgitError, RefusedError
 from memgit.formats.text import plain_text
+from memgit.gate.rules.new_secrets import refuse_secret
 from memgit.messages import counted
 from memgit.reflect.agents import out_of_time
 from memgit.reflect.brief import Brief
 from memgit.reflect.coverage import SIDECAR, Sidecar, import_sidecar
-from memgit.reflect.replies import Mode, read_reply, refuse_secrets, spell_out, worker_schema
+from memgit.reflect.replies import Mode, read_reply, spell_out, worker_schema
 from memgit.reflect.retention import check_retention, read_lines
 from memgit.reflect.roster import CHARTER, TIERS, Commander, Memory
 from memgit.reflect.staging import Stage, as_json, new_nonce, open_stage
 from memgit.reflect.supervisor import Supervisor
 from memgit.reflect.trees import sha256
-from memgit.secrets import find_secrets
 
 
 class Phase(StrEnum):
@@ -179,8 +179,8 @@ class _Worker:
         attempt.passed.append("staged-digests")
         for tier in brief.mode.writable_tiers:
             if staged[tier] != attempt.before[tier]:
-                known = {secret.value for secret in find_secrets(_readable(tier, attempt.before[tier]))}
-                refuse_secrets(_readable(tier, staged[tier]), f"the staged {TIERS[tier]}", brief.allowed_secrets, known)
+                text, earlier = _readable(tier, staged[tier]), _readable(tier, attempt.before[tier])
+                refuse_secret(text, f"the staged {TIERS[tier]}", brief.allowed_secrets, earlier)
                 if _is_utf8(attempt.before[tier]) and not _is_utf8(staged[tier]):
                     raise RefusedError("encoding", f"the staged {TIERS[tier]} is no longer UTF-8 text")
         attempt.passed.append("staged-secrets")

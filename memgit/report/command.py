@@ -18,7 +18,7 @@ from memgit.engine.workspace import Workspace
 from memgit.errors import MemgitError, RefusedError, UsageError
 from memgit.history.timeline import Timeline
 from memgit.model import Finding
-from memgit.patterns import lazy_pattern
+from memgit.remedies import for_folder
 from memgit.report.digest import Batch, Digest, batches_since, default_since, fold_changes, week_until
 from memgit.report.mainline import list_landings
 from memgit.report.page import DOCTYPE, render_page
@@ -27,8 +27,6 @@ from memgit.secrets import hide_secrets
 from memgit.store.layouts import ENTRY_ROLES
 from memgit.store.selection import Selection
 from memgit.store.snapshot import Snapshot
-
-_ROOT_OPTION = lazy_pattern(r"""(?<=git )-C (?:'[^']*'|"'"|[^\s'"])+ """)
 
 
 @dataclass(frozen=True)
@@ -122,7 +120,7 @@ def _open_matters(workspace: Workspace, tracer: Tracer) -> tuple[list[Conflict],
     try:
         found = check(workspace).findings
         # The page is read elsewhere, so its commands are for the store's root and name no folder of this machine.
-        findings += [replace(finding, fix=finding.fix and _ROOT_OPTION.sub("", finding.fix)) for finding in found]
+        findings += [replace(finding, fix=finding.fix and for_folder(finding.fix, None)) for finding in found]
     except MemgitError as error:
         findings.append(_failure("the store could not be checked", error))
     try:

@@ -1,13 +1,13 @@
 """Archiving and restoring: a whole folder moves, and nothing is deleted or overwritten."""
 
 import posixpath
-import shlex
 from dataclasses import replace
 from datetime import UTC, timedelta
 
 from memgit.engine.plan import Plan
 from memgit.errors import RefusedError
 from memgit.messages import listing
+from memgit.remedies import Command, Remedy
 from memgit.skills import host_files
 from memgit.skills.changes import SkillChange, plan_commit
 from memgit.skills.library import ACTIVE, ARCHIVED, EXEMPTIONS, STALE, Library, Skill
@@ -33,7 +33,7 @@ class Mover:
         library.require_exemptions()
         if skill.exempt:
             hints = {
-                "pinned": f"run `memgit skills unpin {shlex.quote(skill.name)}` first",
+                "pinned": Remedy("run ", Command("memgit", "skills", "unpin", skill.name), " first"),
                 "cron": "take it out of that job first",
                 "parent": "archive the skills inside it first",
             }

@@ -2,6 +2,7 @@
 
 from memgit.engine.plan import Plan
 from memgit.errors import RefusedError
+from memgit.remedies import Command, Remedy
 from memgit.skills.changes import SkillChange, plan_commit
 from memgit.skills.library import ACTIVE, ARCHIVED, STALE, Library, Skill
 from memgit.skills.usage import Record, with_event
@@ -38,6 +39,4 @@ def reactivation(name: str, record: Record, reason: str) -> SkillChange:
 
 
 def restore_hint(name: str) -> str:
-    import shlex
-
-    return f"bring it back with `memgit skills restore {shlex.quote(name)}`"
+    return Remedy("bring it back with ", Command("memgit", "skills", "restore", name))

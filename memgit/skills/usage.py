@@ -8,6 +8,7 @@ from typing import Any
 from memgit.errors import MemgitError
 from memgit.formats.structured import load_json
 from memgit.formats.text import plain_text
+from memgit.remedies import Command, Remedy
 
 SIDECAR = ".usage.json"
 LAST_SUCCESS = "last_successful_apply_at"
@@ -37,7 +38,9 @@ class Usage:
     def __init__(self, data: bytes | None, path: str) -> None:
         records = load_json(plain_text(data).strip() or "{}")
         if not isinstance(records, dict):
-            hint = f"repair its JSON, or take the last committed version with `git restore -- {path}`"
+            hint = Remedy(
+                "repair its JSON, or take the last committed version with ", Command("git", "restore", "--", path)
+            )
             raise MemgitError("bad-state", f"{path} is damaged; nothing changed", hint)
         self.path = path
         self.records: dict[str, Record] = {key: value for key, value in records.items() if isinstance(value, dict)}

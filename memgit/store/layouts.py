@@ -45,6 +45,9 @@ class Role(StrEnum):
 ENTRY_ROLES = (Role.HOT, Role.TOPIC)
 """The files whose entries `list` shows."""
 
+TIDY_ROLES = (*ENTRY_ROLES, Role.INDEX)
+"""The files in which `check` looks for repeats and broken links."""
+
 
 class Unit(StrEnum):
     BYTES = "bytes"

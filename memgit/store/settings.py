@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 from memgit.errors import MemgitError
 from memgit.formats.structured import BadYamlError, load_yaml
 from memgit.formats.text import plain_text
+from memgit.messages import place
 from memgit.model import FORMAT
 from memgit.store.layouts import CONFIG_PATH, LAYOUTS
 
@@ -125,7 +126,7 @@ def read_host_config(data: bytes | None, path: str) -> Mapping[str, Any] | None:
     try:
         config = load_yaml(plain_text(data))
     except BadYamlError as error:
-        where = f"{path}:{error.line}" if error.line else path
+        where = place(path, error.line)
         raise MemgitError("bad-config", f"{where} is not valid YAML", "fix it, then try again") from None
     return config if isinstance(config, dict) else {}
 

@@ -17,6 +17,7 @@ from memgit.formats.logs import Log, log_day
 from memgit.formats.structured import load_json
 from memgit.formats.text import plain_text
 from memgit.model import FORMAT, Entry
+from memgit.remedies import Command, Remedy
 from memgit.store.files import Files
 from memgit.store.layouts import ENTRY_ROLES, STATE_FOLDER, Layout, Role, Rule
 from memgit.store.settings import Settings, require_format
@@ -145,7 +146,9 @@ def format_state(state: Mapping[str, Any]) -> bytes:
 
 def damaged_state(name: str) -> MemgitError:
     path = state_path(name)
-    hint = f"find a good version with `git log -- {path}`, and restore it with `git restore --source=COMMIT -- {path}`"
+    find = Command("git", "log", "--", path)
+    restore = Command("git", "restore", "--source=COMMIT", "--", path)
+    hint = Remedy("find a good version with ", find, ", and restore it with ", restore)
     return MemgitError("bad-state", f"{path} is damaged; nothing changed", hint)
 
 

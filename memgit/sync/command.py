@@ -1,7 +1,6 @@
 """`sync`: capture, fetch, merge and push, until the remote takes it."""
 
 import random
-import shlex
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -14,16 +13,16 @@ from memgit.engine.transaction.system import hold_lock
 from memgit.engine.transaction.worktree import StaleError
 from memgit.engine.workspace import Workspace
 from memgit.errors import GitError, MemgitError, RefusedError
-from memgit.gate.content import check_budgets
-from memgit.gate.losses import check_mass_loss
-from memgit.gate.review import Review
-from memgit.gate.rules import refuse_errors
+from memgit.gate.registry import Stage, apply_rules, rules_at
+from memgit.gate.review import Review, short_revision
 from memgit.git import remotes
 from memgit.git.changes import diff_trees
 from memgit.git.commits import list_commits
 from memgit.git.status import read_status
 from memgit.merge.sides import Three
+from memgit.messages import refuse_errors
 from memgit.model import Finding, Result
+from memgit.remedies import Command, Remedy
 from memgit.store.layouts import CONFIG_PATH
 from memgit.store.retractions import read_retractions
 from memgit.store.settings import read_settings
@@ -141,8 +140,8 @@ class _Sync:
         pulled = self._result.pulled + self._count(tip, head)
         self._result = replace(self._result, pulled=pulled, changes=(*self._result.changes, *joined.changes))
         paths = list(memory_changes(repo, live.layout, diff_trees(repo, base, tip)))
-        review = Review(stores.local, joined.store, paths, workspace.sources.resolves, (head or "HEAD")[:12])
-        harms = (*check_budgets(review), *check_mass_loss(review))
+        review = Review(stores.local, joined.store, paths, workspace.sources.resolves, short_revision(head))
+        harms = apply_rules(rules_at(Stage.SYNC), review)
         self._report([*joined.notes, *(replace(harm, level="warning") for harm in harms)])
         return joined.commit, count
 
@@ -158,7 +157,8 @@ class _Sync:
         if tips:
             other = next((name for name in ("main", "master") if name in tips), min(tips))
             message = f"{self._upstream} is a new branch, and gets nothing from {self._upstream.remote}/{other}"
-            fix = f"if the other machines use {other}, run `git branch -m {shlex.quote(other)}` and sync again"
+            rename = Command("git", "branch", "-m", other)
+            fix = Remedy(f"if the other machines use {other}, run ", rename, " and sync again")
             self._report([Finding("new-branch", "warning", None, None, message, fix)])
         return list(tips.values())
 

@@ -9,6 +9,7 @@ from memgit.git.objects import write_commit
 from memgit.merge.sides import Keep, Three
 from memgit.messages import counted, quoted
 from memgit.model import Change, Finding
+from memgit.remedies import Command, Remedy
 from memgit.store.diff import diff_snapshots
 from memgit.store.layouts import ENTRY_ROLES
 from memgit.store.pairs import related_pairs
@@ -76,7 +77,7 @@ def _find_clashes(stores: Three[Snapshot], merged: Merged) -> Iterator[Finding]:
     for first, second, assessment in related_pairs(new):
         if assessment.relation is Relation.CONFLICT and (first.id in ours) != (second.id in ours):
             message = f"{quoted(first.text)} and {quoted(second.text)} came from the two sides, and may contradict"
-            fix = f"see `memgit resolve {first.id} {second.id}`"
+            fix = Remedy("see ", Command("memgit", "resolve", first.id, second.id))
             yield Finding("contradiction", "warning", second.path, second.line, message, fix)
 
 

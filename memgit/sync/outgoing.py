@@ -6,11 +6,11 @@ from dataclasses import replace
 from memgit.errors import RefusedError
 from memgit.formats import trailers
 from memgit.formats.text import plain_text
-from memgit.gate.leaks import find_leaks
+from memgit.gate.rules.new_secrets import allow_remedy, find_new_secrets
 from memgit.git.commits import Commit, FileChange, list_changes
 from memgit.git.exclusions import is_host_file
 from memgit.git.repo import Repo
-from memgit.messages import counted, excerpt, listing
+from memgit.messages import counted, excerpt, listing, located
 from memgit.secrets import hide_secrets
 from memgit.store.layouts import Layout, Role, is_denied
 
@@ -60,9 +60,9 @@ def refuse_secrets(
             texts["its message"] = commit.message.encode()
             texts["its file names"] = "\n".join(c.path for c in files if not c.old).encode("utf-8", "replace")
             older = [blobs[change.old] for change in files if change.old]
-            for leak in find_leaks(texts, older.copy, allowed):
-                rows.append(f"{commit.id[:7]}  {leak.path}:{leak.line}: {leak.message}")
-                hints.append((leak.fix or "").removeprefix("take it out; "))
+            for new in find_new_secrets(texts, allowed, older.copy):
+                rows.append(f"{commit.id[:7]}  {located(new.as_finding())}")
+                hints.append(allow_remedy(new.secret))
             if layout.holds_keys:
                 keys = (
                     p for p in written if (inside := repo.in_store(p)) and (is_denied(inside) or is_host_file(inside))

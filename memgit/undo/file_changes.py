@@ -1,8 +1,7 @@
 """Inverting a change to a file that is not made of entries."""
 
 from memgit.formats.logs import log_day
-from memgit.formats.text import append_text, decode, plain_text, split_lines
-from memgit.gate.review import count_lines
+from memgit.formats.text import append_text, count_lines, decode, plain_text, split_lines
 from memgit.merge.patching import revert_keys, revert_lines
 from memgit.recall.consistency import read_index
 from memgit.skills.host_files import SUPPRESSED, undo_names

@@ -9,7 +9,7 @@ from memgit.errors import RefusedError
 from memgit.formats import trailers
 from memgit.formats.blocks import Dialect
 from memgit.history.successors import Fate
-from memgit.messages import excerpt, listing
+from memgit.messages import excerpt, listing, place
 from memgit.model import Entry, Kind
 from memgit.secrets import hide_secrets
 from memgit.store.diff import DIFFED_ROLES, Delta, diff_entries
@@ -20,7 +20,7 @@ from memgit.undo.file_changes import ChangedSinceError, invert_file
 
 _ENTRY_FILES = (*DIFFED_ROLES, Role.INDEX)
 # The store was in this state before, so going back to it breaks no budget and loses nothing unasked.
-_WAIVED = ("over-budget", "mass-loss", "protected-removed", "source-missing", "read-only", "retracted")
+_WAIVED = ("over-budget", "mass-loss", "protected-removed", "source-missing", "read-only")
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ def plan_undo(plan: Plan, reversals: Sequence[Reversal], *, partial: bool) -> No
     """Add one step for each reversal, in the order given, which is newest first."""
     obstacles = [obstacle for reversal in reversals for obstacle in _invert(plan, reversal)]
     if obstacles and not partial:
-        rows = [f"{o.path}{f':{o.line}' if o.line else ''}  {o.message}" for o in obstacles]
+        rows = [f"{place(o.path, o.line)}  {o.message}" for o in obstacles]
         message = listing("later changes are in the way; nothing changed", rows)
         raise RefusedError("changed-since", message, "undo those first, or pass --partial to undo the rest")
     for obstacle in obstacles:
@@ -77,7 +77,7 @@ def _invert(plan: Plan, reversal: Reversal) -> list[Obstacle]:
         entries=inverter.touched,
         replaces=inverter.replaced,
         trailers=[(trailers.UNDOES, reversal.commit)] if reversal.commit else [],
-        waives=_WAIVED,
+        waives_files=_WAIVED,
         moves=moves,
         folders=folders,
     )

@@ -41,8 +41,7 @@ _MAX_LOG_DAYS = 90
 def plan_decay(plan: Plan, is_missing: Callable[[str], bool] = lambda path: False) -> list[Entry]:
     """Drop what has expired from every hot file, ask about what is due, and return what was removed.
 
-    `is_missing` says whether the path in a `proj:` category is known to be gone. A job that calls this
-    ends with `refuse_judged_loss`.
+    `is_missing` says whether the path in a `proj:` category is known to be gone.
     """
     settings = gc_settings(plan.snapshot)
     entries = [entry for path in writable_files(plan) for entry in plan.snapshot.document(path).entries]

@@ -31,7 +31,7 @@ _DATE = lazy_pattern(r"\[\d{4}[-/.]\d\d?[-/.]\d\d?\]")
 def plan_merges(plan: Plan) -> list[Entry]:
     """Merge certain duplicates in every hot file, ask about the other look-alikes, and return what was absorbed.
 
-    The survivor has the earliest date and the tags of both. A job that calls this ends with `refuse_judged_loss`.
+    The survivor has the earliest date and the tags of both.
     """
     absorbed, pairs = _merge_certain(plan)
     kept = Kept(plan, "duplicate")
@@ -86,7 +86,7 @@ def _is_certain(plan: Plan, pair: Pair) -> bool:
 
 
 def _merge_certain(plan: Plan) -> tuple[list[Entry], list[Pair]]:
-    """Return what was absorbed, and the pairs that remain. Stop short of a mass loss, which the gate would refuse."""
+    """Return what was absorbed, and the pairs that remain. One run merges less than a mass loss of any file."""
     gate = plan.snapshot.settings.gate
     sizes = Counter(entry.path for path in writable_files(plan) for entry in plan.start.document(path).entries)
     lost: Counter[str] = Counter()
@@ -147,4 +147,5 @@ def _merge(plan: Plan, survivor: Entry, other: Entry, raw: str, *, is_judged: bo
         replaces=[survivor.id, other.id],
         sources=[*survivor.sources, *other.sources],
         trailers=plan.judged if is_judged else (),
+        waives=() if is_judged else ["mass-loss"],
     )

@@ -9,7 +9,7 @@ from memgit.formats.entries import read_entry
 from memgit.formats.front_matter import read_front_matter
 from memgit.formats.refs import split_tags
 from memgit.formats.trailers import ENTRY, read_trailers
-from memgit.gate.append_only import _without_grown
+from memgit.gate.rules.append_only import _without_grown
 from memgit.merge.lines import merge_front_matter
 from memgit.merge.patching import revert_lines
 from memgit.merge.sides import Three, merge_sets

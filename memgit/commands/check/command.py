@@ -1,4 +1,4 @@
-"""`check`: the gate, applied to changes that memgit did not make."""
+"""The `check` command: choosing what to look at, repairing if asked to, and reporting what remains."""
 
 import re
 from collections import defaultdict
@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from memgit.commands.check.findings import Scope, describe
-from memgit.commands.check.inspection import Inspector, inspect_folder
-from memgit.engine.plan import Plan
+from memgit.commands.check.uncommitted import inspect_folder, inspect_index, inspect_work_tree
 from memgit.engine.workspace import Workspace
 from memgit.errors import UsageError
 from memgit.gate.levels import read_levels
-from memgit.gate.losses import LOSS_CODES
-from memgit.gate.open_violations import Breach, acceptance_key, still_standing
+from memgit.gate.open_violations import acceptance_key, label_of, still_open
+from memgit.gate.registry import LOSS_CODES
+from memgit.gate.review import Violation
 from memgit.gate.versions import Versions
 from memgit.git.commits import list_commits
 from memgit.git.repo import Repo
@@ -22,6 +22,9 @@ from memgit.store.detect import detect_layout
 from memgit.store.layouts import CONFIG_PATH, LAYOUTS, Role
 from memgit.store.settings import read_settings
 from memgit.store.snapshot import Snapshot
+
+_REPAIR_REMARKS = ("not-fixed", "detached", "recovered")
+"""What only the repair itself can report. Its other findings are found again by the check that follows it."""
 
 
 @dataclass(frozen=True)
@@ -45,43 +48,18 @@ def check(
     _require_sensible(staged, span, fix, accept, restore)
     scope = Scope(staged) if span is None else _read_range(workspace.require_repo(), span)
     _recover_layout(workspace, scope.older or "HEAD")
-    written = Result("", dry_run, (), (), (), None)
+    repair = Result(run="", dry_run=dry_run, changes=(), questions=(), findings=(), captured=None)
     if fix or accept or restore:
-        written = _repair(workspace, scope, fix, accept, restore, dry_run)
+        repair = _repair(workspace, scope, fix, accept, restore, dry_run)
+
     live = workspace.snapshot()
-    breaches = _inspect(workspace, live, scope)
+    violations = _inspect(workspace, live, scope)
     if restore and scope.tip:
-        # What was restored lies past the range, where only the work tree shows it.
-        losses = [breach for breach in breaches if breach.finding.code in LOSS_CODES]
-        versions = Versions(workspace.require_repo(), workspace.blobs, live)
-        breaches = [breach for breach in breaches if breach.finding.code not in LOSS_CODES]
-        breaches += still_standing(versions, losses, live, "HEAD")
-    found = describe(workspace, live, breaches, scope)
-    found += [finding for finding in written.findings if finding.code in ("not-fixed", "detached", "recovered")]
-    is_ok = not any(finding.level == "error" for finding in found)
-    return CheckResult(written.run, dry_run, written.changes, (), tuple(found), written.captured, is_ok)
-
-
-def _recover_layout(workspace: Workspace, base: str) -> None:
-    """A change may delete the very files that the store is known by."""
-    repo, live = workspace.repo, workspace.snapshot()
-    if repo and live.settings.layout is None and live.layout.name == "plain":
-        signs = {name: path for name in ("aeon", "hermes") if (path := LAYOUTS[name].first(Role.HOT))}
-        config, *found = repo.read_blobs([f"{base}:{repo.prefix}{path}" for path in (CONFIG_PATH, *signs.values())])
-        was_there = (name for name, data in zip(signs, found, strict=True) if data is not None)
-        workspace.layout_name = read_settings(config).layout or next(was_there, None)
-
-
-def _inspect(workspace: Workspace, live: Snapshot, scope: Scope) -> list[Breach]:
-    read_levels(live.settings)
-    if workspace.repo is None and not scope.staged:
-        return inspect_folder(workspace.root, live, workspace.sources.resolves)
-    versions = Versions(workspace.require_repo(), workspace.blobs, live)
-    detected = detect_layout(workspace.root, workspace.env)
-    inspector = Inspector(versions, detected, lambda revision: Sources(lambda: workspace.repo, revision).resolves)
-    if scope.tip:
-        return inspector.commits(scope.older, scope.tip)
-    return inspector.staged() if scope.staged else inspector.work_tree()
+        violations = _without_restored(workspace, live, violations)
+    findings = describe(workspace, live, violations, scope)
+    findings += [finding for finding in repair.findings if finding.code in _REPAIR_REMARKS]
+    is_ok = not any(finding.level == "error" for finding in findings)
+    return CheckResult(repair.run, dry_run, repair.changes, (), tuple(findings), repair.captured, is_ok)
 
 
 def _require_sensible(staged: bool, span: str | None, fix: bool, accept: bool, restore: bool) -> None:
@@ -97,49 +75,91 @@ def _require_sensible(staged: bool, span: str | None, fix: bool, accept: bool, r
 
 
 def _read_range(repo: Repo, span: str) -> Scope:
-    """Read `A..B` as `git rev-list` does. A forge gives a new branch's `A` as all zeros."""
-    *older, newer = ends = [end.strip() for end in re.split(r"\.{2,3}", span)]
+    """Read `A..B` as `git rev-list` does: a missing end is HEAD, and a lone revision is its whole history."""
+    ends = [end.strip() for end in re.split(r"\.{2,3}", span)]
     if not span.strip() or len(ends) > 2 or any(end.startswith("^") for end in ends):
         raise UsageError("bad-range", f"{span!r} is not a range", "give one such as origin/main..HEAD")
-    start = repo.require_commit(older[0] or "HEAD") if older and not re.fullmatch("0{40,}", older[0]) else None
-    return Scope(older=start, tip=repo.require_commit(newer or "HEAD"))
+    older = None
+    # A forge gives the start of a new branch as all zeros.
+    if len(ends) == 2 and not re.fullmatch("0{40,}", ends[0]):
+        older = repo.require_commit(ends[0] or "HEAD")
+    return Scope(older=older, tip=repo.require_commit(ends[-1] or "HEAD"))
+
+
+def _recover_layout(workspace: Workspace, base: str) -> None:
+    """A change may delete the very files that the store is known by."""
+    repo, live = workspace.repo, workspace.snapshot()
+    if repo and live.settings.layout is None and live.layout.name == "plain":
+        signs = {name: path for name in ("aeon", "hermes") if (path := LAYOUTS[name].first(Role.HOT))}
+        config, *found = repo.read_blobs([f"{base}:{repo.prefix}{path}" for path in (CONFIG_PATH, *signs.values())])
+        was_there = (name for name, data in zip(signs, found, strict=True) if data is not None)
+        workspace.layout_name = read_settings(config).layout or next(was_there, None)
+
+
+def _inspect(workspace: Workspace, live: Snapshot, scope: Scope) -> list[Violation]:
+    # Bad settings are an error even when there is nothing to weigh by them.
+    read_levels(live.settings)
+    if workspace.repo is None and not scope.staged:
+        return inspect_folder(workspace.root, live, workspace.sources.resolves)
+    versions = Versions(workspace.require_repo(), workspace.blobs, live)
+    detected = detect_layout(workspace.root, workspace.env)
+    resolves = Sources(lambda: workspace.repo, scope.tip or "HEAD").resolves
+    if scope.tip:
+        from memgit.commands.check.ranges import inspect_range
+
+        return inspect_range(versions, detected, resolves, scope.older, scope.tip)
+    if scope.staged:
+        return inspect_index(versions, detected, resolves)
+    return inspect_work_tree(versions, detected, resolves)
+
+
+def _without_restored(workspace: Workspace, live: Snapshot, violations: Sequence[Violation]) -> list[Violation]:
+    """What was restored lies past the range, where only the work tree shows it."""
+    losses = [violation for violation in violations if violation.finding.code in LOSS_CODES]
+    others = [violation for violation in violations if violation.finding.code not in LOSS_CODES]
+    versions = Versions(workspace.require_repo(), workspace.blobs, live)
+    return others + still_open(versions, losses, live, "HEAD")
 
 
 def _repair(workspace: Workspace, scope: Scope, fix: bool, accept: bool, restore: bool, dry_run: bool) -> Result:
-    from memgit.commands.check import fixes, repairs
+    from memgit.commands.check.fixes import plan_fixes
+    from memgit.commands.check.repairs import plan_acceptance, plan_restore
     from memgit.engine.pipeline import run_capture, run_job
+    from memgit.engine.plan import Plan
 
-    def inspect() -> list[Breach]:
-        return _inspect(workspace, workspace.snapshot(), scope) if accept or restore else []
-
-    breaches, captured = inspect(), None
-    if accept and not dry_run and not scope.tip and any(_is_acceptable(b) and not b.commit for b in breaches):
+    violations = _inspect(workspace, workspace.snapshot(), scope) if accept or restore else []
+    captured = None
+    is_uncommitted = any(_is_acceptable(violation) and not violation.commit for violation in violations)
+    if accept and is_uncommitted and not scope.tip and not dry_run:
         # A violation is accepted by the run that committed it, so that run has to come first.
         captured = next(iter(run_capture(workspace).changes), None)
-        breaches = inspect()
-    labels = _labels(workspace, breaches, scope, dry_run) if accept else {}
+        violations = _inspect(workspace, workspace.snapshot(), scope)
+    labels = _labels_by_run(workspace, violations, scope, dry_run) if accept else {}
 
     def job(plan: Plan) -> None:
-        repairs.plan_restore(plan, breaches if restore else ())
-        repairs.plan_acceptance(plan, labels)
+        if restore:
+            plan_restore(plan, violations)
+        plan_acceptance(plan, labels)
         if fix:
-            fixes.plan_fixes(plan, read_levels(plan.snapshot.settings).off)
+            plan_fixes(plan, read_levels(plan.snapshot.settings).off)
 
     result = run_job(workspace, job, dry_run=dry_run).result
     return replace(result, captured=captured or result.captured)
 
 
-def _is_acceptable(breach: Breach) -> bool:
-    return breach.finding.level == "error" and breach.finding.code != "secret"
+def _is_acceptable(violation: Violation) -> bool:
+    return violation.finding.level == "error" and violation.finding.code != "secret"
 
 
-def _labels(workspace: Workspace, breaches: Sequence[Breach], scope: Scope, dry_run: bool) -> dict[str, set[str]]:
-    """A fault of a range as a whole is put down to its last commit."""
+def _labels_by_run(
+    workspace: Workspace, violations: Sequence[Violation], scope: Scope, dry_run: bool
+) -> dict[str, set[str]]:
+    """A violation of a range as a whole is put down to its last commit."""
     tip = list_commits(workspace.require_repo(), "-1", scope.tip)[0] if scope.tip else None
     labels: dict[str, set[str]] = defaultdict(set)
-    for breach in filter(_is_acceptable, breaches):
-        if commit := breach.commit or tip:
-            labels[acceptance_key(commit)].add(breach.label)
+    for violation in filter(_is_acceptable, violations):
+        if commit := violation.commit or tip:
+            labels[acceptance_key(commit)].add(label_of(violation.finding))
         elif dry_run:
-            labels["uncommitted"].add(breach.label)
+            labels["uncommitted"].add(label_of(violation.finding))
     return labels

@@ -11,12 +11,13 @@ from memgit.formats.blocks import Block
 from memgit.formats.document import Document, parse_document
 from memgit.formats.entries import format_entry, marker_of, read_stamp
 from memgit.formats.placement import add_entry
-from memgit.gate.clutter import TIDY_ROLES, orphan_topics, repeated_entries, repeated_headings
-from memgit.gate.damage import marker_lines
+from memgit.gate.rules.conflict_markers import marker_lines
+from memgit.gate.rules.duplicates import repeated_entries, repeated_headings
+from memgit.gate.rules.orphans import orphan_topics
 from memgit.messages import cause_of, counted
 from memgit.model import Entry, Kind
 from memgit.store.budgets import measure_budgets
-from memgit.store.layouts import Role
+from memgit.store.layouts import TIDY_ROLES, Role
 from memgit.store.snapshot import saved
 
 
@@ -47,7 +48,7 @@ def _join_sections(plan: Plan, path: str) -> None:
         document = _joined(document, *pair)
     if sorted(entry.id for entry in document.entries) != sorted(entry.id for entry in original.entries):
         raise RefusedError("not-one-entry", "joining the repeated sections would run their entries together")
-    plan.add("move", f"join repeated sections of {path}", saved(document), waives=["over-budget"])
+    plan.add("move", f"join repeated sections of {path}", saved(document), waives_files=["over-budget"])
 
 
 def _joined(document: Document, first: Block, second: Block) -> Document:

@@ -1,120 +1,131 @@
-"""Judging commits one by one, for the faults that comparing a range's two ends would miss."""
+"""Judging a range of commits: each by itself for secrets and losses, and its two ends for the rest."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from memgit.commands.check.baseline import Baseline
+from memgit.commands.check.excuses import Excuses
+from memgit.commands.check.merges import find_losses, find_new_to_all
 from memgit.errors import RefusedError
 from memgit.formats import trailers
-from memgit.gate import content, losses
-from memgit.gate.leaks import find_leaks
-from memgit.gate.open_violations import Breach
-from memgit.gate.review import Resolves, Review
+from memgit.gate.open_violations import ACCEPTED, is_accepted, label_of, still_open
+from memgit.gate.registry import LOSS_CODES, RULES, Stage, apply_rules, codes_of, rules_at
+from memgit.gate.review import Resolves, Review, Violation
 from memgit.gate.versions import Versions
+from memgit.gate.waivers import Waivers
 from memgit.git.changes import diff_commits, merge_base
-from memgit.git.commits import Commit, FileChange, list_changes_by_parent
+from memgit.git.commits import Commit, FileChange, list_changes_by_parent, list_commits
+from memgit.messages import cause_of
 from memgit.model import Finding
-from memgit.store.layouts import Layout, glob_pattern, is_denied
-
-# What a job of this kind is there to do. Any other may remove only the entries that it names.
-_DECLARED: Mapping[str, Collection[str]] = {
-    "undo": losses.LOSS_CODES,
-    "restore": ("read-only",),
-    "prune": ("log-deleted", "mass-loss"),
-    **dict.fromkeys(("evict", "merge", "recall", "reflect", "skill"), ("mass-loss",)),
-}
+from memgit.store.layouts import Layout
 
 
-def find_losses(review: Review) -> list[Finding]:
-    rules = (content.check_paths, losses.check_logs, losses.check_protected, losses.check_mass_loss)
-    return [finding for rule in rules for finding in rule(review)]
+def inspect_range(
+    versions: Versions, detected: Layout, resolves: Resolves, older: str | None, tip: str
+) -> list[Violation]:
+    """Judge the commits that `tip` has and `older` lacks.
+
+    A secret fails wherever it is, since history keeps it. Anything else must still stand at the tip.
+    """
+    excluded = [f"^{older}"] if older else []
+    commits = list_commits(versions.repo, "--reverse", "--topo-order", tip, *excluded)
+    if not commits:
+        return []
+    baseline = Baseline(versions.live, versions.at(older), detected)
+    base = merge_base(versions.repo, older, tip) if older else None
+    return _Range(versions, baseline, resolves, commits, base, tip).inspect()
 
 
-def find_merged_losses(versions: Versions | None, sides: Mapping[str, Review]) -> Iterator[Breach]:
-    """Judge a change against each of its parents. What another parent's history did is not the merge's doing."""
-    seen: set[tuple[str, str | None]] = set()
-    for parent, review in sides.items():
-        if not (found := find_losses(review)):
-            continue
-        for other in sides.keys() - {parent}:
-            assert versions, "a merge has a repository"
-            base = merge_base(versions.repo, parent, other)
-            changes = [c for c in diff_commits(versions.repo, base, other) if versions.like.role(c.path)]
-            theirs = review_of(versions, base, other, changes, review.resolves)
-            done = {(finding.code, finding.path) for finding in find_losses(theirs)}
-            found = [finding for finding in found if (finding.code, finding.path) not in done | seen]
-        seen.update((finding.code, finding.path) for finding in found)
-        yield from (Breach(finding, review) for finding in found)
+class _Range:
+    def __init__(
+        self,
+        versions: Versions,
+        baseline: Baseline,
+        resolves: Resolves,
+        commits: Sequence[Commit],
+        base: str | None,
+        tip: str,
+    ) -> None:
+        self._versions = versions
+        self._repo = versions.repo
+        self._baseline = baseline
+        self._resolves = resolves
+        self._commits = commits
+        self._tip = tip
+        self._whole = versions.review(base, tip, diff_commits(self._repo, base, tip), resolves)
 
+    def inspect(self) -> list[Violation]:
+        by_commit = list(self._judge_each_commit())
+        losses = [violation for violation in by_commit if violation.finding.code in LOSS_CODES]
+        found = [violation for violation in by_commit if violation.finding.code not in LOSS_CODES]
+        found += still_open(self._versions, losses, self._whole.after, self._tip)
+        found = self._baseline.weigh(found)
+        findings = [*self._judge_both_ends(), *self._warn_if_shallow(), *self._baseline.relaxations()]
+        found += [Violation(finding, self._whole) for finding in findings]
 
-def find_new_secrets(sides: Sequence[Review], paths: Collection[str], allowed: Collection[str]) -> list[Finding]:
-    """Search the files that a change wrote, and the names of new ones, for secrets that no parent has."""
-    writes = {path: sides[0].after.read(path) for path in paths}
+        accepted = {**self._whole.after.state(ACCEPTED), **self._versions.live.state(ACCEPTED)}
+        return [violation for violation in found if not self._is_accepted(accepted, violation)]
 
-    def committed() -> Iterator[bytes | None]:
-        return (side.before.read(path) for side in sides for path in paths)
+    def _judge_each_commit(self) -> Iterator[Violation]:
+        pathspecs = self._repo.globbed(self._baseline.searched_globs)
+        changes_by_parent = list_changes_by_parent(self._repo, self._commits, pathspecs)
+        allowed_secrets = self._versions.live.allowed_secrets()
+        for commit in self._commits:
+            sides = {}
+            for number, parent in enumerate(commit.parents or [None]):
+                changes = changes_by_parent[number][commit.id]
+                sides[parent] = self._review_commit(commit, parent, changes, allowed_secrets)
+            if any(review.paths or review.other_paths for review in sides.values()):
+                yield from self._judge_commit(commit, sides)
 
-    found = list(find_leaks(writes, committed, allowed))
-    for path in (p for p in paths if writes[p] is not None and all(side.before.read(p) is None for side in sides)):
-        leaks = find_leaks({path: path.encode("utf-8", "replace")}, tuple, allowed)
-        found += [replace(leak, line=None, message=leak.message.replace("this", "this name", 1)) for leak in leaks]
-    return found
+    def _review_commit(
+        self, commit: Commit, parent: str | None, changes: Sequence[FileChange], allowed_secrets: Collection[str]
+    ) -> Review:
+        searched = [change for change in changes if self._baseline.is_searched(change.path)]
+        review = self._versions.review(parent, commit.id, searched, self._resolves)
+        return replace(
+            review,
+            waivers=_declared_by(commit, review.paths),
+            other_paths=[change.path for change in searched if not review.after.role(change.path)],
+            allowed_secrets=allowed_secrets,
+        )
 
-
-def is_searched(path: str, layouts: Collection[Layout]) -> bool:
-    """A key file among the memory files is no memory, but plain git can commit it."""
-    return any(
-        any(glob_pattern(glob).fullmatch(path) for glob in layout.globs)
-        or path == layout.host_config
-        or (is_denied(path) and any(glob_pattern(glob).fullmatch(path) for glob in _key_places(layout)))
-        for layout in layouts
-    )
-
-
-def _key_places(layout: Layout) -> list[str]:
-    """All of a host's home, but of a project only its memory folder."""
-    return ["**"] if layout.host_config else [f"{layout.folder}**"] if layout.folder else []
-
-
-def review_of(
-    versions: Versions, parent: str | None, commit: str, changes: Sequence[FileChange], resolves: Resolves
-) -> Review:
-    paths = [change.path for change in changes if versions.like.role(change.path)]
-    before, after = versions.before(parent, changes), versions.after(commit, changes)
-    return Review(before, after, paths, resolves, (parent or "HEAD")[:12])
-
-
-def judge_commits(
-    versions: Versions,
-    commits: Sequence[Commit],
-    layouts: Collection[Layout],
-    allowed: Collection[str],
-    resolves: Resolves,
-) -> Iterator[Breach]:
-    """Yield the secrets that each commit brought, and the losses that its trailers do not declare."""
-    repo = versions.repo
-    pathspecs = repo.globbed(glob for layout in layouts for glob in (*layout.globs, *_key_places(layout)))
-    changes = list_changes_by_parent(repo, commits, pathspecs)
-    for commit in commits:
-        by_parent = {
-            parent: [change for change in changes[n][commit.id] if is_searched(change.path, layouts)]
-            for n, parent in enumerate(commit.parents or [""])
-        }
-        if not any(by_parent.values()):
-            continue
-        sides = {p: review_of(versions, p or None, commit.id, own, resolves) for p, own in by_parent.items()}
-        first, written = next(iter(sides.values())), [change.path for change in next(iter(by_parent.values()))]
-        yield from (Breach(leak, first, commit) for leak in find_new_secrets([*sides.values()], written, allowed))
+    def _judge_commit(self, commit: Commit, sides: Mapping[str | None, Review]) -> Iterator[Violation]:
+        first = next(iter(sides.values()))
+        for finding in find_new_to_all(Stage.COMMIT, sides.values()):
+            yield Violation(finding, first, commit)
         try:
-            yield from _undeclared_losses(versions, commit, sides)
+            for loss in find_losses(self._versions, sides):
+                yield Violation(loss.finding, loss.review, commit)
         except RefusedError as error:
-            message = f"losses were not looked for, since {error.message.removesuffix('; nothing changed')}"
-            yield Breach(Finding(error.code, "warning", None, None, message), first, commit)
+            message = f"losses were not looked for, since {cause_of(error)}"
+            yield Violation(Finding(error.code, "warning", None, None, message), first, commit)
+
+    def _judge_both_ends(self) -> Iterator[Finding]:
+        excuses = Excuses(self._versions, self._resolves, self._commits, self._whole)
+        for finding in self._baseline.levels.apply(apply_rules(rules_at(Stage.CHANGE), self._whole)):
+            if finding.level == "error" and excuses.cover(finding):
+                finding = replace(finding, level="warning")
+            yield finding
+
+    def _warn_if_shallow(self) -> Iterator[Finding]:
+        if self._repo.is_shallow and not all(commit.parents for commit in self._commits):
+            message = "the range reaches past the history of this clone, so its first commit is judged as all new"
+            yield Finding("shallow", "warning", None, None, message, self._repo.deepen_hint)
+
+    def _is_accepted(self, accepted: Mapping[str, object], violation: Violation) -> bool:
+        finding = violation.finding
+        if not accepted or finding.code == "secret" or finding.level != "error":
+            return False
+        suspects = [violation.commit] if violation.commit else self._commits
+        return any(is_accepted(accepted, commit, label_of(finding)) for commit in suspects)
 
 
-def _undeclared_losses(versions: Versions, commit: Commit, sides: Mapping[str, Review]) -> Iterator[Breach]:
-    # A commit without trailers declares as little as a capture does.
-    op = trailers.read_op(commit.message) or "capture"
-    named = trailers.named_entries(commit.message) if op != "capture" else frozenset()
-    for breach in find_merged_losses(versions, {p: replace(review, declared=named) for p, review in sides.items()}):
-        if breach.finding.code not in _DECLARED.get(op, ()):
-            yield breach._replace(commit=commit)
+def _declared_by(commit: Commit, paths: Collection[str]) -> Waivers:
+    """A job may remove the entries that its commit names, and may do what its op is for."""
+    waivers = Waivers()
+    if trailers.is_by_job(commit.message):
+        op = trailers.read_op(commit.message)
+        waivers.allow_entries(LOSS_CODES, trailers.named_entries(commit.message))
+        waivers.allow_files(codes_of(rule for rule in RULES if op in rule.expected_of), paths)
+    return waivers

@@ -7,29 +7,29 @@ from itertools import groupby
 from memgit.engine.plan import Plan
 from memgit.formats.archives import archive_logs, split_archive
 from memgit.formats.placement import add_raws
-from memgit.formats.text import append_text, decode, plain_text
-from memgit.gate import losses
-from memgit.gate.append_only import cut_sections, lost_lines
-from memgit.gate.clutter import TIDY_ROLES
-from memgit.gate.open_violations import ACCEPTED, Breach
-from memgit.gate.remedies import has_new_text
-from memgit.gate.review import Review, count_lines
+from memgit.formats.text import append_text, count_lines, decode, plain_text
+from memgit.gate.open_violations import ACCEPTED
+from memgit.gate.registry import LOSS_CODES
+from memgit.gate.restoring import has_new_text
+from memgit.gate.review import Review, Violation
+from memgit.gate.rules import losses
+from memgit.gate.rules.append_only import cut_sections, lost_lines
 from memgit.messages import counted
 from memgit.model import Finding
 from memgit.secrets import HIDDEN, find_secrets, hide_secrets
-from memgit.store.layouts import Role
+from memgit.store.layouts import TIDY_ROLES, Role
 from memgit.store.snapshot import Writes, saved, saved_state
 
 
-def plan_restore(plan: Plan, breaches: Iterable[Breach]) -> None:
+def plan_restore(plan: Plan, violations: Iterable[Violation]) -> None:
     """Put back what was lost, and keep what was written since."""
-    for breach in (breach for breach in breaches if breach.finding.code in losses.LOSS_CODES):
-        for path in losses.lost_paths(breach.review, breach.finding):
+    for violation in (violation for violation in violations if violation.finding.code in LOSS_CODES):
+        for path in losses.lost_paths(violation.review, violation.finding):
             if path in plan.held:
                 plan.report("not-fixed", "this file is held back, so it was not restored", path=path)
                 continue
-            review = replace(breach.review, after=plan.snapshot)
-            writes = _without_secrets(plan, _restored(review, breach.finding, path))
+            review = replace(violation.review, after=plan.snapshot)
+            writes = _without_secrets(plan, _restored(review, violation.finding, path))
             had = {entry.id for entry in plan.snapshot.document(path).entries}
             has_entries = plan.snapshot.role(path) in TIDY_ROLES
             now = plan.snapshot.with_files(writes).document(path).entries if has_entries else ()
@@ -38,7 +38,7 @@ def plan_restore(plan: Plan, breaches: Iterable[Breach]) -> None:
                 f"restore what {path} lost",
                 writes,
                 entries=[entry.id for entry in now if entry.id not in had],
-                waives=["read-only", "over-budget", "source-missing"],
+                waives_files=["read-only", "over-budget", "source-missing"],
             )
 
 

@@ -10,6 +10,7 @@ from memgit.engine.plan import Plan
 from memgit.engine.workspace import Workspace
 from memgit.errors import RefusedError, UsageError
 from memgit.model import Entry, Result
+from memgit.remedies import Command, Remedy
 from memgit.store.pairs import Pair, assess_entries
 from memgit.store.selection import match_entries, select_entry
 from memgit.text.relations import Assessment, Relation
@@ -71,4 +72,5 @@ def _check_choice(plan: Plan, pairs: Sequence[Pair], kept: Sequence[Entry]) -> N
             raise UsageError("usage", message, "keep one of them")
         if not can_remove(plan, loser := second if first in kept else first):
             message = f"{loser.id} is protected, read-only or held back; nothing changed"
-            raise RefusedError("protected", message, f"see `memgit forget {loser.id} --protected`")
+            hint = Remedy("see ", Command("memgit", "forget", loser.id, "--protected"))
+            raise RefusedError("protected", message, hint)

@@ -7,8 +7,9 @@ from memgit.commands.notes import append_section
 from memgit.engine.plan import Plan
 from memgit.errors import RefusedError
 from memgit.formats.logs import FLUSH_SLUG, Section
-from memgit.gate.content import describe_excess
+from memgit.gate.rules.budgets import describe_excess
 from memgit.messages import quoted
+from memgit.remedies import Command, Remedy
 from memgit.store.budgets import measure_budgets
 from memgit.store.layouts import Force, Role
 from memgit.store.window import Window
@@ -24,7 +25,7 @@ def report_window(plan: Plan, window: Window, topic: str | None) -> list[str]:
     if skipped := window.skipped:
         days = ", ".join(map(str, skipped)) if len(skipped) <= 10 else f"{skipped[0]} to {skipped[-1]}"
         cause = f"{cause or 'the window starts after the last flush'} and skips {days}"
-        plan.report("clamped", cause, fix=f"read them with `memgit flush --since {skipped[0]}`")
+        plan.report("clamped", cause, fix=Remedy("read them with ", Command("memgit", "flush", "--since", skipped[0])))
     return [*lines, cause[0].upper() + cause[1:]] if cause else lines
 
 

@@ -25,7 +25,7 @@ from memgit.upkeep.flush.promotion import Promoter
 from memgit.upkeep.flush.pruning import OpenPulls, Pruner, plan_pulls
 from memgit.upkeep.flush.reading import read_parts, unread_parts
 from memgit.upkeep.judge_memory import Kept
-from memgit.upkeep.removal import refuse_judged_loss, writable_files
+from memgit.upkeep.removal import writable_files
 from memgit.upkeep.rotation import plan_rotation
 from memgit.upkeep.stamping import plan_stamp
 from memgit.upkeep.trimming import LastChanged, Trimmer
@@ -88,7 +88,6 @@ def plan_flush(plan: Plan, options: FlushOptions, facts: FlushFacts) -> Flushed:
         unread = read_parts(plan, unread, promoter, ledger, options.topic) if plan.judge else unread
     pruner = Pruner(plan, sections, ledger, facts.pulls)
     report += report_changes([*promoter.done, *_tidy(plan, steps, facts, pruner)]) + report_budgets(plan)
-    refuse_judged_loss(plan)
 
     count = len({id(part.section) for part in unread}) if "promote" in steps else 0
     if count:

@@ -64,6 +64,7 @@ def plan_relocation(plan: Plan, entry: Entry, project: str, *, is_judged: bool =
         entries=[entry.id],
         reason="over the target",
         trailers=plan.judged if is_judged else (),
+        waives=["mass-loss"],
     )
 
 

@@ -1,18 +1,15 @@
 """Draining the pending queue, whose lines are a target, a tab and an entry. Only drained lines leave it."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 from memgit.commands.adding import added_entry, plan_add, target_file
 from memgit.engine.plan import Plan
 from memgit.errors import MemgitError, RefusedError
 from memgit.formats.entries import read_entry, read_stamp
-from memgit.formats.refs import Ref
 from memgit.formats.text import decode
-from memgit.gate.content import check_sources
-from memgit.gate.review import Review
-from memgit.gate.rules import refuse_errors
-from memgit.messages import cause_of, fix_for, quoted
+from memgit.gate.review import Resolves, Review
+from memgit.gate.rules.claims import check_sources
+from memgit.messages import cause_of, fix_for, quoted, refuse_errors
 from memgit.model import Entry
 from memgit.patterns import lazy_pattern
 from memgit.secrets import hide_secrets
@@ -20,15 +17,13 @@ from memgit.store.budgets import measure_budgets
 from memgit.store.layouts import Force, Role
 from memgit.store.pairs import related_to
 from memgit.store.retractions import find_retracted
-from memgit.store.snapshot import Snapshot, Writes, saved
+from memgit.store.snapshot import Writes, saved
 from memgit.text.cleaning import clean_text
 from memgit.text.relations import Relation
 from memgit.upkeep.ages import must_stay
 from memgit.upkeep.judge_memory import Kept
 from memgit.upkeep.removal import archived
 from memgit.upkeep.wording import MAX_SHOWN_CHARS, as_lasting, fits, reworded, shown
-
-Resolves = Callable[[Snapshot, Ref], bool | None]
 
 _LINE = lazy_pattern(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _PROMPT = "`queued` waits to be stored, but the file is full. Can it be folded into the similar entry that is `stored`?"

@@ -14,7 +14,7 @@ def plan_pruning(plan: Plan, settings: GcSettings, facts: Facts) -> list[str]:
     days = {path: facts.file_day(path) for path in plan.snapshot.paths(Role.LOG) if path not in plan.held}
     old = [path for path, day in days.items() if day and (plan.today - day).days > settings.keep_episodes_days]
     subject = f"prune {counted(len(old), 'episode')} older than {settings.keep_episodes_days} days"
-    plan.add("prune", subject, dict.fromkeys(old), waives=["log-deleted"])
+    plan.add("prune", subject, dict.fromkeys(old), waives_files=["log-deleted"])
     return old
 
 

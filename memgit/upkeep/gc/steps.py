@@ -8,7 +8,9 @@ from memgit.engine.plan import Plan
 from memgit.errors import RefusedError
 from memgit.formats.blocks import Dialect
 from memgit.formats.document import Document
+from memgit.gate.review import Resolves
 from memgit.patterns import lazy_pattern
+from memgit.remedies import Command, Remedy
 from memgit.store.budgets import Budget, measure_budgets
 from memgit.store.layouts import Force, Role
 from memgit.upkeep.decay import plan_decay
@@ -16,10 +18,10 @@ from memgit.upkeep.duplicates import plan_merges
 from memgit.upkeep.gc.capacity import Evictor, hard_budget, is_full
 from memgit.upkeep.gc.facts import Facts
 from memgit.upkeep.gc.leftovers import report_ages, report_budget
-from memgit.upkeep.gc.queue import Resolves, plan_drain
+from memgit.upkeep.gc.queue import plan_drain
 from memgit.upkeep.gc.retention import due_transcripts, plan_pruning
 from memgit.upkeep.gc.themes import plan_themes
-from memgit.upkeep.removal import logged, refuse_judged_loss, writable_files
+from memgit.upkeep.removal import logged, writable_files
 from memgit.upkeep.thresholds import GcSettings, gc_settings
 from memgit.upkeep.trimming import LastChanged, Trimmer
 
@@ -54,7 +56,6 @@ def plan_gc(plan: Plan, facts: Facts, resolves: Resolves, last_changed: LastChan
     transcripts = due_transcripts(plan, settings, facts)
     for path in writable_files(plan):
         _make_room(plan, path, settings, last_changed)
-    refuse_judged_loss(plan)
 
     _drop_moot_questions(plan)
     entry_ops = Counter(step.op for step in plan.steps for _ in step.entries)
@@ -85,7 +86,7 @@ def plan_gc(plan: Plan, facts: Facts, resolves: Resolves, last_changed: LastChan
 def _require_readable(document: Document) -> None:
     text = document.text.replace("\r\n", "\n")
     is_delimited = document.dialect is Dialect.DELIMITED
-    fix = f"repair it, or find a good version with `git log -- {document.path}`"
+    fix: str = Remedy("repair it, or find a good version with ", Command("git", "log", "--", document.path))
     if "\0" in text or (is_delimited and re.search("[\ud800-\udfff]", text)):
         problem = "it is not text"
     elif is_delimited and (codec := document.encoding.codec) != "utf-8":

@@ -1,0 +1,53 @@
+"""Judging a change that may have several parents. A merge answers only for what it did itself."""
+
+from collections.abc import Iterable, Iterator, Mapping
+
+from memgit.gate.registry import Stage, apply_rules, rules_at
+from memgit.gate.review import Review, Violation
+from memgit.gate.versions import Versions
+from memgit.git.changes import diff_commits, merge_base
+from memgit.model import Finding
+
+_LOSS_RULES = [rule for rule in rules_at(Stage.COMMIT) if rule.is_loss]
+
+
+def find_new_to_all(stages: Stage, sides: Iterable[Review]) -> list[Finding]:
+    """Return what the change brought that no parent has, besides losses. `sides` has a review for each parent."""
+    rules = [rule for rule in rules_at(stages) if not rule.is_loss]
+    first, *others = sides
+    findings = apply_rules(rules, first)
+    for other in others:
+        new_there_too = {_place(finding) for finding in apply_rules(rules, other)}
+        findings = [finding for finding in findings if _place(finding) in new_there_too]
+    return findings
+
+
+def find_losses(versions: Versions, sides: Mapping[str | None, Review]) -> Iterator[Violation]:
+    """Yield what any parent had and the change lacks, unless another parent's own history had dropped it.
+
+    `sides` maps each parent to the review against it. A first commit has the one parent None.
+    """
+    reported: set[tuple[str, str | None]] = set()
+    for parent, review in sides.items():
+        losses = apply_rules(_LOSS_RULES, review)
+        if not losses:
+            continue
+        explained = set(reported)
+        for other in sides:
+            if parent and other and other != parent:
+                explained |= _lost_on_branch(versions, other, parent, review)
+        for loss in losses:
+            if (loss.code, loss.path) not in explained:
+                reported.add((loss.code, loss.path))
+                yield Violation(loss, review)
+
+
+def _lost_on_branch(versions: Versions, tip: str, other_tip: str, merge: Review) -> set[tuple[str, str | None]]:
+    """Return the code and path of each loss between the point where two branches parted and `tip`."""
+    fork = merge_base(versions.repo, other_tip, tip)
+    branch = versions.review(fork, tip, diff_commits(versions.repo, fork, tip), merge.resolves)
+    return {(loss.code, loss.path) for loss in apply_rules(_LOSS_RULES, branch)}
+
+
+def _place(finding: Finding) -> tuple[str, str | None, int | None]:
+    return finding.code, finding.path, finding.line

@@ -1,0 +1,165 @@
+"""Judging what is not committed yet: the work tree, the index, or a folder that has no repository."""
+
+import os
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import replace
+from functools import cache, partial
+from pathlib import Path
+
+from memgit.commands.check.baseline import Baseline
+from memgit.commands.check.merges import find_losses, find_new_to_all
+from memgit.errors import RefusedError
+from memgit.gate.open_violations import find_open
+from memgit.gate.registry import LOSS_CODES, Stage, apply_rules, rules_at
+from memgit.gate.review import Resolves, Review, Trees, Violation, short_revision
+from memgit.gate.versions import Versions
+from memgit.git.changes import deletions_before, diff_commits, list_staged_names, merge_heads, read_staged
+from memgit.git.status import read_status
+from memgit.messages import cause_of, fix_for
+from memgit.model import Finding
+from memgit.store.layouts import Layout, Role
+from memgit.store.snapshot import Snapshot
+
+
+def inspect_folder(root: Path, live: Snapshot, resolves: Resolves) -> list[Violation]:
+    """With no repository, everything is what a first commit would bring."""
+    trees = Trees("", lambda name: False, _exists_in(root), lambda names: {})
+    review = _from_nothing(live, live.paths(*Role), resolves, trees)
+    violations = [Violation(finding, review) for finding in apply_rules(rules_at(Stage.STORE), review)]
+    return Baseline(live, live, live.layout).weigh(violations)
+
+
+def inspect_work_tree(versions: Versions, detected: Layout, resolves: Resolves) -> list[Violation]:
+    """Uncommitted edits and open violations can fail. Whatever else is wrong with the store is a warning."""
+    repo, live = versions.repo, versions.live
+    status = read_status(repo, live.layout.globs)
+    head = versions.at(status.head)
+    baseline = Baseline(live, head, detected)
+    if len(baseline.layouts) > 1:
+        # A change of layout must not hide the files that the old one covered.
+        status = read_status(repo, [glob for layout in baseline.layouts for glob in layout.globs])
+    dirty = [path for path in status.dirty if any(layout.rule_for(path) for layout in baseline.layouts)]
+    dirty, _ = _split_off_unreadable(live, dirty)
+
+    trees = Trees(
+        repo.prefix, versions.names_in(status.head), _exists_in(repo.top), deletions_before(repo, status.head)
+    )
+    before = live.with_files({path: head.read(path) for path in dirty})
+    review = _review(before, live, dirty, resolves, status.head, trees)
+    violations = _judge_change(versions, baseline, status.head, review)
+    violations += [Violation(finding, review) for finding in baseline.relaxations()]
+    if status.head:
+        violations += find_open(versions, resolves)
+    violations += _judge_store(baseline, resolves, trees)
+    return _distinct(violations)
+
+
+def inspect_index(versions: Versions, detected: Layout, resolves: Resolves) -> list[Violation]:
+    """Read only the index and HEAD, and report only what the commit would bring."""
+    repo, live = versions.repo, versions.live
+    head = repo.commit_id("HEAD")
+    staged = read_staged(repo, head)
+    before, after = versions.before(head, staged.changes), versions.after(head, staged.changes)
+    baseline = Baseline(live, before, detected)
+    searched = [change.path for change in staged.changes if baseline.is_searched(change.path)]
+
+    staged_names = cache(partial(list_staged_names, repo))
+    trees = Trees(
+        repo.prefix,
+        had=versions.names_in(head),
+        has=lambda name: name in staged_names(),
+        find_deletions=deletions_before(repo, head),
+        may_have_deletions=staged.has_deletions,
+    )
+    review = _review(before, after, searched, resolves, head, trees)
+    # The work tree's list counts here, so that `memgit allow` clears a false alarm before anything is staged.
+    review = replace(review, allowed_secrets=live.allowed_secrets())
+    violations = _judge_change(versions, baseline, head, review, staged.unmerged)
+    findings = baseline.relaxations() if searched else []
+    for path in filter(live.role, staged.unmerged):
+        findings.append(
+            Finding("conflict-marker", "error", path, 1, "this file is unmerged", "resolve it, then stage it")
+        )
+    return violations + baseline.weigh(Violation(finding, review) for finding in findings)
+
+
+def _review(
+    before: Snapshot, after: Snapshot, changed: Sequence[str], resolves: Resolves, head: str | None, trees: Trees
+) -> Review:
+    memory = [path for path in changed if after.role(path)]
+    others = [path for path in changed if not after.role(path)]
+    return Review(before, after, memory, resolves, short_revision(head), other_paths=others, trees=trees)
+
+
+def _judge_change(
+    versions: Versions, baseline: Baseline, head: str | None, review: Review, unmerged: Collection[str] = ()
+) -> list[Violation]:
+    """Judge the commit that the change would become. During a merge, that has several parents."""
+    sides = {head: review}
+    if head and (review.paths or review.other_paths):
+        for other in merge_heads(versions.repo):
+            sides[other] = _against_other_parent(versions, review, head, other, unmerged)
+    violations = []
+    for finding in find_new_to_all(Stage.COMMIT | Stage.CHANGE, sides.values()):
+        # Two sides that each kept to a cap may pass it together, and the merge has to be committed all the same.
+        if finding.code == "over-budget" and len(sides) > 1:
+            finding = replace(finding, level="warning")
+        violations.append(Violation(finding, review))
+    violations += find_losses(versions, sides)
+    return baseline.weigh(violations)
+
+
+def _against_other_parent(
+    versions: Versions, review: Review, head: str, other: str, unmerged: Collection[str]
+) -> Review:
+    differing = diff_commits(versions.repo, other, head)
+    paths = {change.path for change in differing if versions.live.role(change.path)}.union(review.paths)
+    return replace(
+        review,
+        before=versions.before(other, differing),
+        paths=sorted(paths.difference(unmerged)),
+        base=short_revision(other),
+        trees=review.trees and review.trees._replace(had=versions.names_in(other)),
+    )
+
+
+def _judge_store(baseline: Baseline, resolves: Resolves, trees: Trees) -> list[Violation]:
+    """What is not new never fails, so that a messy store can be repaired a step at a time."""
+    live = baseline.live
+    paths, findings = _split_off_unreadable(live, live.paths(*Role))
+    review = replace(_from_nothing(live, paths, resolves, trees), is_committed=True)
+    findings += baseline.levels.apply(apply_rules(rules_at(Stage.STORE), review))
+    return [Violation(replace(finding, level="warning"), review) for finding in findings]
+
+
+def _from_nothing(live: Snapshot, paths: Sequence[str], resolves: Resolves, trees: Trees) -> Review:
+    return Review(live.with_files(dict.fromkeys(paths)), live, paths, resolves, trees=trees)
+
+
+def _split_off_unreadable(snapshot: Snapshot, paths: Iterable[str]) -> tuple[list[str], list[Finding]]:
+    """A skill may carry a file too large to read, which must not keep the rest from being checked."""
+    readable, warnings = [], []
+    for path in paths:
+        try:
+            snapshot.read(path)
+        except RefusedError as error:
+            message = f"not checked, since {cause_of(error)}"
+            warnings.append(Finding(error.code, "warning", path, None, message, fix_for(error)))
+        else:
+            readable.append(path)
+    return readable, warnings
+
+
+def _exists_in(folder: Path) -> Callable[[str], bool]:
+    return lambda name: os.path.lexists(folder / name)
+
+
+def _distinct(violations: Iterable[Violation]) -> list[Violation]:
+    """Keep the first report of each violation, which is the gravest."""
+    first: dict[object, Violation] = {}
+    for violation in violations:
+        finding = violation.finding
+        # Two changes may lose as much from the same file, and each has to be restored.
+        base = violation.review.base if finding.code in LOSS_CODES else ""
+        first.setdefault((finding.code, finding.path, finding.line, finding.message, base), violation)
+    return list(first.values())

@@ -1,0 +1,171 @@
+"""Passing a job's plan through the gate.
+
+What a job commits, `check --range` must pass. So every rule that could fail there either refuses the job,
+or warns now and leaves a `Memory-Waiver` trailer that the check honours.
+"""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache
+from typing import NamedTuple
+
+from memgit.engine.capture import OutsideEdits, find_ignored
+from memgit.engine.plan import Plan, Step
+from memgit.engine.workspace import Workspace
+from memgit.errors import MemgitError
+from memgit.formats import trailers
+from memgit.gate.levels import read_levels
+from memgit.gate.open_violations import labels_to_record
+from memgit.gate.registry import Stage, rules_at
+from memgit.gate.review import Review, Trees
+from memgit.gate.rules.new_secrets import find_new_secrets
+from memgit.gate.waivers import Waivers
+from memgit.git.changes import deletions_before
+from memgit.git.objects import TreeBuilder
+from memgit.git.status import TreeStatus
+from memgit.messages import refuse_errors
+from memgit.model import Finding
+
+
+class Passed(NamedTuple):
+    """The steps to commit, with their waivers recorded, and the gate's warnings."""
+
+    steps: Sequence[Step]
+    warnings: Sequence[Finding] = ()
+
+
+def pass_gate(workspace: Workspace, plan: Plan, edits: OutsideEdits, status: TreeStatus) -> Passed:
+    """Raise `RefusedError` if the plan must not land."""
+    if not plan.snapshot.overlay:
+        return Passed(plan.steps)
+    # These come first, since the other rules quote what they find.
+    refuse_errors([*_find_unwritable(workspace, plan, edits, status), *_find_secrets(workspace, plan, status)])
+    findings, tolerated = _apply_rules(workspace, plan, status.head)
+    refuse_errors(_blame_judge(finding, plan.steps) for finding in findings)
+    waivers = tuple((trailers.WAIVER, label) for label in labels_to_record(tolerated))
+    # The rules see only the run's result, and so cannot say which step it was.
+    steps = [replace(step, trailers=step.trailers + waivers) for step in plan.steps]
+    return Passed(steps, findings)
+
+
+def _apply_rules(workspace: Workspace, plan: Plan, head: str | None) -> tuple[list[Finding], list[Finding]]:
+    """Return what to tell the caller, and what goes ahead although `check` would fail on it."""
+    review = Review(
+        plan.start,
+        plan.snapshot,
+        list(plan.snapshot.overlay),
+        workspace.sources.resolves,
+        waivers=_collect_waivers(plan.steps),
+        trees=_trees(workspace, plan, head),
+    )
+    findings, tolerated = [], []
+    for rule in rules_at(Stage.JOB):
+        for finding in rule.check(review):
+            if not review.waivers.covers(finding):
+                findings.append(finding)
+            # A loss needs no trailer, since the commit's op and entries declare it.
+            elif not rule.is_loss:
+                tolerated.append(finding)
+    # Damaged state, or a mistake under `[check]`, is for `check` to report. It stops no job that does not need it.
+    with suppress(MemgitError):
+        for finding in _find_what_check_would(review):
+            findings.append(replace(finding, level="warning"))
+            tolerated.append(replace(finding, level="error"))
+    return findings, tolerated
+
+
+def _find_what_check_would(review: Review) -> Iterator[Finding]:
+    """Apply the rules that stop no job. Yield what is an error by its nature or by the settings."""
+    levels = read_levels(review.after.settings)
+    for rule in rules_at(Stage.CHANGE):
+        can_fail = not rule.is_advice or any(code in levels.error for code in rule.codes)
+        if Stage.JOB in rule.stages or not can_fail:
+            continue
+        for finding in rule.check(review):
+            level = levels.level_of(finding)
+            if level is not None and "error" in (level, finding.level):
+                yield finding
+
+
+def _collect_waivers(steps: Sequence[Step]) -> Waivers:
+    waivers = Waivers(trusts_eviction_log=False)
+    # The gate sees only the run's two ends, so a waiver also covers the wordings that its entry had earlier in the run.
+    earlier_ids: dict[str, set[str]] = {}
+    for step in steps:
+        if step.waives:
+            waivers.allow_entries(step.waives, _with_earlier([*step.entries, *step.replaces], earlier_ids))
+        waivers.allow_files(step.waives_files, step.writes)
+        if step.replaces:
+            replaced = _with_earlier(step.replaces, earlier_ids)
+            earlier_ids.update(dict.fromkeys(step.entries, replaced))
+    return waivers
+
+
+def _with_earlier(ids: Sequence[str], earlier_ids: dict[str, set[str]]) -> set[str]:
+    found = set(ids)
+    for entry_id in ids:
+        found.update(earlier_ids.get(entry_id, ()))
+    return found
+
+
+def _blame_judge(finding: Finding, steps: Sequence[Step]) -> Finding:
+    """Nothing was committed, so a loss that a judge asked for needs other answers and no restoring."""
+    if finding.code != "mass-loss":
+        return finding
+    for step in steps:
+        is_judged = any(key == trailers.JUDGE for key, _ in step.trailers)
+        if is_judged and not set(finding.entries).isdisjoint([*step.entries, *step.replaces]):
+            fix = "if they are really out of date, `memgit forget` them, or answer a few questions at a time"
+            return replace(finding, message=f"by the judge's answers, {finding.message}", fix=fix)
+    return finding
+
+
+def _trees(workspace: Workspace, plan: Plan, head: str | None) -> Trees | None:
+    repo, planned = workspace.repo, plan.snapshot.overlay
+    if repo is None:
+        return None
+
+    def had(name: str) -> bool:
+        return os.path.lexists(repo.top / name)
+
+    def has(name: str) -> bool:
+        path = repo.in_store(name)
+        return planned[path] is not None if path and path in planned else had(name)
+
+    return Trees(repo.prefix, had, has, deletions_before(repo, head))
+
+
+def _find_unwritable(workspace: Workspace, plan: Plan, edits: OutsideEdits, status: TreeStatus) -> list[Finding]:
+    """Report the files that the plan writes, and that are held back or ignored."""
+    paths = plan.snapshot.overlay
+    held = [edits.held[path] for path in paths if path in edits.held]
+    # A write may take the secret out of a held file, and the search for secrets will tell.
+    findings = [finding for finding in held if finding.code != "secret"]
+    if workspace.repo:
+        # A file that only moves was tracked where it came from.
+        tracked = {path for step in plan.steps for path in step.moves}.union(status.dirty)
+        created = [path for path in paths if path not in tracked and plan.start.read(path) is None]
+        findings += find_ignored(workspace.repo, plan.snapshot, created)
+    return [replace(finding, level="error") for finding in findings]
+
+
+def _find_secrets(workspace: Workspace, plan: Plan, status: TreeStatus) -> Iterator[Finding]:
+    """Search each step, since history would keep a secret that a later step takes out."""
+    repo, allowed = workspace.repo, plan.snapshot.allowed_secrets()
+
+    @cache
+    def committed() -> Sequence[bytes | None]:
+        if repo is None:
+            return ()
+        tree = TreeBuilder(repo, status.head)
+        leaves = [tree.get(path) for path in plan.snapshot.overlay]
+        return repo.read_blobs([leaf.id for leaf in leaves if leaf])
+
+    for step in plan.steps:
+        # A file's name and a trailer are stored as surely as its text is.
+        new_paths = [path for path in step.writes if plan.start.read(path) is None]
+        names = "\n".join([*new_paths, *step.sources])
+        for new in find_new_secrets({**step.writes, "the file name or source": names}, allowed, committed):
+            yield new.as_finding()

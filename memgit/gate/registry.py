@@ -1,0 +1,115 @@
+"""Every rule of the gate, and the stages at which it applies. To add a rule, add a row to `RULES`."""
+
+from collections.abc import Callable, Iterable
+from enum import Flag, auto
+from typing import NamedTuple
+
+from memgit.gate.review import Review
+from memgit.gate.rules.append_only import check_deleted_logs, check_rewritten_logs
+from memgit.gate.rules.broken_links import check_links
+from memgit.gate.rules.budgets import check_budgets
+from memgit.gate.rules.claims import check_retractions, check_sources
+from memgit.gate.rules.conflict_markers import check_conflict_markers
+from memgit.gate.rules.duplicates import check_repeated_entries, check_repeated_headings
+from memgit.gate.rules.losses import check_mass_loss, check_protected
+from memgit.gate.rules.new_secrets import check_secrets
+from memgit.gate.rules.orphans import check_orphans
+from memgit.gate.rules.paths import check_layout, check_read_only
+from memgit.model import Finding
+from memgit.store.layouts import Role
+
+
+class Stage(Flag):
+    """A moment at which a change is judged."""
+
+    JOB = auto()
+    """A job's plan, which an error refuses. The other rules of `CHANGE` only warn a job; see `engine/gating.py`."""
+    AGENT = auto()
+    """What an agent wrote for `reflect`, before it becomes a plan."""
+    CAPTURE = auto()
+    """Outside edits that are being committed. It is too late to refuse, so an error is recorded in a trailer."""
+    SYNC = auto()
+    """What a merge did to this clone's memory. Every finding is a warning."""
+    COMMIT = auto()
+    """For `check` and the hooks: each commit by itself, or the one about to be made."""
+    CHANGE = auto()
+    """For `check` and the hooks: the uncommitted edits, or the two ends of a range."""
+    STORE = auto()
+    """For `check`: the whole store, as if one change had brought it all."""
+
+
+class Rule(NamedTuple):
+    codes: tuple[str, ...]
+    check: Callable[[Review], Iterable[Finding]]
+    stages: Stage
+    is_loss: bool = False
+    """Text has gone. `check --restore` brings it back, and the violation stays open until then."""
+    is_advice: bool = False
+    """Its findings are warnings, unless the settings make them errors."""
+    expected_of: tuple[str, ...] = ()
+    """The ops of jobs that exist to do this, so that `check --range` does not hold it against their commits."""
+
+
+def _check_recall_index(review: Review) -> Iterable[Finding]:
+    # The rule lives with the format that it reads, and most writes need not load that.
+    if not review.touches(Role.RECALL, Role.RECALL_INDEX):
+        return ()
+    from memgit.recall.consistency import check_index
+
+    return check_index(review)
+
+
+_WRITTEN = Stage.JOB | Stage.CAPTURE
+_STANDING = Stage.CHANGE | Stage.STORE
+
+RULES = (
+    # Jobs, captures and pushes search each version that git would store, with this rule's `find_new_secrets`.
+    Rule(("secret",), check_secrets, Stage.COMMIT | Stage.STORE),
+    Rule(("outside-layout",), check_layout, Stage.JOB),
+    Rule(("read-only",), check_read_only, _WRITTEN | Stage.COMMIT, is_loss=True, expected_of=("undo", "restore")),
+    Rule(("source-missing",), check_sources, _WRITTEN | _STANDING),
+    Rule(("over-budget",), check_budgets, _WRITTEN | _STANDING | Stage.SYNC),
+    Rule(("log-deleted",), check_deleted_logs, _WRITTEN | Stage.COMMIT, is_loss=True, expected_of=("undo", "prune")),
+    Rule(("log-rewritten",), check_rewritten_logs, _WRITTEN | Stage.COMMIT, is_loss=True, expected_of=("undo",)),
+    Rule(("protected-removed",), check_protected, _WRITTEN | Stage.COMMIT, is_loss=True, expected_of=("undo",)),
+    Rule(
+        ("mass-loss",),
+        check_mass_loss,
+        _WRITTEN | Stage.COMMIT | Stage.AGENT | Stage.SYNC,
+        is_loss=True,
+        expected_of=("undo", "prune", "evict", "merge", "recall", "reflect", "skill"),
+    ),
+    Rule(("conflict-marker",), check_conflict_markers, Stage.CAPTURE | Stage.AGENT | _STANDING),
+    Rule(("retracted",), check_retractions, Stage.CAPTURE | Stage.AGENT | _STANDING),
+    Rule(("duplicate-heading",), check_repeated_headings, _STANDING),
+    Rule(("duplicate-entry",), check_repeated_entries, _STANDING, is_advice=True),
+    Rule(("orphan-topic",), check_orphans, _STANDING, is_advice=True),
+    Rule(("dead-pointer",), check_links, _STANDING, is_advice=True),
+    Rule(("recall-duplicate", "recall-missing", "recall-orphan"), _check_recall_index, _STANDING),
+)
+
+
+def rules_at(stages: Stage) -> list[Rule]:
+    """Return the rules that apply at any of `stages`."""
+    return [rule for rule in RULES if rule.stages & stages]
+
+
+def codes_of(rules: Iterable[Rule]) -> list[str]:
+    return [code for rule in rules for code in rule.codes]
+
+
+def apply_rules(rules: Iterable[Rule], review: Review) -> list[Finding]:
+    """Return what `rules` find in a change, less what the change has a waiver for."""
+    findings = []
+    for rule in rules:
+        for finding in rule.check(review):
+            if not review.waivers.covers(finding):
+                findings.append(finding)
+    return findings
+
+
+def rule_for(code: str) -> Rule:
+    return next(rule for rule in RULES if code in rule.codes)
+
+
+LOSS_CODES = frozenset(codes_of(rule for rule in RULES if rule.is_loss))

@@ -1,0 +1,114 @@
+"""The rule against links that lead nowhere. A path that the repository never held may belong to another."""
+
+import posixpath
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cache
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from memgit.formats.logs import log_day
+from memgit.formats.pointers import find_pointers, pointer_targets
+from memgit.gate.review import Review, Trees, short_revision
+from memgit.model import Entry, Finding
+from memgit.patterns import lazy_pattern
+from memgit.remedies import Command, Remedy
+from memgit.store.layouts import TIDY_ROLES, Role
+from memgit.store.snapshot import Snapshot
+
+_CODE_SPAN = lazy_pattern(r"`[^`\n]*`")
+_PLACEHOLDER = lazy_pattern(r"YYYY|[*{}$<>]|\.\.\.")
+
+
+class _Link(NamedTuple):
+    """`names` are the files of the repository that `text` may mean."""
+
+    entry: Entry
+    text: str
+    names: tuple[str, ...]
+
+
+def check_links(review: Review) -> Iterator[Finding]:
+    """Report the links that lost their file, or that were written without one."""
+    trees = review.trees
+    if trees is None:
+        return
+    links = _newly_broken(review, trees)
+    if not links:
+        return
+    deleted_in = trees.find_deletions({name for link in links for name in link.names})
+    for link in links:
+        if finding := _describe(review.after, link, trees, deleted_in):
+            yield finding
+
+
+def _newly_broken(review: Review, trees: Trees) -> list[_Link]:
+    paths = review.after.paths(*TIDY_ROLES) if trees.may_have_deletions else review.having(*TIDY_ROLES)
+    broken = list(_find_broken(review.after, paths, trees.prefix, trees.has))
+    if not broken:
+        return []
+    # Counted over all these files at once, so that a broken link may move with its entry.
+    earlier_paths = {link.entry.path for link in broken}.union(review.having(*TIDY_ROLES))
+    known = Counter(link.text for link in _find_broken(review.before, earlier_paths, trees.prefix, trees.had))
+    new = []
+    for link in broken:
+        if known[link.text]:
+            known[link.text] -= 1
+        else:
+            new.append(link)
+    return new
+
+
+def _find_broken(
+    snapshot: Snapshot, paths: Iterable[str], prefix: str, exists: Callable[[str], bool]
+) -> Iterator[_Link]:
+    @cache
+    def log_files() -> set[str]:
+        return {log.file for log in snapshot.logs()}
+
+    for path in paths:
+        for link in _links_in(snapshot, path, prefix):
+            if any(map(exists, link.names)):
+                continue
+            # A log that was archived is still there.
+            file = posixpath.basename(link.text)
+            if not (log_day(file) and file in log_files()):
+                yield link
+
+
+def _links_in(snapshot: Snapshot, path: str, prefix: str) -> Iterator[_Link]:
+    for entry in snapshot.document(path).entries:
+        for text in find_pointers(entry.text):
+            if _PLACEHOLDER.search(text):
+                continue
+            in_store = [prefix + target for target in pointer_targets(text, path, snapshot.layout.folder)]
+            in_repository = pointer_targets(text, prefix + path, "")
+            if names := tuple(dict.fromkeys([*in_store, *in_repository])):
+                yield _Link(entry, text, names)
+
+
+def _describe(snapshot: Snapshot, link: _Link, trees: Trees, deleted_in: Mapping[str, str]) -> Finding | None:
+    """Return None for a link that may be right in some other project."""
+    fix = "correct the path, or remove the entry"
+    commits = [short_revision(deleted_in[name]) for name in link.names if name in deleted_in]
+    if trees.is_uncommitted and any(map(trees.had, link.names)):
+        what_happened = "this change deletes"
+    elif commits:
+        what_happened = f"was deleted in {commits[0]}"
+        fix = Remedy(f"{fix}; ", Command("git", "show", "--stat", commits[0]), " says why it went")
+    elif _names_a_topic(snapshot, link):
+        what_happened = "does not exist"
+    else:
+        return None
+    message = f"this points at {link.text}, which {what_happened}"
+    return Finding("dead-pointer", "warning", link.entry.path, link.entry.line, message, fix, key=(link.text,))
+
+
+def _names_a_topic(snapshot: Snapshot, link: _Link) -> bool:
+    """A bare `README.md` in prose is some project's file. A Markdown link, or a path into the store, is ours."""
+    is_markdown_link = f"]({link.text}" in unquote(_CODE_SPAN.sub("", link.entry.text))
+    if not is_markdown_link and "/" not in link.text:
+        return False
+    start = link.entry.path if is_markdown_link else ""
+    targets = pointer_targets(link.text, start, snapshot.layout.folder)
+    return any(snapshot.role(target) in (Role.TOPIC, Role.RECALL) for target in targets)

@@ -1,0 +1,83 @@
+"""The rule that keeps hot files within their limits."""
+
+from collections.abc import Iterator, Sequence
+
+from memgit.formats.entries import is_protected
+from memgit.gate.review import Review
+from memgit.messages import counted, quoted
+from memgit.model import Entry, Finding
+from memgit.remedies import Command, Remedy
+from memgit.store.budgets import Budget, cost_of, measure_budgets
+from memgit.store.layouts import Force, Role, Unit
+from memgit.store.snapshot import Snapshot
+
+_MAX_NAMED_ENTRIES = 20
+_MAX_OFFERED_ENTRIES = 3
+
+
+def check_budgets(review: Review) -> Iterator[Finding]:
+    """Report each limit that a file is further past than it was. Only a host's hard cap gives an error."""
+    # Whoever is adding an entry gains nothing from the offer to remove that very entry.
+    settled = review.after if review.is_committed else review.before
+    for path in review.having(Role.HOT):
+        for old, new in zip(measure_budgets(review.before, path), measure_budgets(review.after, path), strict=True):
+            if new.excess <= old.excess or new.force is Force.ADVICE:
+                continue
+            # A file already past a limit that we only assume shows that the real one is higher.
+            is_disproved = new.is_assumed and old.excess > 0
+            level = "error" if new.force is Force.REFUSES and not is_disproved else "warning"
+            yield describe_excess(review.after, new, level, settled)
+
+
+def find_excesses(snapshot: Snapshot) -> Iterator[Finding]:
+    """Warn about each limit that a file is past."""
+    for path in snapshot.paths(Role.HOT):
+        for budget in measure_budgets(snapshot, path):
+            if budget.excess and budget.force is not Force.ADVICE:
+                yield describe_excess(snapshot, budget, "warning")
+
+
+def describe_excess(snapshot: Snapshot, budget: Budget, level: str, settled: Snapshot | None = None) -> Finding:
+    """Say how far over a budget is, and what to do. Entries that `settled` lacks are not offered for removal."""
+    message = f"over budget: {budget} ({budget.origin})"
+    line = None
+    fix: str = _upkeep_remedy(snapshot)
+    if budget.unit == Unit.LINE_LENGTH:
+        line = _first_line_over(snapshot.text(budget.path), budget.limit)
+    elif budget.not_loaded:
+        cut_off = snapshot.document(budget.path).entries[-len(budget.not_loaded) :]
+        message += f"; {counted(len(cut_off), 'entry')} will not load: {_name_entries(cut_off)}"
+        line = cut_off[0].line
+    elif budget.force is Force.REFUSES:
+        message += f"; free {budget.excess:,} {budget.unit}"
+        fix = _offer_longest((settled or snapshot).document(budget.path).entries, budget)
+    return Finding("over-budget", level, budget.path, line, message, fix, key=(budget.path, budget.unit))
+
+
+def _upkeep_remedy(snapshot: Snapshot) -> Remedy:
+    if snapshot.layout.first(Role.TOPIC) is None:
+        return Remedy(Command("memgit", "reflect", "run"), " has an agent trim it")
+    return Remedy(Command("memgit", "flush"), " moves detail to topic files")
+
+
+def _first_line_over(text: str, max_chars: int) -> int | None:
+    for number, line in enumerate(text.split("\n"), 1):
+        if len(line) > max_chars:
+            return number
+    return None
+
+
+def _name_entries(entries: Sequence[Entry]) -> str:
+    names = [f"{entry.id} {quoted(entry.text, 40)}" for entry in entries[:_MAX_NAMED_ENTRIES]]
+    if len(entries) > _MAX_NAMED_ENTRIES:
+        names.append("...")
+    return ", ".join(names)
+
+
+def _offer_longest(entries: Sequence[Entry], budget: Budget) -> str:
+    removable = [entry for entry in entries if not is_protected(entry)]
+    if not removable:
+        return "shorten the text"
+    longest = sorted(removable, key=lambda entry: len(entry.raw), reverse=True)[:_MAX_OFFERED_ENTRIES]
+    offers = [f"{entry.id} {quoted(entry.text, 30)} ({cost_of(entry, budget.unit)})" for entry in longest]
+    return f"shorten or forget an entry; the longest are {', '.join(offers)}"

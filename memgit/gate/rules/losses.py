@@ -1,0 +1,162 @@
+"""Rules against losing entries: a protected one stays, and no file or folder is gutted."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+
+from memgit.formats.entries import is_protected
+from memgit.gate.restoring import restore_remedy
+from memgit.gate.review import Review
+from memgit.messages import quoted
+from memgit.model import Entry, Finding
+from memgit.patterns import lazy_pattern
+from memgit.secrets import find_secrets
+from memgit.store.diff import DIFFED_ROLES, Action
+from memgit.store.layouts import Role
+from memgit.store.settings import GateSettings
+
+_FOLDER_ROLES = (Role.TOPIC, Role.RECALL, Role.SKILL)
+_PROTECTED_LABEL = lazy_pattern(r"\[(?:rule|meta)", re.IGNORECASE)
+_HIDES_LINES = lazy_pattern(r"<!--|```|~~~|^(?:---|===)")
+_MAX_NAMED = 5
+
+
+def check_protected(review: Review) -> Iterator[Finding]:
+    for entry in lost_protected(review):
+        message = f"the protected entry {quoted(entry.text)} was removed"
+        fix = restore_remedy(review, [entry.path])
+        yield Finding("protected-removed", "error", entry.path, entry.line, message, fix, entries=(entry.id,))
+
+
+def lost_protected(review: Review) -> Iterator[Entry]:
+    """Yield the protected entries that are gone, or that have lost their protection."""
+    if not any(_PROTECTED_LABEL.search(review.before.text(path)) for path in review.having(*DIFFED_ROLES)):
+        return
+    for delta in review.deltas:
+        old, new = delta.old, delta.new
+        if old is None or not is_protected(old) or (new and is_protected(new)):
+            continue
+        if review.waivers.covers_entry("protected-removed", old.path, old.id):
+            continue
+        has_copy = any(entry.id == old.id for entry in review.after.document(old.path).entries)
+        if not has_copy and not find_secrets(old.raw):
+            yield old
+
+
+def check_mass_loss(review: Review) -> Iterator[Finding]:
+    if _could_lose_many_entries(review):
+        yield from _check_entries(review)
+    yield from _check_folders(review)
+
+
+def lost_entries(review: Review) -> dict[str, list[Entry]]:
+    """Map files to the entries that they lost. A rewording, a move or a waived removal is no loss."""
+    removed: dict[str, list[Entry]] = defaultdict(list)
+    written_down = _eviction_log(review)
+    for delta in review.deltas:
+        entry = delta.entry
+        if delta.action is not Action.REMOVED or _is_waived(review, entry):
+            continue
+        if _squeezed(entry.text) not in written_down:
+            removed[entry.path].append(entry)
+    lost = {}
+    for path, entries in removed.items():
+        # Of two copies, one may go.
+        kept = {entry.id for entry in review.after.document(path).entries}
+        lost[path] = [entry for entry in entries if entry.id not in kept]
+    return lost
+
+
+def lost_paths(review: Review, finding: Finding) -> list[str]:
+    """Return the files that a loss is about, where its finding may name only their folder."""
+    if finding.path and review.after.role(finding.path):
+        return [finding.path]
+    paths = []
+    for role, deleted in _lost_files(review).items():
+        if _folder(review, role) == finding.path:
+            paths += deleted
+    return paths
+
+
+def _check_entries(review: Review) -> Iterator[Finding]:
+    for path, lost in lost_entries(review).items():
+        # What was allowed to go must not make the rest of the loss look small.
+        at_stake = [entry for entry in review.before.document(path).entries if not _is_waived(review, entry)]
+        if _is_mass_loss(review.after.settings.gate, len(lost), len(at_stake)):
+            names = _first_few([quoted(entry.text, 40) for entry in lost])
+            message = f"{len(lost)} of {len(at_stake)} entries were lost: {names}"
+            ids = tuple(entry.id for entry in lost)
+            yield Finding(
+                "mass-loss", "error", path, lost[0].line, message, restore_remedy(review, [path]), entries=ids
+            )
+
+
+def _check_folders(review: Review) -> Iterator[Finding]:
+    for role, deleted in _lost_files(review).items():
+        total = len(review.before.paths(role))
+        if _is_mass_loss(review.after.settings.gate, len(deleted), total):
+            message = f"{len(deleted)} of {total} {role} files were deleted: {_first_few(deleted)}"
+            yield Finding("mass-loss", "error", _folder(review, role), None, message, restore_remedy(review, deleted))
+
+
+def _lost_files(review: Review) -> dict[Role, list[str]]:
+    """Return the deleted files that went nowhere else, if there are enough to matter."""
+    deleted = []
+    for path in review.having(*_FOLDER_ROLES):
+        if review.after.read(path) is None and not review.waivers.covers_file("mass-loss", path):
+            deleted.append(path)
+    if len(deleted) < review.after.settings.gate.mass_loss_minimum:
+        return {}
+
+    written = {review.after.read(path) for path in review.paths}
+    entries_lost = lost_entries(review)
+    lost: dict[Role, list[str]] = defaultdict(list)
+    for path in deleted:
+        role, content = review.after.role(path), review.before.read(path)
+        is_renamed = content in written
+        is_split_up = role is Role.TOPIC and review.before.document(path).entries and not entries_lost.get(path)
+        if role and content is not None and not is_renamed and not is_split_up:
+            lost[role].append(path)
+    return lost
+
+
+def _could_lose_many_entries(review: Review) -> bool:
+    """Spare most commits the parse: an entry goes only with one of its lines, or behind new markup."""
+    for path in review.having(*DIFFED_ROLES):
+        old = Counter(review.before.text(path).split("\n"))
+        new = Counter(review.after.text(path).split("\n"))
+        gone, added = old - new, new - old
+        if gone.total() >= review.after.settings.gate.mass_loss_minimum:
+            return True
+        if any(_HIDES_LINES.search(line) for line in (*gone, *added)):
+            return True
+    return False
+
+
+def _is_mass_loss(settings: GateSettings, lost: int, total: int) -> bool:
+    is_many = lost >= max(settings.mass_loss_minimum, 1)
+    return is_many and lost * 100 > total * settings.mass_loss_percent
+
+
+def _is_waived(review: Review, entry: Entry) -> bool:
+    return review.waivers.covers_entry("mass-loss", entry.path, entry.id)
+
+
+def _eviction_log(review: Review) -> str:
+    """Return the text in which this change may have written down what it removed."""
+    if not review.waivers.trusts_eviction_log:
+        return ""
+    return _squeezed(" ".join(review.after.text(path) for path in review.having(Role.EVICTIONS)))
+
+
+def _squeezed(text: str) -> str:
+    return " ".join(text.split())
+
+
+def _folder(review: Review, role: Role) -> str:
+    return (review.after.layout.folder_of(role) or "").rstrip("/") or "."
+
+
+def _first_few(names: Sequence[str]) -> str:
+    listed = ", ".join(names[:_MAX_NAMED])
+    return f"{listed} and {len(names) - _MAX_NAMED} more" if len(names) > _MAX_NAMED else listed
