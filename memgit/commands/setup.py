@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from memgit.engine.arguments import resolve_sources
-from memgit.engine.pipeline import Capture, run_capture, run_job
+from memgit.engine.capture import Capture
+from memgit.engine.pipeline import run_capture, run_job
 from memgit.engine.plan import Plan
 from memgit.engine.workspace import Workspace
 from memgit.errors import RefusedError, UsageError

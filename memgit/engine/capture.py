@@ -23,6 +23,18 @@ from memgit.store.snapshot import Snapshot, Writes
 
 
 @dataclass(frozen=True)
+class Capture:
+    """How a run treats outside edits."""
+
+    is_the_job: bool = False
+    """Commit even the files that would otherwise wait for a ride, and report the commit as the run's own."""
+    adopts: bool = False
+    """Put files that git has never seen into the job's first commit."""
+    subject: str = ""
+    sources: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
 class OutsideEdits:
     """`writes` can be committed. `held` says of each other file why it cannot."""
 

@@ -8,12 +8,14 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from memgit.agents.protocol import Judge, answer_schema, build_request, judge_failed, read_reply, split_batches
-from memgit.engine.pipeline import Outcome, require_settled, run_job
+from memgit.engine.outcome import Outcome
+from memgit.engine.pipeline import run_job
 from memgit.engine.plan import Plan, Verdicts
 from memgit.engine.serialise import to_json
 from memgit.engine.workspace import Workspace
 from memgit.errors import UsageError
 from memgit.formats.text import plain_text
+from memgit.git.unfinished import require_settled
 from memgit.messages import counted
 from memgit.model import Answer, Finding, Question
 from memgit.secrets import hide_secrets

@@ -1,19 +1,20 @@
 """The one way a store changes: capture, snapshot, plan, gate, transaction."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields, replace
-from typing import Any, Generic, TypeVar
+from dataclasses import replace
+from typing import Generic, TypeVar
 
-from memgit.engine.capture import OutsideEdits, find_outside_edits, plan_capture
+from memgit.engine.capture import Capture, OutsideEdits, find_outside_edits, plan_capture
 from memgit.engine.gating import pass_gate
+from memgit.engine.outcome import Outcome
 from memgit.engine.plan import Plan, Step, Verdicts
 from memgit.engine.transaction.publish import Transaction, lock_store
 from memgit.engine.transaction.worktree import StaleError
 from memgit.engine.workspace import Workspace
 from memgit.errors import RefusedError
 from memgit.git.exclusions import ensure_exclusions
-from memgit.git.repo import Repo
 from memgit.git.status import TreeStatus, read_status
+from memgit.git.unfinished import require_settled
 from memgit.model import Change, Finding, Result
 from memgit.remedies import Command, Remedy
 from memgit.secrets import hide_secrets
@@ -21,32 +22,9 @@ from memgit.store.layouts import DENIED
 from memgit.store.snapshot import Snapshot
 
 T = TypeVar("T")
-R = TypeVar("R", bound=Result)
 
 _ATTEMPTS = 8
 _NO_REPOSITORY = TreeStatus(None, None, {}, ())
-
-
-@dataclass(frozen=True)
-class Capture:
-    """How a run treats outside edits."""
-
-    is_the_job: bool = False
-    """Commit even the files that would otherwise wait for a ride, and report the commit as the run's own."""
-    adopts: bool = False
-    """Put files that git has never seen into the job's first commit."""
-    subject: str = ""
-    sources: Sequence[str] = ()
-
-
-@dataclass(frozen=True)
-class Outcome(Generic[T]):
-    result: Result
-    value: T
-
-    def extended(self, kind: type[R], **extra: Any) -> R:
-        """Return the result as a subclass with more fields."""
-        return kind(**{spec.name: getattr(self.result, spec.name) for spec in fields(Result)}, **extra)
 
 
 def run_job(
@@ -175,26 +153,3 @@ def _is_moot(violation: Finding, plan: Plan) -> bool:
 def _describe(step: Step, commit: str | None, allowed: frozenset[str]) -> Change:
     reason = f"{step.subject} ({step.reason})" if step.reason else step.subject
     return Change(step.op, commit, step.entries, step.sources, hide_secrets(reason, allowed), tuple(step.writes))
-
-
-def require_settled(repo: Repo) -> None:
-    """Refuse while git is in the middle of something that a new commit would break, or be dropped by."""
-    if operation := repo.unfinished_operation():
-        if operation == "bisect":
-            hint = Remedy("end it with ", Command("git", "bisect", "reset"))
-        else:
-            hint = Remedy("end it with ", Command("git", operation, "--continue"), " or `--abort`")
-        raise RefusedError("unfinished", f"a {operation} is in progress; nothing changed", hint)
-    if _is_inside_commit(repo):
-        message = "git is in the middle of a commit, which a commit of memgit's would break; nothing changed"
-        raise RefusedError("in-hook", message, "run writers from a post-commit hook, not from pre-commit")
-
-
-def _is_inside_commit(repo: Repo) -> bool:
-    """Git gives its commit hooks an index. Only before the commit does that hold anything new."""
-    index = repo.env.get("GIT_INDEX_FILE")
-    if not index or "GIT_AUTHOR_DATE" not in repo.env or (repo.top / index).resolve().parent != repo.git_dir.resolve():
-        return False
-    if index.endswith(".lock") or repo.commit_id("HEAD") is None:
-        return True
-    return bool(repo.run("diff-index", "--cached", "--name-only", "HEAD"))

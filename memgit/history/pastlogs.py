@@ -11,7 +11,7 @@ from memgit.formats.archives import split_archive
 from memgit.formats.logs import Log, Section, log_day, split_sections
 from memgit.formats.text import plain_text
 from memgit.git.commits import list_changes, list_commits
-from memgit.git.patches import added_lines
+from memgit.git.lines import added_lines
 from memgit.history.logindex import LogIndex
 from memgit.history.timeline import Timeline
 from memgit.store.layouts import Role

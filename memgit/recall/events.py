@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from memgit.engine.arguments import expand_home
+from memgit.engine.outcome import empty_outcome
 from memgit.engine.workspace import Workspace
 from memgit.errors import UsageError
 from memgit.formats.transcripts import UNATTENDED_PLATFORMS, content_text
@@ -46,8 +47,9 @@ def record_event(
 ) -> EventResult:
     conversation = conversation_id(conversation)
     snapshot = workspace.snapshot()
+    outcome = empty_outcome(workspace.new_run_id(), dry_run)
     if not has_recall(snapshot):
-        return EventResult(workspace.new_run_id(), dry_run, (), (), (), None, conversation, False, False, False)
+        return outcome.extended(EventResult, conversation=conversation, recorded=False, requested=False, due=False)
     settings = recall_settings(snapshot)
     # `due` runs from another folder.
     path = str(Path(expand_home(os.fspath(transcript), workspace.env)).absolute()) if transcript else None
@@ -61,8 +63,8 @@ def record_event(
     activity = Queue(workspace.require_repo()).record(event, dry_run=dry_run)
     is_wanted = bool(activity.requests) or settings.include_cron or not activity.is_cron
     is_due = is_wanted and activity.trigger(workspace.now, settings) is not None
-    return EventResult(
-        workspace.new_run_id(), dry_run, (), (), (), None, conversation, not dry_run, bool(requests), is_due
+    return outcome.extended(
+        EventResult, conversation=conversation, recorded=not dry_run, requested=bool(requests), due=is_due
     )
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Unpack
 
 from memgit.engine.arguments import as_list
-from memgit.engine.pipeline import Outcome
+from memgit.engine.outcome import Outcome, empty_outcome
 from memgit.engine.serialise import to_json
 from memgit.engine.workspace import Workspace, explains_os_errors
 from memgit.errors import MemgitError, RefusedError
@@ -55,7 +55,7 @@ class Reflect:
         launch.write_report(report)
         if attempt.error:
             raise _refusal(attempt, attempt.error)
-        unwritten = Result(launch.workspace.new_run_id(), launch.dry_run, (), (), (), None)
+        unwritten = empty_outcome(launch.workspace.new_run_id(), launch.dry_run).result
         return Outcome(next(iter(launch.fleet.results), unwritten), None).extended(ReflectResult, report=report)
 
     @explains_os_errors

@@ -10,13 +10,14 @@ from typing import Any, TypedDict
 
 from memgit.agents.programs import split_command
 from memgit.engine.arguments import refuse_future
-from memgit.engine.pipeline import require_settled, run_job
+from memgit.engine.pipeline import run_job
 from memgit.engine.plan import Plan
 from memgit.engine.transaction.system import replace_file
 from memgit.engine.workspace import Workspace, explains_os_errors
 from memgit.errors import MemgitError, NotFoundError, RefusedError, UsageError
 from memgit.formats import trailers
 from memgit.git.repo import run_git
+from memgit.git.unfinished import require_settled
 from memgit.messages import refuse_errors
 from memgit.model import Result
 from memgit.reflect.agents import named_agent

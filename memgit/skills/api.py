@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, TypeVar
 
 from memgit.engine.arguments import as_list
-from memgit.engine.pipeline import Outcome, run_job
+from memgit.engine.outcome import Outcome
+from memgit.engine.pipeline import run_job
 from memgit.engine.workspace import Workspace, explains_os_errors
 from memgit.errors import UsageError
 from memgit.model import Finding, Result

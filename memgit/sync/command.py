@@ -7,7 +7,8 @@ from contextlib import ExitStack
 from dataclasses import dataclass, replace
 
 from memgit.engine.capture import OutsideEdits, find_outside_edits
-from memgit.engine.pipeline import require_settled, run_capture
+from memgit.engine.outcome import empty_outcome
+from memgit.engine.pipeline import run_capture
 from memgit.engine.transaction.advance import advance, memory_changes
 from memgit.engine.transaction.system import hold_lock
 from memgit.engine.transaction.worktree import StaleError
@@ -19,6 +20,7 @@ from memgit.git import remotes
 from memgit.git.changes import diff_trees
 from memgit.git.commits import list_commits
 from memgit.git.status import read_status
+from memgit.git.unfinished import require_settled
 from memgit.merge.sides import Three
 from memgit.messages import refuse_errors
 from memgit.model import Finding, Result
@@ -82,7 +84,9 @@ class _Sync:
         self._upstream = remotes.find_upstream(self.repo, remote, pushes=pushes)
         self._include_unrelated = include_unrelated
         self._pushes = pushes
-        self._result = SyncResult(workspace.new_run_id(), dry_run, (), (), (), None, *self._upstream, 0, 0)
+        self._result = empty_outcome(workspace.new_run_id(), dry_run).extended(
+            SyncResult, remote=self._upstream.remote, branch=self._upstream.branch, pulled=0, pushed=0
+        )
 
     def until_pushed(self) -> SyncResult:
         refusals: list[str | None] = []

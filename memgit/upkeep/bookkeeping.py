@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import date
 
+from memgit.engine.outcome import empty_outcome
 from memgit.engine.pipeline import run_job
 from memgit.engine.workspace import Workspace
 from memgit.model import Result
@@ -34,7 +35,7 @@ def window(workspace: Workspace, dry_run: bool) -> WindowResult:
     budgets = tuple(budget for path in snapshot.paths(Role.HOT) for budget in measure_budgets(snapshot, path))
     # With nothing to rotate this only reads, and so works without a repository, as Aeon's script does.
     if not due_months(snapshot, workspace.today):
-        return WindowResult(workspace.new_run_id(), dry_run, (), (), (), None, found, budgets)
+        return empty_outcome(workspace.new_run_id(), dry_run).extended(WindowResult, window=found, budgets=budgets)
     return run_job(workspace, plan_rotation, dry_run=dry_run).extended(WindowResult, window=found, budgets=budgets)
 
 

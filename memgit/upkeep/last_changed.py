@@ -6,7 +6,7 @@ from functools import cache
 
 from memgit.engine.plan import Plan
 from memgit.engine.workspace import Workspace
-from memgit.git.blame import line_days
+from memgit.git.lines import line_days
 from memgit.upkeep.trimming import LastChanged
 
 

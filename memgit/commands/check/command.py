@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from memgit.commands.check.findings import Scope, describe
 from memgit.commands.check.uncommitted import inspect_folder, inspect_index, inspect_work_tree
+from memgit.engine.outcome import empty_outcome
 from memgit.engine.workspace import Workspace
 from memgit.errors import UsageError
 from memgit.gate.levels import read_levels
@@ -48,7 +49,7 @@ def check(
     _require_sensible(staged, span, fix, accept, restore)
     scope = Scope(staged) if span is None else _read_range(workspace.require_repo(), span)
     _recover_layout(workspace, scope.older or "HEAD")
-    repair = Result(run="", dry_run=dry_run, changes=(), questions=(), findings=(), captured=None)
+    repair = empty_outcome(run="", dry_run=dry_run).result
     if fix or accept or restore:
         repair = _repair(workspace, scope, fix, accept, restore, dry_run)
 
