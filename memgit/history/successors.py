@@ -11,47 +11,76 @@ from memgit.model import Entry
 from memgit.store.diff import Delta
 
 
-class Fate(NamedTuple):
-    """What later commits did to an entry: its latest wording, None if removed, and the last commit to do so."""
+class Successor(NamedTuple):
+    """What later changes made of an entry."""
 
     entry: Entry | None
+    """Its latest wording, or None if it was removed."""
     commit: str
+    """How a message names the last change: a short commit id, or a few words if there is none."""
     stubs: tuple[Entry, ...] = ()
     """The short lines that stayed behind when its detail moved."""
 
 
-class Fates:
-    """What happened after `commit`, up to and including the outside edits that are not committed yet."""
+class Successors:
+    """Follows entries through what came after `commit`, including the outside edits that are not committed yet."""
 
     def __init__(self, timeline: Timeline, commit: str | None, uncommitted: Sequence[Delta]) -> None:
         self._timeline = timeline
         self._commit = commit
         self._uncommitted = uncommitted
 
-    @cached_property
-    def _later(self) -> list[tuple[Commit, list[FileChange]]]:
-        return list(self._timeline.walk("--reverse", f"{self._commit}..HEAD")) if self._commit else []
-
-    def __call__(self, entry: Entry) -> Fate:
-        fate = Fate(entry, "a merge")
-        # A removed entry is still looked for, since an undo may have put it back.
+    def __call__(self, entry: Entry) -> Successor:
+        # The walk leaves out merges, so a change that it does not find was made by one.
+        successor = Successor(entry, "a merge")
+        if not self._commit:
+            return successor
         followed = entry
-        for commit, changes in self._later:
-            own = (change for change in changes if change.path == followed.path)
-            if any(old.id == followed.id for change in own for old in self._timeline.changed_entries(change)[0]):
-                fate = _advance(fate, followed, commit, self._timeline.deltas(commit, changes))
-                followed = fate.entry or followed
-        return _advance(fate, followed, None, self._uncommitted) if self._commit else fate
+        for commit, changes in self._later_commits:
+            if not self._is_changed(followed, changes):
+                continue
+            successor = _advance(successor, followed, commit, self._timeline.deltas(commit, changes))
+            # A removed entry is still looked for, since an undo may have put it back.
+            followed = successor.entry or followed
+        return _advance(successor, followed, None, self._uncommitted)
+
+    @cached_property
+    def _later_commits(self) -> list[tuple[Commit, list[FileChange]]]:
+        return list(self._timeline.walk("--reverse", f"{self._commit}..HEAD"))
+
+    def _is_changed(self, entry: Entry, changes: Sequence[FileChange]) -> bool:
+        for change in changes:
+            if change.path != entry.path:
+                continue
+            before, _ = self._timeline.changed_entries(change)
+            if any(old.id == entry.id for old in before):
+                return True
+        return False
 
 
-def _advance(fate: Fate, followed: Entry, commit: Commit | None, deltas: Sequence[Delta]) -> Fate:
-    delta = next((d for d in deltas if d.old and (d.old.path, d.old.id) == (followed.path, followed.id)), None)
+def _advance(successor: Successor, followed: Entry, commit: Commit | None, deltas: Sequence[Delta]) -> Successor:
+    """Apply one commit's `deltas`, or for None those of the uncommitted edits."""
+    delta = _delta_of(followed, deltas)
     if delta is None:
-        return fate
+        return successor
     if commit is None:
-        return Fate(delta.new, "an edit that is not committed", fate.stubs)
-    is_named = followed.id in trailers.read_trailers(commit.message).get(trailers.REPLACES, ())
-    others = tuple(d.new for d in deltas if d.new and d is not delta) if is_named else ()
+        return Successor(delta.new, "an edit that is not committed", successor.stubs)
+
+    replacements = []
+    if followed.id in trailers.read_trailers(commit.message).get(trailers.REPLACES, ()):
+        replacements = [other.new for other in deltas if other.new and other is not delta]
+
+    latest = delta.new
+    stubs = successor.stubs
     if op_of(commit) == "move":
-        return Fate(delta.new, commit.id[:7], fate.stubs + tuple(e for e in others if e.path == followed.path))
-    return Fate(delta.new or (others[0] if len(others) == 1 else None), commit.id[:7], fate.stubs)
+        stubs += tuple(entry for entry in replacements if entry.path == followed.path)
+    elif latest is None and len(replacements) == 1:
+        latest = replacements[0]
+    return Successor(latest, commit.id[:7], stubs)
+
+
+def _delta_of(entry: Entry, deltas: Sequence[Delta]) -> Delta | None:
+    for delta in deltas:
+        if delta.old and delta.old.path == entry.path and delta.old.id == entry.id:
+            return delta
+    return None

@@ -11,7 +11,7 @@ from memgit.errors import NotFoundError, RefusedError, UsageError
 from memgit.formats import trailers
 from memgit.formats.refs import LogRef, parse_ref, require_refs
 from memgit.git.commits import Commit, list_changes, list_commits
-from memgit.history.successors import Fates
+from memgit.history.successors import Successors
 from memgit.history.timeline import cited_sources, op_of
 from memgit.model import Result
 from memgit.patterns import lazy_pattern
@@ -135,7 +135,7 @@ class _Finder:
 
     def _reversal(self, commit: Commit | None, wanted: Callable[[Delta], bool] | None = None) -> Reversal:
         tracer, snapshot = self._tracer, self._tracer.snapshot
-        fates = Fates(tracer.timeline, commit.id if commit else None, tracer.uncommitted)
+        fates = Successors(tracer.timeline, commit.id if commit else None, tracer.uncommitted)
         if commit is None:
             return Reversal(None, "", tracer.committed, snapshot, list(tracer.committed.overlay), fates, wanted)
         if commit.id in self._repo.shallow_commits:

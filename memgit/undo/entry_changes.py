@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from memgit.formats.document import Document
-from memgit.history.successors import Fate
+from memgit.history.successors import Successor
 from memgit.merge.patching import revert_lines
 from memgit.merge.restoring import drop_emptied, reinsert, revert_structure
 from memgit.messages import quoted
@@ -23,7 +23,9 @@ class Obstacle(NamedTuple):
 class EntryInverter:
     """Works on the documents of `current`. Read `writes`, `touched` and `obstacles` after `invert`."""
 
-    def __init__(self, current: Snapshot, before: Snapshot, after: Snapshot, fate_of: Callable[[Entry], Fate]) -> None:
+    def __init__(
+        self, current: Snapshot, before: Snapshot, after: Snapshot, fate_of: Callable[[Entry], Successor]
+    ) -> None:
         self._current = current
         self._before = before
         self._after = after

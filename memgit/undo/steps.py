@@ -8,7 +8,7 @@ from memgit.engine.plan import Plan
 from memgit.errors import RefusedError
 from memgit.formats import trailers
 from memgit.formats.blocks import Dialect
-from memgit.history.successors import Fate
+from memgit.history.successors import Successor
 from memgit.messages import excerpt, listing, place
 from memgit.model import Entry, Kind
 from memgit.secrets import hide_secrets
@@ -35,7 +35,7 @@ class Reversal:
     before: Snapshot
     after: Snapshot
     paths: Sequence[str]
-    fate_of: Callable[[Entry], Fate]
+    fate_of: Callable[[Entry], Successor]
     wanted: Callable[[Delta], bool] | None = None
 
 
