@@ -162,7 +162,7 @@ class Store:
         category: str | None = None,
         dry_run: bool = False,
     ) -> EntryResult:
-        """Add an entry, unless the store has that very text. Every source must resolve."""
+        """Add an entry, unless that very text is in the store, or in the place given. Every source must resolve."""
         from memgit.commands.entries import add
 
         return add(open_workspace(self), text, as_list(sources), file, section, category, dry_run)

@@ -24,7 +24,7 @@ def add(
 ) -> None:
     """Add an entry, with its evidence.
 
-    An exact duplicate is skipped. TEXT may be - for standard input.
+    An exact duplicate is skipped, unless --section or --file names another place. TEXT may be - for standard input.
     """
     result = session.store.add(
         text_or_stdin(text), sources=sources, file=file, section=section, category=category, dry_run=dry_run

@@ -9,14 +9,11 @@ from memgit.engine.plan import Plan
 from memgit.errors import RefusedError, UsageError
 from memgit.formats.blocks import Dialect
 from memgit.formats.document import Document
-from memgit.formats.entries import (
-    Stamp,
-    entry_id,
-    read_stamp,
-)
-from memgit.formats.placement import add_entry
+from memgit.formats.entries import Stamp, read_stamp
+from memgit.formats.placement import add_entry, find_heading
 from memgit.messages import listing, quoted
 from memgit.model import Entry, Kind
+from memgit.store.identity import Place, find_same_words, place_of, words_in_place
 from memgit.store.layouts import ENTRY_ROLES, Role
 from memgit.store.pairs import related_to
 from memgit.store.selection import find_path
@@ -36,21 +33,22 @@ def plan_add(
     section: str | None = None,
     category: str | None = None,
 ) -> Entry:
-    """Add an entry and return it. If the store has that very text, return that entry and add nothing."""
+    """Add an entry and return it. If its words are there already, return that entry and add nothing."""
     document = plan.snapshot.document(target_file(plan.snapshot, file))
     kind = kind_for(document, text)
     text = stamp_text(plan, document, without_marker(text, kind), category)
     near = _entries_near(plan.snapshot, text)
-    if twin := find_twin(document.entries if file else near, text):
+    if twin := _find_duplicate(document, near, text, file=file, section=section):
         plan.report("duplicate", f"already stored as {twin.id}", level="note", path=twin.path, line=twin.line)
         return twin
     if section and document.dialect is not Dialect.MARKDOWN:
         raise UsageError("no-sections", f"{document.path} has no sections; nothing changed", "leave out --section")
+    elsewhere = find_same_words(near, text) if section else None
     if not section and plan.snapshot.role(document.path) is Role.HOT and any(b.level > 1 for b in document.blocks):
         section = _DEFAULT_SECTION
     changed = add_entry(document, text, kind, sources, section=section and " ".join(section.split()))
     entry = added_entry(document, changed)
-    _report_relatives(plan, text, near)
+    _report_relatives(plan, text, near, elsewhere)
     writes = saved(changed)
     if plan.snapshot.read(document.path) is None:
         writes |= register_topics(plan.snapshot, {document.path: ""})
@@ -102,17 +100,23 @@ def stamp_text(plan: Plan, document: Document, text: str, category: str | None =
     return text
 
 
-def find_twin(entries: Sequence[Entry], text: str) -> Entry | None:
-    """Return an entry with exactly this text, whatever its stamp, tags and spacing."""
-    wanted = entry_id(read_stamp(text).body)
-    stamped = (e for e in entries if e.text[:1] == "[" and entry_id(read_stamp(e.text).body) == wanted)
-    return next((entry for entry in entries if entry.id == wanted), None) or next(stamped, None)
+def _find_duplicate(
+    document: Document, near: Sequence[Entry], text: str, *, file: str | None, section: str | None
+) -> Entry | None:
+    """Look for these words in the place that was named, or in the whole store if none was."""
+    if not section or document.dialect is not Dialect.MARKDOWN:
+        return find_same_words(document.entries if file else near, text)
+    heading = find_heading(document, section)
+    if heading is None:
+        return None
+    wanted = Place(document.path, heading.title)
+    return find_same_words([entry for entry in document.entries if place_of(entry) == wanted], text)
 
 
 def added_entry(before: Document, after: Document) -> Entry:
     """Return the one entry that `after` has more."""
     pairs = zip(before.entries, after.entries, strict=False)
-    return next((new for old, new in pairs if old.id != new.id), after.entries[-1])
+    return next((new for old, new in pairs if words_in_place(old) != words_in_place(new)), after.entries[-1])
 
 
 def _entries_near(snapshot: Snapshot, text: str) -> list[Entry]:
@@ -128,10 +132,16 @@ def _entries_near(snapshot: Snapshot, text: str) -> list[Entry]:
     return [entry for path in paths for entry in snapshot.document(path).entries]
 
 
-def _report_relatives(plan: Plan, text: str, near: Sequence[Entry]) -> None:
-    """Likeness only names other entries here. It never merges or overwrites one."""
-    for other, found in related_to(text, near)[:3]:
-        verb = {Relation.CONFLICT: "may contradict", Relation.REFINES: "adds to"}.get(found.relation, "may repeat")
-        fix = "`memgit resolve` weighs the evidence" if found.relation is Relation.CONFLICT else None
+def _report_relatives(plan: Plan, text: str, near: Sequence[Entry], elsewhere: Entry | None) -> None:
+    """Similarity only names other entries here. It never merges or overwrites one.
+
+    `elsewhere` has the same words in another place, and is named first.
+    """
+    relatives = [(other, found.relation) for other, found in related_to(text, near) if other != elsewhere]
+    if elsewhere:
+        relatives.insert(0, (elsewhere, Relation.DUPLICATE))
+    for other, relation in relatives[:3]:
+        verb = {Relation.CONFLICT: "may contradict", Relation.REFINES: "adds to"}.get(relation, "may repeat")
+        fix = "`memgit resolve` weighs the evidence" if relation is Relation.CONFLICT else None
         message = f"this {verb} {other.id} {quoted(other.text, 80)}"
         plan.report("related", message, level="note", path=other.path, line=other.line, fix=fix)

@@ -9,6 +9,7 @@ from memgit.formats.blocks import Block, Dialect
 from memgit.formats.document import Document
 from memgit.merge.sides import Three
 from memgit.model import Entry, Kind
+from memgit.store.identity import words_of
 from memgit.text.similarity import match_rewordings, overlap
 from memgit.text.subjects import Match, match_subjects
 from memgit.text.tokens import terms
@@ -47,7 +48,7 @@ class Unit:
     def name(self) -> Hashable:
         """What it says, without what may change while it stays the same thing."""
         if self.entry:
-            return self.entry.id
+            return words_of(self.entry)
         if self.kind is Kind.HEADING:
             return self.kind, self.block.title.casefold()
         if self.kind is Kind.TABLE_HEADER:

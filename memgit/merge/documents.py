@@ -16,6 +16,7 @@ from memgit.merge.alignment import TOP, Key, Unit, align
 from memgit.merge.lines import Lines, merge_front_matter, weave
 from memgit.merge.sides import Conflict, Decide, Keep, Three, decode_alike, merge_order, merge_sets
 from memgit.model import ENTRY_KINDS, Entry, Kind
+from memgit.store.identity import words_of
 
 _LISTED = (Kind.BULLET, Kind.ROW)
 
@@ -122,7 +123,7 @@ class _Merge:
 
     def _drop_repeats(self) -> None:
         """One side may have reworded an entry into the very text that the other added."""
-        remote, local = (Counter(u.entry.id for u in side.values() if u.entry) for side in self._units[1:])
+        remote, local = (Counter(words_of(u.entry) for u in side.values() if u.entry) for side in self._units[1:])
         room = remote | local
         for key, sources in list(self.sources.items()):
             if (kind := self.unit(key).kind) in ENTRY_KINDS and len(sources) == 1:

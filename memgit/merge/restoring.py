@@ -6,22 +6,23 @@ from memgit.formats.blocks import Block, Dialect
 from memgit.formats.document import Document
 from memgit.formats.placement import add_raws, find_heading, section_range
 from memgit.model import Entry, Kind
+from memgit.store.identity import words_in_place
 
 
 def reinsert(current: Document, earlier: Document, entry: Entry) -> Document:
     """Put `entry` of `earlier` next to its nearest old neighbour that is still there, or else in its section."""
     at = earlier.entries.index(entry)
     header = earlier.headers.get(entry.line)
-    standing = {(other.section, other.id): other for other in current.entries}
+    standing = {words_in_place(other): other for other in current.entries}
     peers = [
-        (n, e) for n, e in enumerate(earlier.entries) if e.section == entry.section and (e.section, e.id) in standing
+        (n, e) for n, e in enumerate(earlier.entries) if e.section == entry.section and words_in_place(e) in standing
     ]
     if entry.kind is not Kind.PARAGRAPH:
         peers = [(n, e) for n, e in peers if e.kind is entry.kind and earlier.headers.get(e.line) == header]
     above, below = [e for n, e in peers if n < at], [e for n, e in peers if n > at]
     if above or below:
         anchor = above[-1] if above else below[0]
-        index = current.index_of(standing[anchor.section, anchor.id]) + bool(above)
+        index = current.index_of(standing[words_in_place(anchor)]) + bool(above)
         is_spaced = current.dialect is Dialect.MARKDOWN and _is_spaced(earlier, entry, -1 if above else 1)
         raw = entry.raw + "\n" * (is_spaced and not above)
         return current.inserted(index, [raw], entry.kind, above="\n" * (is_spaced and bool(above)))

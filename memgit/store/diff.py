@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from memgit.model import Entry
+from memgit.store.identity import place_of, words_in_file, words_of
 from memgit.store.layouts import ENTRY_ROLES, Role
 from memgit.store.snapshot import Snapshot
 from memgit.text.similarity import match_rewordings
@@ -40,7 +41,7 @@ class Delta:
             return Action.ADDED if self.new else Action.REMOVED
         if self.old.id != self.new.id:
             return Action.EDITED
-        is_moved = (self.old.path, self.old.section) != (self.new.path, self.new.section)
+        is_moved = place_of(self.old) != place_of(self.new)
         return Action.MOVED if is_moved else Action.RETAGGED
 
 
@@ -58,9 +59,9 @@ def diff_entries(
 
     With `exact`, an entry whose marker or spacing alone has changed is a delta too.
     """
-    _, old, new = _pair(old, new, lambda e: (e.path, e.section, e.raw if exact else e.text, e.sources))
-    deltas, old, new = _pair(old, new, lambda e: (e.path, e.id))
-    moves, old, new = _pair(old, new, lambda e: e.id)
+    _, old, new = _pair(old, new, lambda e: (place_of(e), e.raw if exact else e.text, e.sources))
+    deltas, old, new = _pair(old, new, words_in_file)
+    moves, old, new = _pair(old, new, words_of)
     pairs = dict(match_rewordings([e.text for e in old], [e.text for e in new]))
     if len(new) == 1 and (named := [n for n, entry in enumerate(old) if entry.id in replaced]):
         pairs = {named[0]: 0} if not set(named) & set(pairs) else pairs

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from memgit.model import Entry, Kind
 from memgit.patterns import lazy_pattern
+from memgit.store.identity import place_of
 from memgit.store.layouts import Role
 from memgit.store.snapshot import Snapshot
 from memgit.text.index import NeighbourIndex
@@ -87,7 +88,7 @@ def _may_differ_by_place(first: Entry, second: Entry) -> bool:
     ours, theirs = _scope(first), _scope(second)
     if ours != theirs and ((ours and theirs) or _leans_on_scope(first) or _leans_on_scope(second)):
         return True
-    is_apart = (first.path, first.section) != (second.path, second.section)
+    is_apart = place_of(first) != place_of(second)
     return is_apart and (needs_context(first.text) or Kind.ROW in (first.kind, second.kind))
 
 

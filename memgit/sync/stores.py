@@ -15,6 +15,7 @@ from memgit.merge.sides import Three
 from memgit.messages import quoted
 from memgit.model import Entry, Finding
 from memgit.store.diff import Action, Delta, diff_entries
+from memgit.store.identity import words_in_file, words_of
 from memgit.store.layouts import ENTRY_ROLES, Role
 from memgit.store.pairs import needs_context
 from memgit.store.retractions import read_retractions, restates
@@ -180,11 +181,13 @@ class StoreMerge:
     def _drop_twins(self) -> None:
         """A fact that each side put in another file stays in one, with both sides' tags."""
         base, remote, local = (self._entries(side) for side in Three._fields)
-        shared = {(e.path, e.id) for e in base} | ({(e.path, e.id) for e in remote} & {(e.path, e.id) for e in local})
-        theirs = {entry.id: entry for entry in remote if (entry.path, entry.id) not in shared}
+        shared = {words_in_file(e) for e in base} | (
+            {words_in_file(e) for e in remote} & {words_in_file(e) for e in local}
+        )
+        theirs = {words_of(entry): entry for entry in remote if words_in_file(entry) not in shared}
         for entry in local:
-            twin = theirs.get(entry.id)
-            if not twin or (entry.path, entry.id) in shared:
+            twin = theirs.get(words_of(entry))
+            if not twin or words_in_file(entry) in shared:
                 continue
             is_hot = [self.stores.base.role(found.path) is Role.HOT for found in (twin, entry)]
             shares_source = bool(set(twin.sources) & set(entry.sources))
@@ -247,10 +250,10 @@ def reopen_unflushed(stores: Three[Snapshot], merged: Snapshot, paths: Collectio
 
 def _moves(base: Sequence[Entry], side: Sequence[Entry]) -> Iterator[tuple[Entry, Entry]]:
     """Yield each entry that left its file for another, with no shorter wording left behind."""
-    was, now = ({(entry.path, entry.id) for entry in entries} for entries in (base, side))
-    arrived = {entry.id: entry for entry in side if (entry.path, entry.id) not in was}
-    left = [entry for entry in base if (entry.path, entry.id) not in now and entry.id in arrived]
+    was, now = ({words_in_file(entry) for entry in entries} for entries in (base, side))
+    arrived = {words_of(entry): entry for entry in side if words_in_file(entry) not in was}
+    left = [entry for entry in base if words_in_file(entry) not in now and words_of(entry) in arrived]
     for path in {entry.path for entry in left}:
         deltas = diff_entries(*([entry for entry in entries if entry.path == path] for entries in (base, side)))
         reworded = {delta.old for delta in deltas if delta.action is Action.EDITED}
-        yield from ((entry, arrived[entry.id]) for entry in left if entry.path == path and entry not in reworded)
+        yield from ((entry, arrived[words_of(entry)]) for entry in left if entry.path == path and entry not in reworded)

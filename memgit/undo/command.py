@@ -16,6 +16,7 @@ from memgit.history.timeline import cited_sources, op_of
 from memgit.model import Result
 from memgit.patterns import lazy_pattern
 from memgit.store.diff import Delta
+from memgit.store.identity import words_in_file
 from memgit.store.layouts import Role
 from memgit.store.selection import find_path
 from memgit.undo.steps import Reversal, plan_undo
@@ -130,8 +131,7 @@ class _Finder:
         named = trailers.read_trailers(commit.message).get(trailers.ENTRY, ()) if commit else ()
         if commit and (op_of(commit) in _SINGLE_OPS or len(named) == 1):
             return self._reversal(commit)
-        place = (delta.entry.path, delta.entry.id)
-        return self._reversal(commit, lambda other: (other.entry.path, other.entry.id) == place)
+        return self._reversal(commit, lambda other: words_in_file(other.entry) == words_in_file(delta.entry))
 
     def _reversal(self, commit: Commit | None, wanted: Callable[[Delta], bool] | None = None) -> Reversal:
         tracer, snapshot = self._tracer, self._tracer.snapshot

@@ -10,6 +10,7 @@ from memgit.merge.restoring import drop_emptied, reinsert, revert_structure
 from memgit.messages import quoted
 from memgit.model import Entry, Kind
 from memgit.store.diff import Delta
+from memgit.store.identity import place_of
 from memgit.store.layouts import ENTRY_ROLES, Role
 from memgit.store.snapshot import Snapshot, saved
 
@@ -106,7 +107,7 @@ class EntryInverter:
     def _drop_copies(self, entry: Entry) -> None:
         """A union merge doubles lines, and an entry is not taken back while its double stands."""
         document = self._document(entry.path)
-        copies = [e for e in document.entries if (e.section, e.raw) == (entry.section, entry.raw)]
+        copies = [e for e in document.entries if place_of(e) == place_of(entry) and e.raw == entry.raw]
         if copies:
             self._documents[entry.path] = document.without(copies)
 

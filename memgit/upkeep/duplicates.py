@@ -10,6 +10,7 @@ from memgit.formats.entries import format_entry, is_protected, read_entry, read_
 from memgit.messages import quoted
 from memgit.model import Answer, Entry, Kind
 from memgit.patterns import lazy_pattern
+from memgit.store.identity import place_of, words_of
 from memgit.store.pairs import Pair, related_pairs
 from memgit.store.snapshot import saved
 from memgit.text.relations import Relation
@@ -78,9 +79,7 @@ def _open_choices(first: Entry, second: Entry) -> tuple[str, ...]:
 def _is_certain(plan: Plan, pair: Pair) -> bool:
     """The same words mean another thing in another file, section, table or category, or as running prose."""
     headers = plan.snapshot.document(pair.first.path).headers
-    places = {
-        (e.path, e.section, e.kind, headers.get(e.line), (read_stamp(e.text).category or "").lower()) for e in pair[:2]
-    }
+    places = {(place_of(e), e.kind, headers.get(e.line), (read_stamp(e.text).category or "").lower()) for e in pair[:2]}
     is_repeat = pair.assessment.relation is Relation.DUPLICATE and pair.assessment.is_certain
     return is_repeat and len(places) == 1 and pair.first.kind is not Kind.PARAGRAPH
 
@@ -94,7 +93,7 @@ def _merge_certain(plan: Plan) -> tuple[list[Entry], list[Pair]]:
     while True:
         count, pairs = len(absorbed), list(_find_pairs(plan))
         for first, second, _ in [pair for pair in pairs if _is_certain(plan, pair)]:
-            path, is_loss = first.path, first.id != second.id
+            path, is_loss = first.path, words_of(first) != words_of(second)
             most = max(gate.mass_loss_minimum - 1, sizes[path] * gate.mass_loss_percent // 100)
             if (not is_loss or lost[path] < most) and (found := _locate_both(plan, first, second)):
                 _merge(plan, *found, found[0].raw, is_judged=False)

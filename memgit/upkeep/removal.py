@@ -8,6 +8,7 @@ from memgit.formats.refs import format_tags
 from memgit.formats.text import append_text
 from memgit.messages import quoted
 from memgit.model import Entry
+from memgit.store.identity import is_exact_copy
 from memgit.store.layouts import Role
 from memgit.store.snapshot import Snapshot, saved
 
@@ -20,12 +21,7 @@ def writable_files(plan: Plan) -> list[str]:
 def locate(snapshot: Snapshot, entry: Entry, besides: Entry | None = None) -> Entry | None:
     """Find an entry after its lines have shifted. Its id will not do: twins with other dates share it."""
     entries = snapshot.document(entry.path).entries
-    return next((e for e in entries if is_same(e, entry) and e != besides), None)
-
-
-def is_same(first: Entry, second: Entry) -> bool:
-    """Any write to a `§` file takes the spaces around every entry."""
-    return (first.path, first.section) == (second.path, second.section) and first.raw.strip() == second.raw.strip()
+    return next((e for e in entries if is_exact_copy(e, entry) and e != besides), None)
 
 
 def gc_log(plan: Plan) -> str | None:

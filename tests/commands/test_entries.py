@@ -35,6 +35,36 @@ def test_add_skips_an_exact_duplicate_but_stores_a_near_one(aeon):
     assert len(aeon.json("add", "Digests stay under 5000 characters")["changes"]) == 1
 
 
+@pytest.mark.parametrize("text", ["Port is 8443", "None"])
+def test_add_stores_the_same_words_under_another_heading(box, text):
+    box.write({"MEMORY.md": f"## Staging\n- Runs on arm\n\n## Production\n- {text}\n"})
+    box.ok("init")
+    result = box.json("add", text, "--section", "staging")
+    assert box.read("MEMORY.md") == f"## Staging\n- Runs on arm\n- {text}\n\n## Production\n- {text}\n"
+    assert (result["entry"]["section"], result["entry"]["line"]) == ("Staging", 3)
+    assert [found["line"] for found in result["findings"] if found["code"] == "related"] == [5]
+    assert len(box.json("add", text, "--section", "Preview")["changes"]) == 1
+    box.ok("check", "--range", "HEAD~2..HEAD")
+
+
+@pytest.mark.parametrize("place", [[], ["--file", "MEMORY.md"], ["--section", "production"]])
+def test_add_skips_the_same_words_unless_another_place_is_named(box, place):
+    box.write({"MEMORY.md": "## Production\n- Port is 8443\n\n## Staging\n- Runs on arm\n"})
+    box.ok("init")
+    result = box.json("add", "Port is 8443", *place)
+    assert result["changes"] == []
+    assert [found["code"] for found in result["findings"]] == ["duplicate"]
+
+
+def test_undo_of_an_add_leaves_the_same_words_under_another_heading(box):
+    memory = "## Staging\n- Runs on arm\n\n## Production\n- Port is 8443\n"
+    box.write({"MEMORY.md": memory})
+    box.ok("init")
+    box.ok("add", "Port is 8443", "--section", "Staging")
+    box.ok("undo", "HEAD")
+    assert box.read("MEMORY.md") == memory
+
+
 def test_add_keeps_the_files_habits(box):
     box.write({"MEMORY.md": b"\xef\xbb\xbf# Notes\r\n\r\n1. one\r\n2. two"})
     box.ok("init")

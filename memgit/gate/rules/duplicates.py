@@ -9,6 +9,7 @@ from memgit.gate.review import Review
 from memgit.messages import quoted
 from memgit.model import Entry, Finding, Kind
 from memgit.remedies import Command, Remedy
+from memgit.store.identity import words_of
 from memgit.store.layouts import TIDY_ROLES, Role
 from memgit.store.snapshot import Snapshot
 
@@ -64,10 +65,10 @@ def repeated_entries(document: Document, *, across_sections: bool) -> Iterator[t
 
 def _repeat_key(entry: Entry, place: int, across_sections: bool) -> Hashable:
     if entry.kind is Kind.DELIMITED:
-        return entry.id
+        return words_of(entry)
     counts_anywhere = across_sections and entry.kind is Kind.BULLET and not _is_short(entry)
     # In Markdown, the same words under another date are another event.
-    return (0 if counts_anywhere else place, entry.id, read_stamp(entry.text).day)
+    return (0 if counts_anywhere else place, words_of(entry), read_stamp(entry.text).day)
 
 
 def _is_label(entry: Entry) -> bool:

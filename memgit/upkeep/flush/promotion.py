@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from datetime import date
 
-from memgit.commands.adding import added_entry, find_twin, kind_for, stamp_text, target_file
+from memgit.commands.adding import added_entry, kind_for, stamp_text, target_file
 from memgit.commands.resolve.conflicts import Examiner, add_settlement, can_remove, with_former_value
 from memgit.commands.topics import is_history, register_topics
 from memgit.engine.plan import Plan
@@ -26,22 +26,19 @@ from memgit.formats.refs import newest_day
 from memgit.history.weighing import weigh
 from memgit.messages import cause_of, quoted
 from memgit.model import Entry, Kind
-from memgit.patterns import lazy_pattern
 from memgit.secrets import find_secrets
 from memgit.store.budgets import measure_budgets
+from memgit.store.identity import find_same_words, loose_words
 from memgit.store.layouts import Force, Role
 from memgit.store.pairs import needs_context, related_to
 from memgit.store.retractions import find_retracted
 from memgit.store.snapshot import saved
 from memgit.text.relations import Relation
-from memgit.text.subjects import bare_text
 from memgit.text.tokens import terms
 from memgit.upkeep.flush.ledger import Ledger
 from memgit.upkeep.flush.marks import Fact
 from memgit.upkeep.flush.stored import Stored, add_below
 from memgit.upkeep.removal import locate
-
-_EMPHASIS = lazy_pattern(r"`([^`]*)`|(?<![\w*])(\*\*?)(?=\w)(.+?)(?<=\S)\2(?![\w*])")
 
 
 class Promoter:
@@ -93,12 +90,14 @@ class Promoter:
     def _is_stored(self, fact: Fact) -> bool:
         if fact.cells:
             entries = self._plan.snapshot.entries()
-            title, day = _loose(fact.text), str(fact.day)
-            rows = [list(map(_loose, split_cells(e.text))) for e in entries if e.kind is Kind.ROW and day in e.text]
+            title, day = loose_words(fact.text), str(fact.day)
+            rows = [
+                list(map(loose_words, split_cells(e.text))) for e in entries if e.kind is Kind.ROW and day in e.text
+            ]
             return any(title in cells for cells in rows)
-        wanted = _loose(fact.text)
+        wanted = loose_words(fact.text)
         near = self._stored.near(fact.text)
-        return bool(find_twin(near, fact.text)) or any(_loose(entry.text) == wanted for entry in near)
+        return bool(find_same_words(near, fact.text)) or any(loose_words(entry.text) == wanted for entry in near)
 
     def _update(self, fact: Fact) -> bool:
         """Edit the entry on the fact's subject in place, if that is certain or a judge named it."""
@@ -224,9 +223,3 @@ def _can_stand_for(text: str, old: Entry) -> bool:
     if old.kind is Kind.ROW:
         return text.startswith("|") and len(split_cells(text)) == len(split_cells(old.text))
     return old.kind is not Kind.PARAGRAPH and "\n" not in old.text and not text.startswith("|")
-
-
-def _loose(text: str) -> str:
-    """Ignore case, emphasis, a remark's label and a final full stop."""
-    plain = _EMPHASIS.sub(lambda match: match[1] or match[3] or "", bare_text(text))
-    return " ".join(plain.casefold().split()).rstrip(".")

@@ -11,10 +11,10 @@ from memgit.formats.entries import format_entry, marker_of, read_entry, read_sta
 from memgit.formats.text import decode
 from memgit.model import Entry, Kind
 from memgit.patterns import lazy_pattern
+from memgit.store.identity import is_exact_copy
 from memgit.store.snapshot import Snapshot
 from memgit.text.index import NeighbourIndex
 from memgit.text.subjects import bare_text
-from memgit.upkeep.removal import is_same
 
 _NEIGHBOURS = 12
 _PLAIN_BULLET = lazy_pattern(r"[-*+] (?:[^\W\d]|\*\*\w|`\w|\d+ )[^\r\n]*")
@@ -38,7 +38,7 @@ class Stored:
 
     def near(self, text: str) -> list[Entry]:
         """Return the entries most like `text`, and every one that has the same words."""
-        positions = {*self._index.neighbours(text, _NEIGHBOURS), *self._by_words.get(_words(text), ())}
+        positions = {*self._index.neighbours(text, _NEIGHBOURS), *self._by_words.get(_index_key(text), ())}
         return [self._entries[n] for n in sorted(positions - self._gone)]
 
     def add(self, entry: Entry) -> None:
@@ -46,12 +46,12 @@ class Stored:
 
     def replace(self, old: Entry, changed: Document, new_id: str) -> None:
         self.add(next(entry for entry in changed.entries if entry.id == new_id and entry.section == old.section))
-        alike = (n for n in self._by_words[_words(old.text)] if n not in self._gone)
-        self._gone.add(next(n for n in alike if is_same(self._entries[n], old)))
+        alike = (n for n in self._by_words[_index_key(old.text)] if n not in self._gone)
+        self._gone.add(next(n for n in alike if is_exact_copy(self._entries[n], old)))
 
     def _put(self, index: NeighbourIndex, entry: Entry) -> None:
         index.add(entry.text)
-        self._by_words[_words(entry.text)].append(len(self._entries))
+        self._by_words[_index_key(entry.text)].append(len(self._entries))
         self._entries.append(entry)
 
 
@@ -72,5 +72,6 @@ def add_below(snapshot: Snapshot, last: Entry | None, text: str, source: str) ->
     return entry, encoding.encode(content.replace(line, f"{line}{raw}{encoding.newline}"), last.path)
 
 
-def _words(text: str) -> str:
+def _index_key(text: str) -> str:
+    """Keep only letters and digits, so that texts which any test calls the same words share a key."""
     return " ".join(re.findall(r"[^\W_]+", bare_text(read_stamp(text).body).casefold()))
