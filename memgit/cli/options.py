@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 import sys
-from contextlib import suppress
 from datetime import date
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -13,6 +12,7 @@ import click
 
 from memgit.cli.output import Output
 from memgit.errors import MemgitError
+from memgit.formats.dates import is_plausible, read_loose_day
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Collection, Mapping
@@ -58,10 +58,9 @@ class Session(Output):
 
 
 def parse_day(text: str) -> date:
-    parts = re.fullmatch(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)", text.strip())
-    with suppress(ValueError):
-        if parts and 1971 <= int(parts[1]) < 2100:
-            return date(*map(int, parts.groups()))
+    day = read_loose_day(text.strip())
+    if day and is_plausible(day):
+        return day
     raise click.BadParameter(f"{text!r} is not a date such as 2026-01-05")
 
 

@@ -73,7 +73,7 @@ def save(session: Session, judging: Judging, dry_run: bool, **given: Any) -> tup
     NAME is Verb-Object or Verb-Object-Noun. If NAME is - or a required option is left out, the fields are read
     as a JSON object from standard input.
     """
-    from memgit.recall.dates import find_date
+    from memgit.formats.dates import find_date
 
     fields = _note_fields(given)
     result = session.store.recall.save(**fields, judging=judging, dry_run=dry_run)

@@ -1,12 +1,12 @@
 """Tracing the entries of a snapshot, which may be the work tree or a past commit."""
 
-import re
 from collections.abc import Sequence
 from datetime import date
 from functools import cached_property
 
 from memgit.engine.workspace import Workspace
 from memgit.errors import NotFoundError, UsageError
+from memgit.formats.dates import looks_like_day, read_loose_day
 from memgit.git.commits import list_commits
 from memgit.git.status import read_status
 from memgit.history.lineage import Event, trace_entries
@@ -113,13 +113,11 @@ class Tracer:
 
 def _commit_at(workspace: Workspace, when: str) -> str | None:
     repo = workspace.require_repo()
-    parts = re.fullmatch(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)", when)
-    if not parts:
+    if not looks_like_day(when):
         return repo.require_commit(when)
-    try:
-        day = date(*map(int, parts.groups()))
-    except ValueError:
-        raise UsageError("bad-date", f"{when!r} is not a date", "give one such as 2026-01-05, or a revision") from None
+    day = read_loose_day(when)
+    if day is None:
+        raise UsageError("bad-date", f"{when!r} is not a date", "give one such as 2026-01-05, or a revision")
     commits = list_commits(repo, "--first-parent", "HEAD") if repo.commit_id("HEAD") else []
     commit = next((commit.id for commit in commits if commit.landed <= day), None)
     if commit is None and repo.is_shallow:

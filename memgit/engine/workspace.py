@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Callable, Mapping
-from datetime import UTC, date, datetime
+from datetime import date, datetime
 from functools import cached_property, wraps
 from pathlib import Path
 from typing import ParamSpec, TypeVar
 
 from memgit.errors import MemgitError, RefusedError
+from memgit.formats.dates import compact_utc_timestamp
 from memgit.git.commits import BlobReader
 from memgit.git.objects import list_tree
 from memgit.git.repo import Repo, find_repo
@@ -37,7 +38,7 @@ class Workspace:
 
     def new_run_id(self) -> str:
         self._serial = (self._serial + 1) & 0xFFFF
-        return f"{self.now.astimezone(UTC):%Y%m%dT%H%M%SZ}-{self._serial:04x}"
+        return f"{compact_utc_timestamp(self.now)}-{self._serial:04x}"
 
     @property
     def today(self) -> date:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from datetime import date
 from functools import lru_cache
 
+from memgit.formats.dates import LOOSE_DAY, matched_day
 from memgit.formats.refs import format_tags, split_tags
 from memgit.model import Entry, Kind
 from memgit.patterns import lazy_pattern
@@ -17,7 +18,9 @@ FENCE = lazy_pattern(r"[ \t]*(```|~~~)")
 ENTRY_ID = lazy_pattern(r"m[0-9a-f]{10}")
 CATEGORY = lazy_pattern(r"(?:fact|pref|env|task|tmp|rule|meta|proj|rel)(?::[^\[\]\n]+)?", re.IGNORECASE)
 
-_DATE_STAMP = lazy_pattern(r"\[(\d{4})[-/.](\d\d?)[-/.](\d\d?)\][ \t]*")
+DATE_STAMP = rf"\[{LOOSE_DAY}\]"
+
+_DATE_STAMP = lazy_pattern(rf"{DATE_STAMP}[ \t]*")
 _LABEL = lazy_pattern(r"\[([^\[\]\n]{1,300})\](?!\()[ \t]*")
 _PIPE = lazy_pattern(r"(?<!\\)\|")
 
@@ -43,9 +46,8 @@ class Stamp:
 def read_stamp(text: str) -> Stamp:
     day = None
     if match := _DATE_STAMP.match(text):
-        try:
-            day = date(*map(int, match.groups()))
-        except ValueError:
+        day = matched_day(match)
+        if day is None:
             return Stamp(None, None, text)
         text = text[match.end() :]
     # After a date any label is a category. Without one, "[x] done" is just text.

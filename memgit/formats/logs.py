@@ -8,15 +8,20 @@ from datetime import date
 from typing import NamedTuple
 
 from memgit.formats.blocks import front_matter_length
+from memgit.formats.dates import ISO_DAY, matched_day
 from memgit.formats.refs import LogRef
 from memgit.patterns import lazy_pattern
 
 FLUSH_SLUG = "memory-flush"
 HEADING = lazy_pattern(r"(#{1,6})\s+(.*)")
 
-_NAME = lazy_pattern(r"(\D*)(\d{4})[-_.]?(\d\d|\d(?=[-_.]))[-_.]?(\d\d|(?<=[-_.])\d)(?!\d)(.*)\.md", re.IGNORECASE)
+_NAME = lazy_pattern(
+    r"(?P<before>\D*)(?P<year>\d{4})[-_.]?(?P<month>\d\d|\d(?=[-_.]))[-_.]?(?P<day>\d\d|(?<=[-_.])\d)(?!\d)"
+    r"(?P<after>.*)\.md",
+    re.IGNORECASE,
+)
 _SKILL_NAME = lazy_pattern(r"[a-z][a-z0-9_-]*")
-_DAY_OR_TIME = lazy_pattern(r"\d{4}-\d\d-\d\d(?:T\S+)?|\b\d\d?:\d\d(?::\d\d)?(?: ?(?:[AP]M|UTC|Z)\b)?")
+_DAY_OR_TIME = lazy_pattern(rf"{ISO_DAY}(?:T\S+)?|\b\d\d?:\d\d(?::\d\d)?(?: ?(?:[AP]M|UTC|Z)\b)?")
 _AFTER_NAME = lazy_pattern(r"\s[-|·]+\s|[—–(（:：]")
 _FENCE = lazy_pattern(r"(`{3,}|~{3,})([^`]*)")
 
@@ -38,7 +43,7 @@ class Log(NamedTuple):
     @property
     def suffix(self) -> str:
         match = _NAME.fullmatch(self.file)
-        return slugify(f"{match[1]} {match[5]}") if match else ""
+        return slugify(f"{match['before']} {match['after']}") if match else ""
 
 
 @dataclass(frozen=True)
@@ -88,10 +93,7 @@ class Section:
 def log_day(file: str) -> date | None:
     """Return the day in a log's file name: `2026-01-05.md`, `2026-01-05-digest.md` and the like."""
     match = _NAME.fullmatch(file)
-    try:
-        return date(int(match[2]), int(match[3]), int(match[4])) if match else None
-    except ValueError:
-        return None
+    return matched_day(match) if match else None
 
 
 def slugify(text: str) -> str:

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from datetime import date
 
 from memgit.formats.blocks import Block, Dialect
+from memgit.formats.dates import ISO_DAY, read_iso_day
 from memgit.formats.document import Document
 from memgit.formats.entries import format_entry, format_row, marker_of, read_stamp, split_cells
 from memgit.formats.logs import slugify
 from memgit.model import Entry, Kind
 from memgit.patterns import lazy_pattern
 
-_ISO_DAY = lazy_pattern(r"\d{4}-\d\d-\d\d")
+_ISO_DAY = lazy_pattern(ISO_DAY)
 
 
 def find_heading(document: Document, title: str, *, loosely: bool = False) -> Block | None:
@@ -47,11 +48,8 @@ def entry_day(entry: Entry) -> date | None:
     if day := read_stamp(entry.text).day:
         return day
     for cell in split_cells(entry.text) if entry.kind is Kind.ROW else ():
-        if _ISO_DAY.fullmatch(cell):
-            try:
-                return date.fromisoformat(cell)
-            except ValueError:
-                continue
+        if _ISO_DAY.fullmatch(cell) and (day := read_iso_day(cell)):
+            return day
     return None
 
 

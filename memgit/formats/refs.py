@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from datetime import date
 
 from memgit.errors import UsageError
+from memgit.formats.dates import ISO_DAY, read_iso_day
 from memgit.patterns import lazy_pattern
 
 _LOG = lazy_pattern(
-    r"(?:\./)?(?:(?:memory/)?logs|memory|episodes)/(?P<name>\d{4}-\d\d-\d\d[^\s#/\[\]]*?)(?:\.md)?"
+    rf"(?:\./)?(?:(?:memory/)?logs|memory|episodes)/(?P<name>{ISO_DAY}[^\s#/\[\]]*?)(?:\.md)?"
     r"#(?P<slug>[\w-]+)(?: ?[（(][^()（）\[\]\n]{1,20}[)）])?"
 )
 _RECALL = lazy_pattern(r"(?:memories/)?recall/(?P<name>[^\s/\[\]]+?)(?:\.md)?", re.IGNORECASE)
@@ -60,10 +61,8 @@ def parse_ref(text: str) -> Ref | None:
     if not text.isprintable():
         return None
     if match := _LOG.fullmatch(text):
-        try:
-            return LogRef(date.fromisoformat(match["name"][:10]), match["name"], match["slug"])
-        except ValueError:
-            return None
+        day = read_iso_day(match["name"][:10])
+        return LogRef(day, match["name"], match["slug"]) if day else None
     if match := _RECALL.fullmatch(text):
         return RecallRef(match["name"])
     return OutsideRef(text) if _OUTSIDE.fullmatch(text) else None

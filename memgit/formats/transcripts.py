@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
+from memgit.formats.dates import is_plausible
 from memgit.formats.structured import load_json
 from memgit.patterns import lazy_pattern
 
@@ -164,7 +165,7 @@ def _time(value: Any) -> datetime | None:
             time = datetime.fromisoformat(value)
         else:
             time = datetime.fromtimestamp(value / 1000 if value > 1e11 else value, UTC)
-        return time.replace(microsecond=0) if 1971 <= time.year < 2100 else None
+        return time.replace(microsecond=0) if is_plausible(time) else None
     return None
 
 

@@ -4,10 +4,10 @@ import hashlib
 import json
 import re
 from collections.abc import Mapping
-from contextlib import suppress
-from datetime import date, datetime
+from datetime import date
 from typing import NamedTuple
 
+from memgit.formats.dates import read_unambiguous_day
 from memgit.formats.document import Document
 from memgit.formats.logs import FLUSH_SLUG, HEADING
 from memgit.model import Kind
@@ -52,11 +52,7 @@ def fingerprint(text: str) -> str:
 def read_date_line(text: str) -> date | None:
     """Read any spelling that can mean only one day. As in Aeon, a date followed by other text is none."""
     match = _DATE_LINE.search(text)
-    spelled = " ".join(re.split(r"[-/., \t]+", match[1].strip(" \t*"))) if match else ""
-    for form in ("%Y %m %d", "%B %d %Y", "%b %d %Y", "%d %B %Y", "%d %b %Y"):
-        with suppress(ValueError):
-            return datetime.strptime(spelled, form).date()
-    return None
+    return read_unambiguous_day(match[1].strip(" \t*")) if match else None
 
 
 def write_date_line(document: Document, day: date) -> Document:

@@ -5,7 +5,6 @@ None of them overrides a safeguard. Protected entries, allowed secrets and the c
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import date
 from typing import Any
 
 from jsonschema import Draft202012Validator
@@ -15,6 +14,7 @@ from memgit.agents.protocol import answer_schema, split_batches
 from memgit.api import Store, open_workspace
 from memgit.engine.judging import Judging, request_for
 from memgit.errors import RefusedError, UsageError
+from memgit.formats.dates import read_iso_day
 from memgit.formats.entries import is_protected
 from memgit.gate.open_violations import ACCEPTED
 from memgit.model import Result
@@ -93,10 +93,9 @@ def _undo(store: Store, target: str, file: str | None = None, dry_run: bool = Fa
 
 
 def _flush(store: Store, topic: str | None = None, since: str | None = None, **options: Any) -> Any:
-    try:
-        day = date.fromisoformat(since) if since else None
-    except ValueError:
-        raise UsageError("usage", "since is not a date; nothing changed", "write it as 2026-01-05") from None
+    day = read_iso_day(since) if since else None
+    if since and day is None:
+        raise UsageError("usage", "since is not a date; nothing changed", "write it as 2026-01-05")
     return _round(lambda judging, dry_run: store.flush(topic, since=day, judging=judging, dry_run=dry_run), **options)
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from memgit.formats.archives import split_archive
 from memgit.formats.blocks import front_matter_length
+from memgit.formats.dates import ISO_DAY
 from memgit.formats.entries import MARKER
 from memgit.formats.logs import HEADING, Log, split_sections
 from memgit.formats.text import split_lines
@@ -18,7 +19,7 @@ from memgit.patterns import lazy_pattern
 Lines = list[str]
 
 _FIELD = lazy_pattern(r"[ \t]*[\w-]+:")
-_DATED_FIELD = lazy_pattern(r"[ \t]*[\w-]+:[ \t]*[\"']?\d{4}-\d\d-\d\d[\d:.T Z+-]*+[\"']?\s*")
+_DATED_FIELD = lazy_pattern(rf"[ \t]*[\w-]+:[ \t]*[\"']?{ISO_DAY}[\d:.T Z+-]*+[\"']?\s*")
 
 
 class _Hunk(NamedTuple):

@@ -3,12 +3,13 @@
 import json
 from typing import Any
 
+from memgit.formats.dates import ISO_DAY
 from memgit.formats.text import plain_text
 from memgit.merge.sides import Three, merge_sets
 from memgit.patterns import lazy_pattern
 
 _ABSENT: Any = object()
-_DAY = lazy_pattern(r"\d{4}-\d\d-\d\d")
+_DAY = lazy_pattern(ISO_DAY)
 # A skill that either side archived has left its folder, and one that either side used is not stale.
 _SKILL_STATES = ("stale", "active", "archived")
 

@@ -11,9 +11,10 @@ from datetime import date
 from functools import cached_property
 from urllib.parse import unquote
 
+from memgit.formats.dates import Written, find_date
 from memgit.formats.text import Encoding, decode
 from memgit.patterns import lazy_pattern
-from memgit.recall.dates import Written, find_date, format_day
+from memgit.recall.dates import format_day
 from memgit.recall.names import NoteName, folded, split_name
 
 _MAX_ROW_CHARS = 2000

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from typing import NamedTuple
 
+from memgit.formats.dates import find_date
 from memgit.patterns import lazy_pattern
-from memgit.recall.dates import find_date, format_time, read_time
+from memgit.recall.dates import format_time, read_time
 
 _NONE = "None recorded."
 _HEADINGS = ("Summary", "Key decisions", "Outcome", "Pitfalls and failures", "Skills")

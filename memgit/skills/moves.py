@@ -2,10 +2,11 @@
 
 import posixpath
 from dataclasses import replace
-from datetime import UTC, timedelta
+from datetime import timedelta
 
 from memgit.engine.plan import Plan
 from memgit.errors import RefusedError
+from memgit.formats.dates import utc_digits
 from memgit.messages import listing
 from memgit.remedies import Command, Remedy
 from memgit.skills import host_files
@@ -87,10 +88,10 @@ class Mover:
         library = self._library
         is_usable = host_files.is_folder_name(skill.name) and not is_denied(f"{skill.path}/{skill.name}")
         base = place = library.archive + (skill.name if is_usable else posixpath.basename(skill.path))
-        time = library.now.astimezone(UTC)
+        time = library.now
         is_taken = any(other.state == ARCHIVED for other in library.by_name[skill.name])
         while is_taken or place.casefold() in self._filled or library.around.exists(place):
-            place, time, is_taken = f"{base}-{time:%Y%m%d%H%M%S}", time + timedelta(seconds=1), False
+            place, time, is_taken = f"{base}-{utc_digits(time)}", time + timedelta(seconds=1), False
         return place
 
     def _origin(self, skill: Skill) -> str:

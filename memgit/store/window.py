@@ -1,8 +1,9 @@
 """Which logs a flush reads, and whether it need run at all."""
 
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date
 
+from memgit.formats.dates import days_before
 from memgit.formats.watermark import Watermark, fingerprint, read_date_line, read_watermark
 from memgit.store.layouts import Role
 from memgit.store.snapshot import Snapshot
@@ -55,10 +56,6 @@ def check_idle(snapshot: Snapshot, today: date) -> Idle:
 
 def current_watermark(snapshot: Snapshot) -> Watermark | None:
     return read_watermark(snapshot.text(snapshot.layout.watermark))
-
-
-def days_before(day: date, days: int) -> date:
-    return day - timedelta(min(days, day.toordinal() - 1))
 
 
 def log_fingerprints(snapshot: Snapshot, first: date, last: date) -> dict[str, str]:

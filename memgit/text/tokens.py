@@ -7,7 +7,7 @@ from enum import Enum
 from functools import cache, lru_cache, wraps
 from typing import NamedTuple, TypeVar
 
-from memgit.formats.months import MONTH, MONTHS
+from memgit.formats.dates import DAY_MENTION, ORDINAL_SUFFIX, read_mention
 
 _Result = TypeVar("_Result")
 
@@ -63,19 +63,14 @@ def _pattern(has_cjk: bool) -> re.Pattern[str]:
     cjk = _CJK if has_cjk else r"\x00"
     return re.compile(
         rf"""(?P<plain>[a-z]{{2,}}+(?=[ ](?!\d)|[,;:)]|$))
-        |(?P<year>\d{{4}})[-/.年](?P<month>\d\d?)[-/.月](?P<day>\d\d?)(?:日|T(?=\d)|(?!\d|\.\d))
-        |\b(?P<name>{MONTH})\.?[ -](?P<name_day>[0-3]?\d)(?:st|nd|rd|th)?\b(?![.,]\d)
-         (?:,?[ ](?P<name_year>20\d\d)\b)?
-        |\b(?P<day_name>[0-3]?\d)(?:st|nd|rd|th)?[ ](?P<late_name>{MONTH})\b(?![ -]\d\d?\b)
-         (?:[ ](?P<late_year>20\d\d)\b)?
-        |(?P<short_month>0[1-9]|1[0-2]|[1-9](?=月))[-月](?P<short_day>[0-3]\d|\d(?=日))(?:日|\b(?![-.]\d))
+        |{DAY_MENTION}
         |(?P<time>\d\d?:\d\d)(?::\d\d)?Z?(?!\d)
         |(?:\#|\b(?:pull|issues)/|(?:(?<=\bPR[ ])|(?<=\bissue[ ])|(?<=\bticket[ ])))(?P<ticket>\d+)\b
         |\b(?!(?:{_STANDARDS})-)(?P<key>(?-i:[A-Z]{{2,10}}-\d{{1,6}})|[a-z]{{2,10}}-0\d{{2,5}})\b(?![-.]\d)
         |\bv?(?P<version>\d+(?:\.\d+){{2,}})|\bv(?P<short_version>\d+\.\d+)
         |(?P<hex>\b(?:0x[0-9a-f]+|(?=\d+[a-f]+\d)[0-9a-f]{{7,}})\b)
         |(?P<sign>(?<![\w)%-])[-−](?=[$€£]?\d))?[$€£]?
-         (?P<number>(?:\d{{1,3}}(?:,\d{{3}})+(?!\d)|\d+)(?:\.\d+)?)(?:(?P<scale>(?-i:[kKMB]))\b|(?:st|nd|rd|th)\b)?
+         (?P<number>(?:\d{{1,3}}(?:,\d{{3}})+(?!\d)|\d+)(?:\.\d+)?)(?:(?P<scale>(?-i:[kKMB]))\b|{ORDINAL_SUFFIX}\b)?
         |(?P<cjk>(?=\w)[{cjk}]+)
         |(?P<word>[^\W\d_{cjk}][^\W_{cjk}]*(?:['’]t\b|\+\+|\#(?!\d))?)""",
         re.IGNORECASE | re.VERBOSE,
@@ -170,9 +165,5 @@ def _value(match: re.Match[str]) -> Token:
         return Token(Sort.NUMBER, version.lower(), spelling)
     if match["time"]:
         return Token(Sort.TIME, match["time"].zfill(5), spelling)
-    name = match["name"] or match["late_name"]
-    month = MONTHS.index(name[:3].casefold()) + 1 if name and name.isascii() else 0
-    month = month or int(match["month"] or match["short_month"] or 0)
-    day = int(match["day"] or match["name_day"] or match["day_name"] or match["short_day"])
-    year = match["year"] or match["name_year"] or match["late_year"] or ""
+    year, month, day = read_mention(match)
     return Token(Sort.DATE, f"@{month:02}-{day:02}", spelling, year)

@@ -6,12 +6,12 @@ from functools import cached_property
 from typing import Any
 
 from memgit.engine.plan import Plan
+from memgit.formats.dates import days_before
 from memgit.formats.entries import read_stamp
 from memgit.formats.logs import FLUSH_SLUG, split_sections
 from memgit.model import Entry
 from memgit.secrets import hide_secrets
 from memgit.store.layouts import Role
-from memgit.store.window import days_before
 from memgit.text.index import NeighbourIndex
 from memgit.text.tokens import terms
 from memgit.upkeep.ages import Age, read_age

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from datetime import date
 
 from memgit.engine.plan import Plan
-from memgit.formats.entries import format_entry, is_protected, read_entry, read_stamp
+from memgit.formats.entries import DATE_STAMP, format_entry, is_protected, read_entry, read_stamp
 from memgit.messages import quoted
 from memgit.model import Answer, Entry, Kind
 from memgit.patterns import lazy_pattern
@@ -26,7 +26,7 @@ _CHOICES = {
     "second": "The second says all that the first does. Only it stays.",
     "merge": "Neither is complete. Give one item whose `text` says both, without a leading date or category.",
 }
-_DATE = lazy_pattern(r"\[\d{4}[-/.]\d\d?[-/.]\d\d?\]")
+_DATE = lazy_pattern(DATE_STAMP)
 
 
 def plan_merges(plan: Plan) -> list[Entry]:

@@ -1,8 +1,7 @@
 """Taking entries out of hot files, and writing them down first."""
 
-from datetime import UTC
-
 from memgit.engine.plan import Plan
+from memgit.formats.dates import utc_timestamp
 from memgit.formats.entries import read_stamp
 from memgit.formats.refs import format_tags
 from memgit.formats.text import append_text
@@ -35,7 +34,7 @@ def logged(plan: Plan, line: str) -> dict[str, bytes | None]:
     path = gc_log(plan)
     if path is None:
         return {}
-    timed = f"{plan.now.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ} {' '.join(line.split())}\n"
+    timed = f"{utc_timestamp(plan.now)} {' '.join(line.split())}\n"
     return {path: append_text(plan.snapshot.read(path), timed, path)}
 
 

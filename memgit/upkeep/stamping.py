@@ -1,15 +1,16 @@
 """`stamp`: the record that a flush has read the logs."""
 
 import json
-from datetime import UTC, date
+from datetime import date
 
 from memgit.engine.plan import Plan
 from memgit.formats.blocks import Dialect
+from memgit.formats.dates import days_before, utc_timestamp
 from memgit.formats.watermark import Watermark, write_date_line
 from memgit.model import FORMAT, Kind
 from memgit.store.layouts import STATE_FOLDER, Role
 from memgit.store.snapshot import Writes, saved
-from memgit.store.window import current_watermark, days_before, log_fingerprints
+from memgit.store.window import current_watermark, log_fingerprints
 
 
 def plan_stamp(plan: Plan, also: Writes | None = None, unread_from: date | None = None) -> None:
@@ -23,7 +24,7 @@ def plan_stamp(plan: Plan, also: Writes | None = None, unread_from: date | None 
     seen = log_fingerprints(snapshot, first, days_before(today, 1) if unread_from else today)
     writes = dict(also or {})
     if current_watermark(snapshot) != Watermark(today, seen):
-        updated = f"{plan.now.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"
+        updated = utc_timestamp(plan.now)
         state = {"last_consolidated": str(today), "seen_logs": seen, "updated_at": updated}
         versioned = {"format": FORMAT} if path.startswith(STATE_FOLDER) else {}
         writes[path] = (json.dumps({**state, **versioned}, indent=2, sort_keys=True) + "\n").encode()

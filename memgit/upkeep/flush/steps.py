@@ -10,12 +10,13 @@ from memgit.commands.topics import register_topics
 from memgit.engine.plan import Plan
 from memgit.errors import RefusedError, UsageError
 from memgit.formats.blocks import Dialect
+from memgit.formats.dates import days_before
 from memgit.formats.logs import Log, Section, split_sections
 from memgit.formats.watermark import fingerprint
 from memgit.messages import cause_of, counted
 from memgit.store.layouts import Role
 from memgit.store.snapshot import Snapshot, damaged_state, saved_state
-from memgit.store.window import Window, check_idle, current_watermark, days_before, find_window
+from memgit.store.window import Window, check_idle, current_watermark, find_window
 from memgit.upkeep.decay import plan_decay
 from memgit.upkeep.duplicates import plan_merges
 from memgit.upkeep.flush.ledger import Ledger

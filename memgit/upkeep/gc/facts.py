@@ -8,14 +8,17 @@ from datetime import date, datetime
 from functools import cache, cached_property
 from pathlib import Path
 
+from memgit.formats.dates import ISO_DAY, matched_day
 from memgit.git.commits import list_changes, list_commits
 from memgit.git.repo import Repo
 from memgit.git.status import read_status
 from memgit.patterns import lazy_pattern
 from memgit.store.files import is_linked
 
-_DAY_IN_NAME = lazy_pattern(r"(?<![0-9A-Za-z])(20\d\d)([-_.]?)(\d\d)\2(\d\d)(?![0-9A-SU-Za-z])")
-_TIMESTAMP = re.compile(rb'"timestamp": ?"(\d{4}-\d\d-\d\d)')
+_DAY_IN_NAME = lazy_pattern(
+    r"(?<![0-9A-Za-z])(?P<year>20\d\d)(?P<mark>[-_.]?)(?P<month>\d\d)(?P=mark)(?P<day>\d\d)(?![0-9A-SU-Za-z])"
+)
+_TIMESTAMP = re.compile(f'"timestamp": ?"({ISO_DAY})'.encode())
 _TAIL_BYTES = 1 << 16
 _HOME = lazy_pattern(r"(?:~|\$HOME|\$\{HOME\})(?=/)")
 _MOUNT = lazy_pattern(r"/(?:Volumes|mnt|net|(?:run/)?media/[^/]+)/[^/]+")
@@ -47,9 +50,9 @@ class Facts:
 
     def file_day(self, path: str) -> date | None:
         """Return the day in a file's name, else that of its last commit, else that of its last write."""
-        if match := _DAY_IN_NAME.search(path.rpartition("/")[2]):
-            with suppress(ValueError):
-                return date(int(match[1]), int(match[3]), int(match[4]))
+        match = _DAY_IN_NAME.search(path.rpartition("/")[2])
+        if match and (day := matched_day(match)):
+            return day
         if path in self._tracked and (day := self._commit_days(path.rpartition("/")[0]).get(path)):
             return day
         with suppress(OSError, ValueError, OverflowError):
