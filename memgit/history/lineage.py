@@ -14,7 +14,7 @@ from memgit.git.commits import Commit, FileChange, list_changes_by_parent, list_
 from memgit.history.timeline import Timeline, op_of
 from memgit.model import Entry
 from memgit.store.diff import Action, Delta
-from memgit.text.similarity import kinship
+from memgit.text.similarity import similarity
 
 _MIN_SECOND_PARENT_KINSHIP = 0.62
 _MIN_REVIVAL_KINSHIP = 0.7
@@ -142,7 +142,7 @@ def _predecessors(commit: Commit, delta: Delta, deltas: Sequence[Delta]) -> list
         return olds + [d.old for d in deltas if d.old and d.old.id in named and d is not delta]
     # Without trailers: an entry that vanished into this one, or one that this was split from or sums up.
     others = [d.old for d in deltas if d.old and d is not delta and (not d.new or not olds)]
-    scored = sorted(((kinship(old.text, new.text), n) for n, old in enumerate(others[:200])), reverse=True)
+    scored = sorted(((similarity(old.text, new.text), n) for n, old in enumerate(others[:200])), reverse=True)
     return olds + [others[n] for score, n in scored[: 2 if olds else 1] if score >= _MIN_SECOND_PARENT_KINSHIP]
 
 
@@ -157,7 +157,7 @@ def _revived(timeline: Timeline, commit: Commit, changes: Sequence[FileChange], 
         cursor.fuzzy_for -= 1
         # Only a bulk removal pairs with a bulk addition: a template was laid over the store and then refilled.
         if len(gone) >= _BULK_ENTRIES and len(gone) > len(kept):
-            score, n = max((kinship(entry.text, cursor.entry.text), n) for n, entry in enumerate(gone[:200]))
+            score, n = max((similarity(entry.text, cursor.entry.text), n) for n, entry in enumerate(gone[:200]))
             if score >= _MIN_REVIVAL_KINSHIP:
                 found += [(ghost, gone[n]) for ghost in front.ghosts.pop(cursor.entry.id, [])]
     for cursor, entry in found:

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 from memgit.patterns import lazy_pattern
 from memgit.text import vocabulary
-from memgit.text.subjects import Claim, Form
+from memgit.text.subjects import Form, ParsedClaim
 from memgit.text.tokens import VALUE_SORTS, Sort, Token, term_list, terms, tokenize
 
 _IDLE_WORDS = frozenset("the a an now currently still please just very".split())
@@ -41,13 +41,13 @@ def is_same_statement(first: str, second: str) -> bool:
     return _skeleton(first) == _skeleton(second) and _LITERALS.findall(first) == _LITERALS.findall(second)
 
 
-def is_plain_denial(first: Claim, second: Claim) -> bool:
+def is_plain_denial(first: ParsedClaim, second: ParsedClaim) -> bool:
     """Whether one is the other with a "not" put in."""
     ours, theirs = ([w for w in _skeleton(c.text) if w not in ("not", "do", "does")] for c in (first, second))
     return _is_standing(first) and ours == theirs and _LITERALS.findall(first.text) == _LITERALS.findall(second.text)
 
 
-def is_plain_extension(first: Claim, second: Claim) -> bool:
+def is_plain_extension(first: ParsedClaim, second: ParsedClaim) -> bool:
     """Whether `second` opens with `first` word for word, and goes on without narrowing it or taking it back."""
     opening = first.text.rstrip(" .|")
     head, rest = second.text[: len(opening)], second.text[len(opening) :]
@@ -61,7 +61,7 @@ def is_plain_extension(first: Claim, second: Claim) -> bool:
     )
 
 
-def is_replaced_value(first: Claim, second: Claim, was: str, now: str) -> bool:
+def is_replaced_value(first: ParsedClaim, second: ParsedClaim, was: str, now: str) -> bool:
     """Whether the texts differ only in `was` and `now`, at a place that has room for one value."""
     at = first.text.rfind(was)
     before, after = first.text[:at], first.text[at + len(was) :]
@@ -90,7 +90,7 @@ def _skeleton(text: str) -> list[str]:
     return words
 
 
-def _is_standing(claim: Claim) -> bool:
+def _is_standing(claim: ParsedClaim) -> bool:
     """Whether it says how a named thing is, and not what happened once or what may be."""
     opening = tokenize(claim.text)[:1]
     return not _NOT_A_STANDING_FACT.search(claim.text) and not any(token.term in _PRONOUNS for token in opening)
@@ -102,7 +102,7 @@ def _measure(value: str) -> tuple[object, ...]:
     return sorts, terms(value).isdisjoint(vocabulary.SIZE_UNITS), re.findall("[$€£%]", value)
 
 
-def _holds_one_word(claim: Claim, before: str, was: str, now: str) -> bool:
+def _holds_one_word(claim: ParsedClaim, before: str, was: str, now: str) -> bool:
     is_labelled = _is_label(claim, before)
     if vocabulary.are_opposites(terms(was), terms(now)):
         last = [token.term for token in tokenize(before) if token.term not in _IDLE_WORDS][-1:]
@@ -113,7 +113,7 @@ def _holds_one_word(claim: Claim, before: str, was: str, now: str) -> bool:
     return is_setting and len(terms(was)) == len(terms(now)) == 1
 
 
-def _holds_one_number(claim: Claim, before: str, was: str) -> bool:
+def _holds_one_number(claim: ParsedClaim, before: str, was: str) -> bool:
     if _is_one_of_many(claim):
         return False
     if _is_label(claim, before) or before.rstrip().endswith(_CJK_COPULAS):
@@ -143,12 +143,12 @@ def _is_version(words: Sequence[Token], value: str) -> bool:
     return is_name and not is_tested and any(token.spelling in ("uses", "runs", "is") for token in rest[-1:])
 
 
-def _is_label(claim: Claim, before: str) -> bool:
+def _is_label(claim: ParsedClaim, before: str) -> bool:
     """Whether `before` is the claim's label and nothing more."""
     return claim.form is Form.LABEL and term_list(before) == term_list(claim.subject)
 
 
-def _is_one_of_many(claim: Claim) -> bool:
+def _is_one_of_many(claim: ParsedClaim) -> bool:
     """Whether the subject is a kind of thing, as in "Holiday" or "Blocked IP", and not one thing."""
     words = [token for token in tokenize(claim.subject) if token.sort is not Sort.FILLER]
     if not words or words[0].term in vocabulary.SINGLING_OUT:

@@ -17,7 +17,7 @@ from typing import NamedTuple
 from memgit.text import certainty, differences
 from memgit.text.differences import content, spelled
 from memgit.text.similarity import overlap
-from memgit.text.subjects import Claim, Form, Match, asides, match_subjects, read_claim
+from memgit.text.subjects import Form, Match, ParsedClaim, asides, match_subjects, read_claim
 from memgit.text.tokens import VALUE_SORTS, Sort, Token, terms
 from memgit.text.vocabulary import CONTRASTS, EVENT_VERBS, MANY_VALUED, UNITS, are_opposites
 
@@ -48,7 +48,7 @@ _DISTINCT = Assessment(Relation.DISTINCT)
 class _Text(NamedTuple):
     """A claim and the tokens of it that carry meaning."""
 
-    claim: Claim
+    claim: ParsedClaim
     tokens: Sequence[Token]
 
     @property

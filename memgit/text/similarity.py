@@ -6,7 +6,7 @@ from memgit.text.index import NeighbourIndex
 from memgit.text.subjects import Match, match_subjects
 from memgit.text.tokens import terms
 
-MIN_KINSHIP = 0.5
+_MIN_SIMILARITY = 0.5
 
 
 def overlap(first: frozenset[str], second: frozenset[str]) -> float:
@@ -17,7 +17,7 @@ def overlap(first: frozenset[str], second: frozenset[str]) -> float:
     return 0.6 * shared / min(len(first), len(second)) + 0.8 * shared / (len(first) + len(second))
 
 
-def kinship(older: str, newer: str) -> float:
+def similarity(older: str, newer: str) -> float:
     """Score how likely it is that `newer` was written by changing `older`."""
     score = overlap(terms(older), terms(newer))
     match = match_subjects(older, newer)
@@ -33,11 +33,11 @@ def match_rewordings(old: Sequence[str], new: Sequence[str]) -> list[tuple[int, 
     if not old or not new:
         return []
     index = NeighbourIndex(old)
-    scored = [(kinship(old[o], text), o, n) for n, text in enumerate(new) for o in index.neighbours(text)]
+    scored = [(similarity(old[o], text), o, n) for n, text in enumerate(new) for o in index.neighbours(text)]
     pairs: dict[int, int] = {}
     taken = set()
     for score, o, n in sorted(scored, key=lambda row: (-row[0], row[1], row[2])):
-        if score >= MIN_KINSHIP and o not in pairs and n not in taken:
+        if score >= _MIN_SIMILARITY and o not in pairs and n not in taken:
             pairs[o] = n
             taken.add(n)
     return list(pairs.items())

@@ -48,7 +48,7 @@ class Match(Enum):
     UNKNOWN = "unknown"
 
 
-class Claim(NamedTuple):
+class ParsedClaim(NamedTuple):
     """An entry's text, cut into what it is about and what it says of that."""
 
     form: Form
@@ -87,24 +87,26 @@ def bare_text(text: str) -> str:
 
 
 @lru_cache(maxsize=1 << 14)
-def read_claim(text: str) -> Claim:
+def read_claim(text: str) -> ParsedClaim:
     project = (_unstamped(text)[0] or "").partition(":")[2].strip().rstrip("/")
     return _cut(bare_text(text))._replace(project=project)
 
 
-def _cut(text: str) -> Claim:
+def _cut(text: str) -> ParsedClaim:
     if text.startswith("|") and len(cells := split_cells(text)) > 1:
         # A date alone names no row, since a day has several.
         width = 2 if len(cells) > 2 and _is_date(cells[0]) else 1
-        return Claim(Form.ROW, " | ".join(cells[:width]), " | ".join(cells[width:]), text)
+        return ParsedClaim(Form.ROW, " | ".join(cells[:width]), " | ".join(cells[width:]), text)
     if (lead := _LEAD_IN.match(text)) and 0 < len(terms(lead[1])) <= _MAX_SUBJECT_TERMS:
-        return Claim(Form.LABEL, lead[1], text[lead.end() :], text)
+        return ParsedClaim(Form.LABEL, lead[1], text[lead.end() :], text)
     head = text[:200]
     ends = [(Form.LABEL, _LABEL_END.search(head)), (Form.SENTENCE, _VERB.search(head, 1))]
     for form, end in sorted(ends, key=lambda pair: pair[1].start() if pair[1] else len(head)):
         if end and 0 < len(terms(head[: end.start()])) <= _MAX_SUBJECT_TERMS:
-            return Claim(form, head[: end.start()], text[end.end() if form is Form.LABEL else end.start() :], text)
-    return Claim(Form.NONE, "", text, text)
+            return ParsedClaim(
+                form, head[: end.start()], text[end.end() if form is Form.LABEL else end.start() :], text
+            )
+    return ParsedClaim(Form.NONE, "", text, text)
 
 
 def match_subjects(older: str, newer: str) -> Match:
@@ -142,7 +144,7 @@ def _counts(subject: str) -> set[str]:
     return set() if is_named else {term for number in _COUNT.findall(subject) for term in terms(number)}
 
 
-def _opening(claim: Claim) -> list[str]:
+def _opening(claim: ParsedClaim) -> list[str]:
     return term_list(claim.value)[:3]
 
 
@@ -155,12 +157,12 @@ def _is_date(text: str) -> bool:
     return bool(tokens) and all(token.sort in (Sort.DATE, Sort.TIME) for token in tokens)
 
 
-def _has_other_key(first: Claim, second: Claim) -> bool:
+def _has_other_key(first: ParsedClaim, second: ParsedClaim) -> bool:
     ours, theirs = _keys(first), _keys(second)
     return any(sort in theirs and not values & theirs[sort] for sort, values in ours.items())
 
 
-def _keys(claim: Claim) -> dict[Sort, set[str]]:
+def _keys(claim: ParsedClaim) -> dict[Sort, set[str]]:
     """Return the values in the subject, or the date or ticket that a text without one opens with."""
     tokens = tokenize(claim.subject)
     if claim.form is Form.NONE:
