@@ -1,6 +1,7 @@
 """Which errors between the two ends of a range are no reason to fail it, because memgit's own work brought them."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 from memgit.formats import trailers
 from memgit.gate.registry import Rule, rule_for
@@ -24,12 +25,12 @@ class Excuses:
         self._commits = commits
         self._whole = whole
         self._reversals = [commit for commit in commits if trailers.read_op(commit.message) in _REVERSALS]
-        self._waived_keys: dict[str, set[object]] = {}
+        self._known_keys: dict[tuple[str, bool], set[object]] = {}
 
     def cover(self, finding: Finding) -> bool:
         if finding.code == "over-budget":
             return self._cover_budget(finding)
-        return self._is_brought_back(finding) or self._is_waived(finding)
+        return self._is_brought_back(finding) or self._is_work_of_jobs(finding)
 
     def _cover_budget(self, finding: Finding) -> bool:
         """Only an outside edit answers for a budget. A job was held to it on the branch where it ran."""
@@ -52,23 +53,34 @@ class Excuses:
         ids = {entry.id for entry in entries if entry.line == finding.line}
         return any(ids & trailers.named_entries(commit.message) for commit in self._reversals)
 
-    def _is_waived(self, finding: Finding) -> bool:
-        """Whether a job that was warned of this brought it, and no other commit did."""
-        if finding.code not in self._waived_keys:
-            self._waived_keys[finding.code] = self._find_waived_keys(finding.code)
-        return finding.key in self._waived_keys[finding.code]
+    def _is_work_of_jobs(self, finding: Finding) -> bool:
+        """Whether a job brought this, and no commit without a waiver did.
 
-    def _find_waived_keys(self, code: str) -> set[object]:
-        warned, others = [], []
+        A job may also have written an entry that only a later commit, such as a retraction, made wrong.
+        """
+        if not self._jobs_wrote(finding.entries) and finding.key not in self._keys(finding.code, waived=True):
+            return False
+        return finding.key not in self._keys(finding.code, waived=False)
+
+    def _jobs_wrote(self, entry_ids: Sequence[str]) -> bool:
+        return bool(entry_ids) and self._named_by_jobs.issuperset(entry_ids)
+
+    @cached_property
+    def _named_by_jobs(self) -> set[str]:
+        named: set[str] = set()
         for commit in self._commits:
-            if _has_waiver(commit, code):
-                warned.append(commit)
+            if trailers.is_by_job(commit.message):
+                named |= trailers.named_entries(commit.message)
+        return named
+
+    def _keys(self, code: str, *, waived: bool) -> set[object]:
+        """Return the keys of what a rule finds in the commits that have a waiver for it, or in the others."""
+        if (code, waived) not in self._known_keys:
             # Against its first parent, a merge seems to bring all that its other side did.
-            elif not _is_merge(commit):
-                others.append(commit)
-        rule = rule_for(code)
-        keys = self._keys_brought_by(warned, rule)
-        return keys - self._keys_brought_by(others, rule) if keys else keys
+            ordinary = [commit for commit in self._commits if not _is_merge(commit)]
+            commits = [commit for commit in ordinary if _has_waiver(commit, code) == waived]
+            self._known_keys[code, waived] = self._keys_brought_by(commits, rule_for(code))
+        return self._known_keys[code, waived]
 
     def _keys_brought_by(self, commits: Sequence[Commit], rule: Rule, path: str | None = None) -> set[object]:
         """Judge each commit by itself, in all memory files or only in `path`."""
