@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from memgit.api import Store
+    from memgit.commands.add import EntryResult
     from memgit.commands.blame import Blame
     from memgit.commands.check.command import CheckResult
-    from memgit.commands.entries import EntryResult, ForgetResult, NoteResult
+    from memgit.commands.forget import ForgetResult
+    from memgit.commands.note import NoteResult
     from memgit.commands.resolve.command import ResolveResult
     from memgit.commands.search import Hit
     from memgit.commands.setup import InitResult
@@ -88,7 +90,9 @@ _NAMES_BY_MODULE = {
     "api": ("Store",),
     "commands.blame": ("Blame",),
     "commands.check.command": ("CheckResult",),
-    "commands.entries": ("EntryResult", "ForgetResult", "NoteResult"),
+    "commands.add": ("EntryResult",),
+    "commands.forget": ("ForgetResult",),
+    "commands.note": ("NoteResult",),
     "commands.resolve.command": ("ResolveResult",),
     "commands.search": ("Hit",),
     "commands.setup": ("InitResult",),

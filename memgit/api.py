@@ -16,9 +16,11 @@ if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
     from datetime import date
 
+    from memgit.commands.add import EntryResult
     from memgit.commands.blame import Blame
     from memgit.commands.check.command import CheckResult
-    from memgit.commands.entries import EntryResult, ForgetResult, NoteResult
+    from memgit.commands.forget import ForgetResult
+    from memgit.commands.note import NoteResult
     from memgit.commands.resolve.command import ResolveResult
     from memgit.commands.search import Hit
     from memgit.commands.setup import InitResult
@@ -163,7 +165,7 @@ class Store:
         dry_run: bool = False,
     ) -> EntryResult:
         """Add an entry, unless that very text is in the store, or in the place given. Every source must resolve."""
-        from memgit.commands.entries import add
+        from memgit.commands.add import add
 
         return add(open_workspace(self), text, as_list(sources), file, section, category, dry_run)
 
@@ -178,7 +180,7 @@ class Store:
         dry_run: bool = False,
     ) -> EntryResult:
         """Reword the entry named by an id, `PATH:LINE` or a unique piece of its text."""
-        from memgit.commands.entries import edit
+        from memgit.commands.edit import edit
 
         return edit(open_workspace(self), entry, text, as_list(sources), protected, dry_run)
 
@@ -193,14 +195,14 @@ class Store:
         dry_run: bool = False,
     ) -> ForgetResult:
         """Remove an entry. It stays in history. With `retract`, no flush will promote the claim again."""
-        from memgit.commands.entries import forget
+        from memgit.commands.forget import forget
 
         return forget(open_workspace(self), entry, reason, retract, protected, dry_run)
 
     @explains_os_errors
     def note(self, slug: str, text: str, *, dry_run: bool = False) -> NoteResult:
         """Append a section to today's log."""
-        from memgit.commands.entries import note
+        from memgit.commands.note import note
 
         return note(open_workspace(self), slug, text, dry_run)
 

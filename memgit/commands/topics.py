@@ -16,6 +16,9 @@ from memgit.store.snapshot import Snapshot, saved
 
 _SHORT_NAMES = {"lessons-learned": "lessons", "next-priorities": "priorities"}
 _INDEX_SECTION = "Reference"
+_MAX_NAME_CHARS = 60
+_OPENING_CHARS = 1000
+_TOPICS_SAMPLED = 20
 
 
 def is_history(path: str) -> bool:
@@ -27,14 +30,26 @@ def topic_path(snapshot: Snapshot, section: str, suffix: str = "") -> str | None
     folder = snapshot.layout.folder_of(Role.TOPIC)
     if folder is None:
         return None
-    slug = slugify(section)[:60].strip("-") or "notes"
-    existing = {path.lower(): path for path in snapshot.paths(Role.TOPIC)}
+    slug = slugify(section)[:_MAX_NAME_CHARS].strip("-") or "notes"
     name = f"{slug}{suffix}" if suffix else _SHORT_NAMES.get(slug, slug)
-    # An agent's own "skills-history.md" is the history of "Skills Built" if it says so.
-    others = (existing.get(f"{folder}{word}{suffix}.md") for word in slug.split("-") if suffix)
-    own = (path for path in others if path and section.casefold() in snapshot.text(path)[:1000].casefold())
-    path = existing.get(f"{folder}{name}.md") or next(own, f"{folder}{name}.md")
-    return path if snapshot.role(path) is Role.TOPIC else f"{folder}{slug}-notes{suffix}.md"
+    by_lower_path = {path.lower(): path for path in snapshot.paths(Role.TOPIC)}
+    path = by_lower_path.get(f"{folder}{name}.md")
+    if path is None and suffix:
+        # An agent's own "skills-history.md" is the history of "Skills Built" if it says so.
+        shorter = [by_lower_path.get(f"{folder}{word}{suffix}.md") for word in slug.split("-")]
+        path = _first_about(snapshot, shorter, section)
+    path = path or f"{folder}{name}.md"
+    # A section called "Index" must not land in the index.
+    if snapshot.role(path) is not Role.TOPIC:
+        return f"{folder}{slug}-notes{suffix}.md"
+    return path
+
+
+def _first_about(snapshot: Snapshot, paths: Sequence[str | None], section: str) -> str | None:
+    for path in paths:
+        if path and section.casefold() in snapshot.text(path)[:_OPENING_CHARS].casefold():
+            return path
+    return None
 
 
 def copy_to_topic(
@@ -43,14 +58,19 @@ def copy_to_topic(
     """Return the writes that add `entries` to a topic as they are, creating and registering it if need be."""
     is_new = snapshot.read(path) is None
     topic = _new_topic(snapshot, origin, path, title) if is_new else snapshot.document(path)
-    has_sections = sum(block.kind is Kind.HEADING for block in topic.blocks) > 1
+    headings = [block for block in topic.blocks if block.kind is Kind.HEADING]
+    has_sections = len(headings) > 1
     present = {(entry.text, entry.sources) for entry in topic.entries}
     fresh = [entry for entry in entries if (entry.text, entry.sources) not in present]
+    # The rows of one table go in together, under its header.
     for (kind, header), group in groupby(fresh, lambda entry: (entry.kind, origin.headers.get(entry.line))):
-        run = list(group)
-        section = (run[0].section or title) if has_sections else None
-        topic = add_raws(topic, [entry.raw for entry in run], kind, section=section, header=header)
-    return saved(topic) | (register_topics(snapshot, {path: f"{title}, from {origin.path}"}) if is_new else {})
+        alike = list(group)
+        section = (alike[0].section or title) if has_sections else None
+        topic = add_raws(topic, [entry.raw for entry in alike], kind, section=section, header=header)
+    writes = saved(topic)
+    if is_new:
+        writes |= register_topics(snapshot, {path: f"{title}, from {origin.path}"})
+    return writes
 
 
 def register_topics(snapshot: Snapshot, notes: Mapping[str, str]) -> dict[str, bytes | None]:
@@ -60,34 +80,49 @@ def register_topics(snapshot: Snapshot, notes: Mapping[str, str]) -> dict[str, b
         return {}
     folder = posixpath.dirname(index)
     listed = pointed_at(snapshot, index)
-    rows = [
-        _index_row(posixpath.relpath(path, folder), note)
-        for path, note in notes.items()
-        if path.startswith(f"{folder}/") and snapshot.role(path) is Role.TOPIC and path not in listed
-    ]
+    rows = []
+    for path, note in notes.items():
+        is_covered = path.startswith(f"{folder}/") and snapshot.role(path) is Role.TOPIC
+        if is_covered and path not in listed:
+            rows.append(_index_row(posixpath.relpath(path, folder), note))
     if not rows:
         return {}
     document = snapshot.document(index)
     if not find_heading(document, _INDEX_SECTION):
         gap = "\n" if document.text.strip() else ""
         document = document.inserted(len(document.blocks), [f"{gap}# {_INDEX_SECTION}"], Kind.HEADING)
-    bullets = (entry.raw.lstrip()[0] for entry in document.entries if entry.kind is Kind.BULLET)
-    marker = next((bullet for bullet in bullets if bullet in "-*+"), "*")
+    marker = _list_marker(document)
     return saved(add_raws(document, [f"{marker} {row}" for row in rows], Kind.BULLET, section=_INDEX_SECTION))
 
 
 def pointed_at(snapshot: Snapshot, path: str, text: str | None = None) -> set[str]:
     """Return every path that the pointers in a file, or in `text` from it, may mean."""
-    pointers = find_pointers(snapshot.text(path) if text is None else text)
-    return {target for pointer in pointers for target in pointer_targets(pointer, path, snapshot.layout.folder)}
+    if text is None:
+        text = snapshot.text(path)
+    targets: set[str] = set()
+    for pointer in find_pointers(text):
+        targets.update(pointer_targets(pointer, path, snapshot.layout.folder))
+    return targets
+
+
+def _list_marker(document: Document) -> str:
+    """Return the marker that the file's unnumbered lists use."""
+    for entry in document.entries:
+        if entry.kind is Kind.BULLET and entry.raw.lstrip()[0] in "-*+":
+            return entry.raw.lstrip()[0]
+    return "*"
 
 
 def _index_row(link: str, note: str) -> str:
-    return f"[{posixpath.basename(link)[:-3]}]({quote(os.fsencode(link))})" + (f" - {note}" if note else "")
+    name = posixpath.basename(link)[: -len(".md")]
+    row = f"[{name}]({quote(os.fsencode(link))})"
+    return f"{row} - {note}" if note else row
 
 
 def _new_topic(snapshot: Snapshot, origin: Document, path: str, title: str) -> Document:
+    text = f"# {title}\n"
     # Aeon's index generator skips a topic that has no type.
-    is_typed = any(snapshot.text(other).startswith("---\ntype:") for other in snapshot.paths(Role.TOPIC)[:20])
-    text = ("---\ntype: Reference\n---\n\n" if is_typed else "") + f"# {title}\n"
+    others = snapshot.paths(Role.TOPIC)[:_TOPICS_SAMPLED]
+    if any(snapshot.text(other).startswith("---\ntype:") for other in others):
+        text = f"---\ntype: Reference\n---\n\n{text}"
     return parse_document(path, text.replace("\n", origin.encoding.newline).encode("utf-8", "replace"))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from memgit.commands.notes import append_section
+from memgit.commands.note import append_section
 from memgit.engine.plan import Plan
 from memgit.errors import RefusedError
 from memgit.formats.logs import FLUSH_SLUG, Section

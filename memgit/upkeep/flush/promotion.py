@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from datetime import date
 
-from memgit.commands.adding import added_entry, kind_for, stamp_text, target_file
+from memgit.commands.add import added_entry, kind_for, stamp_text, target_file
 from memgit.commands.resolve.conflicts import Examiner, add_settlement, can_remove, with_former_value
 from memgit.commands.topics import is_history, register_topics
 from memgit.engine.plan import Plan

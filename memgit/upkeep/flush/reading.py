@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 from typing import Any, NamedTuple
 
-from memgit.commands.adding import target_file
+from memgit.commands.add import target_file
 from memgit.commands.topics import is_history
 from memgit.engine.plan import Plan
 from memgit.errors import MemgitError, RefusedError

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from memgit.commands.adding import added_entry, plan_add, target_file
+from memgit.commands.add import added_entry, plan_add, target_file
 from memgit.engine.plan import Plan
 from memgit.errors import MemgitError, RefusedError
 from memgit.formats.entries import read_entry, read_stamp

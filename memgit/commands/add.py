@@ -3,25 +3,69 @@
 import posixpath
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from memgit.commands.topics import register_topics
+from memgit.engine.arguments import resolve_sources
+from memgit.engine.pipeline import run_job
 from memgit.engine.plan import Plan
+from memgit.engine.workspace import Workspace
 from memgit.errors import RefusedError, UsageError
 from memgit.formats.blocks import Dialect
 from memgit.formats.document import Document
 from memgit.formats.entries import Stamp, read_stamp
 from memgit.formats.placement import add_entry, find_heading
+from memgit.formats.refs import split_tags
 from memgit.messages import listing, quoted
-from memgit.model import Entry, Kind
+from memgit.model import Entry, Kind, Result
+from memgit.patterns import lazy_pattern
 from memgit.store.identity import Place, find_same_words, place_of, words_in_place
 from memgit.store.layouts import ENTRY_ROLES, Role
 from memgit.store.pairs import related_to
 from memgit.store.selection import find_path
 from memgit.store.snapshot import Snapshot, saved
-from memgit.text.cleaning import without_marker
+from memgit.text.cleaning import clean_text, without_marker
 from memgit.text.relations import Relation
 
 _DEFAULT_SECTION = "Notes"
+_MAX_RELATIVES = 3
+_RELATION_VERBS = {Relation.CONFLICT: "may contradict", Relation.REFINES: "adds to"}
+# The line break before a bullet, a table row or a blank line.
+_BETWEEN_ENTRIES = lazy_pattern(r"\n(?=[-*+] |[|\n])")
+
+
+@dataclass(frozen=True)
+class EntryResult(Result):
+    """`entry` is the entry as it now stands. After a skipped duplicate it is the one that was there."""
+
+    entry: Entry
+
+
+def add(
+    workspace: Workspace,
+    text: str,
+    sources: Sequence[str],
+    file: str | None,
+    section: str | None,
+    category: str | None,
+    dry_run: bool,
+) -> EntryResult:
+    title = None if section is None else clean_text(section.lstrip("# "), "section")
+
+    def job(plan: Plan) -> Entry:
+        bare, refs = read_text_and_sources(workspace, plan.snapshot, text, sources)
+        return plan_add(plan, bare, refs, file=file, section=title, category=category)
+
+    outcome = run_job(workspace, job, dry_run=dry_run)
+    return outcome.extended(EntryResult, entry=outcome.value)
+
+
+def read_text_and_sources(
+    workspace: Workspace, snapshot: Snapshot, text: str, sources: Sequence[str]
+) -> tuple[str, list[str]]:
+    """Check what a user gave for an entry. A tag typed into the text counts as a source."""
+    bare, tags = split_tags(clean_text(text))
+    return clean_text(bare), resolve_sources(workspace, snapshot, [*tags, *sources])
 
 
 def plan_add(
@@ -43,12 +87,13 @@ def plan_add(
         return twin
     if section and document.dialect is not Dialect.MARKDOWN:
         raise UsageError("no-sections", f"{document.path} has no sections; nothing changed", "leave out --section")
+
     elsewhere = find_same_words(near, text) if section else None
-    if not section and plan.snapshot.role(document.path) is Role.HOT and any(b.level > 1 for b in document.blocks):
-        section = _DEFAULT_SECTION
-    changed = add_entry(document, text, kind, sources, section=section and " ".join(section.split()))
+    heading = " ".join(section.split()) if section else _default_section(plan.snapshot, document)
+    changed = add_entry(document, text, kind, sources, section=heading)
     entry = added_entry(document, changed)
     _report_relatives(plan, text, near, elsewhere)
+
     writes = saved(changed)
     if plan.snapshot.read(document.path) is None:
         writes |= register_topics(plan.snapshot, {document.path: ""})
@@ -59,20 +104,32 @@ def plan_add(
 def target_file(snapshot: Snapshot, file: str | None) -> str:
     """Return the hot or topic file that `file` means, which need not exist yet, or the main one."""
     if file is None:
-        hot = snapshot.paths(Role.HOT)
-        if path := snapshot.path_of(Role.HOT):
+        if main := snapshot.path_of(Role.HOT):
+            return main
+        message = listing("this store has no main memory file", snapshot.paths(Role.HOT))
+        raise UsageError("which-file", message, "choose with --file")
+    for path in _possible_paths(snapshot, posixpath.normpath(file)):
+        if path and snapshot.role(path) in (*ENTRY_ROLES, Role.READ_ONLY):
+            require_writable(snapshot, path)
             return path
-        raise UsageError("which-file", listing("this store has no main memory file", hot), "choose with --file")
-    name = posixpath.normpath(file)
-    is_from_root = snapshot.rule(name) is not None or snapshot.read(name.lstrip("./")) is not None
-    choices = [name] if is_from_root else [find_path(snapshot, name), snapshot.layout.folder + name]
-    path = next((path for path in choices if path and snapshot.role(path) in (*ENTRY_ROLES, Role.READ_ONLY)), None)
-    if path is None:
-        globs = [rule.glob for rule in snapshot.layout.rules if rule.role in ENTRY_ROLES]
-        message = f"{file} is not a file for entries in the {snapshot.layout.name} layout; nothing changed"
-        raise RefusedError("outside-layout", message, f"use one of {', '.join(globs)}")
-    require_writable(snapshot, path)
-    return path
+    globs = [rule.glob for rule in snapshot.layout.rules if rule.role in ENTRY_ROLES]
+    message = f"{file} is not a file for entries in the {snapshot.layout.name} layout; nothing changed"
+    raise RefusedError("outside-layout", message, f"use one of {', '.join(globs)}")
+
+
+def _possible_paths(snapshot: Snapshot, name: str) -> list[str | None]:
+    """A name that fits from the store's root means that. Any other may be short for a file in the memory folder."""
+    if snapshot.rule(name) is not None or snapshot.read(name.lstrip("./")) is not None:
+        return [name]
+    return [find_path(snapshot, name), snapshot.layout.folder + name]
+
+
+def _default_section(snapshot: Snapshot, document: Document) -> str | None:
+    """At the end of a hot file with sections, an entry would seem to belong to whichever comes last."""
+    has_sections = any(block.level > 1 for block in document.blocks)
+    if has_sections and snapshot.role(document.path) is Role.HOT:
+        return _DEFAULT_SECTION
+    return None
 
 
 def require_writable(snapshot: Snapshot, path: str) -> None:
@@ -94,10 +151,14 @@ def stamp_text(plan: Plan, document: Document, text: str, category: str | None =
         if not re.fullmatch(r"[^\[\]\n]{1,200}", category):
             raise UsageError("bad-category", f"{category!r} is not a category", "try fact, env, pref or proj:PATH")
         return str(Stamp(stamp.day or plan.today, category, stamp.body))
-    dated = sum(read_stamp(entry.text).day is not None for entry in document.entries)
-    if document.dialect is Dialect.DELIMITED and dated * 2 >= max(len(document.entries), 1) and not stamp.day:
+    if document.dialect is Dialect.DELIMITED and not stamp.day and _is_half_dated(document):
         return str(Stamp(plan.today, stamp.category or "fact", stamp.body))
     return text
+
+
+def _is_half_dated(document: Document) -> bool:
+    dated = [entry for entry in document.entries if read_stamp(entry.text).day]
+    return bool(dated) and len(dated) * 2 >= len(document.entries)
 
 
 def _find_duplicate(
@@ -115,21 +176,32 @@ def _find_duplicate(
 
 def added_entry(before: Document, after: Document) -> Entry:
     """Return the one entry that `after` has more."""
-    pairs = zip(before.entries, after.entries, strict=False)
-    return next((new for old, new in pairs if words_in_place(old) != words_in_place(new)), after.entries[-1])
+    for old, new in zip(before.entries, after.entries, strict=False):
+        if words_in_place(old) != words_in_place(new):
+            return new
+    return after.entries[-1]
 
 
 def _entries_near(snapshot: Snapshot, text: str) -> list[Entry]:
-    """Parsing is most of what `add` costs, so skip each topic file where no entry has most of the words."""
-    words = {word[:5] for word in re.findall(r"[a-z]{4,}", read_stamp(text).body.lower())}
-
-    def may_hold(path: str) -> bool:
+    """Return the entries of the hot files, and of the topic files that may say something like `text`."""
+    # Five letters stand in for a stem, which would cost more to work out than it saves.
+    stems = {word[:5] for word in re.findall(r"[a-z]{4,}", read_stamp(text).body.lower())}
+    paths = snapshot.paths(Role.HOT)
+    # Parsing is most of what `add` costs, so a topic file is first searched as plain text.
+    for path in snapshot.paths(Role.TOPIC):
         content = snapshot.text(path).lower()
-        parts = [content] if "\n" in text else re.split(r"\n(?=[-*+] |[|\n])", content)
-        return any(sum(map(part.__contains__, words)) * 2 >= len(words) + bool(words) for part in parts)
+        pieces = [content] if "\n" in text else _BETWEEN_ENTRIES.split(content)
+        if not stems or any(_has_most(piece, stems) for piece in pieces):
+            paths.append(path)
+    entries: list[Entry] = []
+    for path in paths:
+        entries += snapshot.document(path).entries
+    return entries
 
-    paths = [*snapshot.paths(Role.HOT), *filter(may_hold, snapshot.paths(Role.TOPIC))]
-    return [entry for path in paths for entry in snapshot.document(path).entries]
+
+def _has_most(text: str, stems: set[str]) -> bool:
+    present = [stem for stem in stems if stem in text]
+    return len(present) * 2 > len(stems)
 
 
 def _report_relatives(plan: Plan, text: str, near: Sequence[Entry], elsewhere: Entry | None) -> None:
@@ -140,8 +212,8 @@ def _report_relatives(plan: Plan, text: str, near: Sequence[Entry], elsewhere: E
     relatives = [(other, found.relation) for other, found in related_to(text, near) if other != elsewhere]
     if elsewhere:
         relatives.insert(0, (elsewhere, Relation.DUPLICATE))
-    for other, relation in relatives[:3]:
-        verb = {Relation.CONFLICT: "may contradict", Relation.REFINES: "adds to"}.get(relation, "may repeat")
+    for other, relation in relatives[:_MAX_RELATIVES]:
+        verb = _RELATION_VERBS.get(relation, "may repeat")
         fix = "`memgit resolve` weighs the evidence" if relation is Relation.CONFLICT else None
         message = f"this {verb} {other.id} {quoted(other.text, 80)}"
         plan.report("related", message, level="note", path=other.path, line=other.line, fix=fix)

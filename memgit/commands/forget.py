@@ -1,0 +1,97 @@
+"""`forget`: removing an entry, or the part of one, and marking its claim false if asked to."""
+
+from dataclasses import dataclass
+
+from memgit.commands.edit import require_editable
+from memgit.engine.pipeline import run_job
+from memgit.engine.plan import Plan
+from memgit.engine.workspace import Workspace
+from memgit.formats.entries import entry_id, read_entry, read_stamp
+from memgit.formats.refs import split_tags
+from memgit.messages import quoted
+from memgit.model import Entry, Result
+from memgit.remedies import Command, Remedy
+from memgit.secrets import hide_secrets
+from memgit.store.layouts import ENTRY_ROLES, Role
+from memgit.store.retractions import RETRACTED, restates
+from memgit.store.selection import Selection, select_entry
+from memgit.store.snapshot import Writes, saved, saved_state
+
+
+@dataclass(frozen=True)
+class ForgetResult(Result):
+    """After a retraction, `copies` has the entries that still make the claim."""
+
+    copies: tuple[Entry, ...]
+
+
+def forget(
+    workspace: Workspace, entry: str, reason: str | None, retract: bool, protected: bool, dry_run: bool
+) -> ForgetResult:
+    def job(plan: Plan) -> list[Entry]:
+        selection = select_entry(plan.snapshot, entry, prefers_hot=retract)
+        return plan_forget(plan, selection, reason=reason or "", protected=protected, retract=retract)
+
+    outcome = run_job(workspace, job, dry_run=dry_run)
+    return outcome.extended(ForgetResult, copies=tuple(outcome.value))
+
+
+def plan_forget(plan: Plan, selection: Selection, *, reason: str, protected: bool, retract: bool) -> list[Entry]:
+    """Remove an entry, or the part of it that was selected.
+
+    With `retract`, also record that the claim is false, and return the entries that still make it.
+    """
+    entry = selection.entry
+    require_editable(plan.snapshot, entry, protected=protected)
+    remaining, claim = _cut_out(selection)
+    writes = saved(plan.snapshot.document(entry.path).replaced({entry: remaining}))
+    if retract:
+        writes |= _record_retraction(plan, claim)
+    named = entry.id
+    if remaining:
+        named, _, _ = read_entry(remaining, entry.kind)
+    op = "retract" if retract else "forget"
+    plan.add(
+        op,
+        f"{op} {quoted(read_stamp(claim).body)}",
+        writes,
+        entries=[named],
+        replaces=[entry.id],
+        reason=reason,
+        waives=["mass-loss", "protected-removed"] if protected else ["mass-loss"],
+    )
+    return _report_copies(plan, claim) if retract else []
+
+
+def _cut_out(selection: Selection) -> tuple[str | None, str]:
+    """Return the raw lines that stay, or None if the whole entry goes, and the text that goes."""
+    entry, part = selection
+    if not part:
+        return None, entry.text
+    lines = entry.raw.split("\n")
+    remaining = "\n".join(lines[: part.start] + lines[part.stop :])
+    removed = " ".join(lines[part.start : part.stop]).lstrip(" \t-*+")
+    return remaining.strip("\n"), " ".join(removed.split())
+
+
+def _record_retraction(plan: Plan, claim: str) -> Writes:
+    text, _ = split_tags(claim)
+    retractions = plan.snapshot.state(RETRACTED)
+    # An entry may be retracted for the very reason that it holds a secret.
+    retractions[entry_id(claim)] = {"text": hide_secrets(text), "date": str(plan.today)}
+    return saved_state(RETRACTED, retractions)
+
+
+def _report_copies(plan: Plan, claim: str) -> list[Entry]:
+    entries = plan.snapshot.entries(*ENTRY_ROLES, Role.READ_ONLY, Role.RECALL, Role.OBSERVATIONS)
+    copies = [entry for entry in entries if _makes_claim(entry, claim)]
+    for copy in copies:
+        message = f"{copy.id} still says this: {quoted(copy.text, 80)}"
+        fix = Remedy(Command("memgit", "forget", copy.id), " removes it")
+        plan.report("retracted-copy", message, path=copy.path, line=copy.line, fix=fix)
+    return copies
+
+
+def _makes_claim(entry: Entry, claim: str) -> bool:
+    whole_and_lines = {entry.text, *entry.text.split("\n")}
+    return any(restates(text, claim) for text in whole_and_lines)
