@@ -90,13 +90,9 @@ class Store:
     @explains_os_errors
     def init(self, *, layout: str | None = None, dry_run: bool = False) -> InitResult:
         """Adopt the files in place, in the enclosing repository or a new one."""
-        from memgit.commands.setup import init
+        from memgit.commands.setup import init, make_root
 
-        if not dry_run:
-            self._root.mkdir(parents=True, exist_ok=True)
-        elif not self._root.exists():
-            message = f"{self._root} does not exist, so there is nothing to adopt"
-            raise NotFoundError("no-root", message, "without --dry-run, init creates an empty store there")
+        make_root(self._root, dry_run)
         return init(open_workspace(self), layout, dry_run)
 
     @explains_os_errors
@@ -325,10 +321,9 @@ class Store:
     @explains_os_errors
     def idle(self) -> Idle:
         """Say whether a flush could be skipped."""
-        from memgit.store.window import check_idle
+        from memgit.commands.status import idle
 
-        workspace = open_workspace(self)
-        return check_idle(workspace.snapshot(), workspace.today)
+        return idle(open_workspace(self))
 
 
 def open_workspace(store: Store) -> Workspace:

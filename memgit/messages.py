@@ -19,7 +19,9 @@ def counted(number: int, noun: str) -> str:
     """Return "1 entry" or "2 entries"."""
     if number == 1:
         return f"1 {noun}"
-    return f"{number:,} {noun[:-1]}ies" if noun.endswith("ry") else f"{number:,} {noun}s"
+    if noun.endswith("ry"):
+        return f"{number:,} {noun.removesuffix('y')}ies"
+    return f"{number:,} {noun}s"
 
 
 def quoted(text: str, max_chars: int = 50) -> str:
@@ -54,7 +56,8 @@ def cause_of(error: MemgitError) -> str:
 
 
 def fix_for(error: MemgitError) -> str | None:
-    return next(iter(error.hints), None)
+    """Return an error's first hint, for the finding that stands in for it."""
+    return error.hints[0] if error.hints else None
 
 
 def refuse_errors(findings: Iterable[Finding]) -> None:

@@ -86,6 +86,8 @@ class Item(NamedTuple):
 
 
 class Answer(NamedTuple):
+    """One of a question's choices, with the texts that the choice calls for."""
+
     choice: str
     items: tuple[Item, ...] = ()
 

@@ -45,7 +45,8 @@ def memgit(*args: str) -> dict:
         raise StepError(f"memgit {args[0]} ended with status {done.returncode}; see the step's log") from None
     if error := result.get("error"):
         # Nobody can run sync's own hints in a checkout that ends with the job.
-        raise StepError(error["message"], *([CONFLICT_HINT] if error["code"] == "conflict" else error["hints"]))
+        hints = [CONFLICT_HINT] if error["code"] == "conflict" else error["hints"]
+        raise StepError(error["message"], *hints)
     return result
 
 
@@ -64,7 +65,8 @@ def summarise(headline: str, lines: list[str]) -> None:
     if len(lines) > MAX_SUMMARY_LINES:
         lines = [*lines[:MAX_SUMMARY_LINES], f"and {len(lines) - MAX_SUMMARY_LINES} more"]
     text = "\n".join(lines)
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    longest_run = max(map(len, re.findall("`+", text)), default=0)
+    fence = "`" * max(longest_run + 1, 3)
     block = f"\n{fence}text\n{text}\n{fence}\n" if text else ""
     append("GITHUB_STEP_SUMMARY", f"### memgit flush\n\n{headline}\n{block}")
     sys.stdout.write(headline + "\n")
@@ -75,37 +77,65 @@ def describe(finding: dict) -> str:
     return f"{place}: {finding['message']}" if place else finding["message"]
 
 
-def main() -> None:
-    pushes, forces = is_on("push", "true"), is_on("force", "false")
-    # A job may wait in a queue, so the commit it checked out can be behind the logs.
-    results = [memgit("sync", "--no-push", *options("keep"))] if pushes else []
-    topic = ["--", given("topic")] if given("topic") else []
-    flush = memgit("flush", *options("judge", "since"), *["--force"] * forces, *topic)
-    results += [flush, memgit("sync", *options("keep"))] if pushes else [flush]
+def flush_arguments() -> list[str]:
+    arguments = options("judge", "since")
+    if is_on("force", "false"):
+        arguments.append("--force")
+    if given("topic"):
+        arguments += ["--", given("topic")]
+    return arguments
 
-    head = subprocess.run(["git", "rev-parse", "HEAD"], cwd=given("root") or ".", capture_output=True, text=True)
+
+def write_outputs(flush: dict, is_pushed: bool) -> dict:
+    """Hand the runner the step's outputs, and return them."""
+    promotions = [change for change in flush["changes"] if change["op"] == "promote"]
     outputs = {
         "idle": flush["idle"],
         "changes": len(flush["changes"]),
-        "promoted": sum(change["op"] == "promote" for change in flush["changes"]),
+        "promoted": len(promotions),
         "questions": len(flush["questions"]),
-        "pushed": bool(results[-1].get("pushed")),
+        "pushed": is_pushed,
     }
     append("GITHUB_OUTPUT", "".join(f"{key}={json.dumps(value)}\n" for key, value in outputs.items()))
+    head = subprocess.run(["git", "rev-parse", "HEAD"], cwd=given("root") or ".", capture_output=True, text=True)
     append("GITHUB_OUTPUT", f"commit={head.stdout.strip()}\n")
+    return outputs
 
-    findings = dict.fromkeys((f["level"], describe(f)) for result in results for f in result["findings"])
-    for level, message in findings:
+
+def headline_for(flush: dict, outputs: dict) -> str:
+    if flush["idle"]:
+        return "Idle: no log has changed since the last flush."
+    return (
+        f"Read the logs of {flush['window']['start']} to {flush['window']['end']}. "
+        f"Promoted: {outputs['promoted']}. Commits: {outputs['changes']}. "
+        f"Open questions: {outputs['questions']}. {'Pushed' if outputs['pushed'] else 'Not pushed'}."
+    )
+
+
+def report(headline: str, results: list[dict]) -> None:
+    findings, changes = [], []
+    for result in results:
+        findings += [(finding["level"], describe(finding)) for finding in result["findings"]]
+        changes += [change["reason"] for change in result["changes"]]
+    lines = []
+    for level, message in dict.fromkeys(findings):
         annotate("notice" if level == "note" else "warning", message)
-    headline = "Idle: no log has changed since the last flush."
-    if not flush["idle"]:
-        headline = (
-            f"Read the logs of {flush['window']['start']} to {flush['window']['end']}. "
-            f"Promoted: {outputs['promoted']}. Commits: {outputs['changes']}. "
-            f"Open questions: {outputs['questions']}. {'Pushed' if outputs['pushed'] else 'Not pushed'}."
-        )
-    changes = [change["reason"] for result in results for change in result["changes"]]
-    summarise(headline, [*(f"{level}: {message}" for level, message in findings), *changes])
+        lines.append(f"{level}: {message}")
+    summarise(headline, lines + changes)
+
+
+def main() -> None:
+    pushes, arguments = is_on("push", "true"), flush_arguments()
+    results = []
+    if pushes:
+        # A job may wait in a queue, so the commit it checked out can be behind the logs.
+        results.append(memgit("sync", "--no-push", *options("keep")))
+    flush = memgit("flush", *arguments)
+    results.append(flush)
+    if pushes:
+        results.append(memgit("sync", *options("keep")))
+    outputs = write_outputs(flush, is_pushed=bool(results[-1].get("pushed")))
+    report(headline_for(flush, outputs), results)
 
 
 if __name__ == "__main__":

@@ -7,17 +7,25 @@ import sys
 def main() -> None:
     # Git and agent hosts call `hook run` all the time, so it is dispatched before click or the core is loaded.
     words = sys.argv[1:]
-    at = 0
-    while at < len(words) and words[at].startswith("-"):
-        at += 2 if words[at] in ("-C", "--root", "--today") else 1
-    if words[at : at + 2] == ["hook", "run"] and not {"-h", "--help"}.intersection(words):
+    start = _skip_shared_options(words)
+    options, command, arguments = words[:start], words[start : start + 2], words[start + 2 :]
+    if command == ["hook", "run"] and "-h" not in words and "--help" not in words:
         from memgit.hooks.entry import run_hook
 
-        sys.exit(run_hook(words[:at] + words[at + 2 :], os.environ, check_staged))
+        sys.exit(run_hook(options + arguments, os.environ, check_staged))
 
     from memgit.cli.app import run
 
     run()
+
+
+def _skip_shared_options(words: list[str]) -> int:
+    """Return the position of the command's name."""
+    position = 0
+    while position < len(words) and words[position].startswith("-"):
+        takes_value = words[position] in ("-C", "--root", "--today")
+        position += 2 if takes_value else 1
+    return position
 
 
 def check_staged(root: str, env: dict[str, str]) -> int:
@@ -30,4 +38,4 @@ def check_staged(root: str, env: dict[str, str]) -> int:
     result = session.store.check(staged=True)
     if result.findings:
         report_findings(session, result.findings)
-    return int(not result.ok)
+    return 0 if result.ok else 1

@@ -16,7 +16,7 @@ from memgit.errors import MemgitError, UsageError
 from memgit.progress import watcher
 from memgit.remedies import Command, Remedy
 
-# Each command is the function of the same name, less any trailing underscore, in that module of memgit.cli.
+# The sections of `--help`, and in each the commands with the module of memgit.cli that defines them.
 GROUPS = {
     "Store": {
         "init": "store",
@@ -26,18 +26,35 @@ GROUPS = {
         "sync": "sync",
         "allow": "store",
     },
-    "Entries": dict.fromkeys(("add", "edit", "forget", "note", "list", "search"), "entries"),
+    "Entries": {
+        "add": "entries",
+        "edit": "entries",
+        "forget": "entries",
+        "note": "entries",
+        "list": "entries",
+        "search": "entries",
+    },
     "History": {
-        **dict.fromkeys(("log", "blame", "source"), "history"),
+        "log": "history",
+        "blame": "history",
+        "source": "history",
         "resolve": "corrections",
         "undo": "corrections",
         "report": "report",
     },
-    "Upkeep": {"flush": "flush", "gc": "gc", **dict.fromkeys(("rotate", "window", "stamp", "idle"), "upkeep")},
+    "Upkeep": {
+        "flush": "flush",
+        "gc": "gc",
+        "rotate": "upkeep",
+        "window": "upkeep",
+        "stamp": "upkeep",
+        "idle": "upkeep",
+    },
     "Other memory": {"skills": "skills", "recall": "recall", "reflect": "reflect"},
     "Glue": {"hook": "hook", "mcp": "mcp", "merge-driver": "sync"},
 }
 _MODULES = {name: module for group in GROUPS.values() for name, module in group.items()}
+_SHORT_HELP_CHARS = 90
 
 
 class LazyGroup(click.Group):
@@ -50,8 +67,8 @@ class LazyGroup(click.Group):
         if cmd_name not in _MODULES:
             return None
         module = import_module(f"memgit.cli.{_MODULES[cmd_name]}")
-        command: click.Command = getattr(module, f"{cmd_name}_", None) or getattr(module, cmd_name.replace("-", "_"))
-        return command
+        commands = [value for value in vars(module).values() if isinstance(value, click.Command)]
+        return next(command for command in commands if command.name == cmd_name)
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
@@ -68,9 +85,13 @@ class LazyGroup(click.Group):
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, names in GROUPS.items():
-            commands = {name: self.get_command(ctx, name) for name in names}
+            rows = []
+            for name in names:
+                command = self.get_command(ctx, name)
+                assert command
+                rows.append((name.ljust(7), command.get_short_help_str(_SHORT_HELP_CHARS)))
             with formatter.section(title):
-                formatter.write_dl([(f"{name:7}", c.get_short_help_str(90)) for name, c in commands.items() if c])
+                formatter.write_dl(rows)
 
 
 @click.group("memgit", cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
@@ -83,7 +104,8 @@ def cli() -> None:
 def invoke(args: Sequence[str], session: Session) -> int:
     """Run one command line and return its exit status."""
     # Known before parsing, so that a usage error can be JSON too.
-    session.as_json = "--json" in args[: args.index("--") if "--" in args else None]
+    options = args[: args.index("--")] if "--" in args else args
+    session.as_json = "--json" in options
     try:
         status = cli.main(list(args), "memgit", standalone_mode=False, obj=session)
         return status if isinstance(status, int) else 0
@@ -98,7 +120,8 @@ def invoke(args: Sequence[str], session: Session) -> int:
         session.fail(error)
         return 2 if isinstance(error, UsageError) else 1
     except click.Abort:
-        return 130
+        # As a shell reports Ctrl-C.
+        return 128 + signal.SIGINT
 
 
 def run() -> NoReturn:
@@ -110,6 +133,7 @@ def run() -> NoReturn:
     # As an exception, so that a run is taken back and child processes end.
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     if sys.stderr.isatty() and os.environ.get("TERM") != "dumb":
+        # Each line of progress wipes the one before it.
         watcher.set(lambda line: click.echo(f"\r\x1b[K{line}", nl=False, err=True))
     status = invoke(sys.argv[1:], Session(os.environ))
     # Spares the interpreter a last walk over objects that are about to go anyway.

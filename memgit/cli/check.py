@@ -19,6 +19,10 @@ if TYPE_CHECKING:
     from memgit.model import Finding
 
 _MAX_ALIKE = 5
+_ANNOTATION_LEVELS = {"error": "error", "warning": "warning", "note": "notice"}
+# How a runner wants the characters escaped that would end a part of an annotation.
+_IN_MESSAGE = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
+_IN_PROPERTY = _IN_MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
 
 
 @command("check", "memgit check\nmemgit check --range origin/main..HEAD --format github", writes=True)
@@ -37,13 +41,12 @@ def check(
     captured stays one until it is restored or accepted.
     """
     result = session.store.check(staged=staged, range=span, fix=fix, restore=restore, accept=accept, dry_run=dry_run)
-    if session.json(result):
-        return int(not result.ok)
-    for change in result.changes:
-        session.change(change)
-    session.remarks(replace(result, findings=()))
-    report_findings(session, result.findings, style, span, offers_accept=not accept)
-    return int(not result.ok)
+    if not session.json(result):
+        for change in result.changes:
+            session.change(change)
+        session.remarks(replace(result, findings=()))
+        report_findings(session, result.findings, style, span, offers_accept=not accept)
+    return 0 if result.ok else 1
 
 
 def report_findings(
@@ -57,40 +60,66 @@ def report_findings(
     from memgit.commands.check.findings import folder_for_commands
     from memgit.gate.registry import LOSS_CODES
 
-    (_annotate if style == "github" else _print_findings)(session, findings)
+    if style == "github":
+        _annotate(session, findings)
+    else:
+        _print_findings(session, findings)
     errors = [finding for finding in findings if finding.level == "error"]
-    counts = {"error": len(errors), "warning": len(findings) - len(errors)}
-    session.say(", ".join(counted(count, level) for level, count in counts.items() if count) or "no findings")
+    session.say(_tally(len(errors), len(findings) - len(errors)))
     if offers_accept and any(finding.code in LOSS_CODES for finding in errors):
         scope = ["--range", span] if span else []
         hint = Remedy("if the loss was meant, ", Command("memgit", "check", *scope, "--accept"), " records that")
         session.remark(for_folder(hint, folder_for_commands(session.workspace())), "hint")
 
 
+def _tally(errors: int, warnings: int) -> str:
+    parts = []
+    if errors:
+        parts.append(counted(errors, "error"))
+    if warnings:
+        parts.append(counted(warnings, "warning"))
+    return ", ".join(parts) or "no findings"
+
+
 def _print_findings(session: Session, findings: Sequence[Finding]) -> None:
-    """Print every error and the first few warnings of each kind in a file. A shared fix comes once, last."""
-    shown: Counter[tuple[str, str | None]] = Counter()
+    """Print every error, and the first few warnings of each code in a file."""
+    warnings: Counter[tuple[str, str | None]] = Counter()
     for finding, following in zip_longest(findings, findings[1:]):
-        shown[finding.code, finding.path] += finding.level != "error"
-        if shown[finding.code, finding.path] > _MAX_ALIKE:
-            continue
+        if finding.level != "error":
+            warnings[finding.code, finding.path] += 1
+            if warnings[finding.code, finding.path] > _MAX_ALIKE:
+                continue
         where = f"{place(finding.path, finding.line)}: " if finding.path else ""
         colour = "red" if finding.level == "error" else "yellow"
         session.say(f"{finding.message} [{finding.code}]", lead=f"{where}{finding.level}: ", colour=colour)
-        is_shared = following and finding.code == following.code == "log-deleted" and finding.fix == following.fix
-        if finding.fix and not is_shared:
+        if finding.fix and not _shares_fix(finding, following):
             session.say(f"  fix: {finding.fix}")
-    for (code, path), count in shown.items():
+    for (code, path), count in warnings.items():
         if count > _MAX_ALIKE:
             session.say(f"{path}: and {count - _MAX_ALIKE} more [{code}]; --json lists them all")
 
 
-def _annotate(session: Session, findings: Sequence[Finding]) -> None:
-    from memgit.cli.annotations import format_annotation
+def _shares_fix(finding: Finding, following: Finding | None) -> bool:
+    """One command restores all the logs that a change deleted, so it is printed once, after the last."""
+    if following is None:
+        return False
+    return finding.code == following.code == "log-deleted" and finding.fix == following.fix
 
+
+def _annotate(session: Session, findings: Sequence[Finding]) -> None:
+    """Print GitHub Actions annotations. Whatever they quote stays text."""
     repo = session.workspace().repo
+    prefix = repo.prefix if repo else ""
     for finding in findings:
-        # Printing for people disarms workflow commands, so only the parts pass through it.
-        path, message, fix = (text and session.safe(text) for text in (finding.path, finding.message, finding.fix))
-        safe = replace(finding, path=path, message=message or "", fix=fix)
-        click.echo(format_annotation(safe, repo.prefix if repo else ""))
+        # `session.say` would disarm the annotation itself, so only its parts are made safe.
+        properties = {}
+        if finding.path:
+            properties["file"] = prefix + session.safe(finding.path)
+        if finding.line:
+            properties["line"] = str(finding.line)
+        properties["title"] = f"memgit {finding.code}"
+        listed = ",".join(f"{name}={value.translate(_IN_PROPERTY)}" for name, value in properties.items())
+        message = session.safe(finding.message)
+        if finding.fix:
+            message += f"\nFix: {session.safe(finding.fix)}"
+        click.echo(f"::{_ANNOTATION_LEVELS[finding.level]} {listed}::{message.translate(_IN_MESSAGE)}")

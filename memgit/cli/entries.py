@@ -1,8 +1,16 @@
 """Commands for single entries."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import click
 
 from memgit.cli.options import Session, at_option, command, limit_option, source_option, text_or_stdin
+from memgit.messages import place
+
+if TYPE_CHECKING:
+    from memgit import Hit
 
 _protected_option = click.option("--protected", is_flag=True, help="Allow this for a [rule] or [meta] entry.")
 
@@ -98,10 +106,16 @@ def search(session: Session, query: tuple[str, ...], history: bool, limit: int) 
     if session.json({"results": hits}):
         return
     for hit in hits:
-        place = "" if "/" in hit.ref else f"{hit.path}:{hit.line}  "
-        if hit.commit:
-            place = f"(gone since {hit.commit[:7]}) "
         sources = "".join(f" [source: {source}]" for source in hit.sources)
-        session.say(place + hit.text + sources, lead=f"{hit.ref}  ", colour="cyan", fit=True)
+        session.say(_whereabouts(hit) + hit.text + sources, lead=f"{hit.ref}  ", colour="cyan", fit=True)
     if not hits:
         session.remark("nothing found" if history else "nothing found; --history also searches what was removed")
+
+
+def _whereabouts(hit: Hit) -> str:
+    if hit.commit:
+        return f"(gone since {hit.commit[:7]}) "
+    # A ref says where its section is, and an entry's id does not.
+    if "/" in hit.ref:
+        return ""
+    return f"{place(hit.path, hit.line)}  "

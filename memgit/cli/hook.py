@@ -43,7 +43,8 @@ def run(session: Session, words: tuple[str, ...]) -> int:
 
     NAME is pre-commit, commit-msg, claude-code or hermes. A host's event comes as JSON on standard input.
     """
-    return run_hook([*words, *(["--root", session.root] if session.root else [])], session.env, check_staged)
+    root_option = ["--root", session.root] if session.root else []
+    return run_hook([*words, *root_option], session.env, check_staged)
 
 
 @command("skill", "memgit hook skill > ~/.claude/skills/memgit/SKILL.md", group=hook)
@@ -67,9 +68,12 @@ def _set_up(session: Session, target: str, settings: str | None, dry_run: bool, 
         return
     for folder in done.adopted:
         session.say(f"{'would adopt' if dry_run else 'adopted'} {folder}")
-    verbs = ("would remove from", "removed from") if removes else ("would install in", "installed in")
+    if removes:
+        verb = "would remove from" if dry_run else "removed from"
+    else:
+        verb = "would install in" if dry_run else "installed in"
     for place in done.changed:
-        session.say(f"{verbs[not dry_run]} {place}")
+        session.say(f"{verb} {place}")
     if not done.changed:
         session.say("not installed" if removes else "already installed")
     elif target == "claude-code":

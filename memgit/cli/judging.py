@@ -47,38 +47,52 @@ def judged(function: Callable[..., tuple[Result, int]]) -> Callable[..., int]:
         strict: bool,
         **options: Any,
     ) -> int:
-        name = judge or (None if questions or answers else configured_judge(session.workspace()))
-        progress = None if name == "ask" else session.remark
+        name = judge
+        if not (judge or questions or answers):
+            name = configured_judge(session.workspace())
+        is_person = name == "ask"
         judging = Judging(
-            _person(session) if name == "ask" else name,
+            _person(session) if is_person else name,
             questions=questions,
             answers=answers,
             timeout_seconds=timeout_seconds,
-            progress=progress,
+            progress=None if is_person else session.remark,
         )
         result, status = function(session, judging=judging, **options)
-        count = counted(len(result.questions), "question")
-        if questions and not result.questions:
-            rest = "; run this without --questions for the rest" if result.dry_run and result.changes else ""
-            session.remark(f"no question is open, as {questions} now says{rest}")
-        elif questions:
-            session.remark(f"wrote {count} to {questions}; run this again with `--answers FILE`")
-        elif result.questions and name == "rules":
-            session.remark(f"{count} left open; `--judge ask` or `--questions FILE` goes through them")
-        return status or (_OPEN_QUESTIONS_STATUS if strict and result.questions else 0)
+        _remark_on_questions(session, result, name, questions)
+        if strict and result.questions and not status:
+            return _OPEN_QUESTIONS_STATUS
+        return status
 
     for option in reversed(_OPTIONS):
         option(wrapper)
     return wrapper
 
 
+def _remark_on_questions(session: Session, result: Result, judge: str | None, file: str | None) -> None:
+    count = counted(len(result.questions), "question")
+    if file and result.questions:
+        session.remark(f"wrote {count} to {file}; run this again with `--answers FILE`")
+    elif file:
+        rest = "; run this without --questions for the rest" if result.dry_run and result.changes else ""
+        session.remark(f"no question is open, as {file} now says{rest}")
+    elif result.questions and judge == "rules":
+        session.remark(f"{count} left open; `--judge ask` or `--questions FILE` goes through them")
+
+
 def _person(session: Session) -> Callable[[Mapping[str, Any]], Any]:
+    """Return a judge that puts each question to the user."""
     if not sys.stdin.isatty():
         raise UsageError("no-terminal", "`--judge ask` needs a terminal", "use `--questions FILE` instead")
 
+    # Commits name a judge that is a function by the function's name.
     def ask(request: Mapping[str, Any]) -> Any:
-        answers = (_ask_one(session, request["kinds"][q["kind"]], q) for q in request["questions"])
-        return {"answers": [answer for answer in answers if answer]}
+        answers = []
+        for question in request["questions"]:
+            kind = request["kinds"][question["kind"]]
+            if answer := _ask_one(session, kind, question):
+                answers.append(answer)
+        return {"answers": answers}
 
     return ask
 
@@ -93,13 +107,21 @@ def _ask_one(session: Session, kind: Mapping[str, Any], question: Mapping[str, A
     choice = click.prompt("choice", _SKIP, type=click.Choice(list(choices)), err=True)
     if choice == _SKIP:
         return None
-    # A choice that needs items names their fields in its description.
-    fields = [name for name in ("section", "source", "replaces") if f"`{name}`" in choices[choice]]
+    return {"id": question["id"], "choice": choice, "items": _ask_for_items(choices[choice], question["evidence"])}
+
+
+def _ask_for_items(description: str, evidence: Mapping[str, Any]) -> list[dict[str, str]]:
+    """A choice that needs items names their fields in its `description`, in backticks."""
+    if "`text`" not in description:
+        return []
     items = []
-    while "`text`" in choices[choice] and (text := _typed("text (empty when done)", "")):
-        item = dict.fromkeys(("section", "source", "replaces"), "") | {"text": text}
-        items.append(item | {name: _typed(name, str(question["evidence"].get(name, ""))) for name in fields})
-    return {"id": question["id"], "choice": choice, "items": items}
+    while text := _typed("text (empty when done)", ""):
+        item = {"text": text}
+        for field in ("section", "source", "replaces"):
+            is_wanted = f"`{field}`" in description
+            item[field] = _typed(field, str(evidence.get(field, ""))) if is_wanted else ""
+        items.append(item)
+    return items
 
 
 def _typed(label: str, default: str) -> str:

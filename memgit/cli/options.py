@@ -22,6 +22,9 @@ if TYPE_CHECKING:
 
 F = TypeVar("F", bound="Callable[..., Any]")
 
+# No real argument can hold NUL.
+_SHIELD = "\0"
+
 
 class Session(Output):
     """One run of the command line: the shared options, the store they name, and where results go."""
@@ -65,6 +68,7 @@ def parse_day(text: str) -> date:
 
 
 def _remember(ctx: click.Context, param: click.Parameter, value: object) -> None:
+    """Put a shared option on the session. An absent one must not erase what was given before the command."""
     if value and param.name and ctx.obj:
         setattr(ctx.obj, param.name, value)
 
@@ -85,14 +89,23 @@ class TextCommand(click.Command):
     """Takes an argument such as "- a bullet" or "-5% today" as text, where click would see an option."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        # No real argument can hold NUL.
-        rest = super().parse_args(ctx, [f"\0{arg}" if re.match(r"-[^\s=]*\s", arg) else arg for arg in args])
-        for key, value in ctx.params.items():
-            if isinstance(value, str):
-                ctx.params[key] = value.removeprefix("\0")
-            elif isinstance(value, tuple):
-                ctx.params[key] = tuple(item.removeprefix("\0") if isinstance(item, str) else item for item in value)
+        rest = super().parse_args(ctx, [_shielded(argument) for argument in args])
+        for name, value in ctx.params.items():
+            ctx.params[name] = _unshielded(value)
         return rest
+
+
+def _shielded(argument: str) -> str:
+    """Hide a leading dash from click, if a space before any `=` shows that this is no option."""
+    return _SHIELD + argument if re.match(r"-[^\s=]*\s", argument) else argument
+
+
+def _unshielded(value: object) -> object:
+    if isinstance(value, str):
+        return value.removeprefix(_SHIELD)
+    if isinstance(value, tuple):
+        return tuple(_unshielded(part) for part in value)
+    return value
 
 
 def command(
@@ -104,6 +117,7 @@ def command(
     """
 
     def decorate(function: Callable[..., int | None]) -> click.Command:
+        # click leaves a paragraph that opens with \b unwrapped.
         epilog = "\b\nExample:\n" + "\n".join(f"  {line}" for line in example.split("\n"))
         made = click.command(name, cls=TextCommand, epilog=epilog)(click.pass_obj(function))
         if group:

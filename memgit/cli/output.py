@@ -6,7 +6,6 @@ import json
 import re
 import sys
 import unicodedata
-from itertools import accumulate
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -22,12 +21,14 @@ if TYPE_CHECKING:
     from memgit.model import Change, Finding, Result
 
 _CONTROL = lazy_pattern(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
-# A CI runner obeys these when they open a line of a job's output.
+# A CI runner obeys `::name::` at the start of a line of output, and `##[name]` anywhere. A space disarms either.
 _RUNNER_COMMAND = lazy_pattern(r"^(\s*):(?=:[\w-]+.*::)|#(?=#\[\w)", re.MULTILINE)
 _LEVEL_COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
 
 
 class Output:
+    """Where a command's results and remarks go, as text or as JSON."""
+
     def __init__(self, env: Mapping[str, str]) -> None:
         self.env = env
         self.as_json = False
@@ -90,6 +91,7 @@ class Output:
         self.findings(result.findings)
 
     def _hidden(self, text: str) -> str:
+        # Reading the allowed secrets opens the store, so do it only for a text that needs them.
         return hide_secrets(text, self.allowed_secrets()) if find_secrets(text) else text
 
     def safe(self, text: str) -> str:
@@ -107,5 +109,15 @@ class Output:
 
 def _fitted(text: str, columns: int) -> str:
     """Cut `text` to a width, where East Asian characters and most emoji take two columns."""
-    ends = list(accumulate(1 + (unicodedata.east_asian_width(char) in "WF") for char in text[: columns + 1]))
-    return text if not ends or ends[-1] <= columns else text[: sum(end <= columns - 3 for end in ends)] + "..."
+    if _characters_within(text, columns) == len(text):
+        return text
+    return text[: _characters_within(text, columns - len("..."))] + "..."
+
+
+def _characters_within(text: str, columns: int) -> int:
+    used = 0
+    for count, character in enumerate(text):
+        used += 2 if unicodedata.east_asian_width(character) in ("W", "F") else 1
+        if used > columns:
+            return count
+    return len(text)

@@ -50,7 +50,8 @@ def commit(session: Session, message: str | None, sources: tuple[str, ...], dry_
     """
     result = session.store.commit(message=message, sources=sources, dry_run=dry_run)
     session.result(result, "nothing to commit")
-    return int(any(finding.code in ("secret", "secret-name") for finding in result.findings))
+    holds_secret = any(finding.code in ("secret", "secret-name") for finding in result.findings)
+    return 1 if holds_secret else 0
 
 
 @command("allow", 'memgit allow s3fa91c2e07 --reason "the example key in the manual"', writes=True)

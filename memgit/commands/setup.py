@@ -3,15 +3,16 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from memgit.engine.arguments import resolve_sources
 from memgit.engine.capture import Capture
 from memgit.engine.pipeline import run_capture, run_job
 from memgit.engine.plan import Plan
 from memgit.engine.workspace import Workspace
-from memgit.errors import RefusedError, UsageError
+from memgit.errors import NotFoundError, RefusedError, UsageError
 from memgit.git.exclusions import is_host_file, list_addable
-from memgit.git.repo import create_repo
+from memgit.git.repo import Repo, create_repo
 from memgit.messages import listing
 from memgit.model import Finding, Result
 from memgit.store.layouts import CONFIG_PATH, layout_named
@@ -28,15 +29,26 @@ class InitResult(Result):
     layout: str
 
 
+def make_root(root: Path, dry_run: bool) -> None:
+    """`init` alone may be given a folder that is not there yet."""
+    if not dry_run:
+        root.mkdir(parents=True, exist_ok=True)
+    elif not root.exists():
+        message = f"{root} does not exist, so there is nothing to adopt"
+        raise NotFoundError("no-root", message, "without --dry-run, init creates an empty store there")
+
+
 def init(workspace: Workspace, layout: str | None, dry_run: bool) -> InitResult:
     workspace.layout_name = layout_named(layout).name if layout else None
     snapshot = workspace.snapshot()
     if layout and snapshot.layout.name != layout:
         message = f"this store has the {snapshot.layout.name} layout already; nothing changed"
         raise RefusedError("other-layout", message, f"to change it, edit {CONFIG_PATH}")
+    # The layout is settled now, whatever detection would say once the run has written files.
     workspace.layout_name = snapshot.layout.name
     if workspace.repo is None and not dry_run:
         create_repo(workspace.root, workspace.env)
+        # The workspace has cached that there is none.
         del workspace.repo
 
     def job(plan: Plan) -> None:
@@ -53,12 +65,19 @@ def init(workspace: Workspace, layout: str | None, dry_run: bool) -> InitResult:
         import socket
 
         (repo.private_dir / HOME_MARK).write_text(socket.gethostname(), "utf-8")
-    exposed = [p for p in list_addable(repo) if is_host_file(p)] if snapshot.layout.holds_keys else []
-    if exposed:
-        message = listing("git tracks these files, which are not memory and may hold keys", exposed, 5)
-        fix = "untrack each with `git rm --cached`, and check that no .gitignore lets it back in"
-        return replace(result, findings=(*result.findings, Finding("exposed", "warning", None, None, message, fix)))
+    if snapshot.layout.holds_keys:
+        return replace(result, findings=(*result.findings, *_warn_of_exposed_files(repo)))
     return result
+
+
+def _warn_of_exposed_files(repo: Repo) -> list[Finding]:
+    """Our exclusions do nothing for a file that is tracked already, or that a .gitignore lets back in."""
+    exposed = [path for path in list_addable(repo) if is_host_file(path)]
+    if not exposed:
+        return []
+    message = listing("git tracks these files, which are not memory and may hold keys", exposed, 5)
+    fix = "untrack each with `git rm --cached`, and check that no .gitignore lets it back in"
+    return [Finding("exposed", "warning", None, None, message, fix)]
 
 
 def commit(workspace: Workspace, message: str | None, sources: Sequence[str], dry_run: bool) -> Result:
@@ -68,12 +87,12 @@ def commit(workspace: Workspace, message: str | None, sources: Sequence[str], dr
 
 def allow(workspace: Workspace, fingerprint: str, reason: str | None, dry_run: bool) -> Result:
     if not re.fullmatch(r"s[0-9a-f]{10}", fingerprint):
-        raise UsageError(
-            "bad-fingerprint", "that is not a fingerprint", "copy it from the refusal: s and ten hex digits"
-        )
+        hint = "copy it from the refusal: s and ten hex digits"
+        raise UsageError("bad-fingerprint", "that is not a fingerprint", hint)
 
     def job(plan: Plan) -> None:
-        allowed = {fingerprint: str(plan.today), **plan.snapshot.state("allowed-secrets")}
+        allowed = plan.snapshot.state("allowed-secrets")
+        allowed.setdefault(fingerprint, str(plan.today))
         writes = saved_state("allowed-secrets", allowed)
         plan.add("allow", f"allow {fingerprint}, which is no secret", writes, reason=reason or "")
 

@@ -1,4 +1,4 @@
-"""`status`: what the store holds, and what needs attention."""
+"""`status` and `idle`: what the store holds, and what needs attention."""
 
 from dataclasses import dataclass
 
@@ -15,7 +15,7 @@ from memgit.model import Finding
 from memgit.store.budgets import Budget, measure_budgets
 from memgit.store.layouts import Role
 from memgit.store.snapshot import Snapshot
-from memgit.store.window import Window, check_idle, find_window
+from memgit.store.window import Idle, Window, check_idle, find_window
 
 
 @dataclass(frozen=True)
@@ -35,28 +35,37 @@ class Status:
 
 def status(workspace: Workspace) -> Status:
     snapshot = workspace.snapshot()
-    budgets = [budget for path in snapshot.paths(Role.HOT) for budget in measure_budgets(snapshot, path)]
+    budgets: list[Budget] = []
+    for path in snapshot.paths(Role.HOT):
+        budgets += measure_budgets(snapshot, path)
     findings = list(find_excesses(snapshot))
     uncommitted: list[str] = []
     if repo := workspace.repo:
         tree = read_status(repo, snapshot.layout.globs)
         edits = find_outside_edits(workspace, snapshot, tree).without_source(snapshot)
         uncommitted = sorted([*edits.writes, *edits.held])
-        findings += [*edits.held.values(), *_repository_findings(repo)]
-        findings += _open_violations(workspace, snapshot) if tree.head else ()
+        findings += edits.held.values()
+        findings += _repository_findings(repo)
+        if tree.head:
+            findings += _open_violations(workspace, snapshot)
     else:
         findings.append(Finding("no-history", "note", None, None, "there is no history yet", "run `memgit init`"))
+    has_logs = snapshot.layout.first(Role.LOG) is not None
     return Status(
-        str(workspace.root),
-        snapshot.layout.name,
-        snapshot.settings.layout is not None,
-        len(snapshot.entries()),
-        tuple(budgets),
-        find_window(snapshot, workspace.today) if snapshot.layout.first(Role.LOG) else None,
-        check_idle(snapshot, workspace.today).idle,
-        tuple(uncommitted),
-        tuple(findings),
+        root=str(workspace.root),
+        layout=snapshot.layout.name,
+        initialised=snapshot.settings.layout is not None,
+        entries=len(snapshot.entries()),
+        budgets=tuple(budgets),
+        window=find_window(snapshot, workspace.today) if has_logs else None,
+        idle=check_idle(snapshot, workspace.today).idle,
+        uncommitted=tuple(uncommitted),
+        findings=tuple(findings),
     )
+
+
+def idle(workspace: Workspace) -> Idle:
+    return check_idle(workspace.snapshot(), workspace.today)
 
 
 def _open_violations(workspace: Workspace, snapshot: Snapshot) -> list[Finding]:

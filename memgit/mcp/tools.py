@@ -5,10 +5,11 @@ None of them overrides a safeguard. Protected entries, allowed secrets and the c
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from jsonschema import Draft202012Validator
-from jsonschema.exceptions import best_match
+from jsonschema.exceptions import ValidationError, best_match
 
 from memgit.agents.protocol import answer_schema, split_batches
 from memgit.api import Store, open_workspace
@@ -48,13 +49,17 @@ class Tool:
     def run(self, store: Store, arguments: Mapping[str, Any]) -> Any:
         given = {name: value for name, value in arguments.items() if value is not None}
         if problem := best_match(Draft202012Validator(self.schema).iter_errors(given)):
-            place = ".".join(map(str, problem.absolute_path)) or "the arguments"
-            # Other messages quote the value, which may be a secret.
-            is_about_names = problem.validator in ("required", "additionalProperties")
-            what = problem.message if is_about_names else f"must have {problem.validator} {problem.validator_value}"
             hint = f"{self.name} takes {', '.join(self.schema['properties'])}"
-            raise UsageError("usage", f"{place}: {what}; nothing changed", hint)
+            raise UsageError("usage", f"{_describe_problem(problem)}; nothing changed", hint)
         return self.call(store, **given)
+
+
+def _describe_problem(problem: ValidationError) -> str:
+    place = ".".join(map(str, problem.absolute_path)) or "the arguments"
+    if problem.validator in ("required", "additionalProperties"):
+        return f"{place}: {problem.message}"
+    # jsonschema's other messages quote the value, which may be a secret.
+    return f"{place}: must have {problem.validator} {problem.validator_value}"
 
 
 def _text(description: str) -> Schema:
@@ -96,29 +101,30 @@ def _flush(store: Store, topic: str | None = None, since: str | None = None, **o
     day = read_iso_day(since) if since else None
     if since and day is None:
         raise UsageError("usage", "since is not a date; nothing changed", "write it as 2026-01-05")
-    return _round(lambda judging, dry_run: store.flush(topic, since=day, judging=judging, dry_run=dry_run), **options)
+    return _judged_by_caller(partial(store.flush, topic, since=day), **options)
 
 
 def _gc(store: Store, **options: Any) -> Any:
-    return _round(lambda judging, dry_run: store.gc(judging=judging, dry_run=dry_run), **options)
+    return _judged_by_caller(store.gc, **options)
 
 
-def _round(
-    job: Callable[[Judging, bool], Result],
+def _judged_by_caller(
+    job: Callable[..., Result],
     answers: Sequence[Any] | None = None,
     batch: int = 1,
     dry_run: bool = False,
 ) -> Any:
     """Without answers, change nothing while there is something to ask. With them, run, and ask what is left."""
     if answers is not None:
-        result = job(Judging(answers={"answers": answers}), dry_run)
+        result = job(judging=Judging(answers={"answers": answers}), dry_run=dry_run)
     else:
-        result = job(Judging(_caller), True)
+        result = job(judging=Judging(_caller), dry_run=True)
         if not result.questions and not dry_run:
-            result = job(Judging(_caller), False)
+            result = job(judging=Judging(_caller), dry_run=False)
     batches = list(split_batches(result.questions))
-    result = replace(result, questions=(), findings=tuple(f for f in result.findings if f.code != "unanswered"))
-    reply = {"result": result, "open_questions": sum(map(len, batches))}
+    # The questions come in the request instead, one batch at a time.
+    findings = tuple(finding for finding in result.findings if finding.code != "unanswered")
+    reply = {"result": replace(result, questions=(), findings=findings), "open_questions": len(result.questions)}
     if not batches:
         return reply
     number = min(int(batch), len(batches))
