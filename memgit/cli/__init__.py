@@ -1,5 +1,6 @@
 """The `memgit` command."""
 
+import gc
 import os
 import sys
 
@@ -12,7 +13,10 @@ def main() -> None:
     if command == ["hook", "run"] and "-h" not in words and "--help" not in words:
         from memgit.hooks.entry import run_hook
 
-        sys.exit(run_hook(options + arguments, os.environ, check_staged))
+        status = run_hook(options + arguments, os.environ, check_staged)
+        # Spares the interpreter a last walk over objects that are about to go anyway.
+        gc.freeze()
+        sys.exit(status)
 
     from memgit.cli.app import run
 

@@ -4,12 +4,13 @@ import click
 
 from memgit.cli.options import Session, command, source_option
 from memgit.messages import counted
+from memgit.store.layout_files import layout_names
 
 
 @command("init", "memgit --root ~/.hermes init", writes=True)
 @click.option(
     "--layout",
-    type=click.Choice(["aeon", "hermes", "recall", "herd", "claude-code", "openclaw", "plain"]),
+    type=click.Choice(layout_names()),
     help="The host whose files these are. Default: detected.",
 )
 def init(session: Session, layout: str | None, dry_run: bool) -> None:

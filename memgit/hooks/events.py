@@ -10,7 +10,7 @@ from enum import Enum
 from typing import Any, NamedTuple
 
 from memgit.hooks import homes
-from memgit.hooks.triage import Candidate, initialised_above
+from memgit.hooks.triage import PossibleStore, initialised_above
 
 
 class Moment(Enum):
@@ -103,12 +103,12 @@ def find_work(event: Event, env: Mapping[str, str]) -> Work | None:
     elif event.moment is Moment.SKILL:
         work = Work([], [store.root for store in _libraries(event, env)], [])
     else:
-        stores = [Candidate(root) for root in _own_roots(event, env)]
+        stores = [PossibleStore(root) for root in _own_roots(event, env)]
         edited = [store.root for store in stores if event.moment is Moment.MEMORY or store.may_have_edits(env)]
         work = Work(edited, [], [])
         if event.moment not in (Moment.MEMORY, Moment.COMMAND):
             work.skilled.extend(s.root for s in _libraries(event, env) if _has_turn(s.root, event.conversation))
-            work.recalling.extend(s.root for s in stores if s.layout == "recall" or s.has("memories/recall"))
+            work.recalling.extend(s.root for s in stores if s.may_recall())
     return work if any(work) else None
 
 
@@ -127,7 +127,7 @@ def _file_work(event: Event, env: Mapping[str, str]) -> Work:
     else:
         roots = [*event.roots, homes.chosen_claude_memory(env)]
         roots += [homes.claude_memory_around(file, env) for file in event.files]
-    stores = [*around, *map(Candidate, filter(None, roots))]
+    stores = [*around, *map(PossibleStore, filter(None, roots))]
     edited = [store.root for store in stores if any(map(store.may_hold, event.files))]
     return Work(list(dict.fromkeys(edited)), list(dict.fromkeys(skilled)), [])
 
@@ -152,7 +152,7 @@ def _own_roots(event: Event, env: Mapping[str, str]) -> list[str]:
     return list(dict.fromkeys([*filter(None, [memory]), *named]))
 
 
-def _libraries(event: Event, env: Mapping[str, str]) -> list[Candidate]:
+def _libraries(event: Event, env: Mapping[str, str]) -> list[PossibleStore]:
     """Return the initialised stores that may have the agent's skills."""
     if event.host == "hermes":
         roots = _own_roots(event, env)
@@ -160,7 +160,7 @@ def _libraries(event: Event, env: Mapping[str, str]) -> list[Candidate]:
         skills = (os.path.join(folder, "skills", "_") for folder in (homes.claude_home(env), f"{event.cwd}/.claude"))
         seen: set[str] = set()
         roots = [store.root for file in skills for store in initialised_above(os.path.realpath(file), seen)]
-    return [store for store in map(Candidate, roots) if store.is_initialised]
+    return [store for store in map(PossibleStore, roots) if store.is_initialised]
 
 
 def _has_turn(root: str, conversation: str) -> bool:

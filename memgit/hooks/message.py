@@ -11,8 +11,9 @@ from memgit.formats import trailers
 from memgit.formats.text import split_lines
 from memgit.git.repo import Repo
 from memgit.hooks.staged import Commit
-from memgit.hooks.triage import CONFIG, Candidate
+from memgit.hooks.triage import PossibleStore
 from memgit.store.detect import is_store
+from memgit.store.layouts import CONFIG_PATH, LAYOUTS, Role, fallback_layout
 from memgit.store.snapshot import Snapshot
 
 Trailer = tuple[str, str]
@@ -23,20 +24,30 @@ _TRAILER_LINE = re.compile(r"[A-Za-z][A-Za-z0-9-]*:(?!//)|\(cherry picked from c
 
 
 def open_stores(
-    candidates: Iterable[Candidate], files: Collection[str], env: Mapping[str, str], is_named: bool
+    candidates: Iterable[PossibleStore], files: Collection[str], env: Mapping[str, str], is_named: bool
 ) -> list[Workspace]:
     """Return the candidates that are stores, and that have one of `files` as memory or as a key file."""
     found = []
     for candidate in candidates:
         paths = [path for path in map(candidate.relative, files) if path]
-        # The commit may be deleting the very files that the store was known by.
-        was_store = not {CONFIG, "MEMORY.md", "memory/MEMORY.md"}.isdisjoint(paths)
         root = Path(candidate.root)
-        if root.is_dir() and (is_named or candidate.is_initialised or was_store or is_store(root, env)):
-            workspace = Workspace(root, env, actor=env.get("MEMGIT_ACTOR") or None)
-            if workspace.repo and ("memory/MEMORY.md" in paths or _is_concerned(workspace.snapshot(), paths)):
-                found.append(workspace)
+        if not root.is_dir():
+            continue
+        if not (is_named or candidate.is_initialised or _was_store(paths) or is_store(root, env)):
+            continue
+        workspace = Workspace(root, env, actor=env.get("MEMGIT_ACTOR") or None)
+        if workspace.repo and (_is_concerned(workspace.snapshot(), paths) or _tells_a_layout(paths)):
+            found.append(workspace)
     return found
+
+
+def _was_store(paths: Collection[str]) -> bool:
+    """The commit may be deleting the very files that the store was known by."""
+    return CONFIG_PATH in paths or fallback_layout().first(Role.HOT) in paths or _tells_a_layout(paths)
+
+
+def _tells_a_layout(paths: Collection[str]) -> bool:
+    return any(layout.known_by in paths for layout in LAYOUTS.values())
 
 
 def add_trailers(file: str, stores: Sequence[Workspace], commit: Commit, replaced: Commit | None) -> None:
@@ -75,7 +86,7 @@ def _memory_paths(snapshot: Snapshot, paths: Iterable[str]) -> list[str]:
 def _derive(stores: Sequence[Workspace], commit: Commit) -> list[Trailer]:
     found: list[Trailer] = []
     for workspace in stores:
-        repo, store = workspace.require_repo(), Candidate(str(workspace.root))
+        repo, store = workspace.require_repo(), PossibleStore(str(workspace.root))
         before = workspace.snapshot_at(commit.parent, workspace.snapshot())
         changed = {path: blob for file, blob in commit.changes.items() if (path := store.relative(file))}
         blobs = {path: changed[path] for path in _memory_paths(before, changed)}

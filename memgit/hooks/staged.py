@@ -6,7 +6,8 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from memgit.hooks.triage import CONFIG, Candidate, ask_git, initialised_above
+from memgit.hooks.triage import PossibleStore, ask_git, initialised_above
+from memgit.store.layout_files import CONFIG_PATH
 
 Changes = Mapping[str, str | None]
 """The new blob of each changed file, by absolute path. None where no regular file is left."""
@@ -35,7 +36,7 @@ def read_head(top: str, env: Mapping[str, str], parent: str | None) -> Commit:
     return Commit(parent, _read_raw(top, ask_git(top, env, *options, "HEAD", "--") or ""))
 
 
-def find_candidates(top: str, files: Iterable[str], named: Sequence[str]) -> list[Candidate]:
+def find_candidates(top: str, files: Iterable[str], named: Sequence[str]) -> list[PossibleStore]:
     """Return those that may hold one of `files`, of the `named` folders, or else of the top and initialised ones."""
     files = list(files)
     if named:
@@ -44,8 +45,8 @@ def find_candidates(top: str, files: Iterable[str], named: Sequence[str]) -> lis
         seen = {top, os.path.dirname(top)}
         roots = [top, *(store.root for file in files for store in initialised_above(file, seen))]
         # A commit may delete a store whole.
-        roots += [file.removesuffix(f"/{CONFIG}") for file in files if file.endswith(f"/{CONFIG}")]
-    return [store for store in map(Candidate, dict.fromkeys(roots)) if any(map(store.may_guard, files))]
+        roots += [file.removesuffix(f"/{CONFIG_PATH}") for file in files if file.endswith(f"/{CONFIG_PATH}")]
+    return [store for store in map(PossibleStore, dict.fromkeys(roots)) if any(map(store.may_guard, files))]
 
 
 def is_amending() -> bool:

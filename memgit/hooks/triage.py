@@ -5,37 +5,29 @@
 import os
 import re
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 
-CONFIG = ".memgit/config.toml"
-_HERMES_NAMES = ("memories", "episodes", "skills")
-TOP_NAMES = {
-    "aeon": ("memory",),
-    "claude-code": ("*.md", "logs"),
-    "herd": ("commanders",),
-    "hermes": _HERMES_NAMES,
-    "openclaw": ("memory.md", "user.md", "memory", "skills"),
-    "plain": ("memory.md", "user.md", "logs", "topics", "skills"),
-    "recall": _HERMES_NAMES,
-}
-"""How the paths of each layout begin, in lower case. A test holds this to `memgit.layouts`."""
-
-_RIDING = (".usage.json", "skills/.usage.json", "skills/.bundled_manifest")
+from memgit.store.layout_files import (
+    CONFIG_PATH,
+    OWN_SKILLS,
+    SKILL_MANIFEST,
+    SKILL_USAGE,
+    STATE_FOLDER,
+    Table,
+    layout_names,
+    read_layout_table,
+)
 
 
-class Candidate:
-    """A folder that may be a store."""
+class PossibleStore:
+    """A folder that may be a store. It goes by the layout that its settings name, or else by all of them.
+
+    No layout is read until a question needs one, since most files lie outside the folder altogether.
+    """
 
     def __init__(self, root: str) -> None:
         self.root = root
-        self.is_initialised = os.path.isfile(self.at(CONFIG))
-        self.layout = _named_layout(self.at(CONFIG)) if self.is_initialised else None
-        self._names = {".memgit", *TOP_NAMES.get(self.layout or "", ())}
-        if self.layout not in TOP_NAMES:
-            self._names.update(*TOP_NAMES.values())
-            if os.path.basename(root) != "memory" and not self.has("MEMORY.md"):
-                self._names.remove("*.md")
-        # A plain store may be a library, with a skill in any folder.
-        self._is_library = self.layout == "plain" and (self.has(".usage.json") or not self.has("MEMORY.md"))
+        self.is_initialised = os.path.isfile(self.at(CONFIG_PATH))
 
     def at(self, path: str) -> str:
         return os.path.join(self.root, path)
@@ -46,39 +38,153 @@ class Candidate:
     def relative(self, file: str) -> str | None:
         """Return where an absolute path lies in this folder, if it does."""
         base = self.at("")
-        return file[len(base) :] if file.startswith(base) else None
+        return file.removeprefix(base) if file.startswith(base) else None
 
     def may_hold(self, file: str) -> bool:
-        top, slash, _ = (self.relative(file) or "").lower().partition("/")
-        return top in self._names or (self._is_library if slash else top.endswith(".md") and "*.md" in self._names)
+        """Whether `file` could be memory here, going by the first part of its path alone."""
+        path = self.relative(file)
+        if not path:
+            return False
+        top, slash, _ = path.lower().partition("/")
+        if top in self._lowered_tops:
+            return True
+        if slash:
+            return self._takes_any_folder
+        return any(_may_match(top, glob) for glob in self._lowered_tops if "*" in glob)
 
     def may_guard(self, file: str) -> bool:
-        """Whether a commit of `file` needs checking. A Hermes home has keys beside its memory."""
-        if self.may_hold(file):
-            return True
-        is_home = self.layout in ("hermes", "recall") or (self.has("memories") and self.has("config.yaml"))
-        return is_home and self.relative(file) is not None
+        """Whether a commit of `file` needs checking. A host's home has keys beside its memory."""
+        if self.relative(file) is None:
+            return False
+        return self.may_hold(file) or self._is_home
 
     def may_have_edits(self, env: Mapping[str, str]) -> bool:
-        """Whether there could be something to commit. Usage counts wait for the next commit."""
+        """Whether there could be something to commit. Files that ride, such as usage counts, do not count."""
         if not os.path.isdir(self.root):
             return False
+        if not self.is_initialised and not self._has_possible_memory():
+            return False
+        return ask_git(self.root, outside_git(env), "status", "--porcelain", "-uall", "--", *self._pathspecs()) != ""
+
+    def may_recall(self) -> bool:
+        """Whether conversations could be summed up here."""
+        if self._named and self._named.get("always_recalls"):
+            return True
+        if not os.path.isdir(self.root):
+            return False
+        folders = {os.path.dirname(rule["glob"]) for rule in self._rules if rule["role"] == "recall"}
+        return any(map(self.has, folders))
+
+    @cached_property
+    def _named(self) -> Table | None:
+        """The layout that the settings name."""
         if not self.is_initialised:
-            with os.scandir(self.root) as children:
-                if not any(self.may_hold(child.path) for child in children):
-                    return False
-        specs = [f":(glob,icase){name}" if name.endswith(".md") else name for name in self._names]
-        specs += ["."] if self._is_library else []
-        specs += [f":(exclude){path}" for path in _RIDING]
-        return ask_git(self.root, outside_git(env), "status", "--porcelain", "-uall", "--", *specs) != ""
+            return None
+        # Settings that are not valid TOML are for the core to report, and only if memory is involved.
+        with open(self.at(CONFIG_PATH), "rb") as stream:
+            line = re.search(rb"""(?m)^[ \t]*layout\s*=\s*["']([\w-]+)["']""", stream.read())
+        if line is None or line[1].decode() not in layout_names():
+            return None
+        return read_layout_table(line[1].decode())
+
+    @cached_property
+    def _layouts(self) -> list[Table]:
+        if self._named:
+            return [self._named]
+        return [read_layout_table(name) for name in layout_names()]
+
+    @cached_property
+    def _rules(self) -> list[Table]:
+        rules = []
+        for layout in self._layouts:
+            rules += layout["files"]
+        return rules
+
+    @cached_property
+    def _globs(self) -> set[str]:
+        globs = {f"{STATE_FOLDER}/**"}
+        for layout in self._layouts:
+            own = {rule["glob"] for rule in layout["files"]}
+            if not self._takes_loose_files(layout):
+                own = {glob for glob in own if "*" not in _top_of(glob)}
+            globs |= own
+            if skills := _skills_folder(layout):
+                globs.add(f"{skills}**")
+        return globs
+
+    def _takes_loose_files(self, layout: Table) -> bool:
+        """Whether a glob such as `*.md` counts. If it always did, every README would start the core."""
+        if self._named or "root_name" not in layout:
+            return True
+        return os.path.basename(self.root) == layout["root_name"] or self._has_main_file(layout)
+
+    def _has_main_file(self, layout: Table) -> bool:
+        hot_files = [rule["glob"] for rule in layout["files"] if rule["role"] == "hot"]
+        return bool(hot_files) and self.has(hot_files[0])
+
+    @cached_property
+    def _lowered_tops(self) -> set[str]:
+        return {_top_of(glob).lower() for glob in self._globs}
+
+    @cached_property
+    def _takes_any_folder(self) -> bool:
+        # A library has a skill in any folder.
+        layout = self._named
+        if layout and layout.get("adopts_skills") and (self.has(SKILL_USAGE) or not self._has_main_file(layout)):
+            return True
+        return any("*" in _top_of(glob) for glob in self._globs if "/" in glob or "**" in glob)
+
+    @cached_property
+    def _is_home(self) -> bool:
+        homes = [layout for layout in self._layouts if "host_config" in layout]
+        if self._named:
+            return bool(homes)
+        return any(
+            self.has(layout["host_config"]) and self.has(layout.get("folder", "").rstrip("/")) for layout in homes
+        )
+
+    def _has_possible_memory(self) -> bool:
+        with os.scandir(self.root) as children:
+            return any(self.may_hold(child.path) for child in children) or self._takes_any_folder
+
+    def _pathspecs(self) -> list[str]:
+        # A file's name may be in any letter case, and a folder's may not.
+        pathspecs = {_top_of(glob) if "/" in glob else f":(glob,icase){glob}" for glob in self._globs}
+        if self._takes_any_folder:
+            pathspecs.add(".")
+        riding = [rule["glob"] for rule in self._rules if rule.get("rides")]
+        # A library has its usage counts at the top.
+        riding.append(SKILL_USAGE)
+        for skills in filter(None, map(_skills_folder, self._layouts)):
+            riding += [skills + SKILL_USAGE, skills + SKILL_MANIFEST]
+        pathspecs.update(f":(exclude,glob){glob}" for glob in riding)
+        return sorted(pathspecs)
 
 
-def initialised_above(file: str, seen: set[str]) -> Iterator[Candidate]:
+def _top_of(glob: str) -> str:
+    return glob.partition("/")[0]
+
+
+def _may_match(name: str, glob: str) -> bool:
+    """Compare only what comes before the first wildcard and after the last."""
+    fixed = glob.split("*")
+    return name.startswith(fixed[0]) and name.endswith(fixed[-1])
+
+
+def _skills_folder(layout: Table) -> str | None:
+    """Return where the layout may have skills that are memory."""
+    return OWN_SKILLS if layout.get("adopts_skills") else layout.get("skills")
+
+
+def initialised_above(file: str, seen: set[str]) -> Iterator[PossibleStore]:
     """Yield the initialised stores around an absolute path, nearest first, less those in `seen`, which grows."""
-    while (file := os.path.dirname(file)) not in seen:
-        seen.add(file)
-        if os.path.isfile(os.path.join(file, CONFIG)):
-            yield Candidate(file)
+    folder = os.path.dirname(file)
+    # The walk ends at the latest at /, which is its own parent.
+    while folder not in seen:
+        seen.add(folder)
+        if os.path.isfile(os.path.join(folder, CONFIG_PATH)):
+            yield PossibleStore(folder)
+        folder = os.path.dirname(folder)
 
 
 def outside_git(env: Mapping[str, str]) -> dict[str, str]:
@@ -96,9 +202,3 @@ def ask_git(folder: str, env: Mapping[str, str], *args: str) -> str | None:
     command = ["git", "--no-optional-locks", "-c", "core.fsmonitor=false", *args]
     done = subprocess.run(command, cwd=folder, env=env, stdin=subprocess.DEVNULL, capture_output=True, check=False)
     return None if done.returncode else os.fsdecode(done.stdout)
-
-
-def _named_layout(config: str) -> str | None:
-    with open(config, "rb") as stream:
-        named = re.search(rb"""(?m)^[ \t]*layout\s*=\s*["']([a-z-]+)["']""", stream.read())
-    return named[1].decode() if named else None

@@ -12,7 +12,7 @@ from memgit.merge.documents import merge_document
 from memgit.merge.lines import merge_archive, merge_line_set, merge_log
 from memgit.merge.sides import Conflict, Decide, Keep, Three, decode_alike
 from memgit.merge.state import merge_json
-from memgit.store.layouts import CONFIG_PATH, Role, Rule
+from memgit.store.layouts import CONFIG_PATH, FileRule, Role
 from memgit.store.settings import read_settings
 
 # These are one text each, so deleting one is not the same as deleting each of its entries.
@@ -27,7 +27,7 @@ class FileMerger:
     replaces: Mapping[str, str] = field(default_factory=dict)
     """The id that each entry's id succeeded, where a commit says so."""
 
-    def merge(self, path: str, rule: Rule | None, versions: Three[bytes | None]) -> bytes | None:
+    def merge(self, path: str, rule: FileRule | None, versions: Three[bytes | None]) -> bytes | None:
         """Return the merged file, or None if it is deleted. Conflicts go to `decide`."""
         # Two machines that each count one use write the same number.
         adds_counts = bool(rule and rule.rides and path.endswith(".json"))
@@ -44,7 +44,7 @@ class FileMerger:
         return merged if merged or not is_deleted else None
 
     def _merge_text(
-        self, path: str, rule: Rule | None, versions: Three[bytes | None], adds_counts: bool
+        self, path: str, rule: FileRule | None, versions: Three[bytes | None], adds_counts: bool
     ) -> bytes | None:
         texts, encoding = decode_alike(versions)
         is_plain = rule is None or path == CONFIG_PATH or (rule.role is Role.SKILL and rule.dialect is Dialect.OPAQUE)

@@ -83,15 +83,16 @@ def _resolve(snapshot: Snapshot, limit: Limit) -> tuple[int, str, bool]:
     if limit.setting in snapshot.settings.budget:
         return snapshot.settings.budget[limit.setting], CONFIG_PATH, False
     host_file = snapshot.layout.host_config
-    if host_file is None:
+    table = snapshot.layout.host_limits
+    if host_file is None or table is None:
         return limit.maximum, "default", False
     if snapshot.host_config is None:
         return limit.maximum, f"default, as there is no {host_file}", True
-    section = snapshot.host_config.get("memory")
+    section = snapshot.host_config.get(table)
     value = section.get(limit.setting) if isinstance(section, dict) else None
     if value is None:
         return limit.maximum, f"default, as {host_file} sets none", False
     if not str(value).isdecimal() or not int(value):
-        message = f"{host_file}: memory.{limit.setting} is not a positive number"
+        message = f"{host_file}: {table}.{limit.setting} is not a positive number"
         raise MemgitError("bad-config", message, "correct it, then try again")
     return int(value), host_file, False

@@ -3,148 +3,197 @@
 import os
 import re
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 
-from memgit.store.layouts import CONFIG_PATH, LAYOUTS, Layout, is_denied
+from memgit.store.layout_files import OWN_SKILLS, SKILL_USAGE
+from memgit.store.layouts import CONFIG_PATH, LAYOUTS, Layout, Role, Sign, fallback_layout, is_denied
 
-_SKILL_FOLDERS = ("skills/", ".claude/skills/", ".agents/skills/", ".codex/skills/")
-_SKILL_SIGNS = tuple(f"{'*/' * depth}[Ss][Kk][Ii][Ll][Ll].[mM][dD]" for depth in range(3))
-_HERMES_STATE = ("auth.json", "state.db", "SOUL.md", "cron/jobs.json")
-_CLAUDE_NOTE = re.compile(
-    rb"(?:\xef\xbb\xbf)?---\r?\n(?:.*\n){0,20}?\s*type: *[\"']?(?:user|feedback|project|reference)\b"
-)
+_MAX_FILES_READ = 20
+_MAX_BYTES_READ = 2048
+
+_SKILL_FOLDERS = (OWN_SKILLS, ".claude/skills/", ".agents/skills/", ".codex/skills/")
+_SKILL_FILE = "[Ss][Kk][Ii][Ll][Ll].[mM][dD]"
+_SKILL_GLOBS = (_SKILL_FILE, f"*/{_SKILL_FILE}", f"*/*/{_SKILL_FILE}")
+_MIN_LIBRARY_SHARE = 0.5
 
 
 def detect_layout(root: Path, env: Mapping[str, str]) -> Layout:
-    """Return the most particular layout that fits, else `plain`."""
-    for layout in LAYOUTS.values():
-        if any(_has(root, sign) for sign in layout.signs) and not _is_bare_hermes_home(root, env):
+    """Return the layout of the strongest sign that `root` shows, else the fallback."""
+    for sign, layout in _ranked_signs():
+        if _shows(root, sign, env):
             return layout
-        if layout.name == "hermes" and (_is_named_hermes_home(root, env) or _is_hermes_like(root)):
-            return layout
-    if _is_claude_folder(root):
-        return LAYOUTS["claude-code"]
-    return LAYOUTS["hermes" if _has_hermes_sidecar(root) else "plain"]
+    return fallback_layout()
+
+
+def is_store(folder: Path, env: Mapping[str, str]) -> bool:
+    """Whether `folder` looks like a store, initialised or not."""
+    main_file = fallback_layout().first(Role.HOT)
+    if main_file and (folder / main_file).is_file():
+        return True
+    return not detect_layout(folder, env).is_fallback
 
 
 def layout_at(root: Path, env: Mapping[str, str], name: str | None) -> Layout:
     """Return the layout that was chosen by `name`, else the one detected, with the skills that are here.
 
     Unless the host's agent writes the skills, they are source code, and a capture leaves them alone.
-    Only a `plain` store that was set up with `init` keeps its own skills as memory.
+    Only a store that was set up with `init`, in a layout that `adopts_skills`, keeps its own skills as memory.
     """
     layout = LAYOUTS[name] if name else detect_layout(root, env)
     if layout.skills is not None:
         return layout
-    is_adopted = name == "plain"
-    folder = next((f for f in _SKILL_FOLDERS if _holds_skills(root / f) or _has(root, f"{f}.usage.json")), None)
-    if folder is not None:
-        is_source = not (is_adopted and folder == "skills/")
-    elif layout.name == "plain" and ((share := _share_of_skills(root)) >= 0.5 or _has(root, ".usage.json")):
-        folder, is_source = "", not (is_adopted and share == 1)
-    elif is_adopted and not _has(root, "skills"):
-        folder, is_source = "skills/", False
-    else:
-        return layout
-    # A lock file that nobody else takes would only litter the tree.
-    return layout.with_skills(folder, is_source=is_source, locked=_has(root, f"{folder}.usage.json.lock"))
+    is_adopted = bool(name) and layout.adopts_skills
+    for folder in _SKILL_FOLDERS:
+        if _holds_skills(root / folder) or _has(root, folder + SKILL_USAGE):
+            return _with_skills(layout, root, folder, is_memory=is_adopted and folder == OWN_SKILLS)
+    if layout.adopts_skills:
+        share = _share_of_skills(root, layout)
+        if share >= _MIN_LIBRARY_SHARE or _has(root, SKILL_USAGE):
+            return _with_skills(layout, root, "", is_memory=is_adopted and share == 1)
+    if is_adopted and not _has(root, OWN_SKILLS):
+        return _with_skills(layout, root, OWN_SKILLS, is_memory=True)
+    return layout
 
 
 def find_root(start: Path, env: Mapping[str, str], *, climbs: bool) -> Path:
-    """Return the store that `start` is in. Unless it `climbs`, only a memory folder leads to its parent."""
-    if (start / CONFIG_PATH).is_file() or (start / ".git").exists():
+    """Return the store that `start` is in. Unless it `climbs`, only a memory or skills folder leads to its parent."""
+    if _is_initialised(start) or (start / ".git").exists():
         return start
-    if start.name in ("memory", "memories") and _owns(start.parent, start.name, env):
+    if _is_memory_folder_of_parent(start, env):
         return start.parent
-    if start.name == "skills" and (owner := _owner_of_skills(start, env)):
+    if f"{start.name}/" == OWN_SKILLS and (owner := _owner_of_skills(start, env)):
         return owner
     if not climbs or is_store(start, env):
         return start
-    top = next((folder for folder in start.parents if (folder / ".git").exists()), None)
-    for folder in start.parents if top else ():
-        if (folder / CONFIG_PATH).is_file() or is_store(folder, env):
+    for folder in _parents_in_repository(start):
+        if _is_initialised(folder) or is_store(folder, env):
             return find_root(folder, env, climbs=False)
-        if folder == top:
-            break
     return start
 
 
-def _has(root: Path, sign: str) -> bool:
-    if "*" in sign or "[" in sign:
-        return next(root.glob(sign), None) is not None
-    return (root / sign).exists()
+@cache
+def _ranked_signs() -> list[tuple[Sign, Layout]]:
+    """Return the signs of all layouts, strongest first, and by the layout's name among equals."""
+    signs = []
+    for layout in LAYOUTS.values():
+        signs += [(sign, layout) for sign in layout.signs]
+    return sorted(signs, key=lambda pair: -pair[0].priority)
 
 
-def is_store(folder: Path, env: Mapping[str, str]) -> bool:
-    return (folder / "MEMORY.md").is_file() or detect_layout(folder, env).name != "plain"
-
-
-def _owns(parent: Path, name: str, env: Mapping[str, str]) -> bool:
-    """Whether `parent` is a store with `name` as its memory folder, and not just a folder above one."""
-    if _is_claude_folder(parent / name):
+def _shows(root: Path, sign: Sign, env: Mapping[str, str]) -> bool:
+    """Run the sign's tests, the cheapest first."""
+    if sign.is_below and sign.is_below not in root.parent.parts:
         return False
-    layout = detect_layout(parent, env)
-    is_evident = layout.name != "aeon" or any((parent / sign).exists() for sign in (".git", "memory/logs"))
-    return is_evident and any(glob.startswith(f"{name}/") for glob in layout.globs)
+    if sign.path_ends and not root.match(sign.path_ends):
+        return False
+    if sign.variable and not _is_named_by(root, env.get(sign.variable)):
+        return False
+    if sign.has_file and not (root / sign.has_file).is_file():
+        return False
+    if sign.has_folder and not (root / sign.has_folder).is_dir():
+        return False
+    if sign.has_any and not _has_any(root, sign.has_any):
+        return False
+    if sign.reads and sign.finds and not _has_text(root, sign.reads, sign.finds):
+        return False
+    return not (sign.lacks and _has(root, sign.lacks))
+
+
+def _is_named_by(root: Path, path: str | None) -> bool:
+    if not path:
+        return False
+    return Path(path).resolve() == root
+
+
+def _is_glob(path: str) -> bool:
+    return "*" in path or "[" in path
+
+
+def _has(root: Path, glob: str) -> bool:
+    if not _is_glob(glob):
+        return (root / glob).exists()
+    # Compiling a glob costs far more than seeing that its first folder is not there.
+    top = glob.partition("/")[0]
+    if not _is_glob(top) and not os.path.lexists(root / top):
+        return False
+    return any(root.glob(glob))
+
+
+def _has_any(root: Path, globs: tuple[str, ...]) -> bool:
+    return any(_has(root, glob) for glob in globs)
+
+
+def _has_text(root: Path, glob: str, pattern: re.Pattern[bytes]) -> bool:
+    files = sorted(root.glob(glob)) if _is_glob(glob) else [root / glob]
+    return any(pattern.search(_read_start(file)) for file in files[:_MAX_FILES_READ])
+
+
+def _read_start(file: Path) -> bytes:
+    try:
+        with file.open("rb") as stream:
+            return stream.read(_MAX_BYTES_READ)
+    except OSError:
+        return b""
+
+
+def _is_initialised(folder: Path) -> bool:
+    return (folder / CONFIG_PATH).is_file()
+
+
+def _parents_in_repository(start: Path) -> list[Path]:
+    """Return the folders above `start` up to the top of its repository, nearest first; none if it is in none."""
+    parents = []
+    for folder in start.parents:
+        parents.append(folder)
+        if (folder / ".git").exists():
+            return parents
+    return []
+
+
+def _is_memory_folder_of_parent(folder: Path, env: Mapping[str, str]) -> bool:
+    """Whether the parent is a store that keeps its memory in `folder`, and not just the folder above a store."""
+    prefix = f"{folder.name}/"
+    if not any(layout.folder.startswith(prefix) for layout in LAYOUTS.values()):
+        return False
+    is_store_itself = any(layout.root_name and _shows(folder, sign, env) for sign, layout in _ranked_signs())
+    if is_store_itself:
+        return False
+    layout = detect_layout(folder.parent, env)
+    if layout.root_has_any and not _has_any(folder.parent, layout.root_has_any):
+        return False
+    return any(glob.startswith(prefix) for glob in layout.globs)
 
 
 def _owner_of_skills(folder: Path, env: Mapping[str, str]) -> Path | None:
     """Return the store whose skills are in `folder`. Without one, the folder is a store of its own."""
+    # Two levels, for such as .claude/skills.
     for parent in folder.parents[:2]:
-        is_owner = (parent / CONFIG_PATH).is_file() or is_store(parent, env)
-        if is_owner and layout_at(parent, env, None).skills == f"{folder.relative_to(parent)}/":
+        if not (_is_initialised(parent) or is_store(parent, env)):
+            continue
+        if layout_at(parent, env, None).skills == f"{folder.relative_to(parent)}/":
             return parent
     return None
 
 
+def _with_skills(layout: Layout, root: Path, folder: str, *, is_memory: bool) -> Layout:
+    # A lock file that nobody else takes would only litter the tree.
+    is_locked = _has(root, f"{folder}{SKILL_USAGE}.lock")
+    return layout.with_skills(folder, is_source=not is_memory, locked=is_locked)
+
+
 def _holds_skills(folder: Path) -> bool:
-    return os.access(folder, os.R_OK) and any(_has(folder, sign) for sign in _SKILL_SIGNS)
+    return os.access(folder, os.R_OK) and _has_any(folder, _SKILL_GLOBS)
 
 
-def _share_of_skills(root: Path) -> float:
+def _share_of_skills(root: Path, layout: Layout) -> float:
     """Return the share of the folders in `root` that are skills, or categories of them."""
-    names = (child.name for child in root.iterdir() if child.is_dir() and child.name not in ("logs", "topics"))
-    folders = [name for name in names if name == ".archive" or not (name[0] == "." or is_denied(name))]
-    found = sum(os.access(root / name / "SKILL.md", os.F_OK) or _holds_skills(root / name) for name in folders)
-    return found / max(len(folders), 1)
+    memory_folders = {rule.folder.partition("/")[0] for rule in layout.rules}
+    folders = [child for child in root.iterdir() if child.is_dir() and child.name not in memory_folders]
+    counted = [folder for folder in folders if _may_be_skill(folder.name)]
+    skills = [folder for folder in counted if os.access(folder / "SKILL.md", os.F_OK) or _holds_skills(folder)]
+    return len(skills) / max(len(counted), 1)
 
 
-def _has_hermes_sidecar(root: Path) -> bool:
-    """memgit keeps a sidecar too, but writes `created_by` only in a Hermes home."""
-    return b'"created_by"' in _head(root / "skills/.usage.json") and not (root / "MEMORY.md").exists()
-
-
-def _is_bare_hermes_home(root: Path, env: Mapping[str, str]) -> bool:
-    """A home that has no memories yet still has keys to protect."""
-    return _is_named_hermes_home(root, env) and not (root / "memories").exists()
-
-
-def _is_named_hermes_home(root: Path, env: Mapping[str, str]) -> bool:
-    home = env.get("HERMES_HOME")
-    return root.name == ".hermes" or (bool(home) and Path(home or "").resolve() == root)
-
-
-def _is_hermes_like(root: Path) -> bool:
-    """Any project may have a `memories` folder or a `config.yaml`, so each needs a second sign."""
-    seconds: tuple[str, ...] = _HERMES_STATE if (root / "config.yaml").is_file() else ()
-    if (root / "memories").is_dir():
-        seconds = (*_HERMES_STATE, "config.yaml", "skills", "episodes", "sessions")
-    return any((root / name).exists() for name in seconds) and not (root / "MEMORY.md").exists()
-
-
-def _is_claude_folder(root: Path) -> bool:
-    if root.name == "memory" and root.parent.parent.name == "projects" and root.parent.name.startswith("-"):
-        return True
-    if ".claude" in root.parts and root.name == "memory":
-        return True
-    if not (root / "MEMORY.md").is_file():
-        return False
-    return any(_CLAUDE_NOTE.match(_head(note)) for note in sorted(root.glob("*.md"))[:20])
-
-
-def _head(file: Path) -> bytes:
-    try:
-        with file.open("rb") as stream:
-            return stream.read(2048)
-    except OSError:
-        return b""
+def _may_be_skill(name: str) -> bool:
+    return name == ".archive" or not (name.startswith(".") or is_denied(name))

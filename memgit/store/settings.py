@@ -1,6 +1,6 @@
 """Settings, read from `.memgit/config.toml`. A tracked file never names a program to run."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, NamedTuple, TypeVar
 
@@ -9,11 +9,11 @@ from memgit.formats.structured import BadYamlError, load_yaml
 from memgit.formats.text import plain_text
 from memgit.messages import place
 from memgit.model import FORMAT
+from memgit.store.layout_files import parse_toml
 from memgit.store.layouts import CONFIG_PATH, LAYOUTS
 
 T = TypeVar("T")
 
-_BUDGET_KEYS = frozenset(limit.setting for layout in LAYOUTS.values() for rule in layout.rules for limit in rule.limits)
 _LABELS = {
     **dict.fromkeys(("lesson", "lessons", "lesson learned", "lessons learned", "learned"), "Lessons Learned"),
     **dict.fromkeys(("learning", "takeaway", "gotcha", "pitfall", "workaround"), "Lessons Learned"),
@@ -80,23 +80,19 @@ _JOB_TABLES = ("check", "gc", "recall", "reflect", "skills")
 def read_settings(data: bytes | None) -> Settings:
     if data is None:
         return Settings()
-    import tomllib
-
     try:
-        raw = tomllib.loads(plain_text(data))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raw = parse_toml(plain_text(data))
+    except (ValueError, RecursionError) as error:
         raise bad_setting(f"it is not valid TOML: {error}") from None
     require_format(raw.pop("format", FORMAT), CONFIG_PATH)
     layout = raw.pop("layout", None)
     if layout is not None and (not isinstance(layout, str) or layout not in LAYOUTS):
-        raise bad_setting(f"layout must be one of {', '.join(sorted(LAYOUTS))}")
+        raise bad_setting(f"layout must be one of {', '.join(LAYOUTS)}")
     for name, table in raw.items():
         if name not in ("budget", "flush", "gate", *_JOB_TABLES) or not isinstance(table, dict):
             raise bad_setting(f"{name} is not a table of settings")
     budget = raw.get("budget", {})
-    for key, value in budget.items():
-        if key not in _BUDGET_KEYS or type(value) is not int or value < 1:
-            raise bad_setting(f"budget.{key} must be a positive number, and one of {', '.join(sorted(_BUDGET_KEYS))}")
+    _check_budget(budget, layout)
     gate = read_table(GateSettings(), raw.get("gate", {}), "gate")
     tables = {name: raw[name] for name in _JOB_TABLES if name in raw}
     return Settings(layout, budget, _read_flush(raw.get("flush", {})), gate, tables)
@@ -148,6 +144,24 @@ def format_settings(layout: str) -> bytes:
 
 def bad_setting(problem: str) -> MemgitError:
     return MemgitError("bad-config", f"{CONFIG_PATH}: {problem}", "correct that setting, then try again")
+
+
+def _check_budget(budget: Mapping[str, Any], layout: str | None) -> None:
+    """The key of any layout's limit is valid. The store's own layout is tried first, to spare reading the others."""
+    own_keys = _budget_keys([layout] if layout else [])
+    for key, value in budget.items():
+        is_known = key in own_keys or key in _budget_keys(LAYOUTS)
+        if not is_known or type(value) is not int or value < 1:
+            known = ", ".join(sorted(_budget_keys(LAYOUTS)))
+            raise bad_setting(f"budget.{key} must be a positive number, and one of {known}")
+
+
+def _budget_keys(layouts: Iterable[str]) -> set[str]:
+    keys: set[str] = set()
+    for name in layouts:
+        for rule in LAYOUTS[name].rules:
+            keys.update(limit.setting for limit in rule.limits)
+    return keys
 
 
 def _read_flush(table: dict[str, Any]) -> FlushSettings:

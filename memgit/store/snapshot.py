@@ -19,7 +19,7 @@ from memgit.formats.text import plain_text
 from memgit.model import FORMAT, Entry
 from memgit.remedies import Command, Remedy
 from memgit.store.files import Files
-from memgit.store.layouts import ENTRY_ROLES, STATE_FOLDER, Layout, Role, Rule
+from memgit.store.layouts import ENTRY_ROLES, STATE_FOLDER, FileRule, Layout, Role
 from memgit.store.settings import Settings, require_format
 
 Writes = Mapping[str, bytes | None]
@@ -37,7 +37,7 @@ class Snapshot:
     files: Files
     host_config: Mapping[str, Any] | None = None
     overlay: Mapping[str, bytes | None] = field(default_factory=dict)
-    _rules: dict[str, Rule | None] = field(default_factory=dict, repr=False)
+    _rules: dict[str, FileRule | None] = field(default_factory=dict, repr=False)
 
     def with_files(self, writes: Mapping[str, bytes | None]) -> "Snapshot":
         return replace(self, overlay={**self.overlay, **writes})
@@ -49,7 +49,7 @@ class Snapshot:
         """Return a file's text with LF endings, or "" if it is not there."""
         return plain_text(self.read(path))
 
-    def rule(self, path: str) -> Rule | None:
+    def rule(self, path: str) -> FileRule | None:
         if path not in self._rules:
             self._rules[path] = self.layout.rule_for(path)
         return self._rules[path]

@@ -6,11 +6,11 @@ from memgit.errors import MemgitError
 from memgit.git.merging import merge_plainly
 from memgit.merge.files import FileMerger
 from memgit.merge.sides import Conflict, Keep, Three
-from memgit.store.layouts import Rule
+from memgit.store.layouts import FileRule
 
 
 def merge_for_git(
-    path: str, rule: Rule | None, base: bytes, ours: bytes, theirs: bytes, env: Mapping[str, str]
+    path: str, rule: FileRule | None, base: bytes, ours: bytes, theirs: bytes, env: Mapping[str, str]
 ) -> tuple[bytes, bool]:
     """Return the merged file and whether it is clean. If not, markers surround only what is in dispute."""
     conflicts: list[Conflict] = []

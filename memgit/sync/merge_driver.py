@@ -9,7 +9,7 @@ from memgit.engine.workspace import Workspace, explains_os_errors
 from memgit.errors import MemgitError
 from memgit.git.drivers import register_driver, unregister_driver
 from memgit.store.detect import find_root
-from memgit.store.layouts import CONFIG_PATH, Rule
+from memgit.store.layouts import CONFIG_PATH, FileRule
 from memgit.sync.driver import merge_for_git
 
 
@@ -23,7 +23,7 @@ def run_merge_driver(base: Path, ours: Path, theirs: Path, path: Path, env: Mapp
     return is_clean
 
 
-def _find_rule(file: Path, env: Mapping[str, str]) -> tuple[str, Rule | None]:
+def _find_rule(file: Path, env: Mapping[str, str]) -> tuple[str, FileRule | None]:
     """Without a rule, as when the settings are in conflict themselves, the file gets git's own merge."""
     folder = next(folder for folder in file.parents if folder.is_dir())
     try:

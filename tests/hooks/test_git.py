@@ -289,7 +289,7 @@ def test_the_hooks_do_nothing_inside_a_judge(hooked):
 @pytest.mark.parametrize("name", LAYOUTS)
 def test_triage_never_rules_out_a_path_of_a_layout(box, name):
     box.write({CONFIG_PATH: f'format = 1\nlayout = "{name}"\n', "MEMORY.md": ""})
-    store = triage.Candidate(str(box.root))
+    store = triage.PossibleStore(str(box.root))
     assert all(store.may_hold(store.at(glob.replace("*", "x"))) for glob in LAYOUTS[name].globs)
     assert not store.may_hold(store.at("src/main.py"))
 

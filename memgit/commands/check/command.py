@@ -20,7 +20,7 @@ from memgit.git.repo import Repo
 from memgit.history.sources import Sources
 from memgit.model import Result
 from memgit.store.detect import detect_layout
-from memgit.store.layouts import CONFIG_PATH, LAYOUTS, Role
+from memgit.store.layouts import CONFIG_PATH, LAYOUTS
 from memgit.store.settings import read_settings
 from memgit.store.snapshot import Snapshot
 
@@ -90,11 +90,13 @@ def _read_range(repo: Repo, span: str) -> Scope:
 def _recover_layout(workspace: Workspace, base: str) -> None:
     """A change may delete the very files that the store is known by."""
     repo, live = workspace.repo, workspace.snapshot()
-    if repo and live.settings.layout is None and live.layout.name == "plain":
-        signs = {name: path for name in ("aeon", "hermes") if (path := LAYOUTS[name].first(Role.HOT))}
-        config, *found = repo.read_blobs([f"{base}:{repo.prefix}{path}" for path in (CONFIG_PATH, *signs.values())])
-        was_there = (name for name, data in zip(signs, found, strict=True) if data is not None)
-        workspace.layout_name = read_settings(config).layout or next(was_there, None)
+    if repo is None or live.settings.layout is not None or not live.layout.is_fallback:
+        return
+    layouts = [layout for layout in LAYOUTS.values() if layout.known_by]
+    paths = [CONFIG_PATH] + [layout.known_by for layout in layouts]
+    config, *contents = repo.read_blobs([f"{base}:{repo.prefix}{path}" for path in paths])
+    were_there = (layout.name for layout, content in zip(layouts, contents, strict=True) if content is not None)
+    workspace.layout_name = read_settings(config).layout or next(were_there, None)
 
 
 def _inspect(workspace: Workspace, live: Snapshot, scope: Scope) -> list[Violation]:

@@ -1,0 +1,41 @@
+"""Where each host keeps its memory. Jobs ask a layout for roles and never branch on its name.
+
+Each `NAME.toml` in this folder is a layout, and adding one takes no code. docs/layouts.md lists the keys.
+"""
+
+from memgit.store.layout_files import CONFIG_PATH, STATE_FOLDER
+from memgit.store.layouts.loading import LAYOUTS, fallback_layout, layout_named
+from memgit.store.layouts.model import (
+    DENIED,
+    ENTRY_ROLES,
+    TIDY_ROLES,
+    FileRule,
+    Force,
+    Layout,
+    Limit,
+    Role,
+    Sign,
+    Unit,
+    glob_pattern,
+    is_denied,
+)
+
+__all__ = [
+    "CONFIG_PATH",
+    "DENIED",
+    "ENTRY_ROLES",
+    "LAYOUTS",
+    "STATE_FOLDER",
+    "TIDY_ROLES",
+    "FileRule",
+    "Force",
+    "Layout",
+    "Limit",
+    "Role",
+    "Sign",
+    "Unit",
+    "fallback_layout",
+    "glob_pattern",
+    "is_denied",
+    "layout_named",
+]

@@ -1,0 +1,217 @@
+"""What a layout is: rules that give files their roles and limits, and the signs by which it is detected."""
+
+import re
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from functools import cache
+from typing import NamedTuple
+
+from memgit.formats.blocks import Dialect
+from memgit.store.layout_files import SKILL_MANIFEST, SKILL_USAGE, STATE_FOLDER
+
+_DENIED = """
+    .env .env.* *.env .envrc .netrc .npmrc .pypirc .git-credentials
+    env.local env.*.local *.env.local .dev.vars .pgpass .htpasswd *.tfstate *.ppk *.p8
+    service-account*.json service_account*.json serviceaccount*.json *-service-account.json
+    *.pem *.key *.p12 *.pfx *.jks *.keystore *.kdbx
+    id_rsa* id_dsa* id_ecdsa* id_ed25519* .ssh .aws .gnupg
+    auth.json credentials credentials.json .credentials.json *token.json *tokens.json
+    *oauth*.json client_secret*.json secrets.json secrets.yaml secrets.yml
+    *.lock *.tmp *.md.bak.* .git .hub .curator_backups .curator_state
+    node_modules __pycache__ .venv venv .DS_Store
+"""
+DENIED = tuple(_DENIED.split())
+"""Names of files and folders that are never committed, whatever a layout says: keys, locks and litter."""
+
+
+class Role(StrEnum):
+    HOT = "hot"
+    TOPIC = "topic"
+    INDEX = "index"
+    LOG = "log"
+    ARCHIVE = "archive"
+    QUEUE = "queue"
+    EVICTIONS = "evictions"
+    RECALL = "recall"
+    RECALL_INDEX = "recall-index"
+    SKILL = "skill"
+    OBSERVATIONS = "observations"
+    READ_ONLY = "read-only"
+    STATE = "state"
+
+
+ENTRY_ROLES = (Role.HOT, Role.TOPIC)
+"""The files whose entries `list` shows."""
+
+TIDY_ROLES = (*ENTRY_ROLES, Role.INDEX)
+"""The files in which `check` looks for repeats and broken links."""
+
+
+class Unit(StrEnum):
+    BYTES = "bytes"
+    CHARACTERS = "characters"
+    LINES = "lines"
+    LINE_LENGTH = "characters a line"
+
+
+class Force(StrEnum):
+    """What the host does past a limit."""
+
+    REFUSES = "refuses"
+    TRUNCATES = "truncates"
+    BUDGET = "budget"
+    ADVICE = "advice"
+
+
+@dataclass(frozen=True)
+class Limit:
+    """`setting` is the key under `[budget]` that overrides `maximum`."""
+
+    unit: Unit
+    maximum: int
+    setting: str
+    force: Force = Force.BUDGET
+
+
+@dataclass(frozen=True)
+class FileRule:
+    """What the files matching `glob` are.
+
+    The host guards a `locked` file with `<file>.lock`. An outside edit to a file that `rides` is
+    too frequent to get a commit of its own, and goes into the next one. A file that `is_source`
+    belongs to its developers: an outside edit to it is captured only when a job changes that file.
+    """
+
+    glob: str
+    role: Role
+    dialect: Dialect = Dialect.MARKDOWN
+    limits: tuple[Limit, ...] = ()
+    locked: bool = False
+    rides: bool = False
+    is_source: bool = False
+
+    @property
+    def folder(self) -> str:
+        """The folders of `glob` before any wildcard, empty or ending in a slash."""
+        fixed_start = self.glob.partition("*")[0]
+        folder, slash, _ = fixed_start.rpartition("/")
+        return folder + slash
+
+
+class Sign(NamedTuple):
+    """A folder shows the sign if it passes every test that is given. The sign of the highest priority decides."""
+
+    priority: int
+    has_any: tuple[str, ...] = ()
+    """Globs, of which one must match a file or a folder."""
+    has_file: str | None = None
+    has_folder: str | None = None
+    lacks: str | None = None
+    path_ends: str | None = None
+    """A glob for the last parts of the folder's own path."""
+    is_below: str | None = None
+    """The name of any folder above it."""
+    variable: str | None = None
+    """An environment variable that must name the folder."""
+    reads: str | None = None
+    """A glob. The start of one of the first files that it matches must have what `finds` looks for."""
+    finds: re.Pattern[bytes] | None = None
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The first rule that matches a path applies. Any one of `signs` identifies the layout."""
+
+    name: str
+    rules: tuple[FileRule, ...]
+    signs: tuple[Sign, ...] = ()
+    is_fallback: bool = False
+    """Whether this is the layout of a folder that shows no sign."""
+    known_by: str | None = None
+    """The file that tells the layout in a commit, for when a change deletes every sign."""
+    root_name: str | None = None
+    """What the host calls the store's own folder, if other hosts give that name to a folder inside theirs."""
+    root_has_any: tuple[str, ...] = ()
+    """If given, a command in the memory folder takes the parent for the store only if that has one of these."""
+    folder: str = ""
+    """Holds the main memory file, and is where pointers such as `topics/x.md` start."""
+    watermark: str = f"{STATE_FOLDER}/flush-state.json"
+    shows_watermark: bool = False
+    """Whether the main memory file has a `Last consolidated` line."""
+    host_config: str | None = None
+    """The host's own settings, in YAML."""
+    host_limits: str | None = None
+    """The table of `host_config` that sets limits."""
+    transcripts: str | None = None
+    holds_keys: bool = False
+    """Whether the host keeps keys beside its memory."""
+    counts_hidden_text: bool = True
+    """Whether front matter and HTML comments count against a budget."""
+    skills: str | None = None
+    """The folder of skills, empty or ending in a slash."""
+    adopts_skills: bool = False
+    """Whether `init` makes the store's own skills memory, and the whole store may be a library of them."""
+    always_recalls: bool = False
+    """Whether the hooks note conversations even before there is a folder of recall notes."""
+
+    def with_skills(self, folder: str, *, is_source: bool = False, locked: bool = False) -> "Layout":
+        """Return this layout with its skills in `folder`."""
+        # In a library, the files at the top belong to no skill.
+        other_files = f"{folder}**" if folder else "*/**"
+        rules = (
+            FileRule(folder + SKILL_USAGE, Role.STATE, Dialect.OPAQUE, locked=locked, rides=True),
+            FileRule(f"{folder}.curator_suppressed", Role.STATE, Dialect.OPAQUE),
+            FileRule(folder + SKILL_MANIFEST, Role.STATE, Dialect.OPAQUE, rides=True),
+            FileRule(f"{folder}**/SKILL.md", Role.SKILL, is_source=is_source),
+            FileRule(other_files, Role.SKILL, Dialect.OPAQUE, is_source=is_source),
+        )
+        return replace(self, rules=self.rules + rules, skills=folder)
+
+    @property
+    def globs(self) -> list[str]:
+        return [rule.glob for rule in self.rules]
+
+    def rule_for(self, path: str) -> FileRule | None:
+        """Return None for a path that memgit must never commit."""
+        for rule in self.rules:
+            if glob_pattern(rule.glob).fullmatch(path):
+                return None if is_denied(path) else rule
+        return None
+
+    def role_of(self, path: str) -> Role | None:
+        rule = self.rule_for(path)
+        return rule.role if rule else None
+
+    def first(self, role: Role) -> str | None:
+        """Return the glob of the first rule with `role`."""
+        return next((rule.glob for rule in self.rules if rule.role is role), None)
+
+    def folder_of(self, role: Role) -> str | None:
+        """Return where new files of `role` go, empty or ending in a slash."""
+        return next((rule.folder for rule in self.rules if rule.role is role), None)
+
+
+_WILDCARDS = {"**/": "(?:[^/]+/)*", "**": ".+", "*": "[^/]*"}
+
+
+@cache
+def glob_pattern(glob: str) -> re.Pattern[str]:
+    """Compile a glob in which `**` spans folders, and the file's name may be in any letter case."""
+    folder, slash, name = glob.rpartition("/")
+    return re.compile(f"{_translate(folder + slash)}(?i:{_translate(name)})", re.DOTALL)
+
+
+def _translate(glob: str) -> str:
+    # The group keeps the wildcards: "a/**/*.md" gives "a/", "**/", "", "*" and ".md".
+    pieces = re.split(r"(\*\*/?|\*)", glob)
+    return "".join(_WILDCARDS.get(piece) or re.escape(piece) for piece in pieces)
+
+
+@cache
+def _denied_pattern() -> re.Pattern[str]:
+    return re.compile("|".join(re.escape(name).replace(r"\*", ".*") for name in DENIED), re.IGNORECASE)
+
+
+def is_denied(path: str) -> bool:
+    """Whether any part of `path` is on the deny list, or could lead out of the store."""
+    return any(part in ("", ".", "..") or _denied_pattern().fullmatch(part) for part in path.split("/"))
