@@ -7,52 +7,71 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memgit.git.commits import RAW_DIFF, FileChange, LeafChange, list_changes, list_commits, read_raw_record
-from memgit.git.repo import Repo
+from memgit.git.repo import Repo, split_records
 
 _MAX_PATHSPECS = 50
 
 
 class Staged(NamedTuple):
+    """What the index changes in the store."""
+
     changes: list[FileChange]
     unmerged: list[str]
     has_deletions: bool
     """Whether any file of the repository goes, in the store or not."""
 
 
+class _DiffRow(NamedTuple):
+    name: str
+    """The path from the top of the repository."""
+    letter: str
+    """Git's status letter, such as D for deleted and U for unmerged."""
+    change: LeafChange
+
+
 def read_staged(repo: Repo, commit: str | None) -> Staged:
     """Compare the index with a commit, or with nothing."""
     tree = _tree_or_empty(repo, commit)
-    output = repo.run(
-        "diff-index", "--cached", "--ita-invisible-in-index", *RAW_DIFF, tree, "--", extra_env=_index(repo)
-    )
-    rows = list(_read_raw(os.fsdecode(output)))
-    inside = [(state, change.at(path)) for name, state, change in rows if (path := repo.in_store(name))]
-    return Staged(
-        [change for state, change in inside if state != "U"],
-        [change.path for state, change in inside if state == "U"],
-        any(state == "D" for _, state, _ in rows),
-    )
+    options = ["--cached", "--ita-invisible-in-index", *RAW_DIFF]
+    output = repo.run("diff-index", *options, tree, "--", extra_env=_hook_index_env(repo))
+    rows = list(_read_diff(os.fsdecode(output)))
+    changes, unmerged = [], []
+    for row in rows:
+        path = repo.in_store(row.name)
+        if not path:
+            continue
+        if row.letter == "U":
+            unmerged.append(path)
+        else:
+            changes.append(row.change.at(path))
+    return Staged(changes, unmerged, has_deletions=any(row.letter == "D" for row in rows))
 
 
 def diff_commits(repo: Repo, older: str | None, newer: str) -> list[FileChange]:
     """Return the store's files that differ between two commits."""
-    tree = _tree_or_empty(repo, older)
-    rows = _read_raw(repo.text("diff-tree", *RAW_DIFF, tree, newer, "--"))
-    return [change.at(path) for name, _, change in rows if (path := repo.in_store(name))]
+    output = repo.text("diff-tree", *RAW_DIFF, _tree_or_empty(repo, older), newer, "--")
+    changes = []
+    for row in _read_diff(output):
+        if path := repo.in_store(row.name):
+            changes.append(row.change.at(path))
+    return changes
 
 
 def diff_trees(repo: Repo, old: str | None, new: str | None) -> dict[str, LeafChange]:
     """Return all that differs between two commits, by its path from the top. None is the empty tree."""
-    trees = [_tree_or_empty(repo, commit) for commit in (old, new)]
-    rows = _read_raw(repo.text("diff-tree", *RAW_DIFF, "--ignore-submodules=none", *trees))
-    return {name: change for name, _, change in rows}
+    trees = [_tree_or_empty(repo, old), _tree_or_empty(repo, new)]
+    output = repo.text("diff-tree", *RAW_DIFF, "--ignore-submodules=none", *trees)
+    return {row.name: row.change for row in _read_diff(output)}
 
 
 def merge_heads(repo: Repo) -> list[str]:
     """Return the commits that an unfinished merge brings in."""
     file = repo.git_dir / "MERGE_HEAD"
-    # `git merge` runs pre-merge-commit before it writes MERGE_HEAD, but names each head in a variable.
-    names = file.read_text("ascii").split() if file.exists() else [k[8:] for k in repo.env if k.startswith("GITHEAD_")]
+    if file.exists():
+        names = file.read_text("ascii").split()
+    else:
+        # `git merge` runs pre-merge-commit before it writes MERGE_HEAD, but names each head in a variable.
+        names = [name.removeprefix("GITHEAD_") for name in repo.env if name.startswith("GITHEAD_")]
     return [commit for commit in map(repo.commit_id, names) if commit]
 
 
@@ -62,24 +81,33 @@ def merge_base(repo: Repo, first: str, second: str) -> str | None:
 
 def list_names(repo: Repo, commit: str | None) -> frozenset[str]:
     """Return every file and folder in a commit, from the top of the repository."""
-    return _with_folders(repo.text("ls-tree", "-r", "-z", "--name-only", commit) if commit else "")
+    listing = repo.text("ls-tree", "-r", "-z", "--name-only", commit) if commit else ""
+    return _with_folders(listing)
 
 
 def list_staged_names(repo: Repo) -> frozenset[str]:
-    return _with_folders(os.fsdecode(repo.run("ls-files", "-z", extra_env=_index(repo))))
+    """Return every file and folder in the index, from the top of the repository."""
+    listing = repo.run("ls-files", "-z", extra_env=_hook_index_env(repo))
+    return _with_folders(os.fsdecode(listing))
 
 
 def find_deletions(repo: Repo, revision: str, names: Collection[str]) -> dict[str, str]:
-    """Map each of `names`, from the top of the repository, to the last commit that deleted it."""
+    """Map each of `names`, from the top of the repository, to the last commit that deleted it.
+
+    When there are many names, other deleted paths may come with them.
+    """
     if not names:
         return {}
-    # Git tries every pathspec on every commit, so many names are cheaper as their few top folders, or as none.
-    tops = {name.partition("/")[0] for name in names}
-    wanted = next((found for found in (names, tops) if len(found) <= _MAX_PATHSPECS), ())
-    pathspecs = [f":(literal){name}" for name in wanted]
+    pathspecs = _pathspecs_covering(names)
+    # Without --full-history, git misses a file that came and went on a branch that was merged.
     commits = list_commits(repo, "--full-history", "--no-merges", revision, pathspecs=pathspecs)
     changes = list_changes(replace(repo, prefix=""), commits, pathspecs)
-    return {c.path: commit.id for commit in reversed(commits) for c in changes[commit.id] if c.old and not c.new}
+    deleted_by = {}
+    for commit in reversed(commits):
+        for change in changes[commit.id]:
+            if change.old and not change.new:
+                deleted_by[change.path] = commit.id
+    return deleted_by
 
 
 def deletions_before(repo: Repo, revision: str | None) -> Callable[[Collection[str]], dict[str, str]]:
@@ -87,9 +115,19 @@ def deletions_before(repo: Repo, revision: str | None) -> Callable[[Collection[s
     return lambda names: find_deletions(repo, revision, names) if revision else {}
 
 
+def _pathspecs_covering(names: Collection[str]) -> list[str]:
+    """Git tries every pathspec on every commit, so many names are cheaper as their few top folders, or as none."""
+    if len(names) > _MAX_PATHSPECS:
+        names = {name.partition("/")[0] for name in names}
+    if len(names) > _MAX_PATHSPECS:
+        return []
+    return [f":(literal){name}" for name in names]
+
+
 def _with_folders(listing: str) -> frozenset[str]:
+    """Return the files that git listed, and every folder above them."""
     names = {"."}
-    for name in listing.split("\0"):
+    for name in split_records(listing):
         while name and name not in names:
             names.add(name)
             name = name.rpartition("/")[0]
@@ -100,20 +138,27 @@ def _tree_or_empty(repo: Repo, commit: str | None) -> str:
     return commit or repo.text("hash-object", "-t", "tree", "--stdin")
 
 
-def _read_raw(output: str) -> Iterator[tuple[str, str, LeafChange]]:
-    fields = output.split("\0")
+def _read_diff(output: str) -> Iterator[_DiffRow]:
+    """Read a `RAW_DIFF`, in which records and names alternate."""
+    fields = split_records(output)
     for record, name in zip(fields[::2], fields[1::2], strict=False):
-        yield name, *read_raw_record(record)
+        letter, change = read_raw_record(record)
+        yield _DiffRow(name, letter, change)
 
 
-def _index(repo: Repo) -> dict[str, str]:
-    """`git commit -a` and `git commit PATH` give their hooks an index of their own.
+def _hook_index_env(repo: Repo) -> dict[str, str]:
+    """Return the variable that points git at the index that is being committed, if there is one.
 
-    A hook of some other repository passes one on too, and that one says nothing about this store.
+    `git commit -a` and `git commit PATH` give their hooks an index of their own. A hook of some other
+    repository passes one on too, and that one says nothing about this store.
     """
     name = repo.env.get("GIT_INDEX_FILE")
     if not name:
         return {}
     file = (repo.top / name).resolve()
-    is_loose = file.is_file() and not (file.parent / "HEAD").exists() and Path.cwd().is_relative_to(repo.top)
-    return {"GIT_INDEX_FILE": str(file)} if file.parent == repo.git_dir.resolve() or is_loose else {}
+    is_in_our_git_dir = file.parent == repo.git_dir.resolve()
+    # An index that lies in no git directory counts if the caller stands in our work tree.
+    is_loose = file.is_file() and not (file.parent / "HEAD").exists()
+    if is_in_our_git_dir or (is_loose and Path.cwd().is_relative_to(repo.top)):
+        return {"GIT_INDEX_FILE": str(file)}
+    return {}

@@ -8,10 +8,12 @@ from subprocess import PIPE
 from typing import Any, NamedTuple
 
 from memgit.errors import GitError
-from memgit.git.objects import Leaf
-from memgit.git.repo import Repo
+from memgit.git.objects import Leaf, read_leaf
+from memgit.git.repo import Repo, read_batched_object
 
 RAW_DIFF = ("-r", "-z", "--raw", "--no-renames", "--no-abbrev")
+# Between two NULs: the id, the parents, both days and the author, each on a line, and then the message.
+_COMMIT_FORMAT = "--format=%x00%H%n%P%n%as%n%cs%n%an%n%B%x00"
 
 
 class FileChange(NamedTuple):
@@ -23,6 +25,8 @@ class FileChange(NamedTuple):
 
 
 class LeafChange(NamedTuple):
+    """What a path held before and after, with its mode. None where it is absent."""
+
     old: Leaf | None
     new: Leaf | None
 
@@ -32,8 +36,8 @@ class LeafChange(NamedTuple):
         return all(leaf.is_file for leaf in self if leaf)
 
     def at(self, path: str) -> FileChange:
-        old, new = (leaf.id if leaf and leaf.is_file else None for leaf in self)
-        return FileChange(path, old, new)
+        """Return this as a change of the file at `path`."""
+        return FileChange(path, _file_id(self.old), _file_id(self.new))
 
 
 class Commit(NamedTuple):
@@ -52,52 +56,63 @@ class Commit(NamedTuple):
 
 
 def read_raw_record(record: str) -> tuple[str, LeafChange]:
-    """Return the status letter and both sides of a record that git printed under `RAW_DIFF`."""
-    old_mode, new_mode, old_id, new_id, state = record[1:].split()
-    old, new = (Leaf(mode, oid) if int(mode) else None for mode, oid in ((old_mode, old_id), (new_mode, new_id)))
-    return state, LeafChange(old, new)
+    """Return the status letter and both sides of a `RAW_DIFF` record, as in `:100644 100644 OLD_ID NEW_ID M`."""
+    old_mode, new_mode, old_id, new_id, letter = record.removeprefix(":").split()
+    return letter, LeafChange(read_leaf(old_mode, old_id), read_leaf(new_mode, new_id))
 
 
 def list_commits(repo: Repo, *selection: str, pathspecs: Sequence[str] = ()) -> list[Commit]:
     """Run `git rev-list`, newest first. With `--parents`, parents skip what `pathspecs` leave out."""
-    layout = "--format=%x00%H%n%P%n%as%n%cs%n%an%n%B%x00"
-    output = repo.run("rev-list", "--no-commit-header", "--encoding=UTF-8", layout, *selection, "--", *pathspecs)
+    options = ["--no-commit-header", "--encoding=UTF-8", _COMMIT_FORMAT]
+    output = repo.run("rev-list", *options, *selection, "--", *pathspecs).decode("utf-8", "replace")
+    # Only every other piece is a record: with --parents, git prints them once more between the records.
+    records = output.split("\0")[1::2]
     commits = []
-    # With --parents, git prints them once more between the records.
-    for record in output.decode("utf-8", "replace").split("\0")[1::2]:
+    for record in records:
         commit_id, parents, day, landed, author, message = record.split("\n", 5)
-        commits.append(Commit(commit_id, tuple(parents.split()), _day(day), _day(landed), author, message))
+        commits.append(Commit(commit_id, tuple(parents.split()), _read_day(day), _read_day(landed), author, message))
     return commits
 
 
 def list_changes(
     repo: Repo, commits: Sequence[Commit], pathspecs: Sequence[str], *, parent: int = 0
 ) -> dict[str, list[FileChange]]:
-    """Map each commit's id to what it changed against one of its parents."""
+    """Map each commit's id to what it changed against one of its parents. `parent` counts from 0."""
     changes: dict[str, list[FileChange]] = {commit.id: [] for commit in commits}
     if not commits:
         return changes
-    pairs = "".join(" ".join([c.id, *c.parents[parent : parent + 1]]) + "\n" for c in commits)
-    options = ["--stdin", "--root", *RAW_DIFF]
-    fields = iter(repo.text("diff-tree", *options, "--", *pathspecs, stdin=pairs.encode()).split("\0"))
-    current: list[FileChange] = []
+    requests = "".join(_diff_request(commit, parent) for commit in commits)
+    output = repo.text("diff-tree", "--stdin", "--root", *RAW_DIFF, "--", *pathspecs, stdin=requests.encode())
+    # Git prints a commit's id, and then a record and a name for each file that it changed.
+    fields = iter(output.split("\0"))
+    changes_of_commit: list[FileChange] = []
     for field in fields:
-        if not field.startswith(":"):
-            current = changes.get(field, [])
+        is_record = field.startswith(":")
+        if not is_record:
+            changes_of_commit = changes.get(field, [])
         elif path := repo.in_store(next(fields)):
-            current.append(read_raw_record(field)[1].at(path))
+            _, change = read_raw_record(field)
+            changes_of_commit.append(change.at(path))
     return changes
+
+
+def _diff_request(commit: Commit, parent: int) -> str:
+    """Return the line that has `git diff-tree --stdin` compare a commit with that parent, if it has one."""
+    if parent < len(commit.parents):
+        return f"{commit.id} {commit.parents[parent]}\n"
+    return f"{commit.id}\n"
 
 
 def list_changes_by_parent(
     repo: Repo, commits: Sequence[Commit], pathspecs: Sequence[str]
 ) -> list[dict[str, list[FileChange]]]:
-    """Return `list_changes` for each place among the parents. Only the first has every commit."""
-    widest = max((len(commit.parents) for commit in commits), default=0)
-    return [
-        list_changes(repo, [c for c in commits if not n or len(c.parents) > n], pathspecs, parent=n)
-        for n in range(max(widest, 1))
-    ]
+    """Return `list_changes` against first parents, then second parents, and so on. Only the first has every commit."""
+    by_parent = [list_changes(repo, commits, pathspecs)]
+    most_parents = max((len(commit.parents) for commit in commits), default=0)
+    for parent in range(1, most_parents):
+        merges = [commit for commit in commits if len(commit.parents) > parent]
+        by_parent.append(list_changes(repo, merges, pathspecs, parent=parent))
+    return by_parent
 
 
 class BlobReader:
@@ -111,9 +126,11 @@ class BlobReader:
         from git import Git
 
         # GitPython inherits our environment, so pin what a calling hook may have pointed elsewhere.
-        common = self._repo.common_dir
-        folders = {"DIR": self._repo.git_dir, "COMMON_DIR": common, "OBJECT_DIRECTORY": common / "objects"}
-        env = {f"GIT_{name}": str(folder) for name, folder in folders.items()}
+        env = {
+            "GIT_DIR": str(self._repo.git_dir),
+            "GIT_COMMON_DIR": str(self._repo.common_dir),
+            "GIT_OBJECT_DIRECTORY": str(self._repo.common_dir / "objects"),
+        }
         # Its own reader of `cat-file` takes only SHA-1 ids. The wrapper ends the process when it is dropped.
         return Git(self._repo.top).cat_file("--batch", istream=PIPE, as_process=True, env=env)
 
@@ -121,14 +138,19 @@ class BlobReader:
         with suppress(BrokenPipeError):
             self._process.stdin.write(f"{blob_id}\n".encode())
             self._process.stdin.flush()
-            size = self._process.stdout.readline().rpartition(b" ")[2].strip()
-            if size.isdigit():
-                return bytes(self._process.stdout.read(int(size) + 1)[:-1])
+            content = read_batched_object(self._process.stdout)
+            if content is not None:
+                return content
         hint = "if this is a partial clone, reconnect to its remote; otherwise run `git fsck`"
         raise GitError("missing-object", f"git cannot read object {blob_id}", hint)
 
 
-def _day(text: str) -> date:
+def _file_id(leaf: Leaf | None) -> str | None:
+    return leaf.id if leaf and leaf.is_file else None
+
+
+def _read_day(text: str) -> date:
+    """A commit can carry a date that is none, which must not make the history unreadable."""
     try:
         return date.fromisoformat(text)
     except ValueError:

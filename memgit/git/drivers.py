@@ -1,9 +1,9 @@
 """Registering memgit as a merge driver, in the clone's own config and `.git/info/attributes`."""
 
-import re
 from collections.abc import Sequence
 
-from memgit.git.repo import Repo
+from memgit.git.marked_blocks import MarkedBlock
+from memgit.git.repo import Repo, escape_glob
 
 _SECTION = "merge.memgit"
 _ATTRIBUTE = "merge=memgit"
@@ -11,36 +11,40 @@ _ATTRIBUTE = "merge=memgit"
 
 def register_driver(repo: Repo, globs: Sequence[str], command: str) -> bool:
     """Have git run `command` to merge `globs` of this store. Return whether anything changed."""
-    is_new = repo.config.get(f"{_SECTION}.driver") != command
-    if is_new:
+    is_new_command = repo.config.get(f"{_SECTION}.driver") != command
+    if is_new_command:
         repo.run("config", "--local", f"{_SECTION}.name", "memgit's merge by entry")
         repo.run("config", "--local", f"{_SECTION}.driver", command)
-    folder = re.sub(r"([*?\[\\])", r"\\\1", repo.prefix)
-    patterns = (re.sub(r'(["\\])', r"\\\1", f"/{folder}{glob}") for glob in globs)
-    return _set_block(repo, "".join(f'"{pattern}" {_ATTRIBUTE}\n' for pattern in patterns)) or is_new
+    folder = "/" + escape_glob(repo.prefix)
+    lines = [f"{_quote(folder + glob)} {_ATTRIBUTE}" for glob in globs]
+    has_new_attributes = _attributes_block(repo).write(lines)
+    return has_new_attributes or is_new_command
 
 
 def unregister_driver(repo: Repo) -> bool:
-    """Take this store's attributes out, and the driver too unless another store uses it."""
-    changed = _set_block(repo, "")
-    file = repo.common_dir / "info" / "attributes"
-    if not (file.exists() and _ATTRIBUTE.encode() in file.read_bytes()):
+    """Take this store's attributes out, and the driver too unless another store uses it.
+
+    Return whether the store had any.
+    """
+    block = _attributes_block(repo)
+    was_registered = block.write([])
+    is_still_used = block.file.exists() and _ATTRIBUTE.encode() in block.file.read_bytes()
+    if not is_still_used:
         repo.run("config", "--local", "--remove-section", _SECTION, ok=(0, 128))
-    return changed
+    return was_registered
 
 
-def _set_block(repo: Repo, lines: str) -> bool:
+def _attributes_block(repo: Repo) -> MarkedBlock:
     """Our block goes first, since the last line that matches wins and the user's own should."""
-    opening, closing = f"# memgit: merge by entry in /{repo.prefix}\n", f"# memgit: end of /{repo.prefix}\n"
-    file = repo.common_dir / "info" / "attributes"
-    old = file.read_bytes().decode("utf-8", "surrogateescape") if file.exists() else ""
-    block = opening + lines + closing if lines else ""
-    new = block + re.sub(f"(?s){re.escape(opening)}.*?{re.escape(closing)}", "", old)
-    if new == old or (block and block in old):
-        return False
-    if new:
-        file.parent.mkdir(exist_ok=True)
-        file.write_bytes(new.encode("utf-8", "surrogateescape"))
-    else:
-        file.unlink()
-    return True
+    return MarkedBlock(
+        repo.common_dir / "info" / "attributes",
+        opening=f"# memgit: merge by entry in /{repo.prefix}",
+        closing=f"# memgit: end of /{repo.prefix}",
+        starts_at="top",
+    )
+
+
+def _quote(pattern: str) -> str:
+    """Quote as in C, which is how a pattern in an attributes file can hold a space."""
+    escaped = pattern.replace("\\", "\\\\").replace('"', '\\"')
+    return f'"{escaped}"'

@@ -4,15 +4,17 @@ import re
 from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
 
-from memgit.git.repo import Repo
+from memgit.git.marked_blocks import MarkedBlock
+from memgit.git.repo import Repo, escape_glob, folders_above
 from memgit.patterns import lazy_pattern
 
 # What Hermes and HappyHerd keep beside their memory.
-_HOST_FILES = (
-    *(".env", ".env.*", "auth.json", "auth/", "*oauth*.json", "mcp-tokens/", "pairing/", "webhook_subscriptions.json"),
-    *("cache/", "config.yaml", "state.db*", "sessions/", "logs/", "backups/", "state-snapshots/", "checkpoints/"),
-    *("profiles/", "hermes-agent/", "*.key", "*.pem"),
-)
+_HOST_FILES = """
+    .env .env.* auth.json auth/ *oauth*.json mcp-tokens/ pairing/ webhook_subscriptions.json
+    cache/ config.yaml state.db* sessions/ logs/ backups/ state-snapshots/ checkpoints/
+    profiles/ hermes-agent/ *.key *.pem
+""".split()
+# Files such as .gitignore, LICENSE and README.md, which are no sign of other work in the folder.
 _USUAL_FILES = lazy_pattern(r"\.git[a-z]+|[A-Z]+(?:\.md)?")
 
 
@@ -23,39 +25,59 @@ def ensure_exclusions(
 
     Where the user tracks other work in the same folder, only the names that hosts keep keys under are ignored.
     """
-    base = "/" + re.sub(r"([*?\[\\ ])", r"\\\1", repo.prefix)
-    folders = sorted({"/".join(glob.split("/")[:n]) for glob in globs for n in range(1, glob.count("/") + 1)})
-    within = [f"{base}{folder}/**/{_any_case(name)}" for folder in folders if "/" not in folder for name in denied]
-    allowed = [
-        f"{folder}/{_any_case(name)}".lstrip("/") for folder, _, name in (glob.rpartition("/") for glob in globs)
-    ]
-    only_memory = [f"{base}**", *(f"!{base}{folder}/" for folder in folders), *(f"!{base}{glob}" for glob in allowed)]
-    opening, closing = f"# memgit: keeps the keys in {base} out of git\n", f"# memgit: end of {base}\n"
-    strict, lenient = (
-        opening + "".join(f"{rule}\n" for rule in (*rules, *within)) + closing
-        for rules in (only_memory, [base + name for name in _HOST_FILES])
+    root = "/" + escape_glob(repo.prefix).replace(" ", "\\ ")
+    folders = _folders_of(globs)
+    denials = _ignore_denied(root, folders, denied)
+    strict = _ignore_all_but(root, folders, globs) + denials
+    lenient = [root + name for name in _HOST_FILES] + denials
+    block = MarkedBlock(
+        repo.common_dir / "info" / "exclude",
+        opening=f"# memgit: keeps the keys in {root} out of git",
+        closing=f"# memgit: end of {root}",
+        starts_at="bottom",
     )
-    file = repo.common_dir / "info" / "exclude"
-    text = file.read_text("utf-8", "surrogateescape") if file.exists() else ""
-    if strict in text or lenient in text:
+    if block.holds(strict) or block.holds(lenient):
         return
-    is_shared = any(not is_memory(path) and not _USUAL_FILES.fullmatch(path) for path in repo.list_tracked())
-    text = re.sub(f"(?s){re.escape(opening)}.*?{re.escape(closing)}", "", text)
-    text += ("\n" if text[-1:] not in ("", "\n") else "") + (lenient if is_shared else strict)
-    file.parent.mkdir(exist_ok=True)
-    file.write_text(text, "utf-8", "surrogateescape")
+    has_other_work = any(not is_memory(path) and not _USUAL_FILES.fullmatch(path) for path in repo.list_tracked())
+    block.write(lenient if has_other_work else strict)
 
 
 def is_host_file(path: str) -> bool:
+    """Whether a path of the store is, or lies in, something that a host keeps beside its memory."""
     top, slash, _ = path.partition("/")
     return any(fnmatchcase(top + slash, name) for name in _HOST_FILES)
 
 
-def _any_case(name: str) -> str:
-    return re.sub(r"[A-Za-z]", lambda letter: f"[{letter[0].lower()}{letter[0].upper()}]", name)
-
-
 def list_addable(repo: Repo) -> list[str]:
     """Return the files of the store that are tracked, or that `git add -A` would take."""
-    output = repo.text("ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", *repo.literal(["."]))
-    return [path for name in output.split("\0") if (path := repo.in_store(name))]
+    return repo.list_files("--cached", "--others", "--exclude-standard")
+
+
+def _folders_of(globs: Sequence[str]) -> list[str]:
+    folders: set[str] = set()
+    for glob in globs:
+        folders.update(folders_above(glob))
+    return sorted(folders)
+
+
+def _ignore_all_but(root: str, folders: Sequence[str], globs: Sequence[str]) -> list[str]:
+    lines = [f"{root}**"]
+    # Git never looks into an ignored folder, so each one on the way to a file has to be let back in.
+    lines += [f"!{root}{folder}/" for folder in folders]
+    for glob in globs:
+        folder, slash, name = glob.rpartition("/")
+        lines.append(f"!{root}{folder}{slash}{_any_case(name)}")
+    return lines
+
+
+def _ignore_denied(root: str, folders: Sequence[str], denied: Sequence[str]) -> list[str]:
+    top_folders = [folder for folder in folders if "/" not in folder]
+    lines = []
+    for folder in top_folders:
+        lines += [f"{root}{folder}/**/{_any_case(name)}" for name in denied]
+    return lines
+
+
+def _any_case(name: str) -> str:
+    """Turn `*.md` into `*.[mM][dD]`."""
+    return re.sub(r"[A-Za-z]", lambda letter: f"[{letter[0].lower()}{letter[0].upper()}]", name)

@@ -8,15 +8,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from memgit.git.objects import Leaf, write_commit
-from memgit.git.repo import Repo, run_git
+from memgit.git.repo import Repo, folders_above, run_git, split_records
 
 
 def find_nested(paths: Collection[str]) -> set[str]:
     """Return the paths that another one needs as a folder, and those others."""
     nested = set()
     for path in paths:
-        folder = path
-        while folder := folder.rpartition("/")[0]:
+        for folder in folders_above(path):
             if folder in paths:
                 nested |= {folder, path}
     return nested
@@ -25,7 +24,8 @@ def find_nested(paths: Collection[str]) -> set[str]:
 def list_edited(repo: Repo) -> set[str]:
     """Return the tracked files with staged or unstaged changes."""
     output = repo.text("status", "--porcelain", "-z", "-uno", "--no-renames", "--ignore-submodules=all")
-    return {record[3:] for record in output.split("\0") if record}
+    # Two status letters and a space come before each name.
+    return {record[3:] for record in split_records(output)}
 
 
 def read_checked_out(repo: Repo, path: str, leaf: Leaf) -> bytes:
@@ -41,8 +41,8 @@ def write_blob(repo: Repo, data: bytes) -> str:
 def copy_commit(repo: Repo, commit: str, tree: str, parent: str, message: str, when: datetime) -> str:
     """Write a commit with the author and the author's date of `commit`."""
     options = ["-1", "--no-commit-header", "--encoding=UTF-8", "--date=raw", "--format=%an%x00%ae%x00@%ad"]
-    values = repo.text("rev-list", *options, commit, "--").split("\0")
-    author = dict(zip(("GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_AUTHOR_DATE"), values, strict=True))
+    name, email, written = repo.text("rev-list", *options, commit, "--").split("\0")
+    author = {"GIT_AUTHOR_NAME": name, "GIT_AUTHOR_EMAIL": email, "GIT_AUTHOR_DATE": written}
     return write_commit(replace(repo, env={**repo.env, **author}), tree, [parent], message, when)
 
 
@@ -50,9 +50,12 @@ def merge_plainly(env: Mapping[str, str], base: bytes, ours: bytes, theirs: byte
     """Merge by line as git does. Return the text, with markers around conflicts, and whether it has none."""
     with TemporaryDirectory(prefix="memgit-") as name:
         folder = Path(name)
-        for file, data in (("ours", ours), ("base", base), ("theirs", theirs)):
-            (folder / file).write_bytes(data)
+        (folder / "ours").write_bytes(ours)
+        (folder / "base").write_bytes(base)
+        (folder / "theirs").write_bytes(theirs)
         # The diff3 style would keep git from narrowing a conflict to the lines that differ.
         args = ["-c", "merge.conflictStyle=merge", "merge-file", "ours", "base", "theirs"]
-        status = run_git(folder, env, args, extra_env={"GIT_CEILING_DIRECTORIES": os.fspath(folder.parent)}).returncode
-        return (folder / "ours").read_bytes(), status == 0
+        outside_any_repository = {"GIT_CEILING_DIRECTORIES": os.fspath(folder.parent)}
+        done = run_git(folder, env, args, extra_env=outside_any_repository)
+        # merge-file leaves its result in the first file.
+        return (folder / "ours").read_bytes(), done.returncode == 0

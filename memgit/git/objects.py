@@ -9,16 +9,22 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memgit.errors import RefusedError
-from memgit.git.repo import Repo
+from memgit.git.repo import Repo, folders_above, split_records
 
 FILE_MODE = "100644"
 EXECUTABLE_MODE = "100755"
+SUBMODULE_MODE = "160000"
 _TREE_MODE = "040000"
+_OBJECT_TYPES = {_TREE_MODE: "tree", SUBMODULE_MODE: "commit"}
+
+# Past these counts, handling them all at once beats a git process for each.
 _BULK_FILES = 8
 _BULK_FOLDERS = 200
 
 
 class Leaf(NamedTuple):
+    """What a tree or the index holds under one name: a file, a symlink, a submodule or a folder."""
+
     mode: str
     id: str
 
@@ -27,8 +33,13 @@ class Leaf(NamedTuple):
         return self.mode in (FILE_MODE, EXECUTABLE_MODE)
 
 
+def read_leaf(mode: str, object_id: str) -> Leaf | None:
+    """Return None for a mode of zeros, which is how git prints a path that is absent."""
+    return Leaf(mode, object_id) if int(mode) else None
+
+
 def write_blobs(repo: Repo, files: Mapping[str, bytes]) -> dict[str, str]:
-    """Store each content as git would for its path, filters and autocrlf included."""
+    """Store each content as git would for its path, filters and autocrlf included. Return the ids by path."""
     ids = _write_unfiltered(repo, files) if len(files) > _BULK_FILES else {}
     for path, data in files.items():
         if path not in ids:
@@ -43,16 +54,28 @@ def _write_unfiltered(repo: Repo, files: Mapping[str, bytes]) -> dict[str, str]:
     """
     import tempfile
 
-    paths = [path for path in files if path.isprintable() and path[0] != '"' and (repo.root / path).is_file()]
-    listing = os.fsencode("".join(f"{repo.prefix}{path}\n" for path in paths))
-    filtered = repo.text("hash-object", "--stdin-paths", stdin=listing, ok=(0, 128)).split()
-    ids = {p: oid for p, oid in zip(paths, filtered, strict=False) if oid == _blob_id(repo, files[p])}
+    ids = _find_unfiltered(repo, files)
     with tempfile.TemporaryDirectory(prefix="memgit-") as folder:
         for path, object_id in ids.items():
             Path(folder, object_id).write_bytes(files[path])
-        copies = os.fsencode("".join(f"{folder}/{object_id}\n" for object_id in ids.values()))
-        repo.run("hash-object", "-w", "--no-filters", "--stdin-paths", stdin=copies)
+        copies = "".join(f"{folder}/{object_id}\n" for object_id in ids.values())
+        repo.run("hash-object", "-w", "--no-filters", "--stdin-paths", stdin=os.fsencode(copies))
     return ids
+
+
+def _find_unfiltered(repo: Repo, files: Mapping[str, bytes]) -> dict[str, str]:
+    """Return the id of each content that is just what git would make of the file on disk."""
+    # --stdin-paths takes one path on each line, and unquotes one that begins with a quote.
+    plain_paths = [path for path in files if path.isprintable() and not path.startswith('"')]
+    paths = [path for path in plain_paths if (repo.root / path).is_file()]
+    listing = "".join(f"{repo.prefix}{path}\n" for path in paths)
+    ids_on_disk = repo.text("hash-object", "--stdin-paths", stdin=os.fsencode(listing), ok=(0, 128)).split()
+    unfiltered = {}
+    # Git stops at a file that it cannot read, so there may be fewer ids than paths.
+    for path, object_id in zip(paths, ids_on_disk, strict=False):
+        if object_id == _blob_id(repo, files[path]):
+            unfiltered[path] = object_id
+    return unfiltered
 
 
 def _blob_id(repo: Repo, data: bytes) -> str:
@@ -60,7 +83,10 @@ def _blob_id(repo: Repo, data: bytes) -> str:
 
 
 class TreeBuilder:
-    """Edits a commit's tree, reading and rewriting only the folders along the changed paths."""
+    """Edits a commit's tree, reading and rewriting only the folders along the changed paths.
+
+    Callers give paths in the store. Inside, folders go by their path from the top, which is itself "".
+    """
 
     def __init__(self, repo: Repo, commit: str | None) -> None:
         self._repo = repo
@@ -72,24 +98,27 @@ class TreeBuilder:
         return self._folder(folder).get(name)
 
     def write(self, leaves: Mapping[str, Leaf | None]) -> str:
-        """Set or remove paths, and return the id of the resulting tree."""
-        stale = {""}
+        """Set or remove paths, and return the id of the resulting tree. Later calls build on it."""
+        changed_folders: set[str] = set()
         for path, leaf in leaves.items():
-            folder, _, name = (self._repo.prefix + path).rpartition("/")
-            self._set(folder, name, leaf)
-            while folder:
-                stale.add(folder)
-                folder = folder.rpartition("/")[0]
-        for depth in sorted({folder.count("/") for folder in stale}, reverse=True):
-            level = [folder for folder in stale if folder and folder.count("/") == depth]
-            filled = [folder for folder in level if self._folder(folder)]
-            ids = dict(zip(filled, self._make(filled), strict=True))
-            for folder in level:
-                parent, _, name = folder.rpartition("/")
-                self._set(parent, name, Leaf(_TREE_MODE, ids[folder]) if folder in ids else None)
-        return self._make([""])[0] if self._folders[""] else self._repo.text("mktree")
+            self._set(self._repo.prefix + path, leaf)
+            changed_folders.update(folders_above(self._repo.prefix + path))
+        # A tree holds the ids of the trees in it, so the deepest are written first.
+        depths = {folder.count("/") for folder in changed_folders}
+        for depth in sorted(depths, reverse=True):
+            self._rewrite([folder for folder in changed_folders if folder.count("/") == depth])
+        if not self._folders[""]:
+            return self._repo.text("mktree")
+        return self._make_trees([""])[""]
 
-    def _set(self, folder: str, name: str, leaf: Leaf | None) -> None:
+    def _rewrite(self, folders: Sequence[str]) -> None:
+        """Give each folder's parent its new id. A folder that has become empty goes."""
+        ids = self._make_trees([folder for folder in folders if self._folder(folder)])
+        for folder in folders:
+            self._set(folder, Leaf(_TREE_MODE, ids[folder]) if folder in ids else None)
+
+    def _set(self, path: str, leaf: Leaf | None) -> None:
+        folder, _, name = path.rpartition("/")
         if leaf:
             self._folder(folder)[name] = leaf
         else:
@@ -97,62 +126,94 @@ class TreeBuilder:
 
     def _folder(self, path: str) -> dict[str, Leaf]:
         if path not in self._folders:
-            parent, _, name = path.rpartition("/")
-            leaf = self._folder(parent).get(name)
-            if leaf and leaf.mode != _TREE_MODE and not leaf.is_file:
-                message = f"{path} is a symlink or submodule in this repository; nothing changed"
-                raise RefusedError("not-a-folder", message, "run memgit with --root at the folder it leads to")
-            tree = leaf.id if leaf and not leaf.is_file else None
-            known = self._listings.get(tree) if tree and len(self._folders) > _BULK_FOLDERS else None
-            self._folders[path] = dict(known) if known else self._list(tree)
+            self._folders[path] = self._read_folder(path)
         return self._folders[path]
 
+    def _read_folder(self, path: str) -> dict[str, Leaf]:
+        parent, _, name = path.rpartition("/")
+        leaf = self._folder(parent).get(name)
+        if leaf is None or leaf.is_file:
+            return {}
+        if leaf.mode != _TREE_MODE:
+            message = f"{path} is a symlink or submodule in this repository; nothing changed"
+            raise RefusedError("not-a-folder", message, "run memgit with --root at the folder it leads to")
+        if len(self._folders) > _BULK_FOLDERS and leaf.id in self._all_trees:
+            return dict(self._all_trees[leaf.id])
+        return self._list(leaf.id)
+
     @cached_property
-    def _listings(self) -> Mapping[str, Mapping[str, Leaf]]:
+    def _all_trees(self) -> Mapping[str, Mapping[str, Leaf]]:
         """Every folder of the commit by its tree's id. For a large change, that beats a process for each."""
-        rows = _read_listing(self._repo.text("ls-tree", "-r", "-t", "-z", self._commit)) if self._commit else []
+        if self._commit is None:
+            return {}
+        leaves = _read_listing(self._repo.text("ls-tree", "-r", "-t", "-z", self._commit))
         folders: dict[str, dict[str, Leaf]] = {}
-        for path, leaf in rows:
+        for path, leaf in leaves.items():
             folder, _, name = path.rpartition("/")
             folders.setdefault(folder, {})[name] = leaf
-        return {leaf.id: folders[path] for path, leaf in rows if path in folders}
+        return {leaf.id: folders[path] for path, leaf in leaves.items() if path in folders}
 
     def _list(self, tree: str | None) -> dict[str, Leaf]:
-        return dict(_read_listing(self._repo.text("ls-tree", "-z", tree))) if tree else {}
+        return _read_listing(self._repo.text("ls-tree", "-z", tree)) if tree else {}
 
-    def _make(self, folders: Sequence[str]) -> list[str]:
-        kinds = {_TREE_MODE: "tree", "160000": "commit"}
-        listings = (
-            "".join(f"{m} {kinds.get(m, 'blob')} {oid}\t{name}\0" for name, (m, oid) in self._folders[f].items())
-            for f in folders
-        )
+    def _make_trees(self, folders: Sequence[str]) -> dict[str, str]:
+        """Write each folder as a tree, all in one process, and return their ids by folder."""
+        if not folders:
+            return {}
+        batch = "\0".join(_format_listing(self._folders[folder]) for folder in folders)
         # --missing spares a partial clone from fetching blobs just to list them.
-        batch = os.fsencode("\0".join(listings))
-        return self._repo.text("mktree", "-z", "--missing", "--batch", stdin=batch).split() if folders else []
+        ids = self._repo.text("mktree", "-z", "--missing", "--batch", stdin=os.fsencode(batch)).split()
+        return dict(zip(folders, ids, strict=True))
 
 
 def list_tree(repo: Repo, commit: str) -> dict[str, Leaf]:
     """Return every file of the store in a commit."""
-    listing = repo.text("ls-tree", "-r", "-z", commit, "--", *filter(None, [repo.prefix and f"./{repo.prefix}"]))
-    return {path: leaf for name, leaf in _read_listing(listing) if (path := repo.in_store(name))}
+    folders = [f"./{repo.prefix}"] if repo.prefix else []
+    listing = repo.text("ls-tree", "-r", "-z", commit, "--", *folders)
+    files = {}
+    for name, leaf in _read_listing(listing).items():
+        if path := repo.in_store(name):
+            files[path] = leaf
+    return files
 
 
-def _read_listing(listing: str) -> list[tuple[str, Leaf]]:
-    rows = (record.partition("\t") for record in listing.split("\0") if record)
-    return [(name, Leaf(info[:6], info.rpartition(" ")[2])) for info, _, name in rows]
+def _read_listing(listing: str) -> dict[str, Leaf]:
+    """Read the records of `ls-tree -z`, as in `100644 blob ID<tab>NAME`."""
+    leaves = {}
+    for record in split_records(listing):
+        details, _, name = record.partition("\t")
+        mode, _, object_id = details.split(" ")
+        leaves[name] = Leaf(mode, object_id)
+    return leaves
+
+
+def _format_listing(leaves: Mapping[str, Leaf]) -> str:
+    records = []
+    for name, leaf in leaves.items():
+        object_type = _OBJECT_TYPES.get(leaf.mode, "blob")
+        records.append(f"{leaf.mode} {object_type} {leaf.id}\t{name}\0")
+    return "".join(records)
 
 
 def write_commit(repo: Repo, tree: str, parents: Sequence[str], message: str, when: datetime) -> str:
     """Write a commit, signed if the user signs theirs, and as memgit if git knows no identity."""
-    extra = {}
-    for role in ("author", "committer"):
-        extra[f"GIT_{role.upper()}_DATE"] = when.isoformat(timespec="seconds")
-        for key, fallback in (("name", "memgit"), ("email", repo.env.get("EMAIL") or "memgit@localhost")):
-            if not (repo.config.get(f"{role}.{key}") or repo.config.get(f"user.{key}")):
-                extra[f"GIT_{role.upper()}_{key.upper()}"] = fallback
-    extra = {key: value for key, value in extra.items() if not repo.env.get(key)}
     # commit-tree ignores commit.gpgsign.
     options = ["-S"] if repo.is_enabled("commit.gpgsign") else []
-    options += [part for parent in parents for part in ("-p", parent)]
+    for parent in parents:
+        options += ["-p", parent]
     data = message.encode("utf-8", "replace")
-    return repo.run("commit-tree", *options, tree, stdin=data, extra_env=extra).decode().strip()
+    output = repo.run("commit-tree", *options, tree, stdin=data, extra_env=_missing_identity(repo, when))
+    return output.decode().strip()
+
+
+def _missing_identity(repo: Repo, when: datetime) -> dict[str, str]:
+    """Return git's variables for the dates, names and addresses that neither its config nor the environment gives."""
+    fallbacks = {"name": "memgit", "email": repo.env.get("EMAIL") or "memgit@localhost"}
+    variables = {}
+    for role in ("author", "committer"):
+        variables[f"GIT_{role.upper()}_DATE"] = when.isoformat(timespec="seconds")
+        for key, fallback in fallbacks.items():
+            is_configured = repo.config.get(f"{role}.{key}") or repo.config.get(f"user.{key}")
+            if not is_configured:
+                variables[f"GIT_{role.upper()}_{key.upper()}"] = fallback
+    return {name: value for name, value in variables.items() if not repo.env.get(name)}

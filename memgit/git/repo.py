@@ -1,26 +1,30 @@
 """Finding a repository and running git in it."""
 
+import io
 import os
 import subprocess
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import IO
 
 from memgit.errors import GitError, NotFoundError
 from memgit.remedies import Command, Remedy
 
 # Inherited from a hook, these would point our commands at somebody else's repository or index.
 _NOT_INHERITED = frozenset(
-    f"GIT_{name}"
-    for name in (
-        *("DIR", "WORK_TREE", "IMPLICIT_WORK_TREE", "COMMON_DIR", "INDEX_FILE", "PREFIX", "CONFIG"),
-        *("OBJECT_DIRECTORY", "ALTERNATE_OBJECT_DIRECTORIES", "GRAFT_FILE", "SHALLOW_FILE"),
-        *("LITERAL_PATHSPECS", "GLOB_PATHSPECS", "NOGLOB_PATHSPECS", "ICASE_PATHSPECS"),
-        *("DIFF_OPTS", "EXTERNAL_DIFF"),
-    )
+    """
+    GIT_DIR GIT_WORK_TREE GIT_IMPLICIT_WORK_TREE GIT_COMMON_DIR GIT_INDEX_FILE GIT_PREFIX GIT_CONFIG
+    GIT_OBJECT_DIRECTORY GIT_ALTERNATE_OBJECT_DIRECTORIES GIT_GRAFT_FILE GIT_SHALLOW_FILE
+    GIT_LITERAL_PATHSPECS GIT_GLOB_PATHSPECS GIT_NOGLOB_PATHSPECS GIT_ICASE_PATHSPECS
+    GIT_DIFF_OPTS GIT_EXTERNAL_DIFF
+    """.split()
 )
-_OVERRIDES = ("core.safecrlf=false", "core.fsmonitor=false", "i18n.commitEncoding=UTF-8")
+_GIT = ("git", "-c", "core.safecrlf=false", "-c", "core.fsmonitor=false", "-c", "i18n.commitEncoding=UTF-8")
+# We read git's messages, so they must be in English. And a mere `git status` must not take the index's lock.
+_FIXED_ENV = {"LC_ALL": "C", "GIT_OPTIONAL_LOCKS": "0"}
+# The file or folder in the git directory that shows each operation to be under way.
 _UNFINISHED = {
     "rebase-merge": "rebase",
     "rebase-apply": "rebase",
@@ -41,12 +45,14 @@ def run_git(
     lock_fd: int | None = None,
 ) -> "subprocess.CompletedProcess[bytes]":
     """Run git. With `lock_fd` it outlives a kill of ours and holds our lock, so it strands none of its own."""
-    clean = {key: value for key, value in env.items() if key not in _NOT_INHERITED}
+    child_env = {name: value for name, value in env.items() if name not in _NOT_INHERITED}
+    child_env.update(_FIXED_ENV)
+    child_env.update(extra_env or {})
     try:
         return subprocess.run(
-            ["git", *(part for override in _OVERRIDES for part in ("-c", override)), *args],
+            [*_GIT, *args],
             cwd=folder,
-            env={**clean, "LC_ALL": "C", "GIT_OPTIONAL_LOCKS": "0", **(extra_env or {})},
+            env=child_env,
             input=stdin,
             capture_output=True,
             check=False,
@@ -60,6 +66,24 @@ def run_git(
 def git_failure(command: str, stderr: bytes) -> GitError:
     detail = stderr.decode("utf-8", "replace").strip()
     return GitError("git-failed", f"git {command} failed: {detail}", "fix what git reports, then try again")
+
+
+def split_records(output: str) -> list[str]:
+    """Split what git printed under `-z`."""
+    return [record for record in output.split("\0") if record]
+
+
+def escape_glob(path: str) -> str:
+    """Return the pattern that git matches with this path alone."""
+    for special in "\\*?[":
+        path = path.replace(special, "\\" + special)
+    return path
+
+
+def folders_above(path: str) -> Iterator[str]:
+    """Yield `a/b` and then `a` for `a/b/c`."""
+    while path := path.rpartition("/")[0]:
+        yield path
 
 
 @dataclass(frozen=True)
@@ -91,18 +115,25 @@ class Repo:
         extra_env: Mapping[str, str] | None = None,
         lock_fd: int | None = None,
     ) -> bytes:
+        """Run git at the top and return its output. Raises `GitError` unless its exit status is in `ok`."""
         done = run_git(self.top, self.env, args, stdin=stdin, extra_env=extra_env, lock_fd=lock_fd)
         if done.returncode not in ok:
             raise git_failure(args[0], done.stderr)
         return done.stdout
 
     def text(self, *args: str, stdin: bytes = b"", ok: Collection[int] = (0,)) -> str:
+        """Like `run`, with the output decoded as file names are, and without its final newline."""
         return os.fsdecode(self.run(*args, stdin=stdin, ok=ok)).removesuffix("\n")
 
     @cached_property
     def config(self) -> Mapping[str, str]:
-        pairs = (item.partition("\n") for item in self.text("config", "--list", "-z").split("\0") if item)
-        return {key: value if has_value else "true" for key, has_value, value in pairs}
+        """Git's settings, by keys whose section and name are in lower case."""
+        settings = {}
+        for record in split_records(self.text("config", "--list", "-z")):
+            key, separator, value = record.partition("\n")
+            # A key that stands alone, with no `=`, is true.
+            settings[key] = value if separator else "true"
+        return settings
 
     def is_enabled(self, key: str) -> bool:
         return self.config.get(key, "").lower() not in ("", "false", "no", "off", "0")
@@ -126,6 +157,7 @@ class Repo:
 
     @property
     def deepen_hint(self) -> str:
+        """How to get the history that a shallow clone lacks. Empty in a full one."""
         if not self.is_shallow:
             return ""
         return Remedy("this clone is shallow; run ", Command("git", "fetch", "--unshallow"), " for the rest")
@@ -133,65 +165,86 @@ class Repo:
     @cached_property
     def shallow_commits(self) -> frozenset[str]:
         """The commits whose parents a shallow clone lacks. Git shows them as if they began the history."""
-        file = self.common_dir / "shallow"
-        return frozenset(file.read_text("ascii").split() if self.is_shallow else ())
+        if not self.is_shallow:
+            return frozenset()
+        return frozenset((self.common_dir / "shallow").read_text("ascii").split())
 
     def unfinished_operation(self) -> str | None:
-        return next((name for mark, name in _UNFINISHED.items() if (self.git_dir / mark).exists()), None)
+        """Return the git command, such as `rebase`, that has begun and not ended."""
+        for marker, operation in _UNFINISHED.items():
+            if (self.git_dir / marker).exists():
+                return operation
+        return None
 
     def literal(self, paths: Iterable[str]) -> list[str]:
+        """Return pathspecs for paths of the store, in which no character is a wildcard."""
         return [f":(literal){self.prefix}{path}" for path in paths]
 
     def glob_pathspec(self, glob: str, magic: str = "glob") -> str:
-        escaped = "".join(f"\\{char}" if char in "*?[\\" else char for char in self.prefix)
-        return f":({magic}){escaped}{glob}"
+        return f":({magic}){escape_glob(self.prefix)}{glob}"
 
     def globbed(self, globs: Iterable[str]) -> list[str]:
         """Return pathspecs that cover a layout's globs. Only a name in the root needs git's slower matching."""
-        tops = ((glob, "." if glob[0] == "*" else glob.partition("/")[0]) for glob in globs)
-        specs = (
-            self.literal([top])[0] if "/" in glob else self.glob_pathspec(glob, "glob,icase") for glob, top in tops
-        )
-        return list(dict.fromkeys(specs))
+        pathspecs = []
+        for glob in globs:
+            if "/" in glob:
+                top_folder = "." if glob.startswith("*") else glob.partition("/")[0]
+                pathspecs += self.literal([top_folder])
+            else:
+                pathspecs.append(self.glob_pathspec(glob, "glob,icase"))
+        return list(dict.fromkeys(pathspecs))
 
     def in_store(self, git_path: str) -> str | None:
+        """Turn a path from the top into one from the store's root, or None if it lies outside."""
         return git_path[len(self.prefix) :] if git_path.startswith(self.prefix) else None
 
     def list_tracked(self) -> list[str]:
         """Return the store's files that are in the index."""
-        names = self.text("ls-files", "-z", "--", *self.literal(["."])).split("\0")
-        return [path for name in names if (path := self.in_store(name))]
+        return self.list_files("--cached")
+
+    def list_files(self, *options: str) -> list[str]:
+        """Return the store's files that `git ls-files` names under `options`."""
+        output = self.text("ls-files", "-z", *options, "--", *self.literal(["."]))
+        paths = map(self.in_store, split_records(output))
+        return [path for path in paths if path]
 
     def read_blobs_at(self, ids: Mapping[str, str]) -> dict[str, bytes | None]:
         """Read the blob that each path is mapped to."""
-        return dict(zip(ids, self.read_blobs([*ids.values()]), strict=True))
+        blobs = self.read_blobs(list(ids.values()))
+        return dict(zip(ids, blobs, strict=True))
 
     def read_blobs(self, names: Sequence[str]) -> list[bytes | None]:
         """Read objects by id in one process. A missing one is None."""
         if not names:
             return []
         output = self.run("cat-file", "--batch", stdin=os.fsencode("\n".join(names) + "\n"))
-        blobs: list[bytes | None] = []
-        at = 0
-        for _ in names:
-            end = output.index(b"\n", at)
-            size = output[at:end].rpartition(b" ")[2]
-            blobs.append(output[end + 1 : end + 1 + int(size)] if size.isdigit() else None)
-            at = end + 1 + (int(size) + 1 if size.isdigit() else 0)
-        return blobs
+        stream = io.BytesIO(output)
+        return [read_batched_object(stream) for _ in names]
+
+
+def read_batched_object(stream: IO[bytes]) -> bytes | None:
+    """Read one reply of `git cat-file --batch`. Return None if it says that there is no such object."""
+    # The header is "ID TYPE SIZE" or "NAME missing".
+    size = stream.readline().rpartition(b" ")[2].strip()
+    if not size.isdigit():
+        return None
+    content = stream.read(int(size))
+    stream.readline()
+    return content
 
 
 def find_repo(root: Path, env: Mapping[str, str]) -> Repo | None:
     """Return the repository whose work tree holds `root`, or None if there is none."""
-    queries = ["--show-toplevel", "--git-dir", "--git-common-dir", "--is-shallow-repository"]
-    args = ["rev-parse", "--path-format=absolute", *queries, "--show-object-format", "--show-prefix"]
-    done = run_git(root, env, args)
+    folder_queries = ["--show-toplevel", "--git-dir", "--git-common-dir"]
+    other_queries = ["--is-shallow-repository", "--show-object-format", "--show-prefix"]
+    done = run_git(root, env, ["rev-parse", "--path-format=absolute", *folder_queries, *other_queries])
     if done.returncode:
         if b"not a git repository (or any" in done.stderr:
             return None
         raise git_failure("rev-parse", done.stderr)
-    top, git_dir, common, shallow, object_format, prefix = os.fsdecode(done.stdout)[:-1].split("\n", 5)
-    return Repo(Path(top), Path(git_dir), Path(common), prefix, shallow == "true", object_format, env)
+    output = os.fsdecode(done.stdout).removesuffix("\n")
+    top, git_dir, common_dir, shallow, object_format, prefix = output.split("\n", 5)
+    return Repo(Path(top), Path(git_dir), Path(common_dir), prefix, shallow == "true", object_format, env)
 
 
 def create_repo(root: Path, env: Mapping[str, str]) -> None:

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from memgit.git.objects import Leaf
-from memgit.git.repo import Repo
+from memgit.git.objects import Leaf, read_leaf
+from memgit.git.repo import Repo, split_records
 
 
 @dataclass(frozen=True)
@@ -24,41 +24,64 @@ class Dirty:
 
 
 class TreeStatus(NamedTuple):
+    """`head` is None before the first commit, and `branch` is None while HEAD is detached."""
+
     head: str | None
     branch: str | None
     dirty: Mapping[str, Dirty]
     ignored: tuple[str, ...]
+    """Ignored files, and ignored folders with a final slash. The empty name stands for the whole store."""
+
+    @property
+    def ignores_folders(self) -> bool:
+        return any(_is_folder(name) for name in self.ignored)
 
     def is_ignored(self, path: str) -> bool:
-        return any(path == name or (name[-1:] in ("/", "") and path.startswith(name)) for name in self.ignored)
+        return any(path == name or (_is_folder(name) and path.startswith(name)) for name in self.ignored)
 
 
 def read_status(repo: Repo, globs: Iterable[str]) -> TreeStatus:
+    """Return the status of the files that `globs` match, and perhaps of others in the same folders."""
     options = ["--branch", "--no-ahead-behind", "--no-renames", "-uall", "--ignored=matching"]
     output = repo.text("status", "--porcelain=v2", "-z", *options, "--", *repo.globbed(globs))
+
+    def in_store(name: str) -> str:
+        # An ignored folder above the store leaves an empty name, which covers everything.
+        return repo.in_store(name) or ""
+
     head = branch = None
     dirty: dict[str, Dirty] = {}
     ignored = []
-    for record in filter(None, output.split("\0")):
+    for record in split_records(output):
         kind, _, rest = record.partition(" ")
         if kind == "#":
             key, _, value = rest.partition(" ")
-            head = value if key == "branch.oid" and value != "(initial)" else head
-            branch = value if key == "branch.head" and value != "(detached)" else branch
+            if key == "branch.oid" and value != "(initial)":
+                head = value
+            elif key == "branch.head" and value != "(detached)":
+                branch = value
         elif kind == "!":
-            # An ignored folder above the store leaves an empty name, which covers everything.
-            ignored.append(repo.in_store(rest) or "")
+            ignored.append(in_store(rest))
         elif kind == "?":
-            dirty.setdefault(repo.in_store(rest) or "", Dirty())
+            # After `git rm --cached`, a file is listed as deleted and then again as untracked.
+            dirty.setdefault(in_store(rest), Dirty())
         elif kind == "u":
-            dirty[repo.in_store(rest.split(" ", 9)[9]) or ""] = Dirty(is_unmerged=True)
+            *_, name = rest.split(" ", 9)
+            dirty[in_store(name)] = Dirty(is_unmerged=True)
         else:
-            states, _, head_mode, index_mode, _, head_id, index_id, path = rest.split(" ", 7)
-            # `git add -N` shows as an unstaged addition, with nothing of worth in the index.
-            index = None if states[1] == "A" else _leaf(index_mode, index_id)
-            dirty[repo.in_store(path) or ""] = Dirty(_leaf(head_mode, head_id), index, states[1] != ".")
+            name, state = _read_changed(rest)
+            dirty[in_store(name)] = state
     return TreeStatus(head, branch, dirty, tuple(ignored))
 
 
-def _leaf(mode: str, object_id: str) -> Leaf | None:
-    return Leaf(mode, object_id) if int(mode) else None
+def _read_changed(record: str) -> tuple[str, Dirty]:
+    """Read the record of a tracked file, as in `.M N... 100644 100644 100644 HEAD_ID INDEX_ID memory/MEMORY.md`."""
+    letters, _, head_mode, index_mode, _, head_id, index_id, name = record.split(" ", 7)
+    unstaged_letter = letters[1]
+    # `git add -N` shows as an unstaged addition, with nothing of worth in the index.
+    index = None if unstaged_letter == "A" else read_leaf(index_mode, index_id)
+    return name, Dirty(read_leaf(head_mode, head_id), index, is_unstaged=unstaged_letter != ".")
+
+
+def _is_folder(ignored_name: str) -> bool:
+    return not ignored_name or ignored_name.endswith("/")
