@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from memgit.commands.status import Status
     from memgit.engine.judging import Judging
     from memgit.errors import GitError, JudgeError, MemgitError, NotFoundError, RefusedError, UsageError
-    from memgit.history.sources import Passage
+    from memgit.history.evidence.kind import Passage
     from memgit.history.timeline import Revision
     from memgit.model import Change, Entry, Finding, Question, Result
     from memgit.recall.commands import DueResult, SaveResult
@@ -99,7 +99,7 @@ _NAMES_BY_MODULE = {
     "commands.status": ("Status",),
     "engine.judging": ("Judging",),
     "errors": ("GitError", "JudgeError", "MemgitError", "NotFoundError", "RefusedError", "UsageError"),
-    "history.sources": ("Passage",),
+    "history.evidence.kind": ("Passage",),
     "history.timeline": ("Revision",),
     "model": ("Change", "Entry", "Finding", "Question", "Result"),
     "recall.commands": ("DueResult", "SaveResult"),

@@ -9,14 +9,21 @@ from memgit.errors import UsageError
 from memgit.formats.dates import ISO_DAY, read_iso_day
 from memgit.patterns import lazy_pattern
 
+# `logs/2026-01-05#deploy`, also as a path (`memory/logs/2026-01-05.md#deploy`) or with a remark (`#deploy (2)`).
 _LOG = lazy_pattern(
     rf"(?:\./)?(?:(?:memory/)?logs|memory|episodes)/(?P<name>{ISO_DAY}[^\s#/\[\]]*?)(?:\.md)?"
     r"#(?P<slug>[\w-]+)(?: ?[（(][^()（）\[\]\n]{1,20}[)）])?"
 )
+# The start of a log ref, whatever follows: `logs/2026-13-45`.
+_LOG_ATTEMPT = lazy_pattern(r"(?:\[source:\s*)?(?:memory/)?logs/\S*\]?")
+# `recall/Fix-Mower-1.md`, with or without its suffix.
 _RECALL = lazy_pattern(r"(?:memories/)?recall/(?P<name>[^\s/\[\]]+?)(?:\.md)?", re.IGNORECASE)
-_OUTSIDE = lazy_pattern(r"sha256:[0-9a-f]{64}|(?!sha256:)[a-z][a-z0-9_-]*:[^\s\[\]|`]{1,500}")
+# `ticket:OPS-7`. After `sha256:` comes a whole digest.
+_KIND_VALUE = lazy_pattern(r"sha256:[0-9a-f]{64}|(?!sha256:)[a-z][a-z0-9_-]*:[^\s\[\]|`]{1,500}")
+# `[source: REFS]`, but not the link `[source: x](url)`.
 # A code span is matched first so that a tag quoted in one stays text.
 _TAG = lazy_pattern(r"`[^`\n]*`|\s{0,40}\[sources?[:：]\s*+(?P<refs>[^\[\]]{1,2000})\](?!\()", re.IGNORECASE)
+# A value may hold a comma, so an ASCII one separates refs only before a space or a log ref.
 _BETWEEN_REFS = lazy_pattern(r"[,;]\s+|[，、]\s*|[,;](?=(?:memory/)?logs/)")
 
 
@@ -41,23 +48,22 @@ class RecallRef:
 
 
 @dataclass(frozen=True)
-class OutsideRef:
-    """`kind:value`: evidence that lives elsewhere, so only its form can be checked."""
+class KindValueRef:
+    """`kind:value`. Which kinds memgit can read is up to `history/evidence/`."""
 
-    text: str
+    kind: str
+    value: str
 
     def __str__(self) -> str:
-        return self.text
+        return f"{self.kind}:{self.value}"
 
 
-Ref = LogRef | RecallRef | OutsideRef
+Ref = LogRef | RecallRef | KindValueRef
 
 
 def parse_ref(text: str) -> Ref | None:
     """Read any spelling of a ref, a whole pasted tag included."""
-    text = text.strip()
-    if (tag := _TAG.fullmatch(text)) and tag["refs"]:
-        text = tag["refs"].strip()
+    text = _without_brackets(text).strip()
     if not text.isprintable():
         return None
     if match := _LOG.fullmatch(text):
@@ -65,15 +71,32 @@ def parse_ref(text: str) -> Ref | None:
         return LogRef(day, match["name"], match["slug"]) if day else None
     if match := _RECALL.fullmatch(text):
         return RecallRef(match["name"])
-    return OutsideRef(text) if _OUTSIDE.fullmatch(text) else None
+    if _KIND_VALUE.fullmatch(text):
+        kind, _, value = text.partition(":")
+        return KindValueRef(kind, value)
+    return None
 
 
 def parse_refs(text: str) -> list[Ref]:
     """Read one ref or a comma-joined list, bare or as a tag. Return [] unless all are refs."""
-    if (tag := _TAG.fullmatch(text.strip())) and tag["refs"]:
-        text = tag["refs"]
-    refs = [parse_ref(part.strip().strip("`")) for part in _BETWEEN_REFS.split(text)]
-    return [] if None in refs else [ref for ref in refs if ref]
+    refs = []
+    for part in _BETWEEN_REFS.split(_without_brackets(text)):
+        ref = parse_ref(part.strip().strip("`"))
+        if ref is None:
+            return []
+        refs.append(ref)
+    return refs
+
+
+def _without_brackets(text: str) -> str:
+    """Return what a tag holds if `text` is one tag, and otherwise `text` itself."""
+    tag = _TAG.fullmatch(text.strip())
+    return tag["refs"] if tag and tag["refs"] else text
+
+
+def is_meant_as_ref(text: str) -> bool:
+    """Whether `text` is a ref, a list of them, or a log ref with a mistake in it."""
+    return bool(parse_refs(text) or _LOG_ATTEMPT.fullmatch(text.strip()))
 
 
 def require_refs(texts: Iterable[str]) -> list[Ref]:
@@ -97,12 +120,15 @@ def split_tags(text: str) -> tuple[str, tuple[str, ...]]:
         return text, ()
     refs: list[str] = []
 
-    def take(match: re.Match[str]) -> str:
+    def take_tag(match: re.Match[str]) -> str:
         parsed = parse_refs(match["refs"]) if match["refs"] else []
+        if not parsed:
+            return match[0]
         refs.extend(map(str, parsed))
-        return "" if parsed else match[0]
+        return ""
 
-    return _TAG.sub(take, text), tuple(dict.fromkeys(refs))
+    untagged = _TAG.sub(take_tag, text)
+    return untagged, tuple(dict.fromkeys(refs))
 
 
 def format_tags(refs: Iterable[str]) -> str:

@@ -7,11 +7,10 @@ from itertools import islice
 
 from memgit.formats.logs import Section
 from memgit.formats.placement import entry_day
-from memgit.formats.refs import LogRef, parse_ref
 from memgit.history.inference import Candidate, Query, rank_origins
 from memgit.history.lineage import Event
 from memgit.history.pastlogs import PastLogs, sections_of
-from memgit.history.sources import Sources
+from memgit.history.sources import INFERRED, RECORDED, Evidence, Sources
 from memgit.history.timeline import cited_sources
 from memgit.model import Entry
 from memgit.store.diff import Delta
@@ -20,8 +19,6 @@ from memgit.text.subjects import bare_text
 from memgit.text.support import supporting_lines, supports
 from memgit.text.tokens import terms
 
-RECORDED = "recorded"
-INFERRED = "inferred"
 _NEAR_DAYS = 21
 _FRESH_DAYS = 7
 _MOST_CHANGES = 6
@@ -56,20 +53,21 @@ def recorded_refs(entry: Entry, events: Sequence[Event]) -> tuple[str, ...]:
 
 
 def recorded_origins(entry: Entry, refs: Sequence[str], sources: Sources, snapshot: Snapshot) -> list[Origin]:
-    origins = []
-    for text in refs:
-        ref = parse_ref(text)
-        day = str(ref.day) if isinstance(ref, LogRef) else None
-        passages = sources.find(snapshot, ref) if ref else []
-        if not passages:
-            is_missing = ref is not None and sources.resolves(snapshot, ref) is False
-            origins.append(Origin(text, day, None, RECORDED, False if is_missing else None, ()))
-            continue
-        # A ref names every section with its slug, and one of them has the words.
-        best = max(passages, key=lambda passage: len(terms(passage.text) & terms(entry.text)))
-        is_supported = supports("\n".join(passage.text for passage in passages), entry.text)
-        origins.append(Origin(text, day, best.heading, RECORDED, is_supported, supporting_lines(entry.text, best.text)))
+    """Check each of `refs` against the entry. Those that support it come first."""
+    origins = [_recorded_origin(entry, ref, sources.evidence(snapshot, ref)) for ref in refs]
     return sorted(origins, key=lambda origin: origin.supported is not True)
+
+
+def _recorded_origin(entry: Entry, ref: str, evidence: Evidence) -> Origin:
+    day = str(evidence.day) if evidence.day else None
+    if not evidence.passages:
+        supported = False if evidence.is_missing else None
+        return Origin(ref, day, None, RECORDED, supported, ())
+    # A ref names every section with its slug, and one of them has the words.
+    best = max(evidence.passages, key=lambda passage: len(terms(passage.text) & terms(entry.text)))
+    whole_text = "\n".join(passage.text for passage in evidence.passages)
+    lines = supporting_lines(entry.text, best.text)
+    return Origin(ref, day, best.heading, RECORDED, supports(whole_text, entry.text), lines)
 
 
 def inferred_origins(entry: Entry, events: Sequence[Event], logs: PastLogs, today: date) -> list[Origin]:

@@ -6,11 +6,20 @@ from datetime import date
 from typing import NamedTuple
 
 from memgit.formats.entries import read_stamp
-from memgit.formats.refs import LogRef, parse_ref
-from memgit.history.sources import Sources
+from memgit.history.evidence.kind import Passage
+from memgit.history.sources import INFERRED, RECORDED, Evidence, Sources
 from memgit.model import Entry
 from memgit.store.snapshot import Snapshot
 from memgit.text.support import sides_with, supporting_lines
+
+_LINE_PREFIX_CHARS = 40
+_SUPPORT_RANKS = {False: 0, None: 1, True: 2}
+_REASONS = {
+    "logs": "the logs support it, and not the other",
+    "sourced": "it has a source, and the other has none",
+    "newer": "the sources do not settle it, and it is newer",
+    "chosen": "it was chosen",
+}
 
 
 class Background(NamedTuple):
@@ -23,6 +32,14 @@ class Background(NamedTuple):
     """Larger for an entry that was written later."""
 
 
+class SaidAt(NamedTuple):
+    """When something was said. Within a day the log's own order decides, and then that of the commits."""
+
+    day: date
+    log_line: int
+    commit_order: int
+
+
 @dataclass(frozen=True)
 class Side:
     """One side of a conflict. `supported` is None if the evidence is unclear or cannot be read."""
@@ -33,23 +50,25 @@ class Side:
     supported: bool | None
     lines: tuple[str, ...]
     recorded: tuple[str, ...] = field(repr=False)
-    moment: tuple[date, int, int] = field(repr=False)
+    moment: SaidAt = field(repr=False)
 
     @property
     def is_proven(self) -> bool:
-        return self.basis == "recorded" and self.supported is True
+        return self.basis == RECORDED and self.supported is True
 
     @property
     def summary(self) -> str:
         if self.ref is None:
             return "no source"
-        unknown = "does not clearly say so" if self.lines else "cannot be checked"
-        verdict = {True: "says so", False: "does not say so", None: unknown}[self.supported]
+        if self.supported is None:
+            verdict = "does not clearly say so" if self.lines else "cannot be checked"
+        else:
+            verdict = "says so" if self.supported else "does not say so"
         return f"{self.ref} ({self.basis}) {verdict}"
 
 
 class Ruling(NamedTuple):
-    """`rule` is `logs`, `sourced` or `newer`. Only a ruling that `is_firm` may change memory unasked."""
+    """`rule` is `logs`, `sourced`, `newer` or `chosen`. Only a ruling that `is_firm` may change memory unasked."""
 
     winner: Side
     loser: Side
@@ -58,50 +77,71 @@ class Ruling(NamedTuple):
 
     @property
     def reason(self) -> str:
-        return {
-            "logs": "the logs support it, and not the other",
-            "sourced": "it has a source, and the other has none",
-            "newer": "the sources do not settle it, and it is newer",
-            "chosen": "it was chosen",
-        }[self.rule]
+        return _REASONS[self.rule]
 
 
 def examine(entry: Entry, rival: Entry, snapshot: Snapshot, sources: Sources, background: Background) -> Side:
-    """Walk to the sections behind `entry`, and check whether they say what it does and `rival` does not."""
+    """Read the evidence behind `entry`, and check whether it says what `entry` does and `rival` does not.
+
+    Of several sources, the side shows the one that supports it best, and of those the latest.
+    """
     recorded = tuple(entry.sources or background.recorded)
     written = read_stamp(entry.text).day or background.written or date.min
 
-    def read(ref_text: str, basis: str) -> Side:
-        ref = parse_ref(ref_text)
-        passages = sources.find(snapshot, ref) if ref else []
-        day = ref.day if isinstance(ref, LogRef) else written
-        verdicts = [sides_with(passage.text, entry.text, rival.text) for passage in passages]
-        backing = [passage for passage, verdict in zip(passages, verdicts, strict=True) if verdict]
-        text = "\n".join(passage.text for passage in backing[-1:] or passages)
-        lines = supporting_lines(entry.text, text)
-        is_known = bool(passages) or (ref is not None and sources.resolves(snapshot, ref) is False)
-        # Within a day, the log's own order tells which was said later.
-        line = backing[-1].line + text[: max(text.find(lines[-1][:40]), 0)].count("\n") if backing and lines else 0
-        supported = bool(backing) if backing or (is_known and None not in verdicts) else None
-        return Side(entry, ref_text, basis, supported, lines, recorded, (day, line, background.order))
+    def read(ref: str, basis: str) -> Side:
+        evidence = sources.evidence(snapshot, ref)
+        supported, lines, log_line = _find_support(evidence, entry, rival)
+        moment = SaidAt(evidence.day or written, log_line, background.order)
+        return Side(entry, ref, basis, supported, lines, recorded, moment)
 
-    sides = [read(ref, "recorded") for ref in recorded]
+    sides = [read(ref, RECORDED) for ref in recorded]
     if all(side.supported is False for side in sides):
-        sides += [side for ref in background.infer() if (side := read(ref, "inferred")).supported]
-    unsourced = Side(entry, None, None, None, (), recorded, (written, 0, background.order))
-    return max(sides, key=lambda side: ((False, None, True).index(side.supported), side.moment), default=unsourced)
+        inferred = [read(ref, INFERRED) for ref in background.infer()]
+        sides += [side for side in inferred if side.supported]
+    if not sides:
+        return Side(entry, None, None, None, (), recorded, SaidAt(written, 0, background.order))
+    return max(sides, key=lambda side: (_SUPPORT_RANKS[side.supported], side.moment))
+
+
+def _find_support(evidence: Evidence, entry: Entry, rival: Entry) -> tuple[bool | None, tuple[str, ...], int]:
+    """Return whether the evidence sides with `entry`, the lines to show, and where it says so (0 if it does not)."""
+    backing = None
+    is_unclear = not evidence.passages and not evidence.is_missing
+    for passage in evidence.passages:
+        verdict = sides_with(passage.text, entry.text, rival.text)
+        if verdict:
+            backing = passage
+        elif verdict is None:
+            is_unclear = True
+
+    if backing:
+        lines = supporting_lines(entry.text, backing.text)
+        return True, lines, _line_number(backing, lines[-1]) if lines else 0
+    whole_text = "\n".join(passage.text for passage in evidence.passages)
+    supported = None if is_unclear else False
+    return supported, supporting_lines(entry.text, whole_text), 0
+
+
+def _line_number(passage: Passage, line: str) -> int:
+    """Return where `line` is in the passage's file, or where the passage starts if it cannot be found."""
+    offset = max(passage.text.find(line[:_LINE_PREFIX_CHARS]), 0)
+    return passage.line + passage.text.count("\n", 0, offset)
 
 
 def weigh(first: Side, second: Side) -> Ruling:
-    """Apply the rules in order. On a tie `second` counts as the newer."""
+    """Prefer the side that the logs support, then the one with a source, then the newer. On a tie that is `second`."""
     newer, older = (second, first) if second.moment >= first.moment else (first, second)
+
     if bool(newer.supported) != bool(older.supported):
         winner, loser = (newer, older) if newer.supported else (older, newer)
+        rule = "sourced" if winner.recorded and not loser.recorded else "logs"
         # A source that cannot be read, as outside the store, may be right for all we know.
-        is_open = bool(loser.recorded) and loser.supported is None
-        rule = "logs" if loser.recorded or not winner.recorded else "sourced"
-        return Ruling(winner, loser, rule, winner.is_proven and not is_open)
+        loser_may_be_right = bool(loser.recorded) and loser.supported is None
+        return Ruling(winner, loser, rule, is_firm=winner.is_proven and not loser_may_be_right)
+
     if bool(newer.recorded) != bool(older.recorded):
         winner, loser = (newer, older) if newer.recorded else (older, newer)
-        return Ruling(winner, loser, "sourced", winner.is_proven and winner is newer)
-    return Ruling(newer, older, "newer", newer.is_proven and older.is_proven and newer.moment > older.moment)
+        return Ruling(winner, loser, "sourced", is_firm=winner.is_proven and winner is newer)
+
+    is_firm = newer.is_proven and older.is_proven and newer.moment > older.moment
+    return Ruling(newer, older, "newer", is_firm)

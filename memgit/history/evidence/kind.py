@@ -1,0 +1,68 @@
+"""What a kind of evidence has to answer."""
+
+from dataclasses import dataclass
+from datetime import date
+from typing import NamedTuple, Protocol, TypeVar
+
+from memgit.errors import NotFoundError
+from memgit.formats.refs import Ref
+from memgit.history.past_files import PastFiles
+from memgit.store.snapshot import Snapshot
+
+OwnedRef_contra = TypeVar("OwnedRef_contra", contravariant=True)
+
+
+@dataclass(frozen=True)
+class Passage:
+    """A piece of evidence. `commit` is set when it survives only in history, and names a version that has it."""
+
+    ref: str
+    heading: str
+    path: str
+    line: int
+    commit: str | None
+    text: str
+    basis: str | None = None
+    """When it was found by way of an entry: `recorded` or `inferred`."""
+
+
+class Places(NamedTuple):
+    """Where to look for evidence: a store's files at one moment, and their earlier versions."""
+
+    snapshot: Snapshot
+    past: PastFiles
+
+
+class EvidenceKind(Protocol[OwnedRef_contra]):
+    """One kind of evidence. Its other methods are given only the refs that it `owns`."""
+
+    must_exist: bool
+    """A writer refuses a ref that has no passages, and the gate reports one that `is_known_missing`."""
+    can_support: bool
+    """`blame` and `resolve` compare its passages with an entry. If not, only `source` reads them."""
+
+    def owns(self, ref: Ref) -> bool:
+        """Whether the ref is of this kind, by its spelling alone."""
+
+    def passages(self, ref: OwnedRef_contra, places: Places) -> list[Passage]:
+        """Return what the ref names, each piece with its heading; [] if it is not found."""
+
+    def day(self, ref: OwnedRef_contra, places: Places) -> date | None:
+        """Return the day of the evidence, if it has one. This is also asked of a ref that has no passages."""
+
+    def is_known_missing(self, ref: OwnedRef_contra, places: Places) -> bool:
+        """Whether a ref that has no passages is certain to name nothing, and is not just out of sight."""
+
+    def explain_missing(self, ref: OwnedRef_contra, places: Places) -> NotFoundError:
+        """Return the error, with its hints, for a ref that has no passages."""
+
+
+def not_in_store(ref: Ref, places: Places, hint: str = "") -> NotFoundError:
+    """Return the error for evidence that the store should hold, and does not."""
+    repo = places.past.repo
+    return NotFoundError(
+        "source-missing",
+        f"{ref} is not in the store, its archives or its history",
+        hint or "`memgit note SLUG TEXT` writes evidence and prints its ref",
+        repo.deepen_hint if repo else "",
+    )

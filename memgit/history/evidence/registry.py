@@ -1,0 +1,26 @@
+"""Every kind of evidence. To add one, write a class that follows `EvidenceKind` and add it to `KINDS`.
+
+A new `kind:value` ref needs no parser: it arrives as a `KindValueRef`.
+"""
+
+from typing import Any
+
+from memgit.formats.refs import Ref
+from memgit.history.evidence.kind import EvidenceKind
+from memgit.history.evidence.log_sections import LogSections
+from memgit.history.evidence.outside import OutsideEvidence
+from memgit.history.evidence.recall_notes import RecallNotes
+from memgit.history.evidence.records import ObservationRecords
+
+KINDS: tuple[EvidenceKind[Any], ...] = (
+    LogSections(),
+    RecallNotes(),
+    ObservationRecords(),
+    # Last, since it owns every `kind:value` ref.
+    OutsideEvidence(),
+)
+
+
+def kind_of(ref: Ref) -> EvidenceKind[Any]:
+    """Return the first kind that owns `ref`."""
+    return next(kind for kind in KINDS if kind.owns(ref))
