@@ -126,7 +126,7 @@ def _choose(workspace: Workspace, judging: Judging) -> tuple[str | None, Judge |
     name = judging.judge or configured_judge(workspace)
     if name == "rules":
         return None, None
-    from memgit.agents.choice import judge_label, named_judge
+    from memgit.agents.judges import judge_label, named_judge
 
     base_url = workspace.repo.config.get("memgit.openaibaseurl") if workspace.repo else None
     return judge_label(name), named_judge(name, workspace.env, base_url, judging.timeout_seconds)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from memgit.agents.trees import sha256
 from memgit.errors import RefusedError
 from memgit.reflect.agents import out_of_time
 from memgit.reflect.brief import Brief
@@ -10,9 +11,8 @@ from memgit.reflect.coverage import SIDECAR, audit_sidecar
 from memgit.reflect.replies import audit_schema, read_reply
 from memgit.reflect.reports import build_report, status_of
 from memgit.reflect.roster import CHARTER, TIERS
-from memgit.reflect.staging import Stage, as_json, new_nonce, open_stage
+from memgit.reflect.staging import StagingFolder, as_json, new_nonce, open_staging_folder
 from memgit.reflect.supervisor import Supervisor
-from memgit.reflect.trees import sha256
 from memgit.reflect.worker import Attempt, require_examined, staging_failed
 
 
@@ -34,18 +34,18 @@ def run_audit(
     sidecar = audit_sidecar(nonce, items, snapshots)
     schema = audit_schema(list(attempts), nonce, len(items), len(snapshots))
     try:
-        with open_stage() as stage:
-            coverage = stage.add_output(SIDECAR, as_json(sidecar.blank))
+        with open_staging_folder() as staging:
+            coverage = staging.add_output(SIDECAR, as_json(sidecar.blank))
             request = {
-                **brief.request("auditor", ["auditor"], nonce, stage),
+                **brief.request("auditor", ["auditor"], nonce, staging),
                 "round": round_,
-                "commanders": [_stage_commander(own, brief, stage) for own in attempts.values()],
+                "commanders": [_stage_commander(own, brief, staging) for own in attempts.values()],
                 "coverage": coverage,
                 "reply_schema": schema,
             }
-            reply = read_reply(brief.agent.ask(request, stage, supervisor), schema, brief.allowed_secrets)
-            stage.check()
-            sidecar.check(stage.read_output(SIDECAR), reply["coverage"]["sidecar_sha256"])
+            reply = read_reply(brief.agent.ask(request, staging, supervisor), schema, brief.allowed_secrets)
+            staging.check()
+            sidecar.check(staging.read_output(SIDECAR), reply["coverage"]["sidecar_sha256"])
     except OSError as error:
         raise staging_failed(error) from error
     require_examined(reply["coverage"], {"items": len(items), "snapshots": len(snapshots)})
@@ -53,7 +53,7 @@ def run_audit(
     return reply
 
 
-def _stage_commander(attempts: Sequence[Attempt], brief: Brief, stage: Stage) -> dict[str, Any]:
+def _stage_commander(attempts: Sequence[Attempt], brief: Brief, staging: StagingFolder) -> dict[str, Any]:
     commander = attempts[0].commander
     folder = f"commanders/{commander.id}"
     reports = [{**build_report(attempt, brief), "dispositions": attempt.dispositions} for attempt in attempts]
@@ -61,10 +61,10 @@ def _stage_commander(attempts: Sequence[Attempt], brief: Brief, stage: Stage) ->
         "id": commander.id,
         "name": commander.name,
         "status": status_of(attempts[-1]),
-        "charter": stage.add_evidence(f"{folder}/{CHARTER}", commander.charter),
-        "before": stage.add_memory(f"{folder}/before", attempts[0].before),
-        "after": stage.add_memory(f"{folder}/after", attempts[-1].after),
-        "reports": stage.add_evidence(f"{folder}/reports.json", as_json(reports)),
+        "charter": staging.add_evidence(f"{folder}/{CHARTER}", commander.charter),
+        "before": staging.add_memory(f"{folder}/before", attempts[0].before),
+        "after": staging.add_memory(f"{folder}/after", attempts[-1].after),
+        "reports": staging.add_evidence(f"{folder}/reports.json", as_json(reports)),
         "rule_roots": [str(root) for root in commander.rule_roots],
     }
 

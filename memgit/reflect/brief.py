@@ -2,15 +2,16 @@
 
 from dataclasses import dataclass
 from datetime import date
+from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 from memgit.model import FORMAT
-from memgit.reflect.agents import MAX_OUTPUT_BYTES, Agent, read_prompt
+from memgit.reflect.agents import MAX_OUTPUT_BYTES, Agent
 from memgit.reflect.inventory import Corpus
 from memgit.reflect.replies import Mode, Schema
 from memgit.reflect.roster import RULES_FOLDER, SHARED_FILES
-from memgit.reflect.staging import Stage
+from memgit.reflect.staging import StagingFolder
 from memgit.store.files import MAX_FILE_BYTES
 from memgit.store.settings import GateSettings
 
@@ -32,7 +33,7 @@ class Brief:
     """What the caller wants of each worker besides."""
     retracted: tuple[str, ...]
 
-    def request(self, role: str, prompts: list[str], nonce: str, stage: Stage) -> dict[str, Any]:
+    def request(self, role: str, prompts: list[str], nonce: str, staging: StagingFolder) -> dict[str, Any]:
         """Return the fields that every role gets. The stage must have its outputs already."""
         loss = self.loss_limit and {
             "percent": self.loss_limit.mass_loss_percent,
@@ -42,7 +43,7 @@ class Brief:
             "format": FORMAT,
             "role": role,
             "mode": self.mode.value,
-            "instructions": read_prompt(*prompts, "conduct"),
+            "instructions": _read_prompts([*prompts, "conduct"]),
             "nonce": nonce,
             "model": self.agent.model,
             "today": self.today.isoformat(),
@@ -50,7 +51,12 @@ class Brief:
             "home": str(self.home),
             "guides": [str(self.home / path) for path in _GUIDES if (self.home / path).is_file()],
             "retracted": self.retracted,
-            "writable": stage.writable,
-            "sources": stage.add_corpus(self.corpus),
+            "writable": staging.writable,
+            "sources": staging.add_corpus(self.corpus),
             "limits": {"output_bytes": MAX_OUTPUT_BYTES, "file_bytes": MAX_FILE_BYTES, "mass_loss": loss},
         }
+
+
+def _read_prompts(names: list[str]) -> str:
+    folder = files("memgit.reflect") / "prompts"
+    return "\n".join((folder / f"{name}.md").read_text("utf-8") for name in names)

@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from memgit.agents.trees import sha256
 from memgit.errors import RefusedError
-from memgit.reflect.trees import sha256
 
 SIDECAR = "coverage.json"
 DISPOSITIONS = ("L2", "L3", "REPORT_SHARED", "REPORT_PROJECT", "EXCLUDE_STALE", "EXCLUDE_SENSITIVE", "NOT_RELEVANT")

@@ -13,10 +13,10 @@ from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Any
 
+from memgit.agents.trees import list_leaves, read_regular, sha256
 from memgit.errors import NotFoundError, RefusedError, UsageError
 from memgit.messages import listing
 from memgit.patterns import lazy_pattern
-from memgit.reflect.trees import list_leaves, read_regular, sha256
 
 _SCHEMA_VERSION = 2
 _INDEX = "MEMORY.md"

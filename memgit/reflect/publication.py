@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from dataclasses import replace
 
+from memgit.agents.trees import sha256
 from memgit.engine.plan import Plan
 from memgit.formats import trailers
 from memgit.gate.levels import read_levels
@@ -15,7 +16,6 @@ from memgit.reflect.brief import Brief
 from memgit.reflect.replies import Mode
 from memgit.reflect.retention import read_lines
 from memgit.reflect.roster import CHARTER, REGISTRY, TIERS, Memory
-from memgit.reflect.trees import sha256
 from memgit.reflect.watch import live_changed
 from memgit.reflect.worker import Attempt
 from memgit.store.diff import diff_snapshots

@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from memgit.agents.trees import sha256
 from memgit.model import FORMAT
 from memgit.reflect.brief import Brief
 from memgit.reflect.roster import TIERS
-from memgit.reflect.trees import sha256
 from memgit.reflect.worker import Attempt
 
 _AGENT_LISTS = (

@@ -7,10 +7,10 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from memgit.agents.trees import sha256
 from memgit.errors import RefusedError
 from memgit.formats.structured import load_json
 from memgit.messages import excerpt
-from memgit.reflect.trees import sha256
 
 _TEXT_KEYS = ("ts", "text", "source")
 

@@ -9,12 +9,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from memgit.agents.process import child_environment, run_process
+from memgit.agents.trees import list_leaves, read_regular
 from memgit.errors import NotFoundError, RefusedError
 from memgit.formats.blocks import front_matter_length
 from memgit.formats.text import plain_text
 from memgit.messages import excerpt
 from memgit.patterns import lazy_pattern
-from memgit.reflect.trees import list_leaves, read_regular
 from memgit.secrets import hide_secrets
 from memgit.store.files import is_linked
 

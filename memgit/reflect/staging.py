@@ -9,19 +9,20 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from memgit.agents.trees import list_leaves, read_regular
 from memgit.errors import RefusedError
 from memgit.messages import excerpt, listing
 from memgit.reflect.inventory import Corpus
 from memgit.reflect.roster import TIERS, Memory
-from memgit.reflect.trees import list_leaves, read_regular
 from memgit.secrets import hide_secrets
 
 WORKSPACE = "workspace"
 """The agent's current folder. Whatever it may not write is staged beside it, in `EVIDENCE`."""
 EVIDENCE = "evidence"
+TEMP_PREFIX = "memgit-reflect-"
 
 
-class Stage:
+class StagingFolder:
     """Methods that add files return the absolute paths to put in a request."""
 
     def __init__(self, root: Path) -> None:
@@ -75,9 +76,9 @@ class Stage:
 
 
 @contextmanager
-def open_stage() -> Iterator[Stage]:
-    with TemporaryDirectory(prefix="memgit-reflect-") as folder:
-        yield Stage(Path(os.path.realpath(folder)))
+def open_staging_folder() -> Iterator[StagingFolder]:
+    with TemporaryDirectory(prefix=TEMP_PREFIX) as folder:
+        yield StagingFolder(Path(os.path.realpath(folder)))
 
 
 def new_nonce() -> str:

@@ -5,11 +5,11 @@ import threading
 from collections.abc import Iterator
 from pathlib import Path
 
+from memgit.agents.trees import list_leaves, sha256
 from memgit.errors import NotFoundError, RefusedError
 from memgit.messages import listing
 from memgit.reflect.inventory import Corpus
 from memgit.reflect.roster import REGISTRY, RULES_FOLDER, SHARED_FILES, Registry
-from memgit.reflect.trees import list_leaves, sha256
 from memgit.secrets import hide_secrets
 from memgit.store.layouts import STATE_FOLDER
 

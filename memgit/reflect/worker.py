@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
+from memgit.agents.trees import sha256
 from memgit.errors import MemgitError, RefusedError
 from memgit.formats.text import plain_text
 from memgit.gate.rules.new_secrets import refuse_secret
@@ -16,9 +17,8 @@ from memgit.reflect.coverage import SIDECAR, Sidecar, import_sidecar
 from memgit.reflect.replies import Mode, read_reply, spell_out, worker_schema
 from memgit.reflect.retention import check_retention, read_lines
 from memgit.reflect.roster import CHARTER, TIERS, Commander, Memory
-from memgit.reflect.staging import Stage, as_json, new_nonce, open_stage
+from memgit.reflect.staging import StagingFolder, as_json, new_nonce, open_staging_folder
 from memgit.reflect.supervisor import Supervisor
-from memgit.reflect.trees import sha256
 
 
 class Phase(StrEnum):
@@ -78,8 +78,8 @@ def run_worker(attempt: Attempt, brief: Brief, supervisor: Supervisor, correctio
     try:
         if supervisor.seconds_left == 0:
             raise out_of_time("the deadline passed before this agent's turn")
-        with open_stage() as stage:
-            _Worker(attempt, brief, stage, correction).run(supervisor)
+        with open_staging_folder() as staging:
+            _Worker(attempt, brief, staging, correction).run(supervisor)
     except MemgitError as error:
         attempt.error = error
     except OSError as error:
@@ -93,10 +93,10 @@ def staging_failed(error: OSError) -> MemgitError:
 
 
 class _Worker:
-    def __init__(self, attempt: Attempt, brief: Brief, stage: Stage, correction: Correction | None) -> None:
+    def __init__(self, attempt: Attempt, brief: Brief, staging: StagingFolder, correction: Correction | None) -> None:
         self._attempt = attempt
         self._brief = brief
-        self._stage = stage
+        self._staging = staging
         self._correction = correction
         self._inventory = brief.corpus.inventory if brief.corpus else None
         self._sidecar: Sidecar | None = None
@@ -108,7 +108,7 @@ class _Worker:
         attempt, brief = self._attempt, self._brief
         request = self._stage_request()
         try:
-            output = brief.agent.ask(request, self._stage, supervisor)
+            output = brief.agent.ask(request, self._staging, supervisor)
         finally:
             attempt.phase, attempt.coverage_rows = self._progress()
         if output.strip():
@@ -119,37 +119,37 @@ class _Worker:
         if reply["blockers"]:
             message = f"the agent reports {counted(len(reply['blockers']), 'blocker')}"
             raise RefusedError("blocked", message, "deal with what it reports, then run again")
-        self._stage.check()
+        self._staging.check()
         attempt.passed.append("allowed-paths")
-        outputs = {tier: self._stage.read_output(TIERS[tier]) or b"" for tier in brief.mode.writable_tiers}
+        outputs = {tier: self._staging.read_output(TIERS[tier]) or b"" for tier in brief.mode.writable_tiers}
         staged = {**attempt.before, **outputs}
         self._check_memory(staged, reply)
         self._check_coverage(reply)
         attempt.staged, attempt.phase = staged, Phase.VERIFIED
 
     def _stage_request(self) -> dict[str, Any]:
-        attempt, brief, stage, commander = self._attempt, self._brief, self._stage, self._attempt.commander
+        attempt, brief, staging, commander = self._attempt, self._brief, self._staging, self._attempt.commander
         memory = {}
         for tier, name in TIERS.items():
-            add = stage.add_output if tier in brief.mode.writable_tiers else stage.add_evidence
+            add = staging.add_output if tier in brief.mode.writable_tiers else staging.add_evidence
             memory[tier] = add(name, attempt.before[tier])
-        coverage = self._sidecar and stage.add_output(SIDECAR, as_json(self._sidecar.blank))
+        coverage = self._sidecar and staging.add_output(SIDECAR, as_json(self._sidecar.blank))
         records = [{"line": r.number, "tier": r.tier, "sha256": r.id} for r in read_lines(attempt.before["l1"]) if r.id]
         correction = self._correction and {
             "round": attempt.round,
-            "original": stage.add_memory("original", self._correction.original),
+            "original": staging.add_memory("original", self._correction.original),
             "live": {tier: str(brief.home / commander.path_of(tier)) for tier in TIERS},
-            "audit": stage.add_evidence("audit.json", as_json(self._correction.audit)),
-            "reports": stage.add_evidence("reports.json", as_json(self._correction.reports)),
+            "audit": staging.add_evidence("audit.json", as_json(self._correction.audit)),
+            "reports": staging.add_evidence("reports.json", as_json(self._correction.reports)),
         }
-        prompts = ["worker", brief.mode.value, *(["editing"] if stage.writable else [])]
+        prompts = ["worker", brief.mode.value, *(["editing"] if staging.writable else [])]
         role, prompts = ("correction", [*prompts, "correction"]) if correction else ("worker", prompts)
         return {
-            **brief.request(role, prompts, attempt.nonce, stage),
+            **brief.request(role, prompts, attempt.nonce, staging),
             "commander": {"id": commander.id, "name": commander.name},
-            "charter": stage.add_evidence(CHARTER, commander.charter),
+            "charter": staging.add_evidence(CHARTER, commander.charter),
             "memory": memory,
-            "l1_index": stage.add_evidence("l1-index.json", as_json(records)),
+            "l1_index": staging.add_evidence("l1-index.json", as_json(records)),
             "rule_roots": [str(root) for root in commander.rule_roots],
             "coverage": coverage,
             "correction": correction,
@@ -167,7 +167,7 @@ class _Worker:
         if self._sidecar is None:
             return Phase.NO_REPLY, 0
         try:
-            filled = self._sidecar.count_filled(self._stage.read_output(SIDECAR))
+            filled = self._sidecar.count_filled(self._staging.read_output(SIDECAR))
         except (MemgitError, OSError):
             return Phase.COVERAGE_INVALID, 0
         return Phase.COVERAGE_SEALED if filled == self._sidecar.row_count else Phase.COVERAGE_INCOMPLETE, filled
@@ -195,7 +195,7 @@ class _Worker:
         if self._sidecar is None or self._inventory is None:
             return
         claimed, inventory = reply["coverage"], self._inventory
-        rows = self._sidecar.check(self._stage.read_output(SIDECAR), claimed["sidecar_sha256"])
+        rows = self._sidecar.check(self._staging.read_output(SIDECAR), claimed["sidecar_sha256"])
         totals = {"files": inventory.file_count, "bytes": inventory.byte_count, "items": inventory.item_count}
         require_examined(claimed, totals)
         self._attempt.dispositions = rows
