@@ -16,7 +16,9 @@ T = TypeVar("T")
 
 def as_list(values: Iterable[T]) -> list[T]:
     """Take a lone string or path as one value, and not as its characters."""
-    return [values] if isinstance(values, str | os.PathLike) else list(values)  # type: ignore[list-item]
+    if isinstance(values, str | os.PathLike):
+        return [values]  # type: ignore[list-item]
+    return list(values)
 
 
 def read_limit(limit: int) -> int | None:
@@ -42,4 +44,6 @@ def resolve_sources(workspace: Workspace, snapshot: Snapshot, sources: Sequence[
 
 def expand_home(path: str, env: Mapping[str, str]) -> str:
     """Expand `~/` in a path that passed through no shell."""
-    return env["HOME"] + path[1:] if path.startswith("~/") and "HOME" in env else path
+    if path.startswith("~/") and "HOME" in env:
+        return env["HOME"] + path.removeprefix("~")
+    return path

@@ -4,8 +4,9 @@ import json
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
+from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from memgit.agents.protocol import Judge, answer_schema, build_request, judge_failed, read_reply, split_batches
 from memgit.engine.outcome import Outcome
@@ -17,7 +18,7 @@ from memgit.errors import UsageError
 from memgit.formats.text import plain_text
 from memgit.git.unfinished import require_settled
 from memgit.messages import counted
-from memgit.model import Answer, Finding, Question
+from memgit.model import Answer, Finding, Question, Result
 from memgit.secrets import hide_secrets
 
 T = TypeVar("T")
@@ -47,54 +48,101 @@ class Judging:
             raise UsageError("usage", "the timeout must be above 0", "give a number of seconds")
 
 
+class _Chosen(NamedTuple):
+    label: str
+    """The judge's name in commits."""
+    judge: Judge | None
+    """None where questions and answers go by file."""
+
+
 def run_judged(workspace: Workspace, job: Callable[[Plan], T], judging: Judging | None, dry_run: bool) -> Outcome[T]:
     """Run a job with its judge, who thinks while no lock is held. If the judge fails, nothing changes."""
     judging = judging or Judging()
-    label, judge = _choose(workspace, judging)
-    if label is None:
+    chosen = _choose_judge(workspace, judging)
+    if chosen is None:
         return run_job(workspace, job, dry_run=dry_run)
-    if not dry_run and judge:
-        require_settled(workspace.require_repo())
-    _check_destination(workspace, judging.questions)
-    given = _read_answers(judging.answers)
-    verdicts = Verdicts(label, dict(given))
-    if judge:
-        _ask_in_rounds(workspace, job, judge, judging, verdicts)
+    return _JudgedRun(workspace, job, judging, chosen).run(dry_run=dry_run)
 
-    def open_now() -> Sequence[Question]:
-        return run_job(workspace, job, dry_run=True, verdicts=Verdicts(label, {})).result.questions
 
-    # An answer that another answer makes needless is not stale.
-    current = {question.id for question in open_now()} if len(given) > 1 else set()
+class _JudgedRun(Generic[T]):
+    """Gathers answers in dry runs, which take no lock, and then runs the job once with all of them."""
 
-    def checked(plan: Plan) -> T:
-        value = job(plan)
-        stale = given.keys() - plan.answered - current
-        if stale and stale == given.keys():
-            hint = "the evidence has changed, or they were applied already; get new questions with `--questions FILE`"
-            raise judge_failed("the answers fit no question that is open now", hint)
-        if stale:
-            plan.report("stale-answer", f"{counted(len(stale), 'answer')} fit no open question, and had no effect")
-        return value
+    def __init__(self, workspace: Workspace, job: Callable[[Plan], T], judging: Judging, chosen: _Chosen) -> None:
+        self._workspace = workspace
+        self._job = job
+        self._judging = judging
+        self._label = chosen.label
+        self._judge = chosen.judge
 
-    only_asks = judging.questions is not None and judging.answers is None and judge is None
-    if judging.questions is not None:
-        Path(judging.questions).touch()
-    outcome = run_job(workspace, checked, dry_run=dry_run or only_asks, verdicts=verdicts)
-    questions = _without_secrets(workspace, outcome.result.questions)
-    findings = outcome.result.findings
-    is_unfinished = questions or any(finding.code == "answer-rejected" for finding in findings)
-    if is_unfinished and judging.questions is not None and not outcome.result.dry_run:
-        # What has landed changes what is still open, and a rejected answer leaves its question open.
-        questions = _without_secrets(workspace, open_now())
-    if judging.questions is not None:
-        Path(judging.questions).write_text(
-            json.dumps(request_for(questions), indent=1, ensure_ascii=False), "utf-8", "replace"
-        )
-    elif questions:
-        message = f"the judge left {counted(len(questions), 'question')} unanswered, so those things stay as they are"
-        findings += (Finding("unanswered", "warning", None, None, message, "run the command again"),)
-    return Outcome(replace(outcome.result, questions=tuple(questions), findings=findings), outcome.value)
+    def run(self, *, dry_run: bool) -> Outcome[T]:
+        workspace = self._workspace
+        questions_file = self._judging.questions
+        # What would refuse the run anyway comes before the judge is put to work.
+        if self._judge and not dry_run:
+            require_settled(workspace.require_repo())
+        _refuse_memory_file(workspace, questions_file)
+
+        given = _read_answers(self._judging.answers)
+        answers = self._ask_in_rounds(self._judge, given) if self._judge else given
+        job = self._checking_for_stale(set(given))
+        if questions_file is not None:
+            # A file that cannot be written must stop the run before it lands.
+            Path(questions_file).touch()
+        only_asks = questions_file is not None and self._judging.answers is None and self._judge is None
+        outcome = run_job(workspace, job, dry_run=dry_run or only_asks, verdicts=Verdicts(self._label, answers))
+
+        result = replace(outcome.result, questions=_without_secrets(workspace, outcome.result.questions))
+        if questions_file is not None:
+            result = self._write_questions(result, Path(questions_file))
+        elif result.questions:
+            result = replace(result, findings=(*result.findings, _warn_of_unanswered(result.questions)))
+        return Outcome(result, outcome.value)
+
+    def _open_questions(self, answers: dict[str, Answer]) -> Sequence[Question]:
+        verdicts = Verdicts(self._label, answers)
+        return run_job(self._workspace, self._job, dry_run=True, verdicts=verdicts).result.questions
+
+    def _ask_in_rounds(self, judge: Judge, given: Mapping[str, Answer]) -> dict[str, Answer]:
+        """Add the judge's answers to those `given`, until they bring up no question that has not been asked."""
+        answers = dict(given)
+        asked: set[str] = set()
+        for _ in range(_MAX_ROUNDS):
+            fresh = [question for question in self._open_questions(answers) if question.id not in asked]
+            if not fresh:
+                break
+            asked.update(question.id for question in fresh)
+            answers.update(_consult(judge, _without_secrets(self._workspace, fresh), self._judging))
+        return answers
+
+    def _checking_for_stale(self, given_ids: set[str]) -> Callable[[Plan], T]:
+        """Return the job, made to report given answers that fit no question, and to fail if none fits."""
+        # An answer that another answer makes needless is not stale, so see what is asked with no answers at all.
+        open_ids: set[str] = set()
+        if len(given_ids) > 1:
+            open_ids = {question.id for question in self._open_questions({})}
+
+        def checked_job(plan: Plan) -> T:
+            value = self._job(plan)
+            stale = given_ids - plan.answered - open_ids
+            if stale and stale == given_ids:
+                cause = "the evidence has changed, or they were applied already"
+                hint = f"{cause}; get new questions with `--questions FILE`"
+                raise judge_failed("the answers fit no question that is open now", hint)
+            if stale:
+                plan.report("stale-answer", f"{counted(len(stale), 'answer')} fit no open question, and had no effect")
+            return value
+
+        return checked_job
+
+    def _write_questions(self, result: Result, file: Path) -> Result:
+        """Write the request for what is open after the run, and return the result with those questions."""
+        has_rejected = any(finding.code == "answer-rejected" for finding in result.findings)
+        if (result.questions or has_rejected) and not result.dry_run:
+            # What has landed changes what is still open, and a rejected answer leaves its question open.
+            result = replace(result, questions=_without_secrets(self._workspace, self._open_questions({})))
+        request = json.dumps(request_for(result.questions), indent=1, ensure_ascii=False)
+        file.write_text(request, "utf-8", "replace")
+        return result
 
 
 def request_for(questions: Sequence[Question]) -> dict[str, Any]:
@@ -104,53 +152,49 @@ def request_for(questions: Sequence[Question]) -> dict[str, Any]:
 
 
 def configured_judge(workspace: Workspace) -> str:
-    """A tracked file never chooses the judge: a cloned repository must not decide what runs."""
-    from_git = workspace.repo.config.get("memgit.judge") if workspace.repo else None
+    """Return the name of the judge to use when none is given.
+
+    A tracked file never chooses it: a cloned repository must not decide what runs.
+    """
+    from_git = _git_setting(workspace, "memgit.judge")
     return workspace.env.get("MEMGIT_JUDGE") or from_git or "rules"
 
 
 def has_judge(workspace: Workspace, judging: Judging | None) -> bool:
     """Whether anything but `rules` will see the questions."""
-    return _choose(workspace, judging or Judging())[0] is not None
+    return _choose_judge(workspace, judging or Judging()) is not None
 
 
-def _choose(workspace: Workspace, judging: Judging) -> tuple[str | None, Judge | None]:
-    """Return the judge's name for commits, None for `rules`, and the judge itself if there is one to call."""
-    by_file = judging.questions is not None or judging.answers is not None
+def _choose_judge(workspace: Workspace, judging: Judging) -> _Chosen | None:
+    """Return None for `rules`, which answers nothing."""
     if callable(judging.judge):
-        return getattr(judging.judge, "__name__", "function"), judging.judge
-    if by_file and judging.judge not in (None, "rules"):
-        raise UsageError("usage", "--judge cannot be used with --questions or --answers", "choose one way")
-    if by_file:
-        return "answers", None
+        return _Chosen(getattr(judging.judge, "__name__", "function"), judging.judge)
+    goes_by_file = judging.questions is not None or judging.answers is not None
+    if goes_by_file:
+        if judging.judge not in (None, "rules"):
+            raise UsageError("usage", "--judge cannot be used with --questions or --answers", "choose one way")
+        return _Chosen("answers", None)
     name = judging.judge or configured_judge(workspace)
     if name == "rules":
-        return None, None
+        return None
     from memgit.agents.judges import judge_label, named_judge
 
-    base_url = workspace.repo.config.get("memgit.openaibaseurl") if workspace.repo else None
-    return judge_label(name), named_judge(name, workspace.env, base_url, judging.timeout_seconds)
+    base_url = _git_setting(workspace, "memgit.openaibaseurl")
+    return _Chosen(judge_label(name), named_judge(name, workspace.env, base_url, judging.timeout_seconds))
 
 
-def _check_destination(workspace: Workspace, questions: str | os.PathLike[str] | None) -> None:
-    file, root = Path(os.path.realpath(questions or "/")), workspace.root.resolve()
+def _git_setting(workspace: Workspace, key: str) -> str | None:
+    return workspace.repo.config.get(key) if workspace.repo else None
+
+
+def _refuse_memory_file(workspace: Workspace, questions_file: str | os.PathLike[str] | None) -> None:
+    if not questions_file:
+        return
+    file = Path(os.path.realpath(questions_file))
+    root = workspace.root.resolve()
     if file.is_relative_to(root) and workspace.snapshot().role(file.relative_to(root).as_posix()):
-        message = f"{questions} is a memory file, which the questions would overwrite; nothing changed"
+        message = f"{questions_file} is a memory file, which the questions would overwrite; nothing changed"
         raise UsageError("bad-output", message, "name a file outside the store")
-
-
-def _ask_in_rounds(
-    workspace: Workspace, job: Callable[[Plan], object], judge: Judge, judging: Judging, verdicts: Verdicts
-) -> None:
-    """Add the judge's answers to `verdicts`, until they bring up no question that has not been asked."""
-    asked: set[str] = set()
-    for _ in range(_MAX_ROUNDS):
-        open_questions = run_job(workspace, job, dry_run=True, verdicts=verdicts).result.questions
-        fresh = [question for question in open_questions if question.id not in asked]
-        if not fresh:
-            return
-        asked.update(question.id for question in fresh)
-        verdicts.answers.update(_consult(judge, _without_secrets(workspace, fresh), judging))
 
 
 def _consult(judge: Judge, questions: Sequence[Question], judging: Judging) -> dict[str, Answer]:
@@ -172,6 +216,11 @@ def _read_answers(answers: str | os.PathLike[str] | Mapping[str, Any] | None) ->
     return read_reply(plain_text(Path(answers).read_bytes()), answer_schema(), os.fspath(answers))
 
 
-def _without_secrets(workspace: Workspace, questions: Sequence[Question]) -> list[Question]:
-    allowed = workspace.snapshot().allowed_secrets()
-    return [replace(q, evidence=to_json(q.evidence, lambda text: hide_secrets(text, allowed))) for q in questions]
+def _without_secrets(workspace: Workspace, questions: Sequence[Question]) -> tuple[Question, ...]:
+    hide = partial(hide_secrets, allowed=workspace.snapshot().allowed_secrets())
+    return tuple(replace(question, evidence=to_json(question.evidence, hide)) for question in questions)
+
+
+def _warn_of_unanswered(questions: Sequence[Question]) -> Finding:
+    message = f"the judge left {counted(len(questions), 'question')} unanswered, so those things stay as they are"
+    return Finding("unanswered", "warning", None, None, message, "run the command again")

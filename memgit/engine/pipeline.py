@@ -1,10 +1,15 @@
-"""The one way a store changes: capture, snapshot, plan, gate, transaction."""
+"""The one way a store changes: capture, snapshot, plan, gate, transaction.
+
+A *job* is a function that reads a snapshot of the store and adds steps to a `Plan`. It writes nothing itself.
+`run_job` does all the rest, so every job has `--dry-run`, the gate and crash safety without knowing of them.
+`_Run.attempt` lists the stages.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Generic, TypeVar
 
-from memgit.engine.capture import Capture, OutsideEdits, find_outside_edits, plan_capture
+from memgit.engine.capture import Capture, Commits, OutsideEdits, arrange_commits, find_outside_edits
 from memgit.engine.gating import pass_gate
 from memgit.engine.outcome import Outcome
 from memgit.engine.plan import Plan, Step, Verdicts
@@ -13,6 +18,7 @@ from memgit.engine.transaction.worktree import StaleError
 from memgit.engine.workspace import Workspace
 from memgit.errors import RefusedError
 from memgit.git.exclusions import ensure_exclusions
+from memgit.git.repo import Repo
 from memgit.git.status import TreeStatus, read_status
 from memgit.git.unfinished import require_settled
 from memgit.model import Change, Finding, Result
@@ -23,8 +29,10 @@ from memgit.store.snapshot import Snapshot
 
 T = TypeVar("T")
 
-_ATTEMPTS = 8
-_NO_REPOSITORY = TreeStatus(None, None, {}, ())
+_MAX_ATTEMPTS = 8
+# After these, text that an agent appends meanwhile is carried over instead of causing yet another attempt.
+_STRICT_ATTEMPTS = 2
+_NO_REPOSITORY = TreeStatus(head=None, branch=None, dirty={}, ignored=())
 
 
 def run_job(
@@ -39,23 +47,17 @@ def run_job(
 
     Whatever is raised, the files, the index and HEAD are as they were. A dry run takes no lock.
     """
-    run = _Run(workspace, job, capture or Capture(), verdicts)
+    capture = capture or Capture()
+    run = _Run(workspace, job, capture, verdicts)
     if dry_run:
-        return run.attempt(None)
+        return run.attempt(transaction=None)
     repo = workspace.require_repo()
     require_settled(repo)
     snapshot = workspace.snapshot()
     with lock_store(repo, snapshot.layout) as transaction:
-        run.notes.extend(filter(None, [transaction.recover()]))
-        if snapshot.layout.holds_keys and (snapshot.settings.layout or run.capture.adopts):
-            ensure_exclusions(repo, snapshot.layout.globs, DENIED, snapshot.rule)
-        for attempt in range(_ATTEMPTS):
-            try:
-                return run.attempt(transaction, carries_appends=attempt >= 2)
-            except StaleError as error:
-                moving = error
-    message = f"{moving} kept changing while memgit worked; nothing changed"
-    raise RefusedError("busy", message, "try again when the other writer has paused")
+        run.recover(transaction)
+        _keep_keys_ignored(repo, snapshot, capture)
+        return run.attempt_until_landed(transaction)
 
 
 def run_capture(
@@ -67,75 +69,126 @@ def run_capture(
 
 
 class _Run(Generic[T]):
+    """One call of `run_job`. It keeps its ids from one attempt to the next."""
+
     def __init__(
         self, workspace: Workspace, job: Callable[[Plan], T], capture: Capture, verdicts: Verdicts | None
     ) -> None:
         self._workspace = workspace
         self._job = job
+        self._capture = capture
         self._verdicts = verdicts
-        self.capture = capture
-        self.notes: list[Finding] = []
-        self._id, self._capture_id = workspace.new_run_id(), workspace.new_run_id()
+        self._recovery_notes: list[Finding] = []
+        self._id = workspace.new_run_id()
+        # A capture is a run of its own, so that undoing the job leaves the agent's edits alone.
+        self._capture_id = workspace.new_run_id()
 
     def attempt(self, transaction: Transaction | None, *, carries_appends: bool = False) -> Outcome[T]:
+        """Go through the stages once. With no transaction, this is a dry run.
+
+        Raises `StaleError`, with nothing changed, if somebody else wrote between the snapshot and the transaction.
+        """
         workspace = self._workspace
-        start = workspace.snapshot()
-        status = read_status(workspace.repo, start.layout.globs) if workspace.repo else _NO_REPOSITORY
-        edits = find_outside_edits(workspace, start, status) if workspace.repo else OutsideEdits()
-        plan = Plan(start, workspace.now, held=edits.held, verdicts=self._verdicts)
+        dry_run = transaction is None
+
+        # Capture and snapshot. The edits are found in the snapshot, so what is captured is what the job builds on.
+        snapshot = workspace.snapshot()
+        status, edits = _find_edits(workspace, snapshot)
+
+        # Plan.
+        plan = Plan(snapshot, workspace.now, held=edits.held, verdicts=self._verdicts)
         value = self._job(plan)
-        edits = edits.without_source(start, plan.snapshot.overlay)
+        edits = edits.without_source(snapshot, touched=plan.snapshot.overlay)
+
+        # Gate.
         passed = pass_gate(workspace, plan, edits, status)
-        findings = [*self.notes, *plan.findings, *passed.warnings]
-        findings += [finding for path, finding in edits.held.items() if path not in plan.snapshot.overlay]
-        captured, steps, violations = self._arrange(plan, passed.steps, edits, status, is_real=transaction is not None)
-        findings += [replace(found, level="warning") for found in violations if not _is_moot(found, plan)]
 
+        # Transaction. The capture and the job's steps land together.
+        commits = arrange_commits(workspace, snapshot, passed.steps, edits, status.head, self._capture, dry_run=dry_run)
+        changes = self._publish(transaction, plan, commits, status, carries_appends=carries_appends)
+
+        # Report.
+        findings = [*self._recovery_notes, *plan.findings, *passed.warnings]
+        findings += _warn_of_outside_edits(plan, edits, commits)
+        if changes and not dry_run and status.branch is None:
+            findings.append(_warn_of_detached_head())
+        captured = changes.pop(0) if commits.capture else None
+        questions = tuple(plan.questions.values())
+        return Outcome(Result(self._id, dry_run, tuple(changes), questions, _distinct(findings), captured), value)
+
+    def attempt_until_landed(self, transaction: Transaction) -> Outcome[T]:
+        """Agents and the user's own git take no lock of ours, so an attempt can lose a race with them."""
+        for failures in range(_MAX_ATTEMPTS):
+            try:
+                return self.attempt(transaction, carries_appends=failures >= _STRICT_ATTEMPTS)
+            except StaleError as error:
+                what_changed = str(error)
+        message = f"{what_changed} kept changing while memgit worked; nothing changed"
+        raise RefusedError("busy", message, "try again when the other writer has paused")
+
+    def recover(self, transaction: Transaction) -> None:
+        """Deal with a killed writer's run first, or the files that it got to would be captured as outside edits."""
+        if note := transaction.recover():
+            self._recovery_notes.append(note)
+
+    def _publish(
+        self,
+        transaction: Transaction | None,
+        plan: Plan,
+        commits: Commits,
+        status: TreeStatus,
+        *,
+        carries_appends: bool,
+    ) -> list[Change]:
+        """Land the commits, unless this is a dry run, and describe each. The capture is first."""
+        workspace = self._workspace
         allowed = plan.snapshot.allowed_secrets()
-        runs = [*((step, self._capture_id) for step in captured), *((step, self._id) for step in steps)]
-        ids: Sequence[str | None] = [None] * len(runs)
-        if transaction and (runs or plan.uncommitted):
-            commits = [(step, step.message(run, workspace.actor, allowed)) for step, run in runs]
-            last = runs[-1][1] if runs else self._id
-            ids = transaction.publish(
-                status, start, plan.snapshot, commits, last, workspace.now, carries_appends=carries_appends
-            )
-            if runs and status.branch is None:
-                message = "HEAD is detached, so the next checkout will leave these commits behind"
-                fix = Remedy("run ", Command("git", "switch", "-c", "NAME"))
-                findings.append(Finding("detached", "warning", None, None, message, fix))
-        changes = tuple(_describe(step, commit, allowed) for (step, _), commit in zip(runs, ids, strict=True))
-        questions, first = tuple(plan.questions.values()), changes[0] if captured else None
-        result = Result(self._id, transaction is None, changes[len(captured) :], questions, _distinct(findings), first)
-        return Outcome(result, value)
+        steps = commits.in_order()
+        if transaction is None or not (steps or plan.uncommitted):
+            return [_describe(step, None, allowed) for step in steps]
+        with_messages = [(step, step.message(self._run_of(step, commits), workspace.actor, allowed)) for step in steps]
+        # Recovery tells that all has landed by finding the run of the last commit in history.
+        last_run = self._run_of(steps[-1], commits) if steps else self._id
+        ids = transaction.publish(
+            status, plan.start, plan.snapshot, with_messages, last_run, workspace.now, carries_appends=carries_appends
+        )
+        return [_describe(step, commit, allowed) for step, commit in zip(steps, ids, strict=True)]
 
-    def _arrange(
-        self, plan: Plan, planned: Sequence[Step], edits: OutsideEdits, status: TreeStatus, *, is_real: bool
-    ) -> tuple[list[Step], list[Step], list[Finding]]:
-        """Return the capture that goes first, if any, the run's own steps, and the rules that outside edits broke."""
-        steps = [self._with_held_edits(step, plan.start, edits) for step in planned]
-        if self._only_rides(plan.start, edits):
-            steps[:1] = [replace(step, writes={**edits.writes, **step.writes}) for step in steps[:1]]
-            return [], steps, []
-        if not is_real and not self.capture.is_the_job:
-            return [], steps, []
-        options = (self.capture.sources, self.capture.subject)
-        captured, violations = plan_capture(self._workspace, plan.start, edits, status.head, *options)
-        return ([], [captured, *steps], violations) if self.capture.is_the_job else ([captured], steps, violations)
+    def _run_of(self, step: Step, commits: Commits) -> str:
+        return self._capture_id if step is commits.capture else self._id
 
-    def _with_held_edits(self, step: Step, start: Snapshot, edits: OutsideEdits) -> Step:
-        """A step that takes the secret out of a held file also commits the file's other outside edits."""
-        held = {path: start.read(path) for path in step.writes if path in edits.held}
-        if not held:
-            return step
-        capture, _ = plan_capture(self._workspace, start, replace(edits, writes=held), None)
-        return replace(step, trailers=(*step.trailers, *capture.trailers))
 
-    def _only_rides(self, snapshot: Snapshot, edits: OutsideEdits) -> bool:
-        if self.capture.adopts and snapshot.settings.layout is None:
-            return all(edits.committed[path] is None for path in edits.writes)
-        rules = map(snapshot.rule, edits.writes)
-        return all(rule and rule.rides and not self.capture.is_the_job for rule in rules)
+def _keep_keys_ignored(repo: Repo, snapshot: Snapshot, capture: Capture) -> None:
+    """Write the exclusions that `init` sets up in a host's home. Every writer does, since a clone lacks them."""
+    is_initialised = snapshot.settings.layout or capture.adopts
+    if snapshot.layout.holds_keys and is_initialised:
+        ensure_exclusions(repo, snapshot.layout.globs, DENIED, snapshot.rule)
+
+
+def _find_edits(workspace: Workspace, snapshot: Snapshot) -> tuple[TreeStatus, OutsideEdits]:
+    """Only a dry run can be without a repository."""
+    if workspace.repo is None:
+        return _NO_REPOSITORY, OutsideEdits()
+    status = read_status(workspace.repo, snapshot.layout.globs)
+    return status, find_outside_edits(workspace, snapshot, status)
+
+
+def _warn_of_outside_edits(plan: Plan, edits: OutsideEdits, commits: Commits) -> list[Finding]:
+    """Report the files that are still held back, and the rules that the captured edits broke."""
+    written = plan.snapshot.overlay
+    warnings = [finding for path, finding in edits.held.items() if path not in written]
+    for violation in commits.violations:
+        # The job's own findings say how a file that it rewrote stands against its budget.
+        is_outdated = violation.code == "over-budget" and violation.path in written
+        if not is_outdated:
+            warnings.append(replace(violation, level="warning"))
+    return warnings
+
+
+def _warn_of_detached_head() -> Finding:
+    message = "HEAD is detached, so the next checkout will leave these commits behind"
+    fix = Remedy("run ", Command("git", "switch", "-c", "NAME"))
+    return Finding("detached", "warning", None, None, message, fix)
 
 
 def _distinct(findings: Sequence[Finding]) -> tuple[Finding, ...]:
@@ -143,11 +196,6 @@ def _distinct(findings: Sequence[Finding]) -> tuple[Finding, ...]:
     for finding in findings:
         first.setdefault((finding.code, finding.path, finding.message), finding)
     return tuple(first.values())
-
-
-def _is_moot(violation: Finding, plan: Plan) -> bool:
-    """The job's own findings say how a file that it rewrote stands against its budget."""
-    return violation.code == "over-budget" and violation.path in plan.snapshot.overlay
 
 
 def _describe(step: Step, commit: str | None, allowed: frozenset[str]) -> Change:

@@ -27,8 +27,11 @@ class Step:
     op: str
     subject: str
     writes: Writes
+    """The new content of each file. None deletes it."""
     entries: tuple[str, ...] = ()
+    """The ids of the entries that it adds, changes or removes."""
     replaces: tuple[str, ...] = ()
+    """The ids of the entries that those succeed."""
     sources: tuple[str, ...] = ()
     reason: str = ""
     trailers: tuple[tuple[str, str], ...] = ()
@@ -42,17 +45,19 @@ class Step:
     """The new and the old path of each folder that moves whole. What `writes` leave in it follows, uncommitted."""
 
     def message(self, run: str, actor: str | None, allowed_secrets: Collection[str]) -> str:
-        pairs = [
-            (trailers.OP, self.op),
-            *((trailers.ENTRY, entry) for entry in self.entries),
-            *((trailers.REPLACES, entry) for entry in self.replaces if entry not in self.entries),
-            *((trailers.SOURCE, source) for source in self.sources),
-            *([(trailers.REASON, self.reason)] if self.reason else []),
-            *self.trailers,
-            *(pair for new, old in self.folders for pair in ((trailers.MOVED_TO, new), (trailers.MOVED_FROM, old))),
-            *([(trailers.ACTOR, actor)] if actor else []),
-            (trailers.RUN, run),
-        ]
+        """Return the commit's message, with secrets hidden."""
+        pairs = [(trailers.OP, self.op)]
+        pairs += [(trailers.ENTRY, entry) for entry in self.entries]
+        pairs += [(trailers.REPLACES, entry) for entry in self.replaces if entry not in self.entries]
+        pairs += [(trailers.SOURCE, source) for source in self.sources]
+        if self.reason:
+            pairs.append((trailers.REASON, self.reason))
+        pairs += self.trailers
+        for new, old in self.folders:
+            pairs += [(trailers.MOVED_TO, new), (trailers.MOVED_FROM, old)]
+        if actor:
+            pairs.append((trailers.ACTOR, actor))
+        pairs.append((trailers.RUN, run))
         hidden = [(key, hide_secrets(value, allowed_secrets)) for key, value in pairs]
         return trailers.format_message(hide_secrets(self.subject, allowed_secrets), hidden)
 
@@ -69,15 +74,19 @@ class Plan:
         verdicts: Verdicts | None = None,
     ) -> None:
         self.start = snapshot
+        """The store before any step."""
         self.snapshot = snapshot
         self.now = now
         self.held = frozenset(held)
         """Files whose outside edits cannot be committed. Upkeep works around them."""
         self.steps: list[Step] = []
         self.uncommitted: dict[str, bytes] = {}
+        """What `write_uncommitted` was given."""
         self.questions: dict[str, Question] = {}
+        """The questions that are still open, by id."""
         self.findings: list[Finding] = []
         self.answered: set[str] = set()
+        """The ids of the answers that met their question, rejected ones too."""
         self.judge = verdicts.judge if verdicts else None
         """None under the `rules` judge, which answers nothing."""
         self._answers = verdicts.answers if verdicts else {}
@@ -107,25 +116,26 @@ class Plan:
         moves: Mapping[str, str] | None = None,
         folders: Iterable[tuple[str, str]] = (),
     ) -> None:
-        """Add a step, unless it would change nothing."""
+        """Add a step, unless it would change nothing. `Step` says what the arguments mean."""
         changed = {path: data for path, data in writes.items() if data != self.snapshot.read(path)}
-        if changed:
-            step = Step(
-                op,
-                subject,
-                changed,
-                entries=tuple(dict.fromkeys(entries)),
-                replaces=tuple(dict.fromkeys(replaces)),
-                sources=tuple(dict.fromkeys(sources)),
-                reason=reason,
-                trailers=tuple(trailers),
-                waives=frozenset(waives),
-                waives_files=frozenset(waives_files),
-                moves=moves or {},
-                folders=tuple(folders),
-            )
-            self.steps.append(step)
-            self.snapshot = self.snapshot.with_files(changed)
+        if not changed:
+            return
+        step = Step(
+            op,
+            subject,
+            changed,
+            entries=unique(entries),
+            replaces=unique(replaces),
+            sources=unique(sources),
+            reason=reason,
+            trailers=tuple(trailers),
+            waives=frozenset(waives),
+            waives_files=frozenset(waives_files),
+            moves=moves or {},
+            folders=tuple(folders),
+        )
+        self.steps.append(step)
+        self.snapshot = self.snapshot.with_files(changed)
 
     def write_uncommitted(self, path: str, data: bytes) -> None:
         """Write a file that rides in the next commit instead of getting its own."""
@@ -146,8 +156,7 @@ class Plan:
         and must not depend on other answers, or the question would expire before it is answered.
         `context` is shown with it, but is no part of the id, so the answer outlives a change to it.
         """
-        digest = hashlib.sha256(json.dumps([kind, sorted(choices), evidence], sort_keys=True).encode())
-        question_id = "q" + digest.hexdigest()[:12]
+        question_id = _question_id(kind, choices, evidence)
         answer = self._answers.get(question_id)
         if answer and answer.choice in choices:
             self.answered.add(question_id)
@@ -155,7 +164,8 @@ class Plan:
         if answer and question_id not in self.questions:
             self.answered.add(question_id)
             self.report("answer-rejected", f"the answer to {question_id} is not one of its choices")
-        self.questions[question_id] = Question(question_id, kind, prompt, choices, {**evidence, **(context or {})})
+        shown = {**evidence, **(context or {})}
+        self.questions[question_id] = Question(question_id, kind, prompt, choices, shown)
         return None
 
     def report(
@@ -168,4 +178,16 @@ class Plan:
         line: int | None = None,
         fix: str | None = None,
     ) -> None:
+        """Add a finding to the result. It does not stop the run, whatever its level."""
         self.findings.append(Finding(code, level, path, line, message, fix))
+
+
+def unique(values: Iterable[str]) -> tuple[str, ...]:
+    """Drop repeats, and keep the order."""
+    return tuple(dict.fromkeys(values))
+
+
+def _question_id(kind: str, choices: Mapping[str, str], evidence: Mapping[str, Any]) -> str:
+    """Stored answers name their questions by this, so what is hashed must stay the same byte for byte."""
+    canonical = json.dumps([kind, sorted(choices), evidence], sort_keys=True)
+    return "q" + hashlib.sha256(canonical.encode()).hexdigest()[:12]

@@ -10,15 +10,21 @@ from memgit.secrets import hide_secrets
 
 
 def to_json(value: Any, hide: Callable[[str], str] = hide_secrets) -> Any:
-    """Convert dataclasses, less their private fields, and what they hold."""
+    """Convert a result or an error, passing every string in it through `hide`.
+
+    A dataclass's field names become keys. A field with `repr=False` is private, and is left out.
+    """
     if isinstance(value, MemgitError):
         value = {"error": {"code": value.code, "message": value.message, "hints": value.hints}}
     elif is_dataclass(value):
         value = {spec.name: getattr(value, spec.name) for spec in fields(value) if spec.repr}
     if isinstance(value, Mapping):
-        return {str(key): to_json(item, hide) for key, item in value.items()}
+        return {str(key): to_json(member, hide) for key, member in value.items()}
     if isinstance(value, list | tuple):
-        return [to_json(item, hide) for item in value]
+        return [to_json(member, hide) for member in value]
     if isinstance(value, str):
+        # `str` turns an enum or a `Remedy` into plain text.
         return hide(str(value))
-    return value.isoformat() if isinstance(value, date) else value
+    if isinstance(value, date):
+        return value.isoformat()
+    return value

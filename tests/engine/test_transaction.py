@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import memgit
-from memgit.engine.transaction import publish, system
+from memgit.engine.transaction import locked_git, publish, system
 from tests.support import AEON_MEMORY, MEMORY, Sandbox
 
 
@@ -142,7 +142,7 @@ def test_the_hosts_lock_is_honoured_and_never_deleted(hermes, monkeypatch):
 
 
 def test_a_busy_index_takes_the_whole_run_back(aeon, monkeypatch):
-    monkeypatch.setattr(publish, "_GIT_LOCK_WAIT_SECONDS", 0)
+    monkeypatch.setattr(locked_git, "_GIT_LOCK_WAIT_SECONDS", 0)
     aeon.ok("note", "deploy", "Lesson: migrate first")
     aeon.write({".git/index.lock": ""})
     assert "index.lock" in aeon.refused("flush")

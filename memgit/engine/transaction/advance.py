@@ -11,42 +11,15 @@ from memgit.errors import RefusedError
 from memgit.git.changes import diff_trees
 from memgit.git.commits import LeafChange
 from memgit.git.merging import find_nested, list_edited, read_checked_out
-from memgit.git.objects import EXECUTABLE_MODE, TreeBuilder
+from memgit.git.objects import EXECUTABLE_MODE, SUBMODULE_MODE, Leaf, TreeBuilder
 from memgit.git.repo import Repo
-from memgit.git.status import read_status
+from memgit.git.status import Dirty, read_status
 from memgit.messages import listing
 from memgit.store.files import is_linked, read_file
 from memgit.store.layouts import Layout
 
-_SUBMODULE = "160000"
-
-
-def memory_changes(repo: Repo, layout: Layout, changes: Mapping[str, LeafChange]) -> dict[str, LeafChange]:
-    """Pick out the memory files, by their paths in the store."""
-    inside = ((repo.in_store(name), change) for name, change in changes.items() if change.is_of_files)
-    return {path: change for path, change in inside if path and layout.rule_for(path)}
-
-
-def _refuse_overwrites(repo: Repo, changes: Mapping[str, LeafChange], swapped: set[str]) -> None:
-    """Refuse if the user's own work is in the way. Git itself would overwrite a file or a folder that it ignores."""
-    others = changes.keys() - swapped
-    tracked = {name for name, change in changes.items() if change.old}
-    added = ((name, new) for name, (old, new) in changes.items() if new and not (old and old.is_file))
-    found = {other for name, new in added for other in _displaced(repo.top, name, is_folder=new.mode == _SUBMODULE)}
-    if blocked := sorted((found - tracked - swapped) | (others & list_edited(repo) if others else set())):
-        message = listing("the remote changed files that have uncommitted work here; nothing was merged", blocked)
-        raise RefusedError("in-the-way", message, "commit, stash or move that work, then sync again")
-
-
-def _displaced(top: Path, name: str, *, is_folder: bool) -> Iterator[str]:
-    """Yield the files that must go to make room for `name`: one where it needs a folder, itself, or those in it."""
-    for path in (*reversed(Path(name).parents[:-1]), Path(name)):
-        if (top / path).is_symlink() or (top / path).is_file():
-            yield path.as_posix()
-            return
-    if not is_folder:
-        inside = (path for path in (top / name).rglob("*") if path.is_symlink() or not path.is_dir())
-        yield from (path.relative_to(top).as_posix() for path in inside)
+_READ_BITS = 0o444
+_EXECUTE_BITS = 0o111
 
 
 def advance(
@@ -57,6 +30,7 @@ def advance(
     Memory files are swapped as in any run, so an agent never reads half of one. Git checks out the rest.
     """
     changes = diff_trees(repo, head, target)
+    # A swap cannot turn a file into a folder, or a folder into a file.
     nested = find_nested(changes)
     memory = memory_changes(repo, layout, {name: change for name, change in changes.items() if name not in nested})
     with lock_store(repo, layout) as transaction:
@@ -66,35 +40,113 @@ def advance(
         status = read_status(repo, layout.globs)
         if status.head != head:
             raise StaleError("HEAD")
+
         swaps = []
-        for path, (old, new) in memory.items():
-            before, dirty = contents[path], status.dirty.get(path)
-            if dirty and (rule := layout.rule_for(path)) and rule.is_source:
+        for path, change in memory.items():
+            dirty = status.dirty.get(path)
+            rule = layout.rule_for(path)
+            # A developer's uncommitted work is never captured. With no swap, it is reported as in the way.
+            if dirty and rule and rule.is_source:
                 continue
-            if is_linked(repo.root, path):
-                fix = "put the real file here, and link to it from the other place"
-                raise RefusedError("symlink", f"{path} is a symlink or lies behind one; nothing was merged", fix)
-            if dirty and carries_appends and old and dirty.index == old:
-                before = read_checked_out(repo, repo.prefix + path, old)
-            elif dirty or (before is not None and old is None):
-                raise StaleError(path)
-            # A file that is tracked, clean and absent is left out by a sparse checkout, and is git's to handle.
-            if before is not None or old is None:
-                after = read_checked_out(repo, repo.prefix + path, new) if new else None
-                swaps.append(Swap(path, before, after, _mode(repo.root / path, memory[path])))
-        _refuse_overwrites(repo, changes, {repo.prefix + swap.path for swap in swaps})
+            if swap := _plan_swap(repo, path, change, contents[path], dirty, carries_appends=carries_appends):
+                swaps.append(swap)
+        _refuse_overwrites(repo, changes, swapped={repo.prefix + swap.path for swap in swaps})
+
         old_leaves = {swap.path: memory[swap.path].old for swap in swaps}
-        commit = PendingCommit("", {swap.path: memory[swap.path].new for swap in swaps})
-        swaps = order_swaps(swaps)
-        journal = Journal(run, when, head, status.branch, old_leaves, old_leaves, [commit], swaps, target=target)
+        new_leaves = {swap.path: memory[swap.path].new for swap in swaps}
+        journal = Journal(
+            run,
+            when,
+            head,
+            status.branch,
+            base=old_leaves,
+            staged=old_leaves,
+            commits=[PendingCommit("", new_leaves)],
+            swaps=order_swaps(swaps),
+            target=target,
+        )
+        # With a target no commit is built, so any tree will do.
         transaction.carry_out(journal, TreeBuilder(repo, None), carries_appends=carries_appends)
 
 
-def _mode(file: Path, change: LeafChange) -> int | None:
-    was, now = (bool(leaf and leaf.mode == EXECUTABLE_MODE) for leaf in change)
+def memory_changes(repo: Repo, layout: Layout, changes: Mapping[str, LeafChange]) -> dict[str, LeafChange]:
+    """Pick out the memory files, by their paths in the store."""
+    memory = {}
+    for name, change in changes.items():
+        path = repo.in_store(name)
+        if path and change.is_of_files and layout.rule_for(path):
+            memory[path] = change
+    return memory
+
+
+def _plan_swap(
+    repo: Repo, path: str, change: LeafChange, on_disk: bytes | None, dirty: Dirty | None, *, carries_appends: bool
+) -> Swap | None:
+    """Return the swap that brings one memory file to its new version, or None to leave it to git."""
+    if is_linked(repo.root, path):
+        fix = "put the real file here, and link to it from the other place"
+        raise RefusedError("symlink", f"{path} is a symlink or lies behind one; nothing was merged", fix)
+    old, new = change
+    is_untracked = on_disk is not None and old is None
+    before = on_disk
+    if dirty and carries_appends and old and dirty.index == old:
+        # From the committed text, so that the swap carries the edit over if it is an append, and else fails.
+        before = read_checked_out(repo, repo.prefix + path, old)
+    elif dirty or is_untracked:
+        raise StaleError(path)
+    # A file that is tracked, clean and absent is left out by a sparse checkout, and is git's to handle.
+    if before is None and old is not None:
+        return None
+    after = read_checked_out(repo, repo.prefix + path, new) if new else None
+    return Swap(path, before, after, _new_permissions(repo.root / path, change))
+
+
+def _new_permissions(file: Path, change: LeafChange) -> int | None:
+    """Keep the file's own permissions, unless the change makes it executable or takes that away."""
+    is_executable = _is_executable(change.new)
     if not file.is_file():
-        return 0o755 if now else None
-    mode = file.stat().st_mode & 0o777
-    if was == now or change.new is None:
-        return mode
-    return mode | (mode & 0o444) >> 2 if now else mode & ~0o111
+        return 0o755 if is_executable else None
+    permissions = file.stat().st_mode & 0o777
+    if change.new is None or is_executable == _is_executable(change.old):
+        return permissions
+    if is_executable:
+        # Whoever may read it may run it: 640 becomes 750.
+        return permissions | ((permissions & _READ_BITS) >> 2)
+    return permissions & ~_EXECUTE_BITS
+
+
+def _is_executable(leaf: Leaf | None) -> bool:
+    return leaf is not None and leaf.mode == EXECUTABLE_MODE
+
+
+def _refuse_overwrites(repo: Repo, changes: Mapping[str, LeafChange], swapped: set[str]) -> None:
+    """Refuse if the user's own work is in the way. Git itself would overwrite a file or a folder that it ignores."""
+    displaced: set[str] = set()
+    for name, (old, new) in changes.items():
+        was_file = old is not None and old.is_file
+        if new and not was_file:
+            displaced.update(_displaced(repo.top, name, is_folder=new.mode == SUBMODULE_MODE))
+    tracked = {name for name, change in changes.items() if change.old}
+    in_the_way = displaced - tracked - swapped
+    left_to_git = changes.keys() - swapped
+    if left_to_git:
+        in_the_way |= left_to_git & list_edited(repo)
+    if in_the_way:
+        headline = "the remote changed files that have uncommitted work here; nothing was merged"
+        hint = "commit, stash or move that work, then sync again"
+        raise RefusedError("in-the-way", listing(headline, sorted(in_the_way)), hint)
+
+
+def _displaced(top: Path, name: str, *, is_folder: bool) -> Iterator[str]:
+    """Yield the files that must go to make room for `name`: one where it needs a folder, itself, or those in it."""
+    file = top
+    for part in Path(name).parts:
+        file /= part
+        if file.is_symlink() or file.is_file():
+            yield file.relative_to(top).as_posix()
+            return
+    if is_folder:
+        return
+    for inner in file.rglob("*"):
+        if inner.is_symlink() or not inner.is_dir():
+            yield inner.relative_to(top).as_posix()

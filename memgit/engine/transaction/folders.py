@@ -16,17 +16,22 @@ def carry_folders(root: Path, folders: Iterable[Sequence[str]]) -> None:
     for new, old in folders:
         if (root / old).is_dir() and not is_linked(root, old) and not is_linked(root, new):
             with suppress(OSError):
-                _merge(root / old, root / new)
+                _move_contents(root / old, root / new)
                 remove_empty_folders(root, root / old)
 
 
-def _merge(old: Path, new: Path) -> None:
+def _move_contents(old: Path, new: Path) -> None:
+    """Raises `OSError` if `old` does not end up empty."""
     new.mkdir(parents=True, exist_ok=True)
     for child in list(old.iterdir()):
         target = new / child.name
         if not target.is_symlink() and not target.exists():
             child.rename(target)
-        elif all(path.is_dir() and not path.is_symlink() for path in (child, target)):
+        elif _is_real_folder(child) and _is_real_folder(target):
             with suppress(OSError):
-                _merge(child, target)
+                _move_contents(child, target)
     old.rmdir()
+
+
+def _is_real_folder(path: Path) -> bool:
+    return path.is_dir() and not path.is_symlink()

@@ -1,11 +1,15 @@
-"""The record of a run that is being published, from which a later process can finish it or take it back."""
+"""The record of a run that is being published, from which a later process can finish it or take it back.
+
+A later release must be able to recover an earlier one's run. The field names of `Journal` are the file's keys,
+and `Swap`, `PendingCommit` and `Leaf` are stored as lists, so neither those names nor these orders may change.
+"""
 
 import base64
 import json
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from memgit.engine.transaction.system import replace_file
 from memgit.errors import RefusedError
@@ -14,15 +18,17 @@ from memgit.git.objects import Leaf
 from memgit.git.repo import Repo
 
 Leaves = Mapping[str, Leaf | None]
+"""What git holds, or is to hold, for each path. None is no file."""
 
 
 class Swap(NamedTuple):
-    """One file's part in a run. `mode` is None for a new file."""
+    """One file's part in a run. `before` or `after` is None where there is no file."""
 
     path: str
     before: bytes | None
     after: bytes | None
     mode: int | None
+    """The permissions to write it with. None leaves them to the umask."""
 
     @property
     def loses_text(self) -> bool:
@@ -30,10 +36,14 @@ class Swap(NamedTuple):
 
     def shows_in(self, current: bytes | None) -> bool:
         """Whether the file has this swap in it, perhaps under a later edit."""
-        if current == self.after or current == self.before or self.after is None:
-            return current == self.after
-        before, after, now = _lines(self.before), _lines(self.after), _lines(current)
-        return after - before <= now and not (before - after) & now
+        if current == self.after:
+            return True
+        if current == self.before or self.after is None:
+            return False
+        added = _lines(self.after) - _lines(self.before)
+        removed = _lines(self.before) - _lines(self.after)
+        current_lines = _lines(current)
+        return added <= current_lines and removed.isdisjoint(current_lines)
 
 
 class PendingCommit(NamedTuple):
@@ -42,23 +52,31 @@ class PendingCommit(NamedTuple):
 
 
 class Journal(NamedTuple):
-    """`base` and `staged` hold what HEAD and the index had for each path that the commits touch."""
+    """All that it takes to carry out a run, or to undo it."""
 
     run: str
     when: datetime
     head: str | None
+    """The commit that the run was planned on."""
     branch: str | None
     base: Leaves
+    """What `head` has for each path that the commits touch."""
     staged: Leaves
+    """What the index had for those paths."""
     commits: Sequence[PendingCommit]
     swaps: Sequence[Swap]
     folders: Sequence[Sequence[str]] = ()
+    """The new and the old path of each folder that moves whole."""
     target: str | None = None
     """A finished commit to move to. Then `commits` only lists the memory files that differ in it."""
 
     @property
     def final(self) -> Leaves:
-        return {path: leaf for commit in self.commits for path, leaf in commit.leaves.items()}
+        """What the last commit has for each path that any of them touches."""
+        final: dict[str, Leaf | None] = {}
+        for commit in self.commits:
+            final.update(commit.leaves)
+        return final
 
 
 def journal_file(repo: Repo) -> Path:
@@ -66,7 +84,7 @@ def journal_file(repo: Repo) -> Path:
 
 
 def write_journal(repo: Repo, journal: Journal) -> None:
-    swaps = [(s.path, _pack(s.before), _pack(s.after), s.mode) for s in journal.swaps]
+    swaps = [(path, _pack(before), _pack(after), mode) for path, before, after, mode in journal.swaps]
     record = {**journal._asdict(), "when": journal.when.isoformat(), "swaps": swaps, "prefix": repo.prefix}
     replace_file(journal_file(repo), json.dumps(record).encode(), 0o600)
 
@@ -78,29 +96,34 @@ def read_journal(repo: Repo) -> tuple[Journal, str] | None:
         return None
     try:
         record = json.loads(file.read_bytes())
-        journal = Journal(
-            record["run"],
-            datetime.fromisoformat(record["when"]),
-            record["head"],
-            record["branch"],
-            _leaves(record["base"]),
-            _leaves(record["staged"]),
-            [PendingCommit(message, _leaves(leaves)) for message, leaves in record["commits"]],
-            [Swap(path, _unpack(before), _unpack(after), mode) for path, before, after, mode in record["swaps"]],
-            record.get("folders", ()),
-            record.get("target"),
-        )
-        return journal, record["prefix"]
+        return _from_record(record), record["prefix"]
     except (ValueError, LookupError, TypeError, AttributeError):
         hint = "check the memory files with `git diff HEAD`, then delete that file"
         raise RefusedError("bad-journal", f"{file} records an interrupted run, but is damaged", hint) from None
+
+
+def _from_record(record: Mapping[str, Any]) -> Journal:
+    commits = [PendingCommit(message, _read_leaves(leaves)) for message, leaves in record["commits"]]
+    swaps = [Swap(path, _unpack(before), _unpack(after), mode) for path, before, after, mode in record["swaps"]]
+    return Journal(
+        run=record["run"],
+        when=datetime.fromisoformat(record["when"]),
+        head=record["head"],
+        branch=record["branch"],
+        base=_read_leaves(record["base"]),
+        staged=_read_leaves(record["staged"]),
+        commits=commits,
+        swaps=swaps,
+        folders=record.get("folders", ()),
+        target=record.get("target"),
+    )
 
 
 def _lines(data: bytes | None) -> set[str]:
     return set(plain_text(data).split("\n")) - {""}
 
 
-def _leaves(record: Mapping[str, list[str] | None]) -> Leaves:
+def _read_leaves(record: Mapping[str, list[str] | None]) -> Leaves:
     return {path: Leaf(*leaf) if leaf else None for path, leaf in record.items()}
 
 

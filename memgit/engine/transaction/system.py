@@ -11,6 +11,14 @@ from pathlib import Path
 from memgit.errors import RefusedError
 
 LOCK_WAIT_SECONDS = 120.0
+_FIRST_PAUSE_SECONDS = 0.002
+_MAX_PAUSE_SECONDS = 0.025
+_PAUSE_GROWTH = 1.5
+# Leaves room for the temporary's prefix and suffix within a file system's limit on names.
+_MAX_NAME_CHARS = 100
+# Layouts are known by these even one level down, as in memory/logs.
+_LAYOUT_FOLDERS = ("logs", "topics", "recall")
+
 _patience: ContextVar[float | None] = ContextVar("patience", default=None)
 
 
@@ -29,19 +37,25 @@ def hold_lock(file: Path) -> Iterator[int]:
     """Hold an exclusive `flock`, as Hermes does. The file is never deleted: a waiter may have it open."""
     fd = os.open(file, os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o666)
     try:
-        seconds = _patience.get() or LOCK_WAIT_SECONDS
-        deadline, pause = time.monotonic() + seconds, 0.002
-        while not _try_lock(fd):
-            if time.monotonic() > deadline:
-                message = f"another process has held {file} for {seconds:.0f} s; nothing changed"
-                raise RefusedError("busy", message, "wait for it or stop it, then try again")
-            time.sleep(pause)
-            pause = min(pause * 1.5, 0.025)
+        _wait_for_lock(fd, file)
         yield fd
     finally:
         # Closing is not enough, since a daemon that a git hook started may have inherited the lock.
         fcntl.flock(fd, fcntl.LOCK_UN)
         os.close(fd)
+
+
+def _wait_for_lock(fd: int, file: Path) -> None:
+    """Poll, since `flock` has no timeout."""
+    wait_seconds = _patience.get() or LOCK_WAIT_SECONDS
+    deadline = time.monotonic() + wait_seconds
+    pause_seconds = _FIRST_PAUSE_SECONDS
+    while not _try_lock(fd):
+        if time.monotonic() > deadline:
+            message = f"another process has held {file} for {wait_seconds:.0f} s; nothing changed"
+            raise RefusedError("busy", message, "wait for it or stop it, then try again")
+        time.sleep(pause_seconds)
+        pause_seconds = min(pause_seconds * _PAUSE_GROWTH, _MAX_PAUSE_SECONDS)
 
 
 def _try_lock(fd: int) -> bool:
@@ -53,7 +67,8 @@ def _try_lock(fd: int) -> bool:
 
 
 def temporary_for(file: Path) -> Path:
-    return file.with_name(f".{file.name[:100]}.memgit.tmp")
+    """The name is always the same, so that recovery can find what a killed run left."""
+    return file.with_name(f".{file.name[:_MAX_NAME_CHARS]}.memgit.tmp")
 
 
 def write_temporary(file: Path, data: bytes, mode: int | None) -> Path:
@@ -61,7 +76,9 @@ def write_temporary(file: Path, data: bytes, mode: int | None) -> Path:
     temporary = temporary_for(file)
     file.parent.mkdir(parents=True, exist_ok=True)
     temporary.unlink(missing_ok=True)
-    with os.fdopen(os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode or 0o666), "wb") as stream:
+    fd = os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode or 0o666)
+    with os.fdopen(fd, "wb") as stream:
+        # The umask has had its say in `os.open`, and the file's own permissions must come through whole.
         if mode is not None:
             os.fchmod(stream.fileno(), mode)
         stream.write(data)
@@ -71,6 +88,7 @@ def write_temporary(file: Path, data: bytes, mode: int | None) -> Path:
 
 
 def replace_file(file: Path, data: bytes, mode: int | None = None) -> None:
+    """Write a file so that a reader sees the old content or the new, and never a part."""
     try:
         write_temporary(file, data, mode).replace(file)
     except OSError:
@@ -83,10 +101,11 @@ def remove_empty_folders(root: Path, file: Path) -> None:
     """Remove the folders that deleting `file` emptied, but none of the two levels a layout is known by."""
     for folder in file.parents:
         depth = len(folder.relative_to(root).parts)
-        if depth <= 1 or (depth == 2 and folder.name in ("logs", "topics", "recall")):
+        if depth <= 1 or (depth == 2 and folder.name in _LAYOUT_FOLDERS):
             return
-        with suppress(FileNotFoundError):
-            try:
-                folder.rmdir()
-            except OSError:
-                return
+        try:
+            folder.rmdir()
+        except FileNotFoundError:
+            continue
+        except OSError:
+            return

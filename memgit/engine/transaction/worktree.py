@@ -10,11 +10,14 @@ from memgit.store.layouts import STATE_FOLDER
 
 
 class StaleError(Exception):
-    """The store changed under a plan. Nothing was published, and the job should plan again."""
+    """The store changed under a plan. Nothing was published, and the job should plan again.
+
+    Its text names what changed: a path, or HEAD.
+    """
 
 
 def order_swaps(swaps: Sequence[Swap]) -> list[Swap]:
-    """Put files that only gain text first, so that at no moment is a moved entry in neither place."""
+    """Put files that only gain text first and deletions last, so that a moved entry is never in neither place."""
     return sorted(swaps, key=lambda swap: (swap.after is None, swap.loses_text, swap.path))
 
 
@@ -29,7 +32,7 @@ def apply_swaps(root: Path, swaps: Sequence[Swap], *, carries_appends: bool) -> 
         if swap.after is not None:
             write_temporary(root / swap.path, swap.after, swap.mode)
     for swap in swaps:
-        _apply(root, swap, carries_appends)
+        _apply_swap(root, swap, carries_appends=carries_appends)
 
 
 def restore_swaps(root: Path, swaps: Sequence[Swap]) -> None:
@@ -37,32 +40,23 @@ def restore_swaps(root: Path, swaps: Sequence[Swap]) -> None:
     current = {swap.path: read_file(root, swap.path) for swap in swaps}
     discard_temporaries(root, swaps)
     # If a file that lost text was edited since, it cannot be restored, and the copies must stay.
-    keeps_gains = any(current[s.path] != s.after and s.loses_text and s.shows_in(current[s.path]) for s in swaps)
+    keeps_gains = any(_is_loss_for_good(swap, current[swap.path]) for swap in swaps)
+    # In reverse, so that a moved entry is back in its old place before it leaves the new one.
     for swap in reversed(swaps):
-        file, now = root / swap.path, current[swap.path]
-        if keeps_gains and swap.after is not None and not swap.path.startswith(STATE_FOLDER):
-            continue
-        if now == swap.after and swap.before is None:
-            file.unlink(missing_ok=True)
-            remove_empty_folders(root, file)
-        elif now == swap.after:
-            replace_file(file, swap.before or b"", swap.mode)
-        elif now and swap.after and now.startswith(swap.after) and not _is_untouched(swap, now):
-            replace_file(file, (swap.before or b"") + now[len(swap.after) :], swap.mode)
-
-
-def _is_untouched(swap: Swap, now: bytes) -> bool:
-    """A swap that only cuts the end off also seems to show in a file that it never reached."""
-    return swap.before is not None and swap.before.startswith(swap.after or b"") and now.startswith(swap.before)
+        may_hold_copies = swap.after is not None and not swap.path.startswith(STATE_FOLDER)
+        if not (keeps_gains and may_hold_copies):
+            _restore_swap(root, swap, current[swap.path])
 
 
 def discard_temporaries(root: Path, swaps: Sequence[Swap]) -> None:
     for swap in swaps:
-        if (temporary := temporary_for(root / swap.path)).exists():
+        temporary = temporary_for(root / swap.path)
+        if temporary.exists():
             temporary.unlink()
 
 
-def _apply(root: Path, swap: Swap, carries_appends: bool) -> None:
+def _apply_swap(root: Path, swap: Swap, *, carries_appends: bool) -> None:
+    """Rename a swap's temporary into place, or delete its file."""
     file = root / swap.path
     if swap.before is None:
         if file.exists():
@@ -72,18 +66,45 @@ def _apply(root: Path, swap: Swap, carries_appends: bool) -> None:
     if not file.is_file():
         raise StaleError(swap.path)
     with file.open("rb") as old:
+        # Read again just before the rename, which leaves an agent the least time to slip an edit in between.
         current = old.read()
-        is_appended = carries_appends and swap.after is not None and current.startswith(swap.before)
-        if current != swap.before and not is_appended:
+        can_carry = carries_appends and swap.after is not None and current.startswith(swap.before)
+        if current != swap.before and not can_carry:
             raise StaleError(swap.path)
         if swap.after is None:
             file.unlink()
         else:
             temporary_for(file).replace(file)
         # An append that raced the rename went to the old file, which we still have open.
-        late = current[len(swap.before) :] + old.read()
-    if late:
+        appended = current.removeprefix(swap.before) + old.read()
+    if appended:
         with file.open("ab") as new:
-            new.write(late)
+            new.write(appended)
     elif swap.after is None:
         remove_empty_folders(root, file)
+
+
+def _is_loss_for_good(swap: Swap, current: bytes | None) -> bool:
+    """Whether the swap took text out of a file that somebody has edited since."""
+    return current != swap.after and swap.loses_text and swap.shows_in(current)
+
+
+def _restore_swap(root: Path, swap: Swap, current: bytes | None) -> None:
+    """Put one file back, with whatever was appended since. One that was edited in any other way stays."""
+    file = root / swap.path
+    before = swap.before or b""
+    if current == swap.after and swap.before is None:
+        file.unlink(missing_ok=True)
+        remove_empty_folders(root, file)
+    elif current == swap.after:
+        replace_file(file, before, swap.mode)
+    elif current and swap.after and current.startswith(swap.after) and not _is_untouched(swap, current):
+        replace_file(file, before + current.removeprefix(swap.after), swap.mode)
+
+
+def _is_untouched(swap: Swap, current: bytes) -> bool:
+    """A swap that only cuts the end off also seems to show in a file that it never reached."""
+    if swap.before is None:
+        return False
+    only_cuts_end = swap.before.startswith(swap.after or b"")
+    return only_cuts_end and current.startswith(swap.before)
