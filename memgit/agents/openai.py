@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
+from http import HTTPStatus
 from http.client import HTTPException, HTTPResponse
 from time import monotonic, sleep
 from typing import Any
@@ -21,6 +22,10 @@ from memgit.secrets import HIDDEN, hide_secrets
 DEFAULT_BASE_URL = "https://api.openai.com/v1"
 MAX_ATTEMPTS = 4
 FIRST_PAUSE_SECONDS = 0.5
+_MIN_SOCKET_SECONDS = 0.01
+_CHUNK_BYTES = 65_536
+_MAX_ERROR_BYTES = 8192
+_MAX_REASON_CHARS = 200
 
 
 class _NoRedirects(HTTPRedirectHandler):
@@ -32,6 +37,8 @@ class _NoRedirects(HTTPRedirectHandler):
 
 @dataclass(frozen=True)
 class Endpoint:
+    """A `Judge`. `timeout_seconds` is for one request, with all its retries."""
+
     model: str
     base_url: str
     key: str = field(repr=False)
@@ -40,6 +47,9 @@ class Endpoint:
     def __call__(self, request: Mapping[str, Any]) -> Any:
         if not self.base_url.startswith(("http://", "https://")) or not self.key.isprintable():
             raise UsageError("bad-judge", "OPENAI_BASE_URL or OPENAI_API_KEY is malformed", "give an http(s) URL")
+        return _content_of(self._post(self._build_body(request)))
+
+    def _build_body(self, request: Mapping[str, Any]) -> bytes:
         task = {key: value for key, value in request.items() if key != "instructions"}
         schema = {"name": "answers", "strict": True, "schema": request["answer_schema"]}
         body = {
@@ -50,55 +60,73 @@ class Endpoint:
             ],
             "response_format": {"type": "json_schema", "json_schema": schema},
         }
-        data = self._post(json.dumps(body).encode())
-        try:
-            choice = json.loads(data)["choices"][0]
-            content = choice["message"]["content"]
-        except (ValueError, LookupError, TypeError, RecursionError):
-            raise judge_failed("the endpoint sent something other than a chat completion") from None
-        if choice.get("finish_reason") == "length":
-            raise judge_failed("the judge's reply was cut off", "give the model a longer context, or try another")
-        return content or ""
+        return json.dumps(body).encode()
 
     def _post(self, body: bytes) -> bytes:
-        """Retry what may pass, a bounded number of times and never past the deadline."""
-        headers = {"Content-Type": "application/json", **({"Authorization": f"Bearer {self.key}"} if self.key else {})}
+        """Retry while the server is busy or failing, a bounded number of times and never past the deadline."""
         deadline = monotonic() + self.timeout_seconds
-        attempt = 0
+        attempts = 0
         while True:
-            pause = FIRST_PAUSE_SECONDS * 2**attempt
-            attempt += 1
+            backoff_seconds = FIRST_PAUSE_SECONDS * 2**attempts
+            attempts += 1
             try:
-                post = Request(f"{self.base_url.rstrip('/')}/chat/completions", body, headers)
-                with build_opener(_NoRedirects).open(post, timeout=max(deadline - monotonic(), 0.01)) as response:
-                    return _read(response, deadline)
+                return self._post_once(body, deadline)
             except HTTPError as error:
-                with error:
-                    problem = f"{urlsplit(self.base_url).hostname} answered {error.code}{self._reason(error)}"
-                if error.code != 429 and error.code < 500:
+                problem = self._describe(error)
+                if not _is_temporary(error.code):
                     raise judge_failed(problem, "check the model, OPENAI_BASE_URL and OPENAI_API_KEY") from None
-                pause = _retry_after(error.headers.get("Retry-After"), pause)
+                pause_seconds = _read_retry_after(error.headers.get("Retry-After"), backoff_seconds)
             except (OSError, HTTPException, ValueError) as error:
+                # urllib wraps a timeout while it connects, but not one while it reads.
                 cause = getattr(error, "reason", error)
                 problem = "ran past its deadline" if isinstance(cause, TimeoutError) else "could not be reached"
                 raise judge_failed(f"the endpoint {problem}", "check OPENAI_BASE_URL and --timeout") from None
-            if attempt == MAX_ATTEMPTS or monotonic() + pause > deadline:
+            if attempts == MAX_ATTEMPTS or monotonic() + pause_seconds > deadline:
                 raise judge_failed(problem)
-            sleep(pause)
+            sleep(pause_seconds)
 
-    def _reason(self, error: HTTPError) -> str:
-        try:
-            message = str(json.loads(error.read(8192))["error"]["message"])
-        except (OSError, HTTPException, ValueError, LookupError, TypeError):
-            return ""
-        return f" ({excerpt(hide_secrets(message.replace(self.key, HIDDEN) if self.key else message), 200)})"
+    def _post_once(self, body: bytes, deadline: float) -> bytes:
+        headers = {"Content-Type": "application/json"}
+        if self.key:
+            headers["Authorization"] = f"Bearer {self.key}"
+        post = Request(f"{self.base_url.rstrip('/')}/chat/completions", body, headers)
+        seconds_left = max(deadline - monotonic(), _MIN_SOCKET_SECONDS)
+        with build_opener(_NoRedirects).open(post, timeout=seconds_left) as response:
+            return _read_body(response, deadline)
+
+    def _describe(self, error: HTTPError) -> str:
+        """Return the status, with the server's reason if it gave one. That never shows the key."""
+        status = f"{urlsplit(self.base_url).hostname} answered {error.code}"
+        with error:
+            try:
+                reason = str(json.loads(error.read(_MAX_ERROR_BYTES))["error"]["message"])
+            except (OSError, HTTPException, ValueError, LookupError, TypeError):
+                return status
+        if self.key:
+            reason = reason.replace(self.key, HIDDEN)
+        return f"{status} ({excerpt(hide_secrets(reason), _MAX_REASON_CHARS)})"
 
 
-def _read(response: HTTPResponse, deadline: float) -> bytes:
-    """The socket's timeout restarts with each byte, so a server that drips needs a clock too."""
+def _content_of(completion: bytes) -> Any:
+    try:
+        choice = json.loads(completion)["choices"][0]
+        content = choice["message"]["content"]
+    except (ValueError, LookupError, TypeError, RecursionError):
+        raise judge_failed("the endpoint sent something other than a chat completion") from None
+    if choice.get("finish_reason") == "length":
+        raise judge_failed("the judge's reply was cut off", "give the model a longer context, or try another")
+    return content or ""
+
+
+def _is_temporary(status: int) -> bool:
+    return status == HTTPStatus.TOO_MANY_REQUESTS or status >= HTTPStatus.INTERNAL_SERVER_ERROR
+
+
+def _read_body(response: HTTPResponse, deadline: float) -> bytes:
     data = b""
-    while chunk := response.read1(65_536):
+    while chunk := response.read1(_CHUNK_BYTES):
         data += chunk
+        # The socket's timeout restarts with each byte, so a server that drips needs a clock too.
         if monotonic() > deadline:
             raise TimeoutError
         if len(data) > MAX_OUTPUT_BYTES:
@@ -106,11 +134,15 @@ def _read(response: HTTPResponse, deadline: float) -> bytes:
     return data
 
 
-def _retry_after(header: str | None, otherwise: float) -> float:
-    """Read a number of seconds, or a date."""
+def _read_retry_after(header: str | None, default_seconds: float) -> float:
+    """Return the seconds to wait. The header holds either a number of them or a date."""
+    if not header:
+        return default_seconds
+    is_number = header.strip().replace(".", "", 1).isdigit()
     try:
-        if header and header.strip().replace(".", "", 1).isdigit():
+        if is_number:
             return float(header)
-        return max((parsedate_to_datetime(header or "") - datetime.now(UTC)).total_seconds(), 0.0)
+        wait = parsedate_to_datetime(header) - datetime.now(UTC)
     except (ValueError, TypeError):
-        return otherwise
+        return default_seconds
+    return max(wait.total_seconds(), 0.0)

@@ -12,6 +12,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
+from typing import IO
 
 INSIDE_VARIABLE = "MEMGIT_INSIDE"
 """Set for every child, so that memgit's own hooks do nothing when a judge or an agent sets them off."""
@@ -19,10 +20,9 @@ INSIDE_VARIABLE = "MEMGIT_INSIDE"
 MAX_OUTPUT_BYTES = 4 * 1024 * 1024
 _PASS_VARIABLE = "MEMGIT_PASS_ENV"
 _BASIC_VARIABLES = (
-    *("PATH", "HOME", "USER", "LOGNAME", "SHELL", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "TMPDIR"),
-    *("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME", "SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS"),
-    *("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy"),
-)
+    "PATH HOME USER LOGNAME SHELL LANG LC_ALL LC_CTYPE TZ TMPDIR XDG_CONFIG_HOME XDG_DATA_HOME XDG_CACHE_HOME "
+    "SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS HTTP_PROXY HTTPS_PROXY NO_PROXY http_proxy https_proxy no_proxy"
+).split()
 _GRACE_SECONDS = 1.0
 _POLL_SECONDS = 0.05
 _CHUNK_BYTES = 65_536
@@ -39,6 +39,8 @@ class Stop(Enum):
 
 @dataclass(frozen=True)
 class Finished:
+    """How a program ended. `status` is None if it never started."""
+
     status: int | None
     stdout: bytes
     stderr: bytes
@@ -54,8 +56,11 @@ class Finished:
 
 def child_environment(env: Mapping[str, str], extra_names: Iterable[str] = ()) -> dict[str, str]:
     """Keep the basics, `extra_names`, and the variables that the user lists in MEMGIT_PASS_ENV."""
-    names = (*_BASIC_VARIABLES, *extra_names, *re.findall(r"\w+", env.get(_PASS_VARIABLE, "")))
-    return {**{name: env[name] for name in names if name in env}, INSIDE_VARIABLE: "1"}
+    users_names = re.findall(r"\w+", env.get(_PASS_VARIABLE, ""))
+    names = (*_BASIC_VARIABLES, *extra_names, *users_names)
+    kept = {name: env[name] for name in names if name in env}
+    kept[INSIDE_VARIABLE] = "1"
+    return kept
 
 
 def run_process(
@@ -79,61 +84,72 @@ def run_process(
         child = subprocess.Popen(argv, cwd=cwd, env=env, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True)
     except (OSError, ValueError) as error:
         return Finished(None, b"", str(error).encode("utf-8", "replace"), Stop.NOT_STARTED)
-    outputs = (bytearray(), bytearray())
     with child:
         try:
             deadline = None if timeout_seconds is None else time.monotonic() + timeout_seconds
-            stop = _exchange(child, memoryview(stdin), outputs, deadline, max_output_bytes, cancelled)
+            pipes = _Pipes(child, stdin)
+            stop = pipes.exchange(deadline, max_output_bytes, cancelled)
         finally:
             _end_group(child)
-    return Finished(child.returncode, bytes(outputs[0]), bytes(outputs[1]), stop)
+    return Finished(child.returncode, bytes(pipes.stdout), bytes(pipes.stderr), stop)
 
 
-def _exchange(
-    child: "subprocess.Popen[bytes]",
-    unsent: memoryview,
-    outputs: tuple[bytearray, bytearray],
-    deadline: float | None,
-    max_output_bytes: int,
-    cancelled: threading.Event | None,
-) -> Stop | None:
-    assert child.stdin and child.stdout and child.stderr
-    os.set_blocking(child.stdin.fileno(), False)
-    with selectors.DefaultSelector() as selector:
-        selector.register(child.stdin, selectors.EVENT_WRITE)
-        selector.register(child.stdout, selectors.EVENT_READ, outputs[0])
-        selector.register(child.stderr, selectors.EVENT_READ, outputs[1])
-        while True:
-            # A descendant may keep the pipes open, so the end of the leader is the end, once they are drained.
-            has_ended = child.poll() is not None
-            ready = selector.select(0 if has_ended else _POLL_SECONDS)
-            for key, _ in ready:
-                if key.data is None:
-                    unsent = _send(key.fd, unsent)
-                    if not unsent:
-                        selector.unregister(child.stdin)
-                        child.stdin.close()
-                elif chunk := os.read(key.fd, _CHUNK_BYTES):
-                    key.data.extend(chunk)
-                else:
-                    selector.unregister(key.fileobj)
-            if sum(map(len, outputs)) > max_output_bytes:
-                return Stop.OUTPUT
-            if has_ended and not ready:
-                return None
-            if cancelled and cancelled.is_set():
-                return Stop.CANCELLED
-            if deadline is not None and time.monotonic() > deadline:
-                return Stop.DEADLINE
+class _Pipes:
+    """Feeds a child's stdin and collects its output, without ever blocking on either."""
 
+    def __init__(self, child: "subprocess.Popen[bytes]", stdin: bytes) -> None:
+        self._child = child
+        self._unsent = memoryview(stdin)
+        self.stdout = bytearray()
+        self.stderr = bytearray()
 
-def _send(fd: int, unsent: memoryview) -> memoryview:
-    try:
-        return unsent[os.write(fd, unsent[:_CHUNK_BYTES]) :]
-    except BlockingIOError:
-        return unsent
-    except BrokenPipeError:
-        return memoryview(b"")
+    def exchange(self, deadline: float | None, max_output_bytes: int, cancelled: threading.Event | None) -> Stop | None:
+        """Return None once the child has ended, or else the reason to stop it."""
+        child = self._child
+        assert child.stdin and child.stdout and child.stderr
+        os.set_blocking(child.stdin.fileno(), False)
+        with selectors.DefaultSelector() as selector:
+            selector.register(child.stdin, selectors.EVENT_WRITE)
+            selector.register(child.stdout, selectors.EVENT_READ, self.stdout)
+            selector.register(child.stderr, selectors.EVENT_READ, self.stderr)
+            while True:
+                # A descendant may keep the pipes open, so the end of the leader is the end, once they are drained.
+                has_ended = child.poll() is not None
+                ready = selector.select(0 if has_ended else _POLL_SECONDS)
+                for key, _ in ready:
+                    if key.fileobj is child.stdin:
+                        self._send(selector, child.stdin)
+                    else:
+                        self._receive(selector, key)
+
+                if len(self.stdout) + len(self.stderr) > max_output_bytes:
+                    return Stop.OUTPUT
+                if has_ended and not ready:
+                    return None
+                if cancelled and cancelled.is_set():
+                    return Stop.CANCELLED
+                if deadline is not None and time.monotonic() > deadline:
+                    return Stop.DEADLINE
+
+    def _send(self, selector: selectors.BaseSelector, stdin: IO[bytes]) -> None:
+        """Write one chunk. Close the pipe once all is sent, or the child has stopped reading."""
+        try:
+            sent_bytes = os.write(stdin.fileno(), self._unsent[:_CHUNK_BYTES])
+        except BlockingIOError:
+            sent_bytes = 0
+        except BrokenPipeError:
+            sent_bytes = len(self._unsent)
+        self._unsent = self._unsent[sent_bytes:]
+        if not self._unsent:
+            selector.unregister(stdin)
+            stdin.close()
+
+    def _receive(self, selector: selectors.BaseSelector, key: selectors.SelectorKey) -> None:
+        """Read one chunk into the buffer that the pipe was registered with."""
+        if chunk := os.read(key.fd, _CHUNK_BYTES):
+            key.data.extend(chunk)
+        else:
+            selector.unregister(key.fileobj)
 
 
 def _end_group(child: "subprocess.Popen[bytes]") -> None:

@@ -3,12 +3,15 @@
 import json
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from memgit.errors import JudgeError
 from memgit.messages import excerpt
 from memgit.model import FORMAT, Answer, Item, Question
 from memgit.patterns import lazy_pattern
+
+if TYPE_CHECKING:
+    from jsonschema import ValidationError
 
 Judge = Callable[[Mapping[str, Any]], Any]
 """Takes a request, and returns the reply as JSON text or as parsed JSON."""
@@ -18,6 +21,8 @@ MAX_BATCH_QUESTIONS = 20
 # llama.cpp cannot turn a limit of 2,000 into a grammar, and then generates with no schema at all.
 MAX_ITEM_CHARS = 1900
 MAX_ITEMS = 20
+_MAX_FIELD_CHARS = 200
+_MAX_RULE_CHARS = 80
 
 INSTRUCTIONS = (
     "You are helping memgit keep up an AI agent's long-term memory, a few small Markdown files that the agent "
@@ -34,7 +39,10 @@ INSTRUCTIONS = (
     "When unsure, take the choice that changes nothing.",
 )
 _REPLY_HINT = "correct the reply or ask again; `--judge rules` does the upkeep that needs no judge"
-_WRAPPED = lazy_pattern(r"(?:<think>.*?</think>\s*)?(?:```(?:json)?(.*)```|(.*))", re.DOTALL | re.IGNORECASE)
+# A model may think aloud first, and may fence its JSON, as in "<think>Hmm</think> ```json {...} ```". Any text matches.
+_WRAPPED = lazy_pattern(
+    r"(?:<think>.*?</think>\s*)?(?:```(?:json)?(?P<fenced>.*)```|(?P<bare>.*))", re.DOTALL | re.IGNORECASE
+)
 
 
 def record_schema(**properties: Any) -> dict[str, Any]:
@@ -42,75 +50,116 @@ def record_schema(**properties: Any) -> dict[str, Any]:
     return {"type": "object", "properties": properties, "required": [*properties], "additionalProperties": False}
 
 
+def choice_schema(choices: Sequence[str]) -> dict[str, Any]:
+    """Return the schema of a string that is one of `choices`, or of any string if there are none."""
+    if not choices:
+        return {"type": "string"}
+    return {"type": "string", "enum": list(dict.fromkeys(choices))}
+
+
 def answer_schema(questions: Sequence[Question] = ()) -> dict[str, Any]:
     """Return the JSON Schema of a reply. With `questions`, it admits only their ids and choices."""
+    choices: list[str] = []
+    for question in questions:
+        choices += question.choices
 
-    def one_of(values: Sequence[str]) -> dict[str, Any]:
-        return {"type": "string", **({"enum": list(dict.fromkeys(values))} if values else {})}
-
-    short = {"type": "string", "maxLength": 200}
+    short = {"type": "string", "maxLength": _MAX_FIELD_CHARS}
     text = {"type": "string", "maxLength": MAX_ITEM_CHARS}
     item = record_schema(text=text, section=short, source=short, replaces=short)
     answer = record_schema(
-        id=one_of([question.id for question in questions]),
-        choice=one_of([choice for question in questions for choice in question.choices]),
+        id=choice_schema([question.id for question in questions]),
+        choice=choice_schema(choices),
         items={"type": "array", "items": item, "maxItems": MAX_ITEMS},
     )
-    # A small model that is held to the schema would otherwise repeat its answers until its context is full.
-    limit = {"maxItems": len(questions)} if questions else {}
-    return record_schema(answers={"type": "array", "items": answer, **limit})
+    answers: dict[str, Any] = {"type": "array", "items": answer}
+    if questions:
+        # A small model that is held to the schema would otherwise repeat its answers until its context is full.
+        answers["maxItems"] = len(questions)
+    return record_schema(answers=answers)
 
 
 def build_request(questions: Sequence[Question]) -> dict[str, Any]:
+    """Return what a judge is sent. Each kind of question is explained once, however many there are of it."""
+    kinds = {}
+    rows = []
+    for question in questions:
+        kinds[question.kind] = {"prompt": question.prompt, "choices": dict(question.choices)}
+        rows.append(
+            {"id": question.id, "kind": question.kind, "choices": list(question.choices), "evidence": question.evidence}
+        )
     return {
         "format": FORMAT,
         "instructions": list(INSTRUCTIONS),
-        "kinds": {q.kind: {"prompt": q.prompt, "choices": dict(q.choices)} for q in questions},
-        "questions": [{"id": q.id, "kind": q.kind, "choices": [*q.choices], "evidence": q.evidence} for q in questions],
+        "kinds": kinds,
+        "questions": rows,
         "answer_schema": answer_schema(questions),
     }
 
 
 def split_batches(questions: Sequence[Question]) -> Iterator[list[Question]]:
-    """Jobs bound each question's evidence, so a batch is bounded too."""
+    """Yield the questions in order, in batches of bounded size.
+
+    One that is too long for a batch goes alone. Jobs bound each question's evidence, so that is bounded too.
+    """
     batch: list[Question] = []
-    used = 0
+    batch_chars = 0
     for question in questions:
-        size = len(json.dumps(question.evidence, ensure_ascii=False))
-        if batch and (used + size > MAX_BATCH_CHARS or len(batch) == MAX_BATCH_QUESTIONS):
+        evidence_chars = len(json.dumps(question.evidence, ensure_ascii=False))
+        is_full = batch_chars + evidence_chars > MAX_BATCH_CHARS or len(batch) == MAX_BATCH_QUESTIONS
+        if batch and is_full:
             yield batch
-            batch, used = [], 0
+            batch = []
+            batch_chars = 0
         batch.append(question)
-        used += size
+        batch_chars += evidence_chars
     if batch:
         yield batch
 
 
 def read_reply(reply: Any, schema: Mapping[str, Any], who: str) -> dict[str, Answer]:
-    """Return the answers by question id, or raise `JudgeError` for a reply that breaks `schema`."""
+    """Return the answers by question id, or raise `JudgeError` for a reply that breaks `schema`.
+
+    `reply` is JSON text or parsed JSON, and `who` names it in a message.
+    """
     from jsonschema import Draft202012Validator
     from jsonschema.exceptions import best_match
 
     if isinstance(reply, str):
-        wrapped = _WRAPPED.fullmatch(reply.strip().removeprefix("\ufeff"))
-        try:
-            reply = json.loads(wrapped[1] or wrapped[2] or "" if wrapped else reply)
-        except (ValueError, RecursionError) as bad:
-            at = f" (line {bad.lineno}, column {bad.colno})" if isinstance(bad, json.JSONDecodeError) else ""
-            raise judge_failed(f"{who} is not JSON{at}" if reply.strip() else f"{who} is empty", _REPLY_HINT) from None
+        reply = _parse_reply(reply, who)
     if error := best_match(Draft202012Validator(schema).iter_errors(reply)):
-        # The library's message quotes the value, and a babbling judge's may be huge or hold a secret.
-        rule = f"{error.validator}: {excerpt(json.dumps(error.validator_value), 80)}"
-        rule = error.message if error.validator == "required" else rule
+        rule = describe_broken_rule(error, _MAX_RULE_CHARS)
         raise judge_failed(f"{who} breaks the answer schema at {error.json_path} ({rule})", _REPLY_HINT)
+
     answers: dict[str, Answer] = {}
-    for raw in reply["answers"]:
-        answer = Answer(raw["choice"], tuple(Item(**item) for item in raw["items"]))
-        if answers.setdefault(raw["id"], answer).choice != answer.choice:
+    for row in reply["answers"]:
+        items = tuple(Item(**item) for item in row["items"])
+        first = answers.setdefault(row["id"], Answer(row["choice"], items))
+        if first.choice != row["choice"]:
             raise judge_failed(f"{who} answers one question in two ways")
     return answers
+
+
+def describe_broken_rule(error: "ValidationError", max_chars: int) -> str:
+    """Name the rule of a schema that a reply breaks, as in `maxLength: 200`, and quote nothing of the reply."""
+    if error.validator == "required":
+        return error.message
+    # The library's other messages quote the value, and a babbling model's may be huge or hold a secret.
+    return f"{error.validator}: {excerpt(json.dumps(error.validator_value), max_chars)}"
 
 
 def judge_failed(problem: str, hint: str = "") -> JudgeError:
     hint = hint or "try again, or use `--judge rules` for the upkeep that needs no judge"
     return JudgeError("judge-failed", f"{problem}; nothing changed, and unread logs stay unread", hint)
+
+
+def _parse_reply(reply: str, who: str) -> Any:
+    if not reply.strip():
+        raise judge_failed(f"{who} is empty", _REPLY_HINT)
+    wrapped = _WRAPPED.fullmatch(reply.strip().removeprefix("\ufeff"))
+    assert wrapped
+    try:
+        return json.loads(wrapped["fenced"] or wrapped["bare"] or "")
+    except json.JSONDecodeError as error:
+        raise judge_failed(f"{who} is not JSON (line {error.lineno}, column {error.colno})", _REPLY_HINT) from None
+    except (ValueError, RecursionError):
+        raise judge_failed(f"{who} is not JSON", _REPLY_HINT) from None

@@ -8,14 +8,17 @@ from pathlib import Path
 from memgit.errors import RefusedError
 from memgit.store.files import MAX_FILE_BYTES
 
+_MIB = 1024 * 1024
+
 
 def sha256(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 
 
 def list_leaves(folder: Path) -> list[str]:
-    """Return the sorted relative paths of all below `folder` that is not a real folder itself."""
-    leaves, pending = [], [""]
+    """Return the sorted relative paths of everything below `folder` but real folders. A link to a folder is a leaf."""
+    leaves = []
+    pending = [""]
     while pending:
         prefix = pending.pop()
         with os.scandir(folder / prefix) as children:
@@ -34,9 +37,11 @@ def read_regular(file: Path, max_bytes: int = MAX_FILE_BYTES) -> bytes | None:
             return None
     except (FileNotFoundError, NotADirectoryError):
         return None
-    with os.fdopen(os.open(file, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as stream:
-        is_small = os.fstat(stream.fileno()).st_size <= max_bytes
-        data = stream.read(max_bytes + 1) if is_small else b""
-    if not is_small or len(data) > max_bytes:
-        raise RefusedError("limit", f"{file} is larger than {max_bytes >> 20} MiB", "make it smaller, then try again")
-    return data
+    # A link or a pipe may have taken the file's place since that look, and the file may grow while it is read.
+    descriptor = os.open(file, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+    with os.fdopen(descriptor, "rb") as stream:
+        if os.fstat(descriptor).st_size <= max_bytes:
+            data = stream.read(max_bytes + 1)
+            if len(data) <= max_bytes:
+                return data
+    raise RefusedError("limit", f"{file} is larger than {max_bytes // _MIB} MiB", "make it smaller, then try again")
