@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from memgit.recall.commands import DueResult, SaveResult
     from memgit.recall.events import EventResult
     from memgit.recall.series import SeriesMatch
-    from memgit.reflect.api import ReflectResult
+    from memgit.reflect.commands import ReflectResult
     from memgit.reflect.inventory import Inventory
     from memgit.reflect.summary import FleetResult
     from memgit.report.command import Report
@@ -105,7 +105,7 @@ _NAMES_BY_MODULE = {
     "recall.commands": ("DueResult", "SaveResult"),
     "recall.events": ("EventResult",),
     "recall.series": ("SeriesMatch",),
-    "reflect.api": ("ReflectResult",),
+    "reflect.commands": ("ReflectResult",),
     "reflect.inventory": ("Inventory",),
     "reflect.summary": ("FleetResult",),
     "report.command": ("Report",),

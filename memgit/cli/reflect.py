@@ -16,7 +16,7 @@ from memgit.remedies import Command
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
-    from memgit.reflect.summary import AttemptSummary, FleetResult
+    from memgit.reflect.summary import AttemptSummary, AuditSummary, FleetResult
 
 _FLEET_OPTIONS = {
     "source_roots": "--source-root",
@@ -70,15 +70,43 @@ def run(session: Session, commander: str | None, is_fleet: bool, **options: Any)
 
     ID is a commander's id or folder. Outside a HappyHerd home, the root is $HAPPY_HOME_DIR or ~/.happyherd.
     """
-    if is_fleet == (commander is not None):
+    has_commander = commander is not None
+    if is_fleet == has_commander:
         raise click.UsageError("name one commander, or pass --all")
     session.root = session.named_root or _find_home(session, commander)
     if commander is None:
-        if options.pop("ignore_other_commanders"):
-            raise click.UsageError("--ignore-other-commanders does not go with --all")
-        fleet = session.store.reflect.run_all(**options, progress=session.remark)
-        _show_fleet(session, fleet, has_report=bool(options["report"]))
-        return int(fleet.status != "success")
+        return _run_fleet(session, options)
+    return _run_commander(session, commander, options)
+
+
+@command("inventory", "memgit reflect inventory --source-root ~/.claude/projects/*/memory > corpus.json", group=reflect)
+@_source_root_option
+@click.argument("more_roots", metavar="[DIR]...", nargs=-1)
+def inventory(session: Session, source_roots: tuple[str, ...], more_roots: tuple[str, ...]) -> None:
+    """Print the frozen inventory of a Claude memory corpus, as JSON."""
+    found = session.store.reflect.inventory([*source_roots, *more_roots])
+    repositories = {file.source_root for file in found.files if file.relative_path.startswith(".git/")}
+    for root in sorted(repositories):
+        session.remark(f"every file of {root}/.git is an item too; import a copy of the folder without it", "warning")
+    session.as_json = True
+    session.json(found)
+
+
+def _run_fleet(session: Session, options: dict[str, Any]) -> int:
+    if options.pop("ignore_other_commanders"):
+        raise click.UsageError("--ignore-other-commanders does not go with --all")
+    fleet = session.store.reflect.run_all(**options, progress=session.remark)
+    session.remarks(fleet)
+    session.findings(fleet.remarks)
+    if not options["report"] and any(_has_candidates_or_blockers(report) for report in fleet.reports):
+        session.remark("agents reported candidates or blockers, which only `--report FILE` keeps")
+    if not session.json(fleet):
+        _show_rounds(session, fleet)
+        _show_outcome(session, fleet)
+    return 0 if fleet.status == "success" else 1
+
+
+def _run_commander(session: Session, commander: str, options: dict[str, Any]) -> int:
     for name, flag in _FLEET_OPTIONS.items():
         if options.pop(name) not in (None, ()):
             raise click.UsageError(f"{flag} goes with --all")
@@ -89,29 +117,22 @@ def run(session: Session, commander: str | None, is_fleet: bool, **options: Any)
     return 0
 
 
-@command("inventory", "memgit reflect inventory --source-root ~/.claude/projects/*/memory > corpus.json", group=reflect)
-@_source_root_option
-@click.argument("more_roots", metavar="[DIR]...", nargs=-1)
-def inventory(session: Session, source_roots: tuple[str, ...], more_roots: tuple[str, ...]) -> None:
-    """Print the frozen inventory of a Claude memory corpus, as JSON."""
-    found = session.store.reflect.inventory([*source_roots, *more_roots])
-    for root in sorted({file.source_root for file in found.files if file.relative_path.startswith(".git/")}):
-        session.remark(f"every file of {root}/.git is an item too; import a copy of the folder without it", "warning")
-    session.as_json = True
-    session.json(found)
-
-
 def _find_home(session: Session, commander: str | None) -> str:
+    """Return the home around the commander's folder, else the one we are in, else HappyHerd's own."""
     if commander and ("/" in commander or commander == "."):
         registry = Path(os.path.realpath(Path(commander).absolute().parent))
         if registry.name == "commanders" and registry.is_dir():
             return str(registry.parent)
+
     here = session.open(None).root
     if any(here.glob("commanders/*/COMMANDER.md")):
         return str(here)
-    home = Path(session.env.get("HOME") or Path.home())
+
     named = session.env.get("HAPPY_HOME_DIR") or "~/.happyherd"
-    return str(home / named[2:]) if named.startswith("~/") else named
+    if not named.startswith("~/"):
+        return named
+    user_home = Path(session.env.get("HOME") or Path.home())
+    return str(user_home / named.removeprefix("~/"))
 
 
 def _show_report(session: Session, report: Mapping[str, Any]) -> None:
@@ -125,30 +146,32 @@ def _show_report(session: Session, report: Mapping[str, Any]) -> None:
         for candidate in report[f"{kind}_candidates"]:
             session.say(candidate["summary"], lead=f"{kind}: ", colour="cyan")
             session.say(f"  for {candidate['target']}, from {', '.join(candidate['evidence'])}")
-    for key, lead in (("observer_contract_breaches", "noise in L1: "), ("uncertainties", "unsure: ")):
-        for line in report[key]:
-            session.say(line, lead=lead, colour="yellow")
+    for line in report["observer_contract_breaches"]:
+        session.say(line, lead="noise in L1: ", colour="yellow")
+    for line in report["uncertainties"]:
+        session.say(line, lead="unsure: ", colour="yellow")
     if report["extra"] is not None:
         session.say(json.dumps(report["extra"], ensure_ascii=False), lead="extra: ")
 
 
-def _show_fleet(session: Session, fleet: FleetResult, *, has_report: bool) -> None:
-    session.remarks(fleet)
-    session.findings(fleet.remarks)
-    candidates = sum(r["counts"]["shared_reported"] + r["counts"]["project_reported"] for r in fleet.reports)
-    if not has_report and (candidates or any(report["blockers"] for report in fleet.reports)):
-        session.remark("agents reported candidates or blockers, which only `--report FILE` keeps")
-    if session.json(fleet):
-        return
-    width = max(len(row.id) for row in fleet.commanders)
-    for round_ in range(len(fleet.audits) + 1):
-        for row in (*fleet.commanders, *fleet.corrections):
-            if row.round == round_:
-                session.say(_describe(row, fleet), lead=f"{row.id:{width}}  ")
-        for audit in fleet.audits[round_ : round_ + 1]:
-            verdict = f" ({', '.join(audit.failed_checks)}), to correct: {', '.join(audit.correction_ids)}"
-            session.say(f"audit {round_ + 1}: {audit.status}{verdict if audit.failed_checks else ''}")
-    status = f"{fleet.status} ({fleet.error})" if fleet.error else fleet.status
+def _has_candidates_or_blockers(report: Mapping[str, Any]) -> bool:
+    return bool(report["shared_candidates"] or report["project_candidates"] or report["blockers"])
+
+
+def _show_rounds(session: Session, fleet: FleetResult) -> None:
+    """Show the attempts of each round, and then its audit. The last round may have got none."""
+    id_width = max(len(attempt.id) for attempt in fleet.commanders)
+    attempts = fleet.commanders + fleet.corrections
+    for round_number in range(len(fleet.audits) + 1):
+        for attempt in attempts:
+            if attempt.round == round_number:
+                session.say(_describe_attempt(attempt, fleet.mode), lead=f"{attempt.id:{id_width}}  ")
+        if round_number < len(fleet.audits):
+            session.say(f"audit {round_number + 1}: {_describe_audit(fleet.audits[round_number])}")
+
+
+def _show_outcome(session: Session, fleet: FleetResult) -> None:
+    status = _describe_status(fleet.status, fleet.error)
     session.say(f"{status}, as a dry run" if fleet.dry_run else status)
     if fleet.undo:
         session.say(f"no audit passed {counted(len(fleet.undo), 'run')}; to go back:")
@@ -156,9 +179,24 @@ def _show_fleet(session: Session, fleet: FleetResult, *, has_report: bool) -> No
             session.say("  " + Command("memgit", "undo", run_id).render(session.store.root))
 
 
-def _describe(row: AttemptSummary, fleet: FleetResult) -> str:
-    parts = [f"{row.status} ({row.error})" if row.error else row.status, row.phase]
-    parts += [" ".join(row.changed).upper() + (f" in run {row.run}" if row.run else "")] if row.changed else []
-    parts += [counted(row.coverage_rows, "row")] if fleet.mode == "claude-import" else []
-    lead = f"correction {row.round}: " if row.round else ""
-    return f"{lead}{', '.join(parts)}, {row.elapsed_seconds:.0f} s"
+def _describe_attempt(attempt: AttemptSummary, mode: str) -> str:
+    """Return a line such as `success, published, L1 L3 in run ID, 212 s`."""
+    parts = [_describe_status(attempt.status, attempt.error), attempt.phase]
+    if attempt.changed:
+        tiers = " ".join(attempt.changed).upper()
+        parts.append(f"{tiers} in run {attempt.run}" if attempt.run else tiers)
+    if mode == "claude-import":
+        parts.append(counted(attempt.coverage_rows, "row"))
+    parts.append(f"{attempt.elapsed_seconds:.0f} s")
+    line = ", ".join(parts)
+    return f"correction {attempt.round}: {line}" if attempt.round else line
+
+
+def _describe_audit(audit: AuditSummary) -> str:
+    if not audit.failed_checks:
+        return audit.status
+    return f"{audit.status} ({', '.join(audit.failed_checks)}), to correct: {', '.join(audit.correction_ids)}"
+
+
+def _describe_status(status: str, error_code: str | None) -> str:
+    return f"{status} ({error_code})" if error_code else status

@@ -8,9 +8,10 @@ from typing import Any
 
 from memgit.model import FORMAT
 from memgit.reflect.agents import MAX_OUTPUT_BYTES, Agent
-from memgit.reflect.inventory import Corpus
-from memgit.reflect.replies import Mode, Schema
+from memgit.reflect.corpus import Corpus
+from memgit.reflect.options import Mode
 from memgit.reflect.roster import RULES_FOLDER, SHARED_FILES
+from memgit.reflect.schemas import Schema
 from memgit.reflect.staging import StagingFolder
 from memgit.store.files import MAX_FILE_BYTES
 from memgit.store.settings import GateSettings
@@ -26,19 +27,17 @@ class Brief:
     today: date
     since: date | None
     corpus: Corpus | None
+    """The sources of an import, and None in any other mode."""
     allowed_secrets: frozenset[str]
     loss_limit: GateSettings | None
     """None if L2 and L3 may lose any number of entries."""
     extra_schema: Schema | None
-    """What the caller wants of each worker besides."""
+    """The caller's own fields, which each worker's reply must have too."""
     retracted: tuple[str, ...]
+    """The claims that may not return to memory."""
 
-    def request(self, role: str, prompts: list[str], nonce: str, staging: StagingFolder) -> dict[str, Any]:
-        """Return the fields that every role gets. The stage must have its outputs already."""
-        loss = self.loss_limit and {
-            "percent": self.loss_limit.mass_loss_percent,
-            "entries": self.loss_limit.mass_loss_minimum,
-        }
+    def start_request(self, role: str, prompts: list[str], nonce: str, staging: StagingFolder) -> dict[str, Any]:
+        """Stage the corpus, and return the fields that every role gets. All outputs must be staged already."""
         return {
             "format": FORMAT,
             "role": role,
@@ -47,14 +46,19 @@ class Brief:
             "nonce": nonce,
             "model": self.agent.model,
             "today": self.today.isoformat(),
-            "since": self.since and self.since.isoformat(),
+            "since": self.since.isoformat() if self.since else None,
             "home": str(self.home),
             "guides": [str(self.home / path) for path in _GUIDES if (self.home / path).is_file()],
             "retracted": self.retracted,
             "writable": staging.writable,
-            "sources": staging.add_corpus(self.corpus),
-            "limits": {"output_bytes": MAX_OUTPUT_BYTES, "file_bytes": MAX_FILE_BYTES, "mass_loss": loss},
+            "sources": staging.add_corpus(self.corpus) if self.corpus else None,
+            "limits": {"output_bytes": MAX_OUTPUT_BYTES, "file_bytes": MAX_FILE_BYTES, "mass_loss": self._mass_loss()},
         }
+
+    def _mass_loss(self) -> dict[str, int] | None:
+        if self.loss_limit is None:
+            return None
+        return {"percent": self.loss_limit.mass_loss_percent, "entries": self.loss_limit.mass_loss_minimum}
 
 
 def _read_prompts(names: list[str]) -> str:

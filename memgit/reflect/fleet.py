@@ -10,21 +10,26 @@ from typing import Any
 from memgit.engine.plan import Plan
 from memgit.errors import MemgitError
 from memgit.model import Result
+from memgit.reflect.attempts import Attempt, Phase
 from memgit.reflect.audit import run_audit
 from memgit.reflect.brief import Brief
 from memgit.reflect.publication import plan_publication
 from memgit.reflect.reports import build_report
 from memgit.reflect.roster import Commander
+from memgit.reflect.staging import staging_failed
 from memgit.reflect.supervisor import Supervisor
 from memgit.reflect.watch import Watch
-from memgit.reflect.worker import Attempt, Correction, Phase, run_worker, staging_failed
+from memgit.reflect.worker import Correction, run_worker
 
 Publish = Callable[[Callable[[Plan], None]], Result]
 """Takes a job through the gate and the transaction, as a run of its own."""
 
 
 class Fleet:
-    """Its attributes keep what happened, even if a method raises. A single commander is a fleet of one."""
+    """The commanders of a run, and what has happened to them. A single commander is a fleet of one.
+
+    `attempts` (by commander), `audits` and `results` are oldest first, and are kept even if a method raises.
+    """
 
     def __init__(
         self, watch: Watch, brief: Brief, supervisor: Supervisor, publish: Publish, progress: Callable[[str], None]
@@ -41,76 +46,101 @@ class Fleet:
         self._live = {commander.id: commander.read_memory() for commander in watch.roster}
 
     @property
+    def all_attempts(self) -> list[Attempt]:
+        """By round, and within a round in roster order."""
+        attempts = []
+        for history in self.attempts.values():
+            attempts += history
+        return sorted(attempts, key=lambda attempt: attempt.round)
+
+    @property
     def runs_to_undo(self) -> list[str]:
         """The runs that made a commit, newest first."""
-        return [result.run for result in reversed(self.results) if result.changes and not result.dry_run]
+        return [result.run for result in reversed(self.results) if _made_commit(result)]
 
-    def work(self, commanders: Sequence[Commander], width: int, round_: int = 0) -> None:
+    def work(self, commanders: Sequence[Commander], batch_size: int, round_number: int = 0) -> None:
         """Give each commander a fresh agent. One that fails stops nobody, but a changed home raises."""
-        for first in range(0, len(commanders), width):
-            self.verify()
-            batch = [self._begin(commander, round_) for commander in commanders[first : first + width]]
-            self._supervisor.run_batch([task for _, task in batch])
-            attempts = [attempt for attempt, _ in batch]
-            try:
-                self.verify()
-            except MemgitError as error:
-                for attempt in attempts:
-                    attempt.error = error
-                raise
-            for attempt in attempts:
-                self._settle(attempt)
+        for first in range(0, len(commanders), batch_size):
+            self._work_batch(commanders[first : first + batch_size], round_number)
 
-    def audit(self, width: int, max_correction_rounds: int) -> None:
+    def audit_and_correct(self, batch_size: int, max_correction_rounds: int) -> None:
         """Audit and correct, until an audit passes or the rounds are used up."""
-        for round_ in range(max_correction_rounds + 1):
-            if round_:
-                named = self.audits[-1]["correction_commander_ids"]
-                self.work([commander for commander in self.roster if commander.id in named], width, round_)
-            self.verify()
-            self._progress(f"audit {round_ + 1}: started")
-            task = partial(run_audit, self.attempts, round_, self.brief, self._supervisor)
-            try:
-                (verdict,) = self._supervisor.run_batch([task])
-            except MemgitError as error:
-                raise type(error)(error.code, f"audit {round_ + 1} was refused: {error}", *error.hints) from error
-            self.verify()
-            self.audits.append(verdict)
-            self._progress(f"audit {round_ + 1}: {verdict['status']}")
+        verdict = self._audit(round_number=0)
+        for round_number in range(1, max_correction_rounds + 1):
             if verdict["status"] == "pass":
                 return
+            blamed = [commander for commander in self.roster if commander.id in verdict["correction_commander_ids"]]
+            self.work(blamed, batch_size, round_number)
+            verdict = self._audit(round_number)
 
-    def verify(self) -> None:
+    def verify_home(self) -> None:
+        """Raise if the live home has changed, or a signal has stopped the run."""
         try:
             self._watch.verify(self._supervisor.cancelled)
         except OSError as error:
             raise staging_failed(error) from error
         finally:
+            # A signal also cancels the roster command, and then counts for more than that failure.
             self._supervisor.check()
 
-    def _begin(self, commander: Commander, round_: int) -> tuple[Attempt, Callable[[], None]]:
-        earlier = self.attempts[commander.id]
-        attempt = Attempt(commander, round_, earlier[-1].after if earlier else self._live[commander.id])
-        reports = [build_report(past, self.brief) for past in earlier]
-        correction = Correction(earlier[0].before, self.audits[-1], reports) if earlier else None
-        earlier.append(attempt)
-        self._progress(f"{commander.id}: {f'correction {round_}' if round_ else 'agent'} started")
-        return attempt, partial(run_worker, attempt, self.brief, self._supervisor, correction)
+    def _work_batch(self, commanders: Sequence[Commander], round_number: int) -> None:
+        self.verify_home()
+        attempts = []
+        tasks = []
+        for commander in commanders:
+            correction = self._prepare_correction(commander)
+            attempt = self._begin_attempt(commander, round_number)
+            attempts.append(attempt)
+            tasks.append(partial(run_worker, attempt, self.brief, self._supervisor, correction))
+        self._supervisor.run_batch(tasks)
 
-    def _settle(self, attempt: Attempt) -> None:
+        try:
+            self.verify_home()
+        except MemgitError as error:
+            # Any agent of the batch may have made the change.
+            for attempt in attempts:
+                attempt.error = error
+            raise
+        for attempt in attempts:
+            self._finish_attempt(attempt)
+
+    def _prepare_correction(self, commander: Commander) -> Correction | None:
+        """Return None for a commander that has had no attempt yet."""
+        history = self.attempts[commander.id]
+        if not history:
+            return None
+        reports = [build_report(attempt, self.brief) for attempt in history]
+        return Correction(history[0].before, self.audits[-1], reports)
+
+    def _begin_attempt(self, commander: Commander, round_number: int) -> Attempt:
+        history = self.attempts[commander.id]
+        # In a dry run, what the last attempt left is not what is live.
+        before = history[-1].after if history else self._live[commander.id]
+        attempt = Attempt(commander, round_number, before)
+        history.append(attempt)
+        who = f"correction {round_number}" if round_number else "agent"
+        self._progress(f"{commander.id}: {who} started")
+        return attempt
+
+    def _finish_attempt(self, attempt: Attempt) -> None:
         if attempt.error is None:
             attempt.passed.append("protected-files")
             if self.brief.mode.writable_tiers:
-                self._land(attempt)
-        if attempt.error:
-            self._progress(f"{attempt.commander.id}: refused ({attempt.error.code})")
-        else:
-            outcome = f"published as run {attempt.run}" if attempt.run else "verified, nothing published"
-            self._progress(f"{attempt.commander.id}: {outcome}")
+                self._publish_attempt(attempt)
 
-    def _land(self, attempt: Attempt) -> None:
+        if attempt.error:
+            outcome = f"refused ({attempt.error.code})"
+        elif attempt.run:
+            outcome = f"published as run {attempt.run}"
+        else:
+            outcome = "verified, nothing published"
+        self._progress(f"{attempt.commander.id}: {outcome}")
+
+    def _publish_attempt(self, attempt: Attempt) -> None:
+        """Record in `attempt` its commit, or the error that refused it."""
         commander = attempt.commander
-        live, original = self._live[commander.id], self.attempts[commander.id][0].before
+        live = self._live[commander.id]
+        original = self.attempts[commander.id][0].before
         job = partial(plan_publication, attempt=attempt, live=live, original=original, brief=self.brief)
         try:
             with self._supervisor.interruptible():
@@ -120,8 +150,30 @@ class Fleet:
             return
         self.results.append(result)
         attempt.passed.append("gate")
-        if result.changes and not result.dry_run:
-            attempt.phase, attempt.run, attempt.commit = Phase.PUBLISHED, result.run, result.changes[0].commit
-            self._live[commander.id] = attempt.after
-            for tier in attempt.changed_tiers:
-                self._watch.advance(commander.path_of(tier), attempt.after[tier])
+        if not _made_commit(result):
+            return
+
+        attempt.phase = Phase.PUBLISHED
+        attempt.run = result.run
+        attempt.commit = result.changes[0].commit
+        self._live[commander.id] = attempt.after
+        for tier in attempt.changed_tiers:
+            self._watch.expect(commander.path_of(tier), attempt.after[tier])
+
+    def _audit(self, round_number: int) -> Mapping[str, Any]:
+        name = f"audit {round_number + 1}"
+        self.verify_home()
+        self._progress(f"{name}: started")
+        task = partial(run_audit, self.attempts, round_number, self.brief, self._supervisor)
+        try:
+            (verdict,) = self._supervisor.run_batch([task])
+        except MemgitError as error:
+            raise type(error)(error.code, f"{name} was refused: {error}", *error.hints) from error
+        self.verify_home()
+        self.audits.append(verdict)
+        self._progress(f"{name}: {verdict['status']}")
+        return verdict
+
+
+def _made_commit(result: Result) -> bool:
+    return bool(result.changes) and not result.dry_run

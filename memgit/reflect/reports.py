@@ -1,32 +1,32 @@
 """The report on one attempt: the agent's words, with the digests and counts that memgit derives itself."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from memgit.agents.trees import sha256
 from memgit.model import FORMAT
+from memgit.reflect.attempts import Attempt
 from memgit.reflect.brief import Brief
+from memgit.reflect.inventory import Inventory
 from memgit.reflect.roster import TIERS
-from memgit.reflect.worker import Attempt
 
 _AGENT_LISTS = (
-    *("files_examined", "shared_candidates", "project_candidates"),
-    *("observer_contract_breaches", "uncertainties", "blockers"),
+    "files_examined",
+    "shared_candidates",
+    "project_candidates",
+    "observer_contract_breaches",
+    "uncertainties",
+    "blockers",
 )
-
-
-def status_of(attempt: Attempt) -> str:
-    if attempt.error is None:
-        return "success"
-    return "blocked" if attempt.error.code == "blocked" else "failed"
+_NO_COUNTS = {"l2_kept_or_added": 0, "l3_added": 0, "dropped": 0}
 
 
 def build_report(attempt: Attempt, brief: Brief) -> dict[str, Any]:
-    """A failed attempt changed nothing, so its digests after are those before."""
-    commander, reply, error = attempt.commander, attempt.reply or {}, attempt.error
-    lists = {name: reply.get(name, []) for name in _AGENT_LISTS}
-    versions = {tier: (attempt.before[tier], attempt.after[tier]) for tier in TIERS}
-    versions["commander"] = (commander.charter, commander.charter)
-    checks = [{"check": name, "result": "passed"} for name in attempt.passed]
+    """Return the report as JSON. It has every key, even if the agent gave no reply."""
+    commander = attempt.commander
+    reply = attempt.reply or {}
+    error = attempt.error
+    agent_lists = {name: reply.get(name, []) for name in _AGENT_LISTS}
     return {
         "format": FORMAT,
         "mode": brief.mode.value,
@@ -35,33 +35,47 @@ def build_report(attempt: Attempt, brief: Brief) -> dict[str, Any]:
         "agent": brief.agent.label,
         "round": attempt.round,
         "nonce": attempt.nonce,
-        "status": status_of(attempt),
-        "error": error and {"code": error.code, "message": error.message},
+        "status": attempt.status,
+        "error": {"code": error.code, "message": error.message} if error else None,
         "phase": attempt.phase.value,
         "run": attempt.run,
         "commit": attempt.commit,
         "files_changed": [commander.path_of(tier) for tier in attempt.changed_tiers],
-        "digests": {
-            name: {"before": sha256(before), "after": sha256(after), "changed": before != after}
-            for name, (before, after) in versions.items()
-        },
+        "digests": _list_digests(attempt),
         "counts": {
-            **reply.get("counts", {"l2_kept_or_added": 0, "l3_added": 0, "dropped": 0}),
-            "shared_reported": len(lists["shared_candidates"]),
-            "project_reported": len(lists["project_candidates"]),
+            **reply.get("counts", _NO_COUNTS),
+            "shared_reported": len(agent_lists["shared_candidates"]),
+            "project_reported": len(agent_lists["project_candidates"]),
         },
-        **lists,
+        **agent_lists,
         "extra": reply.get("extra"),
         "l1_retention": None if error else reply.get("l1_retention"),
-        "import": _import_facts(attempt, brief),
-        "verification": checks + ([{"check": error.code, "result": "failed"}] if error else []),
+        "import": _describe_import(attempt, reply, brief.corpus.inventory) if brief.corpus else None,
+        "verification": _list_checks(attempt),
     }
 
 
-def _import_facts(attempt: Attempt, brief: Brief) -> dict[str, Any] | None:
-    if brief.corpus is None:
-        return None
-    inventory, claimed = brief.corpus.inventory, (attempt.reply or {}).get("coverage", {})
+def _list_digests(attempt: Attempt) -> dict[str, Any]:
+    """A failed attempt changed nothing, so its digests after are those before."""
+    digests = {tier: _compare(attempt.before[tier], attempt.after[tier]) for tier in TIERS}
+    charter = attempt.commander.charter
+    digests["commander"] = _compare(charter, charter)
+    return digests
+
+
+def _compare(before: bytes, after: bytes) -> dict[str, Any]:
+    return {"before": sha256(before), "after": sha256(after), "changed": before != after}
+
+
+def _list_checks(attempt: Attempt) -> list[dict[str, str]]:
+    checks = [{"check": name, "result": "passed"} for name in attempt.passed]
+    if attempt.error:
+        checks.append({"check": attempt.error.code, "result": "failed"})
+    return checks
+
+
+def _describe_import(attempt: Attempt, reply: Mapping[str, Any], inventory: Inventory) -> dict[str, Any]:
+    claimed = reply.get("coverage", {})
     return {
         "inventory_sha256": inventory.aggregate_sha256,
         "sidecar_sha256": claimed["sidecar_sha256"] if attempt.dispositions else None,
@@ -69,7 +83,9 @@ def _import_facts(attempt: Attempt, brief: Brief) -> dict[str, Any] | None:
         "files_expected": inventory.file_count,
         "bytes_expected": inventory.byte_count,
         "items_expected": inventory.item_count,
-        **{key: claimed.get(key, 0) for key in ("files_examined", "bytes_examined", "items_examined")},
+        "files_examined": claimed.get("files_examined", 0),
+        "bytes_examined": claimed.get("bytes_examined", 0),
+        "items_examined": claimed.get("items_examined", 0),
         "indexed_items": inventory.indexed_item_count,
         "inline_only_items": inventory.inline_only_item_count,
         "unindexed_items": inventory.unindexed_item_count,

@@ -7,6 +7,7 @@ import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from memgit.agents.process import child_environment, run_process
 from memgit.agents.trees import list_leaves, read_regular
@@ -25,12 +26,15 @@ RULES_FOLDER = "agentcontext/rules"
 """Both a commander's own rules, below its folder, and the shared ones, below the home."""
 SHARED_FILES = ("AGENTS.md", "agentcontext/USER.md")
 TIERS = {"l1": "0-observations.jsonl", "l2": "1-working-memory.md", "l3": "2-long-term-memory.md"}
+"""The name of each tier's file in a commander's memory folder."""
 
 Memory = Mapping[str, bytes]
 """A commander's three files, by tier. A missing file is an empty one."""
 
 _ID = lazy_pattern(r"[A-Za-z0-9][A-Za-z0-9._-]*")
 _COMMAND_SECONDS = 60
+_MAX_NAME_CHARS = 100
+_MAX_HINT_CHARS = 200
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,7 @@ class Commander:
     name: str
     home: Path
     charter: bytes = field(repr=False)
+    """The content of its COMMANDER.md."""
     inode: int = field(repr=False)
     """Tells a folder from a copy that took its place."""
 
@@ -71,66 +76,102 @@ class Registry:
         """Return the commanders in the order of their ids. Any symlink below one of them is refused."""
         if is_linked(self.home, REGISTRY):
             raise _linked(REGISTRY)
-        names = self._ask(self.command, cancelled) if self.command else dict.fromkeys(self._folders(), "")
-        if self.only is not None and self.only not in names:
-            hint = f"the roster has {excerpt(', '.join(sorted(names)), 200)}" if names else "the roster is empty"
+        names = self._ask_command(self.command, cancelled) if self.command else self._list_folders()
+        return [self._read_commander(commander_id, names[commander_id]) for commander_id in self._select_ids(names)]
+
+    def _select_ids(self, names: Mapping[str, str]) -> list[str]:
+        ids = sorted(names)
+        if self.only is None:
+            if not ids:
+                hint = f"each needs a folder there with a {CHARTER}"
+                raise NotFoundError("no-commander", f"there are no commanders in {self.home / REGISTRY}", hint)
+            return ids
+        if self.only not in ids:
+            hint = f"the roster has {excerpt(', '.join(ids), _MAX_HINT_CHARS)}" if ids else "the roster is empty"
             raise NotFoundError("no-commander", f"{self.only!r} is not a commander in {self.home}", hint)
-        if not names:
-            hint = f"each needs a folder there with a {CHARTER}"
-            raise NotFoundError("no-commander", f"there are no commanders in {self.home / REGISTRY}", hint)
-        return [self._read(id_, name) for id_, name in sorted(names.items()) if self.only in (None, id_)]
+        return [self.only]
 
-    def _folders(self) -> list[str]:
-        found = (child for child in (self.home / REGISTRY).iterdir() if not child.name.startswith("."))
-        signs = (CHARTER, MEMORY_FOLDER)
-        return [c.name for c in found if c.is_symlink() or any(os.path.lexists(c / sign) for sign in signs)]
+    def _list_folders(self) -> dict[str, str]:
+        """Return an empty name for each id, since a folder leaves that to its charter."""
+        return {folder.name: "" for folder in (self.home / REGISTRY).iterdir() if _looks_like_commander(folder)}
 
-    def _ask(self, command: Sequence[str], cancelled: threading.Event | None) -> dict[str, str]:
+    def _ask_command(self, command: Sequence[str], cancelled: threading.Event | None) -> dict[str, str]:
+        """Return the names by id. A name may be empty."""
         env = {**child_environment(self.env), "HAPPY_HOME_DIR": str(self.home)}
-        done = run_process(command, env=env, timeout_seconds=_COMMAND_SECONDS, cancelled=cancelled)
-        if done.problem:
-            raise _bad_roster(done.problem)
+        finished = run_process(command, env=env, timeout_seconds=_COMMAND_SECONDS, cancelled=cancelled)
+        if finished.problem:
+            raise _bad_roster(finished.problem)
         try:
-            rows = json.loads(done.stdout)["commanders"]
+            rows = json.loads(finished.stdout)["commanders"]
             names = {row["id"]: row.get("name", "") for row in rows}
         except (ValueError, LookupError, TypeError, RecursionError):
             raise _bad_roster('did not print {"commanders": [{"id": ...}]}') from None
-        if len(names) != len(rows) or not all(isinstance(text, str) for pair in names.items() for text in pair):
+
+        is_all_text = all(isinstance(value, str) for value in (*names, *names.values()))
+        if len(names) != len(rows) or not is_all_text:
             raise _bad_roster("listed an id twice, or an id or name that is not text")
         for row in rows:
             charter = self.home / REGISTRY / row["id"] / CHARTER
-            claimed = row.get("commanderPath", str(charter))
-            # The home itself may be reached through a symlink, but nothing below it.
-            parts = Path(claimed).parts if isinstance(claimed, str) and "\0" not in claimed else ()
-            if parts[:1] != ("/",) or Path(os.path.realpath(Path(*parts[:-3])), *parts[-3:]) != charter:
+            if not _is_path_of(row.get("commanderPath", str(charter)), charter):
                 raise _bad_roster(f"places {row['id']!r} somewhere other than {charter}")
         return names
 
-    def _read(self, id_: str, name: str) -> Commander:
-        folder = f"{REGISTRY}/{id_}"
-        root = self.home / folder
-        if not _ID.fullmatch(id_):
+    def _read_commander(self, commander_id: str, listed_name: str) -> Commander:
+        if not _ID.fullmatch(commander_id):
             hint = "an id has only letters, digits, dots, hyphens and underscores; rename it"
-            raise RefusedError("bad-commander", f"{id_!r} is not a commander id", hint)
-        if root.is_symlink():
-            raise _linked(folder)
-        for path in list_leaves(root) if root.is_dir() else ():
-            if (root / path).is_symlink():
-                raise _linked(f"{folder}/{path}")
+            raise RefusedError("bad-commander", f"{commander_id!r} is not a commander id", hint)
+        folder = f"{REGISTRY}/{commander_id}"
+        root = self.home / folder
+        self._refuse_symlinks(folder)
         charter = read_regular(root / CHARTER)
         if charter is None:
             raise RefusedError("bad-commander", f"{folder} has no {CHARTER}", "restore it, or move the folder away")
-        for file in (root / MEMORY_FOLDER / name for name in TIERS.values()):
+        for file_name in TIERS.values():
+            file = root / MEMORY_FOLDER / file_name
             if file.exists() and not file.is_file():
                 raise RefusedError("bad-commander", f"{file} is not a regular file", "move it out of the way")
-        name = excerpt(hide_secrets(name.strip() or _declared_name(charter) or id_), 100)
-        return Commander(id_, name, self.home, charter, root.stat().st_ino)
+
+        name = listed_name.strip() or _declared_name(charter) or commander_id
+        shown_name = excerpt(hide_secrets(name), _MAX_NAME_CHARS)
+        return Commander(commander_id, shown_name, self.home, charter, root.stat().st_ino)
+
+    def _refuse_symlinks(self, folder: str) -> None:
+        root = self.home / folder
+        if root.is_symlink():
+            raise _linked(folder)
+        if not root.is_dir():
+            return
+        for path in list_leaves(root):
+            if (root / path).is_symlink():
+                raise _linked(f"{folder}/{path}")
+
+
+def _looks_like_commander(folder: Path) -> bool:
+    """A link or a folder without a charter counts too, so that it is refused and not passed over."""
+    if folder.name.startswith("."):
+        return False
+    return folder.is_symlink() or os.path.lexists(folder / CHARTER) or os.path.lexists(folder / MEMORY_FOLDER)
+
+
+def _is_path_of(claimed: Any, charter: Path) -> bool:
+    """Whether `claimed` is an absolute path of `charter`, with no symlink below the home. The home may be one."""
+    if not isinstance(claimed, str) or "\0" in claimed:
+        return False
+    parts = Path(claimed).parts
+    if not parts or parts[0] != "/":
+        return False
+    # The last three parts are commanders/ID/COMMANDER.md.
+    home = os.path.realpath(Path(*parts[:-3]))
+    return Path(home, *parts[-3:]) == charter
 
 
 def _declared_name(charter: bytes) -> str:
+    """Return the first `name:` in the front matter, at any depth, or ""."""
     lines = plain_text(charter).split("\n")
-    names = (re.match(r"\s*name:(.*)", line) for line in lines[: front_matter_length(lines)])
-    return next((name[1].strip().strip("\"'") for name in names if name), "")
+    for line in lines[: front_matter_length(lines)]:
+        if match := re.match(r"\s*name:(.*)", line):
+            return match[1].strip().strip("\"'")
+    return ""
 
 
 def _linked(path: str) -> RefusedError:

@@ -10,9 +10,9 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from memgit.agents.trees import list_leaves, read_regular
-from memgit.errors import RefusedError
+from memgit.errors import MemgitError, RefusedError
 from memgit.messages import excerpt, listing
-from memgit.reflect.inventory import Corpus
+from memgit.reflect.corpus import Corpus
 from memgit.reflect.roster import TIERS, Memory
 from memgit.secrets import hide_secrets
 
@@ -21,9 +21,13 @@ WORKSPACE = "workspace"
 EVIDENCE = "evidence"
 TEMP_PREFIX = "memgit-reflect-"
 
+_NONCE_BYTES = 16
+_MAX_NAMED_PATHS = 5
+_MAX_PATH_CHARS = 100
+
 
 class StagingFolder:
-    """Methods that add files return the absolute paths to put in a request."""
+    """The files of one request. Methods that add any return the absolute paths to put in that request."""
 
     def __init__(self, root: Path) -> None:
         self._root = root
@@ -37,11 +41,13 @@ class StagingFolder:
         return [str(self._root / path) for path in self._writable]
 
     def add_output(self, name: str, data: bytes) -> str:
+        """Add a file that the agent may rewrite."""
         self._writable.append(f"{WORKSPACE}/{name}")
         (self.workspace / name).write_bytes(data)
         return str(self.workspace / name)
 
     def add_evidence(self, name: str, data: bytes) -> str:
+        """Add a file that the agent may only read."""
         self._read_only[f"{EVIDENCE}/{name}"] = data
         file = self._root / EVIDENCE / name
         file.parent.mkdir(parents=True, exist_ok=True)
@@ -50,29 +56,37 @@ class StagingFolder:
         return str(file)
 
     def add_memory(self, folder: str, memory: Memory) -> dict[str, str]:
+        """Add a commander's three files as evidence, and return their paths by tier."""
         return {tier: self.add_evidence(f"{folder}/{name}", memory[tier]) for tier, name in TIERS.items()}
 
-    def add_corpus(self, corpus: Corpus | None) -> dict[str, Any] | None:
-        if corpus is None:
-            return None
+    def add_corpus(self, corpus: Corpus) -> dict[str, Any]:
+        """Add the inventory and a copy of each source root as evidence, and return a request's `sources`."""
         copies = {}
-        for number, (root, held) in enumerate(corpus.contents.items(), 1):
-            copies[root] = str(self._root / EVIDENCE / f"sources/{number}")
-            for path, data in held.items():
-                self.add_evidence(f"sources/{number}/{path}", data)
-        return {"inventory": self.add_evidence("inventory.json", as_json(asdict(corpus.inventory))), "copies": copies}
+        for number, (root, files) in enumerate(corpus.contents.items(), 1):
+            folder = f"sources/{number}"
+            copies[root] = str(self._root / EVIDENCE / folder)
+            for path, data in files.items():
+                self.add_evidence(f"{folder}/{path}", data)
+        inventory = self.add_evidence("inventory.json", as_json(asdict(corpus.inventory)))
+        return {"inventory": inventory, "copies": copies}
 
     def read_output(self, name: str) -> bytes | None:
         return read_regular(self.workspace / name)
 
     def check(self) -> None:
         """Raise unless the outputs are still regular files, and nothing else was added or changed."""
-        if strays := sorted(set(list_leaves(self._root)).difference(self._writable, self._read_only)):
-            raise RefusedError("stray-file", _naming("the agent made files that it may not write", strays))
-        if changed := [path for path, data in self._read_only.items() if read_regular(self._root / path) != data]:
-            raise RefusedError("read-only", _naming("the agent changed files that are read-only in this mode", changed))
-        if lost := [path for path in self._writable if read_regular(self._root / path) is None]:
-            raise RefusedError("not-a-file", _naming("the agent deleted its outputs, or made links of them", lost))
+        staged = {*self._writable, *self._read_only}
+        strays = [path for path in list_leaves(self._root) if path not in staged]
+        if strays:
+            raise _refusal("stray-file", "the agent made files that it may not write", strays)
+
+        changed = [path for path, data in self._read_only.items() if read_regular(self._root / path) != data]
+        if changed:
+            raise _refusal("read-only", "the agent changed files that are read-only in this mode", changed)
+
+        lost = [path for path in self._writable if read_regular(self._root / path) is None]
+        if lost:
+            raise _refusal("not-a-file", "the agent deleted its outputs, or made links of them", lost)
 
 
 @contextmanager
@@ -82,12 +96,19 @@ def open_staging_folder() -> Iterator[StagingFolder]:
 
 
 def new_nonce() -> str:
-    return os.urandom(16).hex()
+    """Return the value that ties a reply and a sidecar to one request."""
+    return os.urandom(_NONCE_BYTES).hex()
 
 
 def as_json(value: Mapping[str, Any] | list[Any]) -> bytes:
     return (json.dumps(value, indent=2) + "\n").encode()
 
 
-def _naming(headline: str, paths: list[str]) -> str:
-    return listing(headline, (excerpt(hide_secrets(path), 100) for path in paths), 5)
+def staging_failed(error: OSError) -> MemgitError:
+    message = f"{error.filename or 'the staging folder'}: {error.strerror or error}"
+    return MemgitError("io", message, "check the permissions and free space there, then try again")
+
+
+def _refusal(code: str, headline: str, paths: list[str]) -> RefusedError:
+    rows = [excerpt(hide_secrets(path), _MAX_PATH_CHARS) for path in paths]
+    return RefusedError(code, listing(headline, rows, _MAX_NAMED_PATHS))

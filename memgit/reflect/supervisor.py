@@ -27,37 +27,47 @@ class Interrupted(BaseException):
 
 
 class Supervisor:
+    """Handles the signals for as long as its `with` block lasts. The deadline counts from its creation."""
+
     def __init__(self, timeout_seconds: float | None) -> None:
         self.cancelled = threading.Event()
         self._deadline = None if timeout_seconds is None else time.monotonic() + timeout_seconds
-        self._handlers: dict[int, Any] = {}
+        self._earlier_handlers: dict[int, Any] = {}
         self._signal: int | None = None
         self._is_stopping = False
-        self._raises = False
+        self._is_interruptible = False
 
     def __enter__(self) -> Self:
-        if threading.current_thread() is threading.main_thread():
-            heeded = (number for number in _SIGNALS if signal.getsignal(number) not in (signal.SIG_IGN, None))
-            self._handlers = {number: signal.signal(number, self._on_signal) for number in heeded}
+        if threading.current_thread() is not threading.main_thread():
+            return self
+        for number in _SIGNALS:
+            # An ignored signal stays ignored. None is a handler from outside Python, which could not be put back.
+            if signal.getsignal(number) not in (signal.SIG_IGN, None):
+                self._earlier_handlers[number] = signal.signal(number, self._on_signal)
         return self
 
     def __exit__(self, *_: object) -> None:
-        for number, handler in self._handlers.items():
+        for number, handler in self._earlier_handlers.items():
             signal.signal(number, handler)
         if self._signal is not None:
             signal.raise_signal(self._signal)
+            # The earlier handler has let the process live.
             raise RefusedError("cancelled", "a signal stopped the run", "`memgit log` shows what was published")
 
     @property
     def seconds_left(self) -> float | None:
-        return None if self._deadline is None else max(self._deadline - time.monotonic(), 0.0)
+        """0 once the deadline has passed, and None if there is none."""
+        if self._deadline is None:
+            return None
+        return max(self._deadline - time.monotonic(), 0.0)
 
     def check(self) -> None:
+        """Raise `Interrupted` if the run is being stopped."""
         if self._is_stopping:
             raise Interrupted
 
     def run_batch(self, tasks: Sequence[Callable[[], T]]) -> list[T]:
-        """Run the tasks at once. However this ends, all of them have."""
+        """Run the tasks side by side, and return their results. Even if this raises, every task has ended."""
         assert len(tasks) <= MAX_CONCURRENCY
         self.check()
         with ThreadPoolExecutor(MAX_CONCURRENCY) as pool:
@@ -73,19 +83,19 @@ class Supervisor:
 
     @contextmanager
     def interruptible(self) -> Iterator[None]:
-        """Let the first signal raise at once, so that a transaction is taken back. Later ones leave it in peace."""
-        self._raises = True
+        """Let the first signal raise at once, so that a transaction is taken back. Later ones are ignored."""
+        self._is_interruptible = True
         try:
             self.check()
             yield
         finally:
-            self._raises = False
+            self._is_interruptible = False
 
     def _on_signal(self, number: int, _frame: object) -> None:
         if self._signal is None:
             self._signal = number
             self._stop()
-            if self._raises:
+            if self._is_interruptible:
                 raise Interrupted
 
     def _stop(self) -> None:

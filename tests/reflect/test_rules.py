@@ -9,9 +9,11 @@ from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
 from memgit import MemgitError
-from memgit.reflect.inventory import load_corpus
-from memgit.reflect.replies import Mode, load_extra_schema, read_reply, worker_schema
+from memgit.reflect.corpus import load_corpus
+from memgit.reflect.options import Mode
+from memgit.reflect.replies import read_reply
 from memgit.reflect.retention import check_retention
+from memgit.reflect.schemas import load_extra_schema, worker_schema
 from tests.reflect.herd import CORPUS, HIGH, LOW, MEDIUM, record
 
 INDEX = (
