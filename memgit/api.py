@@ -205,7 +205,7 @@ class Store:
     @explains_os_errors
     def list(self, *, at: str | date | None = None) -> Sequence[Entry]:
         """Return the entries of the hot and topic files, now or `at` a revision or the end of a day."""
-        from memgit.commands.reading import list_entries
+        from memgit.commands.listing import list_entries
 
         return list_entries(open_workspace(self), at)
 
@@ -219,7 +219,7 @@ class Store:
     @explains_os_errors
     def log(self, entry: str | None = None, *, limit: int = 0) -> Sequence[Revision]:
         """Return the changes to memory, or to one entry, newest first."""
-        from memgit.commands.reading import log
+        from memgit.commands.log import log
 
         return log(open_workspace(self), entry, read_limit(limit))
 

@@ -43,13 +43,14 @@ def _show_conflict(session: Session, conflict: "Conflict") -> None:
         session.say(side.summary, lead="    ")
         for line in side.lines:
             session.say(line, lead="    | ", fit=True)
+    verdict = f"{conflict.winner}: {conflict.reason}"
     if conflict.settled:
-        session.say(f"{conflict.winner}: {conflict.reason}", lead="  keep ", colour="green")
-    else:
-        session.say(f"{conflict.winner}: {conflict.reason}", lead="  recommended ", colour="yellow")
-        ids = [side.entry.id for side in conflict.sides]
-        decide = Command("memgit", "resolve", *ids, "--keep", conflict.winner)
-        session.say(f"to decide: {decide.render()}", lead="  ")
+        session.say(verdict, lead="  keep ", colour="green")
+        return
+    session.say(verdict, lead="  recommended ", colour="yellow")
+    entry_ids = [side.entry.id for side in conflict.sides]
+    decide = Command("memgit", "resolve", *entry_ids, "--keep", conflict.winner)
+    session.say(f"to decide: {decide.render()}", lead="  ")
 
 
 @command("undo", "memgit undo 3fa91c2\nmemgit undo --source logs/2026-01-05#deploy", writes=True)

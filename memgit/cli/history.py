@@ -1,5 +1,6 @@
 """Commands that look back."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import click
@@ -8,9 +9,14 @@ from memgit.cli.options import Session, at_option, command, limit_option
 
 if TYPE_CHECKING:
     from memgit.commands.blame import BlamedEntry
+    from memgit.history.evidence.kind import Passage
     from memgit.history.provenance import Origin
+    from memgit.history.timeline import Revision
 
 _SIGNS = {"added": ("+", "green"), "removed": ("-", "red"), "moved": (">", "blue")}
+_OTHER_SIGN = ("~", "cyan")
+_UNCOMMITTED = "0000000"
+_UNDER_ID = " " * len("m3fa91c2e07  ")
 
 
 @command("log", 'memgit log "port 8443"')
@@ -21,23 +27,29 @@ def log(session: Session, entry: str | None, limit: int) -> None:
 
     With ENTRY, show the life of that one, even if it has been removed.
     """
+    # One more than is shown tells whether there are more.
     revisions = session.store.log(entry, limit=limit + 1 if limit else 0)
-    shown = revisions[: limit or None]
-    if session.json({"commits": shown, "more": len(revisions) > len(shown)}):
+    shown = revisions[:limit] if limit else revisions
+    has_more = len(revisions) > len(shown)
+    if session.json({"commits": shown, "more": has_more}):
         return
     for revision in shown:
-        subject = revision.subject.removeprefix("memory: ")
-        session.say(f"{revision.date} {subject}", lead=f"{revision.commit[:7]} ", colour="yellow", fit=True)
-        for change in revision.entries:
-            sign, colour = _SIGNS.get(change.action, ("~", "cyan"))
-            where = f" (now in {change.path})" if change.action == "moved" else ""
-            session.say(change.text + where, lead=f"  {sign} {change.id} ", colour=colour, fit=True)
-            if change.was:
-                session.say(change.was, lead=f"{'was':>15} ", fit=True)
-        if revision.entries and revision.sources:
-            session.say(", ".join(revision.sources), lead=f"{'from':>15} ", fit=True)
-    if len(revisions) > len(shown):
+        _show_revision(session, revision)
+    if has_more:
         session.remark("there is more; `-n 0` shows it all")
+
+
+def _show_revision(session: Session, revision: "Revision") -> None:
+    subject = revision.subject.removeprefix("memory: ")
+    session.say(f"{revision.date} {subject}", lead=f"{_short(revision.commit)} ", colour="yellow", fit=True)
+    for change in revision.entries:
+        sign, colour = _SIGNS.get(change.action, _OTHER_SIGN)
+        where = f" (now in {change.path})" if change.action == "moved" else ""
+        session.say(change.text + where, lead=f"  {sign} {change.id} ", colour=colour, fit=True)
+        if change.was:
+            session.say(change.was, lead=f"{'was':>15} ", fit=True)
+    if revision.entries and revision.sources:
+        session.say(", ".join(revision.sources), lead=f"{'from':>15} ", fit=True)
 
 
 @command("source", "memgit source logs/2026-01-05#deploy")
@@ -51,17 +63,23 @@ def source(session: Session, ref: str) -> None:
     passages = session.store.source(ref)
     if session.json({"sections": passages}):
         return
-    shown = None
-    for passage in passages:
-        place = f"{passage.commit[:7]}:{passage.path}" if passage.commit else passage.path
-        if shown:
-            session.say()
-        if (passage.ref, place) != shown:
-            session.say(lead=f"# {passage.ref} (from {place})", colour="yellow")
-        session.say(passage.text)
-        shown = passage.ref, place
+    _show_passages(session, passages)
     if passages[0].basis == "inferred":
         session.remark("no source was recorded for this entry, so this origin is inferred")
+
+
+def _show_passages(session: Session, passages: "Sequence[Passage]") -> None:
+    """Passages of one ref from one file share a title."""
+    last_title = None
+    for passage in passages:
+        file = f"{_short(passage.commit)}:{passage.path}" if passage.commit else passage.path
+        title = f"# {passage.ref} (from {file})"
+        if last_title:
+            session.say()
+        if title != last_title:
+            session.say(lead=title, colour="yellow")
+        session.say(passage.text)
+        last_title = title
 
 
 @command("blame", "memgit blame memory/MEMORY.md:58")
@@ -75,43 +93,59 @@ def blame(session: Session, target: str | None, at: str | None) -> None:
     found = session.store.blame(target, at=at)
     if session.json(found):
         return
+    show_entry = _show_in_full if len(found.entries) == 1 else _show_briefly
     for entry in found.entries:
-        if len(found.entries) == 1:
-            _show_trace(session, entry)
-            continue
-        origin = entry.origins[0] if entry.origins else None
-        session.say(f"{entry.where}  {entry.text}", lead=f"{entry.id}  ", colour="cyan", fit=True)
-        first = entry.history[-1] if entry.history and entry.complete else None
-        written = (
-            "unknown" if not first else f"{first.commit[:7]} {first.date}" if first.commit else "since the last commit"
-        )
-        evidence = f"{origin.ref} ({_basis(origin)})" if origin else "unknown"
-        session.say(f"written {written}, from {evidence}", lead=" " * 13)
+        show_entry(session, entry)
     session.findings(found.findings)
 
 
-def _show_trace(session: Session, entry: "BlamedEntry") -> None:
+def _show_briefly(session: Session, entry: "BlamedEntry") -> None:
+    session.say(f"{entry.where}  {entry.text}", lead=f"{entry.id}  ", colour="cyan", fit=True)
+    evidence = "unknown"
+    if entry.origins:
+        best = entry.origins[0]
+        evidence = f"{best.ref} ({_describe_basis(best)})"
+    session.say(f"written {_describe_first_write(entry)}, from {evidence}", lead=_UNDER_ID)
+
+
+def _show_in_full(session: Session, entry: "BlamedEntry") -> None:
     session.say(f"{entry.where}  {entry.text}", lead=f"{entry.id}  ", colour="cyan")
     for version in entry.history:
         what = f"in {version.path}" if version.action == "moved" else version.text
-        lead = f"  {_short(version.commit)} "
+        lead = f"  {_short(version.commit or _UNCOMMITTED)} "
         session.say(f"{version.date} {version.action:8} {what}", lead=lead, colour="yellow", fit=True)
-    for number, origin in enumerate(entry.origins):
-        heading = f', "{origin.heading}"' if origin.heading else ""
-        session.say(
-            f"{origin.ref}{heading} ({_basis(origin)})", lead="  or   " if number else "  from ", colour="green"
-        )
-        for line in () if number else origin.lines:
-            session.say(line, lead="    | ", fit=True)
     if not entry.origins:
         session.say("unknown", lead="  from ")
+        return
+    best, *others = entry.origins
+    session.say(_describe_origin(best), lead="  from ", colour="green")
+    for line in best.lines:
+        session.say(line, lead="    | ", fit=True)
+    for origin in others:
+        session.say(_describe_origin(origin), lead="  or   ", colour="green")
 
 
-def _short(commit: str | None) -> str:
-    return commit[:7] if commit else "0000000"
+def _describe_first_write(entry: "BlamedEntry") -> str:
+    if not entry.history or not entry.complete:
+        return "unknown"
+    first = entry.history[-1]
+    if first.commit is None:
+        return "since the last commit"
+    return f"{_short(first.commit)} {first.date}"
 
 
-def _basis(origin: "Origin") -> str:
-    if origin.basis == "recorded" and origin.supported is False:
-        return "recorded, but it does not say this" if origin.heading is not None else "recorded, but missing"
-    return origin.basis
+def _describe_origin(origin: "Origin") -> str:
+    heading = f', "{origin.heading}"' if origin.heading else ""
+    return f"{origin.ref}{heading} ({_describe_basis(origin)})"
+
+
+def _describe_basis(origin: "Origin") -> str:
+    if origin.basis != "recorded" or origin.supported is not False:
+        return origin.basis
+    if origin.heading is None:
+        return "recorded, but missing"
+    return "recorded, but it does not say this"
+
+
+def _short(commit: str) -> str:
+    return commit[:7]

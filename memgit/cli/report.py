@@ -22,13 +22,15 @@ def report(session: Session, output: str | None, since: date | None) -> None:
 
     The page needs no network or server. With --json, print its data, and write it only if -o is given.
     """
-    if output == "-" and session.as_json:
-        raise click.UsageError("--json and -o - both print; give one of them.")
+    if output == "-":
+        if session.as_json:
+            raise click.UsageError("--json and -o - both print; give one of them.")
+        page = session.store.report(output=None, since=since).page
+        # The page is safe to print as it is, and its policy holds only for these exact bytes.
+        click.echo(page.encode(), nl=False)
+        return
     if output is None and not session.as_json:
         output = _DEFAULT_OUTPUT
-    found = session.store.report(output=None if output == "-" else output, since=since)
-    if output == "-":
-        # The page is safe to print as it is, and its policy holds only for these exact bytes.
-        click.echo(found.page.encode(), nl=False)
-    elif not session.json(found):
-        session.say(str(found.output))
+    written = session.store.report(output=output, since=since)
+    if not session.json(written):
+        session.say(str(written.output))

@@ -7,14 +7,17 @@ from typing import Any, NamedTuple
 
 from memgit.commands.tracing import Tracer
 from memgit.engine.workspace import Workspace
-from memgit.history.cache import BlameCache
-from memgit.history.lineage import Event
+from memgit.history.blame_cache import BlameCache
+from memgit.history.lineage import TracedChange
 from memgit.history.provenance import Origin, recorded_origins, recorded_refs
 from memgit.history.timeline import op_of
 from memgit.model import Entry, Finding, Kind
 from memgit.progress import counting
 from memgit.store.layouts import Role
 from memgit.store.selection import Selection, find_path, select_entry
+from memgit.store.snapshot import Snapshot
+
+_OPS_BY_ACTION = {"added": "add", "edited": "edit", "retagged": "edit", "moved": "move", "removed": "forget"}
 
 
 @dataclass(frozen=True)
@@ -48,28 +51,18 @@ class Blame:
     findings: tuple[Finding, ...]
 
 
-class _Traced(NamedTuple):
-    """What depends on commits alone, and so can be cached."""
+class _Trace(NamedTuple):
+    """What the commits say of an entry. This is cached; the evidence that `refs` name is read afresh."""
 
-    history: Sequence[Version]
+    versions: Sequence[Version]
     refs: Sequence[str]
     inferred: Sequence[Origin]
-    complete: bool
-
-
-_OPS = {"added": "add", "edited": "edit", "retagged": "edit", "moved": "move", "removed": "forget"}
+    is_complete: bool
 
 
 def blame(workspace: Workspace, target: str | None, at: str | date | None) -> Blame:
     tracer = Tracer.at(workspace, at)
-    snapshot = tracer.snapshot
-    if target is None:
-        selections = [Selection(entry) for entry in snapshot.entries(Role.HOT)]
-    elif path := find_path(snapshot, target):
-        selections = [Selection(entry) for entry in snapshot.document(path).entries]
-    else:
-        selections = [select_entry(snapshot, target)]
-    entries = blame_entries(workspace, tracer, selections)
+    entries = blame_entries(workspace, tracer, _select(tracer.snapshot, target))
     findings = []
     if workspace.repo and not all(entry.complete for entry in entries):
         message = "history is cut short here, so the oldest change shown may not be the first, and nothing is inferred"
@@ -77,63 +70,107 @@ def blame(workspace: Workspace, target: str | None, at: str | date | None) -> Bl
     return Blame(tuple(entries), tuple(findings))
 
 
+def _select(snapshot: Snapshot, target: str | None) -> list[Selection]:
+    """`target` is a file or an entry. With none, take the hot files."""
+    if target is None:
+        return [Selection(entry) for entry in snapshot.entries(Role.HOT)]
+    if path := find_path(snapshot, target):
+        return [Selection(entry) for entry in snapshot.document(path).entries]
+    return [select_entry(snapshot, target)]
+
+
 def blame_entries(workspace: Workspace, tracer: Tracer, selections: Sequence[Selection]) -> list[BlamedEntry]:
-    repo = workspace.repo
-    cache = BlameCache(repo, tracer.commit, tracer.snapshot.layout.name) if repo and tracer.commit else None
-    edited = {delta.entry.id for delta in tracer.uncommitted}
-    keys = [f"{entry.path} {entry.id} {part}" for entry, part in selections]
-    traced = {key: _load(cache.records.get(key)) for key in keys} if cache else {}
-    missing = [n for n, key in enumerate(keys) if not traced.get(key) or selections[n].entry.id in edited]
-    histories = tracer.events([selections[n].entry for n in missing])
-    for n, events in zip(counting("tracing", missing), histories, strict=True):
-        traced[keys[n]] = found = _trace(workspace, tracer, _focused(selections[n]), events)
-        if cache and selections[n].entry.id not in edited:
-            cache.records[keys[n]] = _dump(found)
-    if cache and missing:
+    cache = None
+    if workspace.repo and tracer.commit:
+        cache = BlameCache(workspace.repo, tracer.commit, tracer.snapshot.layout.name)
+    traces = _find_traces(tracer, selections, cache)
+    return [_blamed_entry(tracer, selection, traces[_key(selection)]) for selection in selections]
+
+
+def _find_traces(tracer: Tracer, selections: Sequence[Selection], cache: BlameCache | None) -> dict[str, _Trace]:
+    """Take what the cache has, and trace the rest in one walk. The cache knows nothing of uncommitted edits."""
+    edited_ids = {delta.entry.id for delta in tracer.uncommitted}
+    traces = {}
+    untraced = []
+    for selection in selections:
+        cached = None
+        if cache and selection.entry.id not in edited_ids:
+            cached = _from_record(cache.records.get(_key(selection)))
+        if cached:
+            traces[_key(selection)] = cached
+        else:
+            untraced.append(selection)
+
+    histories = tracer.histories([selection.entry for selection in untraced])
+    for selection, history in zip(counting("tracing", untraced), histories, strict=True):
+        trace = _trace(tracer, _selected_part(selection), history)
+        traces[_key(selection)] = trace
+        if cache and selection.entry.id not in edited_ids:
+            cache.records[_key(selection)] = _to_record(trace)
+    if cache and untraced:
         cache.save()
-    blamed = []
-    for selection, key in zip(selections, keys, strict=True):
-        history, refs, inferred, complete = traced[key] or _Traced((), (), (), True)
-        recorded = recorded_origins(_focused(selection), refs, tracer.sources, tracer.snapshot)
-        origins = (*recorded, *(origin for origin in inferred if origin.ref not in refs))
-        entry = (
-            replace(selection.entry, sources=tuple(refs)) if selection.entry.kind is Kind.DELIMITED else selection.entry
-        )
-        blamed.append(BlamedEntry(**vars(entry), history=tuple(history), origins=origins, complete=complete))
-    return blamed
+    return traces
 
 
-def _focused(selection: Selection) -> Entry:
-    """When one item within an entry was named, it is that item's evidence that is wanted."""
+def _blamed_entry(tracer: Tracer, selection: Selection, trace: _Trace) -> BlamedEntry:
+    origins = recorded_origins(_selected_part(selection), trace.refs, tracer.sources, tracer.snapshot)
+    origins += [origin for origin in trace.inferred if origin.ref not in trace.refs]
+    entry = selection.entry
+    if entry.kind is Kind.DELIMITED:
+        # A `§` file has no tags, so its sources are those of the trailers.
+        entry = replace(entry, sources=tuple(trace.refs))
+    return BlamedEntry(**vars(entry), history=tuple(trace.versions), origins=tuple(origins), complete=trace.is_complete)
+
+
+def _selected_part(selection: Selection) -> Entry:
+    """When only some lines of an entry were named, it is their evidence that is wanted."""
     entry, part = selection
-    return replace(entry, text=" ".join(entry.raw.split("\n")[part.start : part.stop]).strip()) if part else entry
+    if not part:
+        return entry
+    lines = entry.raw.split("\n")[part.start : part.stop]
+    return replace(entry, text=" ".join(lines).strip())
 
 
-def _trace(workspace: Workspace, tracer: Tracer, entry: Entry, events: Sequence[Event]) -> _Traced:
-    refs = recorded_refs(entry, events)
+def _trace(tracer: Tracer, entry: Entry, history: Sequence[TracedChange]) -> _Trace:
+    """Infer origins only if none is recorded, or none that is recorded could be right."""
+    refs = recorded_refs(entry, history)
     recorded = recorded_origins(entry, refs, tracer.sources, tracer.snapshot)
-    inferred = tracer.infer(entry, events) if all(origin.supported is False for origin in recorded) else []
-    history = [_version(workspace, event) for event in events]
-    return _Traced(history, refs, inferred, not any(event.is_cut for event in events))
+    inferred = []
+    if all(origin.supported is False for origin in recorded):
+        inferred = tracer.infer(entry, history)
+    versions = [_describe_change(change, tracer.today) for change in history]
+    return _Trace(versions, refs, inferred, is_complete=not any(change.is_cut for change in history))
 
 
-def _version(workspace: Workspace, event: Event) -> Version:
-    commit, action, entry = event.commit, event.delta.action.value, event.delta.entry
+def _describe_change(change: TracedChange, today: date) -> Version:
+    commit = change.commit
+    entry = change.delta.entry
+    action = change.delta.action.value
     if commit is None:
-        return Version(None, str(workspace.today), _OPS[action], action, entry.path, entry.text, "not committed yet")
-    op = "unknown" if event.is_cut else op_of(commit) or _OPS[action]
-    action = "unknown" if event.is_cut else action
+        return Version(None, str(today), _OPS_BY_ACTION[action], action, entry.path, entry.text, "not committed yet")
+    if change.is_cut:
+        # The commit at which a shallow clone ends seems to add everything.
+        op = action = "unknown"
+    else:
+        op = op_of(commit) or _OPS_BY_ACTION[action]
     return Version(commit.id, str(commit.day), op, action, entry.path, entry.text, commit.subject)
 
 
-def _dump(traced: _Traced) -> list[Any]:
-    return [[*map(asdict, traced.history)], traced.refs, [*map(asdict, traced.inferred)], traced.complete]
+def _key(selection: Selection) -> str:
+    return f"{selection.entry.path} {selection.entry.id} {selection.part}"
 
 
-def _load(record: Any) -> _Traced | None:
+def _to_record(trace: _Trace) -> list[Any]:
+    versions = [asdict(version) for version in trace.versions]
+    inferred = [asdict(origin) for origin in trace.inferred]
+    return [versions, trace.refs, inferred, trace.is_complete]
+
+
+def _from_record(record: Any) -> _Trace | None:
+    """Return None for a record that is absent or damaged."""
     try:
-        history, refs, inferred, complete = record
+        versions, refs, inferred, is_complete = record
         origins = [Origin(**{**origin, "lines": tuple(origin["lines"])}) for origin in inferred]
-        return _Traced([Version(**version) for version in history], refs, origins, complete)
+        return _Trace([Version(**version) for version in versions], refs, origins, is_complete)
     except (TypeError, ValueError, LookupError):
         return None

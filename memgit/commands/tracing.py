@@ -8,9 +8,10 @@ from memgit.engine.workspace import Workspace
 from memgit.errors import NotFoundError, UsageError
 from memgit.formats.dates import looks_like_day, read_loose_day
 from memgit.git.commits import list_commits
+from memgit.git.repo import Repo
 from memgit.git.status import read_status
-from memgit.history.lineage import Event, trace_entries
-from memgit.history.pastlogs import PastLogs
+from memgit.history.lineage import TracedChange, trace_entries
+from memgit.history.past_logs import PastLogs
 from memgit.history.provenance import Origin, inferred_origins
 from memgit.history.sources import Sources
 from memgit.history.timeline import Timeline
@@ -21,7 +22,7 @@ from memgit.store.snapshot import Snapshot
 
 
 class Tracer:
-    """`commit` is the last commit behind `snapshot`, or None if there is none."""
+    """A snapshot and the history behind it. `commit` is its last commit, or None if there is none."""
 
     def __init__(self, workspace: Workspace, snapshot: Snapshot, commit: str | None, *, is_past: bool = False) -> None:
         self._workspace = workspace
@@ -36,8 +37,9 @@ class Tracer:
         """Open the store as it was at a revision or at the end of a day, or as it is now."""
         snapshot = snapshot or workspace.snapshot()
         if when is None:
-            return cls(workspace, snapshot, workspace.repo.commit_id("HEAD") if workspace.repo else None)
-        commit = _commit_at(workspace, str(when).strip())
+            head = workspace.repo.commit_id("HEAD") if workspace.repo else None
+            return cls(workspace, snapshot, head)
+        commit = _commit_at(workspace.require_repo(), str(when).strip())
         return cls(workspace, workspace.snapshot_at(commit, snapshot), commit, is_past=True)
 
     @cached_property
@@ -51,75 +53,99 @@ class Tracer:
     @cached_property
     def committed(self) -> Snapshot:
         """The snapshot without its outside edits."""
-        repo = self._workspace.repo
         if self._is_past:
             return self.snapshot
+        repo = self._workspace.repo
         if repo is None:
-            return self.snapshot.with_files(dict.fromkeys(self.snapshot.paths(*Role)))
-        status = read_status(repo, self.snapshot.layout.globs)
-        dirty = {path: state.head for path, state in status.dirty.items() if self.snapshot.rule(path)}
-        tracked = {path: leaf.id for path, leaf in dirty.items() if leaf}
-        contents = repo.read_blobs_at(tracked)
-        return self.snapshot.with_files(dict.fromkeys(dirty) | contents)
+            return self.snapshot.with_files(dict.fromkeys(self.snapshot.paths(*Role), None))
+
+        contents: dict[str, bytes | None] = {}
+        blobs_in_head = {}
+        for path, state in read_status(repo, self.snapshot.layout.globs).dirty.items():
+            if self.snapshot.rule(path):
+                contents[path] = None
+                if state.head:
+                    blobs_in_head[path] = state.head.id
+        contents.update(repo.read_blobs_at(blobs_in_head))
+        return self.snapshot.with_files(contents)
 
     @cached_property
     def uncommitted(self) -> list[Delta]:
-        return diff_snapshots(
-            self.committed, self.snapshot, self.committed.overlay.keys() - self.snapshot.overlay.keys()
-        )
+        edited_paths = self.committed.overlay.keys() - self.snapshot.overlay.keys()
+        return diff_snapshots(self.committed, self.snapshot, edited_paths)
 
-    def events(self, entries: Sequence[Entry]) -> list[list[Event]]:
-        """Return each entry's changes, newest first."""
+    def histories(self, entries: Sequence[Entry]) -> list[list[TracedChange]]:
+        """Return each entry's changes, newest first, starting with any that is not committed yet."""
         edits = {(delta.new.path, delta.new.id): delta for delta in self.uncommitted if delta.new}
-        deltas = [edits.get((entry.path, entry.id)) for entry in entries]
-        starts = [delta.old if delta else entry for entry, delta in zip(entries, deltas, strict=True)]
-        followed = [start for start in starts if start]
-        past = iter(self._trace(followed))
-        return [
-            [*([Event(None, delta)] if delta else []), *(next(past) if start else [])]
-            for delta, start in zip(deltas, starts, strict=True)
-        ]
+        histories: list[list[TracedChange]] = []
+        committed_entries: dict[int, Entry] = {}
+        for position, entry in enumerate(entries):
+            edit = edits.get((entry.path, entry.id))
+            if edit is None:
+                histories.append([])
+                committed_entries[position] = entry
+            else:
+                histories.append([TracedChange(None, edit)])
+                if edit.old:
+                    committed_entries[position] = edit.old
 
-    def life_of(self, query: str) -> list[Event]:
+        traced = self._trace_committed(list(committed_entries.values()))
+        for position, earlier in zip(committed_entries, traced, strict=True):
+            histories[position] += earlier
+        return histories
+
+    def life_of(self, query: str) -> list[TracedChange]:
         """Return the changes to an entry, newest first. It may be one that is gone, or an earlier wording."""
         from memgit.history.removals import find_departed
         from memgit.store.selection import select_entry
 
         try:
-            return self.events([select_entry(self.snapshot, query).entry])[0]
+            entry = select_entry(self.snapshot, query).entry
         except NotFoundError:
-            events = find_departed(self.timeline, self.commit, self.uncommitted, query) if self.commit else []
-            if not events:
+            history = find_departed(self.timeline, self.commit, self.uncommitted, query) if self.commit else []
+            if not history:
                 raise
-        # An id from before a rewording still names the entry, if that lives on.
-        last = events[0]
-        for history in self.events(self.snapshot.entries()) if last.delta.new else ():
-            if any(event.commit == last.commit and event.delta.entry.id == last.delta.entry.id for event in history):
-                return history
-        return events
+            # An id from before a rewording still names the entry, if that lives on.
+            return self._living_history_with(history[0]) or history
+        return self.histories([entry])[0]
 
-    def infer(self, entry: Entry, events: Sequence[Event]) -> list[Origin]:
-        return inferred_origins(entry, events, self.past_logs, self.today) if self.commit else []
+    def infer(self, entry: Entry, history: Sequence[TracedChange]) -> list[Origin]:
+        if self.commit is None:
+            return []
+        return inferred_origins(entry, history, self.past_logs, self.today)
 
-    def _trace(self, entries: Sequence[Entry]) -> list[list[Event]]:
+    def _living_history_with(self, rewording: TracedChange) -> list[TracedChange] | None:
+        """Return the history of the present entry that went through this change, if there is one."""
+        if rewording.delta.new is None:
+            return None
+        for history in self.histories(self.snapshot.entries()):
+            for change in history:
+                if change.commit == rewording.commit and change.delta.entry.id == rewording.delta.new.id:
+                    return history
+        return None
+
+    def _trace_committed(self, entries: Sequence[Entry]) -> list[list[TracedChange]]:
         if not entries or self.commit is None:
             return [[] for _ in entries]
-        others = {role for entry in entries if (role := self.snapshot.role(entry.path)) and role not in DIFFED_ROLES}
+        roles = {self.snapshot.role(entry.path) for entry in entries}
+        extra_roles = [role for role in roles if role and role not in DIFFED_ROLES]
         timeline = self.timeline
-        if others:
-            timeline = Timeline(timeline.repo, self.snapshot.layout, (*DIFFED_ROLES, *others))
+        if extra_roles:
+            timeline = Timeline(timeline.repo, self.snapshot.layout, (*DIFFED_ROLES, *extra_roles))
         return trace_entries(timeline, self.commit, entries)
 
 
-def _commit_at(workspace: Workspace, when: str) -> str | None:
-    repo = workspace.require_repo()
+def _commit_at(repo: Repo, when: str) -> str | None:
+    """Return the commit that a revision names, or the last one of a day. None is for a day before the first."""
     if not looks_like_day(when):
         return repo.require_commit(when)
     day = read_loose_day(when)
     if day is None:
         raise UsageError("bad-date", f"{when!r} is not a date", "give one such as 2026-01-05, or a revision")
-    commits = list_commits(repo, "--first-parent", "HEAD") if repo.commit_id("HEAD") else []
-    commit = next((commit.id for commit in commits if commit.landed <= day), None)
-    if commit is None and repo.is_shallow:
+    if repo.commit_id("HEAD"):
+        for commit in list_commits(repo, "--first-parent", "HEAD"):
+            if commit.landed <= day:
+                return commit.id
+    if repo.is_shallow:
         raise NotFoundError("shallow", f"this clone has no commit as old as {day}", repo.deepen_hint)
-    return commit
+    return None

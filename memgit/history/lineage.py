@@ -1,7 +1,12 @@
 """Following entries back through rewordings, merges, moves and bulk rewrites.
 
 Line blame stops at the last commit that touched a line. Here each commit is read as changes to entries,
-and when it wrote a followed entry, the walk goes on with that entry's predecessor.
+and when it wrote a followed entry, the walk goes on with that entry's predecessor. For "Port is 9443":
+
+    c4  adds "Port is 9443", from nowhere      go on with a ghost: was it ever removed?
+    c3  removes "Port is 9443"                 it was, so follow the entry again
+    c2  "Port is 8443" -> "Port is 9443"       follow "Port is 8443"
+    c1  adds "Port is 8443"                    a ghost again, which no older commit takes up
 """
 
 from collections import defaultdict
@@ -16,14 +21,15 @@ from memgit.model import Entry
 from memgit.store.diff import Action, Delta
 from memgit.text.similarity import similarity
 
-_MIN_SECOND_PARENT_KINSHIP = 0.62
-_MIN_REVIVAL_KINSHIP = 0.7
+_MIN_PREDECESSOR_SIMILARITY = 0.62
+_MIN_REVIVAL_SIMILARITY = 0.7
+_MAX_COMPARED_ENTRIES = 200
 _BULK_ENTRIES = 5
 _REVIVAL_COMMITS = 12
 
 
-class Event(NamedTuple):
-    """A change to an entry. `commit` is None for an edit that is not committed yet."""
+class TracedChange(NamedTuple):
+    """One change in an entry's history. `commit` is None for an edit that is not committed yet."""
 
     commit: Commit | None
     delta: Delta
@@ -37,29 +43,36 @@ class Event(NamedTuple):
 
 @dataclass
 class _Cursor:
-    """One strand of a lineage. A `ghost` entry was added from nowhere, and may have been removed before."""
+    """One strand of a lineage: the wording that is followed, and the history that all its strands add to."""
 
-    events: list[Event]
+    history: list[TracedChange]
     entry: Entry
     is_ghost: bool = False
-    fuzzy_for: int = 0
+    """The entry was added from nowhere, so what is looked for is an earlier commit that removed it."""
+    fuzzy_commits: int = 0
     """For this many more commits, a ghost may also be a rewording of something that was removed."""
 
 
 @dataclass
 class _Front:
-    """The cursors that wait at one commit, by path and id."""
+    """The cursors that wait at one commit. The living are kept by path and id, and ghosts by id."""
 
     living: dict[str, dict[str, list[_Cursor]]] = field(default_factory=lambda: defaultdict(dict))
     ghosts: dict[str, list[_Cursor]] = field(default_factory=dict)
-    fuzzy: list[_Cursor] = field(default_factory=list)
+    fuzzy_ghosts: list[_Cursor] = field(default_factory=list)
 
     def add(self, cursor: _Cursor) -> None:
         by_id = self.ghosts if cursor.is_ghost else self.living[cursor.entry.path]
         waiting = by_id.setdefault(cursor.entry.id, [])
-        if not any(other.events is cursor.events for other in waiting):
-            waiting.append(cursor)
-            self.fuzzy += [cursor] if cursor.fuzzy_for else []
+        if any(other.history is cursor.history for other in waiting):
+            return
+        waiting.append(cursor)
+        if cursor.fuzzy_commits:
+            self.fuzzy_ghosts.append(cursor)
+
+    def take(self, entry: Entry) -> list[_Cursor]:
+        """Remove and return the living cursors that follow `entry`."""
+        return self.living[entry.path].pop(entry.id, [])
 
     def __iter__(self) -> Iterator[_Cursor]:
         for by_id in (*self.living.values(), self.ghosts):
@@ -67,99 +80,167 @@ class _Front:
                 yield from cursors
 
 
-def trace_entries(timeline: Timeline, revision: str, entries: Sequence[Entry]) -> list[list[Event]]:
-    """Return the events of each entry of `revision`, newest first."""
+def trace_entries(timeline: Timeline, revision: str, entries: Sequence[Entry]) -> list[list[TracedChange]]:
+    """Return the history of each entry of `revision`, newest first."""
     pathspecs = timeline.pathspecs(*timeline.roles)
     commits = list_commits(timeline.repo, "--parents", "--date-order", revision, pathspecs=pathspecs)
-    changes = list_changes_by_parent(timeline.repo, commits, pathspecs)
-    cursors = [_Cursor([], entry) for entry in entries]
-    fronts = {commits[0].id: _Front()} if commits else {}
-    for cursor in cursors if commits else ():
-        fronts[commits[0].id].add(cursor)
-    histories = [cursor.events for cursor in cursors]
+    histories: list[list[TracedChange]] = [[] for _ in entries]
+    if not commits:
+        return histories
+    changes_by_parent = list_changes_by_parent(timeline.repo, commits, pathspecs)
+
+    fronts = {commits[0].id: _Front()}
+    for entry, history in zip(entries, histories, strict=True):
+        fronts[commits[0].id].add(_Cursor(history, entry))
+
+    # In date order a commit comes after all its children, so its front is complete when the walk gets there.
     for depth, commit in enumerate(commits, 1):
-        if (front := fronts.pop(commit.id, None)) is None:
+        front = fronts.pop(commit.id, None)
+        if front is None:
             continue
-        for n in range(1, len(commit.parents)):
-            for cursor in _taken_by_side(timeline, front, changes[0][commit.id], changes[n][commit.id]):
-                fronts.setdefault(commit.parents[n], _Front()).add(cursor)
-        _step(timeline, commit, changes[0][commit.id], front, depth)
-        if commit.parents and (waiting := fronts.setdefault(commit.parents[0], front)) is not front:
-            for cursor in front:
-                waiting.add(cursor)
+        changes = changes_by_parent[0][commit.id]
+        for position, parent in enumerate(commit.parents[1:], 1):
+            for cursor in _take_merged_in(timeline, front, changes, changes_by_parent[position][commit.id]):
+                fronts.setdefault(parent, _Front()).add(cursor)
+        _step_back(timeline, commit, changes, front, depth)
+        if commit.parents:
+            _hand_over(front, commit.parents[0], fronts)
     return histories
 
 
-def _written(timeline: Timeline, front: _Front, changes: Sequence[FileChange]) -> list[Entry]:
+def _hand_over(front: _Front, parent: str, fronts: dict[str, _Front]) -> None:
+    if parent not in fronts:
+        fronts[parent] = front
+        return
+    for cursor in front:
+        fronts[parent].add(cursor)
+
+
+def _written_entries(timeline: Timeline, front: _Front, changes: Sequence[FileChange]) -> list[Entry]:
     """Return the followed entries that these changes wrote."""
-    followed = (change for change in changes if front.living.get(change.path))
-    return [e for change in followed for e in timeline.changed_entries(change)[1] if e.id in front.living[e.path]]
+    written = []
+    for change in changes:
+        if followed := front.living.get(change.path):
+            written += [entry for entry in timeline.changed_entries(change).new if entry.id in followed]
+    return written
 
 
-def _taken_by_side(
-    timeline: Timeline, front: _Front, ours: Sequence[FileChange], theirs: Sequence[FileChange]
+def _take_merged_in(
+    timeline: Timeline, front: _Front, from_first: Sequence[FileChange], from_other: Sequence[FileChange]
 ) -> list[_Cursor]:
-    """At a merge, hand over the entries that the first parent lacks and another parent has."""
-    new_to_them = {(entry.path, entry.id) for entry in _written(timeline, front, theirs)}
-    handed = [entry for entry in _written(timeline, front, ours) if (entry.path, entry.id) not in new_to_them]
-    return [cursor for entry in handed for cursor in front.living[entry.path].pop(entry.id, [])]
+    """At a merge, take the cursors of the entries that the first parent lacks and the other parent has."""
+    new_to_other = {(entry.path, entry.id) for entry in _written_entries(timeline, front, from_other)}
+    taken = []
+    for entry in _written_entries(timeline, front, from_first):
+        if (entry.path, entry.id) not in new_to_other:
+            taken += front.take(entry)
+    return taken
 
 
-def _step(timeline: Timeline, commit: Commit, changes: Sequence[FileChange], front: _Front, depth: int) -> None:
+def _step_back(timeline: Timeline, commit: Commit, changes: Sequence[FileChange], front: _Front, depth: int) -> None:
     """Record what `commit` did to the followed entries, and leave in `front` what to follow in its parent."""
-    moved_on = list(_revived(timeline, commit, changes, front)) if front.ghosts else []
-    if _written(timeline, front, changes):
-        deltas = timeline.deltas(commit, changes)
-        tags = frozenset(source for delta in deltas if delta.new for source in delta.new.sources)
-        departed = [delta for delta in deltas if delta.old]
-        is_bulk = sum(delta.action is Action.ADDED for delta in deltas) >= _BULK_ENTRIES
-        is_cut = commit.id in timeline.repo.shallow_commits
-        for delta in deltas:
-            cursors = front.living[delta.new.path].pop(delta.new.id, []) if delta.new else []
-            if not cursors:
-                continue
-            olds = _predecessors(commit, delta, departed)
-            event = Event(commit, Delta(olds[0] if olds else None, delta.new), is_cut, tags, depth)
-            for cursor in cursors:
-                cursor.events.append(event)
-                moved_on += [_Cursor(cursor.events, old) for old in olds]
-                # An entry that memgit added is a new statement with its own source, even if it was said before.
-                if not olds and op_of(commit) not in ("add", "promote"):
-                    moved_on.append(_Cursor(cursor.events, delta.entry, True, _REVIVAL_COMMITS * is_bulk))
+    moved_on = []
+    if front.ghosts:
+        moved_on += _revive_ghosts(timeline, commit, changes, front)
+    if _written_entries(timeline, front, changes):
+        moved_on += _follow_writes(timeline, commit, changes, front, depth)
+    # These join last, or they would be taken for entries that this same commit wrote.
     for cursor in moved_on:
         front.add(cursor)
 
 
-def _predecessors(commit: Commit, delta: Delta, deltas: Sequence[Delta]) -> list[Entry]:
+def _follow_writes(
+    timeline: Timeline, commit: Commit, changes: Sequence[FileChange], front: _Front, depth: int
+) -> list[_Cursor]:
+    """Take each followed entry that `commit` wrote out of `front`, and return cursors for what came before it."""
+    deltas = timeline.deltas(commit, changes)
+    departures = [delta for delta in deltas if delta.old]
+    tags = _written_tags(deltas)
+    is_cut = commit.id in timeline.repo.shallow_commits
+    additions = [delta for delta in deltas if delta.action is Action.ADDED]
+    fuzzy_commits = _REVIVAL_COMMITS if len(additions) >= _BULK_ENTRIES else 0
+    # An entry that memgit added is a new statement with its own source, even if it was said before.
+    may_restore = op_of(commit) not in ("add", "promote")
+
+    moved_on = []
+    for delta in deltas:
+        cursors = front.take(delta.new) if delta.new else []
+        if not cursors:
+            continue
+        predecessors = _find_predecessors(commit, delta, departures)
+        reworded = predecessors[0] if predecessors else None
+        change = TracedChange(commit, Delta(reworded, delta.new), is_cut, tags, depth)
+        for cursor in cursors:
+            cursor.history.append(change)
+            moved_on += [_Cursor(cursor.history, predecessor) for predecessor in predecessors]
+            if not predecessors and may_restore:
+                moved_on.append(_Cursor(cursor.history, delta.entry, is_ghost=True, fuzzy_commits=fuzzy_commits))
+    return moved_on
+
+
+def _written_tags(deltas: Sequence[Delta]) -> frozenset[str]:
+    tags: set[str] = set()
+    for delta in deltas:
+        if delta.new:
+            tags.update(delta.new.sources)
+    return frozenset(tags)
+
+
+def _find_predecessors(commit: Commit, delta: Delta, departures: Sequence[Delta]) -> list[Entry]:
     """Return the entries that became this one: the one it rewords first, then any that were merged into it."""
-    new = delta.entry
-    olds = [delta.old] if delta.old else []
-    if delta.old and delta.old.id == new.id:
-        return olds
+    entry = delta.entry
+    if delta.old and delta.old.id == entry.id:
+        return [delta.old]
+    reworded = [delta.old] if delta.old else []
+    others = [other for other in departures if other is not delta]
+
     found = trailers.read_trailers(commit.message)
-    if found.get(trailers.ENTRY) == (new.id,) and op_of(commit) != "capture":
-        named = found.get(trailers.REPLACES, ())
-        return olds + [d.old for d in deltas if d.old and d.old.id in named and d is not delta]
-    # Without trailers: an entry that vanished into this one, or one that this was split from or sums up.
-    others = [d.old for d in deltas if d.old and d is not delta and (not d.new or not olds)]
-    scored = sorted(((similarity(old.text, new.text), n) for n, old in enumerate(others[:200])), reverse=True)
-    return olds + [others[n] for score, n in scored[: 2 if olds else 1] if score >= _MIN_SECOND_PARENT_KINSHIP]
+    if found.get(trailers.ENTRY) == (entry.id,) and op_of(commit) != "capture":
+        replaced_ids = found.get(trailers.REPLACES, ())
+        return reworded + [other.old for other in others if other.old and other.old.id in replaced_ids]
+
+    # Without trailers: entries that vanished into this rewording, or the one that a new entry was split from.
+    if reworded:
+        vanished = [other.old for other in others if other.old and not other.new]
+        return reworded + _most_similar(entry, vanished, _MIN_PREDECESSOR_SIMILARITY)[:2]
+    departed = [other.old for other in others if other.old]
+    return _most_similar(entry, departed, _MIN_PREDECESSOR_SIMILARITY)[:1]
 
 
-def _revived(timeline: Timeline, commit: Commit, changes: Sequence[FileChange], front: _Front) -> Iterator[_Cursor]:
-    """Take up each ghost again at the commit that removed it."""
-    sides = [timeline.changed_entries(change) for change in changes]
-    kept = {entry.id for _, new in sides for entry in new}
-    gone = [entry for old, _ in sides for entry in old if entry.id not in kept]
-    found = [(cursor, entry) for entry in gone for cursor in front.ghosts.pop(entry.id, [])]
-    front.fuzzy = [cursor for cursor in front.fuzzy if cursor.fuzzy_for and cursor.entry.id in front.ghosts]
-    for cursor in front.fuzzy:
-        cursor.fuzzy_for -= 1
-        # Only a bulk removal pairs with a bulk addition: a template was laid over the store and then refilled.
-        if len(gone) >= _BULK_ENTRIES and len(gone) > len(kept):
-            score, n = max((similarity(entry.text, cursor.entry.text), n) for n, entry in enumerate(gone[:200]))
-            if score >= _MIN_REVIVAL_KINSHIP:
-                found += [(ghost, gone[n]) for ghost in front.ghosts.pop(cursor.entry.id, [])]
-    for cursor, entry in found:
-        cursor.events.append(Event(commit, Delta(entry, None)))
-        yield _Cursor(cursor.events, entry)
+def _most_similar(entry: Entry, others: Sequence[Entry], min_similarity: float) -> list[Entry]:
+    """Return those of `others` that are similar enough, best first. A tie goes to the later one."""
+    scored = []
+    for position, other in enumerate(others[:_MAX_COMPARED_ENTRIES]):
+        score = similarity(other.text, entry.text)
+        if score >= min_similarity:
+            scored.append((score, position))
+    return [others[position] for _, position in sorted(scored, reverse=True)]
+
+
+def _revive_ghosts(timeline: Timeline, commit: Commit, changes: Sequence[FileChange], front: _Front) -> list[_Cursor]:
+    """Take each ghost whose entry `commit` removed out of `front`, and return living cursors for them."""
+    changed = timeline.changed_across(changes)
+    removed = changed.departed()
+    revived = []
+
+    def revive(ghost_id: str, entry: Entry) -> None:
+        for ghost in front.ghosts.pop(ghost_id, []):
+            ghost.history.append(TracedChange(commit, Delta(entry, None)))
+            revived.append(_Cursor(ghost.history, entry))
+
+    for entry in removed:
+        revive(entry.id, entry)
+
+    # Only a bulk removal pairs with a bulk addition: a template was laid over the store and then refilled.
+    written_ids = {entry.id for entry in changed.new}
+    is_bulk_removal = len(removed) >= _BULK_ENTRIES and len(removed) > len(written_ids)
+    front.fuzzy_ghosts = [
+        ghost for ghost in front.fuzzy_ghosts if ghost.fuzzy_commits and ghost.entry.id in front.ghosts
+    ]
+    for ghost in front.fuzzy_ghosts:
+        ghost.fuzzy_commits -= 1
+        if not is_bulk_removal:
+            continue
+        if similar := _most_similar(ghost.entry, removed, _MIN_REVIVAL_SIMILARITY):
+            revive(ghost.entry.id, similar[0])
+    return revived

@@ -52,8 +52,7 @@ class Successors:
         for change in changes:
             if change.path != entry.path:
                 continue
-            before, _ = self._timeline.changed_entries(change)
-            if any(old.id == entry.id for old in before):
+            if any(old.id == entry.id for old in self._timeline.changed_entries(change).old):
                 return True
         return False
 

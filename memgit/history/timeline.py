@@ -1,8 +1,9 @@
 """A store's commits, read as changes to entries."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 from memgit.formats import trailers
 from memgit.formats.blocks import Dialect
@@ -16,6 +17,7 @@ from memgit.store.diff import DIFFED_ROLES, Delta, diff_entries
 from memgit.store.layouts import Layout, Role
 
 _PAGE_COMMITS = 400
+_CACHED_BLOBS = 16
 _BOOKKEEPING_OPS = ("stamp", "capture")
 
 
@@ -44,68 +46,118 @@ class Revision:
     entries: tuple[EntryChange, ...]
 
 
+class ChangedEntries(NamedTuple):
+    """At least the entries that differ between two versions, not yet paired. Their line numbers mean nothing."""
+
+    old: Sequence[Entry]
+    new: Sequence[Entry]
+
+    def departed(self) -> list[Entry]:
+        """Return the entries that were removed or reworded, and not just moved or retagged."""
+        kept_ids = {entry.id for entry in self.new}
+        return [entry for entry in self.old if entry.id not in kept_ids]
+
+
 class Timeline:
+    """Reads the history of the files that have one of `roles`."""
+
     def __init__(self, repo: Repo, layout: Layout, roles: Sequence[Role] = DIFFED_ROLES) -> None:
         self.repo = repo
         self.layout = layout
         self.roles = roles
         self.blobs = BlobReader(repo)
         # One commit's old version is the next one's new.
-        self._read = lru_cache(maxsize=16)(self.blobs.read)
-        self._changed: dict[FileChange, tuple[Sequence[Entry], Sequence[Entry]]] = {}
+        self._read_blob = lru_cache(maxsize=_CACHED_BLOBS)(self.blobs.read)
+        self._changed: dict[FileChange, ChangedEntries] = {}
 
     def pathspecs(self, *roles: Role) -> list[str]:
         """Match the files of `roles`, and few others: state files change in most commits."""
         rules = [rule for rule in self.layout.rules if rule.role in roles]
         return [self.repo.glob_pathspec(rule.glob, "glob,icase") for rule in rules]
 
-    def changed_entries(self, change: FileChange) -> tuple[Sequence[Entry], Sequence[Entry]]:
-        """Return at least the entries that differ between two versions. Their line numbers mean nothing."""
+    def followed(self, changes: Iterable[FileChange]) -> list[FileChange]:
+        """Return the changes to files that have one of this timeline's roles."""
+        return [change for change in changes if self.layout.role_of(change.path) in self.roles]
+
+    def changed_entries(self, change: FileChange) -> ChangedEntries:
         if change not in self._changed:
-            rule = self.layout.rule_for(change.path)
-            dialect = rule.dialect if rule else Dialect.OPAQUE
-            texts = [plain_text(self._read(blob)) if blob else "" for blob in (change.old, change.new)]
-            parts = differing_parts(*texts) if dialect is Dialect.MARKDOWN else texts
-            old, new = (parse_document(change.path, part.encode("utf-8", "replace"), dialect).entries for part in parts)
-            same = {(e.section, e.raw) for e in old} & {(e.section, e.raw) for e in new}
-            self._changed[change] = (
-                [entry for entry in old if (entry.section, entry.raw) not in same],
-                [entry for entry in new if (entry.section, entry.raw) not in same],
-            )
+            self._changed[change] = self._compare_versions(change)
         return self._changed[change]
 
+    def changed_across(self, changes: Iterable[FileChange]) -> ChangedEntries:
+        """Return the `changed_entries` of several files together."""
+        old: list[Entry] = []
+        new: list[Entry] = []
+        for change in changes:
+            changed = self.changed_entries(change)
+            old += changed.old
+            new += changed.new
+        return ChangedEntries(old, new)
+
     def deltas(self, commit: Commit, changes: Sequence[FileChange]) -> list[Delta]:
-        sides = [self.changed_entries(change) for change in changes if self.layout.role_of(change.path) in self.roles]
-        old, new = ([entry for side in sides for entry in side[n]] for n in (0, 1))
-        return diff_entries(old, new, replaced=trailers.read_trailers(commit.message).get(trailers.REPLACES, ()))
+        """Pair the old and new entries of one commit."""
+        changed = self.changed_across(self.followed(changes))
+        replaced_ids = trailers.read_trailers(commit.message).get(trailers.REPLACES, ())
+        return diff_entries(changed.old, changed.new, replaced=replaced_ids)
 
     def walk(self, *selection: str, roles: Sequence[Role] = ()) -> Iterator[tuple[Commit, list[FileChange]]]:
         """Yield each commit that is no merge with the files of `roles` that it changed, newest first."""
         pathspecs = self.pathspecs(*(roles or self.roles))
         commits = list_commits(self.repo, "--no-merges", "--date-order", *selection, pathspecs=pathspecs)
+        # A page at a time, so that a caller who stops early does not pay for all the diffs.
         for start in range(0, len(commits), _PAGE_COMMITS):
             page = commits[start : start + _PAGE_COMMITS]
             changes = list_changes(self.repo, page, pathspecs)
-            yield from ((commit, changes[commit.id]) for commit in page)
+            for commit in page:
+                yield commit, changes[commit.id]
 
     def revisions(self, *selection: str) -> Iterator[Revision]:
         """Yield the commits that changed entries, and memgit's other work on memory, newest first."""
-        for commit, changes in self.walk(*selection, roles=[role for role in Role if role is not Role.STATE]):
+        memory_roles = [role for role in Role if role is not Role.STATE]
+        for commit, changes in self.walk(*selection, roles=memory_roles):
             revision = describe_commit(commit, self.deltas(commit, changes))
-            if revision.entries or revision.op not in (None, *_BOOKKEEPING_OPS):
+            is_other_work = revision.op is not None and revision.op not in _BOOKKEEPING_OPS
+            if revision.entries or is_other_work:
                 yield revision
 
     def recorded_sources(self, revision: str, paths: Sequence[str]) -> dict[str, tuple[str, ...]]:
-        """Map entry ids to the sources in their trailers, for files that have no room for tags."""
+        """Map entry ids to the sources in their trailers, for files that have no room for tags.
+
+        An entry that a commit wrote alone, citing nothing, inherits the sources of those it replaced.
+        """
         sources: dict[str, tuple[str, ...]] = {}
         selection = ("--reverse", "--topo-order", f"--grep=^{trailers.ENTRY}: ", revision)
         for commit in list_commits(self.repo, *selection, pathspecs=self.repo.literal(paths)):
             found = trailers.read_trailers(commit.message)
-            ids = found.get(trailers.ENTRY, ())
-            inherited = [ref for old in found.get(trailers.REPLACES, ()) for ref in sources.get(old, ())]
-            if refs := cited_sources(commit) or (tuple(dict.fromkeys(inherited)) if len(ids) == 1 else ()):
-                sources.update(dict.fromkeys(ids, refs))
+            entry_ids = found.get(trailers.ENTRY, ())
+            refs = cited_sources(commit)
+            if not refs and len(entry_ids) == 1:
+                inherited: list[str] = []
+                for replaced_id in found.get(trailers.REPLACES, ()):
+                    inherited += sources.get(replaced_id, ())
+                refs = tuple(dict.fromkeys(inherited))
+            if refs:
+                sources.update(dict.fromkeys(entry_ids, refs))
         return sources
+
+    def _compare_versions(self, change: FileChange) -> ChangedEntries:
+        rule = self.layout.rule_for(change.path)
+        dialect = rule.dialect if rule else Dialect.OPAQUE
+        old_text = self._text_of(change.old)
+        new_text = self._text_of(change.new)
+        if dialect is Dialect.MARKDOWN:
+            old_text, new_text = differing_parts(old_text, new_text)
+        old = parse_document(change.path, old_text.encode("utf-8", "replace"), dialect).entries
+        new = parse_document(change.path, new_text.encode("utf-8", "replace"), dialect).entries
+        return ChangedEntries(_only_in(old, new), _only_in(new, old))
+
+    def _text_of(self, blob_id: str | None) -> str:
+        return plain_text(self._read_blob(blob_id)) if blob_id else ""
+
+
+def _only_in(entries: Sequence[Entry], others: Sequence[Entry]) -> list[Entry]:
+    unchanged = {(other.section, other.raw) for other in others}
+    return [entry for entry in entries if (entry.section, entry.raw) not in unchanged]
 
 
 def op_of(commit: Commit) -> str | None:
@@ -114,20 +166,28 @@ def op_of(commit: Commit) -> str | None:
 
 def cited_sources(commit: Commit) -> tuple[str, ...]:
     """Return the sources that a commit gives for what it wrote, which an overruled one is not."""
+    if op_of(commit) == "undo":
+        return ()
     found = trailers.read_trailers(commit.message)
-    sources = () if op_of(commit) == "undo" else found.get(trailers.SOURCE, ())
-    return tuple(source for source in sources if source not in found.get(trailers.OVERRULED, ()))
+    overruled = found.get(trailers.OVERRULED, ())
+    return tuple(source for source in found.get(trailers.SOURCE, ()) if source not in overruled)
 
 
 def describe_commit(commit: Commit, deltas: Sequence[Delta]) -> Revision:
     found = trailers.read_trailers(commit.message)
-    op, run = (found[key][0] if key in found else None for key in (trailers.OP, trailers.RUN))
-    entries = tuple(map(_describe_delta, deltas))
-    sources = found.get(trailers.SOURCE, ())
-    return Revision(commit.id, str(commit.day), commit.author, commit.subject, op, run, sources, entries)
+    return Revision(
+        commit=commit.id,
+        date=str(commit.day),
+        author=commit.author,
+        subject=commit.subject,
+        op=found[trailers.OP][0] if trailers.OP in found else None,
+        run=found[trailers.RUN][0] if trailers.RUN in found else None,
+        sources=found.get(trailers.SOURCE, ()),
+        entries=tuple(map(_describe_delta, deltas)),
+    )
 
 
 def _describe_delta(delta: Delta) -> EntryChange:
-    old, entry = delta.old, delta.entry
-    was = old.text if old and old.id != entry.id else None
+    entry = delta.entry
+    was = delta.old.text if delta.old and delta.old.id != entry.id else None
     return EntryChange(delta.action.value, entry.id, entry.path, entry.text, was)

@@ -50,7 +50,7 @@ class Side:
     supported: bool | None
     lines: tuple[str, ...]
     recorded: tuple[str, ...] = field(repr=False)
-    moment: SaidAt = field(repr=False)
+    said_at: SaidAt = field(repr=False)
 
     @property
     def is_proven(self) -> bool:
@@ -91,8 +91,8 @@ def examine(entry: Entry, rival: Entry, snapshot: Snapshot, sources: Sources, ba
     def read(ref: str, basis: str) -> Side:
         evidence = sources.evidence(snapshot, ref)
         supported, lines, log_line = _find_support(evidence, entry, rival)
-        moment = SaidAt(evidence.day or written, log_line, background.order)
-        return Side(entry, ref, basis, supported, lines, recorded, moment)
+        said_at = SaidAt(evidence.day or written, log_line, background.order)
+        return Side(entry, ref, basis, supported, lines, recorded, said_at)
 
     sides = [read(ref, RECORDED) for ref in recorded]
     if all(side.supported is False for side in sides):
@@ -100,7 +100,7 @@ def examine(entry: Entry, rival: Entry, snapshot: Snapshot, sources: Sources, ba
         sides += [side for side in inferred if side.supported]
     if not sides:
         return Side(entry, None, None, None, (), recorded, SaidAt(written, 0, background.order))
-    return max(sides, key=lambda side: (_SUPPORT_RANKS[side.supported], side.moment))
+    return max(sides, key=lambda side: (_SUPPORT_RANKS[side.supported], side.said_at))
 
 
 def _find_support(evidence: Evidence, entry: Entry, rival: Entry) -> tuple[bool | None, tuple[str, ...], int]:
@@ -130,7 +130,7 @@ def _line_number(passage: Passage, line: str) -> int:
 
 def weigh(first: Side, second: Side) -> Ruling:
     """Prefer the side that the logs support, then the one with a source, then the newer. On a tie that is `second`."""
-    newer, older = (second, first) if second.moment >= first.moment else (first, second)
+    newer, older = (second, first) if second.said_at >= first.said_at else (first, second)
 
     if bool(newer.supported) != bool(older.supported):
         winner, loser = (newer, older) if newer.supported else (older, newer)
@@ -143,5 +143,5 @@ def weigh(first: Side, second: Side) -> Ruling:
         winner, loser = (newer, older) if newer.recorded else (older, newer)
         return Ruling(winner, loser, "sourced", is_firm=winner.is_proven and winner is newer)
 
-    is_firm = newer.is_proven and older.is_proven and newer.moment > older.moment
+    is_firm = newer.is_proven and older.is_proven and newer.said_at > older.said_at
     return Ruling(newer, older, "newer", is_firm)

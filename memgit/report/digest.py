@@ -12,7 +12,7 @@ from memgit.progress import counting
 from memgit.report.mainline import Landing
 from memgit.store.diff import Delta
 
-DEFAULT_DAYS = 7
+_WEEK_DAYS = 7
 
 Batch = tuple[Commit | None, Sequence[Delta]]
 """What one commit did to entries. None stands for the edits that are not committed yet."""
@@ -51,83 +51,110 @@ class Digest:
 
 
 @dataclass(eq=False)
-class _Thread:
-    """One entry through the period. `first` is None if it was not there at the start."""
+class _FollowedEntry:
+    """One entry through the period."""
 
     first: Entry | None
+    """As it was at the start, or None if it was not there."""
     last: Entry
     is_gone: bool = False
-    commit: Commit | None = None
-    turn: int = 0
+    last_commit: Commit | None = None
+    last_batch: int = 0
 
 
 def default_since(timeline: Timeline, landings: Sequence[Landing], today: date) -> date:
     """Start the week that ends with the latest change to an entry, so that a quiet store still shows one."""
-    days = (commit.landed for commit, changes in reversed(landings) if timeline.deltas(commit, changes))
-    return week_until(min(next(days, today), today))
+    for commit, changes in reversed(landings):
+        if timeline.deltas(commit, changes):
+            return start_of_week_ending(min(commit.landed, today))
+    return start_of_week_ending(today)
 
 
-def week_until(day: date) -> date:
-    return day - timedelta(DEFAULT_DAYS - 1)
+def start_of_week_ending(day: date) -> date:
+    return day - timedelta(_WEEK_DAYS - 1)
 
 
 def batches_since(timeline: Timeline, landings: Sequence[Landing], since: date) -> Iterator[Batch]:
-    """The commit at which a shallow clone ends seems to add everything, so it is left out."""
-    start = max((n + 1 for n, landing in enumerate(landings) if landing.commit.landed < since), default=0)
+    """Yield what each commit did, from the one after the last that landed before `since`."""
+    start = 0
+    for position, landing in enumerate(landings):
+        if landing.commit.landed < since:
+            start = position + 1
     for commit, changes in counting("reading commit", landings[start:]):
+        # The commit at which a shallow clone ends seems to add everything.
         if commit.id not in timeline.repo.shallow_commits:
             yield commit, timeline.deltas(commit, changes)
 
 
 def fold_changes(batches: Iterable[Batch], since: date, today: date) -> Digest:
     """Added and then reworded is added; removed and then put back is no change at all."""
-    threads: list[_Thread] = []
-    living: dict[tuple[str, str], list[_Thread]] = defaultdict(list)
-    gone: dict[str, list[_Thread]] = defaultdict(list)
-    for turn, (commit, deltas) in enumerate(batches):
-        touched = []
-        for delta in deltas:
-            known = living[delta.old.path, delta.old.id] if delta.old else gone[delta.entry.id]
-            if not known:
-                known.append(_Thread(delta.old, delta.entry))
-                threads.append(known[-1])
-            touched.append((known.pop(), delta))
-        for thread, delta in touched:
-            thread.last, thread.is_gone, thread.commit, thread.turn = delta.entry, delta.new is None, commit, turn
-            (gone[delta.entry.id] if thread.is_gone else living[delta.entry.path, delta.entry.id]).append(thread)
-    changes = [_describe(thread, today) for thread in sorted(threads, key=lambda t: -t.turn) if _is_news(thread)]
+    newest_first = sorted(_follow_entries(batches), key=lambda followed: -followed.last_batch)
+    changes = [_describe(followed, today) for followed in newest_first if _has_net_change(followed)]
     return Digest(
-        since,
-        tuple(change for change in changes if change.action == "added"),
-        tuple(change for change in changes if change.action not in ("added", "removed")),
-        tuple(change for change in changes if change.action == "removed"),
+        since=since,
+        added=tuple(change for change in changes if change.action == "added"),
+        changed=tuple(change for change in changes if change.action not in ("added", "removed")),
+        forgotten=tuple(change for change in changes if change.action == "removed"),
     )
 
 
-def _is_news(thread: _Thread) -> bool:
-    first, last = thread.first, thread.last
-    if first is None or thread.is_gone:
+def _follow_entries(batches: Iterable[Batch]) -> list[_FollowedEntry]:
+    """Chain the deltas of each entry, oldest first. An entry that is gone may come back in any file."""
+    everything = []
+    living: dict[tuple[str, str], list[_FollowedEntry]] = defaultdict(list)
+    gone: dict[str, list[_FollowedEntry]] = defaultdict(list)
+    for batch_number, (commit, deltas) in enumerate(batches):
+        # Match all of a batch before filing any, or one delta's result would pass for another's starting point.
+        matched = []
+        for delta in deltas:
+            known = living[delta.old.path, delta.old.id] if delta.old else gone[delta.entry.id]
+            if known:
+                followed = known.pop()
+            else:
+                followed = _FollowedEntry(first=delta.old, last=delta.entry)
+                everything.append(followed)
+            matched.append((followed, delta))
+
+        for followed, delta in matched:
+            followed.last = delta.entry
+            followed.is_gone = delta.new is None
+            followed.last_commit = commit
+            followed.last_batch = batch_number
+            if followed.is_gone:
+                gone[delta.entry.id].append(followed)
+            else:
+                living[delta.entry.path, delta.entry.id].append(followed)
+    return everything
+
+
+def _has_net_change(followed: _FollowedEntry) -> bool:
+    first = followed.first
+    last = followed.last
+    if first is None or followed.is_gone:
         return True
-    return (_place(first), first.text, first.sources) != (_place(last), last.text, last.sources)
+    return _place(first) != _place(last) or first.text != last.text or first.sources != last.sources
 
 
-def _describe(thread: _Thread, today: date) -> NetChange:
-    first, last, commit = thread.first, thread.last, thread.commit
+def _describe(followed: _FollowedEntry, today: date) -> NetChange:
+    first = followed.first
+    last = followed.last
+    commit = followed.last_commit
+    net = Delta(last, None) if followed.is_gone else Delta(first, last)
     return NetChange(
-        (Delta(last, None) if thread.is_gone else Delta(first, last)).action.value,
-        last.id,
-        last.path,
-        last.section,
-        last.text,
-        first.text if first and first.text != last.text else None,
-        _place(first) if first and _place(first) != _place(last) else None,
-        thread.is_gone and first is None,
-        commit.landed if commit else today,
-        commit.id if commit else None,
-        op_of(commit) if commit else None,
-        commit.subject if commit else None,
+        action=net.action.value,
+        id=last.id,
+        path=last.path,
+        section=last.section,
+        text=last.text,
+        was=first.text if first and first.text != last.text else None,
+        was_in=_place(first) if first and _place(first) != _place(last) else None,
+        passing=followed.is_gone and first is None,
+        date=commit.landed if commit else today,
+        commit=commit.id if commit else None,
+        op=op_of(commit) if commit else None,
+        subject=commit.subject if commit else None,
     )
 
 
 def _place(entry: Entry) -> str:
-    return " › ".join(filter(None, [entry.path, entry.section]))
+    return f"{entry.path} › {entry.section}" if entry.section else entry.path

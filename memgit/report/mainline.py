@@ -18,8 +18,8 @@ def list_landings(timeline: Timeline, revision: str) -> list[Landing]:
     pathspecs = timeline.pathspecs(*timeline.roles)
     commits = list_commits(timeline.repo, "--first-parent", "--reverse", revision, pathspecs=pathspecs)
     changes = list_changes(timeline.repo, commits, pathspecs)
-    landings = (
-        Landing(commit, [c for c in changes[commit.id] if timeline.layout.role_of(c.path) in timeline.roles])
-        for commit in commits
-    )
-    return [landing for landing in landings if landing.changes]
+    landings = []
+    for commit in commits:
+        if followed := timeline.followed(changes[commit.id]):
+            landings.append(Landing(commit, followed))
+    return landings

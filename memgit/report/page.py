@@ -19,19 +19,25 @@ _UNSAFE = lazy_pattern(r"[<>&\x7f-\x9f\u2028\u2029\ud800-\udfff]|#(?=#\[)")
 
 def render_page(data: Mapping[str, Any]) -> str:
     """Return the page for a report's JSON form, whose secrets are hidden already."""
-    style, script = _asset("page.css"), '"use strict";\n' + "\n".join(map(_asset, _SCRIPTS))
+    style = _read_asset("page.css")
+    script = '"use strict";\n' + "\n".join(map(_read_asset, _SCRIPTS))
+    # The browser then runs this script and style alone, and fetches nothing.
     policy = (
-        f"default-src 'none'; style-src '{_hash(style)}'; script-src '{_hash(script)}'; base-uri 'none'; "
-        "form-action 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
+        f"default-src 'none'; style-src '{_csp_hash(style)}'; script-src '{_csp_hash(script)}'; "
+        "base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
     )
+    template = Template(_read_asset("page.html"))
+    return template.substitute(policy=policy, style=style, script=script, data=_to_inert_json(data))
+
+
+def _to_inert_json(data: Mapping[str, Any]) -> str:
     text = json.dumps(data, ensure_ascii=False, separators=(",", ":"))
-    inert = _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
-    return Template(_asset("page.html")).substitute(policy=policy, style=style, script=script, data=inert)
+    return _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
 
-def _asset(name: str) -> str:
+def _read_asset(name: str) -> str:
     return (files("memgit.report") / "assets" / name).read_text("utf-8")
 
 
-def _hash(text: str) -> str:
+def _csp_hash(text: str) -> str:
     return "sha256-" + b64encode(sha256(text.encode()).digest()).decode()

@@ -1,7 +1,7 @@
 """How much of its budgets each hot file has used, day by day."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from typing import NamedTuple
@@ -12,7 +12,7 @@ from memgit.store.layouts import Force, Role
 from memgit.store.snapshot import Snapshot
 
 
-class Point(NamedTuple):
+class SizeOnDay(NamedTuple):
     """The size at the end of a day."""
 
     day: date
@@ -30,38 +30,57 @@ class Size:
     origin: str
     advisory: bool
     not_loaded: tuple[str, ...]
-    points: tuple[Point, ...]
+    points: tuple[SizeOnDay, ...]
 
 
 def measure_sizes(
     snapshot: Snapshot, landings: Sequence[Landing], read_blob: Callable[[str], bytes], today: date
 ) -> list[Size]:
+    """Return a size for each budget of each hot file."""
+    blobs_by_path = _blobs_by_day(landings, today)
     sizes = []
-    versions = _last_versions(landings, today)
     for path in snapshot.paths(Role.HOT):
-        past = {
-            day: [b.used for b in measure_budgets(snapshot.with_files({path: read_blob(blob) if blob else b""}), path)]
-            for day, blob in versions[path].items()
-        }
-        for n, budget in enumerate(measure_budgets(snapshot, path)):
-            points: list[Point] = []
-            for day, used in past.items():
-                if not points or points[-1].used != used[n]:
-                    points.append(Point(day, used[n]))
-            points.append(Point(today, budget.used))
-            facts = (budget.used, budget.limit, budget.origin, budget.force is Force.ADVICE, budget.not_loaded)
-            sizes.append(Size(path, budget.unit, *facts, tuple(points)))
+        past_budgets = {}
+        for day, blob in blobs_by_path[path].items():
+            content = read_blob(blob) if blob else b""
+            past_budgets[day] = measure_budgets(snapshot.with_files({path: content}), path)
+
+        # Every version is measured under today's settings, so each has the same budgets in the same order.
+        for position, budget in enumerate(measure_budgets(snapshot, path)):
+            used_by_day = {day: budgets[position].used for day, budgets in past_budgets.items()}
+            size = Size(
+                path=path,
+                unit=budget.unit,
+                used=budget.used,
+                limit=budget.limit,
+                origin=budget.origin,
+                advisory=budget.force is Force.ADVICE,
+                not_loaded=budget.not_loaded,
+                points=(*_days_of_change(used_by_day), SizeOnDay(today, budget.used)),
+            )
+            sizes.append(size)
     return sizes
 
 
-def _last_versions(landings: Sequence[Landing], today: date) -> dict[str, dict[date, str | None]]:
+def _days_of_change(used_by_day: Mapping[date, int]) -> list[SizeOnDay]:
+    points: list[SizeOnDay] = []
+    for day, used in used_by_day.items():
+        if not points or points[-1].used != used:
+            points.append(SizeOnDay(day, used))
+    return points
+
+
+def _blobs_by_day(landings: Sequence[Landing], today: date) -> dict[str, dict[date, str | None]]:
     """Map each path to its blob at the end of each day before `today` on which it changed, in order."""
-    versions: dict[str, dict[date, str | None]] = defaultdict(dict)
-    dated, day = [], today
-    # Clocks can be wrong, and no commit landed later than its child did.
+    newest_first = []
+    day = today
     for commit, changes in reversed(landings):
+        # Clocks can be wrong, and no commit landed later than its child did.
         day = min(day, commit.landed)
-        dated += [(day, change) for change in changes if day < today]
-    for day, change in reversed(dated):
-        versions[change.path][day] = change.new
-    return versions
+        if day < today:
+            newest_first += [(day, change) for change in changes]
+
+    blobs: dict[str, dict[date, str | None]] = defaultdict(dict)
+    for day, change in reversed(newest_first):
+        blobs[change.path][day] = change.new
+    return blobs

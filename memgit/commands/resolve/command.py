@@ -36,27 +36,35 @@ def resolve(
 
     def job(plan: Plan) -> list[Conflict]:
         pairs = [_named_pair(plan, *named)] if named else find_conflicts(plan.snapshot)
-        kept = [_kept(plan, pairs, query) for query in keep]
+        kept = [_find_kept_side(plan, pairs, query) for query in keep]
         if kept:
             pairs = [pair for pair in pairs if pair.first in kept or pair.second in kept]
-            _check_choice(plan, pairs, kept)
+            _refuse_bad_choice(plan, pairs, kept)
         return plan_settlements(plan, pairs, examiner, kept)
 
     outcome = run_judged(workspace, job, judging, dry_run)
     return outcome.extended(ResolveResult, conflicts=tuple(outcome.value))
 
 
-def _named_pair(plan: Plan, first: str, second: str) -> Pair:
-    one, other = (select_entry(plan.snapshot, query).entry for query in (first, second))
-    if one == other:
-        raise UsageError("same-entry", f"both name {one.id}; nothing changed", "name the two sides of the conflict")
-    found = assess_entries(one, other)
-    return Pair(one, other, found if found.relation is Relation.CONFLICT else Assessment(Relation.CONFLICT))
+def _named_pair(plan: Plan, first_query: str, second_query: str) -> Pair:
+    """Two entries that a user names are a conflict, even if they do not look like one."""
+    first = select_entry(plan.snapshot, first_query).entry
+    second = select_entry(plan.snapshot, second_query).entry
+    if first == second:
+        raise UsageError("same-entry", f"both name {first.id}; nothing changed", "name the two sides of the conflict")
+    assessment = assess_entries(first, second)
+    if assessment.relation is not Relation.CONFLICT:
+        assessment = Assessment(Relation.CONFLICT)
+    return Pair(first, second, assessment)
 
 
-def _kept(plan: Plan, pairs: Sequence[Pair], query: str) -> Entry:
+def _find_kept_side(plan: Plan, pairs: Sequence[Pair], query: str) -> Entry:
     """A piece of text need only be unique among the sides."""
-    sides = list(dict.fromkeys(entry for pair in pairs for entry in pair[:2]))
+    sides = []
+    for pair in pairs:
+        sides += [pair.first, pair.second]
+    sides = list(dict.fromkeys(sides))
+
     matches = match_entries(sides, query.strip()) if query.strip() else []
     entry = matches[0] if len(matches) == 1 else select_entry(plan.snapshot, query).entry
     if entry not in sides:
@@ -65,12 +73,13 @@ def _kept(plan: Plan, pairs: Sequence[Pair], query: str) -> Entry:
     return entry
 
 
-def _check_choice(plan: Plan, pairs: Sequence[Pair], kept: Sequence[Entry]) -> None:
-    for first, second, _ in pairs:
-        if first in kept and second in kept:
-            message = f"{first.id} and {second.id} are the two sides of one conflict; nothing changed"
+def _refuse_bad_choice(plan: Plan, pairs: Sequence[Pair], kept: Sequence[Entry]) -> None:
+    for pair in pairs:
+        if pair.first in kept and pair.second in kept:
+            message = f"{pair.first.id} and {pair.second.id} are the two sides of one conflict; nothing changed"
             raise UsageError("usage", message, "keep one of them")
-        if not can_remove(plan, loser := second if first in kept else first):
+        loser = pair.second if pair.first in kept else pair.first
+        if not can_remove(plan, loser):
             message = f"{loser.id} is protected, read-only or held back; nothing changed"
             hint = Remedy("see ", Command("memgit", "forget", loser.id, "--protected"))
             raise RefusedError("protected", message, hint)

@@ -7,8 +7,9 @@ from typing import Any
 from memgit.commands.topics import is_history, pointed_at
 from memgit.engine.plan import Plan
 from memgit.formats import trailers
+from memgit.formats.document import Document
 from memgit.formats.entries import format_entry, format_row, is_protected, marker_of, read_entry, split_cells
-from memgit.history.weighing import Ruling, Side, weigh
+from memgit.history.weighing import Ruling, SaidAt, Side, weigh
 from memgit.messages import excerpt, quoted
 from memgit.model import Entry, Kind
 from memgit.secrets import hide_secrets
@@ -22,6 +23,9 @@ Examiner = Callable[[Plan, Sequence[tuple[Entry, Entry]]], Sequence[tuple[Side, 
 """Looks up the evidence for both sides of each pair."""
 
 _COMPATIBLE = "compatible"
+"""The state file that lists the pairs of which a judge kept both."""
+_MAX_SHOWN_ENTRY_CHARS = 1200
+_MAX_SHOWN_LINE_CHARS = 500
 _PROMPT = (
     "Two entries may contradict each other. Each is shown with the log lines behind it. Keep the one that the "
     "logs support. A sourced entry beats one without a source. The newer wins only if the logs do not settle it."
@@ -53,44 +57,78 @@ def find_conflicts(snapshot: Snapshot) -> list[Pair]:
     """History files are left out: an old value is in its right place there."""
     entries = [entry for entry in snapshot.entries(*ENTRY_ROLES, Role.READ_ONLY) if not is_history(entry.path)]
     compatible = snapshot.state(_COMPATIBLE)
-    return [
-        pair
-        for pair in related_pairs(entries)
-        if pair.assessment.relation is Relation.CONFLICT
-        and _pair_key(pair) not in compatible
-        and not _is_own_detail(snapshot, pair)
-        and is_one_memory(snapshot, pair)
-    ]
+    conflicts = []
+    for pair in related_pairs(entries):
+        if pair.assessment.relation is not Relation.CONFLICT or _pair_key(pair) in compatible:
+            continue
+        if not _is_own_detail(snapshot, pair) and is_one_memory(snapshot, pair):
+            conflicts.append(pair)
+    return conflicts
 
 
 def plan_settlements(
     plan: Plan, pairs: Sequence[Pair], examine: Examiner, keep: Collection[Entry] = ()
 ) -> list[Conflict]:
     """Settle each conflict that is certain and proven, or that `keep` or a judge decides. List the others."""
-    examined = zip(pairs, examine(plan, [(pair.first, pair.second) for pair in pairs]), strict=True)
-    conflicts = []
-    renamed: dict[tuple[str, str], Entry | None] = {}
+    sides_of_pairs = examine(plan, [(pair.first, pair.second) for pair in pairs])
+    examined = list(zip(pairs, sides_of_pairs, strict=True))
     # Oldest first, so that of three values the last is kept, and says that it was the second.
-    for pair, sides in sorted(examined, key=lambda row: sorted((side.moment for side in row[1]), reverse=True)):
-        now = [renamed.get((side.entry.path, side.entry.id), side.entry) for side in sides]
-        if now[0] is None or now[1] is None:
-            continue
-        ruling = weigh(*sides)
-        is_settled = pair.assessment.is_certain and ruling.is_firm and can_remove(plan, ruling.loser.entry)
-        chosen, by = [side for side in sides if side.entry in keep], []
-        if not chosen and not is_settled and not keep:
-            chosen, by = _ask(plan, pair, sides, ruling), plan.judged
-        if chosen:
-            loser = sides[1] if chosen[0] is sides[0] else sides[0]
-            ruling, is_settled = Ruling(chosen[0], loser, "chosen", True), True
-        elif _pair_key(pair) in plan.snapshot.state(_COMPATIBLE):
-            continue
-        winner, loser_now = (now[0], now[1]) if ruling.winner is sides[0] else (now[1], now[0])
-        if is_settled:
-            renamed[winner.path, ruling.winner.entry.id] = _settle(plan, ruling, winner, loser_now, by)
-            renamed[loser_now.path, ruling.loser.entry.id] = None
-        conflicts.append(Conflict(sides, pair.assessment.is_certain, is_settled, winner.id, ruling.rule, ruling.reason))
+    examined.sort(key=_later_then_earlier)
+
+    settler = _Settler(plan, keep)
+    conflicts = []
+    for pair, sides in examined:
+        if conflict := settler.take_up(pair, sides):
+            conflicts.append(conflict)
     return conflicts
+
+
+def _later_then_earlier(examined: tuple[Pair, tuple[Side, Side]]) -> list[SaidAt]:
+    _, (first, second) = examined
+    return sorted([first.said_at, second.said_at], reverse=True)
+
+
+class _Settler:
+    """Settles conflicts in turn. An entry may be in several, and each settlement can reword or remove it."""
+
+    def __init__(self, plan: Plan, keep: Collection[Entry]) -> None:
+        self._plan = plan
+        self._keep = keep
+        self._successors: dict[tuple[str, str], Entry | None] = {}
+
+    def take_up(self, pair: Pair, sides: tuple[Side, Side]) -> Conflict | None:
+        """Settle a conflict if that can be done. Return None if it is one no longer."""
+        first = self._current(sides[0])
+        second = self._current(sides[1])
+        if first is None or second is None:
+            return None
+
+        ruling = weigh(*sides)
+        is_certain = pair.assessment.is_certain
+        is_settled = is_certain and ruling.is_firm and can_remove(self._plan, ruling.loser.entry)
+        chosen = next((side for side in sides if side.entry in self._keep), None)
+        judged_by: Sequence[tuple[str, str]] = ()
+        if not self._keep and not is_settled:
+            chosen = _ask_judge(self._plan, pair, sides, ruling)
+            judged_by = self._plan.judged
+
+        if chosen:
+            other = sides[1] if chosen is sides[0] else sides[0]
+            ruling = Ruling(chosen, other, "chosen", is_firm=True)
+            is_settled = True
+        elif _pair_key(pair) in self._plan.snapshot.state(_COMPATIBLE):
+            return None
+
+        winner, loser = (first, second) if ruling.winner is sides[0] else (second, first)
+        if is_settled:
+            kept = _settle(self._plan, ruling, winner, loser, judged_by)
+            self._successors[winner.path, ruling.winner.entry.id] = kept
+            self._successors[loser.path, ruling.loser.entry.id] = None
+        return Conflict(sides, is_certain, is_settled, winner.id, ruling.rule, ruling.reason)
+
+    def _current(self, side: Side) -> Entry | None:
+        """Return a side's entry as earlier settlements left it, or None if one removed it."""
+        return self._successors.get((side.entry.path, side.entry.id), side.entry)
 
 
 def can_remove(plan: Plan, entry: Entry) -> bool:
@@ -99,85 +137,126 @@ def can_remove(plan: Plan, entry: Entry) -> bool:
 
 def with_former_value(ruling: Ruling, text: str) -> str:
     """Add "(was ...)" to the winner's text if the value really changed, and the loser was not simply wrong."""
-    winner, loser = ruling.winner, ruling.loser
+    winner = ruling.winner
+    loser = ruling.loser
     was_true_once = loser.supported or (winner.supported and loser.supported is None)
-    if not was_true_once or winner.moment < loser.moment or "\n" in text:
+    if not was_true_once or winner.said_at < loser.said_at or "\n" in text:
         return text
-    former = assess(loser.entry.text, winner.entry.text).was
-    if not former or former == bare_text(loser.entry.text):
-        former = quoted(bare_text(loser.entry.text).replace("|", "/").replace("(", "[").replace(")", "]"), 60)
-    if text.startswith("|"):
+
+    former = _former_value(loser.entry, winner.entry)
+    is_table_row = text.startswith("|")
+    if is_table_row:
         cells = split_cells(text)
-        return format_row([*cells[:-1], f"{FORMER_VALUE.sub('', cells[-1])} (was {former})"])
+        cells[-1] = f"{FORMER_VALUE.sub('', cells[-1])} (was {former})"
+        return format_row(cells)
     if former in FORMER_VALUE.findall(text):
         return text
     return f"{FORMER_VALUE.sub('', text).removesuffix('.')} (was {former})"
+
+
+def _former_value(loser: Entry, winner: Entry) -> str:
+    """Return the value in which the loser differs, or else its whole text in quotes."""
+    whole_text = bare_text(loser.text)
+    value = assess(loser.text, winner.text).was
+    if value and value != whole_text:
+        return value
+    # A bar would end a table's cell, and a parenthesis the note itself.
+    return quoted(whole_text.translate(str.maketrans("|()", "/[]")), 60)
 
 
 def add_settlement(
     plan: Plan, ruling: Ruling, writes: dict[str, bytes | None], entry_id: str, by: Iterable[tuple[str, str]] = ()
 ) -> None:
     """Add the step that names both sides, both sources and the rule."""
-    winner, loser = ruling.winner, ruling.loser
-    overruled = [ref for ref in loser.recorded if ref not in winner.recorded]
+    winner = ruling.winner
+    loser = ruling.loser
+    replaced_ids = [loser.entry.id]
     # A fact from a log has no line yet, and so no earlier wording.
-    is_reworded = entry_id != winner.entry.id and winner.entry.line > 0
+    if entry_id != winner.entry.id and winner.entry.line > 0:
+        replaced_ids.append(winner.entry.id)
+    overruled = [ref for ref in loser.recorded if ref not in winner.recorded]
+    overruled_trailers = [(trailers.OVERRULED, ref) for ref in overruled]
     plan.add(
         "resolve",
         f"keep {quoted(winner.entry.text, 40)} over {quoted(loser.entry.text, 40)}",
         writes,
         entries=[entry_id],
-        replaces=[loser.entry.id, winner.entry.id] if is_reworded else [loser.entry.id],
+        replaces=replaced_ids,
         sources=[*winner.recorded, *overruled],
         reason=ruling.reason,
-        trailers=[*((trailers.OVERRULED, ref) for ref in overruled), *by],
+        trailers=[*overruled_trailers, *by],
     )
 
 
-def _settle(plan: Plan, ruling: Ruling, winner: Entry, loser: Entry, by: Sequence[tuple[str, str]]) -> Entry:
-    """Remove the loser, and return the winner as it then stands."""
-    document = plan.snapshot.document(loser.path)
-    documents = {loser.path: document.without(filter(None, [document.find(loser)]))}
+def _settle(plan: Plan, ruling: Ruling, winner: Entry, loser: Entry, judged_by: Sequence[tuple[str, str]]) -> Entry:
+    """Remove the loser, note its value on the winner where that fits, and return the winner as it then stands."""
+    documents = {loser.path: _without(plan.snapshot.document(loser.path), loser)}
     document = documents.get(winner.path) or plan.snapshot.document(winner.path)
-    standing = document.find(winner) or winner
-    text = with_former_value(ruling, standing.text)
-    if text != standing.text and can_remove(plan, standing) and standing.kind is not Kind.RECORD:
-        raw = format_entry(text, standing.kind, standing.sources, marker_of(standing.raw))
-        changed = document.replaced({standing: raw})
-        # A host's hard cap comes before the note, and removing the loser frees less than it might need.
-        has_room = winner.path == loser.path and len(raw) - len(standing.raw) <= len(loser.raw)
-        if standing.kind is not Kind.DELIMITED or has_room:
-            documents[winner.path] = changed
-            standing = next(entry for entry in changed.entries if entry.id == read_entry(raw, standing.kind)[0])
-    add_settlement(plan, ruling, saved(*documents.values()), standing.id, by)
-    return standing
+    winner = document.find(winner) or winner
+
+    text = with_former_value(ruling, winner.text)
+    if text != winner.text and can_remove(plan, winner) and winner.kind is not Kind.RECORD:
+        raw = format_entry(text, winner.kind, winner.sources, marker_of(winner.raw))
+        reworded = document.replaced({winner: raw})
+        if _has_room(raw, winner, loser):
+            documents[winner.path] = reworded
+            new_id = read_entry(raw, winner.kind)[0]
+            winner = next(entry for entry in reworded.entries if entry.id == new_id)
+    add_settlement(plan, ruling, saved(*documents.values()), winner.id, judged_by)
+    return winner
 
 
-def _ask(plan: Plan, pair: Pair, sides: tuple[Side, Side], ruling: Ruling) -> list[Side]:
+def _without(document: Document, entry: Entry) -> Document:
+    found = document.find(entry)
+    return document.without([found] if found else [])
+
+
+def _has_room(raw: str, winner: Entry, loser: Entry) -> bool:
+    """A host's hard cap comes before the note, so a `§` file may take only as much as the loser frees."""
+    if winner.kind is not Kind.DELIMITED:
+        return True
+    return winner.path == loser.path and len(raw) - len(winner.raw) <= len(loser.raw)
+
+
+def _ask_judge(plan: Plan, pair: Pair, sides: tuple[Side, Side], ruling: Ruling) -> Side | None:
     """Return the side that a judge chose, if it chose one that can be acted on."""
-    names = ("first", "second")
-    evidence = {name: _shown(side) for name, side in zip(names, sides, strict=True)}
-    answer = plan.ask("conflict", _PROMPT, _CHOICES, {**evidence, "recommended": names[ruling.winner is sides[1]]})
-    if answer and answer.choice == "both":
-        state = {**plan.snapshot.state(_COMPATIBLE), _pair_key(pair): str(plan.today)}
-        subject = f"keep both {quoted(pair.first.text, 30)} and {quoted(pair.second.text, 30)}"
-        plan.add("resolve", subject, saved_state(_COMPATIBLE, state), trailers=plan.judged)
-    if answer is None or answer.choice not in names:
-        return []
-    winner, loser = sides if answer.choice == "first" else sides[::-1]
+    first, second = sides
+    evidence = {
+        "first": _describe_side(first),
+        "second": _describe_side(second),
+        "recommended": "second" if ruling.winner is second else "first",
+    }
+    answer = plan.ask("conflict", _PROMPT, _CHOICES, evidence)
+    if answer is None:
+        return None
+    if answer.choice == "both":
+        _keep_both(plan, pair)
+    if answer.choice not in ("first", "second"):
+        return None
+
+    winner, loser = (first, second) if answer.choice == "first" else (second, first)
     if not can_remove(plan, loser.entry):
         plan.report("answer-rejected", f"{loser.entry.id} is protected, so it stays", path=loser.entry.path)
-        return []
-    return [winner]
+        return None
+    return winner
 
 
-def _shown(side: Side) -> dict[str, Any]:
+def _keep_both(plan: Plan, pair: Pair) -> None:
+    compatible = plan.snapshot.state(_COMPATIBLE)
+    compatible[_pair_key(pair)] = str(plan.today)
+    subject = f"keep both {quoted(pair.first.text, 30)} and {quoted(pair.second.text, 30)}"
+    plan.add("resolve", subject, saved_state(_COMPATIBLE, compatible), trailers=plan.judged)
+
+
+def _describe_side(side: Side) -> dict[str, Any]:
+    """The question's id hashes this, so a change to it expires every stored answer."""
     entry = side.entry
+    section = excerpt(entry.section)
     return {
-        "text": excerpt(hide_secrets(entry.text), 1200),
-        "where": " > ".join(filter(None, [entry.path, excerpt(entry.section)])),
+        "text": excerpt(hide_secrets(entry.text), _MAX_SHOWN_ENTRY_CHARS),
+        "where": " > ".join(part for part in (entry.path, section) if part),
         "evidence": side.summary,
-        "log_lines": [excerpt(hide_secrets(line), 500) for line in side.lines],
+        "log_lines": [excerpt(hide_secrets(line), _MAX_SHOWN_LINE_CHARS) for line in side.lines],
     }
 
 
@@ -187,5 +266,6 @@ def _pair_key(pair: Pair) -> str:
 
 def _is_own_detail(snapshot: Snapshot, pair: Pair) -> bool:
     """A short line and the full text that it points to are one entry."""
-    first, second = pair.first, pair.second
-    return first.sources == second.sources[-1:] and second.path in pointed_at(snapshot, first.path, first.text)
+    stub = pair.first
+    detail = pair.second
+    return stub.sources == detail.sources[-1:] and detail.path in pointed_at(snapshot, stub.path, stub.text)

@@ -1,52 +1,95 @@
 """What history says of the two sides of a conflict, for `resolve`, `flush` and `report`."""
 
 from collections.abc import Sequence
-from functools import cache, partial
+from functools import cache
+from itertools import chain
 
 from memgit.commands.resolve.conflicts import Examiner
 from memgit.commands.tracing import Tracer
 from memgit.engine.plan import Plan
 from memgit.engine.workspace import Workspace
-from memgit.history.lineage import Event
+from memgit.history.lineage import TracedChange
 from memgit.history.provenance import recorded_refs
 from memgit.history.weighing import Background, Side, examine
 from memgit.model import Entry
 from memgit.progress import counting
 
+_AFTER_EVERY_COMMIT = 1
+"""The `order` of an entry that is only planned. A committed one has the negative of its depth in history."""
+
 
 def examiner_for(workspace: Workspace) -> Examiner:
-    """Return an examiner that remembers what history told it, since a judged job plans several times."""
-    known: dict[tuple[str | None, str, str], Background] = {}
+    return _HistoryExaminer(workspace)
 
-    def examiner(plan: Plan, pairs: Sequence[tuple[Entry, Entry]]) -> list[tuple[Side, Side]]:
+
+class _HistoryExaminer:
+    """Remembers what history told it, since a judged job plans several times."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._backgrounds: dict[tuple[str | None, str, str], Background] = {}
+
+    def __call__(self, plan: Plan, pairs: Sequence[tuple[Entry, Entry]]) -> list[tuple[Side, Side]]:
         if not pairs:
             return []
-        tracer = Tracer.at(workspace, snapshot=plan.start)
-        planned = {entry_id: step.sources for step in plan.steps for entry_id in step.entries if step.op != "move"}
-        entries = {(tracer.commit, e.path, e.id): e for pair in pairs for e in pair if e.id not in planned and e.line}
-        missing = {key: entry for key, entry in entries.items() if key not in known}
-        known.update(zip(missing, _backgrounds(tracer, [*missing.values()]), strict=True))
+        tracer = Tracer.at(self._workspace, snapshot=plan.start)
+        planned_sources = _sources_of_planned_entries(plan)
 
-        def side(entry: Entry, rival: Entry) -> Side:
-            fresh = Background(planned.get(entry.id, ()), written=plan.today, order=1)
-            background = fresh if entry.id in planned or not entry.line else known[tracer.commit, entry.path, entry.id]
-            return examine(entry, rival, plan.snapshot, workspace.sources, background)
+        def is_planned(entry: Entry) -> bool:
+            # A fact from a log has no line yet.
+            return entry.id in planned_sources or not entry.line
 
-        return [(side(first, second), side(second, first)) for first, second in counting("examining", pairs)]
+        def examine_side(entry: Entry, rival: Entry) -> Side:
+            if is_planned(entry):
+                sources = planned_sources.get(entry.id, ())
+                background = Background(sources, written=plan.today, order=_AFTER_EVERY_COMMIT)
+            else:
+                background = self._backgrounds[_key(tracer, entry)]
+            return examine(entry, rival, plan.snapshot, self._workspace.sources, background)
 
-    return examiner
+        self._learn_backgrounds(tracer, [entry for entry in chain.from_iterable(pairs) if not is_planned(entry)])
+        examined = []
+        for first, second in counting("examining", pairs):
+            examined.append((examine_side(first, second), examine_side(second, first)))
+        return examined
+
+    def _learn_backgrounds(self, tracer: Tracer, entries: Sequence[Entry]) -> None:
+        """Trace the entries that are not known yet, all in one walk."""
+        by_key = {_key(tracer, entry): entry for entry in entries}
+        unknown = [entry for key, entry in by_key.items() if key not in self._backgrounds]
+        for entry, history in zip(unknown, tracer.histories(unknown), strict=True):
+            self._backgrounds[_key(tracer, entry)] = _background_of(entry, history, tracer)
 
 
-def _backgrounds(tracer: Tracer, entries: Sequence[Entry]) -> list[Background]:
-    backgrounds = []
-    for entry, events in zip(entries, tracer.events(entries), strict=True):
-        wordings = (e for e in events if not e.delta.old or e.delta.old.id != e.delta.entry.id)
-        written = next(wordings, None)
-        infer = cache(partial(_inferred_refs, tracer, entry, events))
-        day = written.commit.day if written and written.commit else tracer.today
-        backgrounds.append(Background(recorded_refs(entry, events), infer, day, -written.depth if written else 0))
-    return backgrounds
+def _key(tracer: Tracer, entry: Entry) -> tuple[str | None, str, str]:
+    return tracer.commit, entry.path, entry.id
 
 
-def _inferred_refs(tracer: Tracer, entry: Entry, events: Sequence[Event]) -> list[str]:
-    return [origin.ref for origin in tracer.infer(entry, events)]
+def _sources_of_planned_entries(plan: Plan) -> dict[str, Sequence[str]]:
+    """Map the id of each entry that the plan writes to its step's sources. One that only moves keeps its history."""
+    sources: dict[str, Sequence[str]] = {}
+    for step in plan.steps:
+        if step.op != "move":
+            sources.update(dict.fromkeys(step.entries, step.sources))
+    return sources
+
+
+def _background_of(entry: Entry, history: Sequence[TracedChange], tracer: Tracer) -> Background:
+    @cache
+    def infer_refs() -> list[str]:
+        return [origin.ref for origin in tracer.infer(entry, history)]
+
+    refs = recorded_refs(entry, history)
+    wording = _last_wording(history)
+    if wording is None or wording.commit is None:
+        return Background(refs, infer_refs, written=tracer.today)
+    return Background(refs, infer_refs, written=wording.commit.day, order=-wording.depth)
+
+
+def _last_wording(history: Sequence[TracedChange]) -> TracedChange | None:
+    """Return the change that gave the entry its present words, and did not just move or retag it."""
+    for change in history:
+        old = change.delta.old
+        if old is None or old.id != change.delta.entry.id:
+            return change
+    return None

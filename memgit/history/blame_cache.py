@@ -10,10 +10,11 @@ _VERSION = 2
 
 
 class BlameCache:
-    """Any trouble in reading or writing it only costs time."""
+    """`records` holds JSON values by key. Any trouble in reading or writing them only costs time."""
 
     def __init__(self, repo: Repo, commit: str, layout: str) -> None:
         self._file = repo.private_dir / "blame-cache.json"
+        # Deepening a shallow clone changes the history of a commit, though not its id.
         self._key = [_VERSION, commit, layout, repo.prefix, sorted(repo.shallow_commits)]
         self.records: dict[str, Any] = {}
         with suppress(OSError, ValueError, LookupError, TypeError):
