@@ -15,12 +15,15 @@ _MAX_UPDATES = 100
 
 def counting(verb: str, steps: Sequence[T]) -> Iterator[T]:
     """Yield `steps`, telling the watcher how far along they are if there are many."""
-    show = watcher.get() if len(steps) >= _MIN_STEPS else None
+    show = watcher.get()
+    if show is None or len(steps) < _MIN_STEPS:
+        yield from steps
+        return
+    steps_per_update = len(steps) // _MAX_UPDATES + 1
     try:
         for done, step in enumerate(steps):
-            if show and done % (len(steps) // _MAX_UPDATES + 1) == 0:
+            if done % steps_per_update == 0:
                 show(f"{verb} {done:,} of {len(steps):,}")
             yield step
     finally:
-        if show:
-            show("")
+        show("")

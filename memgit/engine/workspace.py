@@ -32,12 +32,13 @@ class Workspace:
         self.actor = actor
         self.layout_name: str | None = None
         """Overrides detection, for `init --layout`."""
-        clock = datetime.now()
-        self.now = (datetime.combine(today, clock.time()) if today else clock).astimezone()
+        self.now = _read_clock(today)
+        # It starts at random, so that processes that run in the same second are unlikely to share an id.
         self._serial = int.from_bytes(os.urandom(2))
 
     def new_run_id(self) -> str:
-        self._serial = (self._serial + 1) & 0xFFFF
+        """Return an id such as `20260105T090000Z-7c1e`, another with each call."""
+        self._serial = (self._serial + 1) % 0x10000
         return f"{compact_utc_timestamp(self.now)}-{self._serial:04x}"
 
     @property
@@ -66,13 +67,23 @@ class Workspace:
         files = DiskFiles(self.root)
         settings = read_settings(files.read(CONFIG_PATH))
         layout = layout_at(self.root, self.env, settings.layout or self.layout_name)
-        host = read_host_config(files.read(layout.host_config), layout.host_config) if layout.host_config else None
-        return Snapshot(layout, settings, files, host)
+        host_config = None
+        if layout.host_config:
+            host_config = read_host_config(files.read(layout.host_config), layout.host_config)
+        return Snapshot(layout, settings, files, host_config)
 
     def snapshot_at(self, commit: str | None, like: Snapshot) -> Snapshot:
         """Read a commit, or nothing for None, with the layout and settings of `like`."""
         leaves = list_tree(self.require_repo(), commit) if commit else {}
         return Snapshot(like.layout, like.settings, GitFiles(leaves, self.blobs), like.host_config)
+
+
+def _read_clock(today: date | None) -> datetime:
+    """Return the local time. `today` replaces the date, and leaves the time of day."""
+    now = datetime.now()
+    if today:
+        now = datetime.combine(today, now.time())
+    return now.astimezone()
 
 
 def explains_os_errors(function: Callable[P, T]) -> Callable[P, T]:
