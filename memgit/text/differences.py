@@ -1,81 +1,123 @@
 """Small differences between two texts that turn a repetition into a contradiction."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from memgit.patterns import lazy_pattern
 from memgit.text.tokens import Sort, Token, terms, tokenize
 from memgit.text.vocabulary import SYNONYMS
 
 _CLAUSE_END = lazy_pattern(r"[,;.:()—，。；]")
+# A word whose two sides cannot trade places, as in "tabs over spaces".
 _PIVOT = lazy_pattern(r"\b(?:over|than|before|after|instead of|not|to|then|depends on|calls|replaces)\b|→|->")
+# What has meaning that tokens do not keep: signs, ticks, check boxes, strike-through, flags and paths.
 _SYMBOLS = lazy_pattern(r"[<>≤≥≠%$€£✅❌✓✗☑☐?]|[!=]=|\[[ xX]\]|~~|(?<!\w)--?[A-Za-z]\w*|(?<!\w)\w*[/\\][\w/\\.-]*")
+# Fillers are ignored, unless one of a pair has taken the other's place.
 _OPPOSED_FILLERS = (("on", "off"), ("from", "to"), ("and", "or"))
+# What may stand between two tokens that carry meaning: some punctuation, and up to two other words.
+_BETWEEN_TOKENS = r"\W{0,3}(?:\w+ ){0,2}?"
+_ATTACHED_UNIT = r"(?:%|[A-Za-z]{1,3}\b)"
 # Looking for a run of tokens can take three times as long with each one.
 _MAX_SPELLED_TOKENS = 8
 
 
 def content(text: str) -> list[Token]:
-    """Return the tokens that carry meaning, with synonyms made one."""
-    tokens = (token for token in tokenize(text) if token.sort is not Sort.FILLER)
-    return [token._replace(term=SYNONYMS[token.term]) if token.term in SYNONYMS else token for token in tokens]
+    """Return the tokens that carry meaning, with synonyms made one. Negations are among them."""
+    tokens = []
+    for token in tokenize(text):
+        if token.sort is Sort.FILLER:
+            continue
+        if token.term in SYNONYMS:
+            token = token._replace(term=SYNONYMS[token.term])
+        tokens.append(token)
+    return tokens
 
 
 def negations_differ(first: str, second: str) -> bool:
     """Whether a word that both have is negated in only one."""
-    return _negated(first, second) != _negated(second, first)
+    return _negated_terms(first, second) != _negated_terms(second, first)
 
 
 def counts_differ(old: Sequence[Token], new: Sequence[Token]) -> bool:
-    """Catch a small number that changed in place, though both values occur elsewhere in the texts."""
-    ours, theirs = _numbers_in_context(old), _numbers_in_context(new)
-    return any(context in theirs and not values & theirs[context] for context, values in ours.items())
+    """Whether a number changed between the same two words, even if both values occur elsewhere in the texts."""
+    new_numbers = _numbers_by_context(new)
+    for context, numbers in _numbers_by_context(old).items():
+        if context in new_numbers and numbers.isdisjoint(new_numbers[context]):
+            return True
+    return False
 
 
 def years_differ(old: Sequence[Token], new: Sequence[Token]) -> bool:
-    years = zip(*([token.detail for token in side if token.sort is Sort.DATE] for side in (old, new)), strict=False)
-    return any(ours and theirs and ours != theirs for ours, theirs in years)
+    """Whether two dates in the same position both give a year, and not the same one."""
+    for old_year, new_year in zip(_years(old), _years(new), strict=False):
+        if old_year and new_year and old_year != new_year:
+            return True
+    return False
 
 
 def small_print_differs(first: str, second: str) -> bool:
     """Whether a symbol or a little word has become its opposite: "<" and ">", "on" and "off"."""
     for pair in _OPPOSED_FILLERS:
-        ours, theirs = ([token.term for token in tokenize(text) if token.term in pair] for text in (first, second))
+        ours = _occurrences(pair, first)
+        theirs = _occurrences(pair, second)
         if ours != theirs and len(ours) == len(theirs):
             return True
-    ours, theirs = _SYMBOLS.findall(first), _SYMBOLS.findall(second)
+    ours = _SYMBOLS.findall(first)
+    theirs = _SYMBOLS.findall(second)
     return bool(ours and theirs) and ours != theirs
 
 
 def swaps_roles(first: str, second: str) -> bool:
-    """The same words in another order repeat a claim, except around "over", "before" and their like."""
-    ours, theirs = _PIVOT.split(first, 1), _PIVOT.split(second, 1)
+    """Whether words have traded places around "over", "before" or the like. Any other order repeats a claim."""
+    ours = _PIVOT.split(first, 1)
+    theirs = _PIVOT.split(second, 1)
     if len(ours) != 2 or len(theirs) != 2:
         return False
-    return bool(terms(ours[0]) & terms(theirs[1]) and terms(ours[1]) & terms(theirs[0]))
+    our_left, our_right = ours
+    their_left, their_right = theirs
+    return bool(terms(our_left) & terms(their_right) and terms(our_right) & terms(their_left))
 
 
 def spelled(text: str, tokens: Sequence[Token]) -> str:
-    """Return the stretch of `text` that `tokens` came from, with a unit that is attached to it."""
-    pattern = r"\W{0,3}(?:\w+ ){0,2}?".join(re.escape(token.spelling) for token in tokens)
-    pattern = rf"(?<![\d.]){pattern}(?:%|[A-Za-z]{{1,3}}\b)?(?!\d)"
-    match = re.search(pattern, text) if len(tokens) <= _MAX_SPELLED_TOKENS else None
-    return match[0] if match else " ".join(token.spelling for token in tokens)
+    """Return the stretch of `text` that `tokens` came from, with a unit that is attached to it.
+
+    If that is not found, return the tokens' own spellings with a space between them.
+    """
+    spellings = [token.spelling for token in tokens]
+    if len(tokens) <= _MAX_SPELLED_TOKENS:
+        stretch = _BETWEEN_TOKENS.join(map(re.escape, spellings))
+        if match := re.search(rf"(?<![\d.]){stretch}{_ATTACHED_UNIT}?(?!\d)", text):
+            return match[0]
+    return " ".join(spellings)
 
 
-def _negated(text: str, other: str) -> set[str]:
-    """Return the words of `other` that stand next to a "not" in `text`, within one clause."""
-    negated: set[str] = set()
-    for tokens in map(content, _CLAUSE_END.split(text)):
-        for at, token in enumerate(tokens):
-            if token.sort is Sort.NEGATION:
-                negated.update(near.term for near in tokens[at + 1 : at + 2] or tokens[at - 1 : at])
+def _years(tokens: Sequence[Token]) -> list[str]:
+    return [token.detail for token in tokens if token.sort is Sort.DATE]
+
+
+def _occurrences(words: Collection[str], text: str) -> list[str]:
+    return [token.term for token in tokenize(text) if token.term in words]
+
+
+def _negated_terms(text: str, other: str) -> set[str]:
+    """Return the terms of `other` that in `text` follow a "not", or stand before one that ends its clause."""
+    negated = set()
+    for clause in _CLAUSE_END.split(text):
+        tokens = content(clause)
+        for position, token in enumerate(tokens):
+            if token.sort is not Sort.NEGATION:
+                continue
+            if position + 1 < len(tokens):
+                negated.add(tokens[position + 1].term)
+            elif position > 0:
+                negated.add(tokens[position - 1].term)
     return negated & {token.term for token in content(other)}
 
 
-def _numbers_in_context(tokens: Sequence[Token]) -> dict[tuple[str, str], set[str]]:
-    found: dict[tuple[str, str], set[str]] = {}
+def _numbers_by_context(tokens: Sequence[Token]) -> dict[tuple[str, str], set[str]]:
+    """Group the numbers by the terms before and after them."""
+    numbers: dict[tuple[str, str], set[str]] = {}
     for before, token, after in zip(tokens, tokens[1:], tokens[2:], strict=False):
         if token.sort is Sort.NUMBER:
-            found.setdefault((before.term, after.term), set()).add(token.term)
-    return found
+            numbers.setdefault((before.term, after.term), set()).add(token.term)
+    return numbers

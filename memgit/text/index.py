@@ -5,8 +5,11 @@ from collections.abc import Sequence
 
 from memgit.text.tokens import terms
 
+# A lookup uses this many of a text's keys, the rarest, and for each this many of the latest texts that have it.
+_MAX_KEYS = 12
 _MAX_POSTINGS = 60
-_RAREST_TERMS = 12
+# A key's weight is about this, divided by the number of texts that have the key.
+_WEIGHT_SCALE = 1000
 
 
 class NeighbourIndex:
@@ -26,15 +29,17 @@ class NeighbourIndex:
 
     def neighbours(self, text: str, most: int = 8) -> list[int]:
         """Return the positions of the texts most like `text`, best first."""
-        known = sorted((len(self._postings[key]), key) for key in _keys(text) if key in self._postings)
+        rarest_first = sorted((len(self._postings[key]), key) for key in _keys(text) if key in self._postings)
         scores: Counter[int] = Counter()
-        for count, key in known[:_RAREST_TERMS]:
+        for text_count, key in rarest_first[:_MAX_KEYS]:
+            weight = _WEIGHT_SCALE // (text_count + 2) + 1
             for position in self._postings[key][-_MAX_POSTINGS:]:
-                scores[position] += 1000 // (count + 2) + 1
+                scores[position] += weight
         return [position for position, _ in scores.most_common(most)]
 
 
 def _keys(text: str) -> set[str]:
-    """The terms, and the words as one key, which finds a twin that differs only in common numbers."""
+    """Return the terms, and all the words as one key, which finds a twin that differs only in common numbers."""
     found = terms(text)
-    return {*found, " ".join(sorted(term for term in found if term[0].isalpha()))}
+    words = sorted(term for term in found if term[0].isalpha())
+    return {*found, " ".join(words)}

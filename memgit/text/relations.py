@@ -1,5 +1,4 @@
-"""How two entries relate, decided by subject and value: first whether they are about the same thing,
-then whether they say the same of it.
+"""How two entries relate: first whether they are about the same thing, then whether they say the same of it.
 
 "Staging uses port 8443" and "Staging uses port 9443" are nearly the same string and conflict. "Production
 uses port 8443" is just as near, and is distinct.
@@ -17,14 +16,56 @@ from typing import NamedTuple
 from memgit.text import certainty, differences
 from memgit.text.differences import content, spelled
 from memgit.text.similarity import overlap
-from memgit.text.subjects import Form, Match, ParsedClaim, asides, match_subjects, read_claim
-from memgit.text.tokens import VALUE_SORTS, Sort, Token, terms
+from memgit.text.subjects import Form, Match, ParsedClaim, match_subjects, read_asides, read_claim
+from memgit.text.tokens import VALUE_SORTS, Sort, Token, has_value, terms
 from memgit.text.vocabulary import CONTRASTS, EVENT_VERBS, MANY_VALUED, UNITS, are_opposites
 
+# A text reports an event if it has the verb of one among this many tokens at its start.
+_EVENT_VERB_TOKENS = 4
+
+# The limits for variants. Aligning can take quadratic time, so texts longer than this are compared as sets.
 _MAX_ALIGNED_TOKENS = 400
-_SHORT_VALUE_TERMS = 3
-_SHORT_TEXT_TERMS = 8
-_SENTENCE_TERMS = 15
+# A swap of more words than this is a rewording, and no change of value.
+_MAX_SWAPPED_TOKENS = 3
+# A word of contrast put into a text this short reverses it. In a longer one it adds a detail.
+_MAX_REVERSED_TOKENS = 6
+# A variant by addition needs an older text this long, and inserts at most this many tokens for each of its own.
+_MIN_EXTENDED_TOKENS = 2
+_MAX_INSERTED_PER_TOKEN = 2
+# Adding less than one word for this many tokens adds nothing.
+_TOKENS_PER_IDLE_WORD = 6
+# A text this short with another ticket or day is another event. A longer one may be a list that changed.
+_MAX_EVENT_TOKENS = 12
+
+# The overlap of terms at which two texts are about one thing, if their subjects do not tell.
+_MIN_OVERLAP = 0.6
+_MIN_OVERLAP_WITH_MANY_SHARED = 0.5
+_MIN_OVERLAP_OF_ROWS = 0.75
+_MIN_OVERLAP_OF_ROW_AND_PROSE = 0.65
+_MIN_OVERLAP_WITH_OTHER_LABEL = 0.8
+_MIN_OVERLAP_WITH_REWORDED_LABEL = 0.55
+_MIN_OVERLAP_WITH_OTHER_TICKETS = 0.75
+_MIN_SHARED_TERMS = 2
+_MANY_SHARED_TERMS = 6
+# The overlap of two labels at which one is a rewording of the other.
+_MIN_LABEL_OVERLAP = 0.7
+# The overlap of the words alone counts too, less this much, since the values may be what changed.
+_WORDS_ONLY_PENALTY = 0.05
+
+# The limits for sets of terms. A share is the part of a text's tokens that the other text lacks.
+# If both shares are above this, the texts say different things.
+_REWRITTEN_SHARE = 0.5
+# So they do if the older text loses more than the first of these, and the newer gains more than the second.
+_DISTINCT_LOST_SHARE = 0.6
+_DISTINCT_GAINED_SHARE = 0.3
+# A refinement loses at most the first of these, and gains a value or at least the second.
+_MAX_REFINED_LOST_SHARE = 0.25
+_MIN_REFINED_GAINED_SHARE = 0.25
+# In texts this short, each word that was swapped matters, unless one word gave way to more than this share.
+_MAX_SHORT_TEXT_TOKENS = 8
+_EXPANDED_WORD_SHARE = 0.4
+# A "not" on one side is a contradiction only in a text of about a sentence.
+_MAX_SENTENCE_TOKENS = 15
 
 
 class Relation(StrEnum):
@@ -43,6 +84,7 @@ class Assessment(NamedTuple):
 
 
 _DISTINCT = Assessment(Relation.DISTINCT)
+_POSSIBLE_CONFLICT = Assessment(Relation.CONFLICT)
 
 
 class _Text(NamedTuple):
@@ -51,12 +93,17 @@ class _Text(NamedTuple):
     claim: ParsedClaim
     tokens: Sequence[Token]
 
+    @classmethod
+    def read(cls, text: str) -> "_Text":
+        claim = read_claim(text)
+        return cls(claim, content(claim.text))
+
     @property
     def keys(self) -> list[str]:
         return [token.key for token in self.tokens]
 
-    def terms(self, *sorts: Sort) -> frozenset[str]:
-        return frozenset(token.term for token in self.tokens if not sorts or token.sort in sorts)
+    def terms(self, sort: Sort | None = None) -> frozenset[str]:
+        return frozenset(token.term for token in self.tokens if sort is None or token.sort is sort)
 
     def without(self, other: "_Text") -> "_Text":
         shared = set(other.keys)
@@ -67,25 +114,35 @@ class _Text(NamedTuple):
         return {token.sort for token in self.tokens} & VALUE_SORTS
 
     @property
+    def has_name(self) -> bool:
+        return any(token.sort is Sort.WORD and not token.spelling.islower() for token in self.tokens)
+
+    @property
     def is_event(self) -> bool:
         """Whether it reports something that happened, which a later report does not contradict."""
-        return any(token.spelling.lower() in EVENT_VERBS for token in self.tokens[:4])
+        return any(token.spelling.lower() in EVENT_VERBS for token in self.tokens[:_EVENT_VERB_TOKENS])
 
     @property
     def is_many_valued(self) -> bool:
         """Whether it gives one of several values, as "User likes tea" and "Hobbies: chess" do."""
-        label = content(self.claim.subject)[-1:] if self.claim.form is Form.LABEL else []
-        head = label + content(self.claim.value)[:1]
-        is_plural_label = len(head) > 1 and re.search(r"[^su]s$", head[0].spelling)
-        return any(token.term in MANY_VALUED for token in head) or bool(is_plural_label and head[1].sort is Sort.WORD)
+        label = content(self.claim.subject) if self.claim.form is Form.LABEL else []
+        value = content(self.claim.value)
+        if label and label[-1].term in MANY_VALUED:
+            return True
+        if value and value[0].term in MANY_VALUED:
+            return True
+        if not label or not value:
+            return False
+        is_plural_label = re.search(r"[^su]s$", label[-1].spelling) is not None
+        return is_plural_label and value[0].sort is Sort.WORD
 
 
 class _Edit(NamedTuple):
-    """At token `at` of the older text, `gone` gave way to `come`."""
+    """At token `at` of the older text, `removed` gave way to `added`. One of them may be empty."""
 
     at: int
-    gone: Sequence[Token]
-    come: Sequence[Token]
+    removed: Sequence[Token]
+    added: Sequence[Token]
 
 
 def compare(older: str, newer: str) -> Relation:
@@ -94,163 +151,245 @@ def compare(older: str, newer: str) -> Relation:
 
 
 def assess(older: str, newer: str) -> Assessment:
-    old, new = (_Text(claim, content(claim.text)) for claim in map(read_claim, (older, newer)))
+    """Like `compare`, and say whether that is certain."""
     match = match_subjects(older, newer)
     if match is Match.OTHER_KEY:
         return _DISTINCT
+    found = _assess_claims(_Text.read(older), _Text.read(newer), match)
+    if found.is_certain and _do_asides_cast_doubt(older, newer, found.relation):
+        return found._replace(is_certain=False)
+    return found
+
+
+def _assess_claims(old: _Text, new: _Text, match: Match) -> Assessment:
     if not old.tokens or not new.tokens:
-        found = Assessment(Relation.DUPLICATE, True) if old.claim.text == new.claim.text else _DISTINCT
-    elif old.keys == new.keys:
-        found = _assess_twins(old, new)
-    elif variant := _assess_variants(old, new):
-        found = variant
-    else:
-        found = Assessment(_relate(old, new)) if _share_subject(old, new, match) else _DISTINCT
-    if not found.is_certain:
-        return found
-    ours, theirs = asides(older), asides(newer)
-    is_unsure = ours.is_tentative or theirs.is_tentative if found.relation is Relation.CONFLICT else ours != theirs
-    return found._replace(is_certain=not is_unsure)
+        is_identical = old.claim.text == new.claim.text
+        return Assessment(Relation.DUPLICATE, is_certain=True) if is_identical else _DISTINCT
+    if old.keys == new.keys:
+        return _assess_twins(old, new)
+    if as_variants := _assess_variants(old, new):
+        return as_variants
+    if match is Match.SAME or (match is Match.UNKNOWN and _overlap_enough(old, new)):
+        return Assessment(_relate_as_sets(old, new))
+    return _DISTINCT
+
+
+def _do_asides_cast_doubt(older: str, newer: str, relation: Relation) -> bool:
+    """An idea contradicts no fact, and a text stands in for another only if it has the same asides."""
+    ours = read_asides(older)
+    theirs = read_asides(newer)
+    if relation is Relation.CONFLICT:
+        return ours.is_tentative or theirs.is_tentative
+    return ours != theirs
 
 
 def _assess_twins(old: _Text, new: _Text) -> Assessment:
     if differences.years_differ(old.tokens, new.tokens):
-        return _DISTINCT if old.claim.form is Form.ROW or old.is_event else Assessment(Relation.CONFLICT)
+        is_record = old.claim.form is Form.ROW or old.is_event
+        return _DISTINCT if is_record else _POSSIBLE_CONFLICT
     if differences.small_print_differs(old.claim.text, new.claim.text):
-        return Assessment(Relation.CONFLICT)
+        return _POSSIBLE_CONFLICT
     return Assessment(Relation.DUPLICATE, certainty.is_same_statement(old.claim.text, new.claim.text))
 
 
 def _assess_variants(old: _Text, new: _Text) -> Assessment | None:
     """Return None if the texts are further apart than a negation, an addition or a swap."""
-    if max(len(old.tokens), len(new.tokens)) > _MAX_ALIGNED_TOKENS:
+    edits = _find_edits(old, new)
+    if edits is None:
         return None
-    codes = SequenceMatcher(None, old.keys, new.keys, autojunk=False).get_opcodes()
-    edits = [_Edit(i, old.tokens[i:j], new.tokens[k:m]) for tag, i, j, k, m in codes if tag != "equal"]
-    changed = [token for edit in edits for token in (*edit.gone, *edit.come)]
-    if len(edits) == len(codes):
-        return None
+    changed: list[Token] = []
+    for edit in edits:
+        changed += edit.removed
+        changed += edit.added
+
     if all(token.sort is Sort.NEGATION for token in changed):
         is_certain = len(changed) == 1 and not old.is_event and certainty.is_plain_denial(old.claim, new.claim)
         return Assessment(Relation.CONFLICT, is_certain)
-    if not any(edit.gone for edit in edits):
-        return _assess_addition(old, new, edits)
-    if not all(edit.gone and edit.come for edit in edits):
+    if not any(edit.removed for edit in edits):
+        return _assess_addition(old, new, changed, is_inserted=edits[0].at < len(old.tokens))
+    if not all(edit.removed and edit.added for edit in edits):
         return None
     if all(token.sort in VALUE_SORTS or token.term in UNITS for token in changed):
-        return _assess_other_values(old, new, edits)
-    if len(edits) == 1 and max(len(edits[0].gone), len(edits[0].come)) <= _SHORT_VALUE_TERMS:
-        return _swap(old, new, edits) if _words_compete(old, edits[0]) else _DISTINCT
+        return _assess_other_values(old, new, edits, {token.sort for token in changed})
+    if len(edits) == 1:
+        return _assess_other_words(old, new, edits[0])
     return None
 
 
-def _assess_addition(old: _Text, new: _Text, edits: Sequence[_Edit]) -> Assessment | None:
-    """The newer text has all of the older one, in order, and more."""
-    added = _Text(new.claim, [token for edit in edits for token in edit.come])
-    size = len(old.tokens)
-    is_inserted = edits[0].at < size
-    if is_inserted and differences.negations_differ(old.claim.text, new.claim.text):
-        return Assessment(Relation.CONFLICT)
-    if any(term in CONTRASTS or are_opposites(old.terms(), [term]) for term in added.terms()):
-        return Assessment(Relation.CONFLICT if is_inserted and size <= 6 else Relation.REFINES)
-    is_relabelled = _are_both(Form.LABEL, old, new) and terms(old.claim.subject) != terms(new.claim.subject)
-    if size < 2 or (is_inserted and (is_relabelled or len(added.tokens) > 2 * size)):
+def _find_edits(old: _Text, new: _Text) -> list[_Edit] | None:
+    """Return None if the texts are too long to align, or have no token in common."""
+    if max(len(old.tokens), len(new.tokens)) > _MAX_ALIGNED_TOKENS:
         return None
-    if len(added.tokens) * 6 < size and not added.value_sorts:
+    opcodes = SequenceMatcher(None, old.keys, new.keys, autojunk=False).get_opcodes()
+    edits = []
+    for tag, old_start, old_end, new_start, new_end in opcodes:
+        if tag != "equal":
+            edits.append(_Edit(old_start, old.tokens[old_start:old_end], new.tokens[new_start:new_end]))
+    return edits if len(edits) < len(opcodes) else None
+
+
+def _assess_addition(old: _Text, new: _Text, added: Sequence[Token], *, is_inserted: bool) -> Assessment | None:
+    """The newer text has all of the older one, in order, and more. Unless it `is_inserted`, that is at the end."""
+    size = len(old.tokens)
+    if is_inserted and differences.negations_differ(old.claim.text, new.claim.text):
+        return _POSSIBLE_CONFLICT
+    old_terms = old.terms()
+    added_terms = {token.term for token in added}
+    if any(term in CONTRASTS or are_opposites([term], old_terms) for term in added_terms):
+        is_reversed = is_inserted and size <= _MAX_REVERSED_TOKENS
+        return _POSSIBLE_CONFLICT if is_reversed else Assessment(Relation.REFINES)
+    if size < _MIN_EXTENDED_TOKENS:
+        return None
+    if is_inserted and (_is_relabelled(old, new) or len(added) > _MAX_INSERTED_PER_TOKEN * size):
+        return None
+    if len(added) * _TOKENS_PER_IDLE_WORD < size and not has_value(added):
         return Assessment(Relation.DUPLICATE)
     return Assessment(Relation.REFINES, certainty.is_plain_extension(old.claim, new.claim))
 
 
-def _assess_other_values(old: _Text, new: _Text, edits: Sequence[_Edit]) -> Assessment | None:
-    sorts = {token.sort for edit in edits for token in (*edit.gone, *edit.come)}
-    if Sort.TICKET in sorts or (old.is_event and sorts & {Sort.DATE, Sort.TIME}):
-        # Another ticket or another day is another event, unless a label says that one list is meant.
-        return None if old.claim.form in (Form.LABEL, Form.ROW) or len(old.tokens) > 12 else _DISTINCT
-    return _swap(old, new, edits)
+def _assess_other_values(old: _Text, new: _Text, edits: Sequence[_Edit], sorts: set[Sort]) -> Assessment | None:
+    """The texts differ only in values of these `sorts`, and in their units."""
+    is_other_time = old.is_event and (Sort.DATE in sorts or Sort.TIME in sorts)
+    if Sort.TICKET not in sorts and not is_other_time:
+        return _assess_swap(old, new, edits)
+    # Another ticket or another day is another event, unless a label says that one list is meant.
+    may_be_list = old.claim.form in (Form.LABEL, Form.ROW) or len(old.tokens) > _MAX_EVENT_TOKENS
+    return None if may_be_list else _DISTINCT
+
+
+def _assess_other_words(old: _Text, new: _Text, edit: _Edit) -> Assessment | None:
+    """The texts differ in one place, and not only in values."""
+    if max(len(edit.removed), len(edit.added)) > _MAX_SWAPPED_TOKENS:
+        return None
+    return _assess_swap(old, new, [edit]) if _words_compete(old, edit) else _DISTINCT
 
 
 def _words_compete(old: _Text, edit: _Edit) -> bool:
     """Whether the swapped words are the value. If they are part of the subject, there are two subjects."""
-    (at, gone, come), form = edit, old.claim.form
-    if are_opposites([token.term for token in gone], [token.term for token in come]):
+    removed_terms = [token.term for token in edit.removed]
+    added_terms = [token.term for token in edit.added]
+    if are_opposites(removed_terms, added_terms):
         return True
     subject_size = len(content(old.claim.subject))
-    if at < max(subject_size, 1) or old.is_many_valued or (old.is_event and form is not Form.LABEL):
+    is_in_subject = edit.at < max(subject_size, 1)
+    if is_in_subject or old.is_many_valued:
         return False
-    is_whole_value = at + len(gone) == len(old.tokens) and at <= subject_size + 1
-    if is_whole_value and form is Form.SENTENCE and not _is_like_for_like(gone, come):
+    if old.is_event and old.claim.form is not Form.LABEL:
+        return False
+    # The one token between them is the verb.
+    follows_subject = edit.at <= subject_size + 1
+    is_whole_value = follows_subject and edit.at + len(edit.removed) == len(old.tokens)
+    if is_whole_value and old.claim.form is Form.SENTENCE and not _is_like_for_like(edit):
         return False
     # "Use pytest for tests" and "Use pytest for benchmarks" differ in what they are for.
-    purpose = rf"\b(?:for|before|after|when|about) (?:the |a |an )?{re.escape(gone[0].spelling)}"
-    return not re.search(purpose, old.claim.text)
+    as_purpose = rf"\b(?:for|before|after|when|about) (?:the |a |an )?{re.escape(edit.removed[0].spelling)}"
+    return not re.search(as_purpose, old.claim.text)
 
 
-def _is_like_for_like(gone: Sequence[Token], come: Sequence[Token]) -> bool:
-    """Postgres competes with MySQL, and not with port 80."""
-    ours, theirs = (any(token.sort in VALUE_SORTS for token in side) for side in (gone, come))
-    return ours == theirs and (len(gone) == len(come) or all(token.spelling[0].isupper() for token in (*gone, *come)))
+def _is_like_for_like(edit: _Edit) -> bool:
+    """Postgres competes with MySQL, and not with port 80. Names compete whatever their length."""
+    if has_value(edit.removed) != has_value(edit.added):
+        return False
+    if len(edit.removed) == len(edit.added):
+        return True
+    return all(token.spelling[0].isupper() for token in (*edit.removed, *edit.added))
 
 
-def _swap(old: _Text, new: _Text, edits: Sequence[_Edit]) -> Assessment:
-    """A conflict in which some values took the place of others."""
-    was = ", ".join(spelled(old.claim.text, edit.gone) for edit in edits)
-    is_lasting = len(edits) == 1 and not old.is_event and not old.is_many_valued
-    now = spelled(new.claim.text, edits[0].come)
-    return Assessment(
-        Relation.CONFLICT, is_lasting and certainty.is_replaced_value(old.claim, new.claim, was, now), was
-    )
+def _assess_swap(old: _Text, new: _Text, edits: Sequence[_Edit]) -> Assessment:
+    """Return the conflict in which some values took the place of others."""
+    was = ", ".join(spelled(old.claim.text, edit.removed) for edit in edits)
+    if len(edits) > 1 or old.is_event or old.is_many_valued:
+        return Assessment(Relation.CONFLICT, was=was)
+    now = spelled(new.claim.text, edits[0].added)
+    return Assessment(Relation.CONFLICT, certainty.is_replaced_value(old.claim, new.claim, was, now), was)
 
 
-def _share_subject(old: _Text, new: _Text, match: Match) -> bool:
-    """Where the subjects themselves do not tell, the texts must be the more alike the more speaks against it."""
-    if match is not Match.UNKNOWN:
-        return match is Match.SAME
-    likeness = max(overlap(old.terms(), new.terms()), overlap(old.terms(Sort.WORD), new.terms(Sort.WORD)) - 0.05)
+def _overlap_enough(old: _Text, new: _Text) -> bool:
+    """Whether the terms show one subject. The more speaks against that, the more the texts must share."""
+    old_terms = old.terms()
+    new_terms = new.terms()
+    word_overlap = overlap(old.terms(Sort.WORD), new.terms(Sort.WORD))
+    score = max(overlap(old_terms, new_terms), word_overlap - _WORDS_ONLY_PENALTY)
+    if _are_both(Form.ROW, old, new):
+        return score >= _MIN_OVERLAP_OF_ROWS
     if Form.ROW in (old.claim.form, new.claim.form):
-        return likeness >= (0.75 if _are_both(Form.ROW, old, new) else 0.65)
-    labels = terms(old.claim.subject), terms(new.claim.subject)
-    tickets = old.terms(Sort.TICKET), new.terms(Sort.TICKET)
-    if _are_both(Form.LABEL, old, new) and labels[0] != labels[1] and min(map(len, labels)) > 1:
-        # "Open web PRs" and "Open web-admin PRs" are two lists, however alike they read.
-        is_reworded = overlap(*labels) >= 0.7 and not (labels[0] < labels[1] or labels[1] < labels[0])
-        return likeness >= (0.55 if is_reworded else 0.8) or bool(tickets[0] & tickets[1])
-    if all(tickets) and not tickets[0] & tickets[1]:
-        return likeness >= 0.75
-    shared = len(old.terms() & new.terms())
-    return shared >= 2 and likeness >= (0.5 if shared >= 6 else 0.6)
+        return score >= _MIN_OVERLAP_OF_ROW_AND_PROSE
+
+    old_tickets = old.terms(Sort.TICKET)
+    new_tickets = new.terms(Sort.TICKET)
+    share_a_ticket = bool(old_tickets & new_tickets)
+    old_label = terms(old.claim.subject)
+    new_label = terms(new.claim.subject)
+    if _is_relabelled(old, new) and len(old_label) > 1 and len(new_label) > 1:
+        return share_a_ticket or score >= _min_overlap_under(old_label, new_label)
+    if old_tickets and new_tickets and not share_a_ticket:
+        return score >= _MIN_OVERLAP_WITH_OTHER_TICKETS
+
+    shared = len(old_terms & new_terms)
+    if shared >= _MANY_SHARED_TERMS:
+        return score >= _MIN_OVERLAP_WITH_MANY_SHARED
+    return shared >= _MIN_SHARED_TERMS and score >= _MIN_OVERLAP
 
 
-def _relate(old: _Text, new: _Text) -> Relation:
+def _min_overlap_under(old_label: frozenset[str], new_label: frozenset[str]) -> float:
+    """Return how much two texts must overlap to be about one thing, though their labels differ."""
+    # "Open web PRs" and "Open web-admin PRs" are two lists, however alike they read.
+    is_narrowed = old_label < new_label or new_label < old_label
+    if not is_narrowed and overlap(old_label, new_label) >= _MIN_LABEL_OVERLAP:
+        return _MIN_OVERLAP_WITH_REWORDED_LABEL
+    return _MIN_OVERLAP_WITH_OTHER_LABEL
+
+
+def _relate_as_sets(old: _Text, new: _Text) -> Relation:
     """Two texts are about one thing. Compare what each has that the other lacks."""
-    lost, gained = old.without(new), new.without(old)
+    lost = old.without(new)
+    gained = new.without(old)
     if _contradict(old, new, lost, gained):
         return Relation.CONFLICT
-    lost_share, gained_share = len(lost.tokens) / len(old.tokens), len(gained.tokens) / len(new.tokens)
-    lost_words, gained_words = lost.terms(Sort.WORD), gained.terms(Sort.WORD)
-    if lost_share > 0.5 and gained_share > 0.5:
-        return Relation.CONFLICT if _are_both(Form.LABEL, old, new) and not old.is_many_valued else Relation.DISTINCT
-    is_short = max(len(old.tokens), len(new.tokens)) <= _SHORT_TEXT_TERMS
-    if is_short and lost_words and gained_words and not (len(lost_words) == 1 and gained_share > 0.4):
+
+    lost_share = len(lost.tokens) / len(old.tokens)
+    gained_share = len(gained.tokens) / len(new.tokens)
+    if lost_share > _REWRITTEN_SHARE and gained_share > _REWRITTEN_SHARE:
+        has_one_value = _are_both(Form.LABEL, old, new) and not old.is_many_valued
+        return Relation.CONFLICT if has_one_value else Relation.DISTINCT
+
+    lost_words = lost.terms(Sort.WORD)
+    gained_words = gained.terms(Sort.WORD)
+    is_short = max(len(old.tokens), len(new.tokens)) <= _MAX_SHORT_TEXT_TOKENS
+    is_word_expanded = len(lost_words) == 1 and gained_share > _EXPANDED_WORD_SHARE
+    if is_short and lost_words and gained_words and not is_word_expanded:
         # In so few words, a name that only one side has is the point, not a turn of phrase.
-        has_name = any(t.sort is Sort.WORD and not t.spelling.islower() for t in (*lost.tokens, *gained.tokens))
-        return Relation.CONFLICT if has_name or gained_words & CONTRASTS else Relation.DISTINCT
-    if len(gained.tokens) > len(lost.tokens) and lost_share <= 0.25 and (gained.value_sorts or gained_share >= 0.25):
+        is_pointed = lost.has_name or gained.has_name or bool(gained_words & CONTRASTS)
+        return Relation.CONFLICT if is_pointed else Relation.DISTINCT
+
+    keeps_most = lost_share <= _MAX_REFINED_LOST_SHARE
+    adds_enough = has_value(gained.tokens) or gained_share >= _MIN_REFINED_GAINED_SHARE
+    if keeps_most and adds_enough and len(gained.tokens) > len(lost.tokens):
         return Relation.REFINES
-    if Sort.NUMBER in gained.value_sorts and lost_words and lost_share > 0.25:
+    if not keeps_most and lost_words and Sort.NUMBER in gained.value_sorts:
         return Relation.CONFLICT
-    return Relation.DISTINCT if lost_share > 0.6 and gained_share > 0.3 else Relation.DUPLICATE
+    if lost_share > _DISTINCT_LOST_SHARE and gained_share > _DISTINCT_GAINED_SHARE:
+        return Relation.DISTINCT
+    return Relation.DUPLICATE
 
 
 def _contradict(old: _Text, new: _Text, lost: _Text, gained: _Text) -> bool:
-    first, second = old.claim.text, new.claim.text
-    return (
-        bool(lost.value_sorts & gained.value_sorts)
-        or are_opposites(lost.terms(Sort.WORD), gained.terms(Sort.WORD))
-        or differences.counts_differ(old.tokens, new.tokens)
-        or (len(old.tokens) <= _SENTENCE_TERMS and differences.negations_differ(first, second))
-        or (not lost.tokens and not gained.tokens and differences.swaps_roles(first, second))
-    )
+    """Whether a value, a state, a count, a "not" or the order of two roles has changed."""
+    if lost.value_sorts & gained.value_sorts:
+        return True
+    if are_opposites(lost.terms(Sort.WORD), gained.terms(Sort.WORD)):
+        return True
+    if differences.counts_differ(old.tokens, new.tokens):
+        return True
+    if len(old.tokens) <= _MAX_SENTENCE_TOKENS and differences.negations_differ(old.claim.text, new.claim.text):
+        return True
+    have_same_tokens = not lost.tokens and not gained.tokens
+    return have_same_tokens and differences.swaps_roles(old.claim.text, new.claim.text)
+
+
+def _is_relabelled(old: _Text, new: _Text) -> bool:
+    return _are_both(Form.LABEL, old, new) and terms(old.claim.subject) != terms(new.claim.subject)
 
 
 def _are_both(form: Form, old: _Text, new: _Text) -> bool:
-    return old.claim.form is new.claim.form is form
+    return old.claim.form is form and new.claim.form is form

@@ -6,7 +6,15 @@ from memgit.text.index import NeighbourIndex
 from memgit.text.subjects import Match, match_subjects
 from memgit.text.tokens import terms
 
+# The least similarity at which a new text counts as a rewording of an old one.
 _MIN_SIMILARITY = 0.5
+# The two parts of an overlap. The second is at most a half before it is weighted, so equal sets score 1.
+_SMALLER_SET_WEIGHT = 0.6
+_BOTH_SETS_WEIGHT = 0.8
+# Texts with the same subject start from this score, and their overlap adds to it with this weight.
+_SAME_SUBJECT_SCORE = 0.45
+_SAME_SUBJECT_OVERLAP_WEIGHT = 0.6
+_OTHER_SUBJECT_PENALTY = 0.15
 
 
 def overlap(first: frozenset[str], second: frozenset[str]) -> float:
@@ -14,30 +22,40 @@ def overlap(first: frozenset[str], second: frozenset[str]) -> float:
     if not first or not second:
         return 0.0
     shared = len(first & second)
-    return 0.6 * shared / min(len(first), len(second)) + 0.8 * shared / (len(first) + len(second))
+    of_smaller_set = _SMALLER_SET_WEIGHT * shared / min(len(first), len(second))
+    of_both_sets = _BOTH_SETS_WEIGHT * shared / (len(first) + len(second))
+    return of_smaller_set + of_both_sets
 
 
 def similarity(older: str, newer: str) -> float:
-    """Score how likely it is that `newer` was written by changing `older`."""
-    score = overlap(terms(older), terms(newer))
+    """Score, from about 0 to about 1, how likely it is that `newer` was written by changing `older`."""
     match = match_subjects(older, newer)
     if match is Match.OTHER_KEY:
         return 0.0
+    score = overlap(terms(older), terms(newer))
     if match is Match.SAME:
-        return 0.45 + 0.6 * score
-    return score - 0.15 if match is Match.OTHER else score
+        return _SAME_SUBJECT_SCORE + _SAME_SUBJECT_OVERLAP_WEIGHT * score
+    if match is Match.OTHER:
+        return score - _OTHER_SUBJECT_PENALTY
+    return score
 
 
 def match_rewordings(old: Sequence[str], new: Sequence[str]) -> list[tuple[int, int]]:
-    """Pair positions in `old` and `new`, each at most once, the closest kin first."""
+    """Pair positions in `old` and `new`, each at most once, the most similar first."""
     if not old or not new:
         return []
     index = NeighbourIndex(old)
-    scored = [(similarity(old[o], text), o, n) for n, text in enumerate(new) for o in index.neighbours(text)]
-    pairs: dict[int, int] = {}
+    scores = {}
+    for new_position, text in enumerate(new):
+        for old_position in index.neighbours(text):
+            score = similarity(old[old_position], text)
+            if score >= _MIN_SIMILARITY:
+                scores[old_position, new_position] = score
+
+    new_by_old: dict[int, int] = {}
     taken = set()
-    for score, o, n in sorted(scored, key=lambda row: (-row[0], row[1], row[2])):
-        if score >= _MIN_SIMILARITY and o not in pairs and n not in taken:
-            pairs[o] = n
-            taken.add(n)
-    return list(pairs.items())
+    for old_position, new_position in sorted(scores, key=lambda pair: (-scores[pair], pair)):
+        if old_position not in new_by_old and new_position not in taken:
+            new_by_old[old_position] = new_position
+            taken.add(new_position)
+    return list(new_by_old.items())

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from enum import Enum
 from functools import cache, lru_cache, wraps
 from typing import NamedTuple, TypeVar
@@ -15,8 +15,10 @@ _Result = TypeVar("_Result")
 class Sort(Enum):
     WORD = "word"
     FILLER = "filler"
+    """A word such as "the" or "is", which says nothing of the subject."""
     NEGATION = "negation"
     NUMBER = "number"
+    """A number, a version or a hash."""
     DATE = "date"
     TIME = "time"
     TICKET = "ticket"
@@ -27,7 +29,11 @@ VALUE_SORTS = frozenset({Sort.NUMBER, Sort.DATE, Sort.TIME, Sort.TICKET})
 
 
 class Token(NamedTuple):
-    """`term` is the normal form. `detail` is what only a close comparison needs: a sign, a year, a unit."""
+    """A word or a value. `spelling` is how the text has it, and `term` is its normal form.
+
+    The term of "merged" is "merg", of "1.5K" "1500", of "March 1" "@03-01" and of "OPS-7" "#ops-7".
+    `detail` is what only a close comparison needs: a date's year, or a number's sign and trailing zero.
+    """
 
     sort: Sort
     term: str
@@ -40,13 +46,16 @@ class Token(NamedTuple):
         return self.term if self.sort is Sort.DATE else self.term + self.detail
 
 
+# Kana, Chinese characters and Hangul, as the inside of a character class.
 _CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 # These are written like a ticket's key, as in SHA-256.
 _STANDARDS = "sha|utf|aes|rsa|iso|tls|http|gpl|bsd|gpt"
 _MAX_SHORT_TEXT_CHARS = 600
+# How far a suffix moves the decimal point.
 _SCALE_DIGITS = {"k": 3, "K": 3, "M": 6, "B": 9}
 _NUMBER_NAMES = "zero one two three four five six seven eight nine ten eleven twelve".split()
 _NUMBER_WORDS = {word: str(number) for number, word in enumerate(_NUMBER_NAMES)}
+# Each of these gets the term "not".
 _NEGATIONS = frozenset("not no never cannot without none neither nor lacks lack unable".split())
 _CJK_NEGATIONS = ("ありません", "ません", "ない", "没有", "不再", "不", "没", "未", "無", "无", "않", "없")
 _FILLERS = frozenset(
@@ -55,6 +64,8 @@ _FILLERS = frozenset(
     than also just very now currently still already please we our us i my me you your they their them he she
     his her which who whom what when while if into onto via per but because since about s off""".split()
 )
+# The final s of "class", "status", "analysis" and "https" is no ending.
+_NOT_PLURAL = ("ss", "us", "is", "tps")
 
 
 @cache
@@ -62,50 +73,82 @@ def _pattern(has_cjk: bool) -> re.Pattern[str]:
     """The wide ranges take longer to compile than all the rest, so most texts get a pattern without them."""
     cjk = _CJK if has_cjk else r"\x00"
     return re.compile(
-        rf"""(?P<plain>[a-z]{{2,}}+(?=[ ](?!\d)|[,;:)]|$))
+        rf"""
+        # A word that can open none of the values below. Most are such, and are spared the other tries.
+        (?P<plain>[a-z]{{2,}}+(?=[ ](?!\d)|[,;:)]|$))
         |{DAY_MENTION}
+        # 9:30 or 09:30:15Z
         |(?P<time>\d\d?:\d\d)(?::\d\d)?Z?(?!\d)
+        # #12, pull/12 or PR 12
         |(?:\#|\b(?:pull|issues)/|(?:(?<=\bPR[ ])|(?<=\bissue[ ])|(?<=\bticket[ ])))(?P<ticket>\d+)\b
+        # OPS-7, or ops-007: in lower case, only the leading zero tells a ticket from a name
         |\b(?!(?:{_STANDARDS})-)(?P<key>(?-i:[A-Z]{{2,10}}-\d{{1,6}})|[a-z]{{2,10}}-0\d{{2,5}})\b(?![-.]\d)
+        # 1.2.3 or v1.2
         |\bv?(?P<version>\d+(?:\.\d+){{2,}})|\bv(?P<short_version>\d+\.\d+)
+        # 0xff or 3fa91c2
         |(?P<hex>\b(?:0x[0-9a-f]+|(?=\d+[a-f]+\d)[0-9a-f]{{7,}})\b)
+        # -$1,200.50, 1.5K or 3rd
         |(?P<sign>(?<![\w)%-])[-−](?=[$€£]?\d))?[$€£]?
          (?P<number>(?:\d{{1,3}}(?:,\d{{3}})+(?!\d)|\d+)(?:\.\d+)?)(?:(?P<scale>(?-i:[kKMB]))\b|{ORDINAL_SUFFIX}\b)?
         |(?P<cjk>(?=\w)[{cjk}]+)
+        # Any other word, such as k8s, don't, C++ or C#
         |(?P<word>[^\W\d_{cjk}][^\W_{cjk}]*(?:['’]t\b|\+\+|\#(?!\d))?)""",
         re.IGNORECASE | re.VERBOSE,
     )
 
 
-def _remembered(function: Callable[[str], _Result]) -> Callable[[str], _Result]:
+def _cached_by_length(function: Callable[[str], _Result]) -> Callable[[str], _Result]:
     """Cache many short texts and few long ones, which bounds the memory used."""
-    short, long = lru_cache(maxsize=1 << 14)(function), lru_cache(maxsize=1 << 9)(function)
-    return wraps(function)(lambda text: short(text) if len(text) <= _MAX_SHORT_TEXT_CHARS else long(text))
+    for_short_text = lru_cache(maxsize=1 << 14)(function)
+    for_long_text = lru_cache(maxsize=1 << 9)(function)
+
+    @wraps(function)
+    def cached(text: str) -> _Result:
+        if len(text) <= _MAX_SHORT_TEXT_CHARS:
+            return for_short_text(text)
+        return for_long_text(text)
+
+    return cached
 
 
-@_remembered
+@_cached_by_length
 def tokenize(text: str) -> tuple[Token, ...]:
-    tokens: list[Token] = []
+    """Return the words and values of `text`, in order. Punctuation and symbols give no token."""
     text = unicodedata.normalize("NFKC", text)
     has_cjk = not text.isascii() and any(_CJK[0] <= char <= _CJK[-1] for char in set(text))
+    tokens: list[Token] = []
     for match in _pattern(has_cjk).finditer(text):
         if match.lastgroup in ("plain", "word"):
-            tokens.append(_word(match[0]))
+            tokens.append(_word_token(match[0]))
         elif match.lastgroup == "cjk":
-            tokens += _characters(match[0])
+            tokens += _cjk_tokens(match[0])
         else:
-            tokens.append(_value(match))
+            tokens.append(_value_token(match))
     return tuple(tokens)
 
 
-@_remembered
+@_cached_by_length
 def terms(text: str) -> frozenset[str]:
     """Return the words and values that carry meaning."""
     return frozenset(term_list(text))
 
 
 def term_list(text: str) -> list[str]:
+    """Return the words and values that carry meaning, in order and with repeats."""
     return [token.term for token in tokenize(text) if token.sort not in (Sort.FILLER, Sort.NEGATION)]
+
+
+def without_fillers(text: str) -> list[Token]:
+    """Return the tokens of `text` that are not fillers. Negations stay."""
+    return [token for token in tokenize(text) if token.sort is not Sort.FILLER]
+
+
+def has_sort(tokens: Iterable[Token], sort: Sort) -> bool:
+    return any(token.sort is sort for token in tokens)
+
+
+def has_value(tokens: Iterable[Token]) -> bool:
+    return any(token.sort in VALUE_SORTS for token in tokens)
 
 
 def stem(word: str) -> str:
@@ -114,18 +157,26 @@ def stem(word: str) -> str:
         return word
     if word.endswith(("ies", "ied")) and len(word) > 4:
         return word[:-3] + "y"
-    if word.endswith("s") and not word.endswith(("ss", "us", "is", "tps")):
+    if word.endswith("s") and not word.endswith(_NOT_PLURAL):
         word = word[:-1]
-    for ending in ("ing", "ed"):
-        if word.endswith(ending) and len(word) - len(ending) >= 2 and re.search("[aeiouy]", word[: -len(ending)]):
-            word = word[: -len(ending)]
-            word = word[:-1] if len(word) > 3 and word[-1] == word[-2] and word[-1] not in "lsz" else word
-            break
-    return word[:-1] if word.endswith("e") and len(word) > 2 else word
+    if word.endswith(("ing", "ed")):
+        word = _without_verb_ending(word)
+    if word.endswith("e") and len(word) > 2:
+        word = word[:-1]
+    return word
+
+
+def _without_verb_ending(word: str) -> str:
+    """Make "stop" of "stopped" and "call" of "calling". "red" and "string" have no such ending."""
+    root = word.removesuffix("ing" if word.endswith("ing") else "ed")
+    if len(root) < 2 or not re.search("[aeiouy]", root):
+        return word
+    is_doubled = len(root) > 3 and root[-1] == root[-2] and root[-1] not in "lsz"
+    return root[:-1] if is_doubled else root
 
 
 @lru_cache(maxsize=1 << 16)
-def _word(spelling: str) -> Token:
+def _word_token(spelling: str) -> Token:
     word = spelling.lower()
     if word in _NEGATIONS or word.endswith(("n't", "n’t")):
         return Token(Sort.NEGATION, "not", spelling)
@@ -136,34 +187,43 @@ def _word(spelling: str) -> Token:
     return Token(Sort.WORD, stem(word), spelling)
 
 
-def _characters(run: str) -> list[Token]:
+def _cjk_tokens(run: str) -> list[Token]:
     """These scripts put no space between words, so overlapping pairs of characters stand in for them."""
+    # With a group in the pattern, every second part is a negation.
     parts = re.split(f"({'|'.join(_CJK_NEGATIONS)})", run)
-    tokens = [Token(Sort.NEGATION, "not", part) for part in parts[1::2]]
-    run = "".join(parts[::2])
-    pairs = [run[n : n + 2] for n in range(max(len(run) - 1, 1))] if run else []
-    return tokens + [Token(Sort.WORD, pair, pair) for pair in pairs]
+    tokens = [Token(Sort.NEGATION, "not", negation) for negation in parts[1::2]]
+    characters = "".join(parts[::2])
+    if len(characters) == 1:
+        tokens.append(Token(Sort.WORD, characters, characters))
+    for start in range(len(characters) - 1):
+        pair = characters[start : start + 2]
+        tokens.append(Token(Sort.WORD, pair, pair))
+    return tokens
 
 
-def _scaled(number: str, scale: str | None) -> str:
-    """Spell "1.50K" as "1500", by moving the point, so that no digit is rounded."""
-    whole, _, fraction = number.replace(",", "").partition(".")
-    shift = _SCALE_DIGITS.get(scale or "", 0)
-    whole, fraction = whole + fraction[:shift].ljust(shift, "0"), fraction[shift:].rstrip("0")
-    return (whole.lstrip("0") or "0") + (f".{fraction}" if fraction else "")
-
-
-def _value(match: re.Match[str]) -> Token:
+def _value_token(match: re.Match[str]) -> Token:
     spelling = match[0]
     if number := match["number"]:
+        detail = "-" if match["sign"] else ""
         # "3.10" may be a version, so the trailing zero survives in the detail.
-        detail = ("-" if match["sign"] else "") + ("0" if re.fullmatch(r"\d\.\d0", spelling) else "")
-        return Token(Sort.NUMBER, _scaled(number, match["scale"]), spelling, detail)
+        if re.fullmatch(r"\d\.\d0", spelling):
+            detail += "0"
+        return Token(Sort.NUMBER, _normal_number(number, match["scale"]), spelling, detail)
     if ticket := match["ticket"] or match["key"]:
         return Token(Sort.TICKET, f"#{ticket.lower()}", spelling)
     if version := match["version"] or match["short_version"] or match["hex"]:
         return Token(Sort.NUMBER, version.lower(), spelling)
-    if match["time"]:
-        return Token(Sort.TIME, match["time"].zfill(5), spelling)
+    if time := match["time"]:
+        return Token(Sort.TIME, time.zfill(len("09:30")), spelling)
     year, month, day = read_mention(match)
     return Token(Sort.DATE, f"@{month:02}-{day:02}", spelling, year)
+
+
+def _normal_number(number: str, scale: str | None) -> str:
+    """Spell "1.50K" as "1500", by moving the point, so that no digit is rounded."""
+    whole, _, fraction = number.replace(",", "").partition(".")
+    shift = _SCALE_DIGITS[scale] if scale else 0
+    whole += fraction[:shift].ljust(shift, "0")
+    whole = whole.lstrip("0") or "0"
+    fraction = fraction[shift:].rstrip("0")
+    return f"{whole}.{fraction}" if fraction else whole

@@ -32,47 +32,62 @@ _STATES = (
     "有効 | 無効",
     "成功 | 失败 失敗",
 )
-_SIDES = [[_stems(side) for side in line.split("|")] for line in _STATES]
+# The first word of each line stands for the others.
+_SYNONYM_LINES = (
+    "database db",
+    "repository repo",
+    "configuration config",
+    "production prod",
+    "documentation docs",
+    "directory dir folder",
+    "characters chars",
+    "minutes min mins",
+    "seconds sec secs",
+    "hours hr hrs",
+    "postgres postgresql",
+    "kubernetes k8s",
+    "needs requires",
+    "answers replies responses",
+    "short brief concise terse",
+    "maximum max",
+    "environment env",
+)
 
-SYNONYMS = {
-    stem(word): stem(words[0])
-    for words in map(
-        str.split,
-        (
-            "database db",
-            "repository repo",
-            "configuration config",
-            "production prod",
-            "documentation docs",
-            "directory dir folder",
-            "characters chars",
-            "minutes min mins",
-            "seconds sec secs",
-            "hours hr hrs",
-            "postgres postgresql",
-            "kubernetes k8s",
-            "needs requires",
-            "answers replies responses",
-            "short brief concise terse",
-            "maximum max",
-            "environment env",
-        ),
-    )
-    for word in words[1:]
-}
+
+def _read_sides(line: str) -> list[frozenset[str]]:
+    return [_stems(side) for side in line.split("|")]
+
+
+def _read_synonyms() -> dict[str, str]:
+    synonyms = {}
+    for line in _SYNONYM_LINES:
+        usual, *others = line.split()
+        for word in others:
+            synonyms[stem(word)] = stem(usual)
+    return synonyms
+
+
+_SIDES_OF_STATES = [_read_sides(line) for line in _STATES]
+SYNONYMS = _read_synonyms()
+
+# A size never replaces a value of another kind: "5 GB" and "5 days" can both hold.
 SIZE_UNITS = _stems("kb mb gb tb kib mib gib")
+# A unit is part of its value, so "30 seconds" to "2 minutes" is one change.
 UNITS = SIZE_UNITS | _stems("ms seconds minutes hours days weeks months years h m d pm")
+# A thing has one frequency at a time, whatever verb comes before it.
 FREQUENCIES = _stems("hourly daily nightly weekly monthly quarterly yearly")
 
-# A number that follows one of these is the only one there can be.
+# A number that follows a word of these three lists is the only one there can be.
 ATTRIBUTES = _stems("port version limit timeout ttl threshold quota cap size count budget 端口 版本 上限 ート 포트")
 BOUNDS = _stems("under over below above within every most least maximum max minimum limited capped")
 MEASURING_VERBS = _stems("holds costs takes uses runs keeps kept allows stays expires starts lasts defaults")
-# A label that ends in one of these, or opens with one of the next, has one value at a time.
+
+# A label that ends in one of these has one value at a time.
 SETTINGS = _stems(
     """editor ide shell theme font timezone zone name nickname location city country region host hostname owner
     status state mode model provider database db branch format style level tier os browser currency locale manager"""
 )
+# So has a subject that opens with one of these, as "Next meeting" does.
 SINGLING_OUT = _stems("default preferred favourite favorite current primary main next last latest")
 # There are many of each of these, so two values are two of them.
 RECURRING = _stems(
@@ -90,12 +105,16 @@ CATEGORIES = _stems(
     about repo user preferences environment config configuration settings setup infra infrastructure hosts
     decisions conventions context topics key important reference details ops operations deploy deployment"""
 )
+# Added to a text, one of these narrows it or says that it has changed.
 CONTRASTS = _stems("instead formerly previously longer anymore replaced switched migrated moved except unless only")
+# After one of these, another value is one more and no rival: "likes tea" and "likes hiking".
 MANY_VALUED = _stems(
     """likes loves enjoys dislikes hates knows speaks wants needs supports avoids owns plays includes allergic
     add fix write read review check buy call ask update remove test try goal idea task hobby interest project"""
 )
+# These fit any subject, so sharing one does not make two texts about the same thing.
 LIGHT_VERBS = _stems("uses runs needs takes goes gets makes")
+# These report what happened once. They are not stems, since the tense is the point.
 EVENT_VERBS = frozenset(
     """added fixed shipped sent ran wrote built published posted deployed released failed crashed met bought
     opened filed reviewed created deleted removed restarted found saw got paid called visited happened""".split()
@@ -104,8 +123,15 @@ EVENT_VERBS = frozenset(
 
 def are_opposites(first: Collection[str], second: Collection[str]) -> bool:
     """Whether one set of stems has a state, and the other a state that excludes it."""
-    for sides in _SIDES:
-        ours, theirs = ({n for n, side in enumerate(sides) if not side.isdisjoint(words)} for words in (first, second))
-        if ours and theirs and not ours & theirs:
+    for sides in _SIDES_OF_STATES:
+        ours = _sides_taken(sides, first)
+        if not ours:
+            continue
+        theirs = _sides_taken(sides, second)
+        if theirs and ours.isdisjoint(theirs):
             return True
     return False
+
+
+def _sides_taken(sides: list[frozenset[str]], words: Collection[str]) -> set[int]:
+    return {number for number, side in enumerate(sides) if not side.isdisjoint(words)}
