@@ -2,6 +2,9 @@
 
 import re
 from collections.abc import Sequence
+from datetime import date
+from itertools import pairwise
+from typing import NamedTuple
 
 from memgit.formats.logs import Log, log_day
 from memgit.formats.text import append_text, decode, split_lines
@@ -10,16 +13,26 @@ from memgit.patterns import lazy_pattern
 _MARKER = lazy_pattern(r"<!-- ([^\s/][^\n/]*\.md) -->\s*", re.IGNORECASE)
 
 
+class _DayMarker(NamedTuple):
+    day: date
+    file: str
+
+
 def split_archive(path: str, text: str) -> list[Log]:
     """Return the days in an archive. A day that was archived twice comes twice."""
     lines = text.split("\n")
-    marks = [(n, file) for n, line in enumerate(lines) if line[:4] == "<!--" and (file := _marked(line))]
-    ends = [n for n, _ in marks[1:]] + [len(lines)]
-    return [
-        Log(day, file, path, "\n".join(lines[start + 1 : end]).rstrip() + "\n", start + 2)
-        for (start, file), end in zip(marks, ends, strict=False)
-        if (day := log_day(file))
-    ]
+    markers = {}
+    for index, line in enumerate(lines):
+        if line.startswith("<!--") and (marker := _read_marker(line)):
+            markers[index] = marker
+    bounds = [*markers, len(lines)]
+    logs = []
+    for index, end in pairwise(bounds):
+        day, file = markers[index]
+        start = index + 1
+        body = "\n".join(lines[start:end]).rstrip() + "\n"
+        logs.append(Log(day, file, path, body, line=start + 1))
+    return logs
 
 
 def archive_logs(path: str, data: bytes | None, logs: Sequence[Log]) -> bytes:
@@ -28,24 +41,44 @@ def archive_logs(path: str, data: bytes | None, logs: Sequence[Log]) -> bytes:
     A late log for a day that is already there adds what is new to the end of that day.
     """
     text, encoding = decode(data or b"")
-    fresh = []
+    new_days = []
     for log in logs:
-        # A line that looks like a marker is indented, or it would hand the rest to another day.
-        body = "\n".join(f" {line}" if _marked(line) else line for line in log.text.rstrip().split("\n"))
-        earlier = [old for old in split_archive(path, text.replace("\r\n", "\n")) if old.file == log.file]
-        if not earlier:
-            fresh.append(f"<!-- {log.file} -->\n{body}".rstrip())
-        elif not any(f"\n{body}\n" in f"\n{old.text}" for old in earlier):
-            last = earlier[-1]
-            addition = body[len(last.text) :] if body.startswith(last.text) else f"\n{body}"
-            lines = split_lines(text if text.endswith("\n") else text + encoding.newline)
-            end = last.line - 1 + (last.text.count("\n") if last.text.strip() else 0)
-            lines.insert(end, f"{addition}\n".replace("\n", encoding.newline))
-            text = "".join(lines)
-    merged = encoding.encode(text, path)
-    return append_text(merged, "\n\n".join(fresh) + "\n", path) if fresh else merged
+        body = _without_markers(log.text.rstrip())
+        archived = split_archive(path, text.replace("\r\n", "\n"))
+        copies = [copy for copy in archived if copy.file == log.file]
+        if not copies:
+            new_days.append(f"<!-- {log.file} -->\n{body}".rstrip())
+        elif not any(_holds_lines(copy, body) for copy in copies):
+            text = _extend_day(text, copies[-1], body, encoding.newline)
+    archive = encoding.encode(text, path)
+    if not new_days:
+        return archive
+    return append_text(archive, "\n\n".join(new_days) + "\n", path)
 
 
-def _marked(line: str) -> str | None:
+def _read_marker(line: str) -> _DayMarker | None:
     match = _MARKER.fullmatch(line)
-    return match[1] if match and log_day(match[1]) else None
+    if match and (day := log_day(match[1])):
+        return _DayMarker(day, match[1])
+    return None
+
+
+def _without_markers(text: str) -> str:
+    """Indent each line that looks like a marker, or it would hand the rest to another day."""
+    return "\n".join(f" {line}" if _read_marker(line) else line for line in text.split("\n"))
+
+
+def _holds_lines(log: Log, body: str) -> bool:
+    return f"\n{body}\n" in f"\n{log.text}"
+
+
+def _extend_day(archive: str, archived: Log, body: str, newline: str) -> str:
+    """Put `body` after an `archived` day. If it opens with that day's text, only the rest is added."""
+    has_grown = body.startswith(archived.text)
+    addition = body.removeprefix(archived.text) if has_grown else f"\n{body}"
+    if not archive.endswith("\n"):
+        archive += newline
+    line_count = archived.text.count("\n") if archived.text.strip() else 0
+    lines = split_lines(archive)
+    lines.insert(archived.line - 1 + line_count, f"{addition}\n".replace("\n", newline))
+    return "".join(lines)

@@ -1,7 +1,7 @@
 """Cutting a file into blocks that, laid end to end, are the file."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -11,13 +11,18 @@ from memgit.model import Kind
 from memgit.patterns import lazy_pattern
 
 DELIMITER = "§"
+"""On a line of its own, this separates the entries of a Hermes file."""
 
 _STAMP = lazy_pattern(r"[*_]{0,2}Last consolidated:", re.IGNORECASE)
+# The line under a table's header: |---|:-:|
 _TABLE_RULE = lazy_pattern(r"\|[ \t|:]*-[-| \t:]*")
-_YAML_LINE = lazy_pattern(r"""[\w"'][^:]{0,80}:(?:\s|$)""")
+_YAML_KEY = lazy_pattern(r"""[\w"'][^:]{0,80}:(?:\s|$)""")
+_MARKER_AND_RULE_CHARS = " \t-*+="
 
 
 class Dialect(StrEnum):
+    """How a file is cut into entries. An opaque file has none."""
+
     MARKDOWN = "markdown"
     DELIMITED = "delimited"
     JSONL = "jsonl"
@@ -25,7 +30,7 @@ class Dialect(StrEnum):
 
 
 class Block(NamedTuple):
-    """Whole lines of a file, with their endings. `line` counts from 1."""
+    """Whole lines of a file, with their endings. `line` counts from 1. Only a heading has a level and a title."""
 
     kind: Kind
     line: int
@@ -40,104 +45,141 @@ class Block(NamedTuple):
 
 
 def split_blocks(text: str, dialect: Dialect, path: str) -> tuple[Block, ...]:
+    """Cut `text` into blocks. A line that is in no entry and no known structure is a block by itself."""
     lines = split_lines(text)
-    bare = [line.removesuffix("\n").removesuffix("\r") for line in lines]
-    spans: Iterator[Span] = iter(())
-    if dialect is Dialect.MARKDOWN:
-        spans = _markdown_spans(bare, path)
-    elif dialect is Dialect.DELIMITED:
-        spans = _delimited_spans(bare, text.endswith("\n"))
-    elif dialect is Dialect.JSONL:
-        spans = (Span(Kind.RECORD, n, n + 1) for n, line in enumerate(bare) if line.strip())
+    bare_lines = [line.removesuffix("\n").removesuffix("\r") for line in lines]
     blocks: list[Block] = []
+
+    def add_single_lines(start: int, end: int) -> None:
+        for index in range(start, end):
+            kind = Kind.OTHER if bare_lines[index].strip() else Kind.BLANK
+            blocks.append(Block(kind, index + 1, lines[index]))
+
     done = 0
-    for span in [*spans, Span(Kind.BLANK, len(lines), len(lines))]:
-        for n in range(done, span.start):
-            blocks.append(Block(Kind.OTHER if bare[n].strip() else Kind.BLANK, n + 1, lines[n]))
+    for span in _find_spans(bare_lines, dialect, path, ends_in_newline=text.endswith("\n")):
+        if span.start > done:
+            add_single_lines(done, span.start)
         if span.end > span.start:
             source = "".join(lines[span.start : span.end])
             blocks.append(Block(span.kind, span.start + 1, source, span.level, span.title))
         done = span.end
+    add_single_lines(done, len(lines))
     return tuple(blocks)
 
 
 def front_matter_length(lines: Sequence[str]) -> int:
     """Count the lines of YAML front matter at the top. A leading rule above prose is not that."""
-    if len(lines) < 2 or lines[0].rstrip() != "---":
+    if not lines or lines[0].rstrip() != "---":
         return 0
-    end = next((n for n in range(1, len(lines)) if lines[n].rstrip() in ("---", "...")), 0)
-    keys = [line for line in lines[1:end] if line.strip() and not line.startswith("#")]
-    return end + 1 if end == 1 or (keys and _YAML_LINE.match(keys[0])) else 0
+    for end in range(1, len(lines)):
+        if lines[end].rstrip() in ("---", "..."):
+            return end + 1 if _is_empty_or_yaml(lines[1:end]) else 0
+    return 0
 
 
-def _delimited_spans(lines: list[str], ends_in_newline: bool) -> Iterator[Span]:
+def _is_empty_or_yaml(lines: Sequence[str]) -> bool:
+    """Whether there are no lines, or the first that is neither blank nor a comment opens with a key."""
+    for line in lines:
+        if line.strip() and not line.startswith("#"):
+            return bool(_YAML_KEY.match(line))
+    return not lines
+
+
+def _find_spans(lines: list[str], dialect: Dialect, path: str, *, ends_in_newline: bool) -> Iterable[Span]:
+    if dialect is Dialect.MARKDOWN:
+        return _markdown_spans(lines, path)
+    if dialect is Dialect.DELIMITED:
+        return _delimited_spans(lines, ends_in_newline=ends_in_newline)
+    if dialect is Dialect.JSONL:
+        return [Span(Kind.RECORD, index, index + 1) for index, line in enumerate(lines) if line.strip()]
+    return []
+
+
+def _delimited_spans(lines: list[str], *, ends_in_newline: bool) -> Iterator[Span]:
     """Split as Hermes does, on exactly LF § LF: a § at either end, or right after another, is text."""
+    ended_lines = lines if ends_in_newline else lines[:-1]
     start = 0
-    for n in range(len(lines) + 1):
-        is_end = n == len(lines)
-        if is_end or (lines[n] == DELIMITER and n > start and (n < len(lines) - 1 or ends_in_newline)):
-            yield from _trimmed(Kind.DELIMITED, lines, start, n)
-            start = n + 1
-
-
-def _trimmed(kind: Kind, lines: list[str], start: int, end: int) -> Iterator[Span]:
-    filled = [n for n in range(start, min(end, len(lines))) if lines[n].strip()]
-    if filled:
-        yield Span(kind, filled[0], filled[-1] + 1)
+    for index, line in enumerate(ended_lines):
+        if line == DELIMITER and index > start:
+            yield from _trimmed_span(Kind.DELIMITED, lines, start, index)
+            start = index + 1
+    yield from _trimmed_span(Kind.DELIMITED, lines, start, len(lines))
 
 
 def _markdown_spans(lines: list[str], path: str) -> Iterator[Span]:
-    skipped = front_matter_length(lines)
-    if skipped:
-        yield Span(Kind.FRONT_MATTER, 0, skipped)
-    for span in outline([""] * skipped + lines[skipped:], path):
+    front_matter_lines = front_matter_length(lines)
+    if front_matter_lines:
+        yield Span(Kind.FRONT_MATTER, 0, front_matter_lines)
+    # Blank lines in place of the front matter keep the line numbers.
+    body = [""] * front_matter_lines + lines[front_matter_lines:]
+    for span in outline(body, path):
         first = lines[span.start]
-        # A rule under a table or the date line does not make a heading of it.
         if span.kind is Kind.HEADING and (_is_row(first) or _STAMP.match(first)):
+            # A rule under a table or the date line does not make a heading of it.
             yield from _prose_spans(Kind.PARAGRAPH, lines, span.start, span.end)
-        elif span.is_prose and (
-            span.kind is not Kind.BULLET or span.end > span.start + 1 or not first.strip(" \t-*+=")
-        ):
+            continue
+        # Most entries are a bullet of one line, which can hide no row or date line.
+        is_simple_bullet = span.kind is Kind.BULLET and span.end - span.start <= 1 and _has_words(first)
+        if span.is_prose and not is_simple_bullet:
             yield from _prose_spans(span.kind, lines, span.start, span.end)
         else:
             yield span
 
 
 def _prose_spans(kind: Kind, lines: list[str], start: int, end: int) -> Iterator[Span]:
-    """Yield a bullet or paragraph, less the table rows and date line that Markdown would fold into it."""
-    opened = n = start
-    in_table = False
-    while n < end:
-        line = lines[n] if kind is Kind.BULLET else lines[n].lstrip()
-        is_header = n + 1 < end and _is_header(line, lines[n + 1], kind)
-        if is_header:
-            span = Span(Kind.TABLE_HEADER, n, n + 2)
-        elif _is_row(line) or (in_table and "|" in line):
-            span = Span(Kind.ROW if re.search(r"[^-|:\s]", line) else Kind.OTHER, n, n + 1)
+    """Yield a bullet or paragraph, less the table rows and date line that Markdown would fold into it.
+
+    Those get spans of their own, and any prose after them is a paragraph.
+    """
+    prose_start = start
+    index = start
+    is_in_table = False
+    while index < end:
+        # What is indented under a bullet is part of that bullet, even a table.
+        line = lines[index] if kind is Kind.BULLET else lines[index].lstrip()
+        if index + 1 < end and _is_table_header(line, lines[index + 1], kind):
+            span = Span(Kind.TABLE_HEADER, index, index + 2)
+        elif _is_row(line) or (is_in_table and "|" in line):
+            has_content = re.search(r"[^-|:\s]", line)
+            span = Span(Kind.ROW if has_content else Kind.OTHER, index, index + 1)
         elif _STAMP.match(line):
-            span = Span(Kind.STAMP, n, n + 1)
+            span = Span(Kind.STAMP, index, index + 1)
         else:
-            in_table = False
-            n += 1
+            is_in_table = False
+            index += 1
             continue
-        yield from _filled(kind, lines, opened, n)
+        yield from _worded_span(kind, lines, prose_start, index)
         yield span
-        kind, in_table = Kind.PARAGRAPH, span.kind is not Kind.STAMP
-        opened = n = span.end
-    yield from _filled(kind, lines, opened, end)
+        kind = Kind.PARAGRAPH
+        is_in_table = span.kind is not Kind.STAMP
+        prose_start = index = span.end
+    yield from _worded_span(kind, lines, prose_start, end)
 
 
-def _filled(kind: Kind, lines: list[str], start: int, end: int) -> Iterator[Span]:
-    """Yield the span unless it is only a marker or a rule."""
-    if any(line.strip(" \t-*+=") for line in lines[start:end]):
-        yield from _trimmed(kind, lines, start, end)
+def _worded_span(kind: Kind, lines: list[str], start: int, end: int) -> Iterator[Span]:
+    """Yield the trimmed span unless it is only a marker or a rule."""
+    if any(map(_has_words, lines[start:end])):
+        yield from _trimmed_span(kind, lines, start, end)
+
+
+def _trimmed_span(kind: Kind, lines: list[str], start: int, end: int) -> Iterator[Span]:
+    """Yield the span without the blank lines at its ends, unless it is all blank."""
+    filled = [index for index in range(start, end) if lines[index].strip()]
+    if filled:
+        yield Span(kind, filled[0], filled[-1] + 1)
+
+
+def _has_words(line: str) -> bool:
+    return bool(line.strip(_MARKER_AND_RULE_CHARS))
 
 
 def _is_row(line: str) -> bool:
     return line.startswith("|") and line.count("|") > 1
 
 
-def _is_header(line: str, following: str, kind: Kind) -> bool:
-    if "|" not in line or "|" not in following or (kind is Kind.BULLET and not line.startswith("|")):
+def _is_table_header(line: str, following: str, kind: Kind) -> bool:
+    if "|" not in line or "|" not in following:
+        return False
+    if kind is Kind.BULLET and not line.startswith("|"):
         return False
     return _TABLE_RULE.fullmatch("|" + following.strip()) is not None

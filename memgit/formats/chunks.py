@@ -5,19 +5,27 @@ import re
 from memgit.formats.blocks import front_matter_length
 from memgit.patterns import lazy_pattern
 
-# Outside a fence or HTML, these lines open a block whatever came before them.
+# The line break before a bullet, a heading or a table row. Outside a fence or HTML, these lines open a block
+# whatever came before them.
 _CHUNK_START = lazy_pattern(r"\n(?=[-*+] \S|#{1,6} |\|(?=.*\|)(?![-:| \t]*$))", re.MULTILINE)
+# A fence, HTML, or the line under a heading: each changes what the lines around it mean.
 _NEEDS_CONTEXT = lazy_pattern(r"\n(?:[ \t]*(?:```|~~~|<)|(?<=[^\n]\n) {0,3}(?:=+|-+)[ \t]*(?:\n|\Z))")
+
+_Chunk = tuple[str, str]
+"""The heading line of a section, and one stretch of text in that section."""
 
 
 def differing_parts(old: str, new: str) -> list[str]:
     """Return both texts with their headings, and without most of the entries that both have in one section."""
-    bodies = ["\n" + _without_front_matter(text) for text in (old, new)]
-    if any(_NEEDS_CONTEXT.search(body) for body in bodies):
+    # The patterns find a line by the break before it.
+    old_body = "\n" + _without_front_matter(old)
+    new_body = "\n" + _without_front_matter(new)
+    if _NEEDS_CONTEXT.search(old_body) or _NEEDS_CONTEXT.search(new_body):
         return [old, new]
-    sides = [_chunks(body) for body in bodies]
-    shared = {(title, chunk) for title, chunk in set(sides[0]) & set(sides[1]) if not chunk.startswith("#")}
-    return ["\n" + "\n".join(chunk for title, chunk in side if (title, chunk) not in shared) for side in sides]
+    old_chunks = _split_chunks(old_body)
+    new_chunks = _split_chunks(new_body)
+    shared = set(old_chunks) & set(new_chunks)
+    return [_join_without(shared, old_chunks), _join_without(shared, new_chunks)]
 
 
 def _without_front_matter(text: str) -> str:
@@ -27,11 +35,16 @@ def _without_front_matter(text: str) -> str:
     return "\n".join(lines[front_matter_length(lines) :])
 
 
-def _chunks(text: str) -> list[tuple[str, str]]:
-    """Pair each chunk with the title of its section."""
-    keyed, title = [], ""
-    for chunk in _CHUNK_START.split(text):
-        if chunk.startswith("#"):
-            title = chunk.partition("\n")[0]
-        keyed.append((title, chunk))
-    return keyed
+def _split_chunks(body: str) -> list[_Chunk]:
+    chunks = []
+    heading = ""
+    for text in _CHUNK_START.split(body):
+        if text.startswith("#"):
+            heading = text.partition("\n")[0]
+        chunks.append((heading, text))
+    return chunks
+
+
+def _join_without(shared: set[_Chunk], chunks: list[_Chunk]) -> str:
+    kept = [text for heading, text in chunks if (heading, text) not in shared or text.startswith("#")]
+    return "\n" + "\n".join(kept)

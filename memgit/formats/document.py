@@ -2,15 +2,19 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import product
 
 from memgit.errors import RefusedError
 from memgit.formats.blocks import DELIMITER, Block, Dialect, split_blocks
 from memgit.formats.entries import read_entry
 from memgit.formats.text import Encoding, decode
 from memgit.model import ENTRY_KINDS, Entry, Kind
+
+# An edit may need a blank line to keep its neighbours apart. It is tried without one first.
+_GAPS = ("", "\n")
 
 
 @dataclass(frozen=True)
@@ -24,14 +28,15 @@ class Document:
 
     @cached_property
     def text(self) -> str:
-        return "".join(block.source for block in self.blocks)
+        return _joined(self.blocks)
 
     def render(self) -> bytes:
         return self.encoding.encode(self.text, self.path)
 
     @cached_property
     def entries(self) -> tuple[Entry, ...]:
-        found, section = [], ""
+        found = []
+        section = ""
         for block in self.blocks:
             if block.kind is Kind.HEADING:
                 section = block.title
@@ -51,16 +56,20 @@ class Document:
 
     def find(self, entry: Entry) -> Entry | None:
         """Return the entry that stands for one read from an earlier version of this file."""
-        same = [found for found in self.entries if found.id == entry.id]
-        return min(same, key=lambda e: (e.section != entry.section, abs(e.line - entry.line)), default=None)
+        same_id = [found for found in self.entries if found.id == entry.id]
+        same_section = [found for found in same_id if found.section == entry.section]
+        return min(same_section or same_id, key=lambda found: abs(found.line - entry.line), default=None)
 
     @cached_property
     def headers(self) -> Mapping[int, str]:
         """The header of each row's table, by the row's line."""
-        found, header = {}, None
+        found = {}
+        header = None
         for block in self.blocks:
-            if block.kind in (Kind.TABLE_HEADER, Kind.HEADING):
-                header = block.raw if block.kind is Kind.TABLE_HEADER else None
+            if block.kind is Kind.TABLE_HEADER:
+                header = block.raw
+            elif block.kind is Kind.HEADING:
+                header = None
             elif block.kind is Kind.ROW and header:
                 found[block.line] = header
         return found
@@ -72,47 +81,58 @@ class Document:
         """Give each entry new lines, or remove it for None."""
         by_index = {self.index_of(entry): raw for entry, raw in edits.items()}
         expected = self._ids() - Counter(entry.id for entry in edits)
-        expected.update(read_entry(raw, entry.kind)[0] for entry, raw in edits.items() if raw is not None)
+        expected.update(_id_of(raw, entry.kind) for entry, raw in edits.items() if raw is not None)
         if self.dialect is Dialect.DELIMITED:
-            kept = (by_index.get(self.index_of(entry), entry.raw) for entry in self.entries)
-            return self._checked([self._delimited([raw for raw in kept if raw is not None])], expected)
-        return self._checked((self._spliced(by_index, gap) for gap in ("", "\n")), expected)
+            raws = [by_index.get(self.index_of(entry), entry.raw) for entry in self.entries]
+            kept = [raw for raw in raws if raw is not None]
+            return self._read_back([self._join_delimited(kept)], expected)
+        return self._read_back(self._splices(by_index), expected)
 
     def inserted(self, index: int, raws: Sequence[str], kind: Kind, *, above: str = "") -> "Document":
         """Put entries before `blocks[index]`. `above` is structure, such as a heading, to go with them."""
         expected = self._ids()
         if kind in ENTRY_KINDS:
-            expected.update(read_entry(raw, kind)[0] for raw in raws)
+            expected.update(_id_of(raw, kind) for raw in raws)
         if self.dialect is Dialect.DELIMITED:
-            standing = [entry.raw for entry in self.entries]
-            at = sum(block.kind in ENTRY_KINDS for block in self.blocks[:index])
-            return self._checked([self._delimited([*standing[:at], *raws, *standing[at:]])], expected)
-        raw = ("\n\n" if kind is Kind.PARAGRAPH else "\n").join(raws)
-        head = "".join(block.source for block in self.blocks[:index])
-        tail = "".join(block.source for block in self.blocks[index:])
-        if head and not head.endswith("\n"):
-            head += self.encoding.newline
-        gaps = (("", ""), ("", "\n"), ("\n", ""), ("\n", "\n"))
-        texts = (head + self._native(f"{a}{above}{raw}\n{b}") + tail for a, b in gaps)
-        return self._checked(map(self._ended_alike, texts), expected)
+            before = _entry_raws(self.blocks[:index])
+            after = _entry_raws(self.blocks[index:])
+            return self._read_back([self._join_delimited([*before, *raws, *after])], expected)
+        separator = "\n\n" if kind is Kind.PARAGRAPH else "\n"
+        lines = above + separator.join(raws) + "\n"
+        return self._read_back(self._insertions(index, lines), expected)
 
     def restructured(self, edits: Mapping[int, str | None]) -> "Document":
         """Rewrite or drop blocks of structure by index. The entries stay as they are."""
-        return self._checked((self._spliced(edits, gap) for gap in ("", "\n")), self._ids())
+        return self._read_back(self._splices(edits), self._ids())
 
     def _ids(self) -> Counter[str]:
         return Counter(entry.id for entry in self.entries)
 
-    def _native(self, text: str) -> str:
+    def _with_own_newlines(self, text: str) -> str:
         return text.replace("\n", self.encoding.newline)
 
-    def _ended_alike(self, text: str) -> str:
+    def _with_own_ending(self, text: str) -> str:
         """Keep a missing final newline missing, so that undoing an edit restores the bytes."""
         if self.text and not self.text.endswith("\n") and self.dialect is not Dialect.JSONL:
             return re.sub(r"\r?\n\Z", "", text)
         return text
 
-    def _spliced(self, edits: Mapping[int, str | None], gap: str) -> str:
+    def _insertions(self, index: int, lines: str) -> Iterator[str]:
+        """Yield the text with `lines` before `blocks[index]`: bare first, then with blank lines around them."""
+        head = _joined(self.blocks[:index])
+        tail = _joined(self.blocks[index:])
+        if head and not head.endswith("\n"):
+            head += self.encoding.newline
+        for gap_above, gap_below in product(_GAPS, _GAPS):
+            addition = self._with_own_newlines(gap_above + lines + gap_below)
+            yield self._with_own_ending(head + addition + tail)
+
+    def _splices(self, edits: Mapping[int, str | None]) -> Iterator[str]:
+        """Yield the edited text: first with nothing where a block was removed, then with a blank line there."""
+        for gap in _GAPS:
+            yield self._with_own_ending(self._splice(edits, gap))
+
+    def _splice(self, edits: Mapping[int, str | None], gap: str) -> str:
         parts: list[str] = []
         drops_blank = False
         for index, block in enumerate(self.blocks):
@@ -121,25 +141,34 @@ class Document:
                     parts.append(block.source)
                 drops_blank = False
             elif (raw := edits[index]) is not None:
-                ending = "\r\n" if block.source.endswith("\r\n") else "\n"
-                parts.append((raw + "\n").replace("\n", ending if "\n" in block.source else self._native("\n")))
+                parts.append(f"{raw}\n".replace("\n", self._newline_of(block)))
                 drops_blank = False
             elif gap:
-                parts.append(self._native(gap))
+                parts.append(self._with_own_newlines(gap))
             else:
                 # A block that stood between two blank lines takes one of them along.
-                drops_blank = self.dialect is Dialect.MARKDOWN and (not parts or not parts[-1].strip())
+                follows_blank = not parts or not parts[-1].strip()
+                drops_blank = follows_blank and self.dialect is Dialect.MARKDOWN
+        # The last block takes the blank line above it.
         if drops_blank and parts:
             parts.pop()
-        return self._ended_alike("".join(parts))
+        return "".join(parts)
 
-    def _delimited(self, raws: Sequence[str]) -> str:
+    def _newline_of(self, block: Block) -> str:
+        """A file may mix line endings, and a rewritten block keeps its own."""
+        if "\n" not in block.source:
+            return self.encoding.newline
+        return "\r\n" if block.source.endswith("\r\n") else "\n"
+
+    def _join_delimited(self, raws: Sequence[str]) -> str:
         """Join `§` entries exactly as Hermes would: any other spacing makes it refuse its next write."""
-        joined = f"\n{DELIMITER}\n".join(raw.strip() for raw in raws)
-        return self._native(joined + ("\n" if joined and self.text.endswith("\n") else ""))
+        text = f"\n{DELIMITER}\n".join(raw.strip() for raw in raws)
+        if text and self.text.endswith("\n"):
+            text += "\n"
+        return self._with_own_newlines(text)
 
-    def _checked(self, texts: Iterable[str], expected: Counter[str]) -> "Document":
-        """Return the first spelling that reads back as exactly the expected entries."""
+    def _read_back(self, texts: Iterable[str], expected: Counter[str]) -> "Document":
+        """Return the first of `texts` that parses to exactly the expected entry ids, or raise `RefusedError`."""
         for text in texts:
             document = parse_document(self.path, self.encoding.encode(text, self.path), self.dialect)
             if document._ids() == expected:
@@ -159,3 +188,16 @@ def parse_document(path: str, data: bytes, dialect: Dialect = Dialect.MARKDOWN) 
     """Parse any bytes. `render()` on the result returns them unchanged."""
     text, encoding = decode(data)
     return Document(path, dialect, encoding, split_blocks(text, dialect, path))
+
+
+def _joined(blocks: Iterable[Block]) -> str:
+    return "".join(block.source for block in blocks)
+
+
+def _entry_raws(blocks: Iterable[Block]) -> list[str]:
+    return [block.raw for block in blocks if block.kind in ENTRY_KINDS]
+
+
+def _id_of(raw: str, kind: Kind) -> str:
+    entry_id, _, _ = read_entry(raw, kind)
+    return entry_id

@@ -13,16 +13,21 @@ from memgit.formats.refs import format_tags, split_tags
 from memgit.model import Entry, Kind
 from memgit.patterns import lazy_pattern
 
+# What opens a list item: "- ", "* " or "1. ", at any indent.
 MARKER = lazy_pattern(r"(?P<indent>[ \t]*)(?P<marker>[-*+]|\d{1,9}[.)])(?:[ \t\xa0]+|$)")
 FENCE = lazy_pattern(r"[ \t]*(```|~~~)")
 ENTRY_ID = lazy_pattern(r"m[0-9a-f]{10}")
+# The categories that count without a date before them, such as "env" or "proj:~/site".
 CATEGORY = lazy_pattern(r"(?:fact|pref|env|task|tmp|rule|meta|proj|rel)(?::[^\[\]\n]+)?", re.IGNORECASE)
 
 DATE_STAMP = rf"\[{LOOSE_DAY}\]"
 
 _DATE_STAMP = lazy_pattern(rf"{DATE_STAMP}[ \t]*")
+# Text in square brackets that is not the text of a link.
 _LABEL = lazy_pattern(r"\[([^\[\]\n]{1,300})\](?!\()[ \t]*")
-_PIPE = lazy_pattern(r"(?<!\\)\|")
+_UNESCAPED_PIPE = lazy_pattern(r"(?<!\\)\|")
+_ID_HEX_DIGITS = 10
+_TAB_COLUMNS = 4
 
 
 @dataclass(frozen=True)
@@ -44,6 +49,7 @@ class Stamp:
 
 
 def read_stamp(text: str) -> Stamp:
+    """Split off the stamp. If there is none, or its date is no real day, all of `text` is the body."""
     day = None
     if match := _DATE_STAMP.match(text):
         day = matched_day(match)
@@ -51,12 +57,14 @@ def read_stamp(text: str) -> Stamp:
             return Stamp(None, None, text)
         text = text[match.end() :]
     # After a date any label is a category. Without one, "[x] done" is just text.
-    if (label := _LABEL.match(text)) and (day or CATEGORY.fullmatch(label[1])):
+    label = _LABEL.match(text)
+    if label and (day or CATEGORY.fullmatch(label[1])):
         return Stamp(day, label[1], text[label.end() :])
     return Stamp(day, None, text)
 
 
 def is_protected(entry: Entry) -> bool:
+    """Whether it is a `[rule]` or `[meta]` entry, which no job may remove."""
     return read_stamp(entry.text).family in ("rule", "meta")
 
 
@@ -77,18 +85,21 @@ def read_entry(raw: str, kind: Kind) -> tuple[str, str, tuple[str, ...]]:
 
 def entry_id(text: str) -> str:
     """Hash the text of an entry. Trailers keep ids for ever: docs/commits.md fixes this algorithm."""
-    text = split_tags(text)[0]
+    text, _ = split_tags(text)
     lines = [_without_marker(line) for line in text.strip().split("\n")]
     if match := _DATE_STAMP.match(lines[0]):
         lines[0] = lines[0][match.end() :]
     if len(lines) == 1 and lines[0].startswith("|"):
         lines = [format_row(split_cells(lines[0]))]
-    normal = unicodedata.normalize("NFC", " ".join(" ".join(lines).split()))
-    return "m" + hashlib.sha256(normal.encode("utf-8", "surrogatepass")).hexdigest()[:10]
+    words = " ".join(lines).split()
+    normal = unicodedata.normalize("NFC", " ".join(words))
+    digest = hashlib.sha256(normal.encode("utf-8", "surrogatepass")).hexdigest()
+    return "m" + digest[:_ID_HEX_DIGITS]
 
 
 def split_cells(row: str) -> list[str]:
-    cells = [cell.strip() for cell in _PIPE.split(row.strip())]
+    """Return the cells of a table row, whether or not it has a pipe at each end."""
+    cells = [cell.strip() for cell in _UNESCAPED_PIPE.split(row.strip())]
     if len(cells) > 1 and not cells[0]:
         del cells[0]
     if len(cells) > 1 and not cells[-1]:
@@ -101,7 +112,8 @@ def format_row(cells: Sequence[str]) -> str:
 
 
 def format_cell(text: str) -> str:
-    return _PIPE.sub(r"\\|", " ".join(text.split()))
+    """Return `text` on one line, with its pipes escaped."""
+    return _UNESCAPED_PIPE.sub(r"\\|", " ".join(text.split()))
 
 
 def format_entry(text: str, kind: Kind, sources: Sequence[str] = (), marker: str = "-") -> str:
@@ -110,18 +122,11 @@ def format_entry(text: str, kind: Kind, sources: Sequence[str] = (), marker: str
         return text
     tags = format_tags(sources)
     if kind is Kind.ROW:
-        cells = split_cells(" ".join(text.split("\n")))
-        return format_row([*cells[:-1], f"{cells[-1]} {tags}".strip()])
-    lines = text.split("\n")
-    if tags and FENCE.match(lines[-1]):
-        # A tag cannot follow a closing fence on its line, and outside a bullet it would stand alone.
-        lines += [tags] if kind is Kind.BULLET else []
-    elif tags:
-        lines[-1] += " " + tags
-    if kind is Kind.PARAGRAPH:
-        return "\n".join(lines)
-    indent = " " * (len(marker) + 1)
-    return "\n".join([f"{marker} {lines[0]}", *(indent + line if line.strip() else "" for line in lines[1:])])
+        cells = split_cells(text.replace("\n", " "))
+        cells[-1] = f"{cells[-1]} {tags}".strip()
+        return format_row(cells)
+    text = _with_tags(text, tags, kind)
+    return text if kind is Kind.PARAGRAPH else _as_bullet(text, marker)
 
 
 def marker_of(raw: str) -> str:
@@ -133,22 +138,48 @@ def marker_of(raw: str) -> str:
 def child_spans(raw: str) -> list[range]:
     """Return the lines (from 0) of each list item inside `raw`, with its own wraps and children."""
     lines = raw.split("\n")
-    spans, is_fenced = [], False
+    spans = []
+    is_fenced = False
     for start, line in enumerate(lines):
-        is_fenced ^= bool(FENCE.match(line))
-        if is_fenced or not MARKER.match(line):
-            continue
-        end = start + 1
-        while end < len(lines) and (not lines[end].strip() or _indent(lines[end]) > _indent(line)):
-            end += 1
-        while not lines[end - 1].strip():
-            end -= 1
-        spans.append(range(start, end))
+        if FENCE.match(line):
+            is_fenced = not is_fenced
+        if not is_fenced and MARKER.match(line):
+            spans.append(range(start, _child_end(lines, start)))
     return spans
 
 
+def _child_end(lines: Sequence[str], start: int) -> int:
+    """Return the line after the last that is indented under `lines[start]`. Blank lines between them count."""
+    own_indent = _indent(lines[start])
+    end = start + 1
+    for index in range(start + 1, len(lines)):
+        if not lines[index].strip():
+            continue
+        if _indent(lines[index]) <= own_indent:
+            break
+        end = index + 1
+    return end
+
+
+def _with_tags(text: str, tags: str, kind: Kind) -> str:
+    if not tags:
+        return text
+    last_line = text.rpartition("\n")[2]
+    if not FENCE.match(last_line):
+        return f"{text} {tags}"
+    # A tag cannot follow a closing fence on its line, and outside a bullet it would stand alone.
+    return f"{text}\n{tags}" if kind is Kind.BULLET else text
+
+
+def _as_bullet(text: str, marker: str) -> str:
+    first, *rest = text.split("\n")
+    indent = " " * (len(marker) + 1)
+    indented = [indent + line if line.strip() else "" for line in rest]
+    return "\n".join([f"{marker} {first}", *indented])
+
+
 def _indent(line: str) -> int:
-    expanded = line.expandtabs(4)
+    expanded = line.expandtabs(_TAB_COLUMNS)
     return len(expanded) - len(expanded.lstrip())
 
 
@@ -160,22 +191,25 @@ def _without_marker(line: str) -> str:
 def _unwrap(raw: str, kind: Kind) -> str:
     """Drop the marker and join wrapped lines. Children, quotes and fenced lines keep their own."""
     first, *rest = raw.split("\n")
-    width = 0
-    if kind is Kind.BULLET and (match := MARKER.match(first)):
-        width = len(match[0].expandtabs(4))
-        first = first[match.end() :]
-    lines = [[first.strip()]]
+    marker_columns = 0
+    if kind is Kind.BULLET and (marker := MARKER.match(first)):
+        marker_columns = len(marker[0].expandtabs(_TAB_COLUMNS))
+        first = first[marker.end() :]
     is_fenced = bool(FENCE.match(first))
-    can_wrap = bool(first.strip()) and not FENCE.match(first.strip())
+    first = first.strip()
+    can_continue = bool(first) and not FENCE.match(first)
+    # Each line of the result is a list of pieces, since adding to a string each time would take quadratic time.
+    lines = [[first]]
     for line in rest:
         words = line.strip()
-        line = " " * max(_indent(line) - width, 0) + words
-        is_fence = bool(FENCE.match(line))
-        starts_block = is_fence or not words or MARKER.match(line) or words[0] in "|>"
-        if can_wrap and not is_fenced and not starts_block:
+        dedented = " " * max(_indent(line) - marker_columns, 0) + words
+        is_fence = bool(FENCE.match(dedented))
+        starts_block = is_fence or not words or MARKER.match(dedented) or words.startswith(("|", ">"))
+        if can_continue and not is_fenced and not starts_block:
             lines[-1].append(words)
         else:
-            lines.append([line.rstrip()])
-            can_wrap = bool(words) and not is_fence
-        is_fenced ^= is_fence
+            lines.append([dedented.rstrip()])
+            can_continue = bool(words) and not is_fence
+        if is_fence:
+            is_fenced = not is_fenced
     return "\n".join(map(" ".join, lines)).strip()

@@ -1,17 +1,18 @@
 """The name and description in a file's front matter, which is not trusted to be valid YAML."""
 
 import re
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from memgit.formats.blocks import front_matter_length
 from memgit.formats.structured import BadYamlError, load_yaml
 from memgit.patterns import lazy_pattern
 
+# A field with its indented lines, and without the | or > that opens a block of text.
 _FIELD = lazy_pattern(r"^(name|description):[ \t]*(?:[|>][-+]?[ \t]*$)?(.*(?:\n[ \t]+.*)*)", re.MULTILINE)
 
 
 class FrontMatter(NamedTuple):
-    """Each field is one line, and empty if the skill does not give it."""
+    """Each field is one line, and empty if the file does not give it."""
 
     name: str
     description: str
@@ -19,13 +20,21 @@ class FrontMatter(NamedTuple):
 
 def read_front_matter(text: str) -> FrontMatter:
     lines = re.split("[\r\n]", text.lstrip())
-    source = "\n".join(lines[1 : max(front_matter_length(lines) - 1, 0)])
+    with_rules = lines[: front_matter_length(lines)]
+    fields = _read_fields("\n".join(with_rules[1:-1]))
+    return FrontMatter(_one_line(fields.get("name")), _one_line(fields.get("description")))
+
+
+def _read_fields(source: str) -> dict[Any, Any]:
     try:
         fields = load_yaml(source, as_text=True)
     except BadYamlError:
         fields = None
-    if not isinstance(fields, dict):
-        # Hosts load a skill whose description has a bare colon, though that is not YAML.
-        fields = {key: value.strip().strip("\"'") for key, value in _FIELD.findall(source)}
-    values = (fields.get(key) for key in FrontMatter._fields)
-    return FrontMatter(*(" ".join(value.split()) if isinstance(value, str) else "" for value in values))
+    if isinstance(fields, dict):
+        return fields
+    # Hosts load a skill whose description has a bare colon, though that is not YAML.
+    return {key: value.strip().strip("\"'") for key, value in _FIELD.findall(source)}
+
+
+def _one_line(value: Any) -> str:
+    return " ".join(value.split()) if isinstance(value, str) else ""

@@ -13,16 +13,21 @@ from memgit.formats.refs import LogRef
 from memgit.patterns import lazy_pattern
 
 FLUSH_SLUG = "memory-flush"
+"""The section in which a flush reports on itself."""
 HEADING = lazy_pattern(r"(#{1,6})\s+(.*)")
 
-_NAME = lazy_pattern(
+# 2026-01-05.md, 20260105.md or log_2026.1.5-digest.md. A month or day of one digit needs a separator.
+_FILE_NAME = lazy_pattern(
     r"(?P<before>\D*)(?P<year>\d{4})[-_.]?(?P<month>\d\d|\d(?=[-_.]))[-_.]?(?P<day>\d\d|(?<=[-_.])\d)(?!\d)"
     r"(?P<after>.*)\.md",
     re.IGNORECASE,
 )
+# Aeon's skills log under their own names, such as repo-pulse.
 _SKILL_NAME = lazy_pattern(r"[a-z][a-z0-9_-]*")
 _DAY_OR_TIME = lazy_pattern(rf"{ISO_DAY}(?:T\S+)?|\b\d\d?:\d\d(?::\d\d)?(?: ?(?:[AP]M|UTC|Z)\b)?")
+# What ends the name in a heading, as the dash does in "Repo Pulse — third run".
 _AFTER_NAME = lazy_pattern(r"\s[-|·]+\s|[—–(（:：]")
+# A whole line that opens a fence. The first group is what must close it.
 _FENCE = lazy_pattern(r"(`{3,}|~{3,})([^`]*)")
 
 
@@ -42,7 +47,8 @@ class Log(NamedTuple):
 
     @property
     def suffix(self) -> str:
-        match = _NAME.fullmatch(self.file)
+        """What the file's name has besides its day: `digest` for `2026-01-05-digest.md`."""
+        match = _FILE_NAME.fullmatch(self.file)
         return slugify(f"{match['before']} {match['after']}") if match else ""
 
 
@@ -62,6 +68,7 @@ class Section:
 
     @property
     def ref(self) -> LogRef:
+        """The ref to cite it by. A subsection is cited by its owner's."""
         return LogRef(self.log.day, self.log.name, (self.owner or self).slug)
 
     @property
@@ -70,12 +77,13 @@ class Section:
         if not self.heading:
             return self.text
         rest = self.text.partition("\n")[2]
-        return rest if self.text.startswith("#") else rest.partition("\n")[2]
+        is_underlined = not self.text.startswith("#")
+        return rest.partition("\n")[2] if is_underlined else rest
 
     @property
     def is_footer(self) -> bool:
         """Whether this is the tally of tool calls that Aeon's workflow appends."""
-        return self.heading.lower().endswith("under the hood")
+        return is_footer_heading(self.heading)
 
     @property
     def is_evidence(self) -> bool:
@@ -83,88 +91,154 @@ class Section:
         return bool(self.body.strip()) and not self.is_footer and self.ref.slug != FLUSH_SLUG
 
     def is_called(self, slug: str) -> bool:
+        """Whether `slug` names this section or its owner, by the heading's first word, its name or all of it."""
         if self.is_footer:
             return False
+        if first_word(self.heading) == slug:
+            return True
         names = (self.slug, slugify(_name_part(self.heading)), slugify(self.heading))
-        is_own = self.heading.split()[:1] == [slug] or slugify(slug) in map(slugify, filter(None, names))
-        return is_own or (self.owner is not None and self.owner.is_called(slug))
+        if slugify(slug) in [slugify(name) for name in names if name]:
+            return True
+        return self.owner is not None and self.owner.is_called(slug)
+
+
+class _Heading(NamedTuple):
+    start: int
+    """Its line, from 0."""
+    level: int
+    title: str
 
 
 def log_day(file: str) -> date | None:
     """Return the day in a log's file name: `2026-01-05.md`, `2026-01-05-digest.md` and the like."""
-    match = _NAME.fullmatch(file)
+    match = _FILE_NAME.fullmatch(file)
     return matched_day(match) if match else None
 
 
 def slugify(text: str) -> str:
+    """Return the words of `text` in lower case, joined by hyphens."""
     return "-".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", text).lower()))
 
 
 def heading_slug(heading: str) -> str:
     """Return `digest` for "digest (2nd run)", and `repo-pulse` for "Repo Pulse — 2026-04-20"."""
-    first = heading.split()[:1]
-    if first and _SKILL_NAME.fullmatch(first[0]):
-        return first[0]
+    word = first_word(heading)
+    if word and _SKILL_NAME.fullmatch(word):
+        return word
     return slugify(_name_part(heading)) or slugify(heading)
 
 
+def first_word(heading: str) -> str | None:
+    words = heading.split()
+    return words[0] if words else None
+
+
+def is_footer_heading(heading: str) -> bool:
+    return heading.lower().endswith("under the hood")
+
+
 def split_sections(log: Log, *, heeds_fences: bool = True) -> list[Section]:
-    """Cut a log at each heading. Text above the first one is a section with no heading."""
+    """Cut a log at each heading. Text above the first one is a section with no heading.
+
+    Unless it `heeds_fences`, a heading inside a code block counts too.
+    """
     lines = log.text.split("\n")
     top = front_matter_length(lines)
-    headings = [(top, 0, ""), *_headings(lines, top, heeds_fences)]
+    headings = [_Heading(top, 0, ""), *_find_headings(lines, top, heeds_fences=heeds_fences)]
+    ends = [heading.start for heading in headings[1:]] + [len(lines)]
     sections: list[Section] = []
-    owner, owner_level = None, 0
-    for (start, level, title), (end, _, _) in zip(headings, [*headings[1:], (len(lines), 0, "")], strict=True):
-        text = "\n".join(lines[start:end]).rstrip()
+    owner = None
+    owner_level = 0
+    for heading, end in zip(headings, ends, strict=True):
+        text = "\n".join(lines[heading.start : end]).rstrip()
         if not text:
             continue
-        # Aeon's skills log at mixed levels, so "### digest" is never a part of "## Repo Pulse".
-        is_part = level > owner_level > 1 and not _SKILL_NAME.fullmatch(title.partition(" ")[0])
-        section = Section(log, title, log.line + start, text, owner if is_part else None)
-        if not is_part:
-            owner, owner_level = section, level if _name_part(title) else 0
-        sections.append(section)
+        line = log.line + heading.start
+        if _is_subsection(heading, owner_level):
+            sections.append(Section(log, heading.title, line, text, owner))
+        else:
+            owner = Section(log, heading.title, line, text)
+            sections.append(owner)
+            # A heading that is only a day or a time owns nothing.
+            owner_level = heading.level if _name_part(heading.title) else 0
     return sections
 
 
 def find_sections(logs: Sequence[Log], ref: LogRef) -> list[Section]:
-    """Return every section that `ref` names, each once however many copies of the log there are."""
-    logs = [log for log in logs if ref.name in (str(log.day), log.name, log.file[:-3])]
+    """Return every section that `ref` names, each once however many copies of the log there are.
+
+    Headings inside code blocks are tried only if no other heading has the name.
+    """
+    named_logs = [log for log in logs if _is_log_called(log, ref.name)]
     for heeds_fences in (True, False):
-        sections = (s for log in logs for s in split_sections(log, heeds_fences=heeds_fences))
-        found = [section for section in sections if section.is_called(ref.slug)]
+        found = []
+        for log in named_logs:
+            sections = split_sections(log, heeds_fences=heeds_fences)
+            found += [section for section in sections if section.is_called(ref.slug)]
         if found:
-            earlier: dict[str, Log] = {}
-            return [s for s in found if earlier.setdefault(s.text, s.log) is s.log]
+            return _without_copies(found)
     return []
 
 
+def _is_log_called(log: Log, name: str) -> bool:
+    file_stem = log.file[: -len(".md")]
+    return name in (str(log.day), log.name, file_stem)
+
+
+def _without_copies(sections: Sequence[Section]) -> list[Section]:
+    """Drop each section whose text an earlier log has. A repeat within one log stays."""
+    first_log: dict[str, Log] = {}
+    for section in sections:
+        first_log.setdefault(section.text, section.log)
+    return [section for section in sections if first_log[section.text] is section.log]
+
+
+def _is_subsection(heading: _Heading, owner_level: int) -> bool:
+    # A heading of level 1 is the log's title, and owns nothing.
+    if not heading.level > owner_level > 1:
+        return False
+    # Aeon's skills log at mixed levels, so "### digest" is never a part of "## Repo Pulse".
+    return not _SKILL_NAME.fullmatch(heading.title.partition(" ")[0])
+
+
 def _name_part(heading: str) -> str:
-    parts = _AFTER_NAME.split(_DAY_OR_TIME.sub("", heading))
-    return next((part.strip() for part in parts if slugify(part)), "")
+    """Return "Repo Pulse" for "09:00 — Repo Pulse (2nd run)", and "" for a heading that is only a day or a time."""
+    for part in _AFTER_NAME.split(_DAY_OR_TIME.sub("", heading)):
+        if slugify(part):
+            return part.strip()
+    return ""
 
 
-def _headings(lines: list[str], top: int, heeds_fences: bool) -> Iterator[tuple[int, int, str]]:
-    n = top
-    while n < len(lines):
-        line = lines[n]
+def _find_headings(lines: list[str], top: int, *, heeds_fences: bool) -> Iterator[_Heading]:
+    index = top
+    while index < len(lines):
+        line = lines[index]
         if match := HEADING.match(line):
-            yield n, len(match[1]), re.sub(r"\s#+$", "", match[2].strip()).strip()
+            title = re.sub(r"\s#+$", "", match[2].strip()).strip()
+            yield _Heading(index, len(match[1]), title)
         elif heeds_fences and (fence := _FENCE.fullmatch(line)):
-            n = _fence_end(lines, n, fence[1])
-        elif line[:3] in ("===", "---") and n > top and not line.rstrip().strip(line[0]):
-            title = lines[n - 1]
-            stands_alone = n - 1 == top or not lines[n - 2].strip()
-            # "tags: ci" above a rule is the end of an episode, not an underlined heading.
-            if stands_alone and title[:1].isalnum() and not re.match(r"\w+: ", title):
-                yield n - 1, 1 if line[0] == "=" else 2, title.strip()
-        n += 1
+            index = _fence_end(lines, index, fence[1])
+        elif line.startswith(("===", "---")) and _underlines_heading(lines, index, top):
+            level = 1 if line.startswith("=") else 2
+            yield _Heading(index - 1, level, lines[index - 1].strip())
+        index += 1
+
+
+def _underlines_heading(lines: list[str], index: int, top: int) -> bool:
+    """Whether `lines[index]` is all one character, under a single line of words."""
+    rule = lines[index].rstrip()
+    if index == top or rule.strip(rule[0]):
+        return False
+    title = lines[index - 1]
+    stands_alone = index - 1 == top or not lines[index - 2].strip()
+    # "tags: ci" above a rule is the end of an episode, not an underlined heading.
+    return stands_alone and title[:1].isalnum() and not re.match(r"\w+: ", title)
 
 
 def _fence_end(lines: list[str], start: int, opener: str) -> int:
     """Return the line that closes a fence, or `start` if none does: a slip must not hide later sections."""
-    for n in range(start + 1, len(lines)):
-        if lines[n].startswith(opener):
-            return start if lines[n].strip().strip(opener[0]) else n
+    for index in range(start + 1, len(lines)):
+        if lines[index].startswith(opener):
+            opens_another = bool(lines[index].strip().strip(opener[0]))
+            return start if opens_another else index
     return start

@@ -14,12 +14,16 @@ from memgit.patterns import lazy_pattern
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
+    from markdown_it.token import Token
 
 MAX_NESTING = 30
 MAX_LINE_CHARS = 200_000
+# For markdown-it, a list and its item are a level each.
+_MAX_TOKEN_LEVEL = 2 * MAX_NESTING
 
 # Text that can open no block: no fence, rule, quote, HTML, heading or list marker.
 _PROSE = r"(?:[^-*+_=#>~<`\s\d]|[*_`]{1,2}[^-*_`\s]|~[^~]|\d+[^\d.)]|\d+\.\d|#\d)"
+# A heading, or prose that may follow an indent and a bullet's marker.
 _PLAIN_LINE = lazy_pattern(
     rf"(?P<heading>#{{1,6}}) [^\s#](?:.*[^\s#])?$|(?P<indent>(?:  ){{1,10}} ?)?(?P<marker>[-*+] )?{_PROSE}"
 )
@@ -37,64 +41,86 @@ class Span(NamedTuple):
 
 
 def outline(lines: Sequence[str], path: str) -> list[Span]:
-    if max(map(len, lines), default=0) > MAX_LINE_CHARS:
-        number = next(n for n, line in enumerate(lines, 1) if len(line) > MAX_LINE_CHARS)
-        raise _past_limit(f"{path}:{number} is longer than {MAX_LINE_CHARS:,} characters", "split it")
+    """Return the headings, bullets, paragraphs and comments. Raise `RefusedError` for a file past the limits."""
+    _refuse_long_lines(lines, path)
     spans = scan_plain(lines)
     return list(parse_fully(lines, path)) if spans is None else spans
 
 
 def scan_plain(lines: Sequence[str]) -> list[Span] | None:
-    """Return None at the first line that is not plainly a heading, a bullet or prose."""
+    """Return what `parse_fully` would, or None at the first line that is not plainly a heading, bullet or prose."""
     spans: list[Span] = []
-    is_open = False
-    for n, line in enumerate(lines):
+    # The kind of the last span, while another line can still continue it.
+    open_kind = None
+    for index, line in enumerate(lines):
         if not line:
-            is_open = False
+            open_kind = None
             continue
         match = _PLAIN_LINE.match(line)
         if match is None or "\r" in line or "\xa0" in line:
             return None
         if hashes := match["heading"]:
-            spans.append(Span(Kind.HEADING, n, n + 1, len(hashes), line[len(hashes) + 1 :]))
-        elif match["indent"] and not (is_open and spans[-1].kind is Kind.BULLET):
+            level = len(hashes)
+            spans.append(Span(Kind.HEADING, index, index + 1, level, title=line[level + 1 :]))
+            open_kind = None
+        elif match["indent"] and open_kind is not Kind.BULLET:
             return None
-        elif is_open and (match["indent"] or not match["marker"]):
-            spans[-1] = spans[-1]._replace(end=n + 1)
+        elif open_kind and (match["indent"] or not match["marker"]):
+            spans[-1] = spans[-1]._replace(end=index + 1)
         else:
-            spans.append(Span(Kind.BULLET if match["marker"] else Kind.PARAGRAPH, n, n + 1, is_prose=True))
-        is_open = not hashes
+            open_kind = Kind.BULLET if match["marker"] else Kind.PARAGRAPH
+            spans.append(Span(open_kind, index, index + 1, is_prose=True))
     return spans
 
 
 def parse_fully(lines: Sequence[str], path: str) -> Iterator[Span]:
-    parser = _parser()
-    tokens = parser.parse("\n".join(lines).replace("\r", " ").replace("\xa0", " ") + "\n")
-    for index, token in enumerate(tokens):
+    # markdown-it would end a line at a lone CR, and would not take a no-break space after a marker.
+    text = "\n".join(lines).replace("\r", " ").replace("\xa0", " ") + "\n"
+    tokens = _parser().parse(text)
+    for position, token in enumerate(tokens):
         if not token.map:
             continue
-        start, end = token.map[0], min(token.map[1], len(lines))
-        if token.level > 2 * MAX_NESTING:
+        start, end = token.map
+        if token.level > _MAX_TOKEN_LEVEL:
             raise _past_limit(f"{path}:{start + 1} is nested more than {MAX_NESTING} levels deep", "flatten it")
-        is_item = token.type == "list_item_open" and token.level == 1
-        if not (is_item or token.level == 0) or token.type.endswith("list_open") or token.type == "hr":
+        if not _opens_top_block(token):
             continue
+        end = min(end, len(lines))
         while end > start + 1 and not lines[end - 1].strip():
             end -= 1
         if token.type == "heading_open":
-            yield Span(Kind.HEADING, start, end, int(token.tag[1]), tokens[index + 1].content.strip())
+            level = int(token.tag.removeprefix("h"))
+            title = tokens[position + 1].content.strip()
+            yield Span(Kind.HEADING, start, end, level, title)
         elif token.type == "html_block" and lines[start].lstrip().startswith("<!--"):
             yield Span(Kind.OTHER, start, end)
+        elif token.type == "list_item_open":
+            yield Span(Kind.BULLET, start, end, is_prose=True)
         else:
-            yield Span(Kind.BULLET if is_item else Kind.PARAGRAPH, start, end, is_prose=token.type != "fence")
+            yield Span(Kind.PARAGRAPH, start, end, is_prose=token.type != "fence")
+
+
+def _opens_top_block(token: "Token") -> bool:
+    """The items of an outermost list are blocks. The list itself is none, and nor is a rule."""
+    if token.type == "list_item_open":
+        return token.level == 1
+    return token.level == 0 and not token.type.endswith("list_open") and token.type != "hr"
+
+
+def _refuse_long_lines(lines: Sequence[str], path: str) -> None:
+    for number, line in enumerate(lines, 1):
+        if len(line) > MAX_LINE_CHARS:
+            raise _past_limit(f"{path}:{number} is longer than {MAX_LINE_CHARS:,} characters", "split it")
 
 
 @cache
 def _parser() -> "MarkdownIt":
     from markdown_it import MarkdownIt
 
-    # A list level costs two tokens. Tables are found by line, since agents write ragged ones.
-    return MarkdownIt("commonmark", {"maxNesting": 2 * MAX_NESTING + 4}).disable(["reference", "inline", "text_join"])
+    # Past its own limit markdown-it drops text in silence, so that limit lies above ours.
+    # Tables are found by line, since agents write ragged ones.
+    parser = MarkdownIt("commonmark", {"maxNesting": _MAX_TOKEN_LEVEL + 4})
+    return parser.disable(["reference", "inline", "text_join"])
 
 
 def _past_limit(problem: str, remedy: str) -> RefusedError:

@@ -17,26 +17,39 @@ _ISO_DAY = lazy_pattern(ISO_DAY)
 
 def find_heading(document: Document, title: str, *, loosely: bool = False) -> Block | None:
     """Find a heading, whatever its case or punctuation. `loosely`, "Lessons" is "Lessons Learned" too."""
-    wanted = slugify(title) or title
-    headings = [(slugify(b.title) or b.title, b) for b in document.blocks if b.kind is Kind.HEADING]
-    found = [block for slug, block in headings if slug == wanted]
-    if loosely and not found:
-        found = [b for slug, b in headings if f"-{slug}-" in f"-{wanted}-" or slug.startswith(f"{wanted}-")]
-        found = [block for block in found if block.level > 1]
-    return found[0] if found else None
+    wanted = _title_key(title)
+    headings = [block for block in document.blocks if block.kind is Kind.HEADING]
+    for heading in headings:
+        if _title_key(heading.title) == wanted:
+            return heading
+    if loosely:
+        for heading in headings:
+            if heading.level > 1 and _is_loose_match(_title_key(heading.title), wanted):
+                return heading
+    return None
 
 
 def section_range(document: Document, heading: Block | None) -> range:
-    """Return the indexes of the blocks under `heading`, or under the last heading for None."""
-    starts = [n for n, block in enumerate(document.blocks) if block.kind is Kind.HEADING]
-    own = document.blocks.index(heading) if heading else max(starts, default=-1)
-    return range(own + 1, next((n for n in starts if n > own), len(document.blocks)))
+    """Return the indexes of the blocks under `heading`, or under the last heading for None.
+
+    The next heading ends the range, whatever its level.
+    """
+    blocks = document.blocks
+    if heading:
+        return _up_to_heading(blocks, blocks.index(heading) + 1)
+    after_last_heading = _index_after_last(blocks, range(len(blocks)), Kind.HEADING)
+    return _up_to_heading(blocks, after_last_heading or 0)
 
 
 def table_header(document: Document, section: str) -> Block | None:
+    """Return the header of the first table in a section."""
     heading = find_heading(document, section)
-    blocks = [document.blocks[n] for n in section_range(document, heading)] if heading else []
-    return next((block for block in blocks if block.kind is Kind.TABLE_HEADER), None)
+    if not heading:
+        return None
+    for index in section_range(document, heading):
+        if document.blocks[index].kind is Kind.TABLE_HEADER:
+            return document.blocks[index]
+    return None
 
 
 def format_header(columns: Sequence[str]) -> str:
@@ -47,13 +60,16 @@ def entry_day(entry: Entry) -> date | None:
     """Return the day an entry says it is from, in its stamp or in a date cell."""
     if day := read_stamp(entry.text).day:
         return day
-    for cell in split_cells(entry.text) if entry.kind is Kind.ROW else ():
+    if entry.kind is not Kind.ROW:
+        return None
+    for cell in split_cells(entry.text):
         if _ISO_DAY.fullmatch(cell) and (day := read_iso_day(cell)):
             return day
     return None
 
 
 def is_newest_first(entries: Sequence[Entry]) -> bool:
+    """Whether the first dated entry is newer than the last."""
     days = [day for day in map(entry_day, entries) if day]
     return len(days) > 1 and days[0] > days[-1]
 
@@ -68,13 +84,8 @@ def add_entry(
     header: str | None = None,
 ) -> Document:
     """Add `text` to `section` (the last one for None), with the marker its neighbours use."""
-    marker = "-"
-    heading = find_heading(document, section) if section else None
-    if heading or not section:
-        blocks = [document.blocks[n] for n in section_range(document, heading)]
-        marker = next((marker_of(b.raw) for b in reversed(blocks) if b.kind is Kind.BULLET), marker)
-    marker = re.sub(r"\d+", lambda number: str(int(number[0]) + 1), marker)
-    return add_raws(document, [format_entry(text, kind, sources, marker)], kind, section=section, header=header)
+    raw = format_entry(text, kind, sources, _next_marker(document, section))
+    return add_raws(document, [raw], kind, section=section, header=header)
 
 
 def add_raws(
@@ -93,37 +104,95 @@ def add_raws(
     blocks = document.blocks
     if document.dialect is not Dialect.MARKDOWN:
         return document.inserted(len(blocks), raws, kind)
-    table = f"{header}\n" if header and kind is Kind.ROW else ""
-    heading = find_heading(document, section) if section else None
-    if section and not heading:
+    new_table = f"{header}\n" if header and kind is Kind.ROW else ""
+    span = _up_to_heading(blocks, 0) if section == "" else _find_section(document, section)
+    if span is None:
         gap = "\n" if blocks and blocks[-1].kind is not Kind.BLANK else ""
-        return document.inserted(len(blocks), raws, kind, above=f"{gap}## {section}\n{table}")
-    span = section_range(document, heading)
-    if section == "":
-        span = range(next((n for n, block in enumerate(blocks) if block.kind is Kind.HEADING), len(blocks)))
-    index = _row_index(document, span, header) if kind is Kind.ROW else None
-    if kind is Kind.BULLET:
-        index = next((n + 1 for n in reversed(span) if blocks[n].kind is Kind.BULLET), None)
+        return document.inserted(len(blocks), raws, kind, above=f"{gap}## {section}\n{new_table}")
+
+    index = _index_among_peers(document, span, kind, header)
     if index is not None:
         return document.inserted(index, raws, kind)
-    index = next((n + 1 for n in reversed(span) if blocks[n].kind is not Kind.BLANK), span.start)
-    follows_subheading = index == span.start and (index == 0 or blocks[index - 1].level > 1)
-    return document.inserted(index, raws, kind, above=table if follows_subheading else f"\n{table}")
+
+    end = span.stop
+    while end > span.start and blocks[end - 1].kind is Kind.BLANK:
+        end -= 1
+    # No blank line is put at the top of the file, or right under a heading that is not the file's title.
+    needs_no_gap = end == span.start and (end == 0 or blocks[end - 1].level > 1)
+    gap = "" if needs_no_gap else "\n"
+    return document.inserted(end, raws, kind, above=gap + new_table)
+
+
+def _title_key(title: str) -> str:
+    """A title that is all symbols has no slug, and stands for itself."""
+    return slugify(title) or title
+
+
+def _is_loose_match(key: str, wanted: str) -> bool:
+    """Whether the words of `key` are a run of those wanted, or open with all of them."""
+    return f"-{key}-" in f"-{wanted}-" or key.startswith(f"{wanted}-")
+
+
+def _find_section(document: Document, title: str | None) -> range | None:
+    """Return the blocks of the section, or of the last one if there is no title. None if it is missing."""
+    if not title:
+        return section_range(document, None)
+    heading = find_heading(document, title)
+    return section_range(document, heading) if heading else None
+
+
+def _up_to_heading(blocks: Sequence[Block], start: int) -> range:
+    end = start
+    while end < len(blocks) and blocks[end].kind is not Kind.HEADING:
+        end += 1
+    return range(start, end)
+
+
+def _last_index(blocks: Sequence[Block], span: range, kind: Kind) -> int | None:
+    for index in reversed(span):
+        if blocks[index].kind is kind:
+            return index
+    return None
+
+
+def _index_after_last(blocks: Sequence[Block], span: range, kind: Kind) -> int | None:
+    last = _last_index(blocks, span, kind)
+    return None if last is None else last + 1
+
+
+def _next_marker(document: Document, section: str | None) -> str:
+    """Return the marker of the section's last bullet, counted up by one if it is a number."""
+    span = _find_section(document, section)
+    last = _last_index(document.blocks, span, Kind.BULLET) if span else None
+    if last is None:
+        return "-"
+    marker = marker_of(document.blocks[last].raw)
+    return re.sub(r"\d+", lambda number: str(int(number[0]) + 1), marker)
+
+
+def _index_among_peers(document: Document, span: range, kind: Kind, header: str | None) -> int | None:
+    """Return where a bullet joins a list in `span`, or a row a table. None if there is none to join."""
+    if kind is Kind.BULLET:
+        return _index_after_last(document.blocks, span, Kind.BULLET)
+    if kind is Kind.ROW:
+        return _row_index(document, span, header)
+    return None
 
 
 def _row_index(document: Document, span: range, header: str | None) -> int | None:
     blocks = document.blocks
-    tables = [n for n in span if blocks[n].kind is Kind.TABLE_HEADER]
+    tables = [index for index in span if blocks[index].kind is Kind.TABLE_HEADER]
     if header:
-        tables = [n for n in tables if _columns(blocks[n].raw) == _columns(header)]
+        tables = [index for index in tables if _columns(blocks[index].raw) == _columns(header)]
     if not tables:
-        rows = [n for n in span if blocks[n].kind is Kind.ROW]
-        return rows[-1] + 1 if rows and not header else None
-    first = end = tables[0] + 1
+        return None if header else _index_after_last(blocks, span, Kind.ROW)
+    start = tables[0] + 1
+    end = start
     while end < span.stop and blocks[end].kind is Kind.ROW:
         end += 1
-    lines = {block.line for block in blocks[first:end]}
-    return first if is_newest_first([e for e in document.entries if e.line in lines]) else end
+    row_lines = {block.line for block in blocks[start:end]}
+    rows = [entry for entry in document.entries if entry.line in row_lines]
+    return start if is_newest_first(rows) else end
 
 
 def _columns(header: str) -> list[str]:

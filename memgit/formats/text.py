@@ -7,11 +7,14 @@ from typing import NamedTuple
 
 from memgit.errors import RefusedError
 
-_MARKS = (
+_BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF8, "utf-8"),
     (codecs.BOM_UTF16_LE, "utf-16-le"),
     (codecs.BOM_UTF16_BE, "utf-16-be"),
 )
+# How much of a file without a byte order mark is looked at to tell whether it is UTF-16.
+_SNIFFED_BYTES = 256
+# The start of a character of several bytes.
 _UTF8_SEQUENCE = re.compile(rb"[\xc2-\xdf][\x80-\xbf]|[\xe0-\xf4][\x80-\xbf]{2}")
 
 
@@ -20,13 +23,18 @@ class Encoding(NamedTuple):
 
     codec: str = "utf-8"
     mark: bytes = b""
+    """The byte order mark, if the file has one."""
     newline: str = "\n"
+    """The ending that most lines have, and that new lines get."""
     is_cr: bool = False
     """Lines end in a lone CR on disk, and in LF in the text."""
 
     def encode(self, text: str, path: str) -> bytes:
+        """Raises `RefusedError` if the codec cannot hold `text`. `path` is for its message."""
+        if self.is_cr:
+            text = text.replace("\n", "\r")
         try:
-            return self.mark + (text.replace("\n", "\r") if self.is_cr else text).encode(self.codec, "surrogateescape")
+            return self.mark + text.encode(self.codec, "surrogateescape")
         except UnicodeEncodeError as error:
             raise RefusedError(
                 "encoding",
@@ -40,11 +48,12 @@ def decode(data: bytes) -> tuple[str, Encoding]:
 
     Bytes that fit no encoding are carried as surrogates, so this never fails.
     """
-    mark, codec = next(((m, c) for m, c in _MARKS if data.startswith(m)), (b"", _guess_codec(data)))
+    mark, codec = _detect_codec(data)
     try:
         text = data[len(mark) :].decode(codec)
     except UnicodeDecodeError:
         if codec.startswith("utf-16"):
+            # It was not UTF-16 after all, so what looked like its mark is part of the text.
             mark = b""
         codec = "utf-8"
         text = data[len(mark) :].decode(codec, "surrogateescape")
@@ -62,7 +71,10 @@ def plain_text(data: bytes | None) -> str:
 def split_lines(text: str) -> list[str]:
     """Split after each LF. Unlike `str.splitlines`, a form feed or U+2028 ends no line, as in git."""
     *ended, last = text.split("\n")
-    return [line + "\n" for line in ended] + ([last] if last else [])
+    lines = [line + "\n" for line in ended]
+    if last:
+        lines.append(last)
+    return lines
 
 
 def append_text(data: bytes | None, addition: str, path: str, *, gap: bool = False) -> bytes:
@@ -75,18 +87,6 @@ def append_text(data: bytes | None, addition: str, path: str, *, gap: bool = Fal
     return encoding.encode(text + addition.replace("\n", encoding.newline), path)
 
 
-def _guess_codec(data: bytes) -> str:
-    head = data[:256]
-    if len(head) >= 4 and head.count(0) * 3 > len(head):
-        return "utf-16-le" if head[1::2].count(0) > head[::2].count(0) else "utf-16-be"
-    try:
-        data.decode("utf-8")
-    except UnicodeDecodeError:
-        # UTF-8 with one stray byte must not be reread as cp1252, which would garble the rest.
-        return "utf-8" if _UTF8_SEQUENCE.search(data) else "cp1252"
-    return "utf-8"
-
-
 def count_lines(*texts: str) -> Counter[str]:
     """Count the lines that are not blank, without the space around them."""
     lines: Counter[str] = Counter()
@@ -94,3 +94,26 @@ def count_lines(*texts: str) -> Counter[str]:
         lines.update(map(str.strip, text.split("\n")))
     del lines[""]
     return lines
+
+
+def _detect_codec(data: bytes) -> tuple[bytes, str]:
+    """Return the byte order mark, which may be empty, and the codec."""
+    for mark, codec in _BYTE_ORDER_MARKS:
+        if data.startswith(mark):
+            return mark, codec
+    return b"", _guess_codec(data)
+
+
+def _guess_codec(data: bytes) -> str:
+    # In UTF-16 one byte of each ASCII character is zero: the second, if it is little-endian.
+    head = data[:_SNIFFED_BYTES]
+    is_utf16 = len(head) >= 4 and head.count(0) > len(head) / 3
+    if is_utf16:
+        is_little_endian = head[1::2].count(0) > head[::2].count(0)
+        return "utf-16-le" if is_little_endian else "utf-16-be"
+    try:
+        data.decode("utf-8")
+    except UnicodeDecodeError:
+        # UTF-8 with one stray byte must not be reread as cp1252, which would garble the rest.
+        return "utf-8" if _UTF8_SEQUENCE.search(data) else "cp1252"
+    return "utf-8"

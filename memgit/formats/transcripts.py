@@ -5,8 +5,7 @@ messages of `role`, `content` and `tool_calls`, which is also the form of most o
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
@@ -22,16 +21,34 @@ TOOL_ROLES = ("tool call", "tool result")
 UNATTENDED_PLATFORMS = ("cron", "curator", "subagent")
 """Hermes' names for conversations that no person takes part in."""
 
+# How much of a message is kept, by its role.
 _MAX_CHARS = {"user": 3000, "assistant": 3000, "tool call": 240, "tool result": 300, "tool error": 500}
+_MAX_TITLE_CHARS = 200
+# Only this much of the end of a path is searched for a skill's folder.
+_PATH_TAIL_CHARS = 300
+_MAX_FLATTENED_DEPTH = 8
+# As seconds since 1970 this is past the year 5000, so a larger number is in milliseconds.
+_MAX_EPOCH_SECONDS = 1e11
+
+# Our name for each role that a host writes.
 _ROLES = {"user": "user", "human": "user", "assistant": "assistant", "gpt": "assistant", "tool": "tool result"}
+# The keys that may hold a conversation's title, best first.
+_TITLE_KEYS = ("customTitle", "aiTitle", "title", "summary")
+# Claude Code's flags for a message that is no part of the conversation itself.
+_ASIDE_FLAGS = ("isMeta", "isSidechain", "isCompactSummary")
+# How Hermes opens content that is JSON, and a summary that stands in for earlier messages.
 _HERMES_JSON = "\0json:"
 _HERMES_SUMMARIES = ("[CONTEXT COMPACTION", "[CONTEXT SUMMARY]")
+# How Hermes opens a prompt that invokes a skill, and what it puts before the user's own words in it.
 _HERMES_SKILL = lazy_pattern(r'\[IMPORTANT: The user has invoked the "([^"\n]{1,100})" skill')
 _HERMES_INSTRUCTION = "alongside the skill invocation: "
+# What Claude Code adds to a prompt.
 _INJECTED = lazy_pattern(r"<(system-reminder|local-command-\w+)>.*?(?:</\1>|\Z)", re.DOTALL)
+# The tools that use a skill, and the argument of each that names it.
 _SKILL_TOOLS = {"Skill": "skill", "skill_view": "name", "skill_manage": "name"}
 _SKILL_FILE = lazy_pattern(r"([\w.-]+)/SKILL\.md$")
 _SKILL_NAME = lazy_pattern(r"\w[\w.:/-]{0,99}")
+# A terminal's escape sequence, a control character other than a tab or LF, or a surrogate.
 _UNPRINTABLE = lazy_pattern(r"\x1b\[[0-9;]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff]")
 
 
@@ -54,6 +71,14 @@ class Transcript:
     is_cron: bool = False
 
 
+class _Part(NamedTuple):
+    """One thing in a host's message: its words, a tool call or a result. Secrets are not yet hidden."""
+
+    role: str
+    text: str
+    skill: str = ""
+
+
 def parse_transcript(text: str, hide: Hide) -> Transcript | None:
     """Read JSON lines, one JSON document, or plain text. Return None for JSON that holds no messages."""
     whole = load_json(text)
@@ -62,117 +87,193 @@ def parse_transcript(text: str, hide: Hide) -> Transcript | None:
     if isinstance(whole, list):
         return read_records(whole, hide)
     records = [record for record in map(load_json, text.split("\n")) if isinstance(record, dict)]
-    if text.lstrip().startswith("{") or len(records) * 2 > text.strip().count("\n") + 1:
+    line_count = text.strip().count("\n") + 1
+    if text.lstrip().startswith("{") or len(records) > line_count / 2:
         return read_records(records, hide)
-    if "\0" in text:
-        return None
-    paragraphs = filter(str.strip, hide(text).split("\n\n"))
-    return Transcript(
-        tuple(Message("user", safe_text(paragraph, _MAX_CHARS["user"], hide)) for paragraph in paragraphs)
-    )
+    is_binary = "\0" in text
+    return None if is_binary else _read_plain_text(text, hide)
 
 
 def read_records(records: Iterable[Any], hide: Hide) -> Transcript | None:
     """Return None if no record is a message. A damaged or unknown record is passed over."""
+    objects = [record for record in records if isinstance(record, dict)]
+    if not any(map(_role_of, objects)):
+        return None
     messages: list[Message] = []
-    titles: dict[str, str] = {}
-    ids: list[str] = []
-    is_known = is_cron = False
-    for record in (record for record in records if isinstance(record, dict)):
-        titles |= {key: record[key] for key in ("summary", "title", "aiTitle", "customTitle") if _text(record, key)}
-        is_cron = is_cron or record.get("platform") in UNATTENDED_PLATFORMS
-        ids.append(_text(record, "sessionId"))
-        message = record["message"] if isinstance(record.get("message"), dict) else record
-        role = _ROLES.get(_text(message, "role") or _text(record, "type"))
-        is_known = is_known or role is not None
-        if role and not any(record.get(flag) for flag in ("isMeta", "isSidechain", "isCompactSummary")):
-            time = _time(record.get("timestamp"))
-            parts = ((who, safe_text(text, _MAX_CHARS[who], hide), skill) for who, text, skill in _parts(role, message))
-            messages += [Message(who, text, time, _skill(skill, hide)) for who, text, skill in parts if text]
-    title = next((titles[key] for key in ("customTitle", "aiTitle", "title", "summary") if key in titles), "")
-    earlier = tuple(filter(None, dict.fromkeys(ids)))
-    title = " ".join(safe_text(title, 200, hide).split())
-    return Transcript(tuple(messages), title, earlier, is_cron) if is_known else None
+    for record in objects:
+        messages += _read_messages(record, hide)
+    title = safe_text(_best_title(objects), _MAX_TITLE_CHARS, hide)
+    session_ids = dict.fromkeys(_string_at(record, "sessionId") for record in objects)
+    return Transcript(
+        messages=tuple(messages),
+        title=" ".join(title.split()),
+        earlier=tuple(filter(None, session_ids)),
+        is_cron=any(record.get("platform") in UNATTENDED_PLATFORMS for record in objects),
+    )
 
 
 def safe_text(text: str, max_chars: int, hide: Hide) -> str:
     """Hide secrets, then keep the two ends of a long text: the point is seldom in the middle."""
     text = hide(_UNPRINTABLE.sub("", text)).strip()
-    return text if len(text) <= max_chars else f"{text[: max_chars * 2 // 3]} [...] {text[-(max_chars // 3) :]}"
+    if len(text) <= max_chars:
+        return text
+    head_chars = max_chars * 2 // 3
+    tail_chars = max_chars // 3
+    return f"{text[:head_chars]} [...] {text[-tail_chars:]}"
 
 
 def content_text(content: Any) -> str:
     """Return the words of a message's content, which is a string or a list of blocks."""
-    if isinstance(content, list):
-        return "\n".join(filter(None, (part if isinstance(part, str) else _text(part, "text") for part in content)))
-    return content if isinstance(content, str) else ""
+    if isinstance(content, str):
+        return content
+    texts = [block if isinstance(block, str) else _string_at(block, "text") for block in _as_list(content)]
+    return "\n".join(filter(None, texts))
 
 
 def users_words(prompt: str) -> str:
     """Take out what a host adds to a prompt: reminders, and the text of an invoked skill."""
-    if _HERMES_SKILL.match(prompt):
-        return prompt.rpartition(_HERMES_INSTRUCTION)[2] if _HERMES_INSTRUCTION in prompt else ""
-    return _INJECTED.sub("", prompt)
+    if not _HERMES_SKILL.match(prompt):
+        return _INJECTED.sub("", prompt)
+    _, has_instruction, instruction = prompt.rpartition(_HERMES_INSTRUCTION)
+    return instruction if has_instruction else ""
 
 
-def _parts(role: str, message: Mapping[str, Any]) -> Iterator[tuple[str, str, str]]:
+def _read_plain_text(text: str, hide: Hide) -> Transcript:
+    """Take each paragraph as a message of the user's."""
+    messages = []
+    # Secrets are hidden before the text is cut, since one may span paragraphs.
+    for paragraph in hide(text).split("\n\n"):
+        if paragraph.strip():
+            messages.append(Message("user", safe_text(paragraph, _MAX_CHARS["user"], hide)))
+    return Transcript(tuple(messages))
+
+
+def _best_title(records: Sequence[Mapping[str, Any]]) -> str:
+    """Return the latest title of the best kind."""
+    for key in _TITLE_KEYS:
+        for record in reversed(records):
+            if title := _string_at(record, key):
+                return title
+    return ""
+
+
+def _message_in(record: Mapping[str, Any]) -> Mapping[str, Any]:
+    message = record.get("message")
+    return message if isinstance(message, dict) else record
+
+
+def _role_of(record: Mapping[str, Any]) -> str | None:
+    """Return None for a record that is no message."""
+    return _ROLES.get(_string_at(_message_in(record), "role") or _string_at(record, "type"))
+
+
+def _read_messages(record: Mapping[str, Any], hide: Hide) -> Iterator[Message]:
+    role = _role_of(record)
+    if role is None or any(record.get(flag) for flag in _ASIDE_FLAGS):
+        return
+    time = _read_time(record.get("timestamp"))
+    for part in _split_message(role, _message_in(record)):
+        if text := safe_text(part.text, _MAX_CHARS[part.role], hide):
+            yield Message(part.role, text, time, _safe_skill_name(part.skill, hide))
+
+
+def _split_message(role: str, message: Mapping[str, Any]) -> Iterator[_Part]:
     content = message.get("content", message.get("text"))
     if isinstance(content, str) and content.startswith(_HERMES_JSON):
         content = load_json(content.removeprefix(_HERMES_JSON))
-    text = content_text(content)
-    if role == "user" and (invoked := _HERMES_SKILL.match(text)):
-        yield "tool call", f"skill {invoked[1]}", invoked[1]
-    if role == "tool result" and isinstance(result := load_json(text), dict):
+    yield from _text_parts(role, content_text(content))
+    yield from _tool_block_parts(_as_list(content))
+    yield from _tool_call_parts(_as_list(_decoded(message.get("tool_calls"))))
+
+
+def _text_parts(role: str, text: str) -> Iterator[_Part]:
+    if text.startswith(_HERMES_SUMMARIES):
+        return
+    if role == "user":
+        if invoked := _HERMES_SKILL.match(text):
+            yield _Part("tool call", f"skill {invoked[1]}", skill=invoked[1])
+        yield _Part(role, users_words(text))
+    elif role == "tool result" and isinstance(result := load_json(text), dict):
         # Inside a JSON string, an escaped quote or newline would keep a secret from being recognised.
-        yield "tool error" if result.get("error") else role, _flattened(result), ""
-    elif not text.startswith(_HERMES_SUMMARIES):
-        yield role, users_words(text) if role == "user" else text, ""
-    for block in content if isinstance(content, list) else ():
-        if _text(block, "type") == "tool_use":
-            yield _call(_text(block, "name"), block.get("input"))
-        elif _text(block, "type") == "tool_result":
-            yield "tool error" if block.get("is_error") else "tool result", content_text(block.get("content")), ""
-    calls = _decoded(message.get("tool_calls"))
-    for call in calls if isinstance(calls, list) else ():
-        if isinstance(call, dict) and isinstance(function := call.get("function", call), dict):
-            yield _call(_text(function, "name"), _decoded(function.get("arguments")))
+        yield _result_part(_flattened(result), is_error=bool(result.get("error")))
+    else:
+        yield _Part(role, text)
 
 
-def _call(tool: str, arguments: Any) -> tuple[str, str, str]:
-    file = _SKILL_FILE.search((_text(arguments, "file_path") or _text(arguments, "path"))[-300:])
-    skill = _text(arguments, _SKILL_TOOLS[tool]) if tool in _SKILL_TOOLS else file[1] if file else ""
-    return "tool call", f"{tool} {_flattened(arguments)}", skill
+def _tool_block_parts(blocks: list[Any]) -> Iterator[_Part]:
+    """Claude Code has tool calls and their results among the blocks of a message's content."""
+    for block in blocks:
+        block_type = _string_at(block, "type")
+        if block_type == "tool_use":
+            yield _call_part(_string_at(block, "name"), block.get("input"))
+        elif block_type == "tool_result":
+            yield _result_part(content_text(block.get("content")), is_error=bool(block.get("is_error")))
 
 
-def _skill(name: str, hide: Hide) -> str | None:
+def _tool_call_parts(calls: list[Any]) -> Iterator[_Part]:
+    """Other hosts list the calls beside the content, each by itself or under `function`."""
+    for call in calls:
+        function = call.get("function", call) if isinstance(call, dict) else None
+        if isinstance(function, dict):
+            yield _call_part(_string_at(function, "name"), _decoded(function.get("arguments")))
+
+
+def _call_part(tool: str, arguments: Any) -> _Part:
+    return _Part("tool call", f"{tool} {_flattened(arguments)}", _skill_used(tool, arguments))
+
+
+def _result_part(text: str, *, is_error: bool) -> _Part:
+    return _Part("tool error" if is_error else "tool result", text)
+
+
+def _skill_used(tool: str, arguments: Any) -> str:
+    """Return the skill that a call names, or whose SKILL.md it touches. "" for none."""
+    if tool in _SKILL_TOOLS:
+        return _string_at(arguments, _SKILL_TOOLS[tool])
+    path = _string_at(arguments, "file_path") or _string_at(arguments, "path")
+    skill_file = _SKILL_FILE.search(path[-_PATH_TAIL_CHARS:])
+    return skill_file[1] if skill_file else ""
+
+
+def _safe_skill_name(name: str, hide: Hide) -> str | None:
+    """Return None for what is not a plain name, or holds a secret."""
     return name if _SKILL_NAME.fullmatch(name) and hide(name) == name else None
 
 
 def _flattened(value: Any, depth: int = 0) -> str:
-    if isinstance(value, dict | list) and depth > 8:
+    """Write a JSON value as plain lines, with no quotes or escapes."""
+    if isinstance(value, dict | list) and depth > _MAX_FLATTENED_DEPTH:
         return "..."
     if isinstance(value, dict):
-        return "\n".join(f"{key}: {_flattened(item, depth + 1)}" for key, item in value.items() if item is not None)
+        return "\n".join(f"{key}: {_flattened(inner, depth + 1)}" for key, inner in value.items() if inner is not None)
     if isinstance(value, list):
-        return "\n".join(_flattened(item, depth + 1) for item in value)
+        return "\n".join(_flattened(inner, depth + 1) for inner in value)
     return "" if value is None else str(value)
 
 
-def _time(value: Any) -> datetime | None:
+def _read_time(value: Any) -> datetime | None:
     """Read ISO text, or seconds or milliseconds since 1970. A time without a zone stays without."""
-    with suppress(ValueError, OverflowError, OSError, TypeError):
+    try:
         if isinstance(value, str):
             time = datetime.fromisoformat(value)
         else:
-            time = datetime.fromtimestamp(value / 1000 if value > 1e11 else value, UTC)
-        return time.replace(microsecond=0) if is_plausible(time) else None
-    return None
+            seconds = value / 1000 if value > _MAX_EPOCH_SECONDS else value
+            time = datetime.fromtimestamp(seconds, UTC)
+    except (ValueError, OverflowError, OSError, TypeError):
+        return None
+    return time.replace(microsecond=0) if is_plausible(time) else None
 
 
-def _text(record: Any, key: str) -> str:
+def _string_at(record: Any, key: str) -> str:
+    """Return "" unless `record` is an object that has a string under `key`."""
     value = record.get(key) if isinstance(record, dict) else None
     return value if isinstance(value, str) else ""
 
 
+def _as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
 def _decoded(value: Any) -> Any:
+    """Some hosts store a JSON value as a string."""
     return load_json(value) if isinstance(value, str) else value

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from memgit.formats.dates import read_unambiguous_day
 from memgit.formats.document import Document
-from memgit.formats.logs import FLUSH_SLUG, HEADING
+from memgit.formats.logs import FLUSH_SLUG, HEADING, first_word, is_footer_heading
 from memgit.model import Kind
 from memgit.patterns import lazy_pattern
 
@@ -36,17 +36,20 @@ def read_watermark(text: str) -> Watermark | None:
 
 def fingerprint(text: str) -> str:
     """Hash a log without flush reports and footers, as Aeon does; "" if nothing else is in it."""
-    parts: list[list[str]] = [[]]
+    sections: list[list[str]] = [[]]
     is_kept = True
     for line in text.replace("\r", "\n").split("\n"):
         if heading := HEADING.match(line):
             title = heading[2].strip()
-            is_kept = title.split()[:1] != [FLUSH_SLUG] and not title.lower().endswith("under the hood")
-            parts.append([])
+            is_kept = first_word(title) != FLUSH_SLUG and not is_footer_heading(title)
+            sections.append([])
         if is_kept:
-            parts[-1].append(line)
-    content = "\n\n".join(filter(None, ("\n".join(part).strip() for part in parts)))
-    return hashlib.sha256(content.encode("utf-8", "surrogateescape")).hexdigest() if content else ""
+            sections[-1].append(line)
+    section_texts = ["\n".join(lines).strip() for lines in sections]
+    content = "\n\n".join(filter(None, section_texts))
+    if not content:
+        return ""
+    return hashlib.sha256(content.encode("utf-8", "surrogateescape")).hexdigest()
 
 
 def read_date_line(text: str) -> date | None:
