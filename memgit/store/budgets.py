@@ -5,11 +5,12 @@ from itertools import accumulate
 
 from memgit.errors import MemgitError
 from memgit.formats.blocks import DELIMITER, Block, Dialect
-from memgit.formats.document import Document
 from memgit.formats.text import split_lines
 from memgit.model import Entry, Kind
-from memgit.store.layouts import CONFIG_PATH, Force, Limit, Unit
+from memgit.store.layouts import CONFIG_PATH, Force, Layout, Limit, Unit
 from memgit.store.snapshot import Snapshot
+
+_DELIMITER_LINE = f"\n{DELIMITER}\n"
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,8 @@ class Budget:
     def __str__(self) -> str:
         if self.unit == Unit.LINE_LENGTH:
             return f"longest line {self.used:,} of {self.limit:,} characters"
-        return f"{self.used:,} of {'about ' * (self.force is Force.ADVICE)}{self.limit:,} {self.unit}"
+        about = "about " if self.force is Force.ADVICE else ""
+        return f"{self.used:,} of {about}{self.limit:,} {self.unit}"
 
 
 def measure_budgets(snapshot: Snapshot, path: str) -> list[Budget]:
@@ -48,38 +50,51 @@ def size_of(text: str, unit: str) -> int:
         return len(text.encode("utf-8", "replace"))
     if unit == Unit.LINES:
         return len(split_lines(text))
-    return max(map(len, text.split("\n"))) if unit == Unit.LINE_LENGTH else len(text)
+    if unit == Unit.LINE_LENGTH:
+        return max(len(line) for line in text.split("\n"))
+    return len(text)
 
 
 def cost_of(entry: Entry, unit: str) -> int:
     """Return what removing an entry frees, its separator included."""
-    return size_of(entry.raw + (f"\n{DELIMITER}\n" if entry.kind is Kind.DELIMITED else "\n"), unit)
+    separator = _DELIMITER_LINE if entry.kind is Kind.DELIMITED else "\n"
+    return size_of(entry.raw + separator, unit)
 
 
 def _measure(snapshot: Snapshot, path: str, limit: Limit) -> Budget:
-    maximum, origin, is_assumed = _resolve(snapshot, limit)
+    maximum, origin, is_assumed = _find_maximum(snapshot, limit)
     document = snapshot.document(path)
-    cut: tuple[str, ...] = ()
+    not_loaded: tuple[str, ...] = ()
     if document.dialect is Dialect.DELIMITED:
         # Hermes drops exact repeats when it loads the file.
-        used = len(f"\n{DELIMITER}\n".join(dict.fromkeys(entry.raw.strip() for entry in document.entries)))
+        distinct = dict.fromkeys(entry.raw.strip() for entry in document.entries)
+        used = len(_DELIMITER_LINE.join(distinct))
     else:
-        texts = _counted_texts(document, snapshot.layout.counts_hidden_text)
+        texts = [_counted_text(block, snapshot.layout) for block in document.blocks]
         used = size_of("".join(texts), limit.unit)
         if limit.force is Force.TRUNCATES and used > maximum:
-            ends = list(accumulate(size_of(text, limit.unit) for text in texts))
-            cut = tuple(entry.id for entry in document.entries if ends[document.index_of(entry)] > maximum)
-    return Budget(path, limit.unit.value, used, maximum, origin, cut, limit.force, is_assumed)
+            block_ends = list(accumulate(size_of(text, limit.unit) for text in texts))
+            cut_off = [entry for entry in document.entries if block_ends[document.index_of(entry)] > maximum]
+            not_loaded = tuple(entry.id for entry in cut_off)
+    return Budget(path, limit.unit.value, used, maximum, origin, not_loaded, limit.force, is_assumed)
 
 
-def _counted_texts(document: Document, counts_hidden_text: bool) -> list[str]:
-    def is_hidden(block: Block) -> bool:
-        return block.kind is Kind.FRONT_MATTER or block.source.lstrip().startswith("<!--")
+def _counted_text(block: Block, layout: Layout) -> str:
+    """Return as much of a block as the host counts."""
+    if not layout.counts_hidden_text and _is_hidden(block):
+        return ""
+    return block.source.replace("\r\n", "\n")
 
-    return [b.source.replace("\r\n", "\n") if counts_hidden_text or not is_hidden(b) else "" for b in document.blocks]
+
+def _is_hidden(block: Block) -> bool:
+    return block.kind is Kind.FRONT_MATTER or block.source.lstrip().startswith("<!--")
 
 
-def _resolve(snapshot: Snapshot, limit: Limit) -> tuple[int, str, bool]:
+def _find_maximum(snapshot: Snapshot, limit: Limit) -> tuple[int, str, bool]:
+    """Return the limit in force, where it came from, and whether it is only assumed.
+
+    memgit's settings come first, then the host's, then the layout's default.
+    """
     if limit.setting in snapshot.settings.budget:
         return snapshot.settings.budget[limit.setting], CONFIG_PATH, False
     host_file = snapshot.layout.host_config

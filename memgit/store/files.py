@@ -15,7 +15,7 @@ MAX_FILE_BYTES = 32 * 1024 * 1024
 
 class Files(Protocol):
     def list(self, folder: str, *, deep: bool) -> list[str]:
-        """Return the files in `folder`, which is empty or ends in a slash."""
+        """Return the files in `folder`, which is empty or ends in a slash, and if `deep` in all below it."""
 
     def read(self, path: str) -> bytes | None:
         """Return None for a file that is not there."""
@@ -36,19 +36,19 @@ class DiskFiles:
 
     def list(self, folder: str, *, deep: bool) -> list[str]:
         if (folder, deep) not in self._listings:
-            self._listings[folder, deep] = [*self._walk(folder, deep)]
+            self._listings[folder, deep] = list(self._walk(folder, deep=deep))
         return self._listings[folder, deep]
 
-    def _walk(self, folder: str, deep: bool) -> Iterator[str]:
+    def _walk(self, folder: str, *, deep: bool) -> Iterator[str]:
         try:
             with os.scandir(self._root / folder) as found:
-                children = [*found]
+                children = list(found)
         except (FileNotFoundError, NotADirectoryError):
             return
         for child in children:
             if child.is_dir(follow_symlinks=False):
                 if deep and not is_denied(child.name):
-                    yield from self._walk(f"{folder}{child.name}/", deep)
+                    yield from self._walk(f"{folder}{child.name}/", deep=deep)
             elif child.is_file():
                 yield folder + child.name
 
@@ -67,7 +67,10 @@ class GitFiles:
         return self._contents.get(path)
 
     def list(self, folder: str, *, deep: bool) -> list[str]:
-        return [p for p in self._ids if p.startswith(folder) and (deep or "/" not in p[len(folder) :])]
+        below = [path for path in self._ids if path.startswith(folder)]
+        if deep:
+            return below
+        return [path for path in below if "/" not in path.removeprefix(folder)]
 
 
 def read_file(root: Path, path: str) -> bytes | None:
@@ -86,7 +89,8 @@ def read_file(root: Path, path: str) -> bytes | None:
 
 
 def is_too_large(root: Path, path: str) -> bool:
-    return (root / path).is_file() and (root / path).stat().st_size > MAX_FILE_BYTES
+    file = root / path
+    return file.is_file() and file.stat().st_size > MAX_FILE_BYTES
 
 
 def is_linked(root: Path, path: str) -> bool:

@@ -1,6 +1,7 @@
 """Settings, read from `.memgit/config.toml`. A tracked file never names a program to run."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, NamedTuple, TypeVar
 
@@ -14,13 +15,17 @@ from memgit.store.layouts import CONFIG_PATH, LAYOUTS
 
 T = TypeVar("T")
 
-_LABELS = {
-    **dict.fromkeys(("lesson", "lessons", "lesson learned", "lessons learned", "learned"), "Lessons Learned"),
-    **dict.fromkeys(("learning", "takeaway", "gotcha", "pitfall", "workaround"), "Lessons Learned"),
-    **dict.fromkeys(("root cause", "note for future", "note for the future", "note to self"), "Lessons Learned"),
-    **dict.fromkeys(("remember", "remember this"), "Lessons Learned"),
-    **dict.fromkeys(("decision", "decided"), "Decisions"),
-}
+_MAX_NUMBER = 100_000
+_JOB_TABLES = ("check", "gc", "recall", "reflect", "skills")
+_TABLES = ("budget", "flush", "gate", *_JOB_TABLES)
+_TYPE_NAMES = {bool: "true or false", int: f"a number from 0 to {_MAX_NUMBER}", tuple: "a list of strings"}
+
+_LESSON_LABELS = (
+    "lesson", "lessons", "lesson learned", "lessons learned", "learned", "learning", "takeaway", "gotcha", "pitfall",
+    "workaround", "root cause", "note for future", "note for the future", "note to self", "remember", "remember this",
+)  # fmt: skip
+_LABELS = dict.fromkeys(_LESSON_LABELS, "Lessons Learned") | {"decision": "Decisions", "decided": "Decisions"}
+"""The section that a flush promotes a log's entry to, by the label that the entry starts with."""
 
 
 class TableRule(NamedTuple):
@@ -37,15 +42,17 @@ class TableRule(NamedTuple):
 
 
 _ARTICLES = TableRule(
-    "*article*",
-    "Recent Articles",
-    "Title",
-    {"Date": "{date}", "Title": "Title|Headline|Thesis", "Topic": "Topic|Angle|Thesis|Summary"},
+    sections="*article*",
+    into="Recent Articles",
+    key="Title",
+    columns={"Date": "{date}", "Title": "Title|Headline|Thesis", "Topic": "Topic|Angle|Thesis|Summary"},
 )
 
 
 @dataclass(frozen=True)
 class FlushSettings:
+    """The `[flush]` table."""
+
     default_window_days: int = 3
     max_window_days: int = 14
     max_idle_days: int = 7
@@ -59,6 +66,8 @@ class FlushSettings:
 
 @dataclass(frozen=True)
 class GateSettings:
+    """The `[gate]` table."""
+
     mass_loss_percent: int = 50
     mass_loss_minimum: int = 8
     commit_ignored: bool = False
@@ -66,6 +75,8 @@ class GateSettings:
 
 @dataclass(frozen=True)
 class Settings:
+    """The whole file. `layout` is None until `init` records it."""
+
     layout: str | None = None
     budget: Mapping[str, int] = field(default_factory=dict)
     flush: FlushSettings = FlushSettings()
@@ -74,10 +85,8 @@ class Settings:
     """The tables that a single job reads for itself, with `read_table`."""
 
 
-_JOB_TABLES = ("check", "gc", "recall", "reflect", "skills")
-
-
 def read_settings(data: bytes | None) -> Settings:
+    """Check a settings file, or return the defaults for None. The jobs' own tables are checked when they are read."""
     if data is None:
         return Settings()
     try:
@@ -89,7 +98,7 @@ def read_settings(data: bytes | None) -> Settings:
     if layout is not None and (not isinstance(layout, str) or layout not in LAYOUTS):
         raise bad_setting(f"layout must be one of {', '.join(LAYOUTS)}")
     for name, table in raw.items():
-        if name not in ("budget", "flush", "gate", *_JOB_TABLES) or not isinstance(table, dict):
+        if name not in _TABLES or not isinstance(table, dict):
             raise bad_setting(f"{name} is not a table of settings")
     budget = raw.get("budget", {})
     _check_budget(budget, layout)
@@ -105,13 +114,7 @@ def read_table(defaults: T, table: Mapping[str, Any], name: str) -> T:
     for key, value in table.items():
         if key not in known:
             raise bad_setting(f"{name}.{key} is not a setting; [{name}] has {', '.join(known)}")
-        default = getattr(defaults, key)
-        if isinstance(default, tuple) and isinstance(value, list) and all(isinstance(v, str) for v in value):
-            value = tuple(value)
-        if type(value) is not type(default) or (type(value) is int and not 0 <= value <= 100_000):
-            kinds = {bool: "true or false", int: "a number from 0 to 100000", tuple: "a list of strings"}
-            raise bad_setting(f"{name}.{key} must be {kinds.get(type(default), f'a {type(default).__name__}')}")
-        values[key] = value
+        values[key] = _read_value(value, type(getattr(defaults, key)), f"{name}.{key}")
     return replace(defaults, **values)  # type: ignore[type-var]
 
 
@@ -164,19 +167,47 @@ def _budget_keys(layouts: Iterable[str]) -> set[str]:
     return keys
 
 
+def _read_value(value: object, kind: type, setting: str) -> object:
+    if kind is tuple and isinstance(value, list) and all(isinstance(part, str) for part in value):
+        return tuple(value)
+    # Not `isinstance`, by which `true` is a number.
+    is_out_of_range = type(value) is int and not 0 <= value <= _MAX_NUMBER
+    if type(value) is not kind or is_out_of_range:
+        expected = _TYPE_NAMES.get(kind, f"a {kind.__name__}")
+        raise bad_setting(f"{setting} must be {expected}")
+    return value
+
+
 def _read_flush(table: dict[str, Any]) -> FlushSettings:
-    labels, rules = table.pop("labels", {}), table.pop("tables", None)
-    if not isinstance(labels, dict) or not all(isinstance(section, str) for section in labels.values()):
-        raise bad_setting('flush.labels must map labels to sections, as in Idea = "Ideas"')
-    merged = {**_LABELS, **{label.lower().rstrip(":"): section for label, section in labels.items()}}
-    settings = replace(read_table(FlushSettings(), table, "flush"), labels={k: v for k, v in merged.items() if v})
+    labels = _read_labels(table.pop("labels", {}))
+    rules = table.pop("tables", None)
+    settings = replace(read_table(FlushSettings(), table, "flush"), labels=labels)
     if rules is None:
         return settings
-    try:
-        tables = tuple(TableRule(**rule) for rule in rules)
-        texts = [text for rule in tables for text in (*rule[:3], *rule.columns.values())]
-        if all(isinstance(text, str) for text in texts) and all(rule.key in rule.columns for rule in tables):
-            return replace(settings, tables=tables)
-    except (TypeError, AttributeError):
-        pass
+    return replace(settings, tables=_read_table_rules(rules))
+
+
+def _read_labels(given: object) -> dict[str, str]:
+    """Add the user's labels to the defaults. An empty section turns a label off."""
+    if not isinstance(given, dict) or not all(isinstance(section, str) for section in given.values()):
+        raise bad_setting('flush.labels must map labels to sections, as in Idea = "Ideas"')
+    labels = dict(_LABELS)
+    for label, section in given.items():
+        labels[label.lower().rstrip(":")] = section
+    return {label: section for label, section in labels.items() if section}
+
+
+def _read_table_rules(given: Any) -> tuple[TableRule, ...]:
+    # The error is a TypeError if these are no tables, or if a key is missing or unknown.
+    with suppress(TypeError):
+        rules = tuple(TableRule(**table) for table in given)
+        if all(_is_well_formed(rule) for rule in rules):
+            return rules
     raise bad_setting("each [[flush.tables]] needs sections, into, columns, and a key that is one of the columns")
+
+
+def _is_well_formed(rule: TableRule) -> bool:
+    if not isinstance(rule.columns, dict):
+        return False
+    texts = [rule.sections, rule.into, rule.key, *rule.columns.values()]
+    return all(isinstance(text, str) for text in texts) and rule.key in rule.columns

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cached_property, lru_cache
 from operator import itemgetter
+from posixpath import basename
 from typing import Any
 
 from memgit.errors import MemgitError
@@ -36,10 +37,11 @@ class Snapshot:
     settings: Settings
     files: Files
     host_config: Mapping[str, Any] | None = None
-    overlay: Mapping[str, bytes | None] = field(default_factory=dict)
+    overlay: Writes = field(default_factory=dict)
     _rules: dict[str, FileRule | None] = field(default_factory=dict, repr=False)
+    """A cache that is a field, so that `with_files` hands it on."""
 
-    def with_files(self, writes: Mapping[str, bytes | None]) -> "Snapshot":
+    def with_files(self, writes: Writes) -> "Snapshot":
         return replace(self, overlay={**self.overlay, **writes})
 
     def read(self, path: str) -> bytes | None:
@@ -72,10 +74,13 @@ class Snapshot:
         found = set(self.overlay)
         for rule in self.layout.rules:
             if rule.role in roles:
-                rest = rule.glob.removeprefix(rule.folder)
-                found.update(self.files.list(rule.folder, deep="/" in rest or "**" in rest))
-        present = (path for path in found if self.overlay.get(path, b"") is not None)
-        ranked = ((roles.index(role), path) for path in present if (role := self.role(path)) and role in roles)
+                found.update(self.files.list(rule.folder, deep=rule.is_deep))
+        deleted = {path for path, content in self.overlay.items() if content is None}
+        ranked = []
+        for path in found - deleted:
+            role = self.role(path)
+            if role is not None and role in roles:
+                ranked.append((roles.index(role), path))
         return [path for _, path in sorted(ranked)]
 
     def path_of(self, role: Role) -> str | None:
@@ -92,26 +97,42 @@ class Snapshot:
 
     def entries(self, *roles: Role) -> list[Entry]:
         """Return the entries of hot and topic files, or of `roles`."""
-        return [entry for path in self.paths(*(roles or ENTRY_ROLES)) for entry in self.document(path).entries]
+        entries: list[Entry] = []
+        for path in self.paths(*(roles or ENTRY_ROLES)):
+            entries += self.document(path).entries
+        return entries
 
     def log_days(self) -> dict[str, date]:
         """Map each live daily log to its day, oldest first, and a day's plain name before its odd ones."""
-        return {path: day for day, _, path in self._days}
+        return {path: day for day, path in self._dated_logs}
 
     @cached_property
-    def _days(self) -> list[tuple[date, int, str]]:
-        return sorted((day, len(p), p) for p in self.paths(Role.LOG) if (day := log_day(p.rpartition("/")[2])))
+    def _dated_logs(self) -> list[tuple[date, str]]:
+        dated = []
+        # The plain name is the shortest, and the stable sorts keep the order by name among equals.
+        for path in sorted(self.paths(Role.LOG), key=len):
+            if day := log_day(basename(path)):
+                dated.append((day, path))
+        return sorted(dated, key=_DAY)
 
     def logs(self, first: date = date.min, last: date = date.max) -> list[Log]:
         """Return the logs of those days, archived and live, oldest first."""
-        found = []
+        logs = self._archived_logs(first, last) + self._live_logs(first, last)
+        return sorted(logs, key=lambda log: log.day)
+
+    def _archived_logs(self, first: date, last: date) -> list[Log]:
+        logs = []
         for path in self.paths(Role.ARCHIVE):
-            month = log_day(path.rpartition("/")[2][:7] + "-01.md")
+            month = _month_of(path)
+            # An archive that is not named for a month may hold any day.
             if month is None or first.replace(day=1) <= month <= last:
-                found += [log for log in _archived(path, self.read(path)) if first <= log.day <= last]
-        start, end = bisect_left(self._days, first, key=_DAY), bisect_right(self._days, last, key=_DAY)
-        found += [Log(day, path.rpartition("/")[2], path, self.text(path)) for day, _, path in self._days[start:end]]
-        return sorted(found, key=lambda log: log.day)
+                logs += [log for log in _split_archive(path, self.read(path)) if first <= log.day <= last]
+        return logs
+
+    def _live_logs(self, first: date, last: date) -> list[Log]:
+        start = bisect_left(self._dated_logs, first, key=_DAY)
+        end = bisect_right(self._dated_logs, last, key=_DAY)
+        return [Log(day, basename(path), path, self.text(path)) for day, path in self._dated_logs[start:end]]
 
     def state(self, name: str) -> dict[str, Any]:
         """Return a copy of `.memgit/<name>.json` without its format key; empty if there is none."""
@@ -152,6 +173,12 @@ def damaged_state(name: str) -> MemgitError:
     return MemgitError("bad-state", f"{path} is damaged; nothing changed", hint)
 
 
+def _month_of(archive: str) -> date | None:
+    """Return the first day of the month in a name such as 2026-01.md."""
+    month = basename(archive)[: len("YYYY-MM")]
+    return log_day(f"{month}-01.md")
+
+
 @lru_cache(maxsize=64)
-def _archived(path: str, data: bytes | None) -> list[Log]:
+def _split_archive(path: str, data: bytes | None) -> list[Log]:
     return split_archive(path, plain_text(data))

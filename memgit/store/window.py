@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import date
+from posixpath import basename
 
 from memgit.formats.dates import days_before
 from memgit.formats.watermark import Watermark, fingerprint, read_date_line, read_watermark
@@ -24,21 +25,29 @@ class Window:
 
 @dataclass(frozen=True)
 class Idle:
+    """Whether a flush would have nothing to do, and why."""
+
     idle: bool
     reason: str
 
 
 def find_window(snapshot: Snapshot, today: date, since: date | None = None) -> Window:
+    """Start at `since`, or else at the last flush, but then no earlier than `max_window_days` ago."""
     settings = snapshot.settings.flush
-    state, hot = current_watermark(snapshot), snapshot.path_of(Role.HOT)
-    watermark = state.day if state else read_date_line(snapshot.text(hot)) if hot else None
-    origin = "state-file" if state else "memory.md" if watermark else "none"
-    wanted = min(watermark or days_before(today, settings.default_window_days), today)
-    start = since or max(wanted, days_before(today, settings.max_window_days))
-    is_clamped = since is None and start > wanted
-    passed = snapshot.logs(wanted, days_before(start, 1)) if start > wanted else []
-    logs = tuple(path for path, day in snapshot.log_days().items() if start <= day <= today)
-    return Window(start, today, watermark, origin, is_clamped, logs, tuple(dict.fromkeys(log.day for log in passed)))
+    watermark, watermark_from = _find_last_flush(snapshot)
+    unread_from = min(watermark or days_before(today, settings.default_window_days), today)
+    start = since or max(unread_from, days_before(today, settings.max_window_days))
+    skips_days = start > unread_from
+    skipped_logs = snapshot.logs(unread_from, days_before(start, 1)) if skips_days else []
+    return Window(
+        start=start,
+        end=today,
+        watermark=watermark,
+        watermark_from=watermark_from,
+        clamped=skips_days and since is None,
+        logs=tuple(_live_logs(snapshot, start, today)),
+        skipped=tuple(dict.fromkeys(log.day for log in skipped_logs)),
+    )
 
 
 def check_idle(snapshot: Snapshot, today: date) -> Idle:
@@ -46,7 +55,8 @@ def check_idle(snapshot: Snapshot, today: date) -> Idle:
     state = current_watermark(snapshot)
     if state is None or state.seen is None:
         return Idle(False, "no flush has recorded the logs it saw")
-    if not 0 <= (today - state.day).days < snapshot.settings.flush.max_idle_days:
+    days_since_flush = (today - state.day).days
+    if not 0 <= days_since_flush < snapshot.settings.flush.max_idle_days:
         return Idle(False, f"the last flush was on {state.day}")
     for file, digest in log_fingerprints(snapshot, state.day, today).items():
         if state.seen.get(file) != digest:
@@ -59,5 +69,24 @@ def current_watermark(snapshot: Snapshot) -> Watermark | None:
 
 
 def log_fingerprints(snapshot: Snapshot, first: date, last: date) -> dict[str, str]:
-    paths = (path for path, day in snapshot.log_days().items() if first <= day <= last)
-    return {path.rpartition("/")[2]: digest for path in paths if (digest := fingerprint(snapshot.text(path)))}
+    """Map the file names of those days' live logs to their fingerprints, leaving out a log that has none."""
+    fingerprints = {}
+    for path in _live_logs(snapshot, first, last):
+        if digest := fingerprint(snapshot.text(path)):
+            fingerprints[basename(path)] = digest
+    return fingerprints
+
+
+def _find_last_flush(snapshot: Snapshot) -> tuple[date | None, str]:
+    """Return its day, and what says so: the state file, else the `Last consolidated` line."""
+    if state := current_watermark(snapshot):
+        return state.day, "state-file"
+    main_file = snapshot.path_of(Role.HOT)
+    day = read_date_line(snapshot.text(main_file)) if main_file else None
+    if day:
+        return day, "memory.md"
+    return None, "none"
+
+
+def _live_logs(snapshot: Snapshot, first: date, last: date) -> list[str]:
+    return [path for path, day in snapshot.log_days().items() if first <= day <= last]

@@ -25,6 +25,8 @@ DENIED = tuple(_DENIED.split())
 
 
 class Role(StrEnum):
+    """What a file is for."""
+
     HOT = "hot"
     TOPIC = "topic"
     INDEX = "index"
@@ -96,6 +98,12 @@ class FileRule:
         fixed_start = self.glob.partition("*")[0]
         folder, slash, _ = fixed_start.rpartition("/")
         return folder + slash
+
+    @property
+    def is_deep(self) -> bool:
+        """Whether `glob` can match in the folders below `folder`."""
+        rest = self.glob.removeprefix(self.folder)
+        return "/" in rest or "**" in rest
 
 
 class Sign(NamedTuple):
