@@ -11,7 +11,7 @@ def main() -> None:
     start = _skip_shared_options(words)
     options, command, arguments = words[:start], words[start : start + 2], words[start + 2 :]
     if command == ["hook", "run"] and "-h" not in words and "--help" not in words:
-        from memgit.hooks.entry import run_hook
+        from memgit.hooks.dispatch import run_hook
 
         status = run_hook(options + arguments, os.environ, check_staged)
         # Spares the interpreter a last walk over objects that are about to go anyway.

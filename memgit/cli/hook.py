@@ -5,7 +5,7 @@ import click
 from memgit.cli import check_staged
 from memgit.cli.options import Session, command, shared_options
 from memgit.errors import UsageError
-from memgit.hooks.entry import HOSTS, run_hook
+from memgit.hooks.dispatch import HOSTS, run_hook
 
 _target_argument = click.argument("target", type=click.Choice(["git", *HOSTS]), default="git")
 _settings_option = click.option("--settings", metavar="FILE", help="The host's settings file. Default: the user's own.")

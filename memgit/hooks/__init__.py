@@ -1,5 +1,5 @@
 """Git hooks and the hooks of agent hosts: running them, and installing them.
 
-`entry`, `triage`, `staged` and `events` run on every commit and tool call. They import nothing of the core, nor
-`dataclasses` or `pathlib`, which together would double the time of a hook that has nothing to do.
+`dispatch`, `triage`, `staged`, `events` and `homes` run on every commit or tool call. Of the core they import only
+`store.layout_files`, and neither `dataclasses` nor `pathlib`, which would double the time of a hook with nothing to do.
 """

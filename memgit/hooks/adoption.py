@@ -7,7 +7,10 @@ from memgit.store.layouts import CONFIG_PATH
 
 
 def needs_adopting(store: Store) -> bool:
-    """Raise for a folder inside some other repository, such as public dotfiles, which only `init` may join."""
+    """Whether `init` has yet to run there.
+
+    Raises for a folder inside some other repository, such as public dotfiles, which only the user's `init` may join.
+    """
     if (store.root / CONFIG_PATH).is_file():
         return False
     repo = open_workspace(store).repo if store.root.is_dir() else None

@@ -1,4 +1,7 @@
-"""`memgit hook run`. No way out of here exits 2, which Claude Code would read as "block"."""
+"""`memgit hook run`. No way out of here exits 2, which Claude Code would read as "block".
+
+Each hook first rules out that memory is involved, and imports the core only if it cannot.
+"""
 
 # ruff: noqa: PTH109, PTH111
 
@@ -9,6 +12,7 @@ from collections.abc import Callable, Mapping, Sequence
 GIT_HOOKS = ("pre-commit", "commit-msg")
 HOSTS = ("claude-code", "hermes")
 INSIDE_VARIABLE = "MEMGIT_INSIDE"
+"""Set for the judges and agents that memgit starts, whose hooks must do nothing."""
 
 Check = Callable[[str, dict[str, str]], int]
 """Checks what is staged in the store at a root, prints the findings, and returns an exit status."""
@@ -22,7 +26,8 @@ def run_hook(words: Sequence[str], env: Mapping[str, str], check: Check) -> int:
         return 0
     roots, arguments = _parse(words)
     name = arguments[0] if arguments else ""
-    if name not in GIT_HOOKS + HOSTS or len(arguments) != 1 + (name == "commit-msg"):
+    expected_count = 2 if name == "commit-msg" else 1
+    if name not in GIT_HOOKS + HOSTS or len(arguments) != expected_count:
         sys.stderr.write(f"{_USAGE}\n")
         return 1
     try:
@@ -36,8 +41,9 @@ def run_hook(words: Sequence[str], env: Mapping[str, str], check: Check) -> int:
         from memgit.hooks.remarks import describe_failure
 
         sys.stderr.write(f"memgit: the {name} hook failed: {describe_failure(error)}\n")
-        # A commit that could not be checked may hold a secret.
-        return _stop_commit() if name == "pre-commit" else 0
+        if name == "pre-commit":
+            # A commit that could not be checked may hold a secret.
+            return _stop_commit()
     return 0
 
 
@@ -47,12 +53,14 @@ def _stop_commit() -> int:
 
 
 def _parse(words: Sequence[str]) -> tuple[list[str], list[str]]:
-    roots, arguments = [], []
+    """Return the values of `--root`, and the other words."""
+    roots = []
+    arguments = []
     rest = iter(words)
     for word in rest:
         if word in ("-C", "--root") or word.startswith("--root="):
-            root = word.partition("=")[2] or next(rest, ".")
-            roots.append(root)
+            _, _, attached = word.partition("=")
+            roots.append(attached or next(rest, "."))
         elif word != "--json":
             arguments.append(word)
     return roots, arguments
@@ -62,48 +70,63 @@ def _resolved(roots: Sequence[str]) -> list[str]:
     return [os.path.realpath(os.path.expanduser(root)) for root in roots]
 
 
-def _top(env: Mapping[str, str]) -> str:
+def _find_top(env: Mapping[str, str]) -> str:
     """Git runs hooks at the top of the work tree, but a person or a hook manager may not."""
     from memgit.hooks.triage import ask_git
 
-    top = None if os.path.lexists(".git") else ask_git(".", env, "rev-parse", "--show-toplevel")
-    return top[:-1] if top else os.getcwd()
+    if os.path.lexists(".git"):
+        return os.getcwd()
+    top = ask_git(".", env, "rev-parse", "--show-toplevel")
+    return top.removesuffix("\n") if top else os.getcwd()
 
 
 def _check_commit(roots: Sequence[str], env: Mapping[str, str], check: Check) -> int:
-    from memgit.hooks.staged import find_candidates, read_staged
+    from memgit.hooks.staged import find_possible_stores, read_staged
 
-    top = _top(env)
-    changes = read_staged(top, env).changes
-    candidates = find_candidates(top, changes, _resolved(roots))
-    if not candidates:
+    top = _find_top(env)
+    files = list(read_staged(top, env).changes)
+    folders = find_possible_stores(top, files, _resolved(roots))
+    if not folders:
         return 0
-    from memgit.hooks.message import open_stores
+    from memgit.hooks.concerned import open_stores
 
-    statuses = [check(str(store.root), dict(env)) for store in open_stores(candidates, changes, env, bool(roots))]
+    stores = open_stores(folders, files, env, are_named=bool(roots))
+    # Every store is checked, so that all violations are reported together.
+    statuses = [check(str(store.root), dict(env)) for store in stores]
     return _stop_commit() if any(statuses) else 0
 
 
-def _describe_commit(file: str, roots: Sequence[str], env: Mapping[str, str]) -> None:
-    from memgit.hooks.staged import find_candidates, is_amending, read_head, read_staged
+def _describe_commit(message_file: str, roots: Sequence[str], env: Mapping[str, str]) -> None:
+    from memgit.hooks.staged import find_possible_stores, is_amending, read_head, read_staged
 
-    top = _top(env)
-    amends = is_amending()
-    commit = read_staged(top, env, "HEAD^" if amends else "HEAD")
-    replaced = read_head(top, env, commit.parent) if amends else None
-    files = [*commit.changes, *(replaced.changes if replaced else ())]
-    if candidates := find_candidates(top, files, _resolved(roots)):
-        from memgit.hooks.message import add_trailers, open_stores
+    top = _find_top(env)
+    if is_amending():
+        commit = read_staged(top, env, "HEAD^")
+        replaced = read_head(top, env, commit.parent)
+        files = [*commit.changes, *replaced.changes]
+    else:
+        commit = read_staged(top, env)
+        replaced = None
+        files = list(commit.changes)
+    folders = find_possible_stores(top, files, _resolved(roots))
+    if not folders:
+        return
+    from memgit.hooks.concerned import open_stores
+    from memgit.hooks.message import add_trailers
 
-        add_trailers(file, open_stores(candidates, files, env, bool(roots)), commit, replaced)
+    add_trailers(message_file, open_stores(folders, files, env, are_named=bool(roots)), commit, replaced)
 
 
 def _serve_host(host: str, roots: Sequence[str], env: Mapping[str, str]) -> None:
     from memgit.hooks.events import find_work, read_event
 
     event = read_event(host, sys.stdin.buffer.read(), _resolved(roots))
-    if event and (work := find_work(event, env)):
-        from memgit.hooks.recording import record
-        from memgit.hooks.remarks import tell_host
+    if event is None:
+        return
+    work = find_work(event, env)
+    if work is None:
+        return
+    from memgit.hooks.recording import record
+    from memgit.hooks.remarks import tell_host
 
-        tell_host(event, record(event, work, env))
+    tell_host(event, record(event, work, env))

@@ -5,7 +5,7 @@
 import json
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from enum import Enum
 from typing import Any, NamedTuple
 
@@ -27,15 +27,20 @@ class Moment(Enum):
 TOOL_EVENTS = {"claude-code": "PostToolUse", "hermes": "post_tool_call"}
 TOOLS = {
     "claude-code": {
-        **dict.fromkeys(("Write", "Edit", "MultiEdit"), Moment.WRITE),
+        "Write": Moment.WRITE,
+        "Edit": Moment.WRITE,
+        "MultiEdit": Moment.WRITE,
         "Bash": Moment.COMMAND,
         "Read": Moment.READ,
         "Skill": Moment.SKILL,
     },
     "hermes": {
-        **dict.fromkeys(("memory", "skill_manage"), Moment.MEMORY),
-        **dict.fromkeys(("write_file", "patch"), Moment.WRITE),
-        **dict.fromkeys(("terminal", "execute_code"), Moment.COMMAND),
+        "memory": Moment.MEMORY,
+        "skill_manage": Moment.MEMORY,
+        "write_file": Moment.WRITE,
+        "patch": Moment.WRITE,
+        "terminal": Moment.COMMAND,
+        "execute_code": Moment.COMMAND,
         "read_file": Moment.READ,
         "skill_view": Moment.SKILL,
     },
@@ -47,10 +52,13 @@ TURN_EVENTS = {
 TURN_FOLDER = "turns"
 """In memgit's part of the git directory: the skills that each conversation has loaded in its current turn."""
 
+MAX_CONVERSATION_CHARS = 200
+
+# A patch's header, such as "*** Update File: a.md" or "*** Move File: a.md -> b.md".
 _PATCHED_FILE = r"(?m)^\*\*\* ?(?:Update|Add|Delete|Move) File: *(.+?)(?: -> (.+?))?\s*$"
 
 
-class Event(NamedTuple):
+class HostEvent(NamedTuple):
     """`files` are absolute. `roots` are the stores named at install. `has_failed` is about the tool or the turn."""
 
     host: str
@@ -67,12 +75,12 @@ class Event(NamedTuple):
 class Work(NamedTuple):
     """The roots of the stores that may have edits to commit, skills to count, and conversations to sum up."""
 
-    edited: list[str]
-    skilled: list[str]
-    recalling: list[str]
+    edited: Sequence[str] = ()
+    skilled: Sequence[str] = ()
+    recalling: Sequence[str] = ()
 
 
-def read_event(host: str, data: bytes, roots: Sequence[str]) -> Event | None:
+def read_event(host: str, data: bytes, roots: Sequence[str]) -> HostEvent | None:
     """Return None for an event or a tool that cannot concern memory. Raises ValueError unless `data` is an object."""
     try:
         payload = json.loads(data.decode("utf-8-sig", "replace"))
@@ -80,97 +88,167 @@ def read_event(host: str, data: bytes, roots: Sequence[str]) -> Event | None:
         payload = None
     if not isinstance(payload, dict):
         raise ValueError("standard input is not the JSON object that a host sends")
-    name, tool = _text(payload, "hook_event_name"), _text(payload, "tool_name")
-    moment = TOOLS[host].get(tool) if name in (TOOL_EVENTS[host], "") else TURN_EVENTS[host].get(name)
+    moment = _read_moment(host, payload)
     if moment is None:
         return None
-    given, extra = payload.get("tool_input"), payload.get("extra")
-    extra = extra if isinstance(extra, dict) else {}
-    paths = [_text(given, "file_path") or _text(given, "path")]
-    if patch := _text(given, "patch"):
-        paths += [path for pair in re.findall(_PATCHED_FILE, patch) for path in pair]
+    tool_input = payload.get("tool_input")
     cwd = _text(payload, "cwd") or os.getcwd()
-    files = tuple(os.path.realpath(os.path.join(cwd, os.path.expanduser(path))) for path in paths if path)
-    skill = _text(given, "skill") or _text(given, "name")
-    has_failed = extra.get("status", "ok") != "ok" or bool(extra.get("interrupted")) or extra.get("completed") is False
-    return Event(host, moment, _text(payload, "session_id"), cwd, files, skill, has_failed, roots, payload)
+    return HostEvent(
+        host=host,
+        moment=moment,
+        conversation=_text(payload, "session_id"),
+        cwd=cwd,
+        files=_read_files(tool_input, cwd),
+        skill=_text(tool_input, "skill") or _text(tool_input, "name"),
+        has_failed=_has_failed(payload.get("extra")),
+        roots=roots,
+        payload=payload,
+    )
 
 
-def find_work(event: Event, env: Mapping[str, str]) -> Work | None:
+def find_work(event: HostEvent, env: Mapping[str, str]) -> Work | None:
     """Return None if no store can be concerned, which is the usual case."""
-    if event.moment in (Moment.READ, Moment.WRITE):
-        work = _file_work(event, env)
+    if event.moment is Moment.READ:
+        work = _work_of_read(event)
+    elif event.moment is Moment.WRITE:
+        work = _work_of_write(event, env)
     elif event.moment is Moment.SKILL:
-        work = Work([], [store.root for store in _libraries(event, env)], [])
+        work = Work(skilled=_library_roots(event, env))
+    elif event.moment is Moment.MEMORY:
+        work = Work(edited=_own_roots(event, env))
+    elif event.moment is Moment.COMMAND:
+        work = Work(edited=[store.root for store in _own_stores(event, env) if store.may_have_edits(env)])
     else:
-        stores = [PossibleStore(root) for root in _own_roots(event, env)]
-        edited = [store.root for store in stores if event.moment is Moment.MEMORY or store.may_have_edits(env)]
-        work = Work(edited, [], [])
-        if event.moment not in (Moment.MEMORY, Moment.COMMAND):
-            work.skilled.extend(s.root for s in _libraries(event, env) if _has_turn(s.root, event.conversation))
-            work.recalling.extend(s.root for s in stores if s.may_recall())
-    return work if any(work) else None
+        work = _work_of_turn(event, env)
+    return work if work.edited or work.skilled or work.recalling else None
 
 
 def turn_name(conversation: str) -> str:
-    return re.sub(r"[^A-Za-z0-9_-]", "_", conversation)[:200] or "_"
+    """Return the name of the conversation's file in `TURN_FOLDER`."""
+    return re.sub(r"[^A-Za-z0-9_-]", "_", conversation)[:MAX_CONVERSATION_CHARS] or "_"
 
 
-def _file_work(event: Event, env: Mapping[str, str]) -> Work:
-    around = [store for file in event.files for store in initialised_above(file, set())]
-    skilled = [store.root for store in around if any(skill_folder(file, store.root) for file in event.files)]
-    if event.moment is Moment.READ:
-        is_viewed = any(os.path.basename(file).lower() == "skill.md" for file in event.files)
-        return Work([], skilled if is_viewed else [], [])
-    if event.host == "hermes":
-        roots: list[str | None] = [*_own_roots(event, env)]
-    else:
-        roots = [*event.roots, homes.chosen_claude_memory(env)]
-        roots += [homes.claude_memory_around(file, env) for file in event.files]
-    stores = [*around, *map(PossibleStore, filter(None, roots))]
-    edited = [store.root for store in stores if any(map(store.may_hold, event.files))]
-    return Work(list(dict.fromkeys(edited)), list(dict.fromkeys(skilled)), [])
+def skill_folders(files: Iterable[str], root: str) -> list[str]:
+    """Return the folders of the skills, in the store at `root`, that `files` belong to."""
+    return _unique(_skill_folder(file, root) for file in files)
 
 
-def skill_folder(file: str, root: str) -> str | None:
-    """Return the folder of the skill in the store at `root` that `file` belongs to."""
-    while (file := os.path.dirname(file)).startswith(os.path.join(root, "")):
-        if os.path.isfile(os.path.join(file, "SKILL.md")):
-            return file
-    return None
+def _read_moment(host: str, payload: Mapping[str, Any]) -> Moment | None:
+    name = _text(payload, "hook_event_name")
+    if name in (TOOL_EVENTS[host], ""):
+        return TOOLS[host].get(_text(payload, "tool_name"))
+    return TURN_EVENTS[host].get(name)
 
 
-def _own_roots(event: Event, env: Mapping[str, str]) -> list[str]:
-    """Return the stores where any uncommitted edit is taken to be the agent's."""
-    if event.host == "hermes":
-        # A cloned profile has a copy of the settings, and so of the root that they name.
-        return [homes.hermes_home(env)] if env.get("HERMES_HOME") or not event.roots else list(event.roots)
-    memory = homes.claude_memory_of(event.cwd, _text(event.payload, "transcript_path"), env)
-    # Every project runs the same hook, so a named store counts only while the agent works in it.
-    inside = os.path.join(os.path.realpath(event.cwd), "")
-    named = [root for root in event.roots if inside.startswith(os.path.join(root, ""))]
-    return list(dict.fromkeys([*filter(None, [memory]), *named]))
+def _read_files(tool_input: object, cwd: str) -> tuple[str, ...]:
+    paths = [_text(tool_input, "file_path") or _text(tool_input, "path")]
+    if patch := _text(tool_input, "patch"):
+        for path, moved_to in re.findall(_PATCHED_FILE, patch):
+            paths += [path, moved_to]
+    return tuple(os.path.realpath(os.path.join(cwd, os.path.expanduser(path))) for path in paths if path)
 
 
-def _libraries(event: Event, env: Mapping[str, str]) -> list[PossibleStore]:
-    """Return the initialised stores that may have the agent's skills."""
+def _has_failed(extra: object) -> bool:
+    if not isinstance(extra, dict):
+        return False
+    return extra.get("status", "ok") != "ok" or bool(extra.get("interrupted")) or extra.get("completed") is False
+
+
+def _work_of_read(event: HostEvent) -> Work:
+    """Only reading SKILL.md itself is a view of a skill."""
+    if not any(os.path.basename(file).lower() == "skill.md" for file in event.files):
+        return Work()
+    return Work(skilled=_roots_with_skills(_stores_around(event.files), event.files))
+
+
+def _work_of_write(event: HostEvent, env: Mapping[str, str]) -> Work:
+    around = _stores_around(event.files)
     if event.host == "hermes":
         roots = _own_roots(event, env)
     else:
-        skills = (os.path.join(folder, "skills", "_") for folder in (homes.claude_home(env), f"{event.cwd}/.claude"))
-        seen: set[str] = set()
-        roots = [store.root for file in skills for store in initialised_above(os.path.realpath(file), seen)]
-    return [store for store in map(PossibleStore, roots) if store.is_initialised]
+        project_memories = [homes.claude_memory_around(file, env) for file in event.files]
+        roots = _unique([*event.roots, homes.chosen_claude_memory(env), *project_memories])
+    stores = around + [PossibleStore(root) for root in roots]
+    edited = _unique(store.root for store in stores if any(map(store.may_hold, event.files)))
+    return Work(edited=edited, skilled=_roots_with_skills(around, event.files))
 
 
-def _has_turn(root: str, conversation: str) -> bool:
+def _work_of_turn(event: HostEvent, env: Mapping[str, str]) -> Work:
+    stores = _own_stores(event, env)
+    return Work(
+        edited=[store.root for store in stores if store.may_have_edits(env)],
+        skilled=[root for root in _library_roots(event, env) if _may_have_loaded_skill(root, event.conversation)],
+        recalling=[store.root for store in stores if store.may_recall()],
+    )
+
+
+def _stores_around(files: Iterable[str]) -> list[PossibleStore]:
+    stores: list[PossibleStore] = []
+    seen: set[str] = set()
+    for file in files:
+        stores += initialised_above(file, seen)
+    return stores
+
+
+def _roots_with_skills(stores: Iterable[PossibleStore], files: Sequence[str]) -> list[str]:
+    return [store.root for store in stores if skill_folders(files, store.root)]
+
+
+def _skill_folder(file: str, root: str) -> str | None:
+    folder = os.path.dirname(file)
+    while folder.startswith(os.path.join(root, "")):
+        if os.path.isfile(os.path.join(folder, "SKILL.md")):
+            return folder
+        folder = os.path.dirname(folder)
+    return None
+
+
+def _own_stores(event: HostEvent, env: Mapping[str, str]) -> list[PossibleStore]:
+    return [PossibleStore(root) for root in _own_roots(event, env)]
+
+
+def _own_roots(event: HostEvent, env: Mapping[str, str]) -> list[str]:
+    """Return the stores where any uncommitted edit is taken to be the agent's."""
+    if event.host == "hermes":
+        # A cloned profile has a copy of the settings, and so of the root that they name.
+        if env.get("HERMES_HOME") or not event.roots:
+            return [homes.hermes_home(env)]
+        return list(event.roots)
+    memory = homes.claude_memory_of(event.cwd, _text(event.payload, "transcript_path"), env)
+    # Every project runs the same hook, so a named store counts only while the agent works in it.
+    cwd = os.path.join(os.path.realpath(event.cwd), "")
+    named = [root for root in event.roots if cwd.startswith(os.path.join(root, ""))]
+    return _unique([memory, *named])
+
+
+def _library_roots(event: HostEvent, env: Mapping[str, str]) -> list[str]:
+    """Return the initialised stores that may have the agent's skills."""
+    if event.host == "hermes":
+        return [store.root for store in _own_stores(event, env) if store.is_initialised]
+    settings_folders = (homes.claude_home(env), f"{event.cwd}/.claude")
+    # A made-up file inside each folder of skills, so that the folder itself may be the store.
+    files = [os.path.realpath(os.path.join(folder, "skills", "_")) for folder in settings_folders]
+    return [store.root for store in _stores_around(files)]
+
+
+def _may_have_loaded_skill(root: str, conversation: str) -> bool:
     """False only if it is certain, without asking git, that the turn has loaded no skill."""
-    while not os.path.lexists(git_dir := os.path.join(root, ".git")):
-        if root == (root := os.path.dirname(root)):
+    top = root
+    while not os.path.lexists(os.path.join(top, ".git")):
+        if top == os.path.dirname(top):
             return False
+        top = os.path.dirname(top)
+    git_dir = os.path.join(top, ".git")
+    # In a linked work tree, .git is a file that points to the real folder.
     return os.path.isfile(git_dir) or os.path.exists(f"{git_dir}/memgit/{TURN_FOLDER}/{turn_name(conversation)}")
 
 
+def _unique(paths: Iterable[str | None]) -> list[str]:
+    """Drop repeats and None."""
+    return list(dict.fromkeys(path for path in paths if path))
+
+
 def _text(record: object, key: str) -> str:
+    """Return a string of the payload, or "" for anything else. No path or argument can hold NUL."""
     value = record.get(key) if isinstance(record, dict) else None
     return value.replace("\0", "") if isinstance(value, str) else ""

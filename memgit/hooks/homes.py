@@ -11,7 +11,7 @@ from memgit.hooks.triage import ask_git, outside_git
 
 
 def claude_home(env: Mapping[str, str]) -> str:
-    return expanded(env.get("CLAUDE_CONFIG_DIR") or "~/.claude", env)
+    return _expand(env.get("CLAUDE_CONFIG_DIR") or "~/.claude", env)
 
 
 def chosen_claude_memory(env: Mapping[str, str]) -> str | None:
@@ -21,22 +21,26 @@ def chosen_claude_memory(env: Mapping[str, str]) -> str | None:
             folder = json.load(stream).get("autoMemoryDirectory")
     except (OSError, ValueError, AttributeError):
         return None
-    return expanded(folder, env) if isinstance(folder, str) and folder.startswith(("/", "~/")) else None
+    if isinstance(folder, str) and folder.startswith(("/", "~/")):
+        return _expand(folder, env)
+    return None
 
 
 def claude_memory_of(cwd: str, transcript: str, env: Mapping[str, str]) -> str | None:
     """Return a conversation's memory folder. Its transcript goes by the working folder, and its memory by the repo."""
     if chosen := chosen_claude_memory(env):
         return chosen
-    projects = os.path.join(claude_home(env), "projects")
-    beside = os.path.realpath(os.path.join(os.path.dirname(transcript), "memory")) if transcript else None
-    if beside and os.path.isdir(beside):
-        return beside
+    if transcript:
+        beside = os.path.realpath(os.path.join(os.path.dirname(transcript), "memory"))
+        if os.path.isdir(beside):
+            return beside
     if not os.path.isdir(cwd):
         return None
-    common = ask_git(cwd, outside_git(env), "rev-parse", "--path-format=absolute", "--git-common-dir")
-    project = os.path.dirname(common) if common else cwd
-    return os.path.realpath(os.path.join(projects, re.sub("[^A-Za-z0-9]", "-", project), "memory"))
+    git_dir = ask_git(cwd, outside_git(env), "rev-parse", "--path-format=absolute", "--git-common-dir")
+    project = os.path.dirname(git_dir) if git_dir else cwd
+    # The folder for /home/me/app is projects/-home-me-app.
+    name = re.sub("[^A-Za-z0-9]", "-", project)
+    return os.path.realpath(os.path.join(claude_home(env), "projects", name, "memory"))
 
 
 def claude_memory_around(file: str, env: Mapping[str, str]) -> str | None:
@@ -54,8 +58,8 @@ def is_claude_memory(root: str, env: Mapping[str, str]) -> bool:
 def hermes_home(env: Mapping[str, str]) -> str:
     """Return $HERMES_HOME, else the home of the active profile."""
     if named := env.get("HERMES_HOME"):
-        return expanded(named, env)
-    home = expanded("~/.hermes", env)
+        return _expand(named, env)
+    home = _expand("~/.hermes", env)
     try:
         with open(os.path.join(home, "active_profile"), encoding="utf-8") as stream:
             name = stream.read().strip()
@@ -65,8 +69,8 @@ def hermes_home(env: Mapping[str, str]) -> str:
     return os.path.realpath(profile) if name and os.path.isdir(profile) else home
 
 
-def expanded(path: str, env: Mapping[str, str], base: str = "") -> str:
+def _expand(path: str, env: Mapping[str, str]) -> str:
     """Return the real path, with `~` as the HOME of `env`."""
     if path.partition("/")[0] == "~" and env.get("HOME"):
         path = env["HOME"] + path[1:]
-    return os.path.realpath(os.path.join(base, path))
+    return os.path.realpath(path)

@@ -1,17 +1,18 @@
 """`hook install` and `hook uninstall`."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from memgit.api import Store, open_workspace
-from memgit.engine.workspace import explains_os_errors
+from memgit.engine.workspace import Workspace, explains_os_errors
 from memgit.errors import RefusedError
 from memgit.hooks import homes
 from memgit.hooks.adoption import needs_adopting
-from memgit.hooks.entry import GIT_HOOKS
+from memgit.hooks.claude_settings import are_claude_hooks_off, edit_claude
+from memgit.hooks.dispatch import GIT_HOOKS
+from memgit.hooks.host_settings import SettingsFile
 from memgit.hooks.scripts import hooks_folder, install_script, uninstall_script
-from memgit.hooks.settings import SettingsFile, are_claude_hooks_off, edit_claude, edit_hermes
 from memgit.model import Finding
 from memgit.remedies import Command, Remedy
 from memgit.store.detect import detect_layout, is_store
@@ -50,62 +51,68 @@ class Request:
 @explains_os_errors
 def set_up(target: str, request: Request) -> Installation:
     done = Installation(target, request.dry_run)
-    {"git": _set_up_git, "claude-code": _set_up_claude, "hermes": _set_up_hermes}[target](request, done)
+    set_ups = {"git": _set_up_git, "claude-code": _set_up_claude, "hermes": _set_up_hermes}
+    set_ups[target](request, done)
     return done
 
 
 def _set_up_git(request: Request, done: Installation) -> None:
-    workspace = open_workspace(request.open_store(request.root))
+    workspace = _git_workspace(request)
     repo = workspace.require_repo()
-    is_initialised = (workspace.root / CONFIG_PATH).is_file()
-    if not request.removes and not is_initialised and repo.prefix:
-        # From a folder such as src/, the store that is meant is the repository.
-        if request.root or is_store(workspace.root, request.env):
-            message = f"the hooks find a store below the top of a repository by its {CONFIG_PATH}; nothing changed"
-            raise RefusedError(
-                "not-initialised",
-                message,
-                Remedy("run ", Command("memgit", "--root", workspace.root, "init"), " first"),
-            )
-        workspace = open_workspace(request.open_store(str(repo.top)))
     folder = hooks_folder(repo)
-    edit = uninstall_script if request.removes else install_script
-    done.changed.extend(str(folder / name) for name in GIT_HOOKS if edit(folder / name, True))
+    edit_script = uninstall_script if request.removes else install_script
+    edit_driver = uninstall_merge_driver if request.removes else install_merge_driver
+    scripts = [folder / name for name in GIT_HOOKS]
+    # Both are tried before either is changed, so that a refusal leaves neither half done.
+    done.changed.extend(str(script) for script in scripts if edit_script(script, dry_run=True))
     if not request.dry_run:
-        for name in GIT_HOOKS:
-            edit(folder / name, False)
-        if (uninstall_merge_driver if request.removes else install_merge_driver)(workspace):
+        for script in scripts:
+            edit_script(script, dry_run=False)
+        if edit_driver(workspace):
             done.changed.append(str(repo.common_dir / "config"))
     if request.removes:
         return
     if done.changed and not folder.is_relative_to(repo.common_dir.resolve()):
         message = f"core.hooksPath leads to {folder}, so whatever else uses that folder gets these hooks too"
         done.remark("shared-hooks", "note", message)
-    if not (workspace.root / CONFIG_PATH).is_file() and not is_store(workspace.root, request.env):
+    if not _holds_memory(workspace.root, request.env):
         message = f"{workspace.root} holds no memory yet, so only stores in its folders are checked"
         done.remark("no-store", "note", message, "run `memgit init` where the memory is")
 
 
+def _git_workspace(request: Request) -> Workspace:
+    """Return the store that the git hooks are for. Raise for one that they would never find."""
+    workspace = open_workspace(request.open_store(request.root))
+    repo = workspace.require_repo()
+    is_at_top = not repo.prefix
+    if request.removes or is_at_top or (workspace.root / CONFIG_PATH).is_file():
+        return workspace
+    if request.root or is_store(workspace.root, request.env):
+        message = f"the hooks find a store below the top of a repository by its {CONFIG_PATH}; nothing changed"
+        init = Command("memgit", "--root", workspace.root, "init")
+        raise RefusedError("not-initialised", message, Remedy("run ", init, " first"))
+    # From a folder such as src/, the store that is meant is the repository.
+    return open_workspace(request.open_store(str(repo.top)))
+
+
+def _holds_memory(root: Path, env: Mapping[str, str]) -> bool:
+    return (root / CONFIG_PATH).is_file() or is_store(root, env)
+
+
 def _set_up_claude(request: Request, done: Installation) -> None:
     home = Path(homes.claude_home(request.env))
-    settings = SettingsFile(Path(request.settings) if request.settings else home / "settings.json")
+    settings = _open_settings(request, default=home / "settings.json")
     if request.removes:
         _save(settings.file, edit_claude, None, done)
         return
-    folders = [request.open_store(str(folder)) for folder in _claude_folders(home, request.env)]
-    store = request.open_store(request.root)
-    root = str(store.root)
-    is_own = homes.is_claude_memory(root, request.env)
-    if not is_own and (request.root or (store.root / CONFIG_PATH).is_file() or is_store(store.root, request.env)):
-        if open_workspace(store).repo:
-            done.stores.append(root)
-        elif request.root:
-            open_workspace(store).require_repo()
+    memories = [request.open_store(str(folder)) for folder in _claude_memories(home, request.env)]
+    done.stores.extend(_roots_to_name_to_claude(request))
     # Settings that cannot be edited must refuse before anything is adopted.
     edit_claude(settings, done.stores)
-    for folder in folders:
+    # What they hold is committed at once, or the next conversation would be named as its source.
+    for memory in memories:
         try:
-            _adopt(folder, "claude-code", done)
+            _adopt(memory, "claude-code", done)
         except RefusedError as error:
             done.remark(error.code, "warning", error.message, *error.hints[:1])
     _save(settings.file, edit_claude, done.stores, done)
@@ -114,37 +121,57 @@ def _set_up_claude(request: Request, done: Installation) -> None:
         done.remark("hooks-disabled", "warning", message, "remove that setting")
 
 
-def _claude_folders(home: Path, env: Mapping[str, str]) -> Iterator[Path]:
-    """What they hold now is committed at once, or the next conversation would be named as its source."""
+def _claude_memories(home: Path, env: Mapping[str, str]) -> list[Path]:
+    """Return Claude Code's own memory folders, less those with nothing in them yet."""
     chosen = homes.chosen_claude_memory(env)
-    for folder in [Path(chosen)] if chosen else sorted(home.glob("projects/*/memory")):
-        if any(folder.glob("*.md")):
-            yield folder
+    folders = [Path(chosen)] if chosen else sorted(home.glob("projects/*/memory"))
+    return [folder for folder in folders if any(folder.glob("*.md"))]
+
+
+def _roots_to_name_to_claude(request: Request) -> list[str]:
+    """Return the store that the user named or stands in, unless the hooks find it by themselves."""
+    store = request.open_store(request.root)
+    root = str(store.root)
+    if homes.is_claude_memory(root, request.env):
+        return []
+    if request.root:
+        open_workspace(store).require_repo()
+        return [root]
+    if _holds_memory(store.root, request.env) and open_workspace(store).repo:
+        return [root]
+    return []
 
 
 def _set_up_hermes(request: Request, done: Installation) -> None:
+    # It loads PyYAML, which the other targets do without.
+    from memgit.hooks.hermes_settings import edit_hermes
+
     store = _hermes_store(request)
-    settings = SettingsFile(Path(request.settings) if request.settings else store.root / "config.yaml")
-    roots = None if request.removes else [str(store.root)]
-    if roots:
-        edit_hermes(settings, roots)
-        _adopt(store, None if _is_hermes_home(store.root, request.env) else "hermes", done)
-        done.stores.extend(roots)
+    settings = _open_settings(request, default=store.root / "config.yaml")
+    if request.removes:
+        _save(settings.file, edit_hermes, None, done)
+        return
+    roots = [str(store.root)]
+    # Settings that cannot be edited must refuse before anything is adopted.
+    edit_hermes(settings, roots)
+    # Detection tells `hermes` from `recall`, so it decides wherever it sees a home.
+    layout = None if _is_hermes_home(store.root, request.env) else "hermes"
+    _adopt(store, layout, done)
+    done.stores.extend(roots)
     _save(settings.file, edit_hermes, roots, done)
-    if done.changed and not request.removes:
+    if done.changed:
         message = "Hermes runs a new hook only with your consent"
         done.remark("consent", "note", message, "start it once at a terminal and agree, or with `--accept-hooks`")
 
 
 def _hermes_store(request: Request) -> Store:
+    """Return the home that was named, else $HERMES_HOME, else the one here, else that of the active profile."""
+    env = request.env
     store = request.open_store(request.root)
-    if request.root is None and (request.env.get("HERMES_HOME") or not _is_hermes_home(store.root, request.env)):
-        store = request.open_store(homes.hermes_home(request.env))
-    elif (
-        not request.removes
-        and not _is_hermes_home(store.root, request.env)
-        and not (store.root / "config.yaml").exists()
-    ):
+    if request.root is None:
+        if env.get("HERMES_HOME") or not _is_hermes_home(store.root, env):
+            store = request.open_store(homes.hermes_home(env))
+    elif not request.removes and not _is_hermes_home(store.root, env) and not (store.root / "config.yaml").exists():
         message = f"{store.root} is not a Hermes home; nothing changed"
         raise RefusedError("not-hermes", message, "name the folder that has config.yaml with --root or HERMES_HOME")
     if not request.removes and not store.root.is_dir():
@@ -155,6 +182,10 @@ def _hermes_store(request: Request) -> Store:
 
 def _is_hermes_home(root: Path, env: Mapping[str, str]) -> bool:
     return root.is_dir() and detect_layout(root, env).host_config is not None
+
+
+def _open_settings(request: Request, *, default: Path) -> SettingsFile:
+    return SettingsFile(Path(request.settings) if request.settings else default)
 
 
 def _adopt(store: Store, layout: str | None, done: Installation) -> None:
@@ -168,7 +199,9 @@ def _save(
 ) -> None:
     """Read the file afresh: adopting takes time, and a running host saves its settings when it likes."""
     settings = SettingsFile(file)
-    if (text := edit(settings, roots)) != settings.text:
-        if not done.dry_run:
-            settings.save(text)
-        done.changed.append(str(settings.file))
+    text = edit(settings, roots)
+    if text == settings.text:
+        return
+    if not done.dry_run:
+        settings.save(text)
+    done.changed.append(str(settings.file))

@@ -1,8 +1,7 @@
 """Acting on a host's event: committing the agent's edits, counting skills, and noting the conversation."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from memgit.api import Store, open_workspace
@@ -10,7 +9,7 @@ from memgit.engine.transaction.system import waiting_at_most
 from memgit.errors import MemgitError, NotFoundError
 from memgit.git.repo import create_repo
 from memgit.hooks.adoption import needs_adopting
-from memgit.hooks.events import TURN_FOLDER, Event, Moment, Work, skill_folder, turn_name
+from memgit.hooks.events import MAX_CONVERSATION_CHARS, TURN_FOLDER, HostEvent, Moment, Work, skill_folders, turn_name
 from memgit.hooks.homes import is_claude_memory
 from memgit.hooks.remarks import describe_failure
 from memgit.messages import place
@@ -21,81 +20,115 @@ from memgit.secrets import find_secrets
 LOCK_WAIT_SECONDS = 2.0
 
 
-def record(event: Event, work: Work, env: Mapping[str, str]) -> list[str]:
+def record(event: HostEvent, work: Work, env: Mapping[str, str]) -> list[str]:
     """Return what the user should know. One store's failure does not keep the others from their turn."""
-    remarks: list[str] = []
-    duties: list[tuple[list[str], Callable[[Store], Iterable[Finding] | None]]] = [
-        # The commit comes first, since any other writer would capture the edits without their source.
-        (work.edited, lambda store: _commit(store, event, env)),
-        (work.skilled, lambda store: _count_skills(store, event)),
-        (work.recalling, lambda store: _note_activity(store, event)),
-    ]
+    recorder = _Recorder(event, env)
     with waiting_at_most(LOCK_WAIT_SECONDS):
-        for roots, duty in duties:
-            for root in roots:
-                try:
-                    findings = duty(Store(root, actor=env.get("MEMGIT_ACTOR") or event.host, env=env)) or ()
-                    remarks += [_describe(root, finding) for finding in findings if finding.level != "note"]
-                except (MemgitError, OSError) as error:
-                    remarks.append(f"{root}: {describe_failure(error)}")
-    return list(dict.fromkeys(remarks))
+        # The commit comes first, since any other writer would capture the edits without their source.
+        recorder.for_each(work.edited, recorder.commit)
+        recorder.for_each(work.skilled, recorder.count_skills)
+        recorder.for_each(work.recalling, recorder.note_activity)
+    return list(dict.fromkeys(recorder.remarks))
 
 
-def _commit(store: Store, event: Event, env: Mapping[str, str]) -> Iterable[Finding]:
-    is_new = event.host == "claude-code" and is_claude_memory(str(store.root), env) and needs_adopting(store)
-    if is_new and open_workspace(store).repo is None:
-        create_repo(store.root, env)
-    elif event.host == "hermes" and str(store.root) not in event.roots and needs_adopting(store):
-        raise NotFoundError("no-store", "this home is not a memgit store", "run `memgit hook install hermes` for it")
-    # What changed between two turns is somebody else's work, and must not cite this conversation.
-    sources = [] if event.moment is Moment.PROMPT else _sources(event.conversation)
-    findings = store.commit(sources=sources).findings
-    if is_new:
-        store.init(layout="claude-code")
-    return findings
+class _Recorder:
+    """What one event asks of the stores, and the remarks that come of it."""
+
+    def __init__(self, event: HostEvent, env: Mapping[str, str]) -> None:
+        self._event = event
+        self._env = env
+        self.remarks: list[str] = []
+
+    def for_each(self, roots: Sequence[str], act: Callable[[Store], Sequence[Finding] | None]) -> None:
+        actor = self._env.get("MEMGIT_ACTOR") or self._event.host
+        for root in roots:
+            try:
+                findings = act(Store(root, actor=actor, env=self._env)) or ()
+                self.remarks += [_describe(root, finding) for finding in findings if finding.level != "note"]
+            except (MemgitError, OSError) as error:
+                self.remarks.append(f"{root}: {describe_failure(error)}")
+
+    def commit(self, store: Store) -> Sequence[Finding]:
+        event = self._event
+        root = str(store.root)
+        if event.host == "hermes" and root not in event.roots and needs_adopting(store):
+            hint = "run `memgit hook install hermes` for it"
+            raise NotFoundError("no-store", "this home is not a memgit store", hint)
+        adopts = event.host == "claude-code" and is_claude_memory(root, self._env) and needs_adopting(store)
+        if adopts and open_workspace(store).repo is None:
+            create_repo(store.root, self._env)
+        # What changed between two turns is somebody else's work, and must not cite this conversation.
+        sources = [] if event.moment is Moment.PROMPT else _sources(event.conversation)
+        findings = store.commit(sources=sources).findings
+        # Only after the commit, or `init` would capture the edits without their source.
+        if adopts:
+            store.init(layout="claude-code")
+        return findings
+
+    def count_skills(self, store: Store) -> None:
+        if self._event.moment is Moment.READ:
+            self._count_files(store, "view")
+        elif self._event.moment is Moment.WRITE:
+            self._count_files(store, "patch")
+        elif self._event.moment is Moment.SKILL:
+            self._note_loaded_skill(store)
+        else:
+            self._close_turn(store)
+
+    def note_activity(self, store: Store) -> None:
+        from memgit.recall.events import read_hook
+
+        if self._event.conversation:
+            store.recall.event(**read_hook(self._event.payload))
+
+    def _count_files(self, store: Store, what: str) -> None:
+        if self._event.has_failed:
+            return
+        for folder in skill_folders(self._event.files, str(store.root)):
+            _count(store, str(Path(folder).relative_to(store.root)), what)
+
+    def _note_loaded_skill(self, store: Store) -> None:
+        turn = self._turn_file(store)
+        name = " ".join(self._event.skill.removeprefix("/").split())
+        if not name or self._event.has_failed:
+            return
+        # Hermes counts what its own skill tools do.
+        is_counted = self._event.host == "hermes" or _count(store, name, "use")
+        if is_counted:
+            turn.parent.mkdir(parents=True, exist_ok=True)
+            with turn.open("a", encoding="utf-8", errors="replace") as stream:
+                stream.write(f"{name}\n")
+
+    def _close_turn(self, store: Store) -> None:
+        """A skill that was loaded in a turn which then ran to its end has been used successfully."""
+        turn = self._turn_file(store)
+        if not turn.exists():
+            return
+        names = turn.read_text("utf-8").splitlines()
+        turn.unlink(missing_ok=True)
+        if self._event.moment is Moment.TURN_END and not self._event.has_failed:
+            for name in dict.fromkeys(names):
+                _count(store, name, "confirm")
+
+    def _turn_file(self, store: Store) -> Path:
+        repo = open_workspace(store).require_repo()
+        return repo.private_dir / TURN_FOLDER / turn_name(self._event.conversation)
 
 
 def _sources(conversation: str) -> list[str]:
     """An id that cannot be a ref costs the commit its source, and never the commit."""
-    name = re.sub(r"[^\w.:@/=+-]+", "-", conversation)[:200]
-    return [f"conversation:{name}"] if name and not find_secrets(f"conversation:{name}") else []
-
-
-def _count_skills(store: Store, event: Event) -> None:
-    """A skill that was loaded in a turn which then ran to its end has been used successfully."""
-    if event.moment in (Moment.READ, Moment.WRITE):
-        folders = dict.fromkeys(filter(None, (skill_folder(file, str(store.root)) for file in event.files)))
-        for folder in () if event.has_failed else folders:
-            _count(store, str(Path(folder).relative_to(store.root)), "view" if event.moment is Moment.READ else "patch")
-        return
-    turn = open_workspace(store).require_repo().private_dir / TURN_FOLDER / turn_name(event.conversation)
-    if event.moment is Moment.SKILL:
-        name = " ".join(event.skill.removeprefix("/").split())
-        # Hermes counts what its own skill tools do.
-        if name and not event.has_failed and (event.host == "hermes" or _count(store, name, "use")):
-            turn.parent.mkdir(parents=True, exist_ok=True)
-            with turn.open("a", encoding="utf-8", errors="replace") as stream:
-                stream.write(f"{name}\n")
-    elif turn.exists():
-        names = turn.read_text("utf-8").splitlines()
-        turn.unlink(missing_ok=True)
-        for name in dict.fromkeys(names) if event.moment is Moment.TURN_END and not event.has_failed else ():
-            _count(store, name, "confirm")
+    name = re.sub(r"[^\w.:@/=+-]+", "-", conversation)[:MAX_CONVERSATION_CHARS]
+    ref = f"conversation:{name}"
+    return [ref] if name and not find_secrets(ref) else []
 
 
 def _count(store: Store, name: str, what: str) -> bool:
     """Return False for a skill from elsewhere, such as a plugin."""
-    with suppress(NotFoundError):
+    try:
         store.skills.record(name, event=what)
-        return True
-    return False
-
-
-def _note_activity(store: Store, event: Event) -> None:
-    from memgit.recall.events import read_hook
-
-    if event.conversation:
-        store.recall.event(**read_hook(event.payload))
+    except NotFoundError:
+        return False
+    return True
 
 
 def _describe(root: str, finding: Finding) -> str:

@@ -18,9 +18,11 @@ from memgit.git.repo import Repo
 
 _ASIDE_SUFFIX = ".before-memgit"
 _BLOCK = re.compile(rb"(?ms)^# memgit: begin\b.*?^# memgit: end\r?\n")
+# The first line of a shell script, such as "#!/bin/sh -e" or "#!/usr/bin/env bash".
 _SHELL = re.compile(rb"#![ \t]*\S*/(?:env[ \t]+(?:-S[ \t]+)?)?(?:ba|da|k|z|a)?sh(?:[ \t][^\r\n]*)?\n")
 _SHEBANG = b"#!/bin/sh\n"
-_CHAIN = f"""\
+_EXECUTABLE = 0o755
+_CALL_EARLIER = f"""\
 earlier="$(cd "$(dirname "$0")" && pwd -P){_ASIDE_SUFFIX}/$(basename "$0" .legacy)"
 [ ! -x "$earlier" ] || exec "$earlier" "$@"
 """.encode()
@@ -29,7 +31,9 @@ earlier="$(cd "$(dirname "$0")" && pwd -P){_ASIDE_SUFFIX}/$(basename "$0" .legac
 def shipped(name: str) -> Path:
     """Return a file of hooks/, which a wheel has inside this package and a checkout at its top."""
     packaged = Path(__file__).with_name("files")
-    return (packaged if packaged.is_dir() else Path(__file__).parents[2] / "hooks") / name
+    if packaged.is_dir():
+        return packaged / name
+    return Path(__file__).parents[2] / "hooks" / name
 
 
 def hooks_folder(repo: Repo) -> Path:
@@ -41,26 +45,27 @@ def hooks_folder(repo: Repo) -> Path:
     return folder
 
 
-def install_script(file: Path, dry_run: bool) -> bool:
+def install_script(file: Path, *, dry_run: bool) -> bool:
     """Return whether anything changed."""
-    template = shipped(file.name).read_bytes().replace(b"\r\n", b"\n")
-    block = _BLOCK.findall(template)[0]
-    # `pip uninstall` leaves the Python, which would then fail every commit.
-    for name, path in ((b"memgit_python=", sys.executable), (b"memgit_module=", __file__)):
-        block = block.replace(name + b"''", name + os.fsencode(shlex.quote(path)), 1)
-    # `pre-commit install` moves the script that it finds, and goes on calling it.
-    file = next((script for script in _places(file) if _BLOCK.search(_content(script))), file)
-    old, mode = _content(file), 0o755
-    opening = _SHELL.match(old) if os.access(file, os.X_OK) else None
-    if ours := _BLOCK.search(old):
-        new, mode = old[: ours.start()] + block + old[ours.end() :], _mode(file) | stat.S_IXUSR
-    elif opening:
-        new, mode = opening[0] + block + old[opening.end() :], _mode(file)
+    block = _our_block(file.name)
+    if installed := _scripts_with_block(file):
+        file = installed[0]
+    old = _read_script(file)
+    earlier_block = _BLOCK.search(old)
+    shell_line = _SHELL.match(old)
+    if earlier_block:
+        new = old[: earlier_block.start()] + block + old[earlier_block.end() :]
+        mode = _mode(file) | stat.S_IXUSR
+    elif shell_line and os.access(file, os.X_OK):
+        new = shell_line[0] + block + old[shell_line.end() :]
+        mode = _mode(file)
     elif os.path.lexists(file):
-        new = _SHEBANG + block + _CHAIN
-        _move_aside(file, dry_run)
+        _move_aside(file, dry_run=dry_run)
+        new = _SHEBANG + block + _CALL_EARLIER
+        mode = _EXECUTABLE
     else:
         new = _SHEBANG + block
+        mode = _EXECUTABLE
     if new == old and mode == _mode(file):
         return False
     if not dry_run:
@@ -68,30 +73,48 @@ def install_script(file: Path, dry_run: bool) -> bool:
     return True
 
 
-def uninstall_script(file: Path, dry_run: bool) -> bool:
+def uninstall_script(file: Path, *, dry_run: bool) -> bool:
     """Leave what was there before, with any line that the user has added since. Return whether anything changed."""
-    scripts = [script for script in _places(file) if _BLOCK.search(_content(script))]
-    for script in () if dry_run else scripts:
-        rest, earlier = _BLOCK.sub(b"", _content(script)), _aside(file)
-        if rest == _SHEBANG + _CHAIN and os.path.lexists(earlier):
-            earlier.replace(script)
-            _tidy(earlier.parent, file.parent)
-        elif rest in (_SHEBANG, _SHEBANG + _CHAIN):
-            script.unlink()
-        else:
-            replace_file(script, rest, _mode(script))
+    scripts = _scripts_with_block(file)
+    if not dry_run:
+        for script in scripts:
+            _remove_block(script)
     return bool(scripts)
 
 
-def _places(file: Path) -> tuple[Path, Path]:
-    return file, file.with_name(f"{file.name}.legacy")
+def _our_block(hook: str) -> bytes:
+    """Return the marked block of a shipped hook, with the paths of this installation filled in."""
+    template = shipped(hook).read_bytes().replace(b"\r\n", b"\n")
+    block: bytes = _BLOCK.findall(template)[0]
+    # The block tests for this module too: `pip uninstall` leaves the Python, which would then fail every commit.
+    for variable, path in ((b"memgit_python=", sys.executable), (b"memgit_module=", __file__)):
+        block = block.replace(variable + b"''", variable + os.fsencode(shlex.quote(path)), 1)
+    return block
+
+
+def _scripts_with_block(file: Path) -> list[Path]:
+    # `pre-commit install` moves the script that it finds to NAME.legacy, and goes on calling it.
+    places = (file, file.with_name(f"{file.name}.legacy"))
+    return [script for script in places if _BLOCK.search(_read_script(script))]
+
+
+def _remove_block(script: Path) -> None:
+    rest = _BLOCK.sub(b"", _read_script(script))
+    earlier = _aside(script)
+    if rest == _SHEBANG + _CALL_EARLIER and os.path.lexists(earlier):
+        earlier.replace(script)
+        _remove_if_unused(earlier.parent, script.parent)
+    elif rest in (_SHEBANG, _SHEBANG + _CALL_EARLIER):
+        script.unlink()
+    else:
+        replace_file(script, rest, _mode(script))
 
 
 def _aside(file: Path) -> Path:
     return Path(f"{file.parent}{_ASIDE_SUFFIX}", file.name.removesuffix(".legacy"))
 
 
-def _move_aside(file: Path, dry_run: bool) -> None:
+def _move_aside(file: Path, *, dry_run: bool) -> None:
     target = _aside(file)
     if file.is_dir() or (os.path.lexists(target) and not _is_stand_in(target, file.parent)):
         message = f"{file} cannot move to {target}, so it stays as it is"
@@ -106,7 +129,8 @@ def _move_aside(file: Path, dry_run: bool) -> None:
             link.symlink_to(Path("..", file.parent.name, neighbour.name))
 
 
-def _tidy(aside: Path, hooks: Path) -> None:
+def _remove_if_unused(aside: Path, hooks: Path) -> None:
+    """Remove the folder once no hook is left in it, only the links to its neighbours."""
     links = list(aside.iterdir())
     if all(_is_stand_in(link, hooks) for link in links):
         for link in links:
@@ -118,7 +142,7 @@ def _is_stand_in(link: Path, hooks: Path) -> bool:
     return link.is_symlink() and link.readlink() == Path("..", hooks.name, link.name)
 
 
-def _content(file: Path) -> bytes:
+def _read_script(file: Path) -> bytes:
     """A link's target is somebody else's file, which is never edited."""
     return file.read_bytes() if file.is_file() and not file.is_symlink() else b""
 

@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from memgit.agents.process import INSIDE_VARIABLE
-from memgit.hooks import entry, scripts, staged, triage
+from memgit.hooks import dispatch, scripts, staged, triage
 from memgit.store.layouts import CONFIG_PATH, LAYOUTS
 from tests.support import AEON_MEMORY, MEMGIT, MEMORY, PROJECT, TOKEN, Sandbox
 
@@ -280,7 +280,7 @@ def test_install_names_what_is_in_its_way(aeon, tmp_path):
 
 
 def test_the_hooks_do_nothing_inside_a_judge(hooked):
-    assert entry.INSIDE_VARIABLE == INSIDE_VARIABLE
+    assert dispatch.INSIDE_VARIABLE == INSIDE_VARIABLE
     hooked.append(MEMORY, PORT)
     assert commit(hooked, "-am", "x", MEMGIT_INSIDE="1").returncode == 0
     assert hooked.trailers("Memory-Op") == []
