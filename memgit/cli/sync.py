@@ -34,11 +34,21 @@ def sync(
         return
     for change in result.changes:
         session.change(change)
-    pull, push = ("would pull", "would push") if dry_run else ("pulled", "pushed")
-    moved = [f"{verb} {counted(n, 'commit')}" for verb, n in ((pull, result.pulled), (push, result.pushed)) if n]
+    moved = _describe_moved(result.pulled, result.pushed, dry_run=dry_run)
     nothing = "nothing to pull" if no_push else "up to date"
-    session.say(f"{result.remote}/{result.branch}: {', '.join(moved) or nothing}")
+    session.say(f"{result.remote}/{result.branch}: {moved or nothing}")
     session.remarks(result)
+
+
+def _describe_moved(pulled: int, pushed: int, *, dry_run: bool) -> str:
+    parts = []
+    if pulled:
+        verb = "would pull" if dry_run else "pulled"
+        parts.append(f"{verb} {counted(pulled, 'commit')}")
+    if pushed:
+        verb = "would push" if dry_run else "pushed"
+        parts.append(f"{verb} {counted(pushed, 'commit')}")
+    return ", ".join(parts)
 
 
 @command("merge-driver", "git config merge.memgit.driver 'memgit merge-driver -- %O %A %B %P'", writes=True)
@@ -55,8 +65,10 @@ def merge_driver(session: Session, base: Path, ours: Path, theirs: Path, path: P
     from memgit.sync.merge_driver import run_merge_driver
 
     is_clean = run_merge_driver(base, ours, theirs, Path(session.root or "", path), session.env, dry_run)
-    if not session.json({"path": str(path), "clean": is_clean, "dry_run": dry_run}) and not is_clean:
-        session.remark(
-            f"{path}: both sides changed the same thing; an agent will read the markers as memory", "warning"
-        )
-    return int(not is_clean)
+    printed_json = session.json({"path": str(path), "clean": is_clean, "dry_run": dry_run})
+    if is_clean:
+        return 0
+    if not printed_json:
+        message = f"{path}: both sides changed the same thing; an agent will read the markers as memory"
+        session.remark(message, "warning")
+    return 1

@@ -2,23 +2,21 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from datetime import date
+from collections.abc import Iterator, Mapping
 
 from memgit.formats.blocks import DELIMITER, Dialect, split_blocks
 from memgit.formats.document import parse_document
-from memgit.formats.entries import child_spans, format_entry, marker_of, read_entry, read_stamp
+from memgit.formats.entries import read_entry
 from memgit.formats.placement import entry_day, is_newest_first
-from memgit.formats.text import split_lines
-from memgit.formats.watermark import read_date_line
-from memgit.merge.alignment import TOP, Key, Unit, align
-from memgit.merge.lines import Lines, merge_front_matter, weave
-from memgit.merge.sides import Conflict, Decide, Keep, Three, decode_alike, merge_order, merge_sets
-from memgit.model import ENTRY_KINDS, Entry, Kind
+from memgit.merge.alignment import TOP, Key, Node, align
+from memgit.merge.disputed_blocks import merge_entry, merge_structure, raw_of
+from memgit.merge.sides import Decide, Keep, MergeConflict, Three, decode_alike, merge_order
+from memgit.model import ENTRY_KINDS, Kind
 from memgit.store.identity import words_of
 
-_LISTED = (Kind.BULLET, Kind.ROW)
+_HEADINGS: Key = "headings"
+"""The group of the headings, which are ordered among themselves. Other blocks are grouped by section."""
+_MAX_ENDING_CHARS = 200
 
 
 def merge_document(
@@ -27,208 +25,238 @@ def merge_document(
     """Return the merged file, or None if it would not read back as the merged entries."""
     texts, encoding = decode_alike(versions)
     documents = texts.map(lambda text: parse_document(path, text.encode("utf-8", "surrogateescape"), dialect))
-    merge = _Merge(path, align(documents, replaces), encoding.newline, decide)
-    sources = [(key, source) for key in merge.order() for source in merge.sources[key]]
-    expected = Counter(
-        read_entry(_raw(source), kind)[0] for key, source in sources if (kind := merge.unit(key).kind) in ENTRY_KINDS
-    )
+    merge = _DocumentMerge(path, align(documents, replaces), encoding.newline, decide)
+    expected_ids = merge.count_ids()
     ending = _merge_ending(texts)
-    for is_spaced in (False, True):
-        if dialect is Dialect.DELIMITED:
-            text = f"{encoding.newline}{DELIMITER}{encoding.newline}".join(source.strip() for _, source in sources)
-        else:
-            text = merge.spell(sources, is_spaced)
-        text = text.rstrip("\r\n") + ending if text else ""
-        blocks = split_blocks(text, dialect, path)
-        if Counter(read_entry(b.raw, b.kind)[0] for b in blocks if b.kind in ENTRY_KINDS) == expected:
+    for text in merge.spellings(dialect):
+        if text:
+            text = text.rstrip("\r\n") + ending
+        if _count_ids(text, dialect, path) == expected_ids:
             return encoding.encode(text, path)
     return None
 
 
-class _Merge:
-    def __init__(self, path: str, units: Three[dict[Key, Unit]], newline: str, decide: Decide) -> None:
+class _DocumentMerge:
+    def __init__(self, path: str, nodes: Three[dict[Key, Node]], newline: str, decide: Decide) -> None:
         self._path = path
-        self._units = units
+        self._nodes = nodes
         self._newline = newline
         self._decide = decide
-        self.sources = {key: found for key in {**units.remote, **units.local} if (found := self._merge_unit(key))}
+        self._sources: dict[Key, list[str]] = {}
         """The lines that each key ends up as: one block, or two if both versions are kept."""
+        for key in nodes.remote | nodes.local:
+            if sources := self._merge_block(key):
+                self._sources[key] = sources
         self._drop_repeats()
         self._restore_containers()
+        self._order = self._ordered_keys()
 
-    def unit(self, key: Key) -> Unit:
-        """Return the unit from the side that says where it goes: the one that moved it, if any did."""
+    def count_ids(self) -> Counter[str]:
+        """Count the entries that the merged file has to hold."""
+        ids: Counter[str] = Counter()
+        for key, source in self._blocks():
+            kind = self._node(key).kind
+            if kind in ENTRY_KINDS:
+                ids[_id_of(raw_of(source), kind)] += 1
+        return ids
+
+    def spellings(self, dialect: Dialect) -> Iterator[str]:
+        """Yield the ways to write the merged file, the one closest to the sides' own spacing first."""
+        if dialect is Dialect.DELIMITED:
+            separator = f"{self._newline}{DELIMITER}{self._newline}"
+            yield separator.join(source.strip() for _, source in self._blocks())
+        else:
+            yield self._join_blocks(is_spaced=False)
+            yield self._join_blocks(is_spaced=True)
+
+    def _blocks(self) -> Iterator[tuple[Key, str]]:
+        for key in self._order:
+            for source in self._sources[key]:
+                yield key, source
+
+    def _versions(self, key: Key) -> Three[Node | None]:
+        return self._nodes.map(lambda nodes: nodes.get(key))
+
+    def _node(self, key: Key) -> Node:
+        """Return the node from the side that says where it goes: the one that moved it, if any did."""
         base, remote, local = self._versions(key)
-        unit = local if base and remote and local and remote.section == base.section != local.section else remote
-        return unit or self._units.local[key]
+        if remote is None:
+            return self._nodes.local[key]
+        if base and local and remote.section == base.section and local.section != base.section:
+            return local
+        return remote
 
-    def order(self) -> list[Key]:
-        members: dict[Key, set[Key]] = defaultdict(set)
-        for key in self.sources:
-            unit = self.unit(key)
-            members[None if unit.kind is Kind.HEADING else unit.section].add(key)
-        lists = self._units.map(_by_section)
-        ordered = []
-        for section in [TOP, *merge_order(lists.map(lambda found: found[None]), members[None], self._follows)]:
-            ordered += [] if section == TOP else [section]
-            ordered += merge_order(Three(*(found[section] for found in lists)), members[section], self._follows)
-        return ordered
+    def _source(self, node: Node) -> str:
+        source = node.block.source
+        return source if source.endswith("\n") else source + self._newline
 
-    def spell(self, sources: Sequence[tuple[Key, str]], is_spaced: bool) -> str:
-        """Join the blocks. With `is_spaced`, blocks that no side had together get a blank line between."""
-        parts = []
-        previous: Key = None
-        for key, source in sources:
-            parts += [self._gap(previous, key, is_spaced), source]
-            previous = key
-        return "".join(parts)
-
-    def _versions(self, key: Key) -> Three[Unit | None]:
-        return self._units.map(lambda units: units.get(key))
-
-    def _source(self, unit: Unit | None) -> str | None:
-        return unit.block.source + self._newline * (not unit.block.source.endswith("\n")) if unit else None
-
-    def _merge_unit(self, key: Key) -> list[str]:
-        units = self._versions(key)
-        sources = units.map(self._source)
+    def _merge_block(self, key: Key) -> list[str]:
+        nodes = self._versions(key)
+        sources = nodes.map(lambda node: self._source(node) if node else None)
         if not sources.is_disputed:
-            return [sources.changed] if sources.changed else []
-        entries = units.map(lambda unit: unit.entry if unit else None)
-        is_entry = any(entries)
-        merged = self._merge_entry(entries, sources) if is_entry else _merge_structure(self.unit(key).kind, sources)
-        if merged is not None:
-            return [merged] if merged else []
-        keep = self._decide(
-            Conflict(self._path, sources, entries if is_entry else None, is_entry or None in sources[1:])
-        )
-        if keep is Keep.BOTH:
-            return [source for source in sources[1:] if source]
-        kept = sources.remote if keep is Keep.REMOTE else sources.local
-        return [kept] if kept else []
+            return _present(sources.changed)
 
-    def _merge_entry(self, entries: Three[Entry | None], sources: Three[str | None]) -> str | None:
-        """Return the entry's lines, "" if it is deleted, or None if the sides disagree on what it says."""
-        base, remote, local = entries
-        ids = entries.map(lambda entry: entry.id if entry else None)
-        if remote and local and remote.id == local.id:
-            raw = _merge_twins(base, remote, local)
-            return sources.remote if raw == remote.raw else (raw + "\n").replace("\n", self._newline)
-        if not ids.is_disputed:
-            # One side only retagged or restamped what the other reworded or deleted.
-            return (sources.remote if ids.local == ids.base else sources.local) or ""
-        if base and remote and local and base.kind is remote.kind is local.kind:
-            return _merge_parts(base, sources.map(lambda source: split_lines(source or "")))
-        return None
+        entries = nodes.map(lambda node: node.entry if node else None)
+        if any(entries):
+            merged = merge_entry(entries, sources, self._newline)
+            conflict = MergeConflict(self._path, sources, entries)
+        else:
+            merged = merge_structure(self._node(key).kind, sources)
+            conflict = MergeConflict(self._path, sources, can_keep_both=None in sources.sides)
+        if merged is not None:
+            return _present(merged)
+
+        keep = self._decide(conflict)
+        if keep is Keep.BOTH:
+            return _present(sources.remote, sources.local)
+        return _present(sources.remote if keep is Keep.REMOTE else sources.local)
 
     def _drop_repeats(self) -> None:
-        """One side may have reworded an entry into the very text that the other added."""
-        remote, local = (Counter(words_of(u.entry) for u in side.values() if u.entry) for side in self._units[1:])
-        room = remote | local
-        for key, sources in list(self.sources.items()):
-            if (kind := self.unit(key).kind) in ENTRY_KINDS and len(sources) == 1:
-                entry_id = read_entry(_raw(sources[0]), kind)[0]
-                if room.get(entry_id) == 0:
-                    del self.sources[key]
-                elif entry_id in room:
-                    room[entry_id] -= 1
+        """One side may have reworded an entry into the very text that the other added.
+
+        The merge holds no more copies of any words than the side that has the most.
+        """
+        copies_left = _count_words(self._nodes.remote) | _count_words(self._nodes.local)
+        for key, sources in list(self._sources.items()):
+            kind = self._node(key).kind
+            if kind not in ENTRY_KINDS or len(sources) > 1:
+                continue
+            entry_id = _id_of(raw_of(sources[0]), kind)
+            if entry_id not in copies_left:
+                continue
+            if copies_left[entry_id]:
+                copies_left[entry_id] -= 1
+            else:
+                del self._sources[key]
 
     def _restore_containers(self) -> None:
         """Bring back a heading or table header that one side deleted while the other added under it."""
-        for key in list(self.sources):
-            unit = self.unit(key)
-            for container in (unit.header, unit.parent) if unit.kind is not Kind.HEADING else ():
-                if container and container.key not in self.sources:
-                    self.sources[container.key] = [self._source(container) or ""]
+        for key in list(self._sources):
+            node = self._node(key)
+            if node.kind is Kind.HEADING:
+                continue
+            for container in (node.table_header, node.heading):
+                if container and container.key not in self._sources:
+                    self._sources[container.key] = [self._source(container)]
+
+    def _ordered_keys(self) -> list[Key]:
+        members: dict[Key, set[Key]] = defaultdict(set)
+        for key in self._sources:
+            members[_group_of(self._node(key))].add(key)
+        orders = self._nodes.map(_keys_by_group)
+
+        def ordered(group: Key) -> list[Key]:
+            return merge_order(orders.map(lambda by_group: by_group[group]), members[group], self._follows)
+
+        keys = ordered(TOP)
+        for heading in ordered(_HEADINGS):
+            keys.append(heading)
+            keys += ordered(heading)
+        return keys
 
     def _follows(self, key: Key, other_key: Key) -> bool:
         """Whether a block goes after one that the other side put at the same place."""
-        unit, other = self.unit(key), self.unit(other_key)
-        if unit.kind is Kind.HEADING:
-            return other.block.level >= unit.block.level
-        if unit.kind in (Kind.FRONT_MATTER, Kind.STAMP):
+        node, other = self._node(key), self._node(other_key)
+        if node.kind is Kind.HEADING:
+            # A subsection that followed a higher heading would become a part of that one.
+            return other.block.level >= node.block.level
+        if node.kind in (Kind.FRONT_MATTER, Kind.STAMP):
             return other.kind is Kind.FRONT_MATTER
-        if unit.entry and other.entry and unit.kind is other.kind is Kind.ROW:
-            below = [row.entry for row in (unit, unit.after) if row and row.entry and row.kind is Kind.ROW]
-            is_newer = (entry_day(unit.entry) or date.min) > (entry_day(other.entry) or date.max)
-            return not (is_newer and is_newest_first(below))
-        continues = unit.before and unit.before.kind in (unit.kind, Kind.TABLE_HEADER) and unit.kind in _LISTED
-        return other.kind is unit.kind or not continues
+        if node.kind is Kind.ROW and other.kind is Kind.ROW:
+            return not _is_newer_on_top(node, other)
+        return other.kind is node.kind or not _continues_list(node)
 
-    def _gap(self, previous: Key, key: Key, is_spaced: bool) -> str:
-        """Return the blank lines between two blocks: those a side has there, else those between their like."""
-        versions = self._versions(key)
-        gaps = versions.map(lambda u: u.gap if u and (u.before and u.before.key) == previous else None)
-        if gaps.remote is not None or gaps.local is not None:
-            return next(gap for gap in (gaps.changed, gaps.remote, gaps.local) if gap is not None)
+    def _join_blocks(self, *, is_spaced: bool) -> str:
+        """With `is_spaced`, blocks that no side had together get a blank line between."""
+        parts = []
+        previous: Key = None
+        for key, source in self._blocks():
+            gap = self._written_gap(previous, key)
+            if gap is None:
+                gap = self._new_gap(previous, key, is_spaced=is_spaced)
+            parts += [gap, source]
+            previous = key
+        return "".join(parts)
+
+    def _written_gap(self, previous: Key, key: Key) -> str | None:
+        """Return the blank lines that a side has between two blocks, or None if neither has them together."""
+        gaps = self._versions(key).map(lambda node: node.gap if node and node.key_before == previous else None)
+        for gap in (gaps.changed, gaps.remote, gaps.local):
+            if gap is not None:
+                return gap
+        return None
+
+    def _new_gap(self, previous: Key, key: Key, *, is_spaced: bool) -> str:
+        """Space two blocks that were never together as their neighbours of the same kinds are spaced."""
         if previous is None:
             return ""
-        unit, above = self.unit(key), self.unit(previous)
-        if unit.kind is Kind.RECORD or (unit.kind is Kind.ROW and above.kind in (Kind.ROW, Kind.TABLE_HEADER)):
+        node, above = self._node(key), self._node(previous)
+        continues_table = node.kind is Kind.ROW and above.kind in (Kind.ROW, Kind.TABLE_HEADER)
+        if continues_table or node.kind is Kind.RECORD:
             return ""
         if is_spaced:
             return self._newline
-        for model in (unit, above.after, above, unit.after):
-            if model and model.before and (model.before.kind, model.kind) == (above.kind, unit.kind):
+        for model in (node, above.after, above, node.after):
+            if model and model.before and model.before.kind is above.kind and model.kind is node.kind:
                 return model.gap
-        return "" if unit.kind is above.kind is Kind.BULLET else self._newline
+        are_bullets = node.kind is Kind.BULLET and above.kind is Kind.BULLET
+        return "" if are_bullets else self._newline
+
+
+def _present(*sources: str | None) -> list[str]:
+    return [source for source in sources if source]
+
+
+def _id_of(raw: str, kind: Kind) -> str:
+    entry_id, _, _ = read_entry(raw, kind)
+    return entry_id
+
+
+def _count_ids(text: str, dialect: Dialect, path: str) -> Counter[str]:
+    blocks = split_blocks(text, dialect, path)
+    return Counter(_id_of(block.raw, block.kind) for block in blocks if block.kind in ENTRY_KINDS)
+
+
+def _count_words(nodes: Mapping[Key, Node]) -> Counter[str]:
+    return Counter(words_of(node.entry) for node in nodes.values() if node.entry)
+
+
+def _group_of(node: Node) -> Key:
+    return _HEADINGS if node.kind is Kind.HEADING else node.section
+
+
+def _keys_by_group(nodes: Mapping[Key, Node]) -> dict[Key, list[Key]]:
+    groups: dict[Key, list[Key]] = defaultdict(list)
+    for key, node in nodes.items():
+        groups[_group_of(node)].append(key)
+    return groups
+
+
+def _is_newer_on_top(row: Node, other: Node) -> bool:
+    """Whether a row is dated later than the other, in a table that has its newest rows first."""
+    assert row.entry and other.entry
+    day, other_day = entry_day(row.entry), entry_day(other.entry)
+    if day is None or other_day is None or day <= other_day:
+        return False
+    below = row.after
+    if below is None or below.entry is None or below.kind is not Kind.ROW:
+        return False
+    return is_newest_first([row.entry, below.entry])
+
+
+def _continues_list(node: Node) -> bool:
+    """Whether a block belongs right below the one above it, as the next bullet of a list or row of a table."""
+    if node.before is None or node.kind not in (Kind.BULLET, Kind.ROW):
+        return False
+    return node.before.kind in (node.kind, Kind.TABLE_HEADER)
 
 
 def _merge_ending(texts: Three[str]) -> str:
     """Return the line ends that close the file. A side that emptied it has no say in them."""
-    base, remote, local = texts.map(lambda text: found[0] if (found := re.search(r"(?:\r?\n)*\Z", text[-200:])) else "")
-    return Three(base, remote if texts.remote else base, local if texts.local else base).changed
+    endings = Three(texts.base, texts.remote or texts.base, texts.local or texts.base).map(_ending_of)
+    return endings.changed
 
 
-def _raw(source: str) -> str:
-    return source.replace("\r\n", "\n").removesuffix("\n")
-
-
-def _by_section(units: Mapping[Key, Unit]) -> dict[Key, list[Key]]:
-    """List the keys in each section, and the headings themselves under None."""
-    found: dict[Key, list[Key]] = defaultdict(list)
-    for key, unit in units.items():
-        found[None if unit.kind is Kind.HEADING else unit.section].append(key)
-    return found
-
-
-def _merge_structure(kind: Kind, sources: Three[str | None]) -> str | None:
-    base, remote, local = sources
-    if not remote or not local:
-        return None if kind is Kind.FRONT_MATTER else remote or local
-    if kind is Kind.STAMP:
-        return max(remote, local, key=lambda line: read_date_line(_raw(line)) or date.min)
-    if kind is Kind.FRONT_MATTER:
-        return merge_front_matter(Three(base or "", remote, local))
-    # What both sides added under one key differs only in case or spacing.
-    return None if base else remote
-
-
-def _merge_twins(base: Entry | None, remote: Entry, local: Entry) -> str:
-    """The same words on both sides get both sides' tags, and the earlier date unless new evidence bumped it."""
-    tags = merge_sets(Three(base.sources if base else (), remote.sources, local.sources))
-    days = Three(base, remote, local).map(lambda entry: read_stamp(entry.text).day if entry else None)
-    dated = [day for day in days[1:] if day]
-    day = (max if base and base.id == remote.id else min)(dated, default=None) if days.is_disputed else days.changed
-    for entry in (remote, local):
-        if set(entry.sources) == set(tags) and read_stamp(entry.text).day == day:
-            return entry.raw
-    stamp = read_stamp(remote.text)
-    text = remote.text if stamp.day == day else str(replace(stamp, day=day))
-    return format_entry(text, remote.kind, tags, marker_of(remote.raw))
-
-
-def _merge_parts(base: Entry, lines: Three[Lines]) -> str | None:
-    """Merge inside an entry where each side only added lines, or changed different items of its list."""
-    items = [span for span in child_spans(base.raw) if span.start or base.kind is not Kind.BULLET]
-    starts = {lines.base[span.start] for span in items if len(span) == 1}
-    if any(line not in starts for side in lines[1:] for line in Counter(lines.base) - Counter(side)):
-        return None
-    clashes = []
-
-    def settle(stretch: Three[Lines]) -> Lines:
-        clashes.extend(stretch.base)
-        return stretch.remote + [line for line in stretch.local if line not in stretch.remote]
-
-    merged = weave(lines, settle)
-    return None if clashes else "".join(merged)
+def _ending_of(text: str) -> str:
+    match = re.search(r"(?:\r?\n)*\Z", text[-_MAX_ENDING_CHARS:])
+    return match[0] if match else ""

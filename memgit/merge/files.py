@@ -9,14 +9,15 @@ from memgit.formats.document import parse_document
 from memgit.formats.text import plain_text
 from memgit.git.merging import merge_plainly
 from memgit.merge.documents import merge_document
-from memgit.merge.lines import merge_archive, merge_line_set, merge_log
-from memgit.merge.sides import Conflict, Decide, Keep, Three, decode_alike
+from memgit.merge.lines import merge_line_set
+from memgit.merge.logs import merge_archive, merge_log
+from memgit.merge.sides import Decide, Keep, MergeConflict, Three, decode_alike
 from memgit.merge.state import merge_json
 from memgit.store.layouts import CONFIG_PATH, FileRule, Role
 from memgit.store.settings import read_settings
 
 # These are one text each, so deleting one is not the same as deleting each of its entries.
-_WHOLE = (Role.LOG, Role.ARCHIVE, Role.RECALL, Role.SKILL, Role.READ_ONLY)
+_WHOLE_TEXT_ROLES = (Role.LOG, Role.ARCHIVE, Role.RECALL, Role.SKILL, Role.READ_ONLY)
 
 
 @dataclass(frozen=True)
@@ -29,46 +30,81 @@ class FileMerger:
 
     def merge(self, path: str, rule: FileRule | None, versions: Three[bytes | None]) -> bytes | None:
         """Return the merged file, or None if it is deleted. Conflicts go to `decide`."""
-        # Two machines that each count one use write the same number.
-        adds_counts = bool(rule and rule.rides and path.endswith(".json"))
-        if not versions.is_disputed and not (adds_counts and all(versions) and versions.base not in versions[1:]):
+        if not _needs_merging(path, rule, versions):
             return versions.changed
-        is_deleted = None in versions[1:]
-        if is_deleted and (rule is None or rule.role in _WHOLE or path == CONFIG_PATH):
-            return self._choose(path, versions)
-        merged = self._merge_text(path, rule, versions, adds_counts)
+        is_deleted = None in versions.sides
+        if is_deleted and _is_one_text(path, rule):
+            return self._choose_whole(path, versions)
+        merged = self._merge_content(path, rule, versions)
         if merged is None:
-            return self._choose(path, versions)
-        if is_deleted and rule and rule.dialect is not Dialect.OPAQUE:
-            return merged if parse_document(path, merged, rule.dialect).entries else None
-        return merged if merged or not is_deleted else None
+            return self._choose_whole(path, versions)
+        if is_deleted and _is_empty(path, rule, merged):
+            return None
+        return merged
 
-    def _merge_text(
-        self, path: str, rule: FileRule | None, versions: Three[bytes | None], adds_counts: bool
-    ) -> bytes | None:
+    def _merge_content(self, path: str, rule: FileRule | None, versions: Three[bytes | None]) -> bytes | None:
+        """Return None if the file cannot be merged in parts."""
         texts, encoding = decode_alike(versions)
-        is_plain = rule is None or path == CONFIG_PATH or (rule.role is Role.SKILL and rule.dialect is Dialect.OPAQUE)
-        if rule is None or is_plain or any("\0" in text for text in texts):
-            merged, is_clean = merge_plainly(self.env, *(data or b"" for data in versions))
-            return merged if is_clean and (path != CONFIG_PATH or _is_valid_config(merged)) else None
+        if rule is None or path == CONFIG_PATH:
+            return self._merge_by_line(path, versions)
+        is_skill_resource = rule.role is Role.SKILL and rule.dialect is Dialect.OPAQUE
+        is_binary = any("\0" in text for text in texts)
+        if is_skill_resource or is_binary:
+            return self._merge_by_line(path, versions)
+
         if rule.role is Role.STATE and path.lower().endswith(".json"):
-            return merge_json(versions, adds_counts=adds_counts)
+            return merge_json(versions, adds_counts=_holds_counts(path, rule))
         if rule.role in (Role.STATE, Role.QUEUE):
             return encoding.encode(merge_line_set(texts, encoding.newline), path)
-        if rule.role in (Role.LOG, Role.EVICTIONS, Role.ARCHIVE):
-            merge = merge_archive if rule.role is Role.ARCHIVE else merge_log
-            return encoding.encode(merge(path, texts, encoding.newline, self.decide), path)
+        if rule.role in (Role.LOG, Role.EVICTIONS):
+            return encoding.encode(merge_log(path, texts, encoding.newline, self.decide), path)
+        if rule.role is Role.ARCHIVE:
+            return encoding.encode(merge_archive(path, texts, encoding.newline, self.decide), path)
         return merge_document(path, versions, rule.dialect, self.decide, self.replaces)
 
-    def _choose(self, path: str, versions: Three[bytes | None]) -> bytes | None:
+    def _merge_by_line(self, path: str, versions: Three[bytes | None]) -> bytes | None:
+        base, remote, local = versions.map(lambda data: data or b"")
+        merged, is_clean = merge_plainly(self.env, base, remote, local)
+        if not is_clean:
+            return None
+        if path == CONFIG_PATH and not _is_valid_config(merged):
+            return None
+        return merged
+
+    def _choose_whole(self, path: str, versions: Three[bytes | None]) -> bytes | None:
+        """Have one side's file chosen. Against a deletion, to keep both is to keep the file."""
         texts = versions.map(lambda data: None if data is None else plain_text(data))
-        keep = self.decide(Conflict(path, texts, can_keep_both=None in versions[1:]))
-        if keep is Keep.BOTH:
-            return versions.remote if versions.local is None else versions.local
-        return versions.remote if keep is Keep.REMOTE else versions.local
+        keep = self.decide(MergeConflict(path, texts, can_keep_both=None in versions.sides))
+        if keep is Keep.REMOTE or (keep is Keep.BOTH and versions.local is None):
+            return versions.remote
+        return versions.local
 
 
-def _is_valid_config(data: bytes | None) -> bool:
+def _needs_merging(path: str, rule: FileRule | None, versions: Three[bytes | None]) -> bool:
+    if versions.is_disputed:
+        return True
+    # Two machines that each count one use write the same number.
+    both_changed = all(versions) and versions.base not in versions.sides
+    return both_changed and _holds_counts(path, rule)
+
+
+def _holds_counts(path: str, rule: FileRule | None) -> bool:
+    """Whether this is the sidecar in which the uses of skills are counted."""
+    return rule is not None and rule.rides and path.endswith(".json")
+
+
+def _is_one_text(path: str, rule: FileRule | None) -> bool:
+    return rule is None or rule.role in _WHOLE_TEXT_ROLES or path == CONFIG_PATH
+
+
+def _is_empty(path: str, rule: FileRule | None, data: bytes) -> bool:
+    """A file of entries is empty when it has none, whatever headings are left."""
+    if rule is None or rule.dialect is Dialect.OPAQUE:
+        return not data
+    return not parse_document(path, data, rule.dialect).entries
+
+
+def _is_valid_config(data: bytes) -> bool:
     try:
         read_settings(data)
     except MemgitError:

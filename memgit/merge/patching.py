@@ -2,44 +2,87 @@
 
 from collections.abc import Mapping, Sequence
 from difflib import SequenceMatcher
-from itertools import takewhile
-from typing import Any
+from typing import Any, NamedTuple
 
 # Past this, lines that recur often cannot start a match, or comparing takes minutes.
 _MAX_EXACT_LINES = 2000
 
 
-def diff_lines(old: Sequence[str], new: Sequence[str]) -> list[tuple[str, int, int, int, int]]:
-    """Return the opcodes of `difflib`."""
+class Opcode(NamedTuple):
+    """The lines at `old` in one text became those at `new` in the other."""
+
+    is_equal: bool
+    old: range
+    new: range
+
+
+def diff_lines(old: Sequence[str], new: Sequence[str]) -> list[Opcode]:
+    """Return opcodes that cover both texts, in order."""
     # Set the common start aside, or an appended section that ends like an old one may be matched with it.
-    same = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], zip(old, new, strict=False)))
-    codes = SequenceMatcher(None, old[same:], new[same:], autojunk=len(new) - same > _MAX_EXACT_LINES).get_opcodes()
-    return [("equal", 0, same, 0, same), *((tag, same + i, same + j, same + k, same + m) for tag, i, j, k, m in codes)]
+    common = _count_common_start(old, new)
+    is_long = len(new) - common > _MAX_EXACT_LINES
+    matcher = SequenceMatcher(None, old[common:], new[common:], autojunk=is_long)
+
+    opcodes = [Opcode(True, range(common), range(common))]
+    for tag, old_start, old_end, new_start, new_end in matcher.get_opcodes():
+        old_span = range(common + old_start, common + old_end)
+        new_span = range(common + new_start, common + new_end)
+        opcodes.append(Opcode(tag == "equal", old_span, new_span))
+    return opcodes
+
+
+def _count_common_start(old: Sequence[str], new: Sequence[str]) -> int:
+    count = 0
+    for old_line, new_line in zip(old, new, strict=False):
+        if old_line != new_line:
+            break
+        count += 1
+    return count
 
 
 def revert_lines(before: Sequence[str], after: Sequence[str], current: Sequence[str]) -> list[str] | None:
     """Undo `before` -> `after` in `current`. Return None if a line that it wrote has changed since."""
-    unchanged = (code for code in diff_lines(after, current) if code[0] == "equal")
-    places = {start + n: place + n for _, start, end, place, _ in unchanged for n in range(end - start)}
-    result = list(current)
-    for tag, old_start, old_end, start, end in reversed(diff_lines(before, after)):
-        if tag == "equal":
+    current_index = _follow_lines(after, current)
+    reverted = list(current)
+    # From the bottom up, so that no edit shifts the lines of the next.
+    for opcode in reversed(diff_lines(before, after)):
+        if opcode.is_equal:
             continue
-        if any(n not in places for n in range(start, end)):
+        written = opcode.new
+        if any(index not in current_index for index in written):
             return None
-        above = next((places[n] + 1 for n in reversed(range(start)) if n in places), 0)
-        for n in reversed(range(start, end)):
-            del result[places[n]]
-        at = places[start] if end > start else above
-        result[at:at] = before[old_start:old_end]
-    return result
+        for index in reversed(written):
+            del reverted[current_index[index]]
+        at = current_index[written.start] if written else _below_last_survivor(current_index, written.start)
+        reverted[at:at] = before[opcode.old.start : opcode.old.stop]
+    return reverted
+
+
+def _follow_lines(old: Sequence[str], new: Sequence[str]) -> dict[int, int]:
+    """Map the index of each line that is unchanged to its index in `new`."""
+    indexes: dict[int, int] = {}
+    for opcode in diff_lines(old, new):
+        if opcode.is_equal:
+            indexes.update(zip(opcode.old, opcode.new, strict=True))
+    return indexes
+
+
+def _below_last_survivor(current_index: Mapping[int, int], end: int) -> int:
+    """Return the place just below the nearest line above `end` that is still there."""
+    for index in reversed(range(end)):
+        if index in current_index:
+            return current_index[index] + 1
+    return 0
 
 
 def revert_keys(before: Mapping[str, Any], after: Mapping[str, Any], current: Mapping[str, Any]) -> dict[str, Any]:
     """Undo `before` -> `after` in `current`, for each key that has not changed again."""
-    result = dict(current)
+    reverted = dict(current)
     for key in before.keys() | after.keys():
-        if before.get(key) != after.get(key) == current.get(key):
-            result.pop(key, None)
-            result |= {key: before[key]} if key in before else {}
-    return result
+        if before.get(key) == after.get(key) or after.get(key) != current.get(key):
+            continue
+        if key in before:
+            reverted[key] = before[key]
+        else:
+            del reverted[key]
+    return reverted

@@ -1,4 +1,4 @@
-"""The words of a three-way merge: the sides, a conflict between them, and the order of what both list."""
+"""The terms of a three-way merge: the sides, a conflict between them, and the order of what both list."""
 
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass
@@ -24,8 +24,14 @@ class Three(NamedTuple, Generic[T]):
         return Three(function(self.base), function(self.remote), function(self.local))
 
     @property
+    def sides(self) -> tuple[T, T]:
+        """The remote and the local version."""
+        return self.remote, self.local
+
+    @property
     def is_disputed(self) -> bool:
-        return self.base != self.remote != self.local != self.base
+        """Whether both sides changed it, each in its own way."""
+        return self.base not in self.sides and self.remote != self.local
 
     @property
     def changed(self) -> T:
@@ -34,44 +40,64 @@ class Three(NamedTuple, Generic[T]):
 
 
 class Keep(StrEnum):
+    """Whose version stays when a conflict is settled."""
+
     LOCAL = "local"
     REMOTE = "remote"
     BOTH = "both"
 
 
 @dataclass(frozen=True)
-class Conflict:
-    """What both sides changed in ways that cannot both hold. A text is None where that side has none."""
+class MergeConflict:
+    """What both sides changed in ways that cannot both hold. A text is None where that side has none.
+
+    `entries` is None if the conflict is over anything but an entry, such as a heading or a whole file.
+    """
 
     path: str
     texts: Three[str | None]
     entries: Three[Entry | None] | None = None
     can_keep_both: bool = True
 
+    @property
+    def remote_entry(self) -> Entry | None:
+        return self.entries.remote if self.entries else None
 
-Decide = Callable[[Conflict], Keep]
+    @property
+    def local_entry(self) -> Entry | None:
+        return self.entries.local if self.entries else None
+
+
+Decide = Callable[[MergeConflict], Keep]
 
 
 def decode_alike(versions: Three[bytes | None]) -> tuple[Three[str], Encoding]:
     """Return the texts with the line endings of the merged file, and how to save it."""
     decoded = versions.map(lambda data: decode(data or b""))
-    base, remote, local = decoded.map(lambda pair: pair[1] if pair[0] else None)
-    encoding = Three(base, remote or base, local or base).changed or Encoding()
+    encoding = _merge_encodings(decoded)
 
-    def alike(pair: tuple[str, Encoding]) -> str:
-        text, own = pair
-        return text if own.newline == encoding.newline else text.replace("\r\n", "\n").replace("\n", encoding.newline)
+    def with_merged_endings(version: tuple[str, Encoding]) -> str:
+        text, own = version
+        if own.newline == encoding.newline:
+            return text
+        return text.replace("\r\n", "\n").replace("\n", encoding.newline)
 
-    return decoded.map(alike), encoding
+    return decoded.map(with_merged_endings), encoding
+
+
+def _merge_encodings(decoded: Three[tuple[str, Encoding]]) -> Encoding:
+    """A side that changed the encoding has its way. One whose file is empty has no say."""
+    base, remote, local = [encoding if text else None for text, encoding in decoded]
+    return Three(base, remote or base, local or base).changed or Encoding()
 
 
 def numbered(keys: Iterable[K]) -> list[tuple[K, int]]:
-    """Tell equal keys apart by counting them."""
-    seen: dict[K, int] = {}
+    """Tell equal keys apart by counting them: `a b a` gives `(a, 1) (b, 1) (a, 2)`."""
+    counts: dict[K, int] = {}
     found = []
     for key in keys:
-        seen[key] = seen.get(key, 0) + 1
-        found.append((key, seen[key]))
+        counts[key] = counts.get(key, 0) + 1
+        found.append((key, counts[key]))
     return found
 
 
@@ -83,25 +109,37 @@ def merge_order(
     A local key also goes after the remote's additions at that place, for as long as it `follows` them:
     from `a z`, the sides `a r z` and `a l z` give `a r l z`.
     """
-    base, remote, local = orders.map(lambda keys: [key for key in keys if key in members])
-    shared = set(base) & set(remote) & set(local)
-    was, theirs, ours = ([key for key in keys if key in shared] for keys in (base, remote, local))
-    local_leads = theirs == was != ours
-    merged, other = (local, remote) if local_leads else (remote, local)
-    only_here, present = set(merged) - set(other), set(merged)
+    lists = orders.map(lambda keys: [key for key in keys if key in members])
+    if _is_reordered_only_locally(lists):
+        merged, other = lists.local, lists.remote
+    else:
+        merged, other = lists.remote, lists.local
+
+    leading_keys = set(merged)
+    only_leading = leading_keys - set(other)
     at = -1
     for position, key in enumerate(other):
-        if key not in present:
-            # Within a run of new keys, `at` is the place of the one before.
-            follows_old = position > 0 and other[position - 1] in present
-            at = (merged.index(other[position - 1]) if follows_old else at) + 1
-            while at < len(merged) and merged[at] in only_here and follows(key, merged[at]):
-                at += 1
-            merged.insert(at, key)
+        if key in leading_keys:
+            continue
+        # Within a run of new keys, `at` is already the place of the one before.
+        if position > 0 and other[position - 1] in leading_keys:
+            at = merged.index(other[position - 1])
+        at += 1
+        while at < len(merged) and merged[at] in only_leading and follows(key, merged[at]):
+            at += 1
+        merged.insert(at, key)
     return merged
+
+
+def _is_reordered_only_locally(lists: Three[list[K]]) -> bool:
+    shared = set(lists.base) & set(lists.remote) & set(lists.local)
+    orders = lists.map(lambda keys: [key for key in keys if key in shared])
+    return orders.remote == orders.base and orders.local != orders.base
 
 
 def merge_sets(orders: Three[Sequence[K]]) -> list[K]:
     """Keep what both sides have and what either added, and drop what either removed."""
-    base, remote, local = (set(keys) for keys in orders)
-    return merge_order(orders, (remote & local) | ((remote | local) - base))
+    base, remote, local = orders.map(set)
+    kept_by_both = remote & local
+    added = (remote | local) - base
+    return merge_order(orders, kept_by_both | added)

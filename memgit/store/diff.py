@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from itertools import chain
 
 from memgit.model import Entry
 from memgit.store.identity import place_of, words_in_file, words_of
@@ -37,53 +38,88 @@ class Delta:
 
     @property
     def action(self) -> Action:
-        if not self.old or not self.new:
-            return Action.ADDED if self.new else Action.REMOVED
-        if self.old.id != self.new.id:
+        if self.new is None:
+            return Action.REMOVED
+        if self.old is None:
+            return Action.ADDED
+        if words_of(self.old) != words_of(self.new):
             return Action.EDITED
-        is_moved = place_of(self.old) != place_of(self.new)
-        return Action.MOVED if is_moved else Action.RETAGGED
+        if place_of(self.old) != place_of(self.new):
+            return Action.MOVED
+        return Action.RETAGGED
+
+
+def entries_in(snapshot: Snapshot, paths: Iterable[str]) -> list[Entry]:
+    """Return the entries of these files, in the order of the paths."""
+    entries: list[Entry] = []
+    for path in paths:
+        entries += snapshot.document(path).entries
+    return entries
 
 
 def diff_snapshots(before: Snapshot, after: Snapshot, paths: Iterable[str]) -> list[Delta]:
     """Diff the entries in those of `paths` that are hot, topic or observation files."""
-    paths = [path for path in paths if after.role(path) in DIFFED_ROLES]
-    old, new = ([e for path in paths for e in side.document(path).entries] for side in (before, after))
-    return diff_entries(old, new)
+    diffed = [path for path in paths if after.role(path) in DIFFED_ROLES]
+    return diff_entries(entries_in(before, diffed), entries_in(after, diffed))
 
 
 def diff_entries(
     old: Sequence[Entry], new: Sequence[Entry], *, replaced: Sequence[str] = (), exact: bool = False
 ) -> list[Delta]:
-    """Pair entries by id, then by likeness. `replaced` holds ids that a commit says have a successor.
+    """Pair entries by id, then by similarity. `replaced` holds ids that a commit says have a successor.
 
     With `exact`, an entry whose marker or spacing alone has changed is a delta too.
     """
-    _, old, new = _pair(old, new, lambda e: (place_of(e), e.raw if exact else e.text, e.sources))
-    deltas, old, new = _pair(old, new, words_in_file)
-    moves, old, new = _pair(old, new, words_of)
-    pairs = dict(match_rewordings([e.text for e in old], [e.text for e in new]))
-    if len(new) == 1 and (named := [n for n, entry in enumerate(old) if entry.id in replaced]):
-        pairs = {named[0]: 0} if not set(named) & set(pairs) else pairs
-    paired = set(pairs.values())
-    deltas += moves
-    deltas += [Delta(entry, new[pairs[n]] if n in pairs else None) for n, entry in enumerate(old)]
-    deltas += [Delta(None, entry) for n, entry in enumerate(new) if n not in paired]
-    return sorted(deltas, key=lambda delta: (delta.entry.path, delta.entry.line))
+
+    def as_written(entry: Entry) -> Hashable:
+        return place_of(entry), entry.raw if exact else entry.text, entry.sources
+
+    # Each pass works on what the one before left. The first finds what is unchanged, which is no delta.
+    _, old, new = _pair_by(as_written, old, new)
+    within_files, old, new = _pair_by(words_in_file, old, new)
+    across_files, old, new = _pair_by(words_of, old, new)
+    deltas = within_files + across_files
+
+    successors = _match_successors(old, new, replaced)
+    for index, entry in enumerate(old):
+        successor = new[successors[index]] if index in successors else None
+        deltas.append(Delta(entry, successor))
+    taken = set(successors.values())
+    for index, entry in enumerate(new):
+        if index not in taken:
+            deltas.append(Delta(None, entry))
+    return sorted(deltas, key=lambda delta: _position(delta.entry))
 
 
-def _pair(
-    old: Sequence[Entry], new: Sequence[Entry], key: Callable[[Entry], Hashable]
+def _pair_by(
+    key_of: Callable[[Entry], Hashable], old: Sequence[Entry], new: Sequence[Entry]
 ) -> tuple[list[Delta], list[Entry], list[Entry]]:
-    """Return the pairs that agree on `key`, and what is left of each side."""
+    """Return the pairs that have equal keys, the first with the first, and what is left of each side."""
     waiting: dict[Hashable, list[Entry]] = defaultdict(list)
     for entry in reversed(old):
-        waiting[key(entry)].append(entry)
-    pairs, unpaired = [], []
+        waiting[key_of(entry)].append(entry)
+    pairs = []
+    new_left = []
     for entry in new:
-        if partners := waiting.get(key(entry)):
+        if partners := waiting.get(key_of(entry)):
             pairs.append(Delta(partners.pop(), entry))
         else:
-            unpaired.append(entry)
-    left = sorted((entry for entries in waiting.values() for entry in entries), key=lambda e: (e.path, e.line))
-    return pairs, left, unpaired
+            new_left.append(entry)
+    old_left = sorted(chain.from_iterable(waiting.values()), key=_position)
+    return pairs, old_left, new_left
+
+
+def _match_successors(old: Sequence[Entry], new: Sequence[Entry], replaced: Sequence[str]) -> dict[int, int]:
+    """Map the index of each old entry that was reworded to that of its new wording."""
+    successors = dict(match_rewordings([entry.text for entry in old], [entry.text for entry in new]))
+    if len(new) != 1:
+        return successors
+    # With only one new entry, a commit's word on what was replaced leaves no doubt, and beats similarity.
+    named = [index for index, entry in enumerate(old) if entry.id in replaced]
+    if named and successors.keys().isdisjoint(named):
+        return {named[0]: 0}
+    return successors
+
+
+def _position(entry: Entry) -> tuple[str, int]:
+    return entry.path, entry.line

@@ -1,5 +1,7 @@
 """Finding the entries that repeat, contradict or extend each other, in linear time."""
 
+import math
+import posixpath
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -18,8 +20,12 @@ from memgit.text.vocabulary import CATEGORIES, COMMON_SUBJECTS, SETTINGS
 
 _NEIGHBOURS = 5
 _MAX_RIVALS = 6
-_NUMBERS = lazy_pattern(r"\d+")
+"""More entries than this that differ only in their numbers are a series of records, not a dispute."""
 _MIN_SHARED_TERMS = 0.25
+"""As a share of the terms of the shorter text."""
+_NUMBERS = lazy_pattern(r"\d+")
+# One word that is no `label: value` or `key=value`.
+_BARE_NAME = lazy_pattern(r"[^\s:：=]+", re.ASCII)
 
 
 class Pair(NamedTuple):
@@ -32,94 +38,168 @@ class Pair(NamedTuple):
 
 def related_pairs(entries: Sequence[Entry]) -> Iterator[Pair]:
     """Yield each pair that is not distinct, once."""
-    index = NeighbourIndex([entry.text for entry in entries])
-    candidates = {
-        (min(ours, theirs), max(ours, theirs))
-        for ours, entry in enumerate(entries)
-        for theirs in index.neighbours(entry.text, _NEIGHBOURS + 1)
-        if theirs != ours
-    }
     templates = [_NUMBERS.sub("", entry.text) for entry in entries]
-    sizes = Counter(templates)
-    for ours, theirs in sorted(candidates):
-        first, second = entries[ours], entries[theirs]
-        if _are_close(first.text, second.text) and not _are_siblings(first, second):
-            assessment = assess_entries(first, second)
-            # Many entries that differ only in their numbers are a series of records, not a dispute.
-            is_series = templates[ours] == templates[theirs] and sizes[templates[ours]] > _MAX_RIVALS
-            is_noise = is_series and assessment.relation is Relation.CONFLICT and not assessment.is_certain
-            if assessment.relation is not Relation.DISTINCT and not is_noise:
-                yield Pair(first, second, assessment)
+    template_counts = Counter(templates)
+    for earlier, later in _neighbouring_indexes(entries):
+        first, second = entries[earlier], entries[later]
+        if not _are_close(first.text, second.text) or _are_siblings(first, second):
+            continue
+        assessment = assess_entries(first, second)
+        if assessment.relation is Relation.DISTINCT:
+            continue
+        is_series = templates[earlier] == templates[later] and template_counts[templates[earlier]] > _MAX_RIVALS
+        if is_series and assessment.relation is Relation.CONFLICT and not assessment.is_certain:
+            continue
+        yield Pair(first, second, assessment)
 
 
 def related_to(text: str, entries: Sequence[Entry]) -> list[tuple[Entry, Assessment]]:
     """Return the entries that a new text relates to, the closest first."""
     # Cutting every entry into terms is the slow part, so first drop those with no word in common.
-    stems = [term[:-1] if len(term) > 3 else term for term in terms(text) if term[0].isalpha()]
-    needed = min(2, (len(stems) + 2) // 3)
-    entries = [entry for entry in entries if sum(map(entry.text.lower().__contains__, stems)) >= needed]
-    nearest = (entries[n] for n in NeighbourIndex([entry.text for entry in entries]).neighbours(text, _NEIGHBOURS))
-    assessed = ((entry, assess(entry.text, text)) for entry in nearest if _are_close(entry.text, text))
-    return [
-        (entry, found._replace(is_certain=False) if _leans_on_scope(entry) else found)
-        for entry, found in assessed
-        if found.relation is not Relation.DISTINCT
-    ]
+    candidates = _sharing_words(text, entries)
+    index = NeighbourIndex([entry.text for entry in candidates])
+    related = []
+    for position in index.neighbours(text, _NEIGHBOURS):
+        entry = candidates[position]
+        if not _are_close(entry.text, text):
+            continue
+        assessment = assess(entry.text, text)
+        if assessment.relation is Relation.DISTINCT:
+            continue
+        if _leans_on_scope(entry):
+            assessment = assessment._replace(is_certain=False)
+        related.append((entry, assessment))
+    return related
 
 
 def assess_entries(older: Entry, newer: Entry) -> Assessment:
     """Like `assess`, but mind where they stand: "port: 80" means another thing under another heading."""
-    found = assess(older.text, newer.text)
-    return found._replace(is_certain=False) if found.is_certain and _may_differ_by_place(older, newer) else found
+    assessment = assess(older.text, newer.text)
+    if assessment.is_certain and _may_differ_by_place(older, newer):
+        return assessment._replace(is_certain=False)
+    return assessment
 
 
 def is_one_memory(snapshot: Snapshot, pair: Pair) -> bool:
     """A store whose hot files lie in several folders holds several agents, who may well disagree."""
-    if "*" not in (snapshot.layout.first(Role.HOT) or ""):
+    hot_glob = snapshot.layout.first(Role.HOT) or ""
+    if "*" not in hot_glob:
         return True
-    return pair.first.path.split("/")[:2] == pair.second.path.split("/")[:2]
+    return _agent_folder(pair.first) == _agent_folder(pair.second)
 
 
 def needs_context(text: str) -> bool:
-    return len(terms(text)) <= 2 or (len(terms(read_claim(text).subject)) <= 1 and len(terms(text)) <= 3)
+    """Whether a text says too little to mean the same under every heading, as "Port: 80" does."""
+    term_count = len(terms(text))
+    if term_count <= 2:
+        return True
+    return term_count == 3 and len(_subject_terms(text)) <= 1
+
+
+def _neighbouring_indexes(entries: Sequence[Entry]) -> list[tuple[int, int]]:
+    """Return the pairs in which one entry is among the nearest to the other, in order and the lower index first."""
+    index = NeighbourIndex([entry.text for entry in entries])
+    pairs = set()
+    for position, entry in enumerate(entries):
+        # One more, since an entry finds itself too.
+        for neighbour in index.neighbours(entry.text, _NEIGHBOURS + 1):
+            if neighbour != position:
+                pairs.add((min(position, neighbour), max(position, neighbour)))
+    return sorted(pairs)
+
+
+def _sharing_words(text: str, entries: Sequence[Entry]) -> list[Entry]:
+    """Keep the entries that hold a third of the words of `text`, or at least two, by a plain search."""
+    stems = [_searchable(term) for term in terms(text) if term[0].isalpha()]
+    needed = min(2, math.ceil(len(stems) / 3))
+    sharing = []
+    for entry in entries:
+        lowered = entry.text.lower()
+        shared = [stem for stem in stems if stem in lowered]
+        if len(shared) >= needed:
+            sharing.append(entry)
+    return sharing
+
+
+def _searchable(term: str) -> str:
+    """Drop a term's last letter, which stemming may have changed."""
+    return term[:-1] if len(term) > 3 else term
+
+
+def _agent_folder(entry: Entry) -> list[str]:
+    """Return the start of an entry's path, as in `commanders/NAME`."""
+    return entry.path.split("/")[:2]
 
 
 def _may_differ_by_place(first: Entry, second: Entry) -> bool:
-    ours, theirs = _scope(first), _scope(second)
-    if ours != theirs and ((ours and theirs) or _leans_on_scope(first) or _leans_on_scope(second)):
-        return True
-    is_apart = place_of(first) != place_of(second)
-    return is_apart and (needs_context(first.text) or Kind.ROW in (first.kind, second.kind))
+    first_scope, second_scope = _scope(first), _scope(second)
+    if first_scope != second_scope:
+        if first_scope and second_scope:
+            return True
+        if _leans_on_scope(first) or _leans_on_scope(second):
+            return True
+    if place_of(first) == place_of(second):
+        return False
+    return needs_context(first.text) or Kind.ROW in (first.kind, second.kind)
 
 
 def _scope(entry: Entry) -> frozenset[str]:
     """Return what the entry's file, heading and project say it is about, beyond what it says itself."""
-    folder, _, name = entry.path.rpartition("/")
-    name = folder.rpartition("/")[2] if name.lower() in ("index.md", "readme.md") else name.rpartition(".")[0]
     claim = read_claim(entry.text)
-    return terms(f"{name} {entry.section} {claim.project}") - CATEGORIES - terms(claim.text)
+    surroundings = terms(f"{_topic_name(entry.path)} {entry.section} {claim.project}")
+    return surroundings - CATEGORIES - terms(claim.text)
+
+
+def _topic_name(path: str) -> str:
+    """Return `mail` for both `topics/mail.md` and `topics/mail/index.md`."""
+    folder, file = posixpath.split(path)
+    if file.lower() in ("index.md", "readme.md"):
+        return posixpath.basename(folder)
+    return file.rpartition(".")[0]
 
 
 def _leans_on_scope(entry: Entry) -> bool:
     """Whether it speaks of "the server" or the like, in a place that says which."""
-    return terms(read_claim(entry.text).subject) <= COMMON_SUBJECTS | SETTINGS and bool(_scope(entry))
+    has_vague_subject = _subject_terms(entry.text) <= COMMON_SUBJECTS | SETTINGS
+    return has_vague_subject and bool(_scope(entry))
 
 
 def _are_siblings(first: Entry, second: Entry) -> bool:
     """Whether they are two names in a list, or the same field of two records, which are meant to differ."""
     if first.id == second.id:
         return False
-    if all(re.fullmatch(r"[^\s:：=]+", entry.text, re.ASCII) and entry.text.isascii() for entry in (first, second)):
+    if _is_bare_name(first.text) and _is_bare_name(second.text):
         return True
-    claims = read_claim(first.text), read_claim(second.text)
-    is_field = all(claim.form is Form.LABEL for claim in claims) and claims[0].subject == claims[1].subject
+    if first.path != second.path or not _have_one_label(first.text, second.text):
+        return False
     # Headings that differ only in a date are a journal, where a later value does replace an earlier one.
-    ours, theirs = ({term for term in terms(e.section) - CATEGORIES if term[0] != "@"} for e in (first, second))
-    return is_field and first.path == second.path and bool(ours and theirs) and ours != theirs
+    first_heading, second_heading = _undated_heading(first), _undated_heading(second)
+    return bool(first_heading and second_heading) and first_heading != second_heading
+
+
+def _is_bare_name(text: str) -> bool:
+    return text.isascii() and _BARE_NAME.fullmatch(text) is not None
+
+
+def _have_one_label(first: str, second: str) -> bool:
+    first_claim, second_claim = read_claim(first), read_claim(second)
+    are_labelled = first_claim.form is Form.LABEL and second_claim.form is Form.LABEL
+    return are_labelled and first_claim.subject == second_claim.subject
+
+
+def _undated_heading(entry: Entry) -> set[str]:
+    # The term of a date starts with "@".
+    return {term for term in terms(entry.section) - CATEGORIES if not term.startswith("@")}
 
 
 def _are_close(first: str, second: str) -> bool:
-    ours, theirs = terms(first), terms(second)
-    if len(ours & theirs) >= _MIN_SHARED_TERMS * min(len(ours), len(theirs)):
+    """Whether two texts share enough terms, or a subject, to be worth assessing."""
+    first_terms, second_terms = terms(first), terms(second)
+    shorter_length = min(len(first_terms), len(second_terms))
+    if len(first_terms & second_terms) >= _MIN_SHARED_TERMS * shorter_length:
         return True
-    return terms(read_claim(first).subject) == terms(read_claim(second).subject)
+    return _subject_terms(first) == _subject_terms(second)
+
+
+def _subject_terms(text: str) -> frozenset[str]:
+    return terms(read_claim(text).subject)

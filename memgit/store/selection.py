@@ -6,15 +6,20 @@ from typing import NamedTuple
 
 from memgit.errors import NotFoundError, RefusedError, UsageError
 from memgit.formats.entries import ENTRY_ID, FENCE, child_spans
-from memgit.messages import listing, quoted
+from memgit.messages import excerpt, listing, place, quoted
 from memgit.model import Entry, Kind
 from memgit.patterns import lazy_pattern
+from memgit.secrets import hide_secrets
 from memgit.store.layouts import ENTRY_ROLES, Role
 from memgit.store.snapshot import Snapshot
 
-_PLACE = lazy_pattern(r"(.+\.(?:md|jsonl)):(\d{1,9})", re.IGNORECASE)
-_WRAP_CHARS = 60
+# As in memory/MEMORY.md:12.
+_PATH_AND_LINE = lazy_pattern(r"(.+\.(?:md|jsonl)):(\d{1,9})", re.IGNORECASE)
+_MIN_WRAPPED_CHARS = 60
+"""A shorter line was ended on purpose, and not by wrapping."""
+_MAX_SHOWN_CHARS = 70
 _OTHER_ROLES = (Role.READ_ONLY, Role.OBSERVATIONS, Role.RECALL, Role.SKILL)
+"""Where to look if no hot or topic file has a match."""
 
 
 class Selection(NamedTuple):
@@ -32,39 +37,35 @@ def select_entry(snapshot: Snapshot, query: str, *, prefers_hot: bool = False) -
     query = query.strip()
     if not query:
         raise UsageError("empty", "the entry to look for is empty", "give an id, PATH:LINE or a piece of text")
-    if (place := _PLACE.fullmatch(query)) and (path := find_path(snapshot, place[1])):
-        return _at_line(snapshot, path, int(place[2]))
+    if match := _PATH_AND_LINE.fullmatch(query):
+        path = find_path(snapshot, match[1])
+        if path:
+            return _select_line(snapshot, path, int(match[2]))
+
     matches = match_entries(snapshot.entries(), query) or match_entries(snapshot.entries(*_OTHER_ROLES), query)
     if not matches:
         raise NotFoundError("no-entry", f"no entry matches {quoted(query)}", "`memgit list` shows every entry")
-    hot = [entry for entry in matches if snapshot.role(entry.path) is Role.HOT]
-    matches = hot if prefers_hot and len(hot) == 1 else matches
+    hot_matches = [entry for entry in matches if snapshot.role(entry.path) is Role.HOT]
+    if prefers_hot and len(hot_matches) == 1:
+        matches = hot_matches
     if len(matches) > 1:
-        rows = [f"{entry.id}  {entry.where}  {quoted(entry.text, 70)[1:-1]}" for entry in matches]
-        example = matches[0].id if matches[0].id != matches[1].id else matches[0].where
-        message = listing(f"{quoted(query)} matches {len(matches)} entries; nothing changed", rows)
-        raise RefusedError("ambiguous", message, f"pick one by its id or place, as in {example}")
-    (entry,) = matches
-    if _squeezed(query) == _squeezed(entry.text):
-        return Selection(entry)
-    lines = [n for n, line in enumerate(entry.raw.split("\n")) if _squeezed(query).lower() in _squeezed(line).lower()]
-    if len(lines) > 1 and len({_part_at(entry, n) for n in lines}) > 1:
-        message = f"{quoted(query)} matches {len(lines)} lines of {entry.id}; nothing changed"
-        raise RefusedError("ambiguous", message, f"pick one by its place, as in {entry.path}:{entry.line + lines[0]}")
-    return Selection(entry, _part_at(entry, lines[0]) if lines else None)
+        raise _ambiguity_error(query, matches)
+    entry = matches[0]
+    return Selection(entry, _matching_part(entry, query))
 
 
 def match_entries(entries: Sequence[Entry], query: str) -> list[Entry]:
     """Return the closest kind of match there is: the id, the whole text, a piece, a piece in any case."""
-    if ENTRY_ID.fullmatch(query) and (found := [entry for entry in entries if entry.id == query]):
-        return found
+    if ENTRY_ID.fullmatch(query):
+        with_id = [entry for entry in entries if entry.id == query]
+        if with_id:
+            return with_id
     piece = _squeezed(query)
-    texts = [(entry, _squeezed(entry.text)) for entry in entries]
-    return (
-        [entry for entry, text in texts if piece == text]
-        or [entry for entry, text in texts if piece in text]
-        or [entry for entry in entries if piece.casefold() in _squeezed(entry.raw).casefold()]
-    )
+    containing = [entry for entry in entries if piece in _squeezed(entry.text)]
+    if containing:
+        equal = [entry for entry in containing if piece == _squeezed(entry.text)]
+        return equal or containing
+    return [entry for entry in entries if piece.casefold() in _squeezed(entry.raw).casefold()]
 
 
 def find_path(snapshot: Snapshot, name: str) -> str | None:
@@ -73,32 +74,81 @@ def find_path(snapshot: Snapshot, name: str) -> str | None:
     if snapshot.rule(name) and snapshot.read(name) is not None:
         return name
     ending = f"/{name}".lower()
-    found = [path for path in snapshot.paths(*ENTRY_ROLES, *_OTHER_ROLES) if f"/{path}".lower().endswith(ending)]
-    return found[0] if len(found) == 1 else None
+    paths = snapshot.paths(*ENTRY_ROLES, *_OTHER_ROLES)
+    matches = [path for path in paths if f"/{path}".lower().endswith(ending)]
+    return matches[0] if len(matches) == 1 else None
 
 
-def _at_line(snapshot: Snapshot, path: str, line: int) -> Selection:
+def _ambiguity_error(query: str, matches: Sequence[Entry]) -> RefusedError:
+    rows = [f"{entry.id}  {entry.where}  {excerpt(hide_secrets(entry.text), _MAX_SHOWN_CHARS)}" for entry in matches]
+    message = listing(f"{quoted(query)} matches {len(matches)} entries; nothing changed", rows)
+    first, second = matches[:2]
+    example = first.where if first.id == second.id else first.id
+    return RefusedError("ambiguous", message, f"pick one by its id or place, as in {example}")
+
+
+def _select_line(snapshot: Snapshot, path: str, line: int) -> Selection:
+    """An entry's first line means all of it, and a later line the part that is there."""
     for entry in snapshot.document(path).entries:
-        if entry.line <= line <= entry.line + entry.raw.count("\n"):
-            return Selection(entry, _part_at(entry, line - entry.line) if line > entry.line else None)
+        offset = line - entry.line
+        if offset == 0:
+            return Selection(entry)
+        if 0 < offset <= entry.raw.count("\n"):
+            return Selection(entry, _part_at(entry, offset))
     raise NotFoundError("no-entry", f"there is no entry at {path}:{line}", "`memgit list` shows where each one is")
 
 
-def _part_at(entry: Entry, line: int) -> range | None:
-    """Return the innermost list item at a line, or that line alone where lines are not just wrapped prose."""
+def _matching_part(entry: Entry, query: str) -> range | None:
+    """Return the part of an entry that holds `query`, or None for all of it. Refuse if several parts do."""
+    piece = _squeezed(query)
+    if piece == _squeezed(entry.text):
+        return None
     lines = entry.raw.split("\n")
-    spans = [span for span in child_spans(entry.raw) if line in span]
-    is_fenced = sum(bool(FENCE.match(above)) for above in lines[:line]) % 2 == 1 and not FENCE.match(lines[line])
-    if is_fenced or (not spans and entry.kind is Kind.DELIMITED) or (not spans and _stands_alone(lines, line)):
-        spans = [range(line, line + 1)]
-    part = min(spans, key=len, default=range(len(lines)))
+    offsets = [offset for offset, line in enumerate(lines) if piece.lower() in _squeezed(line).lower()]
+    if not offsets:
+        return None
+    parts = {_part_at(entry, offset) for offset in offsets}
+    if len(parts) > 1:
+        message = f"{quoted(query)} matches {len(offsets)} lines of {entry.id}; nothing changed"
+        example = place(entry.path, entry.line + offsets[0])
+        raise RefusedError("ambiguous", message, f"pick one by its place, as in {example}")
+    return parts.pop()
+
+
+def _part_at(entry: Entry, offset: int) -> range | None:
+    """Return the innermost child at a line, or that line alone where lines are not just wrapped prose.
+
+    Return None where that is the whole entry.
+    """
+    lines = entry.raw.split("\n")
+    children = [span for span in child_spans(entry.raw) if offset in span]
+    only_this_line = range(offset, offset + 1)
+    if _is_inside_fence(lines, offset):
+        part = only_this_line
+    elif children:
+        part = min(children, key=len)
+    elif entry.kind is Kind.DELIMITED or _stands_alone(lines, offset):
+        part = only_this_line
+    else:
+        return None
     return part if len(part) < len(lines) else None
 
 
-def _stands_alone(lines: Sequence[str], line: int) -> bool:
-    """Whether a paragraph's line is a statement of its own. Wrapping breaks only long lines, in mid-sentence."""
-    breaks = lines[max(line - 1, 0) : min(line + 1, len(lines) - 1)]
-    return all(len(text) < _WRAP_CHARS or text.rstrip().endswith((".", "!", "?")) for text in breaks)
+def _is_inside_fence(lines: Sequence[str], offset: int) -> bool:
+    fences_above = [line for line in lines[:offset] if FENCE.match(line)]
+    return len(fences_above) % 2 == 1 and not FENCE.match(lines[offset])
+
+
+def _stands_alone(lines: Sequence[str], offset: int) -> bool:
+    """Whether a paragraph's line is a statement of its own, and so neither continues one nor is continued."""
+    continues = offset > 0 and _is_wrapped(lines[offset - 1])
+    is_continued = offset < len(lines) - 1 and _is_wrapped(lines[offset])
+    return not continues and not is_continued
+
+
+def _is_wrapped(line: str) -> bool:
+    """Wrapping breaks only long lines, in mid-sentence."""
+    return len(line) >= _MIN_WRAPPED_CHARS and not line.rstrip().endswith((".", "!", "?"))
 
 
 def _squeezed(text: str) -> str:

@@ -3,8 +3,8 @@
 import random
 import time
 from collections.abc import Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from memgit.engine.capture import OutsideEdits, find_outside_edits
 from memgit.engine.outcome import empty_outcome
@@ -17,7 +17,6 @@ from memgit.errors import GitError, MemgitError, RefusedError
 from memgit.gate.registry import Stage, apply_rules, rules_at
 from memgit.gate.review import Review, short_revision
 from memgit.git import remotes
-from memgit.git.changes import diff_trees
 from memgit.git.commits import list_commits
 from memgit.git.status import read_status
 from memgit.git.unfinished import require_settled
@@ -29,14 +28,18 @@ from memgit.store.layouts import CONFIG_PATH
 from memgit.store.retractions import read_retractions
 from memgit.store.settings import read_settings
 from memgit.store.snapshot import Snapshot
-from memgit.sync.branches import Fork
 from memgit.sync.conflict_policy import read_wishes
+from memgit.sync.fork import Fork
 from memgit.sync.joining import Joined, Signature, join
-from memgit.sync.outgoing import own_changes, refuse_secrets, refuse_unrelated
+from memgit.sync.outgoing import Outgoing
 
-_ATTEMPTS = 25
+_MAX_ATTEMPTS = 25
 _MAX_REFUSALS = 3
 """How often a push may fail although the remote branch has not moved."""
+_ATTEMPTS_BEFORE_CARRYING = 2
+"""After this many, what an agent appends during the merge is carried over, where it would start the merge again."""
+_FIRST_PAUSE_SECONDS = 0.1
+_MAX_PAUSE_SECONDS = 3.0
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,13 @@ class SyncResult(Result):
     pushed: int
 
 
+class _Unpushed(NamedTuple):
+    """The branch's tip, and how many commits up to it the remote lacks. A dry run's merge has no tip."""
+
+    head: str | None
+    commits: int
+
+
 def sync(
     workspace: Workspace,
     remote: str | None,
@@ -58,13 +68,7 @@ def sync(
     dry_run: bool,
 ) -> SyncResult:
     """Capture, fetch, merge and push. A stop leaves the capture, and a failed push leaves the merge too."""
-    run = _Sync(workspace, remote, keep, include_unrelated, push, dry_run)
-    with ExitStack() as stack:
-        if not dry_run:
-            # The store's own locks are never held across the network. This one only keeps two syncs apart.
-            run.repo.private_dir.mkdir(exist_ok=True)
-            stack.enter_context(hold_lock(run.repo.private_dir / "sync-lock"))
-        return run.until_pushed()
+    return _Sync(workspace, remote, keep, include_unrelated=include_unrelated, pushes=push, dry_run=dry_run).run()
 
 
 class _Sync:
@@ -73,91 +77,105 @@ class _Sync:
         workspace: Workspace,
         remote: str | None,
         keep: Sequence[str],
+        *,
         include_unrelated: bool,
         pushes: bool,
         dry_run: bool,
     ) -> None:
         self._wishes = read_wishes(keep)
         self._workspace = workspace
-        self.repo = workspace.require_repo()
-        require_settled(self.repo)
-        self._upstream = remotes.find_upstream(self.repo, remote, pushes=pushes)
+        self._repo = workspace.require_repo()
+        require_settled(self._repo)
+        self._upstream = remotes.find_upstream(self._repo, remote, pushes=pushes)
         self._include_unrelated = include_unrelated
         self._pushes = pushes
+        self._dry_run = dry_run
         self._result = empty_outcome(workspace.new_run_id(), dry_run).extended(
             SyncResult, remote=self._upstream.remote, branch=self._upstream.branch, pulled=0, pushed=0
         )
 
-    def until_pushed(self) -> SyncResult:
-        refusals: list[str | None] = []
-        for attempt in range(_ATTEMPTS):
-            tip = remotes.fetch(self.repo, self._upstream)
+    def run(self) -> SyncResult:
+        if self._dry_run:
+            return self._repeat_until_pushed()
+        # The store's own locks are never held across the network. This one only keeps two syncs apart.
+        self._repo.private_dir.mkdir(exist_ok=True)
+        with hold_lock(self._repo.private_dir / "sync-lock"):
+            return self._repeat_until_pushed()
+
+    def _repeat_until_pushed(self) -> SyncResult:
+        refused_at: list[str | None] = []
+        for attempt in range(_MAX_ATTEMPTS):
+            remote_tip = remotes.fetch(self._repo, self._upstream)
             try:
-                head, count = self._merge(tip, carries_appends=attempt >= 2)
+                unpushed = self._pull(remote_tip, carries_appends=attempt >= _ATTEMPTS_BEFORE_CARRYING)
             except StaleError as error:
-                problem = f"{error} kept changing while memgit worked"
+                cause = f"{error} kept changing while memgit worked"
                 continue
-            if not (self._pushes and count):
+            if not self._pushes or not unpushed.commits:
                 return self._result
-            complaint = remotes.push(self.repo, self._upstream, head) if head and not self._result.dry_run else None
+
+            complaint = self._push(unpushed.head)
             if complaint is None:
-                return replace(self._result, pushed=count)
-            refusals.append(tip)
-            if refusals.count(tip) >= _MAX_REFUSALS:
+                return replace(self._result, pushed=unpushed.commits)
+            refused_at.append(remote_tip)
+            if refused_at.count(remote_tip) >= _MAX_REFUSALS:
                 hint = "your commits are safe in this clone; check that you may push there, then sync again"
                 raise GitError("push-failed", f"{self._upstream} refused the push: {complaint}", hint)
-            problem = f"{self._upstream} kept moving while memgit worked"
-            time.sleep(random.uniform(0, min(0.1 * 2**attempt, 3.0)))
-        raise RefusedError("busy", f"{problem}; nothing was pushed", "try again when the other writer has paused")
+            cause = f"{self._upstream} kept moving while memgit worked"
+            _back_off(attempt)
+        raise RefusedError("busy", f"{cause}; nothing was pushed", "try again when the other writer has paused")
 
-    def _merge(self, tip: str | None, *, carries_appends: bool) -> tuple[str | None, int]:
-        """Bring the remote's commits into the branch. Return its new tip, and how many commits the remote lacks."""
-        repo, workspace, dry_run = self.repo, self._workspace, self._result.dry_run
+    def _push(self, head: str | None) -> str | None:
+        """Return the remote's complaint, or None if it has none."""
+        if self._dry_run or head is None:
+            return None
+        return remotes.push(self._repo, self._upstream, head)
+
+    def _pull(self, remote_tip: str | None, *, carries_appends: bool) -> _Unpushed:
+        """Bring the remote's commits into the branch, and return what is left to push."""
         captured = self._capture()
-        live = workspace.snapshot()
-        status = read_status(repo, live.layout.globs)
-        head, unsaved = status.head, len(captured.changes) if dry_run else 0
-        base = remotes.find_base(repo, self._upstream, tip, head) if head and tip else None
-        is_behind = tip is not None and base != tip
-        # A new branch may start from anything the remote has. An old one must not gain another branch's work.
-        published = [tip] if tip else self._other_tips()
-        count = self._check_outgoing(live, head, published) + unsaved if self._pushes or is_behind else 0
-        if tip is None or not is_behind:
-            return head, count
+        unsaved_commits = len(captured.changes) if self._dry_run else 0
+        live = self._workspace.snapshot()
+        status = read_status(self._repo, live.layout.globs)
+        head = status.head
+        base = remotes.find_base(self._repo, self._upstream, remote_tip, head) if head and remote_tip else None
+        is_behind = remote_tip is not None and remote_tip != base
 
-        edits = find_outside_edits(workspace, live, status).without_source(live)
-        stores = Three(base, tip, head).map(lambda commit: workspace.snapshot_at(commit, live))
-        self._require_readable(stores.remote)
-        if dry_run:
-            stores = stores._replace(local=stores.local.with_files(edits.writes))
-        fork = Fork(repo, workspace.blobs, Three(base, tip, head), stores)
-        _refuse_held(edits, stores.base, stores.remote, f"{self._upstream} has changed this file")
-        joined = Joined(tip, stores.remote) if head == base and not unsaved else self._join(fork)
-        _refuse_held(edits, stores.local, joined.store, "the merge must change this file")
-        if joined.commit and not dry_run:
-            run = self._result.run
-            advance(repo, live.layout, head, joined.commit, run, workspace.now, carries_appends=carries_appends)
-            count = self._count(joined.commit, tip)
+        # A new branch may start from anything the remote has. An old one must not gain another branch's work.
+        published = [remote_tip] if remote_tip else self._other_tips()
+        outgoing_commits = 0
+        if self._pushes or is_behind:
+            outgoing_commits = self._check_outgoing(live, head, published) + unsaved_commits
+        if remote_tip is None or not is_behind:
+            return _Unpushed(head, outgoing_commits)
+
+        edits = find_outside_edits(self._workspace, live, status).without_source(live)
+        fork = self._open_fork(Three(base, remote_tip, head), live, edits)
+        joined = self._join(fork, edits, can_fast_forward=head == base and not unsaved_commits)
+        if joined.commit and not self._dry_run:
+            run, now = self._result.run, self._workspace.now
+            advance(self._repo, live.layout, head, joined.commit, run, now, carries_appends=carries_appends)
+            outgoing_commits = self._count_commits(joined.commit, without=remote_tip)
             if live.settings.layout is None and joined.store.read(CONFIG_PATH):
                 # The settings have only now arrived, and the next writer's exclusions would come too late.
                 self._capture()
-        pulled = self._result.pulled + self._count(tip, head)
+
+        pulled = self._result.pulled + self._count_commits(remote_tip, without=head)
         self._result = replace(self._result, pulled=pulled, changes=(*self._result.changes, *joined.changes))
-        paths = list(memory_changes(repo, live.layout, diff_trees(repo, base, tip)))
-        review = Review(stores.local, joined.store, paths, workspace.sources.resolves, short_revision(head))
-        harms = apply_rules(rules_at(Stage.SYNC), review)
-        self._report([*joined.notes, *(replace(harm, level="warning") for harm in harms)])
-        return joined.commit, count
+        self._report([*joined.notes, *self._judge_incoming(fork, joined.store, live)])
+        return _Unpushed(joined.commit, outgoing_commits)
 
     def _capture(self) -> Result:
-        captured = run_capture(self._workspace, dry_run=self._result.dry_run)
-        self._result = replace(self._result, captured=self._result.captured or next(iter(captured.changes), None))
+        """Commit the outside edits. Of the captures in several attempts, the result names the first."""
+        captured = run_capture(self._workspace, dry_run=self._dry_run)
+        if captured.changes and self._result.captured is None:
+            self._result = replace(self._result, captured=captured.changes[0])
         self._report(captured.findings)
         return captured
 
     def _other_tips(self) -> list[str]:
         """Look at a remote that lacks our branch. Two machines with different default branches would never meet."""
-        tips = remotes.list_tips(self.repo, self._upstream)
+        tips = remotes.list_tips(self._repo, self._upstream)
         if tips:
             other = next((name for name in ("main", "master") if name in tips), min(tips))
             message = f"{self._upstream} is a new branch, and gets nothing from {self._upstream.remote}/{other}"
@@ -166,23 +184,47 @@ class _Sync:
             self._report([Finding("new-branch", "warning", None, None, message, fix)])
         return list(tips.values())
 
-    def _join(self, fork: Fork) -> Joined:
-        workspace = self._workspace
-        signature = None if self._result.dry_run else Signature(self._result.run, workspace.actor, workspace.now)
-        return join(fork, str(self._upstream), self._wishes, signature)
-
     def _check_outgoing(self, live: Snapshot, head: str | None, published: Sequence[str]) -> int:
         """Refuse what must not be rebased or pushed, and count the commits that the remote lacks."""
         if head is None or head in published:
             return 0
-        repo = self.repo
-        commits = list_commits(repo, "--ignore-missing", head, "--not", *published)
-        changes = own_changes(repo, commits)
+        commits = list_commits(self._repo, "--ignore-missing", head, "--not", *published)
+        outgoing = Outgoing(self._repo, live.layout, commits)
         if not self._include_unrelated:
-            refuse_unrelated(repo, live.layout, commits, changes)
+            outgoing.refuse_unrelated()
         if self._pushes:
-            refuse_secrets(repo, live.layout, commits, changes, live.allowed_secrets())
+            outgoing.refuse_secrets(live.allowed_secrets())
         return len(commits)
+
+    def _open_fork(self, commits: Three[str | None], live: Snapshot, edits: OutsideEdits) -> Fork:
+        stores = commits.map(lambda commit: self._workspace.snapshot_at(commit, live))
+        self._require_readable(stores.remote)
+        if self._dry_run:
+            # A real run would have captured these.
+            stores = stores._replace(local=stores.local.with_files(edits.writes))
+        return Fork(self._repo, self._workspace.blobs, commits, stores)
+
+    def _join(self, fork: Fork, edits: OutsideEdits, *, can_fast_forward: bool) -> Joined:
+        stores = fork.stores
+        _refuse_held(edits, stores.base, stores.remote, f"{self._upstream} has changed this file")
+        if can_fast_forward:
+            joined = Joined(fork.commits.remote, stores.remote)
+        else:
+            joined = join(fork, str(self._upstream), self._wishes, self._signature())
+        _refuse_held(edits, stores.local, joined.store, "the merge must change this file")
+        return joined
+
+    def _signature(self) -> Signature | None:
+        if self._dry_run:
+            return None
+        return Signature(self._result.run, self._workspace.actor, self._workspace.now)
+
+    def _judge_incoming(self, fork: Fork, merged: Snapshot, live: Snapshot) -> list[Finding]:
+        """Return the violations that came with the remote's changes. They are committed already, so they only warn."""
+        paths = list(memory_changes(self._repo, live.layout, fork.remote_changes))
+        resolves = self._workspace.sources.resolves
+        review = Review(fork.stores.local, merged, paths, resolves, short_revision(fork.commits.local))
+        return [replace(violation, level="warning") for violation in apply_rules(rules_at(Stage.SYNC), review)]
 
     def _require_readable(self, remote: Snapshot) -> None:
         """Settings or retractions that cannot be read would stop every writer here once they were pulled."""
@@ -195,13 +237,26 @@ class _Sync:
             )
             raise RefusedError(error.code, f"on {self._upstream}, {error.message}", hint) from None
 
-    def _count(self, tip: str, without: str | None) -> int:
-        return int(self.repo.text("rev-list", "--count", f"{without}..{tip}" if without else tip, "--"))
+    def _count_commits(self, tip: str, *, without: str | None) -> int:
+        commits = f"{without}..{tip}" if without else tip
+        return int(self._repo.text("rev-list", "--count", commits, "--"))
 
     def _report(self, findings: Sequence[Finding]) -> None:
-        self._result = replace(self._result, findings=tuple(dict.fromkeys([*self._result.findings, *findings])))
+        """Add findings to the result, but not those that an earlier attempt has added."""
+        distinct = dict.fromkeys([*self._result.findings, *findings])
+        self._result = replace(self._result, findings=tuple(distinct))
+
+
+def _back_off(attempt: int) -> None:
+    """Pause for a random while, so that machines which collided do not collide again."""
+    longest_seconds = min(_FIRST_PAUSE_SECONDS * 2**attempt, _MAX_PAUSE_SECONDS)
+    time.sleep(random.uniform(0, longest_seconds))
 
 
 def _refuse_held(edits: OutsideEdits, before: Snapshot, after: Snapshot, why: str) -> None:
-    changed = (finding for path, finding in edits.held.items() if after.read(path) != before.read(path))
-    refuse_errors(replace(finding, level="error", message=f"{finding.message}, and {why}") for finding in changed)
+    """Refuse if a file whose outside edit is held back differs between `before` and `after`."""
+    errors = []
+    for path, finding in edits.held.items():
+        if after.read(path) != before.read(path):
+            errors.append(replace(finding, level="error", message=f"{finding.message}, and {why}"))
+    refuse_errors(errors)

@@ -1,144 +1,215 @@
 """Who wins a conflict: the version the user names, then the evidence, then the side the user names."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from memgit.errors import RefusedError, UsageError
 from memgit.formats.entries import ENTRY_ID, is_protected
 from memgit.history.weighing import Side, weigh
-from memgit.merge.sides import Conflict, Keep
+from memgit.merge.sides import Keep, MergeConflict, Three
 from memgit.messages import counted, excerpt
 from memgit.model import Entry
+from memgit.remedies import Command, Remedy
 from memgit.secrets import hide_secrets
 from memgit.text.relations import Relation, assess
 
 Examine = Callable[[Keep, Entry, Entry], Side]
 """Look up the evidence for one side's entry, against its rival."""
 
-_MAX_SHOWN = 20
+_EVERY_CONFLICT = ""
+_MAX_SHOWN_CONFLICTS = 20
+_MAX_SHOWN_CHARS = 300
 
 
 class Wish(NamedTuple):
-    """One `--keep`. `target` is a path or an entry's id, or empty for every conflict."""
+    """One `--keep`. `target` is a path or an entry's id, or empty for every conflict.
+
+    Without a `side`, the side that has the entry `target` wins.
+    """
 
     side: Keep | None
     target: str
 
 
 class Settlement(NamedTuple):
-    conflict: Conflict
+    conflict: MergeConflict
     keep: Keep
     reason: str
 
     @property
-    def outcome(self) -> tuple[Entry | None, Entry | None]:
-        """The entry that won and the one that lost."""
-        _, remote, local = self.conflict.entries or (None, None, None)
-        if self.keep is Keep.BOTH:
-            return local or remote, None
-        return (local, remote) if self.keep is Keep.LOCAL else (remote, local)
+    def winner(self) -> Entry | None:
+        """The entry that stays, or None if a deletion won or the conflict was not over an entry."""
+        if self.keep is Keep.REMOTE:
+            return self.conflict.remote_entry
+        if self.keep is Keep.LOCAL:
+            return self.conflict.local_entry
+        return self.conflict.local_entry or self.conflict.remote_entry
+
+    @property
+    def loser(self) -> Entry | None:
+        if self.keep is Keep.REMOTE:
+            return self.conflict.local_entry
+        if self.keep is Keep.LOCAL:
+            return self.conflict.remote_entry
+        return None
 
 
-def read_wishes(words: Sequence[str]) -> list[Wish]:
-    wishes = []
-    for word in words:
-        side, _, target = word.partition(":")
-        if ENTRY_ID.fullmatch(word):
-            wishes.append(Wish(None, word))
-        elif side in tuple(Keep):
-            wishes.append(Wish(Keep(side), target))
-        else:
-            hint = "give local, remote or both, perhaps with :PATH or :ID after it, or the id of the version to keep"
-            raise UsageError("bad-keep", f"{word!r} does not name a side", hint)
-    if len({wish.side for wish in wishes if not wish.target}) > 1:
+def read_wishes(arguments: Sequence[str]) -> list[Wish]:
+    """Parse the values of `--keep`, or raise `UsageError`."""
+    wishes = [_read_wish(argument) for argument in arguments]
+    overall_winners = {wish.side for wish in wishes if wish.target == _EVERY_CONFLICT}
+    if len(overall_winners) > 1:
         raise UsageError("bad-keep", "two sides cannot both win every conflict", "to keep both, use `--keep both`")
     return wishes
 
 
-class Referee:
+def _read_wish(argument: str) -> Wish:
+    if ENTRY_ID.fullmatch(argument):
+        return Wish(None, argument)
+    side, _, target = argument.partition(":")
+    if side not in tuple(Keep):
+        hint = "give local, remote or both, perhaps with :PATH or :ID after it, or the id of the version to keep"
+        raise UsageError("bad-keep", f"{argument!r} does not name a side", hint)
+    return Wish(Keep(side), target)
+
+
+class ConflictPolicy:
     """Decides what it can and notes the rest, so that one stop shows every conflict."""
 
     def __init__(self, wishes: Sequence[Wish], examine: Examine) -> None:
         self._wishes = wishes
         self._examine = examine
-        self._open: list[Conflict] = []
+        self._open: list[MergeConflict] = []
         self.settled: list[Settlement] = []
 
-    def decide(self, conflict: Conflict) -> Keep:
-        ids = [entry.id for entry in conflict.entries or () if entry]
-        found = self._wished(conflict, *ids) or self._weighed(conflict)
-        found = found or self._wished(conflict, conflict.path) or self._wished(conflict, "")
-        if found is None:
+    def decide(self, conflict: MergeConflict) -> Keep:
+        """Settle a conflict. One that stays open gets any answer, so call `refuse_open` before using the merge."""
+        settlement = (
+            self._by_wish(conflict, _ids_in(conflict))
+            or self._by_evidence(conflict)
+            or self._by_wish(conflict, [conflict.path])
+            or self._by_wish(conflict, [_EVERY_CONFLICT])
+        )
+        if settlement is None:
             self._open.append(conflict)
             return Keep.LOCAL
-        self.settled.append(found)
-        return found.keep
+        self.settled.append(settlement)
+        return settlement.keep
 
     def refuse_open(self, upstream: str) -> None:
+        """Raise one `RefusedError` that shows the conflicts which nothing settled, if there are any."""
         if not self._open:
             return
         lines = [f"{counted(len(self._open), 'conflict')} with {upstream}; nothing was merged or pushed"]
-        for conflict in self._open[:_MAX_SHOWN]:
+        for conflict in self._open[:_MAX_SHOWN_CONFLICTS]:
             lines += self._describe(conflict)
-        lines += [f"and {len(self._open) - _MAX_SHOWN} more"] * (len(self._open) > _MAX_SHOWN)
-        first = self._open[0]
-        entry = first.entries and (first.entries.remote or first.entries.local)
-        can_keep_both = all(conflict.can_keep_both for conflict in self._open)
-        others = ", `--keep remote` or `--keep both`" if can_keep_both else " or `--keep remote`"
-        hints = [f"settle them all with `memgit sync --keep local`{others}"]
-        hints += [f"or one at a time, as in `--keep {entry.id if entry else f'remote:{first.path}'}`"]
-        raise RefusedError("conflict", "\n  ".join(lines), *hints[: len(self._open)])
+        if len(self._open) > _MAX_SHOWN_CONFLICTS:
+            lines.append(f"and {len(self._open) - _MAX_SHOWN_CONFLICTS} more")
+        raise RefusedError("conflict", "\n  ".join(lines), *self._hints())
 
-    def _wished(self, conflict: Conflict, *targets: str) -> Settlement | None:
-        _, remote, local = conflict.entries or (None, None, None)
-        versions = {entry.id: side for entry, side in ((remote, Keep.REMOTE), (local, Keep.LOCAL)) if entry}
+    def _by_wish(self, conflict: MergeConflict, targets: Collection[str]) -> Settlement | None:
         for wish in self._wishes:
-            side = wish.side or versions.get(wish.target)
-            if side and wish.target in targets and (side is not Keep.BOTH or conflict.can_keep_both):
+            if wish.target not in targets:
+                continue
+            side = wish.side or _side_with(conflict, wish.target)
+            if side is Keep.BOTH and not conflict.can_keep_both:
+                continue
+            if side:
                 return Settlement(conflict, side, "chosen with --keep")
         return None
 
-    def _weighed(self, conflict: Conflict) -> Settlement | None:
-        _, remote, local = conflict.entries or (None, None, None)
+    def _by_evidence(self, conflict: MergeConflict) -> Settlement | None:
+        remote, local = conflict.remote_entry, conflict.local_entry
         if not remote or not local or is_protected(remote) or is_protected(local):
             return None
-        for keep, fuller, other in ((Keep.REMOTE, remote, local), (Keep.LOCAL, local, remote)):
-            found = assess(other.text, fuller.text)
-            if found.is_certain and found.relation in (Relation.DUPLICATE, Relation.REFINES):
-                return Settlement(conflict, keep, "it says all that the other does")
-        theirs = self._examine(Keep.REMOTE, remote, local)
-        ruling = weigh(theirs, self._examine(Keep.LOCAL, local, remote))
-        keep = Keep.REMOTE if ruling.winner is theirs else Keep.LOCAL
-        return Settlement(conflict, keep, ruling.reason) if ruling.is_firm else None
+        if _covers(remote, local):
+            return Settlement(conflict, Keep.REMOTE, "it says all that the other does")
+        if _covers(local, remote):
+            return Settlement(conflict, Keep.LOCAL, "it says all that the other does")
 
-    def _describe(self, conflict: Conflict) -> Iterator[str]:
+        remote_evidence = self._examine(Keep.REMOTE, remote, local)
+        local_evidence = self._examine(Keep.LOCAL, local, remote)
+        ruling = weigh(remote_evidence, local_evidence)
+        if not ruling.is_firm:
+            return None
+        keep = Keep.REMOTE if ruling.winner is remote_evidence else Keep.LOCAL
+        return Settlement(conflict, keep, ruling.reason)
+
+    def _hints(self) -> Iterator[str]:
+        if all(conflict.can_keep_both for conflict in self._open):
+            yield "settle them all with `memgit sync --keep local`, `--keep remote` or `--keep both`"
+        else:
+            yield "settle them all with `memgit sync --keep local` or `--keep remote`"
+        if len(self._open) > 1:
+            first = self._open[0]
+            entry = first.remote_entry or first.local_entry
+            example = entry.id if entry else f"remote:{first.path}"
+            yield Remedy("or one at a time, as in ", Command("memgit", "sync", "--keep", example))
+
+    def _describe(self, conflict: MergeConflict) -> Iterator[str]:
         if conflict.entries is None:
             yield conflict.path
-            _, theirs, ours = conflict.texts
-            yield f"  local   {_difference(ours, theirs if theirs is not None else conflict.texts.base)}"
-            yield f"  remote  {_difference(theirs, ours if ours is not None else conflict.texts.base)}"
+            yield from _describe_texts(conflict.texts)
             return
         base, remote, local = conflict.entries
         yield local.where if local else conflict.path
         if base:
             yield f"  was     {base.id}  {_shown(base.text)}"
-        for side, entry, rival in ((Keep.LOCAL, local, remote), (Keep.REMOTE, remote, local)):
-            evidence = f"  ({self._examine(side, entry, rival).summary})" if entry and rival else ""
-            yield f"  {side:6}  {f'{entry.id}  {_shown(entry.text)}' if entry else '(deleted)'}{evidence}"
+        yield f"  local   {self._describe_entry(Keep.LOCAL, local, rival=remote)}"
+        yield f"  remote  {self._describe_entry(Keep.REMOTE, remote, rival=local)}"
+
+    def _describe_entry(self, side: Keep, entry: Entry | None, rival: Entry | None) -> str:
+        if entry is None:
+            return "(deleted)"
+        description = f"{entry.id}  {_shown(entry.text)}"
+        if rival:
+            description += f"  ({self._examine(side, entry, rival).summary})"
+        return description
 
 
-def _shown(text: str) -> str:
-    return excerpt(hide_secrets(text), 300)
+def _ids_in(conflict: MergeConflict) -> list[str]:
+    if conflict.entries is None:
+        return []
+    return [entry.id for entry in conflict.entries if entry]
 
 
-def _difference(text: str | None, other: str | None) -> str:
+def _side_with(conflict: MergeConflict, entry_id: str) -> Keep | None:
+    if conflict.local_entry and conflict.local_entry.id == entry_id:
+        return Keep.LOCAL
+    if conflict.remote_entry and conflict.remote_entry.id == entry_id:
+        return Keep.REMOTE
+    return None
+
+
+def _covers(entry: Entry, other: Entry) -> bool:
+    """Whether `entry` certainly says all that `other` does."""
+    assessment = assess(other.text, entry.text)
+    return assessment.is_certain and assessment.relation in (Relation.DUPLICATE, Relation.REFINES)
+
+
+def _describe_texts(texts: Three[str | None]) -> Iterator[str]:
+    """Show each side against the other, or against the base if the other is deleted."""
+    base, remote, local = texts
+    yield f"  local   {_own_lines(local, base if remote is None else remote)}"
+    yield f"  remote  {_own_lines(remote, base if local is None else local)}"
+
+
+def _own_lines(text: str | None, other: str | None) -> str:
     """Show the lines that only `text` has."""
     if text is None:
         return "(deleted)"
     if "\0" in text:
         return "(binary)"
-    ours, theirs = (hide_secrets(side or "").split("\n") for side in (text, other))
-    codes = SequenceMatcher(None, theirs, ours).get_opcodes()
-    lines = [line for tag, _, _, start, end in codes if tag != "equal" for line in ours[start:end] if line.strip()]
-    return _shown(" / ".join(lines)) or "(has fewer lines)"
+    # Hide first, since one line of a longer secret may not look like one.
+    lines = hide_secrets(text).split("\n")
+    other_lines = hide_secrets(other or "").split("\n")
+    own = []
+    for tag, _, _, start, end in SequenceMatcher(None, other_lines, lines).get_opcodes():
+        if tag != "equal":
+            own += [line for line in lines[start:end] if line.strip()]
+    return _shown(" / ".join(own)) or "(has fewer lines)"
+
+
+def _shown(text: str) -> str:
+    return excerpt(hide_secrets(text), _MAX_SHOWN_CHARS)

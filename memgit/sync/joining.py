@@ -1,6 +1,11 @@
-"""From a fork to the commit that joins it, with what there is to say about the merge."""
+"""From a fork to the commit that joins it, with what there is to say about the merge.
 
-from collections.abc import Iterator, Sequence
+What the store should hold comes from one merge of the two tips, so an edit that was later taken back
+disputes nothing. The local commits are then replayed on the remote's to keep their messages, and one
+last commit makes up any difference from that merge.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
@@ -10,12 +15,13 @@ from memgit.merge.sides import Keep, Three
 from memgit.messages import counted, quoted
 from memgit.model import Change, Finding
 from memgit.remedies import Command, Remedy
-from memgit.store.diff import diff_snapshots
+from memgit.store.diff import diff_snapshots, entries_in
 from memgit.store.layouts import ENTRY_ROLES
 from memgit.store.pairs import related_pairs
 from memgit.store.snapshot import Snapshot
-from memgit.sync.branches import Fork, Merged
-from memgit.sync.conflict_policy import Referee, Settlement, Wish
+from memgit.sync.conflict_policy import ConflictPolicy, Settlement, Wish
+from memgit.sync.fork import Fork, Merged
+from memgit.sync.replay import replay
 from memgit.text.relations import Relation
 
 
@@ -28,7 +34,7 @@ class Signature(NamedTuple):
 
 
 class Joined(NamedTuple):
-    """`changes` has the commit that the merge itself needed, if any."""
+    """`commit` is None in a dry run. `changes` has the commit that the merge itself needed, if any."""
 
     commit: str | None
     store: Snapshot
@@ -39,20 +45,28 @@ class Joined(NamedTuple):
 def join(fork: Fork, upstream: str, wishes: Sequence[Wish], signature: Signature | None) -> Joined:
     """Merge the tips, or refuse with every open conflict. No ref moves; without a `signature` no commit is made."""
     fork = fork.on_true_base()
-    referee = Referee(wishes, fork.examine)
-    merged, others = fork.merge_memory(referee.decide), fork.merge_others(referee.decide)
-    referee.refuse_open(upstream)
-    notes = [*merged.notes, *map(_report_settlement, referee.settled), *_find_clashes(fork.stores, merged)]
+    policy = ConflictPolicy(wishes, fork.examine)
+    merged = fork.merge_memory(policy.decide)
+    others = fork.merge_others(policy.decide)
+    policy.refuse_open(upstream)
+
+    notes = list(merged.notes)
+    notes += map(_report_settlement, policy.settled)
+    notes += _find_contradictions(fork.stores, merged)
     if signature is None:
-        return Joined(None, merged.store, (), notes)
+        return Joined(None, merged.store, notes=notes)
+
     tree = fork.write_tree(merged, others)
     if fork.can_rebase:
-        tip, replayed = fork.replay(signature.when)
-        if fork.repo.text("rev-parse", f"{tip}^{{tree}}") == tree:
-            return Joined(tip, merged.store, (), notes)
-        parents, step = [tip], _closing_step(upstream, replayed, merged, referee.settled)
+        tip, replayed = replay(fork, signature.when)
+        if fork.tree_of(tip) == tree:
+            return Joined(tip, merged.store, notes=notes)
+        parents = [tip]
+        step = _closing_step(upstream, replayed, merged, policy.settled)
     else:
-        parents, step = [str(fork.commits.local), str(fork.commits.remote)], Step("sync", f"merge {upstream}", {})
+        parents = [str(fork.commits.local), str(fork.commits.remote)]
+        step = Step("sync", f"merge {upstream}", {})
+
     message = step.message(signature.run, signature.actor, merged.store.allowed_secrets())
     commit = write_commit(fork.repo, tree, parents, message, signature.when)
     change = Change(step.op, commit, step.entries, step.sources, step.subject, tuple(step.writes))
@@ -60,22 +74,32 @@ def join(fork: Fork, upstream: str, wishes: Sequence[Wish], signature: Signature
 
 
 def _report_settlement(settlement: Settlement) -> Finding:
-    winner, loser = settlement.outcome
+    message = f"kept {_describe_kept(settlement)}"
+    if settlement.loser:
+        message += f" over {quoted(settlement.loser.text)}"
+    return Finding("settled", "note", settlement.conflict.path, None, f"{message}: {settlement.reason}")
+
+
+def _describe_kept(settlement: Settlement) -> str:
     if settlement.keep is Keep.BOTH:
-        kept = "what both sides have"
-    else:
-        kept = f"the {settlement.keep} {quoted(winner.text) if winner else 'deletion' if loser else 'version'}"
-    message = f"kept {kept}{f' over {quoted(loser.text)}' if loser else ''}: {settlement.reason}"
-    return Finding("settled", "note", settlement.conflict.path, None, message)
+        return "what both sides have"
+    if settlement.winner:
+        return f"the {settlement.keep} {quoted(settlement.winner.text)}"
+    if settlement.loser:
+        return f"the {settlement.keep} deletion"
+    return f"the {settlement.keep} version"
 
 
-def _find_clashes(stores: Three[Snapshot], merged: Merged) -> Iterator[Finding]:
+def _find_contradictions(stores: Three[Snapshot], merged: Merged) -> Iterator[Finding]:
     """Point out two new entries, one from each side, that contradict each other. Both are kept."""
     paths = sorted(path for path in merged.paths if merged.store.role(path) in ENTRY_ROLES)
-    theirs, ours = ({e.id for path in paths for e in store.document(path).entries} for store in stores[1:])
-    new = [e for path in paths for e in merged.store.document(path).entries if (e.id in theirs) != (e.id in ours)]
-    for first, second, assessment in related_pairs(new):
-        if assessment.relation is Relation.CONFLICT and (first.id in ours) != (second.id in ours):
+    remote_ids = {entry.id for entry in entries_in(stores.remote, paths)}
+    local_ids = {entry.id for entry in entries_in(stores.local, paths)}
+    on_one_side = remote_ids ^ local_ids
+    new_entries = [entry for entry in entries_in(merged.store, paths) if entry.id in on_one_side]
+    for first, second, assessment in related_pairs(new_entries):
+        is_across_sides = (first.id in local_ids) != (second.id in local_ids)
+        if is_across_sides and assessment.relation is Relation.CONFLICT:
             message = f"{quoted(first.text)} and {quoted(second.text)} came from the two sides, and may contradict"
             fix = Remedy("see ", Command("memgit", "resolve", first.id, second.id))
             yield Finding("contradiction", "warning", second.path, second.line, message, fix)
@@ -83,20 +107,32 @@ def _find_clashes(stores: Three[Snapshot], merged: Merged) -> Iterator[Finding]:
 
 def _closing_step(upstream: str, replayed: Snapshot, merged: Merged, settled: Sequence[Settlement]) -> Step:
     """Describe the commit that turns the replayed store into the merged one."""
-    writes = {p: merged.store.read(p) for p in sorted(merged.paths) if merged.store.read(p) != replayed.read(p)}
-    deltas = diff_snapshots(replayed, merged.store, writes)
+    differing = sorted(path for path in merged.paths if merged.store.read(path) != replayed.read(path))
+    writes = {path: merged.store.read(path) for path in differing}
+    deltas = diff_snapshots(replayed, merged.store, differing)
+    entries = tuple(delta.entry.id for delta in deltas)
+    # In the replay the local side won every conflict, so only the other outcomes are this commit's work.
     overruled = [settlement for settlement in settled if settlement.keep is not Keep.LOCAL]
     if not overruled:
-        entries = tuple(delta.entry.id for delta in deltas)
         return Step("sync", f"finish the merge with {upstream}", writes, entries=entries)
-    outcomes = [settlement.outcome for settlement in overruled]
+
     replaced = [delta.old.id for delta in deltas if delta.old and delta.new]
+    sources: list[str] = []
+    for settlement in overruled:
+        if settlement.winner:
+            sources += settlement.winner.sources
+        if settlement.winner and settlement.loser:
+            replaced.append(settlement.loser.id)
     return Step(
         "resolve",
         f"settle {counted(len(overruled), 'conflict')} with {upstream}",
         writes,
-        entries=tuple(dict.fromkeys(delta.entry.id for delta in deltas)),
-        replaces=tuple(dict.fromkeys([*replaced, *(loser.id for winner, loser in outcomes if winner and loser)])),
-        sources=tuple(dict.fromkeys(source for winner, _ in outcomes if winner for source in winner.sources)),
-        reason="; ".join(dict.fromkeys(settlement.reason for settlement in overruled)),
+        entries=_distinct(entries),
+        replaces=_distinct(replaced),
+        sources=_distinct(sources),
+        reason="; ".join(_distinct(settlement.reason for settlement in overruled)),
     )
+
+
+def _distinct(values: Iterable[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(values))

@@ -1,12 +1,12 @@
 """Looking over the commits that a sync would rebase or push."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from memgit.errors import RefusedError
 from memgit.formats import trailers
 from memgit.formats.text import plain_text
-from memgit.gate.rules.new_secrets import allow_remedy, find_new_secrets
+from memgit.gate.rules.new_secrets import NewSecret, allow_remedy, find_new_secrets
 from memgit.git.commits import Commit, FileChange, list_changes
 from memgit.git.exclusions import is_host_file
 from memgit.git.repo import Repo
@@ -14,66 +14,120 @@ from memgit.messages import counted, excerpt, listing, located
 from memgit.secrets import hide_secrets
 from memgit.store.layouts import Layout, Role, is_denied
 
-Changes = Mapping[str, Sequence[FileChange]]
+_BATCH_COMMITS = 50
+"""How many commits have their files in memory at once."""
+_BINARY_TEST_BYTES = 8000
+"""As far as git looks for a NUL."""
+_MAX_ALLOW_HINTS = 5
+
+_Blobs = Mapping[str, bytes | None]
 
 
-def own_changes(repo: Repo, commits: Sequence[Commit]) -> Changes:
-    """Map each commit to what it changed anywhere in the repository; a merge, against both its parents."""
-    whole = replace(repo, prefix="")
-    changes = list_changes(whole, commits, [])
-    for commit, others in list_changes(whole, [c for c in commits if len(c.parents) > 1], [], parent=1).items():
-        paths = {change.path for change in others}
-        changes[commit] = [change for change in changes[commit] if change.path in paths]
-    return changes
+class Outgoing:
+    """The commits that the remote lacks, with what they changed anywhere in the repository."""
 
+    def __init__(self, repo: Repo, layout: Layout, commits: Sequence[Commit]) -> None:
+        self._repo = repo
+        self._layout = layout
+        self._commits = commits
+        self._changes = _own_changes(replace(repo, prefix=""), commits)
 
-def refuse_unrelated(repo: Repo, layout: Layout, commits: Sequence[Commit], changes: Changes) -> None:
-    rows = []
-    for commit in commits:
-        rules = {change.path: layout.rule_for(repo.in_store(change.path) or "") for change in changes[commit.id]}
-        # A skill that is part of a project's source is memory only when memgit itself changed it.
-        is_ours = trailers.OP in trailers.read_trailers(commit.message)
-        others = [path for path, rule in rules.items() if not rule or (rule.is_source and not is_ours)]
-        if not (rules or is_ours or len(commit.parents) > 1):
-            others = ["no file"]
-        if others:
-            more = f" and {len(others) - 1} more" * (len(others) > 1)
-            rows.append(f"{commit.id[:7]}  {excerpt(hide_secrets(commit.subject))}  ({others[0]}{more})")
-    if rows:
+    def refuse_unrelated(self) -> None:
+        """Raise `RefusedError` if a commit is about more than memory."""
+        rows = []
+        for commit in self._commits:
+            if unrelated := self._describe_unrelated(commit):
+                rows.append(f"{commit.id[:7]}  {excerpt(hide_secrets(commit.subject))}  ({unrelated})")
+        if not rows:
+            return
         headline = f"this branch has {counted(len(rows), 'unpushed commit')} with more than memory; nothing was synced"
         hint = "push with git first, or let sync rebase and push it all with `memgit sync --include-unrelated`"
         raise RefusedError("unrelated", listing(headline, rows), hint)
 
-
-def refuse_secrets(
-    repo: Repo, layout: Layout, commits: Sequence[Commit], changes: Changes, allowed: Collection[str]
-) -> None:
-    """Search every version, since a secret that a later commit took out would be pushed all the same."""
-    rows, hints = [], []
-    for batch in (commits[start : start + 50] for start in range(0, len(commits), 50)):
-        ids = list({blob for commit in batch for change in changes[commit.id] for blob in change[1:] if blob})
-        blobs = dict(zip(ids, repo.read_blobs(ids), strict=True))
-        for commit in batch:
-            files = changes[commit.id]
-            written = {change.path: blobs[change.new] for change in files if change.new}
-            texts = {path: data for path, data in written.items() if _is_text(layout, repo.in_store(path), data)}
-            texts["its message"] = commit.message.encode()
-            texts["its file names"] = "\n".join(c.path for c in files if not c.old).encode("utf-8", "replace")
-            older = [blobs[change.old] for change in files if change.old]
-            for new in find_new_secrets(texts, allowed, older.copy):
-                rows.append(f"{commit.id[:7]}  {located(new.as_finding())}")
-                hints.append(allow_remedy(new.secret))
-            if layout.holds_keys:
-                keys = (
-                    p for p in written if (inside := repo.in_store(p)) and (is_denied(inside) or is_host_file(inside))
-                )
-                rows += [f"{commit.id[:7]}  {path}: memgit never publishes a file of this name" for path in keys]
-    if rows:
-        rewrite = "take it out of that commit, for example with `git rebase -i`; a later commit is not enough"
+    def refuse_secrets(self, allowed: Collection[str]) -> None:
+        """Search every version, since a secret that a later commit took out would be pushed all the same."""
+        rows = []
+        hints = []
+        for commit, blobs in self._commits_with_blobs():
+            for found in self._find_secrets(commit, blobs, allowed):
+                rows.append(f"{commit.id[:7]}  {located(found.as_finding())}")
+                hints.append(allow_remedy(found.secret))
+            for name in self._find_key_files(commit):
+                rows.append(f"{commit.id[:7]}  {name}: memgit never publishes a file of this name")
+        if not rows:
+            return
         message = listing("a secret would be pushed; nothing was synced", rows)
-        raise RefusedError("secret", message, rewrite, *dict.fromkeys(hints[:5]))
+        rewrite = "take it out of that commit, for example with `git rebase -i`; a later commit is not enough"
+        raise RefusedError("secret", message, rewrite, *dict.fromkeys(hints[:_MAX_ALLOW_HINTS]))
+
+    def _describe_unrelated(self, commit: Commit) -> str | None:
+        """Name what a commit changes that is not memory, or return None if there is nothing."""
+        changes = self._changes[commit.id]
+        is_by_memgit = trailers.OP in trailers.read_trailers(commit.message)
+        if not changes:
+            is_merge = len(commit.parents) > 1
+            return None if is_by_memgit or is_merge else "no file"
+
+        names = []
+        for change in changes:
+            rule = self._layout.rule_for(self._repo.in_store(change.path) or "")
+            # A skill that is part of a project's source is memory only when memgit itself changed it.
+            if rule is None or (rule.is_source and not is_by_memgit):
+                names.append(change.path)
+        if len(names) > 1:
+            return f"{names[0]} and {len(names) - 1} more"
+        return names[0] if names else None
+
+    def _commits_with_blobs(self) -> Iterator[tuple[Commit, _Blobs]]:
+        """Yield each commit with the contents, by id, of both versions of the files that it changed."""
+        for start in range(0, len(self._commits), _BATCH_COMMITS):
+            batch = self._commits[start : start + _BATCH_COMMITS]
+            blobs = self._read_blobs(batch)
+            for commit in batch:
+                yield commit, blobs
+
+    def _read_blobs(self, commits: Sequence[Commit]) -> _Blobs:
+        wanted: set[str] = set()
+        for commit in commits:
+            for change in self._changes[commit.id]:
+                wanted.update(filter(None, (change.old, change.new)))
+        ids = list(wanted)
+        return dict(zip(ids, self._repo.read_blobs(ids), strict=True))
+
+    def _find_secrets(self, commit: Commit, blobs: _Blobs, allowed: Collection[str]) -> list[NewSecret]:
+        changes = self._changes[commit.id]
+        texts = {}
+        for change in changes:
+            if change.new and self._is_text(change.path, blobs[change.new]):
+                texts[change.path] = blobs[change.new]
+        new_names = [change.path for change in changes if not change.old]
+        texts["its message"] = commit.message.encode()
+        texts["its file names"] = "\n".join(new_names).encode("utf-8", "replace")
+        earlier = [blobs[change.old] for change in changes if change.old]
+        return find_new_secrets(texts, allowed, lambda: earlier)
+
+    def _find_key_files(self, commit: Commit) -> Iterator[str]:
+        if not self._layout.holds_keys:
+            return
+        for change in self._changes[commit.id]:
+            path = self._repo.in_store(change.path)
+            if change.new and path and (is_denied(path) or is_host_file(path)):
+                yield change.path
+
+    def _is_text(self, name: str, data: bytes | None) -> bool:
+        """Memory is text even with a stray NUL in it. Only a skill may bring pictures."""
+        role = self._layout.role_of(self._repo.in_store(name) or "")
+        if role not in (None, Role.SKILL):
+            return True
+        start = (data or b"")[:_BINARY_TEST_BYTES]
+        return "\0" not in plain_text(start)
 
 
-def _is_text(layout: Layout, path: str | None, data: bytes | None) -> bool:
-    """Memory is text even with a stray NUL in it. Only a skill may bring pictures."""
-    return layout.role_of(path or "") not in (None, Role.SKILL) or "\0" not in plain_text((data or b"")[:8000])
+def _own_changes(repo: Repo, commits: Sequence[Commit]) -> Mapping[str, Sequence[FileChange]]:
+    """Map each commit to what it changed. For a merge, that is what differs from both its parents."""
+    changes = list_changes(repo, commits, [])
+    merges = [commit for commit in commits if len(commit.parents) > 1]
+    for merge_id, against_second in list_changes(repo, merges, [], parent=1).items():
+        names = {change.path for change in against_second}
+        changes[merge_id] = [change for change in changes[merge_id] if change.path in names]
+    return changes

@@ -1,12 +1,11 @@
-"""What the trailers of each side's commits tell a merge, and the message of a commit that is copied."""
+"""What the trailers of each side's commits tell a merge."""
 
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
+from itertools import product
 from typing import NamedTuple
 
 from memgit.formats import trailers
 from memgit.git.commits import Commit
-from memgit.merge.sides import Conflict
 
 
 class Record(NamedTuple):
@@ -19,43 +18,75 @@ class Record(NamedTuple):
     runs: tuple[str, ...]
 
 
+class Succession(NamedTuple):
+    """The ids of an entry and of one that it replaced."""
+
+    new: str
+    old: str
+
+
 def read_record(commit: Commit) -> Record:
-    said = trailers.read_trailers(commit.message)
-    keys = (trailers.OP, trailers.ENTRY, trailers.REPLACES, trailers.SOURCE, trailers.RUN)
-    return Record(*(said.get(key, ()) for key in keys))
+    values = trailers.read_trailers(commit.message)
+    return Record(
+        ops=values.get(trailers.OP, ()),
+        entries=values.get(trailers.ENTRY, ()),
+        replaces=values.get(trailers.REPLACES, ()),
+        sources=values.get(trailers.SOURCE, ()),
+        runs=values.get(trailers.RUN, ()),
+    )
 
 
 def copied_entries(commits: Sequence[Commit], others: Sequence[Commit]) -> set[str]:
-    """Return the ids that `commits` added, and name only, in runs that `others` have too: a restored backup's."""
-    own, shared = ({(e, r) for r in map(read_record, side) for e in r.entries} for side in (commits, others))
-    added = {entry for entry, record in own & shared if record.runs and not record.replaces}
-    return added - {entry for entry, _ in own - shared}
+    """Return the ids that `commits` only added, in runs that `others` have too, as after a backup was restored."""
+    other_records = set(map(read_record, others))
+    added_in_copies: set[str] = set()
+    named_in_own: set[str] = set()
+    for record in map(read_record, commits):
+        if record not in other_records:
+            named_in_own.update(record.entries)
+        elif record.runs and not record.replaces:
+            added_in_copies.update(record.entries)
+    return added_in_copies - named_in_own
 
 
 def named_entries(commits: Sequence[Commit]) -> set[str]:
-    return {entry for commit in commits for entry in trailers.named_entries(commit.message)}
+    """Return the ids that the commits wrote, removed or replaced."""
+    ids: set[str] = set()
+    for commit in commits:
+        ids.update(trailers.named_entries(commit.message))
+    return ids
 
 
-def successions(commits: Sequence[Commit]) -> set[tuple[str, str]]:
-    """Pair each id with those that a commit says it replaced. A capture does not say which replaced which."""
-    records = (record for record in map(read_record, commits) if record.ops != ("capture",))
-    return {(new, old) for record in records for new in record.entries for old in record.replaces if new != old}
+def predecessors(commits: Iterable[Commit]) -> dict[str, str]:
+    """Map an id to the one that it replaced, where a commit names just one of each."""
+    replaced = {}
+    for record in map(read_record, commits):
+        if len(record.entries) == 1 and len(record.replaces) == 1:
+            replaced[record.entries[0]] = record.replaces[0]
+    return replaced
 
 
-def credited_sources(commit: Commit) -> set[tuple[str, str]]:
-    """Pair each id with each source. A commit that names no entry credits ""."""
-    record = read_record(commit)
-    return {(entry, source) for entry in record.entries or ("",) for source in record.sources}
+def opposed_successions(commits: Sequence[Commit], others: Sequence[Commit]) -> set[Succession]:
+    """Return the successions in `commits` that `others` have the other way round."""
+    turned_round = {Succession(new=other.old, old=other.new) for other in _successions(others)}
+    return _successions(commits) & turned_round
 
 
-def rewrite_message(message: str, copies: Mapping[str, str], overruled: Sequence[Conflict]) -> str:
-    """Point ids of copied commits at their copies, and name the remote's entries that this one now replaces."""
+def _successions(commits: Sequence[Commit]) -> set[Succession]:
+    successions = set()
+    for record in map(read_record, commits):
+        # A capture does not say which entry replaced which.
+        if record.ops == ("capture",):
+            continue
+        for new, old in product(record.entries, record.replaces):
+            if new != old:
+                successions.add(Succession(new, old))
+    return successions
 
-    def copy_of(match: re.Match[str]) -> str:
-        return next((new[: len(match[0])] for old, new in copies.items() if old.startswith(match[0])), match[0])
 
-    message = re.sub(r"\b[0-9a-f]{12,64}\b", copy_of, message.rstrip("\n")) + "\n"
-    if trailers.OP not in trailers.read_trailers(message):
-        return message
-    losers = (conflict.entries.remote for conflict in overruled if conflict.entries)
-    return message + trailers.format_trailers((trailers.REPLACES, entry.id) for entry in losers if entry)
+def credited_sources(commits: Iterable[Commit]) -> set[tuple[str, str]]:
+    """Pair each id with each source of its commit. A commit that names no entry credits ""."""
+    credits: set[tuple[str, str]] = set()
+    for record in map(read_record, commits):
+        credits.update(product(record.entries or ("",), record.sources))
+    return credits

@@ -1,33 +1,38 @@
-"""Merging whole stores: what one file cannot know is settled first, and then each file is merged."""
+"""Merging whole stores: what one file cannot know is settled first, and then each file is merged.
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+To settle something is to edit the three versions in memory until a merge file by file gives the right result.
+"""
+
+import posixpath
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from pathlib import PurePosixPath
 
 from memgit.formats.archives import archive_logs, split_archive
 from memgit.formats.entries import format_entry, marker_of
-from memgit.formats.logs import Log, log_day
-from memgit.formats.watermark import fingerprint
+from memgit.formats.logs import Log
 from memgit.merge.files import FileMerger
-from memgit.merge.restoring import reinsert
 from memgit.merge.sides import Three
 from memgit.messages import quoted
 from memgit.model import Entry, Finding
-from memgit.store.diff import Action, Delta, diff_entries
+from memgit.store.diff import Action, Delta, diff_entries, entries_in
 from memgit.store.identity import words_in_file, words_of
 from memgit.store.layouts import ENTRY_ROLES, Role
 from memgit.store.pairs import needs_context
-from memgit.store.retractions import read_retractions, restates
-from memgit.store.snapshot import Snapshot, Writes, saved, saved_state
-from memgit.store.window import current_watermark
+from memgit.store.retractions import Retraction, read_retractions, restates
+from memgit.store.snapshot import Snapshot, Writes, saved
 
-_SIDES = (("remote", "local"), ("local", "remote"))
+# The fields of `Three`, which messages use too.
+BASE = "base"
+REMOTE = "remote"
+LOCAL = "local"
+_OTHER_SIDE = {REMOTE: LOCAL, LOCAL: REMOTE}
 
 
 @dataclass
 class StoreMerge:
-    """`paths` are the memory files that either side changed. The stores are adjusted as the merge goes."""
+    """`paths` are the memory files that either side changed. It and `stores` are adjusted as the merge goes."""
 
     stores: Three[Snapshot]
     paths: set[str]
@@ -36,224 +41,251 @@ class StoreMerge:
     def run(self, merger: FileMerger) -> Snapshot:
         """Return the merged store."""
         self._share_rotations()
-        self._share_skill_moves()
-        self._follow_moves()
-        remote = self.stores.remote
-        merged = {
-            path: merger.merge(path, remote.rule(path), Three(*(store.read(path) for store in self.stores)))
-            for path in sorted(self.paths)
-            if self.stores.local.read(path) != self.stores.base.read(path)
-        }
+        for side in (REMOTE, LOCAL):
+            self._share_skill_moves(side)
+        entry_files = self._having(*ENTRY_ROLES)
+        if self._has_changed(REMOTE, entry_files) and self._has_changed(LOCAL, entry_files):
+            for side in (REMOTE, LOCAL):
+                self._follow_moves(side)
+            self._drop_twins()
+
+        merged = {}
+        base, remote, local = self.stores
+        for path in sorted(self.paths):
+            if local.read(path) != base.read(path):
+                versions = Three(base.read(path), remote.read(path), local.read(path))
+                merged[path] = merger.merge(path, remote.rule(path), versions)
         return remote.with_files(merged)
 
-    def drop_withdrawn(self, promoted: Mapping[str, Collection[str]], copied: Mapping[str, Collection[str]]) -> None:
+    def drop_withdrawn(self, promoted: Mapping[str, set[str]], copied: Mapping[str, set[str]]) -> None:
         """Take out what one side added although the other has dealt with it. Both maps have ids by side.
 
         A log bullet is promoted once: if both flushes took it and one side then forgot or reworded it,
         the other side's copy must not bring it back. The same holds for an entry whose commits were
         `copied` to the other side. Nor may a claim return that one side retracted.
         """
-        standing = {name: {entry.id for entry in self._entries(name)} for name in Three._fields}
-        known = {retraction.id for retraction in read_retractions(self.stores.base)}
-        for side, other in _SIDES:
-            withdrawn = (set(promoted[side]) & set(promoted[other])) | set(copied[other])
-            retracted = [found for found in read_retractions(self._store(side)) if found.id not in known]
+        ids = {version: self._ids(version) for version in (BASE, REMOTE, LOCAL)}
+        promoted_by_both = promoted[REMOTE] & promoted[LOCAL]
+        for side, other in _OTHER_SIDE.items():
+            retractions = self._new_retractions(side)
             for entry in self._entries(other):
-                if entry.id in standing["base"] or entry.id in standing[side]:
+                if entry.id in ids[BASE] or entry.id in ids[side]:
                     continue
-                is_promoted = entry.id in promoted[other]
-                if any(r.id == entry.id or (is_promoted and restates(entry.text, r.text)) for r in retracted):
+                if _is_retracted(entry, retractions, is_promoted=entry.id in promoted[other]):
                     message = f"left out {quoted(entry.text)}, which was retracted on the {side} side"
-                    self.notes.append(Finding("retracted", "note", entry.path, None, message))
-                elif entry.id not in withdrawn:
-                    continue
-                self._edit(other, entry, None)
+                    self._note("retracted", entry.path, message)
+                    self._replace(other, entry, None)
+                elif entry.id in promoted_by_both or entry.id in copied[other]:
+                    self._replace(other, entry, None)
 
-    def drop_outdated(self, side: str, once: Collection[str], adopted: Collection[str]) -> None:
-        """For stores that began apart, as copies of one folder: what `side` has let go does not come back.
-
-        `once` has the ids that `side` has had, and `adopted` those that the other side began with.
-        """
-        other = dict(_SIDES)[side]
-        gone = (set(once) & set(adopted)) - {entry.id for entry in self._entries(side)}
+    def drop_outdated(self, side: str, has_had: set[str], other_began_with: set[str]) -> None:
+        """For stores that began apart, as copies of one folder: the ids that `side` has let go do not come back."""
+        other = _OTHER_SIDE[side]
+        let_go = (has_had & other_began_with) - self._ids(side)
         for entry in self._entries(other):
-            if entry.id in gone and self._store(side).read(entry.path) is not None:
+            if entry.id in let_go and self._has_file(side, entry.path):
                 message = f"left out {quoted(entry.text)}, which the {side} side had too, and removed or reworded"
-                self.notes.append(Finding("outdated", "note", entry.path, None, message))
-                self._edit(other, entry, None)
+                self._note("outdated", entry.path, message)
+                self._replace(other, entry, None)
 
-    def _store(self, side: str) -> Snapshot:
-        store: Snapshot = getattr(self.stores, side)
+    def _share_rotations(self) -> None:
+        """Archive in the base and on the other side what one side archived, so a late append merges there."""
+        rotated = {archive: self._rotated_into(archive) for archive in self._having(Role.ARCHIVE)}
+        for archive, days in rotated.items():
+            for version in (BASE, REMOTE, LOCAL):
+                self._rotate(version, archive, days)
+
+    def _rotated_into(self, archive: str) -> dict[str, date]:
+        """Map each log that either side moved into an archive to its day."""
+        base = self.stores.base
+        folder = base.layout.folder_of(Role.LOG)
+        archived_before = {(log.file, log.text) for log in split_archive(archive, base.text(archive))}
+        days = {}
+        for store in self.stores.sides:
+            for log in split_archive(archive, store.text(archive)):
+                path = f"{folder}{log.file}"
+                is_moved = (log.file, log.text) not in archived_before and store.read(path) is None
+                if is_moved and store.role(path) is Role.LOG:
+                    days[path] = log.day
+        return days
+
+    def _rotate(self, version: str, archive: str, days: Mapping[str, date]) -> None:
+        store = self._store(version)
+        live_paths = [path for path in days if self._has_file(version, path)]
+        if not live_paths:
+            return
+        logs = [Log(days[path], posixpath.basename(path), path, store.text(path)) for path in live_paths]
+        self._write(version, {archive: archive_logs(archive, store.read(archive), logs)})
+        self._write(version, dict.fromkeys(live_paths))
+
+    def _share_skill_moves(self, side: str) -> None:
+        """Move a skill's folder in the base and on the other side too, or an edit would leave half of it behind."""
+        other = _OTHER_SIDE[side]
+        left, arrived = [], []
+        for path in self._having(Role.SKILL):
+            if not path.endswith("/SKILL.md"):
+                continue
+            holders = {version for version in (BASE, REMOTE, LOCAL) if self._has_file(version, path)}
+            if holders == {BASE, other}:
+                left.append(path.removesuffix("SKILL.md"))
+            elif holders == {side}:
+                arrived.append(path.removesuffix("SKILL.md"))
+
+        for old in left:
+            namesakes = [new for new in arrived if PurePosixPath(new).name == PurePosixPath(old).name]
+            files = [path for path in self.paths if path.startswith(old)]
+            if len(namesakes) != 1 or not self._has_changed(other, files):
+                continue
+            new = namesakes[0]
+            arrived.remove(new)
+            self._move_skill(BASE, old, new)
+            self._move_skill(other, old, new)
+            message = f"the {side} side moved this skill from {old}; the {other} side's changes went with it"
+            self._note("skill-moved", f"{new}SKILL.md", message)
+
+    def _move_skill(self, version: str, old: str, new: str) -> None:
+        store = self._store(version)
+        writes: dict[str, bytes | None] = {}
+        for path in store.paths(Role.SKILL):
+            if path.startswith(old):
+                writes.setdefault(path, None)
+                writes[new + path.removeprefix(old)] = store.read(path)
+        self._write(version, writes)
+
+    def _follow_moves(self, side: str) -> None:
+        """If `side` moved an entry to another file, do to it there what the other side did to it."""
+        base_entries = self._entries(BASE)
+        moves = list(_find_moves(base_entries, self._entries(side)))
+        if not moves:
+            return
+        other_deltas = diff_entries(base_entries, self._entries(_OTHER_SIDE[side]))
+        deltas_by_old = {delta.old: delta for delta in other_deltas if delta.old}
+        for old, moved in moves:
+            if old in deltas_by_old:
+                self._follow_move(side, moved, deltas_by_old[old])
+
+    def _follow_move(self, side: str, moved: Entry, other_delta: Delta) -> None:
+        other = _OTHER_SIDE[side]
+        old, new = other_delta.old, other_delta.new
+        assert old
+        if new is None:
+            self._replace(side, moved, None)
+        elif new.path != old.path:
+            # Both sides moved it to another file, which is for `_drop_twins`.
+            return
+        elif other_delta.action is Action.MOVED:
+            # A move to another file beats one to another section.
+            self._replace(other, new, None)
+        else:
+            # The edit goes to the new file, and is taken back in the old one, where it would clash with the removal.
+            self._replace(side, moved, _in_form_of(new, moved))
+            self._replace(other, new, old.raw)
+
+    def _drop_twins(self) -> None:
+        """A fact that each side put in another file stays in one, with both sides' tags."""
+        remote_entries = self._entries(REMOTE)
+        local_entries = self._entries(LOCAL)
+        in_base = _keys_in_file(self._entries(BASE))
+        agreed = in_base | (_keys_in_file(remote_entries) & _keys_in_file(local_entries))
+        remote_additions = {words_of(entry): entry for entry in remote_entries if words_in_file(entry) not in agreed}
+        for local in local_entries:
+            remote = remote_additions.get(words_of(local))
+            if remote and words_in_file(local) not in agreed:
+                self._keep_one_twin(remote, local)
+
+    def _keep_one_twin(self, remote: Entry, local: Entry) -> None:
+        shares_source = not set(remote.sources).isdisjoint(local.sources)
+        # Two hot files may belong to two agents.
+        if self._is_hot(remote) and self._is_hot(local):
+            return
+        # Short text means another thing in another file.
+        if needs_context(local.text) and not shares_source:
+            return
+        # If both flushes promoted it and one has moved it to a topic since, the move holds.
+        if shares_source and self._is_hot(remote):
+            self._absorb(LOCAL, kept=local, dropped=remote)
+        else:
+            self._absorb(REMOTE, kept=remote, dropped=local)
+
+    def _absorb(self, side: str, kept: Entry, dropped: Entry) -> None:
+        """Remove the other side's entry, and give its tags to the one on `side`."""
+        self._replace(_OTHER_SIDE[side], dropped, None)
+        if set(dropped.sources) - set(kept.sources):
+            tags = list(dict.fromkeys(kept.sources + dropped.sources))
+            self._replace(side, kept, format_entry(kept.text, kept.kind, tags, marker_of(kept.raw)))
+
+    def _store(self, version: str) -> Snapshot:
+        store: Snapshot = getattr(self.stores, version)
         return store
-
-    def _write(self, side: str, writes: Writes) -> None:
-        self.stores = self.stores._replace(**{side: self._store(side).with_files(writes)})
-        self.paths.update(writes)
 
     def _having(self, *roles: Role) -> list[str]:
         return sorted(path for path in self.paths if self.stores.base.role(path) in roles)
 
-    def _entries(self, side: str) -> list[Entry]:
-        return [entry for path in self._having(*ENTRY_ROLES) for entry in self._store(side).document(path).entries]
+    def _entries(self, version: str) -> list[Entry]:
+        return entries_in(self._store(version), self._having(*ENTRY_ROLES))
 
-    def _edit(self, side: str, entry: Entry, raw: str | None) -> None:
+    def _ids(self, version: str) -> set[str]:
+        return {entry.id for entry in self._entries(version)}
+
+    def _new_retractions(self, side: str) -> list[Retraction]:
+        known = {retraction.id for retraction in read_retractions(self.stores.base)}
+        return [retraction for retraction in read_retractions(self._store(side)) if retraction.id not in known]
+
+    def _has_file(self, version: str, path: str) -> bool:
+        return self._store(version).read(path) is not None
+
+    def _has_changed(self, side: str, paths: Iterable[str]) -> bool:
+        return any(self._store(side).read(path) != self.stores.base.read(path) for path in paths)
+
+    def _is_hot(self, entry: Entry) -> bool:
+        return self.stores.base.role(entry.path) is Role.HOT
+
+    def _write(self, version: str, writes: Writes) -> None:
+        self.stores = self.stores._replace(**{version: self._store(version).with_files(writes)})
+        self.paths.update(writes)
+
+    def _replace(self, side: str, entry: Entry, raw: str | None) -> None:
+        """Give an entry new lines, or remove it for None, if it is still there."""
         document = self._store(side).document(entry.path)
         if found := document.find(entry):
             self._write(side, saved(document.replaced({found: raw})))
 
-    def _share_rotations(self) -> None:
-        """Archive in the base and on the other side what one side archived, so a late append merges there."""
-        rotated: dict[str, dict[str, date]] = {}
-        folder = self.stores.base.layout.folder_of(Role.LOG)
-        for archive in self._having(Role.ARCHIVE):
-            before = {(log.file, log.text) for log in split_archive(archive, self.stores.base.text(archive))}
-            for store in self.stores[1:]:
-                for log in split_archive(archive, store.text(archive)):
-                    path = f"{folder}{log.file}"
-                    is_moved = (log.file, log.text) not in before and store.read(path) is None
-                    if is_moved and store.role(path) is Role.LOG:
-                        rotated.setdefault(archive, {})[path] = log.day
-        for archive, days in rotated.items():
-            for side in Three._fields:
-                store = self._store(side)
-                live = {path: day for path, day in days.items() if store.read(path) is not None}
-                if logs := [Log(day, path.rpartition("/")[2], path, store.text(path)) for path, day in live.items()]:
-                    self._write(
-                        side, {archive: archive_logs(archive, store.read(archive), logs), **dict.fromkeys(live)}
-                    )
-
-    def _share_skill_moves(self) -> None:
-        """Move a skill's folder in the base and on the other side too, or an edit would leave half of it behind."""
-        folders = [path.removesuffix("SKILL.md") for path in self._having(Role.SKILL) if path.endswith("/SKILL.md")]
-
-        def has(side: str, folder: str) -> bool:
-            return self._store(side).read(f"{folder}SKILL.md") is not None
-
-        for side, other in _SIDES:
-            left = [f for f in folders if has("base", f) and has(other, f) and not has(side, f)]
-            come = [f for f in folders if has(side, f) and not has("base", f) and not has(other, f)]
-            for old in left:
-                found = [new for new in come if PurePosixPath(new).name == PurePosixPath(old).name]
-                is_touched = any(
-                    self._store(other).read(p) != self.stores.base.read(p) for p in self.paths if p.startswith(old)
-                )
-                if len(found) == 1 and is_touched:
-                    come.remove(found[0])
-                    self._move_folder(old, found[0], "base", other)
-                    message = f"the {side} side moved this skill from {old}; the {other} side's changes went with it"
-                    self.notes.append(Finding("skill-moved", "note", f"{found[0]}SKILL.md", None, message))
-
-    def _move_folder(self, old: str, new: str, *sides: str) -> None:
-        for side in sides:
-            store = self._store(side)
-            files = [path for path in store.paths(Role.SKILL) if path.startswith(old)]
-            self._write(side, dict.fromkeys(files) | {new + path.removeprefix(old): store.read(path) for path in files})
-
-    def _follow_moves(self) -> None:
-        """If one side moved an entry to another file, do to it there what the other side did to it."""
-        if sum(any(s.read(p) != self.stores.base.read(p) for p in self._having(*ENTRY_ROLES)) for s in self.stores) < 2:
-            return
-        for side, other in _SIDES:
-            moves = list(_moves(self._entries("base"), self._entries(side)))
-            deltas = diff_entries(self._entries("base"), self._entries(other)) if moves else []
-            fates = {delta.old: delta for delta in deltas if delta.old}
-            for old, moved in moves:
-                if fate := fates.get(old):
-                    self._follow_move(side, other, moved, fate)
-        self._drop_twins()
-
-    def _follow_move(self, side: str, other: str, moved: Entry, fate: Delta) -> None:
-        assert fate.old
-        new = fate.new
-        if new is None:
-            self._edit(side, moved, None)
-        elif new.path == fate.old.path and fate.action is not Action.MOVED:
-            raw = (
-                new.raw
-                if new.kind is moved.kind
-                else format_entry(new.text, moved.kind, new.sources, marker_of(moved.raw))
-            )
-            self._edit(side, moved, raw)
-            self._edit(other, new, fate.old.raw)
-        elif new.path == fate.old.path:
-            self._edit(other, new, None)
-
-    def _drop_twins(self) -> None:
-        """A fact that each side put in another file stays in one, with both sides' tags."""
-        base, remote, local = (self._entries(side) for side in Three._fields)
-        shared = {words_in_file(e) for e in base} | (
-            {words_in_file(e) for e in remote} & {words_in_file(e) for e in local}
-        )
-        theirs = {words_of(entry): entry for entry in remote if words_in_file(entry) not in shared}
-        for entry in local:
-            twin = theirs.get(words_of(entry))
-            if not twin or words_in_file(entry) in shared:
-                continue
-            is_hot = [self.stores.base.role(found.path) is Role.HOT for found in (twin, entry)]
-            shares_source = bool(set(twin.sources) & set(entry.sources))
-            # Short text means another thing in another file, and two hot files may belong to two agents.
-            if all(is_hot) or (needs_context(entry.text) and not shares_source):
-                continue
-            # If both flushes promoted it and one has moved it to a topic since, the move holds.
-            copies = [("remote", twin), ("local", entry)]
-            (side, kept), (other, dropped) = copies[::-1] if shares_source and is_hot[0] else copies
-            self._edit(other, dropped, None)
-            if set(dropped.sources) - set(kept.sources):
-                tags = list(dict.fromkeys([*kept.sources, *dropped.sources]))
-                self._edit(side, kept, format_entry(kept.text, kept.kind, tags, marker_of(kept.raw)))
+    def _note(self, code: str, path: str, message: str) -> None:
+        self.notes.append(Finding(code, "note", path, None, message))
 
 
-def keep_last_copies(
-    stores: Three[Snapshot], merged: Snapshot, paths: Collection[str], rivals: Collection[tuple[str, str]]
-) -> Iterator[tuple[Entry, Writes]]:
-    """Put back what is gone only because each side dropped the copy that the other kept.
-
-    `rivals` pairs an id that the remote kept with one that it dropped for it, where the local side did the opposite.
-    """
-    files = sorted(path for path in paths if merged.role(path) in ENTRY_ROLES)
-    base, remote, local, result = ([e for p in files for e in s.document(p).entries] for s in (*stores, merged))
-    was, theirs, ours, left = ({entry.id for entry in entries} for entries in (base, remote, local, result))
-    pairs = [pair for pair in rivals if pair[0] in theirs and pair[1] in ours and left.isdisjoint(pair)]
-    lost = was & ((theirs & ours) - left)
-    if lost:
-        deltas = (delta for side in (remote, local) for delta in diff_entries(base, side))
-        lost -= {delta.old.id for delta in deltas if delta.old and delta.action is Action.EDITED}
-    lost |= was & {entry_id for pair in pairs for entry_id in pair}
-    for store, entries in ((stores.remote, remote), (stores.local, local)):
-        for entry in entries:
-            if entry.id in lost:
-                lost.remove(entry.id)
-                writes = saved(reinsert(merged.document(entry.path), store.document(entry.path), entry))
-                merged = merged.with_files(writes)
-                yield entry, writes
+def _is_retracted(entry: Entry, retractions: Collection[Retraction], *, is_promoted: bool) -> bool:
+    """A retraction holds against the same words. Against what a job promoted, it holds in other words too."""
+    for retraction in retractions:
+        if retraction.id == entry.id or (is_promoted and restates(entry.text, retraction.text)):
+            return True
+    return False
 
 
-def reopen_unflushed(stores: Three[Snapshot], merged: Snapshot, paths: Collection[str]) -> Writes:
-    """Have the next flush go back for logs that one side wrote before the day of the other side's flush."""
-    mark = current_watermark(merged)
-    days = []
-    for store in stores[1:]:
-        own = current_watermark(store)
-        for path in (path for path in paths if merged.role(path) is Role.LOG):
-            file, digest = path.rpartition("/")[2], fingerprint(store.text(path))
-            day = log_day(file)
-            is_new = digest and digest != fingerprint(stores.base.text(path))
-            is_flushed = own and day and (day < own.day or (own.seen or {}).get(file) == digest)
-            if mark and day and day < mark.day and is_new and not is_flushed:
-                days.append(str(day))
-    if not days:
-        return {}
-    state = merged.state("flush")
-    earliest = {key: min(*days, str(state.get(key, days[0]))) for key in ("retry_since", "unread_since")}
-    return saved_state("flush", state | earliest)
+def _in_form_of(entry: Entry, model: Entry) -> str:
+    """Return the lines of `entry` as the kind of block that `model` is."""
+    if entry.kind is model.kind:
+        return entry.raw
+    return format_entry(entry.text, model.kind, entry.sources, marker_of(model.raw))
 
 
-def _moves(base: Sequence[Entry], side: Sequence[Entry]) -> Iterator[tuple[Entry, Entry]]:
-    """Yield each entry that left its file for another, with no shorter wording left behind."""
-    was, now = ({words_in_file(entry) for entry in entries} for entries in (base, side))
-    arrived = {words_of(entry): entry for entry in side if words_in_file(entry) not in was}
-    left = [entry for entry in base if words_in_file(entry) not in now and words_of(entry) in arrived]
-    for path in {entry.path for entry in left}:
-        deltas = diff_entries(*([entry for entry in entries if entry.path == path] for entries in (base, side)))
+def _keys_in_file(entries: Iterable[Entry]) -> set[tuple[str, str]]:
+    return set(map(words_in_file, entries))
+
+
+def _find_moves(base: Sequence[Entry], side: Sequence[Entry]) -> Iterator[tuple[Entry, Entry]]:
+    """Yield each entry that left its file with no shorter wording left behind, and the same in its new file."""
+    in_base = _keys_in_file(base)
+    in_side = _keys_in_file(side)
+    arrived = {words_of(entry): entry for entry in side if words_in_file(entry) not in in_base}
+    left = [entry for entry in base if words_in_file(entry) not in in_side and words_of(entry) in arrived]
+    for path in sorted({entry.path for entry in left}):
+        deltas = diff_entries(_in_file(base, path), _in_file(side, path))
         reworded = {delta.old for delta in deltas if delta.action is Action.EDITED}
-        yield from ((entry, arrived[words_of(entry)]) for entry in left if entry.path == path and entry not in reworded)
+        for entry in _in_file(left, path):
+            if entry not in reworded:
+                yield entry, arrived[words_of(entry)]
+
+
+def _in_file(entries: Iterable[Entry], path: str) -> list[Entry]:
+    return [entry for entry in entries if entry.path == path]

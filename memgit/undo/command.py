@@ -9,21 +9,25 @@ from memgit.engine.plan import Plan
 from memgit.engine.workspace import Workspace
 from memgit.errors import NotFoundError, RefusedError, UsageError
 from memgit.formats import trailers
-from memgit.formats.refs import LogRef, parse_ref, require_refs
-from memgit.git.commits import Commit, list_changes, list_commits
+from memgit.formats.refs import LogRef, Ref, parse_ref, require_refs
+from memgit.git.commits import Commit, FileChange, list_changes, list_commits
+from memgit.history.sources import Sources
 from memgit.history.successors import Successors
 from memgit.history.timeline import cited_sources, op_of
-from memgit.model import Result
+from memgit.model import Entry, Result
 from memgit.patterns import lazy_pattern
 from memgit.store.diff import Delta
 from memgit.store.identity import words_in_file
 from memgit.store.layouts import Role
 from memgit.store.selection import find_path
+from memgit.store.snapshot import Snapshot
 from memgit.undo.steps import Reversal, plan_undo
 
-_RUN = lazy_pattern(r"\d{8}T\d{6}Z-[0-9a-f]{4}")
+# As in 20260105T090000Z-7c1e.
+_RUN_ID = lazy_pattern(r"\d{8}T\d{6}Z-[0-9a-f]{4}")
 # These commits change one thing, so to undo an entry's last change is to undo all of the commit.
 _SINGLE_OPS = ("add", "edit", "forget", "retract", "promote", "merge", "resolve")
+_MAX_LISTED_PATHS = 8
 
 
 def undo(
@@ -34,26 +38,72 @@ def undo(
     workspace.require_repo()
 
     def job(plan: Plan) -> None:
-        finder = _Finder(workspace, Tracer.at(workspace, snapshot=plan.start))
-        reversals = finder.from_target((target or "").strip()) if source is None else finder.from_source(source)
+        finder = _ChangeFinder(workspace, Tracer.at(workspace, snapshot=plan.start))
+        if source is not None:
+            reversals = finder.from_source(source)
+        else:
+            assert target is not None
+            reversals = finder.from_target(target.strip())
         if file is not None:
             reversals = _only_in(reversals, find_path(plan.start, file) or file.removeprefix("./"))
+
         plan_undo(plan, reversals, partial=partial)
-        roles = {plan.start.role(path) for reversal in reversals for path in reversal.paths}
-        if not plan.steps and roles & {Role.LOG, Role.ARCHIVE}:
+        if not plan.steps and _changes_a_log(plan.start, reversals):
             plan.report("append-only", "logs only grow, so what was written to them stays", level="note")
 
     return run_job(workspace, job, dry_run=dry_run).result
 
 
+def _paths_of(reversals: Sequence[Reversal]) -> set[str]:
+    paths: set[str] = set()
+    for reversal in reversals:
+        paths.update(reversal.paths)
+    return paths
+
+
+def _changes_a_log(snapshot: Snapshot, reversals: Sequence[Reversal]) -> bool:
+    return any(snapshot.role(path) in (Role.LOG, Role.ARCHIVE) for path in _paths_of(reversals))
+
+
 def _only_in(reversals: Sequence[Reversal], path: str) -> list[Reversal]:
-    if not any(path in reversal.paths for reversal in reversals):
-        changed = ", ".join(sorted({changed for reversal in reversals for changed in reversal.paths})[:8])
-        raise NotFoundError("not-changed", f"that did not change {path}", f"it changed {changed or 'no memory file'}")
+    changed = _paths_of(reversals)
+    if path not in changed:
+        listed = ", ".join(sorted(changed)[:_MAX_LISTED_PATHS]) or "no memory file"
+        raise NotFoundError("not-changed", f"that did not change {path}", f"it changed {listed}")
     return [replace(reversal, paths=[path]) for reversal in reversals if path in reversal.paths]
 
 
-class _Finder:
+class _BadSource:
+    """The source whose changes are to be undone."""
+
+    def __init__(self, ref: Ref, sources: Sources, snapshot: Snapshot) -> None:
+        self._ref = ref
+        self._sources = sources
+        self._snapshot = snapshot
+        self._places = self._places_of(ref)
+
+    def is_named_by(self, text: str) -> bool:
+        """Two spellings of a ref are one source if they lead to the same section."""
+        ref = parse_ref(text)
+        if ref == self._ref:
+            return True
+        if isinstance(ref, LogRef) and isinstance(self._ref, LogRef) and ref.day == self._ref.day:
+            return not self._places.isdisjoint(self._places_of(ref))
+        return False
+
+    def is_cited_by(self, entry: Entry | None) -> bool:
+        return entry is not None and any(map(self.is_named_by, entry.sources))
+
+    def is_brought_by(self, delta: Delta) -> bool:
+        return self.is_cited_by(delta.new) and not self.is_cited_by(delta.old)
+
+    def _places_of(self, ref: Ref) -> set[tuple[str, int]]:
+        return {(passage.path, passage.line) for passage in self._sources.find(self._snapshot, ref)}
+
+
+class _ChangeFinder:
+    """Finds the changes to take back, newest first."""
+
     def __init__(self, workspace: Workspace, tracer: Tracer) -> None:
         self._workspace = workspace
         self._tracer = tracer
@@ -62,93 +112,115 @@ class _Finder:
             raise NotFoundError("no-history", "there are no commits to undo", "run `memgit commit` first")
 
     def from_target(self, target: str) -> list[Reversal]:
-        if _RUN.fullmatch(target):
-            commits = list_commits(self._repo, "--date-order", "-F", f"--grep={trailers.RUN}: {target}", "HEAD")
-            commits = [c for c in commits if target in trailers.read_trailers(c.message).get(trailers.RUN, ())]
-            if not commits:
-                raise NotFoundError(
-                    "no-run", f"there is no run {target}", self._repo.deepen_hint or "see `memgit log --json`"
-                )
-            return [self._reversal(commit) for commit in commits]
-        if commit_id := self._repo.commit_id(target) if target else None:
-            if not self._repo.is_ancestor(commit_id, "HEAD"):
-                raise RefusedError(
-                    "not-in-history", f"{target} is not in this branch's history", "`memgit log` lists what is"
-                )
-            return [self._reversal(list_commits(self._repo, "-1", commit_id)[0])]
-        return [self._last_change(target)]
+        """Read `target` as a run, else as a commit, else as an entry."""
+        if _RUN_ID.fullmatch(target):
+            return [self._reversal(commit) for commit in self._commits_of_run(target)]
+        commit_id = self._repo.commit_id(target) if target else None
+        if not commit_id:
+            return [self._last_change(target)]
+        if not self._repo.is_ancestor(commit_id, "HEAD"):
+            message = f"{target} is not in this branch's history"
+            raise RefusedError("not-in-history", message, "`memgit log` lists what is")
+        (commit,) = list_commits(self._repo, "-1", commit_id)
+        return [self._reversal(commit)]
 
     def from_source(self, source: str) -> list[Reversal]:
         """Return the changes that recorded this source. An inferred origin is never enough to change memory."""
-        is_bad = self._matcher(source)
+        ref = require_refs([source])[0]
+        bad = _BadSource(ref, self._workspace.sources, self._tracer.snapshot)
+        reversals = []
+        if any(map(bad.is_brought_by, self._tracer.uncommitted)):
+            reversals.append(self._uncommitted_reversal(bad.is_brought_by))
+        for commit, changes in self._tracer.timeline.walk("HEAD"):
+            if reversal := self._owed_to(bad, commit, changes):
+                reversals.append(reversal)
+        if not reversals:
+            # Nothing to undo is no error, but a ref that leads nowhere is.
+            self._workspace.sources.require(self._tracer.snapshot, ref)
+        return reversals
 
-        def came_from_it(delta: Delta) -> bool:
-            cited, cites = (side is not None and any(map(is_bad, side.sources)) for side in (delta.old, delta.new))
-            return cites and not cited
+    def _commits_of_run(self, run: str) -> list[Commit]:
+        # `--grep` matches anywhere in a message, so the trailers have the last word.
+        mentions = list_commits(self._repo, "--date-order", "-F", f"--grep={trailers.RUN}: {run}", "HEAD")
+        commits = [commit for commit in mentions if run in _trailer_values(commit, trailers.RUN)]
+        if not commits:
+            hint = self._repo.deepen_hint or "see `memgit log --json`"
+            raise NotFoundError("no-run", f"there is no run {run}", hint)
+        return commits
 
-        found = [self._reversal(None, came_from_it)] if any(map(came_from_it, self._tracer.uncommitted)) else []
-        timeline = self._tracer.timeline
-        for commit, changes in timeline.walk("HEAD"):
-            cites = any(map(is_bad, cited_sources(commit)))
-            tags = [ref for change in changes for entry in timeline.changed_entries(change)[1] for ref in entry.sources]
-            if op_of(commit) in ("move", "undo"):
-                continue
-            if cites and (op_of(commit) in _SINGLE_OPS or not any(map(is_bad, tags))):
-                found.append(self._reversal(commit))
-            elif any(map(is_bad, tags)) and any(map(came_from_it, timeline.deltas(commit, changes))):
-                found.append(self._reversal(commit, came_from_it))
-        if not found:
-            self._workspace.sources.require(self._tracer.snapshot, require_refs([source])[0])
-        return found
+    def _owed_to(self, bad: _BadSource, commit: Commit, changes: list[FileChange]) -> Reversal | None:
+        """Return what a commit took from the source: all of it, only the entries that it tagged so, or None."""
+        op = op_of(commit)
+        if op in ("move", "undo"):
+            return None
+        is_in_trailers = any(map(bad.is_named_by, cited_sources(commit)))
+        is_in_tags = self._writes_tag(bad, changes)
+        if is_in_trailers and (op in _SINGLE_OPS or not is_in_tags):
+            return self._reversal(commit)
+        if is_in_tags and any(map(bad.is_brought_by, self._tracer.timeline.deltas(commit, changes))):
+            return self._reversal(commit, bad.is_brought_by)
+        return None
 
-    def _matcher(self, source: str) -> Callable[[str], bool]:
-        """Two spellings of a ref are one source if they lead to the same section."""
-        wanted = require_refs([source])[0]
-        sources, snapshot = self._workspace.sources, self._tracer.snapshot
-        places = {(passage.path, passage.line) for passage in sources.find(snapshot, wanted)}
-
-        def is_bad(text: str) -> bool:
-            ref = parse_ref(text)
-            if ref == wanted:
+    def _writes_tag(self, bad: _BadSource, changes: Sequence[FileChange]) -> bool:
+        for change in changes:
+            _, written = self._tracer.timeline.changed_entries(change)
+            if any(map(bad.is_cited_by, written)):
                 return True
-            if not (isinstance(ref, LogRef) and isinstance(wanted, LogRef) and ref.day == wanted.day):
-                return False
-            return any((passage.path, passage.line) in places for passage in sources.find(snapshot, ref))
-
-        return is_bad
+        return False
 
     def _last_change(self, query: str) -> Reversal:
         try:
             events = self._tracer.life_of(query)
         except NotFoundError as error:
             message = f"{error.message}, and it is no commit or run either"
-            raise NotFoundError(
-                error.code, message, self._repo.deepen_hint or "`memgit log` lists the commits"
-            ) from None
+            hint = self._repo.deepen_hint or "`memgit log` lists the commits"
+            raise NotFoundError(error.code, message, hint) from None
         if not events:
             raise NotFoundError("no-history", "that entry has no history to undo", "see `memgit status`")
-        commit, delta = events[0].commit, events[0].delta
-        named = trailers.read_trailers(commit.message).get(trailers.ENTRY, ()) if commit else ()
-        if commit and (op_of(commit) in _SINGLE_OPS or len(named) == 1):
-            return self._reversal(commit)
-        return self._reversal(commit, lambda other: words_in_file(other.entry) == words_in_file(delta.entry))
+        last = events[0]
 
-    def _reversal(self, commit: Commit | None, wanted: Callable[[Delta], bool] | None = None) -> Reversal:
-        tracer, snapshot = self._tracer, self._tracer.snapshot
-        fates = Successors(tracer.timeline, commit.id if commit else None, tracer.uncommitted)
-        if commit is None:
-            return Reversal(None, "", tracer.committed, snapshot, list(tracer.committed.overlay), fates, wanted)
+        def is_of_this_entry(delta: Delta) -> bool:
+            return words_in_file(delta.entry) == words_in_file(last.delta.entry)
+
+        if last.commit is None:
+            return self._uncommitted_reversal(is_of_this_entry)
+        if op_of(last.commit) in _SINGLE_OPS or len(_trailer_values(last.commit, trailers.ENTRY)) == 1:
+            return self._reversal(last.commit)
+        return self._reversal(last.commit, is_of_this_entry)
+
+    def _uncommitted_reversal(self, is_wanted: Callable[[Delta], bool]) -> Reversal:
+        tracer = self._tracer
+        return Reversal(
+            commit=None,
+            message="",
+            before=tracer.committed,
+            after=tracer.snapshot,
+            paths=list(tracer.committed.overlay),
+            successor_of=Successors(tracer.timeline, None, tracer.uncommitted),
+            is_wanted=is_wanted,
+        )
+
+    def _reversal(self, commit: Commit, is_wanted: Callable[[Delta], bool] | None = None) -> Reversal:
         if commit.id in self._repo.shallow_commits:
             message = f"this clone lacks what came before {commit.id[:7]}, so that cannot be undone; nothing changed"
             raise RefusedError("shallow", message, self._repo.deepen_hint)
-        if op_of(commit) == "init" and wanted is None:
-            raise RefusedError(
-                "undo-init",
-                "undoing init would remove all the memory it adopted; nothing changed",
-                "undo single entries, or delete .memgit/",
-            )
-        changes = list_changes(self._repo, [commit], self._repo.globbed(snapshot.layout.globs))[commit.id]
-        before = self._workspace.snapshot_at(next(iter(commit.parents), None), snapshot)
-        after = self._workspace.snapshot_at(commit.id, snapshot)
-        paths = [change.path for change in changes if snapshot.rule(change.path)]
-        return Reversal(commit.id, commit.message, before, after, paths, fates, wanted)
+        if op_of(commit) == "init" and is_wanted is None:
+            message = "undoing init would remove all the memory it adopted; nothing changed"
+            raise RefusedError("undo-init", message, "undo single entries, or delete .memgit/")
+
+        live = self._tracer.snapshot
+        changes = list_changes(self._repo, [commit], self._repo.globbed(live.layout.globs))[commit.id]
+        parent = commit.parents[0] if commit.parents else None
+        return Reversal(
+            commit=commit.id,
+            message=commit.message,
+            before=self._workspace.snapshot_at(parent, live),
+            after=self._workspace.snapshot_at(commit.id, live),
+            paths=[change.path for change in changes if live.rule(change.path)],
+            successor_of=Successors(self._tracer.timeline, commit.id, self._tracer.uncommitted),
+            is_wanted=is_wanted,
+        )
+
+
+def _trailer_values(commit: Commit, key: str) -> Sequence[str]:
+    return trailers.read_trailers(commit.message).get(key, ())

@@ -1,7 +1,10 @@
 """Inverting a change to a file that is not made of entries."""
 
+import posixpath
+
 from memgit.formats.logs import log_day
-from memgit.formats.text import append_text, count_lines, decode, plain_text, split_lines
+from memgit.formats.text import count_lines, decode, split_lines
+from memgit.merge.logs import restore_log
 from memgit.merge.patching import revert_keys, revert_lines
 from memgit.recall.consistency import read_index
 from memgit.skills.host_files import SUPPRESSED, undo_names
@@ -10,7 +13,7 @@ from memgit.store.layouts import Role
 from memgit.store.snapshot import Snapshot, format_state, state_path
 
 # Decisions can be taken back. The watermark and the record of what was promoted stay, or it would return.
-_DECISIONS = tuple(map(state_path, ("retracted", "compatible", "allowed-secrets", "accepted", "claims")))
+_DECISIONS = {state_path(name): name for name in ("retracted", "compatible", "allowed-secrets", "accepted", "claims")}
 
 
 class ChangedSinceError(Exception):
@@ -22,42 +25,57 @@ def invert_file(path: str, current: Snapshot, before: Snapshot, after: Snapshot)
     old, new, now = before.read(path), after.read(path), current.read(path)
     role = current.role(path)
     if role in (Role.LOG, Role.ARCHIVE):
-        return _with_lost_lines(path, current, before, after)
+        # Logs only grow: what the change appended stays, and what it destroyed comes back.
+        return restore_log(path, old, now) if _lacks_destroyed_lines(path, current, before, after) else now
     if path == f"{current.layout.skills}{SIDECAR}":
         return undo_states(now, old, new, path)
     if path in _DECISIONS:
-        name = path.rpartition("/")[2].removesuffix(".json")
-        states = [side.state(name) for side in (before, after, current)]
-        reverted = revert_keys(*states)
-        if reverted == states[2]:
-            return now
-        return format_state(reverted) if reverted or old else None
-    if role in (Role.EVICTIONS, Role.QUEUE) or (role is Role.STATE and not path.endswith(SUPPRESSED)):
+        return _revert_decisions(path, current, before, after)
+
+    is_bookkeeping = role is Role.STATE and not path.endswith(SUPPRESSED)
+    if is_bookkeeping or role in (Role.EVICTIONS, Role.QUEUE):
         return now
     if now in (new, old):
         return old
     if role is Role.STATE:
         return undo_names(now, old, new, path)
-    if role is Role.RECALL_INDEX and (notes := set(after.paths(Role.RECALL)) - set(before.paths(Role.RECALL))):
-        return read_index(current).without_files({note.rpartition("/")[2] for note in notes}) or None
-    if now is None or new is None or old is None or b"\0" in now:
+    if role is Role.RECALL_INDEX and (notes := _added_notes(before, after)):
+        return read_index(current).without_files(notes) or None
+    return _revert_text(path, old, new, now)
+
+
+def _lacks_destroyed_lines(path: str, current: Snapshot, before: Snapshot, after: Snapshot) -> bool:
+    """Whether the change took lines from a log that are not back in it, nor in another log of its day."""
+    destroyed = count_lines(before.text(path)) - count_lines(after.text(path))
+    texts = [current.text(path)]
+    if day := log_day(posixpath.basename(path)):
+        texts += [log.text for log in current.logs(day, day) if log.path != path]
+    return bool(destroyed - count_lines(*texts))
+
+
+def _revert_decisions(path: str, current: Snapshot, before: Snapshot, after: Snapshot) -> bytes | None:
+    name = _DECISIONS[path]
+    reverted = revert_keys(before.state(name), after.state(name), current.state(name))
+    if reverted == current.state(name):
+        return current.read(path)
+    if not reverted and not before.read(path):
+        return None
+    return format_state(reverted)
+
+
+def _added_notes(before: Snapshot, after: Snapshot) -> set[str]:
+    """Return the file names of the recall notes that the change made."""
+    paths = set(after.paths(Role.RECALL)) - set(before.paths(Role.RECALL))
+    return set(map(posixpath.basename, paths))
+
+
+def _revert_text(path: str, old: bytes | None, new: bytes | None, now: bytes | None) -> bytes:
+    if old is None or new is None or now is None or b"\0" in now:
         raise ChangedSinceError
+    old_text, _ = decode(old)
+    new_text, _ = decode(new)
     text, encoding = decode(now)
-    lines = revert_lines(split_lines(decode(old)[0]), split_lines(decode(new)[0]), split_lines(text))
+    lines = revert_lines(split_lines(old_text), split_lines(new_text), split_lines(text))
     if lines is None:
         raise ChangedSinceError
     return encoding.encode("".join(lines), path)
-
-
-def _with_lost_lines(path: str, current: Snapshot, before: Snapshot, after: Snapshot) -> bytes | None:
-    """Logs only grow: what the change appended stays, and what it destroyed comes back."""
-    old, now = before.text(path), current.read(path)
-    day = log_day(path.rpartition("/")[2])
-    elsewhere = "\n".join(log.text for log in current.logs(day, day) if log.path != path) if day else ""
-    destroyed = count_lines(old) - count_lines(after.text(path))
-    if not destroyed - count_lines(f"{plain_text(now)}\n{elsewhere}"):
-        return now
-    # The old text goes first, then each section that it does not have as it is.
-    chunks = plain_text(now).replace("\n#", "\n\0#").split("\0")
-    later = "".join(chunk for chunk in chunks if chunk.strip() not in old).strip("\n")
-    return append_text(before.read(path), f"{later}\n", path, gap=True) if later else before.read(path)

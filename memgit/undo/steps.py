@@ -8,14 +8,15 @@ from memgit.engine.plan import Plan
 from memgit.errors import RefusedError
 from memgit.formats import trailers
 from memgit.formats.blocks import Dialect
+from memgit.formats.document import Document
 from memgit.history.successors import Successor
 from memgit.messages import excerpt, listing, place
-from memgit.model import Entry, Kind
+from memgit.model import Entry, Finding, Kind
 from memgit.secrets import hide_secrets
-from memgit.store.diff import DIFFED_ROLES, Delta, diff_entries
+from memgit.store.diff import DIFFED_ROLES, Delta, diff_entries, entries_in
 from memgit.store.layouts import Role
 from memgit.store.snapshot import Snapshot
-from memgit.undo.entry_changes import EntryInverter, Obstacle
+from memgit.undo.entry_changes import EntryInverter, changed_since
 from memgit.undo.file_changes import ChangedSinceError, invert_file
 
 _ENTRY_FILES = (*DIFFED_ROLES, Role.INDEX)
@@ -27,7 +28,7 @@ _WAIVED = ("over-budget", "mass-loss", "protected-removed", "source-missing", "r
 class Reversal:
     """One change to take back. `commit` is None for outside edits that are not committed yet.
 
-    `wanted` picks deltas, when only a part of the change is meant.
+    `is_wanted` picks deltas, when only a part of the change is meant.
     """
 
     commit: str | None
@@ -35,44 +36,50 @@ class Reversal:
     before: Snapshot
     after: Snapshot
     paths: Sequence[str]
-    fate_of: Callable[[Entry], Successor]
-    wanted: Callable[[Delta], bool] | None = None
+    successor_of: Callable[[Entry], Successor]
+    is_wanted: Callable[[Delta], bool] | None = None
+
+    def trailer_values(self, key: str) -> Sequence[str]:
+        return trailers.read_trailers(self.message).get(key, ())
 
 
 def plan_undo(plan: Plan, reversals: Sequence[Reversal], *, partial: bool) -> None:
     """Add one step for each reversal, in the order given, which is newest first."""
-    obstacles = [obstacle for reversal in reversals for obstacle in _invert(plan, reversal)]
-    if obstacles and not partial:
-        rows = [f"{place(o.path, o.line)}  {o.message}" for o in obstacles]
+    findings = []
+    for reversal in reversals:
+        findings += _plan_reversal(plan, reversal)
+    if findings and not partial:
+        rows = [f"{place(finding.path, finding.line)}  {finding.message}" for finding in findings]
         message = listing("later changes are in the way; nothing changed", rows)
         raise RefusedError("changed-since", message, "undo those first, or pass --partial to undo the rest")
-    for obstacle in obstacles:
-        plan.report("changed-since", f"not undone: {obstacle.message}", path=obstacle.path, line=obstacle.line)
+    for finding in findings:
+        plan.report(finding.code, f"not undone: {finding.message}", path=finding.path, line=finding.line)
 
 
-def _invert(plan: Plan, reversal: Reversal) -> list[Obstacle]:
-    current, before, after = plan.snapshot, reversal.before, reversal.after
-    found = trailers.read_trailers(reversal.message)
-    parsed = [path for path in reversal.paths if current.role(path) in _ENTRY_FILES]
-    old, new = ([entry for path in parsed for entry in side.document(path).entries] for side in (before, after))
-    deltas = diff_entries(old, new, replaced=found.get(trailers.REPLACES, ()), exact=True)
-    deltas = list(filter(reversal.wanted, deltas))
-    inverter = EntryInverter(current, before, after, reversal.fate_of)
-    inverter.invert(deltas, [] if reversal.wanted else parsed)
-    writes, obstacles = inverter.writes(), inverter.obstacles
-    for path in () if reversal.wanted else reversal.paths:
-        if path in parsed:
-            writes |= _exact_bytes(path, current.with_files(writes), current, reversal)
-            continue
-        try:
-            writes[path] = invert_file(path, current, before, after)
-        except ChangedSinceError:
-            obstacles.append(Obstacle(path, None, "it has changed since, in the same place"))
-    moves, folders = _moves_back(found, writes, obstacles, current)
-    subject = hide_secrets(reversal.message.partition("\n")[0]).removeprefix("memory: ")
+def _plan_reversal(plan: Plan, reversal: Reversal) -> list[Finding]:
+    """Add the step that undoes what can be undone, and return what cannot."""
+    current = plan.snapshot
+    is_whole = reversal.is_wanted is None
+    entry_paths = [path for path in reversal.paths if current.role(path) in _ENTRY_FILES]
+    inverter = EntryInverter(current, reversal.before, reversal.after, reversal.successor_of)
+    inverter.invert(_wanted_deltas(reversal, entry_paths), whole_paths=entry_paths if is_whole else [])
+    writes = inverter.writes()
+    findings = inverter.findings
+
+    if is_whole:
+        for path in reversal.paths:
+            if path in entry_paths:
+                writes |= _exact_bytes(path, current.with_files(writes), current, reversal)
+                continue
+            try:
+                writes[path] = invert_file(path, current, reversal.before, reversal.after)
+            except ChangedSinceError:
+                findings.append(changed_since(path, None, "it has changed since, in the same place"))
+
+    moves, folders = _moves_back(writes, _moved_skills(reversal, current, findings))
     plan.add(
         "undo",
-        f"undo {reversal.commit[:7]}: {excerpt(subject, 60)}" if reversal.commit else "undo an outside edit",
+        _subject(reversal),
         writes,
         entries=inverter.touched,
         replaces=inverter.replaced,
@@ -81,34 +88,79 @@ def _invert(plan: Plan, reversal: Reversal) -> list[Obstacle]:
         moves=moves,
         folders=folders,
     )
-    return obstacles
+    return findings
 
 
-def _moves_back(
-    found: Mapping[str, Sequence[str]], paths: Iterable[str], obstacles: Sequence[Obstacle], current: Snapshot
-) -> tuple[dict[str, str], list[tuple[str, str]]]:
-    """Return the files and the folders that go back to where they came from, each as its new and its old path."""
-    blocked = {str(folder) for obstacle in obstacles for folder in PurePosixPath(obstacle.path).parents}
-    pairs = zip(found.get(trailers.MOVED_FROM, ()), found.get(trailers.MOVED_TO, ()), strict=False)
-    places = {old: new for old, new in pairs if current.rule(f"{old}/SKILL.md") and not {old, new} & blocked}
-    origins = {p: folder for p in paths for folder in map(str, PurePosixPath(p).parents) if folder in places}
-    moves = {path: places[origin] + path[len(origin) :] for path, origin in origins.items()}
-    return moves, [(origin, places[origin]) for origin in dict.fromkeys(origins.values())]
+def _wanted_deltas(reversal: Reversal, paths: Sequence[str]) -> list[Delta]:
+    old = entries_in(reversal.before, paths)
+    new = entries_in(reversal.after, paths)
+    deltas = diff_entries(old, new, replaced=reversal.trailer_values(trailers.REPLACES), exact=True)
+    if reversal.is_wanted is None:
+        return deltas
+    return [delta for delta in deltas if reversal.is_wanted(delta)]
+
+
+def _subject(reversal: Reversal) -> str:
+    if reversal.commit is None:
+        return "undo an outside edit"
+    first_line = reversal.message.partition("\n")[0]
+    undone = hide_secrets(first_line).removeprefix("memory: ")
+    return f"undo {reversal.commit[:7]}: {excerpt(undone)}"
 
 
 def _exact_bytes(path: str, inverted: Snapshot, current: Snapshot, reversal: Reversal) -> dict[str, bytes | None]:
     """If nothing has touched a file since, it gets back its very bytes, but for the date of the last flush."""
-    before = reversal.before
-    if current.text(path) != reversal.after.text(path) or before.read(path) is None:
+    before, after = reversal.before, reversal.after
+    if current.text(path) != after.text(path) or before.read(path) is None:
         return {}
-    old, now = before.document(path), inverted.document(path)
-    stamps = [[block.raw for block in side.blocks if block.kind is Kind.STAMP] for side in (old, now)]
-    is_same = sorted(entry.id for entry in old.entries) == sorted(entry.id for entry in now.entries)
-    if not is_same or (stamps[1] and stamps[0] != stamps[1]):
+    old, undone = before.document(path), inverted.document(path)
+    if _sorted_ids(old) != _sorted_ids(undone):
         return {}
+    if _stamps(undone) and _stamps(undone) != _stamps(old):
+        return {}
+
     # Git may hand back LF where the work tree has CRLF.
-    is_converted = current.read(path) != reversal.after.read(path) and old.dialect is not Dialect.OPAQUE
+    is_converted = current.read(path) != after.read(path) and old.dialect is not Dialect.OPAQUE
     if not is_converted:
         return {path: before.read(path)}
     newline = current.document(path).encoding.newline
     return {path: old.encoding.encode(before.text(path).replace("\n", newline), path)}
+
+
+def _sorted_ids(document: Document) -> list[str]:
+    return sorted(entry.id for entry in document.entries)
+
+
+def _stamps(document: Document) -> list[str]:
+    return [block.raw for block in document.blocks if block.kind is Kind.STAMP]
+
+
+def _moved_skills(reversal: Reversal, current: Snapshot, findings: Sequence[Finding]) -> dict[str, str]:
+    """Map the folder that each skill left to the one it went to, unless a file in either cannot be undone."""
+    blocked: set[str] = set()
+    for finding in findings:
+        blocked.update(_folders_above(finding.path or ""))
+    origins = reversal.trailer_values(trailers.MOVED_FROM)
+    destinations = reversal.trailer_values(trailers.MOVED_TO)
+    moved = {}
+    for origin, destination in zip(origins, destinations, strict=False):
+        if current.rule(f"{origin}/SKILL.md") and blocked.isdisjoint((origin, destination)):
+            moved[origin] = destination
+    return moved
+
+
+def _moves_back(paths: Iterable[str], moved: Mapping[str, str]) -> tuple[dict[str, str], list[tuple[str, str]]]:
+    """Return the files and the folders that go back, each as the path it returns to and the path it has now."""
+    files = {}
+    folders = {}
+    for path in paths:
+        origins = [folder for folder in _folders_above(path) if folder in moved]
+        if origins:
+            outermost = origins[-1]
+            files[path] = moved[outermost] + path.removeprefix(outermost)
+            folders[outermost] = moved[outermost]
+    return files, list(folders.items())
+
+
+def _folders_above(path: str) -> list[str]:
+    return [str(folder) for folder in PurePosixPath(path).parents]

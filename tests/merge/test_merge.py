@@ -13,8 +13,7 @@ from memgit.formats.document import parse_document
 from memgit.merge.files import FileMerger
 from memgit.merge.sides import Keep, Three
 from memgit.store.layouts import LAYOUTS
-from memgit.sync.driver import merge_for_git
-from memgit.sync.merge_driver import install_merge_driver, uninstall_merge_driver
+from memgit.sync.merge_driver import install_merge_driver, merge_for_git, uninstall_merge_driver
 from tests.oracle import hermes_says
 from tests.support import AEON_MEMORY, MEMORY, Sandbox
 

@@ -142,7 +142,7 @@ def test_a_later_move_to_another_section_stays(aeon):
     assert aeon.read() == "## Open\n\n## Done\n- Other\n- The ledger has 11 rows\n"
 
 
-def test_an_entry_that_was_only_moved_and_has_changed_since_is_no_obstacle(aeon):
+def test_an_entry_that_was_only_moved_and_has_changed_since_is_not_in_the_way(aeon):
     aeon.commit({MEMORY: "## Open\n- The ledger has 11 rows\n\n## Done\n- Other\n"})
     commit = aeon.commit({MEMORY: "## Open\n- Bad one\n\n## Done\n- Other\n- The ledger has 11 rows\n"})
     aeon.commit({MEMORY: aeon.read().replace("11", "12")})
