@@ -35,9 +35,10 @@ if TYPE_CHECKING:
     from memgit.store.window import Idle
     from memgit.sync.command import SyncResult
     from memgit.text.relations import Relation, compare
-    from memgit.upkeep.bookkeeping import StampResult, WindowResult
     from memgit.upkeep.flush.command import FlushResult
     from memgit.upkeep.gc.command import GcResult
+    from memgit.upkeep.rotation import WindowResult
+    from memgit.upkeep.stamping import StampResult
 
 __all__ = [
     "Blame",

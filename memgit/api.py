@@ -35,9 +35,10 @@ if TYPE_CHECKING:
     from memgit.skills.api import Skills
     from memgit.store.window import Idle
     from memgit.sync.command import SyncResult
-    from memgit.upkeep.bookkeeping import StampResult, WindowResult
     from memgit.upkeep.flush.command import FlushResult
     from memgit.upkeep.gc.command import GcResult
+    from memgit.upkeep.rotation import WindowResult
+    from memgit.upkeep.stamping import StampResult
 
 
 class Store:
@@ -300,21 +301,21 @@ class Store:
     @explains_os_errors
     def rotate(self, *, dry_run: bool = False) -> Result:
         """Move old months of logs into archives."""
-        from memgit.upkeep.bookkeeping import rotate
+        from memgit.upkeep.rotation import rotate
 
         return rotate(open_workspace(self), dry_run)
 
     @explains_os_errors
     def window(self, *, dry_run: bool = False) -> WindowResult:
         """Rotate, and return the logs that a flush would read."""
-        from memgit.upkeep.bookkeeping import window
+        from memgit.upkeep.rotation import window
 
         return window(open_workspace(self), dry_run)
 
     @explains_os_errors
     def stamp(self, *, dry_run: bool = False) -> StampResult:
         """Record that the logs were consolidated today."""
-        from memgit.upkeep.bookkeeping import stamp
+        from memgit.upkeep.stamping import stamp
 
         return stamp(open_workspace(self), dry_run)
 

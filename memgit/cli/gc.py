@@ -24,24 +24,35 @@ def gc(session: Session, judging: Judging, dry_run: bool) -> tuple[GcResult, int
     result = session.store.gc(judging=judging, dry_run=dry_run)
     if not session.json(result):
         for change in result.changes:
+            # The note is the gc log's own summary, which the last line repeats.
             if change.op != "note":
                 session.change(change)
-        for path in result.transcripts_pruned if result.dry_run else ():
-            session.say(f"delete {path}", lead="would ", colour="yellow")
+        if result.dry_run:
+            for path in result.transcripts_pruned:
+                session.say(f"delete {path}", lead="would ", colour="yellow")
         session.say(_summarise(result))
         session.remarks(result)
+    # With `--questions` alone the run only asks, and the answers may yet make room.
     only_asked = result.dry_run and not dry_run
-    return result, int(bool(result.over_limit) and not only_asked)
+    has_failed = bool(result.over_limit) and not only_asked
+    return result, 1 if has_failed else 0
 
 
 def _summarise(result: GcResult) -> str:
-    pruned = len(result.episodes_pruned) + len(result.transcripts_pruned)
     parts = [f"{counted(result.removed, 'entry')} removed", f"{result.drained} drained"]
-    parts += [f"{result.consolidated} merged"] * bool(result.consolidated)
-    parts += [f"{result.relocated} moved"] * bool(result.relocated)
-    parts += [f"{counted(len(result.themes_added), 'tag')} added"] * bool(result.themes_added)
-    parts += [f"{counted(pruned, 'file')} pruned"]
+    if result.consolidated:
+        parts.append(f"{result.consolidated} merged")
+    if result.relocated:
+        parts.append(f"{result.relocated} moved")
+    if result.themes_added:
+        parts.append(f"{counted(len(result.themes_added), 'tag')} added")
+    pruned = len(result.episodes_pruned) + len(result.transcripts_pruned)
+    parts.append(f"{counted(pruned, 'file')} pruned")
+
     if result.dry_run:
-        return f"dry run: {', '.join(parts)}"
-    is_routine = all(finding.level == "note" for finding in result.findings)
-    return f"{'routine pass' if is_routine else 'needs attention'}: {', '.join(parts)}"
+        verdict = "dry run"
+    elif all(finding.level == "note" for finding in result.findings):
+        verdict = "routine pass"
+    else:
+        verdict = "needs attention"
+    return f"{verdict}: {', '.join(parts)}"

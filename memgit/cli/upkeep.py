@@ -1,8 +1,15 @@
 """The commands that replace Aeon's `memory_prep.py`. Their output opens as that script's does."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from memgit.cli.options import Session, command
 from memgit.messages import counted
 from memgit.remedies import Command, Remedy
+
+if TYPE_CHECKING:
+    from memgit.store.window import Window
 
 
 @command("rotate", "memgit rotate", writes=True)
@@ -20,23 +27,29 @@ def window(session: Session, dry_run: bool) -> None:
     result = session.store.window(dry_run=dry_run)
     if session.json(result):
         return
-    found = result.window
-    session.say("SCAN WINDOW for memory-flush")
-    session.say(f"Watermark: {found.watermark or 'none'} (source: {found.watermark_from})")
-    session.say(f"Scan start: {found.start}   Today: {found.end}{'   [CLAMPED]' * found.clamped}")
-    if found.skipped:
-        days = ", ".join(map(str, found.skipped))
-        session.say(
-            Remedy(f"Skipped: {days}. ", Command("memgit", "flush", "--since", found.skipped[0]), " reads them.")
-        )
-    session.say(f"{counted(len(found.logs), 'log')} to read{':' if found.logs else '.'}")
-    for path in found.logs:
-        session.say(f"  {path}")
+    _show_window(session, result.window)
     for change in result.changes:
         session.change(change)
     for budget in result.budgets:
-        session.say(f"{budget.path} size: {budget}{': OVER BUDGET' * (budget.excess > 0 and budget.force != 'advice')}")
+        is_over = budget.excess > 0 and budget.force != "advice"
+        warning = ": OVER BUDGET" if is_over else ""
+        session.say(f"{budget.path} size: {budget}{warning}")
     session.remarks(result)
+
+
+def _show_window(session: Session, found: Window) -> None:
+    session.say("SCAN WINDOW for memory-flush")
+    session.say(f"Watermark: {found.watermark or 'none'} (source: {found.watermark_from})")
+    clamped = "   [CLAMPED]" if found.clamped else ""
+    session.say(f"Scan start: {found.start}   Today: {found.end}{clamped}")
+    if found.skipped:
+        days = ", ".join(map(str, found.skipped))
+        read_them = Command("memgit", "flush", "--since", found.skipped[0])
+        session.say(Remedy(f"Skipped: {days}. ", read_them, " reads them."))
+    ending = ":" if found.logs else "."
+    session.say(f"{counted(len(found.logs), 'log')} to read{ending}")
+    for path in found.logs:
+        session.say(f"  {path}")
 
 
 @command("stamp", "memgit stamp", writes=True)
@@ -44,7 +57,8 @@ def stamp(session: Session, dry_run: bool) -> None:
     """Record that the logs were consolidated today."""
     result = session.store.stamp(dry_run=dry_run)
     if not session.json(result):
-        session.say(f"{'Would stamp' if dry_run else 'Stamped'} last_consolidated={result.last_consolidated}")
+        verb = "Would stamp" if dry_run else "Stamped"
+        session.say(f"{verb} last_consolidated={result.last_consolidated}")
         session.remarks(result)
 
 
@@ -53,5 +67,6 @@ def idle(session: Session) -> int:
     """Exit 0 if a flush could be skipped, and 1 if not."""
     found = session.store.idle()
     if not session.json(found):
-        session.say(f"{'IDLE' if found.idle else 'NOT IDLE'}: {found.reason}")
-    return int(not found.idle)
+        verdict = "IDLE" if found.idle else "NOT IDLE"
+        session.say(f"{verdict}: {found.reason}")
+    return 0 if found.idle else 1

@@ -1,18 +1,23 @@
-"""Which entries upkeep understands well enough to age."""
+"""How old an entry is: by its own `[date][category]` stamp, or by the commit that last changed it."""
 
+from collections.abc import Callable, Mapping
 from datetime import date
+from functools import cache
 from typing import NamedTuple
 
-from memgit.formats.blocks import DELIMITER
-from memgit.formats.entries import CATEGORY, is_protected, read_stamp
+from memgit.engine.plan import Plan
+from memgit.engine.workspace import Workspace
+from memgit.formats.entries import CATEGORY, read_stamp
+from memgit.git.lines import line_days
 from memgit.model import Entry
-from memgit.patterns import lazy_pattern
+from memgit.upkeep.removal import holds_others
 
-_LINE_START = lazy_pattern(r"^[\s§*+-]+")
+LastChanged = Callable[[str], Mapping[str, date]]
+"""Given a file, the day on which each of its committed entries last changed, by id."""
 
 
 class Age(NamedTuple):
-    """`argument` is what follows the colon in `proj:~/site`."""
+    """In the category `proj:~/site`, the `family` is `proj` and the `argument` is `~/site`."""
 
     days: int
     family: str
@@ -22,17 +27,36 @@ class Age(NamedTuple):
 def read_age(entry: Entry, today: date) -> Age | None:
     """Return None for an entry that lacks a date or a known category, or that holds other entries."""
     stamp = read_stamp(entry.text)
-    if not stamp.day or not stamp.category or not CATEGORY.fullmatch(stamp.category) or holds_others(entry):
+    if not stamp.day or not stamp.category:
         return None
-    return Age((today - stamp.day).days, stamp.family or "", stamp.category.partition(":")[2].strip())
+    if not CATEGORY.fullmatch(stamp.category) or holds_others(entry):
+        return None
+    return Age((today - stamp.day).days, stamp.family or "", category_argument(entry))
 
 
-def holds_others(entry: Entry) -> bool:
-    """Whether a later line has a category of its own or is a damaged separator, so that two entries read as one."""
-    later = entry.raw.splitlines()[1:]
-    return any(line.strip() == DELIMITER or read_stamp(_LINE_START.sub("", line)).category for line in later)
+def read_ages(entries: list[Entry], today: date) -> list[tuple[Entry, Age]]:
+    """Return those of `entries` that have an age, each with it, in the same order."""
+    aged = []
+    for entry in entries:
+        if age := read_age(entry, today):
+            aged.append((entry, age))
+    return aged
 
 
-def must_stay(entry: Entry) -> bool:
-    """Whether not even a judge may remove the entry."""
-    return is_protected(entry) or holds_others(entry)
+def category_argument(entry: Entry) -> str:
+    """Return what follows the colon in the entry's category, or "" if nothing does."""
+    category = read_stamp(entry.text).category or ""
+    return category.partition(":")[2].strip()
+
+
+def last_changed_lookup(workspace: Workspace, plan: Plan) -> LastChanged:
+    """Return a lookup that asks git about a file only when it is first needed."""
+
+    @cache
+    def last_changed(path: str) -> Mapping[str, date]:
+        days = line_days(workspace.repo, path) if workspace.repo else {}
+        # git's line numbers are those of the file on disk, which no step of the plan has changed yet.
+        entries = plan.start.document(path).entries
+        return {entry.id: days[entry.line] for entry in entries if entry.line in days}
+
+    return last_changed

@@ -1,8 +1,7 @@
-"""Merging the entries of hot files that say the same thing. Likeness only nominates a pair."""
+"""Merging the entries of hot files that say the same thing. Similarity only nominates a pair."""
 
 import posixpath
-from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections import defaultdict
 from datetime import date
 
 from memgit.engine.plan import Plan
@@ -14,10 +13,10 @@ from memgit.store.identity import place_of, words_of
 from memgit.store.pairs import Pair, related_pairs
 from memgit.store.snapshot import saved
 from memgit.text.relations import Relation
-from memgit.upkeep.ages import holds_others
-from memgit.upkeep.judge_memory import Kept
-from memgit.upkeep.removal import locate, writable_files
-from memgit.upkeep.wording import MAX_SHOWN_CHARS, as_lasting, reworded, shown
+from memgit.upkeep.ages import category_argument
+from memgit.upkeep.judge_memory import JudgeMemory
+from memgit.upkeep.judge_text import MAX_SHOWN_CHARS, MAX_SHOWN_TITLE_CHARS, reworded, shown, with_lasting_category
+from memgit.upkeep.removal import holds_others, locate, writable_entries, writable_files
 
 _PROMPT = "These two entries look alike, and `first` is the older. Do they say the same thing, so that one would do?"
 _CHOICES = {
@@ -35,108 +34,157 @@ def plan_merges(plan: Plan) -> list[Entry]:
     The survivor has the earliest date and the tags of both.
     """
     absorbed, pairs = _merge_certain(plan)
-    kept = Kept(plan, "duplicate")
+    judge_memory = JudgeMemory(plan, "duplicate")
     for pair in pairs:
         first, second, _ = pair
         is_too_long = max(len(first.text), len(second.text)) > MAX_SHOWN_CHARS
-        if is_too_long or _is_certain(plan, pair) or kept.has(first, second):
+        if is_too_long or _is_certain(plan, pair) or judge_memory.was_kept(first, second):
             continue
-        sides = {
-            name: {"file": entry.path, "section": shown(entry.section, 200), "text": shown(entry.text)}
-            for name, entry in (("first", first), ("second", second))
-        }
-        choices = {name: meaning for name, meaning in _CHOICES.items() if name in _open_choices(first, second)}
-        # One kind has one set of choices, so a pair with a protected entry is a kind of its own.
-        kind = "duplicate" if choices == _CHOICES else f"duplicate-of-protected-{[*choices][1]}"
-        answer = plan.ask(kind, _PROMPT, choices, {"entries": [first.id, second.id], **sides})
-        if answer and answer.choice == "keep":
-            kept.add(first, second)
-        elif answer:
-            absorbed += _merge_as_answered(plan, pair, answer)
-    kept.save()
+        answer = _ask(plan, first, second)
+        if answer is None:
+            continue
+        if answer.choice == "keep":
+            judge_memory.record_keep(first, second)
+        elif entry := _merge_as_answered(plan, pair, answer):
+            absorbed.append(entry)
+    judge_memory.save()
     return absorbed
 
 
-def _find_pairs(plan: Plan) -> Iterator[Pair]:
-    """Yield pairs with the older entry first. Files in different folders belong to different agents."""
-    folders: dict[str, list[Entry]] = defaultdict(list)
-    for path in writable_files(plan):
-        folders[posixpath.dirname(path)] += [e for e in plan.snapshot.document(path).entries if not holds_others(e)]
-    for entries in folders.values():
-        for pair in related_pairs(sorted(entries, key=lambda entry: read_stamp(entry.text).day or date.max)):
-            scopes = {(read_stamp(entry.text).category or "").partition(":")[2].strip() for entry in pair[:2]}
-            is_alike = pair.assessment.relation in (Relation.DUPLICATE, Relation.REFINES)
-            if is_alike and len(scopes - {""}) < 2 and not (is_protected(pair.first) and is_protected(pair.second)):
-                yield pair
+def _find_pairs(plan: Plan) -> list[Pair]:
+    """Return the look-alikes, each with its older entry first."""
+    # Files in different folders belong to different agents.
+    by_folder: dict[str, list[Entry]] = defaultdict(list)
+    for entry in writable_entries(plan):
+        if not holds_others(entry):
+            by_folder[posixpath.dirname(entry.path)].append(entry)
+    pairs: list[Pair] = []
+    for entries in by_folder.values():
+        oldest_first = sorted(entries, key=lambda entry: read_stamp(entry.text).day or date.max)
+        pairs += filter(_may_merge, related_pairs(oldest_first))
+    return pairs
 
 
-def _open_choices(first: Entry, second: Entry) -> tuple[str, ...]:
-    if is_protected(first) or is_protected(second):
-        return "keep", "first" if is_protected(first) else "second"
-    return tuple(_CHOICES)
+def _may_merge(pair: Pair) -> bool:
+    if pair.assessment.relation not in (Relation.DUPLICATE, Relation.REFINES):
+        return False
+    if is_protected(pair.first) and is_protected(pair.second):
+        return False
+    # `[proj:shop]` and `[proj:blog]` are about different things, whatever their words.
+    arguments = {category_argument(pair.first), category_argument(pair.second)} - {""}
+    return len(arguments) <= 1
 
 
 def _is_certain(plan: Plan, pair: Pair) -> bool:
-    """The same words mean another thing in another file, section, table or category, or as running prose."""
-    headers = plan.snapshot.document(pair.first.path).headers
-    places = {(place_of(e), e.kind, headers.get(e.line), (read_stamp(e.text).category or "").lower()) for e in pair[:2]}
-    is_repeat = pair.assessment.relation is Relation.DUPLICATE and pair.assessment.is_certain
-    return is_repeat and len(places) == 1 and pair.first.kind is not Kind.PARAGRAPH
+    """Whether the pair can be merged unasked.
+
+    The same words mean another thing in another file, section, table or category, or as running prose.
+    """
+    first, second, assessment = pair
+    if assessment.relation is not Relation.DUPLICATE or not assessment.is_certain:
+        return False
+    if first.kind is not second.kind or first.kind is Kind.PARAGRAPH:
+        return False
+    if place_of(first) != place_of(second) or _category_of(first) != _category_of(second):
+        return False
+    table_headers = plan.snapshot.document(first.path).headers
+    return table_headers.get(first.line) == table_headers.get(second.line)
+
+
+def _category_of(entry: Entry) -> str:
+    return (read_stamp(entry.text).category or "").lower()
 
 
 def _merge_certain(plan: Plan) -> tuple[list[Entry], list[Pair]]:
-    """Return what was absorbed, and the pairs that remain. One run merges less than a mass loss of any file."""
-    gate = plan.snapshot.settings.gate
-    sizes = Counter(entry.path for path in writable_files(plan) for entry in plan.start.document(path).entries)
-    lost: Counter[str] = Counter()
+    """Merge certain duplicates until a pass merges none. Return what was absorbed, and the pairs that remain."""
+    losses_left = {path: _allowed_losses(plan, path) for path in writable_files(plan)}
     absorbed: list[Entry] = []
     while True:
-        count, pairs = len(absorbed), list(_find_pairs(plan))
-        for first, second, _ in [pair for pair in pairs if _is_certain(plan, pair)]:
-            path, is_loss = first.path, words_of(first) != words_of(second)
-            most = max(gate.mass_loss_minimum - 1, sizes[path] * gate.mass_loss_percent // 100)
-            if (not is_loss or lost[path] < most) and (found := _locate_both(plan, first, second)):
-                _merge(plan, *found, found[0].raw, is_judged=False)
-                lost[path] += is_loss
-                absorbed.append(second)
-        if len(absorbed) == count:
+        pairs = _find_pairs(plan)
+        # Chosen before any merge, since a merge shifts the lines by which table headers are found.
+        certain = [pair for pair in pairs if _is_certain(plan, pair)]
+        absorbed_before = len(absorbed)
+        for first, second, _ in certain:
+            is_loss = words_of(first) != words_of(second)
+            if is_loss and losses_left[first.path] <= 0:
+                continue
+            located = _locate_both(plan, first, second)
+            if located is None:
+                continue
+            survivor, other = located
+            _merge(plan, survivor, other, survivor.raw, is_judged=False)
+            absorbed.append(second)
+            if is_loss:
+                losses_left[first.path] -= 1
+        if len(absorbed) == absorbed_before:
             return absorbed, pairs
 
 
-def _merge_as_answered(plan: Plan, pair: Pair, answer: Answer) -> list[Entry]:
-    found = _locate_both(plan, pair.first, pair.second)
-    if found is None:
-        return []
-    survivor, other = found[::-1] if answer.choice == "second" else found
-    raw = reworded(plan, answer, survivor, found) if answer.choice == "merge" else survivor.raw
+def _allowed_losses(plan: Plan, path: str) -> int:
+    """Return how many entries one run may merge away from a file, and stay short of a mass loss."""
+    gate = plan.snapshot.settings.gate
+    entry_count = len(plan.start.document(path).entries)
+    return max(gate.mass_loss_minimum - 1, entry_count * gate.mass_loss_percent // 100)
+
+
+def _ask(plan: Plan, first: Entry, second: Entry) -> Answer | None:
+    evidence = {"entries": [first.id, second.id], "first": _describe(first), "second": _describe(second)}
+    for side, entry in (("first", first), ("second", second)):
+        if is_protected(entry):
+            # Only this side can survive. One kind has one set of choices, so such a pair is a kind of its own.
+            choices = {"keep": _CHOICES["keep"], side: _CHOICES[side]}
+            return plan.ask(f"duplicate-of-protected-{side}", _PROMPT, choices, evidence)
+    return plan.ask("duplicate", _PROMPT, dict(_CHOICES), evidence)
+
+
+def _describe(entry: Entry) -> dict[str, str]:
+    return {"file": entry.path, "section": shown(entry.section, MAX_SHOWN_TITLE_CHARS), "text": shown(entry.text)}
+
+
+def _merge_as_answered(plan: Plan, pair: Pair, answer: Answer) -> Entry | None:
+    """Return the entry that was absorbed, or None if the answer could not be followed."""
+    located = _locate_both(plan, pair.first, pair.second)
+    if located is None:
+        return None
+    survivor, other = located
+    if answer.choice == "second":
+        survivor, other = other, survivor
+    raw = reworded(plan, answer, survivor, located) if answer.choice == "merge" else survivor.raw
     if raw is None:
-        return []
-    days = [day for entry in found if (day := read_stamp(entry.text).day)]
-    if read_stamp(survivor.text).day and not is_protected(survivor):
+        return None
+
+    own_day = read_stamp(survivor.text).day
+    if own_day and not is_protected(survivor):
+        days = (own_day, read_stamp(other.text).day or own_day)
         # A repeat is no news, but added detail is.
-        day = min(days) if pair.assessment.relation is Relation.DUPLICATE or answer.choice == "first" else max(days)
+        is_repeat = pair.assessment.relation is Relation.DUPLICATE or answer.choice == "first"
+        day = min(days) if is_repeat else max(days)
         raw = _DATE.sub(f"[{day}]", raw, count=1)
-    _merge(plan, survivor, other, as_lasting(raw, survivor, other), is_judged=True)
-    return [other]
+    _merge(plan, survivor, other, with_lasting_category(raw, survivor, other), is_judged=True)
+    return other
 
 
 def _locate_both(plan: Plan, first: Entry, second: Entry) -> tuple[Entry, Entry] | None:
-    """Return None if an earlier merge took or changed one of them."""
-    ours = locate(plan.snapshot, first)
-    theirs = locate(plan.snapshot, second, besides=ours)
-    return (ours, theirs) if ours and theirs else None
+    """Return the two entries as they stand, or None if an earlier merge took or changed one of them."""
+    current_first = locate(plan.snapshot, first)
+    current_second = locate(plan.snapshot, second, besides=current_first)
+    if current_first and current_second:
+        return current_first, current_second
+    return None
 
 
 def _merge(plan: Plan, survivor: Entry, other: Entry, raw: str, *, is_judged: bool) -> None:
-    tags = [source for source in other.sources if source not in survivor.sources]
-    if tags and not is_protected(survivor):
+    """Add the step in which `other` goes, and `survivor` gets the lines `raw` and the tags of both."""
+    new_sources = [source for source in other.sources if source not in survivor.sources]
+    if new_sources and not is_protected(survivor):
         # As a paragraph, a bullet keeps its marker and line breaks, and only gains the tags.
-        raw = format_entry(raw, Kind.PARAGRAPH if survivor.kind is Kind.BULLET else survivor.kind, tags)
-    edits = {survivor: raw, other: None}
-    documents = (
-        plan.snapshot.document(path).replaced({entry: new for entry, new in edits.items() if entry.path == path})
-        for path in dict.fromkeys((survivor.path, other.path))
-    )
+        kind = Kind.PARAGRAPH if survivor.kind is Kind.BULLET else survivor.kind
+        raw = format_entry(raw, kind, new_sources)
+
+    edits_by_path: dict[str, dict[Entry, str | None]] = defaultdict(dict)
+    edits_by_path[survivor.path][survivor] = raw
+    edits_by_path[other.path][other] = None
+    documents = [plan.snapshot.document(path).replaced(edits) for path, edits in edits_by_path.items()]
     merged_id, text, _ = read_entry(raw, survivor.kind)
     plan.add(
         "merge",

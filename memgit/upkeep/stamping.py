@@ -1,37 +1,74 @@
-"""`stamp`: the record that a flush has read the logs."""
+"""`stamp`: moving the watermark, which records how far a flush has read the logs."""
 
 import json
+from dataclasses import dataclass
 from datetime import date
 
+from memgit.engine.pipeline import run_job
 from memgit.engine.plan import Plan
+from memgit.engine.workspace import Workspace
 from memgit.formats.blocks import Dialect
 from memgit.formats.dates import days_before, utc_timestamp
+from memgit.formats.document import Document
 from memgit.formats.watermark import Watermark, write_date_line
-from memgit.model import FORMAT, Kind
+from memgit.model import FORMAT, Kind, Result
 from memgit.store.layouts import STATE_FOLDER, Role
 from memgit.store.snapshot import Writes, saved
 from memgit.store.window import current_watermark, log_fingerprints
 
 
+@dataclass(frozen=True)
+class StampResult(Result):
+    last_consolidated: date
+
+
+def stamp(workspace: Workspace, dry_run: bool) -> StampResult:
+    outcome = run_job(workspace, plan_stamp, dry_run=dry_run)
+    return outcome.extended(StampResult, last_consolidated=workspace.today)
+
+
 def plan_stamp(plan: Plan, also: Writes | None = None, unread_from: date | None = None) -> None:
-    """Record today as the last flush. A repeat with nothing new makes no step.
+    """Record today as the last flush, in one step with the writes in `also`. A repeat with nothing new makes no step.
 
     With `unread_from`, the watermark stops at that day, and its logs and later ones do not count as seen.
     """
-    snapshot, today = plan.snapshot, unread_from or plan.today
-    path = snapshot.layout.watermark
-    first = days_before(plan.today, snapshot.settings.flush.max_window_days)
-    seen = log_fingerprints(snapshot, first, days_before(today, 1) if unread_from else today)
+    day = unread_from or plan.today
+    first_seen = days_before(plan.today, plan.snapshot.settings.flush.max_window_days)
+    last_seen = days_before(unread_from, 1) if unread_from else plan.today
+    watermark = Watermark(day, log_fingerprints(plan.snapshot, first_seen, last_seen))
+
     writes = dict(also or {})
-    if current_watermark(snapshot) != Watermark(today, seen):
-        updated = utc_timestamp(plan.now)
-        state = {"last_consolidated": str(today), "seen_logs": seen, "updated_at": updated}
-        versioned = {"format": FORMAT} if path.startswith(STATE_FOLDER) else {}
-        writes[path] = (json.dumps({**state, **versioned}, indent=2, sort_keys=True) + "\n").encode()
-    hot = snapshot.path_of(Role.HOT)
-    if hot and hot not in plan.held and snapshot.read(hot) is not None:
-        document = snapshot.document(hot)
-        has_line = any(block.kind is Kind.STAMP for block in document.blocks)
-        if document.dialect is Dialect.MARKDOWN and (has_line or snapshot.layout.shows_watermark):
-            writes |= saved(write_date_line(document, today))
-    plan.add("stamp", f"stamp {today}", writes)
+    if current_watermark(plan.snapshot) != watermark:
+        writes |= _saved_watermark(plan, watermark)
+    writes |= _saved_date_line(plan, day)
+    plan.add("stamp", f"stamp {day}", writes)
+
+
+def has_date_line(document: Document) -> bool:
+    """Whether the file has a `Last consolidated` line."""
+    return any(block.kind is Kind.STAMP for block in document.blocks)
+
+
+def _saved_watermark(plan: Plan, watermark: Watermark) -> Writes:
+    path = plan.snapshot.layout.watermark
+    state: dict[str, object] = {
+        "last_consolidated": str(watermark.day),
+        "seen_logs": watermark.seen,
+        "updated_at": utc_timestamp(plan.now),
+    }
+    # A host's own state file keeps the host's exact shape.
+    if path.startswith(STATE_FOLDER):
+        state["format"] = FORMAT
+    return {path: (json.dumps(state, indent=2, sort_keys=True) + "\n").encode()}
+
+
+def _saved_date_line(plan: Plan, day: date) -> Writes:
+    """Return the write that mirrors the watermark in the main file, if that has such a line or should have one."""
+    snapshot = plan.snapshot
+    path = snapshot.path_of(Role.HOT)
+    if not path or path in plan.held or snapshot.read(path) is None:
+        return {}
+    document = snapshot.document(path)
+    if document.dialect is Dialect.MARKDOWN and (has_date_line(document) or snapshot.layout.shows_watermark):
+        return saved(write_date_line(document, day))
+    return {}

@@ -5,15 +5,12 @@ from dataclasses import replace
 
 from memgit.engine.plan import Plan
 from memgit.formats.entries import FENCE, format_entry, format_row, marker_of, read_stamp, split_cells
-from memgit.messages import excerpt
 from memgit.model import Entry, Kind
 from memgit.patterns import lazy_pattern
-from memgit.secrets import find_secrets, hide_secrets
+from memgit.secrets import find_secrets
 from memgit.text.grounding import find_ungrounded
-from memgit.text.tokens import terms
-from memgit.upkeep.wording import own_words
+from memgit.upkeep.judge_text import draws_on, own_words, shown_as_line
 
-SUMMARY_CHARS = 150
 _MAX_SHOWN_CHARS = 4000
 _PROMPT = (
     "This entry is too long for the index, so its full text moves to a topic file. What one line should stay behind? "
@@ -23,79 +20,127 @@ _CHOICES = {
     "summary": "Give one item whose `text` is that line, within `max_characters`.",
     "cut": "Keep the entry's opening words.",
 }
-_MIN_CHARS = 24
+_SUMMARY_CHARS = 150
+_MIN_SUMMARY_CHARS = 24
+_SHRINK_BY_CHARS = 6
 _KEY_CELL_CHARS = 90
+_ELLIPSIS = "..."
+_MIN_KEPT_SHARE = 0.55
+# The end of a sentence, but not of "1."; a semicolon; a dash between spaces; an opening bracket; a comma.
 _CLAUSE_END = lazy_pattern(r"(?<=[^\s\d][.!?])\s|[;。；]|\s[—–-]\s|\s\(|,\s")
-_SPANS = lazy_pattern(r"`[^`]*`|\*\*.+?\*\*|\[[^\]]*\]\([^)]*\)|\([^()]*\)")
+_WORD_END = lazy_pattern(" ")
+# `code`, **bold**, [a link](url) and (brackets).
+_UNBREAKABLE = lazy_pattern(r"`[^`]*`|\*\*.+?\*\*|\[[^\]]*\]\([^)]*\)|\([^()]*\)")
 
 
 def ask_summary(plan: Plan, entry: Entry) -> str | None:
     """Return the judge's one line for an entry, if there is a judge and the line keeps to what the entry says."""
     if not plan.judge:
         return None
-    room = SUMMARY_CHARS // 2 if entry.kind is Kind.ROW else SUMMARY_CHARS
-    evidence = {"entry": excerpt(hide_secrets(entry.text), _MAX_SHOWN_CHARS), "max_characters": room}
+    max_chars = _SUMMARY_CHARS // 2 if entry.kind is Kind.ROW else _SUMMARY_CHARS
+    evidence = {"entry": shown_as_line(entry.text, _MAX_SHOWN_CHARS), "max_characters": max_chars}
     answer = plan.ask("summary", _PROMPT, _CHOICES, evidence)
     if answer is None or answer.choice != "summary" or not answer.items:
         return None
-    text, stamp = own_words(answer.items[0].text), read_stamp(entry.text)
-    is_faithful = len(terms(text) & terms(entry.text)) * 4 >= max(len(terms(text)), 1)
-    if is_faithful and text.isprintable() and not find_ungrounded(text, entry.text) and not find_secrets(text):
-        return str(replace(stamp, body=text))
+    summary = own_words(answer.items[0].text)
+    if _is_faithful(summary, entry):
+        return str(replace(read_stamp(entry.text), body=summary))
     message = f"the judge's summary of {entry.id} says what the entry does not, so its opening words are used"
     plan.report("answer-rejected", message, path=entry.path)
     return None
 
 
-def short_line(
-    entry: Entry, header: str | None, pointer: str, max_chars: int | None, summary: str | None = None
-) -> str:
-    """Return the entry as one line of at most `max_chars`, with `pointer` and its latest tag."""
-    see = f"(see `{pointer}`)"
-    cells = split_cells(entry.text)
-    if header and len(cells) > (width := len(split_cells(header.partition("\n")[0]))):
-        # An unescaped pipe in the detail reads as more cells than the table has.
-        cells[width - 1 :] = ["\\|".join(cells[width - 1 :])]
+def pointer_to(topic: str) -> str:
+    """Return the words with which a short line names the file that has its detail."""
+    return f"(see `{topic}`)"
 
-    def line(room: int) -> str:
+
+def short_line(entry: Entry, header: str | None, topic: str, max_chars: int | None, summary: str | None = None) -> str:
+    """Return the entry as one line, with a pointer to `topic` and its latest tag. `header` is that of its table.
+
+    The text shrinks until the line is within `max_chars`, or until too little would be left of it.
+    """
+    pointer = pointer_to(topic)
+    cells = _cells_of(entry, header)
+
+    def render(text_chars: int) -> str:
         if entry.kind is Kind.ROW:
-            text = _short_row(cells, room, see, summary)
+            text = _short_row(cells, text_chars, pointer, summary)
         else:
-            lines = (line for line in entry.text.split("\n") if line.strip() and not FENCE.match(line))
-            text = f"{shorten(summary or next(lines, 'Code'), room)} {see}"
+            text = f"{_shorten(summary or _opening_line(entry), text_chars)} {pointer}"
         return format_entry(text, entry.kind, entry.sources[-1:], marker_of(entry.raw))
 
-    room = SUMMARY_CHARS
-    while max_chars is not None and room > _MIN_CHARS and len(line(room)) > max_chars:
-        room -= 6
-    return line(room)
+    text_chars = _SUMMARY_CHARS
+    line = render(text_chars)
+    while max_chars is not None and len(line) > max_chars and text_chars > _MIN_SUMMARY_CHARS:
+        text_chars -= _SHRINK_BY_CHARS
+        line = render(text_chars)
+    return line
 
 
-def shorten(text: str, max_chars: int) -> str:
+def _is_faithful(summary: str, entry: Entry) -> bool:
+    if not draws_on(summary, entry.text) or not summary.isprintable():
+        return False
+    return not find_ungrounded(summary, entry.text) and not find_secrets(summary)
+
+
+def _opening_line(entry: Entry) -> str:
+    for line in entry.text.split("\n"):
+        if line.strip() and not FENCE.match(line):
+            return line
+    return "Code"
+
+
+def _cells_of(entry: Entry, header: str | None) -> list[str]:
+    cells = split_cells(entry.text)
+    if not header:
+        return cells
+    width = len(split_cells(header.partition("\n")[0]))
+    if len(cells) > width:
+        # An unescaped pipe in the detail reads as more cells than the table has.
+        cells[width - 1 :] = ["\\|".join(cells[width - 1 :])]
+    return cells
+
+
+def _short_row(cells: list[str], max_chars: int, pointer: str, summary: str | None) -> str:
+    """Keep the cells that name the row, and give the longest what room is left."""
+    longest = cells.index(max(cells, key=len))
+    short = [_shorten(cell, min(_KEY_CELL_CHARS, max_chars)) for cell in cells]
+    used_chars = sum(len(cell) for cell in short[:longest])
+    detail = summary.replace("|", "/") if summary else cells[longest]
+    short[longest] = _shorten(detail, max(max_chars - used_chars, max_chars // 2))
+    short[-1] += f" {pointer}"
+    return format_row(short)
+
+
+def _shorten(text: str, max_chars: int) -> str:
     """Cut at the last clause or word that fits, and never inside code, bold, brackets or a link."""
     text = " ".join(text.split())
     if len(text) <= max_chars:
         return text
-    limit = max_chars - 3
-    spans = [range(span.start() + 1, span.end()) for span in _SPANS.finditer(text[: 2 * max_chars])]
+    limit = max_chars - len(_ELLIPSIS)
+    # A span that opens before the limit may close well after it.
+    spans = [range(span.start() + 1, span.end()) for span in _UNBREAKABLE.finditer(text[: 2 * max_chars])]
+    for boundary in (_CLAUSE_END, _WORD_END):
+        cut = _last_cut(text[: limit + 1], boundary, spans)
+        if cut >= limit * _MIN_KEPT_SHARE:
+            return _cut_at(text, cut)
 
-    def last_cut(pattern: re.Pattern[str]) -> int:
-        cuts = (match.start() for match in pattern.finditer(text[: limit + 1]))
-        return max((cut for cut in cuts if not any(cut in span for span in spans)), default=0)
+    # No good cut lies outside a span, so drop the marks that a cut would leave open.
+    text = text.replace("`", "").replace("**", "")
+    space = text.rfind(" ", limit // 2, limit + 1)
+    return _cut_at(text, space if space > 0 else limit)
 
-    cut = next((cut for cut in map(last_cut, (_CLAUSE_END, re.compile(" "))) if cut >= limit * 0.55), None)
-    if cut is None:
-        text = text.replace("`", "").replace("**", "")
-        space = text.rfind(" ", limit // 2, limit + 1)
-        cut = space if space > 0 else limit
+
+def _last_cut(text: str, boundary: re.Pattern[str], spans: list[range]) -> int:
+    """Return where the last `boundary` outside all of `spans` starts, or 0."""
+    cut = 0
+    for match in boundary.finditer(text):
+        if not any(match.start() in span for span in spans):
+            cut = match.start()
+    return cut
+
+
+def _cut_at(text: str, cut: int) -> str:
     kept = text[:cut].rstrip(" ,;:—–-\\")
-    return kept if kept.endswith((".", "!", "?")) else f"{kept}..."
-
-
-def _short_row(cells: list[str], room: int, see: str, summary: str | None) -> str:
-    """Keep the cells that name the row, and give the longest what room is left."""
-    detail = max(range(len(cells)), key=lambda n: len(cells[n]))
-    named = [shorten(cell, min(_KEY_CELL_CHARS, room)) for cell in cells]
-    left = max(room - sum(len(cell) for cell in named[:detail]), room // 2)
-    named[detail] = shorten(summary.replace("|", "/") if summary else cells[detail], left)
-    return format_row([*named[:-1], f"{named[-1]} {see}"])
+    return kept if kept.endswith((".", "!", "?")) else kept + _ELLIPSIS

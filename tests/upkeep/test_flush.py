@@ -1,8 +1,11 @@
+import re
 from itertools import permutations
+from pathlib import Path
 
 import pytest
 
 from memgit.formats import document
+from memgit.upkeep.flush.steps import STEP_NAMES
 from tests.support import AEON_MEMORY, MEMORY, TOKEN
 
 LOG = "memory/logs/2026-01-19.md"
@@ -172,6 +175,13 @@ def test_only_runs_the_named_steps(aeon):
         "promote"
     ]
     assert "not a step" in aeon.refused("flush", "--only", "polish", status=2)
+
+
+def test_the_help_and_the_manual_list_the_steps_in_their_order(aeon):
+    assert f"Any of {', '.join(STEP_NAMES)}." in " ".join(aeon.ok("flush", "--help").out.split())
+    manual = (Path(__file__).parents[2] / "docs/flush.md").read_text()
+    table = manual.partition("## Steps")[2].partition("## The window")[0]
+    assert tuple(re.findall(r"^\| `(\w+)` \|", table, re.MULTILINE)) == STEP_NAMES
 
 
 @pytest.mark.parametrize("layout", ["hermes", "recall", "claude-code", "openclaw", "plain"])

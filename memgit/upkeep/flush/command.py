@@ -11,10 +11,10 @@ from memgit.engine.plan import Plan
 from memgit.engine.workspace import Workspace
 from memgit.model import Result
 from memgit.store.layouts import Role
-from memgit.upkeep.flush.pruning import lists_pulls, waits_on_pulls
-from memgit.upkeep.flush.pulls import find_open_pulls
-from memgit.upkeep.flush.steps import Flushed, FlushFacts, FlushOptions, choose_steps, plan_flush
-from memgit.upkeep.last_changed import entry_ages
+from memgit.upkeep.ages import last_changed_lookup
+from memgit.upkeep.flush.pruning import waits_on_pulls
+from memgit.upkeep.flush.pulls import find_open_pulls, lists_pulls
+from memgit.upkeep.flush.steps import Flushed, FlushFacts, FlushOptions, plan_flush, refuse_unknown_steps
 
 
 @dataclass(frozen=True)
@@ -32,17 +32,23 @@ def flush(
     dry_run: bool,
 ) -> FlushResult:
     refuse_future(since, workspace.today)
+    refuse_unknown_steps(only)
     has_answers = judging is not None and judging.answers is not None
-    options = FlushOptions(topic, since, choose_steps(only), force or has_answers)
-    snapshot = workspace.snapshot()
-    # Asked now, so that no lock is held while the network answers.
-    is_listed = "prs" in options.steps and lists_pulls(snapshot, snapshot.paths(Role.HOT))
-    is_named = "prune" in options.steps and has_judge(workspace, judging) and waits_on_pulls(snapshot)
-    pulls = find_open_pulls(workspace) if is_listed or is_named else None
+    options = FlushOptions(topic, since, only, force=force or has_answers)
+    # Asked before the run starts, so that no lock is held while the network answers.
+    pulls = find_open_pulls(workspace) if _needs_pulls(workspace, options, judging) else None
     examiner = examiner_for(workspace)
 
     def job(plan: Plan) -> Flushed:
-        return plan_flush(plan, options, FlushFacts(examiner, entry_ages(workspace, plan), pulls))
+        return plan_flush(plan, options, FlushFacts(examiner, last_changed_lookup(workspace, plan), pulls))
 
     outcome = run_judged(workspace, job, judging, dry_run)
     return outcome.extended(FlushResult, **vars(outcome.value))
+
+
+def _needs_pulls(workspace: Workspace, options: FlushOptions, judging: Judging | None) -> bool:
+    """Whether a step will use the list of open pull requests: to prune their section, or to show a judge."""
+    snapshot = workspace.snapshot()
+    is_listed = options.includes("prs") and any(lists_pulls(snapshot, path) for path in snapshot.paths(Role.HOT))
+    is_named = options.includes("prune") and has_judge(workspace, judging) and waits_on_pulls(snapshot)
+    return is_listed or is_named

@@ -1,65 +1,111 @@
-"""The section that a flush leaves in today's log."""
+"""The report that a flush leaves as a section of today's log, and the findings that go with it."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 from memgit.commands.note import append_section
 from memgit.engine.plan import Plan
 from memgit.errors import RefusedError
 from memgit.formats.logs import FLUSH_SLUG, Section
 from memgit.gate.rules.budgets import describe_excess
-from memgit.messages import quoted
+from memgit.messages import counted, quoted
 from memgit.remedies import Command, Remedy
-from memgit.store.budgets import measure_budgets
+from memgit.store.budgets import Budget, measure_budgets
 from memgit.store.layouts import Force, Role
 from memgit.store.window import Window
 
 _MAX_CHANGES = 20
+_MAX_SKIPPED_DAYS = 10
 _END = "<!-- end of report -->"
 
 
+@dataclass
+class FlushReport:
+    """The lines of the report, in the order of these fields. The steps of a flush fill it in."""
+
+    opening: list[str]
+    changes: list[str] = field(default_factory=list)
+    """A line for each change to an entry. With none, the report says `MEMORY_FLUSH_OK`."""
+    budgets: list[str] = field(default_factory=list)
+    unread_sections: int = 0
+
+    def render(self) -> str:
+        lines = self.opening + self.changes[:_MAX_CHANGES]
+        if not self.changes:
+            lines.append("MEMORY_FLUSH_OK")
+        elif len(self.changes) > _MAX_CHANGES:
+            lines.append(f"And {len(self.changes) - _MAX_CHANGES} more changes: see `memgit log`")
+        lines += self.budgets
+        if self.unread_sections:
+            sections = counted(self.unread_sections, "section")
+            lines.append(f"{sections} searched for marked bullets, and read by no judge")
+        return "".join(f"- {line}\n" for line in lines) + _END
+
+
 def report_window(plan: Plan, window: Window, topic: str | None) -> list[str]:
-    lines = [f"Window: {window.start} to {window.end}" + (f", on {quoted(topic)}" if topic else "")]
-    limit = plan.snapshot.settings.flush.max_window_days
-    cause = f"the last flush was over {limit} days ago, so the window was clamped" if window.clamped else ""
-    if skipped := window.skipped:
-        days = ", ".join(map(str, skipped)) if len(skipped) <= 10 else f"{skipped[0]} to {skipped[-1]}"
-        cause = f"{cause or 'the window starts after the last flush'} and skips {days}"
-        plan.report("clamped", cause, fix=Remedy("read them with ", Command("memgit", "flush", "--since", skipped[0])))
-    return [*lines, cause[0].upper() + cause[1:]] if cause else lines
+    """Return the report's lines about the window, and add a finding if it skips any logs."""
+    headline = f"Window: {window.start} to {window.end}"
+    if topic:
+        headline += f", on {quoted(topic)}"
+    if window.clamped:
+        max_days = plan.snapshot.settings.flush.max_window_days
+        gap = f"the last flush was over {max_days} days ago, so the window was clamped"
+    elif window.skipped:
+        gap = "the window starts after the last flush"
+    else:
+        return [headline]
 
-
-def report_changes(done: Sequence[str]) -> list[str]:
-    more = [f"And {len(done) - _MAX_CHANGES} more changes: see `memgit log`"] if len(done) > _MAX_CHANGES else []
-    return [*done[:_MAX_CHANGES], *more] or ["MEMORY_FLUSH_OK"]
+    if window.skipped:
+        gap += f" and skips {_name_skipped_days(window)}"
+        read_them = Command("memgit", "flush", "--since", window.skipped[0])
+        plan.report("clamped", gap, fix=Remedy("read them with ", read_them))
+    return [headline, gap[0].upper() + gap[1:]]
 
 
 def report_budgets(plan: Plan) -> list[str]:
+    """Add a finding for each budget that a hot file is still over, and return the report's lines about them."""
     lines = []
     for path in plan.snapshot.paths(Role.HOT):
-        for budget in (budget for budget in measure_budgets(plan.snapshot, path) if budget.excess):
-            is_advice = budget.force is Force.ADVICE
-            finding = describe_excess(plan.snapshot, budget, "note" if is_advice else "warning")
-            fix = None if is_advice else "forget what is out of date, or raise the limit under [budget]"
-            plan.report(finding.code, finding.message, level=finding.level, path=path, line=finding.line, fix=fix)
-            lines.append(f"{'Over the advised length' if is_advice else 'OVER BUDGET'}: {path} is at {budget}")
+        for budget in measure_budgets(plan.snapshot, path):
+            if budget.excess:
+                lines.append(_report_excess(plan, path, budget))
     return lines
 
 
-def write_report(plan: Plan, lines: Sequence[str]) -> None:
+def write_report(plan: Plan, report: FlushReport) -> None:
+    """Append the report to today's log. A log that cannot take it gets a finding, and the flush goes on."""
     path = f"{plan.snapshot.layout.folder_of(Role.LOG)}{plan.today}.md"
     if path in plan.held:
         plan.report("not-logged", "the flush left no report in today's log, which is held back", path=path)
         return
     try:
-        append_section(plan, FLUSH_SLUG, "".join(f"- {line}\n" for line in lines) + _END, "report the flush")
+        append_section(plan, FLUSH_SLUG, report.render(), "report the flush")
     except RefusedError as error:
         plan.report("not-logged", f"the flush left no report: {error.message}", path=path)
 
 
-def after_report(section: Section) -> Section | None:
+def appended_below_report(section: Section) -> Section | None:
     """Return what an agent appended below a report with no heading of its own, as a section."""
-    report, _, rest = section.text.partition(f"\n{_END}")
-    if section.slug != FLUSH_SLUG or not rest.strip():
+    report, _, appended = section.text.partition(f"\n{_END}")
+    if section.slug != FLUSH_SLUG or not appended.strip():
         return None
-    return replace(section, text=report.partition("\n")[0] + rest)
+    heading = report.partition("\n")[0]
+    return replace(section, text=heading + appended)
+
+
+def _name_skipped_days(window: Window) -> str:
+    if len(window.skipped) > _MAX_SKIPPED_DAYS:
+        return f"{window.skipped[0]} to {window.skipped[-1]}"
+    return ", ".join(map(str, window.skipped))
+
+
+def _report_excess(plan: Plan, path: str, budget: Budget) -> str:
+    if budget.force is Force.ADVICE:
+        finding = describe_excess(plan.snapshot, budget, "note")
+        headline = "Over the advised length"
+        fix = None
+    else:
+        finding = describe_excess(plan.snapshot, budget, "warning")
+        headline = "OVER BUDGET"
+        fix = "forget what is out of date, or raise the limit under [budget]"
+    plan.report(finding.code, finding.message, level=finding.level, path=path, line=finding.line, fix=fix)
+    return f"{headline}: {path} is at {budget}"

@@ -4,24 +4,14 @@ from collections.abc import Iterable
 from dataclasses import replace
 from datetime import date
 
-from memgit.commands.add import added_entry, kind_for, stamp_text, target_file
+from memgit.commands.add import added_entry, target_file
 from memgit.commands.resolve.conflicts import Examiner, add_settlement, can_remove, with_former_value
 from memgit.commands.topics import is_history, register_topics
 from memgit.engine.plan import Plan
 from memgit.errors import RefusedError, UsageError
-from memgit.formats.blocks import Dialect
 from memgit.formats.document import Document
-from memgit.formats.entries import (
-    Stamp,
-    entry_id,
-    format_entry,
-    format_row,
-    marker_of,
-    read_entry,
-    read_stamp,
-    split_cells,
-)
-from memgit.formats.placement import add_entry, find_heading, format_header, table_header
+from memgit.formats.entries import Stamp, entry_id, format_entry, marker_of, read_entry, read_stamp, split_cells
+from memgit.formats.logs import Section
 from memgit.formats.refs import newest_day
 from memgit.history.weighing import weigh
 from memgit.messages import cause_of, quoted
@@ -35,183 +25,228 @@ from memgit.store.retractions import find_retracted
 from memgit.store.snapshot import saved
 from memgit.text.relations import Relation
 from memgit.text.tokens import terms
-from memgit.upkeep.flush.ledger import Ledger
-from memgit.upkeep.flush.marks import Fact
-from memgit.upkeep.flush.stored import Stored, add_below
+from memgit.upkeep.flush.entry_index import EntryIndex
+from memgit.upkeep.flush.marks import Fact, find_facts
+from memgit.upkeep.flush.placing import add_below, with_fact
+from memgit.upkeep.flush.records import Ledger
 from memgit.upkeep.removal import locate
 
 
 class Promoter:
+    """Stores facts one by one, each in a step of its own, and records them in the ledger."""
+
     def __init__(self, plan: Plan, ledger: Ledger, examine: Examiner, topic: str | None) -> None:
         self._plan = plan
         self._ledger = ledger
         self._examine = examine
         self._topic = topic
-        self._stored = Stored(plan)
-        self._last: dict[tuple[str, str], Entry] = {}
-        self.done: list[str] = []
+        self._index = EntryIndex(plan.snapshot)
+        self._last_added: dict[tuple[str, str], Entry] = {}
+        """By file and section."""
+        self.changes: list[str] = []
         """One line for the flush's report about each change."""
-        self.postponed: list[date] = []
-        """The days of the facts that a later flush must look at again."""
-        self.passed_over: list[date] = []
-        """The days of the sections that a judge read for one topic only."""
 
-    def promote_marked(self, facts: Iterable[Fact]) -> None:
-        for fact in facts:
-            if not self._ledger.has(fact.day, fact.key) and not (self._is_on_topic(fact) and self.promote(fact)):
-                self.postponed.append(fact.day)
+    def promote_marked(self, sections: Iterable[Section]) -> list[date]:
+        """Promote what `sections` mark. Return the days of the facts that a later flush must look at again."""
+        postponed = []
+        for section in sections:
+            try:
+                for fact in find_facts(section, self._plan.snapshot.settings.flush):
+                    if self._ledger.has(fact.day, fact.key):
+                        continue
+                    if not self._is_on_topic(fact) or not self.promote(fact):
+                        postponed.append(fact.day)
+            except RefusedError as error:
+                message = f"this section was not searched: {cause_of(error)}"
+                self._plan.report("not-promoted", message, path=section.log.path, line=section.line)
+        return postponed
 
     def promote(self, fact: Fact) -> bool:
-        """Return False if the fact cannot be stored now, but might be later."""
-        snapshot = self._plan.snapshot
+        """Deal with a fact for good, whether or not it is stored. Return False if it must be tried again later."""
         if self._ledger.has(fact.day, fact.key):
             return True
-        if find_secrets(" ".join([fact.text, fact.section, *(fact.cells or {}).values()]), snapshot.allowed_secrets()):
+        if self._has_secret(fact):
             self._report(fact, "it looks like a secret")
             return True
         try:
-            if retraction := find_retracted(snapshot, fact.text):
-                self._report(fact, f"it was retracted on {retraction.date}", "note")
-            elif not self._is_stored(fact) and not self._update(fact):
-                self._add(fact)
+            self._store(fact)
         except (RefusedError, UsageError) as error:
             self._report(fact, cause_of(error))
             return False
         self._ledger.record(fact.day, fact.key)
         return True
 
+    def _store(self, fact: Fact) -> None:
+        if retraction := find_retracted(self._plan.snapshot, fact.text):
+            self._report(fact, f"it was retracted on {retraction.date}", "note")
+            return
+        if self._is_stored(fact):
+            return
+        if self._update_named(fact) or self._update_related(fact):
+            return
+        self._add(fact)
+
     def _is_on_topic(self, fact: Fact) -> bool:
         if not self._topic:
             return True
-        text = " ".join([fact.evidence.heading, fact.text, *(fact.cells or {}).values()])
+        text = " ".join([fact.evidence.heading, fact.text, *fact.cell_texts])
+        if self._topic.casefold() in text.casefold():
+            return True
         wanted = terms(self._topic)
-        return self._topic.casefold() in text.casefold() or (bool(wanted) and wanted <= terms(text))
+        return bool(wanted) and wanted <= terms(text)
+
+    def _has_secret(self, fact: Fact) -> bool:
+        text = " ".join([fact.text, fact.section, *fact.cell_texts])
+        return bool(find_secrets(text, self._plan.snapshot.allowed_secrets()))
 
     def _is_stored(self, fact: Fact) -> bool:
         if fact.cells:
-            entries = self._plan.snapshot.entries()
-            title, day = loose_words(fact.text), str(fact.day)
-            rows = [
-                list(map(loose_words, split_cells(e.text))) for e in entries if e.kind is Kind.ROW and day in e.text
-            ]
-            return any(title in cells for cells in rows)
+            return self._has_row(fact)
+        near = self._index.near(fact.text)
+        if find_same_words(near, fact.text):
+            return True
         wanted = loose_words(fact.text)
-        near = self._stored.near(fact.text)
-        return bool(find_same_words(near, fact.text)) or any(loose_words(entry.text) == wanted for entry in near)
+        return any(loose_words(entry.text) == wanted for entry in near)
 
-    def _update(self, fact: Fact) -> bool:
-        """Edit the entry on the fact's subject in place, if that is certain or a judge named it."""
+    def _has_row(self, fact: Fact) -> bool:
+        """Whether some table has a row with the fact's day, and with its title as a cell."""
+        title = loose_words(fact.text)
+        day = str(fact.day)
+        for entry in self._plan.snapshot.entries():
+            if entry.kind is Kind.ROW and day in entry.text and title in map(loose_words, split_cells(entry.text)):
+                return True
+        return False
+
+    def _update_named(self, fact: Fact) -> bool:
+        """Edit the entry that a judge said the fact replaces. Return whether that has dealt with the fact."""
+        old = self._find_named(fact)
+        if old is None:
+            return False
+        evidence_day = newest_day(old.sources) or read_stamp(old.text).day or date.min
+        if evidence_day > fact.day:
+            self._report(fact, f"{old.id} stays, as its evidence is newer", "note")
+            return True
+        if can_remove(self._plan, old) and _can_stand_for(fact.text, old):
+            self._merge(fact, old)
+            return True
+        return False
+
+    def _find_named(self, fact: Fact) -> Entry | None:
+        if not fact.replaces:
+            return None
+        for entry in self._plan.snapshot.entries():
+            if entry.id == fact.replaces and not is_history(entry.path):
+                return entry
+        return None
+
+    def _update_related(self, fact: Fact) -> bool:
+        """Edit an entry that is certainly on the fact's subject. Return whether that has dealt with the fact."""
+        if fact.cells:
+            return False
         plan = self._plan
-        pool = plan.snapshot.entries() if fact.replaces else ()
-        named = next((entry for entry in pool if entry.id == fact.replaces and not is_history(entry.path)), None)
-        if named and (newest_day(named.sources) or read_stamp(named.text).day or date.min) > fact.day:
-            self._report(fact, f"{named.id} stays, as its evidence is newer", "note")
-            return True
-        if named and can_remove(plan, named) and _can_stand_for(fact.text, named):
-            self._merge(fact, named)
-            return True
-        entries = [entry for entry in self._stored.near(fact.text) if not is_history(entry.path)]
-        for old, found in related_to(fact.text, entries) if not fact.cells else ():
-            is_apart = plan.snapshot.role(old.path) is not Role.HOT and needs_context(old.text)
-            if not found.is_certain or is_apart:
+        near = [entry for entry in self._index.near(fact.text) if not is_history(entry.path)]
+        for old, assessment in related_to(fact.text, near):
+            if not assessment.is_certain:
                 continue
-            if found.relation is Relation.DUPLICATE:
+            # In a topic file, "port: 80" is about that topic.
+            if plan.snapshot.role(old.path) is not Role.HOT and needs_context(old.text):
+                continue
+            if assessment.relation is Relation.DUPLICATE:
                 return True
             if not can_remove(plan, old) or old.kind is Kind.ROW or "\n" in old.text:
                 continue
-            if found.relation is Relation.REFINES:
+            if assessment.relation is Relation.REFINES:
                 self._merge(fact, old)
                 return True
-            if self._contest(fact, old):
+            if self._settle_conflict(fact, old):
                 return True
         return False
 
     def _merge(self, fact: Fact, old: Entry) -> None:
         document, new_id = self._rewritten(old, fact.text, fact)
-        writes = self._writes(fact, document)
-        subject = f"update {quoted(fact.text)}"
         self._plan.add(
-            "merge", subject, writes, entries=[new_id], replaces=[old.id], sources=[fact.ref], trailers=fact.by
+            "merge",
+            f"update {quoted(fact.text)}",
+            self._checked_writes(fact, document),
+            entries=[new_id],
+            replaces=[old.id],
+            sources=[fact.ref],
+            trailers=fact.trailers,
         )
-        self._stored.replace(old, document, new_id)
-        self.done.append(f"Updated {old.id}, now {new_id}")
+        self._index.replace(old, document, new_id)
+        self.changes.append(f"Updated {old.id}, now {new_id}")
 
-    def _contest(self, fact: Fact, old: Entry) -> bool:
+    def _settle_conflict(self, fact: Fact, old: Entry) -> bool:
         """Settle a certain conflict as `resolve` would. Return False if the evidence is not firm."""
+        # Line 0 says that it is in no file yet.
         new = replace(old, id=entry_id(fact.text), line=0, text=fact.text, sources=(fact.ref,))
-        ((ours, theirs),) = self._examine(self._plan, [(old, new)])
-        ruling = weigh(ours, theirs)
-        if ruling.is_firm and ruling.winner is ours:
+        [(old_side, new_side)] = self._examine(self._plan, [(old, new)])
+        ruling = weigh(old_side, new_side)
+        if not ruling.is_firm:
+            return False
+        if ruling.winner is old_side:
             self._report(fact, f"{old.id} contradicts it and stays, as {ruling.reason}", "note")
-        elif ruling.is_firm:
-            document, new_id = self._rewritten(old, with_former_value(ruling, fact.text), fact)
-            add_settlement(self._plan, ruling, self._writes(fact, document), new_id, fact.by)
-            self._stored.replace(old, document, new_id)
-            self.done.append(f"Replaced {old.id} with {new_id}, as {ruling.reason}")
-        return ruling.is_firm
+            return True
+        document, new_id = self._rewritten(old, with_former_value(ruling, fact.text), fact)
+        add_settlement(self._plan, ruling, self._checked_writes(fact, document), new_id, fact.trailers)
+        self._index.replace(old, document, new_id)
+        self.changes.append(f"Replaced {old.id} with {new_id}, as {ruling.reason}")
+        return True
 
     def _rewritten(self, old: Entry, text: str, fact: Fact) -> tuple[Document, str]:
-        """New evidence replaces the tag and bumps the date."""
+        """Return the file with `text` in place of `old`, and the entry's new id."""
+        # New evidence replaces the tag and bumps the date.
         stamp = read_stamp(old.text)
-        text = str(Stamp(stamp.day and max(stamp.day, fact.day), stamp.category, text))
-        raw = format_entry(text, old.kind, [fact.ref], marker_of(old.raw))
+        day = max(stamp.day, fact.day) if stamp.day else None
+        raw = format_entry(str(Stamp(day, stamp.category, text)), old.kind, [fact.ref], marker_of(old.raw))
         current = locate(self._plan.snapshot, old)
         assert current
-        return self._plan.snapshot.document(old.path).replaced({current: raw}), read_entry(raw, old.kind)[0]
+        document = self._plan.snapshot.document(old.path).replaced({current: raw})
+        new_id, _, _ = read_entry(raw, old.kind)
+        return document, new_id
 
     def _add(self, fact: Fact) -> None:
-        snapshot = self._plan.snapshot
-        path = target_file(snapshot, fact.file)
-        place = (path, fact.section)
-        if follower := None if fact.cells else add_below(snapshot, self._last.get(place), fact.text, fact.ref):
-            entry, data = follower
-            writes = {path: data, **self._recorded(fact)}
-        else:
-            document = snapshot.document(path)
-            changed = self._with_fact(document, fact)
-            entry = added_entry(document, changed)
-            writes = self._writes(fact, changed) | (register_topics(snapshot, {path: ""}) if fact.file else {})
-        self._last[place] = entry
-        self._stored.add(entry)
+        path = target_file(self._plan.snapshot, fact.file)
+        entry, writes = self._added(fact, path)
+        self._last_added[path, fact.section] = entry
+        self._index.add(entry)
         subject = f"promote {quoted(fact.text)}"
-        self._plan.add("promote", subject, writes, entries=[entry.id], sources=[fact.ref], trailers=fact.by)
-        self.done.append(f"Promoted {entry.id} to {entry.section or entry.path}")
+        self._plan.add("promote", subject, writes, entries=[entry.id], sources=[fact.ref], trailers=fact.trailers)
+        self.changes.append(f"Promoted {entry.id} to {entry.section or entry.path}")
 
-    def _writes(self, fact: Fact, changed: Document) -> dict[str, bytes | None]:
-        """Raise `RefusedError` for what the gate would refuse, so that one fact cannot stop the flush."""
+    def _added(self, fact: Fact, path: str) -> tuple[Entry, dict[str, bytes | None]]:
+        """Return the fact as a new entry of `path`, and the writes that put it there."""
+        snapshot = self._plan.snapshot
+        last = self._last_added.get((path, fact.section))
+        added = add_below(snapshot, last, fact) if last else None
+        if added:
+            entry, data = added
+            return entry, {path: data, **self._record(fact)}
+
+        document = snapshot.document(path)
+        changed = with_fact(self._plan, document, fact)
+        entry = added_entry(document, changed)
+        writes = self._checked_writes(fact, changed)
+        if fact.file:
+            writes |= register_topics(snapshot, {path: ""})
+        return entry, writes
+
+    def _checked_writes(self, fact: Fact, changed: Document) -> dict[str, bytes | None]:
+        """Return the writes that store `changed`, and record the fact.
+
+        Raise `RefusedError` for what the gate would refuse, so that one fact cannot stop the flush.
+        """
         if changed.path in self._plan.held:
             raise RefusedError("held", f"{changed.path} is held back")
-        budgets = measure_budgets(self._plan.snapshot.with_files(saved(changed)), changed.path)
-        if full := next((b for b in budgets if b.excess and b.force is Force.REFUSES), None):
-            raise RefusedError("over-budget", f"{changed.path} would be at {full}")
-        return saved(changed) | self._recorded(fact)
+        for budget in measure_budgets(self._plan.snapshot.with_files(saved(changed)), changed.path):
+            if budget.excess and budget.force is Force.REFUSES:
+                raise RefusedError("over-budget", f"{changed.path} would be at {budget}")
+        return saved(changed) | self._record(fact)
 
-    def _recorded(self, fact: Fact) -> dict[str, bytes | None]:
+    def _record(self, fact: Fact) -> dict[str, bytes | None]:
+        """Record the fact in the ledger, and return the write that saves the ledger in the fact's own commit."""
         self._ledger.record(fact.day, fact.key)
         return self._ledger.writes()
-
-    def _with_fact(self, document: Document, fact: Fact) -> Document:
-        if document.dialect is not Dialect.MARKDOWN:
-            text = " - ".join(filter(None, fact.cells.values())) if fact.cells else fact.text
-            return add_entry(document, stamp_text(self._plan, document, text), kind_for(document, text))
-        heading = find_heading(document, fact.section, loosely=True)
-        section = heading.title if heading else fact.section or None
-        existing = table_header(document, section) if section else None
-        if not fact.cells:
-            is_row = existing is not None and kind_for(document, fact.text) is Kind.ROW
-            return add_entry(document, fact.text, Kind.ROW if is_row else Kind.BULLET, [fact.ref], section=section)
-        cells = {column.lower(): text for column, text in fact.cells.items()}
-        header = format_header(list(fact.cells))
-        if existing:
-            columns = [column.lower() for column in split_cells(existing.raw.partition("\n")[0])]
-            if len(columns) == len(cells) or set(columns) >= set(cells):
-                # Columns that go by other names take the values that are left, in order.
-                spare = [text for column, text in cells.items() if column not in columns]
-                cells = {c: cells[c] if c in cells else spare.pop(0) if spare else "" for c in columns}
-                header = existing.raw
-        return add_entry(
-            document, format_row(list(cells.values())), Kind.ROW, [fact.ref], section=section, header=header
-        )
 
     def _report(self, fact: Fact, cause: str, level: str = "warning") -> None:
         message = f"{quoted(fact.text)} was not promoted: {cause}"

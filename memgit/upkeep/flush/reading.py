@@ -1,6 +1,7 @@
 """Having a judge read log sections for what nobody marked, and checking what it says it found."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 from typing import Any, NamedTuple
@@ -12,26 +13,33 @@ from memgit.errors import MemgitError, RefusedError
 from memgit.formats.entries import entry_id
 from memgit.formats.logs import Section
 from memgit.formats.refs import parse_ref
-from memgit.messages import cause_of, excerpt, quoted
+from memgit.messages import cause_of, quoted
 from memgit.model import Entry, Item, Kind
 from memgit.patterns import lazy_pattern
 from memgit.secrets import HIDDEN, hide_secrets
 from memgit.store.layouts import Role
 from memgit.store.settings import FlushSettings
+from memgit.store.snapshot import Snapshot
 from memgit.text.cleaning import clean_text
 from memgit.text.grounding import find_ungrounded
 from memgit.text.index import NeighbourIndex
 from memgit.text.subjects import read_claim
 from memgit.text.tokens import terms
-from memgit.upkeep.flush.ledger import Ledger
 from memgit.upkeep.flush.marks import Fact, find_facts
 from memgit.upkeep.flush.promotion import Promoter
-from memgit.upkeep.wording import own_words
+from memgit.upkeep.flush.records import Ledger, ledger_key
+from memgit.upkeep.judge_text import draws_on, own_words, shown_as_line
 
-MAX_PART_CHARS = 6000
-_MAX_RELATED = 4
-_MIN_RELATEDNESS = 0.4
+_MAX_PART_CHARS = 6000
+_MAX_MARKED = 10
+_MAX_MARKED_CHARS = 100
 _MAX_SECTIONS = 20
+_MAX_HEADER_CHARS = 100
+_MAX_RELATED = 4
+_MAX_RELATED_CHARS = 600
+_MIN_RELATEDNESS = 0.4
+_SUBJECT_BONUS = 0.25
+# One to four words of letters only, as in "Tools & Services".
 _PLAIN_TITLE = lazy_pattern(r"[^\W\d_]{1,20}(?:(?:[ /-]| & )[^\W\d_]{1,20}){0,3}")
 _PROMPT = (
     "This is one section of the agent's daily log. Is anything in it worth keeping for weeks: a lesson or "
@@ -64,153 +72,232 @@ class Part(NamedTuple):
 
 
 def unread_parts(sections: Sequence[Section], ledger: Ledger) -> list[Part]:
-    parts = (Part(section, text, "r" + entry_id(text)[1:]) for section in sections for text in _cut(section.text))
-    return [part for part in parts if not ledger.has(part.day, part.key)]
+    parts = []
+    for section in sections:
+        for text in _split_text(section.text):
+            part = Part(section, text, ledger_key("r", text))
+            if not ledger.has(part.day, part.key):
+                parts.append(part)
+    return parts
 
 
-def read_parts(plan: Plan, parts: Sequence[Part], promoter: Promoter, ledger: Ledger, topic: str | None) -> list[Part]:
-    """Ask about each part and promote what the answers give. Return the parts that remain unread."""
-    if not parts:
-        return []
-    memory = _Memory(plan)
-    shown: dict[str, list[Part]] = {}
-    for part in parts:
-        shown.setdefault(str(part.section.ref), []).append(part)
-    unread = []
-    for part in parts:
-        # Under a topic the judge passes over everything else, so the section is still to be read for that.
-        key = "t" + entry_id(f"{topic} {part.key}")[1:] if topic else part.key
-        if ledger.has(part.day, key) or _read(plan, part, topic, memory.context(part), shown, promoter):
-            ledger.record(part.day, key)
-            promoter.passed_over += [part.day] if topic else []
-        else:
-            unread.append(part)
-    return unread
+class SectionReader:
+    """Asks the judge about each part, and promotes the facts in its answers that the logs bear out."""
+
+    def __init__(
+        self, plan: Plan, parts: Sequence[Part], promoter: Promoter, ledger: Ledger, topic: str | None
+    ) -> None:
+        self._plan = plan
+        self._parts = parts
+        self._promoter = promoter
+        self._ledger = ledger
+        self._topic = topic
+        self._contexts = _ContextFinder(plan.start)
+        self._parts_by_ref: dict[str, list[Part]] = defaultdict(list)
+        for part in parts:
+            self._parts_by_ref[str(part.section.ref)].append(part)
+        self.passed_over: list[date] = []
+        """The days of the sections that the judge has read for the topic only."""
+
+    def read(self) -> list[Part]:
+        """Return the parts that remain unread."""
+        unread = []
+        for part in self._parts:
+            # Under a topic the judge passes over everything else, so the section is still to be read for that.
+            key = ledger_key("t", f"{self._topic} {part.key}") if self._topic else part.key
+            if not self._ledger.has(part.day, key) and not self._read_part(part):
+                unread.append(part)
+                continue
+            self._ledger.record(part.day, key)
+            if self._topic:
+                self.passed_over.append(part.day)
+        return unread
+
+    def _read_part(self, part: Part) -> bool:
+        """Return whether there is an answer, and all that it gave has been dealt with."""
+        evidence = {"source": str(part.section.ref), "log": part.text}
+        if self._topic:
+            evidence["topic"] = self._topic
+        context = self._contexts.find(part)
+        answer = self._plan.ask("promote", _PROMPT, _CHOICES, evidence, context)
+        if answer is None:
+            return False
+        if answer.choice == "skip":
+            return True
+
+        # "promote" with no item is rejected like an empty item, so that the section stays unread.
+        items = answer.items or [Item("")]
+        facts = [self._check_item(item, part, context) for item in items]
+        is_complete = True
+        for fact in facts:
+            if fact is None or not self._promoter.promote(fact):
+                is_complete = False
+        return is_complete
+
+    def _check_item(self, item: Item, part: Part, context: Mapping[str, Any]) -> Fact | None:
+        """Return an item of the answer about `part` as a fact, or report why it cannot be trusted."""
+        plan = self._plan
+        text = own_words(item.text)
+        cited = self._parts_by_ref.get(str(parse_ref(item.source.strip())), [])
+        try:
+            clean_text(text)
+            clean_text(item.section or "none")
+            file = target_file(plan.snapshot, item.section) if item.section.endswith(".md") else None
+        except MemgitError as error:
+            self._reject(text, part, cause_of(error))
+            return None
+        if problem := _check_grounds(text, item.replaces, cited, context):
+            self._reject(text, part, problem)
+            return None
+
+        evidence = part.section if part in cited else cited[0].section
+        return Fact(
+            key=_fact_key(text, evidence, plan.start.settings.flush),
+            evidence=evidence,
+            section="" if file else _safe_title(item.section, context.get("sections", ())),
+            text=text,
+            replaces=item.replaces,
+            file=file,
+            trailers=tuple(plan.judged),
+        )
+
+    def _reject(self, text: str, part: Part, problem: str) -> None:
+        message = f"the judge's {quoted(text)} was rejected: {problem}"
+        self._plan.report("answer-rejected", message, path=part.section.log.path, line=part.section.line)
 
 
-def _read(
-    plan: Plan,
-    part: Part,
-    topic: str | None,
-    context: Mapping[str, Any],
-    shown: Mapping[str, Sequence[Part]],
-    promoter: Promoter,
-) -> bool:
-    """Return whether there is an answer, and all that it gave has been dealt with."""
-    evidence = {"source": str(part.section.ref), "log": part.text, **({"topic": topic} if topic else {})}
-    answer = plan.ask("promote", _PROMPT, _CHOICES, evidence, context)
-    if answer is None or answer.choice == "skip":
-        return answer is not None
-    facts = [_checked(plan, item, part, shown, context) for item in answer.items or [Item("")]]
-    stored = [fact is not None and promoter.promote(fact) for fact in facts]
-    return all(stored)
+class _ContextFinder:
+    """Finds what a judge is shown beside a part, in the store before the run. An answer outlives changes to it."""
 
-
-class _Memory:
-    """The store before the run. It is shown beside a section, and an answer outlives changes to it."""
-
-    def __init__(self, plan: Plan) -> None:
-        start = plan.start
+    def __init__(self, start: Snapshot) -> None:
         self._settings = start.settings.flush
-        entries = start.entries()
-        self._entries = [e for e in entries if start.role(e.path) is Role.HOT or (e.sources and not is_history(e.path))]
+        self._entries = [entry for entry in start.entries() if _may_be_shown(start, entry)]
         self._index = NeighbourIndex([entry.text for entry in self._entries])
-        self._sections: list[str] = []
-        main = start.path_of(Role.HOT)
-        for block in start.document(main).blocks if main else ():
-            if block.kind is Kind.HEADING and block.level > 1:
-                self._sections.append(excerpt(hide_secrets(block.title)))
-            elif block.kind is Kind.TABLE_HEADER and self._sections and "|" not in self._sections[-1]:
-                self._sections[-1] += " " + excerpt(hide_secrets(block.raw.partition("\n")[0]), 100)
+        self._sections = _describe_sections(start)
 
-    def context(self, part: Part) -> dict[str, Any]:
-        # The entry that a section updates often shares only its subject with it, since the values are new.
-        about = f"{part.section.heading} {' '.join(term for term in terms(part.text) if term[0].isalpha())}"
-        queries = (part.section.heading, part.text, about)
-        near = dict.fromkeys(self._entries[n] for query in queries for n in self._index.neighbours(query))
-        scored = sorted(((_relatedness(entry, part), entry) for entry in near), key=lambda pair: -pair[0])
-        related = [entry for score, entry in scored[:_MAX_RELATED] if score >= _MIN_RELATEDNESS]
+    def find(self, part: Part) -> dict[str, Any]:
+        related = self._related_to(part)
+        marked = _marked_in(part.section, self._settings)
         context = {
-            "marked": [excerpt(hide_secrets(fact.text), 100) for fact in _marked(part.section, self._settings)[:10]],
+            "marked": [shown_as_line(fact.text, _MAX_MARKED_CHARS) for fact in marked[:_MAX_MARKED]],
             "related": [{"id": entry.id, "text": hide_secrets(entry.text)} for entry in related],
             "sections": self._sections[:_MAX_SECTIONS],
         }
-        return {key: value for key, value in context.items() if value}
+        return {name: value for name, value in context.items() if value}
+
+    def _related_to(self, part: Part) -> list[Entry]:
+        """Return the entries that the part may repeat or update, the closest first."""
+        # The entry that a section updates often shares only its subject with it, since the values are new.
+        without_values = f"{part.section.heading} {' '.join(_word_terms(part.text))}"
+        scores: dict[Entry, float] = {}
+        for query in (part.section.heading, part.text, without_values):
+            for position in self._index.neighbours(query):
+                entry = self._entries[position]
+                if entry not in scores:
+                    scores[entry] = _relatedness(entry, part)
+        closest = sorted(scores, key=lambda entry: -scores[entry])[:_MAX_RELATED]
+        return [entry for entry in closest if scores[entry] >= _MIN_RELATEDNESS]
 
 
-def _marked(section: Section, settings: FlushSettings) -> list[Fact]:
-    """A section that cannot be parsed has been reported already, and a judge can still read it."""
+def _may_be_shown(snapshot: Snapshot, entry: Entry) -> bool:
+    if snapshot.role(entry.path) is Role.HOT:
+        return True
+    return bool(entry.sources) and not is_history(entry.path)
+
+
+def _describe_sections(snapshot: Snapshot) -> list[str]:
+    """Return the main file's headings. That of a table has its columns too, as in "Articles | Date | Title |"."""
+    main = snapshot.path_of(Role.HOT)
+    if not main:
+        return []
+    sections: list[str] = []
+    for block in snapshot.document(main).blocks:
+        if block.kind is Kind.HEADING and block.level > 1:
+            sections.append(shown_as_line(block.title))
+        elif block.kind is Kind.TABLE_HEADER and sections and "|" not in sections[-1]:
+            columns = block.raw.partition("\n")[0]
+            sections[-1] += " " + shown_as_line(columns, _MAX_HEADER_CHARS)
+    return sections
+
+
+def _marked_in(section: Section, settings: FlushSettings) -> list[Fact]:
     try:
         return list(find_facts(section, settings))
     except RefusedError:
+        # A section that cannot be parsed has been reported already, and a judge can still read it.
         return []
+
+
+def _word_terms(text: str) -> set[str]:
+    """Return the terms of `text` without its numbers and dates."""
+    return {term for term in terms(text) if term[0].isalpha()}
 
 
 def _relatedness(entry: Entry, part: Part) -> float:
     """Return the share of the entry's words that the section has, and more if it has the entry's subject."""
     # A judge may replace only an entry that it was shown whole, so a long one is not offered.
-    if len(entry.text) > 600:
+    if len(entry.text) > _MAX_RELATED_CHARS:
         return 0
-    words, theirs = {term for term in terms(entry.text) if term[0].isalpha()}, terms(part.text)
+    words = _word_terms(entry.text)
+    part_terms = terms(part.text)
+    score = len(words & part_terms) / max(len(words), 1)
     subject = terms(read_claim(entry.text).subject)
-    is_named = bool(subject) and (subject <= theirs or not subject.isdisjoint(terms(part.section.heading)))
-    return len(words & theirs) / max(len(words), 1) + 0.25 * is_named
+    if subject and (subject <= part_terms or subject & terms(part.section.heading)):
+        score += _SUBJECT_BONUS
+    return score
 
 
-def _checked(
-    plan: Plan, item: Item, part: Part, shown: Mapping[str, Sequence[Part]], context: Mapping[str, Any]
-) -> Fact | None:
-    """Return the item as a fact, or report why it cannot be trusted."""
-    text = own_words(item.text)
-    cited = shown.get(str(parse_ref(item.source.strip())), [])
-    old = next((entry["text"] for entry in context.get("related", ()) if entry["id"] == item.replaces), "")
-    basis = "\n".join([*(f"{other.day}\n{other.section.heading}\n{other.text}" for other in cited), old])
-    try:
-        clean_text(text)
-        clean_text(item.section or "none")
-        file = target_file(plan.snapshot, item.section) if item.section.endswith(".md") else None
-    except MemgitError as error:
-        problem = cause_of(error)
-    else:
-        if not cited:
-            problem = "it does not cite a section that the judge was shown"
-        elif item.replaces and not old:
-            problem = "it replaces an entry that the judge was not shown"
-        elif old and not _shares_terms(old, text):
-            problem = f"it is not on the subject of {item.replaces}"
-        elif missing := find_ungrounded(text, basis):
-            problem = f"{cited[0].section.ref} does not have {excerpt(hide_secrets(', '.join(missing)))}"
-        elif HIDDEN in text or not _shares_terms(text, basis):
-            problem = f"{cited[0].section.ref} does not say this"
-        else:
-            section = (part if part in cited else cited[0]).section
-            # A marked bullet keeps its own key, or a judge could bring it back after it was forgotten.
-            marked = _marked(section, plan.start.settings.flush)
-            key = next((fact.key for fact in marked if terms(fact.text) == terms(text)), entry_id(text))
-            title = "" if file else _title(item.section, context.get("sections", ()))
-            return Fact(key, section, title, text, None, item.replaces, file, tuple(plan.judged))
-    message = f"the judge's {quoted(text)} was rejected: {problem}"
-    plan.report("answer-rejected", message, path=part.section.log.path, line=part.section.line)
+def _check_grounds(text: str, replaces: str, cited: Sequence[Part], context: Mapping[str, Any]) -> str | None:
+    """Return why `text` does not follow from the parts that it cites and the entry that it replaces, if it does not."""
+    if not cited:
+        return "it does not cite a section that the judge was shown"
+    old_text = _shown_text(replaces, context)
+    if replaces and not old_text:
+        return "it replaces an entry that the judge was not shown"
+    if old_text and not draws_on(old_text, text):
+        return f"it is not on the subject of {replaces}"
+
+    ref = cited[0].section.ref
+    passages = [f"{part.day}\n{part.section.heading}\n{part.text}" for part in cited]
+    basis = "\n".join([*passages, old_text])
+    if missing := find_ungrounded(text, basis):
+        return f"{ref} does not have {shown_as_line(', '.join(missing))}"
+    if HIDDEN in text or not draws_on(text, basis):
+        return f"{ref} does not say this"
     return None
 
 
-def _shares_terms(text: str, other: str) -> bool:
-    return len(terms(text) & terms(other)) * 4 >= max(len(terms(text)), 1)
+def _shown_text(wanted_id: str, context: Mapping[str, Any]) -> str:
+    """Return the text of the related entry with that id, or "" if the judge was shown none."""
+    for related in context.get("related", ()):
+        if related["id"] == wanted_id:
+            return str(related["text"])
+    return ""
 
 
-def _title(wanted: str, known: Sequence[str]) -> str:
+def _fact_key(text: str, evidence: Section, settings: FlushSettings) -> str:
+    """A marked bullet keeps its own key, or a judge could bring it back after it was forgotten."""
+    for fact in _marked_in(evidence, settings):
+        if terms(fact.text) == terms(text):
+            return fact.key
+    return entry_id(text)
+
+
+def _safe_title(wanted: str, known: Sequence[str]) -> str:
     """A heading cites no source, so a new one is a few plain words and cannot carry a claim."""
     title = re.split(r"[|\n]", wanted)[0].strip("# ")
     is_known = any(title == section.partition("|")[0].strip() for section in known)
-    return title if title and (is_known or _PLAIN_TITLE.fullmatch(title)) else "Notes"
+    if title and (is_known or _PLAIN_TITLE.fullmatch(title)):
+        return title
+    return "Notes"
 
 
-def _cut(text: str) -> Iterator[str]:
+def _split_text(text: str) -> Iterator[str]:
     """Yield pieces of bounded size, cut between lines where possible, and with no secret in them."""
     text = hide_secrets(text)
-    while len(text) > MAX_PART_CHARS:
-        end = text.rfind("\n", MAX_PART_CHARS // 2, MAX_PART_CHARS)
-        end = end if end > 0 else MAX_PART_CHARS
+    while len(text) > _MAX_PART_CHARS:
+        line_end = text.rfind("\n", _MAX_PART_CHARS // 2, _MAX_PART_CHARS)
+        end = line_end if line_end > 0 else _MAX_PART_CHARS
         yield text[:end]
         text = text[end:].lstrip("\n")
     yield text

@@ -1,49 +1,53 @@
-"""The steps of a flush, in order, and the record of where it got to."""
+"""The steps of a flush, in order.
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+To add one, write a function of a `_FlushRun` and give it a row in `_STEPS`, at the end of this file.
+"""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field
 from datetime import date
 from typing import NamedTuple
 
 from memgit.commands.resolve.conflicts import Examiner, find_conflicts, plan_settlements
 from memgit.commands.topics import register_topics
 from memgit.engine.plan import Plan
-from memgit.errors import RefusedError, UsageError
+from memgit.errors import UsageError
 from memgit.formats.blocks import Dialect
-from memgit.formats.dates import days_before
-from memgit.formats.logs import Log, Section, split_sections
-from memgit.formats.watermark import fingerprint
-from memgit.messages import cause_of, counted
+from memgit.formats.logs import Log, Section
 from memgit.store.layouts import Role
-from memgit.store.snapshot import Snapshot, damaged_state, saved_state
-from memgit.store.window import Window, check_idle, current_watermark, find_window
+from memgit.store.window import Window, check_idle
+from memgit.upkeep.ages import LastChanged
 from memgit.upkeep.decay import plan_decay
 from memgit.upkeep.duplicates import plan_merges
-from memgit.upkeep.flush.ledger import Ledger
-from memgit.upkeep.flush.log_section import after_report, report_budgets, report_changes, report_window, write_report
-from memgit.upkeep.flush.marks import find_facts
+from memgit.upkeep.flush.log_section import FlushReport, report_budgets, report_window, write_report
 from memgit.upkeep.flush.promotion import Promoter
-from memgit.upkeep.flush.pruning import OpenPulls, Pruner, plan_pulls
-from memgit.upkeep.flush.reading import read_parts, unread_parts
-from memgit.upkeep.judge_memory import Kept
+from memgit.upkeep.flush.pruning import Pruner
+from memgit.upkeep.flush.pulls import OpenPulls, plan_closed_pulls
+from memgit.upkeep.flush.reading import Part, SectionReader, unread_parts
+from memgit.upkeep.flush.records import Backlog, Ledger, read_backlog, saved_backlog
+from memgit.upkeep.flush.scope import choose_window, citable_sections, find_owed_logs
+from memgit.upkeep.judge_memory import JudgeMemory
 from memgit.upkeep.removal import writable_files
 from memgit.upkeep.rotation import plan_rotation
 from memgit.upkeep.stamping import plan_stamp
-from memgit.upkeep.trimming import LastChanged, Trimmer
-
-STEPS = ("rotate", "promote", "resolve", "merge", "prune", "prs", "overflow", "budget", "index", "log", "stamp")
-_STATE = "flush"
+from memgit.upkeep.trimming import Trimmer
 
 
 @dataclass(frozen=True)
 class FlushOptions:
     topic: str | None = None
     since: date | None = None
-    steps: Collection[str] = STEPS
+    only: Collection[str] = ()
+    """The names of the steps to run. With none, all of them run."""
     force: bool = False
+
+    def includes(self, step: str) -> bool:
+        return not self.only or step in self.only
 
 
 class FlushFacts(NamedTuple):
+    """What a flush knows from outside the store's text. `pulls` is None if nobody asked, or the lookup failed."""
+
     examine: Examiner
     last_changed: LastChanged
     pulls: OpenPulls | None
@@ -58,148 +62,239 @@ class Flushed:
     unread_sections: int
 
 
-def choose_steps(only: Collection[str]) -> Collection[str]:
-    if unknown := sorted(set(only) - set(STEPS)):
-        raise UsageError("bad-step", f"{unknown[0]!r} is not a step of flush", f"the steps are {', '.join(STEPS)}")
-    return only or STEPS
+@dataclass
+class _FlushRun:
+    """What the steps of one flush share."""
+
+    plan: Plan
+    options: FlushOptions
+    facts: FlushFacts
+    window: Window
+    backlog: Backlog
+    """What earlier flushes left."""
+    logs: list[Log]
+    sections: list[Section]
+    ledger: Ledger
+    report: FlushReport
+    unread: list[Part]
+    """The parts of `sections` that no judge has read so far."""
+    postponed: list[date] = field(default_factory=list)
+    """The days of the marked facts that could not be stored, or were off the topic."""
+    passed_over: list[date] = field(default_factory=list)
+    """The days of the sections that a judge read for one topic only."""
 
 
 def plan_flush(plan: Plan, options: FlushOptions, facts: FlushFacts) -> Flushed:
-    snapshot, steps, today = plan.snapshot, options.steps, plan.today
-    retry_since, unread_since = (_remembered(snapshot, key) for key in ("retry_since", "unread_since"))
-    window = find_window(snapshot, today, options.since)
-    # A judge starts at the oldest section that nobody has read, past both the idle gate and the clamp.
-    if plan.judge and unread_since and not options.since and unread_since < window.start:
-        window = find_window(snapshot, today, unread_since)
-    owed = _owed_logs(snapshot, retry_since, today)
-    is_forced = options.force or options.since or steps != STEPS or (plan.judge and unread_since)
-    if not is_forced and check_idle(snapshot, today).idle and not _has_work(plan, options, facts, owed):
-        return Flushed(True, window, 0)
+    backlog = read_backlog(plan.snapshot)
+    window = choose_window(plan, options.since, backlog)
+    owed = find_owed_logs(plan.snapshot, backlog, plan.today)
+    if _is_idle(plan, options, facts, backlog, owed):
+        return Flushed(idle=True, window=window, unread_sections=0)
 
-    report = report_window(plan, window, options.topic)
-    logs = list(dict.fromkeys([*owed, *snapshot.logs(window.start, window.end)]))
-    sections = _sections(plan, logs)
-    if "rotate" in steps:
-        report += [f"Archived the logs of {month}" for month in plan_rotation(plan)]
-    ledger = Ledger(snapshot)
-    promoter = Promoter(plan, ledger, facts.examine, options.topic)
+    report = FlushReport(opening=report_window(plan, window, options.topic))
+    logs = list(dict.fromkeys(owed + plan.snapshot.logs(window.start, window.end)))
+    sections = citable_sections(plan, logs)
+    ledger = Ledger(plan.snapshot)
     unread = unread_parts(sections, ledger)
-    if "promote" in steps:
-        _promote_marked(plan, promoter, sections)
-        unread = read_parts(plan, unread, promoter, ledger, options.topic) if plan.judge else unread
-    pruner = Pruner(plan, sections, ledger, facts.pulls)
-    report += report_changes([*promoter.done, *_tidy(plan, steps, facts, pruner)]) + report_budgets(plan)
-
-    count = len({id(part.section) for part in unread}) if "promote" in steps else 0
-    if count:
-        report.append(f"{counted(count, 'section')} searched for marked bullets, and read by no judge")
-    if "log" in steps and snapshot.layout.first(Role.LOG):
-        write_report(plan, report)
-    if "stamp" in steps:
-        held = [log.day for log in logs if log.path in plan.held or "promote" not in steps]
-        skipped = window.skipped if not plan.judge or options.since else ()
-        earlier = [unread_since] if unread_since and (not plan.judge or unread_since < window.start) else []
-        # An open question about pruning shows lines of these logs, and would expire with the window.
-        weighed = [log.day for log in logs] if _is_open(plan, "prune") else []
-        days = {
-            "retry_since": [*promoter.postponed, *held, *weighed, *(() if window.clamped else window.skipped)],
-            "unread_since": [*(part.day for part in unread), *promoter.passed_over, *held, *skipped, *earlier],
-        }
-        state = {key: str(min(found)) for key, found in days.items() if found}
-        writes = ledger.writes() | (saved_state(_STATE, state) if state or retry_since or unread_since else {})
-        plan_stamp(plan, writes, unread_from=min((part.day for part in unread), default=None) if plan.judge else None)
-    elif plan.judge:
-        plan.add("stamp", "record what the judge has read", ledger.writes())
-    return Flushed(False, window, count)
+    run = _FlushRun(plan, options, facts, window, backlog, logs, sections, ledger, report, unread)
+    for name, step in _STEPS:
+        if name is _ALWAYS or options.includes(name):
+            step(run)
+    return Flushed(idle=False, window=window, unread_sections=report.unread_sections)
 
 
-def _tidy(plan: Plan, steps: Collection[str], facts: FlushFacts, pruner: Pruner) -> list[str]:
-    """Run the steps after promotion, and return a line for the report about each change."""
-    done = []
-    if "resolve" in steps:
-        done += _resolve(plan, facts.examine)
-    if "merge" in steps:
-        done += [f"Merged {entry.id} into its duplicate" for entry in plan_merges(plan)]
-    if "prune" in steps:
-        done += [f"Pruned {entry.id}, which had expired" for entry in plan_decay(plan)]
-        done += pruner.prune() if plan.judge else []
-    if "prs" in steps:
-        done += plan_pulls(plan, facts.pulls)
-    for path in writable_files(plan):
-        if plan.snapshot.document(path).dialect is Dialect.MARKDOWN:
-            trimmer = Trimmer(plan, path, facts.last_changed)
-            if "overflow" in steps or "budget" in steps:
-                trimmer.overflow(for_budget="budget" in steps)
-            if "budget" in steps:
-                trimmer.shorten()
-            done += [f"Moved {what}" for what in trimmer.moved]
-    if "index" in steps and plan.snapshot.path_of(Role.INDEX) not in plan.held:
-        topics = dict.fromkeys(sorted(set(plan.snapshot.paths(Role.TOPIC)) - plan.held), "")
-        plan.add("add", "list new topics in the index", register_topics(plan.snapshot, topics))
-    return done
+def refuse_unknown_steps(only: Collection[str]) -> None:
+    if unknown := sorted(set(only) - set(STEP_NAMES)):
+        raise UsageError("bad-step", f"{unknown[0]!r} is not a step of flush", f"the steps are {', '.join(STEP_NAMES)}")
 
 
-def _resolve(plan: Plan, examine: Examiner) -> list[str]:
-    """A judge who was unsure of a pair is spared it for a while, or rounds of answers would never end."""
-    snapshot, unsure = plan.snapshot, Kept(plan, "conflict")
-    rest_days = snapshot.settings.flush.max_idle_days if plan.judge else 0
-    pairs = [
-        pair
-        for pair in find_conflicts(snapshot)
-        if Role.HOT in map(snapshot.role, (pair.first.path, pair.second.path))
-        and not unsure.has(pair.first, pair.second, within_days=rest_days)
-    ]
-    conflicts = plan_settlements(plan, pairs, examine)
-    if plan.judge and not _is_open(plan, "conflict"):
-        for conflict in (conflict for conflict in conflicts if not conflict.settled):
-            unsure.add(*(side.entry for side in conflict.sides))
-        unsure.save()
-    return [f"Kept {conflict.winner} in a conflict, as {conflict.reason}" for conflict in conflicts if conflict.settled]
+def _is_idle(plan: Plan, options: FlushOptions, facts: FlushFacts, backlog: Backlog, owed: Sequence[Log]) -> bool:
+    if options.force or options.since or options.only:
+        return False
+    if plan.judge and backlog.unread_since:
+        return False
+    if not check_idle(plan.snapshot, plan.today).idle:
+        return False
+
+    # Try the owed logs on a scratch plan, so that a fact which still cannot be stored wakes no flush.
+    trial = Plan(plan.snapshot, plan.now, held=plan.held)
+    ledger = Ledger(plan.snapshot)
+    sections = citable_sections(plan, owed)
+    Promoter(trial, ledger, facts.examine, options.topic).promote_marked(sections)
+    if trial.steps:
+        return False
+    return not plan.judge or not unread_parts(sections, ledger)
 
 
-def _is_open(plan: Plan, kind: str) -> bool:
+def _rotate_logs(run: _FlushRun) -> None:
+    for month in plan_rotation(run.plan):
+        run.report.opening.append(f"Archived the logs of {month}")
+
+
+def _promote_facts(run: _FlushRun) -> None:
+    """Promote what is marked, and then whatever else a judge finds."""
+    promoter = Promoter(run.plan, run.ledger, run.facts.examine, run.options.topic)
+    run.postponed = promoter.promote_marked(run.sections)
+    if run.plan.judge and run.unread:
+        reader = SectionReader(run.plan, run.unread, promoter, run.ledger, run.options.topic)
+        run.unread = reader.read()
+        run.passed_over = reader.passed_over
+    run.report.changes += promoter.changes
+    run.report.unread_sections = len({id(part.section) for part in run.unread})
+
+
+def _resolve_conflicts(run: _FlushRun) -> None:
+    """Settle the contradictions that involve a hot file."""
+    plan = run.plan
+    # A judge who was unsure of a pair is spared it for a while, or rounds of answers would never end.
+    unsure = JudgeMemory(plan, "conflict")
+    rest_days = plan.snapshot.settings.flush.max_idle_days if plan.judge else 0
+    pairs = []
+    for pair in find_conflicts(plan.snapshot):
+        roles = (plan.snapshot.role(pair.first.path), plan.snapshot.role(pair.second.path))
+        if Role.HOT in roles and not unsure.was_kept(pair.first, pair.second, within_days=rest_days):
+            pairs.append(pair)
+
+    conflicts = plan_settlements(plan, pairs, run.facts.examine)
+    is_all_answered = plan.judge and not _has_open_question(plan, "conflict")
+    for conflict in conflicts:
+        if conflict.settled:
+            run.report.changes.append(f"Kept {conflict.winner} in a conflict, as {conflict.reason}")
+        elif is_all_answered:
+            first, second = conflict.sides
+            unsure.record_keep(first.entry, second.entry)
+    unsure.save()
+
+
+def _merge_duplicates(run: _FlushRun) -> None:
+    for entry in plan_merges(run.plan):
+        run.report.changes.append(f"Merged {entry.id} into its duplicate")
+
+
+def _prune_entries(run: _FlushRun) -> None:
+    for entry in plan_decay(run.plan):
+        run.report.changes.append(f"Pruned {entry.id}, which had expired")
+    if run.plan.judge:
+        for entry in Pruner(run.plan, run.sections, run.ledger, run.facts.pulls).prune():
+            run.report.changes.append(f"Pruned {entry.id} from {entry.section}")
+
+
+def _prune_pulls(run: _FlushRun) -> None:
+    run.report.changes += plan_closed_pulls(run.plan, run.facts.pulls)
+
+
+def _overflow_sections(run: _FlushRun) -> None:
+    # `budget` overflows too, and takes what a section has too many of in the same move.
+    if not run.options.includes("budget"):
+        _trim_files(run, for_budget=False)
+
+
+def _hold_budgets(run: _FlushRun) -> None:
+    _trim_files(run, for_budget=True)
+
+
+def _trim_files(run: _FlushRun, *, for_budget: bool) -> None:
+    for path in writable_files(run.plan):
+        if run.plan.snapshot.document(path).dialect is not Dialect.MARKDOWN:
+            continue
+        trimmer = Trimmer(run.plan, path, run.facts.last_changed)
+        trimmer.overflow(for_budget=for_budget)
+        if for_budget:
+            trimmer.shorten()
+        run.report.changes += [f"Moved {what}" for what in trimmer.moved]
+
+
+def _index_topics(run: _FlushRun) -> None:
+    plan = run.plan
+    if plan.snapshot.path_of(Role.INDEX) in plan.held:
+        return
+    topics = sorted(set(plan.snapshot.paths(Role.TOPIC)) - plan.held)
+    plan.add("add", "list new topics in the index", register_topics(plan.snapshot, dict.fromkeys(topics, "")))
+
+
+def _report_budgets(run: _FlushRun) -> None:
+    run.report.budgets = report_budgets(run.plan)
+
+
+def _log_report(run: _FlushRun) -> None:
+    if run.plan.snapshot.layout.first(Role.LOG):
+        write_report(run.plan, run.report)
+
+
+def _stamp(run: _FlushRun) -> None:
+    """Move the watermark, and save the ledger and the backlog with it."""
+    backlog = Backlog(
+        retry_since=min(_days_to_retry(run), default=None),
+        unread_since=min(_days_unread(run), default=None),
+    )
+    writes = run.ledger.writes() | saved_backlog(run.backlog, backlog)
+    # What a judge has left unanswered stays in the window.
+    unread_from = None
+    if run.plan.judge and run.unread:
+        unread_from = min(part.day for part in run.unread)
+    plan_stamp(run.plan, writes, unread_from)
+
+
+def _days_to_retry(run: _FlushRun) -> list[date]:
+    """Return the days whose logs the next flush must read again, with or without a judge."""
+    days = run.postponed + _days_not_searched(run)
+    # An open question about pruning shows lines of these logs, and would expire with the window.
+    if _has_open_question(run.plan, "prune"):
+        days += [log.day for log in run.logs]
+    # What the clamp skips waits to be asked for, but what a late `--since` skips is still owed.
+    if not run.window.clamped:
+        days += run.window.skipped
+    return days
+
+
+def _days_unread(run: _FlushRun) -> list[date]:
+    """Return the days whose logs a judge has still to read."""
+    days = [part.day for part in run.unread]
+    days += run.passed_over
+    days += _days_not_searched(run)
+    if not run.plan.judge or run.options.since:
+        days += run.window.skipped
+    # The earlier mark stands unless a judge has just read from there.
+    earlier = run.backlog.unread_since
+    if earlier and (not run.plan.judge or earlier < run.window.start):
+        days.append(earlier)
+    return days
+
+
+def _days_not_searched(run: _FlushRun) -> list[date]:
+    """Return the days of the logs that promotion never saw, since they are held back or it did not run."""
+    if not run.options.includes("promote"):
+        return [log.day for log in run.logs]
+    return [log.day for log in run.logs if log.path in run.plan.held]
+
+
+def _save_ledger(run: _FlushRun) -> None:
+    """Keep what the judge has read even if there was no stamp to carry it."""
+    if run.plan.judge and not run.options.includes("stamp"):
+        run.plan.add("stamp", "record what the judge has read", run.ledger.writes())
+
+
+def _has_open_question(plan: Plan, kind: str) -> bool:
     return any(question.kind == kind for question in plan.questions.values())
 
 
-def _sections(plan: Plan, logs: Sequence[Log]) -> list[Section]:
-    """A log that is held back is not in history yet, so nothing may cite it."""
-    readable = (log for log in sorted(logs, key=lambda log: log.day) if log.path not in plan.held)
-    sections = (section for log in readable for section in split_sections(log))
-    return [found for section in sections if (found := section if section.is_evidence else after_report(section))]
+_ALWAYS = None
+"""In place of a name, for a step that `--only` can neither choose nor leave out."""
 
-
-def _promote_marked(plan: Plan, promoter: Promoter, sections: Sequence[Section]) -> None:
-    for section in sections:
-        try:
-            promoter.promote_marked(find_facts(section, plan.snapshot.settings.flush))
-        except RefusedError as error:
-            message = f"this section was not searched: {cause_of(error)}"
-            plan.report("not-promoted", message, path=section.log.path, line=section.line)
-
-
-def _owed_logs(snapshot: Snapshot, retry_since: date | None, today: date) -> list[Log]:
-    """Return the logs to read whatever the window: those put off, and those that came or grew after their flush."""
-    logs = snapshot.logs(retry_since, today) if retry_since else []
-    if (mark := current_watermark(snapshot)) and mark.seen is not None:
-        first = days_before(max(mark.day, today), snapshot.settings.flush.max_window_days)
-        earlier = [log for log in snapshot.logs(first, days_before(mark.day, 1)) if snapshot.role(log.path) is Role.LOG]
-        logs += [log for log in earlier if mark.seen and mark.seen.get(log.file, "") != fingerprint(log.text)]
-        # A fingerprint leaves out a report, and with it what was appended under its heading.
-        logs += [log for log in snapshot.logs(mark.day, today) if any(map(after_report, split_sections(log)))]
-    return logs
-
-
-def _has_work(plan: Plan, options: FlushOptions, facts: FlushFacts, owed: Sequence[Log]) -> bool:
-    """Try the owed logs on a scratch plan, so that a fact which still cannot be stored wakes no flush."""
-    trial = Plan(plan.snapshot, plan.now, held=plan.held)
-    ledger, sections = Ledger(plan.snapshot), _sections(plan, owed)
-    _promote_marked(trial, Promoter(trial, ledger, facts.examine, options.topic), sections)
-    return bool(trial.steps or (plan.judge and unread_parts(sections, ledger)))
-
-
-def _remembered(snapshot: Snapshot, key: str) -> date | None:
-    state = snapshot.state(_STATE)
-    try:
-        return date.fromisoformat(state[key]) if key in state else None
-    except (TypeError, ValueError):
-        raise damaged_state(_STATE) from None
+_STEPS: Sequence[tuple[str | None, Callable[[_FlushRun], None]]] = (
+    ("rotate", _rotate_logs),
+    ("promote", _promote_facts),
+    ("resolve", _resolve_conflicts),
+    ("merge", _merge_duplicates),
+    ("prune", _prune_entries),
+    ("prs", _prune_pulls),
+    ("overflow", _overflow_sections),
+    ("budget", _hold_budgets),
+    ("index", _index_topics),
+    (_ALWAYS, _report_budgets),
+    ("log", _log_report),
+    ("stamp", _stamp),
+    (_ALWAYS, _save_ledger),
+)
+STEP_NAMES = tuple(name for name, _ in _STEPS if name)
+"""What `--only` takes."""

@@ -1,10 +1,11 @@
 """Bringing a file with a hard limit down to its target.
 
-What is cheapest to lose goes first: the ladder, its fallback, then project preferences, which only move. All
-else needs a judge, unless the file would stay at its limit and the host would refuse its next write.
+What is cheapest to lose goes first: old entries of the categories that date quickly, then `env` and `proj` entries
+of any age, then project preferences, which only move. All else needs a judge, unless the file would stay at its
+limit and the host would refuse its next write.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 
 from memgit.engine.plan import Plan
@@ -16,18 +17,19 @@ from memgit.store.budgets import Budget, cost_of, measure_budgets
 from memgit.store.layouts import Force, Role, Unit
 from memgit.store.snapshot import saved
 from memgit.text.tokens import terms
-from memgit.upkeep.ages import Age, holds_others, must_stay, read_age
+from memgit.upkeep.ages import Age, read_ages
 from memgit.upkeep.gc.projects import plan_relocation, project_of
-from memgit.upkeep.judge_memory import Kept
-from memgit.upkeep.removal import gc_log, locate, plan_removal
-from memgit.upkeep.thresholds import GcSettings
-from memgit.upkeep.wording import MAX_SHOWN_CHARS, reworded, shown
+from memgit.upkeep.judge_memory import JudgeMemory
+from memgit.upkeep.judge_text import MAX_SHOWN_CHARS, reworded, shown
+from memgit.upkeep.removal import gc_log_path, holds_others, locate, must_stay, plan_removal
+from memgit.upkeep.settings import GcSettings
 
 _KEEP = {"keep": "It should stay as it is, or you are unsure."}
 _SHORTEN = {
     "shorten": "Give one item whose `text` says exactly the same in fewer characters, with every number, name and "
     "condition, and without the leading date and category."
 }
+# The prompt and the choices for each kind of question.
 _QUESTIONS: Mapping[str, tuple[str, Mapping[str, str]]] = {
     "make-room": (
         "This entry's file is too full. Can the entry be shorter, or go? Answers are used only until there is room.",
@@ -43,15 +45,21 @@ _QUESTIONS: Mapping[str, tuple[str, Mapping[str, str]]] = {
         _KEEP | _SHORTEN,
     ),
 }
-_LAST_RESORT = ("tmp", "task", "fact", "rel")
-_MIN_CAPTURED_SHARE = 0.8
+_EVICTED_AT_ANY_AGE = ("env", "proj")
+_EVICTED_AT_THE_LIMIT = ("tmp", "task", "fact", "rel")
+_MIN_REPEATED_SHARE = 0.8
 
 
 def hard_budget(plan: Plan, path: str) -> Budget | None:
-    return next((b for b in measure_budgets(plan.snapshot, path) if b.force is Force.REFUSES), None)
+    """Return the limit past which the host refuses writes to the file, if it has one."""
+    for budget in measure_budgets(plan.snapshot, path):
+        if budget.force is Force.REFUSES:
+            return budget
+    return None
 
 
 def is_full(budget: Budget) -> bool:
+    """Whether the file is at a hard limit, or over a softer one on its whole size."""
     if budget.force is Force.REFUSES:
         return budget.used >= budget.limit
     return budget.excess > 0 and budget.force is not Force.ADVICE and budget.unit != Unit.LINE_LENGTH
@@ -64,120 +72,171 @@ def target_of(budget: Budget, settings: GcSettings) -> int:
 def protected_floor(plan: Plan, budget: Budget) -> int:
     """Return the size that the file would have with only its `[rule]` and `[meta]` entries."""
     document = plan.snapshot.document(budget.path)
-    bare = plan.snapshot.with_files(saved(document.without(e for e in document.entries if not is_protected(e))))
-    return next(b.used for b in measure_budgets(bare, budget.path) if b.unit == budget.unit)
+    unprotected = [entry for entry in document.entries if not is_protected(entry)]
+    stripped = plan.snapshot.with_files(saved(document.without(unprotected)))
+    return next(found.used for found in measure_budgets(stripped, budget.path) if found.unit == budget.unit)
 
 
 class Evictor:
+    """Makes room in one file. Each stage sees only what the earlier ones left, and stops at its goal."""
+
     def __init__(self, plan: Plan, budget: Budget, settings: GcSettings) -> None:
         self._plan = plan
         self._path = budget.path
         self._budget = budget
         self._settings = settings
         self._target = target_of(budget, settings)
-        self._kept = Kept(plan, "room")
+        self._judge_memory = JudgeMemory(plan, "room")
 
     def make_room(self) -> None:
-        """Evict nothing against a limit that is only assumed, or that could not be written down."""
-        if self._budget.is_assumed or gc_log(self._plan) is None or self._used <= self._target:
+        # Nothing is evicted against a limit that is only assumed, or if it could not be written down.
+        if self._budget.is_assumed or gc_log_path(self._plan) is None or self._used <= self._target:
             return
-        for entry, reason in self._ladder():
-            if self._used > self._target:
-                plan_removal(self._plan, entry, "evict", reason)
-        for entry, age in self._aged():
-            if age.family == "pref" and self._used > self._target and (project := project_of(self._plan, entry)):
-                plan_relocation(self._plan, entry, project)
-        self._consult([entry for entry in self._entries if not must_stay(entry)], self._target)
-        if protected_floor(self._plan, self._budget) > self._target:
-            rules = [entry for entry in self._entries if is_protected(entry) and not holds_others(entry)]
-            self._consult(rules, self._budget.limit - 1)
+        self._evict_old_entries()
+        self._evict_at_any_age()
+        self._relocate_preferences()
+        self._ask_about_entries()
+        self._ask_about_rules()
         self._get_under_limit()
-        self._kept.save()
+        self._judge_memory.save()
+
+    def _evict_old_entries(self) -> None:
+        for family, max_days in self._settings.evict_days.items():
+            old = [entry for entry, age in self._aged(family) if age.days > max_days]
+            self._evict_down_to_target(old, f"over the target; [{family}] older than {max_days} days")
+
+    def _evict_at_any_age(self) -> None:
+        for family in _EVICTED_AT_ANY_AGE:
+            entries = [entry for entry, _ in self._aged(family)]
+            repeated_first = sorted(entries, key=lambda entry: not self._is_repeated_elsewhere(entry))
+            self._evict_down_to_target(repeated_first, f"over the target; [{family}] of any age")
+
+    def _relocate_preferences(self) -> None:
+        for entry, _ in self._aged("pref"):
+            if self._used <= self._target:
+                return
+            if project := project_of(self._plan, entry):
+                plan_relocation(self._plan, entry, project)
+
+    def _ask_about_entries(self) -> None:
+        self._consult([entry for entry in self._longest_first() if not must_stay(entry)], self._target)
+
+    def _ask_about_rules(self) -> None:
+        """Rules are shortened only if they alone exceed the target, and only until the file is under its limit."""
+        if protected_floor(self._plan, self._budget) > self._target:
+            rules = [entry for entry in self._longest_first() if is_protected(entry) and not holds_others(entry)]
+            self._consult(rules, self._budget.limit - 1)
+
+    def _get_under_limit(self) -> None:
+        """Evict other dated entries, the oldest of a category first, but only if that will be enough."""
+        ages = dict(self._aged(*_EVICTED_AT_THE_LIMIT))
+        spare = sorted(ages, key=lambda entry: (_EVICTED_AT_THE_LIMIT.index(ages[entry].family), -ages[entry].days))
+        limit = self._budget.limit
+        freeable = sum(cost_of(entry, self._budget.unit) for entry in spare)
+        if self._used - freeable >= limit:
+            return
+        for entry in spare:
+            if self._used >= limit:
+                plan_removal(self._plan, entry, "evict", "at the limit")
 
     @property
     def _used(self) -> int:
+        """The file's size as the steps so far leave it."""
         return (hard_budget(self._plan, self._path) or self._budget).used
 
-    @property
-    def _entries(self) -> list[Entry]:
-        """The longest first."""
+    def _longest_first(self) -> list[Entry]:
         return sorted(self._plan.snapshot.document(self._path).entries, key=lambda entry: -len(entry.raw))
 
-    def _aged(self) -> list[tuple[Entry, Age]]:
-        return [(entry, age) for entry in self._entries if (age := read_age(entry, self._plan.today))]
+    def _aged(self, *families: str) -> list[tuple[Entry, Age]]:
+        """Return the entries of those categories that have an age, the longest first."""
+        aged = read_ages(self._longest_first(), self._plan.today)
+        return [(entry, age) for entry, age in aged if age.family in families]
 
-    def _ladder(self) -> Iterator[tuple[Entry, str]]:
-        """Each rung is read when it is reached, so it holds only what the earlier ones left."""
-        settings = self._settings
-        rungs = {"env": settings.evict_env_days, "proj": settings.evict_proj_days, "fact": settings.evict_fact_days}
-        for family, days in rungs.items():
-            old = [entry for entry, age in self._aged() if age.family == family and age.days > days]
-            yield from ((entry, f"over the target; [{family}] older than {days} days") for entry in old)
-        for family in ("env", "proj"):
-            young = [entry for entry, age in self._aged() if age.family == family]
-            young.sort(key=lambda entry: not self._is_captured(entry))
-            yield from ((entry, f"over the target; [{family}] of any age") for entry in young)
+    def _evict_down_to_target(self, entries: Iterable[Entry], reason: str) -> None:
+        for entry in entries:
+            if self._used <= self._target:
+                return
+            plan_removal(self._plan, entry, "evict", reason)
 
     @cached_property
     def _passages(self) -> list[frozenset[str]]:
+        """The terms of each paragraph of the topic files and skills."""
         snapshot = self._plan.snapshot
-        paths = [path for path in snapshot.paths(Role.TOPIC, Role.SKILL) if path.lower().endswith(".md")]
-        return [terms(passage) for path in paths for passage in snapshot.text(path).split("\n\n")]
+        passages: list[frozenset[str]] = []
+        for path in snapshot.paths(Role.TOPIC, Role.SKILL):
+            if path.lower().endswith(".md"):
+                passages += map(terms, snapshot.text(path).split("\n\n"))
+        return passages
 
-    def _is_captured(self, entry: Entry) -> bool:
+    def _is_repeated_elsewhere(self, entry: Entry) -> bool:
         """Whether a topic or a skill says much the same, so that the entry could be derived again."""
         own = terms(read_stamp(entry.text).body)
-        return any(len(own & passage) >= _MIN_CAPTURED_SHARE * max(len(own), 1) for passage in self._passages)
+        needed = _MIN_REPEATED_SHARE * max(len(own), 1)
+        return any(len(own & passage) >= needed for passage in self._passages)
 
     def _consult(self, entries: Sequence[Entry], goal: int) -> None:
         """Ask about all of `entries` at once. Then shorten and move before evicting, until the file is at `goal`."""
         if self._used <= goal:
             return
-        asked = [e for e in entries if not self._kept.has(e, within_days=self._settings.ask_again_days)]
-        answers = [(entry, answer) for entry in asked if (answer := self._ask(entry))]
-        for entry, answer in sorted(answers, key=lambda pair: pair[1].choice == "evict"):
+        answers = {}
+        for entry in entries:
+            if self._judge_memory.was_kept(entry, within_days=self._settings.ask_again_days):
+                continue
+            if answer := self._ask(entry):
+                answers[entry] = answer
+
+        evictions_last = sorted(answers, key=lambda entry: answers[entry].choice == "evict")
+        for entry in evictions_last:
+            if answers[entry].choice == "keep":
+                self._judge_memory.record_keep(entry)
+                continue
             current = locate(self._plan.snapshot, entry)
-            if answer.choice == "keep":
-                self._kept.add(entry)
-            elif current and self._used > goal:
-                self._follow(current, answer)
+            if current and self._used > goal:
+                self._follow(current, answers[entry])
 
     def _ask(self, entry: Entry) -> Answer | None:
-        is_preference = read_stamp(entry.text).family == "pref"
-        kind = "shorten-rule" if is_protected(entry) else "preference" if is_preference else "make-room"
         # Nobody can say what an entry is worth, or put it more briefly, without seeing all of it.
         if len(entry.text) > MAX_SHOWN_CHARS:
             return None
+        if is_protected(entry):
+            kind = "shorten-rule"
+        elif read_stamp(entry.text).family == "pref":
+            kind = "preference"
+        else:
+            kind = "make-room"
+        prompt, choices = _QUESTIONS[kind]
         evidence = {"entries": [entry.id], "file": entry.path, "text": shown(entry.text)}
-        return self._plan.ask(kind, *_QUESTIONS[kind], evidence)
+        return self._plan.ask(kind, prompt, choices, evidence)
 
     def _follow(self, entry: Entry, answer: Answer) -> None:
-        plan = self._plan
         if answer.choice == "evict":
-            plan_removal(plan, entry, "evict", "over the target", is_judged=True)
+            plan_removal(self._plan, entry, "evict", "over the target", is_judged=True)
         elif answer.choice == "move":
-            project = slugify(answer.items[0].text) if answer.items else ""
-            if project and f"-{project}-" in f"-{slugify(read_stamp(entry.text).body)}-":
-                plan_relocation(plan, entry, project, is_judged=True)
-            else:
-                plan.report("answer-rejected", f"{entry.id} does not name the judge's project", path=entry.path)
-        elif raw := reworded(plan, answer, entry, [entry]):
-            plan.add(
-                "edit",
-                f"shorten {quoted(read_stamp(entry.text).body)}",
-                saved(plan.snapshot.document(entry.path).replaced({entry: raw})),
-                entries=[read_entry(raw, entry.kind)[0]],
-                replaces=[entry.id],
-                trailers=plan.judged,
-                waives=["protected-removed"] if is_protected(entry) else [],
-            )
+            self._move_as_answered(entry, answer)
+        else:
+            self._shorten_as_answered(entry, answer)
 
-    def _get_under_limit(self) -> None:
-        """Evict other dated entries, the oldest of a category first, but only if that will be enough."""
-        limit = self._budget.limit
-        spare = [(entry, age) for entry, age in self._aged() if age.family in _LAST_RESORT]
-        if self._used - sum(cost_of(entry, self._budget.unit) for entry, _ in spare) >= limit:
+    def _move_as_answered(self, entry: Entry, answer: Answer) -> None:
+        project = slugify(answer.items[0].text) if answer.items else ""
+        words = slugify(read_stamp(entry.text).body)
+        # The hyphens at the ends make it match whole words only.
+        if project and f"-{project}-" in f"-{words}-":
+            plan_relocation(self._plan, entry, project, is_judged=True)
+        else:
+            self._plan.report("answer-rejected", f"{entry.id} does not name the judge's project", path=entry.path)
+
+    def _shorten_as_answered(self, entry: Entry, answer: Answer) -> None:
+        plan = self._plan
+        raw = reworded(plan, answer, entry, [entry])
+        if not raw:
             return
-        for entry, _ in sorted(spare, key=lambda pair: (_LAST_RESORT.index(pair[1].family), -pair[1].days)):
-            if self._used >= limit:
-                plan_removal(self._plan, entry, "evict", "at the limit")
+        new_id, _, _ = read_entry(raw, entry.kind)
+        plan.add(
+            "edit",
+            f"shorten {quoted(read_stamp(entry.text).body)}",
+            saved(plan.snapshot.document(entry.path).replaced({entry: raw})),
+            entries=[new_id],
+            replaces=[entry.id],
+            trailers=plan.judged,
+            waives=["protected-removed"] if is_protected(entry) else [],
+        )

@@ -9,9 +9,9 @@ from memgit.engine.workspace import Workspace
 from memgit.messages import counted
 from memgit.model import Finding, Result
 from memgit.store.files import read_file
-from memgit.upkeep.gc.facts import Facts
+from memgit.upkeep.ages import last_changed_lookup
+from memgit.upkeep.gc.facts import GcFacts
 from memgit.upkeep.gc.steps import Collected, plan_gc
-from memgit.upkeep.last_changed import entry_ages
 
 
 @dataclass(frozen=True)
@@ -21,22 +21,27 @@ class GcResult(Collected, Result):
 
 def gc(workspace: Workspace, judging: Judging | None, dry_run: bool) -> GcResult:
     def job(plan: Plan) -> Collected:
-        return plan_gc(plan, _gather_facts(workspace), workspace.sources.resolves, entry_ages(workspace, plan))
+        facts = _gather_facts(workspace)
+        return plan_gc(plan, facts, workspace.sources.resolves, last_changed_lookup(workspace, plan))
 
     outcome = run_judged(workspace, job, judging, dry_run)
-    return _prune_transcripts(workspace, outcome.extended(GcResult, **vars(outcome.value)))
+    result = outcome.extended(GcResult, **vars(outcome.value))
+    return _delete_transcripts(workspace, result)
 
 
-def _gather_facts(workspace: Workspace) -> Facts:
+def _gather_facts(workspace: Workspace) -> GcFacts:
     import socket
 
+    # `init` leaves the machine's name in the git directory, where a clone does not get it.
     mark = read_file(workspace.repo.private_dir, HOME_MARK) if workspace.repo else None
-    return Facts(workspace.root, workspace.repo, workspace.env, is_home=mark == socket.gethostname().encode())
+    is_home = mark == socket.gethostname().encode()
+    return GcFacts(workspace.root, workspace.repo, workspace.env, is_home=is_home)
 
 
-def _prune_transcripts(workspace: Workspace, result: GcResult) -> GcResult:
+def _delete_transcripts(workspace: Workspace, result: GcResult) -> GcResult:
     """The run has landed by now, so a file that will not go is a warning and no more."""
-    pruned, findings = [], list(result.findings)
+    pruned = []
+    findings = list(result.findings)
     for path in result.transcripts_pruned:
         try:
             if not result.dry_run:

@@ -1,9 +1,8 @@
-"""What a job may know about the world outside the store's text. A failed lookup never means "gone"."""
+"""What a gc may know about the world outside the store's text. A failed lookup never means "gone"."""
 
 import os
 import re
 from collections.abc import Mapping
-from contextlib import suppress
 from datetime import date, datetime
 from functools import cache, cached_property
 from pathlib import Path
@@ -15,16 +14,20 @@ from memgit.git.status import read_status
 from memgit.patterns import lazy_pattern
 from memgit.store.files import is_linked
 
+# "2026-01-05", "2026_01_05" or "20260105". No letter or digit may touch it, except the "T" before a time.
 _DAY_IN_NAME = lazy_pattern(
     r"(?<![0-9A-Za-z])(?P<year>20\d\d)(?P<mark>[-_.]?)(?P<month>\d\d)(?P=mark)(?P<day>\d\d)(?![0-9A-SU-Za-z])"
 )
 _TIMESTAMP = re.compile(f'"timestamp": ?"({ISO_DAY})'.encode())
-_TAIL_BYTES = 1 << 16
+_TAIL_BYTES = 64 * 1024
 _HOME = lazy_pattern(r"(?:~|\$HOME|\$\{HOME\})(?=/)")
+# Not a URL, a glob, a variable, a list of paths, or a path with a remark.
+_ONE_ABSOLUTE_PATH = lazy_pattern(r"/(?!/)[^*?{}<>$,;|()#:\\\0]+")
+# Where a drive or a share is mounted, as in "/Volumes/Backup" or "/media/ann/stick".
 _MOUNT = lazy_pattern(r"/(?:Volumes|mnt|net|(?:run/)?media/[^/]+)/[^/]+")
 
 
-class Facts:
+class GcFacts:
     """Looks things up on demand. `is_home` says that this is the machine whose paths the entries name."""
 
     def __init__(self, root: Path, repo: Repo | None, env: Mapping[str, str], *, is_home: bool) -> None:
@@ -36,60 +39,87 @@ class Facts:
 
     def is_missing(self, name: str) -> bool:
         """Whether `name` is one absolute path that is known not to exist. `shop` and `acme/shop` are namespaces."""
-        if (home := _HOME.match(name)) and self._home and Path(self._home).is_dir():
-            name = self._home + name[home.end() :]
-        if not self._is_home or not re.fullmatch(r"/(?!/)[^*?{}<>$,;|()#:\\\0]+", name):
+        name = self._expand_home(name)
+        if not self._is_home or not _ONE_ABSOLUTE_PATH.fullmatch(name):
             return False
-        with suppress(OSError, ValueError):
+        try:
             # A drive that is not plugged in leaves no folder, or an empty one.
-            if (mount := _MOUNT.match(name)) and not any(Path(mount[0]).iterdir()):
+            mount = _MOUNT.match(name)
+            if mount and not any(Path(mount[0]).iterdir()):
                 return False
             # In "~/site frontend" the path may end at the space.
             return _is_absent(name) and _is_absent(name.split()[0])
-        return False
+        except (OSError, ValueError):
+            return False
 
     def file_day(self, path: str) -> date | None:
         """Return the day in a file's name, else that of its last commit, else that of its last write."""
-        match = _DAY_IN_NAME.search(path.rpartition("/")[2])
-        if match and (day := matched_day(match)):
-            return day
-        if path in self._tracked and (day := self._commit_days(path.rpartition("/")[0]).get(path)):
-            return day
-        with suppress(OSError, ValueError, OverflowError):
-            return datetime.fromtimestamp((self._root / path).stat().st_mtime).date()
-        return None
+        return _day_in_name(path) or self._last_commit_day(path) or self._last_write_day(path)
 
     def transcripts(self, glob: str) -> dict[str, date]:
         """Map each untracked plain file that matches `glob` to its day, or to that of its last record if later."""
-        paths = (file.relative_to(self._root).as_posix() for file in sorted(self._root.glob(glob)) if file.is_file())
-        own = (path for path in paths if path not in self._tracked and not is_linked(self._root, path))
-        return {path: max(day, self._last_record(path)) for path in own if (day := self.file_day(path))}
+        days = {}
+        for file in sorted(self._root.glob(glob)):
+            path = file.relative_to(self._root).as_posix()
+            if not file.is_file() or path in self._tracked or is_linked(self._root, path):
+                continue
+            if day := self.file_day(path):
+                # A conversation keeps the name of its first day for as long as it goes on.
+                days[path] = max(day, self._last_record_day(path))
+        return days
 
     @cached_property
     def _tracked(self) -> frozenset[str]:
         return frozenset(self._repo.list_tracked() if self._repo else ())
 
+    def _expand_home(self, name: str) -> str:
+        prefix = _HOME.match(name)
+        if prefix and self._home and Path(self._home).is_dir():
+            return self._home + name[prefix.end() :]
+        return name
+
+    def _last_commit_day(self, path: str) -> date | None:
+        if path not in self._tracked:
+            return None
+        folder = path.rpartition("/")[0]
+        return self._commit_days(folder).get(path)
+
     def _read_commit_days(self, folder: str) -> dict[str, date]:
-        """A file that was edited since its last commit is left out."""
+        """Map the files under `folder` to the days of their last commits. One that was edited since is left out."""
         repo = self._repo
         if repo is None:
             return {}
         pathspecs = repo.literal([folder or "."])
         commits = list_commits(repo, "HEAD", pathspecs=pathspecs)
         changes = list_changes(repo, commits, pathspecs)
-        days = {c.path: commit.day for commit in sorted(commits, key=lambda c: c.day) for c in changes[commit.id]}
+        days = {}
+        for commit in sorted(commits, key=lambda commit: commit.day):
+            for change in changes[commit.id]:
+                days[change.path] = commit.day
         dirty = read_status(repo, [f"{folder}/*" if folder else "*"]).dirty
         return {path: day for path, day in days.items() if path not in dirty}
 
-    def _last_record(self, path: str) -> date:
-        """A conversation keeps the name of its first day for as long as it goes on."""
+    def _last_write_day(self, path: str) -> date | None:
+        try:
+            return datetime.fromtimestamp((self._root / path).stat().st_mtime).date()
+        except (OSError, ValueError, OverflowError):
+            return None
+
+    def _last_record_day(self, path: str) -> date:
+        """Return the latest `timestamp` near the end of a transcript. One that cannot be read is never old."""
         try:
             with (self._root / path).open("rb") as file:
-                file.seek(max(file.seek(0, os.SEEK_END) - _TAIL_BYTES, 0))
+                size = file.seek(0, os.SEEK_END)
+                file.seek(max(size - _TAIL_BYTES, 0))
                 days = _TIMESTAMP.findall(file.read())
             return date.fromisoformat(max(days).decode()) if days else date.min
         except (OSError, ValueError):
             return date.max
+
+
+def _day_in_name(path: str) -> date | None:
+    match = _DAY_IN_NAME.search(path.rpartition("/")[2])
+    return matched_day(match) if match else None
 
 
 def _is_absent(name: str) -> bool:

@@ -11,16 +11,20 @@ from memgit.formats.entries import format_entry, read_stamp
 from memgit.formats.logs import slugify
 from memgit.messages import cause_of, quoted
 from memgit.model import Entry, Kind
+from memgit.patterns import lazy_pattern
 from memgit.store.layouts import Role
-from memgit.store.snapshot import saved
-from memgit.upkeep.removal import archived, locate
+from memgit.store.snapshot import Snapshot, saved
+from memgit.upkeep.ages import category_argument
+from memgit.upkeep.removal import locate, logged_entry
 
 # Files and folders are often named for these, and a preference that uses one is still general.
-_GENERIC = frozenset(
+_GENERIC_NAMES = frozenset(
     """agent api app apps archive code coding config data dev docs email general git home lessons main memory misc
     my notes personal preferences prefs project projects python repo research server site src style test testing
     tests the tools user web work workflow writing""".split()
 )
+# What follows a word that is used as a project's name: "bloom: ...", "bloom/src", "bloom's" or "bloom repo".
+_AFTER_PROJECT_NAME = lazy_pattern(r":|/|'s\b| (?:repo|project|app|codebase)")
 
 
 def project_of(plan: Plan, entry: Entry) -> str | None:
@@ -28,39 +32,41 @@ def project_of(plan: Plan, entry: Entry) -> str | None:
 
     A project is known from a `proj:` category or from a topic file, as `bloom` is from `bloom-architecture.md`.
     """
-    stamp = read_stamp(entry.text)
-    if own := _scope(entry):
+    if own := _project_in_category(entry):
         return own
-    declared = {_scope(e) for e in plan.start.entries(Role.HOT) if read_stamp(e.text).family == "proj"}
-    stems = {_stem(path) for path in plan.snapshot.paths(Role.TOPIC)}
-    found = []
-    for name in (declared | stems | {stem.partition("-")[0] for stem in stems}) - _GENERIC - {""}:
-        for match in re.finditer(rf"(?<![^\W_]){name.replace('-', '[-_. ]')}(?![^\W_])", stamp.body, re.IGNORECASE):
-            is_labelled = re.match(r":|/|'s\b| (?:repo|project|app|codebase)", stamp.body[match.end() :])
-            if name in declared or is_labelled or not match[0].islower():
-                found.append((match.start(), -len(name), name))
-    return min(found)[2] if found else None
+    declared = _declared_projects(plan.start)
+    names = (declared | _topic_names(plan.snapshot)) - _GENERIC_NAMES - {""}
+    body = read_stamp(entry.text).body
+    positions = {}
+    for name in names:
+        position = _find_name(name, body, is_declared=name in declared)
+        if position is not None:
+            positions[name] = position
+    # Of two names that start at the same place, the longer wins.
+    return min(positions, key=lambda name: (positions[name], -len(name), name), default=None)
 
 
 def plan_relocation(plan: Plan, entry: Entry, project: str, *, is_judged: bool = False) -> None:
     """Move an entry to the project's file as a dated bullet, unless that file cannot take it."""
     snapshot = plan.snapshot
-    own = (path for path in snapshot.paths(Role.TOPIC) if f"{_stem(path)}-".startswith(f"{project}-"))
-    topic = min(own, key=len, default=topic_path(snapshot, project))
+    topic = _project_file(snapshot, project)
     current = locate(snapshot, entry)
-    if topic is None or current is None or {topic, snapshot.path_of(Role.INDEX)} & plan.held:
+    if topic is None or current is None:
+        return
+    if topic in plan.held or snapshot.path_of(Role.INDEX) in plan.held:
         return
     document = snapshot.document(entry.path)
-    bullet = replace(current, kind=Kind.BULLET, raw=format_entry(entry.text, Kind.BULLET, entry.sources))
+    raw = format_entry(entry.text, Kind.BULLET, entry.sources)
+    bullet = replace(current, kind=Kind.BULLET, raw=raw, section="Preferences")
     try:
-        writes = copy_to_topic(snapshot, document, [replace(bullet, section="Preferences")], topic, project)
+        writes = copy_to_topic(snapshot, document, [bullet], topic, project)
     except RefusedError as error:
         plan.report("not-moved", f"{entry.id} stays: {cause_of(error)}", path=topic)
         return
     plan.add(
         "move",
         f"move {quoted(read_stamp(entry.text).body, 40)} to {topic}",
-        writes | saved(document.without([current])) | archived(plan, "relocated", entry),
+        writes | saved(document.without([current])) | logged_entry(plan, "relocated", entry),
         entries=[entry.id],
         reason="over the target",
         trailers=plan.judged if is_judged else (),
@@ -68,10 +74,43 @@ def plan_relocation(plan: Plan, entry: Entry, project: str, *, is_judged: bool =
     )
 
 
-def _scope(entry: Entry) -> str:
-    argument = (read_stamp(entry.text).category or "").partition(":")[2]
-    return slugify(posixpath.basename(argument.strip().rstrip("/")))
+def _declared_projects(snapshot: Snapshot) -> set[str]:
+    entries = snapshot.entries(Role.HOT)
+    return {_project_in_category(entry) for entry in entries if read_stamp(entry.text).family == "proj"}
 
 
-def _stem(path: str) -> str:
-    return slugify(posixpath.basename(path)[:-3])
+def _topic_names(snapshot: Snapshot) -> set[str]:
+    """Return the name of each topic file, and its first word."""
+    names = set()
+    for path in snapshot.paths(Role.TOPIC):
+        name = _topic_name(path)
+        names.add(name)
+        names.add(name.partition("-")[0])
+    return names
+
+
+def _find_name(name: str, text: str, *, is_declared: bool) -> int | None:
+    """Return where `text` first uses `name` as that of a project. `my-shop` may be spelled "My Shop" or "my_shop".
+
+    A name that is known only from a file may be an ordinary word, so it needs a capital, or a telling word after it.
+    """
+    spellings = name.replace("-", "[-_. ]")
+    for match in re.finditer(rf"(?<![^\W_]){spellings}(?![^\W_])", text, re.IGNORECASE):
+        if is_declared or not match[0].islower() or _AFTER_PROJECT_NAME.match(text[match.end() :]):
+            return match.start()
+    return None
+
+
+def _project_file(snapshot: Snapshot, project: str) -> str | None:
+    """Return the shortest path among the topic files that are named for the project, or else a new one."""
+    own = [path for path in snapshot.paths(Role.TOPIC) if f"{_topic_name(path)}-".startswith(f"{project}-")]
+    return min(own, key=len, default=topic_path(snapshot, project))
+
+
+def _project_in_category(entry: Entry) -> str:
+    """Return `site` for `[proj:~/code/site]` or `[pref:Site]`, and "" for a category with no argument."""
+    return slugify(posixpath.basename(category_argument(entry).rstrip("/")))
+
+
+def _topic_name(path: str) -> str:
+    return slugify(posixpath.basename(path)[: -len(".md")])

@@ -5,6 +5,7 @@ from dataclasses import replace
 from memgit.commands.add import added_entry, plan_add, target_file
 from memgit.engine.plan import Plan
 from memgit.errors import MemgitError, RefusedError
+from memgit.formats.document import Document
 from memgit.formats.entries import read_entry, read_stamp
 from memgit.formats.text import decode
 from memgit.gate.review import Resolves, Review
@@ -19,12 +20,12 @@ from memgit.store.pairs import related_to
 from memgit.store.retractions import find_retracted
 from memgit.store.snapshot import Writes, saved
 from memgit.text.cleaning import clean_text
-from memgit.text.relations import Relation
-from memgit.upkeep.ages import must_stay
-from memgit.upkeep.judge_memory import Kept
-from memgit.upkeep.removal import archived
-from memgit.upkeep.wording import MAX_SHOWN_CHARS, as_lasting, fits, reworded, shown
+from memgit.text.relations import Assessment, Relation
+from memgit.upkeep.judge_memory import JudgeMemory
+from memgit.upkeep.judge_text import MAX_SHOWN_CHARS, fits, reworded, shown, with_lasting_category
+from memgit.upkeep.removal import logged_entry, must_stay
 
+# A line with its ending. `splitlines` would also break at a form feed or U+2028 inside an entry.
 _LINE = lazy_pattern(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _PROMPT = "`queued` waits to be stored, but the file is full. Can it be folded into the similar entry that is `stored`?"
 _CHOICES = {
@@ -42,86 +43,33 @@ def plan_drain(plan: Plan, resolves: Resolves) -> int:
         return 0
     text, encoding = decode(plan.snapshot.read(queue) or b"")
     lines = _LINE.findall(text)
-    left: list[str] = []
-    kept = Kept(plan, "queued")
-    for number, line in enumerate(lines, 1):
+    judge_memory = JudgeMemory(plan, "queued")
+    staying: list[str] = []
+    for index, line in enumerate(lines):
         if not line.strip():
-            left.append(line)
+            staying.append(line)
             continue
+        rest = "".join(staying + lines[index + 1 :])
+        dequeued = {queue: encoding.encode(rest, queue) if rest.strip() else b""}
+        # Whatever the gate would refuse must not stop the whole run, so the line is tried on a scratch plan.
         trial = Plan(plan.snapshot, plan.now, held=plan.held)
-        rest = "".join([*left, *lines[number:]])
-        drained = {queue: encoding.encode(rest, queue) if rest.strip() else b""}
         try:
             entry = _try_line(trial, line, resolves)
         except MemgitError as error:
-            if error.code == "over-budget" and _consolidate(plan, trial, kept, drained):
+            if error.code == "over-budget" and _fold_into_similar(plan, trial, judge_memory, dequeued):
                 continue
-            left.append(line)
+            staying.append(line)
             message = f"left in the queue: {cause_of(error)}"
-            plan.report("not-drained", message, path=queue, line=len(left), fix=fix_for(error))
-            continue
-        writes = {path: data for step in trial.steps for path, data in step.writes.items()}
-        plan.add(
-            "add" if writes else "prune",
-            f"drain {quoted(read_stamp(entry.text).body)}",
-            writes | drained,
-            entries=[entry.id] if writes else [],
-            sources=entry.sources if writes else [],
-            reason=f"to {entry.path}" if writes else f"already in {entry.path}",
-        )
-    kept.save()
-    return len(lines) - len(left)
-
-
-def _consolidate(plan: Plan, trial: Plan, kept: Kept, drained: Writes) -> bool:
-    """Fold the entry that overfilled `trial` into a similar one. Only a certain repeat needs no judge."""
-    path = next(iter(trial.steps[0].writes))
-    document = plan.snapshot.document(path)
-    new = added_entry(document, trial.snapshot.document(path))
-    related = related_to(new.text, [entry for entry in document.entries if not must_stay(entry)])
-    similar = [(entry, found) for entry, found in related if found.relation is not Relation.CONFLICT]
-    if not similar:
-        return False
-    old, found = similar[0]
-    if must_stay(new) or max(len(old.text), len(new.text)) > MAX_SHOWN_CHARS:
-        return False
-    stamp, queued = read_stamp(old.text), read_stamp(new.text)
-    is_repeat = found.relation is Relation.DUPLICATE and found.is_certain and stamp.category == queued.category
-    raw: str | None = old.raw
-    if not is_repeat:
-        if kept.has(old, about=queued.body):
-            return False
-        evidence = {"entries": [old.id], "stored": shown(old.text), "queued": shown(queued.body)}
-        answer = plan.ask("queued", _PROMPT, _CHOICES, evidence)
-        if answer is None:
-            return False
-        if answer.choice == "keep":
-            kept.add(old, about=queued.body)
-            return False
-        if answer.choice == "merge":
-            raw = reworded(plan, answer, old, [old, replace(new, path="")])
-    raw = raw and as_lasting(raw, old, new)
-    if raw is None or not fits(plan, document.replaced({old: raw})):
-        return False
-    plan.add(
-        "merge",
-        f"drain {quoted(queued.body)}",
-        {**drained, **saved(document.replaced({old: raw})), **archived(plan, "folded", new)},
-        entries=[read_entry(raw, old.kind)[0]],
-        replaces=[old.id],
-        reason=f"into a similar entry of {path}",
-        trailers=() if is_repeat else plan.judged,
-    )
-    return True
+            plan.report("not-drained", message, path=queue, line=len(staying), fix=fix_for(error))
+        else:
+            _adopt_trial(plan, trial, entry, dequeued)
+    judge_memory.save()
+    return len(lines) - len(staying)
 
 
 def _try_line(trial: Plan, line: str, resolves: Resolves) -> Entry:
-    """Add a line's entry to a scratch plan. Whatever the gate would refuse must not stop the whole run."""
-    target, _, content = (part.strip() for part in line.partition("\t"))
-    name = _TARGETS.get(target.lower(), target)
-    if "\t" not in line or not name.lower().endswith(".md"):
-        hint = "a line is `memory`, `user` or the name of a .md file, then a tab, then the entry"
-        raise RefusedError("bad-line", f"{quoted(line)} has no known target", hint)
+    """Add a line's entry to a scratch plan, or raise a `MemgitError` that says why it must wait."""
+    name, content = _parse_line(line)
     if hide_secrets(line, trial.snapshot.allowed_secrets()) != line:
         raise RefusedError("secret", "the line holds a secret", "take the secret out of it")
     if retraction := find_retracted(trial.snapshot, read_stamp(content).body):
@@ -130,10 +78,107 @@ def _try_line(trial: Plan, line: str, resolves: Resolves) -> Entry:
     path = target_file(trial.snapshot, name)
     if path in trial.held:
         raise RefusedError("held", f"{path} is held back", "`memgit status` says why")
+
     entry = plan_add(trial, clean_text(content, "entry"), [], file=path)
     refuse_errors(check_sources(Review(trial.start, trial.snapshot, [path], resolves)))
-    for budget in measure_budgets(trial.snapshot, path) if trial.steps else ():
+    if not trial.steps:
+        return entry
+    for budget in measure_budgets(trial.snapshot, path):
         if budget.force is Force.REFUSES and budget.used >= budget.limit:
             hint = "it is tried again at the next gc; shorten it, or make room"
             raise RefusedError("over-budget", f"{quoted(content)} would take {path} to {budget}", hint)
     return entry
+
+
+def _parse_line(line: str) -> tuple[str, str]:
+    """Return the name of the file that a line is for, and its entry's text."""
+    target, tab, content = line.partition("\t")
+    target = target.strip()
+    name = _TARGETS.get(target.lower(), target)
+    if not tab or not name.lower().endswith(".md"):
+        hint = "a line is `memory`, `user` or the name of a .md file, then a tab, then the entry"
+        raise RefusedError("bad-line", f"{quoted(line)} has no known target", hint)
+    return name, content.strip()
+
+
+def _adopt_trial(plan: Plan, trial: Plan, entry: Entry, dequeued: Writes) -> None:
+    """Add the step that makes the trial's writes, if it has any, and takes the line out of the queue."""
+    subject = f"drain {quoted(read_stamp(entry.text).body)}"
+    writes: dict[str, bytes | None] = {}
+    for step in trial.steps:
+        writes |= step.writes
+    if not writes:
+        plan.add("prune", subject, dequeued, reason=f"already in {entry.path}")
+        return
+    writes |= dequeued
+    plan.add("add", subject, writes, entries=[entry.id], sources=entry.sources, reason=f"to {entry.path}")
+
+
+def _fold_into_similar(plan: Plan, trial: Plan, judge_memory: JudgeMemory, dequeued: Writes) -> bool:
+    """Fold the entry that overfilled `trial` into a similar one, and return whether that was done.
+
+    Only a certain repeat needs no judge.
+    """
+    # The entry's own file comes first among the writes.
+    path, *_ = trial.steps[0].writes
+    document = plan.snapshot.document(path)
+    queued = added_entry(document, trial.snapshot.document(path))
+    similar = _find_similar(document, queued)
+    if similar is None:
+        return False
+    stored, assessment = similar
+    if must_stay(queued) or max(len(stored.text), len(queued.text)) > MAX_SHOWN_CHARS:
+        return False
+
+    is_repeat = _is_repeat(stored, queued, assessment)
+    raw = stored.raw if is_repeat else _ask_to_fold(plan, stored, queued, judge_memory)
+    if raw is None:
+        return False
+    raw = with_lasting_category(raw, stored, queued)
+    changed = document.replaced({stored: raw})
+    if not fits(plan, changed):
+        return False
+    merged_id, _, _ = read_entry(raw, stored.kind)
+    plan.add(
+        "merge",
+        f"drain {quoted(read_stamp(queued.text).body)}",
+        {**dequeued, **saved(changed), **logged_entry(plan, "folded", queued)},
+        entries=[merged_id],
+        replaces=[stored.id],
+        reason=f"into a similar entry of {path}",
+        trailers=() if is_repeat else plan.judged,
+    )
+    return True
+
+
+def _find_similar(document: Document, queued: Entry) -> tuple[Entry, Assessment] | None:
+    """Return the closest entry that may be changed, and that does not contradict `queued`."""
+    changeable = [entry for entry in document.entries if not must_stay(entry)]
+    for entry, assessment in related_to(queued.text, changeable):
+        if assessment.relation is not Relation.CONFLICT:
+            return entry, assessment
+    return None
+
+
+def _is_repeat(stored: Entry, queued: Entry, assessment: Assessment) -> bool:
+    if assessment.relation is not Relation.DUPLICATE or not assessment.is_certain:
+        return False
+    return read_stamp(stored.text).category == read_stamp(queued.text).category
+
+
+def _ask_to_fold(plan: Plan, stored: Entry, queued: Entry, judge_memory: JudgeMemory) -> str | None:
+    """Return the lines that the judge says stand for both entries, or None if the queued one goes on waiting."""
+    queued_body = read_stamp(queued.text).body
+    if judge_memory.was_kept(stored, about=queued_body):
+        return None
+    evidence = {"entries": [stored.id], "stored": shown(stored.text), "queued": shown(queued_body)}
+    answer = plan.ask("queued", _PROMPT, _CHOICES, evidence)
+    if answer is None:
+        return None
+    if answer.choice == "keep":
+        judge_memory.record_keep(stored, about=queued_body)
+        return None
+    if answer.choice == "covered":
+        return stored.raw
+    # The queued entry is not in the file, so it has no path from which `reworded` would remove it.
+    return reworded(plan, answer, stored, [stored, replace(queued, path="")])

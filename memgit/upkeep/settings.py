@@ -38,8 +38,13 @@ class GcSettings:
             "task": self.review_task_days,
         }
 
+    @property
+    def evict_days(self) -> dict[str, int]:
+        """The age past which each category is evicted from a file over its target, in the order that they go."""
+        return {"env": self.evict_env_days, "proj": self.evict_proj_days, "fact": self.evict_fact_days}
 
-def gc_settings(snapshot: Snapshot) -> GcSettings:
+
+def read_gc_settings(snapshot: Snapshot) -> GcSettings:
     settings = read_table(GcSettings(), snapshot.settings.tables.get("gc", {}), "gc")
     if not 1 <= settings.target_percent <= 99:
         raise bad_setting("gc.target_percent must be a number from 1 to 99")
