@@ -22,16 +22,18 @@ if TYPE_CHECKING:
     from memgit.history.evidence.kind import Passage
     from memgit.history.timeline import Revision
     from memgit.model import Change, Entry, Finding, Question, Result
-    from memgit.recall.commands import DueResult, SaveResult
-    from memgit.recall.events import EventResult
-    from memgit.recall.series import SeriesMatch
+    from memgit.recall.due import DueResult
+    from memgit.recall.event import EventResult
+    from memgit.recall.find import SeriesMatch
+    from memgit.recall.save import SaveResult
     from memgit.reflect.commands import ReflectResult
     from memgit.reflect.inventory import Inventory
     from memgit.reflect.summary import FleetResult
     from memgit.report.command import Report
-    from memgit.skills.api import ClaimsResult, SweepResult
     from memgit.skills.catalog import Catalog
+    from memgit.skills.claims import ClaimsResult
     from memgit.skills.library import Skill
+    from memgit.skills.sweep import SweepResult
     from memgit.store.window import Idle
     from memgit.sync.command import SyncResult
     from memgit.text.relations import Relation, compare
@@ -103,16 +105,18 @@ _NAMES_BY_MODULE = {
     "history.evidence.kind": ("Passage",),
     "history.timeline": ("Revision",),
     "model": ("Change", "Entry", "Finding", "Question", "Result"),
-    "recall.commands": ("DueResult", "SaveResult"),
-    "recall.events": ("EventResult",),
-    "recall.series": ("SeriesMatch",),
+    "recall.due": ("DueResult",),
+    "recall.event": ("EventResult",),
+    "recall.find": ("SeriesMatch",),
+    "recall.save": ("SaveResult",),
     "reflect.commands": ("ReflectResult",),
     "reflect.inventory": ("Inventory",),
     "reflect.summary": ("FleetResult",),
     "report.command": ("Report",),
-    "skills.api": ("ClaimsResult", "SweepResult"),
     "skills.catalog": ("Catalog",),
+    "skills.claims": ("ClaimsResult",),
     "skills.library": ("Skill",),
+    "skills.sweep": ("SweepResult",),
     "store.window": ("Idle",),
     "sync.command": ("SyncResult",),
     "text.relations": ("Relation", "compare"),

@@ -20,7 +20,7 @@ from memgit.formats.pointers import find_pointers
 from memgit.formats.refs import format_tags, parse_ref, split_tags
 from memgit.formats.trailers import read_trailers
 from memgit.formats.watermark import fingerprint, read_date_line, read_watermark
-from memgit.recall.consistency import find_recall_faults
+from memgit.recall.consistency import find_disagreements
 from memgit.secrets import find_secrets, hide_secrets
 from memgit.store.layouts import LAYOUTS
 from memgit.store.settings import FlushSettings, read_settings
@@ -130,7 +130,7 @@ class NoFiles:
 def test_the_recall_index(text):
     files = {"memories/MEMORY-INDEX.md": text.encode(), "memories/recall/Lone-Note-1.md": b"x"}
     snapshot = Snapshot(LAYOUTS["recall"], read_settings(None), NoFiles()).with_files(files)
-    assert "recall-orphan" in {finding.code for finding in find_recall_faults(snapshot)}
+    assert "recall-orphan" in {finding.code for finding in find_disagreements(snapshot)}
 
 
 @fuzz

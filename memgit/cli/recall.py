@@ -17,11 +17,13 @@ from memgit.model import Result
 
 if TYPE_CHECKING:
     from memgit.engine.judging import Judging
+    from memgit.recall.due import DueResult
+    from memgit.recall.find import SeriesMatch
 
-_REQUIRED = ("name", "title", "start", "end", "summary")
-_LISTS = ("decisions", "pitfalls", "skills")
-_FIELDS = (*_REQUIRED, *_LISTS, "outcome", "conversation")
-_STATES = {
+_REQUIRED_FIELDS = ("name", "title", "start", "end", "summary")
+_LIST_FIELDS = ("decisions", "pitfalls", "skills")
+_FIELDS = (*_REQUIRED_FIELDS, *_LIST_FIELDS, "outcome", "conversation")
+_STATE_PHRASES = {
     "queued": "queued for a judge",
     "active": "not yet idle",
     "nothing-new": "with nothing new",
@@ -77,8 +79,9 @@ def save(session: Session, judging: Judging, dry_run: bool, **given: Any) -> tup
 
     fields = _note_fields(given)
     result = session.store.recall.save(**fields, judging=judging, dry_run=dry_run)
-    if (typed := find_date(fields["start"])) and typed.day() != typed.day(prefers_day_first=True):
-        session.remark(f"the start was read month first, as {typed.day()}")
+    start = find_date(fields["start"])
+    if start and start.day() != start.day(prefers_day_first=True):
+        session.remark(f"the start was read month first, as {start.day()}")
     session.result(result, f"nothing new: {result.path} says it already")
     return result, 0
 
@@ -94,9 +97,7 @@ def find(session: Session, query: tuple[str, ...], conversation: str | None, lim
     if session.json({"matches": matches}):
         return
     for match in matches:
-        facts = [counted(len(match.notes), "note"), *([f"since {match.first_date}"] if match.first_date else [])]
-        facts += [f"same {match.basis}"] if match.certain else []
-        session.say(f"({', '.join(facts)})  {match.title}".rstrip(), lead=f"{match.series}  ", colour="cyan", fit=True)
+        session.say(_describe_match(match), lead=f"{match.series}  ", colour="cyan", fit=True)
     if not matches:
         session.remark("no series matches")
 
@@ -120,15 +121,21 @@ def event(session: Session, **given: Any) -> None:
     Without CONVERSATION, the JSON of a Claude Code or Hermes hook is read from standard input. Nothing is
     printed on standard output, and the exit status is never 2, which a host would take as "block".
     """
-    from memgit.recall.events import read_hook
+    from memgit.recall.event import read_hook
 
     if given["conversation"] in (None, "-"):
         hook = read_hook(_json_on_stdin("give the conversation's id, or a hook's JSON on standard input"))
-        given |= {key: value for key, value in hook.items() if key == "conversation" or not given[key]}
+        given["conversation"] = hook.pop("conversation")
+        # Options win over the hook's JSON.
+        for key, value in hook.items():
+            given[key] = given[key] or value
     elif given["prompt"]:
         given["prompt"] = text_or_stdin(given["prompt"])
-    result = session.store.recall.event(given.pop("conversation") or "", **given)
-    if not session.json(result) and not result.recorded:
+    conversation = given.pop("conversation") or ""
+    result = session.store.recall.event(conversation, **given)
+    if session.json(result):
+        return
+    if not result.recorded:
         why = "this was a dry run" if given["dry_run"] else "this store's layout has no recall notes"
         session.remark(f"nothing was recorded: {why}")
 
@@ -155,53 +162,86 @@ def due(
         return result, 0
     for change in result.changes:
         session.change(change)
-    states = Counter(conversation.state for conversation in result.conversations if conversation.state != "saved")
     if dry_run:
         for conversation in result.conversations:
             session.say(f"{conversation.state:13}  {conversation.id}")
-    elif states:
-        session.say("; ".join(f"{counted(n, 'conversation')} {_STATES.get(s, s)}" for s, n in states.items()))
+    elif summary := _count_unsaved(result):
+        session.say(summary)
     if not result.conversations:
         session.say("nothing is due")
     session.remarks(result)
     return result, 0
 
 
+def _describe_match(match: SeriesMatch) -> str:
+    facts = [counted(len(match.notes), "note")]
+    if match.first_date:
+        facts.append(f"since {match.first_date}")
+    if match.certain:
+        facts.append(f"same {match.basis}")
+    return f"({', '.join(facts)})  {match.title}".rstrip()
+
+
+def _count_unsaved(result: DueResult) -> str:
+    """Return a line such as "2 conversations not yet idle; 1 conversation dropped"."""
+    counts = Counter(conversation.state for conversation in result.conversations if conversation.state != "saved")
+    phrases = []
+    for state, count in counts.items():
+        phrases.append(f"{counted(count, 'conversation')} {_STATE_PHRASES.get(state, state)}")
+    return "; ".join(phrases)
+
+
 def _note_fields(given: dict[str, Any]) -> dict[str, Any]:
-    """Options win over the JSON."""
-    fields = {key: value for key, value in given.items() if value not in (None, ()) and (key, value) != ("name", "-")}
-    missing = [key for key in _REQUIRED if key not in fields]
+    """Return the arguments of `Recall.save`, from the options and then from JSON on standard input."""
+    fields = {key: value for key, value in given.items() if value not in (None, ())}
+    if fields.get("name") == "-":
+        del fields["name"]
     if fields.get("summary") == "-":
         fields["summary"] = text_or_stdin("-")
-    elif missing:
-        fields = _checked_fields(_json_on_stdin(_lacking(missing))) | fields
-    if missing := [key for key in _REQUIRED if key not in fields]:
-        raise UsageError("usage", f"{_lacking(missing)}; nothing changed", "see `memgit recall save --help`")
+    elif lacking := _describe_missing(fields):
+        fields = _read_json_fields(_json_on_stdin(lacking)) | fields
+    if lacking := _describe_missing(fields):
+        raise UsageError("usage", f"{lacking}; nothing changed", "see `memgit recall save --help`")
     return fields
 
 
-def _lacking(keys: list[str]) -> str:
-    return "the note needs " + ", ".join("NAME" if key == "name" else f"--{key}" for key in keys)
+def _describe_missing(fields: dict[str, Any]) -> str | None:
+    """Say which required fields are missing. Return None if none is."""
+    missing = [key for key in _REQUIRED_FIELDS if key not in fields]
+    if not missing:
+        return None
+    return "the note needs " + ", ".join("NAME" if key == "name" else f"--{key}" for key in missing)
 
 
-def _checked_fields(raw: dict[str, Any]) -> dict[str, Any]:
+def _read_json_fields(raw: dict[str, Any]) -> dict[str, Any]:
+    """Check the name and type of each field. One that is null is left out."""
     fields = {}
     for typed, value in raw.items():
-        key = next((key for key in _FIELDS if typed.strip().lower() in (key, key.removesuffix("s"))), None)
-        if key is None:
-            message = f"the JSON has the unknown field {typed!r}; nothing changed"
-            raise UsageError("bad-json", message, f"the fields are {', '.join(_FIELDS)}")
-        is_texts = key in _LISTS and isinstance(value, list) and all(isinstance(item, str) for item in value)
-        if isinstance(value, str) or is_texts:
+        key = _field_called(typed)
+        if value is None:
+            continue
+        is_list_of_strings = isinstance(value, list) and all(isinstance(text, str) for text in value)
+        if isinstance(value, str) or (key in _LIST_FIELDS and is_list_of_strings):
             fields[key] = value
-        elif value is not None:
-            kind = "a list of strings" if key in _LISTS else "a string"
+        else:
+            kind = "a list of strings" if key in _LIST_FIELDS else "a string"
             raise UsageError("bad-json", f"in the JSON, {key} must be {kind}; nothing changed", "correct that field")
     return fields
 
 
+def _field_called(typed: str) -> str:
+    """Return the field that a JSON key means, in any letter case, and in the singular too."""
+    for key in _FIELDS:
+        if typed.strip().lower() in (key, key.removesuffix("s")):
+            return key
+    message = f"the JSON has the unknown field {typed!r}; nothing changed"
+    raise UsageError("bad-json", message, f"the fields are {', '.join(_FIELDS)}")
+
+
 def _json_on_stdin(if_empty: str) -> dict[str, Any]:
-    text = "" if sys.stdin is None or sys.stdin.isatty() else text_or_stdin("-")
+    """Read one JSON object. If there is no input, raise a `UsageError` that says `if_empty`."""
+    is_piped = sys.stdin is not None and not sys.stdin.isatty()
+    text = text_or_stdin("-") if is_piped else ""
     if not text.strip():
         raise UsageError("usage", f"{if_empty}; nothing changed", "--help shows an example")
     try:

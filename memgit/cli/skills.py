@@ -6,14 +6,17 @@ import click
 
 from memgit.cli.judging import judged
 from memgit.cli.options import Session, command, shared_options
-from memgit.messages import counted
+from memgit.messages import counted, place
 from memgit.model import Result
 from memgit.skills.usage import EVENTS
 
 if TYPE_CHECKING:
     from memgit.engine.judging import Judging
+    from memgit.skills.claims import Claim
+    from memgit.skills.library import Skill
 
 _STATE_COLOURS = {"active": "green", "stale": "yellow", "archived": "cyan"}
+_MAX_NAME_COLUMN_CHARS = 40
 
 
 @click.group("skills", epilog="\b\nExample:\n  memgit skills sweep --dry-run")
@@ -25,19 +28,20 @@ def skills() -> None:
 @command("list", "memgit skills list", group=skills)
 def list_(session: Session) -> None:
     """List every skill with its state, archived ones too."""
-    from memgit.skills.library import NO_SKILLS
+    from memgit.skills.library import NO_SKILLS_HINT
 
     found = session.store.skills.list()
     if session.json({"skills": found}):
         return
-    width = min(max((len(skill.name) for skill in found), default=0), 40)
-    for skill in found:
-        idle = "no record" if skill.idle_days is None else f"idle {counted(skill.idle_days, 'day')}"
-        line = f"{skill.name:{width}}  {idle:13}  {skill.path}{f'  [{skill.exempt}]' if skill.exempt else ''}"
-        session.say(line, lead=f"{skill.state:8}  ", colour=_STATE_COLOURS[skill.state], fit=True)
     if not found:
         session.remark("there are no skills here")
-        session.remark(NO_SKILLS, "hint")
+        session.remark(NO_SKILLS_HINT, "hint")
+        return
+    longest_name = max(len(skill.name) for skill in found)
+    name_width = min(longest_name, _MAX_NAME_COLUMN_CHARS)
+    for skill in found:
+        line = _describe_skill(skill, name_width)
+        session.say(line, lead=f"{skill.state:8}  ", colour=_STATE_COLOURS[skill.state], fit=True)
 
 
 @command("catalog", "memgit skills catalog --stale last", group=skills)
@@ -48,7 +52,9 @@ def catalog(session: Session, stale: str | None) -> None:
     Expired claims are flagged.
     """
     result = session.store.skills.catalog(stale=stale)
-    if not session.json(result) and result.text:
+    if session.json(result):
+        return
+    if result.text:
         session.say(result.text)
 
 
@@ -61,7 +67,8 @@ def record(session: Session, name: str, event: str, dry_run: bool) -> None:
     The count goes into the next commit. A success revives a stale skill.
     """
     result = session.store.skills.record(name, event=event, dry_run=dry_run)
-    verb, what = "would record" if dry_run else "recorded", "success" if event == "confirm" else event
+    verb = "would record" if dry_run else "recorded"
+    what = "success" if event == "confirm" else event
     session.result(result, f"{verb} a {what} of {name}")
 
 
@@ -102,9 +109,11 @@ def sweep(session: Session, dry_run: bool) -> None:
     from memgit.skills.sweep import MAX_SEPARATE_COMMITS
 
     result = session.store.skills.sweep(dry_run=dry_run)
+    # Shared commits do not name their skills in their subjects.
     if not session.as_json and len(result.transitions) > MAX_SEPARATE_COMMITS:
-        for found in result.transitions:
-            session.say(f"{found.name} ({found.reason})", lead=f"{found.state:8}  ", colour=_STATE_COLOURS[found.state])
+        for transition in result.transitions:
+            line = f"{transition.name} ({transition.reason})"
+            session.say(line, lead=f"{transition.state:8}  ", colour=_STATE_COLOURS[transition.state])
     session.result(result)
 
 
@@ -121,8 +130,19 @@ def claims(
     """
     result = session.store.skills.claims(confirm=confirm, retire=retire, judging=judging, dry_run=dry_run)
     session.result(result, None if result.claims else "no negative claims")
-    for claim in () if session.as_json or result.changes else result.claims:
-        life = f"{'expired' if claim.expired else 'expires'} {claim.expires}"
-        line = f"{life}  {claim.confidence:.2f}  {claim.path}:{claim.line}  {claim.text}"
-        session.say(line, lead=f"{claim.id}  ", colour="red" if claim.expired else "cyan", fit=True)
+    if not session.as_json and not result.changes:
+        for claim in result.claims:
+            colour = "red" if claim.expired else "cyan"
+            session.say(_describe_claim(claim), lead=f"{claim.id}  ", colour=colour, fit=True)
     return result, 0
+
+
+def _describe_skill(skill: "Skill", name_width: int) -> str:
+    idle = "no record" if skill.idle_days is None else f"idle {counted(skill.idle_days, 'day')}"
+    line = f"{skill.name:{name_width}}  {idle:13}  {skill.path}"
+    return f"{line}  [{skill.exempt}]" if skill.exempt else line
+
+
+def _describe_claim(claim: "Claim") -> str:
+    verb = "expired" if claim.expired else "expires"
+    return f"{verb} {claim.expires}  {claim.confidence:.2f}  {place(claim.path, claim.line)}  {claim.text}"

@@ -76,7 +76,7 @@ class _Recorder:
             self._close_turn(store)
 
     def note_activity(self, store: Store) -> None:
-        from memgit.recall.events import read_hook
+        from memgit.recall.event import read_hook
 
         if self._event.conversation:
             store.recall.event(**read_hook(self._event.payload))

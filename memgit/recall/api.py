@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from memgit.engine.arguments import as_list, read_limit
+from memgit.engine.arguments import as_list
 from memgit.engine.workspace import Workspace, explains_os_errors
-from memgit.errors import UsageError
 
 if TYPE_CHECKING:
     import os
@@ -15,9 +14,10 @@ if TYPE_CHECKING:
 
     from memgit.engine.judging import Judging
     from memgit.model import Result
-    from memgit.recall.commands import DueResult, SaveResult
-    from memgit.recall.events import EventResult
-    from memgit.recall.series import SeriesMatch
+    from memgit.recall.due import DueResult
+    from memgit.recall.event import EventResult
+    from memgit.recall.find import SeriesMatch
+    from memgit.recall.save import SaveResult
 
 
 class Recall:
@@ -47,30 +47,36 @@ class Recall:
 
         A `conversation` that has a note already stays in that series, whatever `name` is.
         """
-        from memgit.recall.commands import save
         from memgit.recall.drafts import make_draft
+        from memgit.recall.save import save
 
         workspace = self._open()
-        texts = (summary, as_list(decisions), outcome, as_list(pitfalls), as_list(skills))
-        draft = make_draft(title, start, end, *texts, conversation, workspace.now)
+        draft = make_draft(
+            title=title,
+            start=start,
+            end=end,
+            summary=summary,
+            decisions=as_list(decisions),
+            outcome=outcome,
+            pitfalls=as_list(pitfalls),
+            skills=as_list(skills),
+            conversation=conversation,
+            now=workspace.now,
+        )
         return save(workspace, name, draft, judging, dry_run)
 
     @explains_os_errors
     def find(self, query: str = "", *, conversation: str | None = None, limit: int = 10) -> Sequence[SeriesMatch]:
         """Return the series that match by name and content, best first. A `conversation`'s own comes first."""
-        from memgit.recall.activity import require_recall
-        from memgit.recall.series import find_series
+        from memgit.recall.find import find, require_query
 
-        if not query.strip() and not conversation:
-            raise UsageError("empty", "there is nothing to look for", "give some words, or --conversation ID")
-        snapshot = self._open().snapshot()
-        require_recall(snapshot)
-        return find_series(snapshot, query, conversation, read_limit(limit))
+        require_query(query, conversation)
+        return find(self._open(), query, conversation, limit)
 
     @explains_os_errors
     def reindex(self, *, dry_run: bool = False) -> Result:
         """Rebuild the index from the notes, keeping its dates and remarks."""
-        from memgit.recall.commands import reindex
+        from memgit.recall.reindex import reindex
 
         return reindex(self._open(), dry_run)
 
@@ -90,9 +96,18 @@ class Recall:
 
         In a layout that has no recall notes this does nothing, so a hook may call it for any store.
         """
-        from memgit.recall.events import record_event
+        from memgit.recall.event import record_event
 
-        return record_event(self._open(), conversation, transcript, prompt, cron, ended, at, dry_run)
+        return record_event(
+            self._open(),
+            conversation,
+            transcript=transcript,
+            prompt=prompt,
+            is_cron=cron,
+            is_ended=ended,
+            at=at,
+            dry_run=dry_run,
+        )
 
     @explains_os_errors
     def due(
@@ -104,6 +119,6 @@ class Recall:
         dry_run: bool = False,
     ) -> DueResult:
         """Have a judge write the notes that are due. Conversations in `drop` leave the queue without one."""
-        from memgit.recall.commands import due
+        from memgit.recall.due import due
 
-        return due(self._open(), include_cron, as_list(drop), judging, dry_run)
+        return due(self._open(), include_cron=include_cron, drop=as_list(drop), judging=judging, dry_run=dry_run)

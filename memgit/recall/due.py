@@ -1,213 +1,126 @@
-"""`recall due`: a judge reads each conversation that has fallen due, and writes its note."""
+"""`recall due`: picking the queued conversations that are ready for a judge, and taking out those that are done."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Any, NamedTuple
+from functools import partial
 
+from memgit.engine.judging import Judging, run_judged
 from memgit.engine.plan import Plan
-from memgit.errors import UsageError
-from memgit.formats.transcripts import TOOL_ROLES, Message, Transcript
-from memgit.messages import cause_of
-from memgit.model import Answer
-from memgit.recall.activity import Activity, recall_settings
+from memgit.engine.workspace import Workspace
+from memgit.errors import NotFoundError
+from memgit.formats.transcripts import Transcript
+from memgit.messages import counted, listing
+from memgit.model import Finding, Result
 from memgit.recall.dates import zoned
-from memgit.recall.drafts import link_skills, make_draft
-from memgit.recall.names import name_words, series_name
-from memgit.recall.note import Draft, split_sentences
-from memgit.recall.saving import MAX_CANDIDATES, ask_series, describe_series, write_note
-from memgit.recall.series import Library, PastFiles, Series
+from memgit.recall.queue import Activity, Queue
+from memgit.recall.save import lazy_past_files
+from memgit.recall.settings import RecallSettings, recall_settings, require_recall
+from memgit.recall.summaries import Conversation, Waiting, plan_notes
+from memgit.recall.transcripts import load_transcript
 from memgit.secrets import hide_secrets
-from memgit.text.grounding import find_ungrounded
+from memgit.store.snapshot import Snapshot
 
-_MAX_QUERY_CHARS = 1500
-_MAX_SKILLS = 30
-_FIELDS = ("name", "title", "summary", "decision", "outcome", "pitfall")
-_PROMPT = (
-    "Sum up a conversation as a note for later recall. `requests` are the user's own requests to remember "
-    "something. `series` is set if the conversation was resumed, and holds its earlier notes. Otherwise "
-    "`candidates` are series that may be on the same subject."
-)
-_WRITE = {
-    "write": (
-        "Write the note as items: `section` names the field and `text` fills it. Give one each of name, title, "
-        "summary and outcome, and any number of decision and pitfall. To continue a candidate, give its exact name. "
-        "A new name is Verb-Object or Verb-Object-Noun, with underscores for spaces, as in Fix-Lawn_Mower."
-    )
-}
-_FOLLOW_UP_CHOICES = {
-    **_WRITE,
-    "nothing-new": (
-        "The conversation only follows up on `series` or a candidate, with no changed file, discovery or different "
-        "outcome. No note is made."
-    ),
-}
-
-
-class Waiting(NamedTuple):
-    """A conversation that is due. `transcript` is None if it could not be read."""
-
-    activity: Activity
-    trigger: str
-    transcript: Transcript | None
+_SETTLED_STATES = ("saved", "nothing-new", "skipped", "dropped")
+"""The states in which a conversation leaves the queue."""
+_MAX_IDS_LISTED = 5
 
 
 @dataclass(frozen=True)
-class Conversation:
-    """What `due` did with one conversation.
-
-    `state` is `saved`, `nothing-new`, `skipped` (a cron job) or `dropped` for one that left the queue, and
-    `active`, `queued` or `no-transcript` for one that stays. `trigger` is `request`, `ended` or `idle`.
-    """
-
-    id: str
-    state: str
-    trigger: str | None = None
-    note: str | None = None
+class DueResult(Result):
+    conversations: tuple[Conversation, ...]
 
 
-def plan_due(plan: Plan, waiting: Sequence[Waiting], past: PastFiles) -> list[Conversation]:
-    # Evidence comes from the store as it was, so that one answer does not expire the other questions.
-    before = Library(plan.start)
-    return [_handle(plan, before, one, past) for one in waiting]
+def due(
+    workspace: Workspace, *, include_cron: bool, drop: Sequence[str], judging: Judging | None, dry_run: bool
+) -> DueResult:
+    snapshot = workspace.snapshot()
+    require_recall(snapshot)
+    settings = recall_settings(snapshot)
+    if include_cron:
+        settings = replace(settings, include_cron=True)
+    queue = Queue(workspace.require_repo())
+    activities, findings = queue.read()
+    activity_by_id = {activity.conversation: activity for activity in activities}
+    for conversation_id in drop:
+        if conversation_id not in activity_by_id:
+            hint = "`memgit recall due --dry-run` lists the conversations"
+            raise NotFoundError("not-queued", f"{conversation_id!r} is not in the queue; nothing changed", hint)
+
+    dropped = [Conversation(conversation_id, "dropped") for conversation_id in dict.fromkeys(drop)]
+    remaining = [activity for activity in activities if activity.conversation not in drop]
+    for_judge, passed_over = _select_for_judge(workspace, snapshot, settings, remaining)
+
+    def job(plan: Plan) -> list[Conversation]:
+        return plan_notes(plan, for_judge, lazy_past_files(workspace, plan.snapshot.layout))
+
+    outcome = run_judged(workspace, job, judging, dry_run)
+    conversations = (*outcome.value, *dropped, *passed_over)
+    if not outcome.result.dry_run:
+        for conversation in conversations:
+            if conversation.state in _SETTLED_STATES:
+                queue.settle(activity_by_id[conversation.id])
+    findings += _warn_of_missing_transcripts(conversations)
+    result = outcome.extended(DueResult, conversations=conversations)
+    return replace(result, findings=(*result.findings, *findings))
 
 
-def _handle(plan: Plan, before: Library, waiting: Waiting, past: PastFiles) -> Conversation:
-    activity, transcript = waiting.activity, waiting.transcript or Transcript()
-    queued = Conversation(activity.conversation, "queued", waiting.trigger)
-    if before.index.path in plan.held:
-        return queued
-    ids = [activity.conversation, *transcript.earlier]
-    resumed = before.resumed_by(ids)
-    messages = _unread(before, resumed, ids, transcript.messages, plan.now)
-    if not messages and not activity.requests:
-        return replace(queued, state="nothing-new")
-    evidence = _evidence(before, resumed, activity, transcript.title, messages)
-    # A conversation that matches no series always gets a note.
-    if resumed or evidence["candidates"]:
-        answer = plan.ask("recall-follow-up", _PROMPT, _FOLLOW_UP_CHOICES, evidence)
-    else:
-        answer = plan.ask("recall-note", _PROMPT, _WRITE, evidence)
-    if answer is None:
-        return queued
-    if answer.choice == "nothing-new":
-        return replace(queued, state="nothing-new")
-    now = before if plan.snapshot is plan.start else Library(plan.snapshot)
-    resumed = resumed or now.resumed_by(ids)
-    try:
-        fields = _grounded_fields(plan, activity, answer, "\n".join(_strings(evidence)))
-        name = resumed.name if resumed else _name(now, fields["name"])
-        draft = _draft(plan, activity, messages, fields, transcript.title or name_words(name))
-        if now is not before and not now.named(name):
-            joined, undecided = ask_series(plan, now, name, draft, before.series)
-            if undecided:
-                return queued
-            name = joined.name if joined else name
-        saved = write_note(plan, now, name, draft, past, is_judged=True)
-    except UsageError as error:
-        reason = cause_of(error)
-        plan.report("answer-rejected", f"the answer for {queued.id} cannot be used, so it stays queued: {reason}")
-        return queued
-    return replace(queued, state="saved" if saved.new else "nothing-new", note=saved.path)
+def _select_for_judge(
+    workspace: Workspace, snapshot: Snapshot, settings: RecallSettings, activities: Iterable[Activity]
+) -> tuple[list[Waiting], list[Conversation]]:
+    """Return the conversations that the judge is to read, and what became of the others."""
+    for_judge: list[Waiting] = []
+    passed_over = []
+    # A user's request must not wait behind a backlog.
+    requests_first = sorted(activities, key=lambda activity: not activity.requests)
+    for activity in requests_first:
+        has_room = len(for_judge) < settings.max_conversations
+        selected = _select(workspace, snapshot, settings, activity, has_room=has_room)
+        if isinstance(selected, Waiting):
+            for_judge.append(selected)
+        else:
+            passed_over.append(selected)
+    return for_judge, passed_over
 
 
-def _unread(
-    library: Library, series: Series | None, ids: Sequence[str], messages: Sequence[Message], now: datetime
-) -> Sequence[Message]:
-    """Return what was said after the conversation's last note. Without times, that is everything."""
-    notes = map(library.note, series.paths if series else ())
-    ends = [zoned(note.end, now) for note in notes if note.end and note.conversation in ids]
-    covered = [n for n, m in enumerate(messages) if ends and m.time and zoned(m.time, now) <= max(ends)]
-    return messages[covered[-1] + 1 :] if covered else messages
+def _select(
+    workspace: Workspace, snapshot: Snapshot, settings: RecallSettings, activity: Activity, *, has_room: bool
+) -> Waiting | Conversation:
+    """Return a conversation for the judge, or what became of one that the judge need not see."""
+    conversation_id = activity.conversation
+    now = workspace.now
+    trigger = activity.trigger(now, settings)
+    if trigger is None:
+        return Conversation(conversation_id, "active")
+    skips_cron = not settings.include_cron and not activity.requests
+    if activity.is_cron and skips_cron:
+        return Conversation(conversation_id, "skipped", trigger)
+    if not has_room:
+        return Conversation(conversation_id, "queued", trigger)
+
+    transcript = load_transcript(workspace.root, activity, partial(hide_secrets, allowed=snapshot.allowed_secrets()))
+    if transcript is None:
+        if activity.requests:
+            return Waiting(activity, trigger, Transcript())
+        return Conversation(conversation_id, "no-transcript", trigger)
+    if transcript.is_cron and skips_cron:
+        return Conversation(conversation_id, "skipped", trigger)
+    if _up_to_date(activity, transcript, now).trigger(now, settings) is None:
+        return Conversation(conversation_id, "active")
+    return Waiting(activity, trigger, transcript)
 
 
-def _evidence(
-    library: Library, resumed: Series | None, activity: Activity, title: str, messages: Sequence[Message]
-) -> dict[str, Any]:
-    said = [title, *activity.requests, *(message.text for message in messages if message.role == "user")]
-    ranked = [] if resumed else library.rank("\n".join(filter(None, said))[:_MAX_QUERY_CHARS])
-    return {
-        "conversation": activity.conversation,
-        "title": title,
-        "requests": list(activity.requests),
-        "series": describe_series(library, [resumed])[0] if resumed else None,
-        "candidates": describe_series(library, [series for series, _ in ranked[:MAX_CANDIDATES]]),
-        "transcript": _digest(messages, recall_settings(library.snapshot).max_transcript_chars),
-    }
+def _up_to_date(activity: Activity, transcript: Transcript, now: datetime) -> Activity:
+    """Count the latest message as activity: one long turn of an agent's sends no event, but fills the transcript."""
+    times = [zoned(message.time, like=now) for message in transcript.messages if message.time]
+    past_times = [time for time in times if time <= now]
+    return replace(activity, last=max([activity.last, *past_times]))
 
 
-def _digest(messages: Sequence[Message], max_chars: int) -> list[str]:
-    """Fit a transcript into `max_chars`: what was said before what tools did, and the ends before the middle."""
-    lines = [f"{message.role}: {message.text}" for message in messages]
-
-    def urgency(n: int) -> tuple[bool, int]:
-        return messages[n].role in TOOL_ROLES, min(2 * n, len(lines) - 1 - n)
-
-    kept, room = [], max_chars
-    for n in sorted(range(len(lines)), key=urgency):
-        # Each line may bring a mark for the gap before it.
-        if (cost := len(lines[n]) + 8) <= room:
-            kept.append(n)
-            room -= cost
-    digest, previous = [], -1
-    for n in [*sorted(kept), len(lines)]:
-        digest += ["[...]"] * (n > previous + 1) + lines[n : n + 1]
-        previous = n
-    return digest
-
-
-def _grounded_fields(plan: Plan, activity: Activity, answer: Answer, evidence: str) -> dict[str, list[str]]:
-    """Sort the items into fields, less each sentence that names something the judge was not shown."""
-    fields: dict[str, list[str]] = {field: [] for field in _FIELDS}
-    for item in answer.items:
-        field = item.section.strip().lower().removesuffix("s")
-        if field not in fields:
-            raise UsageError("bad-answer", f"an item's section is not one of {', '.join(_FIELDS)}")
-        text = hide_secrets(item.text, plan.snapshot.allowed_secrets())
-        for sentence in split_sentences(text):
-            claim, basis = sentence, evidence
-            if field == "name":
-                claim, basis = name_words(sentence), f"{evidence}\n{name_words(evidence)}"
-            if missing := find_ungrounded(claim, basis):
-                message = f"part of the {field} for {activity.conversation} was left out: it never had {missing[0]!r}"
-                plan.report("ungrounded", message)
-                text = text.replace(sentence, "")
-        fields[field] += [text] if text.strip() else []
-    return fields
-
-
-def _name(library: Library, given: Sequence[str]) -> str:
-    if not given:
-        raise UsageError("bad-answer", "it has no name")
-    series = library.named(given[0])
-    return series.name if series else series_name(given[0])
-
-
-def _draft(
-    plan: Plan, activity: Activity, messages: Sequence[Message], fields: dict[str, list[str]], title: str
-) -> Draft:
-    """Times and skills are facts of the transcript, so they are not left to the judge."""
-    times = [zoned(m.time, plan.now).astimezone(plan.now.tzinfo) for m in messages if m.time]
-    times = times or [activity.first, activity.last]
-    skills = list(dict.fromkeys(message.skill for message in messages if message.skill))[:_MAX_SKILLS]
-    draft = make_draft(
-        next(iter(fields["title"]), title),
-        min(times),
-        max(times),
-        "\n\n".join(fields["summary"]),
-        fields["decision"],
-        "\n\n".join(fields["outcome"]),
-        fields["pitfall"],
-        (),
-        activity.conversation,
-        plan.now,
-    )
-    return replace(draft, skills=link_skills(plan.snapshot, skills))
-
-
-def _strings(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _strings(item)
+def _warn_of_missing_transcripts(conversations: Iterable[Conversation]) -> list[Finding]:
+    ids = [conversation.id for conversation in conversations if conversation.state == "no-transcript"]
+    if not ids:
+        return []
+    headline = f"no transcript can be read for {counted(len(ids), 'queued conversation')}"
+    fix = "name it with `memgit recall event ID --transcript FILE`, or give up with `memgit recall due --drop ID`"
+    return [Finding("no-transcript", "warning", None, None, listing(headline, ids, _MAX_IDS_LISTED), fix)]

@@ -7,16 +7,58 @@ import hashlib
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, replace
-from datetime import datetime
+from dataclasses import asdict, dataclass, replace
+from datetime import datetime, timedelta
 from pathlib import Path
 
 from memgit.engine.serialise import to_json
 from memgit.engine.transaction.system import hold_lock, replace_file
 from memgit.git.repo import Repo
 from memgit.model import FORMAT, Finding
-from memgit.recall.activity import Activity
+from memgit.recall.settings import RecallSettings
 from memgit.store.settings import require_format
+
+_MAX_REQUESTS = 20
+"""How many of a conversation's latest requests are kept."""
+
+
+@dataclass(frozen=True)
+class Activity:
+    """What is known of a conversation that has no note yet: one event, or several merged.
+
+    `requests` are the prompts that asked for a memory, with secrets hidden. No other prompt is kept.
+    The fields' names are the keys of the stored record.
+    """
+
+    conversation: str
+    first: datetime
+    last: datetime
+    transcript: str | None = None
+    requests: tuple[str, ...] = ()
+    is_cron: bool = False
+    is_ended: bool = False
+
+    def followed_by(self, event: "Activity") -> "Activity":
+        """Merge in the next event. It alone says whether the conversation has ended."""
+        requests = tuple(dict.fromkeys(self.requests + event.requests))
+        return replace(
+            event,
+            first=min(self.first, event.first),
+            last=max(self.last, event.last),
+            transcript=event.transcript or self.transcript,
+            requests=requests[-_MAX_REQUESTS:],
+            is_cron=self.is_cron or event.is_cron,
+        )
+
+    def trigger(self, now: datetime, settings: RecallSettings) -> str | None:
+        """Return why a note is due, `request`, `ended` or `idle`; None if it is not."""
+        if self.requests:
+            return "request"
+        if self.is_ended:
+            return "ended"
+        if now - self.last >= timedelta(minutes=settings.idle_minutes):
+            return "idle"
+        return None
 
 
 class Queue:
@@ -29,13 +71,20 @@ class Queue:
 
     def read(self) -> tuple[list[Activity], list[Finding]]:
         """Return the waiting conversations, oldest first, and a warning for each record that is damaged."""
-        records = {file: _read(file) for file in sorted(self._folder.glob("*.json"))}
-        fix = "delete it; the conversation's next event writes a new one"
-        damaged = [file for file, activity in records.items() if activity is None and file.exists()]
-        findings = [Finding("bad-queue", "warning", str(f), None, "this record is damaged", fix) for f in damaged]
-        return sorted(filter(None, records.values()), key=lambda a: (a.last, a.conversation)), findings
+        activities = []
+        findings = []
+        for file in sorted(self._folder.glob("*.json")):
+            if activity := _read(file):
+                activities.append(activity)
+            # No lock is held, so another run may have taken the record out since it was listed.
+            elif file.exists():
+                fix = "delete it; the conversation's next event writes a new one"
+                findings.append(Finding("bad-queue", "warning", str(file), None, "this record is damaged", fix))
+        activities.sort(key=lambda activity: (activity.last, activity.conversation))
+        return activities, findings
 
     def record(self, event: Activity, *, dry_run: bool = False) -> Activity:
+        """Add an event to its conversation's record, and return that."""
         if dry_run:
             return self._merged(event)
         with self._locked():
@@ -50,7 +99,8 @@ class Queue:
             if current == handled:
                 self._file(handled.conversation).unlink()
             elif current:
-                self._write(replace(current, requests=tuple(r for r in current.requests if r not in handled.requests)))
+                new_requests = tuple(request for request in current.requests if request not in handled.requests)
+                self._write(replace(current, requests=new_requests))
 
     def _merged(self, event: Activity) -> Activity:
         known = self.get(event.conversation)
@@ -75,17 +125,18 @@ def _digest(text: str) -> str:
 
 
 def _read(file: Path) -> Activity | None:
+    """Return None for a record that is missing or damaged."""
     try:
         raw = json.loads(file.read_bytes())
         require_format(raw["format"], str(file))
         return Activity(
-            str(raw["conversation"]),
-            datetime.fromisoformat(raw["first"]).astimezone(),
-            datetime.fromisoformat(raw["last"]).astimezone(),
-            str(raw["transcript"]) if raw["transcript"] else None,
-            tuple(map(str, raw["requests"])),
-            bool(raw["is_cron"]),
-            bool(raw["is_ended"]),
+            conversation=str(raw["conversation"]),
+            first=datetime.fromisoformat(raw["first"]).astimezone(),
+            last=datetime.fromisoformat(raw["last"]).astimezone(),
+            transcript=str(raw["transcript"]) if raw["transcript"] else None,
+            requests=tuple(map(str, raw["requests"])),
+            is_cron=bool(raw["is_cron"]),
+            is_ended=bool(raw["is_ended"]),
         )
     except (FileNotFoundError, ValueError, KeyError, TypeError):
         return None

@@ -5,64 +5,92 @@ import sqlite3
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from memgit.formats.text import plain_text
 from memgit.formats.transcripts import Hide, Transcript, parse_transcript, read_records
-from memgit.recall.activity import Activity
+from memgit.recall.queue import Activity
 from memgit.store.layouts import is_denied
 
 _HERMES_DATABASE = "state.db"
 _MAX_BYTES = 64 * 1024 * 1024
-_MAX_ANCESTORS = 100
+"""Of a longer file, only the end is read."""
+_MAX_SESSIONS = 100
+"""How far a conversation is followed back through its earlier ids."""
 
 
 def load_transcript(root: Path, activity: Activity, hide: Hide) -> Transcript | None:
     """Return None if no place has one that can be read now. Nothing is written."""
-    name = activity.conversation
-    files = [Path(activity.transcript)] if activity.transcript else []
-    files.append(root / _HERMES_DATABASE)
-    if re.fullmatch(r"\w[\w.-]*", name):
-        files += [root / "sessions" / f"{name}.jsonl", root / "sessions" / f"session_{name}.json"]
-    for file in files:
+    for file in _places_to_look(root, activity):
         try:
-            if file.is_file() and not is_denied(file.resolve().name):
-                transcript = _from_database(file, name, hide) if file.suffix == ".db" else _from_file(file, hide)
-                if transcript:
-                    return transcript
+            transcript = _read(file, activity.conversation, hide)
         except (OSError, sqlite3.Error):
             continue
+        if transcript:
+            return transcript
     return None
 
 
-def _from_file(file: Path, hide: Hide) -> Transcript | None:
+def _places_to_look(root: Path, activity: Activity) -> list[Path]:
+    conversation = activity.conversation
+    files = [Path(activity.transcript)] if activity.transcript else []
+    files.append(root / _HERMES_DATABASE)
+    # An id may hold a slash, and must not lead out of the folder.
+    if re.fullmatch(r"\w[\w.-]*", conversation):
+        files.append(root / "sessions" / f"{conversation}.jsonl")
+        files.append(root / "sessions" / f"session_{conversation}.json")
+    return files
+
+
+def _read(file: Path, conversation: str, hide: Hide) -> Transcript | None:
+    if not file.is_file() or is_denied(file.resolve().name):
+        return None
+    if file.suffix == ".db":
+        return _read_database(file, conversation, hide)
+    return _read_text_file(file, hide)
+
+
+def _read_text_file(file: Path, hide: Hide) -> Transcript | None:
     with file.open("rb") as stream:
-        if (excess := file.stat().st_size - _MAX_BYTES) > 0:
-            stream.seek(excess)
+        excess_bytes = file.stat().st_size - _MAX_BYTES
+        if excess_bytes > 0:
+            # Start at a whole line.
+            stream.seek(excess_bytes)
             stream.readline()
         return parse_transcript(plain_text(stream.read(_MAX_BYTES)), hide)
 
 
-def _from_database(file: Path, conversation: str, hide: Hide) -> Transcript | None:
-    """Columns are taken by name, since they differ between releases."""
+def _read_database(file: Path, conversation: str, hide: Hide) -> Transcript | None:
     with closing(sqlite3.connect(f"{file.as_uri()}?mode=ro", uri=True)) as database:
         database.row_factory = sqlite3.Row
         database.text_factory = lambda data: data.decode("utf-8", "replace")
-
-        def rows(query: str, key: str | None) -> list[dict[str, str]]:
-            return [dict(row) for row in database.execute(query, (key,))]
-
-        chain = rows("SELECT * FROM sessions WHERE id = ?", conversation)
-        if not chain:
+        sessions = _find_sessions(database, conversation)
+        if not sessions:
             return None
-        # When Hermes compresses a long conversation, it may go on under a new id.
-        while len(chain) < _MAX_ANCESTORS:
-            parents = rows("SELECT * FROM sessions WHERE id = ?", chain[-1].get("parent_session_id"))
-            if not parents or parents[0].get("end_reason") != "compression":
-                break
-            chain += parents
-        messages = rows("SELECT * FROM messages WHERE session_id = ? ORDER BY id", conversation)
+        messages = _select(database, "SELECT * FROM messages WHERE session_id = ? ORDER BY id", conversation)
+    own, *earlier = sessions
     # A message that is neither active nor compacted was taken back with /undo.
     said = [message for message in messages if message.get("active", 1) or message.get("compacted")]
-    facts = {"title": chain[0].get("title"), "platform": chain[0].get("source")}
-    transcript = read_records([facts, *said], hide) or Transcript()
-    return replace(transcript, earlier=tuple(session["id"] for session in chain[1:]))
+    header = {"title": own.get("title"), "platform": own.get("source")}
+    transcript = read_records([header, *said], hide) or Transcript()
+    return replace(transcript, earlier=tuple(session["id"] for session in earlier))
+
+
+def _find_sessions(database: sqlite3.Connection, conversation: str) -> list[dict[str, Any]]:
+    """Return the conversation's session, then those that it continues, the latest first.
+
+    When Hermes compresses a long conversation, it may go on under a new id.
+    """
+    query = "SELECT * FROM sessions WHERE id = ?"
+    sessions = _select(database, query, conversation)
+    while sessions and len(sessions) < _MAX_SESSIONS:
+        parents = _select(database, query, sessions[-1].get("parent_session_id"))
+        if not parents or parents[0].get("end_reason") != "compression":
+            break
+        sessions += parents
+    return sessions
+
+
+def _select(database: sqlite3.Connection, query: str, key: str | None) -> list[dict[str, Any]]:
+    """Return each row by column name, since the columns differ between Hermes' releases."""
+    return [dict(row) for row in database.execute(query, (key,))]

@@ -1,1 +1,8 @@
-"""The life of a skill: active, stale, archived and back, and the claims in it that may have expired."""
+"""The life of a skill: active, stale, archived and back, and the claims in it that may have expired.
+
+- Commands: `api` has the methods of `Store.skills`. They call `states` (record, pin and unpin), `moves` (archive
+  and restore), `sweep`, `catalog` and `claims`. `wording` tells a claim from other sentences.
+- A store's skills: `library` describes them, from the `facts` that the disk and git's `history` give.
+- Formats: `usage` is the sidecar of counts and states, `host_files` are the host's lists of skills, and
+  `settings` come from memgit's file or the host's.
+"""

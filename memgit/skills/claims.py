@@ -1,29 +1,40 @@
-"""Negative claims: finding them, giving each a life, and confirming or retiring one that has expired."""
+"""`skills claims`: finding negative claims, and confirming or retiring those that have expired.
+
+A negative claim is a sentence, in a skill or in memory, which says that something does not work.
+"""
 
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
+from typing import TYPE_CHECKING, NamedTuple
 
 from memgit.engine.plan import Plan
+from memgit.engine.workspace import Workspace
 from memgit.errors import NotFoundError, RefusedError, UsageError
 from memgit.formats.document import Document
 from memgit.formats.entries import MARKER, entry_id, is_protected, read_entry, read_stamp
 from memgit.formats.front_matter import read_front_matter
 from memgit.formats.refs import split_tags
 from memgit.formats.text import plain_text
-from memgit.messages import cause_of, excerpt, fix_for, quoted
-from memgit.model import Entry, Kind
+from memgit.messages import cause_of, excerpt, fix_for, place, quoted
+from memgit.model import Entry, Kind, Result
 from memgit.secrets import hide_secrets
-from memgit.skills.changes import OP, SKILL_TRAILER
-from memgit.skills.library import ARCHIVED, Library, Skill
+from memgit.skills.library import ARCHIVED, Skill, SkillLibrary, open_library
+from memgit.skills.states import OP, SKILL_TRAILER
 from memgit.skills.wording import MIN_CONFIDENCE, may_hold_claims, rate_claim, split_sentences
 from memgit.store.layouts import ENTRY_ROLES, Role
 from memgit.store.snapshot import Snapshot, damaged_state, saved, saved_state
 
-CONFIRMED = "claims"
+if TYPE_CHECKING:
+    from memgit.engine.judging import Judging
+
+_CONFIRMATIONS = "claims"
 """The state file. It maps a claim's id to the day it was last confirmed."""
 
+# How much of a claim, and of the entry around it, a judge is shown.
+_MAX_CLAIM_CHARS = 500
+_MAX_CONTEXT_CHARS = 1000
 _PROMPT = (
     "This sentence says that something does not work, and nobody has checked it since the date given. "
     "Such things often change. Does it still hold? Leave it unanswered unless you have checked, or know."
@@ -56,33 +67,122 @@ class Claim:
         return max(self.written, self.confirmed or self.written)
 
 
-def find_claims(library: Library, snapshot: Snapshot, skills: Collection[Skill] | None = None) -> list[Claim]:
+@dataclass(frozen=True)
+class ClaimsResult(Result):
+    """`claims` are those that stand after the run."""
+
+    claims: tuple[Claim, ...]
+
+
+class _Sentence(NamedTuple):
+    """A sentence that is worded as a claim. `entry` is None in a skill's description."""
+
+    text: str
+    line: int
+    entry: Entry | None
+    confidence: float
+
+
+def review_claims(
+    workspace: Workspace, confirm: Collection[str], retire: Collection[str], judging: "Judging | None", dry_run: bool
+) -> ClaimsResult:
+    """Decide the claims whose ids are in `confirm` and `retire`, and ask about the other expired ones."""
+    from memgit.engine.judging import Judging, configured_judge, run_judged
+
+    judging = judging or Judging()
+    has_judge = judging.answers is not None or (judging.judge or configured_judge(workspace)) != "rules"
+    # With nobody to decide, this is a read command, which captures nothing and needs no repository.
+    only_reads = not (confirm or retire or has_judge)
+
+    def job(plan: Plan) -> list[Claim]:
+        return _plan_claims(plan, open_library(workspace, plan.snapshot), confirm, retire)
+
+    outcome = run_judged(workspace, job, judging, dry_run or only_reads)
+    result = outcome.extended(ClaimsResult, claims=tuple(outcome.value))
+    return replace(result, dry_run=dry_run) if only_reads else result
+
+
+def find_claims(library: SkillLibrary, snapshot: Snapshot, skills: Collection[Skill] | None = None) -> list[Claim]:
     """Return the claims in memory and in `skills`, or in every live one. An uncommitted claim dates from today."""
-    settings, today = library.settings, library.now.date()
-    checks = settings.enabled and settings.revalidate_negative_claims
+    settings = library.settings
     confirmations = _read_confirmations(snapshot)
-    owners: dict[str, Skill | None] = dict.fromkeys(snapshot.paths(*ENTRY_ROLES, Role.READ_ONLY))
-    owners |= {
-        skill.manifest: skill for skill in (library.skills if skills is None else skills) if skill.state != ARCHIVED
-    }
     claims = []
-    for path, skill in owners.items():
-        for line, entry, text, confidence in _scan(snapshot, path):
-            name = skill.name if skill else None
-            claim_id = "c" + entry_id(f"{name or ''}: {text}")[1:]
-            day, is_original = library.around.written_on(path, text)
-            # History begins when the store does, and an entry's own stamp may know better.
-            stamp = read_stamp(entry.text).day if entry and is_original else None
-            day = min(day, stamp or day)
+    for path, skill_name in _files_to_scan(library, snapshot, skills).items():
+        for sentence in _scan_file(snapshot, path):
+            claim_id = _claim_id(skill_name, sentence.text)
+            written = _day_written(library, path, sentence)
             confirmed = confirmations.get(claim_id)
-            expires = max(day, confirmed or day) + timedelta(days=settings.negative_claim_ttl_days)
-            expired = checks and today >= expires
-            claims.append(Claim(claim_id, name, path, line, text, confidence, day, confirmed, expires, expired, entry))
+            expires = max(written, confirmed or written) + timedelta(days=settings.negative_claim_ttl_days)
+            claim = Claim(
+                id=claim_id,
+                skill=skill_name,
+                path=path,
+                line=sentence.line,
+                text=sentence.text,
+                confidence=sentence.confidence,
+                written=written,
+                confirmed=confirmed,
+                expires=expires,
+                expired=settings.do_claims_expire and library.now.date() >= expires,
+                entry=sentence.entry,
+            )
+            claims.append(claim)
     return claims
 
 
-def plan_claims(plan: Plan, library: Library, confirm: Collection[str], retire: Collection[str]) -> list[Claim]:
-    """Apply the decisions given by id, ask about each other expired claim, and return the claims that are left."""
+def _files_to_scan(
+    library: SkillLibrary, snapshot: Snapshot, skills: Collection[Skill] | None
+) -> dict[str, str | None]:
+    """Map each path to the name of its skill, or to None if it is memory."""
+    files: dict[str, str | None] = dict.fromkeys(snapshot.paths(*ENTRY_ROLES, Role.READ_ONLY), None)
+    if skills is None:
+        skills = library.skills
+    for skill in skills:
+        if skill.state != ARCHIVED:
+            files[skill.manifest] = skill.name
+    return files
+
+
+def _scan_file(snapshot: Snapshot, path: str) -> Iterator[_Sentence]:
+    """Yield the claims in the description of a file's front matter, then those in its entries."""
+    source = snapshot.text(path)
+    if not may_hold_claims(source):
+        return
+    document = snapshot.document(path)
+    if document.blocks and document.blocks[0].kind is Kind.FRONT_MATTER:
+        front_matter = document.blocks[0]
+        yield from _scan_text(read_front_matter(source).description, front_matter.raw, front_matter.line, entry=None)
+    for entry in document.entries:
+        yield from _scan_text(entry.text, entry.raw, entry.line, entry)
+
+
+def _scan_text(text: str, raw: str, first_line: int, entry: Entry | None) -> Iterator[_Sentence]:
+    """`raw` is how `text` stands in its file, from `first_line` on."""
+    for sentence in dict.fromkeys(split_sentences(text)):
+        confidence = rate_claim(sentence)
+        if confidence >= MIN_CONFIDENCE:
+            match = _locate(sentence, raw)
+            lines_above = raw.count("\n", 0, match.start()) if match else 0
+            yield _Sentence(sentence, first_line + lines_above, entry, confidence)
+
+
+def _claim_id(skill_name: str | None, text: str) -> str:
+    """A claim's id is an entry's id with the prefix `c`. The same words in another skill are another claim."""
+    return "c" + entry_id(f"{skill_name or ''}: {text}").removeprefix("m")
+
+
+def _day_written(library: SkillLibrary, path: str, sentence: _Sentence) -> date:
+    day, is_in_first_commit = library.facts.written_on(path, sentence.text)
+    if sentence.entry and is_in_first_commit:
+        # History begins when the store does, and an entry's own stamp may know better.
+        stamped = read_stamp(sentence.entry.text).day
+        if stamped:
+            return min(day, stamped)
+    return day
+
+
+def _plan_claims(plan: Plan, library: SkillLibrary, confirm: Collection[str], retire: Collection[str]) -> list[Claim]:
+    """Return the claims that are left."""
     claims = find_claims(library, plan.snapshot)
     if both := set(confirm) & set(retire):
         raise UsageError("usage", f"{min(both)} cannot be both confirmed and retired", "choose one")
@@ -90,120 +190,151 @@ def plan_claims(plan: Plan, library: Library, confirm: Collection[str], retire: 
         raise NotFoundError("no-claim", f"no claim has the id {quoted(min(unknown))}", "see `memgit skills claims`")
     for claim in claims:
         if claim.id in confirm:
-            _confirm(plan, claim, [])
+            _confirm(plan, claim)
         elif claim.id in retire:
-            _retire(plan, claim, [])
+            _retire(plan, claim)
         elif claim.expired:
-            _revalidate(plan, claim)
+            _ask_about(plan, claim)
     return find_claims(library, plan.snapshot) if plan.steps else claims
 
 
-def _scan(snapshot: Snapshot, path: str) -> Iterator[tuple[int, Entry | None, str, float]]:
-    source = snapshot.text(path)
-    if not may_hold_claims(source):
-        return
-    document = snapshot.document(path)
-    texts: list[tuple[int, str, Entry | None, str]] = [(e.line, e.raw, e, e.text) for e in document.entries]
-    if document.blocks and (front := document.blocks[0]).kind is Kind.FRONT_MATTER:
-        texts.insert(0, (front.line, front.raw, None, read_front_matter(source).description))
-    for line, raw, entry, text in texts:
-        for sentence in dict.fromkeys(split_sentences(text)):
-            if (confidence := rate_claim(sentence)) >= MIN_CONFIDENCE:
-                match = _locate(sentence, raw)
-                yield line + (raw.count("\n", 0, match.start()) if match else 0), entry, sentence, confidence
-
-
-def _revalidate(plan: Plan, claim: Claim) -> None:
+def _ask_about(plan: Plan, claim: Claim) -> None:
+    """Ask whether a claim still holds, and apply the answer. One that cannot be applied is a warning."""
+    context = claim.entry.text if claim.entry else claim.text
     evidence = {
-        "claim": excerpt(hide_secrets(claim.text), 500),
-        "context": excerpt(hide_secrets(claim.entry.text if claim.entry else claim.text), 1000),
+        "claim": excerpt(hide_secrets(claim.text), _MAX_CLAIM_CHARS),
+        "context": excerpt(hide_secrets(context), _MAX_CONTEXT_CHARS),
         "path": claim.path,
         "unchecked_since": str(claim.unchecked_since),
     }
     answer = plan.ask("claim", _PROMPT, _CHOICES, evidence)
+    if answer is None:
+        return
     try:
-        if answer:
-            (_confirm if answer.choice == "confirm" else _retire)(plan, claim, plan.judged)
+        if answer.choice == "confirm":
+            _confirm(plan, claim, is_judged=True)
+        else:
+            _retire(plan, claim, is_judged=True)
     except RefusedError as error:
-        message = cause_of(error)
-        plan.report(error.code, message, path=claim.path, line=claim.line, fix=fix_for(error))
+        plan.report(error.code, cause_of(error), path=claim.path, line=claim.line, fix=fix_for(error))
 
 
-def _confirm(plan: Plan, claim: Claim, judged: list[tuple[str, str]]) -> None:
-    writes = saved_state(CONFIRMED, plan.snapshot.state(CONFIRMED) | {claim.id: str(plan.today)})
-    plan.add(OP, f"confirm {quoted(claim.text)}", writes, trailers=[*_named(claim), *judged])
+def _confirm(plan: Plan, claim: Claim, *, is_judged: bool = False) -> None:
+    confirmations = plan.snapshot.state(_CONFIRMATIONS) | {claim.id: str(plan.today)}
+    writes = saved_state(_CONFIRMATIONS, confirmations)
+    plan.add(OP, f"confirm {quoted(claim.text)}", writes, trailers=_trailers(plan, claim, is_judged))
 
 
-def _retire(plan: Plan, claim: Claim, judged: list[tuple[str, str]]) -> None:
+def _retire(plan: Plan, claim: Claim, *, is_judged: bool = False) -> None:
     """Take out the sentence and leave its neighbours. An entry that held nothing else goes."""
     document = plan.snapshot.document(claim.path)
     if plan.snapshot.role(claim.path) in (None, Role.READ_ONLY) or claim.path in plan.held:
-        raise _by_hand(claim, "memgit may not change that file")
-    subject, trailers = f"retire {quoted(claim.text)}", [*_named(claim), *judged]
+        raise _cannot_retire(claim, "memgit may not change that file")
+    subject = f"retire {quoted(claim.text)}"
+    trailers = _trailers(plan, claim, is_judged)
     if claim.entry is None:
-        plan.add(OP, subject, saved(_without_in_description(document, claim)), trailers=trailers)
+        plan.add(OP, subject, saved(_cut_from_description(document, claim)), trailers=trailers)
         return
     if is_protected(claim.entry):
-        raise _by_hand(claim, "its entry is protected")
+        raise _cannot_retire(claim, "its entry is protected")
     # Retiring another sentence of the same entry may have changed its id.
-    holders = [entry for entry in document.entries if claim.text in split_sentences(entry.text)]
-    if (entry := document.find(claim.entry) or next(iter(holders), None)) is None:
+    entry = document.find(claim.entry) or _entry_that_says(document, claim.text)
+    if entry is None:
         return
-    raw = None if entry.kind is Kind.ROW else _without(claim, entry.raw)
-    rest = read_stamp(read_entry(raw, entry.kind)[1]).body if raw else ""
-    raw = raw if re.search(r"\w", rest) else None
+
+    remainder = _cut_from_entry(entry, claim)
+    if remainder is None:
+        memory_op = "forget"
+        resulting_id = entry.id
+    else:
+        memory_op = "edit"
+        resulting_id, _, _ = read_entry(remainder, entry.kind)
     plan.add(
-        OP if claim.skill else "edit" if raw else "forget",
+        OP if claim.skill else memory_op,
         subject,
-        saved(document.replaced({entry: raw})),
-        entries=[read_entry(raw, entry.kind)[0] if raw else entry.id],
+        saved(document.replaced({entry: remainder})),
+        entries=[resulting_id],
         replaces=[entry.id],
         trailers=trailers,
         waives=["mass-loss"],
     )
 
 
-def _without_in_description(document: Document, claim: Claim) -> Document:
+def _entry_that_says(document: Document, sentence: str) -> Entry | None:
+    for entry in document.entries:
+        if sentence in split_sentences(entry.text):
+            return entry
+    return None
+
+
+def _cut_from_entry(entry: Entry, claim: Claim) -> str | None:
+    """Return the entry's raw text without the claim, or None if no word is left. A table row goes whole."""
+    if entry.kind is Kind.ROW:
+        return None
+    remainder = _cut_out(claim, entry.raw)
+    if not remainder:
+        return None
+    _, text, _ = read_entry(remainder, entry.kind)
+    has_words = re.search(r"\w", read_stamp(text).body)
+    return remainder if has_words else None
+
+
+def _cut_from_description(document: Document, claim: Claim) -> Document:
+    """Cut the claim out of the front matter, and refuse unless that reads as before in every other way."""
     before = read_front_matter(plain_text(document.render()))
-    changed = document.restructured({0: _without(claim, document.blocks[0].raw)})
+    changed = document.restructured({0: _cut_out(claim, document.blocks[0].raw)})
     after = read_front_matter(plain_text(changed.render()))
-    if not after.description or after != (before.name, " ".join(before.description.replace(claim.text, "").split())):
-        raise _by_hand(claim, "the description would not be whole without it")
+    expected = " ".join(before.description.replace(claim.text, "").split())
+    if not after.description or after.description != expected or after.name != before.name:
+        raise _cannot_retire(claim, "the description would not be whole without it")
     return changed
 
 
-def _without(claim: Claim, raw: str) -> str:
+def _cut_out(claim: Claim, raw: str) -> str:
+    """Return `raw` without the claim's sentence, and without the space or the lines that only it needed."""
     match = _locate(claim.text, raw)
     if match is None:
-        raise _by_hand(claim, "it cannot be cut out cleanly")
-    head, tail = raw[: match.start()], raw[match.end() :].lstrip(" \t")
-    above, _, opening = head.rpartition("\n")
-    closing, _, below = tail.partition("\n")
-    if split_tags(closing)[0].strip():
+        raise _cannot_retire(claim, "it cannot be cut out cleanly")
+    head = raw[: match.start()]
+    tail = raw[match.end() :].lstrip(" \t")
+    lines_above, _, line_start = head.rpartition("\n")
+    line_end, _, lines_below = tail.partition("\n")
+
+    untagged_end, _ = split_tags(line_end)
+    if untagged_end.strip():
+        # Another sentence follows on its line, and takes its place.
         return head + tail
-    if opening.strip(" \t>") and not MARKER.fullmatch(opening):
-        return head.rstrip(" \t") + (f" {tail}" if closing else tail)
+    follows_marker = MARKER.fullmatch(line_start)
+    if line_start.strip(" \t>") and not follows_marker:
+        # It ends a line that has other text. A source tag after it stays.
+        separator = " " if line_end else ""
+        return head.rstrip(" \t") + separator + tail
     # The sentence had its lines to itself. Text that wraps on from it moves up behind the marker.
-    if MARKER.fullmatch(opening) and below[:1].isspace() and not MARKER.match(below):
-        return head + below.lstrip()
-    return "\n".join(filter(None, [above, below]))
+    if follows_marker and lines_below[:1].isspace() and not MARKER.match(lines_below):
+        return head + lines_below.lstrip()
+    return "\n".join(lines for lines in (lines_above, lines_below) if lines)
 
 
 def _locate(sentence: str, raw: str) -> re.Match[str] | None:
-    return re.search(r"\s+".join(map(re.escape, sentence.split())), raw)
+    """Find a sentence, however it is wrapped."""
+    words = map(re.escape, sentence.split())
+    return re.search(r"\s+".join(words), raw)
 
 
-def _by_hand(claim: Claim, cause: str) -> RefusedError:
+def _cannot_retire(claim: Claim, cause: str) -> RefusedError:
     message = f"{quoted(claim.text)} was not retired, since {cause}; nothing changed"
-    return RefusedError("not-retired", message, f"edit {claim.path}:{claim.line} yourself")
+    return RefusedError("not-retired", message, f"edit {place(claim.path, claim.line)} yourself")
 
 
-def _named(claim: Claim) -> list[tuple[str, str]]:
-    return [(SKILL_TRAILER, claim.skill)] if claim.skill else []
+def _trailers(plan: Plan, claim: Claim, is_judged: bool) -> list[tuple[str, str]]:
+    trailers = [(SKILL_TRAILER, claim.skill)] if claim.skill else []
+    if is_judged:
+        trailers += plan.judged
+    return trailers
 
 
 def _read_confirmations(snapshot: Snapshot) -> dict[str, date]:
     try:
-        return {key: date.fromisoformat(day) for key, day in snapshot.state(CONFIRMED).items()}
+        return {key: date.fromisoformat(day) for key, day in snapshot.state(_CONFIRMATIONS).items()}
     except (TypeError, ValueError):
-        raise damaged_state(CONFIRMED) from None
+        raise damaged_state(_CONFIRMATIONS) from None

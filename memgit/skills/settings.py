@@ -9,6 +9,11 @@ from memgit.store.settings import bad_setting, read_table
 
 HOST_CONFIG = "config.yaml"
 
+# How the host's file may spell a switch, and the longest number of days that it may give.
+_TRUE_WORDS = ("true", "yes", "on", "1")
+_FALSE_WORDS = ("false", "no", "off", "0")
+_MAX_DAYS_DIGITS = 5
+
 
 @dataclass(frozen=True)
 class Lifecycle:
@@ -18,6 +23,10 @@ class Lifecycle:
     revalidate_negative_claims: bool = True
     negative_claim_ttl_days: int = 14
     hide_stale_from_prompt: bool = True
+
+    @property
+    def do_claims_expire(self) -> bool:
+        return self.enabled and self.revalidate_negative_claims
 
 
 def read_lifecycle(own: Mapping[str, Any], host: Mapping[str, Any]) -> Lifecycle:
@@ -29,14 +38,21 @@ def read_lifecycle(own: Mapping[str, Any], host: Mapping[str, Any]) -> Lifecycle
     nested = flat.pop("lifecycle", {})
     if not isinstance(nested, dict):
         raise bad_setting("skills.lifecycle must be a table")
-    return read_table(read_table(settings, nested, "skills.lifecycle"), flat, "skills")
+    settings = read_table(settings, nested, "skills.lifecycle")
+    return read_table(settings, flat, "skills")
 
 
 def subtable(config: Mapping[str, Any], *keys: str) -> Mapping[str, Any]:
+    """Return the table that `keys` lead to in a host's settings, or an empty one."""
     for key in keys:
         value = config.get(key)
         config = value if isinstance(value, dict) else {}
     return {str(key): value for key, value in config.items()}
+
+
+def listed_values(value: Any) -> list[Any]:
+    """Read a value of a host's file that may be a list, or a single value in place of one."""
+    return value if isinstance(value, list) else [value]
 
 
 def _with_host(settings: Lifecycle, table: Mapping[str, Any], name: str) -> Lifecycle:
@@ -46,9 +62,9 @@ def _with_host(settings: Lifecycle, table: Mapping[str, Any], name: str) -> Life
         if table.get(spec.name) is None:
             continue
         word = str(table[spec.name]).strip().lower().removesuffix(".0")
-        if spec.type is bool and word in ("true", "yes", "on", "1", "false", "no", "off", "0"):
-            values[spec.name] = word in ("true", "yes", "on", "1")
-        elif spec.type is int and word.isdecimal() and len(word) <= 5:
+        if spec.type is bool and word in _TRUE_WORDS + _FALSE_WORDS:
+            values[spec.name] = word in _TRUE_WORDS
+        elif spec.type is int and word.isdecimal() and len(word) <= _MAX_DAYS_DIGITS:
             values[spec.name] = int(word)
         else:
             kind = "true or false" if spec.type is bool else "a whole number of days, below 100000"

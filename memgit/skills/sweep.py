@@ -1,25 +1,28 @@
-"""`sweep`: ageing every skill, and suggesting archived ones that are wanted again."""
+"""`skills sweep`: ageing every skill, and suggesting archived ones that are wanted again."""
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import NamedTuple
 
 from memgit.engine.plan import Plan
+from memgit.engine.workspace import Workspace
 from memgit.errors import RefusedError
 from memgit.formats.logs import split_sections
 from memgit.messages import counted, fix_for
+from memgit.model import Result
 from memgit.patterns import lazy_pattern
-from memgit.skills.changes import OP, SkillChange, plan_commit
-from memgit.skills.library import ARCHIVED, EXEMPTIONS, STALE, Library, Skill
-from memgit.skills.moves import Mover, revived
-from memgit.skills.states import reactivation, restore_hint
-from memgit.skills.usage import LAST_SUCCESS, ORIGIN, idle_since, read_time
+from memgit.skills.library import ARCHIVED, EXEMPTIONS, NO_SKILLS_HINT, STALE, Skill, SkillLibrary
+from memgit.skills.moves import Mover, restored_record, run_moving_job
+from memgit.skills.states import OP, SkillChange, plan_commit, restore_hint, revival
+from memgit.skills.usage import LAST_SUCCESS, ORIGIN, Record, idle_since, read_time
 
 MAX_SEPARATE_COMMITS = 20
 """Each commit holds the whole sidecar, so a commit for every skill would grow with the square of their number."""
 
+# A word with its hyphens, so that `git-helpers` does not mention `git`.
 _WORD = lazy_pattern(r"\w+(?:-\w+)*")
 
 
@@ -40,70 +43,107 @@ class Transition:
     reason: str
 
 
-class Swept(NamedTuple):
+@dataclass(frozen=True)
+class SweepResult(Result):
+    """`transitions` has each skill that changed, since one of `changes` may hold many."""
+
+    transitions: tuple[Transition, ...]
+    suggestions: tuple[Suggestion, ...]
+
+
+class _Swept(NamedTuple):
     transitions: tuple[Transition, ...] = ()
     suggestions: tuple[Suggestion, ...] = ()
 
 
-def plan_sweep(plan: Plan, library: Library) -> Swept:
+def sweep(workspace: Workspace, dry_run: bool) -> SweepResult:
+    outcome = run_moving_job(workspace, _plan_sweep, dry_run)
+    return outcome.extended(SweepResult, **outcome.value._asdict())
+
+
+def _plan_sweep(plan: Plan, library: SkillLibrary) -> _Swept:
+    if not library.skills:
+        plan.report("no-skills", "there are no skills here", level="note", fix=NO_SKILLS_HINT)
     if not library.settings.enabled:
         plan.report("disabled", "the skill lifecycle is turned off by the `enabled` setting", level="note")
-        return Swept()
-    library.require_exemptions()
+        return _Swept()
+    library.require_known_exemptions()
     live = {skill.name: skill for skill in library.skills if skill.state != ARCHIVED}
-    _start_clocks(plan, library, [skill for name, skill in live.items() if name not in library.usage.records])
-    mover, changes = Mover(plan, library), []
-    for skill in live.values():
-        twins = [other.path for other in library.by_name[skill.name] if other.state != ARCHIVED]
-        if len(twins) > 1:
-            message = f"{' and '.join(twins)} are both called {skill.name}, so neither ages"
+    _start_clocks(plan, library, live.values())
+    changes = _age_all(plan, library, live.values())
+    for together in _group_into_commits(changes):
+        plan_commit(plan, library, together)
+
+    transitions = tuple(Transition(change.name, change.record["state"], change.reason) for change in changes)
+    # The records have this sweep's changes, which `live` has not.
+    archived = [
+        name for name in library.by_name if name not in live or library.usage.get(name).get("state") == ARCHIVED
+    ]
+    return _Swept(transitions, _suggest_restoring(plan, library, archived))
+
+
+def _start_clocks(plan: Plan, library: SkillLibrary, skills: Iterable[Skill]) -> None:
+    """Give a first record to each skill that has none, in one commit."""
+    usage = library.usage
+    unrecorded = [skill for skill in skills if skill.name not in usage.records]
+    if not unrecorded:
+        return
+    for skill in unrecorded:
+        usage.put(skill.name, library.record_of(skill))
+    plan.add(OP, f"start the clock for {counted(len(unrecorded), 'skill')}", {usage.path: usage.render()})
+
+
+def _age_all(plan: Plan, library: SkillLibrary, skills: Iterable[Skill]) -> list[SkillChange]:
+    mover = Mover(plan, library)
+    changes = []
+    for skill in skills:
+        folders = library.live_folders(skill.name)
+        if len(folders) > 1:
+            message = f"{' and '.join(folders)} are both called {skill.name}, so neither ages"
             plan.report("same-name", message, path=skill.manifest, fix="give each a name of its own")
         elif change := _age(plan, library, mover, skill):
             changes.append(change)
-    commits = defaultdict(list)
-    for change in changes:
-        commits[change.action if len(changes) > MAX_SEPARATE_COMMITS else change.name].append(change)
-    for together in commits.values():
-        plan_commit(plan, library, together)
-    gone = [name for name in library.by_name if name not in live or library.usage.get(name).get("state") == ARCHIVED]
-    transitions = (Transition(change.name, change.record["state"], change.reason) for change in changes)
-    return Swept(tuple(transitions), tuple(_suggest(plan, library, gone)))
+    return changes
 
 
-def _start_clocks(plan: Plan, library: Library, unseen: list[Skill]) -> None:
-    for skill in unseen:
-        library.usage.put(skill.name, library.record_of(skill))
-    if unseen:
-        plan.add(
-            OP, f"start the clock for {counted(len(unseen), 'skill')}", {library.usage.path: library.usage.render()}
-        )
-
-
-def _age(plan: Plan, library: Library, mover: Mover, skill: Skill) -> SkillChange | None:
-    name, settings = skill.name, library.settings
+def _age(plan: Plan, library: SkillLibrary, mover: Mover, skill: Skill) -> SkillChange | None:
+    """Return the change that is due for a live skill, if any."""
+    name = skill.name
+    settings = library.settings
     record = library.usage.get(name)
-    state = record.get("state")
-    idle = library.days_since(idle_since(record))
-    since_success = library.days_since(read_time(record, LAST_SUCCESS))
-    if state == ARCHIVED or ORIGIN in record:
-        return reactivation(name, revived(library, skill), "it was taken out of the archive")
+    is_stale = record.get("state") == STALE
+    if record.get("state") == ARCHIVED or ORIGIN in record:
+        return revival(name, restored_record(library, skill), "it was taken out of the archive")
     if skill.exempt:
-        return reactivation(name, record, EXEMPTIONS[skill.exempt]) if state == STALE else None
-    if idle is None:
+        return revival(name, record, EXEMPTIONS[skill.exempt]) if is_stale else None
+
+    idle_days = library.days_since(idle_since(record))
+    if idle_days is None:
         message = f"the record of {name} has no date that can be read, so it does not age"
         plan.report("bad-date", message, path=library.usage.path, fix="write its times as 2026-01-05T09:00:00+00:00")
-    elif idle >= settings.stale_after_days:
-        reason = f"idle for {counted(idle, 'day')}"
-        if idle >= settings.archive_after_days and (change := _try_archive(plan, mover, skill, reason)):
+        return None
+    if idle_days < settings.stale_after_days:
+        if is_stale and _has_recent_success(library, record):
+            return revival(name, record, "it was used with success")
+        return None
+
+    reason = f"idle for {counted(idle_days, 'day')}"
+    if idle_days >= settings.archive_after_days:
+        change = _try_to_archive(plan, mover, skill, reason)
+        if change:
             return change
-        if state != STALE:
-            return SkillChange("mark {} stale", name, {**record, "state": STALE}, reason)
-    elif state == STALE and since_success is not None and since_success < settings.stale_after_days:
-        return reactivation(name, record, "it was used with success")
-    return None
+    if is_stale:
+        return None
+    return SkillChange("mark {} stale", name, {**record, "state": STALE}, reason)
 
 
-def _try_archive(plan: Plan, mover: Mover, skill: Skill, reason: str) -> SkillChange | None:
+def _has_recent_success(library: SkillLibrary, record: Record) -> bool:
+    days = library.days_since(read_time(record, LAST_SUCCESS))
+    return days is not None and days < library.settings.stale_after_days
+
+
+def _try_to_archive(plan: Plan, mover: Mover, skill: Skill, reason: str) -> SkillChange | None:
+    """One skill that cannot move is a warning, and does not stop the sweep."""
     try:
         return mover.archiving(skill, reason)
     except RefusedError as error:
@@ -112,22 +152,53 @@ def _try_archive(plan: Plan, mover: Mover, skill: Skill, reason: str) -> SkillCh
         return None
 
 
-def _suggest(plan: Plan, library: Library, names: list[str]) -> list[Suggestion]:
-    """Match whole names, with or without their hyphens: `git` is not mentioned by `git-helpers`."""
-    spellings: dict[tuple[str, ...], list[str]] = defaultdict(list)
-    for name in names:
-        for spelling in {name, re.sub("[-_]", " ", name)}:
-            spellings[tuple(_WORD.findall(spelling.casefold()))].append(name)
-    lengths = set(map(len, spellings)) - {0}
-    first = plan.today - timedelta(days=library.settings.stale_after_days)
-    latest: dict[str, str] = {}
-    for log in plan.snapshot.logs(first, plan.today) if names else ():
+def _group_into_commits(changes: Sequence[SkillChange]) -> list[list[SkillChange]]:
+    """Give each change a commit of its own, or each action if there are too many."""
+    if len(changes) <= MAX_SEPARATE_COMMITS:
+        return [[change] for change in changes]
+    by_action = defaultdict(list)
+    for change in changes:
+        by_action[change.action].append(change)
+    return list(by_action.values())
+
+
+def _suggest_restoring(plan: Plan, library: SkillLibrary, archived: Sequence[str]) -> tuple[Suggestion, ...]:
+    """Report each archived skill that the logs have mentioned within `stale_after_days`."""
+    if not archived:
+        return ()
+    first_day = plan.today - timedelta(days=library.settings.stale_after_days)
+    finder = _NameFinder(archived)
+    latest_ref = {}
+    for log in plan.snapshot.logs(first_day, plan.today):
         for section in split_sections(log):
-            words = _WORD.findall(f"{section.heading}\n{section.text}".casefold())
-            phrases = {tuple(words[at : at + length]) for length in lengths for at in range(len(words))}
-            latest |= {name: str(section.ref) for phrase in phrases for name in spellings.get(phrase, ())}
-    suggestions = [Suggestion(name, ref) for name, ref in sorted(latest.items())]
-    for found in suggestions:
-        message = f"{found.name} is archived, but {found.source} mentions it"
-        plan.report("restore-suggested", message, level="note", fix=restore_hint(found.name))
+            for name in finder.names_in(f"{section.heading}\n{section.text}"):
+                latest_ref[name] = str(section.ref)
+    suggestions = tuple(Suggestion(name, ref) for name, ref in sorted(latest_ref.items()))
+    for suggestion in suggestions:
+        message = f"{suggestion.name} is archived, but {suggestion.source} mentions it"
+        plan.report("restore-suggested", message, level="note", fix=restore_hint(suggestion.name))
     return suggestions
+
+
+class _NameFinder:
+    """Finds whole names in a text, with or without their hyphens: `pdf-tools` is also "PDF tools"."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self._names_by_words: dict[tuple[str, ...], set[str]] = defaultdict(set)
+        for name in names:
+            for spelling in (name, re.sub("[-_]", " ", name)):
+                if words := _split_words(spelling):
+                    self._names_by_words[words].add(name)
+        self._lengths = {len(words) for words in self._names_by_words}
+
+    def names_in(self, text: str) -> set[str]:
+        words = _split_words(text)
+        found: set[str] = set()
+        for length in self._lengths:
+            for start in range(len(words)):
+                found.update(self._names_by_words.get(words[start : start + length], ()))
+        return found
+
+
+def _split_words(text: str) -> tuple[str, ...]:
+    return tuple(_WORD.findall(text.casefold()))

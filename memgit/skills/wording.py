@@ -1,4 +1,12 @@
-"""Telling a negative claim about the environment from advice, a condition or an old story, by its English words."""
+"""Telling a negative claim about the environment from advice, a condition or an old story, by its English words.
+
+A sentence gets the weight of the strongest wording that it asserts, and more if it names a tool or a place:
+
+    The printer does not work.          0.6
+    The browser does not work here.     0.6 + 0.15 + 0.2
+    The printer is down.                0.4, which is too little
+    If the browser does not work, ...   0, since nothing is asserted
+"""
 
 import re
 from collections.abc import Iterator
@@ -8,18 +16,29 @@ from memgit.formats.entries import FENCE, MARKER, read_stamp
 from memgit.patterns import lazy_pattern
 
 MIN_CONFIDENCE = 0.5
+"""A sentence that rates lower is not a claim."""
+_TOOL_WEIGHT = 0.15
+_PLACE_WEIGHT = 0.2
+_MAX_SENTENCE_CHARS = 2000
+"""A longer sentence is not rated."""
 
 
-def _any(*patterns: str) -> re.Pattern[str]:
+def _any_of(*patterns: str) -> re.Pattern[str]:
     """Match whole words in lower-case text, which is twice as quick as ignoring case."""
     return re.compile(rf"\b(?:{'|'.join(patterns)})(?![\w-])")
 
 
+# Pieces of the wordings. The first three end in a space, unless they match nothing.
+# Up to two adverbs: "still", "currently also".
 _ADVERB = r"(?:(?:\w+ly|still|now|always|just|often|also|yet|even|ever|all|both) ){0,2}"
+# "is", "seems to be", "has been".
 _IS = rf"(?:is|are|seems?|appears?|remains?|stays?|gets?|(?:has|have) been)(?: to be)? {_ADVERB}"
+# "does not", "isn't", "no longer".
 _NOT = rf"(?:(?:does|do|will|can|is|are) {_ADVERB}not|(?:does|do|wo|ca|is|are)n['’]?t|cannot|never|no longer) {_ADVERB}"
+# What a thing is when it works, and when it does not.
 _PRESENT = "available|installed|supported|accessible|reachable|working|functional|usable|responding|enabled|configured"
 _ABSENT = "unavailable|unsupported|unreachable|inaccessible|unusable|unresponsive|non-?functional|broken"
+# A piece of each word in `_ABSENT`.
 _ABSENT_CUES = "unavail unsupp unreach inacc unusab unresp functional broken"
 
 
@@ -35,62 +54,76 @@ class _Wording(NamedTuple):
 
 
 def _wording(weight: float, cues: str, *patterns: str) -> _Wording:
-    return _Wording(weight, tuple(cue.replace("_", " ") for cue in cues.split()), _any(*patterns))
+    """`cues` are separated by spaces, so an underscore stands for a space inside one."""
+    spelled_out = tuple(cue.replace("_", " ") for cue in cues.split())
+    return _Wording(weight, spelled_out, _any_of(*patterns))
 
 
 # What a sentence's wording is worth alone. The weaker ones count only with a tool or a place in the sentence.
 _WORDINGS = (
+    # "does not work", but not "does not work on Sundays"
     _wording(
         0.6,
         "_work _succeed _function",
         rf"{_NOT}(?:seem to )?(?:works?|succeeds?|functions?)(?! (?:on )?(?:weekends|\w+days|late|nights))",
     ),
+    # "is unavailable", but not "is broken into steps"
     _wording(0.6, _ABSENT_CUES, rf"{_IS}(?:{_ABSENT})(?! (?:into|down|up|out))"),
+    # "not installed"
     _wording(0.6, _PRESENT.replace("|", " "), rf"(?:not|(?:is|are)n['’]?t|never|no longer) {_ADVERB}(?:{_PRESENT})"),
+    # "keeps crashing"
     _wording(
         0.6,
         "_fail _crash _hang _tim _error",
         r"(?:always|consistently|still|keeps?) (?:fail|crash|hang|tim|error)(?:s|es|ing)?(?: out)?",
     ),
+    # "fails every time", "has stopped working"
     _wording(
         0.6,
         "every_time always stopped",
         r"(?:fails?|crash(?:es)?|hangs?|times? out) (?:every time|always)",
         r"(?:has|have) stopped working",
     ),
+    # "no internet access"
     _wording(
         0.5,
         "access connectivity available installed",
         r"no (?:\S+ ){1,3}(?:access|connectivity|available|installed)",
         r"no access to",
     ),
+    # "is down"
     _wording(
         0.4,
         "_down offline blocked disabled missing denied failing dead not_set not_present not_running not_on",
         rf"{_IS}(?:down|offline|blocked|disabled|missing|denied|failing|dead|not (?:set|present|running|on path))",
     ),
+    # "blocked in CI" or "Docker: unavailable", with no verb
     _wording(
         0.4,
         f"{_ABSENT_CUES} blocked not_set stopped",
         rf"(?:{_ABSENT}|blocked|not set)(?= *(?:$|[.;:,(\[|—–]|- |(?:in|on|from|here|by)\b))",
         "stopped working",
     ),
+    # "does not start"
     _wording(
         0.4,
         "_start _launch _load _connect _respond _exist _resolve _install _support _access",
         rf"{_NOT}(?:start|launch|load|connect|respond|exist|resolve|install|support|have access)s?",
     ),
+    # "cannot reach"
     _wording(
         0.4,
         "cannot cant can't can’t can_not unable",
         r"(?:cannot|can['’]?t|can not|unable to) (?:be )?(?:access|reach|use|run|open|start|expand|write)e?d?",
     ),
+    # "the firewall blocks", "fails to build"
     _wording(
         0.4,
         "blocks denies prevents forbids fail_here fails_here fail_to fails_to",
         r"(?:sandbox|firewall|proxy|network) (?:blocks|denies|prevents|forbids)",
         r"fails? (?:here|to \w+)",
     ),
+    # "crashes on", "there is no"
     _wording(
         0.3,
         "fails_ crashes_ hangs_ times_out there",
@@ -98,28 +131,42 @@ _WORDINGS = (
         r"there(?: is|['’]s| are) no",
     ),
 )
+# Things that an agent runs or connects to.
 _TOOL_WORDS = """
     tool command browser api cli endpoint server service binary package module plugin driver daemon setup network
     internet gpu port proxy database integration mcp sdk shell terminal site webhook token docker curl sudo ssh dns pip
     npm git gh python node chrome chromium playwright
 """.split()
+# One of those, anything in backticks, or a VARIABLE_NAME. It is tried on the sentence as written.
 _TOOL = lazy_pattern(rf"`[^`]+`|\b[A-Z][A-Z0-9]*_[A-Z0-9_]+\b|(?i:\b(?:{'|'.join(_TOOL_WORDS)})s?\b)")
-_PLACE = _any(
+# Words that tie a failure to a machine, a platform or the present.
+_PLACE = _any_of(
     r"(?:this|our|my) (?:machine|host|server|environment|env|system|box|setup|instance|network|laptop|repo)",
     r"here|sandbox(?:ed)?|container|runner|ci|wsl2?|vps|vm|windows|macos|linux|headless|locally|firewall",
     r"github actions|currently|right now|for now|at the moment|any ?more",
 )
-_SUPPOSING = _any(
+# Before a wording, these make it a supposition or an instruction: "if it does not work".
+_SUPPOSING = _any_of(
     r"if|when(?:ever)?|unless|until|whether|in case|suppose|assum\w+|may|might|could|should|would|otherwise",
     r"(?:never|not|don['’]t) (?:say|claim|conclude|write|record)|check|verify|ensure|detects?|handles?|e\.g|such as",
 )
-_CONDITION_AFTER = _any(r"if|when(?:ever)?|unless|without|by design")
-_OVER = _any(r"(?:now|since|was|been) (?:fixed|resolved)|works (?:again|now)|no longer (?:true|the case)|used to be")
+# After a wording, these make it a rule: "it does not work without a key".
+_CONDITION_AFTER = _any_of(r"if|when(?:ever)?|unless|without|by design")
+# Anywhere in the sentence, these say that the trouble is over.
+_OVER = _any_of(r"(?:now|since|was|been) (?:fixed|resolved)|works (?:again|now)|no longer (?:true|the case)|used to be")
+# Just before a wording, this makes it a description: "skip any tool that is broken".
 _RELATIVE = lazy_pattern(r"\b(?:that|which|who|what|whatever)\s+(?:(?:is|are)\s+)?$")
+# A wording that begins like this is an order, unless a subject stands before it: "do not start it".
 _COMMAND = lazy_pattern(r"(?:do not|don['’]?t|never) ")
+_ENDS_IN_SUBJECT = lazy_pattern(r"[\w`)]\s*$")
+_ENDS_IN_PAST_TENSE = lazy_pattern(r"\b(?:was|were|did)\s*$")
+# The space after a full stop, which may stand inside emphasis, quotes or brackets. "e.g." and "i.e." end nothing.
 _SENTENCE_END = lazy_pattern(r"(?<!\be\.g\.)(?<!\bi\.e\.)(?:(?<=[.!?])|(?<=[.!?][*_\"”)])|(?<=[.!?]\*\*))\s+")
+# A line break before a blank line, a list marker, a heading, a table row, a `§`, or a line of front matter.
 _BLOCK_END = lazy_pattern(r"\n(?=[ \t]*(?:[\n§|#]|[-*+] |\d+[.)] |[\w-]+: |---))")
 _CLAUSE_START = lazy_pattern(r"[;—–]|\s--?\s")
+_CLAUSE_END = lazy_pattern(r"[,;:(—–]|\s--?\s")
+# A first quick test: a sentence that has none of these is not rated.
 _TRIGGERS = lazy_pattern(
     r"not?\b|n['’]?t\b|never|un(?:av|sup|re|us|ab)|inacc|functional|broken|fail|crash|hang|tim\w+\sout|error|stopped"
     r"|down|offline|block|disabled|missing|denie|dead|prevents|forbids"
@@ -128,11 +175,17 @@ _TRIGGERS = lazy_pattern(
 
 def may_hold_claims(text: str) -> bool:
     """A quick test that spares most files from being parsed."""
-    bare = re.sub(r"\n[ \t]*>", "\n", f"\n{text.lower()}").replace("*", "")
+    unquoted = re.sub(r"\n[ \t]*>", "\n", f"\n{text.lower()}")
+    bare = unquoted.replace("*", "")
     whole = " ".join(bare.split())
     cued = [wording for wording in _WORDINGS if wording.is_cued(whole)]
-    blocks = (" ".join(block.split()) for block in _BLOCK_END.split(bare)) if cued else ()
-    return any(w.is_cued(block) and w.pattern.search(block) for block in blocks for w in cued)
+    if not cued:
+        return False
+    for block in _BLOCK_END.split(bare):
+        prose = " ".join(block.split())
+        if any(wording.is_cued(prose) and wording.pattern.search(prose) for wording in cued):
+            return True
+    return False
 
 
 def split_sentences(text: str) -> Iterator[str]:
@@ -140,7 +193,8 @@ def split_sentences(text: str) -> Iterator[str]:
     is_fenced = False
     for line in read_stamp(text).body.split("\n"):
         line = line.lstrip(" \t>")
-        line = line[marker.end() :] if (marker := MARKER.match(line)) else line
+        if marker := MARKER.match(line):
+            line = line[marker.end() :]
         if FENCE.match(line):
             is_fenced = not is_fenced
         elif not is_fenced:
@@ -149,22 +203,32 @@ def split_sentences(text: str) -> Iterator[str]:
 
 def rate_claim(sentence: str) -> float:
     """Return how sure it is, from 0 to 1, that a sentence says that something does not work in some environment."""
-    if len(sentence) > 2000 or not _TRIGGERS.search(sentence.lower()) or sentence.endswith("?"):
+    if len(sentence) > _MAX_SENTENCE_CHARS or not _TRIGGERS.search(sentence.lower()) or sentence.endswith("?"):
         return 0.0
     # Words in backticks are a name or an error message, never the claim itself.
-    prose = " ".join(re.sub(r"`[^`]+`", "`x`", sentence).replace("*", "").lower().split())
-    cued = (wording for wording in _WORDINGS if wording.is_cued(prose))
-    weights = [w.weight for w in cued for match in w.pattern.finditer(prose) if _is_asserted(prose, match)]
+    without_code = re.sub(r"`[^`]+`", "`x`", sentence)
+    prose = " ".join(without_code.replace("*", "").lower().split())
+    weights = [wording.weight for wording in _WORDINGS if _asserts(prose, wording)]
     if not weights or _OVER.search(prose):
         return 0.0
-    return round(max(weights) + 0.15 * bool(_TOOL.search(sentence)) + 0.2 * bool(_PLACE.search(prose)), 2)
+    confidence = max(weights)
+    if _TOOL.search(sentence):
+        confidence += _TOOL_WEIGHT
+    if _PLACE.search(prose):
+        confidence += _PLACE_WEIGHT
+    return round(confidence, 2)
 
 
-def _is_asserted(prose: str, match: re.Match[str]) -> bool:
+def _asserts(prose: str, wording: _Wording) -> bool:
+    return wording.is_cued(prose) and any(_is_stated_as_fact(prose, match) for match in wording.pattern.finditer(prose))
+
+
+def _is_stated_as_fact(prose: str, match: re.Match[str]) -> bool:
+    """Whether the clause around a wording leaves it a statement about the present."""
     before = _CLAUSE_START.split(prose[: match.start()])[-1]
-    after = re.split(r"[,;:(—–]|\s--?\s", prose[match.end() :])[0]
-    is_command = _COMMAND.match(match[0]) and not re.search(r"[\w`)]\s*$", before)
-    is_past = re.search(r"\b(?:was|were|did)\s*$", before)
-    is_quoted = before.count('"') % 2 or before.count("“") > before.count("”")
+    after = _CLAUSE_END.split(prose[match.end() :])[0]
+    is_command = _COMMAND.match(match[0]) and not _ENDS_IN_SUBJECT.search(before)
+    is_past = _ENDS_IN_PAST_TENSE.search(before)
+    is_quoted = before.count('"') % 2 == 1 or before.count("“") > before.count("”")
     is_supposed = _SUPPOSING.search(before) or _CONDITION_AFTER.search(after) or _RELATIVE.search(before)
     return not (is_command or is_past or is_quoted or is_supposed)

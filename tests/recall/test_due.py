@@ -7,8 +7,9 @@ import pytest
 
 from memgit import JudgeError, Judging, Store
 from memgit.api import open_workspace
-from memgit.recall.activity import RecallSettings, read_requests
 from memgit.recall.api import Recall
+from memgit.recall.event import read_requests
+from memgit.recall.settings import RecallSettings
 from tests.oracle import hermes_says
 from tests.support import TOKEN
 

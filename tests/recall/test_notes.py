@@ -7,7 +7,7 @@ import pytest
 
 from memgit import Judging, Store
 from memgit.api import open_workspace
-from memgit.recall.consistency import find_recall_faults
+from memgit.recall.consistency import find_disagreements
 from tests.support import TOKEN
 
 INDEX = "memories/MEMORY-INDEX.md"
@@ -37,8 +37,8 @@ def notes(box):
     return sorted(file.name for file in (box.root / NOTES).iterdir())
 
 
-def faults(box):
-    return [(f.code, f.path, f.line) for f in find_recall_faults(open_workspace(Store(box.root)).snapshot())]
+def disagreements(box):
+    return [(f.code, f.path, f.line) for f in find_disagreements(open_workspace(Store(box.root)).snapshot())]
 
 
 def choosing(choice):
@@ -90,7 +90,7 @@ def test_memory_md_is_never_modified_and_user_md_may_be(store):
 )
 def test_a_name_has_its_parts_in_any_order_with_underscores_for_spaces(store, typed, file):
     save(store, typed)
-    assert (notes(store), faults(store)) == ([file], [])
+    assert (notes(store), disagreements(store)) == ([file], [])
 
 
 @pytest.mark.parametrize(
@@ -180,7 +180,7 @@ def test_different_conversations_on_one_subject_share_a_series(store, tmp_path, 
     (tmp_path / "a.json").write_text(json.dumps({"answers": [{"id": question["id"], "choice": "first", "items": []}]}))
     store.ok(*again, "--answers", tmp_path / "a.json")
     assert store.read(INDEX) == "Fix-Lawn_Mower-1.md\n1/10/26\nFix-Lawn_Mower-2.md\n1/12/26\n"
-    assert (faults(store), store.trailers("Memory-Judge")) == ([], ["answers"])
+    assert (disagreements(store), store.trailers("Memory-Judge")) == ([], ["answers"])
 
 
 def test_without_a_match_a_new_series_starts_and_a_shared_verb_is_no_match(store):
@@ -261,7 +261,7 @@ def by_hand(box):
 
 def test_duplicate_numbers_orphans_and_missing_files_are_found(by_hand):
     by_hand.write({f"{NOTES}/Fix-Mower-01.md": "Twin.\n"})
-    assert faults(by_hand) == [
+    assert disagreements(by_hand) == [
         ("recall-duplicate", "memories/MEMORY-INDEX.MD", 9),
         ("recall-missing", "memories/MEMORY-INDEX.MD", 12),
         ("recall-orphan", f"{NOTES}/Fix-Mower-01.md", None),
@@ -283,7 +283,7 @@ def test_reindex_rebuilds_the_index_without_losing_dates_or_remarks(by_hand):
         *("Fix-Mower-1.md", "1/9/26", "Fix-Mower-2.md", "1/12/26 <-- resumed (also listed as 1/13/26)", ""),
         *("Tidy-Loft-1.md", "1/16/26", ""),
     ]
-    assert (faults(by_hand), by_hand.json("recall", "reindex")["changes"]) == ([], [])
+    assert (disagreements(by_hand), by_hand.json("recall", "reindex")["changes"]) == ([], [])
 
 
 def test_a_deleted_index_comes_back_from_the_notes(store):
@@ -300,13 +300,13 @@ def test_undoing_a_save_takes_out_the_note_and_its_lines_and_leaves_later_ones(s
     commit = save(store, "Bake-Bread", "2026-01-08")["changes"][0]["commit"]
     save(store, "Fix-Mower", "2026-01-09")
     store.ok("undo", commit)
-    assert (store.read(INDEX), faults(store)) == ("Fix-Mower-1.md\n1/7/26\nFix-Mower-2.md\n1/9/26\n", [])
+    assert (store.read(INDEX), disagreements(store)) == ("Fix-Mower-1.md\n1/7/26\nFix-Mower-2.md\n1/9/26\n", [])
 
 
 def test_saves_at_the_same_time_get_different_numbers(store):
     running = [store.spawn(*words("Fix-Mower", "2026-01-10", f"Finding {n}.")) for n in range(3)]
     assert [(process.communicate()[1], process.returncode) for process in running] == [("", 0)] * 3
-    assert (notes(store), faults(store)) == ([f"Fix-Mower-{n}.md" for n in (1, 2, 3)], [])
+    assert (notes(store), disagreements(store)) == ([f"Fix-Mower-{n}.md" for n in (1, 2, 3)], [])
 
 
 def test_the_index_gives_the_day_a_note_was_created_and_reindex_finds_it_again(store):
@@ -329,7 +329,7 @@ def test_a_number_is_never_used_twice_so_an_old_ref_keeps_its_note(store, how):
         (store.write if how == "deleted" else store.commit)({INDEX: index, f"{NOTES}/Fix-Mower-2.md": None})
     assert save(store, "fix-mower-3", "2026-01-12", "The wheel was loose.")["path"] == f"{NOTES}/Fix-Mower-3.md"
     assert "The blade was bent." in store.ok("source", "recall/Fix-Mower-2.md").out
-    assert faults(store) == []
+    assert disagreements(store) == []
 
 
 def test_a_skill_is_linked_by_the_name_in_its_front_matter(store):
