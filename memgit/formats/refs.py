@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
 from datetime import date
+from typing import NamedTuple
 
 from memgit.errors import UsageError
 from memgit.formats.dates import ISO_DAY, read_iso_day
@@ -27,8 +27,8 @@ _TAG = lazy_pattern(r"`[^`\n]*`|\s{0,40}\[sources?[:：]\s*+(?P<refs>[^\[\]]{1,2
 _BETWEEN_REFS = lazy_pattern(r"[,;]\s+|[，、]\s*|[,;](?=(?:memory/)?logs/)")
 
 
-@dataclass(frozen=True)
-class LogRef:
+# Refs are named tuples because every command loads them, and a dataclass takes longer to define.
+class LogRef(NamedTuple):
     """The sections called `slug` in a daily log. `name` is the day, plus any suffix the file has."""
 
     day: date
@@ -39,16 +39,14 @@ class LogRef:
         return f"logs/{self.name}#{self.slug}"
 
 
-@dataclass(frozen=True)
-class RecallRef:
+class RecallRef(NamedTuple):
     name: str
 
     def __str__(self) -> str:
         return f"recall/{self.name}.md"
 
 
-@dataclass(frozen=True)
-class KindValueRef:
+class KindValueRef(NamedTuple):
     """`kind:value`. Which kinds memgit can read is up to `history/evidence/`."""
 
     kind: str
