@@ -8,7 +8,6 @@ from typing import TypeVar
 from memgit.engine.workspace import Workspace
 from memgit.errors import UsageError
 from memgit.formats.refs import require_refs
-from memgit.gate.rules.new_secrets import refuse_secret
 from memgit.store.snapshot import Snapshot
 
 T = TypeVar("T")
@@ -35,6 +34,9 @@ def refuse_future(since: date | None, today: date) -> None:
 
 def resolve_sources(workspace: Workspace, snapshot: Snapshot, sources: Sequence[str]) -> list[str]:
     """Return refs in their canonical spelling, or raise for one that names nothing."""
+    # Every command loads this module, and only writers need the gate.
+    from memgit.gate.rules.new_secrets import refuse_secret
+
     refs = require_refs(sources)
     for ref in refs:
         refuse_secret(str(ref), "a source", snapshot.allowed_secrets())
