@@ -120,9 +120,10 @@ _NAMES_BY_MODULE = {
     "store.window": ("Idle",),
     "sync.command": ("SyncResult",),
     "text.relations": ("Relation", "compare"),
-    "upkeep.bookkeeping": ("StampResult", "WindowResult"),
     "upkeep.flush.command": ("FlushResult",),
     "upkeep.gc.command": ("GcResult",),
+    "upkeep.rotation": ("WindowResult",),
+    "upkeep.stamping": ("StampResult",),
 }
 
 
