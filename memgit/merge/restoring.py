@@ -117,6 +117,7 @@ def drop_emptied(current: Document, before: Document, after: Document) -> Docume
 
 
 def _holds_nothing(document: Document, index: int) -> bool:
+    """Whether the heading or table header at `index` has nothing under it."""
     container = document.blocks[index]
     following = next((block for block in document.blocks[index + 1 :] if block.kind is not Kind.BLANK), None)
     if following is None:

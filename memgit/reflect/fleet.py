@@ -1,5 +1,6 @@
 """The loop over commanders: work in batches, publish in roster order, audit, and correct whom the audit names.
 
+A commander is one of HappyHerd's agents, with memory files of its own.
 Publishing starts only once a whole batch has ended, so git never runs beside an agent.
 """
 
@@ -43,7 +44,7 @@ class Fleet:
         self._supervisor = supervisor
         self._publish = publish
         self._progress = progress
-        self._live = {commander.id: commander.read_memory() for commander in watch.roster}
+        self._live_memory = {commander.id: commander.read_memory() for commander in watch.roster}
 
     @property
     def all_attempts(self) -> list[Attempt]:
@@ -115,7 +116,7 @@ class Fleet:
     def _begin_attempt(self, commander: Commander, round_number: int) -> Attempt:
         history = self.attempts[commander.id]
         # In a dry run, what the last attempt left is not what is live.
-        before = history[-1].after if history else self._live[commander.id]
+        before = history[-1].after if history else self._live_memory[commander.id]
         attempt = Attempt(commander, round_number, before)
         history.append(attempt)
         who = f"correction {round_number}" if round_number else "agent"
@@ -139,7 +140,7 @@ class Fleet:
     def _publish_attempt(self, attempt: Attempt) -> None:
         """Record in `attempt` its commit, or the error that refused it."""
         commander = attempt.commander
-        live = self._live[commander.id]
+        live = self._live_memory[commander.id]
         original = self.attempts[commander.id][0].before
         job = partial(plan_publication, attempt=attempt, live=live, original=original, brief=self.brief)
         try:
@@ -156,7 +157,7 @@ class Fleet:
         attempt.phase = Phase.PUBLISHED
         attempt.run = result.run
         attempt.commit = result.changes[0].commit
-        self._live[commander.id] = attempt.after
+        self._live_memory[commander.id] = attempt.after
         for tier in attempt.changed_tiers:
             self._watch.expect(commander.path_of(tier), attempt.after[tier])
 

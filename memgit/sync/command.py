@@ -103,12 +103,13 @@ class _Sync:
             return self._repeat_until_pushed()
 
     def _repeat_until_pushed(self) -> SyncResult:
-        refused_at: list[str | None] = []
+        tips_when_refused: list[str | None] = []
         for attempt in range(_MAX_ATTEMPTS):
             remote_tip = remotes.fetch(self._repo, self._upstream)
             try:
                 unpushed = self._pull(remote_tip, carries_appends=attempt >= _ATTEMPTS_BEFORE_CARRYING)
             except StaleError as error:
+                # Backing off is for clones that race each other. A local writer would only have more time to write.
                 cause = f"{error} kept changing while memgit worked"
                 continue
             if not self._pushes or not unpushed.commits:
@@ -117,8 +118,9 @@ class _Sync:
             complaint = self._push(unpushed.head)
             if complaint is None:
                 return replace(self._result, pushed=unpushed.commits)
-            refused_at.append(remote_tip)
-            if refused_at.count(remote_tip) >= _MAX_REFUSALS:
+            tips_when_refused.append(remote_tip)
+            # If the remote has not moved between refusals, it was no race that we lost.
+            if tips_when_refused.count(remote_tip) >= _MAX_REFUSALS:
                 hint = "your commits are safe in this clone; check that you may push there, then sync again"
                 raise GitError("push-failed", f"{self._upstream} refused the push: {complaint}", hint)
             cause = f"{self._upstream} kept moving while memgit worked"

@@ -38,6 +38,7 @@ def plan_merges(plan: Plan) -> list[Entry]:
     for pair in pairs:
         first, second, _ = pair
         is_too_long = max(len(first.text), len(second.text)) > MAX_SHOWN_CHARS
+        # A certain pair is still here only if this run has merged all that it may. A later run takes it, unasked.
         if is_too_long or _is_certain(plan, pair) or judge_memory.was_kept(first, second):
             continue
         answer = _ask(plan, first, second)

@@ -84,7 +84,7 @@ def journal_file(repo: Repo) -> Path:
 
 
 def write_journal(repo: Repo, journal: Journal) -> None:
-    swaps = [(path, _pack(before), _pack(after), mode) for path, before, after, mode in journal.swaps]
+    swaps = [(path, _to_base64(before), _to_base64(after), mode) for path, before, after, mode in journal.swaps]
     record = {**journal._asdict(), "when": journal.when.isoformat(), "swaps": swaps, "prefix": repo.prefix}
     replace_file(journal_file(repo), json.dumps(record).encode(), 0o600)
 
@@ -104,7 +104,9 @@ def read_journal(repo: Repo) -> tuple[Journal, str] | None:
 
 def _from_record(record: Mapping[str, Any]) -> Journal:
     commits = [PendingCommit(message, _read_leaves(leaves)) for message, leaves in record["commits"]]
-    swaps = [Swap(path, _unpack(before), _unpack(after), mode) for path, before, after, mode in record["swaps"]]
+    swaps = []
+    for path, before, after, mode in record["swaps"]:
+        swaps.append(Swap(path, _from_base64(before), _from_base64(after), mode))
     return Journal(
         run=record["run"],
         when=datetime.fromisoformat(record["when"]),
@@ -114,6 +116,7 @@ def _from_record(record: Mapping[str, Any]) -> Journal:
         staged=_read_leaves(record["staged"]),
         commits=commits,
         swaps=swaps,
+        # These two have defaults, so a journal without them can still be recovered.
         folders=record.get("folders", ()),
         target=record.get("target"),
     )
@@ -127,9 +130,9 @@ def _read_leaves(record: Mapping[str, list[str] | None]) -> Leaves:
     return {path: Leaf(*leaf) if leaf else None for path, leaf in record.items()}
 
 
-def _pack(data: bytes | None) -> str | None:
+def _to_base64(data: bytes | None) -> str | None:
     return None if data is None else base64.b64encode(data).decode()
 
 
-def _unpack(text: str | None) -> bytes | None:
+def _from_base64(text: str | None) -> bytes | None:
     return None if text is None else base64.b64decode(text)

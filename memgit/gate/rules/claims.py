@@ -33,7 +33,7 @@ def check_sources(review: Review) -> Iterator[Finding]:
 
 def _describe_missing(entry: Entry, source: str) -> Finding:
     message = f"the source {source} does not resolve"
-    fix = Remedy("correct the tag; ", Command("memgit", "source", source), " suggests the nearest sections")
+    fix = Remedy("correct the tag; ", Command("memgit", "source", source), " says what to try")
     return Finding("source-missing", "error", entry.path, entry.line, message, fix, entries=(entry.id,), key=(source,))
 
 
