@@ -27,6 +27,8 @@ from memgit.git.objects import TreeBuilder
 from memgit.git.status import TreeStatus
 from memgit.messages import refuse_errors
 from memgit.model import Finding
+from memgit.store.diff import DIFFED_ROLES, entries_in
+from memgit.store.snapshot import Snapshot
 
 
 class Passed(NamedTuple):
@@ -59,6 +61,7 @@ def _apply_rules(workspace: Workspace, plan: Plan, head: str | None) -> tuple[li
         workspace.sources.resolves,
         waivers=_collect_waivers(plan.steps),
         trees=_trees(workspace, plan, head),
+        before_losses=_before_losses(plan),
     )
     findings, tolerated = [], []
     for rule in rules_at(Stage.JOB):
@@ -87,6 +90,22 @@ def _find_what_check_would(review: Review) -> Iterator[Finding]:
             level = levels.level_of(finding)
             if level is not None and "error" in (level, finding.level):
                 yield finding
+
+
+def _before_losses(plan: Plan) -> Snapshot | None:
+    """Return the store before the first step that leaves it with fewer entries, and has no waiver for that."""
+    # With one step, that can only be the start.
+    if len(plan.steps) < 2:
+        return None
+    before = plan.start
+    for step in plan.steps:
+        after = before.with_files(step.writes)
+        paths = [path for path in step.writes if after.role(path) in DIFFED_ROLES]
+        is_waived = "mass-loss" in step.waives | step.waives_files
+        if not is_waived and len(entries_in(after, paths)) < len(entries_in(before, paths)):
+            return before
+        before = after
+    return None
 
 
 def _collect_waivers(steps: Sequence[Step]) -> Waivers:

@@ -58,6 +58,8 @@ class Review:
     """Without these, no link is followed."""
     is_committed: bool = False
     """History has `after` already, which changes the advice."""
+    before_losses: Snapshot | None = None
+    """In a run of several steps, the store just before the first that removes an entry without a waiver."""
 
     @cached_property
     def deltas(self) -> list[Delta]:

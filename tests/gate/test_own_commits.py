@@ -73,6 +73,32 @@ def test_a_waiver_does_not_excuse_the_same_claim_from_outside(retracted, capture
     assert found(retracted, "--range", f"{start}..HEAD") == ["error retracted"]
 
 
+def test_a_capture_that_has_gone_again_does_not_count_against_a_job(retracted):
+    start = retracted.head
+    retracted.append(MEMORY, f"- {CLAIM}\n")
+    retracted.ok("forget", "moon base")
+    retracted.ok("add", CLAIM)
+    assert found(retracted, "--range", f"{start}..HEAD") == ["warning retracted"]
+
+
+def test_an_undo_does_not_excuse_a_later_capture(retracted):
+    start = retracted.head
+    retracted.ok("add", CLAIM)
+    retracted.ok("undo", "HEAD")
+    retracted.append(MEMORY, f"- {CLAIM}\n")
+    retracted.ok("commit")
+    assert found(retracted, "--range", f"{start}..HEAD") == ["error retracted"]
+
+
+def test_a_waiver_covers_only_the_file_that_it_names(retracted):
+    start = retracted.head
+    retracted.ok("add", CLAIM)
+    retracted.write({"memory/topics/moon.md": f"- {CLAIM}\n"})
+    retracted.git("add", "-A")
+    retracted.git("commit", "-q", "--amend", "--no-edit")
+    assert "error retracted" in found(retracted, "--range", f"{start}..HEAD")
+
+
 def test_a_jobs_message_does_not_excuse_what_a_bad_rebase_left_in_its_commit(retracted):
     start = retracted.head
     retracted.ok("add", CLAIM)

@@ -39,6 +39,31 @@ def test_one_waiver_does_not_excuse_another_steps_loss_in_the_same_file(aeon, ru
     assert len(aeon.texts()) == 20
 
 
+def add(plan, count):
+    text = plan.snapshot.text(MEMORY) + "".join(f"- {NAMES[n % 10]} {n}\n" for n in range(count))
+    plan.add("add", "add", {MEMORY: text.encode()})
+
+
+def test_a_loss_is_measured_against_the_file_as_it_stood_then(aeon, run):
+    def job(plan):
+        add(plan, 20)
+        remove(plan, 12)
+        remove(plan, 20, ["mass-loss"])
+
+    run(job)
+    assert len(aeon.texts()) == 8
+
+
+def test_entries_that_the_same_run_added_count_as_lost_too(aeon, run):
+    def job(plan):
+        remove(plan, 20, ["mass-loss"])
+        add(plan, 12)
+        remove(plan, 10)
+
+    with pytest.raises(RefusedError, match="10 of 12 entries were lost"):
+        run(job)
+
+
 def test_a_waiver_covers_the_wording_that_its_entry_had_when_the_run_began(aeon, run):
     def job(plan):
         for number, name in enumerate(NAMES):

@@ -1,9 +1,10 @@
 """Which errors between the two ends of a range are no reason to fail it, because memgit's own work brought them."""
 
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
 from memgit.formats import trailers
+from memgit.gate.open_violations import label_of
 from memgit.gate.registry import Rule, rule_for
 from memgit.gate.review import Resolves, Review
 from memgit.gate.versions import Versions
@@ -16,21 +17,40 @@ _REVERSALS = ("undo", "restore")
 """The ops that go back to an earlier state, and so may bring back what was wrong with it."""
 
 
+class _Arrival(NamedTuple):
+    """A finding, as the commit that brought it has it."""
+
+    finding: Finding
+    commit: Commit
+
+    @property
+    def is_excused(self) -> bool:
+        message = self.commit.message
+        labels = trailers.read_trailers(message).get(trailers.WAIVER, ())
+        has_waiver = trailers.is_by_job(message) and label_of(self.finding) in labels
+        return has_waiver or _is_reversal(message)
+
+
 class Excuses:
-    """`whole` is the change from one end of `commits` to the other."""
+    """`whole` is the change from one end of `commits`, which are oldest first, to the other."""
 
     def __init__(self, versions: Versions, resolves: Resolves, commits: Sequence[Commit], whole: Review) -> None:
         self._versions = versions
         self._resolves = resolves
-        self._commits = commits
+        # Against its first parent, a merge seems to bring all that its other side did.
+        self._commits = [commit for commit in commits if len(commit.parents) < 2]
         self._whole = whole
-        self._reversals = [commit for commit in commits if trailers.read_op(commit.message) in _REVERSALS]
-        self._known_keys: dict[tuple[str, bool], set[object]] = {}
+        self._arrivals_by_code: dict[str, list[_Arrival]] = {}
+        self._standing_by_code: dict[str, list[Finding]] = {}
 
     def cover(self, finding: Finding) -> bool:
         if finding.code == "over-budget":
             return self._cover_budget(finding)
-        return self._is_brought_back(finding) or self._is_work_of_jobs(finding)
+        if arrivals := self._last_arrivals(finding):
+            return all(arrival.is_excused for arrival in arrivals)
+        # No commit brought it by itself, as when a retraction makes an earlier entry wrong.
+        ids = set(finding.entries) or self._ids_on_line_of(finding)
+        return bool(ids) and ids <= self._named_by(trailers.is_by_job if finding.entries else _is_reversal)
 
     def _cover_budget(self, finding: Finding) -> bool:
         """Only an outside edit answers for a budget. A job was held to it on the branch where it ran."""
@@ -39,67 +59,48 @@ class Excuses:
             # A clone without the host's settings only guesses at its cap.
             if budget.is_assumed and budget.force is Force.REFUSES:
                 return True
-        outside = []
-        for commit in self._commits:
-            if not _is_merge(commit) and not trailers.is_by_job(commit.message):
-                outside.append(commit)
-        return finding.key not in self._keys_brought_by(outside, rule_for(finding.code), path)
+        outside = [commit for commit in self._commits if not trailers.is_by_job(commit.message)]
+        arrivals = self._find_arrivals(outside, rule_for(finding.code), path)
+        return all(arrival.finding.key != finding.key for arrival in arrivals)
 
-    def _is_brought_back(self, finding: Finding) -> bool:
-        """Whether the finding is about an entry that a reversal names."""
-        if not self._reversals or not finding.path:
-            return False
-        entries = self._whole.after.document(finding.path).entries
-        ids = {entry.id for entry in entries if entry.line == finding.line}
-        return any(ids & trailers.named_entries(commit.message) for commit in self._reversals)
+    def _last_arrivals(self, finding: Finding) -> list[_Arrival]:
+        """Return the latest arrival for each copy of the fault in this file. Earlier ones have gone again."""
+        code, rule = finding.code, rule_for(finding.code)
+        if code not in self._arrivals_by_code:
+            self._arrivals_by_code[code] = list(self._find_arrivals(self._commits, rule))
+            self._standing_by_code[code] = list(rule.check(self._whole))
+        standing = self._standing_by_code[code]
+        copies = sum((other.path, other.key) == (finding.path, finding.key) for other in standing)
+        anywhere = [arrival for arrival in self._arrivals_by_code[code] if arrival.finding.key == finding.key]
+        # If it never arrived in this file, it was moved here.
+        here = [arrival for arrival in anywhere if arrival.finding.path == finding.path]
+        return (here or anywhere)[-copies:]
 
-    def _is_work_of_jobs(self, finding: Finding) -> bool:
-        """Whether a job brought this, and no commit without a waiver did.
-
-        A job may also have written an entry that only a later commit, such as a retraction, made wrong.
-        """
-        if not self._jobs_wrote(finding.entries) and finding.key not in self._keys(finding.code, waived=True):
-            return False
-        return finding.key not in self._keys(finding.code, waived=False)
-
-    def _jobs_wrote(self, entry_ids: Sequence[str]) -> bool:
-        return bool(entry_ids) and self._named_by_jobs.issuperset(entry_ids)
-
-    @cached_property
-    def _named_by_jobs(self) -> set[str]:
-        named: set[str] = set()
-        for commit in self._commits:
-            if trailers.is_by_job(commit.message):
-                named |= trailers.named_entries(commit.message)
-        return named
-
-    def _keys(self, code: str, *, waived: bool) -> set[object]:
-        """Return the keys of what a rule finds in the commits that have a waiver for it, or in the others."""
-        if (code, waived) not in self._known_keys:
-            # Against its first parent, a merge seems to bring all that its other side did.
-            ordinary = [commit for commit in self._commits if not _is_merge(commit)]
-            commits = [commit for commit in ordinary if _has_waiver(commit, code) == waived]
-            self._known_keys[code, waived] = self._keys_brought_by(commits, rule_for(code))
-        return self._known_keys[code, waived]
-
-    def _keys_brought_by(self, commits: Sequence[Commit], rule: Rule, path: str | None = None) -> set[object]:
+    def _find_arrivals(self, commits: Sequence[Commit], rule: Rule, path: str | None = None) -> Iterator[_Arrival]:
         """Judge each commit by itself, in all memory files or only in `path`."""
         repo = self._versions.repo
         pathspecs = repo.literal([path]) if path else repo.globbed(self._versions.live.layout.globs)
         changes = list_changes(repo, commits, pathspecs)
-        keys: set[object] = set()
         for commit in commits:
-            if changes[commit.id]:
-                parent = commit.parents[0] if commit.parents else None
-                review = self._versions.review(parent, commit.id, changes[commit.id], self._resolves)
-                keys.update(finding.key for finding in rule.check(review))
-        return keys
+            if not changes[commit.id]:
+                continue
+            parent = commit.parents[0] if commit.parents else None
+            review = self._versions.review(parent, commit.id, changes[commit.id], self._resolves)
+            for finding in rule.check(review):
+                yield _Arrival(finding, commit)
+
+    def _ids_on_line_of(self, finding: Finding) -> set[str]:
+        entries = self._whole.after.document(finding.path).entries if finding.path else ()
+        return {entry.id for entry in entries if entry.line == finding.line}
+
+    def _named_by(self, counts: Callable[[str], bool]) -> set[str]:
+        """Return the ids that the commits name whose message `counts`."""
+        named: set[str] = set()
+        for commit in self._commits:
+            if counts(commit.message):
+                named |= trailers.named_entries(commit.message)
+        return named
 
 
-def _has_waiver(commit: Commit, code: str) -> bool:
-    labels = trailers.read_trailers(commit.message).get(trailers.WAIVER, ())
-    return trailers.is_by_job(commit.message) and any(label.startswith(f"{code}:") for label in labels)
-
-
-def _is_merge(commit: Commit) -> bool:
-    return len(commit.parents) > 1
+def _is_reversal(message: str) -> bool:
+    return trailers.read_op(message) in _REVERSALS

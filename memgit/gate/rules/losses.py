@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from memgit.formats.entries import is_protected
 from memgit.gate.restoring import restore_remedy
@@ -44,8 +45,10 @@ def lost_protected(review: Review) -> Iterator[Entry]:
 
 
 def check_mass_loss(review: Review) -> Iterator[Finding]:
-    if _could_lose_many_entries(review):
-        yield from _check_entries(review)
+    # What a run added or was allowed to remove before it began to lose entries must not change the share.
+    losing = replace(review, before=review.before_losses) if review.before_losses else review
+    if _could_lose_many_entries(losing):
+        yield from _check_entries(losing)
     yield from _check_folders(review)
 
 
@@ -80,11 +83,10 @@ def lost_paths(review: Review, finding: Finding) -> list[str]:
 
 def _check_entries(review: Review) -> Iterator[Finding]:
     for path, lost in lost_entries(review).items():
-        # What was allowed to go must not make the rest of the loss look small.
-        at_stake = [entry for entry in review.before.document(path).entries if not _is_waived(review, entry)]
-        if _is_mass_loss(review.after.settings.gate, len(lost), len(at_stake)):
+        total = len(review.before.document(path).entries)
+        if _is_mass_loss(review.after.settings.gate, len(lost), total):
             names = _first_few([quoted(entry.text, 40) for entry in lost])
-            message = f"{len(lost)} of {len(at_stake)} entries were lost: {names}"
+            message = f"{len(lost)} of {total} entries were lost: {names}"
             ids = tuple(entry.id for entry in lost)
             yield Finding(
                 "mass-loss", "error", path, lost[0].line, message, restore_remedy(review, [path]), entries=ids
