@@ -100,12 +100,18 @@ def _before_losses(plan: Plan) -> Snapshot | None:
     before = plan.start
     for step in plan.steps:
         after = before.with_files(step.writes)
-        paths = [path for path in step.writes if after.role(path) in DIFFED_ROLES]
         is_waived = "mass-loss" in step.waives | step.waives_files
-        if not is_waived and len(entries_in(after, paths)) < len(entries_in(before, paths)):
+        if not is_waived and _has_fewer_entries(before, after, step):
             return before
         before = after
     return None
+
+
+def _has_fewer_entries(before: Snapshot, after: Snapshot, step: Step) -> bool:
+    paths = [path for path in step.writes if after.role(path) in DIFFED_ROLES]
+    # Most steps only add, and are not worth a parse.
+    has_shrunk = any(len(after.read(path) or b"") < len(before.read(path) or b"") for path in paths)
+    return has_shrunk and len(entries_in(after, paths)) < len(entries_in(before, paths))
 
 
 def _collect_waivers(steps: Sequence[Step]) -> Waivers:
