@@ -322,7 +322,7 @@ class Store:
     @explains_os_errors
     def idle(self) -> Idle:
         """Say whether a flush could be skipped."""
-        from memgit.commands.status import idle
+        from memgit.commands.idle import idle
 
         return idle(open_workspace(self))
 

@@ -8,7 +8,6 @@ from typing import Any
 import click
 
 from memgit.cli.options import Session
-from memgit.engine.judging import Judging, configured_judge
 from memgit.errors import UsageError
 from memgit.messages import counted
 from memgit.model import Result
@@ -47,6 +46,9 @@ def judged(function: Callable[..., tuple[Result, int]]) -> Callable[..., int]:
         strict: bool,
         **options: Any,
     ) -> int:
+        # The other commands of a group, such as `recall event`, must not pay for the pipeline.
+        from memgit.engine.judging import Judging, configured_judge
+
         name = judge
         if not (judge or questions or answers):
             name = configured_judge(session.workspace())

@@ -1,4 +1,4 @@
-"""`status` and `idle`: what the store holds, and what needs attention."""
+"""`status`: what the store holds, and what needs attention."""
 
 from dataclasses import dataclass
 
@@ -15,7 +15,7 @@ from memgit.model import Finding
 from memgit.store.budgets import Budget, measure_budgets
 from memgit.store.layouts import Role
 from memgit.store.snapshot import Snapshot
-from memgit.store.window import Idle, Window, check_idle, find_window
+from memgit.store.window import Window, check_idle, find_window
 
 
 @dataclass(frozen=True)
@@ -62,10 +62,6 @@ def status(workspace: Workspace) -> Status:
         uncommitted=tuple(uncommitted),
         findings=tuple(findings),
     )
-
-
-def idle(workspace: Workspace) -> Idle:
-    return check_idle(workspace.snapshot(), workspace.today)
 
 
 def _open_violations(workspace: Workspace, snapshot: Snapshot) -> list[Finding]:

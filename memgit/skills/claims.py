@@ -20,8 +20,7 @@ from memgit.formats.text import plain_text
 from memgit.messages import cause_of, excerpt, fix_for, place, quoted
 from memgit.model import Entry, Kind, Result
 from memgit.secrets import hide_secrets
-from memgit.skills.library import ARCHIVED, Skill, SkillLibrary, open_library
-from memgit.skills.states import OP, SKILL_TRAILER
+from memgit.skills.library import ARCHIVED, OP, SKILL_TRAILER, Skill, SkillLibrary, open_library
 from memgit.skills.wording import MIN_CONFIDENCE, may_hold_claims, rate_claim, split_sentences
 from memgit.store.layouts import ENTRY_ROLES, Role
 from memgit.store.snapshot import Snapshot, damaged_state, saved, saved_state

@@ -17,6 +17,9 @@ from memgit.skills.settings import Lifecycle, read_lifecycle, subtable
 from memgit.skills.usage import SIDECAR, Record, Usage, idle_since, new_record, read_count
 from memgit.store.snapshot import Snapshot
 
+OP = "skill"
+SKILL_TRAILER = "Memory-Skill"
+
 ACTIVE = "active"
 STALE = "stale"
 ARCHIVED = "archived"

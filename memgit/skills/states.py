@@ -11,11 +11,8 @@ from memgit.messages import counted
 from memgit.model import Result
 from memgit.remedies import Command, Remedy
 from memgit.skills import host_files
-from memgit.skills.library import ACTIVE, ARCHIVED, STALE, Skill, SkillLibrary, open_library
+from memgit.skills.library import ACTIVE, ARCHIVED, OP, SKILL_TRAILER, STALE, Skill, SkillLibrary, open_library
 from memgit.skills.usage import EVENTS, Record, with_event
-
-OP = "skill"
-SKILL_TRAILER = "Memory-Skill"
 
 
 @dataclass(frozen=True)

@@ -14,9 +14,9 @@ from memgit.formats.logs import split_sections
 from memgit.messages import counted, fix_for
 from memgit.model import Result
 from memgit.patterns import lazy_pattern
-from memgit.skills.library import ARCHIVED, EXEMPTIONS, NO_SKILLS_HINT, STALE, Skill, SkillLibrary
+from memgit.skills.library import ARCHIVED, EXEMPTIONS, NO_SKILLS_HINT, OP, STALE, Skill, SkillLibrary
 from memgit.skills.moves import Mover, restored_record, run_moving_job
-from memgit.skills.states import OP, SkillChange, plan_commit, restore_hint, revival
+from memgit.skills.states import SkillChange, plan_commit, restore_hint, revival
 from memgit.skills.usage import LAST_SUCCESS, ORIGIN, Record, idle_since, read_time
 
 MAX_SEPARATE_COMMITS = 20
