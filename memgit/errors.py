@@ -29,3 +29,9 @@ class GitError(MemgitError):
 
 class JudgeError(MemgitError):
     """A judge failed, or gave a reply that cannot be used. Nothing was changed."""
+
+
+def io_failure(error: OSError, place: str) -> MemgitError:
+    """Explain a full disk or a missing permission. `place` stands in if the error names no file."""
+    message = f"{error.filename or place}: {error.strerror or error}"
+    return MemgitError("io", message, "check the permissions and free space there, then try again")

@@ -15,6 +15,11 @@ def excerpt(text: str, max_chars: int = 60) -> str:
     return line if len(line) <= max_chars else line[: max_chars - 3].rstrip() + "..."
 
 
+def safe_excerpt(text: str, max_chars: int = 60) -> str:
+    """Return an excerpt with secrets hidden. They are hidden before the cut, since half of one is not recognised."""
+    return excerpt(hide_secrets(text), max_chars)
+
+
 def counted(number: int, noun: str) -> str:
     """Return "1 entry" or "2 entries"."""
     if number == 1:
@@ -26,7 +31,7 @@ def counted(number: int, noun: str) -> str:
 
 def quoted(text: str, max_chars: int = 50) -> str:
     """Quote an entry in a subject or message."""
-    return f'"{excerpt(hide_secrets(text), max_chars)}"'
+    return f'"{safe_excerpt(text, max_chars)}"'
 
 
 def place(path: str | None, line: int | None) -> str:

@@ -16,8 +16,8 @@ from urllib.request import HTTPRedirectHandler, Request, build_opener
 from memgit.agents.process import MAX_OUTPUT_BYTES
 from memgit.agents.protocol import judge_failed
 from memgit.errors import UsageError
-from memgit.messages import excerpt
-from memgit.secrets import HIDDEN, hide_secrets
+from memgit.messages import safe_excerpt
+from memgit.secrets import HIDDEN
 
 DEFAULT_BASE_URL = "https://api.openai.com/v1"
 MAX_ATTEMPTS = 4
@@ -104,7 +104,7 @@ class Endpoint:
                 return status
         if self.key:
             reason = reason.replace(self.key, HIDDEN)
-        return f"{status} ({excerpt(hide_secrets(reason), _MAX_REASON_CHARS)})"
+        return f"{status} ({safe_excerpt(reason, _MAX_REASON_CHARS)})"
 
 
 def _content_of(completion: bytes) -> Any:

@@ -17,6 +17,7 @@ from memgit.history.sources import Sources
 from memgit.history.timeline import Timeline
 from memgit.model import Entry
 from memgit.store.diff import DIFFED_ROLES, Delta, diff_snapshots
+from memgit.store.identity import words_in_file
 from memgit.store.layouts import Role
 from memgit.store.snapshot import Snapshot
 
@@ -76,11 +77,11 @@ class Tracer:
 
     def histories(self, entries: Sequence[Entry]) -> list[list[TracedChange]]:
         """Return each entry's changes, newest first, starting with any that is not committed yet."""
-        edits = {(delta.new.path, delta.new.id): delta for delta in self.uncommitted if delta.new}
+        edits = {words_in_file(delta.new): delta for delta in self.uncommitted if delta.new}
         histories: list[list[TracedChange]] = []
         committed_entries: dict[int, Entry] = {}
         for position, entry in enumerate(entries):
-            edit = edits.get((entry.path, entry.id))
+            edit = edits.get(words_in_file(entry))
             if edit is None:
                 histories.append([])
                 committed_entries[position] = entry

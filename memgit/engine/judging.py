@@ -140,15 +140,15 @@ class _JudgedRun(Generic[T]):
         if (result.questions or has_rejected) and not result.dry_run:
             # What has landed changes what is still open, and a rejected answer leaves its question open.
             result = replace(result, questions=_without_secrets(self._workspace, self._open_questions({})))
-        request = json.dumps(request_for(result.questions), indent=1, ensure_ascii=False)
+        request = json.dumps(request_for(result.questions, _HOW_TO_ANSWER), indent=1, ensure_ascii=False)
         file.write_text(request, "utf-8", "replace")
         return result
 
 
-def request_for(questions: Sequence[Question]) -> dict[str, Any]:
+def request_for(questions: Sequence[Question], how_to_answer: str) -> dict[str, Any]:
     """Return the request for the agent that is calling memgit, which has to bring the reply back itself."""
     request = build_request(questions)
-    return {**request, "instructions": [*request["instructions"], _HOW_TO_ANSWER]}
+    return {**request, "instructions": [*request["instructions"], how_to_answer]}
 
 
 def configured_judge(workspace: Workspace) -> str:

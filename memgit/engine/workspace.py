@@ -7,7 +7,7 @@ from functools import cached_property, wraps
 from pathlib import Path
 from typing import ParamSpec, TypeVar
 
-from memgit.errors import MemgitError, RefusedError
+from memgit.errors import RefusedError, io_failure
 from memgit.formats.dates import compact_utc_timestamp
 from memgit.git.commits import BlobReader
 from memgit.git.objects import list_tree
@@ -94,7 +94,6 @@ def explains_os_errors(function: Callable[P, T]) -> Callable[P, T]:
         try:
             return function(*args, **kwargs)
         except OSError as error:
-            message = f"{error.filename or 'the store'}: {error.strerror or error}"
-            raise MemgitError("io", message, "check the permissions and free space there, then try again") from error
+            raise io_failure(error, "the store") from error
 
     return wrapper

@@ -77,6 +77,11 @@ def split_lines(text: str) -> list[str]:
     return lines
 
 
+def split_at_any_ending(text: str) -> list[str]:
+    """Split as `split_lines` does, and after a lone CR too."""
+    return re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text)
+
+
 def append_text(data: bytes | None, addition: str, path: str, *, gap: bool = False) -> bytes:
     """Append LF-ended lines in the file's own encoding, after a blank line if `gap` is set."""
     text, encoding = decode(data or b"")

@@ -55,9 +55,13 @@ def read_trailers(message: str) -> Mapping[str, tuple[str, ...]]:
     return {key: tuple(values) for key, values in found.items()}
 
 
+def read_values(message: str, key: str) -> tuple[str, ...]:
+    return read_trailers(message).get(key, ())
+
+
 def read_op(message: str) -> str | None:
     """Return None for a commit that memgit did not describe."""
-    ops = read_trailers(message).get(OP)
+    ops = read_values(message, OP)
     return ops[0] if ops else None
 
 

@@ -54,7 +54,7 @@ def find_open(versions: Versions, resolves: Resolves) -> list[Violation]:
     accepted = live.state(ACCEPTED)
     open_labels: dict[Commit, set[str]] = {}
     for commit in list_commits(repo, f"--grep=^{trailers.VIOLATION}: ", "HEAD"):
-        recorded = trailers.read_trailers(commit.message).get(trailers.VIOLATION, ())
+        recorded = trailers.read_values(commit.message, trailers.VIOLATION)
         labels = {label for label in recorded if not is_accepted(accepted, commit, label)}
         if labels and commit.parents:
             open_labels[commit] = labels

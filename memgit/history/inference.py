@@ -23,7 +23,7 @@ from typing import NamedTuple
 from memgit.formats.logs import Section
 from memgit.patterns import lazy_pattern
 from memgit.text.support import statements
-from memgit.text.tokens import term_list, terms
+from memgit.text.tokens import is_value, is_value_or_date, term_list, terms
 
 # Weighing the entry's terms.
 _NEW_TERM_WEIGHT = 2.5
@@ -138,15 +138,6 @@ class OriginCandidate:
 
     def is_before(self, other: "OriginCandidate") -> bool:
         return (self.day, self.section.line) < (other.day, other.section.line)
-
-
-def is_value_or_date(term: str) -> bool:
-    return not term[0].isalpha()
-
-
-def is_value(term: str) -> bool:
-    """Whether a term is a number, a time or a ticket. The term of a date starts with `@`, as in `@01-05`."""
-    return is_value_or_date(term) and not term.startswith("@")
 
 
 def rank_origins(query: OriginQuery, sections: Sequence[Section]) -> list[OriginCandidate]:

@@ -19,6 +19,7 @@ from memgit.git.commits import Commit, FileChange, list_changes_by_parent, list_
 from memgit.history.timeline import Timeline, op_of
 from memgit.model import Entry
 from memgit.store.diff import Action, Delta
+from memgit.store.identity import words_in_file
 from memgit.text.similarity import similarity
 
 _MIN_PREDECESSOR_SIMILARITY = 0.62
@@ -129,10 +130,10 @@ def _take_merged_in(
     timeline: Timeline, front: _Front, from_first: Sequence[FileChange], from_other: Sequence[FileChange]
 ) -> list[_Cursor]:
     """At a merge, take the cursors of the entries that the first parent lacks and the other parent has."""
-    new_to_other = {(entry.path, entry.id) for entry in _written_entries(timeline, front, from_other)}
+    new_to_other = {words_in_file(entry) for entry in _written_entries(timeline, front, from_other)}
     taken = []
     for entry in _written_entries(timeline, front, from_first):
-        if (entry.path, entry.id) not in new_to_other:
+        if words_in_file(entry) not in new_to_other:
             taken += front.take(entry)
     return taken
 

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from datetime import date
 from functools import cached_property, lru_cache
+from posixpath import basename
 from typing import NamedTuple
 
 from memgit.formats.archives import split_archive
@@ -106,7 +107,7 @@ class PastLogs:
     def _parse_logs(self, path: str, blob: str) -> list[Log]:
         text = plain_text(self._timeline.blobs.read(blob))
         if path in self._days:
-            return [Log(self._days[path], _file_name(path), path, text)]
+            return [Log(self._days[path], basename(path), path, text)]
         return split_archive(path, text)
 
     @cached_property
@@ -134,7 +135,7 @@ class PastLogs:
         """The day of each daily log. An archive has none."""
         days = {}
         for path in self._versions:
-            if day := log_day(_file_name(path)):
+            if day := log_day(basename(path)):
                 days[path] = day
         return days
 
@@ -146,7 +147,7 @@ class PastLogs:
             if path in self._days:
                 paths[_month_of(self._days[path])].append(path)
             elif self._timeline.layout.role_of(path) is Role.ARCHIVE:
-                paths[_month_of(_file_name(path))].append(path)
+                paths[_month_of(basename(path))].append(path)
         return dict(sorted(paths.items()))
 
     @cached_property
@@ -163,10 +164,6 @@ class PastLogs:
 def sections_of(log: Log) -> list[Section]:
     """Return the sections of a log that can report a fact."""
     return [section for section in split_sections(log) if section.is_evidence]
-
-
-def _file_name(path: str) -> str:
-    return path.rpartition("/")[2]
 
 
 def _month_of(day_or_archive_name: date | str) -> str:

@@ -7,7 +7,7 @@ from itertools import islice
 
 from memgit.formats.logs import Section
 from memgit.formats.placement import entry_day
-from memgit.history.inference import OriginCandidate, OriginQuery, is_value, is_value_or_date, rank_origins
+from memgit.history.inference import OriginCandidate, OriginQuery, rank_origins
 from memgit.history.lineage import TracedChange
 from memgit.history.past_logs import PastLogs, sections_of
 from memgit.history.sources import INFERRED, RECORDED, Evidence, Sources
@@ -17,7 +17,7 @@ from memgit.store.diff import Delta
 from memgit.store.snapshot import Snapshot
 from memgit.text.subjects import bare_text
 from memgit.text.support import supporting_lines, supports
-from memgit.text.tokens import terms
+from memgit.text.tokens import is_value, is_value_or_date, terms
 
 _NEAR_DAYS = 21
 _FRESH_DAYS = 7

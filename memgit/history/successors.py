@@ -9,6 +9,7 @@ from memgit.git.commits import Commit, FileChange
 from memgit.history.timeline import Timeline, op_of
 from memgit.model import Entry
 from memgit.store.diff import Delta
+from memgit.store.identity import words_in_file
 
 
 class Successor(NamedTuple):
@@ -66,7 +67,7 @@ def _advance(successor: Successor, followed: Entry, commit: Commit | None, delta
         return Successor(delta.new, "an edit that is not committed", successor.stubs)
 
     replacements = []
-    if followed.id in trailers.read_trailers(commit.message).get(trailers.REPLACES, ()):
+    if followed.id in trailers.read_values(commit.message, trailers.REPLACES):
         replacements = [other.new for other in deltas if other.new and other is not delta]
 
     latest = delta.new
@@ -80,6 +81,6 @@ def _advance(successor: Successor, followed: Entry, commit: Commit | None, delta
 
 def _delta_of(entry: Entry, deltas: Sequence[Delta]) -> Delta | None:
     for delta in deltas:
-        if delta.old and delta.old.path == entry.path and delta.old.id == entry.id:
+        if delta.old and words_in_file(delta.old) == words_in_file(entry):
             return delta
     return None

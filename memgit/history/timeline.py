@@ -97,7 +97,7 @@ class Timeline:
     def deltas(self, commit: Commit, changes: Sequence[FileChange]) -> list[Delta]:
         """Pair the old and new entries of one commit."""
         changed = self.changed_across(self.followed(changes))
-        replaced_ids = trailers.read_trailers(commit.message).get(trailers.REPLACES, ())
+        replaced_ids = trailers.read_values(commit.message, trailers.REPLACES)
         return diff_entries(changed.old, changed.new, replaced=replaced_ids)
 
     def walk(self, *selection: str, roles: Sequence[Role] = ()) -> Iterator[tuple[Commit, list[FileChange]]]:
@@ -180,7 +180,7 @@ def describe_commit(commit: Commit, deltas: Sequence[Delta]) -> Revision:
         date=str(commit.day),
         author=commit.author,
         subject=commit.subject,
-        op=found[trailers.OP][0] if trailers.OP in found else None,
+        op=op_of(commit),
         run=found[trailers.RUN][0] if trailers.RUN in found else None,
         sources=found.get(trailers.SOURCE, ()),
         entries=tuple(map(_describe_delta, deltas)),

@@ -128,9 +128,7 @@ def _judged_by_caller(
     if not batches:
         return reply
     number = min(int(batch), len(batches))
-    request = request_for(batches[number - 1])
-    # The last instruction is for the command line.
-    request["instructions"][-1] = _HOW_TO_ANSWER
+    request = request_for(batches[number - 1], _HOW_TO_ANSWER)
     return {**reply, "batch": number, "batches": len(batches), "request": request}
 
 

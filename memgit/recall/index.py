@@ -26,7 +26,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from memgit.formats.dates import Written, find_date
-from memgit.formats.text import Encoding, decode
+from memgit.formats.text import Encoding, decode, split_at_any_ending
 from memgit.patterns import lazy_pattern
 from memgit.recall.dates import format_day
 from memgit.recall.names import NoteName, folded, split_name
@@ -35,7 +35,6 @@ _MAX_ROW_CHARS = 2000
 """A longer line is kept as text, and is not read."""
 _DATE_SEARCH_CHARS = 20
 """A line with a date in so many characters keeps its markers, since "10. May 2026" begins like a numbered list."""
-_LINE = lazy_pattern(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _HARD_BREAK = lazy_pattern(r"(?:\\|<br ?/?>)$", re.IGNORECASE)
 # What opens a line of a list, a quotation, a heading or a table: "- ", "1. ", "> ", "## " or "| ".
 _MARKER = lazy_pattern(r"(?:(?:[-*+>•]|\d{1,6}[.)]|#{1,6})\s+|\|\s*)*")
@@ -177,7 +176,7 @@ class Index:
 def parse_index(path: str, data: bytes | None, files: Collection[str]) -> Index:
     """Read any bytes. `files` are the notes that exist, which tells an odd name from a sentence."""
     text, encoding = decode(data or b"")
-    lines = tuple(_LINE.findall(text))
+    lines = tuple(split_at_any_ending(text))
     reader = _IndexReader(files)
     for number, line, readable in _readable_lines(lines):
         reader.read(number, line, readable)

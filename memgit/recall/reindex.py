@@ -122,7 +122,7 @@ def _find_first_commits(workspace: Workspace, layout: Layout) -> dict[str, _Firs
     first_commits = {}
     # The newest comes first, so the oldest has the last word.
     for commit in commits:
-        ops = trailers.read_trailers(commit.message).get(trailers.OP, ())
+        ops = trailers.read_values(commit.message, trailers.OP)
         for change in changes[commit.id]:
             first_commits[change.path] = _FirstCommit(commit.day, is_save="recall" in ops)
     return first_commits

@@ -7,9 +7,8 @@ from typing import Any
 from memgit.agents.protocol import describe_broken_rule
 from memgit.errors import RefusedError
 from memgit.gate.rules.new_secrets import refuse_secret
-from memgit.messages import excerpt
+from memgit.messages import safe_excerpt
 from memgit.reflect.schemas import Schema
-from memgit.secrets import hide_secrets
 
 _MAX_QUOTED_CHARS = 100
 
@@ -67,7 +66,7 @@ def _parse(data: bytes, schema: Schema) -> Any:
         raise RefusedError("wrong-nonce", "the reply does not carry this run's nonce")
     rule = describe_broken_rule(error, _MAX_QUOTED_CHARS)
     # Among the caller's fields, the agent may choose the keys.
-    json_path = excerpt(hide_secrets(error.json_path), _MAX_QUOTED_CHARS)
+    json_path = safe_excerpt(error.json_path, _MAX_QUOTED_CHARS)
     raise RefusedError("bad-reply", f"the reply breaks its schema at {json_path} ({rule})")
 
 

@@ -14,9 +14,8 @@ from memgit.agents.trees import list_leaves, read_regular
 from memgit.errors import NotFoundError, RefusedError
 from memgit.formats.blocks import front_matter_length
 from memgit.formats.text import plain_text
-from memgit.messages import excerpt
+from memgit.messages import excerpt, safe_excerpt
 from memgit.patterns import lazy_pattern
-from memgit.secrets import hide_secrets
 from memgit.store.files import is_linked
 
 REGISTRY = "commanders"
@@ -132,7 +131,7 @@ class Registry:
                 raise RefusedError("bad-commander", f"{file} is not a regular file", "move it out of the way")
 
         name = listed_name.strip() or _declared_name(charter) or commander_id
-        shown_name = excerpt(hide_secrets(name), _MAX_NAME_CHARS)
+        shown_name = safe_excerpt(name, _MAX_NAME_CHARS)
         return Commander(commander_id, shown_name, self.home, charter, root.stat().st_ino)
 
     def _refuse_symlinks(self, folder: str) -> None:

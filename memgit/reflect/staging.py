@@ -10,11 +10,10 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from memgit.agents.trees import list_leaves, read_regular
-from memgit.errors import MemgitError, RefusedError
-from memgit.messages import excerpt, listing
+from memgit.errors import MemgitError, RefusedError, io_failure
+from memgit.messages import listing, safe_excerpt
 from memgit.reflect.corpus import Corpus
 from memgit.reflect.roster import TIERS, Memory
-from memgit.secrets import hide_secrets
 
 WORKSPACE = "workspace"
 """The agent's current folder. Whatever it may not write is staged beside it, in `EVIDENCE`."""
@@ -105,10 +104,9 @@ def as_json(value: Mapping[str, Any] | list[Any]) -> bytes:
 
 
 def staging_failed(error: OSError) -> MemgitError:
-    message = f"{error.filename or 'the staging folder'}: {error.strerror or error}"
-    return MemgitError("io", message, "check the permissions and free space there, then try again")
+    return io_failure(error, "the staging folder")
 
 
 def _refusal(code: str, headline: str, paths: list[str]) -> RefusedError:
-    rows = [excerpt(hide_secrets(path), _MAX_PATH_CHARS) for path in paths]
+    rows = [safe_excerpt(path, _MAX_PATH_CHARS) for path in paths]
     return RefusedError(code, listing(headline, rows, _MAX_NAMED_PATHS))

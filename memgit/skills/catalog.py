@@ -6,8 +6,7 @@ from dataclasses import dataclass
 
 from memgit.engine.workspace import Workspace
 from memgit.errors import UsageError
-from memgit.messages import excerpt, quoted
-from memgit.secrets import hide_secrets
+from memgit.messages import excerpt, quoted, safe_excerpt
 from memgit.skills.claims import Claim, find_claims
 from memgit.skills.library import ARCHIVED, STALE, Skill, SkillLibrary, open_library
 from memgit.skills.settings import listed_values, subtable
@@ -88,7 +87,7 @@ def _format_lines(active: Sequence[Skill], stale: Sequence[Skill], claims: Seque
 
 def _format_skill(skill: Skill, mark: str = "") -> str:
     line = f"- {excerpt(skill.name, _MAX_NAME_CHARS)}{mark}"
-    description = excerpt(hide_secrets(skill.description), _MAX_DESCRIPTION_CHARS)
+    description = safe_excerpt(skill.description, _MAX_DESCRIPTION_CHARS)
     return f"{line}: {description}" if description else line
 
 

@@ -17,9 +17,8 @@ from memgit.formats.entries import MARKER, entry_id, is_protected, read_entry, r
 from memgit.formats.front_matter import read_front_matter
 from memgit.formats.refs import split_tags
 from memgit.formats.text import plain_text
-from memgit.messages import cause_of, excerpt, fix_for, place, quoted
+from memgit.messages import cause_of, fix_for, place, quoted, safe_excerpt
 from memgit.model import Entry, Kind, Result
-from memgit.secrets import hide_secrets
 from memgit.skills.library import ARCHIVED, OP, SKILL_TRAILER, Skill, SkillLibrary, open_library
 from memgit.skills.wording import MIN_CONFIDENCE, may_hold_claims, rate_claim, split_sentences
 from memgit.store.layouts import ENTRY_ROLES, Role
@@ -201,8 +200,8 @@ def _ask_about(plan: Plan, claim: Claim) -> None:
     """Ask whether a claim still holds, and apply the answer. One that cannot be applied is a warning."""
     context = claim.entry.text if claim.entry else claim.text
     evidence = {
-        "claim": excerpt(hide_secrets(claim.text), _MAX_CLAIM_CHARS),
-        "context": excerpt(hide_secrets(context), _MAX_CONTEXT_CHARS),
+        "claim": safe_excerpt(claim.text, _MAX_CLAIM_CHARS),
+        "context": safe_excerpt(context, _MAX_CONTEXT_CHARS),
         "path": claim.path,
         "unchecked_since": str(claim.unchecked_since),
     }

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from memgit.engine.arguments import expand_home
 from memgit.engine.workspace import Workspace
 from memgit.errors import MemgitError
-from memgit.git.repo import Repo
+from memgit.git.repo import Repo, folders_above
 from memgit.skills.host_files import ARCHIVE, without_clash_suffix
 from memgit.skills.settings import HOST_CONFIG, listed_values, subtable
 from memgit.store.files import MAX_FILE_BYTES, is_linked, read_file
@@ -74,8 +74,7 @@ class SkillFacts:
 
     def is_committable(self, path: str) -> bool:
         """Whether a file is an ordinary one of this repository."""
-        folders_below_root = Path(path).parents[:-1]
-        is_in_other_clone = any(self.exists(f"{folder}/.git") for folder in folders_below_root)
+        is_in_other_clone = any(self.exists(f"{folder}/.git") for folder in folders_above(path))
         if is_in_other_clone or is_linked(self._root, path):
             return False
         return (self._root / path).stat().st_size <= MAX_FILE_BYTES

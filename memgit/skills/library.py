@@ -10,6 +10,7 @@ from functools import cached_property
 from memgit.engine.workspace import Workspace
 from memgit.errors import MemgitError, NotFoundError, RefusedError
 from memgit.formats.front_matter import read_front_matter
+from memgit.git.repo import folders_above
 from memgit.messages import listing, quoted
 from memgit.skills import host_files
 from memgit.skills.facts import SkillFacts
@@ -156,11 +157,9 @@ class SkillLibrary:
     @cached_property
     def _parent_folders(self) -> frozenset[str]:
         """Every folder that has a skill's folder somewhere below it."""
-        parents = set()
+        parents: set[str] = set()
         for manifest in self.facts.manifests:
-            parts = posixpath.dirname(manifest).split("/")
-            for depth in range(1, len(parts)):
-                parents.add("/".join(parts[:depth]))
+            parents.update(folders_above(posixpath.dirname(manifest)))
         return frozenset(parents)
 
     def _matching(self, query: str) -> Sequence[Skill]:

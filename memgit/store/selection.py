@@ -6,10 +6,9 @@ from typing import NamedTuple
 
 from memgit.errors import NotFoundError, RefusedError, UsageError
 from memgit.formats.entries import ENTRY_ID, FENCE, child_spans
-from memgit.messages import excerpt, listing, place, quoted
+from memgit.messages import listing, place, quoted, safe_excerpt
 from memgit.model import Entry, Kind
 from memgit.patterns import lazy_pattern
-from memgit.secrets import hide_secrets
 from memgit.store.layouts import ENTRY_ROLES, Role
 from memgit.store.snapshot import Snapshot
 
@@ -80,7 +79,7 @@ def find_path(snapshot: Snapshot, name: str) -> str | None:
 
 
 def _ambiguity_error(query: str, matches: Sequence[Entry]) -> RefusedError:
-    rows = [f"{entry.id}  {entry.where}  {excerpt(hide_secrets(entry.text), _MAX_SHOWN_CHARS)}" for entry in matches]
+    rows = [f"{entry.id}  {entry.where}  {safe_excerpt(entry.text, _MAX_SHOWN_CHARS)}" for entry in matches]
     message = listing(f"{quoted(query)} matches {len(matches)} entries; nothing changed", rows)
     first, second = matches[:2]
     example = first.where if first.id == second.id else first.id

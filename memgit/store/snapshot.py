@@ -129,10 +129,14 @@ class Snapshot:
                 logs += [log for log in _split_archive(path, self.read(path)) if first <= log.day <= last]
         return logs
 
+    def live_log(self, path: str, day: date) -> Log:
+        """Return a log that is a file of its own, and not a part of an archive."""
+        return Log(day, basename(path), path, self.text(path))
+
     def _live_logs(self, first: date, last: date) -> list[Log]:
         start = bisect_left(self._dated_logs, first, key=_DAY)
         end = bisect_right(self._dated_logs, last, key=_DAY)
-        return [Log(day, basename(path), path, self.text(path)) for day, path in self._dated_logs[start:end]]
+        return [self.live_log(path, day) for day, path in self._dated_logs[start:end]]
 
     def state(self, name: str) -> dict[str, Any]:
         """Return a copy of `.memgit/<name>.json` without its format key; empty if there is none."""

@@ -8,7 +8,7 @@ from memgit.errors import RefusedError, UsageError
 from memgit.formats.entries import ENTRY_ID, is_protected
 from memgit.history.weighing import Side, weigh
 from memgit.merge.sides import Keep, MergeConflict, Three
-from memgit.messages import counted, excerpt
+from memgit.messages import counted, safe_excerpt
 from memgit.model import Entry
 from memgit.remedies import Command, Remedy
 from memgit.secrets import hide_secrets
@@ -212,4 +212,4 @@ def _own_lines(text: str | None, other: str | None) -> str:
 
 
 def _shown(text: str) -> str:
-    return excerpt(hide_secrets(text), _MAX_SHOWN_CHARS)
+    return safe_excerpt(text, _MAX_SHOWN_CHARS)

@@ -10,8 +10,7 @@ from memgit.gate.rules.new_secrets import NewSecret, allow_remedy, find_new_secr
 from memgit.git.commits import Commit, FileChange, list_changes
 from memgit.git.exclusions import is_host_file
 from memgit.git.repo import Repo
-from memgit.messages import counted, excerpt, listing, located
-from memgit.secrets import hide_secrets
+from memgit.messages import counted, listing, located, safe_excerpt
 from memgit.store.layouts import Layout, Role, is_denied
 
 _BATCH_COMMITS = 50
@@ -37,7 +36,7 @@ class Outgoing:
         rows = []
         for commit in self._commits:
             if unrelated := self._describe_unrelated(commit):
-                rows.append(f"{commit.id[:7]}  {excerpt(hide_secrets(commit.subject))}  ({unrelated})")
+                rows.append(f"{commit.id[:7]}  {safe_excerpt(commit.subject)}  ({unrelated})")
         if not rows:
             return
         headline = f"this branch has {counted(len(rows), 'unpushed commit')} with more than memory; nothing was synced"

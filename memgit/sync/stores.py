@@ -3,7 +3,6 @@
 To settle something is to edit the three versions in memory until a merge file by file gives the right result.
 """
 
-import posixpath
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
@@ -11,7 +10,6 @@ from pathlib import PurePosixPath
 
 from memgit.formats.archives import archive_logs, split_archive
 from memgit.formats.entries import format_entry, marker_of
-from memgit.formats.logs import Log
 from memgit.merge.files import FileMerger
 from memgit.merge.sides import Three
 from memgit.messages import quoted
@@ -114,7 +112,7 @@ class StoreMerge:
         live_paths = [path for path in days if self._has_file(version, path)]
         if not live_paths:
             return
-        logs = [Log(days[path], posixpath.basename(path), path, store.text(path)) for path in live_paths]
+        logs = [store.live_log(path, days[path]) for path in live_paths]
         self._write(version, {archive: archive_logs(archive, store.read(archive), logs)})
         self._write(version, dict.fromkeys(live_paths))
 

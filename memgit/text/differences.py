@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 
 from memgit.patterns import lazy_pattern
-from memgit.text.tokens import Sort, Token, terms, tokenize
+from memgit.text.tokens import Sort, Token, terms, tokenize, without_fillers
 from memgit.text.vocabulary import SYNONYMS
 
 _CLAUSE_END = lazy_pattern(r"[,;.:()—，。；]")
@@ -24,9 +24,7 @@ _MAX_SPELLED_TOKENS = 8
 def content(text: str) -> list[Token]:
     """Return the tokens that carry meaning, with synonyms made one. Negations are among them."""
     tokens = []
-    for token in tokenize(text):
-        if token.sort is Sort.FILLER:
-            continue
+    for token in without_fillers(text):
         if token.term in SYNONYMS:
             token = token._replace(term=SYNONYMS[token.term])
         tokens.append(token)

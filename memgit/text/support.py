@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from memgit.patterns import lazy_pattern
 from memgit.text.subjects import Match, bare_text, match_subjects, read_claim
-from memgit.text.tokens import VALUE_SORTS, Sort, has_sort, terms, tokenize
+from memgit.text.tokens import VALUE_SORTS, Sort, has_sort, is_value, terms, tokenize
 from memgit.text.vocabulary import COMMON_SUBJECTS, LIGHT_VERBS, SYNONYMS, are_opposites
 
 # A blank line, or a line break before anything but an indented continuation.
@@ -118,7 +118,7 @@ class _Position(NamedTuple):
         theirs = _terms(bare_text(rival))
         own = ours - theirs
         # Where numbers differ, they are the point, and the wording around them is not.
-        numbers = frozenset(filter(_is_number, own))
+        numbers = frozenset(filter(is_value, own))
         subject = _terms(read_claim(claim).subject)
         return cls(claim, numbers or own, ours & theirs, subject & theirs)
 
@@ -185,11 +185,6 @@ def _terms(text: str) -> frozenset[str]:
 def _has_share(share: float, wanted: frozenset[str], found: frozenset[str]) -> bool:
     """Whether at least this `share` of `wanted` is in `found`. Of nothing, it always is."""
     return not wanted or len(wanted & found) / len(wanted) >= share
-
-
-def _is_number(term: str) -> bool:
-    """Whether a term is a value other than a date."""
-    return not term[0].isalpha() and term[0] != "@"
 
 
 def _is_denied(point: frozenset[str], text: str) -> bool:

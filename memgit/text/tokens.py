@@ -143,6 +143,15 @@ def without_fillers(text: str) -> list[Token]:
     return [token for token in tokenize(text) if token.sort is not Sort.FILLER]
 
 
+def is_value_or_date(term: str) -> bool:
+    return not term[0].isalpha()
+
+
+def is_value(term: str) -> bool:
+    """Whether a term is a number, a time or a ticket. The term of a date starts with `@`, as in `@01-05`."""
+    return is_value_or_date(term) and not term.startswith("@")
+
+
 def has_sort(tokens: Iterable[Token], sort: Sort) -> bool:
     return any(token.sort is sort for token in tokens)
 

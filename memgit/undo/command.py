@@ -142,7 +142,7 @@ class _ChangeFinder:
     def _commits_of_run(self, run: str) -> list[Commit]:
         # `--grep` matches anywhere in a message, so the trailers have the last word.
         mentions = list_commits(self._repo, "--date-order", "-F", f"--grep={trailers.RUN}: {run}", "HEAD")
-        commits = [commit for commit in mentions if run in _trailer_values(commit, trailers.RUN)]
+        commits = [commit for commit in mentions if run in trailers.read_values(commit.message, trailers.RUN)]
         if not commits:
             hint = self._repo.deepen_hint or "see `memgit log --json`"
             raise NotFoundError("no-run", f"there is no run {run}", hint)
@@ -184,7 +184,7 @@ class _ChangeFinder:
 
         if last.commit is None:
             return self._uncommitted_reversal(is_of_this_entry)
-        if op_of(last.commit) in _SINGLE_OPS or len(_trailer_values(last.commit, trailers.ENTRY)) == 1:
+        if op_of(last.commit) in _SINGLE_OPS or len(trailers.read_values(last.commit.message, trailers.ENTRY)) == 1:
             return self._reversal(last.commit)
         return self._reversal(last.commit, is_of_this_entry)
 
@@ -220,7 +220,3 @@ class _ChangeFinder:
             successor_of=Successors(self._tracer.timeline, commit.id, self._tracer.uncommitted),
             is_wanted=is_wanted,
         )
-
-
-def _trailer_values(commit: Commit, key: str) -> Sequence[str]:
-    return trailers.read_trailers(commit.message).get(key, ())

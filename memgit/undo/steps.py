@@ -39,9 +39,6 @@ class Reversal:
     successor_of: Callable[[Entry], Successor]
     is_wanted: Callable[[Delta], bool] | None = None
 
-    def trailer_values(self, key: str) -> Sequence[str]:
-        return trailers.read_trailers(self.message).get(key, ())
-
 
 def plan_undo(plan: Plan, reversals: Sequence[Reversal], *, partial: bool) -> None:
     """Add one step for each reversal, in the order given, which is newest first."""
@@ -94,7 +91,7 @@ def _plan_reversal(plan: Plan, reversal: Reversal) -> list[Finding]:
 def _wanted_deltas(reversal: Reversal, paths: Sequence[str]) -> list[Delta]:
     old = entries_in(reversal.before, paths)
     new = entries_in(reversal.after, paths)
-    deltas = diff_entries(old, new, replaced=reversal.trailer_values(trailers.REPLACES), exact=True)
+    deltas = diff_entries(old, new, replaced=trailers.read_values(reversal.message, trailers.REPLACES), exact=True)
     if reversal.is_wanted is None:
         return deltas
     return [delta for delta in deltas if reversal.is_wanted(delta)]
@@ -140,8 +137,8 @@ def _moved_skills(reversal: Reversal, current: Snapshot, findings: Sequence[Find
     blocked: set[str] = set()
     for finding in findings:
         blocked.update(_folders_above(finding.path or ""))
-    origins = reversal.trailer_values(trailers.MOVED_FROM)
-    destinations = reversal.trailer_values(trailers.MOVED_TO)
+    origins = trailers.read_values(reversal.message, trailers.MOVED_FROM)
+    destinations = trailers.read_values(reversal.message, trailers.MOVED_TO)
     moved = {}
     for origin, destination in zip(origins, destinations, strict=False):
         if current.rule(f"{origin}/SKILL.md") and blocked.isdisjoint((origin, destination)):

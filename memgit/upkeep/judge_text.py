@@ -45,11 +45,6 @@ def shown(text: str, max_chars: int = MAX_SHOWN_CHARS) -> str:
     return hidden if len(hidden) <= max_chars else excerpt(hidden, max_chars)
 
 
-def shown_as_line(text: str, max_chars: int = 60) -> str:
-    """Return `text` for a question, on one line. Secrets are hidden first, since half of one is not recognised."""
-    return excerpt(hide_secrets(text), max_chars)
-
-
 def own_words(text: str) -> str:
     """Return a judge's text on one line, without a marker, stamp or tag: `[rule]` would protect it for ever."""
     untagged, _ = split_tags(text)

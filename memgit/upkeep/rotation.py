@@ -9,7 +9,6 @@ from memgit.engine.pipeline import run_job
 from memgit.engine.plan import Plan
 from memgit.engine.workspace import Workspace
 from memgit.formats.archives import archive_logs
-from memgit.formats.logs import Log
 from memgit.messages import counted
 from memgit.model import Result
 from memgit.store.budgets import Budget, measure_budgets
@@ -52,7 +51,7 @@ def plan_rotation(plan: Plan) -> list[str]:
         if held := plan.held & {archive, *paths}:
             plan.report("not-rotated", f"{month} was not archived, because this file is held back", path=min(held))
             continue
-        logs = [Log(days[path], path.rpartition("/")[2], path, plan.snapshot.text(path)) for path in paths]
+        logs = [plan.snapshot.live_log(path, days[path]) for path in paths]
         archived = {archive: archive_logs(archive, plan.snapshot.read(archive), logs)}
         deleted = dict.fromkeys(paths, None)
         plan.add("rotate", f"archive {counted(len(paths), 'log')} of {month}", archived | deleted)

@@ -5,11 +5,12 @@ from dataclasses import replace
 
 from memgit.engine.plan import Plan
 from memgit.formats.entries import FENCE, format_entry, format_row, marker_of, read_stamp, split_cells
+from memgit.messages import safe_excerpt
 from memgit.model import Entry, Kind
 from memgit.patterns import lazy_pattern
 from memgit.secrets import find_secrets
 from memgit.text.grounding import find_ungrounded
-from memgit.upkeep.judge_text import draws_on, own_words, shown_as_line
+from memgit.upkeep.judge_text import draws_on, own_words
 
 _MAX_SHOWN_CHARS = 4000
 _PROMPT = (
@@ -38,7 +39,7 @@ def ask_summary(plan: Plan, entry: Entry) -> str | None:
     if not plan.judge:
         return None
     max_chars = _SUMMARY_CHARS // 2 if entry.kind is Kind.ROW else _SUMMARY_CHARS
-    evidence = {"entry": shown_as_line(entry.text, _MAX_SHOWN_CHARS), "max_characters": max_chars}
+    evidence = {"entry": safe_excerpt(entry.text, _MAX_SHOWN_CHARS), "max_characters": max_chars}
     answer = plan.ask("summary", _PROMPT, _CHOICES, evidence)
     if answer is None or answer.choice != "summary" or not answer.items:
         return None

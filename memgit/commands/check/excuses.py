@@ -26,7 +26,7 @@ class _Arrival(NamedTuple):
     @property
     def is_excused(self) -> bool:
         message = self.commit.message
-        labels = trailers.read_trailers(message).get(trailers.WAIVER, ())
+        labels = trailers.read_values(message, trailers.WAIVER)
         has_waiver = trailers.is_by_job(message) and label_of(self.finding) in labels
         return has_waiver or _is_reversal(message)
 

@@ -10,9 +10,8 @@ from memgit.formats import trailers
 from memgit.formats.document import Document
 from memgit.formats.entries import format_entry, format_row, is_protected, marker_of, read_entry, split_cells
 from memgit.history.weighing import Ruling, SaidAt, Side, weigh
-from memgit.messages import excerpt, quoted
+from memgit.messages import excerpt, quoted, safe_excerpt
 from memgit.model import Entry, Kind
-from memgit.secrets import hide_secrets
 from memgit.store.layouts import ENTRY_ROLES, Role
 from memgit.store.pairs import Pair, is_one_memory, related_pairs
 from memgit.store.snapshot import Snapshot, saved, saved_state
@@ -253,10 +252,10 @@ def _describe_side(side: Side) -> dict[str, Any]:
     entry = side.entry
     section = excerpt(entry.section)
     return {
-        "text": excerpt(hide_secrets(entry.text), _MAX_SHOWN_ENTRY_CHARS),
+        "text": safe_excerpt(entry.text, _MAX_SHOWN_ENTRY_CHARS),
         "where": " > ".join(part for part in (entry.path, section) if part),
         "evidence": side.summary,
-        "log_lines": [excerpt(hide_secrets(line), _MAX_SHOWN_LINE_CHARS) for line in side.lines],
+        "log_lines": [safe_excerpt(line, _MAX_SHOWN_LINE_CHARS) for line in side.lines],
     }
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import date, timedelta
+from posixpath import basename
 
 from memgit.errors import NotFoundError
 from memgit.formats.archives import split_archive
@@ -54,7 +55,7 @@ def _past_logs(day: date, places: Places) -> Iterator[tuple[str | None, list[Log
     log_folder = layout.folder_of(Role.LOG)
     if log_folder is not None:
         for file in places.past.versions(f"{log_folder}{day}*"):
-            name = file.path.rpartition("/")[2]
+            name = basename(file.path)
             if log_day(name) == day:
                 yield file.commit, [Log(day, name, file.path, file.text)]
     archive_folder = layout.folder_of(Role.ARCHIVE)

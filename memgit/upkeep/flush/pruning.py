@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from memgit.engine.plan import Plan
 from memgit.formats.logs import Section
 from memgit.formats.refs import newest_day
-from memgit.messages import excerpt, quoted
+from memgit.messages import excerpt, quoted, safe_excerpt
 from memgit.model import Entry, Kind
 from memgit.patterns import lazy_pattern
 from memgit.secrets import hide_secrets
@@ -19,7 +19,7 @@ from memgit.text.support import statements
 from memgit.text.tokens import terms
 from memgit.upkeep.flush.pulls import OpenPulls
 from memgit.upkeep.flush.records import Ledger, ledger_key
-from memgit.upkeep.judge_text import MAX_SHOWN_TITLE_CHARS, shown_as_line
+from memgit.upkeep.judge_text import MAX_SHOWN_TITLE_CHARS
 from memgit.upkeep.removal import locate, must_stay
 
 _MAX_LINES = 4
@@ -97,8 +97,8 @@ class Pruner:
     def _ask_if_over(self, entry: Entry, lines: Sequence[_LogLine]) -> bool:
         """Return whether the judge says to remove the entry. It is not asked if it has weighed all of this before."""
         evidence: dict[str, Any] = {
-            "entry": shown_as_line(entry.text, _MAX_ENTRY_CHARS),
-            "section": shown_as_line(entry.section, MAX_SHOWN_TITLE_CHARS),
+            "entry": safe_excerpt(entry.text, _MAX_ENTRY_CHARS),
+            "section": safe_excerpt(entry.section, MAX_SHOWN_TITLE_CHARS),
             "log_lines": [_describe(line) for line in lines],
         }
         weighed = [(line.section.log.day, _weighed_key(entry, line.text)) for line in lines]

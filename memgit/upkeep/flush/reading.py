@@ -13,7 +13,7 @@ from memgit.errors import MemgitError, RefusedError
 from memgit.formats.entries import entry_id
 from memgit.formats.logs import Section
 from memgit.formats.refs import parse_ref
-from memgit.messages import cause_of, quoted
+from memgit.messages import cause_of, quoted, safe_excerpt
 from memgit.model import Entry, Item, Kind
 from memgit.patterns import lazy_pattern
 from memgit.secrets import HIDDEN, hide_secrets
@@ -28,7 +28,7 @@ from memgit.text.tokens import terms
 from memgit.upkeep.flush.marks import Fact, find_facts
 from memgit.upkeep.flush.promotion import Promoter
 from memgit.upkeep.flush.records import Ledger, ledger_key
-from memgit.upkeep.judge_text import draws_on, own_words, shown_as_line
+from memgit.upkeep.judge_text import draws_on, own_words
 
 _MAX_PART_CHARS = 6000
 _MAX_MARKED = 10
@@ -179,7 +179,7 @@ class _ContextFinder:
         related = self._related_to(part)
         marked = _marked_in(part.section, self._settings)
         context = {
-            "marked": [shown_as_line(fact.text, _MAX_MARKED_CHARS) for fact in marked[:_MAX_MARKED]],
+            "marked": [safe_excerpt(fact.text, _MAX_MARKED_CHARS) for fact in marked[:_MAX_MARKED]],
             "related": [{"id": entry.id, "text": hide_secrets(entry.text)} for entry in related],
             "sections": self._sections[:_MAX_SECTIONS],
         }
@@ -213,10 +213,10 @@ def _describe_sections(snapshot: Snapshot) -> list[str]:
     sections: list[str] = []
     for block in snapshot.document(main).blocks:
         if block.kind is Kind.HEADING and block.level > 1:
-            sections.append(shown_as_line(block.title))
+            sections.append(safe_excerpt(block.title))
         elif block.kind is Kind.TABLE_HEADER and sections and "|" not in sections[-1]:
             columns = block.raw.partition("\n")[0]
-            sections[-1] += " " + shown_as_line(columns, _MAX_HEADER_CHARS)
+            sections[-1] += " " + safe_excerpt(columns, _MAX_HEADER_CHARS)
     return sections
 
 
@@ -261,7 +261,7 @@ def _check_grounds(text: str, replaces: str, cited: Sequence[Part], context: Map
     passages = [f"{part.day}\n{part.section.heading}\n{part.text}" for part in cited]
     basis = "\n".join([*passages, old_text])
     if missing := find_ungrounded(text, basis):
-        return f"{ref} does not have {shown_as_line(', '.join(missing))}"
+        return f"{ref} does not have {safe_excerpt(', '.join(missing))}"
     if HIDDEN in text or not draws_on(text, basis):
         return f"{ref} does not say this"
     return None

@@ -7,12 +7,11 @@ from memgit.engine.plan import Plan
 from memgit.errors import MemgitError, RefusedError
 from memgit.formats.document import Document
 from memgit.formats.entries import read_entry, read_stamp
-from memgit.formats.text import decode
+from memgit.formats.text import decode, split_at_any_ending
 from memgit.gate.review import Resolves, Review
 from memgit.gate.rules.claims import check_sources
 from memgit.messages import cause_of, fix_for, quoted, refuse_errors
 from memgit.model import Entry
-from memgit.patterns import lazy_pattern
 from memgit.secrets import hide_secrets
 from memgit.store.budgets import measure_budgets
 from memgit.store.layouts import Force, Role
@@ -25,8 +24,6 @@ from memgit.upkeep.judge_memory import JudgeMemory
 from memgit.upkeep.judge_text import MAX_SHOWN_CHARS, fits, reworded, shown, with_lasting_category
 from memgit.upkeep.removal import logged_entry, must_stay
 
-# A line with its ending. `splitlines` would also break at a form feed or U+2028 inside an entry.
-_LINE = lazy_pattern(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _PROMPT = "`queued` waits to be stored, but the file is full. Can it be folded into the similar entry that is `stored`?"
 _CHOICES = {
     "keep": "They differ in something that matters, or you are unsure. It goes on waiting.",
@@ -42,7 +39,7 @@ def plan_drain(plan: Plan, resolves: Resolves) -> int:
     if queue is None or queue in plan.held:
         return 0
     text, encoding = decode(plan.snapshot.read(queue) or b"")
-    lines = _LINE.findall(text)
+    lines = split_at_any_ending(text)
     judge_memory = JudgeMemory(plan, "queued")
     staying: list[str] = []
     for index, line in enumerate(lines):
