@@ -1,6 +1,7 @@
 """Which errors between the two ends of a range are no reason to fail it, because memgit's own work brought them."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from memgit.formats import trailers
@@ -49,8 +50,10 @@ class Excuses:
         if arrivals := self._last_arrivals(finding):
             return all(arrival.is_excused for arrival in arrivals)
         # No commit brought it by itself, as when a retraction makes an earlier entry wrong.
-        ids = set(finding.entries) or self._ids_on_line_of(finding)
-        return bool(ids) and ids <= self._named_by(trailers.is_by_job if finding.entries else _is_reversal)
+        if finding.entries:
+            return self._named_by_jobs.issuperset(finding.entries)
+        ids = self._ids_on_line_of(finding)
+        return bool(ids) and self._named_by_reversals.issuperset(ids)
 
     def _cover_budget(self, finding: Finding) -> bool:
         """Only an outside edit answers for a budget. A job was held to it on the branch where it ran."""
@@ -92,6 +95,14 @@ class Excuses:
     def _ids_on_line_of(self, finding: Finding) -> set[str]:
         entries = self._whole.after.document(finding.path).entries if finding.path else ()
         return {entry.id for entry in entries if entry.line == finding.line}
+
+    @cached_property
+    def _named_by_jobs(self) -> set[str]:
+        return self._named_by(trailers.is_by_job)
+
+    @cached_property
+    def _named_by_reversals(self) -> set[str]:
+        return self._named_by(_is_reversal)
 
     def _named_by(self, counts: Callable[[str], bool]) -> set[str]:
         """Return the ids that the commits name whose message `counts`."""
