@@ -38,7 +38,8 @@ def check(
     """Find secrets, losses and other faults in memory.
 
     Exits 1 if any finding is an error. Only a new or worsened fault is one, and a loss that was
-    captured stays one until it is restored or accepted.
+    captured stays one until it is restored or accepted. A mass loss or a placeholder that plain git
+    committed is a warning until then.
     """
     result = session.store.check(staged=staged, range=span, fix=fix, restore=restore, accept=accept, dry_run=dry_run)
     if not session.json(result):

@@ -24,7 +24,7 @@ def init(session: Session, layout: str | None, dry_run: bool) -> None:
 
 @command("status", "memgit status")
 def status(session: Session) -> None:
-    """Show budgets, the flush window and uncommitted edits."""
+    """Show budgets, the flush window, uncommitted edits and losses."""
     found = session.store.status()
     if session.json(found):
         return

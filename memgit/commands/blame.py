@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from memgit.commands.tracing import Tracer
 from memgit.engine.workspace import Workspace
-from memgit.history.blame_cache import BlameCache
+from memgit.history.cache import Cache
 from memgit.history.lineage import TracedChange
 from memgit.history.provenance import Origin, recorded_origins, recorded_refs
 from memgit.history.timeline import op_of
@@ -18,6 +18,7 @@ from memgit.store.selection import Selection, find_path, select_entry
 from memgit.store.snapshot import Snapshot
 
 _OPS_BY_ACTION = {"added": "add", "edited": "edit", "retagged": "edit", "moved": "move", "removed": "forget"}
+_CACHE_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -82,12 +83,12 @@ def _select(snapshot: Snapshot, target: str | None) -> list[Selection]:
 def blame_entries(workspace: Workspace, tracer: Tracer, selections: Sequence[Selection]) -> list[BlamedEntry]:
     cache = None
     if workspace.repo and tracer.commit:
-        cache = BlameCache(workspace.repo, tracer.commit, tracer.snapshot.layout.name)
+        cache = Cache(workspace.repo, "blame", [_CACHE_VERSION, tracer.commit, tracer.snapshot.layout.name])
     traces = _find_traces(tracer, selections, cache)
     return [_blamed_entry(tracer, selection, traces[_key(selection)]) for selection in selections]
 
 
-def _find_traces(tracer: Tracer, selections: Sequence[Selection], cache: BlameCache | None) -> dict[str, _Trace]:
+def _find_traces(tracer: Tracer, selections: Sequence[Selection], cache: Cache | None) -> dict[str, _Trace]:
     """Take what the cache has, and trace the rest in one walk. The cache knows nothing of uncommitted edits."""
     edited_ids = {delta.entry.id for delta in tracer.uncommitted}
     traces = {}

@@ -2,19 +2,16 @@
 
 from dataclasses import dataclass
 
-from memgit.commands.check.findings import Scope, describe
+from memgit.commands.check.standing import find_standing, recover_layout
 from memgit.engine.capture import find_outside_edits
 from memgit.engine.transaction.journal import journal_file
 from memgit.engine.workspace import Workspace
-from memgit.gate.open_violations import find_open
 from memgit.gate.rules.budgets import find_excesses
-from memgit.gate.versions import Versions
 from memgit.git.repo import Repo
 from memgit.git.status import read_status
 from memgit.model import Finding
 from memgit.store.budgets import Budget, measure_budgets
 from memgit.store.layouts import Role
-from memgit.store.snapshot import Snapshot
 from memgit.store.window import Window, check_idle, find_window
 
 
@@ -34,6 +31,7 @@ class Status:
 
 
 def status(workspace: Workspace) -> Status:
+    recover_layout(workspace)
     snapshot = workspace.snapshot()
     budgets: list[Budget] = []
     for path in snapshot.paths(Role.HOT):
@@ -46,8 +44,7 @@ def status(workspace: Workspace) -> Status:
         uncommitted = sorted([*edits.writes, *edits.held])
         findings += edits.held.values()
         findings += _repository_findings(repo)
-        if tree.head:
-            findings += _open_violations(workspace, snapshot)
+        findings += find_standing(workspace, snapshot, tree)
     else:
         findings.append(Finding("no-history", "note", None, None, "there is no history yet", "run `memgit init`"))
     has_logs = snapshot.layout.first(Role.LOG) is not None
@@ -62,11 +59,6 @@ def status(workspace: Workspace) -> Status:
         uncommitted=tuple(uncommitted),
         findings=tuple(findings),
     )
-
-
-def _open_violations(workspace: Workspace, snapshot: Snapshot) -> list[Finding]:
-    versions = Versions(workspace.require_repo(), workspace.blobs, snapshot)
-    return describe(workspace, snapshot, find_open(versions, workspace.sources.resolves), Scope())
 
 
 def _repository_findings(repo: Repo) -> list[Finding]:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import product
@@ -77,15 +77,25 @@ class Document:
     def without(self, entries: Iterable[Entry]) -> "Document":
         return self.replaced(dict.fromkeys(entries))
 
+    def without_lines(self, numbers: Collection[int]) -> "Document":
+        """Drop lines, counted from 1. Unlike the other edits, this may change the entries around them."""
+        edits: dict[int, str | None] = {}
+        for index, block in enumerate(self.blocks):
+            lines = block.raw.split("\n")
+            kept = [line for number, line in enumerate(lines, block.line) if number not in numbers]
+            if kept != lines:
+                edits[index] = "\n".join(kept) or None
+        is_delimited = self.dialect is Dialect.DELIMITED
+        text = self._splice_delimited(edits) if is_delimited else next(self._splices(edits))
+        return parse_document(self.path, self.encoding.encode(text, self.path), self.dialect)
+
     def replaced(self, edits: Mapping[Entry, str | None]) -> "Document":
         """Give each entry new lines, or remove it for None."""
         by_index = {self.index_of(entry): raw for entry, raw in edits.items()}
         expected = self._ids() - Counter(entry.id for entry in edits)
         expected.update(_id_of(raw, entry.kind) for entry, raw in edits.items() if raw is not None)
         if self.dialect is Dialect.DELIMITED:
-            raws = [by_index.get(self.index_of(entry), entry.raw) for entry in self.entries]
-            kept = [raw for raw in raws if raw is not None]
-            return self._read_back([self._join_delimited(kept)], expected)
+            return self._read_back([self._splice_delimited(by_index)], expected)
         return self._read_back(self._splices(by_index), expected)
 
     def inserted(self, index: int, raws: Sequence[str], kind: Kind, *, above: str = "") -> "Document":
@@ -159,6 +169,10 @@ class Document:
         if "\n" not in block.source:
             return self.encoding.newline
         return "\r\n" if block.source.endswith("\r\n") else "\n"
+
+    def _splice_delimited(self, edits: Mapping[int, str | None]) -> str:
+        raws = [edits.get(self.index_of(entry), entry.raw) for entry in self.entries]
+        return self._join_delimited([raw for raw in raws if raw is not None])
 
     def _join_delimited(self, raws: Sequence[str]) -> str:
         """Join `§` entries exactly as Hermes would: any other spacing makes it refuse its next write."""

@@ -1,23 +1,27 @@
 """Violations that were committed, and that nobody has restored or accepted since."""
 
+import hashlib
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from copy import deepcopy
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 from memgit.formats import trailers
 from memgit.formats.text import count_lines
 from memgit.gate.levels import read_levels
-from memgit.gate.registry import LOSS_CODES, Stage, apply_rules, rules_at
+from memgit.gate.registry import LOSS_CODES, WRECK_CODES, Stage, apply_rules, rules_at
 from memgit.gate.review import Resolves, Review, Violation
-from memgit.gate.rules.losses import lost_paths
+from memgit.gate.rules.losses import lost_entries, lost_paths
 from memgit.gate.versions import Versions
 from memgit.git.commits import Commit, list_changes, list_commits
 from memgit.model import Finding
+from memgit.store.diff import Action, entries_in
+from memgit.store.layouts import ENTRY_ROLES
 from memgit.store.snapshot import Snapshot
 
 ACCEPTED = "accepted"
-"""The state file that lists accepted violations, by the run or commit that made them."""
+"""The state file that lists accepted violations, by the keys that `acceptance_keys` gives."""
 
 _MAX_LITERAL_PATHS = 50
 """Git matches each path of a commit against each pathspec, so past this the layout's few globs are quicker."""
@@ -38,13 +42,30 @@ def labels_to_record(findings: Iterable[Finding]) -> list[str]:
     return [label_of(finding) for finding in findings if finding.level == "error" and finding.code != "over-budget"]
 
 
-def acceptance_key(commit: Commit) -> str:
-    """Return the commit's run if it has one, because a rebase changes its id."""
+def acceptance_keys(commit: Commit, finding: Finding) -> list[str]:
+    """Name the change that made a violation: by its run if it has one, because a rebase changes a commit's id.
+
+    A plain commit has no run, and a squash drops it. So a wreck is also named by what it lost.
+    """
+    keys = [_run_or_id(commit)]
+    if finding.code in WRECK_CODES:
+        lost = "\n".join(sorted(map(str, finding.key)))
+        keys.append("lost-" + hashlib.sha256(lost.encode("utf-8", "surrogatepass")).hexdigest()[:12])
+    return keys
+
+
+def is_accepted(accepted: Mapping[str, Any], violation: Violation) -> bool:
+    finding, commit = violation.finding, violation.commit
+    keys = acceptance_keys(commit, finding) if commit else []
+    return any(_is_listed(accepted, key, label_of(finding)) for key in keys)
+
+
+def _run_or_id(commit: Commit) -> str:
     return trailers.read_trailers(commit.message).get(trailers.RUN, (commit.id,))[0]
 
 
-def is_accepted(accepted: Mapping[str, Any], commit: Commit, label: str) -> bool:
-    labels = accepted.get(acceptance_key(commit))
+def _is_listed(accepted: Mapping[str, Any], key: str, label: str) -> bool:
+    labels = accepted.get(key)
     return isinstance(labels, list) and label in labels
 
 
@@ -55,7 +76,7 @@ def find_open(versions: Versions, resolves: Resolves) -> list[Violation]:
     open_labels: dict[Commit, set[str]] = {}
     for commit in list_commits(repo, f"--grep=^{trailers.VIOLATION}: ", "HEAD"):
         recorded = trailers.read_values(commit.message, trailers.VIOLATION)
-        labels = {label for label in recorded if not is_accepted(accepted, commit, label)}
+        labels = {label for label in recorded if not _is_listed(accepted, _run_or_id(commit), label)}
         if labels and commit.parents:
             open_labels[commit] = labels
 
@@ -91,15 +112,47 @@ def _is_committed_loss(violation: Violation) -> bool:
 def _repeated_by(snapshot: Snapshot, violations: Sequence[Violation]) -> Iterator[Violation]:
     """Judge the violations of one change again, with `snapshot` as its result."""
     review = replace(violations[0].review, after=snapshot)
+    if any(violation.finding.code in WRECK_CODES and violation.finding.entries for violation in violations):
+        review = _excusing_later_changes(violations[0].review, snapshot)
     by_identity = {_identity(violation.finding): violation for violation in violations}
-    for finding in judge_capture(review):
+    findings = judge_capture(review)
+    for finding in findings + list(_outlasting_placeholders(review, violations, findings)):
         original = by_identity.get(_identity(finding))
         if original is None:
             continue
         # A rewritten log that was archived since is still a rewritten log, and is accepted as one.
         if finding.code != original.finding.code:
             finding = original.finding
-        yield Violation(finding, review, original.commit)
+        # It is accepted by what it lost at first.
+        yield Violation(replace(finding, key=original.finding.key), review, original.commit)
+
+
+def _excusing_later_changes(change: Review, snapshot: Snapshot) -> Review:
+    """Return `change` with `snapshot` as its result, answering only for the entries that it took itself.
+
+    One that survived it may have been forgotten since, and one that it took may be in another file by now.
+    """
+    taken = {delta.old.id for delta in change.deltas if delta.old and delta.action in (Action.REMOVED, Action.EDITED)}
+    other_files = set(snapshot.paths(*ENTRY_ROLES)).difference(change.paths)
+    lines_elsewhere = count_lines(*map(snapshot.text, other_files))
+    waivers = deepcopy(change.waivers)
+    for entry in entries_in(change.before, change.having(*ENTRY_ROLES)):
+        if entry.id not in taken or count_lines(entry.raw).keys() <= lines_elsewhere.keys():
+            waivers.allow_entries(["mass-loss"], [entry.id])
+    return replace(change, after=snapshot, waivers=waivers)
+
+
+def _outlasting_placeholders(
+    review: Review, violations: Sequence[Violation], found_again: Sequence[Finding]
+) -> Iterator[Finding]:
+    """Yield the findings of placeholders that were only deleted, which brings no entry back."""
+    repeated = {_identity(finding) for finding in found_again}
+    for violation in violations:
+        finding = violation.finding
+        if finding.code == "placeholder" and _identity(finding) not in repeated:
+            still_lost = lost_entries(review).get(finding.path or "", [])
+            if any(entry.id in finding.entries for entry in still_lost):
+                yield finding
 
 
 def _identity(finding: Finding) -> tuple[str, str | None, str]:
@@ -113,7 +166,6 @@ def _identity(finding: Finding) -> tuple[str, str | None, str]:
 
 
 class _FileVersion(NamedTuple):
-    position: int
     commit: str
     blob: str
 
@@ -124,7 +176,8 @@ class _LaterVersions:
     def __init__(self, versions: Versions, tip: str, losses: Collection[Violation]) -> None:
         self._versions = versions
         self._by_path: dict[str, list[_FileVersion]] = defaultdict(list)
-        self._positions: dict[str, int] = {}
+        self._walked: set[str] = set()
+        self._tip = tip
         paths: set[str] = set()
         for loss in losses:
             paths.update(lost_paths(loss.review, loss.finding))
@@ -140,28 +193,32 @@ class _LaterVersions:
             pathspecs = repo.globbed(self._versions.live.layout.globs)
         commits = list_commits(repo, "--full-history", "--topo-order", "--reverse", tip, pathspecs=pathspecs)
         changes = list_changes(repo, commits, pathspecs)
-        for position, commit in enumerate(commits):
-            self._positions[commit.id] = position
+        for commit in commits:
+            self._walked.add(commit.id)
             for change in changes[commit.id]:
                 if change.path in paths and change.new:
-                    self._by_path[change.path].append(_FileVersion(position, commit.id, change.new))
+                    self._by_path[change.path].append(_FileVersion(commit.id, change.new))
 
     def made_good(self, violation: Violation) -> bool:
         """Whether some later commit no longer showed the loss."""
         commit = violation.commit
-        if commit is None or commit.id not in self._positions or violation.finding.code not in LOSS_CODES:
+        if commit is None or commit.id not in self._walked or violation.finding.code not in LOSS_CODES:
             return False
+        # A branch that parted before the loss still has the text, and has made nothing good.
+        descendants = set(self._versions.repo.text("rev-list", "--ancestry-path", f"{commit.id}..{self._tip}").split())
         candidates: list[str] = []
         for path in lost_paths(violation.review, violation.finding):
-            candidates += self._commits_that_bring_back(path, violation.review.before, commit.id)
+            later = [version for version in self._by_path[path] if version.commit in descendants]
+            candidates += self._commits_that_bring_back(path, violation.review.before, commit.id, later)
         for candidate in dict.fromkeys(candidates):
             if not any(_repeated_by(self._versions.at(candidate), [violation])):
                 return True
         return False
 
-    def _commits_that_bring_back(self, path: str, before: Snapshot, culprit: str) -> Iterator[str]:
+    def _commits_that_bring_back(
+        self, path: str, before: Snapshot, culprit: str, later: Sequence[_FileVersion]
+    ) -> Iterator[str]:
         """Yield each later commit that has more of the lost lines than any before it. No other is worth judging."""
-        later = [version for version in self._by_path[path] if version.position > self._positions[culprit]]
         if not later:
             return
         missing = count_lines(before.text(path)) - count_lines(self._versions.at(culprit).text(path))

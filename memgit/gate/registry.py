@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from enum import Flag, auto
 from typing import NamedTuple
 
+from memgit.formats.text import count_lines
 from memgit.gate.review import Review
 from memgit.gate.rules.append_only import check_deleted_logs, check_rewritten_logs
 from memgit.gate.rules.broken_links import check_links
@@ -16,7 +17,7 @@ from memgit.gate.rules.new_secrets import check_secrets
 from memgit.gate.rules.orphans import check_orphans
 from memgit.gate.rules.paths import check_layout, check_read_only
 from memgit.model import Finding
-from memgit.store.layouts import Role
+from memgit.store.layouts import ENTRY_ROLES, Role
 
 
 class Stage(Flag):
@@ -59,6 +60,16 @@ def _check_recall_index(review: Review) -> Iterable[Finding]:
     return check_index(review)
 
 
+def _check_placeholders(review: Review) -> Iterable[Finding]:
+    # Most changes only add, and need not load the words that this rule knows.
+    for path in review.having(*ENTRY_ROLES):
+        if count_lines(review.before.text(path)) - count_lines(review.after.text(path)):
+            from memgit.gate.rules.placeholders import check_placeholders
+
+            return check_placeholders(review)
+    return ()
+
+
 _WRITTEN = Stage.JOB | Stage.CAPTURE
 _STANDING = Stage.CHANGE | Stage.STORE
 
@@ -78,6 +89,13 @@ RULES = (
         _WRITTEN | Stage.COMMIT | Stage.AGENT | Stage.SYNC,
         is_loss=True,
         expected_of=("undo", "prune", "evict", "merge", "recall", "reflect", "skill"),
+    ),
+    Rule(
+        ("placeholder",),
+        _check_placeholders,
+        Stage.CAPTURE | Stage.COMMIT | Stage.AGENT,
+        is_loss=True,
+        expected_of=("undo", "recall", "reflect"),
     ),
     Rule(("conflict-marker",), check_conflict_markers, Stage.CAPTURE | Stage.AGENT | _STANDING),
     Rule(("retracted",), check_retractions, Stage.CAPTURE | Stage.AGENT | _STANDING),
@@ -113,3 +131,5 @@ def rule_for(code: str) -> Rule:
 
 
 LOSS_CODES = frozenset(codes_of(rule for rule in RULES if rule.is_loss))
+WRECK_CODES = ("mass-loss", "placeholder", "log-deleted")
+"""The losses that can be large enough to be looked for in commits that plain git made."""

@@ -1,18 +1,18 @@
 """The `check` command: choosing what to look at, repairing if asked to, and reporting what remains."""
 
 import re
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from memgit.commands.check.findings import Scope, describe
+from memgit.commands.check.standing import recover_layout
 from memgit.commands.check.uncommitted import inspect_folder, inspect_index, inspect_work_tree
 from memgit.engine.outcome import empty_outcome
 from memgit.engine.workspace import Workspace
 from memgit.errors import UsageError
 from memgit.gate.levels import read_levels
-from memgit.gate.open_violations import acceptance_key, label_of, still_open
-from memgit.gate.registry import LOSS_CODES
+from memgit.gate.open_violations import acceptance_keys, label_of, still_open
+from memgit.gate.registry import LOSS_CODES, WRECK_CODES
 from memgit.gate.review import Violation
 from memgit.gate.versions import Versions
 from memgit.git.commits import list_commits
@@ -20,8 +20,6 @@ from memgit.git.repo import Repo
 from memgit.history.sources import Sources
 from memgit.model import Result
 from memgit.store.detect import detect_layout
-from memgit.store.layouts import CONFIG_PATH, LAYOUTS
-from memgit.store.settings import read_settings
 from memgit.store.snapshot import Snapshot
 
 _REPAIR_REMARKS = ("not-fixed", "detached", "recovered")
@@ -48,7 +46,7 @@ def check(
     """The findings are those that remain after any repair."""
     _require_sensible(staged, span, fix, accept, restore)
     scope = Scope(staged) if span is None else _read_range(workspace.require_repo(), span)
-    _recover_layout(workspace, scope.older or "HEAD")
+    recover_layout(workspace, scope.older or "HEAD")
     repair = empty_outcome(run="", dry_run=dry_run).result
     if fix or accept or restore:
         repair = _repair(workspace, scope, fix, accept, restore, dry_run)
@@ -87,18 +85,6 @@ def _read_range(repo: Repo, span: str) -> Scope:
     return Scope(older=older, tip=repo.require_commit(ends[-1] or "HEAD"))
 
 
-def _recover_layout(workspace: Workspace, base: str) -> None:
-    """A change may delete the very files that the store is known by."""
-    repo, live = workspace.repo, workspace.snapshot()
-    if repo is None or live.settings.layout is not None or not live.layout.is_fallback:
-        return
-    layouts = [layout for layout in LAYOUTS.values() if layout.known_by]
-    paths = [CONFIG_PATH] + [layout.known_by for layout in layouts]
-    config, *contents = repo.read_blobs([f"{base}:{repo.prefix}{path}" for path in paths])
-    were_there = (layout.name for layout, content in zip(layouts, contents, strict=True) if content is not None)
-    workspace.layout_name = read_settings(config).layout or next(were_there, None)
-
-
 def _inspect(workspace: Workspace, live: Snapshot, scope: Scope) -> list[Violation]:
     # Bad settings are an error even when there is nothing to weigh by them.
     read_levels(live.settings)
@@ -113,7 +99,7 @@ def _inspect(workspace: Workspace, live: Snapshot, scope: Scope) -> list[Violati
         return inspect_range(versions, detected, resolves, scope.older, scope.tip)
     if scope.staged:
         return inspect_index(versions, detected, resolves)
-    return inspect_work_tree(versions, detected, resolves)
+    return inspect_work_tree(versions, detected, resolves, workspace.today)
 
 
 def _without_restored(workspace: Workspace, live: Snapshot, violations: Sequence[Violation]) -> list[Violation]:
@@ -137,12 +123,12 @@ def _repair(workspace: Workspace, scope: Scope, fix: bool, accept: bool, restore
         # A violation is accepted by the run that committed it, so that run has to come first.
         captured = next(iter(run_capture(workspace).changes), None)
         violations = _inspect(workspace, workspace.snapshot(), scope)
-    labels = _labels_by_run(workspace, violations, scope, dry_run) if accept else {}
+    acceptances = _list_acceptances(workspace, violations, scope, dry_run) if accept else []
 
     def job(plan: Plan) -> None:
         if restore:
             plan_restore(plan, violations)
-        plan_acceptance(plan, labels)
+        plan_acceptance(plan, acceptances)
         if fix:
             plan_fixes(plan, read_levels(plan.snapshot.settings).off)
 
@@ -151,18 +137,23 @@ def _repair(workspace: Workspace, scope: Scope, fix: bool, accept: bool, restore
 
 
 def _is_acceptable(violation: Violation) -> bool:
-    return violation.finding.level == "error" and violation.finding.code != "secret"
+    finding = violation.finding
+    is_committed_wreck = finding.code in WRECK_CODES and violation.commit is not None
+    return is_committed_wreck or (finding.level == "error" and finding.code != "secret")
 
 
-def _labels_by_run(
+def _list_acceptances(
     workspace: Workspace, violations: Sequence[Violation], scope: Scope, dry_run: bool
-) -> dict[str, set[str]]:
-    """A violation of a range as a whole is put down to its last commit."""
+) -> list[tuple[str, list[str]]]:
+    """Return the label and the keys of each violation to accept.
+
+    A violation of a range as a whole is put down to its last commit.
+    """
     tip = list_commits(workspace.require_repo(), "-1", scope.tip)[0] if scope.tip else None
-    labels: dict[str, set[str]] = defaultdict(set)
+    acceptances = []
     for violation in filter(_is_acceptable, violations):
         if commit := violation.commit or tip:
-            labels[acceptance_key(commit)].add(label_of(violation.finding))
+            acceptances.append((label_of(violation.finding), acceptance_keys(commit, violation.finding)))
         elif dry_run:
-            labels["uncommitted"].add(label_of(violation.finding))
-    return labels
+            acceptances.append((label_of(violation.finding), ["uncommitted"]))
+    return acceptances

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from memgit.engine.workspace import Workspace
-from memgit.gate.registry import LOSS_CODES
+from memgit.gate.registry import LOSS_CODES, WRECK_CODES
 from memgit.gate.restoring import (
     CHECK_RESTORE,
     needs_merging,
@@ -15,13 +15,16 @@ from memgit.gate.restoring import (
     restore_with_git,
 )
 from memgit.gate.review import Violation, short_revision
-from memgit.gate.rules.losses import lost_paths
+from memgit.gate.rules.losses import has_excused_losses, lost_paths
 from memgit.model import Finding
 from memgit.remedies import Command, Folder, Remedy, for_folder
 from memgit.store.layouts import Role
 from memgit.store.snapshot import Snapshot
 
 _MAX_PATHS_IN_COMMAND = 100
+_MAX_PATHS_IN_WARNING = 5
+"""A warning is shown again by every `status`."""
+_OR_ACCEPT = Remedy("; if the loss was meant, ", Command("memgit", "check", "--accept"), " records that")
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,8 @@ def describe(workspace: Workspace, live: Snapshot, violations: Sequence[Violatio
             finding = replace(finding, line=1)
         if violation.commit:
             finding = replace(finding, message=f"{finding.message} (in {short_revision(violation.commit.id)})")
+        if violation.commit and fix and finding.code in WRECK_CODES and finding.level == "warning" and not scope.tip:
+            finding = replace(finding, fix=for_folder(Remedy(fix, _OR_ACCEPT), folder))
         findings.append(finding)
     return sorted(findings, key=lambda finding: (finding.level != "error", finding.path or "", finding.line or 0))
 
@@ -64,8 +69,11 @@ def _with_fixes(
     workspace: Workspace, live: Snapshot, violations: Sequence[Violation], scope: Scope
 ) -> Iterator[tuple[Violation, str | None]]:
     deleted_logs_by_change: dict[str, list[Violation]] = defaultdict(list)
+    gutted = {_file_and_change(violation) for violation in violations if violation.finding.code == "mass-loss"}
     for violation in violations:
         finding, review = violation.finding, violation.review
+        if finding.code == "placeholder" and _file_and_change(violation) in gutted:
+            continue
         if finding.code == "log-deleted":
             deleted_logs_by_change[review.base].append(violation)
         elif finding.code in LOSS_CODES:
@@ -76,14 +84,29 @@ def _with_fixes(
     for deleted in deleted_logs_by_change.values():
         paths = [violation.finding.path or "" for violation in deleted]
         fix = _how_to_restore(workspace, live, deleted[0], paths, scope)
-        for violation in deleted:
+        for violation in _summed_up(deleted):
             yield violation, fix
+
+
+def _file_and_change(violation: Violation) -> tuple[str | None, str, str]:
+    """A placeholder and a mass loss that agree in this are one event, and one finding says enough."""
+    return violation.finding.path, violation.finding.level, violation.review.base
+
+
+def _summed_up(deleted_logs: Sequence[Violation]) -> Sequence[Violation]:
+    """Warn once of the logs that a commit deleted. Errors stay apart, since each fails the check."""
+    first = deleted_logs[0]
+    if len(deleted_logs) == 1 or first.finding.level == "error" or first.commit is None:
+        return deleted_logs
+    paths = sorted(violation.finding.path or "" for violation in deleted_logs)
+    message = f"{len(paths)} logs were deleted, and no archive has them: {paths[0]} to {paths[-1]}"
+    return [first.with_finding(replace(first.finding, path=paths[0], message=message))]
 
 
 def _how_to_restore(
     workspace: Workspace, live: Snapshot, violation: Violation, paths: Sequence[str], scope: Scope
 ) -> Remedy:
-    """`git restore` overwrites the work tree, so it is offered only where that discards nothing."""
+    """`git restore` overwrites the work tree, so it is offered only where that discards and revives nothing."""
     review = violation.review
     # No writer of memgit's runs during a merge or a rebase.
     can_use_memgit = not workspace.require_repo().unfinished_operation()
@@ -93,10 +116,13 @@ def _how_to_restore(
         span = f"{review.base}..{short_revision(violation.commit.id)}"
         with_memgit = Command("memgit", "check", "--restore", "--range", span)
 
+    max_paths = _MAX_PATHS_IN_COMMAND if violation.finding.level == "error" else _MAX_PATHS_IN_WARNING
+    if len(paths) > max_paths and can_use_memgit:
+        return restore_by_merging(with_memgit)
+
     overwritten = [live, review.after] if scope.staged else [live]
-    if not any(needs_merging(review.before, version, paths) for version in overwritten):
-        if len(paths) > _MAX_PATHS_IN_COMMAND and can_use_memgit:
-            return restore_by_merging(with_memgit)
+    discards = any(needs_merging(review.before, version, paths) for version in overwritten)
+    if not discards and not has_excused_losses(review, paths):
         return with_git
     if live.role(paths[0]) is Role.READ_ONLY:
         return restore_read_only(with_git)

@@ -1,14 +1,30 @@
 """Judging a change that may have several parents. A merge answers only for what it did itself."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 
-from memgit.gate.registry import Stage, apply_rules, rules_at
-from memgit.gate.review import Review, Violation
+from memgit.formats import trailers
+from memgit.gate.registry import LOSS_CODES, RULES, Rule, Stage, apply_rules, codes_of, rules_at
+from memgit.gate.review import Resolves, Review, Violation
 from memgit.gate.versions import Versions
+from memgit.gate.waivers import Waivers
 from memgit.git.changes import diff_commits, merge_base
+from memgit.git.commits import Commit, FileChange
 from memgit.model import Finding
 
 _LOSS_RULES = [rule for rule in rules_at(Stage.COMMIT) if rule.is_loss]
+
+
+def review_sides(
+    versions: Versions, resolves: Resolves, commit: Commit, changes: Sequence[Sequence[FileChange]]
+) -> dict[str | None, Review]:
+    """Review a commit against each parent. `changes` has what differs from each, in their order."""
+    sides = {}
+    for parent, differing in zip(commit.parents or [None], changes, strict=True):
+        review = versions.review(parent, commit.id, differing, resolves)
+        others = [change.path for change in differing if not review.after.role(change.path)]
+        sides[parent] = replace(review, waivers=_declared_by(commit, review.paths), other_paths=others)
+    return sides
 
 
 def find_new_to_all(stages: Stage, sides: Iterable[Review]) -> list[Finding]:
@@ -22,14 +38,16 @@ def find_new_to_all(stages: Stage, sides: Iterable[Review]) -> list[Finding]:
     return findings
 
 
-def find_losses(versions: Versions, sides: Mapping[str | None, Review]) -> Iterator[Violation]:
+def find_losses(
+    versions: Versions, sides: Mapping[str | None, Review], rules: Sequence[Rule] = _LOSS_RULES
+) -> Iterator[Violation]:
     """Yield what any parent had and the change lacks, unless another parent's own history had dropped it.
 
     `sides` maps each parent to the review against it. A first commit has the one parent None.
     """
     reported: set[tuple[str, str | None]] = set()
     for parent, review in sides.items():
-        losses = apply_rules(_LOSS_RULES, review)
+        losses = apply_rules(rules, review)
         if not losses:
             continue
         explained = set(reported)
@@ -51,3 +69,13 @@ def _lost_on_branch(versions: Versions, tip: str, other_tip: str, merge: Review)
 
 def _place(finding: Finding) -> tuple[str, str | None, int | None]:
     return finding.code, finding.path, finding.line
+
+
+def _declared_by(commit: Commit, paths: Collection[str]) -> Waivers:
+    """A job may remove the entries that its commit names, and may do what its op is for."""
+    waivers = Waivers()
+    if trailers.is_by_job(commit.message):
+        op = trailers.read_op(commit.message)
+        waivers.allow_entries(LOSS_CODES, trailers.named_entries(commit.message))
+        waivers.allow_files(codes_of(rule for rule in RULES if op in rule.expected_of), paths)
+    return waivers

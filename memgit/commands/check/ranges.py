@@ -1,20 +1,18 @@
 """Judging a range of commits: each by itself for secrets and losses, and its two ends for the rest."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from memgit.commands.check.baseline import Baseline
 from memgit.commands.check.excuses import Excuses
-from memgit.commands.check.merges import find_losses, find_new_to_all
+from memgit.commands.check.merges import find_losses, find_new_to_all, review_sides
 from memgit.errors import RefusedError
-from memgit.formats import trailers
-from memgit.gate.open_violations import ACCEPTED, is_accepted, label_of, still_open
-from memgit.gate.registry import LOSS_CODES, RULES, Stage, apply_rules, codes_of, rules_at
+from memgit.gate.open_violations import ACCEPTED, is_accepted, still_open
+from memgit.gate.registry import LOSS_CODES, Stage, apply_rules, rules_at
 from memgit.gate.review import Resolves, Review, Violation
 from memgit.gate.versions import Versions
-from memgit.gate.waivers import Waivers
 from memgit.git.changes import diff_commits, merge_base
-from memgit.git.commits import Commit, FileChange, list_changes_by_parent, list_commits
+from memgit.git.commits import Commit, list_changes_by_parent, list_commits
 from memgit.messages import cause_of
 from memgit.model import Finding
 from memgit.store.layouts import Layout
@@ -71,24 +69,14 @@ class _Range:
         changes_by_parent = list_changes_by_parent(self._repo, self._commits, pathspecs)
         allowed_secrets = self._versions.live.allowed_secrets()
         for commit in self._commits:
-            sides = {}
-            for number, parent in enumerate(commit.parents or [None]):
+            searched = []
+            for number in range(len(commit.parents) or 1):
                 changes = changes_by_parent[number][commit.id]
-                sides[parent] = self._review_commit(commit, parent, changes, allowed_secrets)
-            if any(review.paths or review.other_paths for review in sides.values()):
+                searched.append([change for change in changes if self._baseline.is_searched(change.path)])
+            if any(searched):
+                sides = review_sides(self._versions, self._resolves, commit, searched)
+                sides = {parent: replace(review, allowed_secrets=allowed_secrets) for parent, review in sides.items()}
                 yield from self._judge_commit(commit, sides)
-
-    def _review_commit(
-        self, commit: Commit, parent: str | None, changes: Sequence[FileChange], allowed_secrets: Collection[str]
-    ) -> Review:
-        searched = [change for change in changes if self._baseline.is_searched(change.path)]
-        review = self._versions.review(parent, commit.id, searched, self._resolves)
-        return replace(
-            review,
-            waivers=_declared_by(commit, review.paths),
-            other_paths=[change.path for change in searched if not review.after.role(change.path)],
-            allowed_secrets=allowed_secrets,
-        )
 
     def _judge_commit(self, commit: Commit, sides: Mapping[str | None, Review]) -> Iterator[Violation]:
         first = next(iter(sides.values()))
@@ -118,14 +106,4 @@ class _Range:
         if not accepted or finding.code == "secret" or finding.level != "error":
             return False
         suspects = [violation.commit] if violation.commit else self._commits
-        return any(is_accepted(accepted, commit, label_of(finding)) for commit in suspects)
-
-
-def _declared_by(commit: Commit, paths: Collection[str]) -> Waivers:
-    """A job may remove the entries that its commit names, and may do what its op is for."""
-    waivers = Waivers()
-    if trailers.is_by_job(commit.message):
-        op = trailers.read_op(commit.message)
-        waivers.allow_entries(LOSS_CODES, trailers.named_entries(commit.message))
-        waivers.allow_files(codes_of(rule for rule in RULES if op in rule.expected_of), paths)
-    return waivers
+        return any(is_accepted(accepted, violation._replace(commit=commit)) for commit in suspects)

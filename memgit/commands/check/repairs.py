@@ -1,6 +1,6 @@
 """`check --restore` and `--accept`: taking back what broke a rule, or recording that it was meant."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import groupby
 
@@ -14,11 +14,12 @@ from memgit.gate.restoring import has_new_text
 from memgit.gate.review import Review, Violation
 from memgit.gate.rules import losses
 from memgit.gate.rules.append_only import lost_lines
+from memgit.gate.rules.placeholders import without_placeholders
 from memgit.merge.logs import restore_log
 from memgit.messages import counted
 from memgit.model import Entry, Finding
 from memgit.secrets import HIDDEN, find_secrets, hide_secrets
-from memgit.store.layouts import TIDY_ROLES, Role
+from memgit.store.layouts import ENTRY_ROLES, TIDY_ROLES, Role
 from memgit.store.snapshot import Snapshot, Writes, saved, saved_state
 
 
@@ -31,19 +32,17 @@ def plan_restore(plan: Plan, violations: Iterable[Violation]) -> None:
             _plan_file(plan, violation, path)
 
 
-def plan_acceptance(plan: Plan, labels: Mapping[str, Collection[str]]) -> None:
-    """Record violations, as `code:path` by the run or commit that made them, so that they fail no more."""
+def plan_acceptance(plan: Plan, acceptances: Sequence[tuple[str, Sequence[str]]]) -> None:
+    """Record violations, each as its `code:path` under each of its keys, so that they are reported no more."""
     state = plan.snapshot.state(ACCEPTED)
-    if not labels:
+    if not acceptances:
         return
-    count = 0
-    for run_or_commit, new_labels in labels.items():
-        accepted = set(new_labels)
-        earlier = state.get(run_or_commit)
-        if isinstance(earlier, list):
-            accepted.update(map(str, earlier))
-        state[run_or_commit] = sorted(accepted)
-        count += len(new_labels)
+    for label, keys in acceptances:
+        for key in keys:
+            earlier = state.get(key)
+            labels = map(str, earlier) if isinstance(earlier, list) else ()
+            state[key] = sorted({label, *labels})
+    count = len({(label, keys[0]) for label, keys in acceptances})
     plan.add("accept", f"accept {counted(count, 'violation')}", saved_state(ACCEPTED, state))
 
 
@@ -53,6 +52,8 @@ def _plan_file(plan: Plan, violation: Violation, path: str) -> None:
         return
     # Compare with the store as it is, since a part of the loss may be back already.
     review = replace(violation.review, after=plan.snapshot)
+    if plan.snapshot.role(path) in ENTRY_ROLES:
+        review = replace(review, after=without_placeholders(review, path))
     writes = _without_secrets(plan, _restore_file(review, violation.finding, path))
     plan.add(
         "restore",
@@ -74,9 +75,9 @@ def _restore_file(review: Review, finding: Finding, path: str) -> Writes:
         return {path: archive_logs(path, now.read(path), split_archive(path, before.text(path)))}
     if role is Role.LOG:
         return {path: restore_log(path, before.read(path), now.read(path))}
-    if finding.code != "mass-loss":
+    if finding.code == "protected-removed":
         return _restore_entries(review, path, losses.lost_protected(review))
-    if has_new_text(before, now, [path]):
+    if has_new_text(before, now, [path]) or losses.has_excused_losses(review, [path]):
         return _restore_entries(review, path, losses.lost_entries(review).get(path, []))
     return {path: before.read(path)}
 

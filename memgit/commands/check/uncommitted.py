@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
+from datetime import date
 from functools import cache, partial
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from memgit.gate.registry import LOSS_CODES, Stage, apply_rules, rules_at
 from memgit.gate.review import Resolves, Review, Trees, Violation, short_revision
 from memgit.gate.versions import Versions
 from memgit.git.changes import deletions_before, diff_commits, list_staged_names, merge_heads, read_staged
-from memgit.git.status import read_status
+from memgit.git.status import TreeStatus, read_status
 from memgit.messages import cause_of, fix_for
 from memgit.model import Finding
 from memgit.store.layouts import Layout, Role
@@ -29,8 +30,11 @@ def inspect_folder(root: Path, live: Snapshot, resolves: Resolves) -> list[Viola
     return Baseline(live, live, live.layout).weigh(violations)
 
 
-def inspect_work_tree(versions: Versions, detected: Layout, resolves: Resolves) -> list[Violation]:
+def inspect_work_tree(versions: Versions, detected: Layout, resolves: Resolves, today: date) -> list[Violation]:
     """Uncommitted edits and open violations can fail. Whatever else is wrong with the store is a warning."""
+    # The commit hook loads this module, and has no use for that one.
+    from memgit.commands.check.wrecks import find_committed_wrecks
+
     repo, live = versions.repo, versions.live
     status = read_status(repo, live.layout.globs)
     head = versions.at(status.head)
@@ -50,8 +54,28 @@ def inspect_work_tree(versions: Versions, detected: Layout, resolves: Resolves) 
     violations += [Violation(finding, review) for finding in baseline.relaxations()]
     if status.head:
         violations += find_open(versions, resolves)
+        violations += find_committed_wrecks(versions, resolves, status, today)
     violations += _judge_store(baseline, resolves, trees)
     return _distinct(violations)
+
+
+def inspect_losses(versions: Versions, resolves: Resolves, status: TreeStatus, today: date) -> list[Violation]:
+    """The part of `inspect_work_tree` that is quick: wrecks, committed or not, and the other open violations."""
+    from memgit.commands.check.wrecks import WRECK_RULES, find_committed_wrecks, only_wrecks
+
+    if status.head is None:
+        return []
+    live = versions.live
+    dirty, _ = _split_off_unreadable(live, filter(live.role, status.dirty))
+    violations = []
+    if dirty:
+        leaves = {path: status.dirty[path].head for path in dirty}
+        committed = versions.repo.read_blobs_at({path: leaf.id for path, leaf in leaves.items() if leaf})
+        before = live.with_files({path: committed.get(path) for path in dirty})
+        review = Review(before, live, dirty, resolves, short_revision(status.head))
+        losses = find_losses(versions, _against_each_parent(versions, review, status.head), WRECK_RULES)
+        violations = Baseline(live, live, live.layout).weigh(only_wrecks(list(losses)))
+    return violations + find_open(versions, resolves) + find_committed_wrecks(versions, resolves, status, today)
 
 
 def inspect_index(versions: Versions, detected: Layout, resolves: Resolves) -> list[Violation]:
@@ -95,10 +119,7 @@ def _judge_change(
     versions: Versions, baseline: Baseline, head: str | None, review: Review, unmerged: Collection[str] = ()
 ) -> list[Violation]:
     """Judge the commit that the change would become. During a merge, that has several parents."""
-    sides = {head: review}
-    if head and (review.paths or review.other_paths):
-        for other in merge_heads(versions.repo):
-            sides[other] = _against_other_parent(versions, review, head, other, unmerged)
+    sides = _against_each_parent(versions, review, head, unmerged)
     violations = []
     for finding in find_new_to_all(Stage.COMMIT | Stage.CHANGE, sides.values()):
         # Two sides that each kept to a cap may pass it together, and the merge has to be committed all the same.
@@ -107,6 +128,16 @@ def _judge_change(
         violations.append(Violation(finding, review))
     violations += find_losses(versions, sides)
     return baseline.weigh(violations)
+
+
+def _against_each_parent(
+    versions: Versions, review: Review, head: str | None, unmerged: Collection[str] = ()
+) -> dict[str | None, Review]:
+    sides = {head: review}
+    if head and (review.paths or review.other_paths):
+        for other in merge_heads(versions.repo):
+            sides[other] = _against_other_parent(versions, review, head, other, unmerged)
+    return sides
 
 
 def _against_other_parent(

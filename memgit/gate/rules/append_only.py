@@ -5,6 +5,7 @@ import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
+from functools import lru_cache
 
 from memgit.formats.blocks import front_matter_length
 from memgit.formats.logs import HEADING, log_day
@@ -26,7 +27,7 @@ def check_deleted_logs(review: Review) -> Iterator[Finding]:
     for path in review.having(Role.LOG, Role.ARCHIVE):
         if review.after.read(path) is None and (lost := lost_lines(review, path)):
             message = f"the log was deleted, and no archive has its {counted(lost.total(), 'line')}"
-            yield Finding("log-deleted", "error", path, None, message, restore_remedy(review, [path]))
+            yield Finding("log-deleted", "error", path, None, message, restore_remedy(review, [path]), key=tuple(lost))
 
 
 def check_rewritten_logs(review: Review) -> Iterator[Finding]:
@@ -83,12 +84,13 @@ def _missing_lines(review: Review, path: str, old: str, new: str) -> Counter[str
     return missing
 
 
-def _expendable_lines(text: str) -> set[str]:
+@lru_cache(maxsize=256)
+def _expendable_lines(text: str) -> frozenset[str]:
     """Return the lines that record nothing, or must not stay: front matter, conflict markers and secrets."""
     lines = text.split("\n")
     front_matter = count_lines(*lines[: front_matter_length(lines)])
     markers = [marker for _, marker in marker_lines(text)]
-    return {*front_matter, *markers, *secret_lines(text)}
+    return frozenset([*front_matter, *markers, *secret_lines(text)])
 
 
 def _without_grown(lost: Counter[str], added: Counter[str]) -> Counter[str]:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 from memgit.formats.entries import is_protected
@@ -12,14 +12,18 @@ from memgit.messages import quoted
 from memgit.model import Entry, Finding
 from memgit.patterns import lazy_pattern
 from memgit.secrets import find_secrets
-from memgit.store.diff import DIFFED_ROLES, Action
+from memgit.store.diff import DIFFED_ROLES, Action, entries_in
 from memgit.store.layouts import Role
 from memgit.store.settings import GateSettings
+from memgit.text.tokens import terms
 
 _FOLDER_ROLES = (Role.TOPIC, Role.RECALL, Role.SKILL)
 _PROTECTED_LABEL = lazy_pattern(r"\[(?:rule|meta)", re.IGNORECASE)
 _HIDES_LINES = lazy_pattern(r"<!--|```|~~~|^(?:---|===)")
 _MAX_NAMED = 5
+# A word that more entries of a file have tells none of them apart.
+_MAX_ENTRIES_WITH_OWN_TERM = 2
+_MIN_MERGED_SHARE = 2 / 3
 
 
 def check_protected(review: Review) -> Iterator[Finding]:
@@ -81,24 +85,59 @@ def lost_paths(review: Review, finding: Finding) -> list[str]:
     return paths
 
 
+def name_entries(entries: Sequence[Entry]) -> str:
+    """Quote the first few."""
+    return _first_few([quoted(entry.text, 40) for entry in entries])
+
+
+def has_excused_losses(review: Review, paths: Collection[str]) -> bool:
+    """Whether these files lack an entry that is not held against the change, and so must not be put back."""
+    diffed = [path for path in paths if review.before.role(path) in DIFFED_ROLES]
+    if not any(_is_waived(review, entry) for entry in entries_in(review.before, diffed)):
+        return False
+    removed = [delta.entry for delta in review.deltas if delta.action is Action.REMOVED]
+    return any(entry.path in paths and _is_waived(review, entry) for entry in removed)
+
+
 def _check_entries(review: Review) -> Iterator[Finding]:
+    settings = review.after.settings.gate
     for path, lost in lost_entries(review).items():
         total = len(review.before.document(path).entries)
-        if _is_mass_loss(review.after.settings.gate, len(lost), total):
-            names = _first_few([quoted(entry.text, 40) for entry in lost])
-            message = f"{len(lost)} of {total} entries were lost: {names}"
+        if not is_mass_loss(settings, len(lost), total):
+            continue
+        if is_mass_loss(settings, len(lost) - _count_merged(review, path, lost), total):
+            message = f"{len(lost)} of {total} entries were lost: {name_entries(lost)}"
             ids = tuple(entry.id for entry in lost)
-            yield Finding(
-                "mass-loss", "error", path, lost[0].line, message, restore_remedy(review, [path]), entries=ids
-            )
+            fix = restore_remedy(review, [path])
+            yield Finding("mass-loss", "error", path, lost[0].line, message, fix, entries=ids, key=ids)
+
+
+def _count_merged(review: Review, path: str, lost: Sequence[Entry]) -> int:
+    """Count the lost entries whose own words live on in one that the change wrote, as after a consolidation."""
+    entries_with: Counter[str] = Counter()
+    for entry in review.before.document(path).entries:
+        entries_with.update(terms(entry.text))
+    written_with: dict[str, list[int]] = defaultdict(list)
+    for number, delta in enumerate(review.deltas):
+        if delta.action in (Action.ADDED, Action.EDITED):
+            for term in terms(delta.entry.text):
+                written_with[term].append(number)
+    merged = 0
+    for entry in lost:
+        own_terms = [term for term in terms(entry.text) if entries_with[term] <= _MAX_ENTRIES_WITH_OWN_TERM]
+        shared = Counter(number for term in own_terms for number in written_with[term])
+        if shared and max(shared.values()) >= len(own_terms) * _MIN_MERGED_SHARE:
+            merged += 1
+    return merged
 
 
 def _check_folders(review: Review) -> Iterator[Finding]:
     for role, deleted in _lost_files(review).items():
         total = len(review.before.paths(role))
-        if _is_mass_loss(review.after.settings.gate, len(deleted), total):
+        if is_mass_loss(review.after.settings.gate, len(deleted), total):
             message = f"{len(deleted)} of {total} {role} files were deleted: {_first_few(deleted)}"
-            yield Finding("mass-loss", "error", _folder(review, role), None, message, restore_remedy(review, deleted))
+            fix = restore_remedy(review, deleted)
+            yield Finding("mass-loss", "error", _folder(review, role), None, message, fix, key=tuple(deleted))
 
 
 def _lost_files(review: Review) -> dict[Role, list[str]]:
@@ -135,7 +174,7 @@ def _could_lose_many_entries(review: Review) -> bool:
     return False
 
 
-def _is_mass_loss(settings: GateSettings, lost: int, total: int) -> bool:
+def is_mass_loss(settings: GateSettings, lost: int, total: int) -> bool:
     is_many = lost >= max(settings.mass_loss_minimum, 1)
     return is_many and lost * 100 > total * settings.mass_loss_percent
 

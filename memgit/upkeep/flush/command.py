@@ -1,9 +1,10 @@
 """`flush`: gathering the outside facts that its plan needs."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
+from memgit.commands.check.standing import find_wrecks, recover_layout
 from memgit.commands.resolve.examining import examiner_for
 from memgit.engine.arguments import refuse_future
 from memgit.engine.judging import Judging, has_judge, run_judged
@@ -33,17 +34,27 @@ def flush(
 ) -> FlushResult:
     refuse_future(since, workspace.today)
     refuse_unknown_steps(only)
+    recover_layout(workspace)
     has_answers = judging is not None and judging.answers is not None
     options = FlushOptions(topic, since, only, force=force or has_answers)
     # Asked before the run starts, so that no lock is held while the network answers.
     pulls = find_open_pulls(workspace) if _needs_pulls(workspace, options, judging) else None
     examiner = examiner_for(workspace)
+    wrecks = find_wrecks(workspace)
 
     def job(plan: Plan) -> Flushed:
-        return plan_flush(plan, options, FlushFacts(examiner, last_changed_lookup(workspace, plan), pulls))
+        return plan_flush(plan, options, FlushFacts(examiner, last_changed_lookup(workspace, plan), pulls, wrecks))
 
     outcome = run_judged(workspace, job, judging, dry_run)
-    return outcome.extended(FlushResult, **vars(outcome.value))
+    result = outcome.extended(FlushResult, **vars(outcome.value))
+    if not wrecks:
+        return result
+    if not dry_run:
+        # They are committed now, and what the flush wrote may call for another way to restore them.
+        wrecks = [replace(wreck, level="warning") for wreck in find_wrecks(workspace)]
+    codes = {wreck.code for wreck in wrecks}
+    others = [finding for finding in result.findings if finding.code not in codes]
+    return replace(result, findings=(*wrecks, *others))
 
 
 def _needs_pulls(workspace: Workspace, options: FlushOptions, judging: Judging | None) -> bool:

@@ -1,5 +1,6 @@
 """The report that a flush leaves as a section of today's log, and the findings that go with it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from memgit.commands.note import append_section
@@ -8,6 +9,7 @@ from memgit.errors import RefusedError
 from memgit.formats.logs import FLUSH_SLUG, Section
 from memgit.gate.rules.budgets import describe_excess
 from memgit.messages import counted, quoted
+from memgit.model import Finding
 from memgit.remedies import Command, Remedy
 from memgit.store.budgets import Budget, measure_budgets
 from memgit.store.layouts import Force, Role
@@ -25,15 +27,20 @@ class FlushReport:
     opening: list[str]
     changes: list[str] = field(default_factory=list)
     """A line for each change to an entry. With none, the report says `MEMORY_FLUSH_OK`."""
+    wrecks: Sequence[Finding] = ()
+    """The losses that stand in the store. Over one, nothing is OK."""
     budgets: list[str] = field(default_factory=list)
     unread_sections: int = 0
 
     def render(self) -> str:
         lines = self.opening + self.changes[:_MAX_CHANGES]
-        if not self.changes:
+        if not self.changes and not self.wrecks:
             lines.append("MEMORY_FLUSH_OK")
         elif len(self.changes) > _MAX_CHANGES:
             lines.append(f"And {len(self.changes) - _MAX_CHANGES} more changes: see `memgit log`")
+        # The findings quote what was lost, which would make this log a source for it.
+        for path in dict.fromkeys(wreck.path for wreck in self.wrecks):
+            lines.append(f"MEMORY LOST: see `memgit check` about {path}")
         lines += self.budgets
         if self.unread_sections:
             sections = counted(self.unread_sections, "section")

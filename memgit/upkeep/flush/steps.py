@@ -14,6 +14,7 @@ from memgit.engine.plan import Plan
 from memgit.errors import UsageError
 from memgit.formats.blocks import Dialect
 from memgit.formats.logs import Log, Section
+from memgit.model import Finding
 from memgit.store.layouts import Role
 from memgit.store.window import Window, check_idle
 from memgit.upkeep.ages import LastChanged
@@ -51,6 +52,7 @@ class FlushFacts(NamedTuple):
     examine: Examiner
     last_changed: LastChanged
     pulls: OpenPulls | None
+    wrecks: Sequence[Finding]
 
 
 @dataclass(frozen=True)
@@ -91,7 +93,7 @@ def plan_flush(plan: Plan, options: FlushOptions, facts: FlushFacts) -> Flushed:
     if _is_idle(plan, options, facts, backlog, owed):
         return Flushed(idle=True, window=window, unread_sections=0)
 
-    report = FlushReport(opening=report_window(plan, window, options.topic))
+    report = FlushReport(opening=report_window(plan, window, options.topic), wrecks=facts.wrecks)
     logs = list(dict.fromkeys(owed + plan.snapshot.logs(window.start, window.end)))
     sections = citable_sections(plan, logs)
     ledger = Ledger(plan.snapshot)

@@ -1,21 +1,23 @@
-"""A disposable cache of blame results, good for one commit."""
+"""Disposable caches of what was worked out from history, in the git directory."""
 
 import json
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
 from memgit.git.repo import Repo
 
-_VERSION = 2
 
+class Cache:
+    """`records` holds JSON values by key. Any trouble in reading or writing them only costs time.
 
-class BlameCache:
-    """`records` holds JSON values by key. Any trouble in reading or writing them only costs time."""
+    They are dropped when anything in `depends_on`, which holds strings and numbers, has changed.
+    """
 
-    def __init__(self, repo: Repo, commit: str, layout: str) -> None:
-        self._file = repo.private_dir / "blame-cache.json"
+    def __init__(self, repo: Repo, name: str, depends_on: Sequence[str | int]) -> None:
+        self._file = repo.private_dir / f"{name}-cache.json"
         # Deepening a shallow clone changes the history of a commit, though not its id.
-        self._key = [_VERSION, commit, layout, repo.prefix, sorted(repo.shallow_commits)]
+        self._key = [*depends_on, repo.prefix, sorted(repo.shallow_commits)]
         self.records: dict[str, Any] = {}
         with suppress(OSError, ValueError, LookupError, TypeError):
             stored = json.loads(self._file.read_bytes())
