@@ -9,6 +9,7 @@ the unrelated PyPI package `memgit` 0.13 in a scratch environment, as the yardst
 import argparse
 import compileall
 import os
+import random
 import shutil
 import statistics
 import subprocess
@@ -111,6 +112,7 @@ def time_commands(store: Path, peer: Work | None, runs: int) -> None:
     blame = ["blame", "memory/MEMORY.md"]
     compare("blame, first run : git blame -C", afresh(store, *blame), git_blame, None, min(runs, 3))
     compare("blame, repeated : git blame -C", lambda: run(store, [MEMGIT, *blame]), git_blame, 3, runs)
+    compare("status, first run : repeated", afresh(store, "status"), lambda: run(store, [MEMGIT, "status"]), None, runs)
     ref = memgit.Store(store).note("benchmark", "Timed.").ref
     compare("source REF : import click", lambda: run(store, [MEMGIT, "source", ref]), import_click, 2, runs)
     (store / "notes.txt").write_text("no memory here\n")
@@ -140,6 +142,26 @@ def time_growth(scratch: Path, small: Path, runs: int) -> None:
     compare("add among 50,000 files : add among few", adding(wide), adding(small), 1.5, runs)
 
 
+def build_long_entry(folder: Path, chars: int) -> Path:
+    """Make a store whose one entry, and the log that it came from, is a paragraph of that length."""
+    numbers = random.Random(0)
+    sentences = [
+        f"Order {numbers.randrange(10**7):07} went to bay {numbers.randrange(10**6):06}." for _ in range(chars // 34)
+    ]
+    (folder / "memory/logs").mkdir(parents=True)
+    commit = ["git", "-c", "user.name=Bench", "-c", "user.email=bench@example.invalid", "commit", "-qm", "write"]
+    run(folder, ["git", "init", "-q"])
+    for path, heading in ((f"memory/logs/{LAST_DAY}.md", "### orders"), ("memory/MEMORY.md", "# Memory")):
+        (folder / path).write_text(f"{heading}\n- {' '.join(sentences)}\n")
+        run(folder, ["git", "add", "-A"], commit)
+    return folder
+
+
+def time_long_entry(scratch: Path, runs: int) -> None:
+    timed = [afresh(build_long_entry(scratch / f"entry-{chars}", chars), "blame") for chars in (190_000, 47_500)]
+    compare("blame, four times the entry : 47,500 characters", *timed, 4, min(runs, 3))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--store")
@@ -157,6 +179,7 @@ def main() -> None:
         subprocess.run(["git", "clone", "-q", options.store or small, scratch / "store"], check=True)
         print(f"{'work : yardstick':52} {'ms':>8} {'ms':>8} {'ratio':>6} {'MB':>5} {'target':>6}")
         time_commands(scratch / "store", peer, options.runs)
+        time_long_entry(scratch, options.runs)
         if not options.skip_large:
             time_growth(scratch, small, options.runs)
 

@@ -8,6 +8,7 @@
    on port 2525", even if the entry was worded after Tuesday's.
 """
 
+import heapq
 import math
 import re
 from collections import Counter
@@ -178,6 +179,8 @@ class _OriginSearch:
             if matched:
                 counts.update(matched)
         pool_size = max(len(sections), _MIN_POOL_SECTIONS)
+        # Where a change brought every term, none is newer than another.
+        self._new_terms = frozenset() if query.added == self.wanted else query.added
         self._weights = {term: self._weigh_term(term, counts[term], pool_size) for term in self.wanted}
         self.total_weight = self.weight(self.wanted)
 
@@ -227,8 +230,7 @@ class _OriginSearch:
         # A term that no log has is the author's own wording, and counts for less than the rarest.
         if not count:
             rarity *= _UNSEEN_TERM_WEIGHT
-        is_new = term in self.query.added and self.query.added != self.wanted
-        return rarity * _NEW_TERM_WEIGHT if is_new else rarity
+        return rarity * _NEW_TERM_WEIGHT if term in self._new_terms else rarity
 
 
 def _echo_share(later: OriginCandidate, earlier: OriginCandidate) -> float:
@@ -305,14 +307,25 @@ class _SectionMatch:
         """Return the few lines that cover most of those terms, best first, and the terms that are only elsewhere."""
         # A long entry sums up more of its section.
         max_lines = _FOCUS_LINES + len(self._search.wanted) // _TERMS_PER_EXTRA_LINE
-        best = []
-        for _ in range(max_lines):
-            line = max(self._lines, key=lambda line: self._search.weight(terms(line) & uncovered))
-            if not terms(line) & uncovered:
-                break
-            best.append(line)
-            uncovered -= terms(line)
-        return best, uncovered
+        left = set(uncovered)
+        line_terms = [terms(line) & uncovered for line in self._lines]
+
+        def rank(index: int) -> tuple[float, int]:
+            return -self._search.weight(line_terms[index] & left), index
+
+        # A line only ever loses weight, so it is weighed again only when it comes to the top.
+        heap = sorted(map(rank, range(len(line_terms))))
+        best: list[str] = []
+        while heap and len(best) < max_lines:
+            _, index = earlier_rank = heapq.heappop(heap)
+            if left.isdisjoint(line_terms[index]):
+                continue
+            if rank(index) == earlier_rank:
+                best.append(self._lines[index])
+                left -= line_terms[index]
+            else:
+                heapq.heappush(heap, rank(index))
+        return best, frozenset(left)
 
     def _count_quoted_phrases(self, lines: Iterable[str]) -> int:
         """Count the entry's pairs of neighbouring terms that are also neighbours in one of `lines`."""
@@ -349,7 +362,7 @@ class _SectionMatch:
     def _sounds_second_hand(self, line: str) -> bool:
         """A word such as "still" tells nothing if the entry has it too."""
         entry_text = self._query.text.lower()
-        return any(word.lower() not in entry_text for word in _HEARSAY_WORDS.findall(line))
+        return any(word.lower() not in entry_text for word in set(_HEARSAY_WORDS.findall(line)))
 
     @property
     def _age_days(self) -> int:
