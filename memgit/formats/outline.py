@@ -81,7 +81,8 @@ def parse_fully(lines: Sequence[str], path: str) -> Iterator[Span]:
         if not token.map:
             continue
         start, end = token.map
-        if token.level > _MAX_TOKEN_LEVEL:
+        # The text of a paragraph lies one level below the paragraph.
+        if token.level > _MAX_TOKEN_LEVEL and token.type != "inline":
             raise _past_limit(f"{path}:{start + 1} is nested more than {MAX_NESTING} levels deep", "flatten it")
         if not _opens_top_block(token):
             continue

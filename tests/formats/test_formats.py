@@ -188,3 +188,10 @@ def test_user_text_gives_a_forge_no_orders():
 def test_files_past_the_limits_are_refused(text, cause):
     with pytest.raises(RefusedError, match=cause):
         parse_document("f.md", text.encode())
+
+
+def test_a_list_may_be_exactly_30_levels_deep():
+    lines = ["  " * level + "- deeper\n" for level in range(31)]
+    assert len(parse_document("f.md", "".join(lines[:30]).encode()).entries) == 1
+    with pytest.raises(RefusedError, match=r"f\.md:31 is nested more than 30"):
+        parse_document("f.md", "".join(lines).encode())
