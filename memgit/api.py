@@ -173,13 +173,17 @@ class Store:
         text: str,
         *,
         sources: Sequence[str] = (),
+        piece: bool = False,
         protected: bool = False,
         dry_run: bool = False,
     ) -> EntryResult:
-        """Reword the entry named by an id, `PATH:LINE` or a unique piece of its text."""
+        """Reword the entry named by an id, `PATH:LINE` or a unique piece of its text.
+
+        With `piece`, `text` replaces only that piece.
+        """
         from memgit.commands.edit import edit
 
-        return edit(open_workspace(self), entry, text, as_list(sources), protected, dry_run)
+        return edit(open_workspace(self), entry, text, as_list(sources), piece, protected, dry_run)
 
     @explains_os_errors
     def forget(

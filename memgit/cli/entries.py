@@ -40,17 +40,23 @@ def add(
     session.result(result, "nothing added")
 
 
-@command("edit", 'memgit edit "port 8443" "Staging uses port 9443"', writes=True)
+@command("edit", 'memgit edit "port 8443" "Staging uses port 9443"\nmemgit edit --piece "8443" "9443"', writes=True)
 @click.argument("entry")
 @click.argument("text")
 @source_option
+@click.option("--piece", is_flag=True, help="Replace only the piece of text that ENTRY is, and keep the rest.")
 @_protected_option
-def edit(session: Session, entry: str, text: str, sources: tuple[str, ...], protected: bool, dry_run: bool) -> None:
+def edit(
+    session: Session, entry: str, text: str, sources: tuple[str, ...], piece: bool, protected: bool, dry_run: bool
+) -> None:
     """Reword an entry.
 
-    ENTRY is an id, PATH:LINE or a unique piece of its text. A new source replaces the old tag.
+    ENTRY is an id, PATH:LINE or a unique piece of its text. TEXT replaces all of the entry, and a new source
+    its old tag. With --piece, a new source is added.
     """
-    result = session.store.edit(entry, text_or_stdin(text), sources=sources, protected=protected, dry_run=dry_run)
+    result = session.store.edit(
+        entry, text_or_stdin(text), sources=sources, piece=piece, protected=protected, dry_run=dry_run
+    )
     session.result(result, "nothing changed")
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from memgit.commands.add import EntryResult, read_text_and_sources, require_writable
+from memgit.commands.pieces import report_dropped_text, with_piece_replaced
 from memgit.engine.pipeline import run_job
 from memgit.engine.plan import Plan
 from memgit.engine.workspace import Workspace
@@ -19,23 +20,26 @@ from memgit.text.cleaning import without_marker
 
 
 def edit(
-    workspace: Workspace, entry: str, text: str, sources: Sequence[str], protected: bool, dry_run: bool
+    workspace: Workspace, entry: str, text: str, sources: Sequence[str], piece: bool, protected: bool, dry_run: bool
 ) -> EntryResult:
     def job(plan: Plan) -> Entry:
         bare, refs = read_text_and_sources(workspace, plan.snapshot, text, sources)
-        return plan_edit(plan, select_entry(plan.snapshot, entry), bare, refs, protected=protected)
+        selection = select_entry(plan.snapshot, entry)
+        require_editable(plan.snapshot, selection.entry, protected=protected)
+        if piece:
+            raw = with_piece_replaced(selection.entry, entry, bare, refs)
+        else:
+            raw = _reworded(selection, bare, refs)
+            report_dropped_text(plan, selection, entry, raw)
+        return _plan_edit(plan, selection.entry, raw, bare, refs, protected=protected)
 
     outcome = run_job(workspace, job, dry_run=dry_run)
     return outcome.extended(EntryResult, entry=outcome.value)
 
 
-def plan_edit(plan: Plan, selection: Selection, text: str, sources: Sequence[str], *, protected: bool) -> Entry:
-    """Reword an entry, or the part of it that was selected. Its stamp, and its tag unless given one, stay."""
-    entry = selection.entry
-    require_editable(plan.snapshot, entry, protected=protected)
-    document = plan.snapshot.document(entry.path)
-    raw = _reworded(selection, text, sources)
-    changed = document.replaced({entry: raw})
+def _plan_edit(plan: Plan, entry: Entry, raw: str, text: str, sources: Sequence[str], *, protected: bool) -> Entry:
+    """Give an entry the lines `raw`. `text` is what the user wrote, for the commit's subject."""
+    changed = plan.snapshot.document(entry.path).replaced({entry: raw})
     new_id, _, _ = read_entry(raw, entry.kind)
     plan.add(
         "edit",
@@ -61,7 +65,10 @@ def require_editable(snapshot: Snapshot, entry: Entry, *, protected: bool) -> No
 
 
 def _reworded(selection: Selection, text: str, sources: Sequence[str]) -> str:
-    """Return the entry's raw lines, with `text` in place of the selected ones."""
+    """Return the entry's raw lines, with `text` in place of the selected ones.
+
+    Its stamp stays, and so does its tag unless there are `sources`.
+    """
     entry = selection.entry
     lines = entry.raw.split("\n")
     part = selection.part or range(len(lines))

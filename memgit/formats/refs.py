@@ -129,6 +129,11 @@ def split_tags(text: str) -> tuple[str, tuple[str, ...]]:
     return untagged, tuple(dict.fromkeys(refs))
 
 
+def tag_spans(text: str) -> list[range]:
+    """Return where the source tags are in `text`."""
+    return [range(*match.span()) for match in _TAG.finditer(text) if match["refs"] and parse_refs(match["refs"])]
+
+
 def format_tags(refs: Iterable[str]) -> str:
     """Write one tag for each ref, since Aeon's resolver cannot read a joined list."""
     return " ".join(f"[source: {ref}]" for ref in refs)

@@ -193,8 +193,8 @@ TOOLS = (
         "edit",
         "Reword or correct an entry. The old wording stays in history.",
         Store.edit,
-        {"entry": _ENTRY, "text": _text("The whole new text.")},
-        {"sources": _SOURCES},
+        {"entry": _ENTRY, "text": _text("The whole new text, unless `piece` is set.")},
+        {"sources": _SOURCES, "piece": _flag("Replace only the piece of text given as `entry`, and keep the rest.")},
         writes=True,
     ),
     Tool(

@@ -51,15 +51,16 @@ def test_an_agent_remembers_traces_and_undoes_over_stdio(aeon, mode):
             assert "Staging uses port 8443" in str(await use("search", query="staging"))
             assert "answered — twice" in (await use("source", ref=entry))["sections"][0]["text"]
             await use("edit", entry=entry, text="Staging uses port 9443")
+            await use("edit", entry="uses", text="is on", piece=True)
             (blamed,) = (await use("blame", target="9443"))["entries"]
-            assert [step["op"] for step in blamed["history"]] == ["edit", "add"]
+            assert [step["op"] for step in blamed["history"]] == ["edit", "edit", "add"]
             forgotten = await use("forget", entry="9443", reason="gone")
             assert (await client.call_tool("forget", {"entry": "9443"})).is_error
             await use("undo", target=forgotten["changes"][0]["commit"])
 
     asyncio.run(talk())
-    assert aeon.ops() == ["note", "add", "edit", "forget", "undo"]
-    assert "Staging uses port 9443" in aeon.texts() and aeon.trailers("Memory-Actor") == ["mcp"]
+    assert aeon.ops() == ["note", "add", "edit", "edit", "forget", "undo"]
+    assert "Staging is on port 9443" in aeon.texts() and aeon.trailers("Memory-Actor") == ["mcp"]
 
 
 def test_flush_asks_without_changing_anything_and_then_applies_the_answers(aeon, monkeypatch):
