@@ -95,6 +95,7 @@ class Document:
         expected = self._ids() - Counter(entry.id for entry in edits)
         expected.update(_id_of(raw, entry.kind) for entry, raw in edits.items() if raw is not None)
         if self.dialect is Dialect.DELIMITED:
+            self._require_room_after(raw for raw in by_index.values() if raw is not None)
             return self._read_back([self._splice_delimited(by_index)], expected)
         return self._read_back(self._splices(by_index), expected)
 
@@ -104,6 +105,7 @@ class Document:
         if kind in ENTRY_KINDS:
             expected.update(_id_of(raw, kind) for raw in raws)
         if self.dialect is Dialect.DELIMITED:
+            self._require_room_after(raws)
             before = _entry_raws(self.blocks[:index])
             after = _entry_raws(self.blocks[index:])
             return self._read_back([self._join_delimited([*before, *raws, *after])], expected)
@@ -181,12 +183,20 @@ class Document:
             text += "\n"
         return self._with_own_newlines(text)
 
+    def _require_room_after(self, raws: Iterable[str]) -> None:
+        """A `§` that ends the last entry is text, but only until another entry follows it."""
+        if any(raw.strip().endswith(f"\n{DELIMITER}") for raw in raws):
+            raise self._not_one_entry()
+
     def _read_back(self, texts: Iterable[str], expected: Counter[str]) -> "Document":
         """Return the first of `texts` that parses to exactly the expected entry ids, or raise `RefusedError`."""
         for text in texts:
             document = parse_document(self.path, self.encoding.encode(text, self.path), self.dialect)
             if document._ids() == expected:
                 return document
+        raise self._not_one_entry()
+
+    def _not_one_entry(self) -> RefusedError:
         if self.dialect is Dialect.DELIMITED:
             cause = f"a line that is only {DELIMITER} separates entries"
             hint = f"take that {DELIMITER} out of the text, or a stray one out of the file"
@@ -194,7 +204,7 @@ class Document:
             cause = "it would split, or run into its neighbours"
             hint = "check the text for blank lines and rules, and the file for an unclosed ``` or <!--"
         message = f"{self.path} would not read back with this as one entry: {cause}; nothing changed"
-        raise RefusedError("not-one-entry", message, hint)
+        return RefusedError("not-one-entry", message, hint)
 
 
 @lru_cache(maxsize=256)

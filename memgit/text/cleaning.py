@@ -9,13 +9,14 @@ from memgit.patterns import lazy_pattern
 
 # Any control character but a tab or LF, and the surrogates that stand for bytes which were not UTF-8.
 _CONTROL = lazy_pattern(r"[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff]")
-_BYTE_ORDER_MARK = "\ufeff"
+# U+FEFF would become a byte order mark if its entry ever came first in a file.
+_LEADING_BLANKS = lazy_pattern(r"\A[\s\ufeff]+")
 
 
 def clean_text(text: str, what: str = "text") -> str:
     """Return what a user typed with LF endings and no space around it, or raise `UsageError`."""
     lines = [line.rstrip() for line in re.split(r"\r\n?|\n", text)]
-    text = "\n".join(lines).strip().lstrip(_BYTE_ORDER_MARK)
+    text = _LEADING_BLANKS.sub("", "\n".join(lines)).rstrip()
     if not text:
         raise UsageError("empty", f"the {what} is empty; nothing changed", "give some text")
     if control := _CONTROL.search(text):

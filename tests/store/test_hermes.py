@@ -1,5 +1,6 @@
 """The real Hermes reads what memgit wrote, and writes beside it."""
 
+import random
 import shutil
 
 import pytest
@@ -157,3 +158,21 @@ while not os.path.exists({str(stop)!r}):
     assert sorted(hermes.git("show", f"HEAD:{HOT}").split("\n§\n")) == sorted(expected)
     assert hermes.ops().count("capture") > 1
     assert hermes.is_clean
+
+
+def test_any_text_that_is_accepted_reads_back_and_leaves_room_for_the_next(hermes, witness):
+    pieces = ["§", "\n§", "§\n", "\n", "\r", " ", "\xa0", "\x85", "\u2028", "\ufeff", "- ", "[source: a:b]", "x", "語"]
+    chance = random.Random(7)
+    texts = ["x\n§", "x\n§ \n", "§", "§\nx", "§\n§", "\ufeff \ufeffx"]
+    texts += ["".join(chance.choices(pieces, k=chance.randint(1, 5))) for _ in range(24)]
+    accepted = 0
+    for text in texts:
+        for command in (["add", "--"], ["edit", "--", "Tea"], ["edit", "--piece", "--", "four"]):
+            hermes.write({HOT: chance.choice(["Tea at four", "Tea at four\n", "Clay\n§\nTea at four"])})
+            ran = hermes.run("--json", *command, text)
+            if ran.status == 0:
+                accepted += 1
+                witness.after("add", "The next one")
+                assert {ran.json["entry"]["text"], "The next one"} <= set(hermes.texts()), (command, text)
+    assert accepted > len(texts)
+    witness.check()
