@@ -4,7 +4,6 @@ What a job commits, `check --range` must pass. So every rule that could fail the
 or warns now and leaves a `Memory-Waiver` trailer that the check honours.
 """
 
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -22,7 +21,7 @@ from memgit.gate.registry import Stage, rules_at
 from memgit.gate.review import Review, Trees
 from memgit.gate.rules.new_secrets import find_new_secrets
 from memgit.gate.waivers import Waivers
-from memgit.git.changes import deletions_before
+from memgit.git.changes import deletions_before, names_in_work_tree
 from memgit.git.objects import TreeBuilder
 from memgit.git.status import TreeStatus
 from memgit.messages import refuse_errors
@@ -152,8 +151,7 @@ def _trees(workspace: Workspace, plan: Plan, head: str | None) -> Trees | None:
     if repo is None:
         return None
 
-    def had(name: str) -> bool:
-        return os.path.lexists(repo.top / name)
+    had = names_in_work_tree(repo)
 
     def has(name: str) -> bool:
         path = repo.in_store(name)

@@ -7,7 +7,10 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 from typing import Any, NamedTuple
 
+from memgit.errors import RefusedError
 from memgit.formats import trailers
+from memgit.formats.text import require_readable
+from memgit.messages import cause_of, fix_for
 from memgit.model import Answer, Finding, Question
 from memgit.secrets import hide_secrets
 from memgit.store.snapshot import Snapshot, Writes
@@ -167,6 +170,16 @@ class Plan:
         shown = {**evidence, **(context or {})}
         self.questions[question_id] = Question(question_id, kind, prompt, choices, shown)
         return None
+
+    def can_read(self, paths: Iterable[str], consequence: str) -> bool:
+        """Whether none of these files is in a legacy encoding. If one is, report it with the `consequence`."""
+        for path in paths:
+            try:
+                require_readable(self.snapshot.read(path), path)
+            except RefusedError as error:
+                self.report(error.code, f"{consequence}, since {cause_of(error)}", path=path, fix=fix_for(error))
+                return False
+        return True
 
     def report(
         self,

@@ -9,11 +9,16 @@ from memgit.errors import RefusedError
 
 _BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF8, "utf-8"),
+    # The first of these begins as the mark of UTF-16 does.
+    (codecs.BOM_UTF32_LE, "utf-32-le"),
+    (codecs.BOM_UTF32_BE, "utf-32-be"),
     (codecs.BOM_UTF16_LE, "utf-16-le"),
     (codecs.BOM_UTF16_BE, "utf-16-be"),
 )
 # How much of a file without a byte order mark is looked at to tell whether it is UTF-16.
 _SNIFFED_BYTES = 256
+_LEGACY_CODEC = "ascii"
+"""Stands for an encoding that is not read: its other bytes are carried as surrogates, and none can be added."""
 # The start of a character of several bytes.
 _UTF8_SEQUENCE = re.compile(rb"[\xc2-\xdf][\x80-\xbf]|[\xe0-\xf4][\x80-\xbf]{2}")
 
@@ -29,6 +34,10 @@ class Encoding(NamedTuple):
     is_cr: bool = False
     """Lines end in a lone CR on disk, and in LF in the text."""
 
+    @property
+    def is_legacy(self) -> bool:
+        return self.codec == _LEGACY_CODEC
+
     def encode(self, text: str, path: str) -> bytes:
         """Raises `RefusedError` if the codec cannot hold `text`. `path` is for its message."""
         if self.is_cr:
@@ -36,6 +45,10 @@ class Encoding(NamedTuple):
         try:
             return self.mark + text.encode(self.codec, "surrogateescape")
         except UnicodeEncodeError as error:
+            if self.is_legacy:
+                from memgit.formats.legacy import legacy_error
+
+                raise legacy_error(path) from None
             raise RefusedError(
                 "encoding",
                 f"{path} is saved as {self.codec}, which cannot hold {text[error.start]!a}; nothing changed",
@@ -52,10 +65,11 @@ def decode(data: bytes) -> tuple[str, Encoding]:
     try:
         text = data[len(mark) :].decode(codec)
     except UnicodeDecodeError:
-        if codec.startswith("utf-16"):
-            # It was not UTF-16 after all, so what looked like its mark is part of the text.
+        if codec.startswith(("utf-16", "utf-32")):
+            # It was not that after all, so what looked like its mark is part of the text.
             mark = b""
-        codec = "utf-8"
+        if codec != _LEGACY_CODEC:
+            codec = "utf-8"
         text = data[len(mark) :].decode(codec, "surrogateescape")
     if "\r" in text and "\n" not in text:
         return text.replace("\r", "\n"), Encoding(codec, mark, is_cr=True)
@@ -66,6 +80,19 @@ def decode(data: bytes) -> tuple[str, Encoding]:
 def plain_text(data: bytes | None) -> str:
     """Return the text with LF line endings, for reading only."""
     return decode(data)[0].replace("\r\n", "\n") if data else ""
+
+
+def is_unreadable(data: bytes | None) -> bool:
+    """Whether a file is in a legacy encoding, so that its text is garbled."""
+    return bool(data) and _detect_codec(data or b"")[1] == _LEGACY_CODEC
+
+
+def require_readable(data: bytes | None, path: str) -> None:
+    """Raise `RefusedError` for a file in a legacy encoding."""
+    if is_unreadable(data):
+        from memgit.formats.legacy import legacy_error
+
+        raise legacy_error(path, data or b"")
 
 
 def split_lines(text: str) -> list[str]:
@@ -119,6 +146,10 @@ def _guess_codec(data: bytes) -> str:
     try:
         data.decode("utf-8")
     except UnicodeDecodeError:
+        from memgit.formats.legacy import is_legacy
+
+        if is_legacy(data):
+            return _LEGACY_CODEC
         # UTF-8 with one stray byte must not be reread as cp1252, which would garble the rest.
         return "utf-8" if _UTF8_SEQUENCE.search(data) else "cp1252"
     return "utf-8"

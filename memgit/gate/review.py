@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from memgit.formats.refs import Ref
-from memgit.formats.text import count_lines
+from memgit.formats.text import count_lines, is_unreadable
 from memgit.gate.waivers import Waivers
 from memgit.git.commits import Commit
 from memgit.model import Finding
@@ -74,6 +74,12 @@ class Review:
             if text and (lines := count_lines(text) - count_lines(self.before.text(path))):
                 gained[path] = lines
         return gained
+
+    def converts(self, path: str) -> bool:
+        """Whether the change saves a file in a legacy encoding anew, so that its lines cannot be compared."""
+        if not is_unreadable(self.before.read(path)) or is_unreadable(self.after.read(path)):
+            return False
+        return count_lines(self.after.text(path)).total() >= count_lines(self.before.text(path)).total()
 
     def having(self, *roles: Role) -> list[str]:
         """Return the changed files that have one of `roles`."""

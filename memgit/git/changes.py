@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -89,6 +90,17 @@ def list_staged_names(repo: Repo) -> frozenset[str]:
     """Return every file and folder in the index, from the top of the repository."""
     listing = repo.run("ls-files", "-z", extra_env=_hook_index_env(repo))
     return _with_folders(os.fsdecode(listing))
+
+
+def names_in_work_tree(repo: Repo) -> Callable[[str], bool]:
+    """Return a test of whether a file or folder is there. One that a sparse checkout leaves out counts."""
+
+    @cache
+    def left_out() -> frozenset[str]:
+        records = split_records(repo.text("ls-files", "-z", "-t"))
+        return _with_folders("\0".join(record.removeprefix("S ") for record in records if record.startswith("S ")))
+
+    return lambda name: os.path.lexists(repo.top / name) or name in left_out()
 
 
 def find_deletions(repo: Repo, revision: str, names: Collection[str]) -> dict[str, str]:

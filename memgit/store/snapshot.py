@@ -16,10 +16,10 @@ from memgit.formats.blocks import Dialect
 from memgit.formats.document import Document, parse_document
 from memgit.formats.logs import Log, log_day
 from memgit.formats.structured import load_json
-from memgit.formats.text import plain_text
+from memgit.formats.text import plain_text, require_readable
 from memgit.model import FORMAT, Entry
 from memgit.remedies import Command, Remedy
-from memgit.store.files import Files
+from memgit.store.files import DiskFiles, Files
 from memgit.store.layouts import ENTRY_ROLES, STATE_FOLDER, FileRule, Layout, Role
 from memgit.store.settings import Settings, require_format
 
@@ -91,9 +91,16 @@ class Snapshot:
         return next((path for path in self.paths(role) if path.lower() == glob.lower()), glob)
 
     def document(self, path: str) -> Document:
-        """Parse a file. A missing one is an empty document."""
+        """Parse a file. A missing one is an empty document.
+
+        Raises `RefusedError` for entries on disk that would be garbled. An old version is past mending, and passes.
+        """
         rule = self.rule(path)
-        return parse_document(path, self.read(path) or b"", rule.dialect if rule else Dialect.OPAQUE)
+        document = parse_document(path, self.read(path) or b"", rule.dialect if rule else Dialect.OPAQUE)
+        is_on_disk = isinstance(self.files, DiskFiles) and path not in self.overlay
+        if document.encoding.is_legacy and is_on_disk and self.role(path) in ENTRY_ROLES:
+            require_readable(self.read(path), path)
+        return document
 
     def entries(self, *roles: Role) -> list[Entry]:
         """Return the entries of hot and topic files, or of `roles`."""

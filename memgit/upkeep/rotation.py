@@ -51,6 +51,8 @@ def plan_rotation(plan: Plan) -> list[str]:
         if held := plan.held & {archive, *paths}:
             plan.report("not-rotated", f"{month} was not archived, because this file is held back", path=min(held))
             continue
+        if not plan.can_read([archive, *paths], f"{month} was not archived"):
+            continue
         logs = [plan.snapshot.live_log(path, days[path]) for path in paths]
         archived = {archive: archive_logs(archive, plan.snapshot.read(archive), logs)}
         deleted = dict.fromkeys(paths, None)

@@ -1,7 +1,7 @@
 """Judging what is not committed yet: the work tree, the index, or a folder that has no repository."""
 
 import os
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import date
 from functools import cache, partial
@@ -10,11 +10,19 @@ from pathlib import Path
 from memgit.commands.check.baseline import Baseline
 from memgit.commands.check.merges import find_losses, find_new_to_all
 from memgit.errors import RefusedError
+from memgit.formats.text import require_readable
 from memgit.gate.open_violations import find_open
 from memgit.gate.registry import LOSS_CODES, Stage, apply_rules, rules_at
 from memgit.gate.review import Resolves, Review, Trees, Violation, short_revision
 from memgit.gate.versions import Versions
-from memgit.git.changes import deletions_before, diff_commits, list_staged_names, merge_heads, read_staged
+from memgit.git.changes import (
+    deletions_before,
+    diff_commits,
+    list_staged_names,
+    merge_heads,
+    names_in_work_tree,
+    read_staged,
+)
 from memgit.git.status import TreeStatus, read_status
 from memgit.messages import cause_of, fix_for
 from memgit.model import Finding
@@ -24,7 +32,7 @@ from memgit.store.snapshot import Snapshot
 
 def inspect_folder(root: Path, live: Snapshot, resolves: Resolves) -> list[Violation]:
     """With no repository, everything is what a first commit would bring."""
-    trees = Trees("", lambda name: False, _exists_in(root), lambda names: {})
+    trees = Trees("", lambda name: False, lambda name: os.path.lexists(root / name), lambda names: {})
     review = _from_nothing(live, live.paths(*Role), resolves, trees)
     violations = [Violation(finding, review) for finding in apply_rules(rules_at(Stage.STORE), review)]
     return Baseline(live, live, live.layout).weigh(violations)
@@ -46,7 +54,7 @@ def inspect_work_tree(versions: Versions, detected: Layout, resolves: Resolves, 
     dirty, _ = _split_off_unreadable(live, dirty)
 
     trees = Trees(
-        repo.prefix, versions.names_in(status.head), _exists_in(repo.top), deletions_before(repo, status.head)
+        repo.prefix, versions.names_in(status.head), names_in_work_tree(repo), deletions_before(repo, status.head)
     )
     before = live.with_files({path: head.read(path) for path in dirty})
     review = _review(before, live, dirty, resolves, status.head, trees)
@@ -159,8 +167,17 @@ def _judge_store(baseline: Baseline, resolves: Resolves, trees: Trees) -> list[V
     live = baseline.live
     paths, findings = _split_off_unreadable(live, live.paths(*Role))
     review = replace(_from_nothing(live, paths, resolves, trees), is_committed=True)
+    findings += _find_garbled_logs(live, review.having(Role.LOG, Role.ARCHIVE))
     findings += baseline.levels.apply(apply_rules(rules_at(Stage.STORE), review))
     return [Violation(replace(finding, level="warning"), review) for finding in findings]
+
+
+def _find_garbled_logs(live: Snapshot, paths: Iterable[str]) -> Iterator[Finding]:
+    for path in paths:
+        try:
+            require_readable(live.read(path), path)
+        except RefusedError as error:
+            yield Finding(error.code, "warning", path, None, cause_of(error), fix_for(error))
 
 
 def _from_nothing(live: Snapshot, paths: Sequence[str], resolves: Resolves, trees: Trees) -> Review:
@@ -179,10 +196,6 @@ def _split_off_unreadable(snapshot: Snapshot, paths: Iterable[str]) -> tuple[lis
         else:
             readable.append(path)
     return readable, warnings
-
-
-def _exists_in(folder: Path) -> Callable[[str], bool]:
-    return lambda name: os.path.lexists(folder / name)
 
 
 def _distinct(violations: Iterable[Violation]) -> list[Violation]:

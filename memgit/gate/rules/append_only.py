@@ -43,7 +43,7 @@ def check_rewritten_logs(review: Review) -> Iterator[Finding]:
 def lost_lines(review: Review, path: str) -> Counter[str]:
     """Return the lines of a log or an archive that are gone, and that the change put nowhere else."""
     old, new = review.before.text(path), review.after.text(path)
-    if new.startswith(old):
+    if new.startswith(old) or review.converts(path):
         return Counter()
     lost = _missing_lines(review, path, old, new)
     if not lost:

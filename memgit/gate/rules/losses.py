@@ -44,7 +44,7 @@ def lost_protected(review: Review) -> Iterator[Entry]:
         if review.waivers.covers_entry("protected-removed", old.path, old.id):
             continue
         has_copy = any(entry.id == old.id for entry in review.after.document(old.path).entries)
-        if not has_copy and not find_secrets(old.raw):
+        if not has_copy and not find_secrets(old.raw) and not review.converts(old.path):
             yield old
 
 
@@ -68,6 +68,8 @@ def lost_entries(review: Review) -> dict[str, list[Entry]]:
             removed[entry.path].append(entry)
     lost = {}
     for path, entries in removed.items():
+        if review.converts(path):
+            continue
         # Of two copies, one may go.
         kept = {entry.id for entry in review.after.document(path).entries}
         lost[path] = [entry for entry in entries if entry.id not in kept]

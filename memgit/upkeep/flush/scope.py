@@ -49,7 +49,7 @@ def citable_sections(plan: Plan, logs: Sequence[Log]) -> list[Section]:
     sections = []
     for log in sorted(logs, key=lambda log: log.day):
         # A log that is held back is not in history yet.
-        if log.path in plan.held:
+        if log.path in plan.held or not plan.can_read([log.path], "this log was not read"):
             continue
         for section in split_sections(log):
             if section.is_evidence:

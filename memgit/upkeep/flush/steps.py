@@ -14,6 +14,7 @@ from memgit.engine.plan import Plan
 from memgit.errors import UsageError
 from memgit.formats.blocks import Dialect
 from memgit.formats.logs import Log, Section
+from memgit.formats.text import is_unreadable
 from memgit.model import Finding
 from memgit.store.layouts import Role
 from memgit.store.window import Window, check_idle
@@ -264,10 +265,11 @@ def _days_unread(run: _FlushRun) -> list[date]:
 
 
 def _days_not_searched(run: _FlushRun) -> list[date]:
-    """Return the days of the logs that promotion never saw, since they are held back or it did not run."""
+    """Return the days of the logs that promotion never saw, since they are held back or garbled, or it did not run."""
     if not run.options.includes("promote"):
         return [log.day for log in run.logs]
-    return [log.day for log in run.logs if log.path in run.plan.held]
+    plan = run.plan
+    return [log.day for log in run.logs if log.path in plan.held or is_unreadable(plan.snapshot.read(log.path))]
 
 
 def _save_ledger(run: _FlushRun) -> None:

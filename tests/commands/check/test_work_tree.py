@@ -402,3 +402,20 @@ def test_the_hint_to_accept_works_from_another_folder(store, tmp_path):
     hint = Sandbox(tmp_path).run("-C", "store", "check").err
     Sandbox(tmp_path).ok(*re.search(r"`memgit (.*)`", hint)[1].split())
     assert store.ops() == ["capture", "accept"]
+
+
+def test_a_file_outside_a_sparse_checkout_is_not_deleted(store):
+    store.commit({"tools/fire.sh": "", "tools/cool.sh": "", MEMORY: AEON_MEMORY + RULE + "- Run `tools/fire.sh`\n"})
+    store.git("sparse-checkout", "set", "memory")
+    assert not (store.root / "tools").exists()
+    assert found(store) == []
+    store.git("rm", "-q", "--sparse", "tools/fire.sh")
+    assert found(store) == ["warning dead-pointer"]
+
+
+def test_a_repair_that_has_no_room_names_its_file_without_a_line(box):
+    index = "".join(f"- Shelf {number} is full\n" for number in range(200))
+    box.write({"MEMORY.md": index, "lost.md": "- Detail\n"})
+    box.ok("init", "--layout", "claude-code")
+    said = box.ok("check", "--fix").out
+    assert "MEMORY.md: warning: there is no room" in said and "None" not in said
