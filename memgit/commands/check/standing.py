@@ -5,10 +5,12 @@ from datetime import timedelta
 from memgit.commands.check.findings import Scope, describe
 from memgit.commands.check.uncommitted import inspect_losses
 from memgit.engine.workspace import Workspace
+from memgit.errors import MemgitError
 from memgit.gate.review import Violation
 from memgit.gate.versions import Versions
 from memgit.git.commits import list_commits
 from memgit.git.status import TreeStatus, read_status
+from memgit.messages import cause_of, fix_for
 from memgit.model import Finding
 from memgit.store.layouts import CONFIG_PATH, LAYOUTS, Role
 from memgit.store.settings import read_settings
@@ -21,14 +23,19 @@ def find_standing(workspace: Workspace, live: Snapshot, status: TreeStatus) -> l
 
 
 def find_wrecks(workspace: Workspace) -> list[Finding]:
-    """Report every wreck, committed or not."""
+    """Report every wreck, committed or not. If they cannot be looked for, a warning without a path says why."""
     from memgit.commands.check.wrecks import only_wrecks
 
     if workspace.repo is None:
         return []
     live = workspace.snapshot()
-    violations = _inspect(workspace, live, read_status(workspace.repo, live.layout.globs))
-    return describe(workspace, live, only_wrecks(violations), Scope())
+    try:
+        violations = _inspect(workspace, live, read_status(workspace.repo, live.layout.globs))
+        unsearched = [violation for violation in violations if violation.finding.path is None]
+        return describe(workspace, live, only_wrecks(violations) + unsearched, Scope())
+    except MemgitError as error:
+        message = f"losses were not looked for, since {cause_of(error)}"
+        return [Finding(error.code, "warning", None, None, message, fix_for(error))]
 
 
 def recover_layout(workspace: Workspace, base: str = "HEAD") -> None:

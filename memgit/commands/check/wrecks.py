@@ -46,10 +46,9 @@ def find_committed_wrecks(versions: Versions, resolves: Resolves, status: TreeSt
     except GitError as error:
         message = f"past commits were not searched for losses, since {cause_of(error)}"
         return [Violation(Finding(error.code, "warning", None, None, message, fix_for(error)), Review(live, live, []))]
-    levels = read_levels(live.settings)
     weighed = []
     for wreck in standing:
-        for finding in levels.apply([replace(wreck.finding, level="warning")]):
+        for finding in read_levels(live.settings).apply([replace(wreck.finding, level="warning")]):
             weighed.append(wreck.with_finding(finding))
     return weighed
 

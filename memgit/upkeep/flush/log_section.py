@@ -40,7 +40,7 @@ class FlushReport:
             lines.append(f"And {len(self.changes) - _MAX_CHANGES} more changes: see `memgit log`")
         # The findings quote what was lost, which would make this log a source for it.
         for path in dict.fromkeys(wreck.path for wreck in self.wrecks):
-            lines.append(f"MEMORY LOST: see `memgit check` about {path}")
+            lines.append(f"MEMORY LOST: see `memgit check` about {path}" if path else "Losses were not looked for")
         lines += self.budgets
         if self.unread_sections:
             sections = counted(self.unread_sections, "section")

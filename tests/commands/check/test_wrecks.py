@@ -338,3 +338,9 @@ def test_a_flush_is_not_ok_over_a_wreck_and_an_idle_one_warns_too(store, is_comm
     paste(store, said)
     store.ok("flush", "--force")
     assert store.texts() == FACTS and "MEMORY_FLUSH_OK" in store.read(log)
+
+
+def test_a_flush_that_cannot_look_for_wrecks_says_so_and_goes_on(store):
+    store.commit({".memgit/accepted.json": "[", "memory/logs/2026-01-19.md": "### firing\n- It went well\n"})
+    assert "losses were not looked for, since .memgit/accepted.json is damaged" in store.ok("flush").err
+    assert "MEMORY_FLUSH_OK" not in store.read(f"memory/logs/{TODAY}.md")
