@@ -5,8 +5,9 @@ from pathlib import Path
 
 from memgit.agents.programs import CLAUDE, CODEX, COMMAND
 
-# --safe-mode keeps the user's hooks and memory out of the run, and their login in.
-_CLAUDE_ISOLATED = ("-p", "--safe-mode", "--no-session-persistence")
+# --safe-mode keeps the user's hooks and memory out of the run, and their login in. It still reads the current
+# folder's `.claude/settings.json`, which can name another provider, unless the sources are given.
+_CLAUDE_ISOLATED = ("-p", "--safe-mode", "--setting-sources", "user", "--no-session-persistence")
 _CLAUDE_JSON = ("--output-format", "json")
 _CLAUDE_READ_TOOLS = ("Read", "Glob", "Grep")
 _CLAUDE_SANDBOX = {
@@ -16,8 +17,17 @@ _CLAUDE_SANDBOX = {
     "allowUnsandboxedCommands": False,
 }
 
-_CODEX_ISOLATED = ("--ephemeral", "--ignore-user-config", "--ignore-rules")
-_CODEX_OUTSIDE_GIT = "--skip-git-repo-check"
+# `memgit.agents.codex` leaves the user's configuration out. --json has errors come as events, apart from the prompt.
+_CODEX_ISOLATED = ("exec", "--ephemeral", "--ignore-rules", "--skip-git-repo-check", "--json")
+# Codex refuses to start if it does not know a key on its command line, so these cannot lapse unseen.
+_CODEX_JUDGE_SETTINGS = (
+    "-c",
+    "approval_policy=never",
+    "-c",
+    "features.shell_tool=false",
+    "-c",
+    "project_doc_max_bytes=0",
+)
 _CODEX_AGENT_SETTINGS = (
     "approval_policy=never",
     "model_reasoning_effort=max",
@@ -26,11 +36,11 @@ _CODEX_AGENT_SETTINGS = (
 )
 
 JUDGE_FLAGS = {
-    CLAUDE: (*_CLAUDE_ISOLATED, "--tools", "", *_CLAUDE_JSON),
-    CODEX: ("exec", "--sandbox", "read-only", _CODEX_OUTSIDE_GIT, *_CODEX_ISOLATED),
+    CLAUDE: (*_CLAUDE_ISOLATED, "--strict-mcp-config", "--tools", "", *_CLAUDE_JSON),
+    CODEX: (*_CODEX_ISOLATED, "--sandbox", "read-only", *_CODEX_JUDGE_SETTINGS),
     COMMAND: (),
 }
-"""By kind of program. A judge decides from its request alone, so it may change nothing."""
+"""By kind of program. A judge decides from its request alone, so it may read and change nothing."""
 
 
 def agent_flags(kind: str, model: str | None, workspace: Path, *, may_write: bool) -> list[str]:
@@ -57,8 +67,7 @@ def _claude_agent_flags(model: str, *, may_write: bool) -> list[str]:
 
 
 def _codex_agent_flags(model: str, workspace: Path, *, may_write: bool) -> list[str]:
-    flags = ["exec", *_CODEX_ISOLATED, _CODEX_OUTSIDE_GIT]
-    flags += ["--json", "--model", model, "-C", str(workspace)]
+    flags = [*_CODEX_ISOLATED, "--model", model, "-C", str(workspace)]
     flags += ["--sandbox", "workspace-write" if may_write else "read-only"]
     for setting in _CODEX_AGENT_SETTINGS:
         flags += ["-c", setting]

@@ -18,7 +18,7 @@ from memgit.agents.programs import (
     named_program,
     split_command,
 )
-from memgit.agents.protocol import Judge, judge_failed
+from memgit.agents.protocol import JUDGES_REPLY, Judge, judge_failed, parse_reply
 from memgit.errors import RefusedError, UsageError
 
 
@@ -52,13 +52,12 @@ def _ask_program(program: Program, timeout_seconds: float, request: Mapping[str,
         who=f"the judge {Path(program.argv[0]).name}",
         scratch_prefix="memgit-judge-",
         timeout_seconds=timeout_seconds,
-        may_quote_stdout=True,
+        is_judge=True,
     )
     try:
         reply = program.ask(call)
-    except (ProgramError, RefusedError) as error:
+    except ProgramError as error:
         raise judge_failed(str(error)) from None
-    if program.kind == CLAUDE:
-        # Only this reply is sure to be JSON. Any other may be prose, or come in a fence.
-        return json.loads(reply)
-    return reply.decode("utf-8", "replace")
+    except RefusedError as error:
+        raise judge_failed(error.message, *error.hints[:1]) from None
+    return parse_reply(reply.data.decode("utf-8", "replace"), JUDGES_REPLY, reply.quoter)

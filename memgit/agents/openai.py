@@ -13,11 +13,10 @@ from urllib.error import HTTPError
 from urllib.parse import urlsplit
 from urllib.request import HTTPRedirectHandler, Request, build_opener
 
+from memgit.agents.causes import Quoter, parse_json, stated_error
 from memgit.agents.process import MAX_OUTPUT_BYTES
-from memgit.agents.protocol import judge_failed
+from memgit.agents.protocol import JUDGES_REPLY, cut_off, judge_failed, parse_reply
 from memgit.errors import UsageError
-from memgit.messages import safe_excerpt
-from memgit.secrets import HIDDEN
 
 DEFAULT_BASE_URL = "https://api.openai.com/v1"
 MAX_ATTEMPTS = 4
@@ -25,7 +24,8 @@ FIRST_PAUSE_SECONDS = 0.5
 _MIN_SOCKET_SECONDS = 0.01
 _CHUNK_BYTES = 65_536
 _MAX_ERROR_BYTES = 8192
-_MAX_REASON_CHARS = 200
+_OUT_OF_CREDIT = "insufficient_quota"
+_REFUSAL_HINT = "try another model, or use `--judge rules` for the upkeep that needs no judge"
 
 
 class _NoRedirects(HTTPRedirectHandler):
@@ -47,7 +47,12 @@ class Endpoint:
     def __call__(self, request: Mapping[str, Any]) -> Any:
         if not self.base_url.startswith(("http://", "https://")) or not self.key.isprintable():
             raise UsageError("bad-judge", "OPENAI_BASE_URL or OPENAI_API_KEY is malformed", "give an http(s) URL")
-        return _content_of(self._post(self._build_body(request)))
+        content = _content_of(self._post(self._build_body(request)), self._quoter)
+        return parse_reply(content, JUDGES_REPLY, self._quoter) if isinstance(content, str) else content
+
+    @property
+    def _quoter(self) -> Quoter:
+        return Quoter([self.key])
 
     def _build_body(self, request: Mapping[str, Any]) -> bytes:
         task = {key: value for key, value in request.items() if key != "instructions"}
@@ -73,13 +78,18 @@ class Endpoint:
                 return self._post_once(body, deadline)
             except HTTPError as error:
                 problem = self._describe(error)
+                if error.code == HTTPStatus.PAYMENT_REQUIRED or _OUT_OF_CREDIT in problem:
+                    # OpenAI sends this as a 429, but waiting does not help.
+                    raise judge_failed(problem, "check the account's credit") from None
                 if not _is_temporary(error.code):
                     raise judge_failed(problem, "check the model, OPENAI_BASE_URL and OPENAI_API_KEY") from None
                 pause_seconds = _read_retry_after(error.headers.get("Retry-After"), backoff_seconds)
             except (OSError, HTTPException, ValueError) as error:
                 # urllib wraps a timeout while it connects, but not one while it reads.
                 cause = getattr(error, "reason", error)
-                problem = "ran past its deadline" if isinstance(cause, TimeoutError) else "could not be reached"
+                problem = "ran past its deadline"
+                if not isinstance(cause, TimeoutError):
+                    problem = f"could not be reached ({self._quoter.quote(str(cause))})"
                 raise judge_failed(f"the endpoint {problem}", "check OPENAI_BASE_URL and --timeout") from None
             if attempts == MAX_ATTEMPTS or monotonic() + pause_seconds > deadline:
                 raise judge_failed(problem)
@@ -99,23 +109,37 @@ class Endpoint:
         status = f"{urlsplit(self.base_url).hostname} answered {error.code}"
         with error:
             try:
-                reason = str(json.loads(error.read(_MAX_ERROR_BYTES))["error"]["message"])
-            except (OSError, HTTPException, ValueError, LookupError, TypeError):
-                return status
-        if self.key:
-            reason = reason.replace(self.key, HIDDEN)
-        return f"{status} ({safe_excerpt(reason, _MAX_REASON_CHARS)})"
+                body = error.read(_MAX_ERROR_BYTES).decode("utf-8", "replace")
+            except (OSError, HTTPException, ValueError):
+                body = ""
+        # A gateway may answer in a shape of its own. A whole page says no more than its status does.
+        is_page = body.lstrip().startswith("<")
+        reason = stated_error(parse_json(body)) or ("" if is_page else body.strip()) or str(error.reason)
+        if error.code in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN) and not self.key:
+            status = f"OPENAI_API_KEY is not set, and {status}"
+        return f"{status} ({self._quoter.quote(reason)})" if reason else status
 
 
-def _content_of(completion: bytes) -> Any:
+def _content_of(body: bytes, quoter: Quoter) -> Any:
+    """Return what the model said, or raise why it did not answer. Each of these comes with the status 200."""
+    completion = parse_json(body)
     try:
-        choice = json.loads(completion)["choices"][0]
-        content = choice["message"]["content"]
-    except (ValueError, LookupError, TypeError, RecursionError):
-        raise judge_failed("the endpoint sent something other than a chat completion") from None
+        choice = completion["choices"][0]
+        message = dict(choice.get("message") or {})
+    except (LookupError, TypeError, ValueError, AttributeError):
+        choice = message = {}
+    if cause := stated_error(completion) or stated_error(choice):
+        raise judge_failed(f"the endpoint reported an error ({quoter.quote(cause)})")
+    if choice.get("finish_reason") == "content_filter":
+        raise judge_failed("the provider's content filter stopped the judge's reply", _REFUSAL_HINT)
+    if message.get("refusal") or choice.get("finish_reason") == "refusal":
+        reason = message.get("refusal") or message.get("content") or "it gave no reason"
+        raise judge_failed(f"the model refused ({quoter.quote(str(reason))})", _REFUSAL_HINT)
     if choice.get("finish_reason") == "length":
-        raise judge_failed("the judge's reply was cut off", "give the model a longer context, or try another")
-    return content or ""
+        raise cut_off(JUDGES_REPLY)
+    if not message:
+        raise judge_failed("the endpoint sent something other than a chat completion")
+    return message.get("content") or ""
 
 
 def _is_temporary(status: int) -> bool:

@@ -11,8 +11,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import Enum
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import IO
+
+from memgit.errors import RefusedError
 
 INSIDE_VARIABLE = "MEMGIT_INSIDE"
 """Set for every child, so that memgit's own hooks do nothing when a judge or an agent sets them off."""
@@ -21,7 +24,8 @@ MAX_OUTPUT_BYTES = 4 * 1024 * 1024
 _PASS_VARIABLE = "MEMGIT_PASS_ENV"
 _BASIC_VARIABLES = (
     "PATH HOME USER LOGNAME SHELL LANG LC_ALL LC_CTYPE TZ TMPDIR XDG_CONFIG_HOME XDG_DATA_HOME XDG_CACHE_HOME "
-    "SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS HTTP_PROXY HTTPS_PROXY NO_PROXY http_proxy https_proxy no_proxy"
+    "SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS HTTP_PROXY HTTPS_PROXY NO_PROXY http_proxy https_proxy no_proxy "
+    "ALL_PROXY all_proxy DO_NOT_TRACK"
 ).split()
 _GRACE_SECONDS = 1.0
 _POLL_SECONDS = 0.05
@@ -55,12 +59,25 @@ class Finished:
 
 
 def child_environment(env: Mapping[str, str], extra_names: Iterable[str] = ()) -> dict[str, str]:
-    """Keep the basics, `extra_names`, and the variables that the user lists in MEMGIT_PASS_ENV."""
+    """Keep the basics, `extra_names`, which may be globs, and the variables that the user lists in MEMGIT_PASS_ENV."""
     users_names = re.findall(r"\w+", env.get(_PASS_VARIABLE, ""))
-    names = (*_BASIC_VARIABLES, *extra_names, *users_names)
-    kept = {name: env[name] for name in names if name in env}
+    globs = (*_BASIC_VARIABLES, *extra_names, *users_names)
+    kept = {name: value for name, value in env.items() if any(fnmatchcase(name, glob) for glob in globs)}
     kept[INSIDE_VARIABLE] = "1"
     return kept
+
+
+def settings_folder(env: Mapping[str, str], variable: str, default_name: str) -> Path:
+    """Return where a program keeps the user's settings: in the folder that `variable` names, or else in the home."""
+    if env.get(variable):
+        return Path(env[variable]).absolute()
+    return Path(env.get("HOME") or Path.home()).absolute() / default_name
+
+
+def unusable_settings(path: Path, problem: str) -> RefusedError:
+    """Without the user's settings, a program would fall back on a provider that they did not choose."""
+    message = f"{path} {problem}, so the provider to ask is not known"
+    return RefusedError("agent-failed", message, "correct that, and try again")
 
 
 def run_process(

@@ -4,41 +4,23 @@ Judges and reflect's staged agents both run through `Program.ask`. All that sets
 """
 
 import json
-import re
 import shlex
 import threading
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, NamedTuple
 
-from memgit.agents.process import MAX_OUTPUT_BYTES, Stop, child_environment, run_process
+from memgit.agents import claude, codex
+from memgit.agents.causes import Quoter, json_records, keys_in, parse_json, stated_error
+from memgit.agents.process import MAX_OUTPUT_BYTES, Finished, Stop, child_environment, run_process
 from memgit.agents.trees import read_regular
 from memgit.errors import RefusedError, UsageError
-from memgit.messages import excerpt
-from memgit.patterns import lazy_pattern
-from memgit.secrets import HIDDEN, hide_secrets
 
 CLAUDE = "claude"
 CODEX = "codex"
 COMMAND = "cmd"
-
-_LOGIN_VARIABLES = {
-    CLAUDE: (
-        "ANTHROPIC_API_KEY",
-        "ANTHROPIC_AUTH_TOKEN",
-        "ANTHROPIC_BASE_URL",
-        "ANTHROPIC_MODEL",
-        "CLAUDE_CODE_OAUTH_TOKEN",
-        "CLAUDE_CONFIG_DIR",
-    ),
-    CODEX: ("CODEX_HOME", "CODEX_API_KEY", "OPENAI_API_KEY", "OPENAI_BASE_URL"),
-    COMMAND: (),
-}
-_KEY_NAME = lazy_pattern("KEY|TOKEN|SECRET|PASS", re.IGNORECASE)
-_TAIL_BYTES = 16_000
-_MAX_COMPLAINT_CHARS = 200
 
 
 class ProgramError(Exception):
@@ -65,9 +47,16 @@ class Call:
     cwd: Path | None = None
     """If None, Claude Code and Codex start in their temporary folder, and a command in the current one."""
     max_output_bytes: int = MAX_OUTPUT_BYTES
-    may_quote_stdout: bool = False
-    """Whether a failure may be explained from stdout, when stderr is empty."""
+    is_judge: bool = False
+    """A judge gets no files, and a failure may quote what it said. An agent's working is never shown."""
     cancelled: threading.Event | None = None
+
+
+class Reply(NamedTuple):
+    data: bytes
+    """Unparsed. It is empty if a command printed nothing at all."""
+    quoter: Quoter
+    """For a message about `data`."""
 
 
 @dataclass(frozen=True)
@@ -78,39 +67,64 @@ class Program:
     argv: Sequence[str]
     env: Mapping[str, str]
 
-    def ask(self, call: Call) -> bytes:
-        """Run a fresh process and return its reply, unparsed. It is empty if the program gave none.
+    def ask(self, call: Call) -> Reply:
+        """Run a fresh process and return its reply.
 
-        Raises `ProgramError` if the program fails, and `RefusedError` if its reply cannot be unwrapped.
+        Raises `ProgramError` if the program fails, and `RefusedError` if the user's settings for it cannot be used,
+        or if it ends without a reply. Each names the cause.
         """
         if self.kind == COMMAND:
-            return self._run(call, [], call.cwd)
+            return self._ask_command(call)
         with TemporaryDirectory(prefix=call.scratch_prefix) as scratch:
             if self.kind == CLAUDE:
                 return self._ask_claude(call, Path(scratch))
             return self._ask_codex(call, Path(scratch))
 
-    def _ask_claude(self, call: Call, scratch: Path) -> bytes:
-        stdout = self._run(call, ["--json-schema", json.dumps(call.reply_schema)], call.cwd or scratch)
-        try:
-            envelope = json.loads(stdout.decode("utf-8", "replace"))
-            return json.dumps(envelope["structured_output"]).encode()
-        except (ValueError, LookupError, TypeError, RecursionError):
-            raise RefusedError("bad-reply", "claude printed no structured reply") from None
+    def _ask_command(self, call: Call) -> Reply:
+        env = child_environment(self.env)
+        quoter = Quoter(keys_in(env))
+        finished = self._run(call, [], env, call.cwd)
+        cause = stated_error(parse_json(finished.stdout)) if call.is_judge else ""
+        _require_success(call, finished, cause, quoter)
+        if cause:
+            raise _no_reply(call, quoter.quote(cause))
+        if not finished.stdout.strip() and finished.stderr.strip():
+            raise _no_reply(call, quoter.quote_ending(finished.stderr))
+        return Reply(finished.stdout, quoter)
 
-    def _ask_codex(self, call: Call, scratch: Path) -> bytes:
+    def _ask_claude(self, call: Call, scratch: Path) -> Reply:
+        env = claude.environment(self.env, is_judge=call.is_judge)
+        quoter = Quoter(keys_in(env))
+        finished = self._run(call, ["--json-schema", json.dumps(call.reply_schema)], env, call.cwd or scratch)
+        result = claude.read_result(finished.stdout)
+        cause = claude.stated_cause(result)
+        if not cause and result.get("result") and result.get("structured_output") is None:
+            cause = f"it said: {result['result']}" if call.is_judge else "it answered in prose"
+        _require_success(call, finished, cause, quoter)
+        if result.get("structured_output") is not None:
+            return Reply(json.dumps(result["structured_output"]).encode(), quoter)
+        raise _no_reply(call, quoter.quote(cause) or _quote_output(call, finished, quoter))
+
+    def _ask_codex(self, call: Call, scratch: Path) -> Reply:
         schema_file = scratch / "schema.json"
         reply_file = scratch / "reply.json"
         schema_file.write_text(json.dumps(call.reply_schema), "utf-8")
         # The last argument has Codex read its prompt from stdin.
         reply_flags = ["--output-schema", str(schema_file), "--output-last-message", str(reply_file), "-"]
-        self._run(call, reply_flags, call.cwd or scratch)
-        return read_regular(reply_file, call.max_output_bytes) or b""
+        if call.is_judge:
+            call = replace(call, stdin=codex.without_mentions(call.stdin))
+        with codex.temporary_home(self.env, call.scratch_prefix, is_judge=call.is_judge) as setup:
+            finished = self._run(call, [*setup.flags, *reply_flags], setup.env, call.cwd or scratch)
+        quoter = Quoter([*keys_in(setup.env), *setup.keys])
+        cause = codex.stated_cause(finished.stdout)
+        _require_success(call, finished, cause, quoter)
+        if data := read_regular(reply_file, call.max_output_bytes):
+            return Reply(data, quoter)
+        raise _no_reply(call, quoter.quote(cause) or "the model may have refused, which Codex does not report")
 
-    def _run(self, call: Call, reply_flags: Sequence[str], cwd: Path | None) -> bytes:
-        env = child_environment(self.env, _LOGIN_VARIABLES[self.kind])
-        finished = run_process(
-            [*self.argv, *call.flags, *reply_flags],
+    def _run(self, call: Call, own_flags: Sequence[str], env: Mapping[str, str], cwd: Path | None) -> Finished:
+        return run_process(
+            [*self.argv, *call.flags, *own_flags],
             env=env,
             cwd=cwd,
             stdin=call.stdin,
@@ -118,16 +132,6 @@ class Program:
             max_output_bytes=call.max_output_bytes,
             cancelled=call.cancelled,
         )
-        if not finished.problem:
-            return finished.stdout
-
-        output = finished.stderr
-        if not output and call.may_quote_stdout:
-            output = finished.stdout
-        message = f"{call.who} {finished.problem}"
-        if complaint := _last_line(output, env):
-            message += f" ({complaint})"
-        raise ProgramError(message, finished.stop)
 
 
 def named_program(name: str, env: Mapping[str, str]) -> Program:
@@ -153,14 +157,22 @@ def split_command(command: str) -> list[str]:
     return argv
 
 
-def _last_line(output: bytes, env: Mapping[str, str]) -> str:
-    """Return how a program's complaint ends, without any secret or any key that it was given."""
-    tail = output[-_TAIL_BYTES:].decode("utf-8", "replace")
-    if len(output) > _TAIL_BYTES:
-        # The cut may have taken the prefix by which a token is known, so the first word goes too.
-        tail = re.sub(r"\A\S*", "", tail)
-    for name, value in env.items():
-        if value.strip() and _KEY_NAME.search(name):
-            tail = tail.replace(value.strip(), HIDDEN)
-    lines = hide_secrets(tail).strip().splitlines()
-    return excerpt(lines[-1], _MAX_COMPLAINT_CHARS) if lines else ""
+def _require_success(call: Call, finished: Finished, stated_cause: str, quoter: Quoter) -> None:
+    if finished.problem:
+        cause = quoter.quote(stated_cause) or _quote_output(call, finished, quoter)
+        raise ProgramError(_with_cause(f"{call.who} {finished.problem}", cause), finished.stop)
+
+
+def _quote_output(call: Call, finished: Finished, quoter: Quoter) -> str:
+    """Stderr comes last, and so counts for most. It may hold only a warning, though, with the cause on stdout."""
+    is_only_counters = any("usage" in record for record in json_records(finished.stdout))
+    outputs = [finished.stdout, finished.stderr] if call.is_judge and not is_only_counters else [finished.stderr]
+    return quoter.quote_ending(b"\n".join(outputs))
+
+
+def _no_reply(call: Call, cause: str) -> RefusedError:
+    return RefusedError("bad-reply", _with_cause(f"{call.who} gave no structured reply", cause))
+
+
+def _with_cause(problem: str, cause: str) -> str:
+    return f"{problem} ({cause})" if cause else problem

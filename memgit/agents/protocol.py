@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from memgit.agents.causes import Quoter
 from memgit.errors import JudgeError
 from memgit.messages import excerpt
 from memgit.model import FORMAT, Answer, Item, Question
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 Judge = Callable[[Mapping[str, Any]], Any]
 """Takes a request, and returns the reply as JSON text or as parsed JSON."""
 
+JUDGES_REPLY = "the judge's reply"
 MAX_BATCH_CHARS = 24_000
 MAX_BATCH_QUESTIONS = 20
 # llama.cpp cannot turn a limit of 2,000 into a grammar, and then generates with no schema at all.
@@ -125,7 +127,7 @@ def read_reply(reply: Any, schema: Mapping[str, Any], who: str) -> dict[str, Ans
     from jsonschema.exceptions import best_match
 
     if isinstance(reply, str):
-        reply = _parse_reply(reply, who)
+        reply = parse_reply(reply, who, Quoter())
     if error := best_match(Draft202012Validator(schema).iter_errors(reply)):
         rule = describe_broken_rule(error, _MAX_RULE_CHARS)
         raise judge_failed(f"{who} breaks the answer schema at {error.json_path} ({rule})", _REPLY_HINT)
@@ -152,14 +154,30 @@ def judge_failed(problem: str, hint: str = "") -> JudgeError:
     return JudgeError("judge-failed", f"{problem}; nothing changed, and unread logs stay unread", hint)
 
 
-def _parse_reply(reply: str, who: str) -> Any:
+def parse_reply(reply: str, who: str, quoter: Quoter) -> Any:
+    """Return the JSON in a reply. If it has none, the error quotes it, since that is where a model refuses."""
     if not reply.strip():
         raise judge_failed(f"{who} is empty", _REPLY_HINT)
     wrapped = _WRAPPED.fullmatch(reply.strip().removeprefix("\ufeff"))
     assert wrapped
+    text = wrapped["fenced"] or wrapped["bare"] or ""
     try:
-        return json.loads(wrapped["fenced"] or wrapped["bare"] or "")
+        return json.loads(text)
     except json.JSONDecodeError as error:
-        raise judge_failed(f"{who} is not JSON (line {error.lineno}, column {error.colno})", _REPLY_HINT) from None
+        if _is_cut_off(error):
+            raise cut_off(who) from None
+        problem = f"is not JSON (line {error.lineno}, column {error.colno})"
     except (ValueError, RecursionError):
-        raise judge_failed(f"{who} is not JSON", _REPLY_HINT) from None
+        problem = "is not JSON"
+    raise judge_failed(f'{who} {problem}: "{quoter.quote(text[:MAX_BATCH_CHARS])}"', _REPLY_HINT)
+
+
+def cut_off(who: str) -> JudgeError:
+    return judge_failed(f"{who} was cut off", "give the model a longer context, or try another")
+
+
+def _is_cut_off(error: json.JSONDecodeError) -> bool:
+    """Whether the JSON was sound until the text ended, or a fence or a thought was left open."""
+    text = error.doc.rstrip()
+    is_left_open = text.startswith("<think>") or (text.startswith("```") and text.count("```") == 1)
+    return is_left_open or error.pos >= len(text) or error.msg.startswith("Unterminated string")

@@ -8,7 +8,15 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from memgit.agents.protocol import Judge, answer_schema, build_request, judge_failed, read_reply, split_batches
+from memgit.agents.protocol import (
+    JUDGES_REPLY,
+    Judge,
+    answer_schema,
+    build_request,
+    judge_failed,
+    read_reply,
+    split_batches,
+)
 from memgit.engine.outcome import Outcome
 from memgit.engine.pipeline import run_job
 from memgit.engine.plan import Plan, Verdicts
@@ -204,7 +212,7 @@ def _consult(judge: Judge, questions: Sequence[Question], judging: Judging) -> d
         if judging.progress:
             judging.progress(f"asking the judge {counted(len(batch), 'question')} (batch {number} of {len(batches)})")
         request = build_request(batch)
-        answers |= read_reply(judge(request), request["answer_schema"], "the judge's reply")
+        answers |= read_reply(judge(request), request["answer_schema"], JUDGES_REPLY)
     return answers
 
 

@@ -47,14 +47,12 @@ class Agent:
             timeout_seconds=supervisor.seconds_left,
             cwd=staging.workspace,
             max_output_bytes=MAX_OUTPUT_BYTES,
-            # Stdout is the agent's working, which is never shown.
-            may_quote_stdout=False,
             cancelled=supervisor.cancelled,
         )
         try:
-            return self.program.ask(call)
+            return self.program.ask(call).data
         except ProgramError as error:
-            raise _as_refusal(error) from None
+            raise _as_refusal(error, self.program.kind) from None
 
     def _render(self, request: Mapping[str, Any]) -> str:
         """A command reads the request as JSON. Claude Code and Codex get it as a prompt, instructions first."""
@@ -78,13 +76,14 @@ def out_of_time(message: str) -> RefusedError:
     return RefusedError("deadline", message, "allow more time with --timeout SECONDS or --no-timeout")
 
 
-def _as_refusal(error: ProgramError) -> RefusedError:
+def _as_refusal(error: ProgramError, kind: str) -> RefusedError:
     """A limit that memgit set has a code of its own."""
     if error.stop is Stop.DEADLINE:
         return out_of_time("the agent ran past the deadline")
     if error.stop is Stop.OUTPUT:
         return RefusedError("too-much-output", f"the agent printed more than {_MAX_OUTPUT_MIB} MiB")
-    return RefusedError("agent-failed", str(error))
+    hint = "" if kind == COMMAND else f"check that `{kind}` works by itself, with this model; then run again"
+    return RefusedError("agent-failed", str(error), hint)
 
 
 def _with_absolute_paths(program: Program) -> Program:

@@ -23,12 +23,6 @@ RULES = [["promote", "relay", "promote", {"text": FACT, "section": "Lessons Lear
 
 
 @pytest.fixture
-def store(aeon):
-    aeon.commit({"memory/logs/2026-01-19.md": "### mail\n- Found that the relay accepts at most 7 MB\n"})
-    return aeon
-
-
-@pytest.fixture
 def script(tmp_path):
     (tmp_path / "rules.json").write_text(json.dumps(RULES))
     return tmp_path / "rules.json"

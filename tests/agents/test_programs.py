@@ -1,48 +1,36 @@
 """What `claude` and `codex` are started with, and how their failures read, as a judge and as a staged agent."""
 
 import re
-import tempfile
 
 import pytest
 
 from tests.agents.test_judges import install
-from tests.reflect.herd import Herd
 
 SANDBOX = (
     '{"sandbox": {"enabled": true, "failIfUnavailable": true, "autoAllowBashIfSandboxed": true, '
     '"allowUnsandboxedCommands": false}}'
 )
 CLAUDE_AGENT = (
-    "-p|--safe-mode|--no-session-persistence|--strict-mcp-config|--output-format|json|--tools|%s|"
+    "-p|--safe-mode|--setting-sources|user|--no-session-persistence|--strict-mcp-config|--output-format|json|--tools|%s|"
     f"--allowedTools|Read,Glob,Grep|--permission-mode|acceptEdits|--settings|{SANDBOX}|"
     "--model|opus|--effort|max|--json-schema|SCHEMA"
 )
 CODEX_AGENT = (
-    "exec|--ephemeral|--ignore-user-config|--ignore-rules|--skip-git-repo-check|--json|--model|gpt-5.6-sol|"
+    "exec|--ephemeral|--ignore-rules|--skip-git-repo-check|--json|--model|gpt-5.6-sol|"
     "-C|reflect/workspace|--sandbox|%s|-c|approval_policy=never|-c|model_reasoning_effort=max|"
     "-c|sandbox_workspace_write.exclude_slash_tmp=true|-c|sandbox_workspace_write.exclude_tmpdir_env_var=true|"
     "--output-schema|reflect/schema.json|--output-last-message|reflect/reply.json|-"
 )
-CLAUDE_JUDGE = "-p|--safe-mode|--no-session-persistence|--tools||--output-format|json|--json-schema|SCHEMA"
+CLAUDE_JUDGE = (
+    "-p|--safe-mode|--setting-sources|user|--no-session-persistence|--strict-mcp-config|--tools||"
+    "--output-format|json|--json-schema|SCHEMA"
+)
 CODEX_JUDGE = (
-    "exec|--sandbox|read-only|--skip-git-repo-check|--ephemeral|--ignore-user-config|--ignore-rules|"
+    "exec|--ephemeral|--ignore-rules|--skip-git-repo-check|--json|--sandbox|read-only|-c|approval_policy=never|"
+    "-c|features.shell_tool=false|-c|project_doc_max_bytes=0|"
     "--output-schema|judge/schema.json|--output-last-message|judge/reply.json|-"
 )
 REPLY_FILE = 'while [ "$1" != --output-last-message ]; do shift; done; reply=$2'
-
-
-@pytest.fixture
-def store(aeon):
-    aeon.commit({"memory/logs/2026-01-19.md": "### mail\n- Found that the relay accepts at most 7 MB\n"})
-    return aeon
-
-
-@pytest.fixture
-def herd(tmp_path, monkeypatch):
-    made = Herd(tmp_path, name="herd")
-    monkeypatch.setattr(tempfile, "tempdir", str(made.temp))
-    yield made
-    made.assert_nothing_is_left()
 
 
 def install_recorder(folder, name):
