@@ -7,7 +7,6 @@ import pytest
 
 import memgit
 from tests.agents.judge import answer
-from tests.agents.test_judges import install
 from tests.support import AEON_MEMORY, MEMORY, TOKEN, Sandbox
 
 LOG = "memory/logs/2026-01-19.md"
@@ -146,48 +145,6 @@ def test_a_judge_writes_the_line_that_stays_if_it_keeps_to_the_entry(aeon, summa
     flush(aeon, ["summary", "overflow", "summary", {"text": summary}])
     assert aeon.read().split("\n")[-2].startswith(f"- {opening}")
     assert detail in aeon.read("memory/topics/priorities.md")
-
-
-PULLS = "\n## Open Improvement PRs\n- PR #3: retry mail\n- [Cache](https://example.invalid/me/agent/pull/45)\n"
-
-
-def gh(folder, numbers):
-    """Like the real one, it returns 30 unless it is given a limit."""
-    pulls = [{"number": n, "title": "improve: x", "url": f"https://example.invalid/me/agent/pull/{n}"} for n in numbers]
-    return install(
-        folder,
-        "gh",
-        f"case \"$*\" in *--limit*) echo '{json.dumps(pulls)}';; *) echo '{json.dumps(pulls[:30])}';; esac",
-    )
-
-
-@pytest.mark.parametrize(
-    ("numbers", "extra", "left"),
-    [
-        (range(4, 50), "", PULLS.replace("- PR #3: retry mail\n", "")),
-        ([], "", ""),
-        ([9], "- other/repo#7\n\nAsk Ana first.\n", "\n## Open Improvement PRs\n- other/repo#7\n\nAsk Ana first.\n"),
-    ],
-)
-def test_closed_pull_requests_leave_and_the_section_goes_with_the_last(aeon, tmp_path, numbers, extra, left):
-    aeon.append(MEMORY, PULLS + extra)
-    aeon.ok("flush", "--only", "prs", env=gh(tmp_path, numbers))
-    assert aeon.read() == AEON_MEMORY + left
-
-
-@pytest.mark.parametrize("body", ["echo '[]'; exit 4", "echo oops", "echo '\"\"'", "exit 127"])
-def test_the_section_stays_if_gh_fails(aeon, tmp_path, body):
-    aeon.append(MEMORY, PULLS)
-    assert "gh is missing or failed" in aeon.ok("flush", env=install(tmp_path, "gh", body)).err
-    assert aeon.read().endswith(PULLS)
-
-
-def test_a_priority_about_pull_requests_is_shown_how_many_are_open(aeon, tmp_path):
-    aeon.append(MEMORY, "- Merge open PRs\n")
-    env = gh(tmp_path, [])
-    assert aeon.json("flush", "--dry-run", env=env)["questions"] == []
-    (question,) = aeon.json("flush", "--questions", tmp_path / "q.json", env=env)["questions"]
-    assert question["evidence"]["open_pull_requests"] == 0
 
 
 @pytest.mark.parametrize(

@@ -11,10 +11,9 @@ from memgit.engine.judging import Judging, has_judge, run_judged
 from memgit.engine.plan import Plan
 from memgit.engine.workspace import Workspace
 from memgit.model import Result
-from memgit.store.layouts import Role
 from memgit.upkeep.ages import last_changed_lookup
 from memgit.upkeep.flush.pruning import waits_on_pulls
-from memgit.upkeep.flush.pulls import find_open_pulls, lists_pulls
+from memgit.upkeep.flush.pulls import PullFacts, look_up_pulls
 from memgit.upkeep.flush.steps import Flushed, FlushFacts, FlushOptions, plan_flush, refuse_unknown_steps
 
 
@@ -38,7 +37,7 @@ def flush(
     has_answers = judging is not None and judging.answers is not None
     options = FlushOptions(topic, since, only, force=force or has_answers)
     # Asked before the run starts, so that no lock is held while the network answers.
-    pulls = find_open_pulls(workspace) if _needs_pulls(workspace, options, judging) else None
+    pulls = _look_up_pulls(workspace, options, judging)
     examiner = examiner_for(workspace)
     wrecks = find_wrecks(workspace)
 
@@ -57,9 +56,7 @@ def flush(
     return replace(result, findings=(*wrecks, *others))
 
 
-def _needs_pulls(workspace: Workspace, options: FlushOptions, judging: Judging | None) -> bool:
-    """Whether a step will use the list of open pull requests: to prune their section, or to show a judge."""
-    snapshot = workspace.snapshot()
-    is_listed = options.includes("prs") and any(lists_pulls(snapshot, path) for path in snapshot.paths(Role.HOT))
-    is_named = options.includes("prune") and has_judge(workspace, judging) and waits_on_pulls(snapshot)
-    return is_listed or is_named
+def _look_up_pulls(workspace: Workspace, options: FlushOptions, judging: Judging | None) -> PullFacts | None:
+    """Ask only for what a step will use: states to prune their section, and a count to show a judge."""
+    wants_count = options.includes("prune") and has_judge(workspace, judging) and waits_on_pulls(workspace.snapshot())
+    return look_up_pulls(workspace, wants_states=options.includes("prs"), wants_count=wants_count)

@@ -17,7 +17,7 @@ from memgit.store.snapshot import Snapshot, saved
 from memgit.text.index import NeighbourIndex
 from memgit.text.support import statements
 from memgit.text.tokens import terms
-from memgit.upkeep.flush.pulls import OpenPulls
+from memgit.upkeep.flush.pulls import PullFacts
 from memgit.upkeep.flush.records import Ledger, ledger_key
 from memgit.upkeep.judge_text import MAX_SHOWN_TITLE_CHARS
 from memgit.upkeep.removal import locate, must_stay
@@ -45,11 +45,11 @@ class _LogLine(NamedTuple):
 class Pruner:
     """Asks the judge about each lesson and priority that later log lines touch on, once for each line."""
 
-    def __init__(self, plan: Plan, sections: Sequence[Section], ledger: Ledger, pulls: OpenPulls | None) -> None:
+    def __init__(self, plan: Plan, sections: Sequence[Section], ledger: Ledger, pulls: PullFacts | None) -> None:
         self._plan = plan
         self._sections = sections
         self._ledger = ledger
-        self._pulls = pulls
+        self._open_count = pulls.open_count if pulls else None
 
     def prune(self) -> list[Entry]:
         """Return the entries that were removed. One that this flush has added or changed is not asked about."""
@@ -102,8 +102,8 @@ class Pruner:
             "log_lines": [_describe(line) for line in lines],
         }
         weighed = [(line.section.log.day, _weighed_key(entry, line.text)) for line in lines]
-        if self._pulls and _NAMES_PULLS.search(entry.text):
-            open_count = len(self._pulls.numbers)
+        open_count = self._open_count
+        if open_count is not None and _NAMES_PULLS.search(entry.text):
             evidence["open_pull_requests"] = open_count
             weighed.append((self._plan.today, _weighed_key(entry, str(open_count))))
         if all(self._ledger.has(day, key) for day, key in weighed):

@@ -24,7 +24,7 @@ from memgit.upkeep.duplicates import plan_merges
 from memgit.upkeep.flush.log_section import FlushReport, report_budgets, report_window, write_report
 from memgit.upkeep.flush.promotion import Promoter
 from memgit.upkeep.flush.pruning import Pruner
-from memgit.upkeep.flush.pulls import OpenPulls, plan_closed_pulls
+from memgit.upkeep.flush.pulls import PullFacts, plan_closed_pulls
 from memgit.upkeep.flush.reading import Part, SectionReader, unread_parts
 from memgit.upkeep.flush.records import Backlog, Ledger, read_backlog, saved_backlog
 from memgit.upkeep.flush.scope import choose_window, citable_sections, find_owed_logs
@@ -48,11 +48,11 @@ class FlushOptions:
 
 
 class FlushFacts(NamedTuple):
-    """What a flush knows from outside the store's text. `pulls` is None if nobody asked, or the lookup failed."""
+    """What a flush knows from outside the store's text. `pulls` is None if no step needs it."""
 
     examine: Examiner
     last_changed: LastChanged
-    pulls: OpenPulls | None
+    pulls: PullFacts | None
     wrecks: Sequence[Finding]
 
 
