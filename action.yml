@@ -25,6 +25,11 @@ inputs:
       Who wins if another job changed the same entry during the flush and the evidence does not decide:
       remote, local or both. Without it the step fails and shows both versions.
     default: ""
+  token:
+    description: >-
+      What `gh` uses to see which pull requests are closed. It needs `pull-requests: read`.
+      A GH_TOKEN or GITHUB_TOKEN in the step's `env` comes first.
+    default: ${{ github.token }}
   install:
     description: Whether to install memgit from this action. Say false if it is on PATH already.
     default: "true"
@@ -85,4 +90,5 @@ runs:
         INPUT_FORCE: ${{ inputs.force }}
         INPUT_PUSH: ${{ inputs.push }}
         INPUT_KEEP: ${{ inputs.keep }}
+        INPUT_TOKEN: ${{ inputs.token }}
       run: python3 "$GITHUB_ACTION_PATH/hooks/action/flush.py"

@@ -14,7 +14,8 @@ on:
         type: boolean
 
 permissions:
-  contents: write
+  contents: write # to push the flush
+  pull-requests: read # to see which of the listed pull requests are closed
 
 concurrency:
   group: memory-flush
@@ -25,11 +26,11 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 20
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           fetch-depth: 0
 
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
 

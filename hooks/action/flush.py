@@ -9,6 +9,7 @@ import re
 import subprocess
 import sys
 from pathlib import Path
+from urllib.parse import urlsplit
 
 MAX_SUMMARY_LINES = 100
 CONFLICT_HINT = "run the job again, which starts from the remote's version; or set the input `keep` to choose a side"
@@ -34,10 +35,22 @@ def options(*names: str) -> list[str]:
     return [f"--{name}={given(name)}" for name in names if given(name)]
 
 
-def memgit(*args: str) -> dict:
+def with_gh_token() -> dict[str, str]:
+    """Return the environment, with the token in the variable that `gh` reads for this server and for no other."""
+    host = urlsplit(os.environ.get("GITHUB_SERVER_URL", "")).hostname or "github.com"
+    names = ["GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"]
+    if host == "github.com" or host.endswith(".ghe.com"):
+        names = ["GH_TOKEN", "GITHUB_TOKEN"]
+    env = dict(os.environ)
+    if given("token") and not any(env.get(name) for name in names):
+        env[names[0]] = given("token")
+    return env
+
+
+def memgit(*args: str, env: dict[str, str] | None = None) -> dict:
     command = ["memgit", "--json", f"--root={given('root') or '.'}", *args]
     try:
-        done = subprocess.run(command, stdout=subprocess.PIPE, stdin=subprocess.DEVNULL, check=False)
+        done = subprocess.run(command, env=env, stdout=subprocess.PIPE, stdin=subprocess.DEVNULL, check=False)
         result = json.loads(done.stdout)
     except FileNotFoundError:
         raise StepError("memgit is not on PATH", "leave out `install: false`, or install it first") from None
@@ -130,7 +143,7 @@ def main() -> None:
     if pushes:
         # A job may wait in a queue, so the commit it checked out can be behind the logs.
         results.append(memgit("sync", "--no-push", *options("keep")))
-    flush = memgit("flush", *arguments)
+    flush = memgit("flush", *arguments, env=with_gh_token())
     results.append(flush)
     if pushes:
         results.append(memgit("sync", *options("keep")))

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import pytest
 import yaml
 
+from tests.agents.test_judges import install
 from tests.support import MEMGIT, MEMORY, PROJECT, TODAY, TOKEN, Sandbox
 from tests.sync.support import write_hook
 
@@ -38,7 +39,7 @@ class Runner:
         self.jobs += 1
         return self.remote.clone(self.folder / f"job{self.jobs}", "--depth=1")
 
-    def run(self, checkout=None, **inputs):
+    def run(self, checkout=None, job_env=None, **inputs):
         checkout = checkout or self.check_out()
         temp = checkout.root.with_suffix(".tmp")
         temp.mkdir()
@@ -49,8 +50,9 @@ class Runner:
             file.touch()
         # A runner has no git identity.
         env = {**os.environ, **files, "HOME": temp, "PATH": f"{temp}:{os.environ['PATH']}", "RUNNER_TEMP": temp}
-        env |= {"GITHUB_ACTIONS": "true", "GITHUB_ACTION_PATH": PROJECT}
+        env |= {"GITHUB_ACTIONS": "true", "GITHUB_ACTION_PATH": PROJECT, **(job_env or {})}
         values = {name: spec["default"] for name, spec in ACTION["inputs"].items()} | {"install": "false"} | inputs
+        values["token"] = values["token"].replace("${{ github.token }}", "the-jobs-token")
         log = ""
         for step in ACTION["runs"]["steps"]:
             own = {key: values[re.fullmatch(r"\$\{\{ inputs\.(\S+) }}", text)[1]] for key, text in step["env"].items()}
@@ -131,6 +133,35 @@ def test_a_judge_that_fails_fails_the_step(runner):
     job = runner.run(judge="cmd:false")
     assert (job.status, runner.remote.head) == (1, head)
     assert "exited with status 1" in job.summary
+
+
+@pytest.mark.parametrize(
+    ("job_env", "inputs", "tokens"),
+    [
+        ({}, {}, "the-jobs-token,"),
+        ({}, {"token": "given"}, "given,"),
+        ({"GH_TOKEN": "own"}, {}, "own,"),
+        ({"GITHUB_SERVER_URL": "https://git.example.invalid"}, {}, ",the-jobs-token"),
+    ],
+)
+def test_gh_gets_a_token_and_a_merged_pull_request_leaves(runner, tmp_path, job_env, inputs, tokens):
+    runner.agent.commit({MEMORY: runner.agent.read() + "\n## Open Improvement PRs\n- PR #3: retry mail\n"})
+    runner.agent.git("push", "-q")
+    answer = """echo '[{"number": 3, "state": "MERGED"}]'"""
+    path = install(tmp_path, "gh", f'[ "$GH_TOKEN,$GH_ENTERPRISE_TOKEN" = {tokens} ] && {answer}')["PATH"]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PATH", path)
+        job = runner.run(job_env={"GH_REPO": "me/agent", **job_env}, **inputs)
+    assert job.status == 0, job.log
+    assert "PR #3" not in runner.published()
+
+
+def test_the_example_may_read_pull_requests_and_nothing_shown_needs_node_20():
+    assert yaml.safe_load(WORKFLOW.read_text())["permissions"] == {"contents": "write", "pull-requests": "read"}
+    first_on_node_24 = {"checkout": 5, "setup-python": 6}
+    shown = "".join(file.read_text() for file in (WORKFLOW, *PROJECT.glob("docs/*.md")))
+    used = re.findall(r"actions/([\w-]+)@v(\d+)", shown)
+    assert used and all(int(version) >= first_on_node_24[name] for name, version in used)
 
 
 def test_push_false_leaves_the_remote_alone(runner):
