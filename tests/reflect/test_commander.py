@@ -319,7 +319,7 @@ def test_the_home_and_the_agent_are_found_without_flags(tmp_path, home):
     ("name", "mode", "flags"),
     [
         ("codex", "reflector", ["--sandbox workspace-write", "--model gpt-5.6-sol", "exclude_slash_tmp=true"]),
-        ("codex", "observer", ["--sandbox read-only", "--ignore-user-config", "model_reasoning_effort=max"]),
+        ("codex", "observer", ["--sandbox read-only", "--ignore-rules", "model_reasoning_effort=max"]),
         ("claude", "reflector", ["--safe-mode", '"allowUnsandboxedCommands": false', "Bash,Edit,Write"]),
     ],
 )
@@ -329,7 +329,7 @@ def test_codex_and_claude_get_their_sandbox_flags_and_few_variables(herd, tmp_pa
     program.write_text(f'#!/bin/sh\nexec {shlex.join([sys.executable, str(AGENT), str(herd.notes), name])} "$@"\n')
     program.chmod(0o755)
     logins = {"codex": "CODEX_HOME", "claude": "CLAUDE_CONFIG_DIR"}
-    env = dict.fromkeys([*logins.values(), "GITHUB_TOKEN", "HAPPY_SESSION"], "x")
+    env = dict.fromkeys([*logins.values(), "GITHUB_TOKEN", "HAPPY_SESSION"], str(program.parent))
     path = f"{program.parent}{os.pathsep}{os.environ['PATH']}"
     herd.ok("reflect", "run", "athena", "--agent", name, "--mode", mode, env={**env, "PATH": path})
     note = herd.note("athena:0")
