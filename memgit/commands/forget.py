@@ -11,7 +11,7 @@ from memgit.formats.refs import split_tags
 from memgit.messages import quoted
 from memgit.model import Entry, Result
 from memgit.remedies import Command, Remedy
-from memgit.secrets import hide_secrets
+from memgit.secrets import hide_in_excerpt
 from memgit.store.layouts import ENTRY_ROLES, Role
 from memgit.store.retractions import RETRACTED, restates
 from memgit.store.selection import Selection, select_entry
@@ -45,15 +45,17 @@ def plan_forget(plan: Plan, selection: Selection, *, reason: str, protected: boo
     require_editable(plan.snapshot, entry, protected=protected)
     remaining, claim = _cut_out(selection)
     writes = saved(plan.snapshot.document(entry.path).replaced({entry: remaining}))
+    # An entry may go for the very reason that it holds a secret.
+    safe_claim = hide_in_excerpt(claim, plan.snapshot.text(entry.path))
     if retract:
-        writes |= _record_retraction(plan, claim)
+        writes |= _record_retraction(plan, entry_id(claim), safe_claim)
     named = entry.id
     if remaining:
         named, _, _ = read_entry(remaining, entry.kind)
     op = "retract" if retract else "forget"
     plan.add(
         op,
-        f"{op} {quoted(read_stamp(claim).body)}",
+        f"{op} {quoted(read_stamp(safe_claim).body)}",
         writes,
         entries=[named],
         replaces=[entry.id],
@@ -74,11 +76,10 @@ def _cut_out(selection: Selection) -> tuple[str | None, str]:
     return remaining.strip("\n"), " ".join(removed.split())
 
 
-def _record_retraction(plan: Plan, claim: str) -> Writes:
+def _record_retraction(plan: Plan, claim_id: str, claim: str) -> Writes:
     text, _ = split_tags(claim)
     retractions = plan.snapshot.state(RETRACTED)
-    # An entry may be retracted for the very reason that it holds a secret.
-    retractions[entry_id(claim)] = {"text": hide_secrets(text), "date": str(plan.today)}
+    retractions[claim_id] = {"text": text, "date": str(plan.today)}
     return saved_state(RETRACTED, retractions)
 
 

@@ -128,3 +128,16 @@ def test_a_loss_that_came_with_a_secret_is_recorded_when_the_secret_goes(aeon):
     aeon.write({MEMORY: f"- CI uses {TOKEN}\n- Something new\n"})
     aeon.ok("forget", "CI uses")
     assert "mass-loss" in [finding["code"] for finding in aeon.json("status")["findings"]]
+
+
+@pytest.mark.parametrize("options", [(), ("--retract",)])
+def test_forgetting_a_row_does_not_commit_the_password_in_its_column(aeon, options):
+    aeon.append(MEMORY, f"\n| Host | Password |\n|---|---|\n| printer | {RANDOM} |\n")
+    assert RANDOM not in aeon.ok("forget", "printer", *options).out
+    assert aeon.is_clean
+    assert RANDOM not in aeon.git("log", "-p")
+
+
+def test_talk_of_a_password_does_not_block_the_days_log(aeon):
+    aeon.ok("note", "access", "The team's password manager is 1Password, and the sample key is sk-" + "x" * 20)
+    aeon.ok("check", "--range", "HEAD~1..HEAD")
