@@ -43,6 +43,8 @@ class Entry:
     sources: tuple[str, ...]
     kind: Kind = field(repr=False)
     raw: str = field(repr=False)
+    headings: tuple[str, ...] = field(default=(), repr=False, compare=False, kw_only=True)
+    """The titles of all the headings above it, the outermost first. The last is `section`."""
 
     @property
     def where(self) -> str:

@@ -37,13 +37,18 @@ class Document:
     def entries(self) -> tuple[Entry, ...]:
         found = []
         section = ""
+        headings: tuple[str, ...] = ()
+        titles_by_level: dict[int, str] = {}
         for block in self.blocks:
             if block.kind is Kind.HEADING:
                 section = block.title
+                titles_by_level = {level: title for level, title in titles_by_level.items() if level < block.level}
+                titles_by_level[block.level] = section
+                headings = tuple(titles_by_level.values())
             elif block.kind in ENTRY_KINDS:
                 raw = block.raw
                 entry_id, text, sources = read_entry(raw, block.kind)
-                found.append(Entry(entry_id, self.path, block.line, section, text, sources, block.kind, raw))
+                found.append(Entry(entry_id, self.path, block.line, section, text, sources, block.kind, raw, headings))
         return tuple(found)
 
     @cached_property

@@ -12,8 +12,8 @@ from memgit.git.objects import Leaf, read_leaf
 from memgit.git.repo import Repo, read_batched_object
 
 RAW_DIFF = ("-r", "-z", "--raw", "--no-renames", "--no-abbrev")
-# Between two NULs: the id, the parents, both days and the author, each on a line, and then the message.
-_COMMIT_FORMAT = "--format=%x00%H%n%P%n%as%n%cs%n%an%n%B%x00"
+# Between two NULs: the id, the parents, both days, the time and the author, each on a line, and then the message.
+_COMMIT_FORMAT = "--format=%x00%H%n%P%n%as%n%cs%n%at%n%an%n%B%x00"
 
 
 class FileChange(NamedTuple):
@@ -49,6 +49,8 @@ class Commit(NamedTuple):
     landed: date
     author: str
     message: str
+    time: int
+    """When it was written, in seconds since 1970."""
 
     @property
     def subject(self) -> str:
@@ -69,8 +71,10 @@ def list_commits(repo: Repo, *selection: str, pathspecs: Sequence[str] = ()) -> 
     records = output.split("\0")[1::2]
     commits = []
     for record in records:
-        commit_id, parents, day, landed, author, message = record.split("\n", 5)
-        commits.append(Commit(commit_id, tuple(parents.split()), _read_day(day), _read_day(landed), author, message))
+        commit_id, parents, day, landed, time, author, message = record.split("\n", 6)
+        days = _read_day(day), _read_day(landed)
+        seconds = int(time) if time.isdecimal() else 0
+        commits.append(Commit(commit_id, tuple(parents.split()), *days, author, message, seconds))
     return commits
 
 

@@ -13,7 +13,7 @@ from memgit.formats.text import plain_text
 from memgit.git.commits import BlobReader, Commit, FileChange, list_changes, list_commits
 from memgit.git.repo import Repo
 from memgit.model import Entry
-from memgit.store.diff import DIFFED_ROLES, Delta, diff_entries
+from memgit.store.diff import DIFFED_ROLES, Delta, diff_entries, read_account
 from memgit.store.layouts import Layout, Role
 
 _PAGE_COMMITS = 400
@@ -97,8 +97,7 @@ class Timeline:
     def deltas(self, commit: Commit, changes: Sequence[FileChange]) -> list[Delta]:
         """Pair the old and new entries of one commit."""
         changed = self.changed_across(self.followed(changes))
-        replaced_ids = trailers.read_values(commit.message, trailers.REPLACES)
-        return diff_entries(changed.old, changed.new, replaced=replaced_ids)
+        return diff_entries(changed.old, changed.new, read_account(commit.message))
 
     def walk(self, *selection: str, roles: Sequence[Role] = ()) -> Iterator[tuple[Commit, list[FileChange]]]:
         """Yield each commit that is no merge with the files of `roles` that it changed, newest first."""

@@ -5,9 +5,11 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from itertools import chain
+from typing import NamedTuple
 
+from memgit.formats import trailers
 from memgit.model import Entry
-from memgit.store.identity import place_of, words_in_file, words_of
+from memgit.store.identity import address_of, place_of, words_at_address, words_in_file, words_in_place, words_of
 from memgit.store.layouts import ENTRY_ROLES, Role
 from memgit.store.snapshot import Snapshot
 from memgit.text.similarity import match_rewordings
@@ -29,6 +31,8 @@ class Delta:
 
     old: Entry | None
     new: Entry | None
+    is_guess: bool = False
+    """Whether the two are paired only because they look alike."""
 
     @property
     def entry(self) -> Entry:
@@ -49,6 +53,25 @@ class Delta:
         return Action.RETAGGED
 
 
+class Account(NamedTuple):
+    """What a commit says that it did: the ids that it wrote or removed, and those that it gave a successor."""
+
+    named: frozenset[str] = frozenset()
+    replaced: frozenset[str] = frozenset()
+
+
+NO_ACCOUNT = Account()
+
+
+def read_account(message: str) -> Account:
+    """Read a commit's trailers, unless memgit derived them from an agent's edits and so guessed them itself."""
+    if trailers.read_op(message) in ("capture", "reflect"):
+        return NO_ACCOUNT
+    named = trailers.read_values(message, trailers.ENTRY)
+    replaced = trailers.read_values(message, trailers.REPLACES)
+    return Account(frozenset(named), frozenset(replaced))
+
+
 def entries_in(snapshot: Snapshot, paths: Iterable[str]) -> list[Entry]:
     """Return the entries of these files, in the order of the paths."""
     entries: list[Entry] = []
@@ -64,31 +87,50 @@ def diff_snapshots(before: Snapshot, after: Snapshot, paths: Iterable[str]) -> l
 
 
 def diff_entries(
-    old: Sequence[Entry], new: Sequence[Entry], *, replaced: Sequence[str] = (), exact: bool = False
+    old: Sequence[Entry], new: Sequence[Entry], account: Account = NO_ACCOUNT, *, exact: bool = False
 ) -> list[Delta]:
-    """Pair entries by id, then by similarity. `replaced` holds ids that a commit says have a successor.
+    """Return what changed, in the order of the files.
 
     With `exact`, an entry whose marker or spacing alone has changed is a delta too.
     """
 
-    def as_written(entry: Entry) -> Hashable:
-        return place_of(entry), entry.raw if exact else entry.text, entry.sources
+    def as_written(entry: Entry | None) -> Hashable:
+        return entry and (place_of(entry), entry.raw if exact else entry.text, entry.sources)
 
-    # Each pass works on what the one before left. The first finds what is unchanged, which is no delta.
-    _, old, new = _pair_by(as_written, old, new)
-    within_files, old, new = _pair_by(words_in_file, old, new)
-    across_files, old, new = _pair_by(words_of, old, new)
-    deltas = within_files + across_files
-
-    successors = _match_successors(old, new, replaced)
-    for index, entry in enumerate(old):
-        successor = new[successors[index]] if index in successors else None
-        deltas.append(Delta(entry, successor))
-    taken = set(successors.values())
-    for index, entry in enumerate(new):
-        if index not in taken:
-            deltas.append(Delta(None, entry))
+    deltas = [pair for pair in pair_entries(old, new, account) if as_written(pair.old) != as_written(pair.new)]
     return sorted(deltas, key=lambda delta: _position(delta.entry))
+
+
+def pair_entries(old: Sequence[Entry], new: Sequence[Entry], account: Account = NO_ACCOUNT) -> list[Delta]:
+    """Say what became of every entry, the unchanged ones too.
+
+    The same words are the same entry, in the same place before any other. For the rest the commit's
+    `account` counts, and only what that leaves out is guessed from likeness.
+    """
+    pairs: list[Delta] = []
+    for key_of in (_lines_at_address, words_at_address, words_in_place, words_in_file, words_of):
+        if old and new:
+            found, old, new = _pair_by(key_of, old, new)
+            pairs += found
+
+    replaced = [entry for entry in old if entry.id in account.replaced]
+    # A trailer that was written by hand may name only what went.
+    written = new if len(new) == 1 and not account.named else [entry for entry in new if entry.id in account.named]
+    recorded = _pair_successors(replaced, written)
+    old, new = _unpaired(old, new, recorded)
+
+    unexplained_old = [entry for entry in old if entry.id not in account.named]
+    unexplained_new = [entry for entry in new if entry.id not in account.named]
+    guessed = _pair_alike(unexplained_old, unexplained_new, is_guess=True)
+    old, new = _unpaired(old, new, guessed)
+
+    removed = [Delta(entry, None) for entry in old]
+    added = [Delta(None, entry) for entry in new]
+    return pairs + recorded + guessed + removed + added
+
+
+def _lines_at_address(entry: Entry) -> Hashable:
+    return address_of(entry), entry.raw
 
 
 def _pair_by(
@@ -109,16 +151,25 @@ def _pair_by(
     return pairs, old_left, new_left
 
 
-def _match_successors(old: Sequence[Entry], new: Sequence[Entry], replaced: Sequence[str]) -> dict[int, int]:
-    """Map the index of each old entry that was reworded to that of its new wording."""
-    successors = dict(match_rewordings([entry.text for entry in old], [entry.text for entry in new]))
-    if len(new) != 1:
-        return successors
-    # With only one new entry, a commit's word on what was replaced leaves no doubt, and beats similarity.
-    named = [index for index, entry in enumerate(old) if entry.id in replaced]
-    if named and successors.keys().isdisjoint(named):
-        return {named[0]: 0}
-    return successors
+def _pair_successors(replaced: Sequence[Entry], written: Sequence[Entry]) -> list[Delta]:
+    """Trailers do not say which entry replaced which, so several are paired by likeness, and then by place."""
+    pairs = _pair_alike(replaced, written, is_guess=False)
+    replaced, written = _unpaired(replaced, written, pairs)
+    in_place, replaced, written = _pair_by(place_of, replaced, written)
+    if not pairs and not in_place and replaced and len(written) == 1:
+        return [Delta(replaced[0], written[0])]
+    return pairs + in_place
+
+
+def _pair_alike(old: Sequence[Entry], new: Sequence[Entry], *, is_guess: bool) -> list[Delta]:
+    positions = match_rewordings([entry.text for entry in old], [entry.text for entry in new])
+    return [Delta(old[old_index], new[new_index], is_guess) for old_index, new_index in positions]
+
+
+def _unpaired(old: Sequence[Entry], new: Sequence[Entry], pairs: Sequence[Delta]) -> tuple[list[Entry], list[Entry]]:
+    paired_old = {pair.old for pair in pairs}
+    paired_new = {pair.new for pair in pairs}
+    return [entry for entry in old if entry not in paired_old], [entry for entry in new if entry not in paired_new]
 
 
 def _position(entry: Entry) -> tuple[str, int]:

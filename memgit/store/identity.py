@@ -26,6 +26,14 @@ def place_of(entry: Entry) -> Place:
     return Place(entry.path, entry.section)
 
 
+Address = tuple[str, tuple[str, ...]]
+
+
+def address_of(entry: Entry) -> Address:
+    """Return the file and all the headings above an entry, which tell apart two sections that have one title."""
+    return entry.path, entry.headings
+
+
 def words_of(entry: Entry) -> str:
     """Return a key for what an entry says, wherever it stands and whatever its marker, date, tags and spacing.
 
@@ -37,6 +45,10 @@ def words_of(entry: Entry) -> str:
 def words_in_place(entry: Entry) -> tuple[Place, str]:
     """Return the key that is equal only for the same entry."""
     return place_of(entry), entry.id
+
+
+def words_at_address(entry: Entry) -> tuple[Address, str]:
+    return address_of(entry), entry.id
 
 
 def words_in_file(entry: Entry) -> tuple[str, str]:

@@ -13,7 +13,7 @@ from memgit.history.successors import Successor
 from memgit.messages import excerpt, listing, place
 from memgit.model import Entry, Finding, Kind
 from memgit.secrets import hide_secrets
-from memgit.store.diff import DIFFED_ROLES, Delta, diff_entries, entries_in
+from memgit.store.diff import DIFFED_ROLES, Delta, diff_entries, entries_in, read_account
 from memgit.store.layouts import Role
 from memgit.store.snapshot import Snapshot
 from memgit.undo.entry_changes import EntryInverter, changed_since
@@ -91,7 +91,7 @@ def _plan_reversal(plan: Plan, reversal: Reversal) -> list[Finding]:
 def _wanted_deltas(reversal: Reversal, paths: Sequence[str]) -> list[Delta]:
     old = entries_in(reversal.before, paths)
     new = entries_in(reversal.after, paths)
-    deltas = diff_entries(old, new, replaced=trailers.read_values(reversal.message, trailers.REPLACES), exact=True)
+    deltas = diff_entries(old, new, read_account(reversal.message), exact=True)
     if reversal.is_wanted is None:
         return deltas
     return [delta for delta in deltas if reversal.is_wanted(delta)]

@@ -18,6 +18,7 @@ from memgit.formats.document import Document
 from memgit.formats.entries import is_protected, read_entry
 from memgit.formats.placement import add_raws, entry_day, is_newest_first
 from memgit.formats.refs import newest_day
+from memgit.formats.short_lines import pointer_to, short_line
 from memgit.messages import cause_of, counted, fix_for, quoted
 from memgit.model import Entry, Kind
 from memgit.store.budgets import Budget, cost_of, measure_budgets, size_of
@@ -25,7 +26,7 @@ from memgit.store.layouts import Force, Role, Unit
 from memgit.store.snapshot import saved
 from memgit.upkeep.ages import LastChanged
 from memgit.upkeep.stamping import has_date_line
-from memgit.upkeep.summaries import ask_summary, pointer_to, short_line
+from memgit.upkeep.summaries import ask_summary
 
 _HISTORY_SUFFIX = "-history"
 _DATE_LINE = "\n*Last consolidated: 0000-00-00*\n"
