@@ -64,7 +64,9 @@ def merge_driver(session: Session, base: Path, ours: Path, theirs: Path, path: P
     """
     from memgit.sync.merge_driver import run_merge_driver
 
-    is_clean = run_merge_driver(base, ours, theirs, Path(session.root or "", path), session.env, dry_run)
+    _, is_clean, notes = run_merge_driver(base, ours, theirs, Path(session.root or "", path), session.env, dry_run)
+    for note in notes:
+        session.remark(f"{path}: {note}", "note")
     printed_json = session.json({"path": str(path), "clean": is_clean, "dry_run": dry_run})
     if is_clean:
         return 0

@@ -48,7 +48,9 @@ class Document:
             elif block.kind in ENTRY_KINDS:
                 raw = block.raw
                 entry_id, text, sources = read_entry(raw, block.kind)
-                found.append(Entry(entry_id, self.path, block.line, section, text, sources, block.kind, raw, headings))
+                found.append(
+                    Entry(entry_id, self.path, block.line, section, text, sources, block.kind, raw, headings=headings)
+                )
         return tuple(found)
 
     @cached_property

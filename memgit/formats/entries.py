@@ -4,7 +4,7 @@ import hashlib
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import lru_cache
 
@@ -81,6 +81,12 @@ def read_entry(raw: str, kind: Kind) -> tuple[str, str, tuple[str, ...]]:
     else:
         text = _unwrap(text, kind)
     return entry_id(text), text, sources
+
+
+def with_raw(entry: Entry, raw: str) -> Entry:
+    """Return the entry that other lines would be in the place of this one."""
+    new_id, text, sources = read_entry(raw, entry.kind)
+    return replace(entry, id=new_id, text=text, sources=sources, raw=raw)
 
 
 def entry_id(text: str) -> str:

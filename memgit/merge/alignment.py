@@ -1,11 +1,11 @@
 """Giving each block of three versions of a file a key, the same wherever it is the same thing.
 
-The base's blocks are numbered. Each side's blocks then take those numbers in passes, from the surest
-match to the loosest, and what is left over is new and gets a key of its own.
+Entries come with their keys. The base's other blocks are numbered, and each side's take those numbers in
+passes, from the surest match to the loosest. What is left over is new and gets a key of its own.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Hashable, Mapping
+from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,17 +13,12 @@ from memgit.formats.blocks import Block, Dialect
 from memgit.formats.document import Document
 from memgit.merge.sides import Three
 from memgit.model import Entry, Kind
-from memgit.store.identity import words_of
-from memgit.text.similarity import match_rewordings, overlap
-from memgit.text.subjects import Match, match_subjects
-from memgit.text.tokens import terms
 
 Key = Hashable
 TOP: Key = "top"
 """The section above the first heading."""
 
 _ONCE_IN_A_FILE = (Kind.STAMP, Kind.FRONT_MATTER)
-_MIN_OVERLAP_IN_PLACE = 0.3
 _HEADING_LEVELS = 6
 
 
@@ -57,9 +52,7 @@ class Node:
 
     @property
     def name(self) -> Hashable:
-        """What it says, without what may change while it stays the same thing."""
-        if self.entry:
-            return words_of(self.entry)
+        """What a block of structure says, without what may change while it stays the same thing."""
         if self.kind is Kind.HEADING:
             return self.kind, self.block.title.casefold()
         if self.kind is Kind.TABLE_HEADER:
@@ -79,31 +72,25 @@ class Node:
     @property
     def can_move(self) -> bool:
         """Whether it counts as the same thing in any section. Other structure belongs to its own."""
-        return self.entry is not None or self.kind in _ONCE_IN_A_FILE
+        return self.kind in _ONCE_IN_A_FILE
 
 
-def align(documents: Three[Document], replaces: Mapping[str, str]) -> Three[dict[Key, Node]]:
-    """Return each version's nodes by key, in order. `replaces` gives the id that an entry's id succeeded."""
-    nodes = documents.map(_read_nodes)
+def align(documents: Three[Document], entry_keys: Three[Sequence[Key]]) -> Three[dict[Key, Node]]:
+    """Return each version's nodes by key, in order. `entry_keys` has a key for each of a version's entries."""
+    nodes = Three(*map(_read_nodes, documents, entry_keys))
     for number, node in enumerate(nodes.base):
-        node.key = number
-
-    is_prose = documents.base.dialect is not Dialect.JSONL
+        if not node.entry:
+            node.key = "block", number
     for side in nodes.sides:
         _match_unchanged(nodes.base, side)
-        _match_recorded(nodes.base, side, replaces)
-        if is_prose:
-            _match_reworded(nodes.base, side)
         _match_structure(nodes.base, side)
-    if is_prose:
-        _match_rewritten_by_both(nodes)
-    for side in nodes.sides:
         _key_additions(side)
     return nodes.map(lambda version: {node.key: node for node in version})
 
 
-def _read_nodes(document: Document) -> list[Node]:
+def _read_nodes(document: Document, entry_keys: Sequence[Key]) -> list[Node]:
     entries = {entry.line: entry for entry in document.entries}
+    keys = dict(zip(entries, entry_keys, strict=True))
     nodes: list[Node] = []
     open_headings: list[Node] = []
     last = None
@@ -123,6 +110,7 @@ def _read_nodes(document: Document) -> list[Node]:
             heading=open_headings[-1] if open_headings else None,
             table_header=_table_header_of(block, last),
             before=last,
+            key=keys.get(block.line),
         )
         nodes.append(node)
         if last:
@@ -141,9 +129,9 @@ def _table_header_of(block: Block, above: Node | None) -> Node | None:
 
 
 def _unmatched(base: list[Node], side: list[Node]) -> tuple[list[Node], list[Node]]:
-    """Return the base's nodes that the side seems to have dropped, and those that it seems to have added."""
+    """Return the structure that the side seems to have dropped, and that which it seems to have added."""
     taken = {node.key for node in side}
-    gone = [node for node in base if node.key not in taken]
+    gone = [node for node in base if not node.entry and node.key not in taken]
     new = [node for node in side if node.key is None]
     return gone, new
 
@@ -166,39 +154,9 @@ def _match_unchanged(base: list[Node], side: list[Node]) -> None:
     _match_by(base, side, lambda node: node.name if node.can_move else None)
 
 
-def _match_recorded(base: list[Node], side: list[Node], replaces: Mapping[str, str]) -> None:
-    """Match each entry with the one that commits say it replaced, through any number of edits."""
-    gone, new = _unmatched(base, side)
-    gone_by_id = {node.entry.id: node for node in gone if node.entry}
-    for node in new:
-        if node.entry is None:
-            continue
-        entry_id = node.entry.id
-        # An edit and its undo replace each other, so the chain may be a circle.
-        seen = set()
-        while entry_id in replaces and entry_id not in gone_by_id and entry_id not in seen:
-            seen.add(entry_id)
-            entry_id = replaces[entry_id]
-        if entry_id in gone_by_id:
-            node.key = gone_by_id.pop(entry_id).key
-
-
-def _match_reworded(base: list[Node], side: list[Node]) -> None:
-    gone, new = _unmatched(base, side)
-    old_nodes, old_texts = _entries_among(gone)
-    new_nodes, new_texts = _entries_among(new)
-    for old_index, new_index in match_rewordings(old_texts, new_texts):
-        new_nodes[new_index].key = old_nodes[old_index].key
-
-
-def _entries_among(nodes: list[Node]) -> tuple[list[Node], list[str]]:
-    """Return the nodes that are entries, and their texts."""
-    return [node for node in nodes if node.entry], [node.entry.text for node in nodes if node.entry]
-
-
 def _match_structure(base: list[Node], side: list[Node]) -> None:
     # A heading or a table header was renamed if the same entry is the first that it still holds.
-    matched_keys = {node.key for node in side if node.key is not None}
+    matched_keys = {node.key for node in side} & {node.key for node in base}
     _match_by(base, side, lambda node: _first_held(node, matched_keys))
     _match_by(base, side, _as_title)
     # A match gives the blocks below it their section, so each level of heading needs a pass.
@@ -223,42 +181,13 @@ def _as_title(node: Node) -> Hashable:
 
 
 def _as_part_of_section(node: Node) -> Hashable:
-    if node.entry or node.section is None:
+    if node.section is None:
         return None
     return node.section, node.name
 
 
-def _match_rewritten_by_both(nodes: Three[list[Node]]) -> None:
-    """If both sides put new text on the same subject where an entry stood, both rewrote it."""
-    gone_remotely, remote_additions = _unmatched(nodes.base, nodes.remote)
-    gone_locally, local_additions = _unmatched(nodes.base, nodes.local)
-    gone_from_both = set(gone_remotely) & set(gone_locally)
-    for old in gone_remotely:
-        if old.entry is None or old not in gone_from_both:
-            continue
-        remote = _find_stand_in(old, remote_additions)
-        local = _find_stand_in(old, local_additions)
-        if remote and local:
-            remote.key = local.key = old.key
-
-
-def _find_stand_in(old: Node, additions: list[Node]) -> Node | None:
-    for new in additions:
-        if new.key is None and _stands_for(old, new):
-            return new
-    return None
-
-
-def _stands_for(old: Node, new: Node) -> bool:
-    if not old.entry or not new.entry or old.key_before != new.key_before:
-        return False
-    if match_subjects(old.entry.text, new.entry.text) is Match.OTHER_KEY:
-        return False
-    return overlap(terms(old.entry.text), terms(new.entry.text)) >= _MIN_OVERLAP_IN_PLACE
-
-
 def _key_additions(side: list[Node]) -> None:
-    """Key what is new by what it says, so that what both sides added gets one key."""
+    """Key new structure by what it says, so that what both sides added gets one key."""
     counts: Counter[Hashable] = Counter()
     for node in side:
         if node.key is not None:

@@ -1,14 +1,10 @@
-"""Merging one block that both sides changed, where the two changes can both hold.
-
-Each function gets the block's lines with their endings. It returns the merged lines, "" if the block
-is deleted, or None for a conflict.
-"""
+"""Merging one block, where what the two sides did to it can both hold."""
 
 from collections import Counter
 from dataclasses import replace
 from datetime import date
 
-from memgit.formats.entries import child_spans, format_entry, marker_of, read_stamp
+from memgit.formats.entries import child_spans, format_entry, marker_of, read_stamp, with_raw
 from memgit.formats.text import split_lines
 from memgit.formats.watermark import read_date_line
 from memgit.merge.lines import Lines, merge_front_matter, weave
@@ -21,26 +17,30 @@ def raw_of(source: str) -> str:
     return source.replace("\r\n", "\n").removesuffix("\n")
 
 
-def merge_entry(entries: Three[Entry | None], sources: Three[str | None], newline: str) -> str | None:
+def merge_entry(entries: Three[Entry | None]) -> list[Entry] | None:
+    """Return the merged entry, none if it is deleted, or None for a conflict."""
     base, remote, local = entries
+    raws = entries.map(lambda entry: entry.raw if entry else None)
+    if not raws.is_disputed:
+        changed = remote if raws.local == raws.base else local
+        return [changed] if changed else []
     if remote and local and remote.id == local.id:
-        raw = _merge_same_words(base, remote, local)
-        if raw == remote.raw:
-            return sources.remote
-        return (raw + "\n").replace("\n", newline)
+        return [merge_same_words(base, remote, local)]
 
     ids = entries.map(lambda entry: entry.id if entry else None)
     if not ids.is_disputed:
         # One side only retagged or restamped what the other reworded or deleted.
-        changed = sources.remote if ids.local == ids.base else sources.local
-        return changed or ""
+        changed = remote if ids.local == ids.base else local
+        return [changed] if changed else []
 
     if base and remote and local and base.kind is remote.kind is local.kind:
-        return _merge_inside(base, sources.map(lambda source: split_lines(source or "")))
+        lines = _merge_inside(base, raws.map(lambda raw: split_lines(f"{raw}\n")))
+        return None if lines is None else [with_raw(remote, raw_of(lines))]
     return None
 
 
 def merge_structure(kind: Kind, sources: Three[str | None]) -> str | None:
+    """Take lines with their endings. Return the merged lines, or None for a conflict."""
     base, remote, local = sources
     if not remote or not local:
         if kind is Kind.FRONT_MATTER:
@@ -54,16 +54,16 @@ def merge_structure(kind: Kind, sources: Three[str | None]) -> str | None:
     return None if base else remote
 
 
-def _merge_same_words(base: Entry | None, remote: Entry, local: Entry) -> str:
+def merge_same_words(base: Entry | None, remote: Entry, local: Entry) -> Entry:
     """Return the entry with both sides' tags and one date, as a side wrote it if one has just those."""
     tags = merge_sets(Three(base.sources if base else (), remote.sources, local.sources))
     day = _merge_days(base, remote, local)
     for entry in (remote, local):
         if set(entry.sources) == set(tags) and read_stamp(entry.text).day == day:
-            return entry.raw
+            return entry
     stamp = read_stamp(remote.text)
     text = remote.text if stamp.day == day else str(replace(stamp, day=day))
-    return format_entry(text, remote.kind, tags, marker_of(remote.raw))
+    return with_raw(remote, format_entry(text, remote.kind, tags, marker_of(remote.raw)))
 
 
 def _merge_days(base: Entry | None, remote: Entry, local: Entry) -> date | None:

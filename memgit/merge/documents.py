@@ -1,64 +1,88 @@
-"""Merging a file of entries: what becomes of each block, which section it is in, and in what order."""
+"""Laying out a merged file, given the entries that it holds: its structure, their sections, and their order."""
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
-from memgit.formats.blocks import DELIMITER, Dialect, split_blocks
+from memgit.formats.blocks import DELIMITER, Dialect
 from memgit.formats.document import parse_document
-from memgit.formats.entries import read_entry
 from memgit.formats.placement import entry_day, is_newest_first
 from memgit.merge.alignment import TOP, Key, Node, align
-from memgit.merge.disputed_blocks import merge_entry, merge_structure, raw_of
+from memgit.merge.disputed_blocks import merge_same_words, merge_structure
 from memgit.merge.sides import Decide, Keep, MergeConflict, Three, decode_alike, merge_order
-from memgit.model import ENTRY_KINDS, Kind
-from memgit.store.identity import words_of
+from memgit.model import Entry, Kind
 
 _HEADINGS: Key = "headings"
 """The group of the headings, which are ordered among themselves. Other blocks are grouped by section."""
 _MAX_ENDING_CHARS = 200
 
 
+class Kept(NamedTuple):
+    """An entry as the merge has it, and the side that says where it goes. For None, the one that moved it does."""
+
+    entry: Entry
+    side: Keep | None
+
+
+class Contents(NamedTuple):
+    """The key of each entry in the three versions of a file, and those that the merged file holds."""
+
+    keys: Three[Sequence[Key]]
+    kept: Mapping[Key, Kept]
+
+
 def merge_document(
-    path: str, versions: Three[bytes | None], dialect: Dialect, decide: Decide, replaces: Mapping[str, str]
+    path: str,
+    versions: Three[bytes | None],
+    dialect: Dialect,
+    contents: Contents,
+    decide: Decide,
+    *,
+    is_local_older: bool = False,
 ) -> bytes | None:
-    """Return the merged file, or None if it would not read back as the merged entries."""
+    """Return the merged file, or None if it would not read back as the merged entries.
+
+    With `is_local_older`, the local side is the file's past, which is being brought back.
+    """
     texts, encoding = decode_alike(versions)
     documents = texts.map(lambda text: parse_document(path, text.encode("utf-8", "surrogateescape"), dialect))
-    merge = _DocumentMerge(path, align(documents, replaces), encoding.newline, decide)
-    expected_ids = merge.count_ids()
+    nodes = align(documents, contents.keys)
+    merge = _DocumentMerge(path, nodes, contents.kept, encoding.newline, decide, is_local_older=is_local_older)
+    expected_ids = Counter(kept.entry.id for kept in merge.kept.values())
     ending = _merge_ending(texts)
     for text in merge.spellings(dialect):
-        if text:
-            text = text.rstrip("\r\n") + ending
-        if _count_ids(text, dialect, path) == expected_ids:
-            return encoding.encode(text, path)
+        data = encoding.encode(text.rstrip("\r\n") + ending if text else "", path)
+        if Counter(entry.id for entry in parse_document(path, data, dialect).entries) == expected_ids:
+            return data
     return None
 
 
 class _DocumentMerge:
-    def __init__(self, path: str, nodes: Three[dict[Key, Node]], newline: str, decide: Decide) -> None:
+    def __init__(
+        self,
+        path: str,
+        nodes: Three[dict[Key, Node]],
+        kept: Mapping[Key, Kept],
+        newline: str,
+        decide: Decide,
+        *,
+        is_local_older: bool,
+    ) -> None:
         self._path = path
         self._nodes = nodes
         self._newline = newline
         self._decide = decide
+        self._is_local_older = is_local_older
+        self.kept = dict(kept)
+        self._fold_repeats()
         self._sources: dict[Key, list[str]] = {}
-        """The lines that each key ends up as: one block, or two if both versions are kept."""
-        for key in nodes.remote | nodes.local:
-            if sources := self._merge_block(key):
+        """The lines that each key ends up as: one block, or two if both versions of some structure are kept."""
+        for key, node in (nodes.remote | nodes.local).items():
+            if sources := self._entry_sources(key) if node.entry else self._merge_structure(key):
                 self._sources[key] = sources
-        self._drop_repeats()
         self._restore_containers()
         self._order = self._ordered_keys()
-
-    def count_ids(self) -> Counter[str]:
-        """Count the entries that the merged file has to hold."""
-        ids: Counter[str] = Counter()
-        for key, source in self._blocks():
-            kind = self._node(key).kind
-            if kind in ENTRY_KINDS:
-                ids[_id_of(raw_of(source), kind)] += 1
-        return ids
 
     def spellings(self, dialect: Dialect) -> Iterator[str]:
         """Yield the ways to write the merged file, the one closest to the sides' own spacing first."""
@@ -80,9 +104,10 @@ class _DocumentMerge:
     def _node(self, key: Key) -> Node:
         """Return the node from the side that says where it goes: the one that moved it, if any did."""
         base, remote, local = self._versions(key)
-        if remote is None:
+        side = self.kept[key].side if key in self.kept else None
+        if remote is None or side is Keep.LOCAL:
             return self._nodes.local[key]
-        if base and local and remote.section == base.section and local.section != base.section:
+        if not side and base and local and remote.section == base.section and local.section != base.section:
             return local
         return remote
 
@@ -90,44 +115,48 @@ class _DocumentMerge:
         source = node.block.source
         return source if source.endswith("\n") else source + self._newline
 
-    def _merge_block(self, key: Key) -> list[str]:
-        nodes = self._versions(key)
-        sources = nodes.map(lambda node: self._source(node) if node else None)
+    def _entry_sources(self, key: Key) -> list[str]:
+        if key not in self.kept:
+            return []
+        raw = self.kept[key].entry.raw
+        # A file may mix line endings, and an entry keeps those that it has.
+        for node in self._versions(key).sides:
+            if node and node.block.raw == raw:
+                return [self._source(node)]
+        return [f"{raw}\n".replace("\n", self._newline)]
+
+    def _merge_structure(self, key: Key) -> list[str]:
+        sources = self._versions(key).map(lambda node: self._source(node) if node else None)
+        kind = self._node(key).kind
+        if self._is_local_older and kind is Kind.STAMP:
+            # The date of the last flush never goes back.
+            return _present(merge_structure(kind, sources))
         if not sources.is_disputed:
             return _present(sources.changed)
-
-        entries = nodes.map(lambda node: node.entry if node else None)
-        if any(entries):
-            merged = merge_entry(entries, sources, self._newline)
-            conflict = MergeConflict(self._path, sources, entries)
-        else:
-            merged = merge_structure(self._node(key).kind, sources)
-            conflict = MergeConflict(self._path, sources, can_keep_both=None in sources.sides)
+        merged = merge_structure(kind, sources)
         if merged is not None:
             return _present(merged)
 
-        keep = self._decide(conflict)
+        keep = self._decide(MergeConflict(self._path, sources, can_keep_both=None in sources.sides))
         if keep is Keep.BOTH:
             return _present(sources.remote, sources.local)
         return _present(sources.remote if keep is Keep.REMOTE else sources.local)
 
-    def _drop_repeats(self) -> None:
-        """One side may have reworded an entry into the very text that the other added.
+    def _fold_repeats(self) -> None:
+        """The same words in the same place are one entry, with the tags of both, however each side came by them.
 
-        The merge holds no more copies of any words than the side that has the most.
+        Only a side that has them several times there keeps them so.
         """
-        copies_left = _count_words(self._nodes.remote) | _count_words(self._nodes.local)
-        for key, sources in list(self._sources.items()):
-            kind = self._node(key).kind
-            if kind not in ENTRY_KINDS or len(sources) > 1:
-                continue
-            entry_id = _id_of(raw_of(sources[0]), kind)
-            if entry_id not in copies_left:
-                continue
-            if copies_left[entry_id]:
-                copies_left[entry_id] -= 1
-            else:
-                del self._sources[key]
+        most_copies = _count_copies(self._nodes.remote) | _count_copies(self._nodes.local)
+        copies: dict[Hashable, list[Key]] = defaultdict(list)
+        for key in self._nodes.remote | self._nodes.local:
+            if key in self.kept:
+                copies[_words_in_place(self._node(key), self.kept[key].entry)].append(key)
+        for words, keys in copies.items():
+            first = keys[0]
+            for repeat in keys[max(most_copies[words], 1) :]:
+                merged = merge_same_words(None, self.kept[first].entry, self.kept.pop(repeat).entry)
+                self.kept[first] = self.kept[first]._replace(entry=merged)
 
     def _restore_containers(self) -> None:
         """Bring back a heading or table header that one side deleted while the other added under it."""
@@ -157,6 +186,9 @@ class _DocumentMerge:
     def _follows(self, key: Key, other_key: Key) -> bool:
         """Whether a block goes after one that the other side put at the same place."""
         node, other = self._node(key), self._node(other_key)
+        if self._is_local_older and (key in self._nodes.local) != (other_key in self._nodes.local):
+            # What comes back stood there first.
+            return _stays_above(other, node) if key in self._nodes.local else not _stays_above(node, other)
         if node.kind is Kind.HEADING:
             # A subsection that followed a higher heading would become a part of that one.
             return other.block.level >= node.block.level
@@ -207,18 +239,12 @@ def _present(*sources: str | None) -> list[str]:
     return [source for source in sources if source]
 
 
-def _id_of(raw: str, kind: Kind) -> str:
-    entry_id, _, _ = read_entry(raw, kind)
-    return entry_id
+def _words_in_place(node: Node, entry: Entry) -> Hashable:
+    return node.section, node.table_header and node.table_header.key, entry.id
 
 
-def _count_ids(text: str, dialect: Dialect, path: str) -> Counter[str]:
-    blocks = split_blocks(text, dialect, path)
-    return Counter(_id_of(block.raw, block.kind) for block in blocks if block.kind in ENTRY_KINDS)
-
-
-def _count_words(nodes: Mapping[Key, Node]) -> Counter[str]:
-    return Counter(words_of(node.entry) for node in nodes.values() if node.entry)
+def _count_copies(nodes: Mapping[Key, Node]) -> Counter[Hashable]:
+    return Counter(_words_in_place(node, node.entry) for node in nodes.values() if node.entry)
 
 
 def _group_of(node: Node) -> Key:
@@ -230,6 +256,18 @@ def _keys_by_group(nodes: Mapping[Key, Node]) -> dict[Key, list[Key]]:
     for key, node in nodes.items():
         groups[_group_of(node)].append(key)
     return groups
+
+
+def _stays_above(newer: Node, older: Node) -> bool:
+    """Whether a block that was added where an older one is put back has to come before it."""
+    if newer.kind is Kind.HEADING:
+        # Below a higher heading, a subsection would become a part of that one.
+        return newer.block.level > older.block.level
+    if older.kind in (Kind.FRONT_MATTER, Kind.STAMP):
+        return newer.kind is Kind.FRONT_MATTER
+    if newer.kind is Kind.ROW and older.kind is Kind.ROW:
+        return _is_newer_on_top(newer, older)
+    return newer.kind in (Kind.FRONT_MATTER, Kind.STAMP) or (newer.kind is not older.kind and _continues_list(newer))
 
 
 def _is_newer_on_top(row: Node, other: Node) -> bool:

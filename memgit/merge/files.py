@@ -1,14 +1,15 @@
 """Merging one file in the way that its role asks for."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 
 from memgit.errors import MemgitError
 from memgit.formats.blocks import Dialect
 from memgit.formats.document import parse_document
 from memgit.formats.text import plain_text
 from memgit.git.merging import merge_plainly
-from memgit.merge.documents import merge_document
+from memgit.merge.documents import Contents, merge_document
+from memgit.merge.entries import EntryMerge
 from memgit.merge.lines import merge_line_set
 from memgit.merge.logs import merge_archive, merge_log
 from memgit.merge.sides import Decide, Keep, MergeConflict, Three, decode_alike
@@ -25,24 +26,29 @@ class FileMerger:
     decide: Decide
     env: Mapping[str, str]
     """What git runs with, for the files that it merges by line."""
-    replaces: Mapping[str, str] = field(default_factory=dict)
-    """The id that each entry's id succeeded, where a commit says so."""
 
-    def merge(self, path: str, rule: FileRule | None, versions: Three[bytes | None]) -> bytes | None:
-        """Return the merged file, or None if it is deleted. Conflicts go to `decide`."""
-        if not _needs_merging(path, rule, versions):
+    def merge(
+        self, path: str, rule: FileRule | None, versions: Three[bytes | None], contents: Contents | None = None
+    ) -> bytes | None:
+        """Return the merged file, or None if it is deleted. Conflicts go to `decide`.
+
+        `contents` is for a file whose entries are merged already, with the help of their history.
+        """
+        if not _needs_merging(path, rule, versions) and _holds_just(contents, path, rule, versions):
             return versions.changed
         is_deleted = None in versions.sides
         if is_deleted and _is_one_text(path, rule):
             return self._choose_whole(path, versions)
-        merged = self._merge_content(path, rule, versions)
+        merged = self._merge_content(path, rule, versions, contents)
         if merged is None:
             return self._choose_whole(path, versions)
-        if is_deleted and _is_empty(path, rule, merged):
+        if is_deleted and versions.base is not None and _is_empty(path, rule, merged):
             return None
         return merged
 
-    def _merge_content(self, path: str, rule: FileRule | None, versions: Three[bytes | None]) -> bytes | None:
+    def _merge_content(
+        self, path: str, rule: FileRule | None, versions: Three[bytes | None], contents: Contents | None
+    ) -> bytes | None:
         """Return None if the file cannot be merged in parts."""
         texts, encoding = decode_alike(versions)
         if rule is None or path == CONFIG_PATH:
@@ -60,7 +66,18 @@ class FileMerger:
             return encoding.encode(merge_log(path, texts, encoding.newline, self.decide), path)
         if rule.role is Role.ARCHIVE:
             return encoding.encode(merge_archive(path, texts, encoding.newline, self.decide), path)
-        return merge_document(path, versions, rule.dialect, self.decide, self.replaces)
+        contents = contents or self._merge_entries(path, rule, versions)
+        return merge_document(path, versions, rule.dialect, contents, self.decide)
+
+    def _merge_entries(self, path: str, rule: FileRule, versions: Three[bytes | None]) -> Contents:
+        def decide(conflict: MergeConflict) -> Keep:
+            # Two versions of one paragraph, as of a skill's step, cannot both stand as two memories can.
+            if _is_one_text(path, rule):
+                conflict = replace(conflict, is_guess=False, may_be_two_entries=False)
+            return self.decide(conflict)
+
+        documents = versions.map(lambda data: parse_document(path, data or b"", rule.dialect))
+        return EntryMerge.of_file(documents, decide).contents(path)
 
     def _merge_by_line(self, path: str, versions: Three[bytes | None]) -> bytes | None:
         base, remote, local = versions.map(lambda data: data or b"")
@@ -86,6 +103,16 @@ def _needs_merging(path: str, rule: FileRule | None, versions: Three[bytes | Non
     # Two machines that each count one use write the same number.
     both_changed = all(versions) and versions.base not in versions.sides
     return both_changed and _holds_counts(path, rule)
+
+
+def _holds_just(contents: Contents | None, path: str, rule: FileRule | None, versions: Three[bytes | None]) -> bool:
+    """Whether the side that changed a file has the merged entries, each where the merge wants it."""
+    if contents is None or rule is None:
+        return True
+    keys = contents.keys.remote if versions.local == versions.base else contents.keys.local
+    entries = parse_document(path, versions.changed or b"", rule.dialect).entries
+    has = {key: (entry.headings, entry.raw) for key, entry in zip(keys, entries, strict=True)}
+    return has == {key: (kept.entry.headings, kept.entry.raw) for key, kept in contents.kept.items()}
 
 
 def _holds_counts(path: str, rule: FileRule | None) -> bool:

@@ -1,11 +1,13 @@
 """The terms of a three-way merge: the sides, a conflict between them, and the order of what both list."""
 
+from collections import deque
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Generic, NamedTuple, TypeVar
 
 from memgit.formats.text import Encoding, decode
+from memgit.messages import quoted
 from memgit.model import Entry
 
 T = TypeVar("T")
@@ -46,6 +48,11 @@ class Keep(StrEnum):
     REMOTE = "remote"
     BOTH = "both"
 
+    @property
+    def other(self) -> "Keep":
+        """The opposite side."""
+        return Keep.LOCAL if self is Keep.REMOTE else Keep.REMOTE
+
 
 @dataclass(frozen=True)
 class MergeConflict:
@@ -58,6 +65,21 @@ class MergeConflict:
     texts: Three[str | None]
     entries: Three[Entry | None] | None = None
     can_keep_both: bool = True
+    is_guess: bool = False
+    """Whether a side's entry is taken for a rewording only because it looks like the old one."""
+    may_be_two_entries: bool = False
+    """Whether that guess is in doubt, since the two are not certainly about one thing."""
+    key: Hashable = None
+    """The same for every conflict over one entry, as a replay meets them."""
+
+    def describe_doubt(self) -> str:
+        """Say what was kept, where the sides were taken to have written two entries."""
+        assert self.entries
+        kept = " and ".join(quoted(entry.text) for entry in self.entries.sides if entry)
+        old = quoted(self.entries.base.text) if self.entries.base else "an entry"
+        if None in self.entries.sides:
+            return f"kept {kept}: it looks like {old}, which the other side removed, but no commit says it rewords that"
+        return f"kept both {kept}: they look like {old}, which is gone, but no commit says that both reword it"
 
     @property
     def remote_entry(self) -> Entry | None:
@@ -111,24 +133,34 @@ def merge_order(
     """
     lists = orders.map(lambda keys: [key for key in keys if key in members])
     if _is_reordered_only_locally(lists):
-        merged, other = lists.local, lists.remote
+        leading, other = lists.local, lists.remote
     else:
-        merged, other = lists.remote, lists.local
+        leading, other = lists.remote, lists.local
 
-    leading_keys = set(merged)
-    only_leading = leading_keys - set(other)
-    at = -1
-    for position, key in enumerate(other):
-        if key in leading_keys:
-            continue
-        # Within a run of new keys, `at` is already the place of the one before.
-        if position > 0 and other[position - 1] in leading_keys:
-            at = merged.index(other[position - 1])
-        at += 1
-        while at < len(merged) and merged[at] in only_leading and follows(key, merged[at]):
-            at += 1
-        merged.insert(at, key)
+    # Both lists are cut after the keys that they share, and what each has there is woven together.
+    shared = set(leading) & set(other)
+    other_runs = dict(_runs_after(shared, other))
+    merged: list[K] = []
+    for anchor, run in _runs_after(shared, leading):
+        merged += anchor
+        waiting = deque(run)
+        for key in other_runs[anchor]:
+            while waiting and follows(key, waiting[0]):
+                merged.append(waiting.popleft())
+            merged.append(key)
+        merged += waiting
     return merged
+
+
+def _runs_after(shared: Collection[K], keys: Iterable[K]) -> list[tuple[tuple[K, ...], list[K]]]:
+    """Group the keys that are not shared by the shared key before them, or by () at the start."""
+    runs: list[tuple[tuple[K, ...], list[K]]] = [((), [])]
+    for key in keys:
+        if key in shared:
+            runs.append(((key,), []))
+        else:
+            runs[-1][1].append(key)
+    return runs
 
 
 def _is_reordered_only_locally(lists: Three[list[K]]) -> bool:

@@ -44,6 +44,12 @@ def measure_budgets(snapshot: Snapshot, path: str) -> list[Budget]:
     return [_measure(snapshot, path, limit) for limit in rule.limits] if rule else []
 
 
+def max_line_chars(snapshot: Snapshot, path: str) -> int | None:
+    """Return how long a line of this file should be at most, if it has such a limit."""
+    budgets = measure_budgets(snapshot, path)
+    return next((budget.limit for budget in budgets if budget.unit == Unit.LINE_LENGTH), None)
+
+
 def size_of(text: str, unit: str) -> int:
     """Measure a piece of text. Characters are code points."""
     if unit == Unit.BYTES:

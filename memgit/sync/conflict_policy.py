@@ -1,4 +1,7 @@
-"""Who wins a conflict: the version the user names, then the evidence, then the side the user names."""
+"""Who wins a conflict: the version the user names, then the evidence, then the side the user names.
+
+Where an entry is only guessed to be a rewording, nothing but the user can make it lose.
+"""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from difflib import SequenceMatcher
@@ -18,6 +21,7 @@ Examine = Callable[[Keep, Entry, Entry], Side]
 """Look up the evidence for one side's entry, against its rival."""
 
 _EVERY_CONFLICT = ""
+_FOR_DOUBT = "no commit says that it is a rewording"
 _MAX_SHOWN_CONFLICTS = 20
 _MAX_SHOWN_CHARS = 300
 
@@ -36,6 +40,11 @@ class Settlement(NamedTuple):
     conflict: MergeConflict
     keep: Keep
     reason: str
+
+    @property
+    def is_for_doubt(self) -> bool:
+        """Whether both stay only because nothing says that they are one entry."""
+        return self.reason == _FOR_DOUBT
 
     @property
     def winner(self) -> Entry | None:
@@ -87,7 +96,7 @@ class ConflictPolicy:
         """Settle a conflict. One that stays open gets any answer, so call `refuse_open` before using the merge."""
         settlement = (
             self._by_wish(conflict, _ids_in(conflict))
-            or self._by_evidence(conflict)
+            or self._without_asking(conflict)
             or self._by_wish(conflict, [conflict.path])
             or self._by_wish(conflict, [_EVERY_CONFLICT])
         )
@@ -118,6 +127,14 @@ class ConflictPolicy:
             if side:
                 return Settlement(conflict, side, "chosen with --keep")
         return None
+
+    def _without_asking(self, conflict: MergeConflict) -> Settlement | None:
+        if conflict.may_be_two_entries:
+            return Settlement(conflict, Keep.BOTH, _FOR_DOUBT)
+        settlement = self._by_evidence(conflict)
+        if settlement and conflict.is_guess:
+            return Settlement(conflict, Keep.BOTH, _FOR_DOUBT)
+        return settlement
 
     def _by_evidence(self, conflict: MergeConflict) -> Settlement | None:
         remote, local = conflict.remote_entry, conflict.local_entry

@@ -3,30 +3,33 @@
 A *path* starts at the store's root, and a *name* at the top of the repository.
 """
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from memgit.engine.transaction.advance import memory_changes
 from memgit.errors import RefusedError
 from memgit.git.changes import diff_trees, merge_base
-from memgit.git.commits import BlobReader, Commit, LeafChange, list_changes, list_commits
+from memgit.git.commits import BlobReader, Commit, LeafChange, list_commits
 from memgit.git.merging import find_nested, write_blob
 from memgit.git.objects import FILE_MODE, Leaf, TreeBuilder, list_tree
 from memgit.git.remotes import list_bases
 from memgit.git.repo import Repo
 from memgit.history.sources import Sources
 from memgit.history.weighing import Background, Side, examine
+from memgit.merge.entries import EntryMerge
 from memgit.merge.files import FileMerger
 from memgit.merge.sides import Decide, Keep, MergeConflict, Three
 from memgit.messages import listing
 from memgit.model import Entry, Finding
 from memgit.store.files import GitFiles
-from memgit.store.layouts import Role
+from memgit.store.layouts import ENTRY_ROLES
 from memgit.store.snapshot import Snapshot, Writes
 from memgit.sync import records
-from memgit.sync.corrections import keep_last_copies, reopen_unflushed
-from memgit.sync.stores import LOCAL, REMOTE, StoreMerge
+from memgit.sync.corrections import drop_retracted, keep_last_copies, new_retractions, reopen_unflushed, report_outdated
+from memgit.sync.entry_files import EntryFiles
+from memgit.sync.stores import StoreMerge
+from memgit.sync.tracing import Branch
 
 Leaves = dict[str, Leaf | None]
 """Changes to a tree, by name. None deletes the file."""
@@ -38,6 +41,7 @@ class Merged:
     paths: frozenset[str]
     """The memory files that may differ between the three versions and this."""
     notes: Sequence[Finding]
+    entries: EntryMerge
 
 
 @dataclass
@@ -65,6 +69,18 @@ class Fork:
     @cached_property
     def remote_changes(self) -> dict[str, LeafChange]:
         return diff_trees(self.repo, self.commits.base, self.commits.remote)
+
+    @cached_property
+    def entry_files(self) -> EntryFiles:
+        """The files whose entries have to be followed through the commits: none, if only one side changed any."""
+        base = self.stores.base
+        remote = Branch(self.repo, self.blobs, self.remote_commits, self.commits.base, base)
+        local = Branch(self.repo, self.blobs, self.local_commits, self.commits.base, base)
+        local_paths = local.paths | {path for path in self.stores.local.overlay if base.role(path) in ENTRY_ROLES}
+        has_retractions = any(new_retractions(base, side) for side in self.stores.sides)
+        paths = local_paths | remote.paths if has_retractions or (local_paths and remote.paths) else set()
+        paths = {path for path in paths if self.repo.prefix + path not in self._links}
+        return EntryFiles.trace(paths, self.stores, remote, local)
 
     @property
     def can_rebase(self) -> bool:
@@ -115,16 +131,17 @@ class Fork:
         paths = set(self.memory_among(self.remote_changes)) | set(self.memory_among(self.local_changes))
         # In a dry run, the outside edits are in no commit.
         paths.update(self.stores.local.overlay)
-        merge = StoreMerge(self.stores, paths)
-        self._drop_withdrawn(merge)
-        if self.commits.base is None:
-            self._drop_outdated(merge)
-        store = merge.run(self.merger(decide))
+        merger = self.merger(decide)
+        files = StoreMerge(self.stores, paths.difference(self.entry_files.paths))
+        store = files.run(merger)
 
-        opposed = records.opposed_successions(self.remote_commits, self.local_commits)
-        store, kept_notes = keep_last_copies(self.stores, store, merge.paths, opposed)
-        reopened = reopen_unflushed(self.stores, store, merge.paths)
-        return Merged(store.with_files(reopened), frozenset(merge.paths).union(reopened), merge.notes + kept_notes)
+        entries = self.entry_files.merge(decide)
+        notes = [*files.notes, *report_outdated(entries)]
+        notes += keep_last_copies(entries, store)
+        notes += drop_retracted(entries, self.stores)
+        writes = dict(self.entry_files.write(entries, merger, self.stores.local))
+        writes |= reopen_unflushed(self.stores, store.with_files(writes), files.paths)
+        return Merged(store.with_files(writes), frozenset(files.paths).union(writes), notes, entries)
 
     def merge_others(self, decide: Decide) -> Leaves:
         """Return what the local side changes, on top of the remote's tip, in files that are not memory."""
@@ -154,7 +171,7 @@ class Fork:
         return Leaf(mode, write_blob(self.repo, data))
 
     def merger(self, decide: Decide) -> FileMerger:
-        return FileMerger(decide, self.repo.env, self._predecessors)
+        return FileMerger(decide, self.repo.env)
 
     def write_tree(self, merged: Merged, others: Leaves) -> str:
         """Store the results of `merge_memory` and `merge_others` as a tree, and return its id."""
@@ -212,10 +229,6 @@ class Fork:
         """The names that either side made a symlink or a submodule. They are not memory, whatever they are called."""
         return {name for name, change in self._all_changes if not change.is_of_files}
 
-    @cached_property
-    def _predecessors(self) -> Mapping[str, str]:
-        return records.predecessors(self.remote_commits + self.local_commits)
-
     def _only_in(self, tip: str | None, other: str | None) -> list[Commit]:
         if tip is None:
             return []
@@ -228,47 +241,10 @@ class Fork:
         leaves = list_tree(self.repo, commit) if commit else {}
         return Snapshot(base.layout, base.settings, GitFiles(leaves, self.blobs), base.host_config)
 
-    def _drop_withdrawn(self, merge: StoreMerge) -> None:
-        promoted = {REMOTE: self._promoted(self.remote_commits), LOCAL: self._promoted(self.local_commits)}
-        copied = {
-            REMOTE: records.copied_entries(self.remote_commits, self.local_commits),
-            LOCAL: records.copied_entries(self.local_commits, self.remote_commits),
-        }
-        merge.drop_withdrawn(promoted, copied)
-
-    def _drop_outdated(self, merge: StoreMerge) -> None:
-        remote_first = self._first_ids(self.remote_commits)
-        local_first = self._first_ids(self.local_commits)
-        merge.drop_outdated(REMOTE, remote_first | records.named_entries(self.remote_commits), local_first)
-        merge.drop_outdated(LOCAL, local_first | records.named_entries(self.local_commits), remote_first)
-
-    def _promoted(self, commits: Sequence[Commit]) -> set[str]:
-        """Return the ids of the entries that were taken from a log, or drained from the queue."""
-        draining = self._changing_queue(commits)
-        ids: set[str] = set()
-        for commit in commits:
-            record = records.read_record(commit)
-            promoting_op = "add" if commit.id in draining else "promote"
-            if record.ops == (promoting_op,):
-                ids.update(record.entries)
-        return ids
-
-    def _changing_queue(self, commits: Sequence[Commit]) -> Collection[str]:
-        queue = self.stores.base.path_of(Role.QUEUE)
-        if queue is None:
-            return ()
-        by_commit = list_changes(self.repo, commits, self.repo.literal([queue]))
-        return {commit_id for commit_id, changes in by_commit.items() if changes}
-
-    def _first_ids(self, commits: Sequence[Commit]) -> set[str]:
-        """Return the ids of the entries that a history began with."""
-        first = self._store_at(commits[0].id if commits else None)
-        return {entry.id for entry in first.entries()}
-
 
 def _mode_of(leaf: Leaf | None) -> str | None:
     return leaf.mode if leaf else None
 
 
 def _keep_local(conflict: MergeConflict) -> Keep:
-    return Keep.LOCAL
+    return Keep.BOTH if conflict.is_guess else Keep.LOCAL

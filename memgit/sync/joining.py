@@ -5,11 +5,11 @@ disputes nothing. The local commits are then replayed on the remote's to keep th
 last commit makes up any difference from that merge.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from memgit.engine.plan import Step
+from memgit.engine.plan import Step, unique
 from memgit.git.objects import write_commit
 from memgit.merge.sides import Keep, Three
 from memgit.messages import counted, quoted
@@ -21,7 +21,7 @@ from memgit.store.pairs import related_pairs
 from memgit.store.snapshot import Snapshot
 from memgit.sync.conflict_policy import ConflictPolicy, Settlement, Wish
 from memgit.sync.fork import Fork, Merged
-from memgit.sync.replay import replay
+from memgit.sync.replay import Replayed, replay
 from memgit.text.relations import Relation
 
 
@@ -58,11 +58,15 @@ def join(fork: Fork, upstream: str, wishes: Sequence[Wish], signature: Signature
 
     tree = fork.write_tree(merged, others)
     if fork.can_rebase:
-        tip, replayed = replay(fork, signature.when)
-        if fork.tree_of(tip) == tree:
-            return Joined(tip, merged.store, notes=notes)
-        parents = [tip]
-        step = _closing_step(upstream, replayed, merged, policy.settled)
+        replayed = replay(fork, policy.settled, signature.when)
+        # In the replay the local side lost no conflict, so the other outcomes are yet to be recorded.
+        overruled = [
+            settled for settled in policy.settled if settled.keep is not Keep.LOCAL and not settled.is_for_doubt
+        ]
+        if fork.tree_of(replayed.tip) == tree and not overruled:
+            return Joined(replayed.tip, merged.store, notes=notes)
+        parents = [replayed.tip]
+        step = _closing_step(upstream, replayed, merged, overruled)
     else:
         parents = [str(fork.commits.local), str(fork.commits.remote)]
         step = Step("sync", f"merge {upstream}", {})
@@ -74,6 +78,8 @@ def join(fork: Fork, upstream: str, wishes: Sequence[Wish], signature: Signature
 
 
 def _report_settlement(settlement: Settlement) -> Finding:
+    if settlement.is_for_doubt:
+        return Finding("kept-both", "note", settlement.conflict.path, None, settlement.conflict.describe_doubt())
     message = f"kept {_describe_kept(settlement)}"
     if settlement.loser:
         message += f" over {quoted(settlement.loser.text)}"
@@ -105,18 +111,23 @@ def _find_contradictions(stores: Three[Snapshot], merged: Merged) -> Iterator[Fi
             yield Finding("contradiction", "warning", second.path, second.line, message, fix)
 
 
-def _closing_step(upstream: str, replayed: Snapshot, merged: Merged, settled: Sequence[Settlement]) -> Step:
+def _closing_step(upstream: str, replayed: Replayed, merged: Merged, overruled: Sequence[Settlement]) -> Step:
     """Describe the commit that turns the replayed store into the merged one."""
-    differing = sorted(path for path in merged.paths if merged.store.read(path) != replayed.read(path))
+    differing = sorted(path for path in merged.paths if merged.store.read(path) != replayed.store.read(path))
     writes = {path: merged.store.read(path) for path in differing}
-    deltas = diff_snapshots(replayed, merged.store, differing)
-    entries = tuple(delta.entry.id for delta in deltas)
-    # In the replay the local side won every conflict, so only the other outcomes are this commit's work.
-    overruled = [settlement for settlement in settled if settlement.keep is not Keep.LOCAL]
+    replaced = []
+    for key, kept in merged.entries.kept.items():
+        if key in replayed.kept and replayed.kept[key].entry.id != kept.entry.id:
+            replaced.append(replayed.kept[key].entry.id)
+    entries = []
+    for delta in diff_snapshots(replayed.store, merged.store, differing):
+        entries.append(delta.entry.id)
+        if delta.old and delta.old.id not in replaced:
+            entries.append(delta.old.id)
     if not overruled:
-        return Step("sync", f"finish the merge with {upstream}", writes, entries=entries)
+        subject = f"finish the merge with {upstream}"
+        return Step("sync", subject, writes, entries=unique(entries), replaces=unique(replaced))
 
-    replaced = [delta.old.id for delta in deltas if delta.old and delta.new]
     sources: list[str] = []
     for settlement in overruled:
         if settlement.winner:
@@ -127,12 +138,8 @@ def _closing_step(upstream: str, replayed: Snapshot, merged: Merged, settled: Se
         "resolve",
         f"settle {counted(len(overruled), 'conflict')} with {upstream}",
         writes,
-        entries=_distinct(entries),
-        replaces=_distinct(replaced),
-        sources=_distinct(sources),
-        reason="; ".join(_distinct(settlement.reason for settlement in overruled)),
+        entries=unique(entries),
+        replaces=unique(replaced),
+        sources=unique(sources),
+        reason="; ".join(unique(settlement.reason for settlement in overruled)),
     )
-
-
-def _distinct(values: Iterable[str]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(values))

@@ -2,17 +2,23 @@
 
 import shlex
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from memgit.engine.workspace import Workspace, explains_os_errors
 from memgit.errors import MemgitError
+from memgit.formats.document import parse_document
+from memgit.git.changes import merge_heads
 from memgit.git.drivers import register_driver, unregister_driver
+from memgit.git.file_history import FileHistory
 from memgit.git.merging import merge_plainly
+from memgit.merge.entries import EntryMerge, Way
 from memgit.merge.files import FileMerger
+from memgit.merge.lineage import Cause
 from memgit.merge.sides import Keep, MergeConflict, Three
 from memgit.store.detect import find_root
-from memgit.store.layouts import CONFIG_PATH, FileRule
+from memgit.store.layouts import CONFIG_PATH, ENTRY_ROLES, FileRule
 
 
 def install_merge_driver(workspace: Workspace) -> bool:
@@ -32,49 +38,76 @@ def uninstall_merge_driver(workspace: Workspace) -> bool:
     return unregister_driver(workspace.require_repo())
 
 
+class DriverResult(NamedTuple):
+    """`notes` say where two entries were kept although one might be the other's rewording."""
+
+    merged: bytes
+    is_clean: bool
+    notes: Sequence[str] = ()
+
+
+class _StoreFile(NamedTuple):
+    """A file's path in its store, and its rule. Without a rule, it gets git's own merge."""
+
+    path: str
+    rule: FileRule | None = None
+    workspace: Workspace | None = None
+
+
 @explains_os_errors
-def run_merge_driver(base: Path, ours: Path, theirs: Path, path: Path, env: Mapping[str, str], dry_run: bool) -> bool:
-    """Merge three versions of `path` into the file `ours`, as git asks. Return False if it holds a conflict."""
-    name, rule = _find_rule(path.parent.resolve() / path.name, env)
-    merged, is_clean = merge_for_git(name, rule, base.read_bytes(), ours.read_bytes(), theirs.read_bytes(), env)
+def run_merge_driver(
+    base: Path, ours: Path, theirs: Path, path: Path, env: Mapping[str, str], dry_run: bool
+) -> DriverResult:
+    """Merge three versions of `path` into the file `ours`, as git asks."""
+    file = _find_in_store(path.parent.resolve() / path.name, env)
+    # Git's "ours" is the branch being merged into, so it takes the remote's place and comes first.
+    versions = Three(base.read_bytes(), remote=ours.read_bytes(), local=theirs.read_bytes())
+    result = merge_for_git(file.path, file.rule, versions, env, _find_ways(file, versions))
     if not dry_run:
-        ours.write_bytes(merged)
-    return is_clean
+        ours.write_bytes(result.merged)
+    return result
 
 
 def merge_for_git(
-    path: str, rule: FileRule | None, base: bytes, ours: bytes, theirs: bytes, env: Mapping[str, str]
-) -> tuple[bytes, bool]:
-    """Return the merged file and whether it is clean. If not, markers surround only what is in dispute."""
+    path: str, rule: FileRule | None, versions: Three[bytes], env: Mapping[str, str], ways: Three[Way] | None = None
+) -> DriverResult:
+    """If the merge is not clean, markers surround only what is in dispute."""
+    base, ours, theirs = versions
     conflicts: list[MergeConflict] = []
+    notes: dict[str, None] = {}
 
     def merge_in_favour_of(side: Keep) -> bytes:
         def decide(conflict: MergeConflict) -> Keep:
+            if conflict.may_be_two_entries:
+                notes[conflict.describe_doubt()] = None
+                return Keep.BOTH
             conflicts.append(conflict)
             return side
 
-        # Git's "ours" is the branch being merged into, so it takes the remote's place and comes first.
-        versions = Three[bytes | None](base, remote=ours, local=theirs)
-        return FileMerger(decide, env).merge(path, rule, versions) or b""
+        contents = None
+        if rule and ways:
+            documents = versions.map(lambda data: parse_document(path, data, rule.dialect))
+            contents = EntryMerge.of_file(documents, decide, ways).contents(path)
+        return FileMerger(decide, env).merge(path, rule, Three(base, ours, theirs), contents) or b""
 
     try:
         if_ours_wins = merge_in_favour_of(Keep.REMOTE)
         if not conflicts:
-            return if_ours_wins, True
+            return DriverResult(if_ours_wins, True, list(notes))
         if_theirs_wins = merge_in_favour_of(Keep.LOCAL)
     except MemgitError:
-        return merge_plainly(env, base, ours, theirs)
+        return DriverResult(*merge_plainly(env, base, ours, theirs))
 
     # The two results differ only in what is disputed.
     is_partly_merged = if_ours_wins != ours or if_theirs_wins != theirs
     if is_partly_merged and if_ours_wins and if_theirs_wins:
-        return _mark_differences(env, if_ours_wins, if_theirs_wins), False
+        return DriverResult(_mark_differences(env, if_ours_wins, if_theirs_wins), False, list(notes))
 
     marked, is_clean = merge_plainly(env, base, ours, theirs)
     # Git may find no clash where we do, and a conflict must never be left without markers.
     if is_clean:
         marked = _mark_differences(env, ours, theirs)
-    return marked, False
+    return DriverResult(marked, False)
 
 
 def _mark_differences(env: Mapping[str, str], ours: bytes, theirs: bytes) -> bytes:
@@ -83,19 +116,34 @@ def _mark_differences(env: Mapping[str, str], ours: bytes, theirs: bytes) -> byt
     return marked
 
 
-def _find_rule(file: Path, env: Mapping[str, str]) -> tuple[str, FileRule | None]:
-    """Return a file's path in its store, and its rule.
+def _find_ways(file: _StoreFile, versions: Three[bytes]) -> Three[Way] | None:
+    """Git does not tell a driver which commits it merges, so look for those that wrote these very versions."""
+    workspace, rule = file.workspace, file.rule
+    if not (workspace and workspace.repo and rule and rule.role in ENTRY_ROLES):
+        return None
+    history = FileHistory(workspace.repo, file.path, merge_heads(workspace.repo))
 
-    Without a rule, as when the settings are in conflict themselves, the file gets git's own merge.
-    """
+    def way_to(version: bytes) -> Way:
+        way = []
+        for commit, blob_id in history.between(versions.base, version):
+            data = workspace.blobs.read(blob_id) if blob_id else b""
+            way.append((Cause.of(commit), parse_document(file.path, data, rule.dialect)))
+        return way
+
+    return Three((), way_to(versions.remote), way_to(versions.local))
+
+
+def _find_in_store(file: Path, env: Mapping[str, str]) -> _StoreFile:
+    """A file has no rule if it is not memory, or if the settings are in conflict themselves."""
     nearest_folder = next(folder for folder in file.parents if folder.is_dir())
     try:
         root = find_root(nearest_folder, env, climbs=True)
         outer_stores = [parent for parent in root.parents if (parent / CONFIG_PATH).is_file()]
         for store in [root, *outer_stores]:
             name = file.relative_to(store).as_posix()
-            if rule := Workspace(store, env).snapshot().rule(name):
-                return name, rule
+            workspace = Workspace(store, env)
+            if rule := workspace.snapshot().rule(name):
+                return _StoreFile(name, rule, workspace)
     except MemgitError:
         pass
-    return file.name, None
+    return _StoreFile(file.name)

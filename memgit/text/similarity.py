@@ -8,6 +8,7 @@ from memgit.text.tokens import terms
 
 # The least similarity at which a new text counts as a rewording of an old one.
 _MIN_SIMILARITY = 0.5
+_MIN_OVERLAP_IN_PLACE = 0.3
 # The two parts of an overlap. The second is at most a half before it is weighted, so equal sets score 1.
 _SMALLER_SET_WEIGHT = 0.6
 _BOTH_SETS_WEIGHT = 0.8
@@ -38,6 +39,13 @@ def similarity(older: str, newer: str) -> float:
     if match is Match.OTHER:
         return score - _OTHER_SUBJECT_PENALTY
     return score
+
+
+def could_stand_for(older: str, newer: str) -> bool:
+    """Whether a text that was put just where another stood has enough of it to be its rewording."""
+    if match_subjects(older, newer) is Match.OTHER_KEY:
+        return False
+    return overlap(terms(older), terms(newer)) >= _MIN_OVERLAP_IN_PLACE
 
 
 def match_rewordings(old: Sequence[str], new: Sequence[str]) -> list[tuple[int, int]]:

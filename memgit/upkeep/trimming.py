@@ -21,7 +21,7 @@ from memgit.formats.refs import newest_day
 from memgit.formats.short_lines import pointer_to, short_line
 from memgit.messages import cause_of, counted, fix_for, quoted
 from memgit.model import Entry, Kind
-from memgit.store.budgets import Budget, cost_of, measure_budgets, size_of
+from memgit.store.budgets import Budget, cost_of, max_line_chars, measure_budgets, size_of
 from memgit.store.layouts import Force, Role, Unit
 from memgit.store.snapshot import saved
 from memgit.upkeep.ages import LastChanged
@@ -88,7 +88,7 @@ class Trimmer:
         self._path = path
         self._last_changed = last_changed
         budgets = measure_budgets(plan.snapshot, path)
-        self._max_line_chars = next((budget.limit for budget in budgets if budget.unit == Unit.LINE_LENGTH), None)
+        self._max_line_chars = max_line_chars(plan.snapshot, path)
         # A host that only truncates, such as Claude Code, expects one long list of pointers.
         is_index = any(budget.force is Force.BUDGET for budget in budgets)
         self._max_section_entries = plan.snapshot.settings.flush.max_section_entries if is_index else None

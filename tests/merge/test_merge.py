@@ -82,11 +82,23 @@ ENTRIES = {
         "- c3\n- b2\n- a1\n",
         "- c3\n- vim\n- b2\n- a1\n",
     ),
-    "one fact in two sections": (
+    "the same words in two sections": (
         "## A\n- a\n## B\n- b\n",
         "## A\n- a\n- vim\n## B\n- b\n",
         "## A\n- a\n## B\n- b\n* vim\n",
-        "## A\n- a\n- vim\n## B\n- b\n",
+        "## A\n- a\n- vim\n## B\n- b\n* vim\n",
+    ),
+    "the same words under two headings of one title": (
+        "## A\n### Notes\n- vim\n## B\n### Notes\n- vim\n",
+        "## A\n### Notes\n## B\n### Notes\n- vim\n",
+        "## A\n### Notes\n- vim\n## B\n### Notes\n- vim [source: pr:1]\n",
+        "## A\n### Notes\n## B\n### Notes\n- vim [source: pr:1]\n",
+    ),
+    "the same words under a heading that one side renamed": (
+        "## A\n- tea\n",
+        "## B\n- tea\n- vim\n",
+        "## A\n- tea\n- vim\n",
+        "## B\n- tea\n- vim\n",
     ),
     "one fact with two sources": (
         "",
@@ -307,15 +319,19 @@ def edited(draw, fresh):
 
 
 @given(edited(FACTS[4:8]), edited(FACTS[6:]), st.lists(st.sampled_from(SHAPES), min_size=10, max_size=10), st.data())
-def test_a_merge_has_each_surviving_entry_once(remote, local, shapes, data):
+def test_a_merge_has_each_surviving_entry_once_in_its_place(remote, local, shapes, data):
+    added = set()
+
     def spell(facts):
         cut = data.draw(st.integers(0, len(facts)))
+        added.update((fact, "M" if n < cut else "More") for n, fact in enumerate(facts) if fact not in FACTS[:4])
         lines = [shapes[FACTS.index(fact)].format(fact) for fact in facts]
         return "".join(["# M\n\n", *lines[:cut], "\n## More\n", *lines[cut:]])
 
     merged = merge(MEMORY, spell(FACTS[:4]), spell(remote), spell(local))
-    found = [entry.text.strip("| ") for entry in parse_document(MEMORY, merged.encode()).entries]
-    assert sorted(found) == sorted({*remote} & {*local} | {*remote, *local} - {*FACTS[:4]})
+    found = [(entry.text.strip("| "), entry.section) for entry in parse_document(MEMORY, merged.encode()).entries]
+    assert sorted(fact for fact, _ in found if fact in FACTS[:4]) == sorted({*remote} & {*local} & {*FACTS[:4]})
+    assert sorted(pair for pair in found if pair[0] not in FACTS[:4]) == sorted(added)
 
 
 def diverge(store, ours, theirs):
@@ -356,9 +372,9 @@ def test_plain_git_gets_markers_around_the_dispute_alone(aeon):
 
 
 def test_a_conflict_that_git_would_not_see_gets_markers_too():
-    edits = ((80, "anvil"), (81, "anvil"), (80, "forge"))
-    versions = [f"- The port is {port}\n  and it\n  is\n  on {host}\n".encode() for port, host in edits]
-    merged, is_clean = merge_for_git(MEMORY, LAYOUTS["aeon"].rule_for(MEMORY), *versions, os.environ)
+    edits = ((80, 30), (81, 30), (80, 60))
+    versions = [f"- The port is {port}\n  and it\n  is\n  up for {days} days\n".encode() for port, days in edits]
+    merged, is_clean, _ = merge_for_git(MEMORY, LAYOUTS["aeon"].rule_for(MEMORY), Three(*versions), os.environ)
     assert merged.startswith(b"<<<<<<< ours\n") and not is_clean
 
 

@@ -321,11 +321,11 @@ def test_an_edit_and_a_deletion_follow_entries_into_another_file(pair, mover):
     assert "Digests" not in pair[0].read()
 
 
-def test_a_fact_that_each_side_put_in_another_file_appears_once(pair):
+def test_a_fact_that_each_side_put_in_another_file_stays_in_both(pair):
     pair[0].commit(appended("- The relay wants plain text\n"))
     pair[1].commit({TOPIC: "# Mail\n- The relay wants plain text [source: pr:7]\n- Bounces go to the list\n"})
     converge(*pair)
-    assert [e["sources"] for e in pair[0].json("list")["entries"] if "plain text" in e["text"]] == [["pr:7"]]
+    assert [e["sources"] for e in pair[0].json("list")["entries"] if "plain text" in e["text"]] == [[], ["pr:7"]]
 
 
 @pytest.mark.parametrize("other", [MEMORY, TOPIC])

@@ -1,0 +1,231 @@
+"""The first half of a merge: which entries stay, in whose words, and in which file.
+
+The second half, in `documents`, lays each file out.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import NamedTuple
+
+from memgit.formats.document import Document
+from memgit.formats.entries import format_entry, marker_of, with_raw
+from memgit.formats.short_lines import short_line
+from memgit.merge.alignment import Key
+from memgit.merge.disputed_blocks import merge_entry
+from memgit.merge.documents import Contents, Kept
+from memgit.merge.lineage import Cause, Life, Lineage, Link, Version
+from memgit.merge.matching import Match, match_lives
+from memgit.merge.sides import Decide, Keep, MergeConflict, Three
+from memgit.model import Entry
+from memgit.store.identity import address_of
+from memgit.text.relations import are_about_one_thing
+
+Way = Sequence[tuple[Cause, Document]]
+"""Commits, oldest first, each with the version of a file that it wrote."""
+
+_NO_WAYS: Three[Way] = Three((), (), ())
+# These bring an entry back as it was. After any other, words that come back were learned again.
+_RESTORING_OPS = (None, "undo", "restore", "resolve", "sync")
+
+
+class _Side(NamedTuple):
+    """What one side has made of an entry since the version that both had."""
+
+    name: Keep
+    entry: Entry | None
+    changes: Sequence[Version]
+
+    @property
+    def guesses(self) -> list[Link]:
+        """The links by which it is only guessed to be that entry."""
+        return [version.link for version in self.changes if self.entry and version.link is not Link.KNOWN]
+
+    def may_be_other_than(self, base: Entry | None) -> bool:
+        """Whether it may be a new entry that only looks like the old one."""
+        if not self.entry or not self.guesses:
+            return False
+        return base is None or not are_about_one_thing(base.text, self.entry.text)
+
+    @property
+    def is_learned_again(self) -> bool:
+        for version in self.changes:
+            was_gone = version.previous is not None and version.previous.is_removal
+            if was_gone and version.cause.op not in _RESTORING_OPS:
+                return True
+        return False
+
+
+class EntryMerge:
+    """Merges when it is made. `kept` may be corrected until `contents` is first called."""
+
+    def __init__(self, lineages: Three[Lineage], matches: Sequence[Match], decide: Decide) -> None:
+        self.lineages = lineages
+        self.matches = matches
+        self.kept: dict[Key, Kept] = {}
+        """By match. Where both versions of one stay, the local one has a key of its own."""
+        self._decide = decide
+        self._remote_keys: dict[Life | None, Key] = {match.remote: match for match in matches}
+        self._local_keys: dict[Life | None, Key] = {match.local: match for match in matches}
+        for match in matches:
+            self._merge(match)
+
+    @classmethod
+    def of_file(cls, documents: Three[Document], decide: Decide, ways: Three[Way] = _NO_WAYS) -> "EntryMerge":
+        """Merge three versions of one file. `ways` has the commits that led to each side, as far as they are known."""
+        base = Lineage.begin([documents.base])
+
+        def trace(way: Way, tip: Document) -> Lineage:
+            lineage = base
+            for cause, document in [*way, (Cause(), tip)]:
+                lineage = lineage.after(cause, [document])
+            return lineage
+
+        lineages = Three(base, trace(ways.remote, documents.remote), trace(ways.local, documents.local))
+        return cls(lineages, match_lives(lineages), decide)
+
+    def entries_of(self, match: Match) -> Three[Entry | None]:
+        return Three(match.base, self.lineages.remote.entry_of(match.remote), self.lineages.local.entry_of(match.local))
+
+    def key_of(self, side: Keep, life: Life) -> Key:
+        return (self._remote_keys if side is Keep.REMOTE else self._local_keys)[life]
+
+    def lineage_of(self, side: Keep) -> Lineage:
+        return self.lineages.remote if side is Keep.REMOTE else self.lineages.local
+
+    def sides(self) -> list[tuple[Keep, Lineage]]:
+        return [(side, self.lineage_of(side)) for side in (Keep.REMOTE, Keep.LOCAL)]
+
+    def entry_across(self, side: Keep, life: Life) -> Entry | None:
+        """Return what the other side has for one side's life."""
+        match = self.key_of(side, life)
+        if not isinstance(match, Match):
+            return None
+        return self.lineage_of(side.other).entry_of(match.local if side is Keep.REMOTE else match.remote)
+
+    def contents(self, path: str) -> Contents:
+        """Return what the layout of one file needs to know."""
+
+        def keys_in(lineage: Lineage, keys: Mapping[Life | None, Key]) -> Sequence[Key]:
+            return [keys[version.life] for _, version in lineage.files.get(path, ())]
+
+        base, remote, local = self.lineages
+        keys = Three(
+            keys_in(base, self._remote_keys), keys_in(remote, self._remote_keys), keys_in(local, self._local_keys)
+        )
+        return Contents(keys, self._kept_by_path[path])
+
+    def mend_short_lines(self, max_chars_in: Callable[[str], int | None]) -> None:
+        """A short line that one side left behind follows what the other side did to the entry that it sums up."""
+        for side, lineage in self.sides():
+            for life, (line, version) in lineage.standing.items():
+                *_, first = version.back_to()
+                detail = lineage.entry_of(first.detail)
+                key = self.key_of(side, life)
+                if not (first.detail and detail and first.entry.id == line.id and key in self.kept):
+                    continue
+                if self.entry_across(side, life):
+                    continue
+                merged = self.kept.get(self.key_of(side, first.detail))
+                if merged is None:
+                    del self.kept[key]
+                elif merged.entry.id != detail.id:
+                    in_form_of_line = replace(merged.entry, kind=line.kind, raw=line.raw)
+                    raw = short_line(in_form_of_line, None, merged.entry.path, max_chars_in(first.entry.path))
+                    self.kept[key] = Kept(with_raw(line, raw), side)
+
+    @cached_property
+    def _kept_by_path(self) -> Mapping[str, dict[Key, Kept]]:
+        by_path: dict[str, dict[Key, Kept]] = defaultdict(dict)
+        for key, kept in self.kept.items():
+            by_path[kept.entry.path][key] = kept
+        return by_path
+
+    def _merge(self, match: Match) -> None:
+        remote = _read_side(Keep.REMOTE, self.lineages.remote, match.remote, match.remote_start)
+        local = _read_side(Keep.LOCAL, self.lineages.local, match.local, match.local_start)
+        base = match.base
+        if match.local_start and not _has_reached(self.lineages.local, match.local_start):
+            # A replay is at a commit that the remote has a copy of, with all that came before it.
+            local = _Side(Keep.LOCAL, None, ())
+            base = None
+        if (remote.is_learned_again and not local.entry) or (local.is_learned_again and not remote.entry):
+            base = None
+
+        entries = Three(base, remote.entry, local.entry)
+        merged = merge_entry(entries)
+        if merged is None:
+            self._settle(match, entries, remote, local)
+        elif merged:
+            self._keep(match, merged[0], base, remote, local)
+
+    def _settle(self, match: Match, entries: Three[Entry | None], remote: _Side, local: _Side) -> None:
+        path = next(entry.path for entry in (local.entry, remote.entry) if entry)
+        texts = entries.map(lambda entry: entry.raw if entry else None)
+        conflict = MergeConflict(
+            path,
+            texts,
+            entries,
+            is_guess=bool(remote.guesses or local.guesses),
+            may_be_two_entries=remote.may_be_other_than(entries.base) or local.may_be_other_than(entries.base),
+            key=match,
+        )
+        keep = self._decide(conflict)
+
+        if keep is Keep.BOTH and remote.entry and local.entry:
+            self._local_keys[match.local] = (match, Keep.LOCAL)
+            self.kept[match] = Kept(remote.entry, Keep.REMOTE)
+            self.kept[match, Keep.LOCAL] = Kept(local.entry, Keep.LOCAL)
+            return
+        keeps_remote = keep is Keep.REMOTE or (keep is Keep.BOTH and not local.entry)
+        if winner := remote.entry if keeps_remote else local.entry:
+            self._keep(match, winner, entries.base, remote, local)
+
+    def _keep(self, match: Match, entry: Entry, base: Entry | None, remote: _Side, local: _Side) -> None:
+        home, is_chosen = _choose_home(base, remote, local)
+        assert home.entry
+        if entry.path != home.entry.path:
+            entry = _moved_to(entry, home.entry)
+        elif entry.headings != home.entry.headings:
+            entry = replace(entry, line=home.entry.line, section=home.entry.section, headings=home.entry.headings)
+        self.kept[match] = Kept(entry, home.name if is_chosen else None)
+
+
+def _read_side(name: Keep, lineage: Lineage, life: Life | None, start: Version | None) -> _Side:
+    latest = lineage.latest.get(life) if life else None
+    changes = list(latest.back_to(start)) if latest else []
+    return _Side(name, lineage.entry_of(life), changes)
+
+
+def _has_reached(lineage: Lineage, version: Version) -> bool:
+    latest = lineage.latest.get(version.life)
+    return latest is not None and version in latest.back_to()
+
+
+def _choose_home(base: Entry | None, remote: _Side, local: _Side) -> tuple[_Side, bool]:
+    """Return the side that says where an entry goes, and False if that only settles the file."""
+    if not remote.entry or not local.entry:
+        return (remote if remote.entry else local), True
+    if base is None or address_of(remote.entry) == address_of(local.entry):
+        return remote, True
+    for side in (remote, local):
+        # A look-alike that never stood in the old entry's place does not go where that went.
+        if Link.ALIKE in side.guesses and side.may_be_other_than(base):
+            return side, True
+
+    if address_of(local.entry) == address_of(base):
+        return remote, True
+    if address_of(remote.entry) == address_of(base):
+        return local, True
+    # Both moved it. A move to another file beats one to another section.
+    if remote.entry.path == local.entry.path:
+        return remote, False
+    return (local if remote.entry.path == base.path else remote), True
+
+
+def _moved_to(entry: Entry, home: Entry) -> Entry:
+    """Return `entry` in the place of `home`, and as the kind of block that that is."""
+    if entry.kind is home.kind:
+        return with_raw(home, entry.raw)
+    return with_raw(home, format_entry(entry.text, home.kind, entry.sources, marker_of(home.raw)))

@@ -1,0 +1,154 @@
+"""Which life on one side is which on the other, and the last version of it that both sides had.
+
+That is mostly the base's version. But one side may hold a copy of the other's change, as after a squash
+merge. Then the merge has to start from the copy, or what was done to the entry since would not hold.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
+
+from memgit.merge.lineage import Cause, Life, Lineage, Version
+from memgit.merge.sides import Three
+from memgit.model import Entry
+from memgit.store.identity import words_at_address
+
+# Two machines that run these on the same input do one thing twice. Two people who add the same words do not.
+_UPKEEP_OPS = ("promote", "move", "merge")
+
+
+@dataclass(frozen=True, eq=False)
+class Match:
+    """One entry of a merge. A life is None on a side that never had it."""
+
+    remote: Life | None
+    local: Life | None
+    base: Entry | None = None
+    remote_start: Version | None = None
+    """The side's own version of `base`."""
+    local_start: Version | None = None
+    is_inferred: bool = False
+    """Whether `base` is taken to be a copy although no trailer says so."""
+
+
+def match_lives(lineages: Three[Lineage]) -> list[Match]:
+    """Return a match for every life of either side."""
+    base, remote, local = lineages
+    matches = list(_Copies(lineages).find())
+    taken_remotely = {match.remote for match in matches}
+    taken_locally = {match.local for match in matches}
+
+    for life, (entry, version) in base.standing.items():
+        if life not in taken_remotely and life not in taken_locally:
+            matches.append(Match(life, life, entry, version, version))
+            taken_remotely.add(life)
+            taken_locally.add(life)
+    matches += [Match(life, None) for life in remote.latest if life not in taken_remotely]
+    matches += [Match(None, life) for life in local.latest if life not in taken_locally]
+    return matches
+
+
+class _Copies:
+    """Finds the versions that both sides made since the base, where one is a copy of the other."""
+
+    def __init__(self, lineages: Three[Lineage]) -> None:
+        self._lineages = lineages
+        self._remote_versions = self._made_on(lineages.remote)
+        self._local_versions = self._made_on(lineages.local)
+        self._shared: Counter[Cause] = Counter()
+        """How many of a commit's changes the other side has made too."""
+        self._own: Counter[Cause] = Counter()
+        self._count(self._remote_versions, self._local_versions)
+        self._count(self._local_versions, self._remote_versions)
+
+    def find(self) -> Iterator[Match]:
+        remote_by_signature: dict[Hashable, list[Version]] = defaultdict(list)
+        for version in self._remote_versions:
+            remote_by_signature[_signature(version)].append(version)
+
+        taken_remotely: set[Life] = set()
+        taken_locally: set[Life] = set()
+        for local in self._local_versions:
+            if local.life in taken_locally:
+                continue
+            candidates = remote_by_signature.get(_signature(local), ())
+            for remote in sorted(candidates, key=lambda version: version.life is not local.life):
+                if remote.life not in taken_remotely and self._can_match(remote, local):
+                    taken_remotely.add(remote.life)
+                    taken_locally.add(local.life)
+                    yield self._match(remote, local)
+                    break
+
+    def _made_on(self, side: Lineage) -> list[Version]:
+        """Return the versions that commits made, each life's newest first."""
+        versions = []
+        for life, latest in side.latest.items():
+            since_base = latest.back_to(self._lineages.base.latest.get(life))
+            versions += [version for version in since_base if version.cause.time is not None]
+        return versions
+
+    def _count(self, versions: Sequence[Version], others: Sequence[Version]) -> None:
+        signatures = set(map(_signature, others))
+        for version in versions:
+            counts = self._shared if _signature(version) in signatures else self._own
+            counts[version.cause] += 1
+
+    def _match(self, remote: Version, local: Version) -> Match:
+        is_last_on_both = self._is_latest(remote, self._lineages.remote) and self._is_latest(
+            local, self._lineages.local
+        )
+        # Without a base, two equal additions are merged as such: with the earlier of their dates.
+        base = None if local.is_removal or is_last_on_both else local.entry
+        is_inferred = not (remote.is_recorded and local.is_recorded) or _has_root(remote, local)
+        return Match(remote.life, local.life, base, remote, local, is_inferred)
+
+    def _can_match(self, remote: Version, local: Version) -> bool:
+        # Had one side copied the other's rewording, it would not still have the entry as it was.
+        leaves_original = self._is_untouched(remote.life, self._lineages.local) or self._is_untouched(
+            local.life, self._lineages.remote
+        )
+        return not leaves_original and self._is_copy(remote, local)
+
+    def _is_copy(self, remote: Version, local: Version) -> bool:
+        if _has_root(remote, local):
+            return True
+        if remote.is_recorded and local.is_recorded:
+            is_one_commit = remote.cause.run is not None and remote.cause.run == local.cause.run
+            return is_one_commit or (remote.cause.op in _UPKEEP_OPS and local.cause.op in _UPKEEP_OPS)
+
+        unrecorded = [version.cause for version in (remote, local) if not version.is_recorded]
+        if local.is_removal:
+            # A wiped file also removes what the other side forgot, and its restoring must not bring that back.
+            return any(not self._own[cause] for cause in unrecorded)
+        if any(self._shared[cause] > 1 for cause in unrecorded):
+            return True
+        # One line in common may be a squash, or the same thing learned twice. The later word holds.
+        return not (
+            _is_written_after(remote, self._lineages.local.latest[local.life])
+            or _is_written_after(local, self._lineages.remote.latest[remote.life])
+        )
+
+    def _is_untouched(self, life: Life, side: Lineage) -> bool:
+        original = self._lineages.base.latest.get(life)
+        return original is not None and self._is_latest(original, side)
+
+    @staticmethod
+    def _is_latest(version: Version, side: Lineage) -> bool:
+        return side.latest.get(version.life) is version
+
+
+def _signature(version: Version) -> Hashable:
+    return version.is_removal, words_at_address(version.entry), version.entry.sources
+
+
+def _has_root(remote: Version, local: Version) -> bool:
+    """Whether either came with a first commit. Two stores that began apart began as copies of one folder."""
+    return remote.cause.is_root or local.cause.is_root
+
+
+def _is_written_after(version: Version, withdrawal: Version) -> bool:
+    """Whether a version was written when the other side had removed or reworded those words already."""
+    is_withdrawn = withdrawal.is_removal or withdrawal.entry.id != version.entry.id
+    if not is_withdrawn or version.cause.time is None or withdrawal.cause.time is None:
+        return False
+    return version.cause.time > withdrawal.cause.time
