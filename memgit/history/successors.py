@@ -1,6 +1,7 @@
 """Following an entry forward from the commit that wrote it."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Hashable, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ from memgit.git.commits import Commit, FileChange
 from memgit.history.timeline import Timeline, op_of
 from memgit.model import Entry
 from memgit.store.diff import Delta
-from memgit.store.identity import words_in_file
+from memgit.store.identity import words_in_place
 
 
 class Successor(NamedTuple):
@@ -29,7 +30,7 @@ class Successors:
     def __init__(self, timeline: Timeline, commit: str | None, uncommitted: Sequence[Delta]) -> None:
         self._timeline = timeline
         self._commit = commit
-        self._uncommitted = uncommitted
+        self._uncommitted = _Deltas(uncommitted)
 
     def __call__(self, entry: Entry) -> Successor:
         # The walk leaves out merges, so a change that it does not find was made by one.
@@ -37,30 +38,49 @@ class Successors:
         if not self._commit:
             return successor
         followed = entry
-        for commit, changes in self._later_commits:
-            if not self._is_changed(followed, changes):
-                continue
-            successor = _advance(successor, followed, commit, self._timeline.deltas(commit, changes))
-            # A removed entry is still looked for, since an undo may have put it back.
-            followed = successor.entry or followed
+        for later in self._later_commits:
+            if words_in_place(followed) in later.changed:
+                successor = _advance(successor, followed, later.commit, later.deltas)
+                # A removed entry is still looked for, since an undo may have put it back.
+                followed = successor.entry or followed
         return _advance(successor, followed, None, self._uncommitted)
 
     @cached_property
-    def _later_commits(self) -> list[tuple[Commit, list[FileChange]]]:
-        return list(self._timeline.walk("--reverse", f"{self._commit}..HEAD"))
-
-    def _is_changed(self, entry: Entry, changes: Sequence[FileChange]) -> bool:
-        for change in changes:
-            if change.path != entry.path:
-                continue
-            if any(old.id == entry.id for old in self._timeline.changed_entries(change).old):
-                return True
-        return False
+    def _later_commits(self) -> list["_LaterCommit"]:
+        walk = self._timeline.walk("--reverse", f"{self._commit}..HEAD")
+        return [_LaterCommit(self._timeline, commit, changes) for commit, changes in walk]
 
 
-def _advance(successor: Successor, followed: Entry, commit: Commit | None, deltas: Sequence[Delta]) -> Successor:
+class _Deltas:
+    """One change's deltas, to look up by the entry that they start from."""
+
+    def __init__(self, deltas: Sequence[Delta]) -> None:
+        self.all = deltas
+        self._by_old = {words_in_place(delta.old): delta for delta in reversed(deltas) if delta.old}
+
+    def of(self, entry: Entry) -> Delta | None:
+        return self._by_old.get(words_in_place(entry))
+
+
+@dataclass
+class _LaterCommit:
+    timeline: Timeline
+    commit: Commit
+    changes: Sequence[FileChange]
+
+    @cached_property
+    def changed(self) -> Collection[Hashable]:
+        """The entries that it touched. This is quicker to find than what became of them."""
+        return set(map(words_in_place, self.timeline.changed_across(self.changes).old))
+
+    @cached_property
+    def deltas(self) -> _Deltas:
+        return _Deltas(self.timeline.deltas(self.commit, self.changes))
+
+
+def _advance(successor: Successor, followed: Entry, commit: Commit | None, deltas: _Deltas) -> Successor:
     """Apply one commit's `deltas`, or for None those of the uncommitted edits."""
-    delta = _delta_of(followed, deltas)
+    delta = deltas.of(followed)
     if delta is None:
         return successor
     if commit is None:
@@ -68,7 +88,7 @@ def _advance(successor: Successor, followed: Entry, commit: Commit | None, delta
 
     replacements = []
     if followed.id in trailers.read_values(commit.message, trailers.REPLACES):
-        replacements = [other.new for other in deltas if other.new and other is not delta]
+        replacements = [other.new for other in deltas.all if other.new and other is not delta]
 
     latest = delta.new
     stubs = successor.stubs
@@ -77,10 +97,3 @@ def _advance(successor: Successor, followed: Entry, commit: Commit | None, delta
     elif latest is None and len(replacements) == 1:
         latest = replacements[0]
     return Successor(latest, commit.id[:7], stubs)
-
-
-def _delta_of(entry: Entry, deltas: Sequence[Delta]) -> Delta | None:
-    for delta in deltas:
-        if delta.old and words_in_file(delta.old) == words_in_file(entry):
-            return delta
-    return None

@@ -128,11 +128,13 @@ class _DocumentMerge:
     def _merge_structure(self, key: Key) -> list[str]:
         sources = self._versions(key).map(lambda node: self._source(node) if node else None)
         kind = self._node(key).kind
-        if self._is_local_older and kind is Kind.STAMP:
+        if self._is_local_older and kind is Kind.STAMP and sources.local != sources.base:
             # The date of the last flush never goes back.
             return _present(merge_structure(kind, sources))
         if not sources.is_disputed:
             return _present(sources.changed)
+        if self._is_local_older:
+            return _present(sources.remote)
         merged = merge_structure(kind, sources)
         if merged is not None:
             return _present(merged)
@@ -160,13 +162,15 @@ class _DocumentMerge:
 
     def _restore_containers(self) -> None:
         """Bring back a heading or table header that one side deleted while the other added under it."""
-        for key in list(self._sources):
-            node = self._node(key)
-            if node.kind is Kind.HEADING:
-                continue
+        waiting = [self._node(key) for key in self._sources]
+        # An old subsection may have lost the heading above it on purpose.
+        waiting = [node for node in waiting if node.kind is not Kind.HEADING or node.key not in self._nodes.base]
+        while waiting:
+            node = waiting.pop()
             for container in (node.table_header, node.heading):
                 if container and container.key not in self._sources:
                     self._sources[container.key] = [self._source(container)]
+                    waiting.append(container)
 
     def _ordered_keys(self) -> list[Key]:
         members: dict[Key, set[Key]] = defaultdict(set)

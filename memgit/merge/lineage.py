@@ -232,7 +232,10 @@ class _Step:
         vacated: dict[Hashable, list[Entry]] = defaultdict(list)
         added = []
         for change in changes:
-            if change.entry.kind is Kind.RECORD or change.entry.id in self._cause.account.named:
+            is_accounted_for = any(
+                entry and entry.id in self._cause.account.named for entry in (change.old, change.new)
+            )
+            if is_accounted_for or change.entry.kind is Kind.RECORD:
                 continue
             if change.is_guess:
                 yield change

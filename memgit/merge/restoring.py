@@ -1,107 +1,125 @@
-"""Putting an entry back where it stood in an earlier version of its file, and clearing up after one."""
+"""Taking a file back towards an earlier version, by the same layout that merges two sides.
 
-from collections import Counter
-from collections.abc import Collection, Hashable, Iterable
+The file as it is now takes the remote's place, and the earlier version the local one. The base is the
+file as a change left it, so the difference between base and local is that change, backwards.
+"""
 
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+
+from memgit.errors import RefusedError
 from memgit.formats.blocks import Dialect
-from memgit.formats.document import Document
-from memgit.formats.placement import add_raws, find_heading, section_range
+from memgit.formats.document import Document, parse_document
+from memgit.formats.entries import with_raw
+from memgit.merge.alignment import Key
+from memgit.merge.documents import Contents, Kept, merge_document
+from memgit.merge.sides import Keep, Three
 from memgit.model import Entry, Kind
-from memgit.store.identity import words_in_place
+from memgit.store.diff import pair_entries
 
 
-def reinsert(current: Document, earlier: Document, entry: Entry) -> Document:
-    """Put `entry` of `earlier` next to its nearest old neighbour that is still there, or else in its section."""
-    at = earlier.entries.index(entry)
-    present = {words_in_place(other): other for other in current.entries}
+class Restoration:
+    """Collects what is to change in one file, and then writes it all at once.
 
-    if above := _find_neighbour(earlier, entry, reversed(earlier.entries[:at]), present):
-        index = current.index_of(present[words_in_place(above)]) + 1
-        gap = _gap_at(earlier, earlier.index_of(entry) - 1)
-        return current.inserted(index, [entry.raw], entry.kind, above=gap)
-    if below := _find_neighbour(earlier, entry, earlier.entries[at + 1 :], present):
-        index = current.index_of(present[words_in_place(below)])
-        gap = _gap_at(earlier, earlier.index_of(entry) + 1)
-        return current.inserted(index, [entry.raw + gap], entry.kind)
+    `before` and `after` are the file on either side of the change that is being taken back.
+    """
 
-    if current.dialect is not Dialect.MARKDOWN:
-        index = 0 if at == 0 else len(current.blocks)
-        return current.inserted(index, [entry.raw], entry.kind)
-    if entry.section and not find_heading(current, entry.section):
-        current = _restore_heading(current, earlier, entry)
-    return add_raws(current, [entry.raw], entry.kind, section=entry.section, header=earlier.headers.get(entry.line))
+    def __init__(self, current: Document, before: Document, after: Document) -> None:
+        self.before = before
+        self.after = after
+        self._current = current
+        self._standing = {entry.line: entry for entry in current.entries}
+        """The entries that stay, in their new words, by the line that they have now."""
+        self._lines_by_id: dict[str, list[int]] = defaultdict(list)
+        for entry in current.entries:
+            self._lines_by_id[entry.id].append(entry.line)
+        self._returning: dict[Entry, int | None] = {}
+        """Entries of `before`, each with the line of what it comes back for."""
+        self._copies = Counter(map(_copy_key, current.entries))
+        self._copies_before = Counter(map(_copy_key, before.entries))
+
+    def with_id(self, entry_id: str) -> list[Entry]:
+        """Return the entries that have this id and still stand."""
+        standing = [self._standing.get(line) for line in self._lines_by_id.get(entry_id, ())]
+        return [entry for entry in standing if entry and entry.id == entry_id]
+
+    def copies(self, entry: Entry) -> int:
+        """Count the entries that have its text in its section."""
+        return self._copies[_copy_key(entry)]
+
+    def copies_before(self, entry: Entry) -> int:
+        return self._copies_before[_copy_key(entry)]
+
+    def replace(self, entry: Entry, raw: str | None) -> None:
+        """Give an entry that stands new lines, or remove it for None."""
+        self._copies[_copy_key(self._standing.pop(entry.line))] -= 1
+        if raw is not None:
+            reworded = self._standing[entry.line] = with_raw(entry, raw)
+            self._copies[_copy_key(reworded)] += 1
+            if entry.line not in self._lines_by_id[reworded.id]:
+                self._lines_by_id[reworded.id].append(entry.line)
+
+    def put_back(self, old: Entry, instead_of: Entry | None = None) -> None:
+        """Bring an entry of `before` back to its place. `instead_of` is the same entry, removed from where it went."""
+        self._returning[old] = instead_of.line if instead_of else None
+        self._copies[_copy_key(old)] += 1
+
+    def write(self, *, is_whole: bool) -> Document:
+        """Return the file. If `is_whole`, the change's headings, order and spacing are taken back too."""
+        current = self._current
+        is_untouched = not self._returning and list(self._standing.values()) == list(current.entries)
+        if is_untouched and not (is_whole and current.dialect is Dialect.MARKDOWN):
+            return current
+        # A file that the change made may hold later work, which needs its front matter.
+        takes_structure = is_whole and bool(self.before.blocks)
+        base = self.after if takes_structure else self.before
+        versions = Three[bytes | None](base.render(), current.render(), self.before.render())
+        contents = self._contents(takes_structure=takes_structure)
+        data = merge_document(
+            current.path, versions, current.dialect, contents, lambda _: Keep.REMOTE, is_local_older=True
+        )
+        if data is None:
+            message = f"{current.path} would not read back with its entries restored; nothing changed"
+            raise RefusedError("not-one-entry", message, "check the file for an unclosed ``` or <!--")
+        return _drop_emptied(parse_document(current.path, data, current.dialect), self.before, self.after)
+
+    def _contents(self, *, takes_structure: bool) -> Contents:
+        """An entry's key is its line in the file as it is now, or else its version and its line in that."""
+        kept: dict[Key, Kept] = {line: Kept(entry, Keep.REMOTE) for line, entry in self._standing.items()}
+        staying = [entry for entry in self.before.entries if entry not in self._returning]
+        lines = _lines_among(sorted(self._standing.values(), key=lambda entry: entry.line), staying)
+        if takes_structure:
+            # With one key on both sides, it shows that the heading above it was only renamed.
+            lines |= {old: line for old, line in self._returning.items() if line}
+        before_keys = _keys_of(self.before, lines, "before")
+        for old, key in zip(self.before.entries, before_keys, strict=True):
+            if old in self._returning:
+                kept[key] = Kept(old, Keep.LOCAL)
+
+        base_keys = before_keys
+        if takes_structure:
+            base_keys = _keys_of(self.after, _lines_among(self._current.entries, self.after.entries), "after")
+        return Contents(Three(base_keys, [entry.line for entry in self._current.entries], before_keys), kept)
 
 
-def _find_neighbour(
-    earlier: Document, entry: Entry, others: Iterable[Entry], present: Collection[Hashable]
-) -> Entry | None:
-    """Return the first of `others` that is still present, and that `entry` can stand next to."""
-    for other in others:
-        if other.section != entry.section or words_in_place(other) not in present:
-            continue
-        is_same_table = earlier.headers.get(other.line) == earlier.headers.get(entry.line)
-        if entry.kind is Kind.PARAGRAPH or (other.kind is entry.kind and is_same_table):
-            return other
-    return None
+def _copy_key(entry: Entry) -> Hashable:
+    return entry.section, entry.text
 
 
-def _gap_at(document: Document, index: int) -> str:
-    """Return a blank line if a Markdown file has one at this index of its blocks."""
-    if document.dialect is not Dialect.MARKDOWN or index not in range(len(document.blocks)):
-        return ""
-    return "\n" if document.blocks[index].kind is Kind.BLANK else ""
+def _lines_among(present: Sequence[Entry], past: Sequence[Entry]) -> dict[Entry, int]:
+    """Map each past entry that is still there, perhaps in other words, to its line."""
+    return {pair.old: pair.new.line for pair in pair_entries(past, present) if pair.old and pair.new}
 
 
-def _restore_heading(current: Document, earlier: Document, entry: Entry) -> Document:
-    """Bring a section's heading back, above the next heading that still stands."""
-    at = earlier.index_of(entry)
-    heading = next(block for block in reversed(earlier.blocks[:at]) if block.kind is Kind.HEADING)
-    for block in earlier.blocks[at:]:
-        if block.kind is not Kind.HEADING:
-            continue
-        if following := find_heading(current, block.title):
-            return current.inserted(current.blocks.index(following), [f"{heading.raw}\n"], Kind.HEADING)
-    gap = "\n" if current.blocks and current.blocks[-1].kind is not Kind.BLANK else ""
-    return current.inserted(len(current.blocks), [heading.raw], Kind.HEADING, above=gap)
+def _keys_of(document: Document, lines: Mapping[Entry, int], version: str) -> Sequence[Key]:
+    return [lines.get(entry) or (version, entry.line) for entry in document.entries]
 
 
-def revert_structure(current: Document, before: Document, after: Document) -> Document:
-    """Take back the headings and table headers that a change reworded, if they still stand."""
-    edits: dict[int, str | None] = {}
-    for kind in (Kind.HEADING, Kind.TABLE_HEADER):
-        old_wordings = _find_renamed(before, after, kind)
-        for index, block in enumerate(current.blocks):
-            if block.kind is kind and block.raw in old_wordings:
-                edits[index] = old_wordings[block.raw]
-    return current.restructured(edits) if edits else current
-
-
-def _find_renamed(before: Document, after: Document, kind: Kind) -> dict[str, str]:
-    """Map new wordings to old ones. Blocks are paired by position, so nothing is found if their number changed."""
-    old_raws, new_raws = _raws_of(before, kind), _raws_of(after, kind)
-    if len(old_raws) != len(new_raws):
-        return {}
-    renamed = {}
-    for old, new in zip(old_raws, new_raws, strict=True):
-        if old not in new_raws and new not in old_raws:
-            renamed[new] = old
-    if kind is not Kind.HEADING:
-        return renamed
-    # A heading that kept none of its entries is another section, not a new name.
-    return {new: old for new, old in renamed.items() if _ids_under(before, old) & _ids_under(after, new)}
-
-
-def _raws_of(document: Document, kind: Kind) -> list[str]:
+def _raws_of(document: Document, kind: Kind) -> Iterable[str]:
     return [block.raw for block in document.blocks if block.kind is kind]
 
 
-def _ids_under(document: Document, heading_raw: str) -> set[str]:
-    heading = next(block for block in document.blocks if block.raw == heading_raw)
-    span = section_range(document, heading)
-    return {entry.id for entry in document.entries if document.index_of(entry) in span}
-
-
-def drop_emptied(current: Document, before: Document, after: Document) -> Document:
+def _drop_emptied(current: Document, before: Document, after: Document) -> Document:
     """Remove the headings and table headers that a change brought, now that nothing is under them."""
     # Tables first, since a heading is empty only once its table is gone.
     for kind in (Kind.TABLE_HEADER, Kind.HEADING):

@@ -105,7 +105,7 @@ def pair_entries(old: Sequence[Entry], new: Sequence[Entry], account: Account = 
     """Say what became of every entry, the unchanged ones too.
 
     The same words are the same entry, in the same place before any other. For the rest the commit's
-    `account` counts, and only what that leaves out is guessed from likeness.
+    `account` counts, and what that gives no successor is paired by likeness, as a guess.
     """
     pairs: list[Delta] = []
     for key_of in (_lines_at_address, words_at_address, words_in_place, words_in_file, words_of):
@@ -119,9 +119,7 @@ def pair_entries(old: Sequence[Entry], new: Sequence[Entry], account: Account = 
     recorded = _pair_successors(replaced, written)
     old, new = _unpaired(old, new, recorded)
 
-    unexplained_old = [entry for entry in old if entry.id not in account.named]
-    unexplained_new = [entry for entry in new if entry.id not in account.named]
-    guessed = _pair_alike(unexplained_old, unexplained_new, is_guess=True)
+    guessed = _pair_alike(old, new, is_guess=True)
     old, new = _unpaired(old, new, guessed)
 
     removed = [Delta(entry, None) for entry in old]

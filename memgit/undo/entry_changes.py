@@ -3,16 +3,16 @@
 In a delta, `old` is the entry before the change that is being undone, and `new` is what that change wrote.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 
 from memgit.formats.document import Document
 from memgit.history.successors import Successor
 from memgit.merge.patching import revert_lines
-from memgit.merge.restoring import drop_emptied, reinsert, revert_structure
+from memgit.merge.restoring import Restoration
 from memgit.messages import quoted
 from memgit.model import Entry, Finding, Kind
 from memgit.store.diff import Delta
-from memgit.store.identity import place_of
+from memgit.store.identity import words_in_place
 from memgit.store.layouts import ENTRY_ROLES, Role
 from memgit.store.snapshot import Snapshot, saved
 
@@ -25,7 +25,7 @@ def changed_since(path: str, line: int | None, message: str) -> Finding:
 
 
 class EntryInverter:
-    """Works on the documents of `current`. Call `invert`, and then read `writes` and the attributes."""
+    """Works on the files of `current`. Call `invert`, and then read the attributes."""
 
     def __init__(
         self, current: Snapshot, before: Snapshot, after: Snapshot, successor_of: Callable[[Entry], Successor]
@@ -34,7 +34,8 @@ class EntryInverter:
         self._before = before
         self._after = after
         self._successor_of = successor_of
-        self._documents: dict[str, Document] = {}
+        self._files: dict[str, Restoration] = {}
+        self._places_after: dict[str, set[Hashable]] = {}
         self.touched: list[str] = []
         """The ids of the entries that were removed, edited or put back."""
         self.replaced: list[str] = []
@@ -42,27 +43,17 @@ class EntryInverter:
         self.findings: list[Finding] = []
         """What could not be undone."""
 
-    def invert(self, deltas: Sequence[Delta], whole_paths: Sequence[str]) -> None:
-        """Invert `deltas`. In `whole_paths` they are all of the change, so its structure goes back too."""
-        for path in whole_paths:
-            self._restructure(path, revert_structure)
-        # Removals first, so that an entry which comes back can find its place among those that stay.
-        returning = []
-        for delta in deltas:
-            if old := self._take_back(delta):
-                returning.append(old)
-        for old in sorted(returning, key=lambda entry: (entry.path, entry.line)):
-            self._put_back(old)
-        for path in list(self._documents):
-            self._restructure(path, drop_emptied)
+    def invert(self, deltas: Sequence[Delta], whole_paths: Collection[str]) -> dict[str, bytes | None]:
+        """Return the writes that invert `deltas`.
 
-    def writes(self) -> dict[str, bytes | None]:
+        In `whole_paths` they are all of the change, so its structure goes back too.
+        """
+        for delta in deltas:
+            self._take_back(delta)
         writes: dict[str, bytes | None] = {}
-        for path, document in self._documents.items():
-            if self._is_left_over(document):
-                writes[path] = None
-            else:
-                writes |= saved(document)
+        for path in dict.fromkeys([*whole_paths, *self._files]):
+            document = self._file(path).write(is_whole=path in whole_paths)
+            writes |= {path: None} if self._is_left_over(document) else saved(document)
         return writes
 
     def _is_left_over(self, document: Document) -> bool:
@@ -75,54 +66,57 @@ class EntryInverter:
         was_created = self._before.read(path) is None and self._after.read(path) is not None
         return was_created and self._current.role(path) is not Role.HOT
 
-    def _document(self, path: str) -> Document:
-        return self._documents.get(path) or self._current.document(path)
+    def _file(self, path: str) -> Restoration:
+        if path not in self._files:
+            documents = [store.document(path) for store in (self._current, self._before, self._after)]
+            self._files[path] = Restoration(*documents)
+        return self._files[path]
 
-    def _restructure(self, path: str, edit: Callable[[Document, Document, Document], Document]) -> None:
-        self._documents[path] = edit(self._document(path), self._before.document(path), self._after.document(path))
-
-    def _take_back(self, delta: Delta) -> Entry | None:
-        """Remove or reword the new side. Return the old side if it still has to be put back."""
+    def _take_back(self, delta: Delta) -> None:
         old, new = delta.old, delta.new
         if new is None:
-            return old
+            self._put_back(delta.entry)
+            return
         found = self._locate(new)
         if found is None:
             self._take_back_changed(old, new)
-            return None
+            return
         if _has_later_tags(old, new, found):
             self._report(found, f"its source has changed since, in {self._successor_of(new).commit}")
-            return None
+            return
 
         if found.path != new.path:
             self._drop_stubs(new)
         if old is None:
             self._take_back_addition(new, found)
-            return None
-        return self._take_back_edit(old, new, found)
+        else:
+            self._take_back_edit(old, new, found, is_guess=delta.is_guess)
 
     def _take_back_addition(self, new: Entry, found: Entry) -> None:
-        """Copies that the file had before the change are not the change's to take back."""
-        earlier_copies = _count_copies(self._before.document(new.path), new)
-        if not self._is_back(new) or _count_copies(self._document(found.path), new) > earlier_copies:
+        """Copies that the section had before the change are not the change's to take back."""
+        earlier_copies = self._file(new.path).copies_before(new)
+        if not self._is_back(new) or self._file(found.path).copies(found) > earlier_copies:
             self._replace(found, None)
         if not earlier_copies:
             self._drop_copies(found)
 
-    def _take_back_edit(self, old: Entry, new: Entry, found: Entry) -> Entry | None:
-        """Give `found` its old lines where it stands. If they belong elsewhere, remove it and return `old`."""
+    def _take_back_edit(self, old: Entry, new: Entry, found: Entry, *, is_guess: bool) -> None:
+        """Give `found` its old lines: where it stands, or where they belong."""
         is_reworded = old.id != new.id
         is_in_place = old.kind is found.kind and _belongs_at(found, old, new)
         is_restored_already = is_reworded and self._is_back(old)
         if is_in_place and not is_restored_already:
-            self._documents[found.path] = self._document(found.path).replaced({found: old.raw})
+            self._file(found.path).replace(found, old.raw)
             self.touched.append(old.id)
-            self.replaced.append(found.id)
         else:
             self._replace(found, None)
-        if is_reworded and not _count_copies(self._before.document(new.path), new):
+        if is_reworded and not self._file(new.path).copies_before(new):
             self._drop_copies(found)
-        return None if is_in_place else old
+        if not is_in_place:
+            self._put_back(old, found if found.path == old.path else None)
+        if is_reworded and not is_restored_already:
+            # A merge believes what the trailers say was replaced, so a guess must not get into them.
+            (self.touched if is_guess else self.replaced).append(found.id)
 
     def _take_back_changed(self, old: Entry | None, new: Entry) -> None:
         """Deal with a new side that is no longer there as it was written."""
@@ -149,14 +143,29 @@ class EntryInverter:
             self._replace(later, "\n".join(lines))
 
     def _find(self, entry: Entry) -> Entry | None:
-        return self._document(entry.path).find(entry)
+        """Find an entry's words in its file. Under another heading, they may be a twin that always stood there."""
+        same_words = self._file(entry.path).with_id(entry.id)
+        in_place = [found for found in same_words if found.section == entry.section]
+        moved = [found for found in same_words if not self._was_there(found)]
+        return min(in_place or moved, key=lambda found: abs(found.line - entry.line), default=None)
+
+    def _was_there(self, entry: Entry) -> bool:
+        """Whether its words stood in its place when the change was made."""
+        if entry.path not in self._places_after:
+            self._places_after[entry.path] = set(map(words_in_place, self._after.document(entry.path).entries))
+        return words_in_place(entry) in self._places_after[entry.path]
 
     def _locate(self, entry: Entry) -> Entry | None:
-        """Find an entry in its file, or in the one that it has moved to since."""
-        if found := self._find(entry):
+        """Find an entry where it was written, or where it has moved to since."""
+        found = self._find(entry)
+        if found and found.section == entry.section:
             return found
         moved = self._successor_of(entry).entry
-        if moved and moved.id == entry.id and self._current.role(moved.path) in ENTRY_ROLES:
+        if (
+            moved
+            and moved.id == entry.id
+            and (moved.path == entry.path or self._current.role(moved.path) in ENTRY_ROLES)
+        ):
             return self._find(moved)
         return None
 
@@ -168,24 +177,24 @@ class EntryInverter:
 
     def _drop_copies(self, entry: Entry) -> None:
         """A union merge doubles lines, and an entry is not taken back while its double stands."""
-        document = self._document(entry.path)
-        copies = [other for other in document.entries if other.raw == entry.raw and place_of(other) == place_of(entry)]
-        if copies:
-            self._documents[entry.path] = document.without(copies)
+        file = self._file(entry.path)
+        for other in file.with_id(entry.id):
+            if (other.section, other.raw) == (entry.section, entry.raw):
+                file.replace(other, None)
 
     def _is_back(self, old: Entry) -> bool:
-        """Whether the file has as many copies of an entry as it had before the change."""
-        earlier_copies = _count_copies(self._before.document(old.path), old)
-        return 0 < earlier_copies <= _count_copies(self._document(old.path), old)
+        """Whether its section has as many copies of an entry as it had before the change."""
+        file = self._file(old.path)
+        return 0 < file.copies_before(old) <= file.copies(old)
 
-    def _put_back(self, old: Entry) -> None:
+    def _put_back(self, old: Entry, instead_of: Entry | None = None) -> None:
         if not self._is_back(old):
-            self._documents[old.path] = reinsert(self._document(old.path), self._before.document(old.path), old)
+            self._file(old.path).put_back(old, instead_of)
             self.touched.append(old.id)
 
     def _replace(self, entry: Entry, raw: str | None) -> None:
         """Give an entry new lines, or remove it for None."""
-        self._documents[entry.path] = self._document(entry.path).replaced({entry: raw})
+        self._file(entry.path).replace(entry, raw)
         self.touched.append(entry.id)
 
     def _report(self, entry: Entry, why: str) -> None:
@@ -203,7 +212,3 @@ def _has_later_tags(old: Entry | None, new: Entry, found: Entry) -> bool:
 def _belongs_at(found: Entry, old: Entry, new: Entry) -> bool:
     """Whether the old side belongs where the new one is now. A later move to another section stays."""
     return old.path == found.path and old.section in (found.section, new.section)
-
-
-def _count_copies(document: Document, entry: Entry) -> int:
-    return [other.text for other in document.entries].count(entry.text)

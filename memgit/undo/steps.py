@@ -59,8 +59,7 @@ def _plan_reversal(plan: Plan, reversal: Reversal) -> list[Finding]:
     is_whole = reversal.is_wanted is None
     entry_paths = [path for path in reversal.paths if current.role(path) in _ENTRY_FILES]
     inverter = EntryInverter(current, reversal.before, reversal.after, reversal.successor_of)
-    inverter.invert(_wanted_deltas(reversal, entry_paths), whole_paths=entry_paths if is_whole else [])
-    writes = inverter.writes()
+    writes = inverter.invert(_wanted_deltas(reversal, entry_paths), whole_paths=entry_paths if is_whole else [])
     findings = inverter.findings
 
     if is_whole:

@@ -372,9 +372,10 @@ def test_plain_git_gets_markers_around_the_dispute_alone(aeon):
 
 
 def test_a_conflict_that_git_would_not_see_gets_markers_too():
-    edits = ((80, 30), (81, 30), (80, 60))
-    versions = [f"- The port is {port}\n  and it\n  is\n  up for {days} days\n".encode() for port, days in edits]
-    merged, is_clean, _ = merge_for_git(MEMORY, LAYOUTS["aeon"].rule_for(MEMORY), Three(*versions), os.environ)
+    edits = ((80, "anvil"), (81, "anvil"), (80, "forge"))
+    versions = [f"- The port is {port}\n  and it\n  is\n  on {host}\n".encode() for port, host in edits]
+    skill = "skills/mail/SKILL.md"
+    merged, is_clean, _ = merge_for_git(skill, LAYOUTS["hermes"].rule_for(skill), Three(*versions), os.environ)
     assert merged.startswith(b"<<<<<<< ours\n") and not is_clean
 
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import groupby
 
 from memgit.engine.plan import Plan
 from memgit.formats.archives import archive_logs, split_archive
-from memgit.formats.placement import add_raws
+from memgit.formats.blocks import Dialect
+from memgit.formats.document import Document
 from memgit.formats.text import decode
 from memgit.gate.open_violations import ACCEPTED
 from memgit.gate.registry import LOSS_CODES
@@ -16,8 +16,9 @@ from memgit.gate.rules import losses
 from memgit.gate.rules.append_only import lost_lines
 from memgit.gate.rules.placeholders import without_placeholders
 from memgit.merge.logs import restore_log
+from memgit.merge.restoring import Restoration
 from memgit.messages import counted
-from memgit.model import Entry, Finding
+from memgit.model import Entry, Kind
 from memgit.secrets import HIDDEN, find_secrets, hide_secrets
 from memgit.store.layouts import ENTRY_ROLES, TIDY_ROLES, Role
 from memgit.store.snapshot import Snapshot, Writes, saved, saved_state
@@ -54,7 +55,7 @@ def _plan_file(plan: Plan, violation: Violation, path: str) -> None:
     review = replace(violation.review, after=plan.snapshot)
     if plan.snapshot.role(path) in ENTRY_ROLES:
         review = replace(review, after=without_placeholders(review, path))
-    writes = _without_secrets(plan, _restore_file(review, violation.finding, path))
+    writes = _without_secrets(plan, _restore_file(review, violation, path))
     plan.add(
         "restore",
         f"restore what {path} lost",
@@ -64,7 +65,7 @@ def _plan_file(plan: Plan, violation: Violation, path: str) -> None:
     )
 
 
-def _restore_file(review: Review, finding: Finding, path: str) -> Writes:
+def _restore_file(review: Review, violation: Violation, path: str) -> Writes:
     before, now = review.before, review.after
     role = now.role(path)
     if role in (Role.LOG, Role.ARCHIVE) and not lost_lines(review, path):
@@ -75,22 +76,31 @@ def _restore_file(review: Review, finding: Finding, path: str) -> Writes:
         return {path: archive_logs(path, now.read(path), split_archive(path, before.text(path)))}
     if role is Role.LOG:
         return {path: restore_log(path, before.read(path), now.read(path))}
-    if finding.code == "protected-removed":
+    if violation.finding.code == "protected-removed":
         return _restore_entries(review, path, losses.lost_protected(review))
     if has_new_text(before, now, [path]) or losses.has_excused_losses(review, [path]):
-        return _restore_entries(review, path, losses.lost_entries(review).get(path, []))
+        return _restore_entries(review, path, losses.lost_entries(review).get(path, []), violation.review.after)
     return {path: before.read(path)}
 
 
-def _restore_entries(review: Review, path: str, lost: Iterable[Entry]) -> Writes:
-    """Add this file's lost entries to their sections and tables, in their old order."""
-    old_headers = review.before.document(path).headers
-    entries = sorted((entry for entry in lost if entry.path == path), key=lambda entry: entry.line)
-    runs = groupby(entries, lambda entry: (entry.section, entry.kind, old_headers.get(entry.line)))
-    document = review.after.document(path)
-    for (section, kind, header), run in runs:
-        document = add_raws(document, [entry.raw for entry in run], kind, section=section, header=header)
-    return saved(document)
+def _restore_entries(review: Review, path: str, lost: Iterable[Entry], wrecked: Snapshot | None = None) -> Writes:
+    """Put this file's lost entries back. Given the store as a wreck left it, its headings and order come back too."""
+    before = review.before.document(path)
+    after = _without_new_remarks(wrecked.document(path), before) if wrecked else before
+    restoration = Restoration(review.after.document(path), before, after)
+    for entry in lost:
+        if entry.path == path:
+            restoration.put_back(entry)
+    return saved(restoration.write(is_whole=wrecked is not None))
+
+
+def _without_new_remarks(wrecked: Document, before: Document) -> Document:
+    """Leave the comments and front matter that a wreck wrote out of it, so that they are not taken back with it."""
+    old_blocks = {block.raw for block in before.blocks}
+    has_front_matter = any(block.kind is Kind.FRONT_MATTER for block in before.blocks)
+    kinds = (Kind.OTHER,) if has_front_matter else (Kind.OTHER, Kind.FRONT_MATTER)
+    new = [index for index, block in enumerate(wrecked.blocks) if block.kind in kinds and block.raw not in old_blocks]
+    return wrecked.restructured(dict.fromkeys(new)) if new and wrecked.dialect is Dialect.MARKDOWN else wrecked
 
 
 def _returning_ids(snapshot: Snapshot, writes: Writes, path: str) -> list[str]:
