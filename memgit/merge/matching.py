@@ -149,6 +149,6 @@ def _has_root(remote: Version, local: Version) -> bool:
 def _is_written_after(version: Version, withdrawal: Version) -> bool:
     """Whether a version was written when the other side had removed or reworded those words already."""
     is_withdrawn = withdrawal.is_removal or withdrawal.entry.id != version.entry.id
-    if not is_withdrawn or version.cause.time is None or withdrawal.cause.time is None:
-        return False
-    return version.cause.time > withdrawal.cause.time
+    # A rebased commit keeps its date, but it came after those below it all the same.
+    withdrawn_at = max(earlier.cause.time or 0 for earlier in withdrawal.back_to())
+    return is_withdrawn and (version.cause.time or 0) > withdrawn_at

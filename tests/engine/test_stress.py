@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.support import MEMGIT
-from tests.sync.test_state_machine import walk
+from tests.sync.walks import walk
 
 pytestmark = pytest.mark.skipif("MEMGIT_TEST_STRESS" not in os.environ, reason="opt-in: `make stress`")
 

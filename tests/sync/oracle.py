@@ -1,0 +1,252 @@
+"""What a sync has to give, worked out from what each clone was told to do. It uses none of memgit's merge.
+
+Every entry gets a token when it is first written, and keeps it through edits and moves. A state maps
+tokens to facts. A sync is then a three-way merge of three such maps, one token at a time.
+"""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+
+class Fact(NamedTuple):
+    words: str
+    place: tuple[str, str]
+
+
+class Event(NamedTuple):
+    """`how` is `command`, `hand`, `git`, `upkeep` or `undo`. `fact` is None for a removal."""
+
+    token: object
+    fact: Fact | None
+    how: str
+    is_return: bool = False
+
+
+class Option(NamedTuple):
+    """The merge must hold one of these facts if `is_needed`, and else may."""
+
+    token: object
+    facts: frozenset
+    is_needed: bool
+
+
+@dataclass
+class Hub:
+    """The remote."""
+
+    state: dict
+    events: list = field(default_factory=list)
+    retracted: set = field(default_factory=set)
+    last_token_of: dict = field(default_factory=dict)
+    doubts: Counter = field(default_factory=Counter)
+    """How often an outcome was left open, by the note that sync gave for it."""
+
+
+class Ledger:
+    """One clone."""
+
+    def __init__(self, hub):
+        self.hub = hub
+        self.past = dict(hub.last_token_of)
+        self.take_hub()
+
+    def take_hub(self):
+        self.base = dict(self.hub.state)
+        self.state = dict(self.hub.state)
+        self.events = []
+        self.seen_events = len(self.hub.events)
+        self.retracted_at_base = set(self.hub.retracted)
+        self.retracted = set(self.hub.retracted)
+        self.past |= self.hub.last_token_of | {fact: token for token, fact in self.state.items()}
+
+    def publish(self, state):
+        self.hub.state = state
+        self.hub.events += self.events
+        self.hub.retracted = (self.hub.retracted & self.retracted) | (
+            (self.hub.retracted | self.retracted) - self.retracted_at_base
+        )
+        self.hub.last_token_of |= self.past
+        self.take_hub()
+
+    def token_of(self, fact):
+        return next(token for token, found in self.state.items() if found == fact)
+
+    def write(self, token, fact, how):
+        is_return = token not in self.state and token in self.past.values()
+        self.events.append(Event(token, fact, how, is_return))
+        if fact:
+            self.state[token] = fact
+            self.past[fact] = token
+        else:
+            del self.state[token]
+
+    def add(self, fact, how):
+        """The same words in the same place are the same entry, also after a time in which it was gone."""
+        token = self.past.get(fact)
+        if token is None or token in self.state:
+            token = object()
+        self.write(token, fact, how)
+
+    def observe(self, facts, how):
+        """Account for a job that chose by itself what to change."""
+        arrived = Counter(facts)
+        left = {}
+        for token, fact in self.state.items():
+            if arrived[fact]:
+                arrived[fact] -= 1
+            else:
+                left[token] = fact
+        for new in arrived.elements():
+            heirs = [token for token, old in left.items() if old.words == new.words]
+            heirs += [token for token in left if self.past.get(new) == token]
+            heirs += [token for token, old in left.items() if _is_same_lesson(old, new)]
+            if heirs:
+                del left[heirs[0]]
+                self.write(heirs[0], new, how)
+            else:
+                self.add(new, how)
+        for token in left:
+            self.write(token, None, how)
+
+
+def _is_same_lesson(old, new):
+    """The second word of a fact is its subject."""
+    return old.place == new.place and old.words.split()[:2] == new.words.split()[:2]
+
+
+class Sync:
+    """The options for one sync of a clone with the hub."""
+
+    def __init__(self, ledger):
+        self.ledger = ledger
+        self.hub = ledger.hub
+        self.events = {"remote": self.hub.events[ledger.seen_events :], "local": ledger.events}
+        self.states = {"remote": dict(self.hub.state), "local": dict(ledger.state)}
+        self.base = dict(ledger.base)
+        self._share_upkeep()
+
+    def _share_upkeep(self):
+        """What upkeep wrote alike on both sides is one change, and later changes start from it."""
+        remote_tokens = {event.fact: event.token for event in self.events["remote"] if event.how == "upkeep"}
+        shared = {}
+        for event in self.events["local"]:
+            token = remote_tokens.get(event.fact)
+            is_new_on_both = not {token, event.token} & self.ledger.base.keys()
+            if event.how == "upkeep" and event.fact and token and (token is event.token or is_new_on_both):
+                shared[event.token] = token
+                self.base[token] = event.fact
+        local = self.states["local"]
+        self.states["local"] = {shared.get(token, token): fact for token, fact in local.items()}
+        self.events["local"] = [
+            event._replace(token=shared.get(event.token, event.token)) for event in self.events["local"]
+        ]
+
+    def _tokens(self):
+        return self.states["remote"] | self.states["local"]
+
+    def _versions(self, token):
+        return self.base.get(token), self.states["remote"].get(token), self.states["local"].get(token)
+
+    def _hows(self, token, *sides):
+        return {event.how for side in sides or self.events for event in self.events[side] if event.token is token}
+
+    def has_dispute(self):
+        """Whether both sides changed the words of one entry, each in its own way."""
+        for token in self._tokens():
+            base, remote, local = (fact and fact.words for fact in self._versions(token))
+            if base and len({base, remote, local}) == 3:
+                return True
+        return False
+
+    def check(self, facts, keep, notes):
+        """Compare the merged store with the options, and return its state. `notes` has (code, message) pairs."""
+        self.notes = notes
+        options = [option for token in self._tokens() for option in self._options(token, keep)]
+        options = [self._unless_retracted(option) for option in options]
+        # A flush can write a repeat, which a merge leaves alone.
+        copies = Counter(self.states["remote"].values()) | Counter(self.states["local"].values())
+        unclaimed = Counter(facts)
+        problems = [f"doubled {fact}" for fact, count in unclaimed.items() if count > max(copies[fact], 1)]
+        state = {}
+        for option in sorted(options, key=lambda option: (not option.is_needed, option.token not in self.hub.state)):
+            found = [fact for fact in facts if fact in option.facts]
+            if option.is_needed and not found:
+                problems.append(f"lost {set(option.facts)}")
+            if fact := next((fact for fact in found if unclaimed[fact]), None):
+                unclaimed[fact] -= 1
+                state[object() if option.token in state else option.token] = fact
+        problems += [f"revived, doubled or misplaced {fact}" for fact in unclaimed.elements()]
+        assert not problems, problems
+        return state
+
+    def _is_noted(self, code, fact):
+        is_noted = any(found == code and fact.words[:40] in message for found, message in self.notes)
+        self.hub.doubts[code] += is_noted
+        return is_noted
+
+    def _options(self, token, keep):
+        base, remote, local = self._versions(token)
+        sides = {"remote": remote, "local": local}
+        if base is None:
+            return [self._addition(token, side, fact) for side, fact in sides.items() if fact]
+
+        places = {fact.place for fact in (remote, local) if fact}
+        places = places - {base.place} or places
+        wordings = {side: fact and fact.words for side, fact in sides.items()}
+        changed = set(wordings.values()) - {base.words} or {base.words}
+        if changed == {None}:
+            return self._after_deletion(token, "remote" if remote else "local", remote or local)
+        if len(changed) == 1:
+            return [Option(token, _placed(changed.pop(), places), True)]
+
+        is_guessed = bool(self._hows(token) - {"command", "upkeep"})
+        options = []
+        for side, fact in sides.items():
+            if not fact:
+                continue
+            wins = keep in (None, "both", side)
+            is_weighed = any(code == "settled" and "--keep" not in message for code, message in self.notes)
+            if wins or is_guessed or is_weighed:
+                options.append(Option(token, _placed(fact.words, places | {fact.place}), wins and not is_weighed))
+        if remote and local:
+            either = _placed(remote.words, places | {remote.place}) | _placed(local.words, places | {local.place})
+            options.append(Option(token, either, True))
+        return options
+
+    def _addition(self, token, side, fact):
+        # One line that plain git wrote on one side, and that the other wrote too, looks just like a squash merge.
+        events = [*self.events["remote"], *self.events["local"]]
+        wordings = {event.fact for event in self.events[side] if event.token is token}
+        twins = [event for event in events if event.fact and event.fact in wordings]
+        if any(event.how == "git" for event in twins) and len(twins) > 1:
+            self.hub.doubts["equal additions"] += 1
+            return Option(token, frozenset([fact]), False)
+        return Option(token, frozenset([fact]), True)
+
+    def _after_deletion(self, token, side, fact):
+        """One side deleted it, and `side` has it in the old words."""
+        returns = {event.how for event in self.events[side] if event.token is token and event.is_return}
+        if returns & {"command", "hand", "upkeep"}:
+            return [Option(token, frozenset([fact]), True)]
+        deleter = "local" if side == "remote" else "remote"
+        may_be_a_last_copy = self._hows(token, deleter) - {"command"} and self._is_noted("last-copy", fact)
+        may_undo_a_copy = returns and "git" in self._hows(token)
+        return [Option(token, frozenset([fact]), False)] if may_be_a_last_copy or may_undo_a_copy else []
+
+    def _unless_retracted(self, option):
+        """Words that one side retracted do not come from the other, unless the retracting side has them too."""
+        known = {fact.words for fact in self.ledger.base.values()}
+        for side, retracted in (("remote", self.hub.retracted), ("local", self.ledger.retracted)):
+            has = {fact.words for fact in self.states[side].values()}
+            barred = retracted - self.ledger.retracted_at_base - known - has
+            if any(fact.words in barred for fact in option.facts):
+                return Option(option.token, frozenset(f for f in option.facts if f.words not in barred), False)
+        is_promoted = "upkeep" in self._hows(option.token)
+        if is_promoted and any(self._is_noted("retracted", fact) for fact in option.facts):
+            return option._replace(is_needed=False)
+        return option
+
+
+def _placed(words, places):
+    return frozenset(Fact(words, place) for place in places)
