@@ -162,3 +162,48 @@ def test_a_line_that_a_merge_doubled_is_taken_back_whole(aeon):
     aeon.commit({MEMORY: AEON_MEMORY + "- Bad one\n- Good one\n- Bad one\n"})
     aeon.ok("undo", commit)
     assert aeon.read() == AEON_MEMORY + "- Good one\n"
+
+
+@pytest.mark.parametrize("forgotten", ["Staging", "Production"])
+def test_the_same_words_under_another_heading_are_another_entry(aeon, forgotten):
+    aeon.ok("add", "Uses the bastion", "--section", "Staging")
+    run = aeon.json("add", "Uses the bastion", "--section", "Production")["run"]
+    (line,) = [entry["line"] for entry in aeon.json("list")["entries"] if entry["section"] == forgotten]
+    aeon.ok("forget", f"{MEMORY}:{line}")
+    aeon.ok("undo", run)
+    left = [entry["section"] for entry in aeon.json("list")["entries"] if "bastion" in entry["text"]]
+    assert left == ([] if forgotten == "Staging" else ["Staging"])
+
+
+WRECK = "# Long-term memory\n*Last consolidated: never*\n\n## Next Priorities\n\n## Lessons Learned\n"
+
+
+@pytest.mark.parametrize("later", ["", "- Learned since\n"])
+def test_undoing_a_wreck_brings_back_the_date_the_headings_and_their_order(aeon, later):
+    aeon.commit({MEMORY: AEON_MEMORY + TABLE})
+    wreck = aeon.commit({MEMORY: WRECK})
+    aeon.commit({MEMORY: WRECK + later})
+    aeon.ok("undo", wreck)
+    assert aeon.read() == AEON_MEMORY.replace("attachments\n", f"attachments\n{later}") + TABLE
+
+
+def test_undoing_a_new_file_leaves_its_front_matter_to_later_entries(aeon):
+    path = "memory/topics/tea.md"
+    commit = aeon.commit({path: "---\nname: tea\n---\n# Tea\n- Bad one\n"})
+    aeon.commit({path: aeon.read(path) + "- Good one\n"})
+    aeon.ok("undo", commit)
+    assert aeon.read(path) == "---\nname: tea\n---\n# Tea\n- Good one\n"
+
+
+def test_a_heading_stays_above_a_later_subsection(aeon):
+    commit = aeon.commit({MEMORY: AEON_MEMORY + "\n## Hosts\n- Bad one\n"})
+    aeon.commit({MEMORY: aeon.read() + "\n### Anvil\n- Good one\n"})
+    aeon.ok("undo", commit)
+    assert aeon.read() == AEON_MEMORY + "\n## Hosts\n\n### Anvil\n- Good one\n"
+
+
+def test_the_undo_of_a_guessed_rewording_does_not_record_it_as_one(aeon):
+    aeon.ok("undo", aeon.commit({MEMORY: AEON_MEMORY.replace("mail relay", "chat relay")}))
+    assert (len(aeon.trailers("Memory-Entry")), aeon.trailers("Memory-Replaces")) == (2, [])
+    (entry,) = aeon.json("blame", "mail relay")["entries"]
+    assert len(entry["history"]) == 3
