@@ -120,7 +120,7 @@ class EntryMerge:
         """A short line that one side left behind follows what the other side did to the entry that it sums up."""
         for side, lineage in self.sides():
             for life, (line, version) in lineage.standing.items():
-                *_, first = version.back_to()
+                first = version.first
                 detail = lineage.entry_of(first.detail)
                 key = self.key_of(side, life)
                 if not (first.detail and detail and first.entry.id == line.id and key in self.kept):
@@ -153,6 +153,9 @@ class EntryMerge:
         if (remote.is_learned_again and not local.entry) or (local.is_learned_again and not remote.entry):
             base = None
 
+        if _are_two_entries(base, remote, local):
+            self._keep_both(match, remote, local)
+            return
         entries = Three(base, remote.entry, local.entry)
         merged = merge_entry(entries)
         if merged is None:
@@ -174,13 +177,17 @@ class EntryMerge:
         keep = self._decide(conflict)
 
         if keep is Keep.BOTH and remote.entry and local.entry:
-            self._local_keys[match.local] = (match, Keep.LOCAL)
-            self.kept[match] = Kept(remote.entry, Keep.REMOTE)
-            self.kept[match, Keep.LOCAL] = Kept(local.entry, Keep.LOCAL)
+            self._keep_both(match, remote, local)
             return
         keeps_remote = keep is Keep.REMOTE or (keep is Keep.BOTH and not local.entry)
         if winner := remote.entry if keeps_remote else local.entry:
             self._keep(match, winner, entries.base, remote, local)
+
+    def _keep_both(self, match: Match, remote: _Side, local: _Side) -> None:
+        assert remote.entry and local.entry
+        self._local_keys[match.local] = (match, Keep.LOCAL)
+        self.kept[match] = Kept(remote.entry, Keep.REMOTE)
+        self.kept[match, Keep.LOCAL] = Kept(local.entry, Keep.LOCAL)
 
     def _keep(self, match: Match, entry: Entry, base: Entry | None, remote: _Side, local: _Side) -> None:
         home, is_chosen = _choose_home(base, remote, local)
@@ -201,6 +208,18 @@ def _read_side(name: Keep, lineage: Lineage, life: Life | None, start: Version |
 def _has_reached(lineage: Lineage, version: Version) -> bool:
     latest = lineage.latest.get(version.life)
     return latest is not None and version in latest.back_to()
+
+
+def _are_two_entries(base: Entry | None, remote: _Side, local: _Side) -> bool:
+    """Whether what the sides have is no dispute, and yet both have to stay."""
+    if not (base and remote.entry and local.entry):
+        return False
+    if remote.entry.id == local.entry.id:
+        # Each may have dropped the old entry and written the same look-alike, in a place of its own.
+        is_in_doubt = remote.may_be_other_than(base) or local.may_be_other_than(base)
+        return is_in_doubt and remote.entry.id != base.id and address_of(remote.entry) != address_of(local.entry)
+    # A rewording was of the old entry, and not of the one that the other side forgot and then learned anew.
+    return any(side.is_learned_again and side.entry and side.entry.id == base.id for side in (remote, local))
 
 
 def _choose_home(base: Entry | None, remote: _Side, local: _Side) -> tuple[_Side, bool]:

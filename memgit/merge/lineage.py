@@ -80,6 +80,11 @@ class Version:
         """Whether the commit names this change. A squash may end in the trailers of just one of its commits."""
         return self.cause.op is not None and self.entry.id in self.cause.named
 
+    @property
+    def first(self) -> "Version":
+        *_, first = self.back_to()
+        return first
+
     def back_to(self, older: "Version | None" = None) -> Iterator["Version"]:
         """Yield this version and those before it, down to `older` and without it."""
         version: Version | None = self

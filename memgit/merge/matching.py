@@ -39,10 +39,13 @@ def match_lives(lineages: Three[Lineage]) -> list[Match]:
     taken_locally = {match.local for match in matches}
 
     for life, (entry, version) in base.standing.items():
-        if life not in taken_remotely and life not in taken_locally:
-            matches.append(Match(life, life, entry, version, version))
-            taken_remotely.add(life)
-            taken_locally.add(life)
+        # If one side's life went on as a copy of another entry, that side has let this one go.
+        remote_life = None if life in taken_remotely else life
+        local_life = None if life in taken_locally else life
+        if remote_life or local_life:
+            matches.append(Match(remote_life, local_life, entry, remote_life and version, local_life and version))
+        taken_remotely.add(life)
+        taken_locally.add(life)
     matches += [Match(life, None) for life in remote.latest if life not in taken_remotely]
     matches += [Match(None, life) for life in local.latest if life not in taken_locally]
     return matches
@@ -114,7 +117,7 @@ class _Copies:
             return True
         if remote.is_recorded and local.is_recorded:
             is_one_commit = remote.cause.run is not None and remote.cause.run == local.cause.run
-            return is_one_commit or (remote.cause.op in _UPKEEP_OPS and local.cause.op in _UPKEEP_OPS)
+            return is_one_commit or _is_same_upkeep(remote, local)
 
         unrecorded = [version.cause for version in (remote, local) if not version.is_recorded]
         if local.is_removal:
@@ -139,6 +142,14 @@ class _Copies:
 
 def _signature(version: Version) -> Hashable:
     return version.is_removal, words_at_address(version.entry), version.entry.sources
+
+
+def _is_same_upkeep(remote: Version, local: Version) -> bool:
+    """Whether upkeep did one thing on both sides: to one entry, or to two that it wrote itself."""
+    versions = [remote, local]
+    if remote.life is not local.life:
+        versions += [remote.first, local.first]
+    return all(version.cause.op in _UPKEEP_OPS for version in versions)
 
 
 def _has_root(remote: Version, local: Version) -> bool:

@@ -21,6 +21,7 @@ class Event(NamedTuple):
     fact: Fact | None
     how: str
     is_return: bool = False
+    tags: tuple = ()
 
 
 class Option(NamedTuple):
@@ -72,23 +73,23 @@ class Ledger:
     def token_of(self, fact):
         return next(token for token, found in self.state.items() if found == fact)
 
-    def write(self, token, fact, how):
+    def write(self, token, fact, how, tags=()):
         is_return = token not in self.state and token in self.past.values()
-        self.events.append(Event(token, fact, how, is_return))
+        self.events.append(Event(token, fact, how, is_return, tags))
         if fact:
             self.state[token] = fact
             self.past[fact] = token
         else:
             del self.state[token]
 
-    def add(self, fact, how):
+    def add(self, fact, how, tags=()):
         """The same words in the same place are the same entry, also after a time in which it was gone."""
         token = self.past.get(fact)
         if token is None or token in self.state:
             token = object()
-        self.write(token, fact, how)
+        self.write(token, fact, how, tags)
 
-    def observe(self, facts, how):
+    def observe(self, facts, how, tags_of):
         """Account for a job that chose by itself what to change."""
         arrived = Counter(facts)
         left = {}
@@ -103,9 +104,9 @@ class Ledger:
             heirs += [token for token, old in left.items() if _is_same_lesson(old, new)]
             if heirs:
                 del left[heirs[0]]
-                self.write(heirs[0], new, how)
+                self.write(heirs[0], new, how, tags_of[new])
             else:
-                self.add(new, how)
+                self.add(new, how, tags_of[new])
         for token in left:
             self.write(token, None, how)
 
@@ -128,12 +129,13 @@ class Sync:
 
     def _share_upkeep(self):
         """What upkeep wrote alike on both sides is one change, and later changes start from it."""
-        remote_tokens = {event.fact: event.token for event in self.events["remote"] if event.how == "upkeep"}
+        upkeep = {side: [e for e in events if e.how == "upkeep" and e.fact] for side, events in self.events.items()}
+        remote_tokens = {(event.fact, event.tags): event.token for event in upkeep["remote"]}
         shared = {}
-        for event in self.events["local"]:
-            token = remote_tokens.get(event.fact)
-            is_new_on_both = not {token, event.token} & self.ledger.base.keys()
-            if event.how == "upkeep" and event.fact and token and (token is event.token or is_new_on_both):
+        for event in upkeep["local"]:
+            token = remote_tokens.get((event.fact, event.tags))
+            are_promoted = self._is_promoted(token, "remote") and self._is_promoted(event.token, "local")
+            if token and (are_promoted or (token is event.token and token in self.ledger.base)):
                 shared[event.token] = token
                 self.base[token] = event.fact
         local = self.states["local"]
@@ -141,6 +143,10 @@ class Sync:
         self.events["local"] = [
             event._replace(token=shared.get(event.token, event.token)) for event in self.events["local"]
         ]
+
+    def _is_promoted(self, token, side):
+        hows = [event.how for event in self.events[side] if event.token is token]
+        return token not in self.ledger.base and hows[:1] == ["upkeep"]
 
     def _tokens(self):
         return self.states["remote"] | self.states["local"]
@@ -169,7 +175,8 @@ class Sync:
         unclaimed = Counter(facts)
         problems = [f"doubled {fact}" for fact, count in unclaimed.items() if count > max(copies[fact], 1)]
         state = {}
-        for option in sorted(options, key=lambda option: (not option.is_needed, option.token not in self.hub.state)):
+        # Where two entries become one, or one becomes two, the remote's keeps its token.
+        for option in sorted(options, key=self._is_new_to_hub):
             found = [fact for fact in facts if fact in option.facts]
             if option.is_needed and not found:
                 problems.append(f"lost {set(option.facts)}")
@@ -179,6 +186,10 @@ class Sync:
         problems += [f"revived, doubled or misplaced {fact}" for fact in unclaimed.elements()]
         assert not problems, problems
         return state
+
+    def _is_new_to_hub(self, option):
+        fact = self.hub.state.get(option.token)
+        return not fact or {found.words for found in option.facts} != {fact.words}, not option.is_needed
 
     def _is_noted(self, code, fact):
         is_noted = any(found == code and fact.words[:40] in message for found, message in self.notes)
@@ -198,7 +209,11 @@ class Sync:
         if changed == {None}:
             return self._after_deletion(token, "remote" if remote else "local", remote or local)
         if len(changed) == 1:
-            return [Option(token, _placed(changed.pop(), places), True)]
+            learned_again = [fact for side, fact in sides.items() if self._is_learned_again(token, side)]
+            words = changed.pop()
+            if any(fact.words != words for fact in learned_again):
+                return [Option(token, frozenset([fact]), True) for fact in sides.values()]
+            return [Option(token, _placed(words, places), True)]
 
         is_guessed = bool(self._hows(token) - {"command", "upkeep"})
         options = []
@@ -224,14 +239,19 @@ class Sync:
             return Option(token, frozenset([fact]), False)
         return Option(token, frozenset([fact]), True)
 
+    def _returns(self, token, side):
+        return {event.how for event in self.events[side] if event.token is token and event.is_return}
+
+    def _is_learned_again(self, token, side):
+        return bool(self._returns(token, side) & {"command", "hand", "upkeep"})
+
     def _after_deletion(self, token, side, fact):
         """One side deleted it, and `side` has it in the old words."""
-        returns = {event.how for event in self.events[side] if event.token is token and event.is_return}
-        if returns & {"command", "hand", "upkeep"}:
+        if self._is_learned_again(token, side):
             return [Option(token, frozenset([fact]), True)]
         deleter = "local" if side == "remote" else "remote"
         may_be_a_last_copy = self._hows(token, deleter) - {"command"} and self._is_noted("last-copy", fact)
-        may_undo_a_copy = returns and "git" in self._hows(token)
+        may_undo_a_copy = self._returns(token, side) and "git" in self._hows(token)
         return [Option(token, frozenset([fact]), False)] if may_be_a_last_copy or may_undo_a_copy else []
 
     def _unless_retracted(self, option):

@@ -186,7 +186,8 @@ class Machine:
         for change in result.changes:
             if any(path == MEMORY or "topics" in path for path in change.paths):
                 entries = self.clone.store.list(at=change.commit)
-                self.ledger.observe([fact_of(entry) for entry in entries if "(see `" not in entry.text], how)
+                facts = [fact_of(entry) for entry in entries if "(see `" not in entry.text]
+                self.ledger.observe(facts, how, {fact_of(entry): entry.sources for entry in entries})
 
     def flush(self):
         self.run_job(self.clone.store.flush, "upkeep")
