@@ -40,10 +40,12 @@ def match_lives(lineages: Three[Lineage]) -> list[Match]:
 
     for life, (entry, version) in base.standing.items():
         # If one side's life went on as a copy of another entry, that side has let this one go.
-        remote_life = None if life in taken_remotely else life
-        local_life = None if life in taken_locally else life
-        if remote_life or local_life:
-            matches.append(Match(remote_life, local_life, entry, remote_life and version, local_life and version))
+        if life not in taken_remotely and life not in taken_locally:
+            matches.append(Match(life, life, entry, version, version))
+        elif life not in taken_remotely:
+            matches.append(Match(life, None, entry, remote_start=version))
+        elif life not in taken_locally:
+            matches.append(Match(None, life, entry, local_start=version))
         taken_remotely.add(life)
         taken_locally.add(life)
     matches += [Match(life, None) for life in remote.latest if life not in taken_remotely]
