@@ -15,11 +15,12 @@ class Fact(NamedTuple):
 
 
 class Event(NamedTuple):
-    """`how` is `command`, `hand`, `git`, `upkeep` or `undo`. `fact` is None for a removal."""
+    """`how` is `command`, `hand`, `git`, `upkeep`, `undo` or `dispute`. `fact` is None for a removal."""
 
     token: object
     fact: Fact | None
     how: str
+    is_birth: bool = False
     is_return: bool = False
     tags: tuple = ()
 
@@ -74,8 +75,8 @@ class Ledger:
         return next(token for token, found in self.state.items() if found == fact)
 
     def write(self, token, fact, how, tags=()):
-        is_return = token not in self.state and token in self.past.values()
-        self.events.append(Event(token, fact, how, is_return, tags))
+        is_birth = token not in self.state
+        self.events.append(Event(token, fact, how, is_birth, is_birth and token in self.past.values(), tags))
         if fact:
             self.state[token] = fact
             self.past[fact] = token
@@ -145,8 +146,8 @@ class Sync:
         ]
 
     def _is_promoted(self, token, side):
-        hows = [event.how for event in self.events[side] if event.token is token]
-        return token not in self.ledger.base and hows[:1] == ["upkeep"]
+        hows = [event.how for event in self.events[side] if event.token is token and event.is_birth]
+        return token not in self.ledger.base and hows[-1:] == ["upkeep"]
 
     def _tokens(self):
         return self.states["remote"] | self.states["local"]
@@ -203,7 +204,9 @@ class Sync:
             return [self._addition(token, side, fact) for side, fact in sides.items() if fact]
 
         places = {fact.place for fact in (remote, local) if fact}
-        places = places - {base.place} or places
+        # An entry that was learned again, or kept beside a rival, need not follow a move of the old one.
+        if not (self._hows(token) & {"dispute"} or self._returns(token, "remote") or self._returns(token, "local")):
+            places = places - {base.place} or places
         wordings = {side: fact and fact.words for side, fact in sides.items()}
         changed = set(wordings.values()) - {base.words} or {base.words}
         if changed == {None}:
@@ -215,7 +218,8 @@ class Sync:
                 return [Option(token, frozenset([fact]), True) for fact in sides.values()]
             return [Option(token, _placed(words, places), True)]
 
-        is_guessed = bool(self._hows(token) - {"command", "upkeep"})
+        self.ledger.events.append(Event(token, None, "dispute"))
+        is_guessed = bool(self._hows(token) - {"command", "upkeep", "dispute"})
         options = []
         for side, fact in sides.items():
             if not fact:
