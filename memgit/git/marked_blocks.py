@@ -24,6 +24,11 @@ class MarkedBlock(NamedTuple):
         blocks = self._pattern().finditer(self._read())
         return any(block["lines"].replace("\r\n", "\n") == _join(lines) for block in blocks)
 
+    def lines(self) -> list[str]:
+        """Return the block's lines, or none if the file has no block."""
+        block = self._pattern().search(self._read())
+        return block["lines"].splitlines() if block else []
+
     def write(self, lines: Sequence[str]) -> bool:
         """Set the block's lines, or remove the block if there are none. Return whether the file changed.
 

@@ -202,9 +202,9 @@ class Repo:
         """Return the store's files that are in the index."""
         return self.list_files("--cached")
 
-    def list_files(self, *options: str) -> list[str]:
-        """Return the store's files that `git ls-files` names under `options`."""
-        output = self.text("ls-files", "-z", *options, "--", *self.literal(["."]))
+    def list_files(self, *options: str, under: Sequence[str] = (".",)) -> list[str]:
+        """Return the store's files that `git ls-files` names with `options`, in the folders `under`."""
+        output = self.text("ls-files", "-z", *options, "--", *self.literal(under))
         paths = map(self.in_store, split_records(output))
         return [path for path in paths if path]
 

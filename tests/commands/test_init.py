@@ -122,3 +122,54 @@ def test_a_new_file_that_git_ignores_is_refused_unless_a_setting_allows_it(aeon)
     aeon.write({".memgit/config.toml": "[gate]\ncommit_ignored = true\n"})
     aeon.ok("note", "deploy", "done")
     assert aeon.git("ls-files", "memory/logs") == "memory/logs/2026-01-20.md"
+
+
+PROFILE_KEYS = [".env", "auth.json", "config.yaml", "state.db", "mcp-tokens/a", "home/.config/gh/hosts.yml"]
+PROFILE_KEYS += ["skills/mail/.env", "sessions/a.jsonl"]
+WORK_MEMORY = "profiles/work/memories/MEMORY.md"
+
+
+def added_by_git(home):
+    """Fill two profiles and the home with keys and with new memory, and return what `git add -A` takes."""
+    for folder in ("", "profiles/work/", "profiles/new/"):
+        home.write({folder + name: "a: b" for name in PROFILE_KEYS if folder or not name.startswith("home/")})
+    home.write({"profiles/work/memories/USER.md": "New", "profiles/new/SOUL.md": "New"})
+    home.git("add", "-A")
+    return home.git("diff", "--cached", "--name-only", "--relative").split()
+
+
+@pytest.mark.parametrize("folder", [".", "dot files/hermes"])
+def test_profiles_that_the_owner_backs_up_stay_trackable_without_their_keys(box, folder):
+    box.git("init", "-q")
+    home = Sandbox(box.root / folder)
+    home.commit({"memories/MEMORY.md": "A fact", WORK_MEMORY: "Another"})
+    assert home.ok("init", "--layout", "hermes").err == ""
+    assert added_by_git(home) == ["profiles/new/SOUL.md", "profiles/work/memories/USER.md"]
+
+
+@pytest.mark.parametrize("released", ["/.env\n/.env.*\n/sessions/\n/profiles/\n", "/**\n!/memories/\n"])
+def test_a_writer_opens_the_profiles_that_a_released_block_shut(hermes, released):
+    hermes.write({WORK_MEMORY: "Another"})
+    hermes.git("add", "-f", WORK_MEMORY)
+    hermes.commit()
+    block = f"# memgit: keeps the keys in / out of git\n{released}# memgit: end of /\n"
+    hermes.write({".git/info/exclude": f"*.draft\n{block}", "profiles/work/a.draft": ""})
+    hermes.ok("add", "A fact")
+    assert added_by_git(hermes) == ["profiles/new/SOUL.md", "profiles/work/memories/USER.md"]
+
+
+def test_tracking_one_folder_later_opens_only_that_folder(hermes):
+    hermes.write({"my plans/a.md": ""})
+    hermes.git("add", "-f", "my plans/a.md")
+    hermes.commit()
+    hermes.ok("add", "A fact")
+    hermes.write(dict.fromkeys(["my plans/b.md", "my plans/.env", "gateway.json", "memories/a.bin", WORK_MEMORY], ""))
+    assert hermes.git("status", "--porcelain") == '?? "my plans/b.md"'
+
+
+def test_transcripts_stay_trackable_where_the_owner_tracks_them_and_key_folders_do_not(box):
+    box.git("init", "-q")
+    box.commit(dict.fromkeys(["memories/MEMORY.md", "sessions/a", "profiles/work/logs/a", "auth/a"], "A"))
+    assert "auth/a" in box.ok("init", "--layout", "hermes").err
+    box.write(dict.fromkeys(["sessions/b", "profiles/work/logs/b", "auth/b", "logs/b"], "B"))
+    assert box.git("status", "--porcelain").split("\n") == ["?? profiles/work/logs/b", "?? sessions/b"]
