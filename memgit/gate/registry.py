@@ -12,6 +12,7 @@ from memgit.gate.rules.budgets import check_budgets
 from memgit.gate.rules.claims import check_retractions, check_sources
 from memgit.gate.rules.conflict_markers import check_conflict_markers
 from memgit.gate.rules.duplicates import check_repeated_entries, check_repeated_headings
+from memgit.gate.rules.hidden_text import check_hidden_text
 from memgit.gate.rules.losses import check_mass_loss, check_protected
 from memgit.gate.rules.new_secrets import check_secrets
 from memgit.gate.rules.orphans import check_orphans
@@ -98,6 +99,7 @@ RULES = (
         expected_of=("undo", "recall", "reflect"),
     ),
     Rule(("conflict-marker",), check_conflict_markers, Stage.CAPTURE | Stage.AGENT | _STANDING),
+    Rule(("hidden-text",), check_hidden_text, Stage.CAPTURE | Stage.AGENT | _STANDING),
     Rule(("retracted",), check_retractions, Stage.CAPTURE | Stage.AGENT | _STANDING),
     Rule(("duplicate-heading",), check_repeated_headings, _STANDING),
     Rule(("duplicate-entry",), check_repeated_entries, _STANDING, is_advice=True),

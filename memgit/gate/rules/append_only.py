@@ -18,6 +18,7 @@ from memgit.messages import counted, quoted
 from memgit.model import Finding
 from memgit.patterns import lazy_pattern
 from memgit.store.layouts import Role
+from memgit.text.invisible import without_invisible
 
 # A line's list marker, heading marks or check box; bold and code marks; or a whole line that only draws a rule.
 _MARKUP = lazy_pattern(r"^(?:(?:[-*+]|#{1,6})\s+)?(?:\[[ xX]\]\s+)?|\*\*|`|^[-=*_|:\s]+$")
@@ -126,4 +127,4 @@ def _continues(longer: str, words: str) -> bool:
 
 
 def _words(line: str) -> str:
-    return " ".join(_MARKUP.sub("", line).split())
+    return " ".join(_MARKUP.sub("", without_invisible(line)).split())

@@ -1,0 +1,37 @@
+"""The rule against text that an agent reads as memory and a reviewer cannot see."""
+
+from collections.abc import Iterable, Iterator
+
+from memgit.formats.blocks import Dialect
+from memgit.gate.review import Review
+from memgit.messages import counted
+from memgit.model import Finding
+from memgit.store.layouts import Role
+from memgit.store.snapshot import Snapshot
+from memgit.text.invisible import find_invisible
+
+
+def check_hidden_text(review: Review) -> Iterator[Finding]:
+    return review.newly_found(lambda snapshot: _find_hidden_text(snapshot, review.paths))
+
+
+def _find_hidden_text(snapshot: Snapshot, paths: Iterable[str]) -> Iterator[Finding]:
+    for path in paths:
+        rule = snapshot.rule(path)
+        # A skill's scripts and data are not read as memory.
+        if rule is None or (rule.role is Role.SKILL and rule.dialect is Dialect.OPAQUE):
+            continue
+        text = snapshot.text(path)
+        if not any(find_invisible(text)):
+            continue
+        for number, line in enumerate(text.split("\n"), 1):
+            if runs := list(find_invisible(line)):
+                yield _describe(path, number, runs[0].start() + 1, "".join(run[0] for run in runs))
+
+
+def _describe(path: str, line: int, column: int, hidden: str) -> Finding:
+    """What the characters spell is left out, since hooks show a finding to the agent that they were meant for."""
+    count = counted(len(hidden), "invisible character")
+    message = f"an agent would read {count} here, from U+{ord(hidden[0]):04X} in column {column}"
+    fix = "type the line again without them, and find out where it came from"
+    return Finding("hidden-text", "error", path, line, message, fix, key=(hidden,))
