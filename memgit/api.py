@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
+import sys
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from memgit.engine.arguments import as_list, read_limit
 from memgit.engine.workspace import Workspace, explains_os_errors
-from memgit.errors import NotFoundError
+from memgit.errors import NotFoundError, unsupported_system
 from memgit.store.detect import find_root
 
 if TYPE_CHECKING:
@@ -57,6 +58,8 @@ class Store:
         actor: str | None = None,
         env: Mapping[str, str] | None = None,
     ) -> None:
+        if sys.platform == "win32":
+            raise unsupported_system()
         self._env = dict(os.environ if env is None else env)
         self._today = today
         self._actor = actor

@@ -31,6 +31,11 @@ class JudgeError(MemgitError):
     """A judge failed, or gave a reply that cannot be used. Nothing was changed."""
 
 
+def unsupported_system() -> MemgitError:
+    hint = "on Windows, install and run it in WSL: https://learn.microsoft.com/windows/wsl/install"
+    return RefusedError("unsupported-system", "memgit needs the file locks of Linux or macOS", hint)
+
+
 def io_failure(error: OSError, place: str) -> MemgitError:
     """Explain a full disk or a missing permission. `place` stands in if the error names no file."""
     message = f"{error.filename or place}: {error.strerror or error}"

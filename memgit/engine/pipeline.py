@@ -5,18 +5,19 @@ A *job* is a function that reads a snapshot of the store and adds steps to a `Pl
 `_Run.attempt` lists the stages.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from typing import Generic, TypeVar
 
 from memgit.engine.capture import Capture, Commits, OutsideEdits, arrange_commits, find_outside_edits
 from memgit.engine.gating import pass_gate
 from memgit.engine.outcome import Outcome
-from memgit.engine.plan import Plan, Step, Verdicts
+from memgit.engine.plan import Plan, Step, Verdicts, unique
 from memgit.engine.transaction.publish import Transaction, lock_store
-from memgit.engine.transaction.worktree import StaleError
+from memgit.engine.transaction.worktree import GitRaceError, StaleError
 from memgit.engine.workspace import Workspace
-from memgit.errors import RefusedError
+from memgit.errors import MemgitError, RefusedError
 from memgit.git.exclusions import ensure_exclusions
 from memgit.git.repo import Repo
 from memgit.git.status import TreeStatus, read_status
@@ -45,7 +46,8 @@ def run_job(
 ) -> Outcome[T]:
     """Plan under the locks and land the plan. `job` may run again if the store changes meanwhile.
 
-    Whatever is raised, the files, the index and HEAD are as they were. A dry run takes no lock.
+    Whatever is raised, the files, the index and HEAD are as they were, unless the error says otherwise.
+    A dry run takes no lock.
     """
     capture = capture or Capture()
     run = _Run(workspace, job, capture, verdicts)
@@ -56,8 +58,12 @@ def run_job(
     snapshot = workspace.snapshot()
     with lock_store(repo, snapshot.layout) as transaction:
         run.recover(transaction)
-        _keep_keys_ignored(repo, snapshot, capture)
-        return run.attempt_until_landed(transaction)
+        try:
+            _keep_keys_ignored(repo, snapshot, capture)
+            return run.attempt_until_landed(transaction)
+        except MemgitError as error:
+            mention_recovery(error, run.recovery_notes)
+            raise
 
 
 def run_capture(
@@ -66,6 +72,17 @@ def run_capture(
     """Commit outside edits as a run's only change."""
     capture = Capture(is_the_job=True, subject=subject, sources=sources)
     return run_job(workspace, lambda plan: None, dry_run=dry_run, capture=capture).result
+
+
+def mention_recovery(error: MemgitError, findings: Iterable[Finding]) -> None:
+    """An error may say that nothing changed, and yet the recovery that came first has changed the store."""
+    error.hints += tuple(f"before this, {finding.message}" for finding in findings if finding.code == "recovered")
+
+
+def require_steady_index(edits: OutsideEdits) -> None:
+    """Raise `GitRaceError` if a file looks partly staged, as it also does for a moment during `git commit -a`."""
+    if any(finding.code == "partly-staged" for finding in edits.held.values()):
+        raise GitRaceError("the index")
 
 
 class _Run(Generic[T]):
@@ -78,7 +95,7 @@ class _Run(Generic[T]):
         self._job = job
         self._capture = capture
         self._verdicts = verdicts
-        self._recovery_notes: list[Finding] = []
+        self.recovery_notes: list[Finding] = []
         self._id = workspace.new_run_id()
         # A capture is a run of its own, so that undoing the job leaves the agent's edits alone.
         self._capture_id = workspace.new_run_id()
@@ -99,6 +116,8 @@ class _Run(Generic[T]):
         plan = Plan(snapshot, workspace.now, held=edits.held, verdicts=self._verdicts)
         value = self._job(plan)
         edits = edits.without_source(snapshot, touched=plan.snapshot.overlay)
+        if transaction and not transaction.index.is_held:
+            require_steady_index(edits)
 
         # Gate.
         passed = pass_gate(workspace, plan, edits, status)
@@ -108,7 +127,7 @@ class _Run(Generic[T]):
         changes = self._publish(transaction, plan, commits, status, carries_appends=carries_appends)
 
         # Report.
-        findings = [*self._recovery_notes, *plan.findings, *passed.warnings]
+        findings = [*self.recovery_notes, *plan.findings, *passed.warnings]
         findings += _warn_of_outside_edits(plan, edits, commits)
         if changes and not dry_run and status.branch is None:
             findings.append(_warn_of_detached_head())
@@ -118,18 +137,21 @@ class _Run(Generic[T]):
 
     def attempt_until_landed(self, transaction: Transaction) -> Outcome[T]:
         """Agents and the user's own git take no lock of ours, so an attempt can lose a race with them."""
-        for failures in range(_MAX_ATTEMPTS):
-            try:
-                return self.attempt(transaction, carries_appends=failures >= _STRICT_ATTEMPTS)
-            except StaleError as error:
-                what_changed = str(error)
+        with ExitStack() as stack:
+            for failures in range(_MAX_ATTEMPTS):
+                try:
+                    return self.attempt(transaction, carries_appends=failures >= _STRICT_ATTEMPTS)
+                except StaleError as error:
+                    what_changed = str(error)
+                    if isinstance(error, GitRaceError):
+                        stack.enter_context(transaction.index.held())
         message = f"{what_changed} kept changing while memgit worked; nothing changed"
         raise RefusedError("busy", message, "try again when the other writer has paused")
 
     def recover(self, transaction: Transaction) -> None:
         """Deal with a killed writer's run first, or the files that it got to would be captured as outside edits."""
         if note := transaction.recover():
-            self._recovery_notes.append(note)
+            self.recovery_notes.append(note)
 
     def _publish(
         self,
@@ -200,4 +222,5 @@ def _distinct(findings: Sequence[Finding]) -> tuple[Finding, ...]:
 
 def _describe(step: Step, commit: str | None, allowed: frozenset[str]) -> Change:
     reason = f"{step.subject} ({step.reason})" if step.reason else step.subject
-    return Change(step.op, commit, step.entries, step.sources, hide_secrets(reason, allowed), tuple(step.writes))
+    paths = unique([*step.writes, *step.links])
+    return Change(step.op, commit, step.entries, step.sources, hide_secrets(reason, allowed), paths)

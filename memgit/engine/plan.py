@@ -46,6 +46,10 @@ class Step:
     """The old path of each file that only moved, by its new path. It keeps its mode."""
     folders: tuple[tuple[str, str], ...] = ()
     """The new and the old path of each folder that moves whole. What `writes` leave in it follows, uncommitted."""
+    modes: Mapping[str, str] = field(default_factory=dict)
+    """The git mode of each written file that is not to keep the one it has."""
+    links: Mapping[str, bytes | None] = field(default_factory=dict)
+    """Where each symlink is to lead. None removes it, and `writes` may then put a file in its place."""
 
     def message(self, run: str, actor: str | None, allowed_secrets: Collection[str]) -> str:
         """Return the commit's message, with secrets hidden."""
@@ -118,10 +122,14 @@ class Plan:
         waives_files: Iterable[str] = (),
         moves: Mapping[str, str] | None = None,
         folders: Iterable[tuple[str, str]] = (),
+        modes: Mapping[str, str] | None = None,
+        links: Mapping[str, bytes | None] | None = None,
     ) -> None:
         """Add a step, unless it would change nothing. `Step` says what the arguments mean."""
-        changed = {path: data for path, data in writes.items() if data != self.snapshot.read(path)}
-        if not changed:
+        modes = modes or {}
+        links = links or {}
+        changed = {path: data for path, data in writes.items() if path in modes or data != self.snapshot.read(path)}
+        if not changed and not links:
             return
         step = Step(
             op,
@@ -136,6 +144,8 @@ class Plan:
             waives_files=frozenset(waives_files),
             moves=moves or {},
             folders=tuple(folders),
+            modes=modes,
+            links=links,
         )
         self.steps.append(step)
         self.snapshot = self.snapshot.with_files(changed)

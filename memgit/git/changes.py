@@ -67,6 +67,7 @@ def diff_trees(repo: Repo, old: str | None, new: str | None) -> dict[str, LeafCh
 
 def merge_heads(repo: Repo) -> list[str]:
     """Return the commits that an unfinished merge brings in."""
+    # This one is a file under reftable too, and git would name only the first commit in it.
     file = repo.git_dir / "MERGE_HEAD"
     if file.exists():
         names = file.read_text("ascii").split()

@@ -7,7 +7,7 @@ from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from memgit.git.objects import Leaf, write_commit
+from memgit.git.objects import write_commit
 from memgit.git.repo import Repo, folders_above, run_git, split_records
 
 
@@ -26,11 +26,6 @@ def list_edited(repo: Repo) -> set[str]:
     output = repo.text("status", "--porcelain", "-z", "-uno", "--no-renames", "--ignore-submodules=all")
     # Two status letters and a space come before each name.
     return {record[3:] for record in split_records(output)}
-
-
-def read_checked_out(repo: Repo, path: str, leaf: Leaf) -> bytes:
-    """Return a blob as git would write it to the work tree, filters and autocrlf included."""
-    return repo.run("cat-file", "--filters", f"--path={path}", leaf.id)
 
 
 def write_blob(repo: Repo, data: bytes) -> str:

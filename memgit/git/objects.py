@@ -13,6 +13,7 @@ from memgit.git.repo import Repo, folders_above, split_records
 
 FILE_MODE = "100644"
 EXECUTABLE_MODE = "100755"
+LINK_MODE = "120000"
 SUBMODULE_MODE = "160000"
 _TREE_MODE = "040000"
 _OBJECT_TYPES = {_TREE_MODE: "tree", SUBMODULE_MODE: "commit"}
@@ -27,6 +28,10 @@ class Leaf(NamedTuple):
 
     mode: str
     id: str
+
+    @property
+    def is_link(self) -> bool:
+        return self.mode == LINK_MODE
 
     @property
     def is_file(self) -> bool:
@@ -78,6 +83,11 @@ def _find_unfiltered(repo: Repo, files: Mapping[str, bytes]) -> dict[str, str]:
     return unfiltered
 
 
+def read_checked_out(repo: Repo, path: str, leaf: Leaf) -> bytes:
+    """Return a blob as git would write it to the work tree, filters and autocrlf included. `path` is from the top."""
+    return repo.run("cat-file", "--filters", f"--path={path}", leaf.id)
+
+
 def _blob_id(repo: Repo, data: bytes) -> str:
     return hashlib.new(repo.object_format, b"blob %d\0%s" % (len(data), data)).hexdigest()
 
@@ -96,6 +106,16 @@ class TreeBuilder:
     def get(self, path: str) -> Leaf | None:
         folder, _, name = (self._repo.prefix + path).rpartition("/")
         return self._folder(folder).get(name)
+
+    def find_links(self, folder: str) -> list[str]:
+        """Return the symlinks anywhere below a folder."""
+        links = []
+        for name, leaf in self._folder(self._repo.prefix + folder).items():
+            if leaf.is_link:
+                links.append(f"{folder}/{name}")
+            elif leaf.mode == _TREE_MODE:
+                links += self.find_links(f"{folder}/{name}")
+        return links
 
     def write(self, leaves: Mapping[str, Leaf | None]) -> str:
         """Set or remove paths, and return the id of the resulting tree. Later calls build on it."""

@@ -4,6 +4,7 @@ import io
 import os
 import subprocess
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -24,15 +25,13 @@ _NOT_INHERITED = frozenset(
 _GIT = ("git", "-c", "core.safecrlf=false", "-c", "core.fsmonitor=false", "-c", "i18n.commitEncoding=UTF-8")
 # We read git's messages, so they must be in English. And a mere `git status` must not take the index's lock.
 _FIXED_ENV = {"LC_ALL": "C", "GIT_OPTIONAL_LOCKS": "0"}
-# The file or folder in the git directory that shows each operation to be under way.
-_UNFINISHED = {
-    "rebase-merge": "rebase",
-    "rebase-apply": "rebase",
-    "MERGE_HEAD": "merge",
-    "CHERRY_PICK_HEAD": "cherry-pick",
-    "REVERT_HEAD": "revert",
-    "BISECT_LOG": "bisect",
-}
+_GRACE_SECONDS = 5.0
+_OLDEST_GIT = (2, 34)
+_INSTALL_HINT = "install git 2.34 or newer"
+# Git keeps these in its directory however it stores refs, and has no plumbing that tells of them.
+_UNFINISHED_FILES = {"rebase-merge": "rebase", "rebase-apply": "rebase", "BISECT_LOG": "bisect"}
+# These are refs, which are no files in a reftable repository.
+_UNFINISHED_REFS = {"MERGE_HEAD": "merge", "CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert"}
 
 
 def run_git(
@@ -42,30 +41,62 @@ def run_git(
     *,
     stdin: bytes = b"",
     extra_env: Mapping[str, str] | None = None,
-    lock_fd: int | None = None,
+    lock_fds: Sequence[int] = (),
 ) -> "subprocess.CompletedProcess[bytes]":
-    """Run git. With `lock_fd` it outlives a kill of ours and holds our lock, so it strands none of its own."""
+    """Run git. With `lock_fds` it outlives a kill of ours and holds our locks, so it strands none of its own."""
     child_env = {name: value for name, value in env.items() if name not in _NOT_INHERITED}
     child_env.update(_FIXED_ENV)
     child_env.update(extra_env or {})
     try:
-        return subprocess.run(
+        process = subprocess.Popen(
             [*_GIT, *args],
             cwd=folder,
             env=child_env,
-            input=stdin,
-            capture_output=True,
-            check=False,
-            start_new_session=lock_fd is not None,
-            pass_fds=() if lock_fd is None else (lock_fd,),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            start_new_session=bool(lock_fds),
+            pass_fds=lock_fds,
         )
     except FileNotFoundError:
-        raise GitError("no-git", "git is not installed", "install git 2.34 or newer") from None
+        if not folder.is_dir():
+            raise
+        raise GitError("no-git", "git is not installed", _INSTALL_HINT) from None
+    with process:
+        try:
+            stdout, stderr = process.communicate(stdin)
+        except BaseException:
+            _stop(process, has_locks=bool(lock_fds))
+            raise
+    return subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)
+
+
+def _stop(process: "subprocess.Popen[bytes]", *, has_locks: bool) -> None:
+    """End a command that was interrupted, so that nothing moves while the run is taken back."""
+    if has_locks:
+        # Half a checkout is worse than a whole one.
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(_GRACE_SECONDS)
+        # Unlike a kill, this lets git remove its lock files.
+        process.terminate()
+    else:
+        process.kill()
+    process.wait()
 
 
 def git_failure(command: str, stderr: bytes) -> GitError:
     detail = stderr.decode("utf-8", "replace").strip()
     return GitError("git-failed", f"git {command} failed: {detail}", "fix what git reports, then try again")
+
+
+def _require_recent_git(folder: Path, env: Mapping[str, str]) -> None:
+    """This costs a process, so it is asked only where git has failed, or before a repository is made."""
+    # As in "git version 2.39.5 (Apple Git-154)".
+    output = run_git(folder, env, ["--version"]).stdout.decode("ascii", "replace")
+    version = output.removeprefix("git version ").strip()
+    numbers = version.split(".")[:2]
+    if all(map(str.isdigit, numbers)) and tuple(map(int, numbers)) < _OLDEST_GIT:
+        raise GitError("no-git", f"memgit needs git 2.34 or newer, and this is git {version}", _INSTALL_HINT)
 
 
 def split_records(output: str) -> list[str]:
@@ -113,11 +144,12 @@ class Repo:
         stdin: bytes = b"",
         ok: Collection[int] = (0,),
         extra_env: Mapping[str, str] | None = None,
-        lock_fd: int | None = None,
+        lock_fds: Sequence[int] = (),
     ) -> bytes:
         """Run git at the top and return its output. Raises `GitError` unless its exit status is in `ok`."""
-        done = run_git(self.top, self.env, args, stdin=stdin, extra_env=extra_env, lock_fd=lock_fd)
+        done = run_git(self.top, self.env, args, stdin=stdin, extra_env=extra_env, lock_fds=lock_fds)
         if done.returncode not in ok:
+            _require_recent_git(self.top, self.env)
             raise git_failure(args[0], done.stderr)
         return done.stdout
 
@@ -137,6 +169,10 @@ class Repo:
 
     def is_enabled(self, key: str) -> bool:
         return self.config.get(key, "").lower() not in ("", "false", "no", "off", "0")
+
+    @property
+    def makes_symlinks(self) -> bool:
+        return "core.symlinks" not in self.config or self.is_enabled("core.symlinks")
 
     def commit_id(self, revision: str) -> str | None:
         """Resolve a revision, or return None. `HEAD` is None on an unborn branch."""
@@ -171,10 +207,24 @@ class Repo:
 
     def unfinished_operation(self) -> str | None:
         """Return the git command, such as `rebase`, that has begun and not ended."""
-        for marker, operation in _UNFINISHED.items():
+        for marker, operation in _UNFINISHED_FILES.items():
             if (self.git_dir / marker).exists():
                 return operation
-        return None
+        found = self.find_root_refs(list(_UNFINISHED_REFS))
+        return _UNFINISHED_REFS[found[0]] if found else None
+
+    def find_root_refs(self, names: Sequence[str]) -> list[str]:
+        """Return those that exist of refs such as `MERGE_HEAD`."""
+        replies = self.text("cat-file", "--batch-check", stdin="\n".join(names).encode()).split("\n")
+        found = []
+        for name, reply in zip(names, replies, strict=False):
+            if reply.endswith(" missing"):
+                continue
+            # A branch or a tag of that name would have answered too.
+            full_name = self.text("rev-parse", "--symbolic-full-name", name, ok=(0, 128))
+            if not full_name.startswith("refs/"):
+                found.append(name)
+        return found
 
     def literal(self, paths: Iterable[str]) -> list[str]:
         """Return pathspecs for paths of the store, in which no character is a wildcard."""
@@ -238,9 +288,11 @@ def find_repo(root: Path, env: Mapping[str, str]) -> Repo | None:
     folder_queries = ["--show-toplevel", "--git-dir", "--git-common-dir"]
     other_queries = ["--is-shallow-repository", "--show-object-format", "--show-prefix"]
     done = run_git(root, env, ["rev-parse", "--path-format=absolute", *folder_queries, *other_queries])
-    if done.returncode:
-        if b"not a git repository (or any" in done.stderr:
-            return None
+    if done.returncode and b"not a git repository (or any" in done.stderr:
+        return None
+    # An option that rev-parse does not know, it prints back.
+    if done.returncode or done.stdout.startswith(b"--"):
+        _require_recent_git(root, env)
         raise git_failure("rev-parse", done.stderr)
     output = os.fsdecode(done.stdout).removesuffix("\n")
     top, git_dir, common_dir, shallow, object_format, prefix = output.split("\n", 5)
@@ -248,6 +300,7 @@ def find_repo(root: Path, env: Mapping[str, str]) -> Repo | None:
 
 
 def create_repo(root: Path, env: Mapping[str, str]) -> None:
+    _require_recent_git(root, env)
     done = run_git(root, env, ["init", "--quiet"])
     if done.returncode:
         raise git_failure("init", done.stderr)

@@ -40,7 +40,7 @@ def add_trailers(file: str, stores: Sequence[Workspace], commit: CommitDiff, rep
 
 
 def _is_merging(repo: Repo, *, amends: bool) -> bool:
-    if (repo.git_dir / "MERGE_HEAD").exists():
+    if repo.find_root_refs(["MERGE_HEAD"]):
         return True
     return amends and bool(repo.commit_id("HEAD^2"))
 

@@ -3,15 +3,17 @@
 import random
 import time
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from memgit.engine.capture import OutsideEdits, find_outside_edits
 from memgit.engine.outcome import empty_outcome
-from memgit.engine.pipeline import run_capture
+from memgit.engine.pipeline import mention_recovery, require_steady_index, run_capture
 from memgit.engine.transaction.advance import advance, memory_changes
+from memgit.engine.transaction.publish import lock_exclusively
 from memgit.engine.transaction.system import hold_lock
-from memgit.engine.transaction.worktree import StaleError
+from memgit.engine.transaction.worktree import GitRaceError, StaleError
 from memgit.engine.workspace import Workspace
 from memgit.errors import GitError, MemgitError, RefusedError
 from memgit.gate.registry import Stage, apply_rules, rules_at
@@ -90,6 +92,7 @@ class _Sync:
         self._include_unrelated = include_unrelated
         self._pushes = pushes
         self._dry_run = dry_run
+        self._keeps_git_out = False
         self._result = empty_outcome(workspace.new_run_id(), dry_run).extended(
             SyncResult, remote=self._upstream.remote, branch=self._upstream.branch, pulled=0, pushed=0
         )
@@ -100,15 +103,21 @@ class _Sync:
         # The store's own locks are never held across the network. This one only keeps two syncs apart.
         self._repo.private_dir.mkdir(exist_ok=True)
         with hold_lock(self._repo.private_dir / "sync-lock"):
-            return self._repeat_until_pushed()
+            try:
+                return self._repeat_until_pushed()
+            except MemgitError as error:
+                mention_recovery(error, self._result.findings)
+                raise
 
     def _repeat_until_pushed(self) -> SyncResult:
         tips_when_refused: list[str | None] = []
         for attempt in range(_MAX_ATTEMPTS):
             remote_tip = remotes.fetch(self._repo, self._upstream)
             try:
-                unpushed = self._pull(remote_tip, carries_appends=attempt >= _ATTEMPTS_BEFORE_CARRYING)
+                with self._locks_for_pull():
+                    unpushed = self._pull(remote_tip, carries_appends=attempt >= _ATTEMPTS_BEFORE_CARRYING)
             except StaleError as error:
+                self._keeps_git_out |= isinstance(error, GitRaceError)
                 # Backing off is for clones that race each other. A local writer would only have more time to write.
                 cause = f"{error} kept changing while memgit worked"
                 continue
@@ -126,6 +135,12 @@ class _Sync:
             cause = f"{self._upstream} kept moving while memgit worked"
             _back_off(attempt)
         raise RefusedError("busy", f"{cause}; nothing was pushed", "try again when the other writer has paused")
+
+    def _locks_for_pull(self) -> AbstractContextManager[None]:
+        """A merge is of no use once HEAD has moved. After losing that race once, make the user's git wait."""
+        if self._keeps_git_out:
+            return lock_exclusively(self._repo, self._workspace.snapshot().layout)
+        return nullcontext()
 
     def _push(self, head: str | None) -> str | None:
         """Return the remote's complaint, or None if it has none."""
@@ -152,7 +167,12 @@ class _Sync:
             return _Unpushed(head, outgoing_commits)
 
         edits = find_outside_edits(self._workspace, live, status).without_source(live)
+        if not self._dry_run and not self._keeps_git_out:
+            require_steady_index(edits)
         fork = self._open_fork(Three(base, remote_tip, head), live, edits)
+        if not self._dry_run and self._repo.commit_id("HEAD") != head:
+            # The merge would be in vain, and the longer it took, the more commits the next one would have.
+            raise GitRaceError("HEAD")
         joined = self._join(fork, edits, can_fast_forward=head == base and not unsaved_commits)
         if joined.commit and not self._dry_run:
             run, now = self._result.run, self._workspace.now

@@ -10,7 +10,8 @@ from memgit.engine.workspace import Workspace
 from memgit.errors import NotFoundError, RefusedError, UsageError
 from memgit.formats import trailers
 from memgit.formats.refs import LogRef, Ref, parse_ref, require_refs
-from memgit.git.commits import Commit, FileChange, list_changes, list_commits
+from memgit.git.changes import diff_trees
+from memgit.git.commits import Commit, FileChange, list_commits
 from memgit.history.sources import Sources
 from memgit.history.successors import Successors
 from memgit.history.timeline import cited_sources, op_of
@@ -21,6 +22,7 @@ from memgit.store.identity import words_in_place
 from memgit.store.layouts import Role
 from memgit.store.selection import find_path
 from memgit.store.snapshot import Snapshot
+from memgit.undo.modes import ModeInverter
 from memgit.undo.steps import Reversal, plan_undo
 
 # As in 20260105T090000Z-7c1e.
@@ -35,10 +37,11 @@ def undo(
 ) -> Result:
     if (target is None) == (source is None):
         raise UsageError("usage", "give a commit, a run or an entry, or else --source REF", "`memgit log` lists them")
-    workspace.require_repo()
+    repo = workspace.require_repo()
 
     def job(plan: Plan) -> None:
-        finder = _ChangeFinder(workspace, Tracer.at(workspace, snapshot=plan.start))
+        tracer = Tracer.at(workspace, snapshot=plan.start)
+        finder = _ChangeFinder(workspace, tracer)
         if source is not None:
             reversals = finder.from_source(source)
         else:
@@ -47,7 +50,7 @@ def undo(
         if file is not None:
             reversals = _only_in(reversals, find_path(plan.start, file) or file.removeprefix("./"))
 
-        plan_undo(plan, reversals, partial=partial)
+        plan_undo(plan, reversals, ModeInverter(repo, tracer.commit), partial=partial)
         if not plan.steps and _changes_a_log(plan.start, reversals):
             plan.report("append-only", "logs only grow, so what was written to them stays", level="note")
 
@@ -209,14 +212,19 @@ class _ChangeFinder:
             raise RefusedError("undo-init", message, "undo single entries, or delete .memgit/")
 
         live = self._tracer.snapshot
-        changes = list_changes(self._repo, [commit], self._repo.globbed(live.layout.globs))[commit.id]
         parent = commit.parents[0] if commit.parents else None
+        leaves = {}
+        for name, change in diff_trees(self._repo, parent, commit.id).items():
+            path = self._repo.in_store(name)
+            if path and live.rule(path):
+                leaves[path] = change
         return Reversal(
             commit=commit.id,
             message=commit.message,
             before=self._workspace.snapshot_at(parent, live),
             after=self._workspace.snapshot_at(commit.id, live),
-            paths=[change.path for change in changes if live.rule(change.path)],
+            paths=list(leaves),
             successor_of=Successors(self._tracer.timeline, commit.id, self._tracer.uncommitted),
             is_wanted=is_wanted,
+            leaves=leaves,
         )

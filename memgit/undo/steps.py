@@ -1,7 +1,7 @@
 """Turning the changes to undo into steps, or into one refusal that names what has changed since."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
 from memgit.engine.plan import Plan
@@ -9,6 +9,7 @@ from memgit.errors import RefusedError
 from memgit.formats import trailers
 from memgit.formats.blocks import Dialect
 from memgit.formats.document import Document
+from memgit.git.commits import LeafChange
 from memgit.history.successors import Successor
 from memgit.messages import excerpt, listing, place
 from memgit.model import Entry, Finding, Kind
@@ -18,6 +19,7 @@ from memgit.store.layouts import Role
 from memgit.store.snapshot import Snapshot
 from memgit.undo.entry_changes import EntryInverter, changed_since
 from memgit.undo.file_changes import ChangedSinceError, invert_file
+from memgit.undo.modes import ModeInverter, has_link
 
 _ENTRY_FILES = (*DIFFED_ROLES, Role.INDEX)
 # The store was in this state before, so going back to it breaks no budget and loses nothing unasked.
@@ -38,13 +40,15 @@ class Reversal:
     paths: Sequence[str]
     successor_of: Callable[[Entry], Successor]
     is_wanted: Callable[[Delta], bool] | None = None
+    leaves: Mapping[str, LeafChange] = field(default_factory=dict)
+    """What git has for each of `paths`, before the commit and after it."""
 
 
-def plan_undo(plan: Plan, reversals: Sequence[Reversal], *, partial: bool) -> None:
+def plan_undo(plan: Plan, reversals: Sequence[Reversal], modes: ModeInverter, *, partial: bool) -> None:
     """Add one step for each reversal, in the order given, which is newest first."""
     findings = []
     for reversal in reversals:
-        findings += _plan_reversal(plan, reversal)
+        findings += _plan_reversal(plan, reversal, modes)
     if findings and not partial:
         rows = [f"{place(finding.path, finding.line)}  {finding.message}" for finding in findings]
         message = listing("later changes are in the way; nothing changed", rows)
@@ -53,17 +57,20 @@ def plan_undo(plan: Plan, reversals: Sequence[Reversal], *, partial: bool) -> No
         plan.report(finding.code, f"not undone: {finding.message}", path=finding.path, line=finding.line)
 
 
-def _plan_reversal(plan: Plan, reversal: Reversal) -> list[Finding]:
+def _plan_reversal(plan: Plan, reversal: Reversal, modes: ModeInverter) -> list[Finding]:
     """Add the step that undoes what can be undone, and return what cannot."""
     current = plan.snapshot
     is_whole = reversal.is_wanted is None
-    entry_paths = [path for path in reversal.paths if current.role(path) in _ENTRY_FILES]
+    leaves = {path: reversal.leaves[path] for path in reversal.paths if path in reversal.leaves}
+    linked = {path: change for path, change in leaves.items() if is_whole and has_link(change)}
+    paths = [path for path in reversal.paths if path not in linked]
+    entry_paths = [path for path in paths if current.role(path) in _ENTRY_FILES]
     inverter = EntryInverter(current, reversal.before, reversal.after, reversal.successor_of)
     writes = inverter.invert(_wanted_deltas(reversal, entry_paths), whole_paths=entry_paths if is_whole else [])
     findings = inverter.findings
 
     if is_whole:
-        for path in reversal.paths:
+        for path in paths:
             if path in entry_paths:
                 writes |= _exact_bytes(path, current.with_files(writes), current, reversal)
                 continue
@@ -72,7 +79,15 @@ def _plan_reversal(plan: Plan, reversal: Reversal) -> list[Finding]:
             except ChangedSinceError:
                 findings.append(changed_since(path, None, "it has changed since, in the same place"))
 
+    relinked = modes.invert_links(linked, current)
+    writes |= relinked.writes
+    findings += [changed_since(path, None, "it has changed since") for path in relinked.blocked]
+
     moves, folders = _moves_back(writes, _moved_skills(reversal, current, findings))
+    # A file that moves back takes its mode along.
+    staying = {path: change for path, change in leaves.items() if path not in moves or not current.read(moves[path])}
+    if is_whole:
+        writes = {**{path: current.read(path) for path in paths}, **writes}
     plan.add(
         "undo",
         _subject(reversal),
@@ -83,6 +98,8 @@ def _plan_reversal(plan: Plan, reversal: Reversal) -> list[Finding]:
         waives_files=_WAIVED,
         moves=moves,
         folders=folders,
+        modes=modes.invert_modes(staying, current, writes),
+        links=relinked.links,
     )
     return findings
 

@@ -1,16 +1,21 @@
 """Abuse that takes minutes. `make stress` runs it."""
 
+import json
 import os
 import random
+import re
+import shlex
 import shutil
 import signal
 import subprocess
-import threading
 import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
 import pytest
 
+from tests.engine.support import LOG, committed
 from tests.support import MEMGIT
 from tests.sync.walks import walk
 
@@ -20,8 +25,8 @@ pytestmark = pytest.mark.skipif("MEMGIT_TEST_STRESS" not in os.environ, reason="
 def assert_sound(store, acknowledged):
     """Every acknowledged write is in HEAD, and no lock, journal or temporary file is left."""
     store.ok("commit")
-    committed = store.git("grep", "-h", "", "HEAD", "--", "memory")
-    assert [text for text in acknowledged if text not in committed] == []
+    everything = committed(store)
+    assert [text for text in acknowledged if text not in everything] == []
     assert [*(store.root / ".git").rglob("*.lock"), *store.root.rglob("*.tmp"), *store.root.rglob("journal.json")] == []
     assert store.git("status", "--porcelain", "--", "memory", ".memgit") == ""
     assert store.git("fsck", "--strict", "--no-dangling") == ""
@@ -59,37 +64,129 @@ def test_500_kills_at_random_moments(aeon):
     assert_sound(aeon, acknowledged)
 
 
-def test_16_writers_beside_a_user_who_is_committing(aeon):
-    is_over, commits = threading.Event(), []
+# Each is run by `sh` over and over, with no pause. $n counts the rounds.
+USERS = {
+    "commit -a": "echo $n > README.md; git commit -qam user",
+    "add -A": "echo $n > README.md; git add -A; git commit -qm user",
+    "append and commit -a": f'echo "- user line $n;" >> {LOG}; git commit -qam user',
+    "append and add -A": f'echo "- user line $n;" >> {LOG}; git add -A; git commit -qm user',
+}
 
-    def user():
-        while not is_over.wait(0.25):
-            name = f"work-{len(commits)}.txt"
-            aeon.write({name: "x"})
-            aeon.git("add", name, check=False)
-            if name in aeon.git("commit", "-m", name, check=False):
-                commits.append(name)
 
-    def writer(number):
-        texts = [f"Writer {number} fact {turn}." for turn in range(10)]
-        return [text for text in texts if succeeds(aeon.spawn("add", text))]
+@contextmanager
+def repeating(store, script, opening=":"):
+    """Run a script without pause for as long as the block lasts. Yield a list that then gets the count of rounds."""
+    stop = store.root.parent / "stop"
+    loop = f"{opening}; n=0; while [ ! -e {shlex.quote(str(stop))} ]; do n=$((n+1)); {script}; done >/dev/null; echo $n"
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    process, rounds = subprocess.Popen(["sh", "-c", loop], cwd=store.root, env=store.env(), **pipes), []
+    try:
+        yield rounds
+    finally:
+        stop.touch()
+        rounds.append(int(process.communicate()[0]))
+        stop.unlink()
 
-    def succeeds(process):
-        _, err = process.communicate()
-        print(err, end="")
-        return process.returncode == 0
 
-    with ThreadPoolExecutor(17) as pool:
-        committing = pool.submit(user)
-        try:
-            acknowledged = [text for texts in pool.map(writer, range(16)) for text in texts]
-        finally:
-            is_over.set()
-        committing.result()
-    print(f"{len(acknowledged)} of 160 writes acknowledged beside {len(commits)} commits")
-    assert len(acknowledged) == 160
-    assert set(commits) <= set(aeon.git("log", "--format=%s").split("\n"))
-    assert_sound(aeon, acknowledged)
+def assert_user_lines(store, rounds):
+    numbers = re.findall(r"^- user line (\d+);$", committed(store), re.MULTILINE)
+    assert sorted(map(int, numbers)) == list(range(1, rounds + 1))
+
+
+def in_head(store, text):
+    return len(re.findall(f"^- {re.escape(text)}", committed(store), re.MULTILINE))
+
+
+@pytest.mark.parametrize("user", USERS)
+def test_16_writers_beside_a_user_who_never_pauses(aeon, user):
+    aeon.commit({LOG: "### user\n"})
+
+    def write(number):
+        text = f"Fact {number} of many."
+        process = aeon.spawn("--json", *(("add", text) if number % 2 else ("note", "work", text)))
+        return text, json.loads(process.communicate()[0])
+
+    with repeating(aeon, USERS[user]) as rounds, ThreadPoolExecutor(16) as pool:
+        replies = dict(pool.map(write, range(160)))
+    aeon.commit()
+    refusals = Counter()
+    for text, reply in replies.items():
+        if "error" in reply:
+            assert "nothing changed" in reply["error"]["message"], reply
+            assert aeon.git("log", "--oneline", f"-S- {text}") == "", reply
+            refusals[reply["error"]["code"]] += 1
+        else:
+            assert in_head(aeon, text) == 1, text
+            assert aeon.git("merge-base", "--is-ancestor", reply["changes"][0]["commit"], "HEAD") == ""
+    taken = [text for text in replies if aeon.git("log", "--reverse", "--format=%s", f"-S- {text}").startswith("user")]
+    commits = aeon.git("log", "--format=%s").split("\n").count("user")
+    print(f"{user}: refused {dict(refusals)}; {len(taken)} of 160 rode in the user's {commits} of {rounds[0]} commits")
+    # A line that the user has staged and then written past is theirs to commit first.
+    assert set(refusals) <= ({"partly-staged"} if user == "append and add -A" else set())
+    assert commits > 16
+    assert_user_lines(aeon, rounds[0] if "append" in user else 0)
+    assert_sound(aeon, [])
+
+
+@pytest.mark.parametrize("user", ["add -A", "append and commit -a"])
+def test_kills_beside_a_user_who_never_pauses(aeon, user):
+    aeon.commit({LOG: "### user\n"})
+    chance, journal, endings = random.Random(2), aeon.root / ".git/memgit/journal.json", Counter()
+    with repeating(aeon, USERS[user]) as rounds:
+        for number in range(100):
+            text = f"Fact {number} of many."
+            process = aeon.spawn("note", "work", text, start_new_session=True)
+            # Early attempts lose their race, so half of the kills wait for the one that reaches the file.
+            while process.poll() is None and not (text in aeon.read(LOG) if number % 2 else journal.exists()):
+                time.sleep(0.0005)
+            time.sleep(chance.uniform(0, 0.03))
+            if process.poll() is None:
+                os.killpg(process.pid, signal.SIGKILL)
+            process.communicate()
+            time.sleep(chance.uniform(0, 0.05))
+            said = [finding["message"] for finding in aeon.json("commit")["findings"] if finding["code"] == "recovered"]
+            ending = said[0].partition(" was ")[2] if said else "no journal"
+            endings[ending] += 1
+            copies = aeon.read(LOG).count(text)
+            expected = {"taken back": [0], "complete": [1], "completed": [1], "no journal": [0, 1]}[ending]
+            assert copies in ([1] if process.returncode == 0 else expected), (text, ending)
+            assert in_head(aeon, text) == copies, (text, ending)
+    aeon.commit()
+    print(f"{user}: {dict(endings)}")
+    assert endings["completed"] > 5
+    assert_user_lines(aeon, rounds[0] if "append" in user else 0)
+    assert_sound(aeon, [])
+
+
+def test_syncs_beside_a_user_who_never_pauses(pair):
+    first, second = pair
+    second.commit({LOG: "### user\n"})
+    with repeating(second, USERS["append and commit -a"]) as rounds:
+        for number in range(20):
+            first.ok("add", f"Fact {number} of many.")
+            first.ok("sync")
+            second.ok("sync")
+            assert in_head(second, f"Fact {number} of many.") == 1
+    second.commit()
+    print(f"20 syncs beside {rounds[0]} rounds")
+    assert_user_lines(second, rounds[0])
+    assert_sound(second, [])
+
+
+@pytest.mark.parametrize("holds_it_open", [True, False])
+def test_edits_beside_an_appender_who_hardly_pauses(aeon, holds_it_open):
+    path = "memory/topics/kiln.md"
+    aeon.commit({path: "## Facts\n- First\n\n## Stream\n"})
+    opening, target = (f"exec 3>>{path}", ">&3") if holds_it_open else (":", f">> {path}")
+    with repeating(aeon, f'echo "- user line $n;" {target}; sleep 0.005', opening) as rounds:
+        for number in range(50):
+            aeon.ok("add", f"Fact {number} of many.", "--file", path, "--section", "Facts")
+            if number % 2:
+                aeon.ok("forget", f"Fact {number} of many.")
+    assert_sound(aeon, [])
+    print(f"75 edits beside {rounds[0]} appends")
+    assert_user_lines(aeon, rounds[0])
+    assert [in_head(aeon, f"Fact {number} of many.") for number in range(50)] == [1, 0] * 25
 
 
 @pytest.fixture

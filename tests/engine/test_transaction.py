@@ -1,12 +1,11 @@
 import fcntl
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 import memgit
-from memgit.engine.transaction import locked_git, publish, system
+from memgit.engine.transaction import index_lock, publish, system
+from tests.engine.support import everything, run_until
 from tests.support import AEON_MEMORY, MEMORY, Sandbox
 
 
@@ -142,7 +141,7 @@ def test_the_hosts_lock_is_honoured_and_never_deleted(hermes, monkeypatch):
 
 
 def test_a_busy_index_takes_the_whole_run_back(aeon, monkeypatch):
-    monkeypatch.setattr(locked_git, "_GIT_LOCK_WAIT_SECONDS", 0)
+    monkeypatch.setattr(index_lock, "WAIT_SECONDS", 0)
     aeon.ok("note", "deploy", "Lesson: migrate first")
     aeon.write({".git/index.lock": ""})
     assert "index.lock" in aeon.refused("flush")
@@ -196,57 +195,11 @@ def test_sixteen_parallel_writers_lose_nothing(aeon):
     assert aeon.is_clean
 
 
-# Dies just before its Nth call that changes a file, the index or a ref.
-KILLER = """
-import os, pathlib, sys
-from memgit.cli import main
-from memgit.git.repo import Repo
-
-left = int(sys.argv.pop(1))
-
-def deadly(function, counts=lambda *args: True):
-    def wrapper(*args, **options):
-        global left
-        left -= counts(*args)
-        if left < 0:
-            os.kill(os.getpid(), 9)
-        return function(*args, **options)
-    return wrapper
-
-pathlib.Path.replace = deadly(pathlib.Path.replace)
-pathlib.Path.unlink = deadly(pathlib.Path.unlink, lambda file: file.exists())
-Repo.run = deadly(Repo.run, lambda repo, command, *rest: command in ("update-index", "update-ref", "add"))
-main()
-"""
-
-
-def kill_flush(store, step):
-    command = [sys.executable, "-c", KILLER, str(step), "--today", store.today, "flush"]
-    return subprocess.run(command, cwd=store.root, env=store.env(), capture_output=True).returncode
-
-
-@pytest.fixture
-def busy(aeon):
-    """A store whose flush archives, promotes and moves."""
-    aeon.commit(
-        {
-            ".memgit/config.toml": "[flush]\nmax_daily_logs = 1\nmax_section_entries = 2\n",
-            "memory/logs/2025-11-01.md": "### old\n- November\n",
-            "memory/logs/2026-01-19.md": "### deploy\n- Lesson: migrate first\n",
-        }
-    )
-    return aeon
-
-
-def everything(store):
-    return "".join(file.read_text() for file in (store.root / "memory").rglob("*.md"))
-
-
 @pytest.mark.parametrize("meanwhile", ["nothing", "agent edits", "user commits"])
 def test_a_kill_at_each_step_recovers(busy, tmp_path, meanwhile):
     for step in range(40):
         store = busy.clone(tmp_path / f"kill-{step}")
-        status = kill_flush(store, step)
+        status = run_until(store, step, "flush")
         if status == 0:
             break
         assert status == -9

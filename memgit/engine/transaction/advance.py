@@ -4,22 +4,20 @@ from collections.abc import Iterator, Mapping
 from datetime import datetime
 from pathlib import Path
 
-from memgit.engine.transaction.journal import Journal, PendingCommit, Swap
+from memgit.engine.transaction.journal import Journal, PendingCommit, Swap, journal_file
+from memgit.engine.transaction.modes import permissions_for, read_permissions
 from memgit.engine.transaction.publish import lock_store
-from memgit.engine.transaction.worktree import StaleError, order_swaps
+from memgit.engine.transaction.worktree import GitRaceError, StaleError, order_swaps
 from memgit.errors import RefusedError
 from memgit.git.changes import diff_trees
 from memgit.git.commits import LeafChange
-from memgit.git.merging import find_nested, list_edited, read_checked_out
-from memgit.git.objects import EXECUTABLE_MODE, SUBMODULE_MODE, Leaf, TreeBuilder
+from memgit.git.merging import find_nested, list_edited
+from memgit.git.objects import SUBMODULE_MODE, TreeBuilder, read_checked_out
 from memgit.git.repo import Repo
 from memgit.git.status import Dirty, read_status
 from memgit.messages import listing
 from memgit.store.files import is_linked, read_file
 from memgit.store.layouts import Layout
-
-_READ_BITS = 0o444
-_EXECUTE_BITS = 0o111
 
 
 def advance(
@@ -27,19 +25,21 @@ def advance(
 ) -> None:
     """Go from `head` to `target`, whole or not at all. Raises `StaleError` if HEAD or a memory file has changed.
 
-    Memory files are swapped as in any run, so an agent never reads half of one. Git checks out the rest.
+    Memory files are swapped as in any run, so no append to one is lost. Git checks out the rest.
     """
     changes = diff_trees(repo, head, target)
     # A swap cannot turn a file into a folder, or a folder into a file.
     nested = find_nested(changes)
     memory = memory_changes(repo, layout, {name: change for name, change in changes.items() if name not in nested})
-    with lock_store(repo, layout) as transaction:
-        transaction.recover()
+    with lock_store(repo, layout) as transaction, transaction.index.held():
+        # Another writer was killed since the capture. The next attempt's capture recovers its run, and says so.
+        if journal_file(repo).exists():
+            raise StaleError("the store")
         # Read first: an edit that comes later shows in the status, or stops the swap.
         contents = {path: read_file(repo.root, path) for path in memory}
         status = read_status(repo, layout.globs)
         if status.head != head:
-            raise StaleError("HEAD")
+            raise GitRaceError("HEAD")
 
         swaps = []
         for path, change in memory.items():
@@ -98,25 +98,11 @@ def _plan_swap(
     if before is None and old is not None:
         return None
     after = read_checked_out(repo, repo.prefix + path, new) if new else None
-    return Swap(path, before, after, _new_permissions(repo.root / path, change))
-
-
-def _new_permissions(file: Path, change: LeafChange) -> int | None:
-    """Keep the file's own permissions, unless the change makes it executable or takes that away."""
-    is_executable = _is_executable(change.new)
-    if not file.is_file():
-        return 0o755 if is_executable else None
-    permissions = file.stat().st_mode & 0o777
-    if change.new is None or is_executable == _is_executable(change.old):
-        return permissions
-    if is_executable:
-        # Whoever may read it may run it: 640 becomes 750.
-        return permissions | ((permissions & _READ_BITS) >> 2)
-    return permissions & ~_EXECUTE_BITS
-
-
-def _is_executable(leaf: Leaf | None) -> bool:
-    return leaf is not None and leaf.mode == EXECUTABLE_MODE
+    old_permissions = read_permissions(repo.root / path)
+    permissions = old_permissions
+    if new and (old is None or old.mode != new.mode):
+        permissions = permissions_for(new.mode, old_permissions)
+    return Swap(path, before, after, permissions, old_permissions)
 
 
 def _refuse_overwrites(repo: Repo, changes: Mapping[str, LeafChange], swapped: set[str]) -> None:

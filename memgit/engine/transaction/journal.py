@@ -2,10 +2,13 @@
 
 A later release must be able to recover an earlier one's run. The field names of `Journal` are the file's keys,
 and `Swap`, `PendingCommit` and `Leaf` are stored as lists, so neither those names nor these orders may change.
+A new field goes last, and has a default.
 """
 
 import base64
 import json
+import stat
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
@@ -20,6 +23,9 @@ from memgit.git.repo import Repo
 Leaves = Mapping[str, Leaf | None]
 """What git holds, or is to hold, for each path. None is no file."""
 
+LINK = stat.S_IFLNK
+"""In place of a swap's permissions: that side is a symlink, and its bytes are where it leads."""
+
 
 class Swap(NamedTuple):
     """One file's part in a run. `before` or `after` is None where there is no file."""
@@ -29,21 +35,45 @@ class Swap(NamedTuple):
     after: bytes | None
     mode: int | None
     """The permissions to write it with. None leaves them to the umask."""
+    old_mode: int | None = None
+    """The permissions that it had. An earlier release's journal lacks them."""
+
+    @property
+    def inverse(self) -> "Swap":
+        return Swap(self.path, self.after, self.before, self.old_mode or self.mode, self.mode)
 
     @property
     def loses_text(self) -> bool:
         return self.after is None or bool(_lines(self.before) - _lines(self.after))
 
     def shows_in(self, current: bytes | None) -> bool:
-        """Whether the file has this swap in it, perhaps under a later edit."""
+        """Whether the file has all of this swap in it, perhaps under a later edit."""
         if current == self.after:
             return True
-        if current == self.before or self.after is None:
+        if current is None or current == self.before:
             return False
-        added = _lines(self.after) - _lines(self.before)
-        removed = _lines(self.before) - _lines(self.after)
-        current_lines = _lines(current)
-        return added <= current_lines and removed.isdisjoint(current_lines)
+        # Where one version begins with the other, the longer one decides.
+        longer_first = sorted([self.before or b"", self.after or b""], key=len, reverse=True)
+        beginning = next((version for version in longer_first if current.startswith(version)), None)
+        if self.after and beginning == self.after:
+            return True
+        added, removed = self._count_changes()
+        added_now, removed_now = self._replace(after=current)._count_changes()
+        return bool(added or removed) and added <= added_now and removed <= removed_now
+
+    def has_trace_in(self, current: bytes | None) -> bool:
+        """Whether the file has any of this swap in it."""
+        if self.shows_in(current):
+            return True
+        added, removed = self._count_changes()
+        added_now, removed_now = self._replace(after=current)._count_changes()
+        # A heading is no sign: the next section of a log often has the same one.
+        return any(not line.startswith("#") for line in added & added_now) or bool(removed & removed_now)
+
+    def _count_changes(self) -> tuple[Counter[str], Counter[str]]:
+        """Return the lines that the swap adds, and those that it removes."""
+        before, after = _lines(self.before), _lines(self.after)
+        return after - before, before - after
 
 
 class PendingCommit(NamedTuple):
@@ -69,6 +99,8 @@ class Journal(NamedTuple):
     """The new and the old path of each folder that moves whole."""
     target: str | None = None
     """A finished commit to move to. Then `commits` only lists the memory files that differ in it."""
+    records: Sequence[str] = ()
+    """The swapped files that only record the run, as a flush's watermark does. They never stay without it."""
 
     @property
     def final(self) -> Leaves:
@@ -84,7 +116,9 @@ def journal_file(repo: Repo) -> Path:
 
 
 def write_journal(repo: Repo, journal: Journal) -> None:
-    swaps = [(path, _to_base64(before), _to_base64(after), mode) for path, before, after, mode in journal.swaps]
+    swaps = []
+    for path, before, after, *modes in journal.swaps:
+        swaps.append((path, _to_base64(before), _to_base64(after), *modes))
     record = {**journal._asdict(), "when": journal.when.isoformat(), "swaps": swaps, "prefix": repo.prefix}
     replace_file(journal_file(repo), json.dumps(record).encode(), 0o600)
 
@@ -105,8 +139,8 @@ def read_journal(repo: Repo) -> tuple[Journal, str] | None:
 def _from_record(record: Mapping[str, Any]) -> Journal:
     commits = [PendingCommit(message, _read_leaves(leaves)) for message, leaves in record["commits"]]
     swaps = []
-    for path, before, after, mode in record["swaps"]:
-        swaps.append(Swap(path, _from_base64(before), _from_base64(after), mode))
+    for path, before, after, *modes in record["swaps"]:
+        swaps.append(Swap(path, _from_base64(before), _from_base64(after), *modes))
     return Journal(
         run=record["run"],
         when=datetime.fromisoformat(record["when"]),
@@ -116,14 +150,15 @@ def _from_record(record: Mapping[str, Any]) -> Journal:
         staged=_read_leaves(record["staged"]),
         commits=commits,
         swaps=swaps,
-        # These two have defaults, so a journal without them can still be recovered.
+        # These have defaults, so a journal without them can still be recovered.
         folders=record.get("folders", ()),
         target=record.get("target"),
+        records=record.get("records", ()),
     )
 
 
-def _lines(data: bytes | None) -> set[str]:
-    return set(plain_text(data).split("\n")) - {""}
+def _lines(data: bytes | None) -> Counter[str]:
+    return Counter(line for line in plain_text(data).split("\n") if line.strip())
 
 
 def _read_leaves(record: Mapping[str, list[str] | None]) -> Leaves:

@@ -1,8 +1,10 @@
-"""The git commands that change the index or a ref, and so take one of git's own lock files."""
+"""The git commands that change the index or a ref."""
 
 import os
 import time
+from collections.abc import Mapping
 
+from memgit.engine.transaction.index_lock import IndexLock
 from memgit.engine.transaction.journal import Leaves
 from memgit.errors import GitError
 from memgit.git.objects import Leaf
@@ -10,6 +12,8 @@ from memgit.git.repo import Repo, split_records
 
 _GIT_LOCK_WAIT_SECONDS = 5.0
 _RETRY_PAUSE_SECONDS = 0.02
+# What git says of a locked ref, with refs in files and in a reftable.
+_LOCKED_MESSAGES = (".lock': File exists", "cannot lock references")
 
 
 class LockedGit:
@@ -18,18 +22,18 @@ class LockedGit:
     So a kill strands none of git's lock files, and the next writer waits until the command has ended.
     """
 
-    def __init__(self, repo: Repo, lock_fd: int) -> None:
+    def __init__(self, repo: Repo, lock_fd: int, index: IndexLock) -> None:
         self._repo = repo
         self._lock_fd = lock_fd
+        self._index = index
 
     def read_index(self) -> dict[str, Leaf]:
-        """Return what is staged in the store."""
-        listing = self._repo.text("ls-files", "--stage", "-z", "--", *self._repo.literal(["."]))
+        """Return all that is staged, by its path from the top."""
         staged = {}
-        for record in split_records(listing):
+        for record in split_records(self._repo.text("ls-files", "--stage", "-z")):
             details, _, name = record.partition("\t")
             mode, object_id, _ = details.split()
-            staged[self._repo.in_store(name) or ""] = Leaf(mode, object_id)
+            staged[name] = Leaf(mode, object_id)
         return staged
 
     def stage(self, leaves: Leaves) -> None:
@@ -40,36 +44,36 @@ class LockedGit:
         for path, leaf in leaves.items():
             mode, object_id = leaf or removal
             records.append(f"{mode} {object_id}\t{self._repo.prefix}{path}\0")
-        self._run_patiently("update-index", "-z", "--index-info", stdin=os.fsencode("".join(records)))
-
-    def refresh(self, leaves: Leaves) -> None:
-        """Record the file times of what `stage` set. Without them, plumbing such as `diff-index` sees an edit."""
-        pathspecs = self._repo.literal(path for path, leaf in leaves.items() if leaf)
-        if pathspecs:
-            options = ["--refresh", "--pathspec-from-file=-", "--pathspec-file-nul"]
-            stdin = os.fsencode("\0".join(pathspecs))
-            self._repo.run("add", *options, stdin=stdin, ok=(0, 1, 128), lock_fd=self._lock_fd)
+        with self._index.drafting() as draft:
+            self._change_index(draft, "update-index", "-z", "--index-info", stdin="".join(records))
+            # Without the files' times, plumbing such as `diff-index` sees an edit.
+            if pathspecs := self._repo.literal(path for path, leaf in leaves.items() if leaf):
+                options = ["--refresh", "--pathspec-from-file=-", "--pathspec-file-nul"]
+                self._change_index(draft, "add", *options, stdin="\0".join(pathspecs), may_fail=True)
 
     def check_out(self, old: str | None, new: str | None) -> None:
         """Have git bring the files that are not memory from one commit to another, keeping the user's edits."""
-        # read-tree takes a file whose time has changed for an edited one.
-        self._repo.run("update-index", "-q", "--unmerged", "--refresh", ok=(0, 1, 128), lock_fd=self._lock_fd)
         trees = [commit or self._repo.text("mktree") for commit in (old, new)]
-        self._run_patiently("read-tree", "-m", "-u", *trees)
+        with self._index.drafting() as draft:
+            # read-tree takes a file whose time has changed for an edited one.
+            self._change_index(draft, "update-index", "-q", "--unmerged", "--refresh", may_fail=True)
+            self._change_index(draft, "read-tree", "-m", "-u", *trees)
 
     def move_head(self, old: str | None, new: str, run: str) -> None:
         """Move HEAD, or the branch that it names. Raises `GitError` if that is no longer at `old`."""
-        self._run_patiently("update-ref", "-m", f"memgit: run {run}", "HEAD", new, old or "")
-
-    def _run_patiently(self, *args: str, stdin: bytes = b"") -> None:
-        """Wait a little if the user's git has the lock that the command needs."""
         deadline = time.monotonic() + _GIT_LOCK_WAIT_SECONDS
         while True:
             try:
-                self._repo.run(*args, stdin=stdin, lock_fd=self._lock_fd)
+                self._repo.run(
+                    "update-ref", "-m", f"memgit: run {run}", "HEAD", new, old or "", lock_fds=[self._lock_fd]
+                )
                 return
             except GitError as error:
-                is_locked = ".lock': File exists" in error.message
+                is_locked = any(message in error.message for message in _LOCKED_MESSAGES)
                 if not is_locked or time.monotonic() > deadline:
                     raise
                 time.sleep(_RETRY_PAUSE_SECONDS)
+
+    def _change_index(self, draft: Mapping[str, str], *args: str, stdin: str = "", may_fail: bool = False) -> None:
+        ok = (0, 1, 128) if may_fail else (0,)
+        self._repo.run(*args, stdin=os.fsencode(stdin), ok=ok, extra_env=draft, lock_fds=self._index.fds)

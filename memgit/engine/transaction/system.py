@@ -1,14 +1,19 @@
-"""File locks and durable renames: the transaction's calls that are particular to POSIX."""
+"""File locks, leases and durable renames: the transaction's calls that are particular to POSIX."""
 
-import fcntl
 import os
+import signal
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 
-from memgit.errors import RefusedError
+from memgit.errors import RefusedError, unsupported_system
+
+# Commands import this module before they can report an error, so its absence is told only when it is needed.
+with suppress(ImportError):
+    import fcntl
 
 LOCK_WAIT_SECONDS = 120.0
 _FIRST_PAUSE_SECONDS = 0.002
@@ -35,6 +40,8 @@ def waiting_at_most(seconds: float) -> Iterator[None]:
 @contextmanager
 def hold_lock(file: Path) -> Iterator[int]:
     """Hold an exclusive `flock`, as Hermes does. The file is never deleted: a waiter may have it open."""
+    if "fcntl" not in globals():
+        raise unsupported_system()
     fd = os.open(file, os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o666)
     try:
         _wait_for_lock(fd, file)
@@ -64,6 +71,42 @@ def _try_lock(fd: int) -> bool:
     except BlockingIOError:
         return False
     return True
+
+
+def has_writer(read_only_fd: int) -> bool | None:
+    """Whether any process has the file open for writing. None where that cannot be told.
+
+    Linux refuses a read lease on such a file. It answers only the file's owner, and not on every file system.
+    """
+    if sys.platform != "linux":
+        return None
+    try:
+        # We are signalled if somebody opens the file meanwhile, and the default signal would end us.
+        fcntl.fcntl(read_only_fd, fcntl.F_SETSIG, signal.SIGURG)
+        fcntl.fcntl(read_only_fd, fcntl.F_SETLEASE, fcntl.F_RDLCK)
+        fcntl.fcntl(read_only_fd, fcntl.F_SETLEASE, fcntl.F_UNLCK)
+    except BlockingIOError:
+        return True
+    except OSError:
+        return None
+    return False
+
+
+def link_or_copy(file: Path, new_name: Path) -> None:
+    """Give a file a second name, or where there are no hard links a copy. Raises `FileExistsError` if it is taken."""
+    try:
+        os.link(file, new_name)
+    except (FileExistsError, FileNotFoundError):
+        raise
+    except OSError:
+        import shutil
+
+        new_name.touch(exist_ok=False)
+        try:
+            shutil.copy2(file, new_name)
+        except BaseException:
+            new_name.unlink()
+            raise
 
 
 def temporary_for(file: Path) -> Path:
