@@ -1,6 +1,7 @@
 """What a writer says is what happened, beside a user who commits at the worst moment."""
 
 import itertools
+import json
 import shutil
 import subprocess
 
@@ -19,6 +20,17 @@ NOTE = ("note", "kiln", "The cone bent early")
 def logged(aeon):
     aeon.commit({LOG: "### kiln\n- Loaded\n"})
     return aeon
+
+
+@pytest.fixture
+def killed(logged, tmp_path):
+    """A store in which a note was killed just after it reached the log."""
+    for step in itertools.count():
+        store = logged.clone(tmp_path / f"kill-{step}")
+        run_until(store, step, *NOTE)
+        if "cone bent" in store.read(LOG):
+            break
+    return store
 
 
 def commit_all(store):
@@ -162,14 +174,9 @@ def test_a_sync_lands_though_the_user_commits_at_every_attempt(pair, monkeypatch
     assert first.read() == AEON_MEMORY + "- zsh\n"
 
 
-def test_a_refusal_mentions_the_recovery_that_came_before_it(logged, tmp_path):
-    for step in itertools.count():
-        store = logged.clone(tmp_path / f"kill-{step}")
-        run_until(store, step, *NOTE)
-        if "cone bent" in store.read(LOG):
-            break
-    ran = store.run("forget", "no such entry")
-    assert (ran.status, store.ops()) == (1, ["note"])
+def test_a_refusal_mentions_the_recovery_that_came_before_it(killed):
+    ran = killed.run("forget", "no such entry")
+    assert (ran.status, killed.ops()) == (1, ["note"])
     assert "was completed" in ran.err
 
 
@@ -219,3 +226,12 @@ def test_a_sweep_that_is_taken_back_leaves_no_folder_in_the_archive(hermes, monk
     assert not (hermes.root / "skills/.archive").exists()
     hermes.ok("skills", "sweep")
     assert (hermes.root / "skills/.archive/glaze/bin/mix").exists()
+
+
+def test_the_journal_of_an_earlier_release_is_recovered(killed):
+    journal = json.loads(killed.read(".git/memgit/journal.json"))
+    del journal["records"]
+    journal["swaps"] = [swap[:4] for swap in journal["swaps"]]
+    killed.write({".git/memgit/journal.json": json.dumps(journal)})
+    assert recoveries(killed.json("commit")) == ["completed"]
+    assert (killed.ops(), killed.is_clean) == (["note"], True)

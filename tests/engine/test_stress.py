@@ -11,12 +11,12 @@ import subprocess
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 import pytest
 
 from tests.engine.support import LOG, committed
-from tests.support import MEMGIT
+from tests.support import MEMGIT, MEMORY
 from tests.sync.walks import walk
 
 pytestmark = pytest.mark.skipif("MEMGIT_TEST_STRESS" not in os.environ, reason="opt-in: `make stress`")
@@ -199,12 +199,16 @@ def small_disk(tmp_path):
     subprocess.run(["umount", "--lazy", tmp_path / "disk"], check=True)
 
 
-def test_a_disk_that_fills_at_each_point_of_a_run(aeon, small_disk):
+@pytest.mark.parametrize("are_open", [False, True])
+def test_a_disk_that_fills_at_each_point_of_a_run(aeon, small_disk, are_open):
     store, acknowledged, refusals = aeon.clone(small_disk / "store"), [], 0
     for pages in range(0, 60, 2):
         store.ok("note", "work", f"Lesson: fact {pages} of many.")
         (small_disk / "ballast").write_bytes(b"x" * (shutil.disk_usage(small_disk).free - pages * 4096))
-        ran = store.run("flush")
+        with ExitStack() as stack:
+            for path in (MEMORY, LOG) if are_open else ():
+                stack.enter_context((store.root / path).open("a"))
+            ran = store.run("flush")
         (small_disk / "ballast").unlink()
         assert ran.status == 0 or "space" in ran.err, ran.err
         refusals += ran.status
