@@ -112,7 +112,9 @@ class _Sync:
     def _repeat_until_pushed(self) -> SyncResult:
         tips_when_refused: list[str | None] = []
         for attempt in range(_MAX_ATTEMPTS):
+            head_before_fetch = self._repo.commit_id("HEAD")
             remote_tip = remotes.fetch(self._repo, self._upstream)
+            self._keeps_git_out |= self._repo.commit_id("HEAD") != head_before_fetch
             try:
                 with self._locks_for_pull():
                     unpushed = self._pull(remote_tip, carries_appends=attempt >= _ATTEMPTS_BEFORE_CARRYING)
@@ -137,8 +139,8 @@ class _Sync:
         raise RefusedError("busy", f"{cause}; nothing was pushed", "try again when the other writer has paused")
 
     def _locks_for_pull(self) -> AbstractContextManager[None]:
-        """A merge is of no use once HEAD has moved. After losing that race once, make the user's git wait."""
-        if self._keeps_git_out:
+        """A merge is of no use once HEAD has moved. So once the user is seen to commit, their git is kept out."""
+        if self._keeps_git_out and not self._dry_run:
             return lock_exclusively(self._repo, self._workspace.snapshot().layout)
         return nullcontext()
 
@@ -170,9 +172,6 @@ class _Sync:
         if not self._dry_run and not self._keeps_git_out:
             require_steady_index(edits)
         fork = self._open_fork(Three(base, remote_tip, head), live, edits)
-        if not self._dry_run and self._repo.commit_id("HEAD") != head:
-            # The merge would be in vain, and the longer it took, the more commits the next one would have.
-            raise GitRaceError("HEAD")
         joined = self._join(fork, edits, can_fast_forward=head == base and not unsaved_commits)
         if joined.commit and not self._dry_run:
             run, now = self._result.run, self._workspace.now

@@ -13,7 +13,6 @@ Unlike a rename, a write can stop halfway. Each is recorded first, so that `mend
 """
 
 import base64
-import codecs
 import errno
 import json
 import os
@@ -21,11 +20,11 @@ import time
 from pathlib import Path
 
 from memgit.engine.transaction.system import replace_file, temporary_for
+from memgit.formats.text import decode
 from memgit.git.repo import Repo
 
 _QUIET_SECONDS = 0.05
 _CUT_ATTEMPTS = 3
-_WIDE_ENCODINGS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
 class OverwrittenError(Exception):
@@ -72,7 +71,7 @@ class _OpenFile:
             self._close_gap(after, len(before))
 
     def finish(self, old: bytes, new: bytes) -> None:
-        padded = _pad(new, len(old), like=old)
+        padded = _pad(new, len(old))
         current = self._read()[: len(old)]
         if len(current) < len(old):
             return
@@ -110,7 +109,7 @@ class _OpenFile:
                 return
             current = self._read()
             time.sleep(_QUIET_SECONDS)
-            if self._read() != current or not current.startswith(_pad(text, end, like=current)):
+            if self._read() != current or not current.startswith(_pad(text, end)):
                 return
             text += current[end:]
             end = len(current)
@@ -129,7 +128,7 @@ class _OpenFile:
         self._record(old, new)
         if not self._read().startswith(old):
             raise OverwrittenError
-        self._write(_pad(new, len(old), like=old))
+        self._write(_pad(new, len(old)))
 
     def _record(self, old: bytes, new: bytes) -> None:
         if self._recorded != (old, new):
@@ -152,11 +151,12 @@ def _record_file(repo: Repo) -> Path:
     return repo.private_dir / "rewrite.json"
 
 
-def _pad(text: bytes, length: int, *, like: bytes) -> bytes:
-    return text + _blanks(length - len(text), like=like)
+def _pad(text: bytes, length: int) -> bytes:
+    return text + _blanks(length - len(text), like=text)
 
 
 def _blanks(length: int, *, like: bytes) -> bytes:
     """Return one blank line of `length` bytes, in the encoding of the text `like`."""
-    line = (" " * length + "\n").encode(_WIDE_ENCODINGS.get(like[:2], "ascii"))
+    _, encoding = decode(like)
+    line = (" " * length + encoding.newline).encode(encoding.codec)
     return line[len(line) - length :]
