@@ -28,7 +28,7 @@ exec 2>/dev/null
 lock=$1 index=$2 draft=$3 litter=$4
 read -r _
 read -r mark <"$lock" && [ "$mark" = memgit ] || exit
-[ -e "$draft" ] && mv -f "$draft" "$index"
+[ -e "$draft" ] && ! [ "$draft" -ef "$index" ] && mv -f "$draft" "$index"
 [ -s "$litter" ] && xargs -0 rm -f <"$litter"
 exec rm -f "$lock"
 """
