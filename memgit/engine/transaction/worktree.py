@@ -10,7 +10,6 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import BinaryIO
 
-from memgit.engine.transaction import in_place
 from memgit.engine.transaction.index_lock import IndexLock
 from memgit.engine.transaction.journal import LINK, Swap
 from memgit.engine.transaction.modes import read_permissions, read_unfollowed
@@ -96,6 +95,8 @@ class WorkTree:
 
     def tidy(self, swaps: Sequence[Swap]) -> None:
         """Leave no file half written, no temporary, and no folder that was made for one."""
+        from memgit.engine.transaction import in_place
+
         in_place.mend(self._repo)
         self._prepared.clear()
         for swap in swaps:
@@ -192,9 +193,16 @@ class WorkTree:
                 old.seek(len(swap.before))
                 _carry_late_appends(old, file)
                 return
+        self._change_in_place(swap)
+
+    def _change_in_place(self, swap: Swap) -> None:
+        # Few runs come here, and the others need not pay for the import.
+        from memgit.engine.transaction import in_place
+
+        file = self._root / swap.path
         self._temporary(swap).unlink(missing_ok=True)
         try:
-            in_place.rewrite(self._repo, file, swap.before, swap.after or b"")
+            in_place.rewrite(self._repo, file, swap.before or b"", swap.after or b"")
         except (in_place.OverwrittenError, FileNotFoundError):
             raise StaleError(swap.path) from None
         if swap.mode is not None and swap.mode != read_permissions(file):
