@@ -93,6 +93,15 @@ def assert_user_lines(store, rounds):
     assert sorted(map(int, numbers)) == list(range(1, rounds + 1))
 
 
+def subjects_by_fact(store):
+    """Return the subject of the first commit that had each fact."""
+    subjects = {}
+    for commit in store.git("log", "--reverse", "-p", "-U0", "--format=%x00%s", "--", "memory").split("\0"):
+        for fact in re.findall(r"^\+- (Fact \d+ of many\.)", commit, re.MULTILINE):
+            subjects.setdefault(fact, commit.partition("\n")[0])
+    return subjects
+
+
 def in_head(store, text):
     return len(re.findall(f"^- {re.escape(text)}", committed(store), re.MULTILINE))
 
@@ -109,16 +118,16 @@ def test_16_writers_beside_a_user_who_never_pauses(aeon, user):
     with repeating(aeon, USERS[user]) as rounds, ThreadPoolExecutor(16) as pool:
         replies = dict(pool.map(write, range(160)))
     aeon.commit()
-    refusals = Counter()
+    refusals, subjects = Counter(), subjects_by_fact(aeon)
     for text, reply in replies.items():
         if "error" in reply:
             assert "nothing changed" in reply["error"]["message"], reply
-            assert aeon.git("log", "--oneline", f"-S- {text}") == "", reply
+            assert text not in subjects, reply
             refusals[reply["error"]["code"]] += 1
         else:
             assert in_head(aeon, text) == 1, text
             assert aeon.git("merge-base", "--is-ancestor", reply["changes"][0]["commit"], "HEAD") == ""
-    taken = [text for text in replies if aeon.git("log", "--reverse", "--format=%s", f"-S- {text}").startswith("user")]
+    taken = [text for text in replies if subjects.get(text) == "user"]
     commits = aeon.git("log", "--format=%s").split("\n").count("user")
     print(f"{user}: refused {dict(refusals)}; {len(taken)} of 160 rode in the user's {commits} of {rounds[0]} commits")
     # A line that the user has staged and then written past is theirs to commit first.
@@ -175,18 +184,20 @@ def test_syncs_beside_a_user_who_never_pauses(pair):
 
 @pytest.mark.parametrize("holds_it_open", [True, False])
 def test_edits_beside_an_appender_who_hardly_pauses(aeon, holds_it_open):
-    path = "memory/topics/kiln.md"
-    aeon.commit({path: "## Facts\n- First\n\n## Stream\n"})
-    opening, target = (f"exec 3>>{path}", ">&3") if holds_it_open else (":", f">> {path}")
-    with repeating(aeon, f'echo "- user line $n;" {target}; sleep 0.005', opening) as rounds:
-        for number in range(50):
+    appends = 0
+    for number in range(15):
+        # A new file each time, or the appender would make each edit slower than the last.
+        path = "memory/topics/kiln.md"
+        aeon.commit({path: "## Facts\n- First\n\n## Stream\n"})
+        opening, target = (f"exec 3>>{path}", ">&3") if holds_it_open else (":", f">> {path}")
+        with repeating(aeon, f'echo "- user line $n;" {target}; sleep 0.005', opening) as rounds:
             aeon.ok("add", f"Fact {number} of many.", "--file", path, "--section", "Facts")
-            if number % 2:
-                aeon.ok("forget", f"Fact {number} of many.")
-    assert_sound(aeon, [])
-    print(f"75 edits beside {rounds[0]} appends")
-    assert_user_lines(aeon, rounds[0])
-    assert [in_head(aeon, f"Fact {number} of many.") for number in range(50)] == [1, 0] * 25
+            aeon.ok("forget", "First")
+        assert_sound(aeon, [])
+        assert_user_lines(aeon, rounds[0])
+        assert (in_head(aeon, f"Fact {number} of many."), in_head(aeon, "First")) == (1, 0)
+        appends += rounds[0]
+    print(f"30 edits beside {appends} appends")
 
 
 @pytest.fixture
