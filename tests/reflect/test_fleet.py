@@ -243,7 +243,7 @@ def test_a_signal_during_publication_takes_every_file_back(herd, monkeypatch):
 
     # Once with the files replaced, and again while they are being put back.
     monkeypatch.setattr(publish.Transaction, "_land", signalling(publish.Transaction._land))
-    monkeypatch.setattr(publish, "restore_swaps", signalling(publish.restore_swaps))
+    monkeypatch.setattr(publish.WorkTree, "restore", signalling(publish.WorkTree.restore))
     delivered = []
     previous = signal.signal(signal.SIGTERM, lambda number, frame: delivered.append(number))
     try:
