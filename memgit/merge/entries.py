@@ -4,14 +4,13 @@ The second half, in `documents`, lays each file out.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
 from memgit.formats.document import Document
 from memgit.formats.entries import format_entry, marker_of, with_raw
-from memgit.formats.short_lines import short_line
 from memgit.merge.alignment import Key
 from memgit.merge.disputed_blocks import merge_entry
 from memgit.merge.documents import Contents, Kept
@@ -115,25 +114,6 @@ class EntryMerge:
             keys_in(base, self._remote_keys), keys_in(remote, self._remote_keys), keys_in(local, self._local_keys)
         )
         return Contents(keys, self._kept_by_path[path])
-
-    def mend_short_lines(self, max_chars_in: Callable[[str], int | None]) -> None:
-        """A short line that one side left behind follows what the other side did to the entry that it sums up."""
-        for side, lineage in self.sides():
-            for life, (line, version) in lineage.standing.items():
-                first = version.first
-                detail = lineage.entry_of(first.detail)
-                key = self.key_of(side, life)
-                if not (first.detail and detail and first.entry.id == line.id and key in self.kept):
-                    continue
-                if self.entry_across(side, life):
-                    continue
-                merged = self.kept.get(self.key_of(side, first.detail))
-                if merged is None:
-                    del self.kept[key]
-                elif merged.entry.id != detail.id:
-                    in_form_of_line = replace(merged.entry, kind=line.kind, raw=line.raw)
-                    raw = short_line(in_form_of_line, None, merged.entry.path, max_chars_in(first.entry.path))
-                    self.kept[key] = Kept(with_raw(line, raw), side)
 
     @cached_property
     def _kept_by_path(self) -> Mapping[str, dict[Key, Kept]]:

@@ -126,6 +126,9 @@ class Lineage:
         """The last version of every life, which is a removal for those that are gone."""
         return {**self.gone, **{life: found.version for life, found in self.standing.items()}}
 
+    def is_latest(self, version: Version) -> bool:
+        return self.latest.get(version.life) is version
+
     def entry_of(self, life: Life | None) -> Entry | None:
         found = self.standing.get(life) if life else None
         return found.entry if found else None

@@ -99,9 +99,8 @@ class _Copies:
             counts[version.cause] += 1
 
     def _match(self, remote: Version, local: Version) -> Match:
-        is_last_on_both = self._is_latest(remote, self._lineages.remote) and self._is_latest(
-            local, self._lineages.local
-        )
+        _, remote_side, local_side = self._lineages
+        is_last_on_both = remote_side.is_latest(remote) and local_side.is_latest(local)
         # Without a base, two equal additions are merged as such: with the earlier of their dates.
         base = None if local.is_removal or is_last_on_both else local.entry
         is_inferred = not (remote.is_recorded and local.is_recorded) or _has_root(remote, local)
@@ -109,10 +108,9 @@ class _Copies:
 
     def _can_match(self, remote: Version, local: Version) -> bool:
         # Had one side copied the other's rewording, it would not still have the entry as it was.
-        leaves_original = self._is_untouched(remote.life, self._lineages.local) or self._is_untouched(
-            local.life, self._lineages.remote
-        )
-        return not leaves_original and self._is_copy(remote, local)
+        if self._is_untouched(remote.life, self._lineages.local):
+            return False
+        return not self._is_untouched(local.life, self._lineages.remote) and self._is_copy(remote, local)
 
     def _is_copy(self, remote: Version, local: Version) -> bool:
         if _has_root(remote, local):
@@ -135,11 +133,7 @@ class _Copies:
 
     def _is_untouched(self, life: Life, side: Lineage) -> bool:
         original = self._lineages.base.latest.get(life)
-        return original is not None and self._is_latest(original, side)
-
-    @staticmethod
-    def _is_latest(version: Version, side: Lineage) -> bool:
-        return side.latest.get(version.life) is version
+        return original is not None and side.is_latest(original)
 
 
 def _signature(version: Version) -> Hashable:

@@ -1,12 +1,11 @@
-"""Putting right what two sides, each sound by itself, get wrong once they are merged."""
+"""Putting right what two sides, each sound by itself, get wrong once their entries are merged one by one."""
 
-import posixpath
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
-from datetime import date
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 
-from memgit.formats.logs import log_day
-from memgit.formats.watermark import fingerprint
+from memgit.formats.entries import with_raw
+from memgit.formats.short_lines import short_line
 from memgit.merge.alignment import Key
 from memgit.merge.documents import Kept
 from memgit.merge.entries import EntryMerge
@@ -14,12 +13,11 @@ from memgit.merge.lineage import Standing, Version
 from memgit.merge.sides import Keep, Three
 from memgit.messages import quoted
 from memgit.model import Entry, Finding
+from memgit.store.budgets import max_line_chars
 from memgit.store.identity import address_of, words_at_address
-from memgit.store.layouts import Role
 from memgit.store.pairs import needs_context
 from memgit.store.retractions import Retraction, read_retractions, restates
-from memgit.store.snapshot import Snapshot, Writes, saved_state
-from memgit.store.window import current_watermark
+from memgit.store.snapshot import Snapshot
 
 # These remove an entry because another, which they name, stands for it.
 _ABSORBING_OPS = ("merge", "resolve", "move")
@@ -76,18 +74,11 @@ def report_outdated(merge: EntryMerge) -> Iterator[Finding]:
 
 def keep_last_copies(merge: EntryMerge, store: Snapshot) -> list[Finding]:
     """Put back what one side dropped in favour of an entry that the other side dropped, with a note on each."""
+    # If each side dropped another copy of the same words, one is enough.
     rescued: dict[str, tuple[Key, Kept]] = {}
-    for side, lineage in merge.sides():
-        lost: dict[str, list[Entry]] = defaultdict(list)
-        for life, (entry, _) in lineage.standing.items():
-            if merge.key_of(side, life) not in merge.kept:
-                lost[entry.id].append(entry)
-        for life, removal in lineage.gone.items() if lost else ():
-            key = merge.key_of(side, life)
-            rival = merge.entry_across(side, life)
-            is_as_removed = rival is not None and rival.id == removal.entry.id and key not in merge.kept
-            if rival and is_as_removed and _has_heir_among(lost, removal, store):
-                rescued.setdefault(rival.id, (key, Kept(rival, side.other)))
+    for side, _ in merge.sides():
+        for key, entry in _dropped_for_lost_heirs(merge, side, store):
+            rescued.setdefault(entry.id, (key, Kept(entry, side.other)))
 
     notes = []
     still_there = {words_at_address(kept.entry) for kept in merge.kept.values()}
@@ -99,56 +90,62 @@ def keep_last_copies(merge: EntryMerge, store: Snapshot) -> list[Finding]:
     return notes
 
 
-def _has_heir_among(lost: dict[str, list[Entry]], removal: Version, store: Snapshot) -> bool:
-    """Whether an entry was removed because one of these stood for it."""
+def _dropped_for_lost_heirs(merge: EntryMerge, side: Keep, store: Snapshot) -> Iterator[tuple[Key, Entry]]:
+    """Yield the other side's entries that this side removed because one that the merge lacks stood for them."""
+    lineage = merge.lineage_of(side)
+    lost: dict[str, list[Entry]] = defaultdict(list)
+    for life, (entry, _) in lineage.standing.items():
+        if merge.key_of(side, life) not in merge.kept:
+            lost[entry.id].append(entry)
+
+    for life, removal in lineage.gone.items():
+        key = merge.key_of(side, life)
+        across = merge.entry_across(side, life)
+        if key in merge.kept or across is None or across.id != removal.entry.id:
+            continue
+        if _is_absorbed_by(lost, removal) or any(_is_repeat_of(twin, removal, store) for twin in lost[across.id]):
+            yield key, across
+
+
+def _is_absorbed_by(heirs: Mapping[str, Sequence[Entry]], removal: Version) -> bool:
+    """Whether a job says that one of these entries, given by id, stands for the one that it removed."""
+    if removal.cause.op not in _ABSORBING_OPS or not removal.is_recorded:
+        return False
+    account = removal.cause.account
+    heir_ids = account.named if removal.entry.id in account.replaced else [removal.entry.id]
+    return any(heirs.get(heir_id) for heir_id in heir_ids)
+
+
+def _is_repeat_of(twin: Entry, removal: Version, store: Snapshot) -> bool:
+    """Whether an entry may have been removed only because `twin` has the same words."""
     removed = removal.entry
-    if removal.cause.op in _ABSORBING_OPS and removal.is_recorded:
-        return any(entry_id in lost for entry_id in removal.cause.account.named)
-    for twin in lost.get(removed.id, ()):
-        if address_of(twin) == address_of(removed):
-            return True
-        # Agents tidy away what both the hot file and a topic say, and without trailers any removal may be that.
-        is_across_roles = store.role(twin.path) is not store.role(removed.path)
-        may_be_tidying = removal.cause.op is None or (removal.cause.op == "capture" and is_across_roles)
-        # Short text means another thing in another place.
-        if may_be_tidying and not needs_context(removed.text):
-            return True
-    return False
+    if address_of(twin) == address_of(removed):
+        return True
+    # Agents tidy away what both the hot file and a topic say, and without trailers any removal may be that.
+    is_across_roles = store.role(twin.path) is not store.role(removed.path)
+    may_be_tidying = removal.cause.op is None or (removal.cause.op == "capture" and is_across_roles)
+    # Short text means another thing in another place.
+    return may_be_tidying and not needs_context(removed.text)
+
+
+def mend_short_lines(merge: EntryMerge, store: Snapshot) -> None:
+    """A short line that one side left behind follows what the other side did to the entry that it sums up."""
+    for side, lineage in merge.sides():
+        for life, (line, version) in lineage.standing.items():
+            first = version.first
+            key = merge.key_of(side, life)
+            is_as_left = first.entry.id == line.id and key in merge.kept and not merge.entry_across(side, life)
+            detail = lineage.entry_of(first.detail)
+            if not (first.detail and detail and is_as_left):
+                continue
+            merged = merge.kept.get(merge.key_of(side, first.detail))
+            if merged is None:
+                del merge.kept[key]
+            elif merged.entry.id != detail.id:
+                in_form_of_line = replace(merged.entry, kind=line.kind, raw=line.raw)
+                raw = short_line(in_form_of_line, None, merged.entry.path, max_line_chars(store, first.entry.path))
+                merge.kept[key] = Kept(with_raw(line, raw), side)
 
 
 def _note(code: str, entry: Entry, message: str) -> Finding:
     return Finding(code, "note", entry.path, None, message)
-
-
-def reopen_unflushed(stores: Three[Snapshot], merged: Snapshot, paths: Collection[str]) -> Writes:
-    """Have the next flush go back for logs that one side wrote before the day of the other side's flush."""
-    watermark = current_watermark(merged)
-    logs = [path for path in paths if merged.role(path) is Role.LOG]
-    days: list[date] = []
-    for side in stores.sides:
-        days += _unflushed_days(side, stores.base, logs)
-    if not days or watermark is None or min(days) >= watermark.day:
-        return {}
-
-    earliest = str(min(days))
-    state = merged.state("flush")
-    for key in ("retry_since", "unread_since"):
-        state[key] = min(earliest, str(state.get(key, earliest)))
-    return saved_state("flush", state)
-
-
-def _unflushed_days(side: Snapshot, base: Snapshot, logs: Iterable[str]) -> Iterator[date]:
-    """Yield the days of the logs that `side` wrote, and that no flush of its own has read."""
-    watermark = current_watermark(side)
-    for path in logs:
-        file = posixpath.basename(path)
-        day = log_day(file)
-        digest = fingerprint(side.text(path))
-        if day is None or not digest or digest == fingerprint(base.text(path)):
-            continue
-        if watermark is None:
-            yield day
-            continue
-        seen = watermark.seen or {}
-        if day >= watermark.day and seen.get(file) != digest:
-            yield day

@@ -2,15 +2,14 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from functools import partial
 
 from memgit.merge.entries import EntryMerge
 from memgit.merge.files import FileMerger
 from memgit.merge.lineage import Cause, Lineage
 from memgit.merge.matching import Match, match_lives
 from memgit.merge.sides import Decide, Three
-from memgit.store.budgets import max_line_chars
 from memgit.store.snapshot import Snapshot, Writes
+from memgit.sync.corrections import mend_short_lines
 from memgit.sync.tracing import Branch
 
 
@@ -48,7 +47,7 @@ class EntryFiles:
 
     def write(self, merge: EntryMerge, merger: FileMerger, local: Snapshot) -> Writes:
         """Return the files as they hold the merged entries. `local` is the store that was merged."""
-        merge.mend_short_lines(partial(max_line_chars, local))
+        mend_short_lines(merge, local)
         stores = self.stores._replace(local=local)
         writes = {}
         for path in sorted(self.paths):

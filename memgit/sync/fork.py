@@ -26,10 +26,11 @@ from memgit.store.files import GitFiles
 from memgit.store.layouts import ENTRY_ROLES
 from memgit.store.snapshot import Snapshot, Writes
 from memgit.sync import records
-from memgit.sync.corrections import drop_retracted, keep_last_copies, new_retractions, reopen_unflushed, report_outdated
+from memgit.sync.corrections import drop_retracted, keep_last_copies, new_retractions, report_outdated
 from memgit.sync.entry_files import EntryFiles
 from memgit.sync.stores import StoreMerge
 from memgit.sync.tracing import Branch
+from memgit.sync.unflushed import reopen_unflushed
 
 Leaves = dict[str, Leaf | None]
 """Changes to a tree, by name. None deletes the file."""
