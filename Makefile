@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test stress bench docs lint clean
+.PHONY: demo test stress walks bench docs lint clean
 
 demo: .venv/.runtime
 	@PATH="$(CURDIR)/$(BIN):$$PATH" sh examples/demo.sh
@@ -11,6 +11,9 @@ test: .venv/.dev .venv/hermes
 
 stress: .venv/.dev
 	MEMGIT_TEST_STRESS=1 $(BIN)/pytest -n auto -rP tests/engine/test_stress.py
+
+walks: .venv/.dev
+	MEMGIT_TEST_WALKS=200 $(BIN)/pytest -n auto tests/sync/test_state_machine.py
 
 bench: .venv/.runtime
 	$(BIN)/python benchmarks/speed.py $(ARGS)

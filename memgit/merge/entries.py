@@ -192,8 +192,10 @@ def _has_reached(lineage: Lineage, version: Version) -> bool:
 
 def _are_two_entries(base: Entry | None, remote: _Side, local: _Side) -> bool:
     """Whether what the sides have is no dispute, and yet both have to stay."""
-    if not (base and remote.entry and local.entry):
+    if not (remote.entry and local.entry):
         return False
+    if base is None:
+        return remote.entry.id != local.entry.id or address_of(remote.entry) != address_of(local.entry)
     if remote.entry.id == local.entry.id:
         # Each may have dropped the old entry and written the same look-alike, in a place of its own.
         is_in_doubt = remote.may_be_other_than(base) or local.may_be_other_than(base)

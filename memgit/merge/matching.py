@@ -43,14 +43,19 @@ def match_lives(lineages: Three[Lineage]) -> list[Match]:
         if life not in taken_remotely and life not in taken_locally:
             matches.append(Match(life, life, entry, version, version))
         elif life not in taken_remotely:
-            matches.append(Match(life, None, entry, remote_start=version))
+            matches.append(Match(life, None, _unless_back(entry, remote.latest[life]), remote_start=version))
         elif life not in taken_locally:
-            matches.append(Match(None, life, entry, local_start=version))
+            matches.append(Match(None, life, _unless_back(entry, local.latest[life]), local_start=version))
         taken_remotely.add(life)
         taken_locally.add(life)
     matches += [Match(life, None) for life in remote.latest if life not in taken_remotely]
     matches += [Match(None, life) for life in local.latest if life not in taken_locally]
     return matches
+
+
+def _unless_back(base: Entry, latest: Version) -> Entry | None:
+    """A copy that lacks an entry is a copy of its removal too, which does not hold against its return."""
+    return None if any(version.is_removal for version in latest.back_to()) else base
 
 
 class _Copies:
@@ -69,14 +74,14 @@ class _Copies:
     def find(self) -> Iterator[Match]:
         remote_by_signature: dict[Hashable, list[Version]] = defaultdict(list)
         for version in self._remote_versions:
-            remote_by_signature[_signature(version)].append(version)
+            remote_by_signature[self._signature(version)].append(version)
 
         taken_remotely: set[Life] = set()
         taken_locally: set[Life] = set()
         for local in self._local_versions:
             if local.life in taken_locally:
                 continue
-            candidates = remote_by_signature.get(_signature(local), ())
+            candidates = remote_by_signature.get(self._signature(local), ())
             for remote in sorted(candidates, key=lambda version: version.life is not local.life):
                 if remote.life not in taken_remotely and self._can_match(remote, local):
                     taken_remotely.add(remote.life)
@@ -93,9 +98,9 @@ class _Copies:
         return versions
 
     def _count(self, versions: Sequence[Version], others: Sequence[Version]) -> None:
-        signatures = set(map(_signature, others))
+        signatures = set(map(self._signature, others))
         for version in versions:
-            counts = self._shared if _signature(version) in signatures else self._own
+            counts = self._shared if self._signature(version) in signatures else self._own
             counts[version.cause] += 1
 
     def _match(self, remote: Version, local: Version) -> Match:
@@ -122,7 +127,7 @@ class _Copies:
         unrecorded = [version.cause for version in (remote, local) if not version.is_recorded]
         if local.is_removal:
             # A wiped file also removes what the other side forgot, and its restoring must not bring that back.
-            return any(not self._own[cause] for cause in unrecorded)
+            return any(self._shared[cause] > self._own[cause] for cause in unrecorded)
         if any(self._shared[cause] > 1 for cause in unrecorded):
             return True
         # One line in common may be a squash, or the same thing learned twice. The later word holds.
@@ -135,9 +140,11 @@ class _Copies:
         original = self._lineages.base.latest.get(life)
         return original is not None and side.is_latest(original)
 
-
-def _signature(version: Version) -> Hashable:
-    return version.is_removal, words_at_address(version.entry), version.entry.sources
+    def _signature(self, version: Version) -> Hashable:
+        """What a copy has in common with its original. A squash skips what came before a removal."""
+        if version.is_removal and version.life in self._lineages.base.standing:
+            return version.life
+        return version.is_removal, words_at_address(version.entry), version.entry.sources
 
 
 def _is_same_upkeep(remote: Version, local: Version) -> bool:

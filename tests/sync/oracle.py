@@ -8,6 +8,8 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+_OTHER = {"remote": "local", "local": "remote"}
+
 
 class Fact(NamedTuple):
     words: str
@@ -21,7 +23,6 @@ class Event(NamedTuple):
     fact: Fact | None
     how: str
     is_birth: bool = False
-    is_return: bool = False
     tags: tuple = ()
 
 
@@ -76,7 +77,7 @@ class Ledger:
 
     def write(self, token, fact, how, tags=()):
         is_birth = token not in self.state
-        self.events.append(Event(token, fact, how, is_birth, is_birth and token in self.past.values(), tags))
+        self.events.append(Event(token, fact, how, is_birth, tags))
         if fact:
             self.state[token] = fact
             self.past[fact] = token
@@ -190,7 +191,8 @@ class Sync:
 
     def _is_new_to_hub(self, option):
         fact = self.hub.state.get(option.token)
-        return not fact or {found.words for found in option.facts} != {fact.words}, not option.is_needed
+        has_its_words = fact and {found.words for found in option.facts} == {fact.words}
+        return not has_its_words, fact not in option.facts, not option.is_needed
 
     def _is_noted(self, code, fact):
         is_noted = any(found == code and fact.words[:40] in message for found, message in self.notes)
@@ -235,16 +237,19 @@ class Sync:
 
     def _addition(self, token, side, fact):
         # One line that plain git wrote on one side, and that the other wrote too, looks just like a squash merge.
-        events = [*self.events["remote"], *self.events["local"]]
         wordings = {event.fact for event in self.events[side] if event.token is token}
-        twins = [event for event in events if event.fact and event.fact in wordings]
-        if any(event.how == "git" for event in twins) and len(twins) > 1:
-            self.hub.doubts["equal additions"] += 1
-            return Option(token, frozenset([fact]), False)
-        return Option(token, frozenset([fact]), True)
+        twins = [event for event in self.events[_OTHER[side]] if event.fact and event.fact in wordings]
+        may_be_a_copy = twins and "git" in self._hows(token) | {event.how for event in twins}
+        is_left_out = may_be_a_copy and self._is_noted("outdated", fact)
+        return Option(token, frozenset([fact]), not is_left_out)
 
     def _returns(self, token, side):
-        return {event.how for event in self.events[side] if event.token is token and event.is_return}
+        """How the entry came back after it was gone. One that both sides promoted counts from then on."""
+        births = [event for event in self.events[side] if event.token is token and event.is_birth]
+        if token not in self.ledger.base:
+            promotions = [n for n, event in enumerate(births) if event.how == "upkeep"]
+            births = births[promotions[-1] + 1 :] if promotions else []
+        return {event.how for event in births}
 
     def _is_learned_again(self, token, side):
         return bool(self._returns(token, side) & {"command", "hand", "upkeep"})
@@ -253,8 +258,7 @@ class Sync:
         """One side deleted it, and `side` has it in the old words."""
         if self._is_learned_again(token, side):
             return [Option(token, frozenset([fact]), True)]
-        deleter = "local" if side == "remote" else "remote"
-        may_be_a_last_copy = self._hows(token, deleter) - {"command"} and self._is_noted("last-copy", fact)
+        may_be_a_last_copy = self._hows(token, _OTHER[side]) - {"command"} and self._is_noted("last-copy", fact)
         may_undo_a_copy = self._returns(token, side) and "git" in self._hows(token)
         return [Option(token, frozenset([fact]), False)] if may_be_a_last_copy or may_undo_a_copy else []
 

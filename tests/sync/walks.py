@@ -90,6 +90,7 @@ class Machine:
         self.clone = clone
         self.ledger = Ledger(hub)
         self.chance = chance
+        self.start = clone.head
 
     def some_entry(self):
         """Of two repeats in one place, nothing says which is which."""
@@ -200,7 +201,8 @@ class Machine:
         self.clone.store.rotate()
 
     def undo(self):
-        target = f"HEAD~{self.chance.randrange(4)}"
+        own_commits = self.clone.git("rev-list", "-4", f"{self.start}..HEAD").split()
+        target = self.chance.choice(own_commits or ["nothing"])
         head = self.clone.head
         try:
             self.run_job(lambda: self.clone.store.undo(target, partial=self.chance.random() < 0.5), "undo")
