@@ -1,12 +1,15 @@
 """The pieces that messages, findings and commit subjects are made of."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import takewhile
 
 from memgit.errors import MemgitError, RefusedError
 from memgit.model import Finding
 from memgit.secrets import hide_secrets
 
 _MAX_LISTED = 10
+
+_WORDS_BEFORE_DIFFERENCE = 3
 
 
 def excerpt(text: str, max_chars: int = 60) -> str:
@@ -32,6 +35,16 @@ def counted(number: int, noun: str) -> str:
 def quoted(text: str, max_chars: int = 50) -> str:
     """Quote an entry in a subject or message."""
     return f'"{safe_excerpt(text, max_chars)}"'
+
+
+def quoted_apart(texts: Sequence[str], max_chars: int = 50) -> list[str]:
+    """Quote texts that may begin alike, each from just before where they part."""
+    words = [hide_secrets(text).split() for text in texts]
+    common = list(takewhile(lambda column: len(set(column)) == 1, zip(*words, strict=False)))
+    skipped = max(len(common) - _WORDS_BEFORE_DIFFERENCE, 0)
+    if not skipped or all(len(text) <= max_chars for text in texts):
+        return [quoted(text, max_chars) for text in texts]
+    return [quoted("..." + " ".join(of_text[skipped:]), max_chars) for of_text in words]
 
 
 def place(path: str | None, line: int | None) -> str:

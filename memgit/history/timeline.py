@@ -155,8 +155,8 @@ class Timeline:
 
 
 def _only_in(entries: Sequence[Entry], others: Sequence[Entry]) -> list[Entry]:
-    unchanged = {(other.section, other.raw) for other in others}
-    return [entry for entry in entries if (entry.section, entry.raw) not in unchanged]
+    unchanged = {(other.headings, other.raw) for other in others}
+    return [entry for entry in entries if (entry.headings, entry.raw) not in unchanged]
 
 
 def op_of(commit: Commit) -> str | None:

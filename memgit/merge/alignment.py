@@ -11,6 +11,7 @@ from typing import Any
 
 from memgit.formats.blocks import Block, Dialect
 from memgit.formats.document import Document
+from memgit.formats.entries import split_cells
 from memgit.merge.sides import Three
 from memgit.model import Entry, Kind
 
@@ -170,7 +171,9 @@ def _first_held(container: Node, matched_keys: Collection[Key]) -> Hashable:
     held = container.after
     while held and container in (held.heading, held.table_header) and held.kind is not Kind.HEADING:
         if held.entry and held.key in matched_keys:
-            return container.kind, held.key
+            # A row does not fit under a header with another number of columns.
+            columns = len(split_cells(container.block.raw.partition("\n")[0])) if container is held.table_header else 0
+            return container.kind, held.key, columns
         held = held.after
     return None
 

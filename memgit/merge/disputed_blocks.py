@@ -1,9 +1,11 @@
 """Merging one block, where what the two sides did to it can both hold."""
 
+import re
 from collections import Counter
 from dataclasses import replace
 from datetime import date
 
+from memgit.formats.dates import ISO_DAY, read_iso_day
 from memgit.formats.entries import child_spans, format_entry, marker_of, read_stamp, with_raw
 from memgit.formats.text import split_lines
 from memgit.formats.watermark import read_date_line
@@ -47,11 +49,19 @@ def merge_structure(kind: Kind, sources: Three[str | None]) -> str | None:
             return None
         return remote or local
     if kind is Kind.STAMP:
-        return max(remote, local, key=lambda line: read_date_line(raw_of(line)) or date.min)
+        return max(remote, local, key=_day_of_stamp)
     if kind is Kind.FRONT_MATTER:
         return merge_front_matter(Three(base or "", remote, local))
     # What both sides added under one key differs only in case or spacing.
     return None if base else remote
+
+
+def _day_of_stamp(line: str) -> date:
+    """The line may have been written by hand, without the stars or with a remark."""
+    day = read_date_line(raw_of(line))
+    if day is None and (found := re.search(ISO_DAY, line)):
+        day = read_iso_day(found[0])
+    return day or date.min
 
 
 def merge_same_words(base: Entry | None, remote: Entry, local: Entry) -> Entry:

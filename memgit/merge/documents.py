@@ -14,7 +14,7 @@ from memgit.merge.sides import Decide, Keep, MergeConflict, Three, decode_alike,
 from memgit.model import Entry, Kind
 
 _HEADINGS: Key = "headings"
-"""The group of the headings, which are ordered among themselves. Other blocks are grouped by section."""
+"""The group of the headings, which are ordered among themselves. Rows are grouped by table, and the rest by section."""
 _MAX_ENDING_CHARS = 200
 
 
@@ -133,7 +133,7 @@ class _DocumentMerge:
             return _present(merge_structure(kind, sources))
         if not sources.is_disputed:
             return _present(sources.changed)
-        if self._is_local_older:
+        if self._is_local_older and (kind is not Kind.FRONT_MATTER or None in sources):
             return _present(sources.remote)
         merged = merge_structure(kind, sources)
         if merged is not None:
@@ -179,13 +179,13 @@ class _DocumentMerge:
         orders = self._nodes.map(_keys_by_group)
 
         def ordered(group: Key) -> list[Key]:
-            return merge_order(orders.map(lambda by_group: by_group[group]), members[group], self._follows)
+            """Return a group's keys, each followed by those that it holds."""
+            keys = []
+            for key in merge_order(orders.map(lambda by_group: by_group[group]), members[group], self._follows):
+                keys += [key, *ordered(key)] if key in members else [key]
+            return keys
 
-        keys = ordered(TOP)
-        for heading in ordered(_HEADINGS):
-            keys.append(heading)
-            keys += ordered(heading)
-        return keys
+        return ordered(TOP) + ordered(_HEADINGS)
 
     def _follows(self, key: Key, other_key: Key) -> bool:
         """Whether a block goes after one that the other side put at the same place."""
@@ -252,7 +252,9 @@ def _count_copies(nodes: Mapping[Key, Node]) -> Counter[Hashable]:
 
 
 def _group_of(node: Node) -> Key:
-    return _HEADINGS if node.kind is Kind.HEADING else node.section
+    if node.kind is Kind.HEADING:
+        return _HEADINGS
+    return node.table_header.key if node.table_header else node.section
 
 
 def _keys_by_group(nodes: Mapping[Key, Node]) -> dict[Key, list[Key]]:

@@ -4,9 +4,8 @@ The second half, in `documents`, lays each file out.
 """
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
 from typing import NamedTuple
 
 from memgit.formats.document import Document
@@ -19,7 +18,7 @@ from memgit.merge.matching import Match, match_lives
 from memgit.merge.sides import Decide, Keep, MergeConflict, Three
 from memgit.model import Entry
 from memgit.store.identity import address_of
-from memgit.text.relations import are_about_one_thing
+from memgit.text.rewordings import is_clear_rewording
 
 Way = Sequence[tuple[Cause, Document]]
 """Commits, oldest first, each with the version of a file that it wrote."""
@@ -27,6 +26,8 @@ Way = Sequence[tuple[Cause, Document]]
 _NO_WAYS: Three[Way] = Three((), (), ())
 # These bring an entry back as it was. After any other, words that come back were learned again.
 _RESTORING_OPS = (None, "undo", "restore", "resolve", "sync")
+# These remove what is old, so a new date or source counts against them.
+_EXPIRING_OPS = ("prune", "evict")
 
 
 class _Side(NamedTuple):
@@ -45,7 +46,7 @@ class _Side(NamedTuple):
         """Whether it may be a new entry that only looks like the old one."""
         if not self.entry or not self.guesses:
             return False
-        return base is None or not are_about_one_thing(base.text, self.entry.text)
+        return base is None or Link.ELSEWHERE in self.guesses or not is_clear_rewording(base.text, self.entry.text)
 
     @property
     def is_learned_again(self) -> bool:
@@ -57,7 +58,7 @@ class _Side(NamedTuple):
 
 
 class EntryMerge:
-    """Merges when it is made. `kept` may be corrected until `contents` is first called."""
+    """Merges when it is made. `kept` may then be corrected, and `contents` hands it to the layout."""
 
     def __init__(self, lineages: Three[Lineage], matches: Sequence[Match], decide: Decide) -> None:
         self.lineages = lineages
@@ -103,24 +104,19 @@ class EntryMerge:
             return None
         return self.lineage_of(side.other).entry_of(match.local if side is Keep.REMOTE else match.remote)
 
-    def contents(self, path: str) -> Contents:
-        """Return what the layout of one file needs to know."""
+    def contents(self) -> dict[str, Contents]:
+        """Return what the layout needs to know of each file."""
+        kept_by_path: dict[str, dict[Key, Kept]] = defaultdict(dict)
+        for key, kept in self.kept.items():
+            kept_by_path[kept.entry.path][key] = kept
+        return {path: Contents(self._keys_in(path), kept_by_path[path]) for path in self.lineages.base.files}
 
-        def keys_in(lineage: Lineage, keys: Mapping[Life | None, Key]) -> Sequence[Key]:
-            return [keys[version.life] for _, version in lineage.files.get(path, ())]
+    def _keys_in(self, path: str) -> Three[Sequence[Key]]:
+        def keys_on(side: Keep, lineage: Lineage) -> Sequence[Key]:
+            return [self.key_of(side, version.life) for _, version in lineage.files[path]]
 
         base, remote, local = self.lineages
-        keys = Three(
-            keys_in(base, self._remote_keys), keys_in(remote, self._remote_keys), keys_in(local, self._local_keys)
-        )
-        return Contents(keys, self._kept_by_path[path])
-
-    @cached_property
-    def _kept_by_path(self) -> Mapping[str, dict[Key, Kept]]:
-        by_path: dict[str, dict[Key, Kept]] = defaultdict(dict)
-        for key, kept in self.kept.items():
-            by_path[kept.entry.path][key] = kept
-        return by_path
+        return Three(keys_on(Keep.REMOTE, base), keys_on(Keep.REMOTE, remote), keys_on(Keep.LOCAL, local))
 
     def _merge(self, match: Match) -> None:
         remote = _read_side(Keep.REMOTE, self.lineages.remote, match.remote, match.remote_start)
@@ -130,7 +126,7 @@ class EntryMerge:
             # A replay is at a commit that the remote has a copy of, with all that came before it.
             local = _Side(Keep.LOCAL, None, ())
             base = None
-        if (remote.is_learned_again and not local.entry) or (local.is_learned_again and not remote.entry):
+        if _outlives_removal(remote, local) or _outlives_removal(local, remote):
             base = None
 
         if _are_two_entries(base, remote, local):
@@ -190,6 +186,18 @@ def _has_reached(lineage: Lineage, version: Version) -> bool:
     return latest is not None and version in latest.back_to()
 
 
+def _outlives_removal(side: _Side, remover: _Side) -> bool:
+    """Whether an entry that one side removed has had a reason to stay since, which that side did not know of."""
+    if remover.entry or not side.entry:
+        return False
+    if side.is_learned_again or not remover.changes:
+        return side.is_learned_again
+    removal = remover.changes[0]
+    has_expired = removal.cause.op in _EXPIRING_OPS
+    is_renewed = side.entry.id == removal.entry.id and side.entry.raw != removal.entry.raw and bool(side.changes)
+    return has_expired and is_renewed
+
+
 def _are_two_entries(base: Entry | None, remote: _Side, local: _Side) -> bool:
     """Whether what the sides have is no dispute, and yet both have to stay."""
     if not (remote.entry and local.entry):
@@ -212,7 +220,7 @@ def _choose_home(base: Entry | None, remote: _Side, local: _Side) -> tuple[_Side
         return remote, True
     for side in (remote, local):
         # A look-alike that never stood in the old entry's place does not go where that went.
-        if Link.ALIKE in side.guesses and side.may_be_other_than(base):
+        if set(side.guesses) - {Link.IN_PLACE} and side.may_be_other_than(base):
             return side, True
 
     if address_of(local.entry) == address_of(base):

@@ -14,6 +14,7 @@ from memgit.merge.lines import merge_line_set
 from memgit.merge.logs import merge_archive, merge_log
 from memgit.merge.sides import Decide, Keep, MergeConflict, Three, decode_alike
 from memgit.merge.state import merge_json
+from memgit.model import Kind
 from memgit.store.layouts import CONFIG_PATH, FileRule, Role
 from memgit.store.settings import read_settings
 
@@ -77,7 +78,7 @@ class FileMerger:
             return self.decide(conflict)
 
         documents = versions.map(lambda data: parse_document(path, data or b"", rule.dialect))
-        return EntryMerge.of_file(documents, decide).contents(path)
+        return EntryMerge.of_file(documents, decide).contents()[path]
 
     def _merge_by_line(self, path: str, versions: Three[bytes | None]) -> bytes | None:
         base, remote, local = versions.map(lambda data: data or b"")
@@ -125,10 +126,11 @@ def _is_one_text(path: str, rule: FileRule | None) -> bool:
 
 
 def _is_empty(path: str, rule: FileRule | None, data: bytes) -> bool:
-    """A file of entries is empty when it has none, whatever headings are left."""
+    """A file of entries is empty when it has none, and no front matter, whatever headings are left."""
     if rule is None or rule.dialect is Dialect.OPAQUE:
         return not data
-    return not parse_document(path, data, rule.dialect).entries
+    document = parse_document(path, data, rule.dialect)
+    return not document.entries and not any(block.kind is Kind.FRONT_MATTER for block in document.blocks)
 
 
 def _is_valid_config(data: bytes) -> bool:

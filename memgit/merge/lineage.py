@@ -6,6 +6,7 @@ commits between them can. So each entry gets a *life*, and each commit that chan
     Port 80 in MEMORY.md  --edit-->  Port 81 in MEMORY.md  --move-->  Port 81 in a topic  --forget-->  gone
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -18,9 +19,18 @@ from memgit.formats.document import Document
 from memgit.formats.short_lines import pointer_to
 from memgit.git.commits import Commit
 from memgit.model import Entry, Kind
+from memgit.patterns import lazy_pattern
 from memgit.store.diff import NO_ACCOUNT, Account, Delta, pair_entries, read_account
 from memgit.store.identity import address_of, words_at_address
 from memgit.text.similarity import could_stand_for, match_rewordings
+
+# What git, GitHub and GitLab write: their own words, a pull request's number, or the messages of the commits.
+_SQUASH = lazy_pattern(
+    r"\ASquashed commit of|^See merge request "
+    r"|\A(?!memory: ).*\([#!]\d+\)$"
+    rf"|^[ \t]+{trailers.RUN}: |^{trailers.RUN}: .*\n\n\S",
+    re.MULTILINE,
+)
 
 
 class Life:
@@ -38,6 +48,8 @@ class Cause:
     """All the ids in its trailers, also where those are a guess."""
     time: int | None = None
     is_root: bool = False
+    is_squash: bool = False
+    """Whether its message says that it copies other commits."""
 
     @classmethod
     def of(cls, commit: Commit) -> "Cause":
@@ -49,6 +61,7 @@ class Cause:
             named=trailers.named_entries(message),
             time=commit.time,
             is_root=not commit.parents,
+            is_squash=bool(_SQUASH.search(message)),
         )
 
 
@@ -58,7 +71,9 @@ class Link(Enum):
     KNOWN = auto()
     IN_PLACE = auto()
     """A guess: it looks alike, and stands just where the other stood."""
-    ALIKE = auto()
+    IN_SECTION = auto()
+    """A guess: it looks alike, and stands under the same heading."""
+    ELSEWHERE = auto()
     """A guess: it only looks alike."""
 
 
@@ -164,8 +179,7 @@ class _Step:
         for entry in self._open_entries():
             self._revive(entry)
         for guess in self._guesses(changes, slots):
-            assert guess.old and guess.new
-            self._continue(guess, Link.IN_PLACE if slots.old[guess.old] == slots.new[guess.new] else Link.ALIKE)
+            self._continue(guess, slots.link_of(guess))
         details = self._find_details(changes)
         for entry in self._open_entries():
             self._assign(entry, Version(Life(), entry, self._cause, detail=details.get(entry)))
@@ -281,6 +295,12 @@ class _Slots(NamedTuple):
 
     old: Mapping[Entry, Hashable]
     new: Mapping[Entry, Hashable]
+
+    def link_of(self, guess: Delta) -> Link:
+        assert guess.old and guess.new
+        if self.old[guess.old] == self.new[guess.new]:
+            return Link.IN_PLACE
+        return Link.IN_SECTION if address_of(guess.old) == address_of(guess.new) else Link.ELSEWHERE
 
 
 def _slots_of(entries: Iterable[Entry], unchanged: Mapping[Entry, Version]) -> dict[Entry, Hashable]:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from memgit.merge.lineage import Cause, Life, Lineage, Version
 from memgit.merge.sides import Three
 from memgit.model import Entry
-from memgit.store.identity import words_at_address
+from memgit.store.identity import Headings, words_in_file
 
 # Two machines that run these on the same input do one thing twice. Two people who add the same words do not.
 _UPKEEP_OPS = ("promote", "move", "merge")
@@ -63,6 +63,9 @@ class _Copies:
 
     def __init__(self, lineages: Three[Lineage]) -> None:
         self._lineages = lineages
+        base, remote, local = lineages.map(lambda lineage: [found.entry for found in lineage.standing.values()])
+        self._remote_headings = Headings(base, remote)
+        self._local_headings = Headings(base, local)
         self._remote_versions = self._made_on(lineages.remote)
         self._local_versions = self._made_on(lineages.local)
         self._shared: Counter[Cause] = Counter()
@@ -112,10 +115,16 @@ class _Copies:
         return Match(remote.life, local.life, base, remote, local, is_inferred)
 
     def _can_match(self, remote: Version, local: Version) -> bool:
+        is_one_removal = remote.is_removal and remote.life is local.life
+        if not (is_one_removal or self._is_one_place(remote.entry, local.entry)):
+            return False
         # Had one side copied the other's rewording, it would not still have the entry as it was.
         if self._is_untouched(remote.life, self._lineages.local):
             return False
         return not self._is_untouched(local.life, self._lineages.remote) and self._is_copy(remote, local)
+
+    def _is_one_place(self, remote: Entry, local: Entry) -> bool:
+        return self._remote_headings.is_one_place(local, remote) or self._local_headings.is_one_place(remote, local)
 
     def _is_copy(self, remote: Version, local: Version) -> bool:
         if _has_root(remote, local):
@@ -128,7 +137,7 @@ class _Copies:
         if local.is_removal:
             # A wiped file also removes what the other side forgot, and its restoring must not bring that back.
             return any(self._shared[cause] > self._own[cause] for cause in unrecorded)
-        if any(self._shared[cause] > 1 for cause in unrecorded):
+        if any(cause.is_squash or self._shared[cause] > 1 for cause in unrecorded):
             return True
         # One line in common may be a squash, or the same thing learned twice. The later word holds.
         return not (
@@ -144,7 +153,7 @@ class _Copies:
         """What a copy has in common with its original. A squash skips what came before a removal."""
         if version.is_removal and version.life in self._lineages.base.standing:
             return version.life
-        return version.is_removal, words_at_address(version.entry), version.entry.sources
+        return version.is_removal, words_in_file(version.entry), version.entry.sources
 
 
 def _is_same_upkeep(remote: Version, local: Version) -> bool:

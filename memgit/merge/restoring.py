@@ -6,6 +6,7 @@ file as a change left it, so the difference between base and local is that chang
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from functools import cached_property
 
 from memgit.errors import RefusedError
 from memgit.formats.blocks import Dialect
@@ -13,9 +14,10 @@ from memgit.formats.document import Document, parse_document
 from memgit.formats.entries import with_raw
 from memgit.merge.alignment import Key
 from memgit.merge.documents import Contents, Kept, merge_document
-from memgit.merge.sides import Keep, Three
+from memgit.merge.sides import Keep, MergeConflict, Three
 from memgit.model import Entry, Kind
 from memgit.store.diff import pair_entries
+from memgit.store.identity import Headings
 
 
 class Restoration:
@@ -35,6 +37,8 @@ class Restoration:
             self._lines_by_id[entry.id].append(entry.line)
         self._returning: dict[Entry, int | None] = {}
         """Entries of `before`, each with the line of what it comes back for."""
+        self.has_later_front_matter = False
+        """Set by `write` if a field that the change wrote has changed again, and so stays."""
         self._copies = Counter(map(_copy_key, current.entries))
         self._copies_before = Counter(map(_copy_key, before.entries))
 
@@ -43,8 +47,17 @@ class Restoration:
         standing = [self._standing.get(line) for line in self._lines_by_id.get(entry_id, ())]
         return [entry for entry in standing if entry and entry.id == entry_id]
 
+    def find(self, entry: Entry) -> Entry | None:
+        """Find an entry of `after`, or of a later version, in its place."""
+        in_place = [found for found in self.with_id(entry.id) if self._headings.is_one_place(entry, found)]
+        return min(in_place, key=lambda found: abs(found.line - entry.line), default=None)
+
+    def find_moved(self, entry: Entry) -> Entry | None:
+        """Find its words in another place of the file, unless they are a twin that the change left there."""
+        return next((found for found in self.with_id(entry.id) if not self._has_twin_in_after(found)), None)
+
     def copies(self, entry: Entry) -> int:
-        """Count the entries that have its text in its section."""
+        """Count the entries that have its text under the same headings."""
         return self._copies[_copy_key(entry)]
 
     def copies_before(self, entry: Entry) -> int:
@@ -76,12 +89,30 @@ class Restoration:
         versions = Three[bytes | None](base.render(), current.render(), self.before.render())
         contents = self._contents(takes_structure=takes_structure)
         data = merge_document(
-            current.path, versions, current.dialect, contents, lambda _: Keep.REMOTE, is_local_older=True
+            current.path, versions, current.dialect, contents, self._keep_current, is_local_older=True
         )
         if data is None:
             message = f"{current.path} would not read back with its entries restored; nothing changed"
             raise RefusedError("not-one-entry", message, "check the file for an unclosed ``` or <!--")
         return _drop_emptied(parse_document(current.path, data, current.dialect), self.before, self.after)
+
+    @cached_property
+    def _headings(self) -> Headings:
+        return Headings(self.after.entries, self._current.entries)
+
+    @cached_property
+    def _after_by_id(self) -> Mapping[str, Sequence[Entry]]:
+        by_id = defaultdict(list)
+        for entry in self.after.entries:
+            by_id[entry.id].append(entry)
+        return by_id
+
+    def _has_twin_in_after(self, entry: Entry) -> bool:
+        return any(self._headings.is_one_place(twin, entry) for twin in self._after_by_id.get(entry.id, ()))
+
+    def _keep_current(self, conflict: MergeConflict) -> Keep:
+        self.has_later_front_matter = True
+        return Keep.REMOTE
 
     def _contents(self, *, takes_structure: bool) -> Contents:
         """An entry's key is its line in the file as it is now, or else its version and its line in that."""
@@ -103,7 +134,7 @@ class Restoration:
 
 
 def _copy_key(entry: Entry) -> Hashable:
-    return entry.section, entry.text
+    return entry.headings, entry.text
 
 
 def _lines_among(present: Sequence[Entry], past: Sequence[Entry]) -> dict[Entry, int]:

@@ -7,7 +7,7 @@ from enum import StrEnum
 from typing import Generic, NamedTuple, TypeVar
 
 from memgit.formats.text import Encoding, decode
-from memgit.messages import quoted
+from memgit.messages import quoted_apart
 from memgit.model import Entry
 
 T = TypeVar("T")
@@ -75,8 +75,9 @@ class MergeConflict:
     def describe_doubt(self) -> str:
         """Say what was kept, where the sides were taken to have written two entries."""
         assert self.entries
-        kept = " and ".join(quoted(entry.text) for entry in self.entries.sides if entry)
-        old = quoted(self.entries.base.text) if self.entries.base else "an entry"
+        quotes = quoted_apart([entry.text for entry in self.entries if entry])
+        old = quotes.pop(0) if self.entries.base else "an entry"
+        kept = " and ".join(quotes)
         if None in self.entries.sides:
             return f"kept {kept}: it looks like {old}, which the other side removed, but no commit says it rewords that"
         return f"kept both {kept}: they look like {old}, which is gone, but no commit says that both reword it"

@@ -4,7 +4,7 @@
 compares entries says which of these it means: the words alone, the place alone, or both.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from memgit.formats.entries import entry_id, read_stamp
@@ -32,6 +32,33 @@ Address = tuple[str, tuple[str, ...]]
 def address_of(entry: Entry) -> Address:
     """Return the file and all the headings above an entry, which tell apart two sections that have one title."""
     return entry.path, entry.headings
+
+
+class Headings:
+    """The headings that have entries under them, in an earlier and a later version of some files."""
+
+    def __init__(self, earlier: Iterable[Entry], later: Iterable[Entry]) -> None:
+        self._earlier = _with_outer_headings(earlier)
+        self._later = _with_outer_headings(later)
+
+    def is_one_place(self, old: Entry, new: Entry) -> bool:
+        """Whether the two have one address, but for headings that were renamed between the versions."""
+        if old.path != new.path or len(old.headings) != len(new.headings):
+            return False
+        for depth, (old_title, new_title) in enumerate(zip(old.headings, new.headings, strict=True), 1):
+            is_gone = (old.path, (*new.headings[: depth - 1], old_title)) not in self._later
+            is_new = (old.path, (*old.headings[: depth - 1], new_title)) not in self._earlier
+            was_there = (old.path, old.headings[:depth]) in self._earlier
+            if old_title != new_title and not (was_there and is_gone and is_new):
+                return False
+        return True
+
+
+def _with_outer_headings(entries: Iterable[Entry]) -> set[Address]:
+    addresses: set[Address] = set()
+    for path, headings in set(map(address_of, entries)):
+        addresses.update((path, headings[:depth]) for depth in range(1, len(headings) + 1))
+    return addresses
 
 
 def words_of(entry: Entry) -> str:

@@ -30,6 +30,11 @@ def read_retractions(snapshot: Snapshot) -> list[Retraction]:
         raise damaged_state(RETRACTED) from None
 
 
+def new_retractions(earlier: Snapshot, later: Snapshot) -> list[Retraction]:
+    known = {retraction.id for retraction in read_retractions(earlier)}
+    return [retraction for retraction in read_retractions(later) if retraction.id not in known]
+
+
 def find_retracted(snapshot: Snapshot, text: str) -> Retraction | None:
     """Return the retraction that `text` repeats, in the same words or in others."""
     for retraction in read_retractions(snapshot):

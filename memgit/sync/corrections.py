@@ -16,16 +16,11 @@ from memgit.model import Entry, Finding
 from memgit.store.budgets import max_line_chars
 from memgit.store.identity import address_of, words_at_address
 from memgit.store.pairs import needs_context
-from memgit.store.retractions import Retraction, read_retractions, restates
+from memgit.store.retractions import Retraction, new_retractions, restates
 from memgit.store.snapshot import Snapshot
 
 # These remove an entry because another, which they name, stands for it.
 _ABSORBING_OPS = ("merge", "resolve", "move")
-
-
-def new_retractions(base: Snapshot, side: Snapshot) -> list[Retraction]:
-    known = {retraction.id for retraction in read_retractions(base)}
-    return [retraction for retraction in read_retractions(side) if retraction.id not in known]
 
 
 def drop_retracted(merge: EntryMerge, stores: Three[Snapshot]) -> list[Finding]:

@@ -8,6 +8,7 @@ from memgit.merge.files import FileMerger
 from memgit.merge.lineage import Cause, Lineage
 from memgit.merge.matching import Match, match_lives
 from memgit.merge.sides import Decide, Three
+from memgit.store.retractions import new_retractions
 from memgit.store.snapshot import Snapshot, Writes
 from memgit.sync.corrections import mend_short_lines
 from memgit.sync.tracing import Branch
@@ -23,22 +24,30 @@ class EntryFiles:
     matches: list[Match]
     local_lineages: dict[str, Lineage]
     """By commit, for a replay."""
+    deleted: Collection[str]
+    """The files that a side wrote and then deleted."""
 
     @classmethod
     def trace(cls, paths: Collection[str], stores: Three[Snapshot], remote: Branch, local: Branch) -> "EntryFiles":
         documents = stores.map(lambda store: [store.document(path) for path in sorted(paths)])
         base = remote_tip = local_tip = Lineage.begin(documents.base)
         local_lineages = {}
-        if paths:
-            for _, lineage in remote.trace(base, paths):
-                remote_tip = lineage
-            for commit, lineage in local.trace(base, paths):
-                local_tip = local_lineages[commit.id] = lineage
+        for commit, lineage in local.trace(base, paths) if paths else ():
+            local_tip = local_lineages[commit.id] = lineage
         # In a dry run, the outside edits are in no commit.
         local_tip = local_tip.after(Cause(op="capture"), documents.local)
+
+        # The remote may be far ahead, and what only it has changed needs no history. A retraction may hit anything.
+        watched = None if new_retractions(stores.base, stores.local) else _changed_ids(base, local_tip)
+        for _, lineage in remote.trace(base, paths, watched) if paths else ():
+            remote_tip = lineage
         remote_tip = remote_tip.after(Cause(), documents.remote)
+
+        deleted: set[str] = set()
+        for branch, store in zip((remote, local), stores.sides, strict=True):
+            deleted.update(path for path in paths if store.read(path) is None and path in branch.entry_paths)
         lineages = Three(base, remote_tip, local_tip)
-        return cls(paths, stores, lineages, match_lives(lineages), local_lineages)
+        return cls(paths, stores, lineages, match_lives(lineages), local_lineages, deleted)
 
     def merge(self, decide: Decide, *, up_to: str | None = None) -> EntryMerge:
         """Merge the remote's tip with the local one, or with the local commit `up_to`."""
@@ -50,7 +59,18 @@ class EntryFiles:
         mend_short_lines(merge, local)
         stores = self.stores._replace(local=local)
         writes = {}
-        for path in sorted(self.paths):
+        for path, contents in merge.contents().items():
             versions = Three(*(store.read(path) for store in stores))
-            writes[path] = merger.merge(path, local.rule(path), versions, merge.contents(path))
+            # A file that a squash copied, and that was deleted since, does not come back for its headings.
+            is_left_over = path in self.deleted and versions.base is None and not contents.kept
+            writes[path] = None if is_left_over else merger.merge(path, local.rule(path), versions, contents)
         return writes
+
+
+def _changed_ids(base: Lineage, side: Lineage) -> set[str]:
+    """Return the ids that the entries which a side changed have ever had."""
+    ids: set[str] = set()
+    for latest in side.latest.values():
+        if not base.is_latest(latest):
+            ids.update(version.entry.id for version in latest.back_to())
+    return ids

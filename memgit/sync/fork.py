@@ -16,6 +16,7 @@ from memgit.git.objects import FILE_MODE, Leaf, TreeBuilder, list_tree
 from memgit.git.remotes import list_bases
 from memgit.git.repo import Repo
 from memgit.history.sources import Sources
+from memgit.history.timeline import Timeline
 from memgit.history.weighing import Background, Side, examine
 from memgit.merge.entries import EntryMerge
 from memgit.merge.files import FileMerger
@@ -24,9 +25,10 @@ from memgit.messages import listing
 from memgit.model import Entry, Finding
 from memgit.store.files import GitFiles
 from memgit.store.layouts import ENTRY_ROLES
+from memgit.store.retractions import new_retractions
 from memgit.store.snapshot import Snapshot, Writes
 from memgit.sync import records
-from memgit.sync.corrections import drop_retracted, keep_last_copies, new_retractions, report_outdated
+from memgit.sync.corrections import drop_retracted, keep_last_copies, report_outdated
 from memgit.sync.entry_files import EntryFiles
 from memgit.sync.stores import StoreMerge
 from memgit.sync.tracing import Branch
@@ -75,11 +77,11 @@ class Fork:
     def entry_files(self) -> EntryFiles:
         """The files whose entries have to be followed through the commits: none, if only one side changed any."""
         base = self.stores.base
-        remote = Branch(self.repo, self.blobs, self.remote_commits, self.commits.base, base)
-        local = Branch(self.repo, self.blobs, self.local_commits, self.commits.base, base)
-        local_paths = local.paths | {path for path in self.stores.local.overlay if base.role(path) in ENTRY_ROLES}
+        remote, local = self._branches
+        unsaved = {path for path in self.stores.local.overlay if base.role(path) in ENTRY_ROLES}
+        local_paths = local.entry_paths | unsaved
         has_retractions = any(new_retractions(base, side) for side in self.stores.sides)
-        paths = local_paths | remote.paths if has_retractions or (local_paths and remote.paths) else set()
+        paths = local_paths | remote.entry_paths if has_retractions or (local_paths and remote.entry_paths) else set()
         paths = {path for path in paths if self.repo.prefix + path not in self._links}
         return EntryFiles.trace(paths, self.stores, remote, local)
 
@@ -133,7 +135,9 @@ class Fork:
         # In a dry run, the outside edits are in no commit.
         paths.update(self.stores.local.overlay)
         merger = self.merger(decide)
-        files = StoreMerge(self.stores, paths.difference(self.entry_files.paths))
+        copied = self._copied_files()
+        stores = self.stores._replace(base=self.stores.base.with_files(copied))
+        files = StoreMerge(stores, paths.union(copied).difference(self.entry_files.paths))
         store = files.run(merger)
 
         entries = self.entry_files.merge(decide)
@@ -229,6 +233,25 @@ class Fork:
     def _links(self) -> set[str]:
         """The names that either side made a symlink or a submodule. They are not memory, whatever they are called."""
         return {name for name, change in self._all_changes if not change.is_of_files}
+
+    @cached_property
+    def _branches(self) -> tuple[Branch, Branch]:
+        """The remote one and the local one."""
+        base = self.stores.base
+        timeline = Timeline(self.repo, base.layout)
+        remote = Branch(timeline, self.remote_commits, self.commits.base, base)
+        return remote, Branch(timeline, self.local_commits, self.commits.base, base)
+
+    def _copied_files(self) -> dict[str, bytes]:
+        """Return the versions that a squash has given both sides. Their merge starts there, and not at the base."""
+        remote, local = self._branches
+        copied = {}
+        for path, data in local.copied_files(remote).items():
+            rule = self.stores.base.rule(path)
+            # Two machines that each count one use of a skill write the same file.
+            if rule and rule.role not in ENTRY_ROLES and not rule.rides and self.repo.prefix + path not in self._links:
+                copied[path] = data
+        return copied
 
     def _only_in(self, tip: str | None, other: str | None) -> list[Commit]:
         if tip is None:

@@ -18,6 +18,7 @@ from memgit.merge.files import FileMerger
 from memgit.merge.lineage import Cause
 from memgit.merge.sides import Keep, MergeConflict, Three
 from memgit.store.detect import find_root
+from memgit.store.diff import Account
 from memgit.store.layouts import CONFIG_PATH, ENTRY_ROLES, FileRule
 
 
@@ -87,7 +88,7 @@ def merge_for_git(
         contents = None
         if rule and ways:
             documents = versions.map(lambda data: parse_document(path, data, rule.dialect))
-            contents = EntryMerge.of_file(documents, decide, ways).contents(path)
+            contents = EntryMerge.of_file(documents, decide, ways).contents()[path]
         return FileMerger(decide, env).merge(path, rule, Three(base, ours, theirs), contents) or b""
 
     try:
@@ -128,6 +129,11 @@ def _find_ways(file: _StoreFile, versions: Three[bytes]) -> Three[Way] | None:
         for commit, blob_id in history.between(versions.base, version):
             data = workspace.blobs.read(blob_id) if blob_id else b""
             way.append((Cause.of(commit), parse_document(file.path, data, rule.dialect)))
+        if not way and len(reverted := history.between(version, versions.base)) == 1:
+            # `git revert` merges a commit's parent, and has the commit itself for the base.
+            cause = Cause.of(reverted[0][0])
+            account = Account(named=cause.account.replaced, replaced=cause.account.named)
+            way.append((Cause(account=account), parse_document(file.path, version, rule.dialect)))
         return way
 
     return Three((), way_to(versions.remote), way_to(versions.local))

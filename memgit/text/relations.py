@@ -161,12 +161,6 @@ def assess(older: str, newer: str) -> Assessment:
     return found
 
 
-def are_about_one_thing(older: str, newer: str) -> bool:
-    """Whether one text certainly repeats, extends or contradicts the other. Look-alikes do none of these."""
-    assessment = assess(older, newer)
-    return assessment.is_certain and assessment.relation is not Relation.DISTINCT
-
-
 def _assess_claims(old: _Text, new: _Text, match: Match) -> Assessment:
     if not old.tokens or not new.tokens:
         is_identical = old.claim.text == new.claim.text

@@ -18,7 +18,7 @@ from memgit.history.timeline import cited_sources, op_of
 from memgit.model import Entry, Result
 from memgit.patterns import lazy_pattern
 from memgit.store.diff import Delta
-from memgit.store.identity import words_in_place
+from memgit.store.identity import words_at_address
 from memgit.store.layouts import Role
 from memgit.store.selection import find_path
 from memgit.store.snapshot import Snapshot
@@ -183,7 +183,7 @@ class _ChangeFinder:
         last = events[0]
 
         def is_of_this_entry(delta: Delta) -> bool:
-            return words_in_place(delta.entry) == words_in_place(last.delta.entry)
+            return words_at_address(delta.entry) == words_at_address(last.delta.entry)
 
         if last.commit is None:
             return self._uncommitted_reversal(is_of_this_entry)

@@ -3,7 +3,7 @@
 In a delta, `old` is the entry before the change that is being undone, and `new` is what that change wrote.
 """
 
-from collections.abc import Callable, Collection, Hashable, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from memgit.formats.document import Document
 from memgit.history.successors import Successor
@@ -12,7 +12,6 @@ from memgit.merge.restoring import Restoration
 from memgit.messages import quoted
 from memgit.model import Entry, Finding, Kind
 from memgit.store.diff import Delta
-from memgit.store.identity import words_in_place
 from memgit.store.layouts import ENTRY_ROLES, Role
 from memgit.store.snapshot import Snapshot, saved
 
@@ -35,7 +34,6 @@ class EntryInverter:
         self._after = after
         self._successor_of = successor_of
         self._files: dict[str, Restoration] = {}
-        self._places_after: dict[str, set[Hashable]] = {}
         self.touched: list[str] = []
         """The ids of the entries that were removed, edited or put back."""
         self.replaced: list[str] = []
@@ -54,6 +52,8 @@ class EntryInverter:
         for path in dict.fromkeys([*whole_paths, *self._files]):
             document = self._file(path).write(is_whole=path in whole_paths)
             writes |= {path: None} if self._is_left_over(document) else saved(document)
+            if self._file(path).has_later_front_matter:
+                self.findings.append(changed_since(path, 1, "its front matter has changed since, in the same field"))
         return writes
 
     def _is_left_over(self, document: Document) -> bool:
@@ -143,31 +143,18 @@ class EntryInverter:
             self._replace(later, "\n".join(lines))
 
     def _find(self, entry: Entry) -> Entry | None:
-        """Find an entry's words in its file. Under another heading, they may be a twin that always stood there."""
-        same_words = self._file(entry.path).with_id(entry.id)
-        in_place = [found for found in same_words if found.section == entry.section]
-        moved = [found for found in same_words if not self._was_there(found)]
-        return min(in_place or moved, key=lambda found: abs(found.line - entry.line), default=None)
-
-    def _was_there(self, entry: Entry) -> bool:
-        """Whether its words stood in its place when the change was made."""
-        if entry.path not in self._places_after:
-            self._places_after[entry.path] = set(map(words_in_place, self._after.document(entry.path).entries))
-        return words_in_place(entry) in self._places_after[entry.path]
+        file = self._file(entry.path)
+        return file.find(entry) or file.find_moved(entry)
 
     def _locate(self, entry: Entry) -> Entry | None:
         """Find an entry where it was written, or where it has moved to since."""
-        found = self._find(entry)
-        if found and found.section == entry.section:
+        if found := self._file(entry.path).find(entry):
             return found
         moved = self._successor_of(entry).entry
-        if (
-            moved
-            and moved.id == entry.id
-            and (moved.path == entry.path or self._current.role(moved.path) in ENTRY_ROLES)
-        ):
-            return self._find(moved)
-        return None
+        if moved is None or moved.id != entry.id:
+            return None
+        is_in_reach = moved.path == entry.path or self._current.role(moved.path) in ENTRY_ROLES
+        return self._find(moved) if is_in_reach else None
 
     def _drop_stubs(self, moved: Entry) -> None:
         """Remove the short lines that stayed behind when an entry moved to another file."""
@@ -179,7 +166,7 @@ class EntryInverter:
         """A union merge doubles lines, and an entry is not taken back while its double stands."""
         file = self._file(entry.path)
         for other in file.with_id(entry.id):
-            if (other.section, other.raw) == (entry.section, entry.raw):
+            if (other.headings, other.raw) == (entry.headings, entry.raw):
                 file.replace(other, None)
 
     def _is_back(self, old: Entry) -> bool:
@@ -211,4 +198,4 @@ def _has_later_tags(old: Entry | None, new: Entry, found: Entry) -> bool:
 
 def _belongs_at(found: Entry, old: Entry, new: Entry) -> bool:
     """Whether the old side belongs where the new one is now. A later move to another section stays."""
-    return old.path == found.path and old.section in (found.section, new.section)
+    return old.path == found.path and old.headings in (found.headings, new.headings)

@@ -6,6 +6,7 @@ tokens to facts. A sync is then a three-way merge of three such maps, one token 
 
 from collections import Counter
 from dataclasses import dataclass, field
+from itertools import dropwhile
 from typing import NamedTuple
 
 _OTHER = {"remote": "local", "local": "remote"}
@@ -245,11 +246,12 @@ class Sync:
 
     def _returns(self, token, side):
         """How the entry came back after it was gone. One that both sides promoted counts from then on."""
-        births = [event for event in self.events[side] if event.token is token and event.is_birth]
+        events = [event for event in self.events[side] if event.token is token]
         if token not in self.ledger.base:
-            promotions = [n for n, event in enumerate(births) if event.how == "upkeep"]
-            births = births[promotions[-1] + 1 :] if promotions else []
-        return {event.how for event in births}
+            promotions = [n for n, event in enumerate(events) if event.is_birth and event.how == "upkeep"]
+            events = events[promotions[-1] :] if promotions else []
+        after_removal = dropwhile(lambda event: event.fact or event.how == "dispute", events)
+        return {event.how for event in after_removal if event.is_birth}
 
     def _is_learned_again(self, token, side):
         return bool(self._returns(token, side) & {"command", "hand", "upkeep"})

@@ -293,3 +293,90 @@ def test_the_driver_believes_an_edit_that_comes_with_a_pull(pair):
     second.ok("edit", "Digests", "Send whatever there is")
     second.git("pull", "--no-rebase", "--no-edit", first.root, "main", check=False)
     assert "<<<<<<< ours\n- Send whatever there is\n=======\n- Mail must be brief\n" in second.read()
+
+
+def test_a_value_under_another_heading_is_no_rewording(aeon):
+    aeon.commit(memory(more="\n## Staging\n- Port is 80\n\n## Production\n"))
+    first, second = share(aeon)
+    first.commit(memory(more="\n## Staging\n\n## Production\n- Port is 443\n"))
+    second.ok("edit", "Port is 80", "Port is 81")
+    converge(first, second, "--keep", "local")
+    assert [place[1:] for place in places(first, "Port")] == [("Staging", "Port is 81"), ("Production", "Port is 443")]
+
+
+def test_words_added_by_hand_do_not_save_a_retracted_claim(full):
+    full[0].ok("forget", "ledger", "--retract")
+    full[0].ok("sync")
+    full[1].commit(memory(lesson("ledger") + " first", *OTHERS))
+    assert "remote  (deleted)" in full[1].refused("sync")
+
+
+def test_the_note_on_a_guess_quotes_where_the_entries_differ(aeon):
+    opening = "When the nightly export of the accounts runs late, tell "
+    aeon.commit(memory(opening + "sales"))
+    pair = share(aeon)
+    for clone, team in zip(pair, ("support", "finance"), strict=True):
+        clone.commit(memory(opening + team))
+    assert '"...runs late, tell support" and "...runs late, tell finance"' in converge(*pair).err
+
+
+@pytest.mark.parametrize("renamed", ["# Memory", "## Lessons Learned"])
+def test_a_squash_is_known_under_a_heading_that_was_renamed(pair, renamed):
+    upstream, author = pair
+    upstream.commit({MEMORY: upstream.read().replace(renamed, f"{renamed} so far")})
+    author.ok("add", lesson("payroll"), "--section", "Lessons Learned")
+    squash(author, upstream)
+    upstream.ok("forget", "payroll")
+    converge(*pair)
+    assert texts(author, "payroll") == []
+
+
+def test_a_forget_holds_against_a_squash_that_lands_later(pair):
+    upstream, author = pair
+    author.ok("add", lesson("payroll"))
+    upstream.today = "2026-01-22"
+    squash(author, upstream)
+    author.ok("forget", "payroll")
+    converge(*pair)
+    assert texts(author, "payroll") == []
+
+
+def test_files_that_a_squash_copied_stay_as_they_were_left_since(pair):
+    upstream, author = pair
+    before = upstream.git("ls-files")
+    author.ok("forget", "Digests", "--retract")
+    author.ok("add", lesson("payroll"), "--file", "memory/topics/payroll.md")
+    squash(author, upstream)
+    upstream.ok("undo", "HEAD")
+    converge(*pair)
+    assert (author.git("ls-files"), len(texts(author, "Digests"))) == (before, 1)
+
+
+def test_a_forget_is_recorded_although_a_wreck_took_the_entry_first(aeon):
+    names = "alder birch cedar elm fir hazel larch maple oak pine".split()
+    aeon.commit(memory(*(f"Host {name}" for name in names)))
+    aeon.ok("init")
+    first, second = share(aeon)
+    first.commit({MEMORY: ""})
+    second.ok("forget", "birch")
+    converge(first, second)
+    second.ok("check", "--restore")
+    assert second.texts() == [f"Host {name}" for name in names if name != "birch"]
+
+
+def test_a_new_date_saves_an_entry_from_the_other_sides_expiry(hermes):
+    hermes.commit({HERMES: "[2025-12-01][tmp] The queue is paused\n§\nBackups run at night"})
+    first, second = share(hermes)
+    first.ok("gc")
+    assert "paused" not in first.read(HERMES)
+    second.commit({HERMES: second.read(HERMES).replace("2025-12-01", "2026-01-20")})
+    converge(first, second)
+    assert texts(first, "paused") == ["[2026-01-20][tmp] The queue is paused"]
+
+
+def test_the_driver_knows_the_revert_of_an_edit(aeon):
+    aeon.ok("hook", "install")
+    aeon.ok("edit", "Digests", "Mail must be brief")
+    aeon.ok("edit", "brief", "Send whatever there is")
+    aeon.git("revert", "--no-edit", "HEAD^", check=False)
+    assert "<<<<<<< ours\n- Send whatever there is\n=======\n- Digests stay" in aeon.read()

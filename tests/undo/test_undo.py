@@ -207,3 +207,40 @@ def test_the_undo_of_a_guessed_rewording_does_not_record_it_as_one(aeon):
     assert (len(aeon.trailers("Memory-Entry")), aeon.trailers("Memory-Replaces")) == (2, [])
     (entry,) = aeon.json("blame", "mail relay")["entries"]
     assert len(entry["history"]) == 3
+
+
+def test_subsections_of_one_title_are_two_places(aeon):
+    text = "## Staging\n### Access\n- Ask first\n{}\n## Production\n### Access\n- Ask twice\n{}".format
+    line = "- Uses the bastion\n"
+    aeon.commit({MEMORY: text("", "")})
+    commit = aeon.commit({MEMORY: text(line, "")})
+    aeon.commit({MEMORY: text(line, line)})
+    aeon.ok("undo", commit)
+    assert aeon.read() == text("", line)
+
+
+def test_an_entry_is_found_under_a_title_that_was_renamed_since(aeon):
+    run = add(aeon, "Bad one")["run"]
+    aeon.commit({MEMORY: aeon.read().replace("# Memory", "# Notes")})
+    aeon.ok("undo", run)
+    assert aeon.read() == AEON_MEMORY.replace("# Memory", "# Notes")
+
+
+def test_a_row_comes_back_under_its_own_columns(aeon):
+    aeon.commit({MEMORY: TABLE})
+    run = aeon.json("forget", "2026-01-01")["run"]
+    wider = "| Date | Topic | Size |\n|---|---|---|\n| 2026-01-02 | b | 7 |\n"
+    aeon.commit({MEMORY: f"\n## Digests\n{wider}"})
+    aeon.ok("undo", run)
+    assert aeon.read() == TABLE.replace("| 2026-01-02 | b |\n", f"\n{wider}")
+
+
+def test_front_matter_is_taken_back_by_field(aeon):
+    text = "---\nname: {}\ntype: {}\n---\n- Tea\n".format
+    aeon.commit({MEMORY: text("old", "user")})
+    commit = aeon.commit({MEMORY: text("bad", "user")})
+    aeon.commit({MEMORY: text("bad", "project")})
+    aeon.ok("undo", commit)
+    assert aeon.read() == text("old", "project")
+    aeon.commit({MEMORY: text("newer", "project")})
+    assert "its front matter has changed since" in aeon.refused("undo", commit)

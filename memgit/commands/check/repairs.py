@@ -21,7 +21,9 @@ from memgit.messages import counted
 from memgit.model import Entry, Kind
 from memgit.secrets import HIDDEN, find_secrets, hide_secrets
 from memgit.store.layouts import ENTRY_ROLES, TIDY_ROLES, Role
+from memgit.store.retractions import new_retractions
 from memgit.store.snapshot import Snapshot, Writes, saved, saved_state
+from memgit.text.rewordings import is_clear_rewording
 
 
 def plan_restore(plan: Plan, violations: Iterable[Violation]) -> None:
@@ -79,8 +81,25 @@ def _restore_file(review: Review, violation: Violation, path: str) -> Writes:
     if violation.finding.code == "protected-removed":
         return _restore_entries(review, path, losses.lost_protected(review))
     if has_new_text(before, now, [path]) or losses.has_excused_losses(review, [path]):
-        return _restore_entries(review, path, losses.lost_entries(review).get(path, []), violation.review.after)
+        return _restore_entries(review, path, _lost_entries(review, violation, path), violation.review.after)
     return {path: before.read(path)}
+
+
+def _lost_entries(review: Review, violation: Violation, path: str) -> list[Entry]:
+    """Return what the file lost. An entry that only looks like a lost one does not stand for it."""
+    lost = losses.lost_entries(review).get(path, [])
+    wrecked = violation.review
+    # Beside a placeholder, the change that wrote it may have reworded entries in the ordinary way.
+    is_wiped = violation.finding.code == "mass-loss"
+    gone = {delta.old for delta in wrecked.deltas if delta.new is None or (is_wiped and delta.is_guess)}
+    for delta in review.deltas:
+        old, new = delta.old, delta.new
+        if not (old and new and delta.is_guess and old in gone) or is_clear_rewording(old.text, new.text):
+            continue
+        if not review.waivers.covers_entry("mass-loss", old.path, old.id):
+            lost.append(old)
+    retracted = {retraction.id for retraction in new_retractions(review.before, review.after)}
+    return [entry for entry in lost if entry.id not in retracted]
 
 
 def _restore_entries(review: Review, path: str, lost: Iterable[Entry], wrecked: Snapshot | None = None) -> Writes:
