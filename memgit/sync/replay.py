@@ -17,7 +17,7 @@ from memgit.store.diff import entries_in
 from memgit.store.snapshot import Snapshot
 from memgit.sync.conflict_policy import Settlement
 from memgit.sync.fork import Fork, Leaves
-from memgit.sync.records import credited_sources, read_record
+from memgit.sync.records import credited_sources
 from memgit.sync.stores import StoreMerge
 
 _COMMIT_ID = lazy_pattern(r"\b[0-9a-f]{12,64}\b")
@@ -57,7 +57,6 @@ class _Replay:
         """The other memory files that may differ between `store` and `_original`."""
         self._copies: dict[str, str] = {}
         self._credited_remotely = credited_sources(fork.remote_commits)
-        self._named_remotely = {entry_id for commit in fork.remote_commits for entry_id in read_record(commit).entries}
 
     def copy(self, commit: Commit) -> None:
         parent = commit.parents[0] if commit.parents else None
@@ -66,21 +65,14 @@ class _Replay:
         leaves = self._apply_to_memory(commit, changes) | self._apply_to_others(changes)
         tree_id = self._tree.write(leaves)
 
+        # A commit that the remote has made too is dropped, unless it alone names some evidence.
         is_made_already = bool(changes) and tree_id == self._tree_id
         self._tree_id = tree_id
-        if is_made_already and not self._says_more(commit):
+        if is_made_already and credited_sources([commit]) <= self._credited_remotely:
             return
         message = _rewrite_message(commit.message, self._copies, _ids_gone(before, self.store, self._traced))
         self.tip = copy_commit(self._fork.repo, commit.id, tree_id, self.tip, message, self._when)
         self._copies[commit.id] = self.tip
-
-    def _says_more(self, commit: Commit) -> bool:
-        """Whether a commit that the remote has made too names some evidence alone, or alone says that it meant to."""
-        if not credited_sources([commit]) <= self._credited_remotely:
-            return True
-        # The remote may have lost the entry in a wreck, and to restore that must not bring it back.
-        is_forget = trailers.read_op(commit.message) == "forget"
-        return is_forget and not trailers.named_entries(commit.message) <= self._named_remotely
 
     def _decide(self, conflict: MergeConflict) -> Keep:
         """Keep both wherever the merge will, or a clone that syncs later would take one for the other's rewording."""

@@ -352,18 +352,6 @@ def test_files_that_a_squash_copied_stay_as_they_were_left_since(pair):
     assert (author.git("ls-files"), len(texts(author, "Digests"))) == (before, 1)
 
 
-def test_a_forget_is_recorded_although_a_wreck_took_the_entry_first(aeon):
-    names = "alder birch cedar elm fir hazel larch maple oak pine".split()
-    aeon.commit(memory(*(f"Host {name}" for name in names)))
-    aeon.ok("init")
-    first, second = share(aeon)
-    first.commit({MEMORY: ""})
-    second.ok("forget", "birch")
-    converge(first, second)
-    second.ok("check", "--restore")
-    assert second.texts() == [f"Host {name}" for name in names if name != "birch"]
-
-
 def test_a_new_date_saves_an_entry_from_the_other_sides_expiry(hermes):
     hermes.commit({HERMES: "[2025-12-01][tmp] The queue is paused\n§\nBackups run at night"})
     first, second = share(hermes)
