@@ -139,6 +139,10 @@ class _Copies:
             return any(self._shared[cause] > self._own[cause] for cause in unrecorded)
         if any(cause.is_squash or self._shared[cause] > 1 for cause in unrecorded):
             return True
+        # Two old entries that end up alike are still two.
+        base_lives = self._lineages.base.standing
+        if remote.life is not local.life and remote.life in base_lives and local.life in base_lives:
+            return False
         # One line in common may be a squash, or the same thing learned twice. The later word holds.
         return not (
             _is_written_after(remote, self._lineages.local.latest[local.life])

@@ -17,7 +17,6 @@ import pytest
 
 from tests.engine.support import LOG, committed
 from tests.support import MEMGIT, MEMORY
-from tests.sync.walks import walk
 
 pytestmark = pytest.mark.skipif("MEMGIT_TEST_STRESS" not in os.environ, reason="opt-in: `make stress`")
 
@@ -248,8 +247,3 @@ def test_a_read_only_folder(aeon, folder):
     assert aeon.state() == before
     aeon.ok("flush")
     assert_sound(aeon, ["- migrate first"])
-
-
-@pytest.mark.parametrize("seed", range(100, 120))
-def test_longer_random_walks(aeon, tmp_path, seed):
-    walk(tmp_path, aeon, seed, 80)

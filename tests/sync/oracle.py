@@ -166,6 +166,10 @@ class Sync:
             base, remote, local = (fact and fact.words for fact in self._versions(token))
             if base and len({base, remote, local}) == 3:
                 return True
+            # What comes back may be taken for a new entry, and then the old one was deleted.
+            for side, other_words in (("remote", local), ("local", remote)):
+                if self._returns(token, side) and other_words not in (base, None):
+                    return True
         return False
 
     def check(self, facts, keep, notes):
@@ -215,10 +219,14 @@ class Sync:
         if changed == {None}:
             return self._after_deletion(token, "remote" if remote else "local", remote or local)
         if len(changed) == 1:
-            learned_again = [fact for side, fact in sides.items() if self._is_learned_again(token, side)]
             words = changed.pop()
-            if any(fact.words != words for fact in learned_again):
-                return [Option(token, frozenset([fact]), True) for fact in sides.values()]
+            for side, fact in sides.items():
+                other = sides[_OTHER[side]]
+                if fact.words != words and self._returns(token, side):
+                    return [
+                        Option(token, frozenset([fact]), self._is_learned_again(token, side)),
+                        Option(token, _placed(words, places | {other.place}), keep != side),
+                    ]
             return [Option(token, _placed(words, places), True)]
 
         self.ledger.events.append(Event(token, None, "dispute"))
