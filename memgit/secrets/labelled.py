@@ -26,11 +26,16 @@ class _Link(Enum):
 _LABEL_END = lazy_pattern(r"[*_`\"'\\\]]{0,3}(?: (?:value|string)\b)?(?:[ \t]?\([^()\n\"']{1,40}\)[*_]{0,2})?")
 _WORD = r"[ \t]+[\w.@/'-]{1,30}+"
 # What may follow a label and leave it the subject. In "the password manager is", it no longer is.
-_OWNER = rf"(?:[ \t]+(?:for|of|on|to|at|in|from|that|which|[Ii]|we|you|s?he|they|used?)\b(?:{_WORD}){{1,5}}?)?"
+_OWNER_START = (
+    "for|of|on|to|at|in|from|that|which|[Ii]|we|you|s?he|they|used?"
+    "|für|vo[mn]|zu[mr]?|de[lrs]?|d[aou]|para|pour|voor|van|для|от"
+)
+_OWNER = rf"(?:[ \t]+(?:{_OWNER_START})\b(?:{_WORD}){{1,5}}?)?"
 _SIGN = r"(?:[ \t]*(?::=|={2,3}|[:=：]>?|[是为は])|[ \t]+(?:[-—–|→]|->)(?=[ \t])|>(?=\S))"
 _VERB = (
+    r"(?:[,;.]? (?:[-—–] )?(?:[Ii]t|which)(?:['’]s| is)\b:?)|"
     r"\s+(?:(?:is|was|has been|got) )?(?:(?:now|currently|still|just|re?set|set|changed|rotated|updated) )?"
-    r"(?:is|are|was|to|now|ist|est?)(?: (?:now|currently|still|just))?\b:?"
+    r"(?:is|are|was|to|now|ist|lautet|est?|é)(?: (?:now|currently|still|just))?\b:?"
 )
 _JOINTS = (
     # Kubernetes and XML give a variable's name and its value as two fields. The others are `f("X")` and "it's X".
@@ -58,6 +63,8 @@ _SPACED_VALUE = lazy_pattern(r"(?<=[`\"'“])[A-Za-z]+(?: [A-Za-z]+){3,9}(?=[`\"
 _VALUE_FIRST = lazy_pattern(r"(?<![^\s`])([^\s`]{8,200})`? is (?:the|my|our)(?: \w+){0,3} ?\Z")
 _ENDS_SUBJECT = lazy_pattern(r"(?m)[.,;!)]|[ \t]*$| (?:for|of|on|to|at|in|now|that|and|I|we)\b")
 _MAX_VALUE_FIRST_CHARS = 280
+# What is done to a secret, and not to a coin.
+_RENEWED = lazy_pattern(r"(?i)\b(?:rotated?|reset|regenerated?|reissued?) (?:[\w.'-]+ ){0,4}\Z")
 
 _MIN_CREDENTIAL_CHARS = 12
 _MIN_AMBIGUOUS_CHARS = 16
@@ -118,7 +125,10 @@ def _link_of(text: str, label: Label, joint: str) -> _Link:
         return _Link.LITERAL
     if joint.strip(","):
         # Coins are sent "to" an address.
-        return _Link.BESIDE if joint.endswith(" to") and label.names is Names.AMBIGUOUS else _Link.STATED
+        may_be_sent = joint.endswith(" to") and label.names is Names.AMBIGUOUS
+        if may_be_sent and not _RENEWED.search(text, max(label.start - _MAX_JOINT_CHARS, 0), label.start):
+            return _Link.BESIDE
+        return _Link.STATED
     is_syntax = text.endswith("--", 0, label.start) or label.noun == "identified by"
     return _Link.STATED if is_syntax else _Link.BESIDE
 

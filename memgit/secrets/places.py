@@ -13,6 +13,13 @@ _ARGUMENT = r"[\"']?(?P<value>[^\s\"'`]{4,400})"
 # The other arguments of the same command.
 _OTHERS = r"[^\n|;&]{0,300}?"
 
+
+def _is_paired_password(value: str) -> bool:
+    """A slash also parts two names, as in "amy / build-bot2"."""
+    is_name = value.islower() and not holds_any(value, tuple("!#$%^&*"))
+    return could_be_password(value) and (is_random(value) or not (is_name or value.isalnum()))
+
+
 # The kind, the lower-case words of which one must occur, a pattern whose group `value` is the secret, and its test.
 _PLACES: tuple[tuple[str, tuple[str, ...], str, Callable[[str], bool]], ...] = (
     # The last @ ends a password that has one of its own.
@@ -23,6 +30,16 @@ _PLACES: tuple[tuple[str, tuple[str, ...], str, Callable[[str], bool]], ...] = (
         ("alchemy", "infura", "quiknode"),
         r"(?:alchemy(?:api)?\.(?:com|io)/v2|infura\.io(?:/ws)?/v3|quiknode\.pro)/(?P<value>[\w-]{20,})",
         is_random,
+    ),
+    # Weather services call their key that. An application's public id is a number, a name or a UUID.
+    ("credential in a URL", ("appid=",), r"(?i)[?&]appid=(?P<value>[0-9a-f]{32})\b", is_random),
+    # "Login: admin / X". Without the user's name, a login is the name.
+    (
+        "password",
+        ("login",),
+        r"(?i)\blogin\b[*_]{0,2}(?: (?:for|to|at|on)(?: [\w.-]{1,30}){1,3})?(?::| is)[*_]{0,2} `?[\w.@-]{1,40}`? / `?"
+        r"(?P<value>[^\s`]{7,200}[^\s`.,;)])",
+        _is_paired_password,
     ),
     (
         "password",
