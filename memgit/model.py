@@ -31,6 +31,24 @@ class Kind(StrEnum):
 ENTRY_KINDS = frozenset({Kind.BULLET, Kind.ROW, Kind.PARAGRAPH, Kind.DELIMITED, Kind.RECORD})
 
 
+class RowText(str):
+    """The text of a table's row. It keeps the table's header, which may be all that shows a cell to be a secret.
+
+    Joining or cutting it gives plain text, so hide its secrets first.
+    """
+
+    header = ""
+
+    @classmethod
+    def under(cls, header: str, text: str) -> "RowText":
+        row = cls(text)
+        row.header = header
+        return row
+
+    def __str__(self) -> str:
+        return self
+
+
 @dataclass(frozen=True)
 class Entry:
     """One unit of memory. `text` has no list marker or source tag; the tags are in `sources`."""

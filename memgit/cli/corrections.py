@@ -39,7 +39,8 @@ def resolve(
 def _show_conflict(session: Session, conflict: "Conflict") -> None:
     session.say(lead="conflict" if conflict.certain else "possible conflict", colour="red")
     for side in conflict.sides:
-        session.say(f"{side.entry.where}  {side.entry.text}", lead=f"  {side.entry.id}  ", colour="cyan", fit=True)
+        text = session.safe(side.entry.text)
+        session.say(f"{side.entry.where}  {text}", lead=f"  {side.entry.id}  ", colour="cyan", fit=True)
         session.say(side.summary, lead="    ")
         for line in side.lines:
             session.say(line, lead="    | ", fit=True)

@@ -96,7 +96,9 @@ def list_(session: Session, at: str | None) -> None:
     entries = session.store.list(at=at)
     if not session.json({"entries": entries}):
         for entry in entries:
-            session.say(f"{entry.where}  {entry.text}", lead=f"{entry.id}  ", colour="cyan", fit=True)
+            session.say(f"{entry.where}  {session.safe(entry.text)}", lead=f"{entry.id}  ", colour="cyan", fit=True)
+    if at is None:
+        _mention_unread_topics(session)
 
 
 @command("search", 'memgit search "staging port" --history')
@@ -109,13 +111,21 @@ def search(session: Session, query: tuple[str, ...], history: bool, limit: int) 
     Each result opens with an id or a ref that `source` takes.
     """
     hits = session.store.search(" ".join(query), history=history, limit=limit)
+    _mention_unread_topics(session)
     if session.json({"results": hits}):
         return
     for hit in hits:
         sources = "".join(f" [source: {source}]" for source in hit.sources)
-        session.say(_whereabouts(hit) + hit.text + sources, lead=f"{hit.ref}  ", colour="cyan", fit=True)
+        session.say(_whereabouts(hit) + session.safe(hit.text) + sources, lead=f"{hit.ref}  ", colour="cyan", fit=True)
     if not hits:
         session.remark("nothing found" if history else "nothing found; --history also searches what was removed")
+
+
+def _mention_unread_topics(session: Session) -> None:
+    from memgit.store.garbled import find_garbled
+    from memgit.store.layouts import Role
+
+    session.findings(find_garbled(session.workspace().snapshot(), Role.TOPIC))
 
 
 def _whereabouts(hit: Hit) -> str:

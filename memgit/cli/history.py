@@ -45,7 +45,7 @@ def _show_revision(session: Session, revision: "Revision") -> None:
     for change in revision.entries:
         sign, colour = _SIGNS.get(change.action, _OTHER_SIGN)
         where = f" (now in {change.path})" if change.action == "moved" else ""
-        session.say(change.text + where, lead=f"  {sign} {change.id} ", colour=colour, fit=True)
+        session.say(session.safe(change.text) + where, lead=f"  {sign} {change.id} ", colour=colour, fit=True)
         if change.was:
             session.say(change.was, lead=f"{'was':>15} ", fit=True)
     if revision.entries and revision.sources:
@@ -100,7 +100,7 @@ def blame(session: Session, target: str | None, at: str | None) -> None:
 
 
 def _show_briefly(session: Session, entry: "BlamedEntry") -> None:
-    session.say(f"{entry.where}  {entry.text}", lead=f"{entry.id}  ", colour="cyan", fit=True)
+    session.say(f"{entry.where}  {session.safe(entry.text)}", lead=f"{entry.id}  ", colour="cyan", fit=True)
     evidence = "unknown"
     if entry.origins:
         best = entry.origins[0]
@@ -109,9 +109,9 @@ def _show_briefly(session: Session, entry: "BlamedEntry") -> None:
 
 
 def _show_in_full(session: Session, entry: "BlamedEntry") -> None:
-    session.say(f"{entry.where}  {entry.text}", lead=f"{entry.id}  ", colour="cyan")
+    session.say(f"{entry.where}  {session.safe(entry.text)}", lead=f"{entry.id}  ", colour="cyan")
     for version in entry.history:
-        what = f"in {version.path}" if version.action == "moved" else version.text
+        what = f"in {version.path}" if version.action == "moved" else session.safe(version.text)
         lead = f"  {_short(version.commit or _UNCOMMITTED)} "
         session.say(f"{version.date} {version.action:8} {what}", lead=lead, colour="yellow", fit=True)
     if not entry.origins:

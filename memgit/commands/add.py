@@ -189,6 +189,8 @@ def _entries_near(snapshot: Snapshot, text: str) -> list[Entry]:
     paths = snapshot.paths(Role.HOT)
     # Parsing is most of what `add` costs, so a topic file is first searched as plain text.
     for path in snapshot.paths(Role.TOPIC):
+        if snapshot.is_garbled_topic(path):
+            continue
         content = snapshot.text(path).lower()
         pieces = [content] if "\n" in text else _BETWEEN_ENTRIES.split(content)
         if not stems or any(_has_most(piece, stems) for piece in pieces):

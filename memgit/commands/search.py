@@ -100,7 +100,7 @@ def _prefix_of_every_form(stem: str) -> str:
 def _present_hits(snapshot: Snapshot, may_match: _Filter) -> Iterator[Hit]:
     """Yield the store's entries, recall notes and log sections. A file that cannot match is not parsed."""
     for path in snapshot.paths(*ENTRY_ROLES, Role.OBSERVATIONS):
-        if not may_match(snapshot.text(path)):
+        if not may_match(snapshot.text(path)) or snapshot.is_garbled_topic(path):
             continue
         kind = "topic" if snapshot.role(path) is Role.TOPIC else "entry"
         for entry in snapshot.document(path).entries:

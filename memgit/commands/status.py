@@ -11,7 +11,8 @@ from memgit.git.repo import Repo
 from memgit.git.status import read_status
 from memgit.model import Finding
 from memgit.store.budgets import Budget, measure_budgets
-from memgit.store.layouts import Role
+from memgit.store.garbled import find_garbled
+from memgit.store.layouts import ENTRY_ROLES, Role
 from memgit.store.window import Window, check_idle, find_window
 
 
@@ -32,11 +33,11 @@ class Status:
 
 def status(workspace: Workspace) -> Status:
     recover_layout(workspace)
-    snapshot = workspace.snapshot()
+    snapshot = workspace.snapshot().for_inspection()
     budgets: list[Budget] = []
     for path in snapshot.paths(Role.HOT):
         budgets += measure_budgets(snapshot, path)
-    findings = list(find_excesses(snapshot))
+    findings = [*find_garbled(snapshot, *ENTRY_ROLES), *find_excesses(snapshot)]
     uncommitted: list[str] = []
     if repo := workspace.repo:
         tree = read_status(repo, snapshot.layout.globs)

@@ -10,13 +10,14 @@ from memgit.patterns import lazy_pattern
 _CHUNK_START = lazy_pattern(r"\n(?=[-*+] \S|#{1,6} |\|(?=.*\|)(?![-:| \t]*$))", re.MULTILINE)
 # A fence, HTML, or the line under a heading: each changes what the lines around it mean.
 _NEEDS_CONTEXT = lazy_pattern(r"\n(?:[ \t]*(?:```|~~~|<)|(?<=[^\n]\n) {0,3}(?:=+|-+)[ \t]*(?:\n|\Z))")
+_TABLE_HEADER = lazy_pattern(r"\|.*\n[ |:]*-[-:| \t]*$", re.MULTILINE)
 
 _Chunk = tuple[str, str]
 """The heading line of a section, and one stretch of text in that section."""
 
 
 def differing_parts(old: str, new: str) -> list[str]:
-    """Return both texts with their headings, and without most of the entries that both have in one section."""
+    """Return both texts with their headings and table headers, and without most entries that both have in a section."""
     # The patterns find a line by the break before it.
     old_body = "\n" + _without_front_matter(old)
     new_body = "\n" + _without_front_matter(new)
@@ -46,5 +47,11 @@ def _split_chunks(body: str) -> list[_Chunk]:
 
 
 def _join_without(shared: set[_Chunk], chunks: list[_Chunk]) -> str:
-    kept = [text for heading, text in chunks if (heading, text) not in shared or text.startswith("#")]
+    kept = []
+    for heading, text in chunks:
+        if _TABLE_HEADER.match(text):
+            # It says which cells are secret. The blank line before it may have gone with a shared entry.
+            kept.append(f"\n{text}")
+        elif (heading, text) not in shared or text.startswith("#"):
+            kept.append(text)
     return "\n" + "\n".join(kept)

@@ -11,7 +11,7 @@ from memgit.errors import RefusedError
 from memgit.formats.blocks import DELIMITER, Block, Dialect, split_blocks
 from memgit.formats.entries import read_entry
 from memgit.formats.text import Encoding, decode
-from memgit.model import ENTRY_KINDS, Entry, Kind
+from memgit.model import ENTRY_KINDS, Entry, Kind, RowText
 
 # An edit may need a blank line to keep its neighbours apart. It is tried without one first.
 _GAPS = ("", "\n")
@@ -48,6 +48,8 @@ class Document:
             elif block.kind in ENTRY_KINDS:
                 raw = block.raw
                 entry_id, text, sources = read_entry(raw, block.kind)
+                if block.kind is Kind.ROW:
+                    text = RowText.under(self.headers.get(block.line, ""), text)
                 found.append(
                     Entry(entry_id, self.path, block.line, section, text, sources, block.kind, raw, headings=headings)
                 )

@@ -8,6 +8,7 @@ that must occur, and most text compiles few patterns or none.
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 
+from memgit.model import RowText
 from memgit.patterns import lazy_pattern
 from memgit.secrets.fingerprints import fingerprint_of, is_allowed
 from memgit.secrets.labels import find_labels
@@ -46,7 +47,7 @@ def find_secrets(text: str, allowed: Collection[str] = ()) -> list[Secret]:
     secrets = []
     line = 1
     counted_to = 0
-    for whole, parts in _join_overlapping(_find_past_escapes(text)):
+    for whole, parts in _join_overlapping(_find_in_context(text)):
         line += text.count("\n", counted_to, whole.start)
         counted_to = whole.start
         # A fingerprint is slow to make, so none is made while nothing is allowed.
@@ -73,6 +74,14 @@ def hide_in_excerpt(excerpt: str, whole: str) -> str:
             return HIDDEN
         excerpt = excerpt.replace(secret.value, HIDDEN)
     return hide_secrets(excerpt)
+
+
+def _find_in_context(text: str) -> Iterator[Span]:
+    """Search a table's row as it stands under its header."""
+    above = f"{text.header}\n" if isinstance(text, RowText) else ""
+    for start, end, kind in _find_past_escapes(above + text):
+        if start >= len(above):
+            yield Span(start - len(above), end - len(above), kind)
 
 
 def _find_past_escapes(text: str) -> Iterator[Span]:

@@ -76,7 +76,7 @@ def entries_in(snapshot: Snapshot, paths: Iterable[str]) -> list[Entry]:
     """Return the entries of these files, in the order of the paths."""
     entries: list[Entry] = []
     for path in paths:
-        entries += snapshot.document(path).entries
+        entries += snapshot.any_document(path).entries
     return entries
 
 

@@ -9,6 +9,7 @@ from memgit.formats.entries import ENTRY_ID, FENCE, child_spans
 from memgit.messages import listing, place, quoted, safe_excerpt
 from memgit.model import Entry, Kind
 from memgit.patterns import lazy_pattern
+from memgit.store.garbled import find_garbled
 from memgit.store.layouts import ENTRY_ROLES, Role
 from memgit.store.snapshot import Snapshot
 
@@ -43,7 +44,10 @@ def select_entry(snapshot: Snapshot, query: str, *, prefers_hot: bool = False) -
 
     matches = match_entries(snapshot.entries(), query) or match_entries(snapshot.entries(*_OTHER_ROLES), query)
     if not matches:
-        raise NotFoundError("no-entry", f"no entry matches {quoted(query)}", "`memgit list` shows every entry")
+        unread = [
+            f"{finding.path} was not searched: {finding.message}" for finding in find_garbled(snapshot, Role.TOPIC)
+        ]
+        raise NotFoundError("no-entry", f"no entry matches {quoted(query)}", "`memgit list` shows every entry", *unread)
     hot_matches = [entry for entry in matches if snapshot.role(entry.path) is Role.HOT]
     if prefers_hot and len(hot_matches) == 1:
         matches = hot_matches

@@ -16,7 +16,7 @@ from memgit.formats.blocks import Dialect
 from memgit.formats.document import Document, parse_document
 from memgit.formats.logs import Log, log_day
 from memgit.formats.structured import load_json
-from memgit.formats.text import plain_text, require_readable
+from memgit.formats.text import is_unreadable, plain_text, require_readable
 from memgit.model import FORMAT, Entry
 from memgit.remedies import Command, Remedy
 from memgit.store.files import DiskFiles, Files
@@ -38,11 +38,16 @@ class Snapshot:
     files: Files
     host_config: Mapping[str, Any] | None = None
     overlay: Writes = field(default_factory=dict)
+    refuses_garbled: bool = True
     _rules: dict[str, FileRule | None] = field(default_factory=dict, repr=False)
     """A cache that is a field, so that `with_files` hands it on."""
 
     def with_files(self, writes: Writes) -> "Snapshot":
         return replace(self, overlay={**self.overlay, **writes})
+
+    def for_inspection(self) -> "Snapshot":
+        """Return a view that parses files in a legacy encoding too. Their entries can be counted and compared."""
+        return replace(self, refuses_garbled=False)
 
     def read(self, path: str) -> bytes | None:
         return self.overlay[path] if path in self.overlay else self.files.read(path)
@@ -95,19 +100,28 @@ class Snapshot:
 
         Raises `RefusedError` for entries on disk that would be garbled. An old version is past mending, and passes.
         """
-        rule = self.rule(path)
-        document = parse_document(path, self.read(path) or b"", rule.dialect if rule else Dialect.OPAQUE)
+        document = self.any_document(path)
         is_on_disk = isinstance(self.files, DiskFiles) and path not in self.overlay
-        if document.encoding.is_legacy and is_on_disk and self.role(path) in ENTRY_ROLES:
+        if document.encoding.is_legacy and self.refuses_garbled and is_on_disk and self.role(path) in ENTRY_ROLES:
             require_readable(self.read(path), path)
         return document
 
+    def any_document(self, path: str) -> Document:
+        """Parse a file even if its entries are garbled, to compare it with another version."""
+        rule = self.rule(path)
+        return parse_document(path, self.read(path) or b"", rule.dialect if rule else Dialect.OPAQUE)
+
     def entries(self, *roles: Role) -> list[Entry]:
-        """Return the entries of hot and topic files, or of `roles`."""
+        """Return the entries of hot and topic files, or of `roles`. A garbled topic has none."""
         entries: list[Entry] = []
         for path in self.paths(*(roles or ENTRY_ROLES)):
-            entries += self.document(path).entries
+            if not self.is_garbled_topic(path):
+                entries += self.document(path).entries
         return entries
+
+    def is_garbled_topic(self, path: str) -> bool:
+        """Whether `path` is a topic in a legacy encoding, which must not stop work on the rest of the store."""
+        return self.role(path) is Role.TOPIC and is_unreadable(self.read(path))
 
     def log_days(self) -> dict[str, date]:
         """Map each live daily log to its day, oldest first, and a day's plain name before its odd ones."""

@@ -77,6 +77,30 @@ def test_converting_a_file_loses_nothing(aeon):
     assert found(aeon) == []
 
 
+@pytest.mark.parametrize("is_committed", [True, False])
+def test_a_garbled_topic_is_named_and_stops_nothing_else(aeon, is_committed):
+    topic = "memory/topics/kiln.md"
+    aeon.commit({topic: f"- {JAPANESE}\n- Glaze is blue\n".encode("shift_jis")})
+    data = f"- {JAPANESE}\n- Glaze is green\n".encode("shift_jis")
+    (aeon.commit if is_committed else aeon.write)({topic: data})
+    for command in (["list"], ["search", "glaze"], ["status"], ["check"], ["check", "--fix"], ["flush"]):
+        ran = aeon.ok(*command)
+        assert topic in ran.out + ran.err
+        assert "legacy encoding" in ran.out + ran.err
+    aeon.ok("add", "Glaze dries overnight")
+    aeon.ok("forget", "dries overnight")
+    assert f"{topic} was not searched" in aeon.refused("forget", "is green")
+    assert f"{topic} is not UTF-8" in aeon.refused("add", "Clay", "--file", topic)
+    assert (aeon.root / topic).read_bytes() == data
+
+
+def test_a_garbled_hot_file_does_not_stop_status_or_check(hermes):
+    hermes.commit({HOT: f"{JAPANESE}\n§\nTea at four".encode("shift_jis")})
+    for command in ("status", "check"):
+        findings = hermes.json(command)["findings"]
+        assert ("encoding", HOT) in [(finding["code"], finding["path"]) for finding in findings]
+
+
 def test_a_log_waits_until_it_is_converted(aeon):
     log, text = "memory/logs/2026-01-19.md", f"### kiln\n- Lesson: {JAPANESE}\n"
     aeon.commit({log: text.encode("shift_jis")})

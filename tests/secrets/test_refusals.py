@@ -34,6 +34,12 @@ RANDOM = "xK9" + "mP2vL8qR"
         ("数据库密码是{}", RANDOM),
         ("postgres://app:{}@db.internal/app", RANDOM),
         ('api_key = "{}"', RANDOM * 2),
+        ("Router login: root / {}", RANDOM),
+        ("She sent the API token, it's {}", RANDOM * 2),
+        ("https://example.invalid/forecast?appid={}", "0a1b2c3d" * 4),
+        ("Das Passwort für die Kasse lautet {}", RANDOM),
+        ("A senha do servidor é {}", RANDOM),
+        ("Reset the runner token to {}", "0a1b2c3d" * 5),
     ],
 )
 def test_secrets_are_found_and_hidden(template, value):
@@ -52,6 +58,10 @@ def test_secrets_are_found_and_hidden(template, value):
         "API key: OPENAI_API_KEY",
         "The secret is config/app2.yaml",
         "Token: 0x" + "ab12" * 10,
+        "Login: amy / build-bot2",
+        "Login: Google / Auth0SSO",
+        "I know the password, it's in the safe",
+        "Pinned the token to " + "0a1b2c3d" * 5,
         "task-management-for-the-whole-team",
         "postgres://user:password@localhost",
     ],
@@ -136,6 +146,22 @@ def test_forgetting_a_row_does_not_commit_the_password_in_its_column(aeon, optio
     assert RANDOM not in aeon.ok("forget", "printer", *options).out
     assert aeon.is_clean
     assert RANDOM not in aeon.git("log", "-p")
+
+
+@pytest.mark.parametrize("form", [(), ("--json",)])
+def test_a_password_that_only_its_column_shows_is_never_printed(aeon, tmp_path, form):
+    table = aeon.read() + "\n| Host | Password |\n|---|---|\n| scanner | none |\n"
+    aeon.commit({MEMORY: table})
+    aeon.commit({MEMORY: f"{table}| printer | {RANDOM} |\n"})
+    # The second blame could be answered from the cache.
+    for command in (["list"], ["search", "printer"], ["blame", "printer"], ["blame", "printer"], ["log"]):
+        shown = aeon.ok(*command, *form).out
+        assert "| printer | [secret hidden] |" in shown
+        assert RANDOM not in shown
+    aeon.ok("forget", "printer")
+    assert RANDOM not in aeon.ok("search", "printer", "--history", *form).out
+    aeon.ok("report", "-o", str(tmp_path / "report.html"))
+    assert RANDOM not in (tmp_path / "report.html").read_text()
 
 
 def test_talk_of_a_password_does_not_block_the_days_log(aeon):

@@ -51,7 +51,7 @@ def check(
     if fix or accept or restore:
         repair = _repair(workspace, scope, fix, accept, restore, dry_run)
 
-    live = workspace.snapshot()
+    live = workspace.snapshot().for_inspection()
     violations = _inspect(workspace, live, scope)
     if restore and scope.tip:
         violations = _without_restored(workspace, live, violations)
@@ -88,6 +88,7 @@ def _read_range(repo: Repo, span: str) -> Scope:
 def _inspect(workspace: Workspace, live: Snapshot, scope: Scope) -> list[Violation]:
     # Bad settings are an error even when there is nothing to weigh by them.
     read_levels(live.settings)
+    live = live.for_inspection()
     if workspace.repo is None and not scope.staged:
         return inspect_folder(workspace.root, live, workspace.sources.resolves)
     versions = Versions(workspace.require_repo(), workspace.blobs, live)

@@ -30,7 +30,7 @@ def plan_fixes(plan: Plan, off: Collection[str]) -> None:
     """
     for path in plan.snapshot.paths(*TIDY_ROLES):
         # Both sides of a conflict look like repeats, and only a person can choose between them.
-        if path in plan.held or marker_lines(plan.snapshot.text(path)):
+        if path in plan.held or plan.snapshot.is_garbled_topic(path) or marker_lines(plan.snapshot.text(path)):
             continue
         if "duplicate-heading" not in off:
             _attempt(plan, path, _join_sections)

@@ -28,7 +28,7 @@ def find_wrecks(workspace: Workspace) -> list[Finding]:
 
     if workspace.repo is None:
         return []
-    live = workspace.snapshot()
+    live = workspace.snapshot().for_inspection()
     try:
         violations = _inspect(workspace, live, read_status(workspace.repo, live.layout.globs))
         unsearched = [violation for violation in violations if violation.finding.path is None]

@@ -1,7 +1,7 @@
 """Judging what is not committed yet: the work tree, the index, or a folder that has no repository."""
 
 import os
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from datetime import date
 from functools import cache, partial
@@ -10,7 +10,6 @@ from pathlib import Path
 from memgit.commands.check.baseline import Baseline
 from memgit.commands.check.merges import find_losses, find_new_to_all
 from memgit.errors import RefusedError
-from memgit.formats.text import require_readable
 from memgit.gate.open_violations import find_open
 from memgit.gate.registry import LOSS_CODES, Stage, apply_rules, rules_at
 from memgit.gate.review import Resolves, Review, Trees, Violation, short_revision
@@ -26,15 +25,19 @@ from memgit.git.changes import (
 from memgit.git.status import TreeStatus, read_status
 from memgit.messages import cause_of, fix_for
 from memgit.model import Finding
-from memgit.store.layouts import Layout, Role
+from memgit.store.garbled import find_garbled
+from memgit.store.layouts import ENTRY_ROLES, Layout, Role
 from memgit.store.snapshot import Snapshot
+
+_READ_ROLES = (*ENTRY_ROLES, Role.LOG, Role.ARCHIVE)
 
 
 def inspect_folder(root: Path, live: Snapshot, resolves: Resolves) -> list[Violation]:
     """With no repository, everything is what a first commit would bring."""
     trees = Trees("", lambda name: False, lambda name: os.path.lexists(root / name), lambda names: {})
     review = _from_nothing(live, live.paths(*Role), resolves, trees)
-    violations = [Violation(finding, review) for finding in apply_rules(rules_at(Stage.STORE), review)]
+    findings = apply_rules(rules_at(Stage.STORE), review) + find_garbled(live, *_READ_ROLES)
+    violations = [Violation(finding, review) for finding in findings]
     return Baseline(live, live, live.layout).weigh(violations)
 
 
@@ -167,17 +170,9 @@ def _judge_store(baseline: Baseline, resolves: Resolves, trees: Trees) -> list[V
     live = baseline.live
     paths, findings = _split_off_unreadable(live, live.paths(*Role))
     review = replace(_from_nothing(live, paths, resolves, trees), is_committed=True)
-    findings += _find_garbled_logs(live, review.having(Role.LOG, Role.ARCHIVE))
+    findings += find_garbled(live, *_READ_ROLES)
     findings += baseline.levels.apply(apply_rules(rules_at(Stage.STORE), review))
     return [Violation(replace(finding, level="warning"), review) for finding in findings]
-
-
-def _find_garbled_logs(live: Snapshot, paths: Iterable[str]) -> Iterator[Finding]:
-    for path in paths:
-        try:
-            require_readable(live.read(path), path)
-        except RefusedError as error:
-            yield Finding(error.code, "warning", path, None, cause_of(error), fix_for(error))
 
 
 def _from_nothing(live: Snapshot, paths: Sequence[str], resolves: Resolves, trees: Trees) -> Review:

@@ -43,7 +43,7 @@ def lost_protected(review: Review) -> Iterator[Entry]:
             continue
         if review.waivers.covers_entry("protected-removed", old.path, old.id):
             continue
-        has_copy = any(entry.id == old.id for entry in review.after.document(old.path).entries)
+        has_copy = any(entry.id == old.id for entry in review.after.any_document(old.path).entries)
         if not has_copy and not find_secrets(old.raw) and not review.converts(old.path):
             yield old
 
@@ -71,7 +71,7 @@ def lost_entries(review: Review) -> dict[str, list[Entry]]:
         if review.converts(path):
             continue
         # Of two copies, one may go.
-        kept = {entry.id for entry in review.after.document(path).entries}
+        kept = {entry.id for entry in review.after.any_document(path).entries}
         lost[path] = [entry for entry in entries if entry.id not in kept]
     return lost
 
@@ -104,7 +104,7 @@ def has_excused_losses(review: Review, paths: Collection[str]) -> bool:
 def _check_entries(review: Review) -> Iterator[Finding]:
     settings = review.after.settings.gate
     for path, lost in lost_entries(review).items():
-        total = len(review.before.document(path).entries)
+        total = len(review.before.any_document(path).entries)
         if not is_mass_loss(settings, len(lost), total):
             continue
         if is_mass_loss(settings, len(lost) - _count_merged(review, path, lost), total):
@@ -117,7 +117,7 @@ def _check_entries(review: Review) -> Iterator[Finding]:
 def _count_merged(review: Review, path: str, lost: Sequence[Entry]) -> int:
     """Count the lost entries whose own words live on in one that the change wrote, as after a consolidation."""
     entries_with: Counter[str] = Counter()
-    for entry in review.before.document(path).entries:
+    for entry in review.before.any_document(path).entries:
         entries_with.update(terms(entry.text))
     written_with: dict[str, list[int]] = defaultdict(list)
     for number, delta in enumerate(review.deltas):
@@ -157,7 +157,7 @@ def _lost_files(review: Review) -> dict[Role, list[str]]:
     for path in deleted:
         role, content = review.after.role(path), review.before.read(path)
         is_renamed = content in written
-        is_split_up = role is Role.TOPIC and review.before.document(path).entries and not entries_lost.get(path)
+        is_split_up = role is Role.TOPIC and review.before.any_document(path).entries and not entries_lost.get(path)
         if role and content is not None and not is_renamed and not is_split_up:
             lost[role].append(path)
     return lost

@@ -80,7 +80,7 @@ def _find_candidates(review: Review, path: str) -> list[_Candidate]:
     if not is_suspect or not old_lines - new_lines:
         return []
     candidates = []
-    for block in review.after.document(path).blocks:
+    for block in review.after.any_document(path).blocks:
         for lines, text in _pieces_of(block, added):
             is_new = any(line in added for line in count_lines(text))
             if is_new and (likeness := placeholder_likeness(text, titles)):
@@ -119,6 +119,6 @@ def _old_lines_at(review: Review, path: str, candidate: _Candidate) -> range:
 def _without(snapshot: Snapshot, path: str, candidates: Sequence[_Candidate]) -> Snapshot:
     if not candidates:
         return snapshot
-    document = snapshot.document(path)
+    document = snapshot.any_document(path)
     numbers = {number for candidate in candidates for number in candidate.lines}
     return snapshot.with_files({path: document.without_lines(numbers).render()})

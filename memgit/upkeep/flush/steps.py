@@ -209,6 +209,8 @@ def _trim_files(run: _FlushRun, *, for_budget: bool) -> None:
 
 def _index_topics(run: _FlushRun) -> None:
     plan = run.plan
+    for path in filter(plan.snapshot.is_garbled_topic, plan.snapshot.paths(Role.TOPIC)):
+        plan.can_read([path], "this topic was not read")
     if plan.snapshot.path_of(Role.INDEX) in plan.held:
         return
     topics = sorted(set(plan.snapshot.paths(Role.TOPIC)) - plan.held)
