@@ -31,8 +31,8 @@ class Kind(StrEnum):
 ENTRY_KINDS = frozenset({Kind.BULLET, Kind.ROW, Kind.PARAGRAPH, Kind.DELIMITED, Kind.RECORD})
 
 
-class RowText(str):
-    """The text of a table's row. It keeps the table's header, which may be all that shows a cell to be a secret.
+class HeadedText(str):
+    """An entry's text with the table's header or the heading above it, which may be all that shows a secret.
 
     Joining or cutting it gives plain text, so hide its secrets first.
     """
@@ -40,7 +40,7 @@ class RowText(str):
     header = ""
 
     @classmethod
-    def under(cls, header: str, text: str) -> "RowText":
+    def under(cls, header: str, text: str) -> "HeadedText":
         row = cls(text)
         row.header = header
         return row

@@ -11,7 +11,7 @@ from memgit.history.cache import Cache
 from memgit.history.lineage import TracedChange
 from memgit.history.provenance import Origin, recorded_origins, recorded_refs
 from memgit.history.timeline import op_of
-from memgit.model import Entry, Finding, Kind, RowText
+from memgit.model import Entry, Finding, HeadedText, Kind
 from memgit.progress import counting
 from memgit.secrets import find_secrets
 from memgit.store.layouts import Role
@@ -107,7 +107,7 @@ def _find_traces(tracer: Tracer, selections: Sequence[Selection], cache: Cache |
     for selection, history in zip(counting("tracing", untraced), histories, strict=True):
         trace = _trace(tracer, _selected_part(selection), history)
         traces[_key(selection)] = trace
-        if cache and selection.entry.id not in edited_ids and not _has_secret_row(trace):
+        if cache and selection.entry.id not in edited_ids and not _has_headed_secret(trace):
             cache.records[_key(selection)] = _to_record(trace)
     if cache and untraced:
         cache.save()
@@ -158,9 +158,9 @@ def _describe_change(change: TracedChange, today: date) -> Version:
     return Version(commit.id, str(commit.day), op, action, entry.path, entry.text, commit.subject)
 
 
-def _has_secret_row(trace: _Trace) -> bool:
-    """A cache would keep the row without its header, and it could then not be hidden."""
-    return any(isinstance(version.text, RowText) and find_secrets(version.text) for version in trace.versions)
+def _has_headed_secret(trace: _Trace) -> bool:
+    """A cache would keep the text without its header, and the secret could then not be hidden."""
+    return any(isinstance(version.text, HeadedText) and find_secrets(version.text) for version in trace.versions)
 
 
 def _key(selection: Selection) -> str:

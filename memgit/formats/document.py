@@ -11,7 +11,8 @@ from memgit.errors import RefusedError
 from memgit.formats.blocks import DELIMITER, Block, Dialect, split_blocks
 from memgit.formats.entries import read_entry
 from memgit.formats.text import Encoding, decode
-from memgit.model import ENTRY_KINDS, Entry, Kind, RowText
+from memgit.model import ENTRY_KINDS, Entry, HeadedText, Kind
+from memgit.secrets.lists import heads_secrets
 
 # An edit may need a blank line to keep its neighbours apart. It is tried without one first.
 _GAPS = ("", "\n")
@@ -37,11 +38,13 @@ class Document:
     def entries(self) -> tuple[Entry, ...]:
         found = []
         section = ""
+        secret_heading = None
         headings: tuple[str, ...] = ()
         titles_by_level: dict[int, str] = {}
         for block in self.blocks:
             if block.kind is Kind.HEADING:
                 section = block.title
+                secret_heading = f"# {section}" if heads_secrets(f"# {section}") else None
                 titles_by_level = {level: title for level, title in titles_by_level.items() if level < block.level}
                 titles_by_level[block.level] = section
                 headings = tuple(titles_by_level.values())
@@ -49,7 +52,9 @@ class Document:
                 raw = block.raw
                 entry_id, text, sources = read_entry(raw, block.kind)
                 if block.kind is Kind.ROW:
-                    text = RowText.under(self.headers.get(block.line, ""), text)
+                    text = HeadedText.under(self.headers.get(block.line, ""), text)
+                elif secret_heading:
+                    text = HeadedText.under(secret_heading, text)
                 found.append(
                     Entry(entry_id, self.path, block.line, section, text, sources, block.kind, raw, headings=headings)
                 )

@@ -8,7 +8,7 @@ that must occur, and most text compiles few patterns or none.
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 
-from memgit.model import RowText
+from memgit.model import HeadedText
 from memgit.patterns import lazy_pattern
 from memgit.secrets.fingerprints import fingerprint_of, is_allowed
 from memgit.secrets.labels import find_labels
@@ -77,8 +77,8 @@ def hide_in_excerpt(excerpt: str, whole: str) -> str:
 
 
 def _find_in_context(text: str) -> Iterator[Span]:
-    """Search a table's row as it stands under its header."""
-    above = f"{text.header}\n" if isinstance(text, RowText) else ""
+    """Search an entry as it stands under its header."""
+    above = f"{text.header}\n" if isinstance(text, HeadedText) else ""
     for start, end, kind in _find_past_escapes(above + text):
         if start >= len(above):
             yield Span(start - len(above), end - len(above), kind)

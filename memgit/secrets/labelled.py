@@ -6,6 +6,7 @@ from enum import Enum, auto
 
 from memgit.patterns import lazy_pattern
 from memgit.secrets.labels import Label, Names
+from memgit.secrets.lists import find_items_under
 from memgit.secrets.spans import Span
 from memgit.secrets.tables import find_cells_under
 from memgit.secrets.values import could_be_password, is_random, is_stand_in, is_uuid
@@ -23,14 +24,15 @@ class _Link(Enum):
 
 
 # The marks that close a label, and a remark, as in "**Password** (staging)".
-_LABEL_END = lazy_pattern(r"[*_`\"'\\\]]{0,3}(?: (?:value|string)\b)?(?:[ \t]?\([^()\n\"']{1,40}\)[*_]{0,2})?")
+_REMARK = r"(?:[ \t]?\([^()\n\"']{1,40}\)[*_]{0,2})?"
+_LABEL_END = lazy_pattern(rf"[*_`\"'\\\]]{{0,3}}(?: (?:value|string)\b)?{_REMARK}")
 _WORD = r"[ \t]+[\w.@/'-]{1,30}+"
 # What may follow a label and leave it the subject. In "the password manager is", it no longer is.
 _OWNER_START = (
     "for|of|on|to|at|in|from|that|which|[Ii]|we|you|s?he|they|used?"
     "|für|vo[mn]|zu[mr]?|de[lrs]?|d[aou]|para|pour|voor|van|для|от"
 )
-_OWNER = rf"(?:[ \t]+(?:{_OWNER_START})\b(?:{_WORD}){{1,5}}?)?"
+_OWNER = rf"(?:[ \t]+(?:{_OWNER_START})\b(?:{_WORD}){{1,9}}?{_REMARK})?"
 _SIGN = r"(?:[ \t]*(?::=|={2,3}|[:=：]>?|[是为は])|[ \t]+(?:[-—–|→]|->)(?=[ \t])|>(?=\S))"
 _VERB = (
     r"(?:[,;.]? (?:[-—–] )?(?:[Ii]t|which)(?:['’]s| is)\b:?)|"
@@ -43,6 +45,7 @@ _JOINTS = (
         r",?\s{1,20}\"?value\"?[:=]|(?<=[a-z])\((?=[\"'])|(?<=[A-Z][\"']),(?= ?[\"'][^\"']{1,200}[\"']\))|(?<=['’])s\b"
     ),
     lazy_pattern(f"{_OWNER}(?:{_SIGN}|{_VERB})"),
+    lazy_pattern(r"(?: was)? (?:changed|rotated) from\b"),
     lazy_pattern(r"(?=[ \t])|,(?= `?[\w-]{20,200}`?[,.])"),
 )
 # The marks that open a value, and the name of a scheme or a user that may come before it.
@@ -60,7 +63,9 @@ _PUNCTUATION = ".,;:)*|\\"
 # A passphrase in quotes, or the four groups of an "app password".
 _SPACED_VALUE = lazy_pattern(r"(?<=[`\"'“])[A-Za-z]+(?: [A-Za-z]+){3,9}(?=[`\"'”])|[a-z]{4}(?: [a-z]{4}){3}(?! ?\w)")
 # What comes before the label in "X is the staging password".
-_VALUE_FIRST = lazy_pattern(r"(?<![^\s`])([^\s`]{8,200})`? is (?:the|my|our)(?: \w+){0,3} ?\Z")
+_VALUE_FIRST = lazy_pattern(r"(?<![^\s`])([^\s`]{8,200})`? (?:is (?:the|my|our)|as)(?: \w+){0,3} ?\Z")
+# What comes between two values of one label, as in "X, Y" and "from X to Y".
+_BEFORE_NEXT_VALUE = lazy_pattern(r"[`\"']?(?:,| and| or| to| ->| →)(?= )")
 _ENDS_SUBJECT = lazy_pattern(r"(?m)[.,;!)]|[ \t]*$| (?:for|of|on|to|at|in|now|that|and|I|we)\b")
 _MAX_VALUE_FIRST_CHARS = 280
 # What is done to a secret, and not to a coin.
@@ -94,13 +99,34 @@ def find_labelled(text: str, labels: Sequence[Label]) -> Iterator[Span]:
         if label.start < value_end or not _may_have_value(text, label):
             continue
         if span := _find_value_after(text, label):
-            value_end = span.end
-            yield span
+            for each in (span, *_find_further_values(text, span, label)):
+                value_end = each.end
+                yield each
         elif span := _find_value_before(text, label):
             yield span
     for label, position in find_cells_under(text, labels):
         if span := _read_value(text, position, label, _Link.STATED):
             yield span
+    for label, position in find_items_under(text, labels):
+        if span := _read_loose_value(text, position, label):
+            yield span
+
+
+def _find_further_values(text: str, first: Span, label: Label) -> Iterator[Span]:
+    end = first.end
+    while (joint := _BEFORE_NEXT_VALUE.match(text, end)) and (span := _read_loose_value(text, joint.end(), label)):
+        yield span
+        end = span.end
+
+
+def _read_loose_value(text: str, position: int, label: Label) -> Span | None:
+    """Some way from its label, a value must be random, and not have the look of a commit or an id."""
+    span = _read_value(text, position, label, _Link.BESIDE)
+    if span is None or "\n" in text[position : span.start]:
+        return None
+    value = text[span.start : span.end]
+    is_id = is_uuid(value) or (_HEX.fullmatch(value) and len(value) != _HEX_KEY_CHARS) or _CHAIN_VALUE.fullmatch(value)
+    return span if is_random(value) and not is_id and "=" not in value.rstrip("=") else None
 
 
 def _may_have_value(text: str, label: Label) -> bool:
@@ -174,7 +200,7 @@ def _trimmed(word: str) -> str:
 
 def _find_value_before(text: str, label: Label) -> Span | None:
     earliest = max(label.start - _MAX_VALUE_FIRST_CHARS, 0)
-    has_verb = any(text.find(verb, earliest, label.start) >= 0 for verb in (" is the ", " is my ", " is our "))
+    has_verb = any(text.find(verb, earliest, label.start) >= 0 for verb in (" is the ", " is my ", " is our ", " as "))
     if not has_verb or label.names is Names.AMBIGUOUS or not _ENDS_SUBJECT.match(text, label.end):
         return None
     match = _VALUE_FIRST.search(text, earliest, label.start)

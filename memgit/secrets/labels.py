@@ -30,8 +30,10 @@ _PASSWORDS = "password passwd passphrase passcode passwort kennwort wachtwoord c
 _PASSWORDS += ["mot de passe", "identified by", "密码", "密碼", "パスワード", "비밀번호"]
 _SHORT_PASSWORDS = ["pass", "pwd", "psk", "pw"]
 _CREDENTIALS = "secret credential creds authorization bearer sessionid phpsessid 密钥 秘钥 秘密鍵 apiキー".split()
+_CREDENTIALS += ["clé api", "clé d'api", "clave api", "clave de api", "chave api", "chave de api", "api-schlüssel"]
+_CREDENTIALS += ["api 키", "api-ключ", "ключ api"]
 _CREDENTIALS += ["access code", "recovery code", "backup code"]
-_AMBIGUOUS = "token key auth cookie salt pat sig pk 令牌 トークン".split()
+_AMBIGUOUS = "token key auth cookie salt pat sig pk 令牌 トークン 토큰 токен".split()
 # A longer noun comes before the one that it begins with.
 _NOUNS = (*_PASSWORDS, *_SHORT_PASSWORDS, "pin", *_CREDENTIALS, *_AMBIGUOUS)
 _MIN_UNMISTAKABLE_CHARS = 6
@@ -82,6 +84,12 @@ def find_labels(text: str, lowered: str) -> Iterator[Label]:
         suffix = rest[0] if rest else ""
         if names := _read_label(text, start, noun, suffix):
             yield Label(start, noun_end + len(suffix), noun, names)
+
+
+def names_something_public(name: str) -> bool:
+    """Whether `name`, as "Client ID" does, says that its value is about a secret and is none itself."""
+    words = words_in(name)
+    return bool(words) and (words[-1] in _ATTRIBUTES or not _PUBLIC.isdisjoint(words))
 
 
 def _find_nouns(lowered: str) -> list[tuple[int, str]]:

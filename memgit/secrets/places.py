@@ -16,8 +16,7 @@ _OTHERS = r"[^\n|;&]{0,300}?"
 
 def _is_paired_password(value: str) -> bool:
     """A slash also parts two names, as in "amy / build-bot2"."""
-    is_name = value.islower() and not holds_any(value, tuple("!#$%^&*"))
-    return could_be_password(value) and (is_random(value) or not (is_name or value.isalnum()))
+    return could_be_password(value) and (is_random(value) or holds_any(value, tuple("!#$%^&*")))
 
 
 # The kind, the lower-case words of which one must occur, a pattern whose group `value` is the secret, and its test.

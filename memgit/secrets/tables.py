@@ -8,7 +8,7 @@ _MAX_CELL_END_CHARS = 40
 
 
 def find_cells_under(text: str, labels: Sequence[Label]) -> Iterator[tuple[Label, int]]:
-    """Yield the offset of each cell of one word, with the label that ends its column's header."""
+    """Yield the offset of each cell of one word and any remark, with the label that ends its column's header."""
     cell_labels = [label for label in labels if _ends_cell(text, label)]
     if not cell_labels:
         return
@@ -24,7 +24,7 @@ def find_cells_under(text: str, labels: Sequence[Label]) -> Iterator[tuple[Label
             columns = labels_above
         labels_above = {}
         for number, cell in enumerate(line.split("|")):
-            if number in columns and len(cell.split()) == 1:
+            if number in columns and len(cell.partition(" (")[0].split()) == 1:
                 yield columns[number], position
             position += len(cell) + 1
             while cell_labels and cell_labels[-1].start < position:
@@ -32,4 +32,7 @@ def find_cells_under(text: str, labels: Sequence[Label]) -> Iterator[tuple[Label
 
 
 def _ends_cell(text: str, label: Label) -> bool:
-    return text[label.end : label.end + _MAX_CELL_END_CHARS].lstrip("*_` \t").startswith("|")
+    rest = text[label.end : label.end + _MAX_CELL_END_CHARS].lstrip("*_` \t")
+    if rest.startswith("("):
+        rest = rest.partition(")")[2].lstrip("*_` \t")
+    return rest.startswith("|")

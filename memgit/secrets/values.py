@@ -49,7 +49,7 @@ _TECHNICAL_TERM = lazy_pattern(
     r"|[a-z][a-z0-9]*(?:[-_/][a-z]+)*/[a-z]+(?:[-_/][a-z]+)*\d?"  # k8s-secret/db
     r"|\d{1,4}(?:[-+][a-z-]+|[a-z]{1,5})"  # 12-characters, 90days
     r"|\w+[<>]=?[\d.]+"  # score>=3
-    r"|(?i:1password\S*|(?:[a-z]+-)?(?:sha|aes|rsa|argon|pbkdf|base|utf|ed|oauth|[bs]crypt|hmac|md|fido|tls)"
+    r"|(?i:1password\S*|(?:[a-z]+-)?(?:sha|aes|rsa|argon|pbkdf|base|utf|ed|oauth|[bs]crypt|hmac|md|fido|tls|wpa)"
     r"-?\d[\d.]*(?:id|[id])?(?:[-+/]\w+)*)"  # argon2id, scram-sha-256, base64-encoded
 )
 

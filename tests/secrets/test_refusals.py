@@ -34,6 +34,14 @@ RANDOM = "xK9" + "mP2vL8qR"
         ("数据库密码是{}", RANDOM),
         ("postgres://app:{}@db.internal/app", RANDOM),
         ('api_key = "{}"', RANDOM * 2),
+        ("## API keys\n\n- Docs: see the wiki\n- Maps: {}\n", RANDOM * 2),
+        ("Passwords:\n- modem: {}\n", RANDOM),
+        (f"API keys: {RANDOM[::-1] * 2}, {{}}", RANDOM * 2),
+        (f"Password changed from {RANDOM[::-1]} to {{}}", RANDOM),
+        ("Send {} as the API key", RANDOM * 2),
+        ("API key from Bo (new today): {}", RANDOM * 2),
+        ("| Host | Password (live) |\n|---|---|\n| modem | {} (new) |", RANDOM),
+        ("Clé API : {}", RANDOM * 2),
         ("Router login: root / {}", RANDOM),
         ("She sent the API token, it's {}", RANDOM * 2),
         ("https://example.invalid/forecast?appid={}", "0a1b2c3d" * 4),
@@ -58,6 +66,10 @@ def test_secrets_are_found_and_hidden(template, value):
         "API key: OPENAI_API_KEY",
         "The secret is config/app2.yaml",
         "Token: 0x" + "ab12" * 10,
+        f"## Credentials\n- Client ID: {RANDOM * 2}\n- Fixed: {'0a1b2c3d' * 5}\n",
+        f"## Credentials\n- In the vault\n\n## Builds\n- Last: {RANDOM * 2}\n",
+        f"We rotated the password\n- Build: {RANDOM * 2}\n",
+        "Login: SAML / Okta-2FA",
         "Login: amy / build-bot2",
         "Login: Google / Auth0SSO",
         "I know the password, it's in the safe",
@@ -162,6 +174,13 @@ def test_a_password_that_only_its_column_shows_is_never_printed(aeon, tmp_path, 
     assert RANDOM not in aeon.ok("search", "printer", "--history", *form).out
     aeon.ok("report", "-o", str(tmp_path / "report.html"))
     assert RANDOM not in (tmp_path / "report.html").read_text()
+
+
+def test_a_key_that_only_its_heading_shows_is_held_back_and_not_printed(aeon):
+    aeon.append(MEMORY, f"\n## API keys\n- Maps: {RANDOM * 2}\n")
+    assert aeon.run("commit").status == 1
+    assert "Maps: [secret hidden]" in aeon.ok("list").out
+    assert RANDOM not in aeon.ok("forget", "Maps").out + aeon.git("log", "-p")
 
 
 def test_talk_of_a_password_does_not_block_the_days_log(aeon):
