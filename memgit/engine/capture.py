@@ -11,12 +11,14 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from memgit.engine.plan import Step, unique
+from memgit.engine.transaction.modes import read_git_mode
 from memgit.engine.workspace import Workspace
 from memgit.formats import trailers
 from memgit.formats.entries import read_stamp
 from memgit.gate.open_violations import judge_capture, labels_to_record
 from memgit.gate.review import Review, short_revision
 from memgit.gate.rules.new_secrets import find_new_secrets
+from memgit.git.objects import read_checked_out
 from memgit.git.repo import Repo, split_records
 from memgit.git.status import Dirty, TreeStatus
 from memgit.messages import counted, quoted
@@ -105,7 +107,7 @@ def _find_reason_to_hold(workspace: Workspace, snapshot: Snapshot, path: str, st
     if state.is_unmerged:
         fix = Remedy("resolve it, then run ", Command("git", "add", "--", path))
         return _held_back("unmerged", path, "it has a conflict", fix)
-    if state.is_partly_staged:
+    if state.is_partly_staged and not _only_appends_to_staged(workspace.require_repo(), snapshot, path, state):
         reason = "its staged version is in neither HEAD nor the work tree, and a commit would discard it"
         fix = Remedy("run ", Command("git", "add", "--", path), ", or commit it first")
         return _held_back("partly-staged", path, reason, fix)
@@ -116,6 +118,21 @@ def _find_reason_to_hold(workspace: Workspace, snapshot: Snapshot, path: str, st
         max_mib = MAX_FILE_BYTES // 2**20
         return _held_back("limit", path, f"it is larger than {max_mib} MiB", "move it out of the store")
     return None
+
+
+def _only_appends_to_staged(repo: Repo, snapshot: Snapshot, path: str, state: Dirty) -> bool:
+    """Whether a commit of the file keeps all that is staged, as when a log goes on after `git add`."""
+    staged_leaf, head_leaf = state.index, state.head
+    if staged_leaf is None or is_linked(repo.root, path) or is_too_large(repo.root, path):
+        return False
+    if staged_leaf.mode != read_git_mode(repo, path, head_leaf):
+        return False
+    staged = read_checked_out(repo, repo.prefix + path, staged_leaf)
+    current = snapshot.read(path)
+    if current is None or not current.startswith(staged):
+        return False
+    # If what is staged only cuts off the end, the rest of the file may take that back.
+    return head_leaf is None or not read_checked_out(repo, repo.prefix + path, head_leaf).startswith(staged)
 
 
 def _find_secrets(snapshot: Snapshot, writes: Writes, committed: Writes) -> Iterator[Finding]:

@@ -79,9 +79,9 @@ def mention_recovery(error: MemgitError, findings: Iterable[Finding]) -> None:
     error.hints += tuple(f"before this, {finding.message}" for finding in findings if finding.code == "recovered")
 
 
-def require_steady_index(edits: OutsideEdits) -> None:
+def require_steady_index(status: TreeStatus, edits: OutsideEdits) -> None:
     """Raise `GitRaceError` if a file looks partly staged, as it also does for a moment during `git commit -a`."""
-    if any(finding.code == "partly-staged" for finding in edits.held.values()):
+    if any(state.is_partly_staged for path, state in status.dirty.items() if path in edits.committed):
         raise GitRaceError("the index")
 
 
@@ -117,7 +117,7 @@ class _Run(Generic[T]):
         value = self._job(plan)
         edits = edits.without_source(snapshot, touched=plan.snapshot.overlay)
         if transaction and not transaction.index.is_held:
-            require_steady_index(edits)
+            require_steady_index(status, edits)
 
         # Gate.
         passed = pass_gate(workspace, plan, edits, status)

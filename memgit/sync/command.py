@@ -170,7 +170,7 @@ class _Sync:
 
         edits = find_outside_edits(self._workspace, live, status).without_source(live)
         if not self._dry_run and not self._keeps_git_out:
-            require_steady_index(edits)
+            require_steady_index(status, edits)
         fork = self._open_fork(Three(base, remote_tip, head), live, edits)
         joined = self._join(fork, edits, can_fast_forward=head == base and not unsaved_commits)
         if joined.commit and not self._dry_run:

@@ -129,8 +129,7 @@ def test_16_writers_beside_a_user_who_never_pauses(aeon, user):
     taken = [text for text in replies if subjects.get(text) == "user"]
     commits = aeon.git("log", "--format=%s").split("\n").count("user")
     print(f"{user}: refused {dict(refusals)}; {len(taken)} of 160 rode in the user's {commits} of {rounds[0]} commits")
-    # A line that the user has staged and then written past is theirs to commit first.
-    assert set(refusals) <= ({"partly-staged"} if user == "append and add -A" else set())
+    assert not refusals
     assert commits > 16
     assert_user_lines(aeon, rounds[0] if "append" in user else 0)
     assert_sound(aeon, [])
