@@ -211,6 +211,9 @@ class Repo:
             if (self.git_dir / marker).exists():
                 return operation
         found = self.find_root_refs(list(_UNFINISHED_REFS))
+        # Git runs the post-merge hook after it has committed the merge, but before it deletes this ref.
+        if found == ["MERGE_HEAD"] and self.is_ancestor("MERGE_HEAD", "HEAD"):
+            return None
         return _UNFINISHED_REFS[found[0]] if found else None
 
     def find_root_refs(self, names: Sequence[str]) -> list[str]:

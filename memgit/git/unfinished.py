@@ -7,21 +7,29 @@ from memgit.remedies import Command, Remedy
 
 def require_settled(repo: Repo) -> None:
     """Refuse while git is in the middle of something that a new commit would break, or be dropped by."""
+    require_no_operation(repo)
+    if _is_inside_commit(repo):
+        message = "git seems to be in the middle of a commit, which a commit of memgit's would break; nothing changed"
+        hint = "run writers from a post-commit hook, not from pre-commit"
+        other_hint = "if this is post-commit, work that is still staged misled memgit: `unset GIT_INDEX_FILE` there"
+        raise RefusedError("in-hook", message, hint, other_hint)
+
+
+def require_no_operation(repo: Repo) -> None:
+    """Refuse during a merge, a rebase or the like."""
     if operation := repo.unfinished_operation():
         if operation == "bisect":
             hint = Remedy("end it with ", Command("git", "bisect", "reset"))
         else:
             hint = Remedy("end it with ", Command("git", operation, "--continue"), " or `--abort`")
         raise RefusedError("unfinished", f"a {operation} is in progress; nothing changed", hint)
-    if _is_inside_commit(repo):
-        message = "git is in the middle of a commit, which a commit of memgit's would break; nothing changed"
-        raise RefusedError("in-hook", message, "run writers from a post-commit hook, not from pre-commit")
 
 
 def _is_inside_commit(repo: Repo) -> bool:
     """Git gives its commit hooks an index. Only before the commit does that hold anything new."""
     index = repo.env.get("GIT_INDEX_FILE")
-    is_commit_hook = "GIT_AUTHOR_DATE" in repo.env
+    # `git commit` sets the first. `git merge` sets the second, and runs pre-merge-commit before MERGE_HEAD exists.
+    is_commit_hook = "GIT_AUTHOR_DATE" in repo.env or "GIT_REFLOG_ACTION" in repo.env
     if not index or not is_commit_hook:
         return False
     is_this_repository = (repo.top / index).resolve().parent == repo.git_dir.resolve()

@@ -59,6 +59,11 @@ def before_git(monkeypatch, command, action):
     monkeypatch.setattr(Repo, "run", patched)
 
 
+def install_hook(store, name, script):
+    store.write({f".git/hooks/{name}": f"#!/bin/sh\n{script}\nexit 0\n"})
+    (store.root / ".git/hooks" / name).chmod(0o755)
+
+
 def everything(store):
     return "".join(file.read_text() for file in (store.root / "memory").rglob("*.md"))
 

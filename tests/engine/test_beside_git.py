@@ -9,7 +9,7 @@ import pytest
 
 from memgit.engine.transaction import index_lock, publish
 from memgit.engine.transaction.worktree import WorkTree
-from tests.engine.support import LOG, before_git, committed, everything, run_until
+from tests.engine.support import LOG, before_git, committed, everything, install_hook, run_until
 from tests.support import AEON_MEMORY, MEMORY, Sandbox
 from tests.sync.support import appended
 
@@ -75,6 +75,27 @@ def test_a_commit_that_takes_the_files_along_finishes_the_run(logged, monkeypatc
     assert committed(logged).count("cone bent") == 1
     assert ("Unloaded" in committed(logged)) == appends
     assert (logged.ops(), logged.is_clean) == (["note"], True)
+
+
+def test_a_note_lands_once_beside_a_wrapper_that_commits_before_every_git_command(logged, monkeypatch, tmp_path):
+    git, wrapper = shutil.which("git"), tmp_path / "bin/git"
+    wrapper.parent.mkdir()
+    commit = f"echo '- The user was here' >> {LOG}; {git} commit -qam everything </dev/null >/dev/null 2>&1"
+    wrapper.write_text(f'#!/bin/sh\n{commit}\nexec {git} "$@"\n')
+    wrapper.chmod(0o755)
+    with monkeypatch.context() as patch:
+        patch.setenv("PATH", str(wrapper.parent), prepend=":")
+        logged.ok(*NOTE)
+    assert committed(logged).count("cone bent") == logged.read(LOG).count("cone bent") == 1
+
+
+def test_a_hook_cannot_commit_half_a_sync_through_the_draft_of_the_index(pair):
+    first, second = pair
+    first.commit({**appended("- zsh\n"), "run.sh": "new\n"})
+    first.git("push", "-q")
+    install_hook(second, "post-index-change", '[ -n "$INSIDE" ] || INSIDE=1 git commit -qam everything')
+    second.ok("sync")
+    assert (second.head, second.is_clean) == (first.head, True)
 
 
 def test_a_run_that_can_neither_land_nor_be_taken_back_names_the_files(logged, monkeypatch):
@@ -161,6 +182,23 @@ def test_recovery_tells_the_truth_after_a_killed_sync_and_a_commit_of_everything
         store.ok("sync", "--no-push", "--include-unrelated")
         assert (sorted(store.texts()[3:]), store.read("run.sh")) == (["vim", "zsh"], "new\n"), step
     assert {"taken back", "left unfinished", "complete"} <= endings
+
+
+def test_recovery_on_another_branch_says_what_the_runs_own_branch_keeps(logged, tmp_path):
+    endings = set()
+    for step in itertools.count():
+        store = logged.clone(tmp_path / f"kill-{step}")
+        store.git("branch", "side")
+        if run_until(store, step, *NOTE) == 0:
+            break
+        store.git("commit", "-qam", "everything", check=False)
+        is_kept = "cone bent" in committed(store)
+        store.git("switch", "-q", "side")
+        for said in recoveries(store.json("commit")):
+            endings.add(said.partition(":")[0])
+            assert said.endswith(("on the branch main", f"main:{LOG}")) == is_kept, step
+        assert "cone bent" not in everything(store), step
+    assert endings == {"taken back", "left unfinished", "complete on the branch main"}
 
 
 def test_a_sync_lands_though_the_user_commits_at_every_attempt(pair, monkeypatch):

@@ -5,7 +5,7 @@ import pytest
 
 import memgit
 from memgit.engine.transaction import index_lock, publish, system
-from tests.engine.support import everything, run_until
+from tests.engine.support import everything, install_hook, run_until
 from tests.support import AEON_MEMORY, MEMORY, Sandbox
 
 
@@ -49,6 +49,25 @@ def test_the_users_other_work_stays_exactly_as_it_was(aeon):
 
 def test_a_version_that_is_only_in_the_index_is_never_discarded(aeon):
     aeon.append(MEMORY, "- staged\n")
+    aeon.git("add", MEMORY)
+    aeon.write({MEMORY: AEON_MEMORY + "- unstaged\n"})
+    assert "staged version" in aeon.refused("add", "A fact")
+
+
+@pytest.mark.parametrize("autocrlf", ["false", "true"])
+def test_a_file_that_only_grew_since_it_was_staged_is_committed_whole(aeon, autocrlf):
+    aeon.git("config", "core.autocrlf", autocrlf)
+    file, newline = aeon.root / MEMORY, "\r\n" if autocrlf == "true" else "\n"
+    file.write_text(AEON_MEMORY + "- staged\n", newline=newline)
+    aeon.git("add", MEMORY)
+    file.write_text(AEON_MEMORY + "- staged\n- unstaged\n", newline=newline)
+    aeon.ok("add", "A fact")
+    assert {"staged", "unstaged", "A fact"} <= set(aeon.texts())
+    assert aeon.is_clean
+
+
+def test_a_removal_that_is_only_in_the_index_is_never_discarded(aeon):
+    aeon.write({MEMORY: AEON_MEMORY.removesuffix("- Write the spring newsletter\n")})
     aeon.git("add", MEMORY)
     aeon.write({MEMORY: AEON_MEMORY + "- unstaged\n"})
     assert "staged version" in aeon.refused("add", "A fact")
@@ -110,11 +129,31 @@ def test_writers_refuse_during_a_merge_or_rebase(aeon, operation):
 
 @pytest.mark.parametrize(("hook", "ops"), [("pre-commit", []), ("post-commit", ["add"])])
 def test_a_writer_in_a_hook_never_breaks_the_users_commit(aeon, hook, ops):
-    aeon.write({f".git/hooks/{hook}": "#!/bin/sh\nmemgit add 'From a hook'\nexit 0\n"})
-    (aeon.root / ".git/hooks" / hook).chmod(0o755)
+    install_hook(aeon, hook, "memgit add 'From a hook'")
     aeon.commit({"README.md": "changed\n"})
     assert aeon.ops() == ops
     assert aeon.is_clean
+
+
+@pytest.mark.parametrize("how", ["--ff", "--no-ff"])
+@pytest.mark.parametrize(("hook", "ops"), [("pre-merge-commit", []), ("post-merge", ["add"])])
+def test_a_writer_in_a_hook_never_breaks_the_users_merge(aeon, hook, ops, how):
+    aeon.git("switch", "-qc", "side")
+    aeon.commit({MEMORY: AEON_MEMORY + "- From the side\n"})
+    aeon.git("switch", "-q", "main")
+    install_hook(aeon, hook, "memgit add 'From a hook'")
+    aeon.git("merge", how, "--no-edit", "side")
+    assert (aeon.ops(), aeon.is_clean) == (ops, True)
+
+
+def test_the_hint_for_a_post_commit_hook_beside_staged_work(aeon):
+    aeon.commit({"README.md": "old\n"})
+    install_hook(aeon, "post-commit", "memgit add One 2>.git/said; unset GIT_INDEX_FILE; memgit add Two")
+    aeon.write({"README.md": "new\n", "staged.txt": "later\n"})
+    aeon.git("add", "staged.txt")
+    aeon.git("commit", "-qm", "only one file", "README.md")
+    assert "`unset GIT_INDEX_FILE`" in aeon.read(".git/said")
+    assert (aeon.ops(), aeon.git("status", "--porcelain")) == (["add"], "A  staged.txt")
 
 
 def test_ignored_and_linked_files_are_refused_by_name(aeon, tmp_path):
@@ -171,6 +210,12 @@ def test_an_append_that_races_the_removal_of_the_last_entry_doubles_nothing(aeon
     interfere(monkeypatch, lambda _: aeon.append(MEMORY, "- From the shell\n"))
     aeon.ok("forget", "newsletter")
     assert aeon.read() == AEON_MEMORY.replace("Write the spring newsletter", "From the shell")
+
+
+def test_a_rebase_that_begins_after_the_plan_stops_the_run(aeon, monkeypatch):
+    aeon.commit({"README.md": "to rework\n"})
+    interfere(monkeypatch, lambda _: aeon.git("rebase", "--exec", "false", "HEAD~1", check=False))
+    assert "a rebase is in progress" in aeon.refused("add", "A fact")
 
 
 def test_a_commit_that_races_a_job_is_kept(aeon, monkeypatch):

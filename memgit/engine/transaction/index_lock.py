@@ -117,6 +117,9 @@ class IndexLock:
         )
 
     def _acquire(self) -> None:
+        # What a crash left of a draft is out of date. It goes first, or the janitor might put it in place.
+        for file in (self._draft, Path(f"{self._draft}.lock"), temporary_for(self._draft)):
+            file.unlink(missing_ok=True)
         # A link to a finished file, so that the lock is never there without its mark.
         mark = self._repo.private_dir / "index-mark"
         if not mark.exists():
@@ -130,9 +133,6 @@ class IndexLock:
                 message = f"another git process holds {self._lock}; nothing changed"
                 raise GitError("git-failed", message, "let it finish; if none is running, delete that file")
             time.sleep(_PAUSE_SECONDS)
-        # What a crash left of a draft is out of date.
-        for file in (self._draft, Path(f"{self._draft}.lock"), temporary_for(self._draft)):
-            file.unlink(missing_ok=True)
 
     def _try_to_acquire(self, mark: Path) -> bool:
         try:

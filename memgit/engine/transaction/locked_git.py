@@ -38,6 +38,8 @@ class LockedGit:
 
     def stage(self, leaves: Leaves) -> None:
         """Set or remove these paths in the index, and no others."""
+        if not leaves:
+            return
         id_digits = 64 if self._repo.object_format == "sha256" else 40
         removal = Leaf("0", "0" * id_digits)
         records = []
@@ -76,4 +78,12 @@ class LockedGit:
 
     def _change_index(self, draft: Mapping[str, str], *args: str, stdin: str = "", may_fail: bool = False) -> None:
         ok = (0, 1, 128) if may_fail else (0,)
-        self._repo.run(*args, stdin=os.fsencode(stdin), ok=ok, extra_env=draft, lock_fds=self._index.fds)
+        # The post-index-change hook would inherit the draft, and could commit half a run through it.
+        count = int(self._repo.env.get("GIT_CONFIG_COUNT") or 0)
+        without_hooks = {
+            "GIT_CONFIG_COUNT": str(count + 1),
+            f"GIT_CONFIG_KEY_{count}": "core.hooksPath",
+            f"GIT_CONFIG_VALUE_{count}": os.devnull,
+        }
+        env = {**draft, **without_hooks}
+        self._repo.run(*args, stdin=os.fsencode(stdin), ok=ok, extra_env=env, lock_fds=self._index.fds)

@@ -42,6 +42,7 @@ from memgit.git.changes import diff_trees
 from memgit.git.objects import TreeBuilder
 from memgit.git.repo import Repo
 from memgit.git.status import TreeStatus
+from memgit.git.unfinished import require_no_operation
 from memgit.messages import listing
 from memgit.model import Finding
 from memgit.store.layouts import Layout
@@ -138,6 +139,8 @@ class Transaction:
 
     def _catch_up(self, journal: Journal, built: Built) -> Built:
         """Build on what the user has committed since the plan, if that is none of the run's files."""
+        # A rebase may have begun since the plan, and aborting it would drop our commits.
+        require_no_operation(self.repo)
         head = self.repo.commit_id("HEAD")
         if head == journal.head:
             return built
@@ -169,8 +172,9 @@ class Transaction:
         """
         if not built.ids:
             return []
+        unstaged = built.leaves
         for _ in range(_REF_ATTEMPTS):
-            self._git.stage(built.leaves)
+            self._git.stage(unstaged)
             # After staging, so that git finds the memory files up to date and leaves them alone.
             if journal.target:
                 self._git.check_out(built.parent, journal.target)
@@ -185,10 +189,13 @@ class Transaction:
             if head and self.repo.is_ancestor(built.ids[-1], head):
                 return built.ids
             built = build_commits(self.repo, journal, head, TreeBuilder(self.repo, head))
+            # A wrapper around git inherits our draft of the index, so it can commit each time that we stage.
+            index = self._git.read_index()
+            unstaged = {path: leaf for path, leaf in built.leaves.items() if index.get(self.repo.prefix + path) != leaf}
         raise GitRaceError("HEAD")
 
-    def _has_landed(self, journal: Journal) -> bool:
-        head = self.repo.commit_id("HEAD")
+    def _has_landed(self, journal: Journal, ref: str = "HEAD") -> bool:
+        head = self.repo.commit_id(ref)
         if head is None or head == journal.head:
             return False
         if journal.target:
@@ -239,8 +246,7 @@ class Transaction:
             if is_staged_by_run and leaf != in_head:
                 # If the user has committed another version since, staging the old one would revert theirs.
                 restored[path] = journal.staged[path] if in_head == journal.base[path] else in_head
-        if restored:
-            self._git.stage(restored)
+        self._git.stage(restored)
 
     def recover(self) -> Finding | None:
         """Finish the run of a writer that was killed, or take it back if the store has moved on."""
@@ -263,24 +269,29 @@ class Transaction:
         if journal.commits and self._has_landed(journal):
             carry_folders(self.repo.root, journal.folders)
             return _tell_of_recovery(journal, "complete")
+        if (self.repo.text("symbolic-ref", "-q", "--short", "HEAD", ok=(0, 1)) or None) != journal.branch:
+            return self._settle_from_another_branch(journal, files)
         with suppress(StaleError, GitError):
             if self._finish(journal, files):
                 return _tell_of_recovery(journal, "completed")
+        return _tell_of_roll_back(journal, self._roll_back(journal, files, journal.swaps))
+
+    def _settle_from_another_branch(self, journal: Journal, files: WorkTree) -> Finding:
+        """Take back what came along to this branch. The run's own branch is only looked at."""
+        tip = self.repo.commit_id(f"refs/heads/{journal.branch}") if journal.branch else None
+        if tip and journal.commits and self._has_landed(journal, tip):
+            return _tell_of_recovery(journal, f"complete on the branch {journal.branch}")
         kept = self._roll_back(journal, files, journal.swaps)
-        if not kept:
-            return _tell_of_recovery(journal, "taken back")
-        names = ", ".join(kept[:_MAX_NAMED_FILES])
-        if len(kept) > _MAX_NAMED_FILES:
-            names += f" and {len(kept) - _MAX_NAMED_FILES} more"
-        ending = f"left unfinished: a later commit or edit built on it, so its changes stay in {names}"
-        return replace(_tell_of_recovery(journal, ending), level="warning", fix=_LOOK_AT_KEPT)
+        if tip:
+            taken = find_committed(self.repo, journal, journal.swaps, TreeBuilder(self.repo, tip))
+            kept += [f"{journal.branch}:{path}" for path in sorted(taken)]
+        return _tell_of_roll_back(journal, kept)
 
     def _finish(self, journal: Journal, files: WorkTree) -> bool:
         """Take the rest of the steps, on top of whatever HEAD has become. Return False if the run had not begun."""
         remaining = [swap for swap in journal.swaps if not files.shows(swap)]
         has_begun = len(remaining) < len(journal.swaps) or not journal.swaps
-        branch = self.repo.text("symbolic-ref", "-q", "--short", "HEAD", ok=(0, 1)) or None
-        if not has_begun or branch != journal.branch:
+        if not has_begun:
             return False
         head = self.repo.commit_id("HEAD")
         built = build_commits(self.repo, journal, head, TreeBuilder(self.repo, head))
@@ -288,6 +299,16 @@ class Transaction:
         self._land(journal, built)
         carry_folders(self.repo.root, journal.folders)
         return True
+
+
+def _tell_of_roll_back(journal: Journal, kept: Sequence[str]) -> Finding:
+    if not kept:
+        return _tell_of_recovery(journal, "taken back")
+    names = ", ".join(kept[:_MAX_NAMED_FILES])
+    if len(kept) > _MAX_NAMED_FILES:
+        names += f" and {len(kept) - _MAX_NAMED_FILES} more"
+    ending = f"left unfinished: a later commit or edit built on it, so its changes stay in {names}"
+    return replace(_tell_of_recovery(journal, ending), level="warning", fix=_LOOK_AT_KEPT)
 
 
 def _tell_of_recovery(journal: Journal, ending: str) -> Finding:
