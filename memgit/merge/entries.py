@@ -97,12 +97,17 @@ class EntryMerge:
     def sides(self) -> list[tuple[Keep, Lineage]]:
         return [(side, self.lineage_of(side)) for side in (Keep.REMOTE, Keep.LOCAL)]
 
-    def entry_across(self, side: Keep, life: Life) -> Entry | None:
-        """Return what the other side has for one side's life."""
+    def latest_across(self, side: Keep, life: Life) -> Version | None:
+        """Return the other side's last version of one side's life."""
         match = self.key_of(side, life)
         if not isinstance(match, Match):
             return None
-        return self.lineage_of(side.other).entry_of(match.local if side is Keep.REMOTE else match.remote)
+        life_across = match.local if side is Keep.REMOTE else match.remote
+        return self.lineage_of(side.other).latest.get(life_across) if life_across else None
+
+    def entry_across(self, side: Keep, life: Life) -> Entry | None:
+        latest = self.latest_across(side, life)
+        return self.lineage_of(side.other).entry_of(latest.life if latest else None)
 
     def contents(self) -> dict[str, Contents]:
         """Return what the layout needs to know of each file."""
@@ -219,8 +224,8 @@ def _choose_home(base: Entry | None, remote: _Side, local: _Side) -> tuple[_Side
     if base is None or address_of(remote.entry) == address_of(local.entry):
         return remote, True
     for side in (remote, local):
-        # A look-alike that never stood in the old entry's place does not go where that went.
-        if set(side.guesses) - {Link.IN_PLACE} and side.may_be_other_than(base):
+        # What was learned anew, or only looks like the old entry and never stood in its place, does not follow it.
+        if side.is_learned_again or (set(side.guesses) - {Link.IN_PLACE} and side.may_be_other_than(base)):
             return side, True
 
     if address_of(local.entry) == address_of(base):

@@ -21,7 +21,8 @@ from memgit.git.commits import Commit
 from memgit.model import Entry, Kind
 from memgit.patterns import lazy_pattern
 from memgit.store.diff import NO_ACCOUNT, Account, Delta, pair_entries, read_account
-from memgit.store.identity import address_of, words_at_address
+from memgit.store.identity import Headings, address_of, words_at_address
+from memgit.text.rewordings import is_clear_rewording
 from memgit.text.similarity import could_stand_for, match_rewordings
 
 # What git, GitHub and GitLab write: their own words, a pull request's number, or the messages of the commits.
@@ -54,10 +55,14 @@ class Cause:
     @classmethod
     def of(cls, commit: Commit) -> "Cause":
         message = commit.message
+        op, account = trailers.read_op(message), read_account(message)
+        if op == "move":
+            # The short line that a move leaves is no rewording, even if the topic had the detail already.
+            account = Account(named=account.named | account.replaced)
         return cls(
-            op=trailers.read_op(message),
+            op=op,
             run=next(iter(trailers.read_values(message, trailers.RUN)), None),
-            account=read_account(message),
+            account=account,
             named=trailers.named_entries(message),
             time=commit.time,
             is_root=not commit.parents,
@@ -74,7 +79,7 @@ class Link(Enum):
     IN_SECTION = auto()
     """A guess: it looks alike, and stands under the same heading."""
     ELSEWHERE = auto()
-    """A guess: it only looks alike."""
+    """A guess: it looks alike, under another heading."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -179,7 +184,9 @@ class _Step:
         for entry in self._open_entries():
             self._revive(entry)
         for guess in self._guesses(changes, slots):
-            self._continue(guess, slots.link_of(guess))
+            link = slots.link_of(guess)
+            if link is not Link.ELSEWHERE or self._may_have_moved(guess):
+                self._continue(guess, link)
         details = self._find_details(changes)
         for entry in self._open_entries():
             self._assign(entry, Version(Life(), entry, self._cause, detail=details.get(entry)))
@@ -224,8 +231,11 @@ class _Step:
 
     def _revive(self, entry: Entry) -> None:
         """Words that come back to a place where they once stood, as after an undo, are that entry again."""
-        for life in reversed(self._lives_by_words.get(words_at_address(entry), ())):
-            if last := self._leaving.get(life) or self._gone.get(life):
+        words = words_at_address(entry)
+        for life in reversed(self._lives_by_words.get(words, ())):
+            last = self._leaving.get(life) or self._gone.get(life)
+            # It may have had these words only on another branch.
+            if last and any(words_at_address(version.entry) == words for version in last.back_to()):
                 self._assign(entry, Version(life, entry, self._cause, last))
                 return
 
@@ -269,6 +279,15 @@ class _Step:
             waiting = vacated[slots.new[entry]]
             if waiting and could_stand_for(waiting[0].text, entry.text):
                 yield Delta(waiting.pop(0), entry, is_guess=True)
+
+    def _may_have_moved(self, guess: Delta) -> bool:
+        """A look-alike under another heading is another entry, unless that heading is the old one renamed."""
+        assert guess.old and guess.new
+        return is_clear_rewording(guess.old.text, guess.new.text) or self._headings.is_one_place(guess.old, guess.new)
+
+    @cached_property
+    def _headings(self) -> Headings:
+        return Headings(self._old, self._new)
 
     def _find_details(self, changes: Sequence[Delta]) -> dict[Entry, Life]:
         """Map each new short line to the entry that left it behind, and whose new file it names."""

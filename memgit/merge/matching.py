@@ -8,10 +8,10 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 
-from memgit.merge.lineage import Cause, Life, Lineage, Version
+from memgit.merge.lineage import Cause, Life, Lineage, Link, Version
 from memgit.merge.sides import Three
 from memgit.model import Entry
-from memgit.store.identity import Headings, words_in_file
+from memgit.store.identity import Headings, words_in_file, words_in_place
 
 # Two machines that run these on the same input do one thing twice. Two people who add the same words do not.
 _UPKEEP_OPS = ("promote", "move", "merge")
@@ -139,15 +139,18 @@ class _Copies:
             return any(self._shared[cause] > self._own[cause] for cause in unrecorded)
         if any(cause.is_squash or self._shared[cause] > 1 for cause in unrecorded):
             return True
-        # Two old entries that end up alike are still two.
-        base_lives = self._lineages.base.standing
-        if remote.life is not local.life and remote.life in base_lives and local.life in base_lives:
+        if remote.life is not local.life and (self._is_known_old(remote) or self._is_known_old(local)):
             return False
         # One line in common may be a squash, or the same thing learned twice. The later word holds.
         return not (
             _is_written_after(remote, self._lineages.local.latest[local.life])
             or _is_written_after(local, self._lineages.remote.latest[remote.life])
         )
+
+    def _is_known_old(self, version: Version) -> bool:
+        """Whether it comes from an entry of the base with no guess on the way, and so is that entry and no other."""
+        is_old = version.life in self._lineages.base.standing
+        return is_old and all(earlier.link is Link.KNOWN for earlier in version.back_to())
 
     def _is_untouched(self, life: Life, side: Lineage) -> bool:
         original = self._lineages.base.latest.get(life)
@@ -174,8 +177,8 @@ def _has_root(remote: Version, local: Version) -> bool:
 
 
 def _is_written_after(version: Version, withdrawal: Version) -> bool:
-    """Whether a version was written when the other side had removed or reworded those words already."""
-    is_withdrawn = withdrawal.is_removal or withdrawal.entry.id != version.entry.id
+    """Whether a version was written when the other side had removed, reworded or moved those words already."""
+    is_withdrawn = withdrawal.is_removal or words_in_place(withdrawal.entry) != words_in_place(version.entry)
     # A rebased commit keeps its date, but it came after those below it all the same.
     withdrawn_at = max(earlier.cause.time or 0 for earlier in withdrawal.back_to())
     return is_withdrawn and (version.cause.time or 0) > withdrawn_at

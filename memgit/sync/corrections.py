@@ -88,21 +88,25 @@ def keep_last_copies(merge: EntryMerge, store: Snapshot) -> list[Finding]:
 def _dropped_for_lost_heirs(merge: EntryMerge, side: Keep, store: Snapshot) -> Iterator[tuple[Key, Entry]]:
     """Yield the other side's entries that this side removed because one that the merge lacks stood for them."""
     lineage = merge.lineage_of(side)
-    lost: dict[str, list[Entry]] = defaultdict(list)
+    # How the other side removed each entry that this one still has, by id.
+    lost: dict[str, list[Version]] = defaultdict(list)
     for life, (entry, _) in lineage.standing.items():
-        if merge.key_of(side, life) not in merge.kept:
-            lost[entry.id].append(entry)
+        removal_across = merge.latest_across(side, life)
+        if merge.key_of(side, life) not in merge.kept and removal_across:
+            lost[entry.id].append(removal_across)
+    kept_ids = {kept.entry.id for kept in merge.kept.values()}
 
     for life, removal in lineage.gone.items():
         key = merge.key_of(side, life)
         across = merge.entry_across(side, life)
         if key in merge.kept or across is None or across.id != removal.entry.id:
             continue
-        if _is_absorbed_by(lost, removal) or any(_is_repeat_of(twin, removal, store) for twin in lost[across.id]):
+        is_tidied = any(_may_be_tidying(removal, twins_removal, store) for twins_removal in lost[across.id])
+        if _is_absorbed_by(lost, removal) or (is_tidied and across.id not in kept_ids):
             yield key, across
 
 
-def _is_absorbed_by(heirs: Mapping[str, Sequence[Entry]], removal: Version) -> bool:
+def _is_absorbed_by(heirs: Mapping[str, Sequence[Version]], removal: Version) -> bool:
     """Whether a job says that one of these entries, given by id, stands for the one that it removed."""
     if removal.cause.op not in _ABSORBING_OPS or not removal.is_recorded:
         return False
@@ -111,16 +115,19 @@ def _is_absorbed_by(heirs: Mapping[str, Sequence[Entry]], removal: Version) -> b
     return any(heirs.get(heir_id) for heir_id in heir_ids)
 
 
-def _is_repeat_of(twin: Entry, removal: Version, store: Snapshot) -> bool:
-    """Whether an entry may have been removed only because `twin` has the same words."""
-    removed = removal.entry
+def _may_be_tidying(removal: Version, twins_removal: Version, store: Snapshot) -> bool:
+    """Whether each side may have removed one copy of some words only because the other copy stood."""
+    removed, twin = removal.entry, twins_removal.entry
     if address_of(twin) == address_of(removed):
         return True
     # Agents tidy away what both the hot file and a topic say, and without trailers any removal may be that.
     is_across_roles = store.role(twin.path) is not store.role(removed.path)
-    may_be_tidying = removal.cause.op is None or (removal.cause.op == "capture" and is_across_roles)
+    by_hand = (None, "capture") if is_across_roles else (None,)
+    are_by_hand = all(
+        version.cause.op in by_hand and not version.cause.is_squash for version in (removal, twins_removal)
+    )
     # Short text means another thing in another place.
-    return may_be_tidying and not needs_context(removed.text)
+    return are_by_hand and not needs_context(removed.text)
 
 
 def mend_short_lines(merge: EntryMerge, store: Snapshot) -> None:

@@ -185,6 +185,7 @@ class Sync:
         # Where two entries become one, or one becomes two, the remote's keeps its token.
         for option in sorted(options, key=self._is_new_to_hub):
             found = [fact for fact in facts if fact in option.facts]
+            found.sort(key=lambda fact: fact != self.hub.state.get(option.token))
             if option.is_needed and not found:
                 problems.append(f"lost {set(option.facts)}")
             if fact := next((fact for fact in found if unclaimed[fact]), None):
@@ -250,7 +251,10 @@ class Sync:
         twins = [event for event in self.events[_OTHER[side]] if event.fact and event.fact in wordings]
         may_be_a_copy = twins and "git" in self._hows(token) | {event.how for event in twins}
         is_left_out = may_be_a_copy and self._is_noted("outdated", fact)
-        return Option(token, frozenset([fact]), not is_left_out)
+        twins_now = [self.states[_OTHER[side]].get(event.token) for event in twins]
+        has_moved = may_be_a_copy and any(now and now.words == fact.words and now != fact for now in twins_now)
+        self.hub.doubts["moved twin"] += bool(has_moved)
+        return Option(token, frozenset([fact]), not (is_left_out or has_moved))
 
     def _returns(self, token, side):
         """How the entry came back after it was gone. One that both sides promoted counts from then on."""

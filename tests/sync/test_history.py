@@ -368,3 +368,15 @@ def test_the_driver_knows_the_revert_of_an_edit(aeon):
     aeon.ok("edit", "brief", "Send whatever there is")
     aeon.git("revert", "--no-edit", "HEAD^", check=False)
     assert "<<<<<<< ours\n- Send whatever there is\n=======\n- Digests stay" in aeon.read()
+
+
+def test_words_that_an_entry_had_on_one_side_do_not_revive_it_on_the_other(full):
+    first, second, _ = full
+    first.ok("forget", "ledger")
+    first.ok("add", lesson("payroll"), "--section", "Lessons Learned")
+    second.ok("edit", "ledger", lesson("payroll"))
+    second.ok("undo", "HEAD")
+    second.ok("add", "The fax line is gone", "--section", "Lessons Learned")
+    second.ok("flush")
+    converge(first, second)
+    assert places(first, "importer") == [(MEMORY, "Lessons Learned", lesson("payroll"))]

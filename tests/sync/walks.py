@@ -156,10 +156,14 @@ class Machine:
         fact = self.some_new_fact(unlike=entry.text.split()[1])
         old = fact_of(entry)
         is_last = [found for found in self.clone.facts() if found.place == old.place][-1] == old
+        is_in_place = is_last and fact.place == old.place
+        if is_in_place and fact in self.ledger.past:
+            # This would be as much a rewording as the return of another entry.
+            return
         self.set_line(entry, "")
         self.append_line(fact)
         how = self.commit_by_hand()
-        if is_last and fact.place == old.place and fact not in self.ledger.past:
+        if is_in_place:
             # The file is just as if that line had been reworded, so it was.
             self.ledger.write(self.ledger.token_of(old), fact, how)
         else:
