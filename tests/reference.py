@@ -29,7 +29,8 @@ Every command takes these options, before or after its name:
 
 def commands():
     """Yield each command that can be run, with its group and the context of its help."""
-    top = click.Context(cli, info_name="memgit", terminal_width=110, max_content_width=110)
+    # Click keeps a command's help option as the first context names it, so this has to name it as memgit does.
+    top = click.Context(cli, info_name="memgit", terminal_width=110, max_content_width=110, **cli.context_settings)
     for title, names in GROUPS.items():
         for name in names:
             context = click.Context(cli.get_command(top, name), top, name)

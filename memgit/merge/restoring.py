@@ -9,7 +9,7 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
 
 from memgit.errors import RefusedError
-from memgit.formats.blocks import Dialect
+from memgit.formats.blocks import Block, Dialect
 from memgit.formats.document import Document, parse_document
 from memgit.formats.entries import with_raw
 from memgit.merge.alignment import Key
@@ -86,7 +86,10 @@ class Restoration:
         # A file that the change made may hold later work, which needs its front matter.
         takes_structure = is_whole and bool(self.before.blocks)
         base = self.after if takes_structure else self.before
-        versions = Three[bytes | None](base.render(), current.render(), self.before.render())
+        documents = Three(base, current, self.before)
+        if takes_structure and _title_of(self.after) is None:
+            documents = documents.map(self._with_old_title)
+        versions = Three[bytes | None](*map(Document.render, documents))
         contents = self._contents(takes_structure=takes_structure)
         data = merge_document(
             current.path, versions, current.dialect, contents, self._keep_current, is_local_older=True
@@ -110,6 +113,14 @@ class Restoration:
     def _has_twin_in_after(self, entry: Entry) -> bool:
         return any(self._headings.is_one_place(twin, entry) for twin in self._after_by_id.get(entry.id, ()))
 
+    def _with_old_title(self, document: Document) -> Document:
+        """What was written while the file had no title belongs under it, in the sections that come back with it."""
+        title = _title_of(self.before)
+        if title is None or any(block.level == 1 for block in document.blocks):
+            return document
+        has_front_matter = bool(document.blocks) and document.blocks[0].kind is Kind.FRONT_MATTER
+        return document.inserted(int(has_front_matter), [title.raw], Kind.HEADING)
+
     def _keep_current(self, conflict: MergeConflict) -> Keep:
         self.has_later_front_matter = True
         return Keep.REMOTE
@@ -131,6 +142,12 @@ class Restoration:
         if takes_structure:
             base_keys = _keys_of(self.after, _lines_among(self._current.entries, self.after.entries), "after")
         return Contents(Three(base_keys, [entry.line for entry in self._current.entries], before_keys), kept)
+
+
+def _title_of(document: Document) -> Block | None:
+    """Return the top-level heading that a file opens with."""
+    opening = next((block for block in document.blocks if block.kind not in (Kind.BLANK, Kind.FRONT_MATTER)), None)
+    return opening if opening and opening.level == 1 else None
 
 
 def _copy_key(entry: Entry) -> Hashable:

@@ -70,6 +70,7 @@ _PHRASES = (
     (lazy_pattern(r"\bas (?:before|is|it is|it was|they are|they were|was|above|previously|earlier)\b"), "as-is"),
     (lazy_pattern(r"\b(?:no|not|nothing|without)(?: \w+){0,2}? (?:chang|modif|edit|updat|touch)\w*"), "no-change else"),
     (lazy_pattern(r"\bnot (?:shown|repeated|listed|included|reproduced)\b|\bleft out\b|\bcut\b"), "not-shown"),
+    (lazy_pattern(r"\b(?:see|refer to) (?:the )?(?:(?:previous|earlier|old) version|git history)\b"), "not-shown"),
     (lazy_pattern(r"\bso (?:on|forth)\b"), "so-on"),
 )
 # Chinese, Japanese and Korean have no words to count, so there the line must be short.

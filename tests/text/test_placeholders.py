@@ -17,6 +17,7 @@ TITLES = ["# Memory", "## Next Priorities"]
         "... everything else stays the same ...",
         "*Remaining priorities not shown*",
         "| ... | other rows unchanged | ... |",
+        "Refer to the earlier version for all other lessons",
         "No changes below this line.",
         "// earlier notes go here",
         "(older lessons removed to save space)",

@@ -39,3 +39,13 @@ def test_a_claim_that_was_retracted_since_stays_out(wrecked):
     wrecked.ok("forget", LESSONS[0], "--retract")
     wrecked.ok("check", "--restore")
     assert wrecked.texts() == [*LESSONS[1:], "Write the spring newsletter"]
+
+
+@pytest.mark.parametrize("command", [("check", "--restore"), ("undo", "HEAD^")])
+def test_what_was_written_into_the_empty_file_goes_under_the_title(aeon, command):
+    aeon.commit({MEMORY: WHOLE})
+    aeon.ok("init")
+    aeon.commit({MEMORY: ""})
+    aeon.ok("add", "Order paper", "--section", "Plans")
+    aeon.ok(*command)
+    assert aeon.read() == WHOLE + "- Order paper\n"
