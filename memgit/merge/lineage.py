@@ -7,7 +7,7 @@ commits between them can. So each entry gets a *life*, and each commit that chan
 """
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
@@ -178,8 +178,9 @@ class _Step:
         slots = self._find_slots(changes)
         if self._merged:
             self._adopt_from_merged()
+        copies_leaving = Counter(change.old.id for change in changes if change.old)
         for change in changes:
-            if not change.is_guess:
+            if not change.is_guess and not self._is_one_of_several(change, copies_leaving):
                 self._continue(change, Link.KNOWN)
         for entry in self._open_entries():
             self._revive(entry)
@@ -279,6 +280,14 @@ class _Step:
             waiting = vacated[slots.new[entry]]
             if waiting and could_stand_for(waiting[0].text, entry.text):
                 yield Delta(waiting.pop(0), entry, is_guess=True)
+
+    def _is_one_of_several(self, move: Delta, copies_leaving: Counter[str]) -> bool:
+        """If the same words left two places, only trailers can say which of them arrived in a third."""
+        old, new = move.old, move.new
+        if not old or not new or old.id != new.id or copies_leaving[old.id] < 2:
+            return False
+        keeps_its_headings = old.headings == new.headings or self._headings.is_one_place(old, new)
+        return not keeps_its_headings and old.id not in self._cause.account.named
 
     def _may_have_moved(self, guess: Delta) -> bool:
         """A look-alike under another heading is another entry, unless that heading is the old one renamed."""

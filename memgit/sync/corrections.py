@@ -1,7 +1,7 @@
 """Putting right what two sides, each sound by itself, get wrong once their entries are merged one by one."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from memgit.formats.entries import with_raw
@@ -69,6 +69,7 @@ def report_outdated(merge: EntryMerge) -> Iterator[Finding]:
 
 def keep_last_copies(merge: EntryMerge, store: Snapshot) -> list[Finding]:
     """Put back what one side dropped in favour of an entry that the other side dropped, with a note on each."""
+    _keep_what_both_have(merge)
     # If each side dropped another copy of the same words, one is enough.
     rescued: dict[str, tuple[Key, Kept]] = {}
     for side, _ in merge.sides():
@@ -83,6 +84,19 @@ def keep_last_copies(merge: EntryMerge, store: Snapshot) -> list[Finding]:
             message = f"kept {quoted(kept.entry.text)}, since each side dropped the version that the other kept"
             notes.append(_note("last-copy", kept.entry, message))
     return notes
+
+
+def _keep_what_both_have(merge: EntryMerge) -> None:
+    """Words that both sides have in one place stay, even if each removed the entry that the other has there."""
+
+    def dropped_on(side: Keep) -> dict[Hashable, tuple[Key, Entry]]:
+        keyed = [(merge.key_of(side, life), entry) for life, (entry, _) in merge.lineage_of(side).standing.items()]
+        return {words_at_address(entry): (key, entry) for key, entry in keyed if key not in merge.kept}
+
+    dropped_locally = dropped_on(Keep.LOCAL)
+    for words, (key, entry) in dropped_on(Keep.REMOTE).items():
+        if words in dropped_locally:
+            merge.kept[key] = Kept(entry, Keep.REMOTE)
 
 
 def _dropped_for_lost_heirs(merge: EntryMerge, side: Keep, store: Snapshot) -> Iterator[tuple[Key, Entry]]:

@@ -14,6 +14,7 @@ from memgit.model import Entry, Finding, Kind
 from memgit.store.diff import Delta
 from memgit.store.layouts import ENTRY_ROLES, Role
 from memgit.store.snapshot import Snapshot, saved
+from memgit.text.rewordings import is_clear_rewording
 
 _BARE_KINDS = (Kind.BLANK, Kind.FRONT_MATTER, Kind.HEADING)
 
@@ -116,7 +117,8 @@ class EntryInverter:
             self._put_back(old, found if found.path == old.path else None)
         if is_reworded and not is_restored_already:
             # A merge believes what the trailers say was replaced, so a guess must not get into them.
-            (self.touched if is_guess else self.replaced).append(found.id)
+            is_in_doubt = is_guess and not is_clear_rewording(old.text, new.text)
+            (self.touched if is_in_doubt else self.replaced).append(found.id)
 
     def _take_back_changed(self, old: Entry | None, new: Entry) -> None:
         """Deal with a new side that is no longer there as it was written."""

@@ -187,13 +187,17 @@ class Sync:
             found = [fact for fact in facts if fact in option.facts]
             found.sort(key=lambda fact: fact != self.hub.state.get(option.token))
             if option.is_needed and not found:
-                problems.append(f"lost {set(option.facts)}")
+                problems.append(f"lost {set(option.facts)}, after {self._story(option.token)}")
             if fact := next((fact for fact in found if unclaimed[fact]), None):
                 unclaimed[fact] -= 1
                 state[object() if option.token in state else option.token] = fact
         problems += [f"revived, doubled or misplaced {fact}" for fact in unclaimed.elements()]
         assert not problems, problems
         return state
+
+    def _story(self, token):
+        events = {side: [event[1:3] for event in self.events[side] if event.token is token] for side in self.events}
+        return self.base.get(token), events
 
     def _is_new_to_hub(self, option):
         fact = self.hub.state.get(option.token)

@@ -380,3 +380,25 @@ def test_words_that_an_entry_had_on_one_side_do_not_revive_it_on_the_other(full)
     second.ok("flush")
     converge(first, second)
     assert places(first, "importer") == [(MEMORY, "Lessons Learned", lesson("payroll"))]
+
+
+def test_a_forget_does_not_follow_a_move_that_may_be_its_twins(aeon):
+    text = "\n## Staging\n{}- In Oslo\n\n## Production\n{}- In Graz\n\n## Office\n{}- In Bern\n".format
+    line = "- Uses the bastion\n"
+    aeon.commit(memory(more=text(line, line, "")))
+    first, second = share(aeon)
+    first.commit(memory(more=text("", "", line)))
+    second.ok("forget", f"{MEMORY}:{second.json('list')['entries'][0]['line']}")
+    converge(first, second)
+    assert places(first, "bastion") == [(MEMORY, "Office", "Uses the bastion")]
+
+
+def test_words_that_both_sides_have_in_one_place_stay(aeon):
+    topic = "memory/topics/hosts.md"
+    aeon.commit(memory("Uses the bastion") | {topic: "- Uses the bastion\n- In Oslo\n"})
+    first, second = share(aeon)
+    first.ok("forget", f"{topic}:1")
+    second.ok("forget", f"{MEMORY}:5")
+    second.commit(memory("Uses the bastion") | {topic: "- In Oslo\n"})
+    converge(first, second)
+    assert places(first, "bastion") == [(MEMORY, "Lessons Learned", "Uses the bastion")]
