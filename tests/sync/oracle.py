@@ -178,8 +178,10 @@ class Sync:
         options = [option for token in self._tokens() for option in self._options(token, keep)]
         options = [self._unless_retracted(option) for option in options]
         # Words that both sides have in one place may stay, whichever entry each side takes them for.
-        on_both_sides = [fact for fact in self.states["remote"].values() if fact in self.states["local"].values()]
-        options += [Option(object(), frozenset([fact]), False) for fact in on_both_sides if self._is_crossed(fact)]
+        local_tokens = {fact: token for token, fact in self.states["local"].items()}
+        for token, fact in self.states["remote"].items():
+            if local_tokens.get(fact, token) is not token:
+                options.append(Option(object(), frozenset([fact]), False))
         # A flush can write a repeat, which a merge leaves alone.
         copies = Counter(self.states["remote"].values()) | Counter(self.states["local"].values())
         unclaimed = Counter(facts)
@@ -197,13 +199,6 @@ class Sync:
         problems += [f"revived, doubled or misplaced {fact}" for fact in unclaimed.elements()]
         assert not problems, problems
         return state
-
-    def _is_crossed(self, fact):
-        """Whether each side has removed the entry that has this fact on the other."""
-        for side, state in self.states.items():
-            if any(found == fact and token in self.states[_OTHER[side]] for token, found in state.items()):
-                return False
-        return True
 
     def _story(self, token):
         events = {side: [event[1:3] for event in self.events[side] if event.token is token] for side in self.events}
