@@ -296,11 +296,11 @@ def _continues_list(node: Node) -> bool:
 
 
 def _merge_ending(texts: Three[str]) -> str:
-    """Return the line ends that close the file. A side that emptied it has no say in them."""
+    """Return the line ends and blank lines that close the file. A side that emptied it has no say in them."""
     endings = Three(texts.base, texts.remote or texts.base, texts.local or texts.base).map(_ending_of)
     return endings.changed
 
 
 def _ending_of(text: str) -> str:
-    match = re.search(r"(?:\r?\n)*\Z", text[-_MAX_ENDING_CHARS:])
+    match = re.search(r"(?:\r?\n[ \t]*)*\Z", text[-_MAX_ENDING_CHARS:])
     return match[0] if match else ""

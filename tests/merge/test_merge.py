@@ -41,6 +41,7 @@ def merge(path, base, remote, local):
 ENTRIES = {
     "appends": ("- tea\n", "- tea\n- zsh\n", "- tea\n- vim\n", "- tea\n- zsh\n- vim\n"),
     "no final newline": ("- tea", "- tea\n- zsh", "- tea\n- vim", "- tea\n- zsh\n- vim"),
+    "a last line of spaces": ("- tea\n \n", "- tea\n- zsh\n \n", "- tea\n- vim\n \n", "- tea\n- zsh\n- vim\n \n"),
     "a loose list": ("- tea\n", "- tea\n\n- zsh\n", "- tea\n\n- vim\n", "- tea\n\n- zsh\n\n- vim\n"),
     "paragraphs": ("Tea.\n", "Tea.\n\nShell.\n", "Tea.\n\nEditor.\n", "Tea.\n\nShell.\n\nEditor.\n"),
     "a new file": (None, "# T\n\n- zsh\n", "# T\n\n- vim\n", "# T\n\n- zsh\n- vim\n"),
