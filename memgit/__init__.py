@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from memgit.engine.judging import Judging
     from memgit.errors import GitError, JudgeError, MemgitError, NotFoundError, RefusedError, UsageError
     from memgit.history.evidence.kind import Passage
-    from memgit.history.timeline import Revision
+    from memgit.history.revisions import Revision
     from memgit.model import Change, Entry, Finding, Question, Result
     from memgit.recall.due import DueResult
     from memgit.recall.event import EventResult
@@ -103,7 +103,7 @@ _NAMES_BY_MODULE = {
     "engine.judging": ("Judging",),
     "errors": ("GitError", "JudgeError", "MemgitError", "NotFoundError", "RefusedError", "UsageError"),
     "history.evidence.kind": ("Passage",),
-    "history.timeline": ("Revision",),
+    "history.revisions": ("Revision",),
     "model": ("Change", "Entry", "Finding", "Question", "Result"),
     "recall.due": ("DueResult",),
     "recall.event": ("EventResult",),

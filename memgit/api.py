@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from memgit.commands.status import Status
     from memgit.engine.judging import Judging
     from memgit.history.evidence.kind import Passage
-    from memgit.history.timeline import Revision
+    from memgit.history.revisions import Revision
     from memgit.model import Entry, Result
     from memgit.recall.api import Recall
     from memgit.reflect.api import Reflect

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from memgit.commands.blame import BlamedEntry
     from memgit.history.evidence.kind import Passage
     from memgit.history.provenance import Origin
-    from memgit.history.timeline import Revision
+    from memgit.history.revisions import Revision
 
 _SIGNS = {"added": ("+", "green"), "removed": ("-", "red"), "moved": (">", "blue")}
 _OTHER_SIGN = ("~", "cyan")

@@ -10,7 +10,7 @@ from memgit.engine.workspace import Workspace
 from memgit.history.cache import Cache
 from memgit.history.lineage import TracedChange
 from memgit.history.provenance import Origin, recorded_origins, recorded_refs
-from memgit.history.timeline import op_of
+from memgit.history.revisions import op_of
 from memgit.model import Entry, Finding, HeadedText, Kind
 from memgit.progress import counting
 from memgit.secrets import find_secrets

@@ -10,8 +10,8 @@ from memgit.formats.placement import entry_day
 from memgit.history.inference import OriginCandidate, OriginQuery, rank_origins
 from memgit.history.lineage import TracedChange
 from memgit.history.past_logs import PastLogs, sections_of
+from memgit.history.revisions import cited_sources
 from memgit.history.sources import INFERRED, RECORDED, Evidence, Sources
-from memgit.history.timeline import cited_sources
 from memgit.model import Entry
 from memgit.store.diff import Delta
 from memgit.store.snapshot import Snapshot

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from memgit.formats import trailers
 from memgit.git.commits import Commit, FileChange
-from memgit.history.timeline import Timeline, op_of
+from memgit.history.revisions import op_of
+from memgit.history.timeline import Timeline
 from memgit.model import Entry
 from memgit.store.diff import Delta
 from memgit.store.identity import words_in_place

@@ -1,7 +1,6 @@
 """A store's commits, read as changes to entries."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -12,38 +11,13 @@ from memgit.formats.document import parse_document
 from memgit.formats.text import plain_text
 from memgit.git.commits import BlobReader, Commit, FileChange, list_changes, list_commits
 from memgit.git.repo import Repo
+from memgit.history.revisions import cited_sources
 from memgit.model import Entry
 from memgit.store.diff import DIFFED_ROLES, Delta, diff_entries, read_account
 from memgit.store.layouts import Layout, Role
 
 _PAGE_COMMITS = 400
 _CACHED_BLOBS = 16
-_BOOKKEEPING_OPS = ("stamp", "capture")
-
-
-@dataclass(frozen=True)
-class EntryChange:
-    """`action` is `added`, `removed`, `edited`, `moved` or `retagged`. `was` is the text before an edit."""
-
-    action: str
-    id: str
-    path: str
-    text: str
-    was: str | None
-
-
-@dataclass(frozen=True)
-class Revision:
-    """One commit. `op` and `run` are None for a commit that memgit did not make."""
-
-    commit: str
-    date: str
-    author: str
-    subject: str
-    op: str | None
-    run: str | None
-    sources: tuple[str, ...]
-    entries: tuple[EntryChange, ...]
 
 
 class ChangedEntries(NamedTuple):
@@ -110,15 +84,6 @@ class Timeline:
             for commit in page:
                 yield commit, changes[commit.id]
 
-    def revisions(self, *selection: str) -> Iterator[Revision]:
-        """Yield the commits that changed entries, and memgit's other work on memory, newest first."""
-        memory_roles = [role for role in Role if role is not Role.STATE]
-        for commit, changes in self.walk(*selection, roles=memory_roles):
-            revision = describe_commit(commit, self.deltas(commit, changes))
-            is_other_work = revision.op is not None and revision.op not in _BOOKKEEPING_OPS
-            if revision.entries or is_other_work:
-                yield revision
-
     def recorded_sources(self, revision: str, paths: Sequence[str]) -> dict[str, tuple[str, ...]]:
         """Map entry ids to the sources in their trailers, for files that have no room for tags.
 
@@ -157,36 +122,3 @@ class Timeline:
 def _only_in(entries: Sequence[Entry], others: Sequence[Entry]) -> list[Entry]:
     unchanged = {(other.headings, other.raw) for other in others}
     return [entry for entry in entries if (entry.headings, entry.raw) not in unchanged]
-
-
-def op_of(commit: Commit) -> str | None:
-    return trailers.read_op(commit.message)
-
-
-def cited_sources(commit: Commit) -> tuple[str, ...]:
-    """Return the sources that a commit gives for what it wrote, which an overruled one is not."""
-    if op_of(commit) == "undo":
-        return ()
-    found = trailers.read_trailers(commit.message)
-    overruled = found.get(trailers.OVERRULED, ())
-    return tuple(source for source in found.get(trailers.SOURCE, ()) if source not in overruled)
-
-
-def describe_commit(commit: Commit, deltas: Sequence[Delta]) -> Revision:
-    found = trailers.read_trailers(commit.message)
-    return Revision(
-        commit=commit.id,
-        date=str(commit.day),
-        author=commit.author,
-        subject=commit.subject,
-        op=op_of(commit),
-        run=found[trailers.RUN][0] if trailers.RUN in found else None,
-        sources=found.get(trailers.SOURCE, ()),
-        entries=tuple(map(_describe_delta, deltas)),
-    )
-
-
-def _describe_delta(delta: Delta) -> EntryChange:
-    entry = delta.entry
-    was = delta.old.text if delta.old and delta.old.id != entry.id else None
-    return EntryChange(delta.action.value, entry.id, entry.path, entry.text, was)

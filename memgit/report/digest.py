@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 
 from memgit.git.commits import Commit
-from memgit.history.timeline import Timeline, op_of
+from memgit.history.revisions import op_of
+from memgit.history.timeline import Timeline
 from memgit.model import Entry
 from memgit.progress import counting
 from memgit.report.mainline import Landing

@@ -12,9 +12,9 @@ from memgit.formats import trailers
 from memgit.formats.refs import LogRef, Ref, parse_ref, require_refs
 from memgit.git.changes import diff_trees
 from memgit.git.commits import Commit, FileChange, list_commits
+from memgit.history.revisions import cited_sources, op_of
 from memgit.history.sources import Sources
 from memgit.history.successors import Successors
-from memgit.history.timeline import cited_sources, op_of
 from memgit.model import Entry, Result
 from memgit.patterns import lazy_pattern
 from memgit.store.diff import Delta

@@ -1,0 +1,66 @@
+"""What a commit says of itself, and how `log` describes it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from memgit.formats import trailers
+from memgit.git.commits import Commit
+from memgit.store.diff import Delta
+
+
+@dataclass(frozen=True)
+class EntryChange:
+    """`action` is `added`, `removed`, `edited`, `moved` or `retagged`. `was` is the text before an edit."""
+
+    action: str
+    id: str
+    path: str
+    text: str
+    was: str | None
+
+
+@dataclass(frozen=True)
+class Revision:
+    """One commit. `op` and `run` are None for a commit that memgit did not make."""
+
+    commit: str
+    date: str
+    author: str
+    subject: str
+    op: str | None
+    run: str | None
+    sources: tuple[str, ...]
+    entries: tuple[EntryChange, ...]
+
+
+def op_of(commit: Commit) -> str | None:
+    return trailers.read_op(commit.message)
+
+
+def cited_sources(commit: Commit) -> tuple[str, ...]:
+    """Return the sources that a commit gives for what it wrote, which an overruled one is not."""
+    if op_of(commit) == "undo":
+        return ()
+    found = trailers.read_trailers(commit.message)
+    overruled = found.get(trailers.OVERRULED, ())
+    return tuple(source for source in found.get(trailers.SOURCE, ()) if source not in overruled)
+
+
+def describe_commit(commit: Commit, deltas: Sequence[Delta]) -> Revision:
+    found = trailers.read_trailers(commit.message)
+    return Revision(
+        commit=commit.id,
+        date=str(commit.day),
+        author=commit.author,
+        subject=commit.subject,
+        op=op_of(commit),
+        run=found[trailers.RUN][0] if trailers.RUN in found else None,
+        sources=found.get(trailers.SOURCE, ()),
+        entries=tuple(map(_describe_delta, deltas)),
+    )
+
+
+def _describe_delta(delta: Delta) -> EntryChange:
+    entry = delta.entry
+    was = delta.old.text if delta.old and delta.old.id != entry.id else None
+    return EntryChange(delta.action.value, entry.id, entry.path, entry.text, was)
