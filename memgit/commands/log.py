@@ -32,8 +32,9 @@ def _revisions(timeline: Timeline) -> Iterator[Revision]:
 
 
 def _log_of_entry(workspace: Workspace, query: str, limit: int | None) -> list[Revision]:
+    from memgit.commands.lives import life_of
     from memgit.commands.tracing import Tracer
 
-    history = Tracer.at(workspace).life_of(query)
+    history = life_of(Tracer.at(workspace), query)
     revisions = (describe_commit(change.commit, [change.delta]) for change in history if change.commit)
     return list(islice(revisions, limit))

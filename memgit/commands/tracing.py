@@ -95,35 +95,10 @@ class Tracer:
             histories[position] += earlier
         return histories
 
-    def life_of(self, query: str) -> list[TracedChange]:
-        """Return the changes to an entry, newest first. It may be one that is gone, or an earlier wording."""
-        from memgit.history.removals import find_departed
-        from memgit.store.selection import select_entry
-
-        try:
-            entry = select_entry(self.snapshot, query).entry
-        except NotFoundError:
-            history = find_departed(self.timeline, self.commit, self.uncommitted, query) if self.commit else []
-            if not history:
-                raise
-            # An id from before a rewording still names the entry, if that lives on.
-            return self._living_history_with(history[0]) or history
-        return self.histories([entry])[0]
-
     def infer(self, entry: Entry, history: Sequence[TracedChange]) -> list[Origin]:
         if self.commit is None:
             return []
         return inferred_origins(entry, history, self.past_logs, self.today)
-
-    def _living_history_with(self, rewording: TracedChange) -> list[TracedChange] | None:
-        """Return the history of the present entry that went through this change, if there is one."""
-        if rewording.delta.new is None:
-            return None
-        for history in self.histories(self.snapshot.entries()):
-            for change in history:
-                if change.commit == rewording.commit and change.delta.entry.id == rewording.delta.new.id:
-                    return history
-        return None
 
     def _trace_committed(self, entries: Sequence[Entry]) -> list[list[TracedChange]]:
         if not entries or self.commit is None:

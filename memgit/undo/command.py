@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from memgit.commands.lives import life_of
 from memgit.commands.tracing import Tracer
 from memgit.engine.pipeline import run_job
 from memgit.engine.plan import Plan
@@ -173,7 +174,7 @@ class _ChangeFinder:
 
     def _last_change(self, query: str) -> Reversal:
         try:
-            events = self._tracer.life_of(query)
+            events = life_of(self._tracer, query)
         except NotFoundError as error:
             message = f"{error.message}, and it is no commit or run either"
             hint = self._repo.deepen_hint or "`memgit log` lists the commits"
