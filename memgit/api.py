@@ -176,6 +176,7 @@ class Store:
         text: str,
         *,
         sources: Sequence[str] = (),
+        reason: str | None = None,
         piece: bool = False,
         protected: bool = False,
         dry_run: bool = False,
@@ -186,7 +187,7 @@ class Store:
         """
         from memgit.commands.edit import edit
 
-        return edit(open_workspace(self), entry, text, as_list(sources), piece, protected, dry_run)
+        return edit(open_workspace(self), entry, text, as_list(sources), reason, piece, protected, dry_run)
 
     @explains_os_errors
     def forget(
@@ -225,11 +226,13 @@ class Store:
         return search(open_workspace(self), query, history, read_limit(limit))
 
     @explains_os_errors
-    def log(self, entry: str | None = None, *, limit: int = 0) -> Sequence[Revision]:
-        """Return the changes to memory, or to one entry, newest first."""
+    def log(
+        self, entry: str | None = None, *, since: date | None = None, until: date | None = None, limit: int = 0
+    ) -> Sequence[Revision]:
+        """Return the changes to memory, or to one entry, newest first. The days `since` and `until` are included."""
         from memgit.commands.log import log
 
-        return log(open_workspace(self), entry, read_limit(limit))
+        return log(open_workspace(self), entry, since, until, read_limit(limit))
 
     @explains_os_errors
     def blame(self, target: str | None = None, *, at: str | date | None = None) -> Blame:

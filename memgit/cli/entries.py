@@ -12,6 +12,7 @@ from memgit.messages import place
 if TYPE_CHECKING:
     from memgit import Hit
 
+_reason_option = click.option("--reason", help="Why, for the commit. `log` shows it.")
 _protected_option = click.option("--protected", is_flag=True, help="Allow this for a [rule] or [meta] entry.")
 
 
@@ -44,10 +45,18 @@ def add(
 @click.argument("entry")
 @click.argument("text")
 @source_option
+@_reason_option
 @click.option("--piece", is_flag=True, help="Replace only the piece of text that ENTRY is, and keep the rest.")
 @_protected_option
 def edit(
-    session: Session, entry: str, text: str, sources: tuple[str, ...], piece: bool, protected: bool, dry_run: bool
+    session: Session,
+    entry: str,
+    text: str,
+    sources: tuple[str, ...],
+    reason: str | None,
+    piece: bool,
+    protected: bool,
+    dry_run: bool,
 ) -> None:
     """Reword an entry.
 
@@ -55,14 +64,14 @@ def edit(
     its old tag. With --piece, a new source is added.
     """
     result = session.store.edit(
-        entry, text_or_stdin(text), sources=sources, piece=piece, protected=protected, dry_run=dry_run
+        entry, text_or_stdin(text), sources=sources, reason=reason, piece=piece, protected=protected, dry_run=dry_run
     )
     session.result(result, "nothing changed")
 
 
 @command("forget", 'memgit forget "port 8443" --reason "staging is gone"', writes=True)
 @click.argument("entry")
-@click.option("--reason", help="Why, for the commit.")
+@_reason_option
 @click.option("--retract", is_flag=True, help="Mark the claim false, list its copies, and never promote it again.")
 @_protected_option
 def forget(session: Session, entry: str, reason: str | None, retract: bool, protected: bool, dry_run: bool) -> None:

@@ -1,11 +1,12 @@
 """Commands that look back."""
 
 from collections.abc import Sequence
+from datetime import date
 from typing import TYPE_CHECKING
 
 import click
 
-from memgit.cli.options import Session, at_option, command, limit_option
+from memgit.cli.options import Session, at_option, command, limit_option, parse_day
 
 if TYPE_CHECKING:
     from memgit.commands.blame import BlamedEntry
@@ -19,22 +20,26 @@ _UNCOMMITTED = "0000000"
 _UNDER_ID = " " * len("m3fa91c2e07  ")
 
 
-@command("log", 'memgit log "port 8443"')
+@command("log", 'memgit log "port 8443"\nmemgit log --since 2026-01-05 --until 2026-01-11')
 @click.argument("entry", required=False)
+@click.option("--since", type=parse_day, metavar="DATE", help="Only commits of this day and later.")
+@click.option("--until", type=parse_day, metavar="DATE", help="Only commits of this day and earlier.")
 @limit_option(50, "commits")
-def log(session: Session, entry: str | None, limit: int) -> None:
+def log(session: Session, entry: str | None, since: date | None, until: date | None, limit: int) -> None:
     """Show what changed in memory, entry by entry, newest first.
 
     With ENTRY, show the life of that one, even if it has been removed.
     """
     # One more than is shown tells whether there are more.
-    revisions = session.store.log(entry, limit=limit + 1 if limit else 0)
+    revisions = session.store.log(entry, since=since, until=until, limit=limit + 1 if limit else 0)
     shown = revisions[:limit] if limit else revisions
     has_more = len(revisions) > len(shown)
     if session.json({"commits": shown, "more": has_more}):
         return
     for revision in shown:
         _show_revision(session, revision)
+    if not shown and (since or until):
+        session.remark("no change was committed on those days")
     if has_more:
         session.remark("there is more; `-n 0` shows it all")
 
@@ -50,6 +55,9 @@ def _show_revision(session: Session, revision: "Revision") -> None:
             session.say(change.was, lead=f"{'was':>15} ", fit=True)
     if revision.entries and revision.sources:
         session.say(", ".join(revision.sources), lead=f"{'from':>15} ", fit=True)
+    if revision.reason:
+        # On one line, so that it cannot pass for a commit, and uncut, since it is shown nowhere else.
+        session.say(" ".join(session.safe(revision.reason).split()), lead=f"{'reason':>15} ")
 
 
 @command("source", "memgit source logs/2026-01-05#deploy")

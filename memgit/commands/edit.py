@@ -20,7 +20,14 @@ from memgit.text.cleaning import without_marker
 
 
 def edit(
-    workspace: Workspace, entry: str, text: str, sources: Sequence[str], piece: bool, protected: bool, dry_run: bool
+    workspace: Workspace,
+    entry: str,
+    text: str,
+    sources: Sequence[str],
+    reason: str | None,
+    piece: bool,
+    protected: bool,
+    dry_run: bool,
 ) -> EntryResult:
     def job(plan: Plan) -> Entry:
         bare, refs = read_text_and_sources(workspace, plan.snapshot, text, sources)
@@ -31,13 +38,15 @@ def edit(
         else:
             raw = _reworded(selection, bare, refs)
             report_dropped_text(plan, selection, entry, raw)
-        return _plan_edit(plan, selection.entry, raw, bare, refs, protected=protected)
+        return _plan_edit(plan, selection.entry, raw, bare, refs, reason=reason or "", protected=protected)
 
     outcome = run_job(workspace, job, dry_run=dry_run)
     return outcome.extended(EntryResult, entry=outcome.value)
 
 
-def _plan_edit(plan: Plan, entry: Entry, raw: str, text: str, sources: Sequence[str], *, protected: bool) -> Entry:
+def _plan_edit(
+    plan: Plan, entry: Entry, raw: str, text: str, sources: Sequence[str], *, reason: str, protected: bool
+) -> Entry:
     """Give an entry the lines `raw`. `text` is what the user wrote, for the commit's subject."""
     changed = plan.snapshot.document(entry.path).replaced({entry: raw})
     new_id, _, _ = read_entry(raw, entry.kind)
@@ -48,6 +57,7 @@ def _plan_edit(plan: Plan, entry: Entry, raw: str, text: str, sources: Sequence[
         entries=[new_id],
         replaces=[entry.id],
         sources=sources,
+        reason=reason,
         waives=["protected-removed"] if protected else [],
     )
     return next(found for found in changed.entries if found.id == new_id)

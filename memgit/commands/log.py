@@ -1,9 +1,11 @@
 """`log`: the commits that changed memory, or one entry, newest first."""
 
 from collections.abc import Iterator
+from datetime import date
 from itertools import islice
 
 from memgit.engine.workspace import Workspace
+from memgit.errors import UsageError
 from memgit.history.revisions import Revision, describe_commit
 from memgit.history.timeline import Timeline
 from memgit.store.layouts import Role
@@ -11,30 +13,41 @@ from memgit.store.layouts import Role
 _BOOKKEEPING_OPS = ("stamp", "capture")
 
 
-def log(workspace: Workspace, entry: str | None, limit: int | None) -> list[Revision]:
+def log(
+    workspace: Workspace, entry: str | None, since: date | None, until: date | None, limit: int | None
+) -> list[Revision]:
+    """`since` and `until` are both included. They go by the day that `log` shows, on which a commit was written."""
+    first = since or date.min
+    last = until or date.max
+    if first > last:
+        raise UsageError("bad-date", f"--since {since} is after --until {until}", "swap the two days")
     repo = workspace.require_repo()
     if entry is not None:
-        return _log_of_entry(workspace, entry, limit)
+        return list(islice(_revisions_of_entry(workspace, entry, first, last), limit))
     if not repo.commit_id("HEAD"):
         return []
     timeline = Timeline(repo, workspace.snapshot().layout)
-    return list(islice(_revisions(timeline), limit))
+    return list(islice(_revisions(timeline, first, last), limit))
 
 
-def _revisions(timeline: Timeline) -> Iterator[Revision]:
+def _revisions(timeline: Timeline, first: date, last: date) -> Iterator[Revision]:
     """Yield the commits that changed entries, and memgit's other work on memory, newest first."""
     memory_roles = [role for role in Role if role is not Role.STATE]
     for commit, changes in timeline.walk("HEAD", roles=memory_roles):
+        # A rebase or a wrong clock leaves days out of order, so an old commit does not end the walk.
+        if not first <= commit.day <= last:
+            continue
         revision = describe_commit(commit, timeline.deltas(commit, changes))
         is_other_work = revision.op is not None and revision.op not in _BOOKKEEPING_OPS
         if revision.entries or is_other_work:
             yield revision
 
 
-def _log_of_entry(workspace: Workspace, query: str, limit: int | None) -> list[Revision]:
+def _revisions_of_entry(workspace: Workspace, query: str, first: date, last: date) -> Iterator[Revision]:
     from memgit.commands.lives import life_of
     from memgit.commands.tracing import Tracer
 
     history = life_of(Tracer.at(workspace), query)
-    revisions = (describe_commit(change.commit, [change.delta]) for change in history if change.commit)
-    return list(islice(revisions, limit))
+    for change in history:
+        if change.commit and first <= change.commit.day <= last:
+            yield describe_commit(change.commit, [change.delta])

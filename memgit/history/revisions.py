@@ -21,7 +21,7 @@ class EntryChange:
 
 @dataclass(frozen=True)
 class Revision:
-    """One commit. `op` and `run` are None for a commit that memgit did not make."""
+    """One commit. `op` and `run` are None for a commit that memgit did not make, and `reason` if it gives none."""
 
     commit: str
     date: str
@@ -31,6 +31,7 @@ class Revision:
     run: str | None
     sources: tuple[str, ...]
     entries: tuple[EntryChange, ...]
+    reason: str | None
 
 
 def op_of(commit: Commit) -> str | None:
@@ -56,11 +57,12 @@ def describe_commit(commit: Commit, deltas: Sequence[Delta]) -> Revision:
         op=op_of(commit),
         run=found[trailers.RUN][0] if trailers.RUN in found else None,
         sources=found.get(trailers.SOURCE, ()),
-        entries=tuple(map(_describe_delta, deltas)),
+        entries=tuple(map(describe_delta, deltas)),
+        reason="; ".join(found.get(trailers.REASON, ())) or None,
     )
 
 
-def _describe_delta(delta: Delta) -> EntryChange:
+def describe_delta(delta: Delta) -> EntryChange:
     entry = delta.entry
     was = delta.old.text if delta.old and delta.old.id != entry.id else None
     return EntryChange(delta.action.value, entry.id, entry.path, entry.text, was)

@@ -147,6 +147,7 @@ _ROUND_ARGUMENTS = {
     "batch": _count("Which batch of the open questions to return. Default: 1."),
 }
 _ENTRY = _text("An entry's id, PATH:LINE, or a piece of text that only one entry has.")
+_REASON = _text("Why, for the commit.")
 _SOURCES = {
     "type": "array",
     "items": {"type": "string"},
@@ -194,7 +195,11 @@ TOOLS = (
         "Reword or correct an entry. The old wording stays in history.",
         Store.edit,
         {"entry": _ENTRY, "text": _text("The whole new text, unless `piece` is set.")},
-        {"sources": _SOURCES, "piece": _flag("Replace only the piece of text given as `entry`, and keep the rest.")},
+        {
+            "sources": _SOURCES,
+            "reason": _REASON,
+            "piece": _flag("Replace only the piece of text given as `entry`, and keep the rest."),
+        },
         writes=True,
     ),
     Tool(
@@ -202,7 +207,7 @@ TOOLS = (
         "Remove an entry. It stays in history.",
         Store.forget,
         {"entry": _ENTRY},
-        {"reason": _text("Why, for the commit."), "retract": _flag("It was never true, and must not come back.")},
+        {"reason": _REASON, "retract": _flag("It was never true, and must not come back.")},
         writes=True,
     ),
     Tool(

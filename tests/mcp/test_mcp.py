@@ -50,7 +50,8 @@ def test_an_agent_remembers_traces_and_undoes_over_stdio(aeon, mode):
             entry = (await use("add", text="Staging uses port 8443", sources=[ref]))["entry"]["id"]
             assert "Staging uses port 8443" in str(await use("search", query="staging"))
             assert "answered — twice" in (await use("source", ref=entry))["sections"][0]["text"]
-            await use("edit", entry=entry, text="Staging uses port 9443")
+            await use("edit", entry=entry, text="Staging uses port 9443", reason="moved")
+            assert aeon.trailers("Memory-Reason") == ["moved"]
             await use("edit", entry="uses", text="is on", piece=True)
             (blamed,) = (await use("blame", target="9443"))["entries"]
             assert [step["op"] for step in blamed["history"]] == ["edit", "edit", "add"]
