@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from memgit.commands.add import EntryResult
     from memgit.commands.blame import Blame
     from memgit.commands.check.command import CheckResult
+    from memgit.commands.diff.command import Diff
     from memgit.commands.forget import ForgetResult
     from memgit.commands.note import NoteResult
     from memgit.commands.resolve.command import ResolveResult
@@ -48,6 +49,7 @@ __all__ = [
     "Change",
     "CheckResult",
     "ClaimsResult",
+    "Diff",
     "DueResult",
     "Entry",
     "EntryResult",
@@ -94,6 +96,7 @@ _NAMES_BY_MODULE = {
     "commands.blame": ("Blame",),
     "commands.check.command": ("CheckResult",),
     "commands.add": ("EntryResult",),
+    "commands.diff.command": ("Diff",),
     "commands.forget": ("ForgetResult",),
     "commands.note": ("NoteResult",),
     "commands.resolve.command": ("ResolveResult",),

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from memgit.commands.add import EntryResult
     from memgit.commands.blame import Blame
     from memgit.commands.check.command import CheckResult
+    from memgit.commands.diff.command import Diff
     from memgit.commands.forget import ForgetResult
     from memgit.commands.note import NoteResult
     from memgit.commands.resolve.command import ResolveResult
@@ -233,6 +234,13 @@ class Store:
         from memgit.commands.log import log
 
         return log(open_workspace(self), entry, since, until, read_limit(limit))
+
+    @explains_os_errors
+    def diff(self, old: str | date | None = None, new: str | date | None = None, *, patch: bool = False) -> Diff:
+        """Compare two revisions or ends of days, entry by entry. By default they are HEAD and the work tree."""
+        from memgit.commands.diff.command import diff
+
+        return diff(open_workspace(self), old, new, patch)
 
     @explains_os_errors
     def blame(self, target: str | None = None, *, at: str | date | None = None) -> Blame:

@@ -36,6 +36,7 @@ GROUPS = {
     },
     "History": {
         "log": "history",
+        "diff": "diff",
         "blame": "history",
         "source": "history",
         "resolve": "corrections",

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from memgit.cli.options import Session, at_option, command, limit_option, parse_day
+from memgit.cli.output import sign_of
 
 if TYPE_CHECKING:
     from memgit.commands.blame import BlamedEntry
@@ -14,8 +15,6 @@ if TYPE_CHECKING:
     from memgit.history.provenance import Origin
     from memgit.history.revisions import Revision
 
-_SIGNS = {"added": ("+", "green"), "removed": ("-", "red"), "moved": (">", "blue")}
-_OTHER_SIGN = ("~", "cyan")
 _UNCOMMITTED = "0000000"
 _UNDER_ID = " " * len("m3fa91c2e07  ")
 
@@ -48,7 +47,7 @@ def _show_revision(session: Session, revision: "Revision") -> None:
     subject = revision.subject.removeprefix("memory: ")
     session.say(f"{revision.date} {subject}", lead=f"{_short(revision.commit)} ", colour="yellow", fit=True)
     for change in revision.entries:
-        sign, colour = _SIGNS.get(change.action, _OTHER_SIGN)
+        sign, colour = sign_of(change.action)
         where = f" (now in {change.path})" if change.action == "moved" else ""
         session.say(session.safe(change.text) + where, lead=f"  {sign} {change.id} ", colour=colour, fit=True)
         if change.was:

@@ -24,6 +24,8 @@ _CONTROL = lazy_pattern(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 # A CI runner obeys `::name::` at the start of a line of output, and `##[name]` anywhere. A space disarms either.
 _RUNNER_COMMAND = lazy_pattern(r"^(\s*):(?=:[\w-]+.*::)|#(?=#\[\w)", re.MULTILINE)
 _LEVEL_COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
+_SIGNS = {"added": ("+", "green"), "removed": ("-", "red"), "moved": (">", "blue")}
+_OTHER_SIGN = ("~", "cyan")
 
 
 class Output:
@@ -54,6 +56,10 @@ class Output:
 
                 text = _fitted(text, max(shutil.get_terminal_size().columns - len(lead), 20))
         click.echo(self._styled(self.safe(lead), colour) + text)
+
+    def say_pieces(self, pieces: Iterable[tuple[str, str | None]], *, ending: str = "\n") -> None:
+        """Print texts in their colours. They must be cut from what `safe` returned, since it cannot read pieces."""
+        click.echo("".join(self._styled(text, colour) for text, colour in pieces) + ending, nl=False)
 
     def remark(self, text: str, level: str = "note") -> None:
         click.echo(self._styled(f"{level}: ", _LEVEL_COLOURS.get(level)) + self.safe(text), err=True)
@@ -105,6 +111,11 @@ class Output:
         """click drops the codes itself when the stream is no terminal."""
         is_plain = self.env.get("NO_COLOR") or self.env.get("TERM") == "dumb"
         return click.style(text, fg=colour) if text and colour and not is_plain else text
+
+
+def sign_of(action: str) -> tuple[str, str]:
+    """Return the sign and the colour that stand for what happened to an entry."""
+    return _SIGNS.get(action, _OTHER_SIGN)
 
 
 def _fitted(text: str, columns: int) -> str:

@@ -8,7 +8,7 @@ from memgit.engine.workspace import Workspace
 from memgit.errors import UsageError
 from memgit.history.revisions import Revision, describe_commit
 from memgit.history.timeline import Timeline
-from memgit.store.layouts import Role
+from memgit.store.layouts import MEMORY_ROLES
 
 _BOOKKEEPING_OPS = ("stamp", "capture")
 
@@ -32,8 +32,7 @@ def log(
 
 def _revisions(timeline: Timeline, first: date, last: date) -> Iterator[Revision]:
     """Yield the commits that changed entries, and memgit's other work on memory, newest first."""
-    memory_roles = [role for role in Role if role is not Role.STATE]
-    for commit, changes in timeline.walk("HEAD", roles=memory_roles):
+    for commit, changes in timeline.walk("HEAD", roles=MEMORY_ROLES):
         # A rebase or a wrong clock leaves days out of order, so an old commit does not end the walk.
         if not first <= commit.day <= last:
             continue

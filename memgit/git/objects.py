@@ -88,6 +88,16 @@ def read_checked_out(repo: Repo, path: str, leaf: Leaf) -> bytes:
     return repo.run("cat-file", "--filters", f"--path={path}", leaf.id)
 
 
+def with_stored_line_endings(repo: Repo, path: str, data: bytes, committed: bytes | None) -> bytes:
+    """Return a work-tree file with LF for CRLF, if git would store it so. `committed` is its last version."""
+    # Under autocrlf, git leaves alone a file that was committed with CRLF.
+    if b"\r\n" not in data or b"\r\n" in (committed or b""):
+        return data
+    converted = data.replace(b"\r\n", b"\n")
+    stored_id = repo.text("hash-object", "--stdin", f"--path={repo.prefix}{path}", stdin=data)
+    return converted if stored_id == _blob_id(repo, converted) else data
+
+
 def _blob_id(repo: Repo, data: bytes) -> str:
     return hashlib.new(repo.object_format, b"blob %d\0%s" % (len(data), data)).hexdigest()
 

@@ -16,10 +16,11 @@ from memgit.engine.plan import Plan
 from memgit.engine.serialise import to_json
 from memgit.engine.workspace import Workspace
 from memgit.errors import MemgitError, RefusedError, UsageError
+from memgit.history.net_changes import Batch
 from memgit.history.timeline import Timeline
 from memgit.model import Finding
 from memgit.remedies import for_folder
-from memgit.report.digest import Batch, Digest, batches_since, default_since, fold_changes, start_of_week_ending
+from memgit.report.digest import Digest, batches_since, default_since, fold_changes, start_of_week_ending
 from memgit.report.mainline import list_landings
 from memgit.report.page import DOCTYPE, render_page
 from memgit.report.sizes import Size, measure_sizes

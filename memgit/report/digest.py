@@ -1,22 +1,18 @@
 """What became of each entry over a period, with its many changes folded into one."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from memgit.git.commits import Commit
+from memgit.history.net_changes import Batch, FollowedEntry, follow_entries
 from memgit.history.revisions import op_of
 from memgit.history.timeline import Timeline
-from memgit.model import Entry
 from memgit.progress import counting
 from memgit.report.mainline import Landing
 from memgit.store.diff import Delta
+from memgit.store.identity import place_of
 
 _WEEK_DAYS = 7
-
-Batch = tuple[Commit | None, Sequence[Delta]]
-"""What one commit did to entries. None stands for the edits that are not committed yet."""
 
 
 @dataclass(frozen=True)
@@ -51,18 +47,6 @@ class Digest:
     forgotten: tuple[NetChange, ...]
 
 
-@dataclass(eq=False)
-class _FollowedEntry:
-    """One entry through the period."""
-
-    first: Entry | None
-    """As it was at the start, or None if it was not there."""
-    last: Entry
-    is_gone: bool = False
-    last_commit: Commit | None = None
-    last_batch: int = 0
-
-
 def default_since(timeline: Timeline, landings: Sequence[Landing], today: date) -> date:
     """Start the week that ends with the latest change to an entry, so that a quiet store still shows one."""
     for commit, changes in reversed(landings):
@@ -89,7 +73,7 @@ def batches_since(timeline: Timeline, landings: Sequence[Landing], since: date) 
 
 def fold_changes(batches: Iterable[Batch], since: date, today: date) -> Digest:
     """Added and then reworded is added; removed and then put back is no change at all."""
-    newest_first = sorted(_follow_entries(batches), key=lambda followed: -followed.last_batch)
+    newest_first = sorted(follow_entries(batches), key=lambda followed: -followed.last_batch)
     changes = [_describe(followed, today) for followed in newest_first if _has_net_change(followed)]
     return Digest(
         since=since,
@@ -99,44 +83,15 @@ def fold_changes(batches: Iterable[Batch], since: date, today: date) -> Digest:
     )
 
 
-def _follow_entries(batches: Iterable[Batch]) -> list[_FollowedEntry]:
-    """Chain the deltas of each entry, oldest first. An entry that is gone may come back in any file."""
-    everything = []
-    living: dict[tuple[str, str], list[_FollowedEntry]] = defaultdict(list)
-    gone: dict[str, list[_FollowedEntry]] = defaultdict(list)
-    for batch_number, (commit, deltas) in enumerate(batches):
-        # Match all of a batch before filing any, or one delta's result would pass for another's starting point.
-        matched = []
-        for delta in deltas:
-            known = living[delta.old.path, delta.old.id] if delta.old else gone[delta.entry.id]
-            if known:
-                followed = known.pop()
-            else:
-                followed = _FollowedEntry(first=delta.old, last=delta.entry)
-                everything.append(followed)
-            matched.append((followed, delta))
-
-        for followed, delta in matched:
-            followed.last = delta.entry
-            followed.is_gone = delta.new is None
-            followed.last_commit = commit
-            followed.last_batch = batch_number
-            if followed.is_gone:
-                gone[delta.entry.id].append(followed)
-            else:
-                living[delta.entry.path, delta.entry.id].append(followed)
-    return everything
-
-
-def _has_net_change(followed: _FollowedEntry) -> bool:
+def _has_net_change(followed: FollowedEntry) -> bool:
     first = followed.first
     last = followed.last
     if first is None or followed.is_gone:
         return True
-    return _place(first) != _place(last) or first.text != last.text or first.sources != last.sources
+    return place_of(first) != place_of(last) or first.text != last.text or first.sources != last.sources
 
 
-def _describe(followed: _FollowedEntry, today: date) -> NetChange:
+def _describe(followed: FollowedEntry, today: date) -> NetChange:
     first = followed.first
     last = followed.last
     commit = followed.last_commit
@@ -148,14 +103,10 @@ def _describe(followed: _FollowedEntry, today: date) -> NetChange:
         section=last.section,
         text=last.text,
         was=first.text if first and first.text != last.text else None,
-        was_in=_place(first) if first and _place(first) != _place(last) else None,
+        was_in=str(place_of(first)) if first and place_of(first) != place_of(last) else None,
         passing=followed.is_gone and first is None,
         date=commit.landed if commit else today,
         commit=commit.id if commit else None,
         op=op_of(commit) if commit else None,
         subject=commit.subject if commit else None,
     )
-
-
-def _place(entry: Entry) -> str:
-    return f"{entry.path} › {entry.section}" if entry.section else entry.path

@@ -5,7 +5,7 @@ A secret shows by its own shape, as a GitHub token does; by its place in a URL o
 that must occur, and most text compiles few patterns or none.
 """
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from memgit.model import HeadedText
@@ -65,6 +65,17 @@ def hide_secrets(text: str, allowed: Collection[str] = ()) -> str:
         position = secret.start + len(secret.value)
     pieces.append(text[position:])
     return HIDDEN.join(pieces)
+
+
+def hide_in_lines(lines: Sequence[str], allowed: Collection[str] = ()) -> list[str]:
+    """Hide the secrets in a file's lines. Each line keeps its place and its ending, also inside a secret of many."""
+    bare_lines = [line.removesuffix("\n").removesuffix("\r") for line in lines]
+    text = "\n".join(bare_lines)
+    for secret in reversed(find_secrets(text, allowed)):
+        stand_in = HIDDEN + f"\n{HIDDEN}" * secret.value.count("\n")
+        text = text[: secret.start] + stand_in + text[secret.start + len(secret.value) :]
+    endings = [line[len(bare) :] for line, bare in zip(lines, bare_lines, strict=True)]
+    return [hidden + ending for hidden, ending in zip(text.split("\n"), endings, strict=False)]
 
 
 def hide_in_excerpt(excerpt: str, whole: str) -> str:

@@ -93,11 +93,16 @@ def diff_entries(
 
     With `exact`, an entry whose marker or spacing alone has changed is a delta too.
     """
+    return only_changed(pair_entries(old, new, account), exact=exact)
+
+
+def only_changed(pairs: Iterable[Delta], *, exact: bool = False) -> list[Delta]:
+    """Return the pairs whose two sides differ, in the order of the files."""
 
     def as_written(entry: Entry | None) -> Hashable:
         return entry and (place_of(entry), entry.raw if exact else entry.text, entry.sources)
 
-    deltas = [pair for pair in pair_entries(old, new, account) if as_written(pair.old) != as_written(pair.new)]
+    deltas = [pair for pair in pairs if as_written(pair.old) != as_written(pair.new)]
     return sorted(deltas, key=lambda delta: _position(delta.entry))
 
 
@@ -107,20 +112,16 @@ def pair_entries(old: Sequence[Entry], new: Sequence[Entry], account: Account = 
     The same words are the same entry, in the same place before any other. For the rest the commit's
     `account` counts, and what that gives no successor is paired by likeness, as a guess.
     """
-    pairs: list[Delta] = []
-    for key_of in (_lines_at_address, words_at_address, words_in_place, words_in_file, words_of):
-        if old and new:
-            found, old, new = _pair_by(key_of, old, new)
-            pairs += found
+    pairs, old, new = pair_same_words(old, new, (*IN_PLACE, *ELSEWHERE))
 
     replaced = [entry for entry in old if entry.id in account.replaced]
     # A trailer that was written by hand may name only what went.
     written = new if len(new) == 1 and not account.named else [entry for entry in new if entry.id in account.named]
     recorded = _pair_successors(replaced, written)
-    old, new = _unpaired(old, new, recorded)
+    old, new = unpaired(old, new, recorded)
 
     guessed = _pair_alike(old, new, is_guess=True)
-    old, new = _unpaired(old, new, guessed)
+    old, new = unpaired(old, new, guessed)
 
     removed = [Delta(entry, None) for entry in old]
     added = [Delta(None, entry) for entry in new]
@@ -129,6 +130,22 @@ def pair_entries(old: Sequence[Entry], new: Sequence[Entry], account: Account = 
 
 def _lines_at_address(entry: Entry) -> Hashable:
     return address_of(entry), entry.raw
+
+
+IN_PLACE = (_lines_at_address, words_at_address, words_in_place)
+ELSEWHERE = (words_in_file, words_of)
+
+
+def pair_same_words(
+    old: Sequence[Entry], new: Sequence[Entry], keys: Iterable[Callable[[Entry], Hashable]]
+) -> tuple[list[Delta], Sequence[Entry], Sequence[Entry]]:
+    """Pair by each of `keys` in turn. Return the pairs, and what is left of each side."""
+    pairs: list[Delta] = []
+    for key_of in keys:
+        if old and new:
+            found, old, new = _pair_by(key_of, old, new)
+            pairs += found
+    return pairs, old, new
 
 
 def _pair_by(
@@ -152,7 +169,7 @@ def _pair_by(
 def _pair_successors(replaced: Sequence[Entry], written: Sequence[Entry]) -> list[Delta]:
     """Trailers do not say which entry replaced which, so several are paired by likeness, and then by place."""
     pairs = _pair_alike(replaced, written, is_guess=False)
-    replaced, written = _unpaired(replaced, written, pairs)
+    replaced, written = unpaired(replaced, written, pairs)
     in_place, replaced, written = _pair_by(place_of, replaced, written)
     if not pairs and not in_place and replaced and len(written) == 1:
         return [Delta(replaced[0], written[0])]
@@ -164,7 +181,7 @@ def _pair_alike(old: Sequence[Entry], new: Sequence[Entry], *, is_guess: bool) -
     return [Delta(old[old_index], new[new_index], is_guess) for old_index, new_index in positions]
 
 
-def _unpaired(old: Sequence[Entry], new: Sequence[Entry], pairs: Sequence[Delta]) -> tuple[list[Entry], list[Entry]]:
+def unpaired(old: Sequence[Entry], new: Sequence[Entry], pairs: Sequence[Delta]) -> tuple[list[Entry], list[Entry]]:
     paired_old = {pair.old for pair in pairs}
     paired_new = {pair.new for pair in pairs}
     return [entry for entry in old if entry not in paired_old], [entry for entry in new if entry not in paired_new]

@@ -21,6 +21,9 @@ class Place(NamedTuple):
     path: str
     section: str
 
+    def __str__(self) -> str:
+        return f"{self.path} › {self.section}" if self.section else self.path
+
 
 def place_of(entry: Entry) -> Place:
     return Place(entry.path, entry.section)

@@ -78,6 +78,16 @@ def test_entries_and_history(aeon):
     assert_pinned("json-entries", run.facts)
 
 
+def test_diff(aeon):
+    run = Recorder(aeon)
+    aeon.commit({MEMORY: AEON_MEMORY.replace("characters", "characters [source: pr:1]")})
+    aeon.write({MEMORY: "- Digests stay under 3000 characters [source: pr:2]\n- Renew the domain\n"})
+    aeon.write({".gitignore": "private.md\n", "memory/topics/private.md": "- Tea is at four\n"})
+    run("diff", "--patch")
+    run("diff", "2020-01-01", "HEAD")
+    assert_pinned("json-diff", run.facts)
+
+
 def test_failures(aeon, tmp_path):
     run = Recorder(aeon)
     run("forget", "no such words", status=1, error="no-entry")

@@ -8,6 +8,7 @@ from memgit.store.layouts.loading import LAYOUTS, fallback_layout, layout_named
 from memgit.store.layouts.model import (
     DENIED,
     ENTRY_ROLES,
+    MEMORY_ROLES,
     TIDY_ROLES,
     FileRule,
     Force,
@@ -25,6 +26,7 @@ __all__ = [
     "DENIED",
     "ENTRY_ROLES",
     "LAYOUTS",
+    "MEMORY_ROLES",
     "STATE_FOLDER",
     "TIDY_ROLES",
     "FileRule",

@@ -45,6 +45,9 @@ class Role(StrEnum):
 ENTRY_ROLES = (Role.HOT, Role.TOPIC)
 """The files whose entries `list` shows."""
 
+MEMORY_ROLES = tuple(role for role in Role if role is not Role.STATE)
+"""All files but the bookkeeping of memgit and the host."""
+
 TIDY_ROLES = (*ENTRY_ROLES, Role.INDEX)
 """The files in which `check` looks for repeats and broken links."""
 

@@ -1,0 +1,112 @@
+"""`diff`, and how it shows entries and lines."""
+
+from collections import Counter
+from typing import TYPE_CHECKING
+
+import click
+
+from memgit.cli.options import Session, command
+from memgit.cli.output import sign_of
+from memgit.messages import counted
+
+if TYPE_CHECKING:
+    from memgit.commands.diff.command import Diff, DiffedEntry
+    from memgit.model import Entry
+
+_UNDER_TEXT = " " * len("  + m3fa91c2e07 ")
+_MARKS = {"removed": ("[-", "-]", "red"), "added": ("{+", "+}", "green"), "": ("", "", None)}
+_LINE_COLOURS = {"-": "red", "+": "green", "@": "cyan"}
+_ACTIONS = {"added": "added", "edited": "reworded", "moved": "moved", "retagged": "retagged", "removed": "removed"}
+
+
+@command("diff", "memgit diff\nmemgit diff 2026-01-05 2026-01-12\nmemgit diff HEAD~3..HEAD --patch")
+@click.argument("old", metavar="[A", required=False)
+@click.argument("new", metavar="[B]]", required=False)
+@click.option("-p", "--patch", is_flag=True, help="Show lines as a unified diff, those of logs and headings too.")
+def diff(session: Session, old: str | None, new: str | None, patch: bool) -> None:
+    """Show the entries that were added, reworded, moved and removed between two versions.
+
+    A and B are revisions, or dates for the end of that day, and may be written A..B. A is HEAD by default, and
+    B is the work tree. Changed words are marked [-removed-]{+added+}.
+    """
+    found = session.store.diff(old, new, patch=patch)
+    if session.json(found):
+        return
+    if found.patch is None:
+        _show_entries(session, found)
+    else:
+        _show_patch(session, found.patch)
+    session.findings(found.findings)
+
+
+def _show_patch(session: Session, patch: str) -> None:
+    for line in patch.split("\n")[:-1]:
+        # The CR of a CRLF is part of the line to `git apply`, and harmless on a terminal.
+        text = line.removesuffix("\r")
+        session.say_pieces([(session.safe(text), _LINE_COLOURS.get(line[0]))], ending=line[len(text) :] + "\n")
+
+
+def _show_entries(session: Session, found: "Diff") -> None:
+    by_place: dict[str, list[DiffedEntry]] = {}
+    for change in found.entries:
+        entry = change.new or change.old
+        assert entry
+        by_place.setdefault(_place(entry), []).append(change)
+    for place, changes in by_place.items():
+        session.say(lead=place, colour="yellow")
+        for change in changes:
+            _show_change(session, change)
+        session.say()
+
+    counts = Counter(change.action for change in found.entries)
+    if counts:
+        session.say(", ".join(f"{counts[action]:,} {word}" for action, word in _ACTIONS.items() if counts[action]))
+    elif found.paths:
+        session.remark(f"no entry changed; --patch shows what did, in {counted(len(found.paths), 'file')}")
+
+
+def _show_change(session: Session, change: "DiffedEntry") -> None:
+    old, new = change.old, change.new
+    remarks = []
+    pieces: list[tuple[str, str | None]] = [(session.safe(change.text), None)]
+    if old and new:
+        older, newer = _wordings(session, old, new)
+        pieces = _marked(older, newer)
+        if _place(old) != _place(new):
+            remarks.append(f"was in {_place(old)}")
+        if not any(colour for _, colour in pieces) and (old.text, old.sources) != (new.text, new.sources):
+            remarks.append("what changed is hidden" if older == newer else "only the spacing changed")
+
+    sign, colour = sign_of(change.action)
+    # However many lines an entry has, none may pass for another entry.
+    indented = [(text.replace("\n", f"\n{_UNDER_TEXT}"), colour) for text, colour in pieces]
+    session.say_pieces([(f"  {sign} {change.id} ", colour), *indented])
+    for remark in remarks:
+        session.say(f"({remark})", lead=_UNDER_TEXT)
+
+
+def _wordings(session: Session, old: "Entry", new: "Entry") -> list[str]:
+    """Return both texts with secrets hidden, and with their tags if those differ."""
+    from memgit.formats.refs import format_tags
+
+    wordings = []
+    for entry in (old, new):
+        tags = format_tags(entry.sources) if old.sources != new.sources else ""
+        wordings.append(f"{session.safe(entry.text)} {session.safe(tags.strip())}".rstrip())
+    return wordings
+
+
+def _marked(older: str, newer: str) -> list[tuple[str, str | None]]:
+    from memgit.text.word_diff import diff_words
+
+    pieces = []
+    for text, change in diff_words(older, newer):
+        opening, closing, colour = _MARKS[change]
+        pieces.append((opening + text + closing, colour))
+    return pieces
+
+
+def _place(entry: "Entry") -> str:
+    from memgit.store.identity import place_of
+
+    return str(place_of(entry)).replace("\n", "\ufffd")

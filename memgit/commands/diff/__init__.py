@@ -1,0 +1,1 @@
+"""`diff`: what differs between two versions of a store."""
