@@ -3,7 +3,6 @@
 import re
 import shlex
 import subprocess
-from dataclasses import fields
 from pathlib import Path
 
 import click
@@ -86,6 +85,6 @@ def test_settings_trailers_and_public_names_are_all_documented():
         return [name for name in names if f"`{name}`" not in (ROOT / "docs" / page).read_text()]
 
     keys = [value for value in vars(trailers).values() if isinstance(value, str) and value.startswith("Memory-")]
-    assert missing([spec.name for spec in (*fields(FlushSettings), *fields(GateSettings))], "settings.md") == []
+    assert missing([*FlushSettings._fields, *GateSettings._fields], "settings.md") == []
     assert missing(keys, "commits.md") == []
     assert missing(memgit.__all__, "api.md") == []

@@ -1,7 +1,6 @@
 """`edit`: rewording an entry, or the part of one, that a person named."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from memgit.commands.add import EntryResult, read_text_and_sources, require_writable
 from memgit.commands.pieces import report_dropped_text, with_piece_replaced
@@ -129,7 +128,7 @@ def _with_stamp_of(entry: Entry, text: str) -> str:
     if old.body == entry.text:
         return text
     given = read_stamp(text)
-    return str(replace(given, day=given.day or old.day, category=given.category or old.category))
+    return str(given._replace(day=given.day or old.day, category=given.category or old.category))
 
 
 def _tags_for(entry: Entry, old: str, sources: Sequence[str] = ()) -> Sequence[str]:

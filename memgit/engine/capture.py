@@ -7,7 +7,7 @@ one with a secret, is *held* back: it stays as it is on disk, and is reported.
 import os
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 from memgit.engine.plan import Step, unique
@@ -30,8 +30,7 @@ from memgit.store.layouts import Role
 from memgit.store.snapshot import Snapshot, Writes
 
 
-@dataclass(frozen=True)
-class Capture:
+class Capture(NamedTuple):
     """How a run treats outside edits."""
 
     is_the_job: bool = False
@@ -42,13 +41,12 @@ class Capture:
     sources: Sequence[str] = ()
 
 
-@dataclass(frozen=True)
-class OutsideEdits:
+class OutsideEdits(NamedTuple):
     """`writes` can be committed. `held` says of each other file why it cannot."""
 
-    writes: Mapping[str, bytes | None] = field(default_factory=dict)
-    held: Mapping[str, Finding] = field(default_factory=dict)
-    committed: Mapping[str, bytes | None] = field(default_factory=dict)
+    writes: Mapping[str, bytes | None] = {}
+    held: Mapping[str, Finding] = {}
+    committed: Mapping[str, bytes | None] = {}
     """What HEAD has for the files of both kinds."""
 
     def without_source(self, snapshot: Snapshot, touched: Collection[str] = ()) -> "OutsideEdits":
@@ -207,7 +205,7 @@ def arrange_commits(
     if _can_all_ride(snapshot, edits, capture):
         # With no step to ride in, they wait for a later run.
         if steps:
-            steps[0] = replace(steps[0], writes={**edits.writes, **steps[0].writes})
+            steps[0] = steps[0]._replace(writes={**edits.writes, **steps[0].writes})
         return Commits(None, steps)
     if dry_run and not capture.is_the_job:
         return Commits(None, steps)
@@ -225,8 +223,8 @@ def _with_held_edits(workspace: Workspace, snapshot: Snapshot, step: Step, edits
     held = {path: snapshot.read(path) for path in step.writes if path in edits.held}
     if not held:
         return step
-    captured, _ = plan_capture(workspace, snapshot, replace(edits, writes=held), None)
-    return replace(step, trailers=step.trailers + captured.trailers)
+    captured, _ = plan_capture(workspace, snapshot, edits._replace(writes=held), None)
+    return step._replace(trailers=step.trailers + captured.trailers)
 
 
 def _can_all_ride(snapshot: Snapshot, edits: OutsideEdits, capture: Capture) -> bool:

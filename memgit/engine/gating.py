@@ -47,7 +47,7 @@ def pass_gate(workspace: Workspace, plan: Plan, edits: OutsideEdits, status: Tre
     refuse_errors(_blame_judge(finding, plan.steps) for finding in findings)
     waivers = tuple((trailers.WAIVER, label) for label in labels_to_record(tolerated))
     # The rules see only the run's result, and so cannot say which step it was.
-    steps = [replace(step, trailers=step.trailers + waivers) for step in plan.steps]
+    steps = [step._replace(trailers=step.trailers + waivers) for step in plan.steps]
     return Passed(steps, findings)
 
 

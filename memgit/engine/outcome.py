@@ -1,7 +1,7 @@
 """What a run gives back, and how a command turns that into its own result."""
 
-from dataclasses import dataclass, fields
-from typing import Any, Generic, TypeVar
+from dataclasses import fields
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from memgit.model import Result
 
@@ -9,8 +9,7 @@ T = TypeVar("T")
 R = TypeVar("R", bound=Result)
 
 
-@dataclass(frozen=True)
-class Outcome(Generic[T]):
+class Outcome(NamedTuple, Generic[T]):
     """`result` has what every writer reports. `value` is whatever the job returned."""
 
     result: Result

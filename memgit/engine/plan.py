@@ -3,7 +3,6 @@
 import hashlib
 import json
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, field
 from datetime import date, datetime
 from typing import Any, NamedTuple
 
@@ -23,8 +22,7 @@ class Verdicts(NamedTuple):
     answers: dict[str, Answer]
 
 
-@dataclass(frozen=True)
-class Step:
+class Step(NamedTuple):
     """One commit to make."""
 
     op: str
@@ -42,13 +40,13 @@ class Step:
     """Codes of gate rules that this step may break, for the entries that it names."""
     waives_files: frozenset[str] = frozenset()
     """Codes of gate rules that it may break anywhere in the files that it writes."""
-    moves: Mapping[str, str] = field(default_factory=dict)
+    moves: Mapping[str, str] = {}
     """The old path of each file that only moved, by its new path. It keeps its mode."""
     folders: tuple[tuple[str, str], ...] = ()
     """The new and the old path of each folder that moves whole. What `writes` leave in it follows, uncommitted."""
-    modes: Mapping[str, str] = field(default_factory=dict)
+    modes: Mapping[str, str] = {}
     """The git mode of each written file that is not to keep the one it has."""
-    links: Mapping[str, bytes | None] = field(default_factory=dict)
+    links: Mapping[str, bytes | None] = {}
     """Where each symlink is to lead. None removes it, and `writes` may then put a file in its place."""
 
     def message(self, run: str, actor: str | None, allowed_secrets: Collection[str]) -> str:

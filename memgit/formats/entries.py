@@ -4,9 +4,10 @@ import hashlib
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import date
 from functools import lru_cache
+from typing import NamedTuple
 
 from memgit.formats.dates import LOOSE_DAY, matched_day
 from memgit.formats.refs import format_tags, split_tags
@@ -30,8 +31,7 @@ _ID_HEX_DIGITS = 10
 _TAB_COLUMNS = 4
 
 
-@dataclass(frozen=True)
-class Stamp:
+class Stamp(NamedTuple):
     """The `[2026-01-05][env]` that may open an entry, and the `body` after it."""
 
     day: date | None

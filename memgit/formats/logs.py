@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from datetime import date
 from typing import NamedTuple
 
@@ -52,8 +51,7 @@ class Log(NamedTuple):
         return slugify(f"{match['before']} {match['after']}") if match else ""
 
 
-@dataclass(frozen=True)
-class Section:
+class Section(NamedTuple):
     """A heading and the lines up to the next one. A subsection's `owner` is the section above it."""
 
     log: Log

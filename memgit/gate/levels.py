@@ -1,7 +1,8 @@
 """The `[check]` settings, which switch a rule off or change what its findings weigh."""
 
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from memgit.gate.registry import Stage, codes_of, rules_at
 from memgit.model import Finding
@@ -13,8 +14,7 @@ CODES = codes_of(rules_at(Stage.COMMIT | Stage.CHANGE))
 """The codes that settings may name."""
 
 
-@dataclass(frozen=True)
-class Levels:
+class Levels(NamedTuple):
     """The codes to drop, to warn about, and to fail on."""
 
     off: tuple[str, ...] = ()
@@ -49,7 +49,7 @@ class Levels:
         warn = [code for code in self.warn if code != "secret"]
         if "secret" in earlier.warn:
             warn.append("secret")
-        return replace(self, off=tuple(off), warn=tuple(warn))
+        return self._replace(off=tuple(off), warn=tuple(warn))
 
 
 def read_levels(settings: Settings) -> Levels:

@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from dataclasses import replace
 from datetime import date
 
 from memgit.formats.dates import ISO_DAY, read_iso_day
@@ -72,7 +71,7 @@ def merge_same_words(base: Entry | None, remote: Entry, local: Entry) -> Entry:
         if set(entry.sources) == set(tags) and read_stamp(entry.text).day == day:
             return entry
     stamp = read_stamp(remote.text)
-    text = remote.text if stamp.day == day else str(replace(stamp, day=day))
+    text = remote.text if stamp.day == day else str(stamp._replace(day=day))
     return with_raw(remote, format_entry(text, remote.kind, tags, marker_of(remote.raw)))
 
 

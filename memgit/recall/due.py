@@ -38,7 +38,7 @@ def due(
     require_recall(snapshot)
     settings = recall_settings(snapshot)
     if include_cron:
-        settings = replace(settings, include_cron=True)
+        settings = settings._replace(include_cron=True)
     queue = Queue(workspace.require_repo())
     activities, findings = queue.read()
     activity_by_id = {activity.conversation: activity for activity in activities}

@@ -1,6 +1,6 @@
 """Whether a store keeps recall notes, and the settings under `[recall]`."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from memgit.errors import RefusedError
 from memgit.store.layouts import CONFIG_PATH, Role
@@ -8,8 +8,7 @@ from memgit.store.settings import read_table
 from memgit.store.snapshot import Snapshot
 
 
-@dataclass(frozen=True)
-class RecallSettings:
+class RecallSettings(NamedTuple):
     idle_minutes: int = 60
     include_cron: bool = False
     request_phrases: tuple[str, ...] = ()

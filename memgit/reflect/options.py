@@ -2,10 +2,9 @@
 
 import os
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from datetime import date, timedelta
 from enum import StrEnum
-from typing import Any, TypedDict
+from typing import Any, NamedTuple, TypedDict
 
 from memgit.engine.arguments import refuse_future
 from memgit.errors import UsageError
@@ -49,8 +48,7 @@ class Options(TypedDict, total=False):
     progress: Callable[[str], None] | None
 
 
-@dataclass(frozen=True)
-class ReflectSettings:
+class ReflectSettings(NamedTuple):
     timeout_seconds: int = 18_000
     max_concurrency: int = 1
     max_correction_rounds: int = 2

@@ -1,8 +1,7 @@
 """The lifecycle's settings, from memgit's own file or the host's."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from memgit.errors import MemgitError
 from memgit.store.settings import bad_setting, read_table
@@ -15,8 +14,7 @@ _FALSE_WORDS = ("false", "no", "off", "0")
 _MAX_DAYS_DIGITS = 5
 
 
-@dataclass(frozen=True)
-class Lifecycle:
+class Lifecycle(NamedTuple):
     enabled: bool = True
     stale_after_days: int = 30
     archive_after_days: int = 90
@@ -58,16 +56,16 @@ def listed_values(value: Any) -> list[Any]:
 def _with_host(settings: Lifecycle, table: Mapping[str, Any], name: str) -> Lifecycle:
     """The host's file is not ours, so other keys may be there, and a value may be quoted."""
     values: dict[str, Any] = {}
-    for spec in fields(settings):
-        if table.get(spec.name) is None:
+    for key, current in settings._asdict().items():
+        if table.get(key) is None:
             continue
-        word = str(table[spec.name]).strip().lower().removesuffix(".0")
-        if spec.type is bool and word in _TRUE_WORDS + _FALSE_WORDS:
-            values[spec.name] = word in _TRUE_WORDS
-        elif spec.type is int and word.isdecimal() and len(word) <= _MAX_DAYS_DIGITS:
-            values[spec.name] = int(word)
+        word = str(table[key]).strip().lower().removesuffix(".0")
+        if type(current) is bool and word in _TRUE_WORDS + _FALSE_WORDS:
+            values[key] = word in _TRUE_WORDS
+        elif type(current) is int and word.isdecimal() and len(word) <= _MAX_DAYS_DIGITS:
+            values[key] = int(word)
         else:
-            kind = "true or false" if spec.type is bool else "a whole number of days, below 100000"
-            message = f"{HOST_CONFIG}: {name}.{spec.name} must be {kind}"
+            kind = "true or false" if type(current) is bool else "a whole number of days, below 100000"
+            message = f"{HOST_CONFIG}: {name}.{key} must be {kind}"
             raise MemgitError("bad-config", message, "correct that setting, then try again")
-    return replace(settings, **values)
+    return settings._replace(**values)

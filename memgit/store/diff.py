@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import dataclass
 from enum import StrEnum
 from itertools import chain
 from typing import NamedTuple
@@ -25,8 +24,7 @@ class Action(StrEnum):
     RETAGGED = "retagged"
 
 
-@dataclass(frozen=True)
-class Delta:
+class Delta(NamedTuple):
     """What became of one entry. At least one side is present."""
 
     old: Entry | None

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, fields, replace
 from typing import Any, NamedTuple, TypeVar
 
 from memgit.errors import MemgitError
@@ -13,7 +12,7 @@ from memgit.model import FORMAT
 from memgit.store.layout_files import parse_toml
 from memgit.store.layouts import CONFIG_PATH, LAYOUTS
 
-T = TypeVar("T")
+T = TypeVar("T", bound=NamedTuple)
 
 _MAX_NUMBER = 100_000
 _JOB_TABLES = ("check", "gc", "recall", "reflect", "skills")
@@ -49,8 +48,7 @@ _ARTICLES = TableRule(
 )
 
 
-@dataclass(frozen=True)
-class FlushSettings:
+class FlushSettings(NamedTuple):
     """The `[flush]` table."""
 
     default_window_days: int = 3
@@ -60,12 +58,11 @@ class FlushSettings:
     max_section_entries: int = 15
     prune_sections: tuple[str, ...] = ("lesson", "priorit")
     pull_request_section: str = "Open Improvement PRs"
-    labels: Mapping[str, str] = field(default_factory=lambda: _LABELS)
+    labels: Mapping[str, str] = _LABELS
     tables: tuple[TableRule, ...] = (_ARTICLES,)
 
 
-@dataclass(frozen=True)
-class GateSettings:
+class GateSettings(NamedTuple):
     """The `[gate]` table."""
 
     mass_loss_percent: int = 50
@@ -73,15 +70,14 @@ class GateSettings:
     commit_ignored: bool = False
 
 
-@dataclass(frozen=True)
-class Settings:
+class Settings(NamedTuple):
     """The whole file. `layout` is None until `init` records it."""
 
     layout: str | None = None
-    budget: Mapping[str, int] = field(default_factory=dict)
+    budget: Mapping[str, int] = {}
     flush: FlushSettings = FlushSettings()
     gate: GateSettings = GateSettings()
-    tables: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    tables: Mapping[str, Mapping[str, Any]] = {}
     """The tables that a single job reads for itself, with `read_table`."""
 
 
@@ -108,14 +104,14 @@ def read_settings(data: bytes | None) -> Settings:
 
 
 def read_table(defaults: T, table: Mapping[str, Any], name: str) -> T:
-    """Override the fields of a settings dataclass. Each value must have the type of its default."""
-    known = [spec.name for spec in fields(defaults)]  # type: ignore[arg-type]
+    """Override the fields of `defaults`. Each value must have the type of its default."""
+    known = defaults._fields
     values = {}
     for key, value in table.items():
         if key not in known:
             raise bad_setting(f"{name}.{key} is not a setting; [{name}] has {', '.join(known)}")
         values[key] = _read_value(value, type(getattr(defaults, key)), f"{name}.{key}")
-    return replace(defaults, **values)  # type: ignore[type-var]
+    return defaults._replace(**values)
 
 
 def read_host_config(data: bytes | None, path: str) -> Mapping[str, Any] | None:
@@ -181,10 +177,10 @@ def _read_value(value: object, kind: type, setting: str) -> object:
 def _read_flush(table: dict[str, Any]) -> FlushSettings:
     labels = _read_labels(table.pop("labels", {}))
     rules = table.pop("tables", None)
-    settings = replace(read_table(FlushSettings(), table, "flush"), labels=labels)
+    settings = read_table(FlushSettings(), table, "flush")._replace(labels=labels)
     if rules is None:
         return settings
-    return replace(settings, tables=_read_table_rules(rules))
+    return settings._replace(tables=_read_table_rules(rules))
 
 
 def _read_labels(given: object) -> dict[str, str]:

@@ -1,13 +1,12 @@
 """The `[gc]` table of settings. A flush decays entries by the same ages."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from memgit.store.settings import bad_setting, read_table
 from memgit.store.snapshot import Snapshot
 
 
-@dataclass(frozen=True)
-class GcSettings:
+class GcSettings(NamedTuple):
     drop_tmp_days: int = 7
     review_fact_days: int = 60
     review_pref_days: int = 60

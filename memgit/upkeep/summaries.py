@@ -1,7 +1,5 @@
 """Asking a judge for the short line that stays behind when an entry's detail moves."""
 
-from dataclasses import replace
-
 from memgit.engine.plan import Plan
 from memgit.formats.entries import read_stamp
 from memgit.formats.short_lines import SUMMARY_CHARS
@@ -33,7 +31,7 @@ def ask_summary(plan: Plan, entry: Entry) -> str | None:
         return None
     summary = own_words(answer.items[0].text)
     if _is_faithful(summary, entry):
-        return str(replace(read_stamp(entry.text), body=summary))
+        return str(read_stamp(entry.text)._replace(body=summary))
     message = f"the judge's summary of {entry.id} says what the entry does not, so its opening words are used"
     plan.report("answer-rejected", message, path=entry.path)
     return None

@@ -17,7 +17,7 @@ from memgit.store.layout_files import (
     read_layout_table,
     read_own_table,
 )
-from memgit.store.layouts.model import FileRule, Force, Layout, Limit, Role, Sign, Unit
+from memgit.store.layouts.model import DEFAULT_WATERMARK, FileRule, Force, Layout, Limit, Role, Sign, Unit
 
 T = TypeVar("T")
 E = TypeVar("E", bound=StrEnum)
@@ -187,7 +187,7 @@ def _read_layout(name: str, keys: _Keys) -> Layout:
         root_name=keys.path("root_name"),
         root_has_any=keys.paths("root_has_any"),
         folder=keys.folder("folder") or "",
-        watermark=keys.path("watermark") or Layout.watermark,
+        watermark=keys.path("watermark") or DEFAULT_WATERMARK,
         shows_watermark=keys.flag("shows_watermark"),
         host_config=keys.path("host_config"),
         host_limits=keys.text("host_limits"),

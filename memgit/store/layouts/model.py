@@ -1,7 +1,6 @@
 """What a layout is: rules that give files their roles and limits, and the signs by which it is detected."""
 
 import re
-from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cache
 from typing import NamedTuple
@@ -22,6 +21,8 @@ _DENIED = """
 """
 DENIED = tuple(_DENIED.split())
 """Names of files and folders that are never committed, whatever a layout says: keys, locks and litter."""
+
+DEFAULT_WATERMARK = f"{STATE_FOLDER}/flush-state.json"
 
 
 class Role(StrEnum):
@@ -68,8 +69,7 @@ class Force(StrEnum):
     ADVICE = "advice"
 
 
-@dataclass(frozen=True)
-class Limit:
+class Limit(NamedTuple):
     """`setting` is the key under `[budget]` that overrides `maximum`."""
 
     unit: Unit
@@ -78,8 +78,7 @@ class Limit:
     force: Force = Force.BUDGET
 
 
-@dataclass(frozen=True)
-class FileRule:
+class FileRule(NamedTuple):
     """What the files matching `glob` are.
 
     The host guards a `locked` file with `<file>.lock`. An outside edit to a file that `rides` is
@@ -129,8 +128,7 @@ class Sign(NamedTuple):
     finds: re.Pattern[bytes] | None = None
 
 
-@dataclass(frozen=True)
-class Layout:
+class Layout(NamedTuple):
     """The first rule that matches a path applies. Any one of `signs` identifies the layout."""
 
     name: str
@@ -146,7 +144,7 @@ class Layout:
     """If given, a command in the memory folder takes the parent for the store only if that has one of these."""
     folder: str = ""
     """Holds the main memory file, and is where pointers such as `topics/x.md` start."""
-    watermark: str = f"{STATE_FOLDER}/flush-state.json"
+    watermark: str = DEFAULT_WATERMARK
     shows_watermark: bool = False
     """Whether the main memory file has a `Last consolidated` line."""
     host_config: str | None = None
@@ -176,7 +174,7 @@ class Layout:
             FileRule(f"{folder}**/SKILL.md", Role.SKILL, is_source=is_source),
             FileRule(other_files, Role.SKILL, Dialect.OPAQUE, is_source=is_source),
         )
-        return replace(self, rules=self.rules + rules, skills=folder)
+        return self._replace(rules=self.rules + rules, skills=folder)
 
     @property
     def globs(self) -> list[str]:

@@ -1,7 +1,7 @@
 """The report that a flush leaves as a section of today's log, and the findings that go with it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from memgit.commands.note import append_section
 from memgit.engine.plan import Plan
@@ -96,7 +96,7 @@ def appended_below_report(section: Section) -> Section | None:
     if section.slug != FLUSH_SLUG or not appended.strip():
         return None
     heading = report.partition("\n")[0]
-    return replace(section, text=heading + appended)
+    return section._replace(text=heading + appended)
 
 
 def _name_skipped_days(window: Window) -> str:
