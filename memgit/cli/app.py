@@ -126,8 +126,6 @@ def invoke(args: Sequence[str], session: Session) -> int:
 
 
 def run() -> NoReturn:
-    # A command makes many small objects and few cycles, so the collector need seldom look.
-    gc.set_threshold(50_000)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")

@@ -105,7 +105,7 @@ class Output:
         text = self._hidden(text)
         if self.env.get("GITHUB_ACTIONS"):
             text = _RUNNER_COMMAND.sub(lambda match: f"{match[0]} ", text)
-        return _CONTROL.sub("\ufffd", text)
+        return text if text.isprintable() else _CONTROL.sub("\ufffd", text)
 
     def _styled(self, text: str, colour: str | None) -> str:
         """click drops the codes itself when the stream is no terminal."""

@@ -15,7 +15,7 @@ from memgit.engine.transaction.modes import read_git_mode
 from memgit.engine.workspace import Workspace
 from memgit.formats import trailers
 from memgit.formats.entries import read_stamp
-from memgit.gate.open_violations import judge_capture, labels_to_record
+from memgit.gate.recording import judge_capture, labels_to_record
 from memgit.gate.review import Review, short_revision
 from memgit.gate.rules.new_secrets import find_new_secrets
 from memgit.git.objects import read_checked_out

@@ -16,7 +16,7 @@ from memgit.engine.workspace import Workspace
 from memgit.errors import MemgitError
 from memgit.formats import trailers
 from memgit.gate.levels import read_levels
-from memgit.gate.open_violations import labels_to_record
+from memgit.gate.recording import labels_to_record
 from memgit.gate.registry import Stage, rules_at
 from memgit.gate.review import Review, Trees
 from memgit.gate.rules.new_secrets import find_new_secrets

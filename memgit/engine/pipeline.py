@@ -18,7 +18,6 @@ from memgit.engine.transaction.publish import Transaction, lock_store
 from memgit.engine.transaction.worktree import GitRaceError, StaleError
 from memgit.engine.workspace import Workspace
 from memgit.errors import MemgitError, RefusedError
-from memgit.git.exclusions import ensure_exclusions
 from memgit.git.repo import Repo
 from memgit.git.status import TreeStatus, read_status
 from memgit.git.unfinished import require_settled
@@ -184,6 +183,8 @@ def _keep_keys_ignored(repo: Repo, snapshot: Snapshot, capture: Capture) -> None
     """Write the exclusions that `init` sets up in a host's home. Every writer does, since a clone lacks them."""
     is_initialised = snapshot.settings.layout or capture.adopts
     if snapshot.layout.holds_keys and is_initialised:
+        from memgit.git.exclusions import ensure_exclusions
+
         ensure_exclusions(repo, snapshot.layout.globs, DENIED, snapshot.rule)
 
 

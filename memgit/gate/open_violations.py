@@ -2,15 +2,15 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 from memgit.formats import trailers
 from memgit.formats.text import count_lines
-from memgit.gate.levels import read_levels
-from memgit.gate.registry import LOSS_CODES, WRECK_CODES, Stage, apply_rules, rules_at
+from memgit.gate.recording import judge_capture, label_of
+from memgit.gate.registry import LOSS_CODES, WRECK_CODES
 from memgit.gate.review import Resolves, Review, Violation
 from memgit.gate.rules.losses import lost_entries, lost_paths
 from memgit.gate.versions import Versions
@@ -25,21 +25,6 @@ ACCEPTED = "accepted"
 
 _MAX_LITERAL_PATHS = 50
 """Git matches each path of a commit against each pathspec, so past this the layout's few globs are quicker."""
-
-
-def judge_capture(review: Review) -> list[Finding]:
-    """Judge an edit that memgit did not make, at the levels that the store's settings give."""
-    return read_levels(review.after.settings).apply(apply_rules(rules_at(Stage.CAPTURE), review))
-
-
-def label_of(finding: Finding) -> str:
-    """Return how trailers and the list of accepted violations name a finding."""
-    return f"{finding.code}:{finding.path}"
-
-
-def labels_to_record(findings: Iterable[Finding]) -> list[str]:
-    """Return the labels of the errors. Budgets get none, since they are measured afresh each time."""
-    return [label_of(finding) for finding in findings if finding.level == "error" and finding.code != "over-budget"]
 
 
 def acceptance_keys(commit: Commit, finding: Finding) -> list[str]:

@@ -39,7 +39,7 @@ def _cannot_tell(snapshot: Snapshot, ref: Ref) -> None:
     return None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Review:
     """A change to judge. `paths` are the memory files that differ between `before` and `after`."""
 

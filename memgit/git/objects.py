@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
@@ -106,12 +106,13 @@ class TreeBuilder:
     """Edits a commit's tree, reading and rewriting only the folders along the changed paths.
 
     Callers give paths in the store. Inside, folders go by their path from the top, which is itself "".
+    The folders along the `expected` paths are read in one process, and any other in one of its own when it is needed.
     """
 
-    def __init__(self, repo: Repo, commit: str | None) -> None:
+    def __init__(self, repo: Repo, commit: str | None, expected: Iterable[str] = ()) -> None:
         self._repo = repo
         self._commit = commit
-        self._folders = {"": self._list(commit)}
+        self._folders = self._list_along(commit, expected) if commit else {"": {}}
 
     def get(self, path: str) -> Leaf | None:
         folder, _, name = (self._repo.prefix + path).rpartition("/")
@@ -177,14 +178,23 @@ class TreeBuilder:
         if self._commit is None:
             return {}
         leaves = _read_listing(self._repo.text("ls-tree", "-r", "-t", "-z", self._commit))
-        folders: dict[str, dict[str, Leaf]] = {}
-        for path, leaf in leaves.items():
-            folder, _, name = path.rpartition("/")
-            folders.setdefault(folder, {})[name] = leaf
+        folders = _by_folder(leaves)
         return {leaf.id: folders[path] for path, leaf in leaves.items() if path in folders}
 
-    def _list(self, tree: str | None) -> dict[str, Leaf]:
-        return _read_listing(self._repo.text("ls-tree", "-z", tree)) if tree else {}
+    def _list_along(self, commit: str, paths: Iterable[str]) -> dict[str, dict[str, Leaf]]:
+        """Return the top, and the folders above `paths` that the commit has."""
+        wanted: set[str] = set()
+        for path in paths:
+            wanted.update(folders_above(self._repo.prefix + path))
+        if not wanted or len(wanted) > _BULK_FOLDERS:
+            return {"": self._list(commit)}
+        # Git lists the whole of a folder that ends in a slash, and with -t also the folders that it goes into.
+        # The "./" keeps it from reading a name that begins with a colon as pathspec magic.
+        pathspecs = ["./", *(f"./{folder}/" for folder in sorted(wanted))]
+        return _by_folder(_read_listing(self._repo.text("ls-tree", "-t", "-z", commit, "--", *pathspecs)))
+
+    def _list(self, tree: str) -> dict[str, Leaf]:
+        return _read_listing(self._repo.text("ls-tree", "-z", tree))
 
     def _make_trees(self, folders: Sequence[str]) -> dict[str, str]:
         """Write each folder as a tree, all in one process, and return their ids by folder."""
@@ -215,6 +225,14 @@ def _read_listing(listing: str) -> dict[str, Leaf]:
         mode, _, object_id = details.split(" ")
         leaves[name] = Leaf(mode, object_id)
     return leaves
+
+
+def _by_folder(leaves: Mapping[str, Leaf]) -> dict[str, dict[str, Leaf]]:
+    folders: dict[str, dict[str, Leaf]] = {"": {}}
+    for path, leaf in leaves.items():
+        folder, _, name = path.rpartition("/")
+        folders.setdefault(folder, {})[name] = leaf
+    return folders
 
 
 def _format_listing(leaves: Mapping[str, Leaf]) -> str:

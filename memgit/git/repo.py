@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 
 from memgit.errors import GitError, NotFoundError
 from memgit.remedies import Command, Remedy
@@ -32,6 +32,7 @@ _INSTALL_HINT = "install git 2.34 or newer"
 _UNFINISHED_FILES = {"rebase-merge": "rebase", "rebase-apply": "rebase", "BISECT_LOG": "bisect"}
 # These are refs, which are no files in a reftable repository.
 _UNFINISHED_REFS = {"MERGE_HEAD": "merge", "CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert"}
+_HEAD_COMMIT = "HEAD^{commit}"
 
 
 def run_git(
@@ -115,6 +116,13 @@ def folders_above(path: str) -> Iterator[str]:
     """Yield `a/b` and then `a` for `a/b/c`."""
     while path := path.rpartition("/")[0]:
         yield path
+
+
+class HeadState(NamedTuple):
+    commit: str | None
+    """None on an unborn branch."""
+    operation: str | None
+    """The git command that has begun and not ended."""
 
 
 @dataclass(frozen=True)
@@ -207,10 +215,17 @@ class Repo:
 
     def unfinished_operation(self) -> str | None:
         """Return the git command, such as `rebase`, that has begun and not ended."""
+        return self.read_head_state().operation
+
+    def read_head_state(self) -> HeadState:
+        ids = self._look_up([*_UNFINISHED_REFS, _HEAD_COMMIT])
+        head = ids.pop(_HEAD_COMMIT, None)
+        return HeadState(head, self._operation_shown_by(self._only_root_refs(ids)))
+
+    def _operation_shown_by(self, found: list[str]) -> str | None:
         for marker, operation in _UNFINISHED_FILES.items():
             if (self.git_dir / marker).exists():
                 return operation
-        found = self.find_root_refs(list(_UNFINISHED_REFS))
         # Git runs the post-merge hook after it has committed the merge, but before it deletes this ref.
         if found == ["MERGE_HEAD"] and self.is_ancestor("MERGE_HEAD", "HEAD"):
             return None
@@ -218,11 +233,21 @@ class Repo:
 
     def find_root_refs(self, names: Sequence[str]) -> list[str]:
         """Return those that exist of refs such as `MERGE_HEAD`."""
+        return self._only_root_refs(self._look_up(names))
+
+    def _look_up(self, names: Sequence[str]) -> dict[str, str]:
+        """Return the id of each name that has one, all from one process."""
         replies = self.text("cat-file", "--batch-check", stdin="\n".join(names).encode()).split("\n")
-        found = []
+        ids = {}
         for name, reply in zip(names, replies, strict=False):
-            if reply.endswith(" missing"):
-                continue
+            # A reply is "ID TYPE SIZE" or "NAME missing".
+            if not reply.endswith(" missing"):
+                ids[name] = reply.partition(" ")[0]
+        return ids
+
+    def _only_root_refs(self, names: Iterable[str]) -> list[str]:
+        found = []
+        for name in names:
             # A branch or a tag of that name would have answered too.
             full_name = self.text("rev-parse", "--symbolic-full-name", name, ok=(0, 128))
             if not full_name.startswith("refs/"):

@@ -7,7 +7,7 @@ from memgit.remedies import Command, Remedy
 
 def require_settled(repo: Repo) -> None:
     """Refuse while git is in the middle of something that a new commit would break, or be dropped by."""
-    require_no_operation(repo)
+    require_no_operation(repo.unfinished_operation())
     if _is_inside_commit(repo):
         message = "git seems to be in the middle of a commit, which a commit of memgit's would break; nothing changed"
         hint = "run writers from a post-commit hook, not from pre-commit"
@@ -15,9 +15,9 @@ def require_settled(repo: Repo) -> None:
         raise RefusedError("in-hook", message, hint, other_hint)
 
 
-def require_no_operation(repo: Repo) -> None:
+def require_no_operation(operation: str | None) -> None:
     """Refuse during a merge, a rebase or the like."""
-    if operation := repo.unfinished_operation():
+    if operation:
         if operation == "bisect":
             hint = Remedy("end it with ", Command("git", "bisect", "reset"))
         else:

@@ -19,7 +19,7 @@ def clean_text(text: str, what: str = "text") -> str:
     text = _LEADING_BLANKS.sub("", "\n".join(lines)).rstrip()
     if not text:
         raise UsageError("empty", f"the {what} is empty; nothing changed", "give some text")
-    if control := _CONTROL.search(text):
+    if not text.isprintable() and (control := _CONTROL.search(text)):
         message = f"the {what} holds the control character or invalid byte {control[0]!a}; nothing changed"
         raise UsageError("bad-text", message, "pass plain UTF-8 text")
     return text

@@ -11,7 +11,8 @@ from memgit.engine.outcome import empty_outcome
 from memgit.engine.workspace import Workspace
 from memgit.errors import UsageError
 from memgit.gate.levels import read_levels
-from memgit.gate.open_violations import acceptance_keys, label_of, still_open
+from memgit.gate.open_violations import acceptance_keys, still_open
+from memgit.gate.recording import label_of
 from memgit.gate.registry import LOSS_CODES, WRECK_CODES
 from memgit.gate.review import Violation
 from memgit.gate.versions import Versions

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from memgit.formats import trailers
-from memgit.gate.open_violations import label_of
+from memgit.gate.recording import label_of
 from memgit.gate.registry import Rule, rule_for
 from memgit.gate.review import Resolves, Review
 from memgit.gate.versions import Versions

@@ -14,7 +14,8 @@ from memgit.commands.check.merges import find_losses, review_sides
 from memgit.errors import GitError, RefusedError
 from memgit.formats import trailers
 from memgit.gate.levels import read_levels
-from memgit.gate.open_violations import ACCEPTED, is_accepted, label_of, still_open
+from memgit.gate.open_violations import ACCEPTED, is_accepted, still_open
+from memgit.gate.recording import label_of
 from memgit.gate.registry import WRECK_CODES, rule_for
 from memgit.gate.review import Resolves, Review, Violation
 from memgit.gate.rules.losses import is_mass_loss

@@ -110,7 +110,7 @@ class Transaction:
 
         Raises `StaleError` if a file or HEAD changed in a way that the plan must know about.
         """
-        tree = TreeBuilder(self.repo, status.head)
+        tree = TreeBuilder(self.repo, status.head, expected=end.overlay)
         journal = prepare_journal(self.repo, tree, status, start, end, commits, run, when)
         return self.carry_out(journal, tree, carries_appends=carries_appends)
 
@@ -139,9 +139,9 @@ class Transaction:
 
     def _catch_up(self, journal: Journal, built: Built) -> Built:
         """Build on what the user has committed since the plan, if that is none of the run's files."""
+        head, operation = self.repo.read_head_state()
         # A rebase may have begun since the plan, and aborting it would drop our commits.
-        require_no_operation(self.repo)
-        head = self.repo.commit_id("HEAD")
+        require_no_operation(operation)
         if head == journal.head:
             return built
         tree = TreeBuilder(self.repo, head)

@@ -21,6 +21,7 @@ _DENIED = """
 """
 DENIED = tuple(_DENIED.split())
 """Names of files and folders that are never committed, whatever a layout says: keys, locks and litter."""
+_DENIED_PIECES = tuple(max(name.lower().split("*"), key=len) for name in DENIED)
 
 DEFAULT_WATERMARK = f"{STATE_FOLDER}/flush-state.json"
 
@@ -223,4 +224,12 @@ def _denied_pattern() -> re.Pattern[str]:
 
 def is_denied(path: str) -> bool:
     """Whether any part of `path` is on the deny list, or could lead out of the store."""
-    return any(part in ("", ".", "..") or _denied_pattern().fullmatch(part) for part in path.split("/"))
+    return any(part in ("", ".", "..") or _is_denied_name(part) for part in path.split("/"))
+
+
+def _is_denied_name(name: str) -> bool:
+    # The pattern is slow to compile, and most names have no piece of it. Beyond ASCII, its idea of case is wider.
+    lowered = name.lower()
+    if name.isascii() and not any(piece in lowered for piece in _DENIED_PIECES):
+        return False
+    return _denied_pattern().fullmatch(name) is not None

@@ -1,0 +1,40 @@
+"""What a plain write loads and starts, which is nearly all that it costs."""
+
+
+import pytest
+
+from memgit.git import repo
+
+SLOW_MODULES = {"git", "jsonschema", "markdown_it", "mcp", "shutil", "tempfile", "tomllib", "unidiff", "yaml"}
+UNUSED_MODULES = {"memgit.gate.open_violations", "memgit.git.exclusions", "memgit.merge", "memgit.upkeep"}
+
+
+def test_add_loads_no_slow_library_and_no_other_feature(aeon):
+    process = aeon.spawn("add", "Staging uses port 8443", env={**aeon.env(), "PYTHONPROFILEIMPORTTIME": "1"})
+    _, report = process.communicate()
+    assert process.returncode == 0, report
+    loaded = {line.rpartition("|")[2].strip() for line in report.splitlines()}
+    assert "memgit.commands.add" in loaded
+    assert loaded & (SLOW_MODULES | UNUSED_MODULES) == set()
+
+
+@pytest.fixture
+def git_commands(monkeypatch):
+    """The name of each git command that memgit runs."""
+    commands = []
+    run_git = repo.run_git
+
+    def record(folder, env, args, **options):
+        commands.append(args[0])
+        return run_git(folder, env, args, **options)
+
+    monkeypatch.setattr(repo, "run_git", record)
+    return commands
+
+
+def test_add_starts_thirteen_git_processes(aeon, git_commands):
+    aeon.ok("add", "Staging uses port 8443")
+    looking = ["rev-parse", "cat-file", "status"]
+    building = ["ls-tree", "hash-object", "config", "mktree", "mktree", "commit-tree"]
+    landing = ["cat-file", "update-index", "add", "update-ref"]
+    assert git_commands == looking + building + landing
