@@ -22,11 +22,10 @@ MAX_LINE_CHARS = 200_000
 _MAX_TOKEN_LEVEL = 2 * MAX_NESTING
 
 # Text that can open no block: no fence, rule, quote, HTML, heading or list marker.
-_PROSE = r"(?:[^-*+_=#>~<`\s\d]|[*_`]{1,2}[^-*_`\s]|~[^~]|\d+[^\d.)]|\d+\.\d|#\d)"
+_PROSE = r"(?:[^-*+_=#>~<`\s\d]|[*_]{1,3}[^*_\s]|`{1,2}[^`\s]|[-+]{1,2}\w|~[^~]|\d+[^\d.)]|\d+\.\d|#\d)"
+_MARKER = r"(?P<marker>(?:[-*+]|(?P<number>[0-9]{1,9})[.)]) )"
 # A heading, or prose that may follow an indent and a bullet's marker.
-_PLAIN_LINE = lazy_pattern(
-    rf"(?P<heading>#{{1,6}}) [^\s#](?:.*[^\s#])?$|(?P<indent>(?:  ){{1,10}} ?)?(?P<marker>[-*+] )?{_PROSE}"
-)
+_PLAIN_LINE = lazy_pattern(rf"(?P<heading>#{{1,6}}) [^\s#](?:.*[^\s#])?$|(?P<indent> {{2,21}})?{_MARKER}?{_PROSE}")
 
 
 class Span(NamedTuple):
@@ -52,6 +51,8 @@ def scan_plain(lines: Sequence[str]) -> list[Span] | None:
     spans: list[Span] = []
     # The kind of the last span, while another line can still continue it.
     open_kind = None
+    # How far a line must be indented to lie inside the open bullet.
+    marker_width = 0
     for index, line in enumerate(lines):
         if not line:
             open_kind = None
@@ -63,12 +64,16 @@ def scan_plain(lines: Sequence[str]) -> list[Span] | None:
             level = len(hashes)
             spans.append(Span(Kind.HEADING, index, index + 1, level, title=line[level + 1 :]))
             open_kind = None
-        elif match["indent"] and open_kind is not Kind.BULLET:
+        elif match["indent"] and (open_kind is not Kind.BULLET or len(match["indent"]) < marker_width):
             return None
+        elif open_kind is Kind.PARAGRAPH and match["number"] and int(match["number"]) != 1:
+            # Only a list that starts at 1 can interrupt a paragraph.
+            spans[-1] = spans[-1]._replace(end=index + 1)
         elif open_kind and (match["indent"] or not match["marker"]):
             spans[-1] = spans[-1]._replace(end=index + 1)
         else:
             open_kind = Kind.BULLET if match["marker"] else Kind.PARAGRAPH
+            marker_width = len(match["marker"] or "")
             spans.append(Span(open_kind, index, index + 1, is_prose=True))
     return spans
 

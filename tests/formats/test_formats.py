@@ -79,10 +79,11 @@ def test_adding_an_entry_disturbs_no_other(data, section):
 
 
 PLAIN = ["", "", "# T", "## U v", "- a", "* **b**", "+ `c`", "  d", "  - e", "     f", "    - g", "h", "| i |", "3 j"]
+PLAIN += ["2. k", "", "2) l", "   1. m", "+4% n", "01. o", "- **`p`**", "  --q", "10. ***r***", "    s"]
 
 
 @settings(max_examples=1000)
-@given(st.lists(st.sampled_from(PLAIN * 4 + PIECES) | st.text("-*#`1. a_~", max_size=5), max_size=8))
+@given(st.lists(st.sampled_from(PLAIN * 4 + PIECES) | st.text("-+*#`1.) a_~", max_size=5), max_size=8))
 def test_the_quick_scan_agrees_with_markdown_it_wherever_it_answers(lines):
     assert scan_plain(lines) in (None, list(parse_fully(lines, "f.md")))
     assert scan_plain(PLAIN) is not None
