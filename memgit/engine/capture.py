@@ -93,7 +93,7 @@ def find_outside_edits(workspace: Workspace, snapshot: Snapshot, status: TreeSta
             continue
         data = snapshot.read(path)
         # With the same bytes as in HEAD, a tracked file is dirty for its mode or for what is staged.
-        if data != committed[path] or state.index is not None:
+        if data != committed[path] or state.staged is not None:
             writes[path] = data
     for finding in _find_secrets(snapshot, writes, committed):
         held.setdefault(finding.path or "", finding)
@@ -120,7 +120,7 @@ def _find_reason_to_hold(workspace: Workspace, snapshot: Snapshot, path: str, st
 
 def _only_appends_to_staged(repo: Repo, snapshot: Snapshot, path: str, state: Dirty) -> bool:
     """Whether a commit of the file keeps all that is staged, as when a log goes on after `git add`."""
-    staged_leaf, head_leaf = state.index, state.head
+    staged_leaf, head_leaf = state.staged, state.head
     if staged_leaf is None or is_linked(repo.root, path) or is_too_large(repo.root, path):
         return False
     if staged_leaf.mode != read_git_mode(repo, path, head_leaf):

@@ -1,26 +1,24 @@
 """What differs between HEAD, the index and the work tree."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from memgit.git.objects import Leaf, read_leaf
 from memgit.git.repo import Repo, split_records
 
 
-@dataclass(frozen=True)
-class Dirty:
-    """A path that differs somewhere. `head` and `index` are None where it is absent."""
+class Dirty(NamedTuple):
+    """A path that differs somewhere. `head` and `staged` are None where it is absent."""
 
     head: Leaf | None = None
-    index: Leaf | None = None
+    staged: Leaf | None = None
     is_unstaged: bool = True
     is_unmerged: bool = False
 
     @property
     def is_partly_staged(self) -> bool:
         """Whether the index holds a version that is in neither HEAD nor the work tree."""
-        return self.is_unstaged and self.index not in (None, self.head)
+        return self.is_unstaged and self.staged not in (None, self.head)
 
 
 class TreeStatus(NamedTuple):

@@ -1,6 +1,5 @@
 """What a plain write loads and starts, which is nearly all that it costs."""
 
-
 import pytest
 
 from memgit.git import repo

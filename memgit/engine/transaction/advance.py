@@ -89,7 +89,7 @@ def _plan_swap(
     old, new = change
     is_untracked = on_disk is not None and old is None
     before = on_disk
-    if dirty and carries_appends and old and dirty.index == old:
+    if dirty and carries_appends and old and dirty.staged == old:
         # From the committed text, so that the swap carries the edit over if it is an append, and else fails.
         before = read_checked_out(repo, repo.prefix + path, old)
     elif dirty or is_untracked:

@@ -35,7 +35,7 @@ def prepare_journal(
     for commit in pending:
         base.update({path: tree.get(path) for path in commit.leaves})
     # The index agrees with HEAD wherever the status says nothing.
-    staged = {path: status.dirty[path].index if path in status.dirty else leaf for path, leaf in base.items()}
+    staged = {path: status.dirty[path].staged if path in status.dirty else leaf for path, leaf in base.items()}
     folders = [folder for step, _ in commits for folder in step.folders]
     records = [swap.path for swap in swaps if end.role(swap.path) is Role.STATE]
     return Journal(run, when, status.head, status.branch, base, staged, pending, swaps, folders, records=records)
