@@ -182,7 +182,7 @@ class Store:
         protected: bool = False,
         dry_run: bool = False,
     ) -> EntryResult:
-        """Reword the entry named by an id, `PATH:LINE` or a unique piece of its text.
+        """Reword the entry named by an id, `[REV:]PATH:LINE` or a unique piece of its text.
 
         With `piece`, `text` replaces only that piece.
         """

@@ -49,8 +49,9 @@ def _show_conflict(session: Session, conflict: "Conflict") -> None:
         session.say(verdict, lead="  keep ", colour="green")
         return
     session.say(verdict, lead="  recommended ", colour="yellow")
-    entry_ids = [side.entry.id for side in conflict.sides]
-    decide = Command("memgit", "resolve", *entry_ids, "--keep", conflict.winner)
+    names = [side.name for side in conflict.sides]
+    winner = next(side for side in conflict.sides if side.entry.id == conflict.winner)
+    decide = Command("memgit", "resolve", *names, "--keep", winner.name)
     session.say(f"to decide: {decide.render()}", lead="  ")
 
 

@@ -60,7 +60,7 @@ def edit(
 ) -> None:
     """Reword an entry.
 
-    ENTRY is an id, PATH:LINE or a unique piece of its text. TEXT replaces all of the entry, and a new source
+    ENTRY is an id, [REV:]PATH:LINE or a unique piece of its text. TEXT replaces all of the entry, and a new source
     its old tag. With --piece, a new source is added.
     """
     result = session.store.edit(
@@ -77,7 +77,7 @@ def edit(
 def forget(session: Session, entry: str, reason: str | None, retract: bool, protected: bool, dry_run: bool) -> None:
     """Remove an entry. It stays in history.
 
-    ENTRY is an id, PATH:LINE or a unique piece of its text.
+    ENTRY is an id, [REV:]PATH:LINE or a unique piece of its text.
     """
     session.result(session.store.forget(entry, reason=reason, retract=retract, protected=protected, dry_run=dry_run))
 

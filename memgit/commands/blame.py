@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, replace
 from datetime import date
 from typing import Any, NamedTuple
 
+from memgit.commands.naming import select_to_read
 from memgit.commands.tracing import Tracer
 from memgit.engine.workspace import Workspace
 from memgit.history.cache import Cache
@@ -15,8 +16,7 @@ from memgit.model import Entry, Finding, HeadedText, Kind
 from memgit.progress import counting
 from memgit.secrets import find_secrets
 from memgit.store.layouts import Role
-from memgit.store.selection import Selection, find_path, select_entry
-from memgit.store.snapshot import Snapshot
+from memgit.store.selection import Selection, find_path
 
 _OPS_BY_ACTION = {"added": "add", "edited": "edit", "retagged": "edit", "moved": "move", "removed": "forget"}
 _CACHE_VERSION = 3
@@ -64,7 +64,7 @@ class _Trace(NamedTuple):
 
 def blame(workspace: Workspace, target: str | None, at: str | date | None) -> Blame:
     tracer = Tracer.at(workspace, at)
-    entries = blame_entries(workspace, tracer, _select(tracer.snapshot, target))
+    entries = blame_entries(workspace, tracer, _select(workspace, tracer, target))
     findings = []
     if workspace.repo and not all(entry.complete for entry in entries):
         message = "history is cut short here, so the oldest change shown may not be the first, and nothing is inferred"
@@ -72,13 +72,14 @@ def blame(workspace: Workspace, target: str | None, at: str | date | None) -> Bl
     return Blame(tuple(entries), tuple(findings))
 
 
-def _select(snapshot: Snapshot, target: str | None) -> list[Selection]:
+def _select(workspace: Workspace, tracer: Tracer, target: str | None) -> list[Selection]:
     """`target` is a file or an entry. With none, take the hot files."""
+    snapshot = tracer.snapshot
     if target is None:
         return [Selection(entry) for entry in snapshot.entries(Role.HOT)]
     if path := find_path(snapshot, target):
         return [Selection(entry) for entry in snapshot.document(path).entries]
-    return [select_entry(snapshot, target)]
+    return [select_to_read(workspace, tracer, target)]
 
 
 def blame_entries(workspace: Workspace, tracer: Tracer, selections: Sequence[Selection]) -> list[BlamedEntry]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from memgit.commands.add import EntryResult, read_text_and_sources, require_writable
+from memgit.commands.naming import select_to_change
 from memgit.commands.pieces import report_dropped_text, with_piece_replaced
 from memgit.engine.pipeline import run_job
 from memgit.engine.plan import Plan
@@ -13,7 +14,7 @@ from memgit.formats.refs import split_tags
 from memgit.messages import quoted
 from memgit.model import Entry, Kind
 from memgit.store.layouts import Role
-from memgit.store.selection import Selection, select_entry
+from memgit.store.selection import Selection
 from memgit.store.snapshot import Snapshot, saved
 from memgit.text.cleaning import without_marker
 
@@ -30,7 +31,7 @@ def edit(
 ) -> EntryResult:
     def job(plan: Plan) -> Entry:
         bare, refs = read_text_and_sources(workspace, plan.snapshot, text, sources)
-        selection = select_entry(plan.snapshot, entry)
+        selection = select_to_change(workspace, plan.snapshot, entry)
         require_editable(plan.snapshot, selection.entry, protected=protected)
         if piece:
             raw = with_piece_replaced(selection.entry, entry, bare, refs)
@@ -59,7 +60,7 @@ def _plan_edit(
         reason=reason,
         waives=["protected-removed"] if protected else [],
     )
-    return next(found for found in changed.entries if found.id == new_id)
+    return next(found for found in changed.entries if found.id == new_id and found.line >= entry.line)
 
 
 def require_editable(snapshot: Snapshot, entry: Entry, *, protected: bool) -> None:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from memgit.commands.edit import require_editable
+from memgit.commands.naming import Namer, select_to_change
 from memgit.engine.pipeline import run_job
 from memgit.engine.plan import Plan
 from memgit.engine.workspace import Workspace
@@ -14,7 +15,7 @@ from memgit.remedies import Command, Remedy
 from memgit.secrets import hide_in_excerpt
 from memgit.store.layouts import ENTRY_ROLES, Role
 from memgit.store.retractions import RETRACTED, restates
-from memgit.store.selection import Selection, select_entry
+from memgit.store.selection import Selection
 from memgit.store.snapshot import Writes, saved, saved_state
 
 
@@ -29,17 +30,18 @@ def forget(
     workspace: Workspace, entry: str, reason: str | None, retract: bool, protected: bool, dry_run: bool
 ) -> ForgetResult:
     def job(plan: Plan) -> list[Entry]:
-        selection = select_entry(plan.snapshot, entry, prefers_hot=retract)
-        return plan_forget(plan, selection, reason=reason or "", protected=protected, retract=retract)
+        selection = select_to_change(workspace, plan.snapshot, entry, prefers_hot=retract)
+        claim = _plan_forget(plan, selection, reason=reason or "", protected=protected, retract=retract)
+        return _report_copies(workspace, plan, claim) if retract else []
 
     outcome = run_job(workspace, job, dry_run=dry_run)
     return outcome.extended(ForgetResult, copies=tuple(outcome.value))
 
 
-def plan_forget(plan: Plan, selection: Selection, *, reason: str, protected: bool, retract: bool) -> list[Entry]:
-    """Remove an entry, or the part of it that was selected.
+def _plan_forget(plan: Plan, selection: Selection, *, reason: str, protected: bool, retract: bool) -> str:
+    """Remove an entry, or the part of it that was selected, and return the text that goes.
 
-    With `retract`, also record that the claim is false, and return the entries that still make it.
+    With `retract`, also record that the claim is false.
     """
     entry = selection.entry
     require_editable(plan.snapshot, entry, protected=protected)
@@ -62,7 +64,7 @@ def plan_forget(plan: Plan, selection: Selection, *, reason: str, protected: boo
         reason=reason,
         waives=["mass-loss", "protected-removed"] if protected else ["mass-loss"],
     )
-    return _report_copies(plan, claim) if retract else []
+    return claim
 
 
 def _cut_out(selection: Selection) -> tuple[str | None, str]:
@@ -83,12 +85,14 @@ def _record_retraction(plan: Plan, claim_id: str, claim: str) -> Writes:
     return saved_state(RETRACTED, retractions)
 
 
-def _report_copies(plan: Plan, claim: str) -> list[Entry]:
+def _report_copies(workspace: Workspace, plan: Plan, claim: str) -> list[Entry]:
     entries = plan.snapshot.entries(*ENTRY_ROLES, Role.READ_ONLY, Role.RECALL, Role.OBSERVATIONS)
     copies = [entry for entry in entries if _makes_claim(entry, claim)]
+    name_of = Namer(workspace, plan.snapshot)
     for copy in copies:
-        message = f"{copy.id} still says this: {quoted(copy.text, 80)}"
-        fix = Remedy(Command("memgit", "forget", copy.id), " removes it")
+        name = name_of(copy)
+        message = f"{name} still says this: {quoted(copy.text, 80)}"
+        fix = Remedy(Command("memgit", "forget", name), " removes it")
         plan.report("retracted-copy", message, path=copy.path, line=copy.line, fix=fix)
     return copies
 

@@ -46,7 +46,7 @@ def _revisions_of_entry(workspace: Workspace, query: str, first: date, last: dat
     from memgit.commands.lives import life_of
     from memgit.commands.tracing import Tracer
 
-    history = life_of(Tracer.at(workspace), query)
+    history = life_of(workspace, Tracer.at(workspace), query)
     for change in history:
         if change.commit and first <= change.commit.day <= last:
             yield describe_commit(change.commit, [change.delta])

@@ -11,9 +11,9 @@ from memgit.history.evidence.kind import Passage
 from memgit.history.sources import RECORDED
 from memgit.patterns import lazy_pattern
 from memgit.remedies import Command, Remedy
-from memgit.store.snapshot import Snapshot
 
 if TYPE_CHECKING:
+    from memgit.commands.tracing import Tracer
     from memgit.store.selection import Selection
 
 # An id or a place: `m3fa91c2e07`, `memory/MEMORY.md:12`.
@@ -21,19 +21,29 @@ _MEANT_AS_ENTRY = lazy_pattern(r"m[0-9a-f]{10}|.+\.(?:md|jsonl):\d+", re.IGNOREC
 
 
 def source(workspace: Workspace, query: str) -> list[Passage]:
-    if is_meant_as_ref(query):
+    if is_meant_as_ref(query) and not _is_past_place(workspace, query):
         return workspace.sources.read(workspace.snapshot(), require_refs([query]))
     return _source_of_entry(workspace, query)
 
 
+def _is_past_place(workspace: Workspace, query: str) -> bool:
+    """`abc1234:MEMORY.md:12` also has the form of a `kind:value` ref, but a kind is no revision."""
+    if not _MEANT_AS_ENTRY.fullmatch(query.strip()) or workspace.repo is None:
+        return False
+    return workspace.repo.commit_id(query.strip().partition(":")[0]) is not None
+
+
 def _source_of_entry(workspace: Workspace, query: str) -> list[Passage]:
     from memgit.commands.blame import blame_entries
+    from memgit.commands.naming import Namer
     from memgit.commands.tracing import Tracer
 
     tracer = Tracer.at(workspace)
-    (entry,) = blame_entries(workspace, tracer, [_select(tracer.snapshot, query)])
+    selection = _select(workspace, tracer, query)
+    (entry,) = blame_entries(workspace, tracer, [selection])
     if not entry.origins:
-        hint: str = Remedy(Command("memgit", "log", entry.id), " shows its history")
+        name = Namer(workspace, tracer.snapshot)(selection.entry)
+        hint: str = Remedy(Command("memgit", "log", name), " shows its history")
         if not entry.complete:
             hint = workspace.require_repo().deepen_hint
         raise NotFoundError("origin-unknown", f"the origin of {entry.id} is unknown: no log supports it", hint)
@@ -46,11 +56,11 @@ def _source_of_entry(workspace: Workspace, query: str) -> list[Passage]:
     return [replace(passage, basis=origin.basis) for passage in passages]
 
 
-def _select(snapshot: Snapshot, query: str) -> "Selection":
-    from memgit.store.selection import select_entry
+def _select(workspace: Workspace, tracer: "Tracer", query: str) -> "Selection":
+    from memgit.commands.naming import select_to_read
 
     try:
-        return select_entry(snapshot, query)
+        return select_to_read(workspace, tracer, query)
     except NotFoundError as error:
         if _MEANT_AS_ENTRY.fullmatch(query.strip()):
             raise

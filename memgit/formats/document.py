@@ -72,7 +72,9 @@ class Document:
         """Return the entry that stands for one read from an earlier version of this file."""
         same_id = [found for found in self.entries if found.id == entry.id]
         same_section = [found for found in same_id if found.section == entry.section]
-        return min(same_section or same_id, key=lambda found: abs(found.line - entry.line), default=None)
+        same_headings = [found for found in same_section if found.headings == entry.headings]
+        nearest_kind = same_headings or same_section or same_id
+        return min(nearest_kind, key=lambda found: abs(found.line - entry.line), default=None)
 
     @cached_property
     def headers(self) -> Mapping[int, str]:

@@ -1,14 +1,14 @@
 """Entries that are no longer in the store."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
-from memgit.errors import RefusedError
 from memgit.git.commits import Commit
-from memgit.history.lineage import TracedChange, trace_entries
+from memgit.history.exact_changes import ExactChange, ExactChanges, is_departure
+from memgit.history.successors import Successor, Turn, follow
 from memgit.history.timeline import Timeline
-from memgit.messages import listing, quoted
 from memgit.model import Entry
-from memgit.store.diff import Delta
+from memgit.store.snapshot import Snapshot
 
 
 def departed_entries(timeline: Timeline, revision: str) -> Iterator[tuple[Commit, Entry]]:
@@ -21,51 +21,28 @@ def departed_entries(timeline: Timeline, revision: str) -> Iterator[tuple[Commit
                 yield commit, entry
 
 
-def find_departed(timeline: Timeline, revision: str, uncommitted: Sequence[Delta], query: str) -> list[TracedChange]:
-    """Return the change that removed or reworded the entry that `query` names, and its history before that.
+class Departure(NamedTuple):
+    """An entry just before it was removed or reworded. `later` starts with the change that did so."""
 
-    Return [] if it names none. Raise `RefusedError` if it names several that are not wordings of one entry.
-    """
-    wanted = _normalised(query)
+    entry: Entry
+    later: Sequence[ExactChange]
+    present: Snapshot
 
-    def is_named(entry: Entry) -> bool:
-        return entry.id == wanted or wanted in _normalised(entry.text)
-
-    for delta in uncommitted:
-        if delta.old and is_named(delta.old):
-            (earlier,) = trace_entries(timeline, revision, [delta.old])
-            return [TracedChange(None, delta), *earlier]
-
-    matches = [(commit, entry) for commit, entry in departed_entries(timeline, revision) if is_named(entry)]
-    if not matches:
-        return []
-    commit, entry = matches[0]
-    (earlier,) = trace_entries(timeline, commit.parents[0], [entry])
-    own_ids = {entry.id} | _ids_in(earlier)
-    if any(other.id not in own_ids for _, other in matches):
-        rows = [f"{other.id}  gone since {removal.day}  {quoted(other.text, 60)}" for removal, other in matches]
-        message = listing(f"{quoted(query)} matches {len(matches)} past entries; nothing changed", rows)
-        raise RefusedError("ambiguous", message, f"pick one by its id, as in {entry.id}")
-    return [TracedChange(commit, _departure_of(entry, commit, timeline)), *earlier]
+    def follow(self) -> Successor:
+        """Return what became of the entry. It has at least one turn."""
+        change = self.later[0]
+        successor = follow(self.entry, change.old_in(self.entry.path), self.later, self.present)
+        return successor if successor.turns else Successor(None, (Turn(change, change.fate_of(self.entry)),))
 
 
-def _normalised(text: str) -> str:
-    return " ".join(text.split()).casefold()
-
-
-def _ids_in(history: Sequence[TracedChange]) -> set[str]:
-    ids = set()
-    for change in history:
-        ids.add(change.delta.entry.id)
-        if change.delta.old:
-            ids.add(change.delta.old.id)
-    return ids
-
-
-def _departure_of(entry: Entry, commit: Commit, timeline: Timeline) -> Delta:
-    """Return what `commit` did to `entry`: a rewording, or else a removal."""
-    ((_, changes),) = timeline.walk("-1", commit.id)
-    for delta in timeline.deltas(commit, changes):
-        if delta.old and delta.old.id == entry.id:
-            return delta
-    return Delta(entry, None)
+def find_departures(
+    changes: ExactChanges, is_named: Callable[[Entry], bool], living: Sequence[Entry]
+) -> Iterator[Departure]:
+    """Yield each removal or rewording of a named entry, newest first, also of an exact double of one of `living`."""
+    history = changes.since(None)
+    for position, change in reversed(list(enumerate(history))):
+        if not any(map(is_named, change.departed())) and not any(map(change.changes_copies_of, living)):
+            continue
+        for pair in change.pairs:
+            if pair.old and is_departure(pair) and is_named(pair.old):
+                yield Departure(pair.old, history[position:], changes.present)

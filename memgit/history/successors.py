@@ -1,100 +1,161 @@
-"""Following an entry forward from the commit that wrote it."""
+"""Following one entry forward from a version that has it, and never another with the same words."""
 
-from collections.abc import Collection, Hashable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from memgit.formats import trailers
-from memgit.git.commits import Commit, FileChange
+from memgit.history.exact_changes import ExactChange, ExactChanges
 from memgit.history.revisions import op_of
-from memgit.history.timeline import Timeline
 from memgit.model import Entry
-from memgit.store.diff import Delta
-from memgit.store.identity import words_in_place
+from memgit.store.diff import Delta, find_again, only_changed
+from memgit.store.identity import Headings, is_exact_copy
+from memgit.store.snapshot import Snapshot
+
+
+class Turn(NamedTuple):
+    """What one change did to the entry."""
+
+    change: ExactChange
+    delta: Delta
 
 
 class Successor(NamedTuple):
     """What later changes made of an entry."""
 
     entry: Entry | None
-    """Its latest wording, or None if it was removed."""
-    commit: str
-    """How a message names the last change: a short commit id, or a few words if there is none."""
+    """As it stands now, or None if it was removed."""
+    turns: tuple[Turn, ...] = ()
+    """Oldest first."""
     stubs: tuple[Entry, ...] = ()
     """The short lines that stayed behind when its detail moved."""
 
+    @property
+    def commit(self) -> str:
+        """How a message names the last change: a short commit id, or a few words if there is none."""
+        # The walk leaves out merges, so a change that it does not find was made by one.
+        if not self.turns:
+            return "a merge"
+        commit = self.turns[-1].change.commit
+        return commit.id[:7] if commit else "an edit that is not committed"
+
 
 class Successors:
-    """Follows entries through what came after `commit`, including the outside edits that are not committed yet."""
+    """Follows the entries of `start`, which is the store at `commit`. For None, nothing has come after it."""
 
-    def __init__(self, timeline: Timeline, commit: str | None, uncommitted: Sequence[Delta]) -> None:
-        self._timeline = timeline
+    def __init__(self, changes: ExactChanges, commit: str | None, start: Snapshot) -> None:
+        self._changes = changes
         self._commit = commit
-        self._uncommitted = _Deltas(uncommitted)
+        self._start = start
 
     def __call__(self, entry: Entry) -> Successor:
-        # The walk leaves out merges, so a change that it does not find was made by one.
-        successor = Successor(entry, "a merge")
-        if not self._commit:
-            return successor
-        followed = entry
-        for later in self._later_commits:
-            if words_in_place(followed) in later.changed:
-                successor = _advance(successor, followed, later.commit, later.deltas)
-                # A removed entry is still looked for, since an undo may have put it back.
-                followed = successor.entry or followed
-        return _advance(successor, followed, None, self._uncommitted)
+        """An entry that was merged into another lives on in that."""
+        file = self._start.any_document(entry.path).entries
+        return follow(entry, file, self._later, self._changes.present, into_merges=True)
 
     @cached_property
-    def _later_commits(self) -> list["_LaterCommit"]:
-        walk = self._timeline.walk("--reverse", f"{self._commit}..HEAD")
-        return [_LaterCommit(self._timeline, commit, changes) for commit, changes in walk]
+    def _later(self) -> list[ExactChange]:
+        return self._changes.since(self._commit) if self._commit else []
 
 
-class _Deltas:
-    """One change's deltas, to look up by the entry that they start from."""
-
-    def __init__(self, deltas: Sequence[Delta]) -> None:
-        self.all = deltas
-        self._by_old = {words_in_place(delta.old): delta for delta in reversed(deltas) if delta.old}
-
-    def of(self, entry: Entry) -> Delta | None:
-        return self._by_old.get(words_in_place(entry))
-
-
-@dataclass
-class _LaterCommit:
-    timeline: Timeline
-    commit: Commit
-    changes: Sequence[FileChange]
-
-    @cached_property
-    def changed(self) -> Collection[Hashable]:
-        """The entries that it touched. This is quicker to find than what became of them."""
-        return set(map(words_in_place, self.timeline.changed_across(self.changes).old))
-
-    @cached_property
-    def deltas(self) -> _Deltas:
-        return _Deltas(self.timeline.deltas(self.commit, self.changes))
+def follow(
+    entry: Entry, file: Sequence[Entry], later: Sequence[ExactChange], present: Snapshot, *, into_merges: bool = False
+) -> Successor:
+    """Take an entry through the `later` changes, to `present`. `file` has it and the entries around it."""
+    follower = _Follower(entry, file, into_merges=into_merges)
+    for change in later:
+        follower.take(change)
+    return follower.successor_in(present)
 
 
-def _advance(successor: Successor, followed: Entry, commit: Commit | None, deltas: _Deltas) -> Successor:
-    """Apply one commit's `deltas`, or for None those of the uncommitted edits."""
-    delta = deltas.of(followed)
-    if delta is None:
-        return successor
-    if commit is None:
-        return Successor(delta.new, "an edit that is not committed", successor.stubs)
+class _Follower:
+    """Keeps an entry with its version of the file, since only its neighbours tell it from an exact double."""
 
-    replacements = []
-    if followed.id in trailers.read_values(commit.message, trailers.REPLACES):
-        replacements = [other.new for other in deltas.all if other.new and other is not delta]
+    def __init__(self, entry: Entry, file: Sequence[Entry], *, into_merges: bool) -> None:
+        self._into_merges = into_merges
+        self._turns: list[Turn] = []
+        self._stubs: list[Entry] = []
+        self._is_gone = False
+        self._move_to(entry, file)
 
-    latest = delta.new
-    stubs = successor.stubs
-    if op_of(commit) == "move":
-        stubs += tuple(entry for entry in replacements if entry.path == followed.path)
-    elif latest is None and len(replacements) == 1:
-        latest = replacements[0]
-    return Successor(latest, commit.id[:7], stubs)
+    def take(self, change: ExactChange) -> None:
+        entry = self._entry
+        if entry.path not in change.paths:
+            return
+        if not change.may_touch(entry.id) and not (self._has_twins and change.changes_copies_of(entry)):
+            return
+        if self._is_gone:
+            self._look_for_return(change)
+        # A commit on another branch may not have the entry.
+        elif old := find_again(entry, self._file, change.old_in(entry.path)):
+            self._advance(change, old)
+
+    def successor_in(self, present: Snapshot) -> Successor:
+        entry = None
+        if not self._is_gone:
+            entry = find_again(self._entry, self._file, present.any_document(self._entry.path).entries)
+        return Successor(entry, tuple(self._turns), tuple(self._stubs))
+
+    def _move_to(self, entry: Entry, file: Sequence[Entry]) -> None:
+        self._entry = entry
+        self._file = file
+        self._has_twins = sum(other.id == entry.id for other in file) > 1
+
+    def _advance(self, change: ExactChange, old: Entry) -> None:
+        delta = change.fate_of(old)
+        if delta.new and not only_changed([delta]):
+            self._note_removed_double(change, old)
+            self._move_to(delta.new, change.new_in(old.path))
+            return
+
+        self._turns.append(Turn(change, delta))
+        latest = delta.new
+        replacements = _replacements_of(old, change)
+        if change.commit and op_of(change.commit) == "move":
+            self._stubs += [entry for entry in replacements if entry.path == old.path]
+        elif latest is None and self._into_merges and len(replacements) == 1:
+            latest = replacements[0]
+
+        if latest:
+            self._move_to(latest, change.new_in(latest.path))
+        else:
+            self._is_gone = True
+            self._move_to(old, change.old_in(old.path))
+
+    def _note_removed_double(self, change: ExactChange, old: Entry) -> None:
+        """Of exact doubles that stand next to each other nobody can say which went, so it happened to each."""
+        for double in _doubles_beside(old, change.old_in(old.path)):
+            if change.fate_of(double).new is None:
+                self._turns.append(Turn(change, change.fate_of(double)))
+                return
+
+    def _look_for_return(self, change: ExactChange) -> None:
+        """The same words come back as the same entry only in its own place."""
+        entry = self._entry
+        file = change.new_in(entry.path)
+        added = [pair.entry for pair in change.pairs if pair.old is None and pair.entry.id == entry.id]
+        headings = Headings(self._file, file)
+        in_place = [found for found in added if headings.is_one_place(entry, found)]
+        if in_place:
+            returned = min(in_place, key=lambda found: abs(found.line - entry.line))
+            self._is_gone = False
+            self._turns.append(Turn(change, Delta(None, returned)))
+            self._move_to(returned, file)
+
+
+def _replacements_of(old: Entry, change: ExactChange) -> list[Entry]:
+    """Return what else a commit wrote, if its trailers say that it replaced `old`."""
+    if not change.commit or old.id not in trailers.read_values(change.commit.message, trailers.REPLACES):
+        return []
+    return [delta.new for delta in only_changed(change.pairs) if delta.new and delta.old != old]
+
+
+def _doubles_beside(entry: Entry, file: Sequence[Entry]) -> list[Entry]:
+    position = file.index(entry)
+    doubles = []
+    for side in (reversed(file[:position]), file[position + 1 :]):
+        for neighbour in side:
+            if not is_exact_copy(entry, neighbour):
+                break
+            doubles.append(neighbour)
+    return doubles

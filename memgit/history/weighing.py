@@ -51,6 +51,8 @@ class Side:
     lines: tuple[str, ...]
     recorded: tuple[str, ...] = field(repr=False)
     said_at: SaidAt = field(repr=False)
+    name: str = field(default="", compare=False)
+    """What a command takes to mean this very entry: its id, or its place if another has that id."""
 
     @property
     def is_proven(self) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 
+from memgit.history.exact_changes import FileVersions
 from memgit.history.net_changes import Batch, FollowedEntry, follow_entries
 from memgit.history.revisions import op_of
 from memgit.history.timeline import Timeline
@@ -20,7 +21,8 @@ class NetChange:
     """An entry as it last stood, and the last commit to change it, which is None if that is not committed yet.
 
     `was` and `was_in` are its text and place when the period began, where they differ.
-    `passing` marks a forgotten entry that was also added within the period.
+    `passing` marks a forgotten entry that was also added within the period, and `line` is where
+    a forgotten entry stood just before it went.
     """
 
     action: str
@@ -35,6 +37,7 @@ class NetChange:
     commit: str | None
     op: str | None
     subject: str | None
+    line: int | None
 
 
 @dataclass(frozen=True)
@@ -65,10 +68,11 @@ def batches_since(timeline: Timeline, landings: Sequence[Landing], since: date) 
     for position, landing in enumerate(landings):
         if landing.commit.landed < since:
             start = position + 1
+    versions = FileVersions(timeline)
     for commit, changes in counting("reading commit", landings[start:]):
         # The commit at which a shallow clone ends seems to add everything.
         if commit.id not in timeline.repo.shallow_commits:
-            yield commit, timeline.deltas(commit, changes)
+            yield commit, versions.with_true_lines(timeline.deltas(commit, changes), changes)
 
 
 def fold_changes(batches: Iterable[Batch], since: date, today: date) -> Digest:
@@ -109,4 +113,5 @@ def _describe(followed: FollowedEntry, today: date) -> NetChange:
         commit=commit.id if commit else None,
         op=op_of(commit) if commit else None,
         subject=commit.subject if commit else None,
+        line=last.line if followed.is_gone else None,
     )

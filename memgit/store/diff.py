@@ -1,6 +1,6 @@
 """Comparing two versions of a store entry by entry, since a line diff cannot tell a rewording from a loss."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from enum import StrEnum
 from itertools import chain
@@ -89,9 +89,11 @@ def diff_entries(
 ) -> list[Delta]:
     """Return what changed, in the order of the files.
 
-    With `exact`, an entry whose marker or spacing alone has changed is a delta too.
+    With `exact`, which is for whole files, a change of marker or spacing alone is a delta too, and exact
+    doubles are told apart.
     """
-    return only_changed(pair_entries(old, new, account), exact=exact)
+    pairs = pair_in_order(old, new, account) if exact else pair_entries(old, new, account)
+    return only_changed(pairs, exact=exact)
 
 
 def only_changed(pairs: Iterable[Delta], *, exact: bool = False) -> list[Delta]:
@@ -124,6 +126,40 @@ def pair_entries(old: Sequence[Entry], new: Sequence[Entry], account: Account = 
     removed = [Delta(entry, None) for entry in old]
     added = [Delta(None, entry) for entry in new]
     return pairs + recorded + guessed + removed + added
+
+
+def pair_in_order(old: Sequence[Entry], new: Sequence[Entry], account: Account = NO_ACCOUNT) -> list[Delta]:
+    """Do as `pair_entries` for whole files, where its neighbours show which of two exact doubles came or went."""
+    doubles = _pair_doubles(old, new)
+    return doubles + pair_entries(*unpaired(old, new, doubles), account)
+
+
+def find_again(entry: Entry, old: Sequence[Entry], new: Sequence[Entry]) -> Entry | None:
+    """Return the entry of `new` that is `entry`, in the same words. Both are whole files, and `old` has it."""
+    doubles = _pair_doubles(old, new)
+    old, new = unpaired(old, new, doubles)
+    old_twins = [other for other in old if other.id == entry.id]
+    new_twins = [other for other in new if other.id == entry.id]
+    return next((pair.new for pair in doubles + pair_entries(old_twins, new_twins) if pair.old == entry), None)
+
+
+def _pair_doubles(old: Sequence[Entry], new: Sequence[Entry]) -> list[Delta]:
+    """Pair the exact doubles that stayed, where there are now more or fewer of them."""
+    old_keys = [_lines_at_address(entry) for entry in old]
+    new_keys = [_lines_at_address(entry) for entry in new]
+    new_counts = Counter(new_keys)
+    uneven = {key for key, count in Counter(old_keys).items() if new_counts[key] not in (0, count)}
+    if not uneven:
+        return []
+
+    from difflib import SequenceMatcher
+
+    pairs = []
+    for old_start, new_start, length in SequenceMatcher(None, old_keys, new_keys, False).get_matching_blocks():
+        for offset in range(length):
+            if old_keys[old_start + offset] in uneven:
+                pairs.append(Delta(old[old_start + offset], new[new_start + offset]))
+    return pairs
 
 
 def _lines_at_address(entry: Entry) -> Hashable:

@@ -1,6 +1,8 @@
 """Finding the entry that a user means: by id, by PATH:LINE, or by a piece of its text."""
 
 import re
+import shlex
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -29,20 +31,24 @@ class Selection(NamedTuple):
     part: range | None = None
 
 
+class Choice(NamedTuple):
+    """One of the entries that a query may mean, with a `name` that means only it."""
+
+    entry: Entry
+    name: str
+    remark: str = ""
+
+
 def select_entry(snapshot: Snapshot, query: str, *, prefers_hot: bool = False) -> Selection:
     """Raise `NotFoundError` for no match, and `RefusedError` for several.
 
     With `prefers_hot`, the one match in a hot file is taken however many there are in others.
     """
     query = query.strip()
-    if not query:
-        raise UsageError("empty", "the entry to look for is empty", "give an id, PATH:LINE or a piece of text")
-    if match := _PATH_AND_LINE.fullmatch(query):
-        path = find_path(snapshot, match[1])
-        if path:
-            return _select_line(snapshot, path, int(match[2]))
+    if selection := select_place(snapshot, query):
+        return selection
 
-    matches = match_entries(snapshot.entries(), query) or match_entries(snapshot.entries(*_OTHER_ROLES), query)
+    matches = find_matches(snapshot, query)
     if not matches:
         unread = [
             f"{finding.path} was not searched: {finding.message}" for finding in find_garbled(snapshot, Role.TOPIC)
@@ -52,9 +58,36 @@ def select_entry(snapshot: Snapshot, query: str, *, prefers_hot: bool = False) -
     if prefers_hot and len(hot_matches) == 1:
         matches = hot_matches
     if len(matches) > 1:
-        raise _ambiguity_error(query, matches)
+        raise ambiguity_error(query, [Choice(entry, entry.where) for entry in matches])
     entry = matches[0]
     return Selection(entry, _matching_part(entry, query))
+
+
+def split_place(query: str) -> tuple[str, int] | None:
+    """Return the file and the line, if `query` has the form PATH:LINE."""
+    match = _PATH_AND_LINE.fullmatch(query)
+    return (match[1], int(match[2])) if match else None
+
+
+def select_place(snapshot: Snapshot, query: str) -> Selection | None:
+    """Return None unless `query` is a line of a memory file."""
+    place = split_place(query.strip())
+    path = find_path(snapshot, place[0]) if place else None
+    return select_line(snapshot, path, place[1]) if place and path else None
+
+
+def find_matches(snapshot: Snapshot, query: str) -> list[Entry]:
+    """Return the entries that an id or a piece of text may mean."""
+    query = query.strip()
+    if not query:
+        raise UsageError("empty", "the entry to look for is empty", "give an id, PATH:LINE or a piece of text")
+    return match_entries(snapshot.entries(), query) or match_entries(snapshot.entries(*_OTHER_ROLES), query)
+
+
+def has_own_id(snapshot: Snapshot, entry: Entry) -> bool:
+    """Whether the entry's id names no other."""
+    twins = [match for match in find_matches(snapshot, entry.id) if match.id == entry.id]
+    return len(twins) <= 1 and all(twin.path == entry.path for twin in twins)
 
 
 def match_entries(entries: Sequence[Entry], query: str) -> list[Entry]:
@@ -82,15 +115,30 @@ def find_path(snapshot: Snapshot, name: str) -> str | None:
     return matches[0] if len(matches) == 1 else None
 
 
-def _ambiguity_error(query: str, matches: Sequence[Entry]) -> RefusedError:
-    rows = [f"{entry.id}  {entry.where}  {safe_excerpt(entry.text, _MAX_SHOWN_CHARS)}" for entry in matches]
-    message = listing(f"{quoted(query)} matches {len(matches)} entries; nothing changed", rows)
-    first, second = matches[:2]
-    example = first.where if first.id == second.id else first.id
-    return RefusedError("ambiguous", message, f"pick one by its id or place, as in {example}")
+def ambiguity_error(query: str, choices: Sequence[Choice]) -> RefusedError:
+    """Entries that share an id are all listed, since no longer query could pick one of them."""
+    counts = Counter(choice.entry.id for choice in choices)
+    rows = [_describe_choice(choice, shares_id=counts[choice.entry.id] > 1) for choice in choices]
+    headline = f"{quoted(query)} matches {len(choices)} entries; nothing changed"
+    message = listing(headline, rows, len(rows)) if len(counts) == 1 else listing(headline, rows)
+    first = choices[0]
+    if counts[first.entry.id] > 1 or first.remark:
+        return RefusedError("ambiguous", message, f"pick one by its place, as in {shlex.quote(first.name)}")
+    return RefusedError("ambiguous", message, f"pick one by its id or place, as in {first.entry.id}")
 
 
-def _select_line(snapshot: Snapshot, path: str, line: int) -> Selection:
+def _describe_choice(choice: Choice, *, shares_id: bool) -> str:
+    entry = choice.entry
+    row = f"{entry.id}  {shlex.quote(choice.name)}  {safe_excerpt(entry.text, _MAX_SHOWN_CHARS)}"
+    remarks = []
+    if shares_id and entry.section:
+        remarks.append(f"under {quoted(' > '.join(entry.headings[-2:]))}")
+    if choice.remark:
+        remarks.append(choice.remark)
+    return f"{row}  ({', '.join(remarks)})" if remarks else row
+
+
+def select_line(snapshot: Snapshot, path: str, line: int) -> Selection:
     """An entry's first line means all of it, and a later line the part that is there."""
     for entry in snapshot.document(path).entries:
         offset = line - entry.line

@@ -18,6 +18,7 @@ from memgit.remedies import Command, Remedy
 from memgit.store.diff import diff_snapshots, entries_in
 from memgit.store.layouts import ENTRY_ROLES
 from memgit.store.pairs import related_pairs
+from memgit.store.selection import has_own_id
 from memgit.store.snapshot import Snapshot
 from memgit.sync.conflict_policy import ConflictPolicy, Settlement, Wish
 from memgit.sync.fork import Fork, Merged
@@ -107,7 +108,8 @@ def _find_contradictions(stores: Three[Snapshot], merged: Merged) -> Iterator[Fi
         is_across_sides = (first.id in local_ids) != (second.id in local_ids)
         if is_across_sides and assessment.relation is Relation.CONFLICT:
             message = f"{quoted(first.text)} and {quoted(second.text)} came from the two sides, and may contradict"
-            fix = Remedy("see ", Command("memgit", "resolve", first.id, second.id))
+            names = [side.id if has_own_id(merged.store, side) else side.where for side in (first, second)]
+            fix = Remedy("see ", Command("memgit", "resolve", *names))
             yield Finding("contradiction", "warning", second.path, second.line, message, fix)
 
 

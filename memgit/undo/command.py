@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from memgit.commands.lives import life_of
+from memgit.commands.naming import changes_behind
 from memgit.commands.tracing import Tracer
 from memgit.engine.pipeline import run_job
 from memgit.engine.plan import Plan
@@ -18,10 +19,10 @@ from memgit.history.sources import Sources
 from memgit.history.successors import Successors
 from memgit.model import Entry, Result
 from memgit.patterns import lazy_pattern
-from memgit.store.diff import Delta
+from memgit.store.diff import Delta, diff_snapshots
 from memgit.store.identity import words_at_address
 from memgit.store.layouts import Role
-from memgit.store.selection import find_path
+from memgit.store.selection import find_path, split_place
 from memgit.store.snapshot import Snapshot
 from memgit.undo.modes import ModeInverter
 from memgit.undo.steps import Reversal, plan_undo
@@ -43,13 +44,14 @@ def undo(
     def job(plan: Plan) -> None:
         tracer = Tracer.at(workspace, snapshot=plan.start)
         finder = _ChangeFinder(workspace, tracer)
+        path = None if file is None else find_path(plan.start, file) or file.removeprefix("./")
         if source is not None:
             reversals = finder.from_source(source)
         else:
             assert target is not None
-            reversals = finder.from_target(target.strip())
-        if file is not None:
-            reversals = _only_in(reversals, find_path(plan.start, file) or file.removeprefix("./"))
+            reversals = finder.from_target(target.strip(), path)
+        if path is not None:
+            reversals = _only_in(reversals, path)
 
         plan_undo(plan, reversals, ModeInverter(repo, tracer.commit), partial=partial)
         if not plan.steps and _changes_a_log(plan.start, reversals):
@@ -67,6 +69,11 @@ def _paths_of(reversals: Sequence[Reversal]) -> set[str]:
 
 def _changes_a_log(snapshot: Snapshot, reversals: Sequence[Reversal]) -> bool:
     return any(snapshot.role(path) in (Role.LOG, Role.ARCHIVE) for path in _paths_of(reversals))
+
+
+def _changes_twins(reversal: Reversal, entry: Entry) -> bool:
+    deltas = diff_snapshots(reversal.before, reversal.after, reversal.paths)
+    return sum(delta.entry.id == entry.id for delta in deltas) > 1
 
 
 def _only_in(reversals: Sequence[Reversal], path: str) -> list[Reversal]:
@@ -114,14 +121,15 @@ class _ChangeFinder:
         self._repo = workspace.require_repo()
         if tracer.commit is None:
             raise NotFoundError("no-history", "there are no commits to undo", "run `memgit commit` first")
+        self._changes = changes_behind(tracer)
 
-    def from_target(self, target: str) -> list[Reversal]:
-        """Read `target` as a run, else as a commit, else as an entry."""
+    def from_target(self, target: str, path: str | None) -> list[Reversal]:
+        """Read `target` as a run, else as a commit, else as an entry, of which `path` may pick one."""
         if _RUN_ID.fullmatch(target):
             return [self._reversal(commit) for commit in self._commits_of_run(target)]
         commit_id = self._repo.commit_id(target) if target else None
         if not commit_id:
-            return [self._last_change(target)]
+            return [self._last_change(target, path)]
         if not self._repo.is_ancestor(commit_id, "HEAD"):
             message = f"{target} is not in this branch's history"
             raise RefusedError("not-in-history", message, "`memgit log` lists what is")
@@ -172,10 +180,12 @@ class _ChangeFinder:
                 return True
         return False
 
-    def _last_change(self, query: str) -> Reversal:
+    def _last_change(self, query: str, path: str | None) -> Reversal:
         try:
-            events = life_of(self._tracer, query)
+            events = life_of(self._workspace, self._tracer, query, path=path, counts_gone_twins=True)
         except NotFoundError as error:
+            if split_place(query):
+                raise
             message = f"{error.message}, and it is no commit or run either"
             hint = self._repo.deepen_hint or "`memgit log` lists the commits"
             raise NotFoundError(error.code, message, hint) from None
@@ -184,12 +194,20 @@ class _ChangeFinder:
         last = events[0]
 
         def is_of_this_entry(delta: Delta) -> bool:
+            if last.delta.new is None:
+                # A removal is read from the whole file, so its line tells it from an exact double.
+                return delta.old == last.delta.old
             return words_at_address(delta.entry) == words_at_address(last.delta.entry)
 
         if last.commit is None:
             return self._uncommitted_reversal(is_of_this_entry)
-        if op_of(last.commit) in _SINGLE_OPS or len(trailers.read_values(last.commit.message, trailers.ENTRY)) == 1:
+        if op_of(last.commit) in _SINGLE_OPS:
             return self._reversal(last.commit)
+        if len(trailers.read_values(last.commit.message, trailers.ENTRY)) == 1:
+            whole = self._reversal(last.commit)
+            # Entries with the same words share one trailer.
+            if not _changes_twins(whole, last.delta.entry):
+                return whole
         return self._reversal(last.commit, is_of_this_entry)
 
     def _uncommitted_reversal(self, is_wanted: Callable[[Delta], bool]) -> Reversal:
@@ -200,7 +218,7 @@ class _ChangeFinder:
             before=tracer.committed,
             after=tracer.snapshot,
             paths=list(tracer.committed.overlay),
-            successor_of=Successors(tracer.timeline, None, tracer.uncommitted),
+            successor_of=Successors(self._changes, None, tracer.snapshot),
             is_wanted=is_wanted,
         )
 
@@ -219,13 +237,14 @@ class _ChangeFinder:
             path = self._repo.in_store(name)
             if path and live.rule(path):
                 leaves[path] = change
+        after = self._workspace.snapshot_at(commit.id, live)
         return Reversal(
             commit=commit.id,
             message=commit.message,
             before=self._workspace.snapshot_at(parent, live),
-            after=self._workspace.snapshot_at(commit.id, live),
+            after=after,
             paths=list(leaves),
-            successor_of=Successors(self._tracer.timeline, commit.id, self._tracer.uncommitted),
+            successor_of=Successors(self._changes, commit.id, after),
             is_wanted=is_wanted,
             leaves=leaves,
         )

@@ -3,6 +3,7 @@
 import json
 import os
 import select
+import shlex
 import shutil
 import subprocess
 
@@ -243,3 +244,21 @@ def test_the_commands_on_the_page_work(browser, page, aeon):
     restored, winner = aeon.texts()[2:]
     assert restored == "Write the spring newsletter"
     assert winner.startswith("Staging uses port 8443")
+
+
+def test_the_commands_of_a_row_name_its_own_entry(browser, aeon, tmp_path):
+    topic = "memory/topics/o'clock hosts.md"
+    text = "## Staging\n- Tea\n- Uses the bastion\n\n## Production\n- Anvil\n- Uses the bastion\n"
+    aeon.commit({topic: text}, day="2026-01-02")
+    aeon.ok("forget", f"{topic}:7")
+    aeon.ok("report", "-o", tmp_path / "page.html")
+    aeon.commit({topic: "- Opening\n\n" + aeon.read(topic)})
+
+    browser.open(tmp_path / "page.html")
+    browser.open_every_row()
+    commands = [shlex.split(command)[1:] for command in browser.texts(".commands code") if "memgit " in command]
+    (blame,) = [command for command in commands if command[0] == "blame" and topic in command[1]]
+    assert aeon.json(*blame)["entries"][0]["section"] == "Staging"
+    (undo,) = [command for command in commands if command[0] == "undo"]
+    aeon.ok(*undo)
+    assert aeon.read(topic) == "- Opening\n\n" + text

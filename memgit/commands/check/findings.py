@@ -15,7 +15,9 @@ from memgit.gate.restoring import (
     restore_with_git,
 )
 from memgit.gate.review import Violation, short_revision
+from memgit.gate.rules.duplicates import forget_repeat
 from memgit.gate.rules.losses import has_excused_losses, lost_paths
+from memgit.messages import place
 from memgit.model import Finding
 from memgit.remedies import Command, Folder, Remedy, for_folder
 from memgit.store.layouts import Role
@@ -78,6 +80,8 @@ def _with_fixes(
             deleted_logs_by_change[review.base].append(violation)
         elif finding.code in LOSS_CODES:
             yield violation, _how_to_restore(workspace, live, violation, lost_paths(review, finding), scope)
+        elif finding.code == "duplicate-entry" and finding.fix == forget_repeat(place(finding.path, finding.line)):
+            yield violation, _how_to_forget_repeat(workspace, violation)
         else:
             yield violation, finding.fix
     # The logs that one change deleted share one command.
@@ -86,6 +90,16 @@ def _with_fixes(
         fix = _how_to_restore(workspace, live, deleted[0], paths, scope)
         for violation in _summed_up(deleted):
             yield violation, fix
+
+
+def _how_to_forget_repeat(workspace: Workspace, violation: Violation) -> Remedy:
+    """Following one such hint shifts the lines that the next one would name."""
+    from memgit.commands.naming import Namer
+    from memgit.store.selection import select_line
+
+    snapshot = violation.review.after
+    entry, _ = select_line(snapshot, violation.finding.path or "", violation.finding.line or 0)
+    return forget_repeat(Namer(workspace, snapshot).place_of(entry))
 
 
 def _file_and_change(violation: Violation) -> tuple[str | None, str, str]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from memgit.commands.naming import Namer, select_to_change
 from memgit.commands.resolve.conflicts import Conflict, can_remove, find_conflicts, plan_settlements
 from memgit.commands.resolve.examining import examiner_for
 from memgit.engine.judging import Judging, run_judged
@@ -12,7 +13,7 @@ from memgit.errors import RefusedError, UsageError
 from memgit.model import Entry, Result
 from memgit.remedies import Command, Remedy
 from memgit.store.pairs import Pair, assess_entries
-from memgit.store.selection import match_entries, select_entry
+from memgit.store.selection import match_entries
 from memgit.text.relations import Assessment, Relation
 
 
@@ -35,21 +36,21 @@ def resolve(
     examiner = examiner_for(workspace)
 
     def job(plan: Plan) -> list[Conflict]:
-        pairs = [_named_pair(plan, *named)] if named else find_conflicts(plan.snapshot)
-        kept = [_find_kept_side(plan, pairs, query) for query in keep]
+        pairs = [_named_pair(workspace, plan, *named)] if named else find_conflicts(plan.snapshot)
+        kept = [_find_kept_side(workspace, plan, pairs, query) for query in keep]
         if kept:
             pairs = [pair for pair in pairs if pair.first in kept or pair.second in kept]
-            _refuse_bad_choice(plan, pairs, kept)
+            _refuse_bad_choice(workspace, plan, pairs, kept)
         return plan_settlements(plan, pairs, examiner, kept)
 
     outcome = run_judged(workspace, job, judging, dry_run)
     return outcome.extended(ResolveResult, conflicts=tuple(outcome.value))
 
 
-def _named_pair(plan: Plan, first_query: str, second_query: str) -> Pair:
+def _named_pair(workspace: Workspace, plan: Plan, first_query: str, second_query: str) -> Pair:
     """Two entries that a user names are a conflict, even if they do not look like one."""
-    first = select_entry(plan.snapshot, first_query).entry
-    second = select_entry(plan.snapshot, second_query).entry
+    first = select_to_change(workspace, plan.snapshot, first_query).entry
+    second = select_to_change(workspace, plan.snapshot, second_query).entry
     if first == second:
         raise UsageError("same-entry", f"both name {first.id}; nothing changed", "name the two sides of the conflict")
     assessment = assess_entries(first, second)
@@ -58,7 +59,7 @@ def _named_pair(plan: Plan, first_query: str, second_query: str) -> Pair:
     return Pair(first, second, assessment)
 
 
-def _find_kept_side(plan: Plan, pairs: Sequence[Pair], query: str) -> Entry:
+def _find_kept_side(workspace: Workspace, plan: Plan, pairs: Sequence[Pair], query: str) -> Entry:
     """A piece of text need only be unique among the sides."""
     sides = []
     for pair in pairs:
@@ -66,14 +67,14 @@ def _find_kept_side(plan: Plan, pairs: Sequence[Pair], query: str) -> Entry:
     sides = list(dict.fromkeys(sides))
 
     matches = match_entries(sides, query.strip()) if query.strip() else []
-    entry = matches[0] if len(matches) == 1 else select_entry(plan.snapshot, query).entry
+    entry = matches[0] if len(matches) == 1 else select_to_change(workspace, plan.snapshot, query).entry
     if entry not in sides:
         hint = "name the pair too, as in `memgit resolve A B --keep A`"
         raise RefusedError("no-conflict", f"{entry.id} is not a side of any conflict here; nothing changed", hint)
     return entry
 
 
-def _refuse_bad_choice(plan: Plan, pairs: Sequence[Pair], kept: Sequence[Entry]) -> None:
+def _refuse_bad_choice(workspace: Workspace, plan: Plan, pairs: Sequence[Pair], kept: Sequence[Entry]) -> None:
     for pair in pairs:
         if pair.first in kept and pair.second in kept:
             message = f"{pair.first.id} and {pair.second.id} are the two sides of one conflict; nothing changed"
@@ -81,5 +82,6 @@ def _refuse_bad_choice(plan: Plan, pairs: Sequence[Pair], kept: Sequence[Entry])
         loser = pair.second if pair.first in kept else pair.first
         if not can_remove(plan, loser):
             message = f"{loser.id} is protected, read-only or held back; nothing changed"
-            hint = Remedy("see ", Command("memgit", "forget", loser.id, "--protected"))
+            name = Namer(workspace, plan.snapshot)(loser)
+            hint = Remedy("see ", Command("memgit", "forget", name, "--protected"))
             raise RefusedError("protected", message, hint)

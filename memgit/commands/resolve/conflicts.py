@@ -12,6 +12,7 @@ from memgit.formats.entries import format_entry, format_row, is_protected, marke
 from memgit.history.weighing import Ruling, SaidAt, Side, weigh
 from memgit.messages import excerpt, quoted, safe_excerpt
 from memgit.model import Entry, Kind
+from memgit.store.identity import Address, words_at_address
 from memgit.store.layouts import ENTRY_ROLES, Role
 from memgit.store.pairs import Pair, is_one_memory, related_pairs
 from memgit.store.snapshot import Snapshot, saved, saved_state
@@ -93,7 +94,7 @@ class _Settler:
     def __init__(self, plan: Plan, keep: Collection[Entry]) -> None:
         self._plan = plan
         self._keep = keep
-        self._successors: dict[tuple[str, str], Entry | None] = {}
+        self._successors: dict[tuple[Address, str], Entry | None] = {}
 
     def take_up(self, pair: Pair, sides: tuple[Side, Side]) -> Conflict | None:
         """Settle a conflict if that can be done. Return None if it is one no longer."""
@@ -121,13 +122,13 @@ class _Settler:
         winner, loser = (first, second) if ruling.winner is sides[0] else (second, first)
         if is_settled:
             kept = _settle(self._plan, ruling, winner, loser, judged_by)
-            self._successors[winner.path, ruling.winner.entry.id] = kept
-            self._successors[loser.path, ruling.loser.entry.id] = None
+            self._successors[words_at_address(ruling.winner.entry)] = kept
+            self._successors[words_at_address(ruling.loser.entry)] = None
         return Conflict(sides, is_certain, is_settled, winner.id, ruling.rule, ruling.reason)
 
     def _current(self, side: Side) -> Entry | None:
         """Return a side's entry as earlier settlements left it, or None if one removed it."""
-        return self._successors.get((side.entry.path, side.entry.id), side.entry)
+        return self._successors.get(words_at_address(side.entry), side.entry)
 
 
 def can_remove(plan: Plan, entry: Entry) -> bool:

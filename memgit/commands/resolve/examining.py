@@ -1,9 +1,11 @@
 """What history says of the two sides of a conflict, for `resolve`, `flush` and `report`."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 from itertools import chain
 
+from memgit.commands.naming import Namer
 from memgit.commands.resolve.conflicts import Examiner
 from memgit.commands.tracing import Tracer
 from memgit.engine.plan import Plan
@@ -34,6 +36,7 @@ class _HistoryExaminer:
             return []
         tracer = Tracer.at(self._workspace, snapshot=plan.start)
         planned_sources = _sources_of_planned_entries(plan)
+        name_of = Namer(self._workspace, plan.snapshot)
 
         def is_planned(entry: Entry) -> bool:
             # A fact from a log has no line yet.
@@ -45,7 +48,8 @@ class _HistoryExaminer:
                 background = Background(sources, written=plan.today, order=_AFTER_EVERY_COMMIT)
             else:
                 background = self._backgrounds[_key(tracer, entry)]
-            return examine(entry, rival, plan.snapshot, self._workspace.sources, background)
+            side = examine(entry, rival, plan.snapshot, self._workspace.sources, background)
+            return replace(side, name=name_of(entry))
 
         self._learn_backgrounds(tracer, [entry for entry in chain.from_iterable(pairs) if not is_planned(entry)])
         examined = []

@@ -91,6 +91,11 @@ def _describe_headings(snapshot: Snapshot, paths: Iterable[str]) -> Iterator[Fin
             yield Finding("duplicate-heading", level, path, heading.line, message, fix, key=key)
 
 
+def forget_repeat(name: str) -> Remedy:
+    """Return the advice for an entry that another section has too."""
+    return Remedy("if it means the same under both headings, ", Command("memgit", "forget", name))
+
+
 def _describe_entries(snapshot: Snapshot, paths: Iterable[str]) -> Iterator[Finding]:
     for path in paths:
         is_hot = snapshot.role(path) is Role.HOT
@@ -99,5 +104,5 @@ def _describe_entries(snapshot: Snapshot, paths: Iterable[str]) -> Iterator[Find
             if first.section.casefold() == entry.section.casefold():
                 fix = Remedy(CHECK_FIX, " keeps the first, with the sources of both")
             else:
-                fix = Remedy("if it means the same under both headings, ", Command("memgit", "forget", entry.where))
+                fix = forget_repeat(entry.where)
             yield Finding("duplicate-entry", "warning", path, entry.line, message, fix, key=(entry.id,))

@@ -14,7 +14,8 @@ function findingRow(finding) {
 }
 
 function conflictRow(conflict) {
-  const ids = conflict.sides.map((side) => side.entry.id).join(" ");
+  const names = conflict.sides.map((side) => side.name);
+  const winner = conflict.sides.find((side) => side.entry.id === conflict.winner);
   const claimOf = ({ entry }) => el("span", el("span.text.clamped", entry.text), el("span.quiet", placeOf(entry)));
   const summary = [
     conflict.certain ? el("span.badge.error", "conflict") : el("span.badge", "possible"),
@@ -32,7 +33,7 @@ function conflictRow(conflict) {
     el("h4", "To settle it"),
     el("p", `Recommended because ${conflict.reason}.`),
     conflict.settled && el("p", withCode("The evidence is firm, so a plain `memgit resolve` settles this too.")),
-    el("p.commands", el("code", `memgit resolve ${ids} --keep ${conflict.winner}`)),
+    el("p.commands", memgitCommand("resolve", ...names, "--keep", winner.name)),
   ];
   return disclosure(summary, body);
 }

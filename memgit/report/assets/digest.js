@@ -6,7 +6,7 @@ const DIGEST_PARTS = [
   { key: "forgotten", name: "Forgotten", sign: "−", tone: "error" },
 ];
 
-function changeRow({ change, part }, previous) {
+function changeRow({ change, part, name }, previous) {
   const isEdit = change.was && change.action !== "removed";
   // In a long text, struck words drown the rest, so they wait until the row is opened.
   const text = isEdit
@@ -25,14 +25,17 @@ function changeRow({ change, part }, previous) {
     change.was && !isEdit && [el("h4", "When the period began"), el("p.text", change.was)],
     el("p.quiet", dotted(commitName(change.commit), change.subject)),
     change.action === "removed"
-      ? el("p.commands", el("code", `memgit log ${change.id}`), change.commit && el("code", `memgit undo ${change.id}`))
+      ? el("p.commands", memgitCommand("log", name), change.commit && memgitCommand("undo", name))
       : el("p", entryLink(change, "Show its history and evidence")),
   ];
   return [change.date !== previous?.change.date && el("h3.group", dayName(change.date)), disclosure(summary, body)];
 }
 
-function showDigest({ digest, commit }) {
-  const rows = DIGEST_PARTS.flatMap((part) => digest[part.key].map((change) => ({ change, part })));
+function showDigest({ digest, commit, entries }) {
+  const nameOf = namesFor({ entries, digest });
+  const lastPlace = (change) => (change.commit ? placeIn(change.commit, change, "~1") : placeIn(commit, change));
+  const rowOf = (change, part) => ({ change, part, name: change.line && nameOf(change, lastPlace(change)) });
+  const rows = DIGEST_PARTS.flatMap((part) => digest[part.key].map((change) => rowOf(change, part)));
   rows.sort((a, b) => b.change.date.localeCompare(a.change.date));
   byId("changes-title").textContent = `Changes since ${dayName(digest.since)}`;
   if (!rows.length) {

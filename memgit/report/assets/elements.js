@@ -103,6 +103,21 @@ function wordDiff(was, now) {
 /** Set the `commands` of one of memgit's own messages as code. */
 const withCode = (text) => text.split("`").map((part, n) => (n % 2 ? el("code", part) : part));
 
+/** A command to paste into a shell. An agent chose the names of the files in it. */
+function memgitCommand(...words) {
+  const quoted = (word) => (/^[\w-][\w@%+=:,./~-]*$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+  return el("code", ["memgit", ...words].map(quoted).join(" "));
+}
+
+/** Return a function that gives an entry's id, or if another on the page has that id, the name `exact`. */
+function namesFor({ entries, digest }) {
+  const counts = new Map();
+  for (const { id } of [...entries, ...digest.forgotten]) counts.set(id, (counts.get(id) ?? 0) + 1);
+  return (entry, exact) => (counts.get(entry.id) > 1 ? exact : entry.id);
+}
+
+const placeIn = (commit, { path, line }, ancestry = "") => `${commit.slice(0, 10)}${ancestry}:${path}:${line}`;
+
 const commitName = (commit) => (commit ? el("code", commit.slice(0, 7)) : "not committed yet");
 
 const EVIDENCE = {

@@ -43,7 +43,7 @@ function versionRow(version, n, history) {
   );
 }
 
-function entryRow(entry, words, showsPlace, isCutOff) {
+function entryRow(entry, name, words, showsPlace, isCutOff) {
   const kind = EVIDENCE[evidenceKind(entry.origins[0])];
   const changes = entry.history.length - 1;
   const own = folded(`${entry.text} ${placeOf(entry)} ${entry.id}`);
@@ -60,7 +60,7 @@ function entryRow(entry, words, showsPlace, isCutOff) {
     entry.origins.length ? entry.origins.map(evidence) : evidence(null),
     el("h4", "History"),
     el("ol.history", entry.history.map(versionRow)),
-    el("p.commands", el("code", `${entry.path}:${entry.line}`), el("code", `memgit blame ${entry.id}`)),
+    el("p.commands", el("code", `${entry.path}:${entry.line}`), memgitCommand("blame", name)),
   ];
   return disclosure(el("span.main", el("span.text.clamped", highlighted(entry.text, words)), el("span.quiet", facts)), body);
 }
@@ -87,18 +87,22 @@ function revealEntry() {
   byId("entries").scrollIntoView();
 }
 
-function showEntries({ entries, sizes }) {
+function showEntries({ entries, sizes, digest, commit }) {
   const [query, file, basis, order] = ["query", "file", "basis", "order"].map(byId);
   if (!entries.length) {
     byId("filters").hidden = true;
     return byId("results").append(el("p.empty", withCode("There are no entries yet. `memgit add TEXT` writes one.")));
   }
   const cutOff = new Set(sizes.flatMap((size) => size.not_loaded.map((id) => `${size.path} ${id}`)));
+  const nameOf = namesFor({ entries, digest });
+  // Outside edits shift lines, so then the last commit's are of no use.
+  const isCommitted = commit && DIGEST_PARTS.every(({ key }) => digest[key].every((change) => change.commit));
+  const exactPlace = (entry) => (isCommitted ? placeIn(commit, entry) : `${entry.path}:${entry.line}`);
   const kindOf = (entry) => evidenceKind(entry.origins[0]);
-  const offer = (select, keyOf, nameOf) => {
+  const offer = (select, keyOf, labelOf) => {
     const counts = new Map();
     for (const key of entries.map(keyOf)) counts.set(key, (counts.get(key) ?? 0) + 1);
-    for (const [key, count] of counts) select.add(new Option(`${nameOf(key)} (${number(count)})`, key));
+    for (const [key, count] of counts) select.add(new Option(`${labelOf(key)} (${number(count)})`, key));
   };
   offer(file, (entry) => entry.path, String);
   offer(basis, kindOf, (kind) => EVIDENCE[kind].label);
@@ -128,7 +132,7 @@ function showEntries({ entries, sizes }) {
     }
     const draw = (entry, previous) => [
       isGrouped && (!previous || placeOf(previous) !== placeOf(entry)) && el("h3.group", placeOf(entry)),
-      entryRow(entry, words, !isGrouped, cutOff.has(`${entry.path} ${entry.id}`)),
+      entryRow(entry, nameOf(entry, exactPlace(entry)), words, !isGrouped, cutOff.has(`${entry.path} ${entry.id}`)),
     ];
     const total = counted(entries.length, "entry", "entries");
     byId("matches").textContent = found.length === entries.length ? total : `${number(found.length)} of ${total}`;

@@ -378,7 +378,8 @@ def test_annotations_escape_what_they_quote_and_hide_secrets(box):
 def test_fix_keeps_the_same_words_under_another_heading(store):
     store.append(MEMORY, "\n## Shop\n- Deploys need a green build\n\n## Blog\n- Deploys need a green build\n")
     text = store.read()
-    assert f"`memgit forget {MEMORY}:16`" in store.ok("check", "--fix").out
+    shown = store.ok("check", "--fix").out
+    assert f"`memgit forget {store.head[:10]}:{MEMORY}:16`" in shown
     assert store.read() == text
 
 
