@@ -5,7 +5,7 @@ and `Swap`, `PendingCommit` and `Leaf` are stored as lists, so neither those nam
 A new field goes last, and has a default.
 """
 
-import base64
+import binascii
 import json
 import stat
 from collections import Counter
@@ -166,8 +166,8 @@ def _read_leaves(record: Mapping[str, list[str] | None]) -> Leaves:
 
 
 def _to_base64(data: bytes | None) -> str | None:
-    return None if data is None else base64.b64encode(data).decode()
+    return None if data is None else binascii.b2a_base64(data, newline=False).decode()
 
 
 def _from_base64(text: str | None) -> bytes | None:
-    return None if text is None else base64.b64decode(text)
+    return None if text is None else binascii.a2b_base64(text)
