@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from memgit.commands.resolve.command import ResolveResult
     from memgit.commands.search import Hit
     from memgit.commands.setup import InitResult
+    from memgit.commands.sourced import SourcedEntry
     from memgit.commands.status import Status
     from memgit.engine.judging import Judging
     from memgit.errors import GitError, JudgeError, MemgitError, NotFoundError, RefusedError, UsageError
@@ -81,6 +82,7 @@ __all__ = [
     "SaveResult",
     "SeriesMatch",
     "Skill",
+    "SourcedEntry",
     "StampResult",
     "Status",
     "Store",
@@ -102,6 +104,7 @@ _NAMES_BY_MODULE = {
     "commands.resolve.command": ("ResolveResult",),
     "commands.search": ("Hit",),
     "commands.setup": ("InitResult",),
+    "commands.sourced": ("SourcedEntry",),
     "commands.status": ("Status",),
     "engine.judging": ("Judging",),
     "errors": ("GitError", "JudgeError", "MemgitError", "NotFoundError", "RefusedError", "UsageError"),

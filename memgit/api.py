@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from memgit.commands.resolve.command import ResolveResult
     from memgit.commands.search import Hit
     from memgit.commands.setup import InitResult
+    from memgit.commands.sourced import SourcedEntry
     from memgit.commands.status import Status
     from memgit.engine.judging import Judging
     from memgit.history.evidence.kind import Passage
@@ -277,14 +278,18 @@ class Store:
         target: str | None = None,
         *,
         source: str | None = None,
+        inferred: bool = False,
         file: str | None = None,
         partial: bool = False,
         dry_run: bool = False,
     ) -> Result:
-        """Take back a commit, a run, an entry's last change, or all that came from one `source`."""
+        """Take back a commit, a run, an entry's last change, or all that came from one `source`.
+
+        Entries that are only inferred to come from it are named in the findings, or with `inferred` taken back.
+        """
         from memgit.undo.command import undo
 
-        return undo(open_workspace(self), target, source, file, partial, dry_run)
+        return undo(open_workspace(self), target, source, file, inferred, partial, dry_run)
 
     @explains_os_errors
     def source(self, ref: str) -> Sequence[Passage]:
@@ -292,6 +297,13 @@ class Store:
         from memgit.commands.source import source
 
         return source(open_workspace(self), ref)
+
+    @explains_os_errors
+    def source_entries(self, ref: str) -> Sequence[SourcedEntry]:
+        """Return the entries that came from what a ref names, recorded or inferred, as `source --entries` does."""
+        from memgit.commands.sourced import source_entries
+
+        return source_entries(open_workspace(self), ref)
 
     @explains_os_errors
     def flush(

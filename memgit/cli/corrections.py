@@ -58,14 +58,21 @@ def _show_conflict(session: Session, conflict: "Conflict") -> None:
 @command("undo", "memgit undo 3fa91c2\nmemgit undo --source logs/2026-01-05#deploy", writes=True)
 @click.argument("target", required=False)
 @click.option("--source", metavar="REF", help="Take back all that came from this log section.")
+@click.option("--inferred", is_flag=True, help="With --source, also what is only inferred to come from it.")
 @click.option("--file", metavar="PATH", help="Only the changes to this file.")
 @click.option("--partial", is_flag=True, help="Undo the rest even if some entries have changed since.")
 def undo(
-    session: Session, target: str | None, source: str | None, file: str | None, partial: bool, dry_run: bool
+    session: Session,
+    target: str | None,
+    source: str | None,
+    inferred: bool,
+    file: str | None,
+    partial: bool,
+    dry_run: bool,
 ) -> None:
     """Take back a commit, a run or an entry's last change, and keep later work.
 
     Works entry by entry and makes new commits, so an undo can be undone. Logs keep every line.
     """
-    result = session.store.undo(target, source=source, file=file, partial=partial, dry_run=dry_run)
+    result = session.store.undo(target, source=source, inferred=inferred, file=file, partial=partial, dry_run=dry_run)
     session.result(result, "nothing to undo")

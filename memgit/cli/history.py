@@ -59,20 +59,35 @@ def _show_revision(session: Session, revision: "Revision") -> None:
         session.say(" ".join(session.safe(revision.reason).split()), lead=f"{'reason':>15} ")
 
 
-@command("source", "memgit source logs/2026-01-05#deploy")
+@command("source", "memgit source logs/2026-01-05#deploy\nmemgit source logs/2026-01-05#deploy --entries")
 @click.argument("ref", metavar="REF|ENTRY")
-def source(session: Session, ref: str) -> None:
+@click.option("--entries", is_flag=True, help="List the entries that came from REF, recorded or inferred.")
+def source(session: Session, ref: str, entries: bool) -> None:
     """Print the evidence that a ref names, or that an entry came from.
 
     Looks in the live log, then the monthly archive, then git history. Exits 1 if it is in none,
     and 2 if the argument is neither a ref nor an entry.
     """
+    if entries:
+        _list_sourced_entries(session, ref)
+        return
     passages = session.store.source(ref)
     if session.json({"sections": passages}):
         return
     _show_passages(session, passages)
     if passages[0].basis == "inferred":
         session.remark("no source was recorded for this entry, so this origin is inferred")
+
+
+def _list_sourced_entries(session: Session, ref: str) -> None:
+    entries = session.store.source_entries(ref)
+    if session.json({"entries": entries}):
+        return
+    for entry in entries:
+        row = f"{entry.basis}  {entry.where}  {session.safe(entry.text)}"
+        session.say(row, lead=f"{entry.id}  ", colour="cyan", fit=True)
+    if not entries:
+        session.remark("no entry came from it, as far as is recorded or can be inferred")
 
 
 def _show_passages(session: Session, passages: "Sequence[Passage]") -> None:

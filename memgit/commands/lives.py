@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterable, Sequence
 from itertools import pairwise
 
-from memgit.commands.naming import PastPlace, changes_behind, find_past_place, follow_place, name_at
+from memgit.commands.naming import Namer, PastPlace, changes_behind, find_past_place, follow_place, name_at
 from memgit.commands.tracing import Tracer
 from memgit.engine.workspace import Workspace
 from memgit.errors import NotFoundError
@@ -15,7 +15,7 @@ from memgit.history.successors import Successor
 from memgit.messages import quoted
 from memgit.model import Entry
 from memgit.store.identity import place_of, words_at_address
-from memgit.store.selection import Choice, ambiguity_error, find_matches, select_entry, select_place
+from memgit.store.selection import Choice, ambiguity_error, find_matches, no_match_error, select_place
 
 _MAX_WORDINGS = 10
 """A piece of text that this many past entries had is ambiguous enough, and following the rest takes time."""
@@ -34,20 +34,19 @@ def life_of(
     if selection := select_place(tracer.snapshot, query):
         return tracer.histories([selection.entry])[0]
 
+    lasting_place = Namer(workspace, tracer.snapshot).place_of
     living = find_matches(tracer.snapshot, query)
-    if len(living) == 1 and not counts_gone_twins:
-        return tracer.histories([select_entry(tracer.snapshot, query).entry])[0]
-    lives = _in_file([*map(Successor, living), *_past_lives(tracer, query, living)], path)
+    lives = [Successor(entry) for entry in living]
+    if len(living) != 1 or counts_gone_twins:
+        lives = _in_file(lives + _past_lives(tracer, query, living), path)
     if not lives:
-        return tracer.histories([select_entry(tracer.snapshot, query).entry])[0]
-    if sum(life.entry is not None and not life.turns for life in lives) > 1:
-        raise ambiguity_error(query, [_choice(life) for life in lives])
+        raise no_match_error(tracer.snapshot, query)
 
     first, *others = lives
     history = _history_of(tracer, first)
     rivals = [life for life in others if not _is_earlier_part(life, history)]
     if rivals:
-        raise ambiguity_error(query, [_choice(life) for life in (first, *rivals)])
+        raise ambiguity_error(query, [_choice(life) for life in (first, *rivals)], lasting_place)
     return history
 
 
@@ -139,12 +138,12 @@ def _is_earlier_part(life: Successor, history: Sequence[TracedChange]) -> bool:
 
 def _choice(life: Successor) -> Choice:
     if life.entry:
-        return Choice(life.entry, life.entry.where, "reworded since" if life.turns else "")
+        return Choice(life.entry, "reworded since" if life.turns else "")
     change, delta = life.turns[-1]
     remark = f"gone since {change.commit.day}" if change.commit else "gone since the last commit"
     if delta.old and change.parent:
-        return Choice(delta.old, name_at(change.parent, delta.old), remark)
-    return Choice(delta.entry, name_at(change.commit.id if change.commit else "HEAD", delta.entry), remark)
+        return Choice(delta.old, remark, name_at(change.parent, delta.old))
+    return Choice(delta.entry, remark, name_at(change.commit.id if change.commit else "HEAD", delta.entry))
 
 
 def _id_of(commit: Commit | None) -> str | None:

@@ -30,9 +30,13 @@ class PastPlace(NamedTuple):
 
 
 class Namer:
-    """Gives entries the names that a printed command needs, which may be pasted after lines have shifted."""
+    """Gives entries the names that a printed command needs, which may be pasted after lines have shifted.
 
-    def __init__(self, workspace: Workspace, snapshot: Snapshot) -> None:
+    `revision` is the last commit behind `snapshot`.
+    """
+
+    def __init__(self, workspace: Workspace, snapshot: Snapshot, revision: str | None = "HEAD") -> None:
+        self._revision = revision
         self._workspace = workspace
         self._snapshot = snapshot
 
@@ -51,7 +55,8 @@ class Namer:
 
     @cached_property
     def _head(self) -> str | None:
-        return self._workspace.repo.commit_id("HEAD") if self._workspace.repo else None
+        repo = self._workspace.repo
+        return repo.commit_id(self._revision) if repo and self._revision else None
 
     @cached_property
     def _committed(self) -> Snapshot:
@@ -105,7 +110,7 @@ def select_to_read(workspace: Workspace, tracer: "Tracer", query: str) -> Select
     """Find a living entry by any form of ENTRY, in the words that it has now."""
     place = find_past_place(workspace, tracer.snapshot, query)
     if place is None:
-        return select_entry(tracer.snapshot, query)
+        return select_entry(tracer.snapshot, query, Namer(workspace, tracer.snapshot, tracer.commit).place_of)
     return _select_successor(tracer, place, query)
 
 
@@ -113,7 +118,7 @@ def select_to_change(workspace: Workspace, snapshot: Snapshot, query: str, *, pr
     """Find a living entry by any form of ENTRY. One that has other words by now is not what the user saw."""
     place = find_past_place(workspace, snapshot, query)
     if place is None:
-        return select_entry(snapshot, query, prefers_hot=prefers_hot)
+        return select_entry(snapshot, query, Namer(workspace, snapshot).place_of, prefers_hot=prefers_hot)
 
     from memgit.commands.tracing import Tracer
 

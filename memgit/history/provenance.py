@@ -12,6 +12,7 @@ from memgit.history.lineage import TracedChange
 from memgit.history.past_logs import PastLogs, sections_of
 from memgit.history.revisions import cited_sources
 from memgit.history.sources import INFERRED, RECORDED, Evidence, Sources
+from memgit.history.undone import without_undone
 from memgit.model import Entry
 from memgit.store.diff import Delta
 from memgit.store.snapshot import Snapshot
@@ -78,7 +79,7 @@ def _recorded_origin(entry: Entry, ref: str, evidence: Evidence) -> Origin:
 
 def inferred_origins(entry: Entry, history: Sequence[TracedChange], logs: PastLogs, today: date) -> list[Origin]:
     """Rank the sections that existed when the entry got its present content. Return [] for "unknown"."""
-    for change in islice(_defining_changes(entry, history), _MAX_SEARCHED_CHANGES):
+    for change in islice(defining_changes(entry, history), _MAX_SEARCHED_CHANGES):
         if change.is_cut:
             break
         query = _build_query(entry, change, logs, today)
@@ -97,8 +98,9 @@ def _inferred_origin(entry: Entry, section: Section) -> Origin:
     return Origin(str(section.ref), str(section.log.day), section.heading, INFERRED, is_supported, lines)
 
 
-def _defining_changes(entry: Entry, history: Sequence[TracedChange]) -> Iterator[TracedChange]:
+def defining_changes(entry: Entry, history: Sequence[TracedChange]) -> Iterator[TracedChange]:
     """Yield the changes that gave the entry its substance, newest first."""
+    history = without_undone(history)
     for position, change in enumerate(history):
         # Putting an entry back gives it nothing, so compare what came back with what had been removed.
         if change.delta.old is None and position + 1 < len(history):

@@ -3,7 +3,7 @@
 import re
 import shlex
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from memgit.errors import NotFoundError, RefusedError, UsageError
@@ -32,15 +32,17 @@ class Selection(NamedTuple):
 
 
 class Choice(NamedTuple):
-    """One of the entries that a query may mean, with a `name` that means only it."""
+    """One of the entries that a query may mean, and for one that is gone, the `past_place` that names it."""
 
     entry: Entry
-    name: str
     remark: str = ""
+    past_place: str | None = None
 
 
-def select_entry(snapshot: Snapshot, query: str, *, prefers_hot: bool = False) -> Selection:
-    """Raise `NotFoundError` for no match, and `RefusedError` for several.
+def select_entry(
+    snapshot: Snapshot, query: str, lasting_place: Callable[[Entry], str], *, prefers_hot: bool = False
+) -> Selection:
+    """Raise `NotFoundError` for no match, and `RefusedError` for several, naming any twins by `lasting_place`.
 
     With `prefers_hot`, the one match in a hot file is taken however many there are in others.
     """
@@ -50,15 +52,12 @@ def select_entry(snapshot: Snapshot, query: str, *, prefers_hot: bool = False) -
 
     matches = find_matches(snapshot, query)
     if not matches:
-        unread = [
-            f"{finding.path} was not searched: {finding.message}" for finding in find_garbled(snapshot, Role.TOPIC)
-        ]
-        raise NotFoundError("no-entry", f"no entry matches {quoted(query)}", "`memgit list` shows every entry", *unread)
+        raise no_match_error(snapshot, query)
     hot_matches = [entry for entry in matches if snapshot.role(entry.path) is Role.HOT]
     if prefers_hot and len(hot_matches) == 1:
         matches = hot_matches
     if len(matches) > 1:
-        raise ambiguity_error(query, [Choice(entry, entry.where) for entry in matches])
+        raise ambiguity_error(query, [Choice(entry) for entry in matches], lasting_place)
     entry = matches[0]
     return Selection(entry, _matching_part(entry, query))
 
@@ -115,21 +114,32 @@ def find_path(snapshot: Snapshot, name: str) -> str | None:
     return matches[0] if len(matches) == 1 else None
 
 
-def ambiguity_error(query: str, choices: Sequence[Choice]) -> RefusedError:
-    """Entries that share an id are all listed, since no longer query could pick one of them."""
+def no_match_error(snapshot: Snapshot, query: str) -> NotFoundError:
+    unread = [f"{finding.path} was not searched: {finding.message}" for finding in find_garbled(snapshot, Role.TOPIC)]
+    return NotFoundError("no-entry", f"no entry matches {quoted(query)}", "`memgit list` shows every entry", *unread)
+
+
+def ambiguity_error(query: str, choices: Sequence[Choice], lasting_place: Callable[[Entry], str]) -> RefusedError:
+    """List the choices. Those that share an id get names that still hold after another of them has been used."""
     counts = Counter(choice.entry.id for choice in choices)
-    rows = [_describe_choice(choice, shares_id=counts[choice.entry.id] > 1) for choice in choices]
+
+    def name_of(choice: Choice) -> str:
+        shares_id = counts[choice.entry.id] > 1
+        return shlex.quote(choice.past_place or (lasting_place(choice.entry) if shares_id else choice.entry.where))
+
+    rows = [_describe_choice(choice, name_of(choice), shares_id=counts[choice.entry.id] > 1) for choice in choices]
     headline = f"{quoted(query)} matches {len(choices)} entries; nothing changed"
+    # Where all have one id, no longer query could bring the rest into view.
     message = listing(headline, rows, len(rows)) if len(counts) == 1 else listing(headline, rows)
     first = choices[0]
-    if counts[first.entry.id] > 1 or first.remark:
-        return RefusedError("ambiguous", message, f"pick one by its place, as in {shlex.quote(first.name)}")
+    if counts[first.entry.id] > 1 or query.strip() == first.entry.id:
+        return RefusedError("ambiguous", message, f"pick one by its place, as in {name_of(first)}")
     return RefusedError("ambiguous", message, f"pick one by its id or place, as in {first.entry.id}")
 
 
-def _describe_choice(choice: Choice, *, shares_id: bool) -> str:
+def _describe_choice(choice: Choice, name: str, *, shares_id: bool) -> str:
     entry = choice.entry
-    row = f"{entry.id}  {shlex.quote(choice.name)}  {safe_excerpt(entry.text, _MAX_SHOWN_CHARS)}"
+    row = f"{entry.id}  {name}  {safe_excerpt(entry.text, _MAX_SHOWN_CHARS)}"
     remarks = []
     if shares_id and entry.section:
         remarks.append(f"under {quoted(' > '.join(entry.headings[-2:]))}")

@@ -4,28 +4,29 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from memgit.commands.lives import life_of
-from memgit.commands.naming import changes_behind
+from memgit.commands.naming import Namer, changes_behind
+from memgit.commands.sourced import NamedSource, find_inferred
 from memgit.commands.tracing import Tracer
 from memgit.engine.pipeline import run_job
 from memgit.engine.plan import Plan
 from memgit.engine.workspace import Workspace
 from memgit.errors import NotFoundError, RefusedError, UsageError
 from memgit.formats import trailers
-from memgit.formats.refs import LogRef, Ref, parse_ref, require_refs
 from memgit.git.changes import diff_trees
 from memgit.git.commits import Commit, FileChange, list_commits
 from memgit.history.revisions import cited_sources, op_of
-from memgit.history.sources import Sources
 from memgit.history.successors import Successors
-from memgit.model import Entry, Result
+from memgit.model import Entry, Finding, Result
 from memgit.patterns import lazy_pattern
+from memgit.remedies import Command
 from memgit.store.diff import Delta, diff_snapshots
 from memgit.store.identity import words_at_address
 from memgit.store.layouts import Role
 from memgit.store.selection import find_path, split_place
 from memgit.store.snapshot import Snapshot
+from memgit.undo.inferred import plan_inferred, report_left
 from memgit.undo.modes import ModeInverter
-from memgit.undo.steps import Reversal, plan_undo
+from memgit.undo.steps import Reversal, plan_reversals, refuse_blocked
 
 # As in 20260105T090000Z-7c1e.
 _RUN_ID = lazy_pattern(r"\d{8}T\d{6}Z-[0-9a-f]{4}")
@@ -35,29 +36,73 @@ _MAX_LISTED_PATHS = 8
 
 
 def undo(
-    workspace: Workspace, target: str | None, source: str | None, file: str | None, partial: bool, dry_run: bool
+    workspace: Workspace,
+    target: str | None,
+    source: str | None,
+    file: str | None,
+    inferred: bool,
+    partial: bool,
+    dry_run: bool,
 ) -> Result:
     if (target is None) == (source is None):
         raise UsageError("usage", "give a commit, a run or an entry, or else --source REF", "`memgit log` lists them")
-    repo = workspace.require_repo()
+    if inferred and source is None:
+        raise UsageError("usage", "--inferred goes only with --source REF", "leave it out")
+    workspace.require_repo()
 
     def job(plan: Plan) -> None:
-        tracer = Tracer.at(workspace, snapshot=plan.start)
-        finder = _ChangeFinder(workspace, tracer)
-        path = None if file is None else find_path(plan.start, file) or file.removeprefix("./")
+        planner = _Planner(workspace, plan, file)
         if source is not None:
-            reversals = finder.from_source(source)
-        else:
-            assert target is not None
-            reversals = finder.from_target(target.strip(), path)
-        if path is not None:
-            reversals = _only_in(reversals, path)
-
-        plan_undo(plan, reversals, ModeInverter(repo, tracer.commit), partial=partial)
-        if not plan.steps and _changes_a_log(plan.start, reversals):
-            plan.report("append-only", "logs only grow, so what was written to them stays", level="note")
+            planner.plan_source(source, takes_inferred=inferred)
+        elif target is not None:
+            planner.plan_target(target.strip())
+        refuse_blocked(plan, planner.blocked, partial=partial)
 
     return run_job(workspace, job, dry_run=dry_run).result
+
+
+class _Planner:
+    """Adds the steps for all that can be undone, in `file` alone if one is given. `blocked` has the rest."""
+
+    def __init__(self, workspace: Workspace, plan: Plan, file: str | None) -> None:
+        self._workspace = workspace
+        self._plan = plan
+        self._path = None if file is None else find_path(plan.start, file) or file.removeprefix("./")
+        self._tracer = Tracer.at(workspace, snapshot=plan.start)
+        self._finder = _ChangeFinder(workspace, self._tracer)
+        self.blocked: list[Finding] = []
+
+    def plan_target(self, target: str) -> None:
+        reversals = self._finder.from_target(target, self._path)
+        if self._path is not None:
+            _require_changed(reversals, self._path)
+        self._plan_reversals(reversals)
+
+    def plan_source(self, source: str, *, takes_inferred: bool) -> None:
+        bad = NamedSource(source, self._tracer)
+        recorded = self._finder.from_source(bad)
+        inferred = find_inferred(self._workspace, self._tracer, bad, self._path)
+        if self._path is not None and not inferred:
+            _require_changed(recorded, self._path)
+
+        name_of = Namer(self._workspace, self._plan.start)
+        if takes_inferred:
+            # These go first, since an inferred change may be in the way of a recorded one.
+            self.blocked += plan_inferred(self._plan, self._tracer, bad, inferred, name_of)
+            self._plan_reversals(recorded)
+        else:
+            self._plan_reversals(recorded)
+            in_file = [] if self._path is None else ["--file", self._path]
+            command = Command("memgit", "undo", "--source", bad, "--inferred", *in_file)
+            report_left(self._plan, bad, inferred, command, name_of)
+
+    def _plan_reversals(self, reversals: Sequence[Reversal]) -> None:
+        plan = self._plan
+        reversals = _only_in(reversals, self._path)
+        modes = ModeInverter(self._workspace.require_repo(), self._tracer.commit)
+        self.blocked += plan_reversals(plan, reversals, modes)
+        if not plan.steps and _changes_a_log(plan.start, reversals):
+            plan.report("append-only", "logs only grow, so what was written to them stays", level="note")
 
 
 def _paths_of(reversals: Sequence[Reversal]) -> set[str]:
@@ -76,40 +121,17 @@ def _changes_twins(reversal: Reversal, entry: Entry) -> bool:
     return sum(delta.entry.id == entry.id for delta in deltas) > 1
 
 
-def _only_in(reversals: Sequence[Reversal], path: str) -> list[Reversal]:
+def _require_changed(reversals: Sequence[Reversal], path: str) -> None:
     changed = _paths_of(reversals)
     if path not in changed:
         listed = ", ".join(sorted(changed)[:_MAX_LISTED_PATHS]) or "no memory file"
         raise NotFoundError("not-changed", f"that did not change {path}", f"it changed {listed}")
+
+
+def _only_in(reversals: Sequence[Reversal], path: str | None) -> Sequence[Reversal]:
+    if path is None:
+        return reversals
     return [replace(reversal, paths=[path]) for reversal in reversals if path in reversal.paths]
-
-
-class _BadSource:
-    """The source whose changes are to be undone."""
-
-    def __init__(self, ref: Ref, sources: Sources, snapshot: Snapshot) -> None:
-        self._ref = ref
-        self._sources = sources
-        self._snapshot = snapshot
-        self._places = self._places_of(ref)
-
-    def is_named_by(self, text: str) -> bool:
-        """Two spellings of a ref are one source if they lead to the same section."""
-        ref = parse_ref(text)
-        if ref == self._ref:
-            return True
-        if isinstance(ref, LogRef) and isinstance(self._ref, LogRef) and ref.day == self._ref.day:
-            return not self._places.isdisjoint(self._places_of(ref))
-        return False
-
-    def is_cited_by(self, entry: Entry | None) -> bool:
-        return entry is not None and any(map(self.is_named_by, entry.sources))
-
-    def is_brought_by(self, delta: Delta) -> bool:
-        return self.is_cited_by(delta.new) and not self.is_cited_by(delta.old)
-
-    def _places_of(self, ref: Ref) -> set[tuple[str, int]]:
-        return {(passage.path, passage.line) for passage in self._sources.find(self._snapshot, ref)}
 
 
 class _ChangeFinder:
@@ -136,10 +158,8 @@ class _ChangeFinder:
         (commit,) = list_commits(self._repo, "-1", commit_id)
         return [self._reversal(commit)]
 
-    def from_source(self, source: str) -> list[Reversal]:
-        """Return the changes that recorded this source. An inferred origin is never enough to change memory."""
-        ref = require_refs([source])[0]
-        bad = _BadSource(ref, self._workspace.sources, self._tracer.snapshot)
+    def from_source(self, bad: NamedSource) -> list[Reversal]:
+        """Return the changes that recorded this source."""
         reversals = []
         if any(map(bad.is_brought_by, self._tracer.uncommitted)):
             reversals.append(self._uncommitted_reversal(bad.is_brought_by))
@@ -148,7 +168,7 @@ class _ChangeFinder:
                 reversals.append(reversal)
         if not reversals:
             # Nothing to undo is no error, but a ref that leads nowhere is.
-            self._workspace.sources.require(self._tracer.snapshot, ref)
+            bad.require()
         return reversals
 
     def _commits_of_run(self, run: str) -> list[Commit]:
@@ -160,7 +180,7 @@ class _ChangeFinder:
             raise NotFoundError("no-run", f"there is no run {run}", hint)
         return commits
 
-    def _owed_to(self, bad: _BadSource, commit: Commit, changes: list[FileChange]) -> Reversal | None:
+    def _owed_to(self, bad: NamedSource, commit: Commit, changes: list[FileChange]) -> Reversal | None:
         """Return what a commit took from the source: all of it, only the entries that it tagged so, or None."""
         op = op_of(commit)
         if op in ("move", "undo"):
@@ -173,7 +193,7 @@ class _ChangeFinder:
             return self._reversal(commit, bad.is_brought_by)
         return None
 
-    def _writes_tag(self, bad: _BadSource, changes: Sequence[FileChange]) -> bool:
+    def _writes_tag(self, bad: NamedSource, changes: Sequence[FileChange]) -> bool:
         for change in changes:
             _, written = self._tracer.timeline.changed_entries(change)
             if any(map(bad.is_cited_by, written)):

@@ -23,7 +23,7 @@ from memgit.undo.modes import ModeInverter, has_link
 
 _ENTRY_FILES = (*DIFFED_ROLES, Role.INDEX)
 # The store was in this state before, so going back to it breaks no budget and loses nothing unasked.
-_WAIVED = ("over-budget", "mass-loss", "protected-removed", "source-missing", "read-only")
+WAIVED = ("over-budget", "mass-loss", "protected-removed", "source-missing", "read-only")
 
 
 @dataclass(frozen=True)
@@ -44,11 +44,16 @@ class Reversal:
     """What git has for each of `paths`, before the commit and after it."""
 
 
-def plan_undo(plan: Plan, reversals: Sequence[Reversal], modes: ModeInverter, *, partial: bool) -> None:
-    """Add one step for each reversal, in the order given, which is newest first."""
+def plan_reversals(plan: Plan, reversals: Sequence[Reversal], modes: ModeInverter) -> list[Finding]:
+    """Add one step for each reversal, in the order given, which is newest first. Return what cannot be undone."""
     findings = []
     for reversal in reversals:
         findings += _plan_reversal(plan, reversal, modes)
+    return findings
+
+
+def refuse_blocked(plan: Plan, findings: Sequence[Finding], *, partial: bool) -> None:
+    """Raise `RefusedError` for what cannot be undone, or with `partial` only report it."""
     if findings and not partial:
         rows = [f"{place(finding.path, finding.line)}  {finding.message}" for finding in findings]
         message = listing("later changes are in the way; nothing changed", rows)
@@ -95,7 +100,7 @@ def _plan_reversal(plan: Plan, reversal: Reversal, modes: ModeInverter) -> list[
         entries=inverter.touched,
         replaces=inverter.replaced,
         trailers=[(trailers.UNDOES, reversal.commit)] if reversal.commit else [],
-        waives_files=_WAIVED,
+        waives_files=WAIVED,
         moves=moves,
         folders=folders,
         modes=modes.invert_modes(staying, current, writes),

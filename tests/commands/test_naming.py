@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import pytest
 
-from tests.support import MEMORY
+from tests.support import MEMORY, Sandbox
 
 WORDS = "Reach it through the bastion host"
 TWIN = f"- {WORDS}\n"
@@ -222,3 +222,33 @@ def test_the_command_that_decides_a_conflict_names_its_own_sides(aeon):
     shown = aeon.ok("resolve", f"{MEMORY}:{second['line']}", "9443", "--dry-run").out
     aeon.ok(*shlex.split(shown.partition("to decide: memgit")[2]))
     assert aeon.read() == SUBHEADINGS.files(old, new)[MEMORY]
+
+
+@everywhere
+def test_the_names_in_an_error_can_be_pasted_in_turn(aeon, twins):
+    aeon.commit(twins.files())
+    for name in offered(aeon.refused("forget", "bastion")):
+        aeon.ok("forget", name)
+    assert twins.read(aeon) == twins.files("", "")
+    for name in offered(aeon.refused("blame", "bastion", "--at", "HEAD~2")):
+        assert aeon.json("blame", name, "--at", "HEAD~2")["entries"][0]["text"] == WORDS
+
+
+def test_a_path_is_from_the_root_of_a_store_in_a_subfolder(box):
+    box.git("init", "-q")
+    store = Sandbox(box.root / "agent")
+    files = {MEMORY: HEADINGS.files()[MEMORY].replace("\n", "\r\n")}
+    store.write(files)
+    store.ok("init", "--layout", "aeon")
+    name = offered(store.refused("forget", "bastion"))[1]
+    store.ok("forget", name)
+    store.ok("undo", name)
+    assert HEADINGS.read(store) == files
+
+
+def test_copies_in_a_delimited_file_are_told_apart(hermes):
+    files = {"memories/MEMORY.md": f"{WORDS}\n§\nTea\n§\n{WORDS}\n§\nMilk"}
+    hermes.commit(files)
+    hermes.ok("forget", offered(hermes.refused("forget", "bastion"))[0])
+    hermes.ok("undo", offered(hermes.refused("undo", "bastion"))[1])
+    assert {path: hermes.read(path) for path in files} == files

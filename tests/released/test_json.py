@@ -68,6 +68,7 @@ def test_entries_and_history(aeon):
     run("list")
     run("blame")
     run("source", ref)
+    run("source", ref, "--entries")
     run("source", "mdb50c37bbe")
     forgotten = run("forget", "mdb50c37bbe", "--retract", "--reason", "it moved")
     run("search", "staging port", "--history")
