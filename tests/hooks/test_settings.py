@@ -123,7 +123,8 @@ def test_the_skill_is_valid_and_teaches_only_commands_and_options_that_exist(box
     lines = [shlex.split(line, comments=False) for line in re.findall(r"(?m)^memgit (.*?)(?: +# .*)?$", body)]
     assert len(lines) > 10
     for name, *words in lines:
-        cli.get_command(click.Context(cli), name).make_context(name, words)
+        top = click.Context(cli, **cli.context_settings)
+        cli.get_command(top, name).make_context(name, words, top)
 
 
 @pytest.mark.parametrize("prefix", ["MEMGIT_ACTOR=me ", "timeout 5 ", "cd /x; "])
