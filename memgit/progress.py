@@ -15,15 +15,18 @@ _MAX_UPDATES = 100
 
 def counting(verb: str, steps: Sequence[T]) -> Iterator[T]:
     """Yield `steps`, telling the watcher how far along they are if there are many."""
-    show = watcher.get()
-    if show is None or len(steps) < _MIN_STEPS:
-        yield from steps
-        return
-    steps_per_update = len(steps) // _MAX_UPDATES + 1
+    for page in counting_pages(verb, steps, len(steps) // _MAX_UPDATES + 1):
+        yield from page
+
+
+def counting_pages(verb: str, steps: Sequence[T], size: int) -> Iterator[Sequence[T]]:
+    """Like `counting`, for work that takes `size` steps at a time."""
+    show = watcher.get() if len(steps) >= _MIN_STEPS else None
     try:
-        for done, step in enumerate(steps):
-            if done % steps_per_update == 0:
+        for done in range(0, len(steps), size):
+            if show:
                 show(f"{verb} {done:,} of {len(steps):,}")
-            yield step
+            yield steps[done : done + size]
     finally:
-        show("")
+        if show:
+            show("")

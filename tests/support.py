@@ -115,6 +115,13 @@ class Sandbox:
         self.git("commit", "-q", "--allow-empty", "-m", message, day=day)
         return self.head
 
+    def index_files(self):
+        return sorted((self.root / ".git/memgit").glob("index-cache-*"))
+
+    def drop_index(self):
+        for file in self.index_files():
+            file.unlink()
+
     def clone(self, folder, *options):
         self.git("clone", "-q", *options, f"file://{self.root}", folder)
         return Sandbox(folder, self.today)

@@ -16,22 +16,23 @@ from memgit.formats.document import Document
 from memgit.formats.entries import Stamp, read_stamp
 from memgit.formats.placement import add_entry, find_heading
 from memgit.formats.refs import split_tags
+from memgit.history.index.postings import Pool
 from memgit.messages import listing, quoted
 from memgit.model import Entry, Kind, Result
-from memgit.patterns import lazy_pattern
 from memgit.store.identity import Place, find_same_words, place_of, words_in_place
 from memgit.store.layouts import ENTRY_ROLES, Role
 from memgit.store.pairs import related_to
 from memgit.store.selection import find_path
 from memgit.store.snapshot import Snapshot, saved
 from memgit.text.cleaning import clean_text, without_marker
+from memgit.text.ranking import Scores
 from memgit.text.relations import Relation
+from memgit.text.search_terms import search_terms
 
 _DEFAULT_SECTION = "Notes"
+_MAX_COMPARED = 8
 _MAX_RELATIVES = 3
 _RELATION_VERBS = {Relation.CONFLICT: "may contradict", Relation.REFINES: "adds to"}
-# The line break before a bullet, a table row or a blank line.
-_BETWEEN_ENTRIES = lazy_pattern(r"\n(?=[-*+] |[|\n])")
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,8 @@ def add(
 
     def job(plan: Plan) -> Entry:
         bare, refs = read_text_and_sources(workspace, plan.snapshot, text, sources)
-        return plan_add(plan, bare, refs, file=file, section=title, category=category)
+        near = _entries_near(workspace, plan.snapshot, bare)
+        return plan_add(plan, bare, refs, near, file=file, section=title, category=category)
 
     outcome = run_job(workspace, job, dry_run=dry_run)
     return outcome.extended(EntryResult, entry=outcome.value)
@@ -72,16 +74,19 @@ def plan_add(
     plan: Plan,
     text: str,
     sources: Sequence[str],
+    near: Sequence[Entry],
     *,
     file: str | None = None,
     section: str | None = None,
     category: str | None = None,
 ) -> Entry:
-    """Add an entry and return it. If its words are there already, return that entry and add nothing."""
+    """Add an entry and return it. If its words are there already, return that entry and add nothing.
+
+    `near` has at least the entries that may say something like `text`.
+    """
     document = plan.snapshot.document(target_file(plan.snapshot, file))
     kind = kind_for(document, text)
     text = stamp_text(plan, document, without_marker(text, kind), category)
-    near = _entries_near(plan.snapshot, text)
     if twin := _find_duplicate(document, near, text, file=file, section=section):
         plan.report("duplicate", f"already stored as {twin.id}", level="note", path=twin.path, line=twin.line)
         return twin
@@ -182,28 +187,21 @@ def added_entry(before: Document, after: Document) -> Entry:
     return after.entries[-1]
 
 
-def _entries_near(snapshot: Snapshot, text: str) -> list[Entry]:
-    """Return the entries of the hot files, and of the topic files that may say something like `text`."""
-    # Five letters stand in for a stem, which would cost more to work out than it saves.
-    stems = {word[:5] for word in re.findall(r"[a-z]{4,}", read_stamp(text).body.lower())}
-    paths = snapshot.paths(Role.HOT)
-    # Parsing is most of what `add` costs, so a topic file is first searched as plain text.
-    for path in snapshot.paths(Role.TOPIC):
-        if snapshot.is_garbled_topic(path):
-            continue
-        content = snapshot.text(path).lower()
-        pieces = [content] if "\n" in text else _BETWEEN_ENTRIES.split(content)
-        if not stems or any(_has_most(piece, stems) for piece in pieces):
-            paths.append(path)
-    entries: list[Entry] = []
-    for path in paths:
-        entries += snapshot.document(path).entries
-    return entries
+def _entries_near(workspace: Workspace, snapshot: Snapshot, text: str) -> list[Entry]:
+    """Return the entries that match `text` best, and all that have every term of it. Only their files are parsed."""
+    wanted = set(search_terms(read_stamp(text).body))
+    if not wanted:
+        return snapshot.entries()
 
+    def choose(scores: Scores) -> set[int]:
+        complete = [passage for passage, matched in scores.matched.items() if matched == len(wanted)]
+        return {*complete, *scores.best(_MAX_COMPARED)}
 
-def _has_most(text: str, stems: set[str]) -> bool:
-    present = [stem for stem in stems if stem in text]
-    return len(present) * 2 > len(stems)
+    library = workspace.library(snapshot)
+    matches = library.rank(Pool(library.live(*ENTRY_ROLES)), wanted, choose).matches
+    spots = [spot for match in matches for spot in match.spots]
+    spots.sort(key=lambda spot: (snapshot.role(spot.file.path) is not Role.HOT, spot))
+    return [library.entries(spot.file)[spot.position] for spot in spots]
 
 
 def _report_relatives(plan: Plan, text: str, near: Sequence[Entry], elsewhere: Entry | None) -> None:

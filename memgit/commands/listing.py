@@ -4,7 +4,6 @@ from dataclasses import replace
 from datetime import date
 
 from memgit.engine.workspace import Workspace
-from memgit.history.timeline import Timeline
 from memgit.model import Entry, Kind
 from memgit.store.snapshot import Snapshot
 
@@ -26,7 +25,7 @@ def _entries_with_sources(workspace: Workspace, snapshot: Snapshot, revision: st
     untagged_paths = {entry.path for entry in entries if entry.kind is Kind.DELIMITED}
     if not untagged_paths or workspace.repo is None or not workspace.repo.commit_id(revision):
         return entries
-    recorded = Timeline(workspace.repo, snapshot.layout).recorded_sources(revision, sorted(untagged_paths))
+    recorded = workspace.timeline(snapshot.layout).recorded_sources(revision, sorted(untagged_paths))
     listed = []
     for entry in entries:
         if entry.path in untagged_paths and not entry.sources:

@@ -26,7 +26,7 @@ def log(
         return list(islice(_revisions_of_entry(workspace, entry, first, last), limit))
     if not repo.commit_id("HEAD"):
         return []
-    timeline = Timeline(repo, workspace.snapshot().layout)
+    timeline = workspace.timeline(workspace.snapshot().layout)
     return list(islice(_revisions(timeline, first, last), limit))
 
 

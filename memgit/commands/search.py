@@ -1,31 +1,34 @@
-"""`search`: ranking entries and log sections, past ones too."""
+"""`search`: ranking entries and evidence, past ones too."""
 
-from collections.abc import Callable, Iterator, Sequence
+import heapq
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from datetime import date
+from functools import cached_property
+from itertools import islice
+from typing import NamedTuple
 
 from memgit.engine.workspace import Workspace
 from memgit.errors import UsageError
-from memgit.formats.logs import Section, split_sections
-from memgit.model import Entry
+from memgit.history.index.postings import FileVersion, Pool, Spot
 from memgit.secrets import hide_secrets
-from memgit.store.layouts import ENTRY_ROLES, Role
-from memgit.store.snapshot import Snapshot
-from memgit.text.ranking import Ranker
+from memgit.store.diff import DIFFED_ROLES
+from memgit.store.layouts import Role
+from memgit.text.ranking import Scores, favouring_complete
+from memgit.text.search_terms import search_terms
 from memgit.text.support import supporting_lines
-from memgit.text.tokens import Sort, tokenize
 
 # What was thought worth remembering comes before the logs it was drawn from.
 _KIND_WEIGHTS = {"entry": 1.5, "topic": 1.3, "recall": 1.1}
+_ENTRY_KINDS = ("entry", "topic", "removed")
 _VERBATIM_WEIGHT = 2
+_READ_FOR_VERBATIM = 50
 _PART_OF_WORD_SCORE = 0.001
-_SHORT_STEM_CHARS = 3
-
-_Filter = Callable[[str], bool]
 
 
 @dataclass(frozen=True)
 class Hit:
-    """`kind` is entry, topic, log, archive, recall, removed or deleted-log.
+    """`kind` is entry, topic, log, archive, recall, removed, deleted-log or deleted-recall.
 
     `ref` is what `source`, `log` and `blame` take: an entry's id, or a ref. `commit` removed a past entry.
     """
@@ -40,122 +43,128 @@ class Hit:
     score: float = 0.0
 
 
+class _Scored(NamedTuple):
+    """These sort by score, and then the newer log first."""
+
+    score: float
+    day: date
+    spot: Spot
+
+
 def search(workspace: Workspace, query: str, history: bool, limit: int | None) -> list[Hit]:
     if not query.strip():
         raise UsageError("empty", "the query is empty", "give a few words")
-    snapshot = workspace.snapshot()
-    may_match = _rough_filter(query)
-    hits = [hit for hit in _present_hits(snapshot, may_match) if may_match(hit.text)]
-    if history:
-        hits += [hit for hit in _past_hits(workspace, snapshot) if may_match(hit.text)]
-
-    scores = _score_hits(hits, query)
-    # A tie goes to the hit that comes later, which among logs is the newer.
-    best_first = sorted(scores, key=lambda position: (scores[position], position), reverse=True)
-    results = []
-    for position in best_first[:limit]:
-        hit = hits[position]
-        results.append(replace(hit, text=_shown_text(hit, query), score=round(scores[position], 3)))
-    return results
+    return list(islice(_Search(workspace, query, history).hits(limit), limit))
 
 
-def _score_hits(hits: Sequence[Hit], query: str) -> dict[int, float]:
-    """Map the position of each hit that matches to its score."""
-    ranker = Ranker([hit.text for hit in hits], only=query)
-    scores = dict(ranker.rank(query))
-    phrase = _normalised(query)
-    for position, hit in enumerate(hits):
-        # The words side by side count double, and a part of a word still counts for something.
-        if phrase in _normalised(hit.text):
-            scores[position] = _VERBATIM_WEIGHT * scores.get(position, _PART_OF_WORD_SCORE)
-        if position in scores:
-            scores[position] *= _KIND_WEIGHTS.get(hit.kind, 1)
-    return scores
+class _Search:
+    def __init__(self, workspace: Workspace, query: str, history: bool) -> None:
+        self._workspace = workspace
+        self._query = query
+        self._phrase = _normalised(query)
+        self._snapshot = workspace.snapshot()
+        self._library = workspace.library(self._snapshot)
+        self._live = self._library.live(*DIFFED_ROLES, *self._library.evidence_roles)
+        self._head = workspace.require_repo().commit_id("HEAD") if history else None
+        self._files = self._live | self._past_files(self._head) if self._head else self._live
+
+    def hits(self, limit: int | None) -> Iterator[Hit]:
+        """Yield the hits, best first. Only the first `limit` are sure to be all there are."""
+        seen = set()
+        for score, _, spot in self._by_terms(limit) or self._by_part_of_word():
+            hit = self._describe(spot)
+            if hit is None:
+                continue
+            # Several past versions of a file may hold much the same.
+            key = spot if spot.file in self._live else (hit.ref, hit.kind == "removed" or hit.text)
+            if key not in seen:
+                seen.add(key)
+                yield replace(hit, score=round(score, 3))
+
+    def _by_terms(self, limit: int | None) -> list[_Scored]:
+        wanted = set(search_terms(self._query))
+
+        def choose(scores: Scores) -> list[int]:
+            adjusted = {
+                text: favouring_complete(score, scores.matched[text], len(wanted))
+                for text, score in scores.by_text.items()
+            }
+            # Some past passages turn out not to be gone, so it is not known how many are needed.
+            best = heapq.nlargest(max(limit, _READ_FOR_VERBATIM), adjusted.values()) if limit and not self._head else []
+            least = best[-1] / max(_KIND_WEIGHTS.values()) if best else 0
+            return [text for text, score in adjusted.items() if score >= least]
+
+        ranked = []
+        for match in self._library.rank(Pool(self._files), wanted, choose).matches:
+            score = favouring_complete(match.score, match.matched, len(wanted))
+            for spot in [spot for spot in match.spots if spot.file in self._live] or match.spots[:1]:
+                weight = _KIND_WEIGHTS.get(self._kind_of(spot.file), 1)
+                ranked.append(_Scored(score * weight, match.day or date.min, spot))
+        ranked.sort(reverse=True)
+        return sorted(self._favour_verbatim(ranked[:_READ_FOR_VERBATIM]), reverse=True) + ranked[_READ_FOR_VERBATIM:]
+
+    def _favour_verbatim(self, ranked: Sequence[_Scored]) -> Iterator[_Scored]:
+        passages = self._library.passages_at([scored.spot for scored in ranked])
+        for scored, passage in zip(ranked, passages, strict=True):
+            is_verbatim = self._phrase in _normalised(passage.text)
+            yield scored._replace(score=_VERBATIM_WEIGHT * scored.score) if is_verbatim else scored
+
+    def _by_part_of_word(self) -> list[_Scored]:
+        """The index knows whole words only, so this reads every file."""
+        first_word = self._phrase.partition(" ")[0]
+        found = []
+        for file in self._files:
+            if first_word not in self._library.text(file).casefold():
+                continue
+            score = _PART_OF_WORD_SCORE * _KIND_WEIGHTS.get(self._kind_of(file), 1)
+            for position, passage in enumerate(self._library.passages(file)):
+                if self._phrase in _normalised(passage.text):
+                    found.append(_Scored(score, passage.day or date.min, Spot(file, position)))
+        return sorted(found, reverse=True)
+
+    def _past_files(self, head: str) -> frozenset[FileVersion]:
+        from memgit.history.past_evidence import PastEvidence
+
+        timeline = self._workspace.timeline(self._snapshot.layout)
+        with_removed = [FileVersion(path, old) for path, old, _ in timeline.removing_changes(head) if old]
+        return PastEvidence(timeline, self._library, head).files_by(head).union(with_removed)
+
+    def _kind_of(self, file: FileVersion) -> str:
+        role = self._snapshot.role(file.path)
+        is_live = file in self._live
+        if role not in DIFFED_ROLES:
+            return str(role) if is_live else f"deleted-{Role.LOG if role is Role.ARCHIVE else role}"
+        if not is_live:
+            return "removed"
+        return "topic" if role is Role.TOPIC else "entry"
+
+    def _describe(self, spot: Spot) -> Hit | None:
+        """Return None for something of the past that is not gone."""
+        kind = self._kind_of(spot.file)
+        if kind in _ENTRY_KINDS:
+            entry = self._library.entries(spot.file)[spot.position]
+            hit = Hit(kind, entry.id, entry.path, entry.line, entry.text, entry.sources)
+            return self._as_removed(hit) if kind == "removed" else hit
+        passage = self._library.passages(spot.file)[spot.position]
+        if spot.file not in self._live and passage.text in self._snapshot.text(passage.path):
+            return None
+        # Hide first: one line of a secret that spans several would not be recognised.
+        line = _best_line(hide_secrets(passage.text), self._query).lstrip("-*+ ")
+        return Hit(kind, passage.ref, passage.path, passage.line, line)
+
+    def _as_removed(self, hit: Hit) -> Hit | None:
+        if self._head is None or hit.ref in self._present_ids:
+            return None
+        removals = self._workspace.timeline(self._snapshot.layout).removals(self._head, hit.ref)
+        return replace(hit, line=None, commit=removals[0]) if removals else None
+
+    @cached_property
+    def _present_ids(self) -> set[str]:
+        return {entry.id for entry in self._snapshot.entries(*DIFFED_ROLES)}
 
 
 def _normalised(text: str) -> str:
     return " ".join(text.casefold().split())
-
-
-def _rough_filter(query: str) -> _Filter:
-    """Cutting text into terms is slow, so skip what has none of the query's words in any form."""
-    tokens = [token for token in tokenize(query) if token.sort not in (Sort.FILLER, Sort.NEGATION)]
-    # Only the term of a plain word is spelled as it is in the text: 8000 may be written "8k".
-    if any(token.sort is not Sort.WORD or not token.term.isascii() for token in tokens):
-        return lambda text: True
-    prefixes = [_prefix_of_every_form(token.term) for token in tokens] or [query.lower().strip()]
-
-    def may_match(text: str) -> bool:
-        lowered = text.lower()
-        return any(prefix in lowered for prefix in prefixes)
-
-    return may_match
-
-
-def _prefix_of_every_form(stem: str) -> str:
-    """The last letter of a stem may differ between its forms, as in "retry" and "retries"."""
-    return stem[:-1] if len(stem) > _SHORT_STEM_CHARS else stem
-
-
-def _present_hits(snapshot: Snapshot, may_match: _Filter) -> Iterator[Hit]:
-    """Yield the store's entries, recall notes and log sections. A file that cannot match is not parsed."""
-    for path in snapshot.paths(*ENTRY_ROLES, Role.OBSERVATIONS):
-        if not may_match(snapshot.text(path)) or snapshot.is_garbled_topic(path):
-            continue
-        kind = "topic" if snapshot.role(path) is Role.TOPIC else "entry"
-        for entry in snapshot.document(path).entries:
-            yield _entry_hit(kind, entry)
-
-    for path in snapshot.paths(Role.RECALL):
-        file_name = path.rpartition("/")[2]
-        yield Hit("recall", f"recall/{file_name}", path, 1, snapshot.text(path))
-
-    for log in snapshot.logs():
-        if not may_match(log.text):
-            continue
-        kind = "archive" if snapshot.role(log.path) is Role.ARCHIVE else "log"
-        for section in split_sections(log):
-            if section.is_evidence:
-                yield _section_hit(kind, section)
-
-
-def _past_hits(workspace: Workspace, snapshot: Snapshot) -> Iterator[Hit]:
-    """Yield the entries and log sections that only git history has."""
-    from memgit.history.past_logs import PastLogs, sections_of
-    from memgit.history.removals import departed_entries
-    from memgit.history.timeline import Timeline
-
-    repo = workspace.require_repo()
-    if repo.commit_id("HEAD") is None:
-        return
-    timeline = Timeline(repo, snapshot.layout)
-
-    present_ids = {entry.id for entry in snapshot.entries()}
-    for commit, entry in departed_entries(timeline, "HEAD"):
-        if entry.id not in present_ids:
-            yield replace(_entry_hit("removed", entry), line=None, commit=commit.id)
-
-    present_files = {log.file for log in snapshot.logs()}
-    for log in PastLogs(timeline, "HEAD").every_log():
-        if log.file not in present_files:
-            for section in sections_of(log):
-                yield _section_hit("deleted-log", section)
-
-
-def _entry_hit(kind: str, entry: Entry) -> Hit:
-    return Hit(kind, entry.id, entry.path, entry.line, entry.text, entry.sources)
-
-
-def _section_hit(kind: str, section: Section) -> Hit:
-    return Hit(kind, str(section.ref), section.log.path, section.line, section.text)
-
-
-def _shown_text(hit: Hit, query: str) -> str:
-    """An entry is shown whole, and a section or a note by its best line."""
-    if hit.kind in ("entry", "topic", "removed"):
-        return hit.text
-    # Hide first: one line of a secret that spans several would not be recognised.
-    return _best_line(hide_secrets(hit.text), query).lstrip("-*+ ")
 
 
 def _best_line(text: str, query: str) -> str:

@@ -40,7 +40,7 @@ def _source_of_entry(workspace: Workspace, query: str) -> list[Passage]:
 
     tracer = Tracer.at(workspace)
     selection = _select(workspace, tracer, query)
-    (entry,) = blame_entries(workspace, tracer, [selection])
+    (entry,) = blame_entries(tracer, [selection])
     if not entry.origins:
         name = Namer(workspace, tracer.snapshot)(selection.entry)
         hint: str = Remedy(Command("memgit", "log", name), " shows its history")

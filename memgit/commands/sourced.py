@@ -85,7 +85,7 @@ def source_entries(workspace: Workspace, ref: str) -> list[SourcedEntry]:
     source = NamedSource(ref, tracer)
     entries = tracer.snapshot.entries()
     sourced = []
-    for entry in _blame(workspace, tracer, entries):
+    for entry in _blame(tracer, entries):
         if basis := _basis_of(entry, source):
             listed = {field.name: getattr(entry, field.name) for field in fields(Entry)}
             sourced.append(SourcedEntry(**listed, basis=basis))
@@ -94,17 +94,17 @@ def source_entries(workspace: Workspace, ref: str) -> list[SourcedEntry]:
     return sourced
 
 
-def find_inferred(workspace: Workspace, tracer: Tracer, source: NamedSource, path: str | None) -> list[Entry]:
+def find_inferred(tracer: Tracer, source: NamedSource, path: str | None) -> list[Entry]:
     """Return the entries that `source_entries` calls inferred, or only those in `path`."""
     if not source.text:
         return []
     entries = [entry for entry in tracer.snapshot.entries() if path in (None, entry.path)]
-    blamed = zip(entries, _blame(workspace, tracer, entries), strict=True)
+    blamed = zip(entries, _blame(tracer, entries), strict=True)
     return [entry for entry, traced in blamed if _basis_of(traced, source) == INFERRED]
 
 
-def _blame(workspace: Workspace, tracer: Tracer, entries: Sequence[Entry]) -> list[BlamedEntry]:
-    return blame_entries(workspace, tracer, [Selection(entry) for entry in entries])
+def _blame(tracer: Tracer, entries: Sequence[Entry]) -> list[BlamedEntry]:
+    return blame_entries(tracer, [Selection(entry) for entry in entries])
 
 
 def _basis_of(entry: BlamedEntry, source: NamedSource) -> str | None:

@@ -3,23 +3,26 @@
 from collections.abc import Sequence
 from datetime import date
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from memgit.engine.workspace import Workspace
 from memgit.errors import NotFoundError, UsageError
 from memgit.formats.dates import looks_like_day, read_loose_day
-from memgit.git.commits import list_commits
-from memgit.git.repo import Repo
 from memgit.git.status import read_status
+from memgit.history.index.writes import EntryKey
+from memgit.history.library import Library
 from memgit.history.lineage import TracedChange, trace_entries
-from memgit.history.past_logs import PastLogs
-from memgit.history.provenance import Origin, inferred_origins
+from memgit.history.past_evidence import PastEvidence
+from memgit.history.provenance import Origin
 from memgit.history.sources import Sources
 from memgit.history.timeline import Timeline
 from memgit.model import Entry
-from memgit.store.diff import DIFFED_ROLES, Delta, diff_snapshots
-from memgit.store.identity import words_in_file
+from memgit.store.diff import Delta, diff_snapshots
 from memgit.store.layouts import Role
 from memgit.store.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from memgit.history.origins import OriginFinder
 
 
 class Tracer:
@@ -31,7 +34,7 @@ class Tracer:
         self.snapshot = snapshot
         self.commit = commit
         self.today = workspace.today
-        self.sources = Sources(lambda: workspace.repo, commit) if is_past and commit else workspace.sources
+        self.sources = Sources(workspace.find_timeline, commit) if is_past and commit else workspace.sources
 
     @classmethod
     def at(cls, workspace: Workspace, when: str | date | None = None, snapshot: Snapshot | None = None) -> "Tracer":
@@ -40,16 +43,26 @@ class Tracer:
         if when is None:
             head = workspace.repo.commit_id("HEAD") if workspace.repo else None
             return cls(workspace, snapshot, head)
-        commit = _commit_at(workspace.require_repo(), str(when).strip())
+        commit = _commit_at(workspace.timeline(snapshot.layout), str(when).strip())
         return cls(workspace, workspace.snapshot_at(commit, snapshot), commit, is_past=True)
 
     @cached_property
     def timeline(self) -> Timeline:
-        return Timeline(self._workspace.require_repo(), self.snapshot.layout)
+        return self._workspace.timeline(self.snapshot.layout)
 
     @cached_property
-    def past_logs(self) -> PastLogs:
-        return PastLogs(self.timeline, self.commit or "HEAD")
+    def library(self) -> Library:
+        return self._workspace.library(self.snapshot)
+
+    @cached_property
+    def past_evidence(self) -> PastEvidence | None:
+        return PastEvidence(self.timeline, self.library, self.commit) if self.commit else None
+
+    @cached_property
+    def origins(self) -> "OriginFinder":
+        from memgit.history.origins import OriginFinder
+
+        return OriginFinder(self.library, self.past_evidence, self.today, is_live=not self._is_past)
 
     @cached_property
     def committed(self) -> Snapshot:
@@ -77,11 +90,11 @@ class Tracer:
 
     def histories(self, entries: Sequence[Entry]) -> list[list[TracedChange]]:
         """Return each entry's changes, newest first, starting with any that is not committed yet."""
-        edits = {words_in_file(delta.new): delta for delta in self.uncommitted if delta.new}
+        edits = {EntryKey.of(delta.new): delta for delta in self.uncommitted if delta.new}
         histories: list[list[TracedChange]] = []
         committed_entries: dict[int, Entry] = {}
         for position, entry in enumerate(entries):
-            edit = edits.get(words_in_file(entry))
+            edit = edits.get(EntryKey.of(entry))
             if edit is None:
                 histories.append([])
                 committed_entries[position] = entry
@@ -96,32 +109,25 @@ class Tracer:
         return histories
 
     def infer(self, entry: Entry, history: Sequence[TracedChange]) -> list[Origin]:
-        if self.commit is None:
-            return []
-        return inferred_origins(entry, history, self.past_logs, self.today)
+        return self.origins.infer([(entry, history)])[0]
 
     def _trace_committed(self, entries: Sequence[Entry]) -> list[list[TracedChange]]:
         if not entries or self.commit is None:
             return [[] for _ in entries]
-        roles = {self.snapshot.role(entry.path) for entry in entries}
-        extra_roles = [role for role in roles if role and role not in DIFFED_ROLES]
-        timeline = self.timeline
-        if extra_roles:
-            timeline = Timeline(timeline.repo, self.snapshot.layout, (*DIFFED_ROLES, *extra_roles))
-        return trace_entries(timeline, self.commit, entries)
+        return trace_entries(self.timeline, self.commit, entries)
 
 
-def _commit_at(repo: Repo, when: str) -> str | None:
+def _commit_at(timeline: Timeline, when: str) -> str | None:
     """Return the commit that a revision names, or the last one of a day. None is for a day before the first."""
+    repo = timeline.repo
     if not looks_like_day(when):
         return repo.require_commit(when)
     day = read_loose_day(when)
     if day is None:
         raise UsageError("bad-date", f"{when!r} is not a date", "give one such as 2026-01-05, or a revision")
-    if repo.commit_id("HEAD"):
-        for commit in list_commits(repo, "--first-parent", "HEAD"):
-            if commit.landed <= day:
-                return commit.id
+    head = repo.commit_id("HEAD")
+    if head and (commit := timeline.last_landed_by(head, day)):
+        return commit
     if repo.is_shallow:
         raise NotFoundError("shallow", f"this clone has no commit as old as {day}", repo.deepen_hint)
     return None

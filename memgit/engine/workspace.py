@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from datetime import date, datetime
 from functools import cached_property, wraps
 from pathlib import Path
-from typing import ParamSpec, TypeVar
+from typing import TYPE_CHECKING, ParamSpec, TypeVar
 
 from memgit.errors import RefusedError, io_failure
 from memgit.formats.dates import compact_utc_timestamp
@@ -15,9 +15,14 @@ from memgit.git.repo import Repo, find_repo
 from memgit.history.sources import Sources
 from memgit.store.detect import layout_at
 from memgit.store.files import DiskFiles, GitFiles
-from memgit.store.layouts import CONFIG_PATH
+from memgit.store.layouts import CONFIG_PATH, Layout
 from memgit.store.settings import read_host_config, read_settings
 from memgit.store.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from memgit.history.index import Index
+    from memgit.history.library import Library
+    from memgit.history.timeline import Timeline
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -35,6 +40,8 @@ class Workspace:
         self.now = _read_clock(today)
         # It starts at random, so that processes that run in the same second are unlikely to share an id.
         self._serial = int.from_bytes(os.urandom(2))
+        self._indexes: dict[Layout, Index] = {}
+        self._timelines: dict[Layout, Timeline] = {}
 
     def new_run_id(self) -> str:
         """Return an id such as `20260105T090000Z-7c1e`, another with each call."""
@@ -56,7 +63,29 @@ class Workspace:
 
     @cached_property
     def sources(self) -> Sources:
-        return Sources(lambda: self.repo)
+        return Sources(self.find_timeline)
+
+    def index(self, layout: Layout) -> "Index":
+        from memgit.history.index import Index
+
+        if layout not in self._indexes:
+            self._indexes[layout] = Index(self.repo, layout)
+        return self._indexes[layout]
+
+    def timeline(self, layout: Layout) -> "Timeline":
+        from memgit.history.timeline import Timeline
+
+        if layout not in self._timelines:
+            self._timelines[layout] = Timeline(self.require_repo(), layout, self.index(layout), self.blobs)
+        return self._timelines[layout]
+
+    def library(self, snapshot: Snapshot) -> "Library":
+        from memgit.history.library import Library
+
+        return Library(snapshot, self.index(snapshot.layout), self.blobs if self.repo else None)
+
+    def find_timeline(self, layout: Layout) -> "Timeline | None":
+        return self.timeline(layout) if self.repo else None
 
     @cached_property
     def blobs(self) -> BlobReader:

@@ -12,8 +12,8 @@ _CHUNK_START = lazy_pattern(r"\n(?=[-*+] \S|#{1,6} |\|(?=.*\|)(?![-:| \t]*$))", 
 _NEEDS_CONTEXT = lazy_pattern(r"\n(?:[ \t]*(?:```|~~~|<)|(?<=[^\n]\n) {0,3}(?:=+|-+)[ \t]*(?:\n|\Z))")
 _TABLE_HEADER = lazy_pattern(r"\|.*\n[ |:]*-[-:| \t]*$", re.MULTILINE)
 
-_Chunk = tuple[str, str]
-"""The heading line of a section, and one stretch of text in that section."""
+_Chunk = tuple[tuple[str, ...], str]
+"""The lines of all the headings above a section, and one stretch of text in that section."""
 
 
 def differing_parts(old: str, new: str) -> list[str]:
@@ -38,20 +38,25 @@ def _without_front_matter(text: str) -> str:
 
 def _split_chunks(body: str) -> list[_Chunk]:
     chunks = []
-    heading = ""
+    headings: tuple[str, ...] = ()
     for text in _CHUNK_START.split(body):
         if text.startswith("#"):
             heading = text.partition("\n")[0]
-        chunks.append((heading, text))
+            headings = (*(outer for outer in headings if _level(outer) < _level(heading)), heading)
+        chunks.append((headings, text))
     return chunks
+
+
+def _level(heading: str) -> int:
+    return len(heading) - len(heading.lstrip("#"))
 
 
 def _join_without(shared: set[_Chunk], chunks: list[_Chunk]) -> str:
     kept = []
-    for heading, text in chunks:
+    for headings, text in chunks:
         if _TABLE_HEADER.match(text):
             # It says which cells are secret. The blank line before it may have gone with a shared entry.
             kept.append(f"\n{text}")
-        elif (heading, text) not in shared or text.startswith("#"):
+        elif (headings, text) not in shared or text.startswith("#"):
             kept.append(text)
     return "\n" + "\n".join(kept)

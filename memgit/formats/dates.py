@@ -18,7 +18,7 @@ LOOSE_DAY = r"(?P<year>\d{4})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)"
 
 # English, whatever the locale.
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_MONTH_NAME = (
+MONTH_NAME = (
     r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
     r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
 )
@@ -33,10 +33,10 @@ DAY_MENTION = rf"""
     # 2026-01-05 or 2026年1月5日, but not the start of 2026.1.5.2
     (?P<year>\d{{4}}){_AFTER_YEAR}(?P<month>\d\d?){_AFTER_MONTH}(?P<day>\d\d?)(?:日|T(?=\d)|(?!\d|\.\d))
     # Jan 5 or January 5th, 2026
-    |\b(?P<name>{_MONTH_NAME})\.?[ -](?P<name_day>[0-3]?\d){ORDINAL_SUFFIX}?\b(?![.,]\d)
+    |\b(?P<name>{MONTH_NAME})\.?[ -](?P<name_day>[0-3]?\d){ORDINAL_SUFFIX}?\b(?![.,]\d)
      (?:,?[ ](?P<name_year>20\d\d)\b)?
     # 5 Jan or 5th January 2026
-    |\b(?P<day_name>[0-3]?\d){ORDINAL_SUFFIX}?[ ](?P<late_name>{_MONTH_NAME})\b(?![ -]\d\d?\b)
+    |\b(?P<day_name>[0-3]?\d){ORDINAL_SUFFIX}?[ ](?P<late_name>{MONTH_NAME})\b(?![ -]\d\d?\b)
      (?:[ ](?P<late_year>20\d\d)\b)?
     # 01-05 or 1月5日
     |(?P<short_month>0[1-9]|1[0-2]|[1-9](?=月))[-月](?P<short_day>[0-3]\d|\d(?=日))(?:日|\b(?![-.]\d))
@@ -50,9 +50,9 @@ _WRITTEN_DATE = lazy_pattern(
     # 5/10/26 or 10.05.2026
     |(?P<first>\d\d?)(?P<mark>[-/.])(?P<second>\d\d?)(?P=mark)(?P<last_year>\d{{4}}|\d\d)
     # May 10th, 2026
-    |(?P<name>{_MONTH_NAME})\.?[ -](?P<name_day>\d\d?){ORDINAL_SUFFIX}?,?[ -](?P<name_year>\d{{4}})
+    |(?P<name>{MONTH_NAME})\.?[ -](?P<name_day>\d\d?){ORDINAL_SUFFIX}?,?[ -](?P<name_year>\d{{4}})
     # 10 May 2026 or 10-May-26, but the 14 of "10 May 14:30" is no year
-    |(?P<day_name>\d\d?)(?:{ORDINAL_SUFFIX}|\.)?[ -](?P<late_name>{_MONTH_NAME})\.?,?[ -]
+    |(?P<day_name>\d\d?)(?:{ORDINAL_SUFFIX}|\.)?[ -](?P<late_name>{MONTH_NAME})\.?,?[ -]
      (?P<late_year>\d{{4}}|\d\d(?!:))
     )(?!\d)""",
     re.IGNORECASE | re.VERBOSE,

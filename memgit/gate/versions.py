@@ -78,6 +78,9 @@ class _KnownFiles:
         blob = self._blob_ids[path]
         return self._read_blob(blob) if blob else None
 
+    def signature(self, path: str) -> None:
+        return None
+
     def list(self, folder: str, *, deep: bool) -> list[str]:
         known = [path for path, blob in self._blob_ids.items() if blob and path.startswith(folder)]
         if not deep:

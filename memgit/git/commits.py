@@ -1,6 +1,6 @@
 """Reading commits and the files they changed. Only plumbing is used, so user settings change nothing."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import date
 from functools import cached_property
@@ -14,6 +14,9 @@ from memgit.git.repo import Repo, read_batched_object
 RAW_DIFF = ("-r", "-z", "--raw", "--no-renames", "--no-abbrev")
 # Between two NULs: the id, the parents, both days, the time and the author, each on a line, and then the message.
 _COMMIT_FORMAT = "--format=%x00%H%n%P%n%as%n%cs%n%at%n%an%n%B%x00"
+_LIST_COMMITS = ("rev-list", "--no-commit-header", "--encoding=UTF-8", _COMMIT_FORMAT)
+_MAX_BLOBS_READ_AHEAD = 200
+_MAX_BATCHES = 12
 
 
 class FileChange(NamedTuple):
@@ -64,11 +67,20 @@ def read_raw_record(record: str) -> tuple[str, LeafChange]:
 
 
 def list_commits(repo: Repo, *selection: str, pathspecs: Sequence[str] = ()) -> list[Commit]:
-    """Run `git rev-list`, newest first. With `--parents`, parents skip what `pathspecs` leave out."""
-    options = ["--no-commit-header", "--encoding=UTF-8", _COMMIT_FORMAT]
-    output = repo.run("rev-list", *options, *selection, "--", *pathspecs).decode("utf-8", "replace")
-    # Only every other piece is a record: with --parents, git prints them once more between the records.
-    records = output.split("\0")[1::2]
+    """Run `git rev-list`, newest first."""
+    return _parse_commits(repo.run(*_LIST_COMMITS, *selection, "--", *pathspecs))
+
+
+def read_commits(repo: Repo, ids: Sequence[str]) -> list[Commit]:
+    """Return those commits, in that order."""
+    if not ids:
+        return []
+    return _parse_commits(repo.run(*_LIST_COMMITS, "--no-walk=unsorted", "--stdin", stdin="\n".join(ids).encode()))
+
+
+def _parse_commits(output: bytes) -> list[Commit]:
+    # Every other piece is the line break between two records.
+    records = output.decode("utf-8", "replace").split("\0")[1::2]
     commits = []
     for record in records:
         commit_id, parents, day, landed, time, author, message = record.split("\n", 6)
@@ -124,6 +136,16 @@ class BlobReader:
 
     def __init__(self, repo: Repo) -> None:
         self._repo = repo
+        self._ahead: dict[str, bytes | None] = {}
+        self._batches_left = _MAX_BATCHES
+
+    def read_ahead(self, blob_ids: Iterable[str | None]) -> None:
+        """Read a few blobs at once, which spares GitPython's import. Many are left to `read`, to spare memory."""
+        wanted = {blob_id for blob_id in blob_ids if blob_id} - self._ahead.keys()
+        is_started = "_process" in vars(self)
+        if wanted and self._batches_left and not is_started and len(self._ahead) + len(wanted) <= _MAX_BLOBS_READ_AHEAD:
+            self._batches_left -= 1
+            self._ahead |= self._repo.read_blobs_at({blob_id: blob_id for blob_id in wanted})
 
     @cached_property
     def _process(self) -> Any:
@@ -139,6 +161,8 @@ class BlobReader:
         return Git(self._repo.top).cat_file("--batch", istream=PIPE, as_process=True, env=env)
 
     def read(self, blob_id: str) -> bytes:
+        if (content := self._ahead.get(blob_id)) is not None:
+            return content
         with suppress(BrokenPipeError):
             self._process.stdin.write(f"{blob_id}\n".encode())
             self._process.stdin.flush()

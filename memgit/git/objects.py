@@ -78,7 +78,7 @@ def _find_unfiltered(repo: Repo, files: Mapping[str, bytes]) -> dict[str, str]:
     unfiltered = {}
     # Git stops at a file that it cannot read, so there may be fewer ids than paths.
     for path, object_id in zip(paths, ids_on_disk, strict=False):
-        if object_id == _blob_id(repo, files[path]):
+        if object_id == hash_blob(repo.object_format, files[path]):
             unfiltered[path] = object_id
     return unfiltered
 
@@ -95,11 +95,11 @@ def with_stored_line_endings(repo: Repo, path: str, data: bytes, committed: byte
         return data
     converted = data.replace(b"\r\n", b"\n")
     stored_id = repo.text("hash-object", "--stdin", f"--path={repo.prefix}{path}", stdin=data)
-    return converted if stored_id == _blob_id(repo, converted) else data
+    return converted if stored_id == hash_blob(repo.object_format, converted) else data
 
 
-def _blob_id(repo: Repo, data: bytes) -> str:
-    return hashlib.new(repo.object_format, b"blob %d\0%s" % (len(data), data)).hexdigest()
+def hash_blob(object_format: str, data: bytes) -> str:
+    return hashlib.new(object_format, b"blob %d\0%s" % (len(data), data)).hexdigest()
 
 
 class TreeBuilder:

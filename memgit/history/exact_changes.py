@@ -11,7 +11,7 @@ from functools import cache, cached_property
 from memgit.formats.blocks import Dialect
 from memgit.formats.document import parse_document
 from memgit.formats.text import plain_text
-from memgit.git.commits import BlobReader, Commit, FileChange
+from memgit.git.commits import Commit, FileChange
 from memgit.history.timeline import Timeline
 from memgit.model import Entry
 from memgit.store.diff import DIFFED_ROLES, Delta, pair_in_order, read_account
@@ -76,9 +76,8 @@ class ExactChanges:
 
     def since(self, commit: str | None) -> list[ExactChange]:
         """Return what came after `commit`, or for None all there is, oldest first. Merges are left out."""
-        span = f"{commit}..{self._head}" if commit else self._head
         changes = []
-        for later, files in self._timeline.walk(span):
+        for later, files in self._timeline.walk(self._head, after=commit):
             if later.id not in self._known:
                 self._known[later.id] = _CommittedChange(self._timeline, self._versions, later, files)
             changes.append(self._known[later.id])
@@ -90,7 +89,7 @@ class FileVersions:
 
     def __init__(self, timeline: Timeline) -> None:
         self._layout = timeline.layout
-        self._blobs = BlobReader(timeline.repo)
+        self._blobs = timeline.changes.blobs
         self.entries = cache(self._entries)
         self.text = cache(self._text)
 
@@ -134,7 +133,7 @@ class _CommittedChange(ExactChange):
         return entry_id in self._touched_ids
 
     def departed(self) -> Sequence[Entry]:
-        changed = self._timeline.changed_across(list(self._files.values()))
+        changed = self._timeline.changes.across(list(self._files.values()))
         return _outnumbering(changed.old, changed.new)
 
     def changes_copies_of(self, entry: Entry) -> bool:
@@ -145,7 +144,7 @@ class _CommittedChange(ExactChange):
 
     @cached_property
     def _touched_ids(self) -> set[str]:
-        changed = self._timeline.changed_across(list(self._files.values()))
+        changed = self._timeline.changes.across(list(self._files.values()))
         return {entry.id for entry in (*changed.old, *changed.new)}
 
 

@@ -1,33 +1,29 @@
 """Following entries back through rewordings, merges, moves and bulk rewrites.
 
-Line blame stops at the last commit that touched a line. Here each commit is read as changes to entries,
-and when it wrote a followed entry, the walk goes on with that entry's predecessor. For "Port is 9443":
+Line blame stops at the last commit that touched a line. Here the index names the commit that wrote an entry, that
+commit is read as changes to entries, and the search goes on with the entry's predecessor. For "Port is 9443":
 
-    c4  adds "Port is 9443", from nowhere      go on with a ghost: was it ever removed?
-    c3  removes "Port is 9443"                 it was, so follow the entry again
+    c4  adds "Port is 9443", from nowhere      was it ever removed?
+    c3  removes "Port is 9443"                 it was, so follow the entry from there
     c2  "Port is 8443" -> "Port is 9443"       follow "Port is 8443"
-    c1  adds "Port is 8443"                    a ghost again, which no older commit takes up
+    c1  adds "Port is 8443"                    no older commit removed it, so this is the start
+
+Each such step depends only on its commit, and so is worked out once and kept in the index.
 """
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from functools import cache
+from typing import Any, NamedTuple
 
-from memgit.formats import trailers
-from memgit.git.commits import Commit, FileChange, list_changes_by_parent, list_commits
-from memgit.history.revisions import op_of
-from memgit.history.timeline import Timeline
+from memgit.git.commits import Commit, FileChange
+from memgit.history.index.memo import Key, key_of
+from memgit.history.index.writes import EntryKey
+from memgit.history.predecessors import Predecessors
+from memgit.history.revisions import cited_sources
+from memgit.history.timeline import Roles, Timeline
 from memgit.model import Entry
-from memgit.store.diff import Action, Delta
-from memgit.store.identity import words_in_file
-from memgit.text.similarity import similarity
-
-_MIN_PREDECESSOR_SIMILARITY = 0.62
-_MIN_REVIVAL_SIMILARITY = 0.7
-_MAX_COMPARED_ENTRIES = 200
-_BULK_ENTRIES = 5
-_REVIVAL_COMMITS = 12
+from memgit.progress import counting
+from memgit.store.diff import DIFFED_ROLES, Delta
 
 
 class TracedChange(NamedTuple):
@@ -39,210 +35,156 @@ class TracedChange(NamedTuple):
     """A shallow clone ends here, so the entry may be much older than this commit."""
     tags: frozenset[str] = frozenset()
     """The tags of all that the commit wrote. Its trailers repeat them, and they are no source of an untagged entry."""
-    depth: int = 0
-    """How many commits back this is, counting from 1. It orders the changes of one day."""
+    rank: int = 0
+    """Larger for a later commit. It orders the changes of one day."""
 
 
-@dataclass
-class _Cursor:
-    """One strand of a lineage: the wording that is followed, and the history that all its strands add to."""
+class _Write(NamedTuple):
+    """An entry as a commit wrote it."""
 
-    history: list[TracedChange]
-    entry: Entry
-    is_ghost: bool = False
-    """The entry was added from nowhere, so what is looked for is an earlier commit that removed it."""
-    fuzzy_commits: int = 0
-    """For this many more commits, a ghost may also be a rewording of something that was removed."""
+    commit: str
+    key: EntryKey
 
 
-@dataclass
-class _Front:
-    """The cursors that wait at one commit. The living are kept by path and id, and ghosts by id."""
+class _Change(NamedTuple):
+    """A `TracedChange` without its texts."""
 
-    living: dict[str, dict[str, list[_Cursor]]] = field(default_factory=lambda: defaultdict(dict))
-    ghosts: dict[str, list[_Cursor]] = field(default_factory=dict)
-    fuzzy_ghosts: list[_Cursor] = field(default_factory=list)
-
-    def add(self, cursor: _Cursor) -> None:
-        by_id = self.ghosts if cursor.is_ghost else self.living[cursor.entry.path]
-        waiting = by_id.setdefault(cursor.entry.id, [])
-        if any(other.history is cursor.history for other in waiting):
-            return
-        waiting.append(cursor)
-        if cursor.fuzzy_commits:
-            self.fuzzy_ghosts.append(cursor)
-
-    def take(self, entry: Entry) -> list[_Cursor]:
-        """Remove and return the living cursors that follow `entry`."""
-        return self.living[entry.path].pop(entry.id, [])
-
-    def __iter__(self) -> Iterator[_Cursor]:
-        for by_id in (*self.living.values(), self.ghosts):
-            for cursors in by_id.values():
-                yield from cursors
+    rank: int
+    commit: str
+    old: EntryKey | None
+    new: EntryKey | None
 
 
-def trace_entries(timeline: Timeline, revision: str, entries: Sequence[Entry]) -> list[list[TracedChange]]:
-    """Return the history of each entry of `revision`, newest first."""
-    pathspecs = timeline.pathspecs(*timeline.roles)
-    commits = list_commits(timeline.repo, "--parents", "--date-order", revision, pathspecs=pathspecs)
-    histories: list[list[TracedChange]] = [[] for _ in entries]
-    if not commits:
-        return histories
-    changes_by_parent = list_changes_by_parent(timeline.repo, commits, pathspecs)
+class _Step(NamedTuple):
+    """What one write adds to a history, and the writes with which that goes on."""
 
-    fronts = {commits[0].id: _Front()}
-    for entry, history in zip(entries, histories, strict=True):
-        fronts[commits[0].id].add(_Cursor(history, entry))
+    changes: list[_Change]
+    earlier: list[_Write]
 
-    # In date order a commit comes after all its children, so its front is complete when the walk gets there.
-    for depth, commit in enumerate(commits, 1):
-        front = fronts.pop(commit.id, None)
-        if front is None:
-            continue
-        changes = changes_by_parent[0][commit.id]
-        for position, parent in enumerate(commit.parents[1:], 1):
-            for cursor in _take_merged_in(timeline, front, changes, changes_by_parent[position][commit.id]):
-                fronts.setdefault(parent, _Front()).add(cursor)
-        _step_back(timeline, commit, changes, front, depth)
-        if commit.parents:
-            _hand_over(front, commit.parents[0], fronts)
-    return histories
+    @classmethod
+    def from_json(cls, value: Any) -> "_Step":
+        changes = [_Change(rank, commit, _to_key(old), _to_key(new)) for rank, commit, old, new in value[0]]
+        return cls(changes, [_Write(commit, EntryKey(*key)) for commit, key in value[1]])
 
 
-def _hand_over(front: _Front, parent: str, fronts: dict[str, _Front]) -> None:
-    if parent not in fronts:
-        fronts[parent] = front
-        return
-    for cursor in front:
-        fronts[parent].add(cursor)
+def _to_key(value: Any) -> EntryKey | None:
+    return EntryKey(*value) if value else None
 
 
-def _written_entries(timeline: Timeline, front: _Front, changes: Sequence[FileChange]) -> list[Entry]:
-    """Return the followed entries that these changes wrote."""
-    written = []
-    for change in changes:
-        if followed := front.living.get(change.path):
-            written += [entry for entry in timeline.changed_entries(change).new if entry.id in followed]
-    return written
+def trace_entries(timeline: Timeline, commit: str, entries: Sequence[Entry]) -> list[list[TracedChange]]:
+    """Return the history of each entry of `commit`, newest first."""
+    # An entry of an instruction file, say, is followed there and through memory proper.
+    positions_by_roles: dict[Roles, list[int]] = {}
+    role_of = cache(timeline.layout.role_of)
+    for position, entry in enumerate(entries):
+        role = role_of(entry.path)
+        roles: Roles = DIFFED_ROLES
+        if role and role not in roles:
+            roles += (role,)
+        positions_by_roles.setdefault(roles, []).append(position)
+
+    histories: dict[int, list[TracedChange]] = {}
+    for roles, positions in positions_by_roles.items():
+        traced = _Lineages(timeline, roles).trace(commit, [entries[position] for position in positions])
+        histories.update(zip(positions, traced, strict=True))
+    return [histories[position] for position in range(len(entries))]
 
 
-def _take_merged_in(
-    timeline: Timeline, front: _Front, from_first: Sequence[FileChange], from_other: Sequence[FileChange]
-) -> list[_Cursor]:
-    """At a merge, take the cursors of the entries that the first parent lacks and the other parent has."""
-    new_to_other = {words_in_file(entry) for entry in _written_entries(timeline, front, from_other)}
-    taken = []
-    for entry in _written_entries(timeline, front, from_first):
-        if words_in_file(entry) not in new_to_other:
-            taken += front.take(entry)
-    return taken
+class _Lineages:
+    def __init__(self, timeline: Timeline, roles: Roles) -> None:
+        self._timeline = timeline
+        self._index = timeline.index
+        self._roles = roles
+        self._predecessors = Predecessors(timeline, roles)
+        self._steps: dict[_Write, _Step] = {}
+        self._files_of = cache(self._list_files)
+        self._entries_of = cache(self._read_entries)
+        self._tags_of = cache(self._read_tags)
 
+    def trace(self, commit: str, entries: Sequence[Entry]) -> list[list[TracedChange]]:
+        last_writes = [self._last_writes(commit, [entry]) for entry in entries]
+        self._load_steps(write for writes in last_writes for write in writes)
+        histories = [self._gather(writes) for writes in last_writes]
 
-def _step_back(timeline: Timeline, commit: Commit, changes: Sequence[FileChange], front: _Front, depth: int) -> None:
-    """Record what `commit` did to the followed entries, and leave in `front` what to follow in its parent."""
-    moved_on = []
-    if front.ghosts:
-        moved_on += _revive_ghosts(timeline, commit, changes, front)
-    if _written_entries(timeline, front, changes):
-        moved_on += _follow_writes(timeline, commit, changes, front, depth)
-    # These join last, or they would be taken for entries that this same commit wrote.
-    for cursor in moved_on:
-        front.add(cursor)
+        changes = [change for history in histories for change in history]
+        commits = {found.id: found for found in self._timeline.commits(change.commit for change in changes)}
+        self._timeline.changes.read_ahead(
+            self._files_of(change.commit)[key.path] for change in changes for key in (change.old, change.new) if key
+        )
+        return [[self._with_texts(change, commits[change.commit]) for change in history] for history in histories]
 
+    def _last_writes(self, commit: str, entries: Iterable[Entry]) -> list[_Write]:
+        writes = []
+        for entry in entries:
+            if found := self._timeline.last_write(commit, EntryKey.of(entry), self._roles):
+                writes.append(_Write(*found))
+        return writes
 
-def _follow_writes(
-    timeline: Timeline, commit: Commit, changes: Sequence[FileChange], front: _Front, depth: int
-) -> list[_Cursor]:
-    """Take each followed entry that `commit` wrote out of `front`, and return cursors for what came before it."""
-    deltas = timeline.deltas(commit, changes)
-    departures = [delta for delta in deltas if delta.old]
-    tags = _written_tags(deltas)
-    is_cut = commit.id in timeline.repo.shallow_commits
-    additions = [delta for delta in deltas if delta.action is Action.ADDED]
-    fuzzy_commits = _REVIVAL_COMMITS if len(additions) >= _BULK_ENTRIES else 0
-    # An entry that memgit added is a new statement with its own source, even if it was said before.
-    may_restore = op_of(commit) not in ("add", "promote")
+    def _load_steps(self, writes: Iterable[_Write]) -> None:
+        """Load the steps of these writes and of all before them, a generation at a time, so that reads are batched."""
+        pending = list(dict.fromkeys(writes))
+        while pending:
+            stored = self._index.recall([self._memo_key(write) for write in pending])
+            self._steps |= {
+                write: _Step.from_json(value) for write, value in zip(pending, stored, strict=True) if value
+            }
+            unknown = [write for write in pending if write not in self._steps]
+            commits = self._timeline.commits(write.commit for write in unknown)
+            self._timeline.changes.read_ahead(file for commit in commits for file in self._files_of(commit.id).values())
+            for write, commit in zip(counting("following", unknown), commits, strict=True):
+                self._steps[write] = self._work_out(commit, write.key)
+            self._index.remember({self._memo_key(write): self._steps[write] for write in unknown})
 
-    moved_on = []
-    for delta in deltas:
-        cursors = front.take(delta.new) if delta.new else []
-        if not cursors:
-            continue
-        predecessors = _find_predecessors(commit, delta, departures)
-        reworded = predecessors[0] if predecessors else None
-        change = TracedChange(commit, Delta(reworded, delta.new), is_cut, tags, depth)
-        for cursor in cursors:
-            cursor.history.append(change)
-            moved_on += [_Cursor(cursor.history, predecessor) for predecessor in predecessors]
-            if not predecessors and may_restore:
-                moved_on.append(_Cursor(cursor.history, delta.entry, is_ghost=True, fuzzy_commits=fuzzy_commits))
-    return moved_on
+            earlier = (write for later in pending for write in self._steps[later].earlier)
+            pending = [write for write in dict.fromkeys(earlier) if write not in self._steps]
 
+    def _memo_key(self, write: _Write) -> Key:
+        return key_of("step", *self._roles, write.commit, *write.key)
 
-def _written_tags(deltas: Sequence[Delta]) -> frozenset[str]:
-    tags: set[str] = set()
-    for delta in deltas:
-        if delta.new:
-            tags.update(delta.new.sources)
-    return frozenset(tags)
+    def _work_out(self, commit: Commit, key: EntryKey) -> _Step:
+        _, written = self._entries_of(commit.id, key.path)
+        past = self._predecessors.of(commit, written[key])
+        earlier = self._last_writes(commit.parents[0], past.entries) if past.entries else []
+        if past.is_unchanged:
+            return _Step([], earlier)
 
+        reworded = EntryKey.of(past.entries[0]) if past.entries else None
+        changes = [_Change(self._timeline.rank_of(commit.id), commit.id, reworded, key)]
+        if past.removal:
+            removing, removed = past.removal
+            changes.append(_Change(self._timeline.rank_of(removing.id), removing.id, EntryKey.of(removed), None))
+            earlier = self._last_writes(removing.parents[0], [removed])
+        return _Step(changes, earlier)
 
-def _find_predecessors(commit: Commit, delta: Delta, departures: Sequence[Delta]) -> list[Entry]:
-    """Return the entries that became this one: the one it rewords first, then any that were merged into it."""
-    entry = delta.entry
-    if delta.old and delta.old.id == entry.id:
-        return [delta.old]
-    reworded = [delta.old] if delta.old else []
-    others = [other for other in departures if other is not delta]
+    def _gather(self, last_writes: Sequence[_Write]) -> list[_Change]:
+        """Return the changes of these writes and of all before them, newest first."""
+        writes = list(last_writes)
+        seen = set(writes)
+        changes = []
+        for write in writes:
+            step = self._steps[write]
+            changes += step.changes
+            writes += [earlier for earlier in step.earlier if earlier not in seen]
+            seen.update(step.earlier)
+        return sorted(dict.fromkeys(changes), key=lambda change: (change.rank, change.commit), reverse=True)
 
-    found = trailers.read_trailers(commit.message)
-    if found.get(trailers.ENTRY) == (entry.id,) and op_of(commit) != "capture":
-        replaced_ids = found.get(trailers.REPLACES, ())
-        return reworded + [other.old for other in others if other.old and other.old.id in replaced_ids]
+    def _with_texts(self, change: _Change, commit: Commit) -> TracedChange:
+        old = self._entries_of(commit.id, change.old.path)[0][change.old] if change.old else None
+        new = self._entries_of(commit.id, change.new.path)[1][change.new] if change.new else None
+        is_cut = commit.id in self._timeline.repo.shallow_commits
+        return TracedChange(commit, Delta(old, new), is_cut, self._tags_of(commit), change.rank)
 
-    # Without trailers: entries that vanished into this rewording, or the one that a new entry was split from.
-    if reworded:
-        vanished = [other.old for other in others if other.old and not other.new]
-        return reworded + _most_similar(entry, vanished, _MIN_PREDECESSOR_SIMILARITY)[:2]
-    departed = [other.old for other in others if other.old]
-    return _most_similar(entry, departed, _MIN_PREDECESSOR_SIMILARITY)[:1]
+    def _list_files(self, commit: str) -> dict[str, FileChange]:
+        return {change.path: change for change in self._timeline.changes_of(commit, self._roles)}
 
+    def _read_entries(self, commit: str, path: str) -> list[dict[EntryKey, Entry]]:
+        """Return the entries that a commit took out of a file, and those that it put in."""
+        changed = self._timeline.changes.of_file(self._files_of(commit)[path])
+        return [{EntryKey.of(entry): entry for entry in side} for side in changed]
 
-def _most_similar(entry: Entry, others: Sequence[Entry], min_similarity: float) -> list[Entry]:
-    """Return those of `others` that are similar enough, best first. A tie goes to the later one."""
-    scored = []
-    for position, other in enumerate(others[:_MAX_COMPARED_ENTRIES]):
-        score = similarity(other.text, entry.text)
-        if score >= min_similarity:
-            scored.append((score, position))
-    return [others[position] for _, position in sorted(scored, reverse=True)]
-
-
-def _revive_ghosts(timeline: Timeline, commit: Commit, changes: Sequence[FileChange], front: _Front) -> list[_Cursor]:
-    """Take each ghost whose entry `commit` removed out of `front`, and return living cursors for them."""
-    changed = timeline.changed_across(changes)
-    removed = changed.departed()
-    revived = []
-
-    def revive(ghost_id: str, entry: Entry) -> None:
-        for ghost in front.ghosts.pop(ghost_id, []):
-            ghost.history.append(TracedChange(commit, Delta(entry, None)))
-            revived.append(_Cursor(ghost.history, entry))
-
-    for entry in removed:
-        revive(entry.id, entry)
-
-    # Only a bulk removal pairs with a bulk addition: a template was laid over the store and then refilled.
-    written_ids = {entry.id for entry in changed.new}
-    is_bulk_removal = len(removed) >= _BULK_ENTRIES and len(removed) > len(written_ids)
-    front.fuzzy_ghosts = [
-        ghost for ghost in front.fuzzy_ghosts if ghost.fuzzy_commits and ghost.entry.id in front.ghosts
-    ]
-    for ghost in front.fuzzy_ghosts:
-        ghost.fuzzy_commits -= 1
-        if not is_bulk_removal:
-            continue
-        if similar := _most_similar(ghost.entry, removed, _MIN_REVIVAL_SIMILARITY):
-            revive(ghost.entry.id, similar[0])
-    return revived
+    def _read_tags(self, commit: Commit) -> frozenset[str]:
+        # Tags matter only beside trailers, and finding them takes every file of the commit.
+        if not cited_sources(commit):
+            return frozenset()
+        written = self._timeline.changes.across(self._files_of(commit.id).values()).new
+        return frozenset(source for entry in written for source in entry.sources)

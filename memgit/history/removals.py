@@ -3,22 +3,10 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from memgit.git.commits import Commit
 from memgit.history.exact_changes import ExactChange, ExactChanges, is_departure
 from memgit.history.successors import Successor, Turn, follow
-from memgit.history.timeline import Timeline
 from memgit.model import Entry
 from memgit.store.snapshot import Snapshot
-
-
-def departed_entries(timeline: Timeline, revision: str) -> Iterator[tuple[Commit, Entry]]:
-    """Yield each text that was ever removed or reworded, with the last commit that did so, newest first."""
-    seen_ids: set[str] = set()
-    for commit, changes in timeline.walk(revision):
-        for entry in timeline.changed_across(timeline.followed(changes)).departed():
-            if entry.id not in seen_ids:
-                seen_ids.add(entry.id)
-                yield commit, entry
 
 
 class Departure(NamedTuple):

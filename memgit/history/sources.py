@@ -2,14 +2,17 @@
 
 from collections.abc import Callable, Sequence
 from datetime import date
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from memgit.formats.refs import Ref, parse_ref
-from memgit.git.repo import Repo
 from memgit.history.evidence.kind import Passage, Places
 from memgit.history.evidence.registry import kind_of
 from memgit.history.past_files import PastFiles
+from memgit.store.layouts import Layout
 from memgit.store.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from memgit.history.timeline import Timeline
 
 # The basis on which a ref counts as an entry's source.
 RECORDED = "recorded"
@@ -27,16 +30,18 @@ class Evidence(NamedTuple):
 class Sources:
     """Looks up evidence in a snapshot, and in the history of `revision` if there is a repository."""
 
-    def __init__(self, find_repo: Callable[[], Repo | None], revision: str = "HEAD") -> None:
-        self._past = PastFiles(find_repo, revision)
+    def __init__(self, find_timeline: "Callable[[Layout], Timeline | None]", revision: str = "HEAD") -> None:
+        self._find_timeline = find_timeline
+        self._revision = revision
+        self._pasts: dict[Layout, PastFiles] = {}
 
     def find(self, snapshot: Snapshot, ref: Ref) -> list[Passage]:
         """Return what `ref` names; [] for a miss, or for evidence outside the store."""
-        return kind_of(ref).passages(ref, Places(snapshot, self._past))
+        return kind_of(ref).passages(ref, self._places(snapshot))
 
     def read(self, snapshot: Snapshot, refs: Sequence[Ref]) -> list[Passage]:
         """Return what `refs` name. Raise `NotFoundError` if one that must exist is not found, or if none is."""
-        places = Places(snapshot, self._past)
+        places = self._places(snapshot)
         passages = []
         for ref in refs:
             kind = kind_of(ref)
@@ -56,7 +61,7 @@ class Sources:
     def resolves(self, snapshot: Snapshot, ref: Ref) -> bool | None:
         """Whether the gate accepts `ref`; None if the evidence may be out of sight, as in a shallow clone."""
         kind = kind_of(ref)
-        places = Places(snapshot, self._past)
+        places = self._places(snapshot)
         if not kind.must_exist or kind.passages(ref, places):
             return True
         return False if kind.is_known_missing(ref, places) else None
@@ -67,10 +72,16 @@ class Sources:
         if ref is None:
             return Evidence()
         kind = kind_of(ref)
-        places = Places(snapshot, self._past)
+        places = self._places(snapshot)
         day = kind.day(ref, places)
         if not kind.can_support:
             return Evidence(day=day)
         passages = kind.passages(ref, places)
         is_missing = not passages and kind.is_known_missing(ref, places)
         return Evidence(passages, day, is_missing)
+
+    def _places(self, snapshot: Snapshot) -> Places:
+        layout = snapshot.layout
+        if layout not in self._pasts:
+            self._pasts[layout] = PastFiles(lambda: self._find_timeline(layout), self._revision)
+        return Places(snapshot, self._pasts[layout])

@@ -1,88 +1,95 @@
-"""A store's commits, read as changes to entries."""
+"""A store's commits, read as changes to files and to entries. The index spares reading any of them twice."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
+from datetime import date
 from typing import NamedTuple
 
 from memgit.formats import trailers
-from memgit.formats.blocks import Dialect
-from memgit.formats.chunks import differing_parts
-from memgit.formats.document import parse_document
-from memgit.formats.text import plain_text
-from memgit.git.commits import BlobReader, Commit, FileChange, list_changes, list_commits
+from memgit.git.commits import BlobReader, Commit, FileChange, read_commits
 from memgit.git.repo import Repo
+from memgit.history.changes import EntryChanges
+from memgit.history.index import Index, Tables
+from memgit.history.index.writes import EntryKey, EntryWrites
 from memgit.history.revisions import cited_sources
-from memgit.model import Entry
 from memgit.store.diff import DIFFED_ROLES, Delta, diff_entries, read_account
 from memgit.store.layouts import Layout, Role
 
 _PAGE_COMMITS = 400
-_CACHED_BLOBS = 16
+_ID_LENGTHS = (40, 64)
+
+Roles = tuple[Role, ...]
+_Listed = Sequence[tuple[str, list[FileChange]]]
 
 
-class ChangedEntries(NamedTuple):
-    """At least the entries that differ between two versions, not yet paired. Their line numbers mean nothing."""
+class Landing(NamedTuple):
+    """A commit, and what it changed against its first parent."""
 
-    old: Sequence[Entry]
-    new: Sequence[Entry]
-
-    def departed(self) -> list[Entry]:
-        """Return the entries that were removed or reworded, and not just moved or retagged."""
-        kept_ids = {entry.id for entry in self.new}
-        return [entry for entry in self.old if entry.id not in kept_ids]
+    commit: Commit
+    changes: list[FileChange]
 
 
 class Timeline:
-    """Reads the history of the files that have one of `roles`."""
+    """A `revision` is any name of a commit that exists. `roles` picks the files whose changes are wanted."""
 
-    def __init__(self, repo: Repo, layout: Layout, roles: Sequence[Role] = DIFFED_ROLES) -> None:
+    def __init__(self, repo: Repo, layout: Layout, index: Index, blobs: BlobReader) -> None:
         self.repo = repo
         self.layout = layout
-        self.roles = roles
-        self.blobs = BlobReader(repo)
-        # One commit's old version is the next one's new.
-        self._read_blob = lru_cache(maxsize=_CACHED_BLOBS)(self.blobs.read)
-        self._changed: dict[FileChange, ChangedEntries] = {}
+        self.index = index
+        self.changes = EntryChanges(blobs, layout)
+        self._commits: dict[str, Commit] = {}
 
-    def pathspecs(self, *roles: Role) -> list[str]:
-        """Match the files of `roles`, and few others: state files change in most commits."""
-        rules = [rule for rule in self.layout.rules if rule.role in roles]
-        return [self.repo.glob_pathspec(rule.glob, "glob,icase") for rule in rules]
+    def walk(self, revision: str, roles: Roles = DIFFED_ROLES, *, after: str | None = None) -> Iterator[Landing]:
+        """Yield the commits that are no merges, newest first, but for `after` and its ancestors."""
+        tip = self._id_of(revision)
+        seen = self._id_of(after) if after else None
+        return self._landings(self.index.use(lambda tables: tables.graph.history(tip, roles, seen)))
 
-    def followed(self, changes: Iterable[FileChange]) -> list[FileChange]:
-        """Return the changes to files that have one of this timeline's roles."""
-        return [change for change in changes if self.layout.role_of(change.path) in self.roles]
+    def mainline(self, revision: str, roles: Roles) -> list[Landing]:
+        """Return the states that a store went through, oldest first. A merge brings in all that its branch did."""
+        tip = self._id_of(revision)
+        return list(self._landings(self.index.use(lambda tables: tables.graph.mainline(tip, roles))[::-1]))
 
-    def changed_entries(self, change: FileChange) -> ChangedEntries:
-        if change not in self._changed:
-            self._changed[change] = self._compare_versions(change)
-        return self._changed[change]
+    def versions(self, revision: str, roles: Roles, start: str = "") -> _Listed:
+        """Return the id and changes of every commit that touched a path with that `start`, newest first."""
+        tip = self._id_of(revision)
+        return self.index.use(lambda tables: tables.graph.every_change(tip, roles, start))
 
-    def changed_across(self, changes: Iterable[FileChange]) -> ChangedEntries:
-        """Return the `changed_entries` of several files together."""
-        old: list[Entry] = []
-        new: list[Entry] = []
-        for change in changes:
-            changed = self.changed_entries(change)
-            old += changed.old
-            new += changed.new
-        return ChangedEntries(old, new)
+    def last_landed_by(self, revision: str, day: date) -> str | None:
+        """Return the commit at which a branch stood at the end of a day."""
+        tip = self._id_of(revision)
+        return self.index.use(lambda tables: tables.graph.last_landed_by(tip, day))
 
-    def deltas(self, commit: Commit, changes: Sequence[FileChange]) -> list[Delta]:
+    def commits(self, ids: Iterable[str]) -> list[Commit]:
+        """Read commits by their full ids, all in one process."""
+        ids = list(ids)
+        unread = [commit_id for commit_id in dict.fromkeys(ids) if commit_id not in self._commits]
+        self._commits.update((commit.id, commit) for commit in read_commits(self.repo, unread))
+        return [self._commits[commit_id] for commit_id in ids]
+
+    def changes_of(self, commit_id: str, roles: Roles = DIFFED_ROLES) -> list[FileChange]:
+        return self.index.use(lambda tables: tables.graph.changes_of(commit_id, roles))
+
+    def rank_of(self, commit_id: str) -> int:
+        """Return a number that is larger for a later commit."""
+        return self.index.use(lambda tables: tables.graph.node(commit_id).rank)
+
+    def last_write(self, commit_id: str, key: EntryKey, roles: Roles) -> tuple[str, EntryKey] | None:
+        """Return the commit that gave an entry of this one its present form, and the key under which it did."""
+        return self.index.use(lambda tables: self._writes(tables, commit_id, roles).last_write(commit_id, key))
+
+    def removals(self, commit_id: str, entry_id: str, roles: Roles = DIFFED_ROLES) -> list[str]:
+        """Return the commits up to this one that took these words out of a file, newest first."""
+        return self.index.use(lambda tables: self._writes(tables, commit_id, roles).removals(commit_id, entry_id))
+
+    def removing_changes(self, tip: str, roles: Roles = DIFFED_ROLES) -> list[FileChange]:
+        """Return every change that removed or reworded an entry."""
+        rows = self.index.use(lambda tables: self._writes(tables, tip, roles).before_removals(tip, roles))
+        return [row.change for row in rows]
+
+    def deltas(self, commit: Commit, changes: Iterable[FileChange], roles: Roles = DIFFED_ROLES) -> list[Delta]:
         """Pair the old and new entries of one commit."""
-        changed = self.changed_across(self.followed(changes))
+        changed = self.changes.across(change for change in changes if self.layout.role_of(change.path) in roles)
         return diff_entries(changed.old, changed.new, read_account(commit.message))
-
-    def walk(self, *selection: str, roles: Sequence[Role] = ()) -> Iterator[tuple[Commit, list[FileChange]]]:
-        """Yield each commit that is no merge with the files of `roles` that it changed, newest first."""
-        pathspecs = self.pathspecs(*(roles or self.roles))
-        commits = list_commits(self.repo, "--no-merges", "--date-order", *selection, pathspecs=pathspecs)
-        # A page at a time, so that a caller who stops early does not pay for all the diffs.
-        for start in range(0, len(commits), _PAGE_COMMITS):
-            page = commits[start : start + _PAGE_COMMITS]
-            changes = list_changes(self.repo, page, pathspecs)
-            for commit in page:
-                yield commit, changes[commit.id]
 
     def recorded_sources(self, revision: str, paths: Sequence[str]) -> dict[str, tuple[str, ...]]:
         """Map entry ids to the sources in their trailers, for files that have no room for tags.
@@ -90,8 +97,9 @@ class Timeline:
         An entry that a commit wrote alone, citing nothing, inherits the sources of those it replaced.
         """
         sources: dict[str, tuple[str, ...]] = {}
-        selection = ("--reverse", "--topo-order", f"--grep=^{trailers.ENTRY}: ", revision)
-        for commit in list_commits(self.repo, *selection, pathspecs=self.repo.literal(paths)):
+        for commit, changes in reversed(list(self.walk(revision))):
+            if not any(change.path in paths for change in changes):
+                continue
             found = trailers.read_trailers(commit.message)
             entry_ids = found.get(trailers.ENTRY, ())
             refs = cited_sources(commit)
@@ -104,21 +112,16 @@ class Timeline:
                 sources.update(dict.fromkeys(entry_ids, refs))
         return sources
 
-    def _compare_versions(self, change: FileChange) -> ChangedEntries:
-        rule = self.layout.rule_for(change.path)
-        dialect = rule.dialect if rule else Dialect.OPAQUE
-        old_text = self._text_of(change.old)
-        new_text = self._text_of(change.new)
-        if dialect is Dialect.MARKDOWN:
-            old_text, new_text = differing_parts(old_text, new_text)
-        old = parse_document(change.path, old_text.encode("utf-8", "replace"), dialect).entries
-        new = parse_document(change.path, new_text.encode("utf-8", "replace"), dialect).entries
-        return ChangedEntries(_only_in(old, new), _only_in(new, old))
+    def _writes(self, tables: Tables, tip: str, roles: Roles) -> EntryWrites:
+        tables.writes.catch_up(tip, self.changes, roles)
+        return tables.writes
 
-    def _text_of(self, blob_id: str | None) -> str:
-        return plain_text(self._read_blob(blob_id)) if blob_id else ""
+    def _landings(self, listed: _Listed) -> Iterator[Landing]:
+        # A page at a time, so that a caller who stops early does not pay for every message.
+        for start in range(0, len(listed), _PAGE_COMMITS):
+            page = dict(listed[start : start + _PAGE_COMMITS])
+            yield from map(Landing, self.commits(page), page.values())
 
-
-def _only_in(entries: Sequence[Entry], others: Sequence[Entry]) -> list[Entry]:
-    unchanged = {(other.headings, other.raw) for other in others}
-    return [entry for entry in entries if (entry.headings, entry.raw) not in unchanged]
+    def _id_of(self, revision: str) -> str:
+        is_full_id = len(revision) in _ID_LENGTHS and not revision.strip("0123456789abcdef")
+        return revision if is_full_id else self.repo.require_commit(revision)

@@ -6,11 +6,11 @@ from datetime import date
 from typing import NamedTuple
 
 from memgit.formats.entries import read_stamp
+from memgit.history.backing import lines_for, takes_side
 from memgit.history.evidence.kind import Passage
-from memgit.history.sources import INFERRED, RECORDED, Evidence, Sources
+from memgit.history.index import Index
+from memgit.history.sources import INFERRED, RECORDED, Evidence
 from memgit.model import Entry
-from memgit.store.snapshot import Snapshot
-from memgit.text.support import sides_with, supporting_lines
 
 _LINE_PREFIX_CHARS = 40
 _SUPPORT_RANKS = {False: 0, None: 1, True: 2}
@@ -82,7 +82,9 @@ class Ruling(NamedTuple):
         return _REASONS[self.rule]
 
 
-def examine(entry: Entry, rival: Entry, snapshot: Snapshot, sources: Sources, background: Background) -> Side:
+def examine(
+    entry: Entry, rival: Entry, background: Background, look_up: Callable[[str], Evidence], index: Index
+) -> Side:
     """Read the evidence behind `entry`, and check whether it says what `entry` does and `rival` does not.
 
     Of several sources, the side shows the one that supports it best, and of those the latest.
@@ -91,8 +93,8 @@ def examine(entry: Entry, rival: Entry, snapshot: Snapshot, sources: Sources, ba
     written = read_stamp(entry.text).day or background.written or date.min
 
     def read(ref: str, basis: str) -> Side:
-        evidence = sources.evidence(snapshot, ref)
-        supported, lines, log_line = _find_support(evidence, entry, rival)
+        evidence = look_up(ref)
+        supported, lines, log_line = _find_support(evidence, entry, rival, index)
         said_at = SaidAt(evidence.day or written, log_line, background.order)
         return Side(entry, ref, basis, supported, lines, recorded, said_at)
 
@@ -105,23 +107,25 @@ def examine(entry: Entry, rival: Entry, snapshot: Snapshot, sources: Sources, ba
     return max(sides, key=lambda side: (_SUPPORT_RANKS[side.supported], side.said_at))
 
 
-def _find_support(evidence: Evidence, entry: Entry, rival: Entry) -> tuple[bool | None, tuple[str, ...], int]:
+def _find_support(
+    evidence: Evidence, entry: Entry, rival: Entry, index: Index
+) -> tuple[bool | None, tuple[str, ...], int]:
     """Return whether the evidence sides with `entry`, the lines to show, and where it says so (0 if it does not)."""
     backing = None
     is_unclear = not evidence.passages and not evidence.is_missing
-    for passage in evidence.passages:
-        verdict = sides_with(passage.text, entry.text, rival.text)
+    verdicts = takes_side(evidence.passages, entry.text, rival.text, index)
+    for passage, verdict in zip(evidence.passages, verdicts, strict=True):
         if verdict:
             backing = passage
         elif verdict is None:
             is_unclear = True
 
     if backing:
-        lines = supporting_lines(entry.text, backing.text)
+        lines = lines_for(entry.text, backing.text, index)
         return True, lines, _line_number(backing, lines[-1]) if lines else 0
     whole_text = "\n".join(passage.text for passage in evidence.passages)
     supported = None if is_unclear else False
-    return supported, supporting_lines(entry.text, whole_text), 0
+    return supported, lines_for(entry.text, whole_text, index), 0
 
 
 def _line_number(passage: Passage, line: str) -> int:

@@ -12,7 +12,7 @@ from memgit.recall.names import file_name, name_words, series_key, split_name
 from memgit.recall.note import Note, parse_note
 from memgit.store.snapshot import Snapshot
 from memgit.text.ranking import Ranker
-from memgit.text.tokens import term_list, terms
+from memgit.text.tokens import terms
 
 _NAME_WEIGHT = 2.0
 """How much more a match in a series' name counts than one in its notes."""
@@ -121,7 +121,7 @@ class NoteLibrary:
 
     @cached_property
     def _content_ranker(self) -> Ranker:
-        return Ranker([self._content(series) for series in self.series.values()], _terms_word_by_word)
+        return Ranker([self._content(series) for series in self.series.values()])
 
     @cached_property
     def _series_by_conversation(self) -> dict[str, Series]:
@@ -152,17 +152,6 @@ def _group_notes(snapshot: Snapshot, ignored_keys: Collection[str]) -> dict[str,
 @lru_cache(maxsize=1 << 14)
 def _parse_once(data: bytes | None) -> Note:
     return parse_note(plain_text(data))
-
-
-_terms_of_word = lru_cache(maxsize=1 << 17)(term_list)
-
-
-def _terms_word_by_word(text: str) -> list[str]:
-    """Notes repeat their words, so tokenizing each word once is several times quicker than each text."""
-    found: list[str] = []
-    for word in text.split():
-        found += _terms_of_word(word)
-    return found
 
 
 def _with_compounds(text: str) -> str:

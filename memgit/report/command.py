@@ -17,11 +17,9 @@ from memgit.engine.serialise import to_json
 from memgit.engine.workspace import Workspace
 from memgit.errors import MemgitError, RefusedError, UsageError
 from memgit.history.net_changes import Batch
-from memgit.history.timeline import Timeline
 from memgit.model import Finding
 from memgit.remedies import for_folder
 from memgit.report.digest import Digest, batches_since, default_since, fold_changes, start_of_week_ending
-from memgit.report.mainline import list_landings
 from memgit.report.page import DOCTYPE, render_page
 from memgit.report.sizes import Size, measure_sizes
 from memgit.secrets import hide_secrets
@@ -107,7 +105,7 @@ def _gather(workspace: Workspace, tracer: Tracer, since: date | None) -> Report:
     findings += _limits_of_history(workspace, tracer)
 
     selections = [Selection(entry) for entry in tracer.snapshot.entries()]
-    blamed = blame_entries(workspace, tracer, selections)
+    blamed = blame_entries(tracer, selections)
     return Report(
         name=workspace.root.name,
         layout=tracer.snapshot.layout.name,
@@ -131,13 +129,13 @@ def _read_past(workspace: Workspace, tracer: Tracer, since: date | None) -> tupl
         sizes = measure_sizes(snapshot, [], lambda blob: b"", today)
         return sizes, fold_changes([], since or start_of_week_ending(today), today)
 
-    timeline = Timeline(workspace.require_repo(), snapshot.layout, ENTRY_ROLES)
-    landings = list_landings(timeline, tracer.commit)
+    timeline = tracer.timeline
+    landings = timeline.mainline(tracer.commit, ENTRY_ROLES)
     if since is None:
         since = start_of_week_ending(today) if edits else default_since(timeline, landings, today)
     batches: list[Batch] = list(batches_since(timeline, landings, since))
     batches.append((None, edits))
-    sizes = measure_sizes(snapshot, landings, timeline.blobs.read, today)
+    sizes = measure_sizes(snapshot, landings, timeline.changes.blobs.read, today)
     return sizes, fold_changes(batches, since, today)
 
 

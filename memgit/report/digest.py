@@ -7,9 +7,8 @@ from datetime import date, timedelta
 from memgit.history.exact_changes import FileVersions
 from memgit.history.net_changes import Batch, FollowedEntry, follow_entries
 from memgit.history.revisions import op_of
-from memgit.history.timeline import Timeline
+from memgit.history.timeline import Landing, Timeline
 from memgit.progress import counting
-from memgit.report.mainline import Landing
 from memgit.store.diff import Delta
 from memgit.store.identity import place_of
 

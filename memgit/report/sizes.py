@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import date
 from typing import NamedTuple
 
-from memgit.report.mainline import Landing
+from memgit.history.timeline import Landing
 from memgit.store.budgets import measure_budgets
 from memgit.store.layouts import Force, Role
 from memgit.store.snapshot import Snapshot

@@ -1,6 +1,7 @@
 """The two places a snapshot reads from: a folder on disk, and git's objects."""
 
 import os
+import time
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Protocol
@@ -11,6 +12,8 @@ from memgit.git.objects import Leaf
 from memgit.store.layouts import is_denied
 
 MAX_FILE_BYTES = 32 * 1024 * 1024
+# The coarsest file systems keep times to this.
+_CLOCK_TICK_SECONDS = 2
 
 
 class Files(Protocol):
@@ -20,12 +23,16 @@ class Files(Protocol):
     def read(self, path: str) -> bytes | None:
         """Return None for a file that is not there."""
 
+    def signature(self, path: str) -> str | None:
+        """Return what is sure to be different whenever the content is, without reading it. None if nothing is."""
+
 
 class DiskFiles:
     """Reads each file once, so that a plan and its transaction agree on what was there."""
 
     def __init__(self, root: Path) -> None:
         self._root = root
+        self._settled_by = time.time() - _CLOCK_TICK_SECONDS
         self._contents: dict[str, bytes | None] = {}
         self._listings: dict[tuple[str, bool], list[str]] = {}
 
@@ -33,6 +40,16 @@ class DiskFiles:
         if path not in self._contents:
             self._contents[path] = read_file(self._root, path)
         return self._contents[path]
+
+    def signature(self, path: str) -> str | None:
+        try:
+            status = os.stat(f"{self._root}/{path}")  # noqa: PTH116  A `Path` would cost more than the call.
+        except OSError:
+            return None
+        # A file that was just written can change again, or may have since it was read, and keep these values.
+        if max(status.st_mtime, status.st_ctime) >= self._settled_by:
+            return None
+        return f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
     def list(self, folder: str, *, deep: bool) -> list[str]:
         if (folder, deep) not in self._listings:
@@ -65,6 +82,9 @@ class GitFiles:
         if path in self._ids and path not in self._contents:
             self._contents[path] = self._blobs.read(self._ids[path])
         return self._contents.get(path)
+
+    def signature(self, path: str) -> str | None:
+        return self._ids.get(path)
 
     def list(self, folder: str, *, deep: bool) -> list[str]:
         below = [path for path in self._ids if path.startswith(folder)]

@@ -1,6 +1,5 @@
 """Finding the entries that repeat, contradict or extend each other, in linear time."""
 
-import math
 import posixpath
 import re
 from collections import Counter
@@ -55,12 +54,10 @@ def related_pairs(entries: Sequence[Entry]) -> Iterator[Pair]:
 
 def related_to(text: str, entries: Sequence[Entry]) -> list[tuple[Entry, Assessment]]:
     """Return the entries that a new text relates to, the closest first."""
-    # Cutting every entry into terms is the slow part, so first drop those with no word in common.
-    candidates = _sharing_words(text, entries)
-    index = NeighbourIndex([entry.text for entry in candidates])
+    index = NeighbourIndex([entry.text for entry in entries])
     related = []
     for position in index.neighbours(text, _NEIGHBOURS):
-        entry = candidates[position]
+        entry = entries[position]
         if not _are_close(entry.text, text):
             continue
         assessment = assess(entry.text, text)
@@ -106,24 +103,6 @@ def _neighbouring_indexes(entries: Sequence[Entry]) -> list[tuple[int, int]]:
             if neighbour != position:
                 pairs.add((min(position, neighbour), max(position, neighbour)))
     return sorted(pairs)
-
-
-def _sharing_words(text: str, entries: Sequence[Entry]) -> list[Entry]:
-    """Keep the entries that hold a third of the words of `text`, or at least two, by a plain search."""
-    stems = [_searchable(term) for term in terms(text) if term[0].isalpha()]
-    needed = min(2, math.ceil(len(stems) / 3))
-    sharing = []
-    for entry in entries:
-        lowered = entry.text.lower()
-        shared = [stem for stem in stems if stem in lowered]
-        if len(shared) >= needed:
-            sharing.append(entry)
-    return sharing
-
-
-def _searchable(term: str) -> str:
-    """Drop a term's last letter, which stemming may have changed."""
-    return term[:-1] if len(term) > 3 else term
 
 
 def _agent_folder(entry: Entry) -> list[str]:

@@ -52,6 +52,9 @@ class Snapshot:
     def read(self, path: str) -> bytes | None:
         return self.overlay[path] if path in self.overlay else self.files.read(path)
 
+    def signature(self, path: str) -> str | None:
+        return None if path in self.overlay else self.files.signature(path)
+
     def text(self, path: str) -> str:
         """Return a file's text with LF endings, or "" if it is not there."""
         return plain_text(self.read(path))

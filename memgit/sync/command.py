@@ -223,7 +223,7 @@ class _Sync:
         if self._dry_run:
             # A real run would have captured these.
             stores = stores._replace(local=stores.local.with_files(edits.writes))
-        return Fork(self._repo, self._workspace.blobs, commits, stores)
+        return Fork(self._workspace.timeline(live.layout), commits, stores)
 
     def _join(self, fork: Fork, edits: OutsideEdits, *, can_fast_forward: bool) -> Joined:
         stores = fork.stores

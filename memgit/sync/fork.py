@@ -5,12 +5,12 @@ A *path* starts at the store's root, and a *name* at the top of the repository.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from memgit.engine.transaction.advance import memory_changes
 from memgit.errors import RefusedError
 from memgit.git.changes import diff_trees, merge_base
-from memgit.git.commits import BlobReader, Commit, LeafChange, list_commits
+from memgit.git.commits import Commit, LeafChange, list_commits
 from memgit.git.merging import find_nested, write_blob
 from memgit.git.objects import FILE_MODE, Leaf, TreeBuilder, list_tree
 from memgit.git.remotes import list_bases
@@ -51,10 +51,13 @@ class Merged:
 class Fork:
     """Two tips that have each gone on from `commits.base`, which is None if they share no history."""
 
-    repo: Repo
-    blobs: BlobReader
+    timeline: Timeline
     commits: Three[str | None]
     stores: Three[Snapshot]
+
+    @property
+    def repo(self) -> Repo:
+        return self.timeline.repo
 
     @cached_property
     def local_commits(self) -> list[Commit]:
@@ -105,7 +108,7 @@ class Fork:
 
         first, second = bases[:2]
         commits = Three(merge_base(self.repo, first, second), first, second)
-        inner = Fork(self.repo, self.blobs, commits, commits.map(self._store_at)).on_true_base()
+        inner = Fork(self.timeline, commits, commits.map(self._store_at)).on_true_base()
         tree = inner.write_tree(inner.merge_memory(_keep_local), inner.merge_others(_keep_local))
         return replace(
             self,
@@ -127,8 +130,10 @@ class Fork:
             if record.entries == (entry.id,):
                 recorded += record.sources
                 written = commit.day
-        sources = Sources(lambda: self.repo, str(tip))
-        return examine(entry, rival, store, sources, Background(recorded, written=written))
+        sources = Sources(lambda _: self.timeline, str(tip))
+        return examine(
+            entry, rival, Background(recorded, written=written), partial(sources.evidence, store), self.timeline.index
+        )
 
     def merge_memory(self, decide: Decide) -> Merged:
         paths = set(self.memory_among(self.remote_changes)) | set(self.memory_among(self.local_changes))
@@ -209,7 +214,7 @@ class Fork:
         return self.repo.text("rev-parse", f"{commit}^{{tree}}")
 
     def read_leaf(self, leaf: Leaf | None) -> bytes | None:
-        return self.blobs.read(leaf.id) if leaf else None
+        return self.timeline.changes.blobs.read(leaf.id) if leaf else None
 
     def memory_among(self, changes: Mapping[str, LeafChange]) -> dict[str, LeafChange]:
         """Return the changes to memory files, by path."""
@@ -238,9 +243,8 @@ class Fork:
     def _branches(self) -> tuple[Branch, Branch]:
         """The remote one and the local one."""
         base = self.stores.base
-        timeline = Timeline(self.repo, base.layout)
-        remote = Branch(timeline, self.remote_commits, self.commits.base, base)
-        return remote, Branch(timeline, self.local_commits, self.commits.base, base)
+        remote = Branch(self.timeline, self.remote_commits, self.commits.base, base)
+        return remote, Branch(self.timeline, self.local_commits, self.commits.base, base)
 
     def _copied_files(self) -> dict[str, bytes]:
         """Return the versions that a squash has given both sides. Their merge starts there, and not at the base."""
@@ -263,7 +267,7 @@ class Fork:
         """Return the store in a commit or a tree, with the base's layout and settings."""
         base = self.stores.base
         leaves = list_tree(self.repo, commit) if commit else {}
-        return Snapshot(base.layout, base.settings, GitFiles(leaves, self.blobs), base.host_config)
+        return Snapshot(base.layout, base.settings, GitFiles(leaves, self.timeline.changes.blobs), base.host_config)
 
 
 def _mode_of(leaf: Leaf | None) -> str | None:

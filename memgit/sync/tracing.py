@@ -77,7 +77,7 @@ class Branch:
             original = written_by_other.get((change.path, change.new))
             if change.new and original and (self._is_copy(commit, other) or other._is_copy(original, self)):
                 blob_ids[change.path] = change.new
-        return {path: self._timeline.blobs.read(blob_id) for path, blob_id in blob_ids.items()}
+        return {path: self._timeline.changes.blobs.read(blob_id) for path, blob_id in blob_ids.items()}
 
     def _writes(self) -> Iterator[tuple[Commit, FileChange]]:
         for commit in self._commits:
@@ -107,7 +107,7 @@ class Branch:
 
     def _touches(self, commit: Commit, changes: Iterable[FileChange], watched: set[str]) -> bool:
         """If it does, all that it touches is watched from then on."""
-        old, new = self._timeline.changed_across(changes)
+        old, new = self._timeline.changes.across(changes)
         ids = {entry.id for entry in (*old, *new)} | trailers.named_entries(commit.message)
         if watched.isdisjoint(ids):
             return False
@@ -128,7 +128,7 @@ class Branch:
     def _documents(self, changes: Mapping[str, FileChange]) -> list[Document]:
         documents = []
         for path, change in changes.items():
-            data = self._timeline.blobs.read(change.new) if change.new else b""
+            data = self._timeline.changes.blobs.read(change.new) if change.new else b""
             documents.append(parse_document(path, data, self._base.document(path).dialect))
         return documents
 

@@ -114,17 +114,22 @@ def _cached_by_length(function: Callable[[str], _Result]) -> Callable[[str], _Re
 @_cached_by_length
 def tokenize(text: str) -> tuple[Token, ...]:
     """Return the words and values of `text`, in order. Punctuation and symbols give no token."""
+    return tuple(read_tokens(text))
+
+
+def read_tokens(text: str) -> list[Token]:
+    """Like `tokenize`, for a caller that has a cache of its own."""
     text = unicodedata.normalize("NFKC", text)
     has_cjk = not text.isascii() and any(_CJK[0] <= char <= _CJK[-1] for char in set(text))
     tokens: list[Token] = []
     for match in _pattern(has_cjk).finditer(text):
         if match.lastgroup in ("plain", "word"):
-            tokens.append(_word_token(match[0]))
+            tokens.append(word_token(match[0]))
         elif match.lastgroup == "cjk":
             tokens += _cjk_tokens(match[0])
         else:
             tokens.append(_value_token(match))
-    return tuple(tokens)
+    return tokens
 
 
 @_cached_by_length
@@ -185,7 +190,7 @@ def _without_verb_ending(word: str) -> str:
 
 
 @lru_cache(maxsize=1 << 16)
-def _word_token(spelling: str) -> Token:
+def word_token(spelling: str) -> Token:
     word = spelling.lower()
     if word in _NEGATIONS or word.endswith(("n't", "n’t")):
         return Token(Sort.NEGATION, "not", spelling)

@@ -81,7 +81,7 @@ class _Planner:
     def plan_source(self, source: str, *, takes_inferred: bool) -> None:
         bad = NamedSource(source, self._tracer)
         recorded = self._finder.from_source(bad)
-        inferred = find_inferred(self._workspace, self._tracer, bad, self._path)
+        inferred = find_inferred(self._tracer, bad, self._path)
         if self._path is not None and not inferred:
             _require_changed(recorded, self._path)
 
@@ -195,7 +195,7 @@ class _ChangeFinder:
 
     def _writes_tag(self, bad: NamedSource, changes: Sequence[FileChange]) -> bool:
         for change in changes:
-            _, written = self._tracer.timeline.changed_entries(change)
+            _, written = self._tracer.timeline.changes.of_file(change)
             if any(map(bad.is_cited_by, written)):
                 return True
         return False

@@ -156,7 +156,7 @@ def test_search_ranks_entries_and_logs_and_history_adds_what_is_gone(foreign):
 
 def test_awkward_git_settings_change_nothing(foreign):
     expected = foreign.ok("blame", "invoices").out, foreign.ok("log").out
-    (foreign.root / ".git/memgit/blame-cache.json").unlink()
+    foreign.drop_index()
     settings = {
         "color.ui": "always",
         "diff.external": "false",

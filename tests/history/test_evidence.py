@@ -22,6 +22,7 @@ class Tickets:
 
     must_exist = True
     can_support = True
+    roles = ()
 
     def owns(self, ref):
         return isinstance(ref, KindValueRef) and ref.kind == "ticket"

@@ -153,9 +153,9 @@ def test_the_keyboard_alone_searches_and_opens_an_entry(browser, page):
     assert browser.texts("#results [open] .history b") == ["10 Jan 2026", "1 Jan 2026"]
     browser.press("ArrowUp", "Escape")
     assert browser.texts("#matches") == ["4 entries"]
-    browser.press(*"ZURICH 9443")
-    assert browser.texts("#results summary .text") == ["Staging uses port 9443"]
-    assert browser.texts("#results mark") == ["9443", "found in its history or evidence"]
+    browser.press(*"ZURICH 8443")
+    assert browser.texts("#results summary .text") == ["Staging uses port 8443"]
+    assert browser.texts("#results mark") == ["8443", "found in its history or evidence"]
     browser.press(*" (*")
     assert browser.texts("#results") == ["No entry matches."]
     assert browser.complaints == []

@@ -174,7 +174,6 @@ def test_a_delimited_file_keeps_its_other_entries(box):
     assert box.read("memories/MEMORY.md") == HEATER[2:-1]
 
 
-@pytest.mark.xfail(strict=True, reason="`recorded_refs` still reads the changes that were undone")
 def test_an_undone_edit_leaves_no_recorded_source_behind(hermes):
     hermes.ok("edit", "Backups", "Backups run late at night", "--source", "ticket:OPS-7")
     hermes.ok("undo", "--source", "ticket:OPS-7")

@@ -94,7 +94,7 @@ def _inspect(workspace: Workspace, live: Snapshot, scope: Scope) -> list[Violati
         return inspect_folder(workspace.root, live, workspace.sources.resolves)
     versions = Versions(workspace.require_repo(), workspace.blobs, live)
     detected = detect_layout(workspace.root, workspace.env)
-    resolves = Sources(lambda: workspace.repo, scope.tip or "HEAD").resolves
+    resolves = Sources(workspace.find_timeline, scope.tip or "HEAD").resolves
     if scope.tip:
         from memgit.commands.check.ranges import inspect_range
 

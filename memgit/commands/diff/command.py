@@ -85,7 +85,7 @@ def _batches_between(workspace: Workspace, before: Version, after: Version) -> I
     if before.commit is None or after.commit is None or before.commit == after.commit:
         return
     repo = workspace.require_repo()
-    timeline = Timeline(repo, after.snapshot.layout)
+    timeline = workspace.timeline(after.snapshot.layout)
     if repo.is_ancestor(before.commit, after.commit):
         yield from reversed(_read_batches(timeline, before.commit, after.commit))
         committed = workspace.snapshot_at(after.commit, after.snapshot)
@@ -98,7 +98,7 @@ def _batches_between(workspace: Workspace, before: Version, after: Version) -> I
 def _read_batches(timeline: Timeline, older: str, newer: str) -> list[Batch]:
     """Return the batches newest first. A merge says nothing of its branch's edits, so the branch itself is read."""
     batches: list[Batch] = []
-    for commit, changes in counting("reading commit", list(timeline.walk(f"{older}..{newer}"))):
+    for commit, changes in counting("reading commit", list(timeline.walk(newer, after=older))):
         # The commit at which a shallow clone ends seems to add everything.
         if commit.id not in timeline.repo.shallow_commits:
             batches.append((commit, timeline.deltas(commit, changes)))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from itertools import chain
 
 from memgit.commands.naming import Namer
@@ -10,14 +10,16 @@ from memgit.commands.resolve.conflicts import Examiner
 from memgit.commands.tracing import Tracer
 from memgit.engine.plan import Plan
 from memgit.engine.workspace import Workspace
+from memgit.history.index.writes import EntryKey
 from memgit.history.lineage import TracedChange
 from memgit.history.provenance import recorded_refs
 from memgit.history.weighing import Background, Side, examine
 from memgit.model import Entry
 from memgit.progress import counting
 
-_AFTER_EVERY_COMMIT = 1
-"""The `order` of an entry that is only planned. A committed one has the negative of its depth in history."""
+# The `order` of a committed entry is the rank of its commit.
+_UNCOMMITTED = 1 << 64
+_PLANNED = _UNCOMMITTED + 1
 
 
 def examiner_for(workspace: Workspace) -> Examiner:
@@ -29,7 +31,7 @@ class _HistoryExaminer:
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self._backgrounds: dict[tuple[str | None, str, str], Background] = {}
+        self._backgrounds: dict[tuple[str | None, EntryKey], Background] = {}
 
     def __call__(self, plan: Plan, pairs: Sequence[tuple[Entry, Entry]]) -> list[tuple[Side, Side]]:
         if not pairs:
@@ -37,6 +39,7 @@ class _HistoryExaminer:
         tracer = Tracer.at(self._workspace, snapshot=plan.start)
         planned_sources = _sources_of_planned_entries(plan)
         name_of = Namer(self._workspace, plan.snapshot)
+        look_up = cache(partial(self._workspace.sources.evidence, plan.snapshot))
 
         def is_planned(entry: Entry) -> bool:
             # A fact from a log has no line yet.
@@ -45,10 +48,10 @@ class _HistoryExaminer:
         def examine_side(entry: Entry, rival: Entry) -> Side:
             if is_planned(entry):
                 sources = planned_sources.get(entry.id, ())
-                background = Background(sources, written=plan.today, order=_AFTER_EVERY_COMMIT)
+                background = Background(sources, written=plan.today, order=_PLANNED)
             else:
                 background = self._backgrounds[_key(tracer, entry)]
-            side = examine(entry, rival, plan.snapshot, self._workspace.sources, background)
+            side = examine(entry, rival, background, look_up, tracer.library.index)
             return replace(side, name=name_of(entry))
 
         self._learn_backgrounds(tracer, [entry for entry in chain.from_iterable(pairs) if not is_planned(entry)])
@@ -65,8 +68,8 @@ class _HistoryExaminer:
             self._backgrounds[_key(tracer, entry)] = _background_of(entry, history, tracer)
 
 
-def _key(tracer: Tracer, entry: Entry) -> tuple[str | None, str, str]:
-    return tracer.commit, entry.path, entry.id
+def _key(tracer: Tracer, entry: Entry) -> tuple[str | None, EntryKey]:
+    return tracer.commit, EntryKey.of(entry)
 
 
 def _sources_of_planned_entries(plan: Plan) -> dict[str, Sequence[str]]:
@@ -86,8 +89,8 @@ def _background_of(entry: Entry, history: Sequence[TracedChange], tracer: Tracer
     refs = recorded_refs(entry, history)
     wording = _last_wording(history)
     if wording is None or wording.commit is None:
-        return Background(refs, infer_refs, written=tracer.today)
-    return Background(refs, infer_refs, written=wording.commit.day, order=-wording.depth)
+        return Background(refs, infer_refs, written=tracer.today, order=_UNCOMMITTED)
+    return Background(refs, infer_refs, written=wording.commit.day, order=wording.rank)
 
 
 def _last_wording(history: Sequence[TracedChange]) -> TracedChange | None:

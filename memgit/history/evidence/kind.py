@@ -1,12 +1,13 @@
 """What a kind of evidence has to answer."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from typing import NamedTuple, Protocol, TypeVar
 
 from memgit.errors import NotFoundError
 from memgit.formats.refs import Ref
 from memgit.history.past_files import PastFiles
+from memgit.store.layouts import Role
 from memgit.store.snapshot import Snapshot
 
 OwnedRef_contra = TypeVar("OwnedRef_contra", contravariant=True)
@@ -24,6 +25,7 @@ class Passage:
     text: str
     basis: str | None = None
     """When it was found by way of an entry: `recorded` or `inferred`."""
+    day: date | None = field(default=None, repr=False, compare=False, kw_only=True)
 
 
 class Places(NamedTuple):
@@ -40,6 +42,11 @@ class EvidenceKind(Protocol[OwnedRef_contra]):
     """A writer refuses a ref that has no passages, and the gate reports one that `is_known_missing`."""
     can_support: bool
     """`blame` and `resolve` compare its passages with an entry. If not, only `source` reads them."""
+    roles: tuple[Role, ...]
+    """The files that hold it. They are indexed, so `search` finds it and `blame` can infer it as an origin."""
+
+    def split(self, path: str, text: str, role: Role) -> list[Passage]:
+        """Return the passages that can report a fact, in one version of a file that has one of `roles`."""
 
     def owns(self, ref: Ref) -> bool:
         """Whether the ref is of this kind, by its spelling alone."""

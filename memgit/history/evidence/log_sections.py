@@ -20,6 +20,16 @@ _DISTANCE_PER_DAY = 0.15
 class LogSections:
     must_exist = True
     can_support = True
+    roles: tuple[Role, ...] = (Role.LOG, Role.ARCHIVE)
+
+    def split(self, path: str, text: str, role: Role) -> list[Passage]:
+        name = basename(path)
+        if role is Role.ARCHIVE:
+            logs = split_archive(path, text)
+        else:
+            day = log_day(name)
+            logs = [Log(day, name, path, text)] if day else []
+        return [_to_passage(section, None) for log in logs for section in split_sections(log) if section.is_evidence]
 
     def owns(self, ref: Ref) -> bool:
         return isinstance(ref, LogRef)
@@ -46,7 +56,8 @@ class LogSections:
 
 
 def _to_passage(section: Section, commit: str | None) -> Passage:
-    return Passage(str(section.ref), section.heading, section.log.path, section.line, commit, section.text)
+    log = section.log
+    return Passage(str(section.ref), section.heading, log.path, section.line, commit, section.text, day=log.day)
 
 
 def _past_logs(day: date, places: Places) -> Iterator[tuple[str | None, list[Log]]]:
@@ -54,13 +65,13 @@ def _past_logs(day: date, places: Places) -> Iterator[tuple[str | None, list[Log
     layout = places.snapshot.layout
     log_folder = layout.folder_of(Role.LOG)
     if log_folder is not None:
-        for file in places.past.versions(f"{log_folder}{day}*"):
+        for file in places.past.versions(Role.LOG, f"{log_folder}{day}"):
             name = basename(file.path)
             if log_day(name) == day:
                 yield file.commit, [Log(day, name, file.path, file.text)]
     archive_folder = layout.folder_of(Role.ARCHIVE)
     if archive_folder is not None:
-        for file in places.past.versions(f"{archive_folder}{day:%Y-%m}.md"):
+        for file in places.past.versions(Role.ARCHIVE, f"{archive_folder}{day:%Y-%m}.md"):
             yield file.commit, [log for log in split_archive(file.path, file.text) if log.day == day]
 
 

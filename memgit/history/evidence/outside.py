@@ -5,11 +5,16 @@ from datetime import date
 from memgit.errors import NotFoundError
 from memgit.formats.refs import KindValueRef, Ref
 from memgit.history.evidence.kind import Passage, Places
+from memgit.store.layouts import Role
 
 
 class OutsideEvidence:
     must_exist = False
     can_support = False
+    roles: tuple[Role, ...] = ()
+
+    def split(self, path: str, text: str, role: Role) -> list[Passage]:
+        return []
 
     def owns(self, ref: Ref) -> bool:
         return isinstance(ref, KindValueRef)

@@ -1,6 +1,7 @@
 """`recall/NAME.md`: a recall note, in its folder or else in git history."""
 
 from datetime import date
+from posixpath import basename, splitext
 
 from memgit.errors import NotFoundError
 from memgit.formats.refs import RecallRef, Ref
@@ -12,6 +13,11 @@ from memgit.store.layouts import Role
 class RecallNotes:
     must_exist = True
     can_support = True
+    roles: tuple[Role, ...] = (Role.RECALL,)
+
+    def split(self, path: str, text: str, role: Role) -> list[Passage]:
+        name = splitext(basename(path))[0]
+        return [Passage(str(RecallRef(name)), name, path, 1, None, text.rstrip())]
 
     def owns(self, ref: Ref) -> bool:
         return isinstance(ref, RecallRef)
@@ -41,5 +47,5 @@ def _find_note(ref: RecallRef, places: Places) -> FileText | None:
     for path in snapshot.paths(Role.RECALL):
         if path.lower() == wanted.lower():
             return FileText(None, path, snapshot.text(path))
-    versions = places.past.versions(wanted)
+    versions = places.past.versions(Role.RECALL, wanted)
     return versions[0] if versions else None

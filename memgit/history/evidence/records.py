@@ -30,4 +30,4 @@ def _observation_files(places: Places) -> Iterator[FileText]:
     for path in paths:
         yield FileText(None, path, places.snapshot.text(path))
     for path in paths:
-        yield from places.past.versions(path)
+        yield from places.past.versions(Role.OBSERVATIONS, path)

@@ -11,6 +11,7 @@ from memgit.history.evidence.log_sections import LogSections
 from memgit.history.evidence.outside import OutsideEvidence
 from memgit.history.evidence.recall_notes import RecallNotes
 from memgit.history.evidence.records import ObservationRecords
+from memgit.store.layouts import Role
 
 KINDS: tuple[EvidenceKind[Any], ...] = (
     LogSections(),
@@ -24,3 +25,8 @@ KINDS: tuple[EvidenceKind[Any], ...] = (
 def kind_of(ref: Ref) -> EvidenceKind[Any]:
     """Return the first kind that owns `ref`."""
     return next(kind for kind in KINDS if kind.owns(ref))
+
+
+def kinds_by_role() -> dict[Role, EvidenceKind[Any]]:
+    """Return the kind that reads the files of each role that holds evidence."""
+    return {role: kind for kind in KINDS for role in kind.roles}

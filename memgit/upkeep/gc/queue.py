@@ -76,7 +76,7 @@ def _try_line(trial: Plan, line: str, resolves: Resolves) -> Entry:
     if path in trial.held:
         raise RefusedError("held", f"{path} is held back", "`memgit status` says why")
 
-    entry = plan_add(trial, clean_text(content, "entry"), [], file=path)
+    entry = plan_add(trial, clean_text(content, "entry"), [], trial.snapshot.entries(), file=path)
     refuse_errors(check_sources(Review(trial.start, trial.snapshot, [path], resolves)))
     if not trial.steps:
         return entry

@@ -1,0 +1,37 @@
+"""Naming the index's file after all that its contents depend on, other than git's objects."""
+
+import os
+from functools import cache
+from hashlib import blake2b
+from pathlib import Path
+
+from memgit.git.repo import Repo
+from memgit.history.index.database import FILE_PREFIX
+from memgit.store.layouts import Layout
+
+_PACKAGE = Path(__file__).parents[2]
+_DERIVING_FOLDERS = ("formats", "history", "history/evidence", "history/index", "store", "text")
+
+
+def index_file(repo: Repo, layout: Layout) -> Path:
+    """Linked work trees share the file. Another store, layout or version of memgit gets its own."""
+    from Stemmer import version as stemmer_version
+
+    rules = [(rule.glob, rule.role.value, rule.dialect.value) for rule in layout.rules]
+    # Deepening a shallow clone changes the history of a commit, though not its id.
+    depends_on = (_installed_code(), stemmer_version(), repo.prefix, rules, sorted(repo.shallow_commits))
+    digest = blake2b(ascii(depends_on).encode(), digest_size=6).hexdigest()
+    return repo.common_dir / "memgit" / f"{FILE_PREFIX}{digest}.sqlite"
+
+
+@cache
+def _installed_code() -> list[tuple[str, int, int]]:
+    """Describe the modules that work out what is stored. A version number would have to be raised by hand."""
+    modules = []
+    for folder in _DERIVING_FOLDERS:
+        with os.scandir(_PACKAGE / folder) as files:
+            for file in files:
+                if file.name.endswith(".py"):
+                    status = file.stat()
+                    modules.append((f"{folder}/{file.name}", status.st_size, status.st_mtime_ns))
+    return sorted(modules)

@@ -1,0 +1,212 @@
+"""Which passages have each term. A passage is known by a hash of what it says, and a term by a hash of its spelling.
+
+So a log that grows by a section costs that section, and one that is rotated into an archive costs nothing new.
+"""
+
+import zlib
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from datetime import date
+from functools import lru_cache
+from itertools import chain, compress
+from typing import NamedTuple
+
+from memgit.history.evidence.kind import Passage
+from memgit.history.index.database import Database
+from memgit.history.index.memo import Key, key_of
+from memgit.progress import counting_pages
+from memgit.text.ranking import Scores, score_texts
+from memgit.text.search_terms import search_terms
+
+_PAGE_FILES = 200
+_CACHED_TERMS = 4096
+_UNDATED = 0
+
+
+class FileVersion(NamedTuple):
+    """`id` is what git calls that content."""
+
+    path: str
+    id: str
+
+
+class Spot(NamedTuple):
+    """A passage, as the one at `position` among those of a file."""
+
+    file: FileVersion
+    position: int
+
+
+class Pool(NamedTuple):
+    """The passages among which to look: all of `files`, and those of `dated_files` from days before `before`."""
+
+    files: frozenset[FileVersion]
+    dated_files: frozenset[FileVersion] = frozenset()
+    before: date = date.max
+
+
+class Match(NamedTuple):
+    """`spots` are all the places that hold this passage, in order. `matched` counts the query's terms that it has."""
+
+    spots: list[Spot]
+    day: date | None
+    score: float
+    matched: int
+
+
+class Ranking(NamedTuple):
+    matches: list[Match]
+    """Best first."""
+    rarities: Mapping[str, float]
+    average_length: float
+
+
+class Contents(NamedTuple):
+    """The passages of a file, in order. They are the same in any version that has them."""
+
+    numbers: Sequence[int]
+    lengths: Sequence[int]
+    days: Sequence[int]
+
+    @classmethod
+    def unpack(cls, packed: bytes) -> "Contents":
+        values = array("I", packed)
+        return cls(values[0::3], values[1::3], values[2::3])
+
+    def are_before(self, day: date) -> Iterator[bool]:
+        return map(range(_UNDATED + 1, day.toordinal()).__contains__, self.days)
+
+
+Split = Callable[[Sequence[FileVersion]], Iterable[Sequence[Passage]]]
+"""Reads files, and yields the passages of each in turn."""
+Choose = Callable[[Scores], Iterable[int]]
+"""Picks the passages that are wanted. It takes all or none of those that tie, as their numbers are by chance."""
+
+
+class Postings:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._contents: dict[FileVersion, Contents] = {}
+        self._counts_of = lru_cache(maxsize=_CACHED_TERMS)(self._read_counts)
+        self._lengths_in = lru_cache(maxsize=1)(self._gather_lengths)
+
+    def rank(self, pool: Pool, terms: Collection[str], choose: Choose, split: Split) -> Ranking:
+        """Score the passages of `pool` by BM25. Files that are new to the index are read first."""
+        self._load(pool.files | pool.dated_files, split)
+        scores = score_texts({term: self._counts_of(term) for term in terms}, self._lengths_in(pool))
+        matches = [
+            Match(spots, self._day_at(spots[0]), scores.by_text[number], scores.matched[number])
+            for number, spots in self._locate(pool, set(choose(scores))).items()
+        ]
+        matches.sort(key=lambda match: (-match.score, match.spots))
+        return Ranking(matches, scores.rarities, scores.average_length)
+
+    def new_in(
+        self, files: Collection[FileVersion], before: Collection[FileVersion], split: Split
+    ) -> dict[Spot, date | None]:
+        """Return the passages of `files` that none of `before` has, with their days."""
+        self._load({*files, *before}, split)
+        known = set(chain.from_iterable(self._contents[file].numbers for file in before))
+        spots = []
+        for file in files:
+            numbers = self._contents[file].numbers
+            spots += [Spot(file, position) for position, number in enumerate(numbers) if number not in known]
+        return {spot: self._day_at(spot) for spot in spots}
+
+    def dated_before(self, files: Collection[FileVersion], day: date, split: Split) -> frozenset[FileVersion]:
+        self._load(files, split)
+        return frozenset(file for file in files if any(self._contents[file].are_before(day)))
+
+    def _day_at(self, spot: Spot) -> date | None:
+        day = self._contents[spot.file].days[spot.position]
+        return None if day == _UNDATED else date.fromordinal(day)
+
+    def _gather_lengths(self, pool: Pool) -> dict[int, int]:
+        lengths: dict[int, int] = {}
+        for file in pool.files:
+            contents = self._contents[file]
+            lengths.update(zip(contents.numbers, contents.lengths, strict=True))
+        for file in pool.dated_files:
+            contents = self._contents[file]
+            lengths.update(
+                compress(zip(contents.numbers, contents.lengths, strict=True), contents.are_before(pool.before))
+            )
+        return lengths
+
+    def _locate(self, pool: Pool, numbers: set[int]) -> dict[int, list[Spot]]:
+        holding = [
+            file for file in pool.files | pool.dated_files if not numbers.isdisjoint(self._contents[file].numbers)
+        ]
+        spots = defaultdict(list)
+        for file in sorted(holding):
+            for position, number in enumerate(self._contents[file].numbers):
+                if number in numbers:
+                    spots[number].append(Spot(file, position))
+        return spots
+
+    def _read_counts(self, term: str) -> Counter[int]:
+        """A passage is listed once for each time that it has the term."""
+        rows = self._database.run("SELECT passages FROM postings WHERE term = ?", _hash_term(term))
+        return Counter(array("I", rows[0][0])) if rows else Counter()
+
+    def _load(self, files: Collection[FileVersion], split: Split) -> None:
+        wanted = {key_of(*file): file for file in files if file not in self._contents}
+        if not wanted:
+            return
+        for key, packed in self._database.select_among("SELECT key, passages FROM files WHERE key IN", list(wanted)):
+            self._contents[wanted.pop(key)] = Contents.unpack(packed)
+        for page in counting_pages("indexing file", sorted(wanted.values()), _PAGE_FILES):
+            self._add(dict(zip(page, split(page), strict=True)))
+        # These were read before the new passages were there, perhaps from another process.
+        self._counts_of.cache_clear()
+
+    def _add(self, files: Mapping[FileVersion, Sequence[Passage]]) -> None:
+        digests = {file: list(map(_digest_of, passages)) for file, passages in files.items()}
+        passages = dict(zip(chain(*digests.values()), chain(*files.values()), strict=True))
+        known = self._find(passages)
+        terms = {digest: search_terms(passage.text) for digest, passage in passages.items() if digest not in known}
+
+        with self._database.writing():
+            known = self._find(passages)
+            known |= self._insert({digest: found for digest, found in terms.items() if digest not in known})
+            rows = []
+            for file, of_file in digests.items():
+                packed = array("I")
+                for digest in of_file:
+                    day = passages[digest].day
+                    packed.extend((*known[digest], day.toordinal() if day else _UNDATED))
+                rows.append((key_of(*file), packed.tobytes()))
+            self._database.run_for_each("INSERT OR IGNORE INTO files VALUES (?, ?)", rows)
+        self._contents.update((file, Contents.unpack(packed)) for file, (_, packed) in zip(digests, rows, strict=True))
+
+    def _find(self, digests: Iterable[Key]) -> dict[Key, tuple[int, int]]:
+        """Return the number and length of those passages that are stored."""
+        rows = self._database.select_among("SELECT digest, number, length FROM passages WHERE digest IN", list(digests))
+        return {digest: (number, length) for digest, number, length in rows}
+
+    def _insert(self, terms: Mapping[Key, Sequence[str]]) -> dict[Key, tuple[int, int]]:
+        ((last,),) = self._database.run("SELECT coalesce(max(number), 0) FROM passages")
+        added = {}
+        postings: dict[str, list[int]] = defaultdict(list)
+        for number, (digest, found) in enumerate(terms.items(), last + 1):
+            added[digest] = (number, len(found))
+            for term in found:
+                postings[term].append(number)
+        rows = [(number, digest, length) for digest, (number, length) in added.items()]
+        self._database.run_for_each("INSERT INTO passages VALUES (?, ?, ?)", rows)
+        self._database.run_for_each(
+            "INSERT INTO postings VALUES (?, ?)"
+            " ON CONFLICT (term) DO UPDATE SET passages = CAST(passages || excluded.passages AS BLOB)",
+            sorted((_hash_term(term), array("I", numbers).tobytes()) for term, numbers in postings.items()),
+        )
+        return added
+
+
+def _digest_of(passage: Passage) -> Key:
+    return key_of(passage.ref, passage.text)
+
+
+def _hash_term(term: str) -> int:
+    # So short a hash tells nothing of a secret. Two terms may share one, which misleads a ranking only a little.
+    return zlib.crc32(term.encode("utf-8", "replace"))

@@ -1,0 +1,139 @@
+"""Inferring the origins of entries from their histories: which change to ask about, and among which evidence."""
+
+from collections.abc import Mapping, Sequence
+from datetime import date
+from functools import cache, cached_property
+
+from memgit.formats.placement import entry_day
+from memgit.git.commits import Commit
+from memgit.history.index.memo import Key, key_of
+from memgit.history.index.postings import FileVersion, Pool, Spot
+from memgit.history.inference import OriginQuery, infer_origins
+from memgit.history.library import Library
+from memgit.history.lineage import TracedChange
+from memgit.history.past_evidence import PastEvidence
+from memgit.history.provenance import Origin, defining_changes, inferred_origin
+from memgit.model import Entry
+from memgit.progress import counting
+from memgit.store.diff import Delta
+from memgit.text.search_terms import search_terms
+from memgit.text.subjects import bare_text
+from memgit.text.tokens import is_value
+
+Traced = tuple[Entry, Sequence[TracedChange]]
+
+
+class OriginFinder:
+    """`past` is None before the first commit. With `is_live`, the work tree's evidence counts too."""
+
+    def __init__(self, library: Library, past: PastEvidence | None, today: date, *, is_live: bool) -> None:
+        self._library = library
+        self._past = past
+        self._today = today
+        self._is_live = is_live
+        self._earlier_pool = cache(self._find_earlier_pool)
+        self._earlier_key = cache(lambda day: key_of(*sorted(self._earlier_pool(day).dated_files)))
+
+    def infer(self, traced: Sequence[Traced]) -> list[list[Origin]]:
+        """Return each entry's likely origins, best first, or [] for "unknown"."""
+        index = self._library.index
+        keys = [self._memo_key(entry, history) for entry, history in traced]
+        stored = dict(zip(filter(None, keys), index.recall(list(filter(None, keys))), strict=True))
+        spots = {
+            position: [Spot(FileVersion(*file), at) for file, at in stored[key]]
+            for position, key in enumerate(keys)
+            if key and stored[key] is not None
+        }
+        for position in counting("tracing", [position for position in range(len(keys)) if position not in spots]):
+            spots[position] = self._search(*traced[position])
+            if key := keys[position]:
+                index.remember({key: spots[position]})
+
+        self._library.read_ahead([spot.file for found in spots.values() for spot in found])
+        return [
+            [inferred_origin(entry, passage, index) for passage in self._library.passages_at(spots[position])]
+            for position, (entry, _) in enumerate(traced)
+        ]
+
+    def _memo_key(self, entry: Entry, history: Sequence[TracedChange]) -> Key | None:
+        """A commit fixes the evidence that came before it, so later ones change no answer. An edit may."""
+        parts: list[object] = ["origins", entry.text, entry.kind]
+        for commit, delta, *_ in history:
+            if commit is None:
+                return None
+            parts += [commit.id, delta.old and delta.old.text, delta.new and delta.new.text]
+            if self._past and not self._past.last_change_by(commit.id):
+                parts.append(self._earlier_key(commit.day))
+        return key_of(*parts) if history else None
+
+    def _search(self, entry: Entry, history: Sequence[TracedChange]) -> list[Spot]:
+        # Git knows nothing of an entry in a file that it ignores.
+        for change in defining_changes(entry, history or [TracedChange(None, Delta(None, entry))]):
+            if change.is_cut:
+                break
+            query = self._query_at(change.commit)._replace(
+                text=bare_text(entry.text), own_day=entry_day(entry), new_values=_replacing_values(entry, change.delta)
+            )
+            if spots := infer_origins(query, self._library):
+                return spots
+            # Once a value has changed, the evidence for an earlier one is no evidence for this.
+            if query.new_values and query.is_short:
+                break
+        return []
+
+    def _query_at(self, commit: Commit | None) -> OriginQuery:
+        """Return what history says of anything that `commit` wrote, or for None the work tree."""
+        if commit is None or self._past is None:
+            return self._uncommitted_query
+        last = self._past.last_change_by(commit.id)
+        if last is None:
+            return OriginQuery("", self._earlier_pool(commit.day))
+        pool = Pool(self._past.files_by(commit.id))
+        if not commit.parents:
+            return OriginQuery("", pool)
+        return _timed_query(pool, commit.day, self._past.brought_by(last), is_same_change=last == commit.id)
+
+    @cached_property
+    def _uncommitted_query(self) -> OriginQuery:
+        pool = Pool(self._all_files)
+        brought = self._library.new_in(self._all_files - self._committed_files, self._committed_files)
+        if not brought and self._past and (last := self._past.last_change_by(self._past.tip)):
+            return _timed_query(pool, self._today, self._past.brought_by(last), is_same_change=False)
+        return _timed_query(pool, self._today, brought, is_same_change=True)
+
+    def _find_earlier_pool(self, day: date) -> Pool:
+        """Logs may be put under git after the memory that they explain, or never. Then only their days tell."""
+        return Pool(frozenset(), self._library.dated_before(self._all_files, day), day)
+
+    @cached_property
+    def _all_files(self) -> frozenset[FileVersion]:
+        live = self._library.live(*self._library.evidence_roles) if self._is_live else frozenset()
+        return self._committed_files | live
+
+    @cached_property
+    def _committed_files(self) -> frozenset[FileVersion]:
+        return self._past.files_by(self._past.tip) if self._past else frozenset()
+
+
+def _timed_query(pool: Pool, day: date, brought: Mapping[Spot, date | None], *, is_same_change: bool) -> OriginQuery:
+    """`brought` is the latest evidence. If that came as an import of several days, no timing means anything."""
+    days = sorted(filter(None, brought.values()))
+    if days and (days[-1] - days[0]).days > 1:
+        return OriginQuery("", pool)
+    # Age counts from the latest log, so a pause in logging makes none of them less likely.
+    return OriginQuery("", pool, min([day, *days[-1:]]), brought.keys() if is_same_change else ())
+
+
+def _replacing_values(entry: Entry, delta: Delta) -> frozenset[str]:
+    """Return the entry's values, other than dates, that a change wrote in place of others, if that was its point."""
+    before = _terms_of(delta.old)
+    after = _terms_of(delta.new)
+    added = after - before
+    added_values = frozenset(filter(is_value, added))
+    if not any(map(is_value, before - after)) or 2 * len(added_values) < len(added):
+        return frozenset()
+    return added_values & _terms_of(entry)
+
+
+def _terms_of(entry: Entry | None) -> frozenset[str]:
+    return frozenset(search_terms(bare_text(entry.text)) if entry else ())
