@@ -48,12 +48,12 @@ class PastEvidence:
 
     def _compared_rows(self, tables: Tables, commit: str) -> list[Row]:
         # All up to the tip at once, which is quicker than a few for each commit that is asked about.
-        unread = tables.graph.unread(self.tip, self._roles)
+        unread = tables.graph.unread(self.tip, self._roles, "appends")
         self._timeline.changes.blobs.read_ahead(blob for row in unread for blob in (row.old, row.new))
         for page in counting_pages("reading log", unread, _PAGE_CHANGES):
             appending = self._find_appending(page)
             with tables.database.writing():
-                tables.graph.mark_read(page, appending)
+                tables.graph.mark_read(page, "appends", appending)
         return tables.graph.rows(commit, self._roles)
 
     def _find_appending(self, rows: Sequence[Row]) -> set[Row]:

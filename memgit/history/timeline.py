@@ -79,7 +79,13 @@ class Timeline:
 
     def removals(self, commit_id: str, entry_id: str, roles: Roles = DIFFED_ROLES) -> list[str]:
         """Return the commits up to this one that took these words out of a file, newest first."""
-        return self.index.use(lambda tables: self._writes(tables, commit_id, roles).removals(commit_id, entry_id))
+
+        def has_role(path: str) -> bool:
+            return self.layout.role_of(path) in roles
+
+        return self.index.use(
+            lambda tables: self._writes(tables, commit_id, roles).removals(commit_id, entry_id, has_role)
+        )
 
     def removing_changes(self, tip: str, roles: Roles = DIFFED_ROLES) -> list[FileChange]:
         """Return every change that removed or reworded an entry."""

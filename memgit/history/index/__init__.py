@@ -77,6 +77,11 @@ class Index:
                 return work(self._open())
             except (*_FAILURES, OSError) as error:
                 self._recover(error)
+        try:
+            return work(self._open())
+        except _FAILURES:
+            # What was copied into memory may itself be damaged or out of date.
+            self._tables = None
         return work(self._open())
 
     def recall(self, keys: Sequence[Key]) -> list[Any]:

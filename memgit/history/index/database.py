@@ -17,10 +17,11 @@ CREATE INDEX joints ON commits (number, parents) WHERE parents IS NOT NULL;
 CREATE TABLE heads (id TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE replacements (refs TEXT);
 CREATE TABLE changes (
-    role TEXT, number INTEGER, parent INTEGER, path TEXT, old TEXT, new TEXT, outcome INTEGER,
+    role TEXT, number INTEGER, parent INTEGER, path TEXT, old TEXT, new TEXT, has_writes INTEGER, appends INTEGER,
     PRIMARY KEY (role, number, parent, path)
 ) WITHOUT ROWID;
-CREATE INDEX unread ON changes (role) WHERE outcome IS NULL;
+CREATE INDEX lacking_has_writes ON changes (role) WHERE has_writes IS NULL;
+CREATE INDEX lacking_appends ON changes (role) WHERE appends IS NULL;
 -- writes.py
 CREATE TABLE writes (
     entry TEXT, number INTEGER, parent INTEGER, path TEXT, form INTEGER, is_removal INTEGER,

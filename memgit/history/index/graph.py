@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from datetime import date
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from memgit.git.commits import FileChange
 from memgit.git.repo import Repo
@@ -18,8 +18,9 @@ from memgit.history.index.intake import read_new_commits, require_same_replaceme
 from memgit.store.layouts import Layout, Role
 
 _CACHED_WALKS = 64
-_READ = 0
-_APPENDS = 1
+
+Reading = Literal["has_writes", "appends"]
+"""What two versions are compared for. A log is read both ways once `blame` is asked about its own lines."""
 
 
 class Node(NamedTuple):
@@ -38,16 +39,13 @@ class Row(NamedTuple):
     path: str
     old: str | None
     new: str | None
-    outcome: int | None
-    """None until the two versions have been compared."""
+    has_writes: int | None
+    appends: int | None
+    """Whether it only adds to the end of the file. Both are None until the versions have been compared for that."""
 
     @property
     def change(self) -> FileChange:
         return FileChange(self.path, self.old, self.new)
-
-    @property
-    def appends(self) -> bool:
-        return self.outcome == _APPENDS
 
 
 Follow = Callable[[int, Sequence[int]], Sequence[int]]
@@ -66,6 +64,7 @@ class CommitGraph:
         self._joint_numbers: list[int] = []
         self._last_loaded = 0
         self._rows: dict[Role, list[Row]] = {}
+        self._data_version: object = None
         self.ancestors = lru_cache(maxsize=_CACHED_WALKS)(self._find_ancestors)
         self.first_parents = lru_cache(maxsize=_CACHED_WALKS)(self._find_first_parents)
         require_same_replacements(database, repo)
@@ -113,6 +112,11 @@ class CommitGraph:
     def rows(self, tip: str, roles: Collection[Role]) -> list[Row]:
         """Return the changes that `tip` and its ancestors made to the files of `roles`."""
         last = self.node(tip).number
+        # Another process may have compared them since, and then `unread` names none.
+        data_version = self._database.run("PRAGMA data_version")
+        if data_version != self._data_version:
+            self._data_version = data_version
+            self._rows.clear()
         for role in roles:
             if role not in self._rows:
                 self._rows[role] = list(
@@ -121,19 +125,21 @@ class CommitGraph:
         is_ancestor = self.ancestors(last)
         return [row for role in roles for row in self._rows[role] if row.number <= last and is_ancestor[row.number]]
 
-    def unread(self, tip: str, roles: Collection[Role]) -> list[Row]:
-        """Return those of `rows` that have no outcome yet, oldest first."""
+    def unread(self, tip: str, roles: Collection[Role], reading: Reading) -> list[Row]:
+        """Return those of `rows` that have not had this reading yet, oldest first."""
         last = self.node(tip).number
-        query = "SELECT * FROM changes INDEXED BY unread WHERE outcome IS NULL AND number <= ? AND role IN"
+        query = (
+            f"SELECT * FROM changes INDEXED BY lacking_{reading} WHERE {reading} IS NULL AND number <= ? AND role IN"
+        )
         rows = map(Row._make, self._database.select_among(query, list(roles), last))
         is_ancestor = self.ancestors(last)
         return sorted((row for row in rows if is_ancestor[row.number]), key=lambda row: row.number)
 
-    def mark_read(self, rows: Iterable[Row], appends: Collection[Row] = ()) -> None:
-        """Record, inside a transaction, that these were compared, and which of them only add to the end of a file."""
+    def mark_read(self, rows: Iterable[Row], reading: Reading, true_of: Collection[Row]) -> None:
+        """Record, inside a transaction, that these were compared, and what was found."""
         self._database.run_for_each(
-            "UPDATE changes SET outcome = ? WHERE role = ? AND number = ? AND parent = ? AND path = ?",
-            [(_APPENDS if row in appends else _READ, row.role, row.number, row.parent, row.path) for row in rows],
+            f"UPDATE changes SET {reading} = ? WHERE role = ? AND number = ? AND parent = ? AND path = ?",
+            [(row in true_of, row.role, row.number, row.parent, row.path) for row in rows],
         )
         self._rows.clear()
 

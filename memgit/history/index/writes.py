@@ -2,7 +2,7 @@
 
 import zlib
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import NamedTuple
 
 from memgit.history.changes import ChangedEntries, EntryChanges
@@ -47,23 +47,23 @@ class EntryWrites:
         number = self._graph.node(tip).number
         if any(number < len(is_read) and is_read[number] for is_read in self._read_up_to[roles]):
             return
-        unread = self._graph.unread(tip, roles)
+        unread = self._graph.unread(tip, roles, "has_writes")
         changes.read_ahead(row.change for row in unread)
         for page in counting_pages("reading version", unread, _PAGE_CHANGES):
             rows = [written for row in page for written in _rows_of(row, changes.of_file(row.change))]
             with self._database.writing():
                 self._database.run_for_each("INSERT OR IGNORE INTO writes VALUES (?, ?, ?, ?, ?, ?)", rows)
-                self._graph.mark_read(page)
+                self._graph.mark_read(page, "has_writes", set(page))
         self._read_up_to[roles].append(self._graph.ancestors(number))
 
     def last_write(self, commit: str, key: EntryKey) -> tuple[str, EntryKey] | None:
         """Return the commit that gave an entry of `commit` its present form. A merge that only brought it in is not."""
-        in_file = [write for write in self._select(key.id, is_removal=False) if write.path == key.path]
+        start = self._graph.node(commit).number
+        in_file = [write for write in self._select(start, key.id, is_removal=False) if write.path == key.path]
         # Parsing only what changed may cut an odd entry otherwise than parsing its whole file does.
         writes = [write for write in in_file if write.form == key.form] or in_file
         lacking = _parents_by_commit(writes)
 
-        start = self._graph.node(commit).number
         while True:
             on_line = self._graph.first_parents(start)
             written = [number for number in lacking if number <= start and on_line[number] and 0 in lacking[number]]
@@ -77,14 +77,14 @@ class EntryWrites:
                 return self._graph.nodes_at([last])[0].id, key._replace(form=form)
             start = having[0]
 
-    def removals(self, commit: str, entry_id: str) -> list[str]:
-        """Return those of `commit` and its ancestors that took these words out of a file, newest first."""
+    def removals(self, commit: str, entry_id: str, counts: Callable[[str], bool]) -> list[str]:
+        """Return the commits up to this one that took these words out of a path that `counts`, newest first."""
         last = self._graph.node(commit).number
-        is_ancestor = self._graph.ancestors(last)
+        removals = [write for write in self._select(last, entry_id, is_removal=True) if counts(write.path)]
         numbers = []
-        for number, having in _parents_by_commit(self._select(entry_id, is_removal=True)).items():
+        for number, having in _parents_by_commit(removals).items():
             # A merge removed them itself only if every parent had them.
-            if number <= last and is_ancestor[number] and len(having) == len(self._graph.parents(number)):
+            if len(having) == len(self._graph.parents(number)):
                 numbers.append(number)
         return [node.id for node in self._graph.nodes_at(numbers)]
 
@@ -93,9 +93,12 @@ class EntryWrites:
         removing = set(self._database.run("SELECT number, parent, path FROM writes WHERE is_removal"))
         return [row for row in self._graph.rows(tip, roles) if (row.number, row.parent, row.path) in removing]
 
-    def _select(self, entry_id: str, *, is_removal: bool) -> list[_Write]:
+    def _select(self, tip: int, entry_id: str, *, is_removal: bool) -> list[_Write]:
+        """Other branches are here only if someone happened to read them, so they must not count."""
         query = "SELECT number, parent, path, form FROM writes WHERE entry = ? AND is_removal = ?"
-        return list(map(_Write._make, self._database.run(query, entry_id, is_removal)))
+        writes = map(_Write._make, self._database.run(query, entry_id, is_removal))
+        is_ancestor = self._graph.ancestors(tip)
+        return [write for write in writes if write.number <= tip and is_ancestor[write.number]]
 
 
 def _rows_of(row: Row, changed: ChangedEntries) -> Iterator[tuple[str, int, int, str, int, bool]]:
