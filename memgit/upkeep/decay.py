@@ -2,21 +2,19 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property
-from typing import NamedTuple
+from typing import TypeVar
 
 from memgit.engine.plan import Plan
 from memgit.formats.dates import days_before
 from memgit.formats.entries import read_stamp
-from memgit.formats.logs import FLUSH_SLUG, split_sections
+from memgit.formats.logs import FLUSH_SLUG, Section, split_sections
+from memgit.history.library import Library
 from memgit.model import Answer, Entry
-from memgit.secrets import hide_secrets
 from memgit.store.layouts import Role
-from memgit.text.index import NeighbourIndex
-from memgit.text.tokens import terms
 from memgit.upkeep.ages import Age, read_ages
 from memgit.upkeep.judge_memory import JudgeMemory
 from memgit.upkeep.judge_text import shown
+from memgit.upkeep.mentions import LogLine, LogLines, entries_near, matching, most_telling
 from memgit.upkeep.removal import plan_removal, writable_entries
 from memgit.upkeep.settings import GcSettings, read_gc_settings
 
@@ -38,18 +36,13 @@ _MAX_MENTION_CHARS = 300
 _MAX_LOG_DAYS = 90
 _MIN_SHARED_TERMS = 2
 
-
-class _Mention(NamedTuple):
-    """A log line or an entry's text, and the file that has it."""
-
-    file: str
-    text: str
+_Line = TypeVar("_Line", LogLine, Entry)
 
 
-def plan_decay(plan: Plan, is_missing: Callable[[str], bool] = lambda path: False) -> list[Entry]:
+def plan_decay(plan: Plan, library: Library, is_missing: Callable[[str], bool] = lambda path: False) -> list[Entry]:
     """Drop what has expired from every hot file, ask about what is due, and return what was removed.
 
-    `is_missing` says whether the path in a `proj:` category is known to be gone.
+    `library` is that of `plan.start`. `is_missing` says whether the path in a `proj:` category is known to be gone.
     """
     settings = read_gc_settings(plan.snapshot)
     dropped = []
@@ -60,7 +53,7 @@ def plan_decay(plan: Plan, is_missing: Callable[[str], bool] = lambda path: Fals
             dropped.append(entry)
         else:
             remaining.append((entry, age))
-    return dropped + _Reviewer(plan, settings).review(remaining)
+    return dropped + _Reviewer(plan, library, settings).review(remaining)
 
 
 def _why_expired(age: Age, settings: GcSettings, is_missing: Callable[[str], bool]) -> str | None:
@@ -75,13 +68,13 @@ def _why_expired(age: Age, settings: GcSettings, is_missing: Callable[[str], boo
 class _Reviewer:
     """Asks the judge about each entry that has reached the review period of its category."""
 
-    def __init__(self, plan: Plan, settings: GcSettings) -> None:
+    def __init__(self, plan: Plan, library: Library, settings: GcSettings) -> None:
         self._plan = plan
+        self._library = library
         self._periods = settings.review_days
         self._judge_memory = JudgeMemory(plan, "review")
         # Episodes that this very run may prune are left out.
-        self._in_logs = _MentionFinder(_log_lines(plan, min(_MAX_LOG_DAYS, settings.keep_episodes_days)))
-        self._in_entries = _MentionFinder(_Mention(entry.path, entry.text) for entry in plan.start.entries(Role.HOT))
+        self._log = LogLines(library, _log_sections(plan, min(_MAX_LOG_DAYS, settings.keep_episodes_days)))
 
     def review(self, aged: Iterable[tuple[Entry, Age]]) -> list[Entry]:
         """Return the entries that the judge removed."""
@@ -114,51 +107,55 @@ class _Reviewer:
             # The exact age is left out, or the question would expire at midnight.
             "at_least_days_old": self._periods[age.family],
             "test": _TESTS[age.family],
-            "mentions": self._in_logs.find(entry, age),
+            "mentions": self._find_mentions(entry, age),
         }
-        context = {"related": self._in_entries.find(entry, age)}
+        context = {"related": self._find_related(entry, age)}
         return self._plan.ask("review", _PROMPT, _CHOICES, evidence, context)
 
+    def _find_mentions(self, entry: Entry, age: Age) -> list[str]:
+        lines = self._log.all() if _name_in(age) else self._log.near(read_stamp(entry.text).body)
+        return _describe((line.section.log.file, line.text) for line in _closest(entry, age, lines))
 
-def _log_lines(plan: Plan, days: int) -> Iterator[_Mention]:
-    """Yield the lines of the last `days` of logs, except those of a flush's reports, which quote entries."""
-    for log in plan.start.logs(days_before(plan.today, days)):
-        sections = [section.text for section in split_sections(log) if section.slug != FLUSH_SLUG]
-        # A private key is known only as a whole, so it is hidden before the text is cut into lines.
-        for line in hide_secrets("\n".join(sections)).split("\n"):
-            if line.strip():
-                yield _Mention(log.file, line.strip())
-
-
-class _MentionFinder:
-    """Finds the lines that bear on an entry. It reads them only once an entry is due, which on most days none is."""
-
-    def __init__(self, lines: Iterable[_Mention]) -> None:
-        self._unread = lines
-
-    def find(self, entry: Entry, age: Age) -> list[str]:
-        """Return the few closest lines as `FILE: TEXT`, by file name, which puts the oldest log first."""
-        if age.family == "rel" and age.argument:
-            found = self._naming(age.argument)
+    def _find_related(self, entry: Entry, age: Age) -> list[str]:
+        if _name_in(age):
+            others = self._plan.start.entries(Role.HOT)
         else:
-            found = self._similar_to(read_stamp(entry.text).body)
-        others = [line for line in found if line.text != entry.text]
-        closest = sorted(others[:_MAX_MENTIONS])
-        return [f"{line.file}: {shown(line.text, _MAX_MENTION_CHARS)}" for line in closest]
+            others = entries_near(self._library, self._library.live(Role.HOT), read_stamp(entry.text).body)
+        return _describe((other.path, other.text) for other in _closest(entry, age, others))
 
-    def _naming(self, name: str) -> list[_Mention]:
-        """Return the lines that have `name` as a whole word, the last first."""
-        pattern = re.compile(rf"(?<!\w){re.escape(name)}(?!\w)", re.IGNORECASE)
-        return [line for line in reversed(self._lines) if pattern.search(line.text)]
 
-    def _similar_to(self, text: str) -> list[_Mention]:
-        near = [self._lines[position] for position in self._index.neighbours(text)]
-        return [line for line in near if len(terms(line.text) & terms(text)) >= _MIN_SHARED_TERMS]
+def _log_sections(plan: Plan, days: int) -> Iterator[Section]:
+    """Yield the sections of the last `days` of logs, except a flush's reports, which quote entries."""
+    for log in plan.start.logs(days_before(plan.today, days)):
+        for section in split_sections(log):
+            if section.slug != FLUSH_SLUG and not section.is_footer:
+                yield section
 
-    @cached_property
-    def _lines(self) -> Sequence[_Mention]:
-        return list(self._unread)
 
-    @cached_property
-    def _index(self) -> NeighbourIndex:
-        return NeighbourIndex([read_stamp(line.text).body for line in self._lines])
+def _name_in(age: Age) -> list[str]:
+    """Return the words of the name in `[rel:NAME]`. They are no search terms, since "Will" and "May" are names."""
+    return re.findall(r"[^\s_.,-]+", age.argument) if age.family == "rel" else []
+
+
+def _closest(entry: Entry, age: Age, lines: Sequence[_Line]) -> list[_Line]:
+    others = [line for line in lines if line.text != entry.text]
+    if name := _name_in(age):
+        return _naming(name, others)[:_MAX_MENTIONS]
+    text = read_stamp(entry.text).body
+    return most_telling(text, matching(text, others, _MIN_SHARED_TERMS), _MAX_MENTIONS)
+
+
+def _naming(name: Sequence[str], lines: Sequence[_Line]) -> list[_Line]:
+    """Return the lines that have a person's first and last name, and then those with either, each the last first."""
+    parts = [part for part in (name[0], name[-1]) if len(part) > 1] or name
+    patterns = [re.compile(rf"(?<!\w){re.escape(part)}(?!\w)", re.IGNORECASE) for part in parts]
+
+    def count_parts(line: _Line) -> int:
+        return sum(1 for pattern in patterns if pattern.search(line.text))
+
+    return sorted(filter(count_parts, reversed(lines)), key=count_parts, reverse=True)
+
+
+def _describe(mentions: Iterable[tuple[str, str]]) -> list[str]:
+    """Return each as `FILE: TEXT`, by file name, which puts the oldest log first."""
+    return [f"{file}: {shown(text, _MAX_MENTION_CHARS)}" for file, text in sorted(mentions)]

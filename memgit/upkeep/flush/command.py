@@ -42,7 +42,8 @@ def flush(
     wrecks = find_wrecks(workspace)
 
     def job(plan: Plan) -> Flushed:
-        return plan_flush(plan, options, FlushFacts(examiner, last_changed_lookup(workspace, plan), pulls, wrecks))
+        facts = FlushFacts(workspace.library(plan.start), examiner, last_changed_lookup(workspace, plan), pulls, wrecks)
+        return plan_flush(plan, options, facts)
 
     outcome = run_judged(workspace, job, judging, dry_run)
     result = outcome.extended(FlushResult, **vars(outcome.value))

@@ -2,28 +2,27 @@
 
 from collections.abc import Sequence
 from datetime import date
-from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 from memgit.engine.plan import Plan
 from memgit.formats.logs import Section
 from memgit.formats.refs import newest_day
+from memgit.history.library import Library
 from memgit.messages import excerpt, quoted, safe_excerpt
 from memgit.model import Entry, Kind
 from memgit.patterns import lazy_pattern
-from memgit.secrets import hide_secrets
 from memgit.store.layouts import Role
 from memgit.store.snapshot import Snapshot, saved
-from memgit.text.index import NeighbourIndex
-from memgit.text.support import statements
-from memgit.text.tokens import terms
+from memgit.text.search_terms import search_terms
 from memgit.upkeep.flush.pulls import PullFacts
 from memgit.upkeep.flush.records import Ledger, ledger_key
 from memgit.upkeep.judge_text import MAX_SHOWN_TITLE_CHARS
+from memgit.upkeep.mentions import LogLine, LogLines, matching, most_telling
 from memgit.upkeep.removal import locate, must_stay
 
 _MAX_LINES = 4
-_MAX_CANDIDATE_LINES = 3 * _MAX_LINES
+# A line must share two terms with an entry, unless the entry has no more than this many.
+_MAX_SHORT_ENTRY_TERMS = 4
 _MAX_LINE_CHARS = 400
 _MAX_ENTRY_CHARS = 1200
 _PROMPT = (
@@ -37,17 +36,14 @@ _CHOICES = {
 _NAMES_PULLS = lazy_pattern(r"\b(?:PRs?|[Pp]ull [Rr]equests?)\b")
 
 
-class _LogLine(NamedTuple):
-    section: Section
-    text: str
-
-
 class Pruner:
     """Asks the judge about each lesson and priority that later log lines touch on, once for each line."""
 
-    def __init__(self, plan: Plan, sections: Sequence[Section], ledger: Ledger, pulls: PullFacts | None) -> None:
+    def __init__(
+        self, plan: Plan, library: Library, sections: Sequence[Section], ledger: Ledger, pulls: PullFacts | None
+    ) -> None:
         self._plan = plan
-        self._sections = sections
+        self._log = LogLines(library, sections)
         self._ledger = ledger
         self._open_count = pulls.open_count if pulls else None
 
@@ -64,37 +60,23 @@ class Pruner:
                 pruned.append(entry)
         return pruned
 
-    @cached_property
-    def _lines(self) -> list[_LogLine]:
-        lines = []
-        for section in self._sections:
-            for text in statements(hide_secrets(section.body)):
-                lines.append(_LogLine(section, text))
-        return lines
-
-    @cached_property
-    def _index(self) -> NeighbourIndex:
-        return NeighbourIndex([line.text for line in self._lines])
-
-    def _lines_about(self, entry: Entry) -> list[_LogLine]:
+    def _lines_about(self, entry: Entry) -> list[LogLine]:
         """Return the log lines that come closest to the entry, best first.
 
         What a log said before an entry was learned, or in teaching it, cannot show that it is over.
         """
-        own_terms = terms(entry.text)
-        learned_on = newest_day(entry.sources) or date.min
-        found = []
-        for position in self._index.neighbours(entry.text, _MAX_CANDIDATE_LINES):
-            line = self._lines[position]
-            shares_over_a_fifth = len(terms(line.text) & own_terms) > len(own_terms) // 5
-            if shares_over_a_fifth and entry.text not in line.text and line.section.log.day >= learned_on:
-                found.append(line)
+        near = self._log.near(entry.text, since=newest_day(entry.sources) or date.min)
+        # A heading names a subject, and a copy of the entry says nothing new of it.
+        lines = [line for line in near if not line.is_heading and entry.text not in line.text]
+        is_short = len(set(search_terms(entry.text))) <= _MAX_SHORT_ENTRY_TERMS
+        found = matching(entry.text, lines, min_shared_terms=1 if is_short else 2)
         # Several sections may share a ref. The first of them counts as the one that taught the entry.
         cited = [line.section for line in found if str(line.section.ref) in entry.sources]
         taught_by = min(cited, key=lambda section: section.line, default=None)
-        return [line for line in found if line.section is not taught_by][:_MAX_LINES]
+        later = [line for line in found if line.section is not taught_by]
+        return most_telling(entry.text, later, _MAX_LINES)
 
-    def _ask_if_over(self, entry: Entry, lines: Sequence[_LogLine]) -> bool:
+    def _ask_if_over(self, entry: Entry, lines: Sequence[LogLine]) -> bool:
         """Return whether the judge says to remove the entry. It is not asked if it has weighed all of this before."""
         evidence: dict[str, Any] = {
             "entry": safe_excerpt(entry.text, _MAX_ENTRY_CHARS),
@@ -116,7 +98,7 @@ class Pruner:
             self._ledger.record(day, key)
         return answer.choice == "remove"
 
-    def _remove(self, entry: Entry, lines: Sequence[_LogLine]) -> bool:
+    def _remove(self, entry: Entry, lines: Sequence[LogLine]) -> bool:
         """Remove the entry, citing the closest line. Return False if it is gone already."""
         plan = self._plan
         current = locate(plan.snapshot, entry)
@@ -151,7 +133,7 @@ def _prunable_entries(snapshot: Snapshot) -> list[Entry]:
     return prunable
 
 
-def _describe(line: _LogLine) -> dict[str, str]:
+def _describe(line: LogLine) -> dict[str, str]:
     return {"source": str(line.section.ref), "text": excerpt(line.text, _MAX_LINE_CHARS)}
 
 

@@ -13,6 +13,7 @@ from memgit.errors import MemgitError, RefusedError
 from memgit.formats.entries import entry_id
 from memgit.formats.logs import Section
 from memgit.formats.refs import parse_ref
+from memgit.history.library import Library
 from memgit.messages import cause_of, quoted, safe_excerpt
 from memgit.model import Entry, Item, Kind
 from memgit.patterns import lazy_pattern
@@ -22,13 +23,14 @@ from memgit.store.settings import FlushSettings
 from memgit.store.snapshot import Snapshot
 from memgit.text.cleaning import clean_text
 from memgit.text.grounding import find_ungrounded
-from memgit.text.index import NeighbourIndex
+from memgit.text.search_terms import search_terms
 from memgit.text.subjects import read_claim
-from memgit.text.tokens import terms
+from memgit.text.tokens import is_value_or_date, terms
 from memgit.upkeep.flush.marks import Fact, find_facts
 from memgit.upkeep.flush.promotion import Promoter
 from memgit.upkeep.flush.records import Ledger, ledger_key
 from memgit.upkeep.judge_text import draws_on, own_words
+from memgit.upkeep.mentions import entries_near
 
 _MAX_PART_CHARS = 6000
 _MAX_MARKED = 10
@@ -85,14 +87,14 @@ class SectionReader:
     """Asks the judge about each part, and promotes the facts in its answers that the logs bear out."""
 
     def __init__(
-        self, plan: Plan, parts: Sequence[Part], promoter: Promoter, ledger: Ledger, topic: str | None
+        self, plan: Plan, library: Library, parts: Sequence[Part], promoter: Promoter, ledger: Ledger, topic: str | None
     ) -> None:
         self._plan = plan
         self._parts = parts
         self._promoter = promoter
         self._ledger = ledger
         self._topic = topic
-        self._contexts = _ContextFinder(plan.start)
+        self._contexts = _ContextFinder(plan.start, library)
         self._parts_by_ref: dict[str, list[Part]] = defaultdict(list)
         for part in parts:
             self._parts_by_ref[str(part.section.ref)].append(part)
@@ -169,10 +171,12 @@ class SectionReader:
 class _ContextFinder:
     """Finds what a judge is shown beside a part, in the store before the run. An answer outlives changes to it."""
 
-    def __init__(self, start: Snapshot) -> None:
+    def __init__(self, start: Snapshot, library: Library) -> None:
+        self._library = library
         self._settings = start.settings.flush
-        self._entries = [entry for entry in start.entries() if _may_be_shown(start, entry)]
-        self._index = NeighbourIndex([entry.text for entry in self._entries])
+        # They are ranked apart, or the many entries of topics that are never shown would crowd out the hot ones.
+        self._hot_files = library.live(Role.HOT)
+        self._topic_files = [file for file in library.live(Role.TOPIC) if not is_history(file.path)]
         self._sections = _describe_sections(start)
 
     def find(self, part: Part) -> dict[str, Any]:
@@ -187,22 +191,21 @@ class _ContextFinder:
 
     def _related_to(self, part: Part) -> list[Entry]:
         """Return the entries that the part may repeat or update, the closest first."""
-        # The entry that a section updates often shares only its subject with it, since the values are new.
-        without_values = f"{part.section.heading} {' '.join(_word_terms(part.text))}"
+        heading = part.section.heading
+        part_terms = set(search_terms(part.text))
         scores: dict[Entry, float] = {}
-        for query in (part.section.heading, part.text, without_values):
-            for position in self._index.neighbours(query):
-                entry = self._entries[position]
-                if entry not in scores:
-                    scores[entry] = _relatedness(entry, part)
+        # The entry that a section updates often shares only its subject with it, since the values are new.
+        for query in (heading, part.text):
+            for entry in self._showable_near(query):
+                scores[entry] = _relatedness(entry, heading, part_terms)
         closest = sorted(scores, key=lambda entry: -scores[entry])[:_MAX_RELATED]
         return [entry for entry in closest if scores[entry] >= _MIN_RELATEDNESS]
 
-
-def _may_be_shown(snapshot: Snapshot, entry: Entry) -> bool:
-    if snapshot.role(entry.path) is Role.HOT:
-        return True
-    return bool(entry.sources) and not is_history(entry.path)
+    def _showable_near(self, query: str) -> list[Entry]:
+        hot = entries_near(self._library, self._hot_files, query)
+        sourced = [entry for entry in entries_near(self._library, self._topic_files, query) if entry.sources]
+        # A judge may replace only an entry that it was shown whole, so a long one is not offered.
+        return [entry for entry in hot + sourced if len(entry.text) <= _MAX_RELATED_CHARS]
 
 
 def _describe_sections(snapshot: Snapshot) -> list[str]:
@@ -228,21 +231,12 @@ def _marked_in(section: Section, settings: FlushSettings) -> list[Fact]:
         return []
 
 
-def _word_terms(text: str) -> set[str]:
-    """Return the terms of `text` without its numbers and dates."""
-    return {term for term in terms(text) if term[0].isalpha()}
-
-
-def _relatedness(entry: Entry, part: Part) -> float:
+def _relatedness(entry: Entry, heading: str, part_terms: set[str]) -> float:
     """Return the share of the entry's words that the section has, and more if it has the entry's subject."""
-    # A judge may replace only an entry that it was shown whole, so a long one is not offered.
-    if len(entry.text) > _MAX_RELATED_CHARS:
-        return 0
-    words = _word_terms(entry.text)
-    part_terms = terms(part.text)
+    words = {term for term in search_terms(entry.text) if not is_value_or_date(term)}
     score = len(words & part_terms) / max(len(words), 1)
-    subject = terms(read_claim(entry.text).subject)
-    if subject and (subject <= part_terms or subject & terms(part.section.heading)):
+    subject = set(search_terms(read_claim(entry.text).subject))
+    if subject and (subject <= part_terms or subject.intersection(search_terms(heading))):
         score += _SUBJECT_BONUS
     return score
 

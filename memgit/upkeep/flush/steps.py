@@ -15,6 +15,7 @@ from memgit.errors import UsageError
 from memgit.formats.blocks import Dialect
 from memgit.formats.logs import Log, Section
 from memgit.formats.text import is_unreadable
+from memgit.history.library import Library
 from memgit.model import Finding
 from memgit.store.layouts import Role
 from memgit.store.window import Window, check_idle
@@ -50,6 +51,8 @@ class FlushOptions:
 class FlushFacts(NamedTuple):
     """What a flush knows from outside the store's text. `pulls` is None if no step needs it."""
 
+    library: Library
+    """That of the store before the flush."""
     examine: Examiner
     last_changed: LastChanged
     pulls: PullFacts | None
@@ -139,7 +142,7 @@ def _promote_facts(run: _FlushRun) -> None:
     promoter = Promoter(run.plan, run.ledger, run.facts.examine, run.options.topic)
     run.postponed = promoter.promote_marked(run.sections)
     if run.plan.judge and run.unread:
-        reader = SectionReader(run.plan, run.unread, promoter, run.ledger, run.options.topic)
+        reader = SectionReader(run.plan, run.facts.library, run.unread, promoter, run.ledger, run.options.topic)
         run.unread = reader.read()
         run.passed_over = reader.passed_over
     run.report.changes += promoter.changes
@@ -175,10 +178,10 @@ def _merge_duplicates(run: _FlushRun) -> None:
 
 
 def _prune_entries(run: _FlushRun) -> None:
-    for entry in plan_decay(run.plan):
+    for entry in plan_decay(run.plan, run.facts.library):
         run.report.changes.append(f"Pruned {entry.id}, which had expired")
     if run.plan.judge:
-        for entry in Pruner(run.plan, run.sections, run.ledger, run.facts.pulls).prune():
+        for entry in Pruner(run.plan, run.facts.library, run.sections, run.ledger, run.facts.pulls).prune():
             run.report.changes.append(f"Pruned {entry.id} from {entry.section}")
 
 

@@ -22,7 +22,8 @@ class GcResult(Collected, Result):
 def gc(workspace: Workspace, judging: Judging | None, dry_run: bool) -> GcResult:
     def job(plan: Plan) -> Collected:
         facts = _gather_facts(workspace)
-        return plan_gc(plan, facts, workspace.sources.resolves, last_changed_lookup(workspace, plan))
+        library = workspace.library(plan.start)
+        return plan_gc(plan, facts, library, workspace.sources.resolves, last_changed_lookup(workspace, plan))
 
     outcome = run_judged(workspace, job, judging, dry_run)
     result = outcome.extended(GcResult, **vars(outcome.value))

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from memgit.engine.plan import Plan
 from memgit.gate.review import Resolves
+from memgit.history.library import Library
 from memgit.messages import counted
 from memgit.store.budgets import Budget, measure_budgets
 from memgit.store.layouts import Force, Role
@@ -46,6 +47,7 @@ class _GcRun:
     plan: Plan
     settings: GcSettings
     facts: GcFacts
+    library: Library
     resolves: Resolves
     last_changed: LastChanged
 
@@ -59,8 +61,8 @@ class _GcRun:
     budgets: list[Budget] = field(default_factory=list)
 
 
-def plan_gc(plan: Plan, facts: GcFacts, resolves: Resolves, last_changed: LastChanged) -> Collected:
-    run = _GcRun(plan, read_gc_settings(plan.snapshot), facts, resolves, last_changed)
+def plan_gc(plan: Plan, facts: GcFacts, library: Library, resolves: Resolves, last_changed: LastChanged) -> Collected:
+    run = _GcRun(plan, read_gc_settings(plan.snapshot), facts, library, resolves, last_changed)
     for step in _STEPS:
         step(run)
     full_files = dict.fromkeys(budget.path for budget in run.budgets if is_full(budget))
@@ -83,7 +85,7 @@ def _require_readable_files(run: _GcRun) -> None:
 
 
 def _decay_entries(run: _GcRun) -> None:
-    run.removed += len(plan_decay(run.plan, run.facts.is_missing))
+    run.removed += len(plan_decay(run.plan, run.library, run.facts.is_missing))
 
 
 def _drain_queue(run: _GcRun) -> None:
