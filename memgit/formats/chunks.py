@@ -1,6 +1,7 @@
 """Dropping what two versions of a Markdown file share, so that a walk through history parses only what changed."""
 
 import re
+from functools import lru_cache
 
 from memgit.formats.blocks import front_matter_length
 from memgit.patterns import lazy_pattern
@@ -17,15 +18,12 @@ _Chunk = tuple[tuple[str, ...], str]
 
 
 def differing_parts(old: str, new: str) -> list[str]:
-    """Return both texts with their headings and table headers, and without most entries that both have in a section."""
-    # The patterns find a line by the break before it.
-    old_body = "\n" + _without_front_matter(old)
-    new_body = "\n" + _without_front_matter(new)
-    if _NEEDS_CONTEXT.search(old_body) or _NEEDS_CONTEXT.search(new_body):
+    """Return both texts without most entries that both have in a section. The rest keep their headings."""
+    old_chunks = _split_chunks(old)
+    new_chunks = _split_chunks(new)
+    if old_chunks is None or new_chunks is None:
         return [old, new]
-    old_chunks = _split_chunks(old_body)
-    new_chunks = _split_chunks(new_body)
-    shared = set(old_chunks) & set(new_chunks)
+    shared = set(old_chunks).intersection(new_chunks)
     return [_join_without(shared, old_chunks), _join_without(shared, new_chunks)]
 
 
@@ -36,7 +34,14 @@ def _without_front_matter(text: str) -> str:
     return "\n".join(lines[front_matter_length(lines) :])
 
 
-def _split_chunks(body: str) -> list[_Chunk]:
+# One commit's new version is the next one's old.
+@lru_cache(maxsize=8)
+def _split_chunks(file: str) -> list[_Chunk] | None:
+    """Return None for a file whose parts cannot be read by themselves."""
+    # The patterns find a line by the break before it.
+    body = "\n" + _without_front_matter(file)
+    if _NEEDS_CONTEXT.search(body):
+        return None
     chunks = []
     headings: tuple[str, ...] = ()
     for text in _CHUNK_START.split(body):
@@ -52,11 +57,15 @@ def _level(heading: str) -> int:
 
 
 def _join_without(shared: set[_Chunk], chunks: list[_Chunk]) -> str:
+    differing = {headings for headings, _ in set(chunks) - shared}
+    needed = {headings[:depth] for headings in differing for depth in range(len(headings) + 1)}
     kept = []
     for headings, text in chunks:
-        if _TABLE_HEADER.match(text):
+        if headings not in needed:
+            continue
+        if text.startswith("|") and _TABLE_HEADER.match(text):
             # It says which cells are secret. The blank line before it may have gone with a shared entry.
             kept.append(f"\n{text}")
-        elif (headings, text) not in shared or text.startswith("#"):
+        elif text.startswith("#") or (headings, text) not in shared:
             kept.append(text)
     return "\n" + "\n".join(kept)

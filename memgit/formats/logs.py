@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from datetime import date
+from functools import lru_cache
 from typing import NamedTuple
 
 from memgit.formats.blocks import front_matter_length
@@ -28,6 +29,7 @@ _DAY_OR_TIME = lazy_pattern(rf"{ISO_DAY}(?:T\S+)?|\b\d\d?:\d\d(?::\d\d)?(?: ?(?:
 _AFTER_NAME = lazy_pattern(r"\s[-|·]+\s|[—–(（:：]")
 # A whole line that opens a fence. The first group is what must close it.
 _FENCE = lazy_pattern(r"(`{3,}|~{3,})([^`]*)")
+_CACHED_HEADINGS = 4096
 
 
 class Log(NamedTuple):
@@ -113,11 +115,13 @@ def log_day(file: str) -> date | None:
     return matched_day(match) if match else None
 
 
+@lru_cache(maxsize=_CACHED_HEADINGS)
 def slugify(text: str) -> str:
     """Return the words of `text` in lower case, joined by hyphens."""
     return "-".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", text).lower()))
 
 
+@lru_cache(maxsize=_CACHED_HEADINGS)
 def heading_slug(heading: str) -> str:
     """Return `digest` for "digest (2nd run)", and `repo-pulse` for "Repo Pulse — 2026-04-20"."""
     word = first_word(heading)
@@ -199,6 +203,7 @@ def _is_subsection(heading: _Heading, owner_level: int) -> bool:
     return not _SKILL_NAME.fullmatch(heading.title.partition(" ")[0])
 
 
+@lru_cache(maxsize=_CACHED_HEADINGS)
 def _name_part(heading: str) -> str:
     """Return "Repo Pulse" for "09:00 — Repo Pulse (2nd run)", and "" for a heading that is only a day or a time."""
     for part in _AFTER_NAME.split(_DAY_OR_TIME.sub("", heading)):

@@ -15,8 +15,11 @@ RAW_DIFF = ("-r", "-z", "--raw", "--no-renames", "--no-abbrev")
 # Between two NULs: the id, the parents, both days, the time and the author, each on a line, and then the message.
 _COMMIT_FORMAT = "--format=%x00%H%n%P%n%as%n%cs%n%at%n%an%n%B%x00"
 _LIST_COMMITS = ("rev-list", "--no-commit-header", "--encoding=UTF-8", _COMMIT_FORMAT)
-_MAX_BLOBS_READ_AHEAD = 200
-_MAX_BATCHES = 12
+# Importing GitPython, for its lasting process, takes as long as starting git about a dozen times.
+_MAX_SMALL_BATCHES = 8
+_SMALL_BATCH_BLOBS = 20
+_MAX_BATCH_BLOBS = 500
+_MAX_HELD_BYTES = 32 << 20
 
 
 class FileChange(NamedTuple):
@@ -60,6 +63,15 @@ class Commit(NamedTuple):
         return self.message.partition("\n")[0]
 
 
+class Link(NamedTuple):
+    """A commit without its words, which is quicker to read."""
+
+    id: str
+    parents: tuple[str, ...]
+    landed: date
+    time: int
+
+
 def read_raw_record(record: str) -> tuple[str, LeafChange]:
     """Return the status letter and both sides of a `RAW_DIFF` record, as in `:100644 100644 OLD_ID NEW_ID M`."""
     old_mode, new_mode, old_id, new_id, letter = record.removeprefix(":").split()
@@ -69,6 +81,17 @@ def read_raw_record(record: str) -> tuple[str, LeafChange]:
 def list_commits(repo: Repo, *selection: str, pathspecs: Sequence[str] = ()) -> list[Commit]:
     """Run `git rev-list`, newest first."""
     return _parse_commits(repo.run(*_LIST_COMMITS, *selection, "--", *pathspecs))
+
+
+def list_links(repo: Repo, tip: str, excluded: Iterable[str]) -> list[Link]:
+    """Return `tip` and its ancestors, parents first, but for those that lead to any of the commits `excluded`."""
+    selection = "\n".join([tip, *(f"^{commit}" for commit in excluded)])
+    options = ["--no-commit-header", "--format=%at %cs %H %P", "--topo-order", "--reverse", "--stdin"]
+    links = []
+    for line in repo.text("rev-list", *options, stdin=selection.encode()).splitlines():
+        time, landed, commit_id, parents = line.split(" ", 3)
+        links.append(Link(commit_id, tuple(parents.split()), _read_day(landed), _read_time(time)))
+    return links
 
 
 def read_commits(repo: Repo, ids: Sequence[str]) -> list[Commit]:
@@ -85,13 +108,12 @@ def _parse_commits(output: bytes) -> list[Commit]:
     for record in records:
         commit_id, parents, day, landed, time, author, message = record.split("\n", 6)
         days = _read_day(day), _read_day(landed)
-        seconds = int(time) if time.isdecimal() else 0
-        commits.append(Commit(commit_id, tuple(parents.split()), *days, author, message, seconds))
+        commits.append(Commit(commit_id, tuple(parents.split()), *days, author, message, _read_time(time)))
     return commits
 
 
 def list_changes(
-    repo: Repo, commits: Sequence[Commit], pathspecs: Sequence[str], *, parent: int = 0
+    repo: Repo, commits: Sequence[Commit | Link], pathspecs: Sequence[str], *, parent: int = 0
 ) -> dict[str, list[FileChange]]:
     """Map each commit's id to what it changed against one of its parents. `parent` counts from 0."""
     changes: dict[str, list[FileChange]] = {commit.id: [] for commit in commits}
@@ -112,7 +134,7 @@ def list_changes(
     return changes
 
 
-def _diff_request(commit: Commit, parent: int) -> str:
+def _diff_request(commit: Commit | Link, parent: int) -> str:
     """Return the line that has `git diff-tree --stdin` compare a commit with that parent, if it has one."""
     if parent < len(commit.parents):
         return f"{commit.id} {commit.parents[parent]}\n"
@@ -120,7 +142,7 @@ def _diff_request(commit: Commit, parent: int) -> str:
 
 
 def list_changes_by_parent(
-    repo: Repo, commits: Sequence[Commit], pathspecs: Sequence[str]
+    repo: Repo, commits: Sequence[Commit | Link], pathspecs: Sequence[str]
 ) -> list[dict[str, list[FileChange]]]:
     """Return `list_changes` against first parents, then second parents, and so on. Only the first has every commit."""
     by_parent = [list_changes(repo, commits, pathspecs)]
@@ -132,20 +154,25 @@ def list_changes_by_parent(
 
 
 class BlobReader:
-    """Reads blobs one at a time through a single `git cat-file`, for walks that cannot list them ahead."""
+    """Reads blobs in a few batches, and if a walk needs more, one at a time through a lasting `git cat-file`."""
 
     def __init__(self, repo: Repo) -> None:
         self._repo = repo
         self._ahead: dict[str, bytes | None] = {}
-        self._batches_left = _MAX_BATCHES
+        self._small_batches_left = _MAX_SMALL_BATCHES
 
     def read_ahead(self, blob_ids: Iterable[str | None]) -> None:
-        """Read a few blobs at once, which spares GitPython's import. Many are left to `read`, to spare memory."""
-        wanted = {blob_id for blob_id in blob_ids if blob_id} - self._ahead.keys()
-        is_started = "_process" in vars(self)
-        if wanted and self._batches_left and not is_started and len(self._ahead) + len(wanted) <= _MAX_BLOBS_READ_AHEAD:
-            self._batches_left -= 1
-            self._ahead |= self._repo.read_blobs_at({blob_id: blob_id for blob_id in wanted})
+        """Say which blobs will be read next. They are held in memory, so name a page of them at a time."""
+        wanted = {blob_id for blob_id in blob_ids if blob_id and blob_id not in self._ahead}
+        if not wanted or len(wanted) > _MAX_BATCH_BLOBS:
+            return
+        if len(wanted) < _SMALL_BATCH_BLOBS:
+            if not self._small_batches_left:
+                return
+            self._small_batches_left -= 1
+        if sum(len(content or b"") for content in self._ahead.values()) > _MAX_HELD_BYTES:
+            self._ahead.clear()
+        self._ahead |= self._repo.read_blobs_at({blob_id: blob_id for blob_id in wanted})
 
     @cached_property
     def _process(self) -> Any:
@@ -161,6 +188,7 @@ class BlobReader:
         return Git(self._repo.top).cat_file("--batch", istream=PIPE, as_process=True, env=env)
 
     def read(self, blob_id: str) -> bytes:
+        self.read_ahead([blob_id])
         if (content := self._ahead.get(blob_id)) is not None:
             return content
         with suppress(BrokenPipeError):
@@ -175,6 +203,10 @@ class BlobReader:
 
 def _file_id(leaf: Leaf | None) -> str | None:
     return leaf.id if leaf and leaf.is_file else None
+
+
+def _read_time(text: str) -> int:
+    return int(text) if text.isdecimal() else 0
 
 
 def _read_day(text: str) -> date:

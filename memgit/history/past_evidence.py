@@ -11,7 +11,7 @@ from memgit.history.library import Library
 from memgit.history.timeline import Timeline
 from memgit.progress import counting_pages
 
-_PAGE_CHANGES = 500
+_PAGE_CHANGES = 250
 _CACHED_COMMITS = 8
 
 
@@ -49,7 +49,6 @@ class PastEvidence:
     def _compared_rows(self, tables: Tables, commit: str) -> list[Row]:
         # All up to the tip at once, which is quicker than a few for each commit that is asked about.
         unread = tables.graph.unread(self.tip, self._roles, "appends")
-        self._timeline.changes.blobs.read_ahead(blob for row in unread for blob in (row.old, row.new))
         for page in counting_pages("reading log", unread, _PAGE_CHANGES):
             appending = self._find_appending(page)
             with tables.database.writing():
@@ -57,12 +56,12 @@ class PastEvidence:
         return tables.graph.rows(commit, self._roles)
 
     def _find_appending(self, rows: Sequence[Row]) -> set[Row]:
-        # One commit's new version is the next one's old.
-        read = lru_cache(maxsize=_CACHED_COMMITS)(self._timeline.changes.blobs.read)
+        blobs = self._timeline.changes.blobs
+        blobs.read_ahead(blob for row in rows for blob in (row.old, row.new))
         appending = set()
         for row in rows:
             if row.old and row.new:
-                old, new = read(row.old), read(row.new)
+                old, new = blobs.read(row.old), blobs.read(row.new)
                 if len(new) > len(old) and new.startswith(old.rstrip()):
                     appending.add(row)
         return appending

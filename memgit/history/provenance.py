@@ -34,14 +34,15 @@ def recorded_refs(entry: Entry, history: Sequence[TracedChange]) -> tuple[str, .
     """Return the entry's tags, or else what was recorded when its present content was written."""
     if entry.sources:
         return entry.sources
+    later: list[Delta] = []
     for change in without_undone(history):
         written = change.delta.new
         if written is None:
             continue
         if refs := written.sources or _refs_only_in_trailers(change):
-            return refs
-        if change.delta.old and _changes_substance(entry, change.delta):
-            break
+            return () if any(_changes_substance(entry, delta) for delta in later) else refs
+        if change.delta.old:
+            later.append(change.delta)
     return ()
 
 

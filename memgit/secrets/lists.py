@@ -1,6 +1,7 @@
 """The items of a list that stands under a label, such as the heading "API keys"."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from memgit.patterns import lazy_pattern
 from memgit.secrets.labels import Label, Names, find_labels, names_something_public
@@ -28,6 +29,7 @@ def find_items_under(text: str, labels: Sequence[Label]) -> Iterator[tuple[Label
             position = searched_to = item.end()
 
 
+@lru_cache(maxsize=1024)
 def heads_secrets(heading: str) -> bool:
     """Whether the list under this heading would be searched by `find_items_under`."""
     line = f"{heading}\n"

@@ -8,11 +8,10 @@ import re
 from collections.abc import Iterator
 from decimal import Decimal
 from functools import cache, lru_cache
-from itertools import chain
-from string import punctuation
+from itertools import chain, starmap
 from typing import Any
 
-from memgit.formats.dates import MONTH_NAME
+from memgit.formats.dates import MONTH_NAME, MONTHS
 from memgit.patterns import lazy_pattern
 from memgit.text.tokens import Sort, Token, read_tokens, word_token
 
@@ -30,43 +29,73 @@ _FACTORS = {
     for name in names.split()
 }
 
-# Text repeats its words, so it is cut at spaces and each piece is read once. "Jan 5", "5 Jan" and "PR 12" stay whole.
-_PIECE = lazy_pattern(rf"(?i:\W?(?:{MONTH_NAME}\.?|pr|issue|ticket) (?=\d)|\d\d?(?:\w\w)? (?={MONTH_NAME}\b))?\S+")
+_WORDS_BEFORE_NUMBERS = {
+    *(form for month in MONTHS for form in (month, month[:3], rf"{month[:3]}\.")),
+    *("sept", "pr", "issue", "ticket"),
+}
+# The space in "Jan 5", "PR 12", "5 Jan" or "5 GB". Looking behind a space is many times quicker than trying each word.
+_SPACE_IN_VALUE = lazy_pattern(
+    rf" (?:(?=\d)(?i:(?<={' )|(?<='.join(sorted(_WORDS_BEFORE_NUMBERS))} ))"
+    rf"|(?:(?<=\d )|(?<=\d[a-z][a-z] ))(?=(?i:{MONTH_NAME}|{'|'.join(_FACTORS)})s?\b))"
+)
+_MARKUP = "*`,;:.()[]\""
+_MAX_CACHED_PIECES = 1 << 17
+_GLUE = "\0"
+_LETTERS = lazy_pattern(r"[A-Za-z]+")
+_MORE_THAN_WORDS = lazy_pattern(r"[\d'+#]")
 _QUANTITY = lazy_pattern(rf"(\d(?<![\w.,]\d)[\d,]{{0,12}}(?:\.\d{{1,6}})?)[ -]?((?i:{'|'.join(_FACTORS)}))s?\b")
 # #12-15, #12 to #15, OPS-003..OPS-006 or OPS-003/004/009
 _ID_RUN = lazy_pattern(
-    r"(?P<key>#|\b[A-Z]{2,10}-)(?P<first>\d{1,6})"
+    r"(?P<key>[#A-Z](?:(?<=#)|(?<!\w.)[A-Z]{1,9}-))(?P<first>\d{1,6})"
     r"(?:(?:[-–→]|\.\.|(?: [-–] | to | through )(?=(?P=key)))(?P=key)?(?P<last>\d{1,6})|(?P<more>(?:/\d{1,6})+))\b"
 )
-_MAY_HAVE_ID_RUN = lazy_pattern(r"[#-]\d+(?:[-–→/]|\.\.| [-–] | to | through )")
 
 
 def search_terms(text: str) -> list[str]:
-    """Return the terms of `text`, with repeats. Its words and values come first, in their order."""
-    found = list(chain.from_iterable(map(_terms_of_piece, _PIECE.findall(text))))
-    found += [_quantity(number, unit) for number, unit in _QUANTITY.findall(text)]
-    if _MAY_HAVE_ID_RUN.search(text):
-        for run in _ID_RUN.finditer(text):
-            found += _ids_after_first(run)
+    """Return the terms of `text`, in order and with repeats. The ids that a range leaves unsaid come last."""
+    # Text repeats its words, so it is cut at spaces and each piece is read once.
+    pieces = _SPACE_IN_VALUE.sub(_GLUE, text).split()
+    found = list(chain.from_iterable(map(_TERMS_BY_PIECE.__getitem__, pieces)))
+    for run in _ID_RUN.finditer(text):
+        found += _ids_after_first(run)
     return found
 
 
-@lru_cache(maxsize=1 << 16)
+class _TermsByPiece(dict[str, tuple[str, ...]]):
+    """A cache that is asked for every word of every log, and is three times as quick as `lru_cache`."""
+
+    def __missing__(self, piece: str) -> tuple[str, ...]:
+        if len(self) > _MAX_CACHED_PIECES:
+            self.clear()
+        bare = piece.strip(_MARKUP)
+        found = self[piece] = _terms_of_piece(piece) if bare == piece else self[bare]
+        return found
+
+
+_TERMS_BY_PIECE = _TermsByPiece()
+
+
 def _terms_of_piece(piece: str) -> tuple[str, ...]:
-    word = piece.strip(punctuation)
-    is_plain_word = word.isascii() and word.isalpha() and not piece.endswith(("+", "#"))
-    tokens = [word_token(word)] if is_plain_word else read_tokens(piece)
-    return tuple(_term_of(token) for token in tokens if token.sort not in (Sort.FILLER, Sort.NEGATION))
+    if piece.isascii() and not _MORE_THAN_WORDS.search(piece):
+        return tuple(filter(None, map(_term_of_word, _LETTERS.findall(piece))))
+    text = piece.replace(_GLUE, " ")
+    found = [
+        _term_of_word(token.spelling) if token.sort is Sort.WORD else _term_of(token) for token in read_tokens(text)
+    ]
+    found += starmap(_quantity, _QUANTITY.findall(text))
+    return tuple(filter(None, found))
+
+
+@lru_cache(maxsize=1 << 16)
+def _term_of_word(spelling: str) -> str:
+    return _term_of(word_token(spelling))
 
 
 def _term_of(token: Token) -> str:
-    return _stem(token.spelling) if token.sort is Sort.WORD else token.term
-
-
-@lru_cache(maxsize=1 << 16)
-def _stem(spelling: str) -> str:
-    stem: str = _stemmer().stemWord(spelling.lower())
-    return stem
+    """Return "" for a word that says nothing of the subject."""
+    if token.sort is Sort.WORD:
+        return str(_stemmer().stemWord(token.spelling.lower()))
+    return "" if token.sort in (Sort.FILLER, Sort.NEGATION) else token.term
 
 
 @cache

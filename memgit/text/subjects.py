@@ -246,6 +246,7 @@ def _has_other_key(first: ParsedClaim, second: ParsedClaim) -> bool:
     return any(sort in theirs and keys.isdisjoint(theirs[sort]) for sort, keys in _keys(first).items())
 
 
+@lru_cache(maxsize=1 << 12)
 def _keys(claim: ParsedClaim) -> dict[Sort, set[str]]:
     """Return, by sort, the values that say which one of a series a claim is about."""
     tokens = _opening_keys(claim.text) if claim.form is Form.NONE else tokenize(claim.subject)

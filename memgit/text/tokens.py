@@ -75,8 +75,10 @@ def _pattern(has_cjk: bool) -> re.Pattern[str]:
     return re.compile(
         rf"""
         # A word that can open none of the values below. Most are such, and are spared the other tries.
-        (?P<plain>[a-z]{{2,}}+(?=[ ](?!\d)|[,;:)]|$))
-        |{DAY_MENTION}
+        (?P<plain>[a-z]{{2,}}+(?![^\W_]|['’+\#]|\.?[ /-]\d))
+        # So are spaces and punctuation.
+        |(?=[\w\#$€£−-])(?:
+        {DAY_MENTION}
         # 9:30 or 09:30:15Z
         |(?P<time>\d\d?:\d\d)(?::\d\d)?Z?(?!\d)
         # #12, pull/12 or PR 12
@@ -92,7 +94,7 @@ def _pattern(has_cjk: bool) -> re.Pattern[str]:
          (?P<number>(?:\d{{1,3}}(?:,\d{{3}})+(?!\d)|\d+)(?:\.\d+)?)(?:(?P<scale>(?-i:[kKMB]))\b|{ORDINAL_SUFFIX}\b)?
         |(?P<cjk>(?=\w)[{cjk}]+)
         # Any other word, such as k8s, don't, C++ or C#
-        |(?P<word>[^\W\d_{cjk}][^\W_{cjk}]*(?:['’]t\b|\+\+|\#(?!\d))?)""",
+        |(?P<word>[^\W\d_{cjk}][^\W_{cjk}]*(?:['’]t\b|\+\+|\#(?!\d))?))""",
         re.IGNORECASE | re.VERBOSE,
     )
 

@@ -48,8 +48,8 @@ class EntryWrites:
         if any(number < len(is_read) and is_read[number] for is_read in self._read_up_to[roles]):
             return
         unread = self._graph.unread(tip, roles, "has_writes")
-        changes.read_ahead(row.change for row in unread)
         for page in counting_pages("reading version", unread, _PAGE_CHANGES):
+            changes.read_ahead(row.change for row in page)
             rows = [written for row in page for written in _rows_of(row, changes.of_file(row.change))]
             with self._database.writing():
                 self._database.run_for_each("INSERT OR IGNORE INTO writes VALUES (?, ?, ?, ?, ?, ?)", rows)
