@@ -37,27 +37,16 @@ class Document:
     @cached_property
     def entries(self) -> tuple[Entry, ...]:
         found = []
-        section = ""
-        secret_heading = None
         headings: tuple[str, ...] = ()
         titles_by_level: dict[int, str] = {}
         for block in self.blocks:
             if block.kind is Kind.HEADING:
-                section = block.title
-                secret_heading = f"# {section}" if heads_secrets(f"# {section}") else None
                 titles_by_level = {level: title for level, title in titles_by_level.items() if level < block.level}
-                titles_by_level[block.level] = section
+                titles_by_level[block.level] = block.title
                 headings = tuple(titles_by_level.values())
             elif block.kind in ENTRY_KINDS:
-                raw = block.raw
-                entry_id, text, sources = read_entry(raw, block.kind)
-                if block.kind is Kind.ROW:
-                    text = HeadedText.under(self.headers.get(block.line, ""), text)
-                elif secret_heading:
-                    text = HeadedText.under(secret_heading, text)
-                found.append(
-                    Entry(entry_id, self.path, block.line, section, text, sources, block.kind, raw, headings=headings)
-                )
+                header = self.headers.get(block.line, "") if block.kind is Kind.ROW else ""
+                found.append(make_entry(self.path, block.line, block.kind, block.raw, headings, header))
         return tuple(found)
 
     @cached_property
@@ -228,6 +217,16 @@ def parse_document(path: str, data: bytes, dialect: Dialect = Dialect.MARKDOWN) 
     """Parse any bytes. `render()` on the result returns them unchanged."""
     text, encoding = decode(data)
     return Document(path, dialect, encoding, split_blocks(text, dialect, path))
+
+
+def make_entry(path: str, line: int, kind: Kind, raw: str, headings: tuple[str, ...], table_header: str) -> Entry:
+    entry_id, text, sources = read_entry(raw, kind)
+    section = headings[-1] if headings else ""
+    if kind is Kind.ROW:
+        text = HeadedText.under(table_header, text)
+    elif section and heads_secrets(f"# {section}"):
+        text = HeadedText.under(f"# {section}", text)
+    return Entry(entry_id, path, line, section, text, sources, kind, raw, headings=headings)
 
 
 def _joined(blocks: Iterable[Block]) -> str:

@@ -71,7 +71,9 @@ def decode(data: bytes) -> tuple[str, Encoding]:
         if codec != _LEGACY_CODEC:
             codec = "utf-8"
         text = data[len(mark) :].decode(codec, "surrogateescape")
-    if "\r" in text and "\n" not in text:
+    if "\r" not in text:
+        return text, Encoding(codec, mark)
+    if "\n" not in text:
         return text.replace("\r", "\n"), Encoding(codec, mark, is_cr=True)
     is_crlf = text.count("\r\n") * 2 > text.count("\n")
     return text, Encoding(codec, mark, "\r\n" if is_crlf else "\n")
@@ -79,7 +81,8 @@ def decode(data: bytes) -> tuple[str, Encoding]:
 
 def plain_text(data: bytes | None) -> str:
     """Return the text with LF line endings, for reading only."""
-    return decode(data)[0].replace("\r\n", "\n") if data else ""
+    text = decode(data)[0] if data else ""
+    return text.replace("\r\n", "\n") if "\r" in text else text
 
 
 def is_unreadable(data: bytes | None) -> bool:

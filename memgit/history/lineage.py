@@ -17,6 +17,7 @@ from typing import Any, NamedTuple
 
 from memgit.git.commits import Commit, FileChange
 from memgit.history.index.memo import Key, key_of
+from memgit.history.index.quotes import Quote, quote_entry, read_quote
 from memgit.history.index.writes import EntryKey
 from memgit.history.predecessors import Predecessors
 from memgit.history.revisions import cited_sources
@@ -24,6 +25,9 @@ from memgit.history.timeline import Roles, Timeline
 from memgit.model import Entry
 from memgit.progress import counting
 from memgit.store.diff import DIFFED_ROLES, Delta
+
+_OLD = 0
+_NEW = 1
 
 
 class TracedChange(NamedTuple):
@@ -46,13 +50,25 @@ class _Write(NamedTuple):
     key: EntryKey
 
 
+class _Wording(NamedTuple):
+    """One side of a change. Without a `quote`, its text is found by comparing the versions again."""
+
+    key: EntryKey
+    blob: str
+    quote: Quote | None
+
+    @classmethod
+    def from_json(cls, value: Any) -> "_Wording | None":
+        return cls(EntryKey(*value[0]), *value[1:]) if value else None
+
+
 class _Change(NamedTuple):
     """A `TracedChange` without its texts."""
 
     rank: int
     commit: str
-    old: EntryKey | None
-    new: EntryKey | None
+    old: _Wording | None
+    new: _Wording | None
 
 
 class _Step(NamedTuple):
@@ -63,12 +79,8 @@ class _Step(NamedTuple):
 
     @classmethod
     def from_json(cls, value: Any) -> "_Step":
-        changes = [_Change(rank, commit, _to_key(old), _to_key(new)) for rank, commit, old, new in value[0]]
+        changes = [_Change(rank, commit, *map(_Wording.from_json, sides)) for rank, commit, *sides in value[0]]
         return cls(changes, [_Write(commit, EntryKey(*key)) for commit, key in value[1]])
-
-
-def _to_key(value: Any) -> EntryKey | None:
-    return EntryKey(*value) if value else None
 
 
 def trace_entries(timeline: Timeline, commit: str, entries: Sequence[Entry]) -> list[list[TracedChange]]:
@@ -94,6 +106,7 @@ class _Lineages:
     def __init__(self, timeline: Timeline, roles: Roles) -> None:
         self._timeline = timeline
         self._index = timeline.index
+        self._blobs = timeline.changes.blobs
         self._roles = roles
         self._predecessors = Predecessors(timeline, roles)
         self._steps: dict[_Write, _Step] = {}
@@ -108,9 +121,7 @@ class _Lineages:
 
         changes = [change for history in histories for change in history]
         commits = {found.id: found for found in self._timeline.commits(change.commit for change in changes)}
-        self._timeline.changes.read_ahead(
-            self._files_of(change.commit)[key.path] for change in changes for key in (change.old, change.new) if key
-        )
+        self._blobs.read_ahead(side.blob for change in changes for side in (change.old, change.new) if side)
         return [[self._with_texts(change, commits[change.commit]) for change in history] for history in histories]
 
     def _last_writes(self, commit: str, entries: Iterable[Entry]) -> list[_Write]:
@@ -148,29 +159,43 @@ class _Lineages:
         if past.is_unchanged:
             return _Step([], earlier)
 
-        reworded = EntryKey.of(past.entries[0]) if past.entries else None
-        changes = [_Change(self._timeline.rank_of(commit.id), commit.id, reworded, key)]
+        changes = [self._without_texts(commit.id, past.entries[0] if past.entries else None, written[key])]
         if past.removal:
             removing, removed = past.removal
-            changes.append(_Change(self._timeline.rank_of(removing.id), removing.id, EntryKey.of(removed), None))
+            changes.append(self._without_texts(removing.id, removed, None))
             earlier = self._last_writes(removing.parents[0], [removed])
         return _Step(changes, earlier)
+
+    def _without_texts(self, commit: str, old: Entry | None, new: Entry | None) -> _Change:
+        def point_at(entry: Entry, blob: str | None) -> _Wording:
+            assert blob
+            return _Wording(EntryKey.of(entry), blob, quote_entry(entry, self._blobs.read(blob)))
+
+        files = self._files_of(commit)
+        before = point_at(old, files[old.path].old) if old else None
+        after = point_at(new, files[new.path].new) if new else None
+        return _Change(self._timeline.rank_of(commit), commit, before, after)
 
     def _gather(self, last_writes: Sequence[_Write]) -> list[_Change]:
         """Return the changes of these writes and of all before them, newest first."""
         writes = list(last_writes)
         seen = set(writes)
-        changes = []
+        changes: list[_Change] = []
         for write in writes:
             step = self._steps[write]
             changes += step.changes
             writes += [earlier for earlier in step.earlier if earlier not in seen]
             seen.update(step.earlier)
-        return sorted(dict.fromkeys(changes), key=lambda change: (change.rank, change.commit), reverse=True)
+        return sorted(changes, key=lambda change: (change.rank, change.commit), reverse=True)
 
     def _with_texts(self, change: _Change, commit: Commit) -> TracedChange:
-        old = self._entries_of(commit.id, change.old.path)[0][change.old] if change.old else None
-        new = self._entries_of(commit.id, change.new.path)[1][change.new] if change.new else None
+        def read(wording: _Wording, side: int) -> Entry:
+            if wording.quote:
+                return read_quote(wording.quote, wording.key.path, self._blobs.read(wording.blob))
+            return self._entries_of(commit.id, wording.key.path)[side][wording.key]
+
+        old = read(change.old, _OLD) if change.old else None
+        new = read(change.new, _NEW) if change.new else None
         is_cut = commit.id in self._timeline.repo.shallow_commits
         return TracedChange(commit, Delta(old, new), is_cut, self._tags_of(commit), change.rank)
 

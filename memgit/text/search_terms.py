@@ -38,7 +38,7 @@ _SPACE_IN_VALUE = lazy_pattern(
     rf" (?:(?=\d)(?i:(?<={' )|(?<='.join(sorted(_WORDS_BEFORE_NUMBERS))} ))"
     rf"|(?:(?<=\d )|(?<=\d[a-z][a-z] ))(?=(?i:{MONTH_NAME}|{'|'.join(_FACTORS)})s?\b))"
 )
-_MARKUP = "*`,;:.()[]\""
+_MARKUP = '*`,;:.()[]"'
 _MAX_CACHED_PIECES = 1 << 17
 _GLUE = "\0"
 _LETTERS = lazy_pattern(r"[A-Za-z]+")

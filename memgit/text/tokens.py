@@ -92,9 +92,9 @@ def _pattern(has_cjk: bool) -> re.Pattern[str]:
         # -$1,200.50, 1.5K or 3rd
         |(?P<sign>(?<![\w)%-])[-−](?=[$€£]?\d))?[$€£]?
          (?P<number>(?:\d{{1,3}}(?:,\d{{3}})+(?!\d)|\d+)(?:\.\d+)?)(?:(?P<scale>(?-i:[kKMB]))\b|{ORDINAL_SUFFIX}\b)?
-        |(?P<cjk>(?=\w)[{cjk}]+)
+        |(?P<cjk>(?=\w)(?-i:[{cjk}]+))
         # Any other word, such as k8s, don't, C++ or C#
-        |(?P<word>[^\W\d_{cjk}][^\W_{cjk}]*(?:['’]t\b|\+\+|\#(?!\d))?))""",
+        |(?P<word>(?-i:[^\W\d_{cjk}][^\W_{cjk}]*)(?:['’]t\b|\+\+|\#(?!\d))?))""",
         re.IGNORECASE | re.VERBOSE,
     )
 
@@ -121,8 +121,10 @@ def tokenize(text: str) -> tuple[Token, ...]:
 
 def read_tokens(text: str) -> list[Token]:
     """Like `tokenize`, for a caller that has a cache of its own."""
-    text = unicodedata.normalize("NFKC", text)
-    has_cjk = not text.isascii() and any(_CJK[0] <= char <= _CJK[-1] for char in set(text))
+    has_cjk = False
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text)
+        has_cjk = any(_CJK[0] <= char <= _CJK[-1] for char in set(text))
     tokens: list[Token] = []
     for match in _pattern(has_cjk).finditer(text):
         if match.lastgroup in ("plain", "word"):
@@ -222,7 +224,7 @@ def _value_token(match: re.Match[str]) -> Token:
     if number := match["number"]:
         detail = "-" if match["sign"] else ""
         # "3.10" may be a version, so the trailing zero survives in the detail.
-        if re.fullmatch(r"\d\.\d0", spelling):
+        if len(spelling) == len("3.10") and re.fullmatch(r"\d\.\d0", spelling):
             detail += "0"
         return Token(Sort.NUMBER, _normal_number(number, match["scale"]), spelling, detail)
     if ticket := match["ticket"] or match["key"]:
@@ -237,6 +239,8 @@ def _value_token(match: re.Match[str]) -> Token:
 
 def _normal_number(number: str, scale: str | None) -> str:
     """Spell "1.50K" as "1500", by moving the point, so that no digit is rounded."""
+    if not scale and number.isdigit():
+        return number.lstrip("0") or "0"
     whole, _, fraction = number.replace(",", "").partition(".")
     shift = _SCALE_DIGITS[scale] if scale else 0
     whole += fraction[:shift].ljust(shift, "0")
