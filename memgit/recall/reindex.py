@@ -10,7 +10,6 @@ from memgit.engine.pipeline import run_job
 from memgit.engine.plan import Plan
 from memgit.engine.workspace import Workspace
 from memgit.formats import trailers
-from memgit.git.commits import list_changes, list_commits
 from memgit.messages import counted
 from memgit.model import Result
 from memgit.recall.consistency import find_disagreements, note_paths
@@ -116,13 +115,10 @@ def _find_first_commits(workspace: Workspace, layout: Layout) -> dict[str, _Firs
     repo = workspace.repo
     if repo is None or repo.commit_id("HEAD") is None:
         return {}
-    pathspecs = repo.literal([layout.folder_of(Role.RECALL) or ""])
-    commits = list_commits(repo, "--no-merges", "--date-order", "HEAD", pathspecs=pathspecs)
-    changes = list_changes(repo, commits, pathspecs)
     first_commits = {}
     # The newest comes first, so the oldest has the last word.
-    for commit in commits:
+    for commit, changes in workspace.timeline(layout).walk("HEAD", (Role.RECALL,)):
         ops = trailers.read_values(commit.message, trailers.OP)
-        for change in changes[commit.id]:
+        for change in changes:
             first_commits[change.path] = _FirstCommit(commit.day, is_save="recall" in ops)
     return first_commits

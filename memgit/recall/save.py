@@ -10,13 +10,10 @@ from memgit.engine.judging import Judging, run_judged
 from memgit.engine.plan import Plan
 from memgit.engine.workspace import Workspace
 from memgit.errors import UsageError
-from memgit.formats import trailers
 from memgit.formats.refs import RecallRef
 from memgit.formats.text import decode
 from memgit.formats.transcripts import safe_text
 from memgit.gate.rules.new_secrets import refuse_secret
-from memgit.git.commits import list_changes, list_commits
-from memgit.git.objects import list_tree
 from memgit.messages import quoted
 from memgit.model import Result
 from memgit.recall.drafts import link_skills
@@ -288,12 +285,8 @@ def _find_past_files(workspace: Workspace, layout: Layout) -> set[str]:
     if repo is None or repo.commit_id("HEAD") is None:
         return set()
     folder = layout.folder_of(Role.RECALL) or ""
-    # Saves are skipped: they remove no note, and comparing their trees would cost the square of their number.
-    commits = list_commits(repo, "--no-merges", "--invert-grep", f"--grep=^{trailers.OP}: recall$", "HEAD")
-    paths = set(list_tree(repo, "HEAD"))
-    for changes in list_changes(repo, commits, repo.literal([folder])).values():
-        paths.update(change.path for change in changes)
-    return {path.removeprefix(folder) for path in paths if path.startswith(folder)}
+    versions = workspace.timeline(layout).versions("HEAD", (Role.RECALL,), folder)
+    return {change.path.removeprefix(folder) for _, changes in versions for change in changes}
 
 
 def _own_words(draft: Draft) -> str:

@@ -1,4 +1,4 @@
-"""Blame for sentences, and the earlier names of skills, from one walk of history.
+"""Blame for sentences, and the earlier names of skills, from one walk of the timeline.
 
 `git blame` walks history again for each file, which a catalog of a thousand skills cannot wait for.
 It also dates a line anew when a paragraph is rewrapped, and so would keep an old claim young.
@@ -13,8 +13,10 @@ from memgit.engine.workspace import Workspace
 from memgit.formats.blocks import Dialect
 from memgit.formats.refs import split_tags
 from memgit.formats.text import plain_text
-from memgit.git.commits import FileChange, list_changes, list_commits
+from memgit.git.commits import FileChange
 from memgit.store.layouts import CONFIG_PATH, ENTRY_ROLES, Layout, Role
+
+_ROLES = (*ENTRY_ROLES, Role.READ_ONLY, Role.SKILL, Role.STATE)
 
 
 class _CommittedFile(NamedTuple):
@@ -34,13 +36,8 @@ class FileHistory:
         repo = workspace.repo
         if repo is None or repo.commit_id("HEAD") is None:
             return
-        roles = (*ENTRY_ROLES, Role.READ_ONLY, Role.SKILL)
-        globs = [rule.glob for rule in layout.rules if rule.role in roles and rule.dialect is not Dialect.OPAQUE]
-        pathspecs = [repo.glob_pathspec(glob, "glob,icase") for glob in (*globs, CONFIG_PATH)]
-        commits = list_commits(repo, "--no-merges", "--topo-order", "--reverse", "HEAD", pathspecs=pathspecs)
-        changes = list_changes(repo, commits, pathspecs)
-        for commit in commits:
-            self._add_commit(commit.day, changes[commit.id])
+        for commit, changes in reversed(list(workspace.timeline(layout).walk("HEAD", _ROLES))):
+            self._add_commit(commit.day, [change for change in changes if _is_followed(layout, change.path)])
 
     def paths(self) -> list[str]:
         """Return every path that there has been, the last written first."""
@@ -85,6 +82,11 @@ class FileHistory:
         if blob not in self._words_by_blob:
             self._words_by_blob[blob] = _bare_words(plain_text(self._workspace.blobs.read(blob)))
         return self._words_by_blob[blob]
+
+
+def _is_followed(layout: Layout, path: str) -> bool:
+    rule = layout.rule_for(path)
+    return path == CONFIG_PATH or (rule is not None and rule.dialect is not Dialect.OPAQUE)
 
 
 def _bare_words(text: str) -> str:

@@ -9,6 +9,7 @@ from memgit.engine.workspace import Workspace
 from memgit.messages import counted
 from memgit.model import Finding, Result
 from memgit.store.files import read_file
+from memgit.store.layouts import Layout
 from memgit.upkeep.ages import last_changed_lookup
 from memgit.upkeep.gc.facts import GcFacts
 from memgit.upkeep.gc.steps import Collected, plan_gc
@@ -21,7 +22,7 @@ class GcResult(Collected, Result):
 
 def gc(workspace: Workspace, judging: Judging | None, dry_run: bool) -> GcResult:
     def job(plan: Plan) -> Collected:
-        facts = _gather_facts(workspace)
+        facts = _gather_facts(workspace, plan.snapshot.layout)
         library = workspace.library(plan.start)
         return plan_gc(plan, facts, library, workspace.sources.resolves, last_changed_lookup(workspace, plan))
 
@@ -30,13 +31,13 @@ def gc(workspace: Workspace, judging: Judging | None, dry_run: bool) -> GcResult
     return _delete_transcripts(workspace, result)
 
 
-def _gather_facts(workspace: Workspace) -> GcFacts:
+def _gather_facts(workspace: Workspace, layout: Layout) -> GcFacts:
     import socket
 
     # `init` leaves the machine's name in the git directory, where a clone does not get it.
     mark = read_file(workspace.repo.private_dir, HOME_MARK) if workspace.repo else None
     is_home = mark == socket.gethostname().encode()
-    return GcFacts(workspace.root, workspace.repo, workspace.env, is_home=is_home)
+    return GcFacts(workspace.root, workspace.find_timeline(layout), workspace.env, is_home=is_home)
 
 
 def _delete_transcripts(workspace: Workspace, result: GcResult) -> GcResult:

@@ -8,11 +8,11 @@ from functools import cache, cached_property
 from pathlib import Path
 
 from memgit.formats.dates import ISO_DAY, matched_day
-from memgit.git.commits import list_changes, list_commits
-from memgit.git.repo import Repo
 from memgit.git.status import read_status
+from memgit.history.timeline import Timeline
 from memgit.patterns import lazy_pattern
 from memgit.store.files import is_linked
+from memgit.store.layouts import Role
 
 # "2026-01-05", "2026_01_05" or "20260105". No letter or digit may touch it, except the "T" before a time.
 _DAY_IN_NAME = lazy_pattern(
@@ -30,9 +30,9 @@ _MOUNT = lazy_pattern(r"/(?:Volumes|mnt|net|(?:run/)?media/[^/]+)/[^/]+")
 class GcFacts:
     """Looks things up on demand. `is_home` says that this is the machine whose paths the entries name."""
 
-    def __init__(self, root: Path, repo: Repo | None, env: Mapping[str, str], *, is_home: bool) -> None:
+    def __init__(self, root: Path, timeline: Timeline | None, env: Mapping[str, str], *, is_home: bool) -> None:
         self._root = root
-        self._repo = repo if repo and repo.commit_id("HEAD") else None
+        self._timeline = timeline if timeline and timeline.repo.commit_id("HEAD") else None
         self._home = env.get("HOME")
         self._is_home = is_home
         self._commit_days = cache(self._read_commit_days)
@@ -70,7 +70,7 @@ class GcFacts:
 
     @cached_property
     def _tracked(self) -> frozenset[str]:
-        return frozenset(self._repo.list_tracked() if self._repo else ())
+        return frozenset(self._timeline.repo.list_tracked() if self._timeline else ())
 
     def _expand_home(self, name: str) -> str:
         prefix = _HOME.match(name)
@@ -85,18 +85,17 @@ class GcFacts:
         return self._commit_days(folder).get(path)
 
     def _read_commit_days(self, folder: str) -> dict[str, date]:
-        """Map the files under `folder` to the days of their last commits. One that was edited since is left out."""
-        repo = self._repo
-        if repo is None:
+        """Map the logs under `folder` to the days of their last commits. One that was edited since is left out."""
+        timeline = self._timeline
+        if timeline is None:
             return {}
-        pathspecs = repo.literal([folder or "."])
-        commits = list_commits(repo, "HEAD", pathspecs=pathspecs)
-        changes = list_changes(repo, commits, pathspecs)
+        # Merges count too, since one that settles a conflict writes the file.
+        changes = dict(timeline.versions("HEAD", (Role.LOG,), folder))
         days = {}
-        for commit in sorted(commits, key=lambda commit: commit.day):
+        for commit in sorted(timeline.commits(changes), key=lambda commit: commit.day):
             for change in changes[commit.id]:
                 days[change.path] = commit.day
-        dirty = read_status(repo, [f"{folder}/*" if folder else "*"]).dirty
+        dirty = read_status(timeline.repo, [f"{folder}/*" if folder else "*"]).dirty
         return {path: day for path, day in days.items() if path not in dirty}
 
     def _last_write_day(self, path: str) -> date | None:
