@@ -6,6 +6,7 @@ from datetime import date
 from typing import Any
 
 from memgit.errors import MemgitError
+from memgit.model import HeadedText
 from memgit.secrets import hide_secrets
 
 
@@ -14,17 +15,29 @@ def to_json(value: Any, hide: Callable[[str], str] = hide_secrets) -> Any:
 
     A dataclass's field names become keys. A field with `repr=False` is private, and is left out.
     """
+    hidden: dict[tuple[str, str | None], str] = {}
+
+    def hide_once(text: str) -> str:
+        key = text, text.header if isinstance(text, HeadedText) else None
+        if key not in hidden:
+            hidden[key] = hide(text)
+        return hidden[key]
+
+    return _convert(value, hide_once)
+
+
+def _convert(value: Any, hide: Callable[[str], str]) -> Any:
+    if isinstance(value, str):
+        # `str` turns an enum or a `Remedy` into plain text.
+        return hide(str(value))
     if isinstance(value, MemgitError):
         value = {"error": {"code": value.code, "message": value.message, "hints": value.hints}}
     elif is_dataclass(value):
         value = {spec.name: getattr(value, spec.name) for spec in fields(value) if spec.repr}
     if isinstance(value, Mapping):
-        return {str(key): to_json(member, hide) for key, member in value.items()}
+        return {str(key): _convert(member, hide) for key, member in value.items()}
     if isinstance(value, list | tuple):
-        return [to_json(member, hide) for member in value]
-    if isinstance(value, str):
-        # `str` turns an enum or a `Remedy` into plain text.
-        return hide(str(value))
+        return [_convert(member, hide) for member in value]
     if isinstance(value, date):
         return value.isoformat()
     return value

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from memgit.history.evidence.kind import Passage
 from memgit.history.index import Index
-from memgit.history.index.memo import key_of
 from memgit.text.support import sides_with, statements, supporting_lines, supports
 from memgit.text.tokens import terms
 
@@ -17,29 +16,32 @@ class Backing(NamedTuple):
     lines: tuple[str, ...]
 
 
-def find_backing(claim: str, passages: Sequence[Passage], index: Index) -> Backing:
-    texts = [passage.text for passage in passages]
-
-    def work_out() -> list[object]:
-        best = max(texts, key=lambda text: len(terms(text) & terms(claim))) if len(texts) > 1 else texts[0]
-        return [supports("\n".join(texts), claim), texts.index(best), _number_lines(claim, best)]
-
-    is_support, best, numbers = index.remembered(key_of("backing", claim, *texts), work_out)
-    return Backing(is_support, passages[best], _lines_at(numbers, texts[best]))
+def find_backings(claims: Sequence[tuple[str, Sequence[Passage]]], index: Index) -> list[Backing]:
+    """Check each claim against its passages, of which it has at least one."""
+    calls = [(claim, *(passage.text for passage in passages)) for claim, passages in claims]
+    backings = []
+    for (_, passages), (is_support, best, lines) in zip(
+        claims, index.results_of("backing", _check, calls), strict=True
+    ):
+        backings.append(Backing(is_support, passages[best], _lines_at(lines, passages[best].text)))
+    return backings
 
 
 def lines_for(claim: str, evidence: str, index: Index) -> tuple[str, ...]:
     """Return the `supporting_lines`."""
-    numbers = index.remembered(key_of("lines", claim, evidence), lambda: _number_lines(claim, evidence))
-    return _lines_at(numbers, evidence)
+    (lines,) = index.results_of("lines", _number_lines, [(claim, evidence)])
+    return _lines_at(lines, evidence)
 
 
 def takes_side(passages: Sequence[Passage], claim: str, rival: str, index: Index) -> list[bool | None]:
     """Return for each passage whether it `sides_with` the claim."""
-    texts = [passage.text for passage in passages]
-    key = key_of("sides", claim, rival, *texts)
-    verdicts: list[bool | None] = index.remembered(key, lambda: [sides_with(text, claim, rival) for text in texts])
-    return verdicts
+    calls = [(passage.text, claim, rival) for passage in passages]
+    return [verdict for (verdict,) in index.results_of("sides", lambda *texts: [sides_with(*texts)], calls)]
+
+
+def _check(claim: str, *texts: str) -> list[object]:
+    best = max(texts, key=lambda text: len(terms(text) & terms(claim)))
+    return [supports("\n".join(texts), claim), texts.index(best), _number_lines(claim, best)]
 
 
 def _number_lines(claim: str, evidence: str) -> list[int]:

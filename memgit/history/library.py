@@ -56,8 +56,9 @@ class Library:
         return self.index.use(lambda tables: tables.postings.dated_before(files, day, self._split_all))
 
     def passages_at(self, spots: Sequence[Spot]) -> list[Passage]:
-        self.read_ahead([spot.file for spot in spots])
-        return [self.passages(spot.file)[spot.position] for spot in spots]
+        files = list(dict.fromkeys(spot.file for spot in spots))
+        passages = dict(zip(files, self._split_all(files), strict=True))
+        return [passages[spot.file][spot.position] for spot in spots]
 
     def entries(self, file: FileVersion) -> Sequence[Entry]:
         """Return the entries of a file that is no evidence, which are in the order of its passages."""
@@ -67,12 +68,9 @@ class Library:
     def text(self, file: FileVersion) -> str:
         return plain_text(self._read(file))
 
-    def read_ahead(self, files: Collection[FileVersion]) -> None:
+    def _split_all(self, files: Sequence[FileVersion]) -> Iterator[list[Passage]]:
         if self._blobs:
             self._blobs.read_ahead(file.id for file in files if file not in self._live)
-
-    def _split_all(self, files: Sequence[FileVersion]) -> Iterator[list[Passage]]:
-        self.read_ahead(files)
         return map(self.passages, files)
 
     def _split(self, file: FileVersion) -> list[Passage]:

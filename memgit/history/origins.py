@@ -3,9 +3,11 @@
 from collections.abc import Mapping, Sequence
 from datetime import date
 from functools import cache, cached_property
+from itertools import chain, islice, starmap
 
 from memgit.formats.placement import entry_day
 from memgit.git.commits import Commit
+from memgit.history.backing import find_backings
 from memgit.history.index.memo import Key, key_of
 from memgit.history.index.postings import FileVersion, Pool, Spot
 from memgit.history.inference import OriginQuery, infer_origins
@@ -36,24 +38,28 @@ class OriginFinder:
 
     def infer(self, traced: Sequence[Traced]) -> list[list[Origin]]:
         """Return each entry's likely origins, best first, or [] for "unknown"."""
-        index = self._library.index
-        keys = [self._memo_key(entry, history) for entry, history in traced]
-        stored = dict(zip(filter(None, keys), index.recall(list(filter(None, keys))), strict=True))
-        spots = {
-            position: [Spot(FileVersion(*file), at) for file, at in stored[key]]
-            for position, key in enumerate(keys)
-            if key and stored[key] is not None
-        }
-        for position in counting("tracing", [position for position in range(len(keys)) if position not in spots]):
-            spots[position] = self._search(*traced[position])
-            if key := keys[position]:
-                index.remember({key: spots[position]})
-
-        self._library.read_ahead([spot.file for found in spots.values() for spot in found])
-        return [
-            [inferred_origin(entry, passage, index) for passage in self._library.passages_at(spots[position])]
-            for position, (entry, _) in enumerate(traced)
+        spots = self._find_spots(traced)
+        passages = iter(self._library.passages_at(list(chain(*spots))))
+        claims = [
+            (entry.text, [next(passages)]) for (entry, _), found in zip(traced, spots, strict=True) for _ in found
         ]
+        origins = map(inferred_origin, find_backings(claims, self._library.index))
+        return [list(islice(origins, len(found))) for found in spots]
+
+    def _find_spots(self, traced: Sequence[Traced]) -> list[list[Spot]]:
+        index = self._library.index
+        keys = list(starmap(self._memo_key, traced))
+        lasting = list(filter(None, keys))
+        stored = dict(zip(lasting, index.recall(lasting), strict=True))
+        spots = []
+        for key, (entry, history) in zip(counting("tracing", keys), traced, strict=True):
+            if key and stored[key] is not None:
+                spots.append([Spot(FileVersion(*file), position) for file, position in stored[key]])
+                continue
+            spots.append(self._search(entry, history))
+            if key:
+                index.remember({key: spots[-1]})
+        return spots
 
     def _memo_key(self, entry: Entry, history: Sequence[TracedChange]) -> Key | None:
         """A commit fixes the evidence that came before it, so later ones change no answer. An edit may."""

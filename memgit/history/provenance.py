@@ -3,8 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from memgit.history.backing import find_backing
-from memgit.history.evidence.kind import Passage
+from memgit.history.backing import Backing, find_backings
 from memgit.history.index import Index
 from memgit.history.lineage import TracedChange
 from memgit.history.revisions import cited_sources
@@ -63,13 +62,13 @@ def _recorded_origin(entry: Entry, ref: str, evidence: Evidence, index: Index) -
     if not evidence.passages:
         supported = False if evidence.is_missing else None
         return Origin(ref, day, None, RECORDED, supported, ())
-    backing = find_backing(entry.text, evidence.passages, index)
+    (backing,) = find_backings([(entry.text, evidence.passages)], index)
     return Origin(ref, day, backing.passage.heading, RECORDED, backing.is_support, backing.lines)
 
 
-def inferred_origin(entry: Entry, passage: Passage, index: Index) -> Origin:
+def inferred_origin(backing: Backing) -> Origin:
+    passage = backing.passage
     day = str(passage.day) if passage.day else None
-    backing = find_backing(entry.text, [passage], index)
     return Origin(passage.ref, day, passage.heading, INFERRED, backing.is_support, backing.lines)
 
 

@@ -126,7 +126,7 @@ def _read_past(workspace: Workspace, tracer: Tracer, since: date | None) -> tupl
     edits = [delta for delta in tracer.uncommitted if snapshot.role(delta.entry.path) in ENTRY_ROLES]
     if tracer.commit is None:
         # With no commit to compare with, nothing is known to be new.
-        sizes = measure_sizes(snapshot, [], lambda blob: b"", today)
+        sizes = measure_sizes(snapshot, [], None, today)
         return sizes, fold_changes([], since or start_of_week_ending(today), today)
 
     timeline = tracer.timeline
@@ -135,7 +135,7 @@ def _read_past(workspace: Workspace, tracer: Tracer, since: date | None) -> tupl
         since = start_of_week_ending(today) if edits else default_since(timeline, landings, today)
     batches: list[Batch] = list(batches_since(timeline, landings, since))
     batches.append((None, edits))
-    sizes = measure_sizes(snapshot, landings, timeline.changes.blobs.read, today)
+    sizes = measure_sizes(snapshot, landings, workspace.blobs, today)
     return sizes, fold_changes(batches, since, today)
 
 
@@ -154,7 +154,8 @@ def _list_conflicts(workspace: Workspace, snapshot: Snapshot) -> list[Conflict]:
     plan = Plan(snapshot, workspace.now)
     # An entry that a file repeats word for word is in the same conflict each time.
     distinct = {}
-    for conflict in plan_settlements(plan, find_conflicts(snapshot), examiner_for(workspace)):
+    pairs = find_conflicts(snapshot, workspace.index(snapshot.layout))
+    for conflict in plan_settlements(plan, pairs, examiner_for(workspace)):
         entries = frozenset((side.entry.path, side.entry.id) for side in conflict.sides)
         distinct[entries] = conflict
     return sorted(distinct.values(), key=lambda conflict: not conflict.certain)

@@ -68,6 +68,7 @@ def batches_since(timeline: Timeline, landings: Sequence[Landing], since: date) 
         if landing.commit.landed < since:
             start = position + 1
     versions = FileVersions(timeline)
+    timeline.changes.read_ahead(change for landing in landings[start:] for change in landing.changes)
     for commit, changes in counting("reading commit", landings[start:]):
         # The commit at which a shallow clone ends seems to add everything.
         if commit.id not in timeline.repo.shallow_commits:

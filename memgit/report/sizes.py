@@ -1,11 +1,12 @@
 """How much of its budgets each hot file has used, day by day."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from typing import NamedTuple
 
+from memgit.git.commits import BlobReader
 from memgit.history.timeline import Landing
 from memgit.store.budgets import measure_budgets
 from memgit.store.layouts import Force, Role
@@ -33,16 +34,16 @@ class Size:
     points: tuple[SizeOnDay, ...]
 
 
-def measure_sizes(
-    snapshot: Snapshot, landings: Sequence[Landing], read_blob: Callable[[str], bytes], today: date
-) -> list[Size]:
-    """Return a size for each budget of each hot file."""
+def measure_sizes(snapshot: Snapshot, landings: Sequence[Landing], blobs: BlobReader | None, today: date) -> list[Size]:
+    """Return a size for each budget of each hot file. Without `landings`, there need be no `blobs`."""
     blobs_by_path = _blobs_by_day(landings, today)
     sizes = []
     for path in snapshot.paths(Role.HOT):
         past_budgets = {}
+        if blobs:
+            blobs.read_ahead(blobs_by_path[path].values())
         for day, blob in blobs_by_path[path].items():
-            content = read_blob(blob) if blob else b""
+            content = blobs.read(blob) if blobs and blob else b""
             past_budgets[day] = measure_budgets(snapshot.with_files({path: content}), path)
 
         # Every version is measured under today's settings, so each has the same budgets in the same order.

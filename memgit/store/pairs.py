@@ -3,7 +3,8 @@
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import compress, starmap
 from typing import NamedTuple
 
 from memgit.model import Entry, Kind
@@ -35,13 +36,19 @@ class Pair(NamedTuple):
     assessment: Assessment
 
 
-def related_pairs(entries: Sequence[Entry]) -> Iterator[Pair]:
+Sift = Callable[[Sequence[tuple[str, str]]], Iterable[bool]]
+"""Given pairs of texts, says which are worth assessing."""
+
+
+def related_pairs(entries: Sequence[Entry], sift: Sift | None = None) -> Iterator[Pair]:
     """Yield each pair that is not distinct, once."""
     templates = [_NUMBERS.sub("", entry.text) for entry in entries]
     template_counts = Counter(templates)
-    for earlier, later in _neighbouring_indexes(entries):
+    neighbours = _neighbouring_indexes(entries)
+    texts = [(entries[earlier].text, entries[later].text) for earlier, later in neighbours]
+    for earlier, later in compress(neighbours, sift(texts) if sift else starmap(_are_close, texts)):
         first, second = entries[earlier], entries[later]
-        if not _are_close(first.text, second.text) or _are_siblings(first, second):
+        if _are_siblings(first, second):
             continue
         assessment = assess_entries(first, second)
         if assessment.relation is Relation.DISTINCT:
@@ -50,6 +57,11 @@ def related_pairs(entries: Sequence[Entry]) -> Iterator[Pair]:
         if is_series and assessment.relation is Relation.CONFLICT and not assessment.is_certain:
             continue
         yield Pair(first, second, assessment)
+
+
+def may_conflict(older: str, newer: str) -> bool:
+    """Whether two texts would conflict in some place."""
+    return _are_close(older, newer) and assess(older, newer).relation is Relation.CONFLICT
 
 
 def related_to(text: str, entries: Sequence[Entry]) -> list[tuple[Entry, Assessment]]:

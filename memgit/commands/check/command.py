@@ -101,7 +101,7 @@ def _inspect(workspace: Workspace, live: Snapshot, scope: Scope) -> list[Violati
         return inspect_range(versions, detected, resolves, scope.older, scope.tip)
     if scope.staged:
         return inspect_index(versions, detected, resolves)
-    return inspect_work_tree(versions, detected, resolves, workspace.today)
+    return inspect_work_tree(workspace, versions, detected, resolves)
 
 
 def _without_restored(workspace: Workspace, live: Snapshot, violations: Sequence[Violation]) -> list[Violation]:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from memgit.commands.check.baseline import Baseline
 from memgit.commands.check.merges import find_losses, find_new_to_all
+from memgit.engine.workspace import Workspace
 from memgit.errors import RefusedError
 from memgit.gate.open_violations import find_open
 from memgit.gate.registry import LOSS_CODES, Stage, apply_rules, rules_at
@@ -41,7 +42,9 @@ def inspect_folder(root: Path, live: Snapshot, resolves: Resolves) -> list[Viola
     return Baseline(live, live, live.layout).weigh(violations)
 
 
-def inspect_work_tree(versions: Versions, detected: Layout, resolves: Resolves, today: date) -> list[Violation]:
+def inspect_work_tree(
+    workspace: Workspace, versions: Versions, detected: Layout, resolves: Resolves
+) -> list[Violation]:
     """Uncommitted edits and open violations can fail. Whatever else is wrong with the store is a warning."""
     # The commit hook loads this module, and has no use for that one.
     from memgit.commands.check.wrecks import find_committed_wrecks
@@ -56,16 +59,19 @@ def inspect_work_tree(versions: Versions, detected: Layout, resolves: Resolves, 
     dirty = [path for path in status.dirty if any(layout.rule_for(path) for layout in baseline.layouts)]
     dirty, _ = _split_off_unreadable(live, dirty)
 
-    trees = Trees(
-        repo.prefix, versions.names_in(status.head), names_in_work_tree(repo), deletions_before(repo, status.head)
-    )
+    def find_deletions(names: Collection[str]) -> dict[str, str]:
+        from memgit.history.deletions import recall_deletions
+
+        return recall_deletions(repo, workspace.index(live.layout), status.head, names) if status.head else {}
+
+    trees = Trees(repo.prefix, versions.names_in(status.head), names_in_work_tree(repo), find_deletions)
     before = live.with_files({path: head.read(path) for path in dirty})
     review = _review(before, live, dirty, resolves, status.head, trees)
     violations = _judge_change(versions, baseline, status.head, review)
     violations += [Violation(finding, review) for finding in baseline.relaxations()]
     if status.head:
         violations += find_open(versions, resolves)
-        violations += find_committed_wrecks(versions, resolves, status, today)
+        violations += find_committed_wrecks(versions, resolves, status, workspace.today)
     violations += _judge_store(baseline, resolves, trees)
     return _distinct(violations)
 

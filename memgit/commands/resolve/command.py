@@ -36,7 +36,11 @@ def resolve(
     examiner = examiner_for(workspace)
 
     def job(plan: Plan) -> list[Conflict]:
-        pairs = [_named_pair(workspace, plan, *named)] if named else find_conflicts(plan.snapshot)
+        pairs = (
+            [_named_pair(workspace, plan, *named)]
+            if named
+            else find_conflicts(plan.snapshot, workspace.index(plan.snapshot.layout))
+        )
         kept = [_find_kept_side(workspace, plan, pairs, query) for query in keep]
         if kept:
             pairs = [pair for pair in pairs if pair.first in kept or pair.second in kept]

@@ -9,14 +9,15 @@ from memgit.engine.plan import Plan
 from memgit.formats import trailers
 from memgit.formats.document import Document
 from memgit.formats.entries import format_entry, format_row, is_protected, marker_of, read_entry, split_cells
+from memgit.history.index import Index
 from memgit.history.weighing import Ruling, SaidAt, Side, weigh
 from memgit.messages import excerpt, quoted, safe_excerpt
 from memgit.model import Entry, Kind
 from memgit.store.identity import Address, words_at_address
 from memgit.store.layouts import ENTRY_ROLES, Role
-from memgit.store.pairs import Pair, is_one_memory, related_pairs
+from memgit.store.pairs import Pair, is_one_memory, may_conflict, related_pairs
 from memgit.store.snapshot import Snapshot, saved, saved_state
-from memgit.text.relations import Relation, assess
+from memgit.text.relations import assess
 from memgit.text.subjects import FORMER_VALUE, bare_text
 
 Examiner = Callable[[Plan, Sequence[tuple[Entry, Entry]]], Sequence[tuple[Side, Side]]]
@@ -53,15 +54,13 @@ class Conflict:
     reason: str
 
 
-def find_conflicts(snapshot: Snapshot) -> list[Pair]:
+def find_conflicts(snapshot: Snapshot, index: Index) -> list[Pair]:
     """History files are left out: an old value is in its right place there."""
     entries = [entry for entry in snapshot.entries(*ENTRY_ROLES, Role.READ_ONLY) if not is_history(entry.path)]
     compatible = snapshot.state(_COMPATIBLE)
     conflicts = []
-    for pair in related_pairs(entries):
-        if pair.assessment.relation is not Relation.CONFLICT or _pair_key(pair) in compatible:
-            continue
-        if not _is_own_detail(snapshot, pair) and is_one_memory(snapshot, pair):
+    for pair in related_pairs(entries, lambda texts: index.results_of("conflict", may_conflict, texts)):
+        if _pair_key(pair) not in compatible and not _is_own_detail(snapshot, pair) and is_one_memory(snapshot, pair):
             conflicts.append(pair)
     return conflicts
 

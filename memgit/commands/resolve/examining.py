@@ -12,7 +12,7 @@ from memgit.engine.plan import Plan
 from memgit.engine.workspace import Workspace
 from memgit.history.index.writes import EntryKey
 from memgit.history.lineage import TracedChange
-from memgit.history.provenance import recorded_refs
+from memgit.history.provenance import Origin, recorded_refs
 from memgit.history.weighing import Background, Side, examine
 from memgit.model import Entry
 from memgit.progress import counting
@@ -64,8 +64,12 @@ class _HistoryExaminer:
         """Trace the entries that are not known yet, all in one walk."""
         by_key = {_key(tracer, entry): entry for entry in entries}
         unknown = [entry for key, entry in by_key.items() if key not in self._backgrounds]
-        for entry, history in zip(unknown, tracer.histories(unknown), strict=True):
-            self._backgrounds[_key(tracer, entry)] = _background_of(entry, history, tracer)
+        traced = list(zip(unknown, tracer.histories(unknown), strict=True))
+        # These are sure to need an inferred origin, and finding them together is quicker.
+        unsourced = [(entry, history) for entry, history in traced if not recorded_refs(entry, history)]
+        inferred = dict(zip((entry for entry, _ in unsourced), tracer.origins.infer(unsourced), strict=True))
+        for entry, history in traced:
+            self._backgrounds[_key(tracer, entry)] = _background_of(entry, history, tracer, inferred.get(entry))
 
 
 def _key(tracer: Tracer, entry: Entry) -> tuple[str | None, EntryKey]:
@@ -81,10 +85,13 @@ def _sources_of_planned_entries(plan: Plan) -> dict[str, Sequence[str]]:
     return sources
 
 
-def _background_of(entry: Entry, history: Sequence[TracedChange], tracer: Tracer) -> Background:
+def _background_of(
+    entry: Entry, history: Sequence[TracedChange], tracer: Tracer, inferred: Sequence[Origin] | None
+) -> Background:
     @cache
     def infer_refs() -> list[str]:
-        return [origin.ref for origin in tracer.infer(entry, history)]
+        origins = tracer.infer(entry, history) if inferred is None else inferred
+        return [origin.ref for origin in origins]
 
     refs = recorded_refs(entry, history)
     wording = _last_wording(history)

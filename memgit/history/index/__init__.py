@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from memgit.git.repo import Repo
 from memgit.history.index.database import Database, StaleIndexError, is_unavailable, remove_files
 from memgit.history.index.location import index_file
-from memgit.history.index.memo import Key, Memo
+from memgit.history.index.memo import Key, Memo, key_of
 from memgit.store.layouts import Layout
 
 if TYPE_CHECKING:
@@ -86,20 +86,23 @@ class Index:
 
     def recall(self, keys: Sequence[Key]) -> list[Any]:
         """Return the value that was remembered under each key, or None."""
-        return self.use(lambda tables: tables.memo.read(keys))
+        return self.use(lambda tables: tables.memo.read(keys)) if keys else []
 
     def remember(self, values: Mapping[Key, Any]) -> None:
         """Keep JSON values, which must follow from their keys alone, and hold no text of the store."""
         if values:
             self.use(lambda tables: tables.memo.write(values))
 
-    def remembered(self, key: Key, work_out: Callable[[], Any]) -> Any:
-        """Return the value under `key`, working it out the first time. Use lists in it, as JSON has no tuples."""
-        (value,) = self.recall([key])
-        if value is None:
-            value = work_out()
-            self.remember({key: value})
-        return value
+    def results_of(self, name: str, function: Callable[..., Any], calls: Sequence[Sequence[str]]) -> list[Any]:
+        """Return what a pure `function` makes of each set of arguments. `name` tells it from the others.
+
+        Its results are kept as JSON, so they have lists for tuples and are never None.
+        """
+        keys = [key_of(name, *arguments) for arguments in calls]
+        stored = dict(zip(keys, self.recall(keys), strict=True))
+        new = {key: function(*arguments) for key, arguments in zip(keys, calls, strict=True) if stored[key] is None}
+        self.remember(new)
+        return list(map((stored | new).get, keys))
 
     def _open(self) -> Tables:
         if self._tables is None:

@@ -156,7 +156,7 @@ def _resolve_conflicts(run: _FlushRun) -> None:
     unsure = JudgeMemory(plan, "conflict")
     rest_days = plan.snapshot.settings.flush.max_idle_days if plan.judge else 0
     pairs = []
-    for pair in find_conflicts(plan.snapshot):
+    for pair in find_conflicts(plan.snapshot, run.facts.library.index):
         roles = (plan.snapshot.role(pair.first.path), plan.snapshot.role(pair.second.path))
         if Role.HOT in roles and not unsure.was_kept(pair.first, pair.second, within_days=rest_days):
             pairs.append(pair)
