@@ -9,6 +9,7 @@ from memgit.errors import NotFoundError
 from memgit.formats.refs import KindValueRef
 from memgit.history.evidence import registry
 from memgit.history.evidence.kind import Passage
+from memgit.store.layouts import Role
 from tests.support import MEMORY
 
 TICKETS = {
@@ -133,3 +134,42 @@ def test_a_ref_that_no_kind_can_read_is_checked_for_form_only(store, ref):
     store.ok("check")
     assert "points outside the store" in store.refused("source", ref)
     assert origins_of(store, "Backups")[0]["supported"] is None
+
+
+class IndexedTickets(Tickets):
+    """Reads the files of one role."""
+
+    def __init__(self, role):
+        self.roles = (role,)
+
+    def split(self, path, text, role):
+        first_line, _, body = text.partition("\n")
+        day, _, title = first_line.partition(" ")
+        return [Passage("ticket:OPS-7", title, path, 2, None, body.strip(), day=date.fromisoformat(day))]
+
+
+@pytest.mark.parametrize(
+    ("role", "ticket"),
+    [(Role.EVICTIONS, "episodes/.gc.log"), (Role.RECALL, "memories/recall/OPS-7.md")],
+    ids=["a role that held no evidence", "the role of a later kind"],
+)
+def test_a_kind_with_roles_is_searched_and_inferred_even_once_deleted(hermes, monkeypatch, role, ticket):
+    monkeypatch.setattr(registry, "KINDS", (IndexedTickets(role), *registry.KINDS))
+    hermes.commit({ticket: "2026-01-19 Move staging\nThe staging server moved to port 8443\n"})
+    hermes.ok("add", "The staging server is on port 8443")
+
+    def refs_found(*options):
+        return [hit["ref"] for hit in hermes.json("search", *options, "moved")["results"]]
+
+    assert refs_found() == ["ticket:OPS-7"]
+    hermes.commit({ticket: None})
+    assert (refs_found(), refs_found("--history")) == ([], ["ticket:OPS-7"])
+    (origin,) = origins_of(hermes, "staging server")
+    assert origin == {
+        "ref": "ticket:OPS-7",
+        "date": "2026-01-19",
+        "heading": "Move staging",
+        "basis": "inferred",
+        "supported": True,
+        "lines": ["The staging server moved to port 8443"],
+    }

@@ -1,6 +1,7 @@
 """A random walk over two clones, whose indexes are read at random moments and so are built in many orders."""
 
 import random
+import re
 from datetime import date, timedelta
 
 from tests.history.support import answer, assert_same_as_fresh
@@ -16,7 +17,7 @@ STEPS = {
     "add": 3, "edit": 2, "forget": 1, "note": 1, "undo": 1, "flush": 1, "rotate": 1, "sync": 3,
     "learn": 6, "reword": 4, "remove": 3, "move": 2, "retitle": 2, "bring_back": 1, "leave_uncommitted": 3,
     "append_log": 3, "overwrite_log": 1, "delete_log": 1, "import_logs": 1,
-    "switch": 4, "merge": 4, "rebase": 2, "reset": 1, "amend": 1, "squash": 1, "prune": 1, "wait": 3,
+    "switch": 6, "merge": 5, "rebase": 2, "reset": 1, "amend": 1, "squash": 1, "prune": 1, "wait": 3,
 }  # fmt: skip
 
 
@@ -25,7 +26,10 @@ class Walk:
 
     def __init__(self, origin, seed):
         self.random = random.Random(seed)
+        origin.commit({".memgit/config.toml": "[flush]\nmax_daily_logs = 1\n", TOPIC: "# Ops\n"})
         self.clones = share(origin)
+        for branch in BRANCHES[1:]:
+            self.clones[0].git("branch", branch)
         self.store = self.clones[0]
         self.day = date.fromisoformat(origin.today)
 
@@ -62,8 +66,8 @@ class Walk:
             ("report",),
             ("diff", past),
             ("add", "--dry-run", self.fact()),
-            ("source", self.random.choice([self.some_entry(), f"logs/{earlier_day}#deploy"])),
-            ("source", "--entries", f"logs/{earlier_day}#{self.random.choice(SLUGS)}"),
+            ("source", self.random.choice([self.some_entry(), self.some_ref()])),
+            ("source", "--entries", self.some_ref()),
         ]
 
     # What the steps choose from. There are so few facts that they often repeat, return and conflict.
@@ -88,6 +92,12 @@ class Walk:
     def some_log(self):
         logs = sorted((self.store.root / "memory/logs").glob("*.md"))
         return f"memory/logs/{self.random.choice(logs).name}" if logs else None
+
+    def some_ref(self):
+        """Name a section that some commit had, and that may be gone by now."""
+        headings = self.git("grep", "^### ", self.random.choice(("HEAD", "HEAD~2")), "--", "memory/logs")
+        sections = re.findall(r"(logs/[-0-9]{10})\.md:### (\w+)", headings)
+        return "#".join(self.random.choice(sections or [(f"logs/{self.day}", "deploy")]))
 
     def swap(self, path, old, new):
         self.store.write({path: self.store.read(path).replace(old, new, 1)})
@@ -129,6 +139,7 @@ class Walk:
         self.store.run("rotate")
 
     def sync(self):
+        self.git("checkout", "-q", "main")
         self.store.run("sync", "--keep", "local")
 
     # An agent's own edits.
@@ -198,7 +209,8 @@ class Walk:
         self.git("checkout", "-q", "-f", branch)
 
     def merge(self):
-        others = self.random.sample([*BRANCHES, "origin/main"], self.random.choice((1, 1, 1, 2)))
+        unmerged = self.git("branch", "--all", "--no-merged", "HEAD", "--format=%(refname)").split()
+        others = self.random.sample(unmerged, min(len(unmerged), self.random.choice((1, 1, 1, 2))))
         how = self.random.choice(("-Xours", "-Xtheirs", "-sours", "--no-ff", "--squash"))
         self.git("merge", "-q", "--no-commit", how, *others)
         # Conflicts are committed as they stand, markers and all.

@@ -28,5 +28,5 @@ def kind_of(ref: Ref) -> EvidenceKind[Any]:
 
 
 def kinds_by_role() -> dict[Role, EvidenceKind[Any]]:
-    """Return the kind that reads the files of each role that holds evidence."""
-    return {role: kind for kind in KINDS for role in kind.roles}
+    """Return the first kind that reads the files of each role that holds evidence."""
+    return {role: kind for kind in reversed(KINDS) for role in kind.roles}

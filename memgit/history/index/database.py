@@ -137,5 +137,8 @@ def remove_files(folder: Path, unused_since: float | None = None) -> None:
 
 def _make_room_for(file: Path) -> None:
     file.parent.mkdir(exist_ok=True)
-    file.with_name(_FORMER_CACHE).unlink(missing_ok=True)
+    of_linked_work_trees = file.parents[1].glob(f"worktrees/*/memgit/{_FORMER_CACHE}")
+    for former in (file.with_name(_FORMER_CACHE), *of_linked_work_trees):
+        with suppress(OSError):
+            former.unlink()
     remove_files(file.parent, unused_since=time.time() - _UNUSED_SECONDS)

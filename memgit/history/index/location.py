@@ -18,10 +18,16 @@ def index_file(repo: Repo, layout: Layout) -> Path:
     from Stemmer import version as stemmer_version
 
     rules = [(rule.glob, rule.role.value, rule.dialect.value) for rule in layout.rules]
-    # Deepening a shallow clone changes the history of a commit, though not its id.
-    depends_on = (_installed_code(), stemmer_version(), repo.prefix, rules, sorted(repo.shallow_commits))
+    depends_on = (_installed_code(), stemmer_version(), repo.prefix, rules, _altered_parents(repo))
     digest = blake2b(ascii(depends_on).encode(), digest_size=6).hexdigest()
     return repo.common_dir / "memgit" / f"{FILE_PREFIX}{digest}.sqlite"
+
+
+def _altered_parents(repo: Repo) -> object:
+    """Each of these changes the history of a commit, though not its id."""
+    grafts = repo.common_dir / "info" / "grafts"
+    grafted = grafts.read_bytes() if grafts.is_file() else b""
+    return sorted(repo.shallow_commits), grafted, "GIT_NO_REPLACE_OBJECTS" in repo.env
 
 
 @cache
