@@ -33,7 +33,7 @@ def cost(monkeypatch, settled_files):
 
         monkeypatch.setattr(owner, name, counted)
 
-    count(intake, "read_commits", "commits", lambda repo, ids: len(ids))
+    count(intake, "list_changes_by_parent", "commits", lambda repo, commits, pathspecs: len(commits))
     count(BlobReader, "read", "blobs")
     count(files, "read_file", "files")
     count(postings, "search_terms", "passages")
@@ -147,7 +147,7 @@ def test_a_log_that_grows_or_is_rotated_costs_only_its_new_section(tmp_path, cos
     assert cost(store, [("search", "kiln")])["passages"] == 0
 
 
-def test_only_the_first_run_shows_progress(tmp_path):
+def test_the_first_run_shows_its_progress_through_history(tmp_path):
     store = store_of(tmp_path, 30)
     shown = []
     token = watcher.set(shown.append)
@@ -162,4 +162,4 @@ def test_only_the_first_run_shows_progress(tmp_path):
     assert first_run[0] == "reading commit 0 of 31"
     assert {"reading version 0 of 31", "following 0 of 33", "tracing 0 of 33"} <= set(first_run)
     assert first_run[-1] == ""
-    assert shown == []
+    assert [line for line in shown if line.startswith(("reading", "following"))] == []

@@ -59,6 +59,15 @@ def test_garbage_in_any_one_page_changes_no_answer(story):
         assert answers(story, SOME_READERS) == expected, start
 
 
+@pytest.mark.parametrize("table", ["files", "postings"])
+def test_garbage_inside_a_long_value_is_noticed(story, table):
+    """SQLite checks the structure of its pages, and a long value has pages with none."""
+    expected = answers(story, SOME_READERS)
+    with closing(sqlite3.connect(closed_index(story))) as database, database:
+        database.execute(f"UPDATE {table} SET passages = zeroblob(length(passages))")
+    assert answers(story, SOME_READERS) == expected
+
+
 def test_a_journal_of_garbage_is_passed_over(story):
     expected = answers(story, SOME_READERS)
     file = closed_index(story)

@@ -29,8 +29,8 @@ CREATE TABLE writes (
 ) WITHOUT ROWID;
 -- postings.py
 CREATE TABLE passages (number INTEGER PRIMARY KEY, digest BLOB UNIQUE, length INTEGER);
-CREATE TABLE files (key BLOB PRIMARY KEY, passages BLOB);
-CREATE TABLE postings (term INTEGER PRIMARY KEY, passages BLOB);
+CREATE TABLE files (key BLOB PRIMARY KEY, passages BLOB, total INTEGER);
+CREATE TABLE postings (term INTEGER PRIMARY KEY, passages BLOB, total INTEGER);
 -- memo.py
 CREATE TABLE memo (key BLOB PRIMARY KEY, value TEXT) WITHOUT ROWID
 """

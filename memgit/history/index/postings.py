@@ -70,8 +70,8 @@ class Contents(NamedTuple):
     days: Sequence[int]
 
     @classmethod
-    def unpack(cls, packed: bytes) -> "Contents":
-        values = array("I", packed)
+    def unpack(cls, packed: bytes, total: int) -> "Contents":
+        values = _unpack(packed, total)
         return cls(values[0::3], values[1::3], values[2::3])
 
     def are_before(self, day: date) -> Iterator[bool]:
@@ -147,15 +147,16 @@ class Postings:
 
     def _read_counts(self, term: str) -> Counter[int]:
         """A passage is listed once for each time that it has the term."""
-        rows = self._database.run("SELECT passages FROM postings WHERE term = ?", _hash_term(term))
-        return Counter(array("I", rows[0][0])) if rows else Counter()
+        rows = self._database.run("SELECT passages, total FROM postings WHERE term = ?", _hash_term(term))
+        return Counter(_unpack(*rows[0])) if rows else Counter()
 
     def _load(self, files: Collection[FileVersion], split: Split) -> None:
         wanted = {key_of(*file): file for file in files if file not in self._contents}
         if not wanted:
             return
-        for key, packed in self._database.select_among("SELECT key, passages FROM files WHERE key IN", list(wanted)):
-            self._contents[wanted.pop(key)] = Contents.unpack(packed)
+        query = "SELECT key, passages, total FROM files WHERE key IN"
+        for key, packed, total in self._database.select_among(query, list(wanted)):
+            self._contents[wanted.pop(key)] = Contents.unpack(packed, total)
         for page in counting_pages("indexing file", sorted(wanted.values()), _PAGE_FILES):
             self._add(dict(zip(page, split(page), strict=True)))
         # These were read before the new passages were there, perhaps from another process.
@@ -176,9 +177,9 @@ class Postings:
                 for digest in of_file:
                     day = passages[digest].day
                     packed.extend((*known[digest], day.toordinal() if day else _UNDATED))
-                rows.append((key_of(*file), packed.tobytes()))
-            self._database.run_for_each("INSERT OR IGNORE INTO files VALUES (?, ?)", rows)
-        self._contents.update((file, Contents.unpack(packed)) for file, (_, packed) in zip(digests, rows, strict=True))
+                rows.append((key_of(*file), packed.tobytes(), sum(packed)))
+            self._database.run_for_each("INSERT OR IGNORE INTO files VALUES (?, ?, ?)", rows)
+        self._contents.update((file, Contents.unpack(*row[1:])) for file, row in zip(digests, rows, strict=True))
 
     def _find(self, digests: Iterable[Key]) -> dict[Key, tuple[int, int]]:
         """Return the number and length of those passages that are stored."""
@@ -196,11 +197,22 @@ class Postings:
         rows = [(number, digest, length) for digest, (number, length) in added.items()]
         self._database.run_for_each("INSERT INTO passages VALUES (?, ?, ?)", rows)
         self._database.run_for_each(
-            "INSERT INTO postings VALUES (?, ?)"
-            " ON CONFLICT (term) DO UPDATE SET passages = CAST(passages || excluded.passages AS BLOB)",
-            sorted((_hash_term(term), array("I", numbers).tobytes()) for term, numbers in postings.items()),
+            "INSERT INTO postings VALUES (?, ?, ?)"
+            " ON CONFLICT (term) DO UPDATE"
+            " SET passages = CAST(passages || excluded.passages AS BLOB), total = total + excluded.total",
+            sorted(
+                (_hash_term(term), array("I", numbers).tobytes(), sum(numbers)) for term, numbers in postings.items()
+            ),
         )
         return added
+
+
+def _unpack(packed: bytes, total: int) -> Sequence[int]:
+    """SQLite does not notice garbage inside a long value. A sum does, and can be kept up as the value grows."""
+    values = array("I", packed)
+    if sum(values) != total:
+        raise ValueError("the index is damaged")
+    return values
 
 
 def _digest_of(passage: Passage) -> Key:
