@@ -26,6 +26,7 @@ from stores import LAST_DAY
 import memgit
 
 MEMGIT = str(Path(sys.executable).with_name("memgit"))
+COMMIT = ["git", "-c", "user.name=Bench", "-c", "user.email=bench@example.invalid", "commit", "-qm", "write"]
 MAX_MEGABYTES = 300
 _serial = count()
 
@@ -64,7 +65,7 @@ def compare(name: str, work: Work, yardstick: Work, target: float | None, runs: 
         if target is None
         else f"{target:>6} {'met' if ours <= target * theirs and peak < MAX_MEGABYTES else 'MISSED'}"
     )
-    print(f"{name:52} {ours * 1000:8.0f} {theirs * 1000:8.0f} {ours / theirs:6.2f} {peak:5.0f} {verdict}", flush=True)
+    print(f"{name:58} {ours * 1000:8.0f} {theirs * 1000:8.0f} {ours / theirs:6.2f} {peak:5.0f} {verdict}", flush=True)
 
 
 def build_store(folder: Path, scale: int = 1, other_files: int = 0) -> None:
@@ -90,6 +91,23 @@ def afresh(store: Path, *args: str) -> Work:
     return work
 
 
+def after_a_commit(store: Path, *args: str) -> Work:
+    """Run a command that has run before, right after an agent has committed a log section and an entry from it."""
+    command = [MEMGIT, *args]
+    run(store, command)
+
+    def work() -> Cost:
+        fact = f"Service s{next(_serial)} listens on port 8443 for the daily report"
+        latest_log = max((store / "memory/logs").glob("2*.md"))
+        for file, text in ((latest_log, f"\n### deploy\n- {fact}\n"), (store / "memory/MEMORY.md", f"- {fact}\n")):
+            with file.open("a") as stream:
+                stream.write(text)
+        run(store, [*COMMIT, "-a"])
+        return run(store, command)
+
+    return work
+
+
 def install_peer(scratch: Path) -> Work:
     subprocess.run([sys.executable, "-m", "venv", scratch / "peer"], check=True)
     subprocess.run([scratch / "peer/bin/pip", "install", "-q", "memgit==0.13"], check=True, capture_output=True)
@@ -110,8 +128,13 @@ def time_commands(store: Path, peer: Work | None, runs: int) -> None:
         return run(store, ["git", "blame", "-C", "memory/MEMORY.md"])
 
     blame = ["blame", "memory/MEMORY.md"]
-    compare("blame, first run : git blame -C", afresh(store, *blame), git_blame, None, min(runs, 3))
+    compare("blame, first run : git blame -C", afresh(store, *blame), git_blame, 25, runs)
+    run(store, [MEMGIT, *blame])
     compare("blame, repeated : git blame -C", lambda: run(store, [MEMGIT, *blame]), git_blame, 3, runs)
+    start = subprocess.check_output(["git", "rev-parse", "HEAD"], cwd=store, text=True).strip()
+    for args, target in ((blame, 4), (["resolve", "--dry-run"], 8), (["report", "-o", f"{store}.html"], 20)):
+        compare(f"{args[0]} after a commit : git blame -C", after_a_commit(store, *args), git_blame, target, runs)
+        run(store, ["git", "reset", "-q", "--hard", start])
     compare("status, first run : repeated", afresh(store, "status"), lambda: run(store, [MEMGIT, "status"]), None, runs)
     ref = memgit.Store(store).note("benchmark", "Timed.").ref
     compare("source REF : import click", lambda: run(store, [MEMGIT, "source", ref]), import_click, 2, runs)
@@ -126,7 +149,7 @@ def time_commands(store: Path, peer: Work | None, runs: int) -> None:
     )
     compare("add : import click", adding(store), import_click, None, runs)
     if peer:
-        compare("add : the peer's add and commit", adding(store), peer, 0.7, runs)
+        compare("add : the peer's add and commit", adding(store), peer, 0.5, runs)
 
 
 def time_growth(scratch: Path, small: Path, runs: int) -> None:
@@ -138,7 +161,10 @@ def time_growth(scratch: Path, small: Path, runs: int) -> None:
     query = (small / "memory/MEMORY.md").read_text().split("\n- ")[1].split(":")[0]
     for args in (["flush"], ["resolve"], ["search", query], ["check"], ["blame", "memory/MEMORY.md"]):
         timed = [afresh(store, "--today", str(LAST_DAY), *args) for store in (large, small)]
-        compare(f"{args[0]}, ten times the store : the store", *timed, 12, min(runs, 3))
+        compare(f"{args[0]}, first run, ten times the store : the store", *timed, 12, min(runs, 3))
+    for args, target in ((["blame", "memory/MEMORY.md"], 2), (["search", query], 2), (["resolve", "--dry-run"], 12)):
+        timed = [after_a_commit(store, "--today", str(LAST_DAY), *args) for store in (large, small)]
+        compare(f"{args[0]} after a commit, ten times the store : the store", *timed, target, runs)
     compare("add among 50,000 files : add among few", adding(wide), adding(small), 1.5, runs)
 
 
@@ -149,11 +175,10 @@ def build_long_entry(folder: Path, chars: int) -> Path:
         f"Order {numbers.randrange(10**7):07} went to bay {numbers.randrange(10**6):06}." for _ in range(chars // 34)
     ]
     (folder / "memory/logs").mkdir(parents=True)
-    commit = ["git", "-c", "user.name=Bench", "-c", "user.email=bench@example.invalid", "commit", "-qm", "write"]
     run(folder, ["git", "init", "-q"])
     for path, heading in ((f"memory/logs/{LAST_DAY}.md", "### orders"), ("memory/MEMORY.md", "# Memory")):
         (folder / path).write_text(f"{heading}\n- {' '.join(sentences)}\n")
-        run(folder, ["git", "add", "-A"], commit)
+        run(folder, ["git", "add", "-A"], COMMIT)
     return folder
 
 
@@ -177,7 +202,7 @@ def main() -> None:
         os.environ.update(HOME=folder, GIT_CONFIG_NOSYSTEM="1")
         build_store(small := scratch / "small")
         subprocess.run(["git", "clone", "-q", options.store or small, scratch / "store"], check=True)
-        print(f"{'work : yardstick':52} {'ms':>8} {'ms':>8} {'ratio':>6} {'MB':>5} {'target':>6}")
+        print(f"{'work : yardstick':58} {'ms':>8} {'ms':>8} {'ratio':>6} {'MB':>5} {'target':>6}")
         time_commands(scratch / "store", peer, options.runs)
         time_long_entry(scratch, options.runs)
         if not options.skip_large:

@@ -62,7 +62,7 @@ class Tracer:
     def origins(self) -> "OriginFinder":
         from memgit.history.origins import OriginFinder
 
-        return OriginFinder(self.library, self.past_evidence, self.today, is_live=not self._is_past)
+        return OriginFinder(self.library, self.past_evidence, is_live=not self._is_past)
 
     @cached_property
     def committed(self) -> Snapshot:

@@ -10,6 +10,7 @@ Each constant is pinned by a case in tests/history/test_inference.py.
 
 import heapq
 import math
+from bisect import bisect_right
 from collections.abc import Collection, Iterable, Sequence
 from datetime import date
 from functools import lru_cache
@@ -37,6 +38,7 @@ _SAME_COMMIT_FACTOR = 2
 _NAMED_DAY = 0.1
 _AGE = -0.25
 _MAX_AGE_DAYS = 14
+_PASSAGES_IN_A_FULL_DAY = 8
 _MIN_SUPPORT = 0.35
 _MIN_MATCHED_TERMS = 2
 _SHORT_ENTRY_TERMS = 10
@@ -45,8 +47,6 @@ _SHORT_ENTRY_TERMS = 10
 _LENGTH = -0.4
 _SAID_BEFORE = -0.3
 _ECHO_SHARE = 0.85
-_SUMMARY_ECHO_SHARE = 0.6
-_SUMMARY_NAME = lazy_pattern(r"heartbeat|brief|recap|summary|reflect")
 _CONSOLIDATION_NAME = lazy_pattern(r"reflect|consolidat")
 
 _MAX_ORIGINS = 3
@@ -58,8 +58,8 @@ class OriginQuery(NamedTuple):
 
     text: str
     pool: Pool
-    day: date | None = None
-    """When it was learned. None if history does not say, as after a folder was imported."""
+    is_timed: bool = False
+    """Whether it was learned when the pool ends. That is not known after a folder was imported."""
     written_with: Collection[Spot] = ()
     own_day: date | None = None
     """The day that the entry gives as its own."""
@@ -89,10 +89,6 @@ class _Candidate(NamedTuple):
     @property
     def order(self) -> tuple[date, int]:
         return self.passage.day or date.max, self.passage.line
-
-    @property
-    def is_summary(self) -> bool:
-        return _SUMMARY_NAME.search(self.passage.ref) is not None
 
 
 def infer_origins(query: OriginQuery, library: Library) -> list[Spot]:
@@ -184,17 +180,18 @@ class _Search:
     def _is_echo(self, later: _Candidate, earlier: _Candidate) -> bool:
         if earlier.order >= later.order or (later.is_pinned and not earlier.is_pinned):
             return False
-        if later.is_summary and not earlier.is_summary:
-            return self._share(earlier.nearby, later.nearby) >= _SUMMARY_ECHO_SHARE
         return self._share(earlier.best_line, later.nearby) >= _ECHO_SHARE
 
     def _names(self, day: date | None) -> bool:
         return day is not None and (day == self._query.own_day or f"@{day:%m-%d}" in self._wanted)
 
-    def _age_days(self, day: date | None) -> int:
-        if day is None or self._query.day is None:
+    def _age_days(self, day: date | None) -> float:
+        """Most entries come from the latest logs. Quiet days count for less, as they hold few chance matches."""
+        if day is None or not self._query.is_timed:
             return 0
-        return min(max((self._query.day - day).days, 0), _MAX_AGE_DAYS)
+        days = self._ranking.days
+        later_passages = len(days) - bisect_right(days, day.toordinal())
+        return min(days[-1] - day.toordinal(), later_passages / _PASSAGES_IN_A_FULL_DAY, _MAX_AGE_DAYS)
 
     def _share(self, had: frozenset[str], of: frozenset[str]) -> float:
         return self._weight(had & of) / self._weight(of)

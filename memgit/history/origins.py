@@ -28,10 +28,9 @@ Traced = tuple[Entry, Sequence[TracedChange]]
 class OriginFinder:
     """`past` is None before the first commit. With `is_live`, the work tree's evidence counts too."""
 
-    def __init__(self, library: Library, past: PastEvidence | None, today: date, *, is_live: bool) -> None:
+    def __init__(self, library: Library, past: PastEvidence | None, *, is_live: bool) -> None:
         self._library = library
         self._past = past
-        self._today = today
         self._is_live = is_live
         self._earlier_pool = cache(self._find_earlier_pool)
         self._earlier_key = cache(lambda day: key_of(*sorted(self._earlier_pool(day).dated_files)))
@@ -97,15 +96,15 @@ class OriginFinder:
         pool = Pool(self._past.files_by(commit.id))
         if not commit.parents:
             return OriginQuery("", pool)
-        return _timed_query(pool, commit.day, self._past.brought_by(last), is_same_change=last == commit.id)
+        return _timed_query(pool, self._past.brought_by(last), is_same_change=last == commit.id)
 
     @cached_property
     def _uncommitted_query(self) -> OriginQuery:
         pool = Pool(self._all_files)
         brought = self._library.new_in(self._all_files - self._committed_files, self._committed_files)
         if not brought and self._past and (last := self._past.last_change_by(self._past.tip)):
-            return _timed_query(pool, self._today, self._past.brought_by(last), is_same_change=False)
-        return _timed_query(pool, self._today, brought, is_same_change=True)
+            return _timed_query(pool, self._past.brought_by(last), is_same_change=False)
+        return _timed_query(pool, brought, is_same_change=True)
 
     def _find_earlier_pool(self, day: date) -> Pool:
         """Logs may be put under git after the memory that they explain, or never. Then only their days tell."""
@@ -121,13 +120,12 @@ class OriginFinder:
         return self._past.files_by(self._past.tip) if self._past else frozenset()
 
 
-def _timed_query(pool: Pool, day: date, brought: Mapping[Spot, date | None], *, is_same_change: bool) -> OriginQuery:
+def _timed_query(pool: Pool, brought: Mapping[Spot, date | None], *, is_same_change: bool) -> OriginQuery:
     """`brought` is the latest evidence. If that came as an import of several days, no timing means anything."""
     days = sorted(filter(None, brought.values()))
     if days and (days[-1] - days[0]).days > 1:
         return OriginQuery("", pool)
-    # Age counts from the latest log, so a pause in logging makes none of them less likely.
-    return OriginQuery("", pool, min([day, *days[-1:]]), brought.keys() if is_same_change else ())
+    return OriginQuery("", pool, is_timed=True, written_with=brought.keys() if is_same_change else ())
 
 
 def _replacing_values(entry: Entry, delta: Delta) -> frozenset[str]:

@@ -6,7 +6,7 @@ So a log that grows by a section costs that section, and one that is rotated int
 import zlib
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from datetime import date
 from functools import lru_cache
 from itertools import chain, compress
@@ -60,6 +60,8 @@ class Ranking(NamedTuple):
     """Best first."""
     rarities: Mapping[str, float]
     average_length: float
+    days: Sequence[int]
+    """The ordinal of each passage's day in the whole pool, in order."""
 
 
 class Contents(NamedTuple):
@@ -74,8 +76,9 @@ class Contents(NamedTuple):
         values = _unpack(packed, total)
         return cls(values[0::3], values[1::3], values[2::3])
 
-    def are_before(self, day: date) -> Iterator[bool]:
-        return map(range(_UNDATED + 1, day.toordinal()).__contains__, self.days)
+    def before(self, day: date) -> "Contents":
+        is_earlier = list(map(range(_UNDATED + 1, day.toordinal()).__contains__, self.days))
+        return Contents(*(list(compress(values, is_earlier)) for values in self))
 
 
 Split = Callable[[Sequence[FileVersion]], Iterable[Sequence[Passage]]]
@@ -89,18 +92,18 @@ class Postings:
         self._database = database
         self._contents: dict[FileVersion, Contents] = {}
         self._counts_of = lru_cache(maxsize=_CACHED_TERMS)(self._read_counts)
-        self._lengths_in = lru_cache(maxsize=1)(self._gather_lengths)
+        self._measure = lru_cache(maxsize=1)(self._measure_pool)
 
     def rank(self, pool: Pool, terms: Collection[str], choose: Choose, split: Split) -> Ranking:
         """Score the passages of `pool` by BM25. Files that are new to the index are read first."""
         self._load(pool.files | pool.dated_files, split)
-        scores = score_texts({term: self._counts_of(term) for term in terms}, self._lengths_in(pool))
-        matches = [
-            Match(spots, self._day_at(spots[0]), scores.by_text[number], scores.matched[number])
-            for number, spots in self._locate(pool, set(choose(scores))).items()
-        ]
+        lengths, days = self._measure(pool)
+        scores = score_texts({term: self._counts_of(term) for term in terms}, lengths)
+        matches = []
+        for number, spots in self._locate(pool, set(choose(scores))).items():
+            matches.append(Match(spots, self._day_at(spots[0]), scores.by_text[number], scores.matched[number]))
         matches.sort(key=lambda match: (-match.score, match.spots))
-        return Ranking(matches, scores.rarities, scores.average_length)
+        return Ranking(matches, scores.rarities, scores.average_length, days)
 
     def new_in(
         self, files: Collection[FileVersion], before: Collection[FileVersion], split: Split
@@ -116,23 +119,21 @@ class Postings:
 
     def dated_before(self, files: Collection[FileVersion], day: date, split: Split) -> frozenset[FileVersion]:
         self._load(files, split)
-        return frozenset(file for file in files if any(self._contents[file].are_before(day)))
+        return frozenset(file for file in files if self._contents[file].before(day).numbers)
 
     def _day_at(self, spot: Spot) -> date | None:
         day = self._contents[spot.file].days[spot.position]
         return None if day == _UNDATED else date.fromordinal(day)
 
-    def _gather_lengths(self, pool: Pool) -> dict[int, int]:
+    def _measure_pool(self, pool: Pool) -> tuple[dict[int, int], list[int]]:
+        """Return the length of each passage, and all their days in order."""
         lengths: dict[int, int] = {}
-        for file in pool.files:
-            contents = self._contents[file]
+        days: dict[int, int] = {}
+        for file in pool.files | pool.dated_files:
+            contents = self._contents[file] if file in pool.files else self._contents[file].before(pool.before)
             lengths.update(zip(contents.numbers, contents.lengths, strict=True))
-        for file in pool.dated_files:
-            contents = self._contents[file]
-            lengths.update(
-                compress(zip(contents.numbers, contents.lengths, strict=True), contents.are_before(pool.before))
-            )
-        return lengths
+            days.update(zip(contents.numbers, contents.days, strict=True))
+        return lengths, sorted(days.values())
 
     def _locate(self, pool: Pool, numbers: set[int]) -> dict[int, list[Spot]]:
         holding = [
