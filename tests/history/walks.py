@@ -16,7 +16,7 @@ BRANCHES = ("main", "side", "trial")
 STEPS = {
     "add": 3, "edit": 2, "forget": 1, "note": 1, "undo": 1, "flush": 1, "rotate": 1, "sync": 3,
     "learn": 6, "reword": 4, "remove": 3, "move": 2, "retitle": 2, "bring_back": 1, "leave_uncommitted": 3,
-    "append_log": 3, "overwrite_log": 1, "delete_log": 1, "import_logs": 1,
+    "append_log": 3, "overwrite_log": 1, "delete_log": 1, "import_logs": 1, "link": 2,
     "switch": 6, "merge": 5, "rebase": 2, "reset": 1, "amend": 1, "squash": 1, "prune": 1, "wait": 3,
 }  # fmt: skip
 
@@ -177,6 +177,15 @@ class Walk:
         above = self.random.choice([f"## {day}\n", f"# {day}\n### Notes\n", "### Notes\n", "```\ncode\n```\n"])
         self.swap(path, line, above + line)
         self.commit()
+
+    def link(self):
+        """Write a file that an entry links to, or delete it, which `report` traces to its commit."""
+        path = "memory/topics/plan.md"
+        if (self.store.root / path).exists():
+            self.commit({path: None})
+        else:
+            self.store.append(MEMORY, "- See [the plan](topics/plan.md)\n")
+            self.commit({path: f"| Fact |\r\n|---|\r\n| {self.fact()} |\r\n"})
 
     def bring_back(self):
         self.git("checkout", "HEAD~3", "--", MEMORY)
