@@ -132,7 +132,8 @@ def ambiguity_error(query: str, choices: Sequence[Choice], lasting_place: Callab
     # Where all have one id, no longer query could bring the rest into view.
     message = listing(headline, rows, len(rows)) if len(counts) == 1 else listing(headline, rows)
     first = choices[0]
-    if counts[first.entry.id] > 1 or query.strip() == first.entry.id:
+    # A choice with a remark is there for words that it once had, so their id would list it again.
+    if counts[first.entry.id] > 1 or query.strip() == first.entry.id or any(choice.remark for choice in choices):
         return RefusedError("ambiguous", message, f"pick one by its place, as in {name_of(first)}")
     return RefusedError("ambiguous", message, f"pick one by its id or place, as in {first.entry.id}")
 

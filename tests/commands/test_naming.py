@@ -252,3 +252,11 @@ def test_copies_in_a_delimited_file_are_told_apart(hermes):
     hermes.ok("forget", offered(hermes.refused("forget", "bastion"))[0])
     hermes.ok("undo", offered(hermes.refused("undo", "bastion"))[1])
     assert {path: hermes.read(path) for path in files} == files
+
+
+def test_the_hint_offers_no_id_that_a_reworded_twin_answers_to(aeon):
+    aeon.commit(FILES.files())
+    aeon.ok("edit", f"{TOPIC}:3", "Use the VPN")
+    hint = aeon.run("undo", "bastion").err.splitlines()[-1]
+    aeon.ok("undo", shlex.split(hint)[-1])
+    assert FILES.read(aeon) == FILES.files(first="", second="- Use the VPN\n")
