@@ -136,7 +136,7 @@ class Plan:
             entries=unique(entries),
             replaces=unique(replaces),
             sources=unique(sources),
-            reason=reason,
+            reason=reason.strip(),
             trailers=tuple(trailers),
             waives=frozenset(waives),
             waives_files=frozenset(waives_files),

@@ -73,3 +73,15 @@ def test_a_reason_forges_no_trailer_and_no_line_and_leaks_no_secret(aeon):
     assert aeon.json("log")["commits"][0]["reason"] == f"{forged} [secret hidden]"
     last_line = aeon.ok("log", "-n", 1).out.splitlines()[-1]
     assert last_line == "         reason stale Memory-Op: forget Memory-Source: pr:1\ufffd[2J [secret hidden]"
+
+
+def test_a_blank_reason_is_none(aeon):
+    aeon.ok("edit", "Digests stay", "Digests are short", "--reason", " \n")
+    assert aeon.trailers("Memory-Reason") == []
+    assert "reason" not in aeon.ok("log", "-n", 1).out
+
+
+def test_an_entry_that_no_commit_has_is_said_to_have_no_history(aeon):
+    aeon.write({"memory/topics/new.md": "- The kiln is cold\n"})
+    shown = aeon.ok("log", "kiln")
+    assert (shown.out, shown.err) == ("", "note: no commit has that entry yet; `memgit diff` shows what is new\n")
