@@ -72,7 +72,8 @@ def _select(workspace: Workspace, tracer: Tracer, target: str | None) -> list[Se
 def blame_entries(tracer: Tracer, selections: Sequence[Selection]) -> list[BlamedEntry]:
     entries = [selection.entry for selection in selections]
     histories = tracer.histories(entries)
-    traced = list(zip(map(_selected_part, selections), histories, strict=True))
+    # When only some lines of an entry were named, it is their evidence that is wanted.
+    traced = [(selection.claim, history) for selection, history in zip(selections, histories, strict=True)]
     look_up = cache(partial(tracer.sources.evidence, tracer.snapshot))
     refs = [recorded_refs(part, history) for part, history in traced]
     origins = [
@@ -97,15 +98,6 @@ def _blamed_entry(
     versions = tuple(_describe_change(change, today) for change in history)
     is_complete = not any(change.is_cut for change in history)
     return BlamedEntry(**vars(entry), history=versions, origins=tuple(origins), complete=is_complete)
-
-
-def _selected_part(selection: Selection) -> Entry:
-    """When only some lines of an entry were named, it is their evidence that is wanted."""
-    entry, part = selection
-    if not part:
-        return entry
-    lines = entry.raw.split("\n")[part.start : part.stop]
-    return replace(entry, text=" ".join(lines).strip())
 
 
 def _describe_change(change: TracedChange, today: date) -> Version:

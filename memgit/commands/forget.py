@@ -15,7 +15,7 @@ from memgit.remedies import Command, Remedy
 from memgit.secrets import hide_in_excerpt
 from memgit.store.layouts import ENTRY_ROLES, Role
 from memgit.store.retractions import RETRACTED, restates
-from memgit.store.selection import Selection
+from memgit.store.selection import Selection, without_parts
 from memgit.store.snapshot import Writes, saved, saved_state
 
 
@@ -45,7 +45,8 @@ def _plan_forget(plan: Plan, selection: Selection, *, reason: str, protected: bo
     """
     entry = selection.entry
     require_editable(plan.snapshot, entry, protected=protected)
-    remaining, claim = _cut_out(selection)
+    claim = selection.text
+    remaining = without_parts(entry, [selection.part]) if selection.part else None
     writes = saved(plan.snapshot.document(entry.path).replaced({entry: remaining}))
     # An entry may go for the very reason that it holds a secret.
     safe_claim = hide_in_excerpt(claim, plan.snapshot.text(entry.path))
@@ -65,17 +66,6 @@ def _plan_forget(plan: Plan, selection: Selection, *, reason: str, protected: bo
         waives=["mass-loss", "protected-removed"] if protected else ["mass-loss"],
     )
     return claim
-
-
-def _cut_out(selection: Selection) -> tuple[str | None, str]:
-    """Return the raw lines that stay, or None if the whole entry goes, and the text that goes."""
-    entry, part = selection
-    if not part:
-        return None, entry.text
-    lines = entry.raw.split("\n")
-    remaining = "\n".join(lines[: part.start] + lines[part.stop :])
-    removed = " ".join(lines[part.start : part.stop]).lstrip(" \t-*+")
-    return remaining.strip("\n"), " ".join(removed.split())
 
 
 def _record_retraction(plan: Plan, claim_id: str, claim: str) -> Writes:

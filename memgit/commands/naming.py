@@ -1,5 +1,6 @@
 """Names that stay true. `REV:PATH:LINE` is the entry that stood on that line in that commit, wherever it is now."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -46,12 +47,12 @@ class Namer:
             return entry.id
         return self.place_of(entry)
 
-    def place_of(self, entry: Entry) -> str:
-        if self._head is None:
-            return entry.where
+    def place_of(self, entry: Entry, offset: int = 0) -> str:
+        """`offset` counts lines from the entry's first, to name a part of it."""
         file = self._snapshot.any_document(entry.path).entries
-        committed = find_again(entry, file, self._committed.any_document(entry.path).entries)
-        return name_at(self._head, committed) if committed else entry.where
+        if self._head and (committed := find_again(entry, file, self._committed.any_document(entry.path).entries)):
+            return name_at(self._head, replace(committed, line=committed.line + offset))
+        return replace(entry, line=entry.line + offset).where
 
     @cached_property
     def _head(self) -> str | None:

@@ -1,8 +1,9 @@
 """The entries that came from one source, for `source --entries` and `undo --source`."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, replace
 from functools import cache
+from typing import NamedTuple
 
 from memgit.commands.blame import BlamedEntry, blame_entries
 from memgit.commands.tracing import Tracer
@@ -12,13 +13,18 @@ from memgit.history.evidence.kind import Passage
 from memgit.history.provenance import Origin
 from memgit.history.sources import INFERRED, RECORDED
 from memgit.model import Entry
+from memgit.secrets import hide_in_excerpt
 from memgit.store.diff import Delta
-from memgit.store.selection import Selection
+from memgit.store.selection import Selection, later_parts
+from memgit.text.support import supports
 
 
 @dataclass(frozen=True)
 class SourcedEntry(Entry):
-    """`basis` is `recorded`, or `inferred` if the source is only the entry's best origin."""
+    """`basis` is `recorded`, or `inferred` if the source is only the entry's best origin.
+
+    Where only a part of the entry came from the source, `line` and `text` are those of the part.
+    """
 
     basis: str
 
@@ -54,6 +60,9 @@ class NamedSource:
     def is_brought_by(self, delta: Delta) -> bool:
         return self.is_cited_by(delta.new) and not self.is_cited_by(delta.old)
 
+    def supports(self, claim: str) -> bool:
+        return bool(self.text) and supports(self.text, claim)
+
     def is_inferred_first(self, origins: Sequence[Origin]) -> bool:
         if not origins or origins[0].basis != INFERRED:
             return False
@@ -80,34 +89,81 @@ def _places_of(passages: Iterable[Passage]) -> set[tuple[str, int]]:
     return {(passage.path, passage.line) for passage in passages}
 
 
+class Share(NamedTuple):
+    """What of an entry came from a source: the lines in `parts`, or all of it if there are none."""
+
+    entry: Entry
+    basis: str
+    parts: Sequence[range] = ()
+
+    @property
+    def claims(self) -> list[Entry]:
+        claims = []
+        for part in self.parts:
+            claim = Selection(self.entry, part).claim
+            # Out of its entry, a line of a private key no longer looks like one.
+            claims.append(replace(claim, text=hide_in_excerpt(claim.text, self.entry.raw)))
+        return claims or [self.entry]
+
+
 def source_entries(workspace: Workspace, ref: str) -> list[SourcedEntry]:
     tracer = Tracer.at(workspace)
     source = NamedSource(ref, tracer)
-    entries = tracer.snapshot.entries()
     sourced = []
-    for entry in _blame(tracer, entries):
-        if basis := _basis_of(entry, source):
-            listed = {field.name: getattr(entry, field.name) for field in fields(Entry)}
-            sourced.append(SourcedEntry(**listed, basis=basis))
+    entries = tracer.snapshot.entries()
+    for entry, blamed in zip(entries, _blame(tracer, entries), strict=True):
+        if share := _share_of(tracer, source, entry, blamed.origins):
+            for claim in share.claims:
+                # Only `blame` knows the sources of an entry in a `§` file.
+                sourced.append(SourcedEntry(**vars(replace(claim, sources=blamed.sources)), basis=share.basis))
     if not sourced:
         source.require()
     return sourced
 
 
-def find_inferred(tracer: Tracer, source: NamedSource, path: str | None) -> list[Entry]:
-    """Return the entries that `source_entries` calls inferred, or only those in `path`."""
+def find_inferred(tracer: Tracer, source: NamedSource, path: str | None) -> list[Share]:
+    """Return what `source_entries` calls inferred, or only that in `path`."""
     if not source.text:
         return []
+    shares = []
     entries = [entry for entry in tracer.snapshot.entries() if path in (None, entry.path)]
-    blamed = zip(entries, _blame(tracer, entries), strict=True)
-    return [entry for entry, traced in blamed if _basis_of(traced, source) == INFERRED]
+    for entry, blamed in zip(entries, _blame(tracer, entries), strict=True):
+        share = _share_of(tracer, source, entry, blamed.origins)
+        if share and share.basis == INFERRED:
+            shares.append(share)
+    return shares
 
 
 def _blame(tracer: Tracer, entries: Sequence[Entry]) -> list[BlamedEntry]:
     return blame_entries(tracer, [Selection(entry) for entry in entries])
 
 
-def _basis_of(entry: BlamedEntry, source: NamedSource) -> str | None:
-    if any(origin.basis == RECORDED and source.is_named_by(origin.ref) for origin in entry.origins):
-        return RECORDED
-    return INFERRED if source.is_inferred_first(entry.origins) else None
+def _share_of(tracer: Tracer, source: NamedSource, entry: Entry, origins: Sequence[Origin]) -> Share | None:
+    """A list grows child by child, so one child may come from the source and the rest from elsewhere."""
+    if any(origin.basis == RECORDED and source.is_named_by(origin.ref) for origin in origins):
+        return Share(entry, RECORDED)
+    parts = later_parts(entry)
+    owed = _inferred_parts(tracer, source, entry, parts)
+    if not owed:
+        return Share(entry, INFERRED) if source.is_inferred_first(origins) else None
+    opening = Selection(entry, range(parts[0].start))
+    is_whole = source.is_inferred_first(origins) and source.supports(opening.text)
+    return Share(entry, INFERRED, () if is_whole else owed)
+
+
+def _inferred_parts(tracer: Tracer, source: NamedSource, entry: Entry, parts: Sequence[range]) -> list[range]:
+    """A few words match much by chance, so the source must also say what a part says."""
+    supported = [part for part in parts if source.supports(Selection(entry, part).text)]
+    if not supported:
+        return []
+    owed = []
+    blamed = blame_entries(tracer, [Selection(entry, part) for part in supported])
+    for part, traced in zip(supported, blamed, strict=True):
+        # The entry's tag comes first even where it says nothing of this part.
+        if source.is_inferred_first([origin for origin in traced.origins if origin.basis == INFERRED]):
+            owed.append(part)
+    return _outermost(owed)
+
+
+def _outermost(parts: Sequence[range]) -> list[range]:
+    return [part for part in parts if not any(part.start in outer for outer in parts if outer != part)]

@@ -3,7 +3,9 @@
 import re
 import shlex
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from itertools import chain
 from typing import NamedTuple
 
 from memgit.errors import NotFoundError, RefusedError, UsageError
@@ -29,6 +31,21 @@ class Selection(NamedTuple):
 
     entry: Entry
     part: range | None = None
+
+    @property
+    def text(self) -> str:
+        """The words that were meant. Those of a part are on one line, without its list marker."""
+        if not self.part:
+            return self.entry.text
+        lines = self.entry.raw.split("\n")[self.part.start : self.part.stop]
+        return _squeezed(" ".join(lines).lstrip(" \t-*+"))
+
+    @property
+    def claim(self) -> Entry:
+        """The entry as if it said only those words, and started where they do."""
+        if not self.part:
+            return self.entry
+        return replace(self.entry, text=self.text, line=self.entry.line + self.part.start)
 
 
 class Choice(NamedTuple):
@@ -158,6 +175,27 @@ def select_line(snapshot: Snapshot, path: str, line: int) -> Selection:
         if 0 < offset <= entry.raw.count("\n"):
             return Selection(entry, _part_at(entry, offset))
     raise NotFoundError("no-entry", f"there is no entry at {path}:{line}", "`memgit list` shows where each one is")
+
+
+def later_parts(entry: Entry) -> list[range]:
+    """Return the children and the statements below an entry's first line, an outer one before those inside it."""
+    lines = entry.raw.split("\n")
+    parts = []
+    for offset in range(1, len(lines)):
+        # Half a code block is of no use.
+        if not lines[offset].strip() or FENCE.match(lines[offset]) or _is_inside_fence(lines, offset):
+            continue
+        part = _part_at(entry, offset)
+        if part and part.start == offset:
+            parts.append(part)
+    return parts
+
+
+def without_parts(entry: Entry, parts: Iterable[range]) -> str:
+    """Return the entry's raw lines that are in none of `parts`."""
+    cut = set(chain(*parts))
+    kept = [line for offset, line in enumerate(entry.raw.split("\n")) if offset not in cut]
+    return "\n".join(kept).strip("\n")
 
 
 def _matching_part(entry: Entry, query: str) -> range | None:

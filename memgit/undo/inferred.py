@@ -8,14 +8,14 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from memgit.commands.naming import Namer
-from memgit.commands.sourced import NamedSource
+from memgit.commands.sourced import NamedSource, Share
 from memgit.commands.tracing import Tracer
 from memgit.engine.plan import Plan
 from memgit.formats.entries import child_spans, format_entry, is_protected, marker_of, read_entry, split_cells
 from memgit.history.lineage import TracedChange
 from memgit.history.provenance import defining_changes, recorded_refs
 from memgit.history.undone import without_undone
-from memgit.merge.patching import revert_lines
+from memgit.merge.patching import diff_lines, revert_lines
 from memgit.messages import quoted, quoted_apart
 from memgit.model import Entry, Finding, Kind
 from memgit.remedies import Command, Remedy
@@ -36,29 +36,43 @@ class _Debt(NamedTuple):
 
 
 def plan_inferred(
-    plan: Plan, tracer: Tracer, source: NamedSource, entries: Sequence[Entry], name_of: Namer
+    plan: Plan, tracer: Tracer, source: NamedSource, shares: Sequence[Share], name_of: Namer
 ) -> list[Finding]:
-    """Add a step for each of `entries`, which are those of `plan.snapshot`. Return those that are blocked."""
+    """Add a step for each of `shares`, which are of `plan.snapshot`. Return those that are blocked."""
     blocked = []
-    traced = list(zip(entries, tracer.histories(entries), strict=True))
+    traced = list(zip(shares, tracer.histories([share.entry for share in shares]), strict=True))
     # From the bottom up, so that no step shifts the line of the next.
-    for entry, history in reversed(traced):
+    for share, history in reversed(traced):
+        entry = share.entry
+        why = None
         if is_protected(entry):
-            message = f"left {quoted(entry.text)}: it is protected, and its origin is only inferred"
-            fix = Remedy(Command("memgit", "forget", name_of(entry), "--protected"), " removes it")
-            plan.report("protected", message, path=entry.path, line=entry.line, fix=fix)
-        elif why := _take_back(plan, entry, _find_debt(tracer, source, entry, history), source):
+            _report_protected(plan, share, name_of)
+        elif share.parts:
+            why = _take_back_parts(plan, share, history, source)
+        else:
+            why = _take_back(plan, entry, _find_debt(tracer, source, entry, history), source)
+        if why:
             blocked.append(changed_since(entry.path, entry.line, f"{entry.id} {quoted(entry.text)}: {why}"))
     return blocked[::-1]
 
 
-def report_left(plan: Plan, source: NamedSource, entries: Sequence[Entry], command: Command, name_of: Namer) -> None:
-    """Name those of `entries`, which are of `plan.start`, that still stand. `command` takes them back."""
+def _report_protected(plan: Plan, share: Share, name_of: Namer) -> None:
+    for claim in share.claims:
+        message = f"left {quoted(claim.text)}: it is protected, and its origin is only inferred"
+        name = name_of.place_of(share.entry, claim.line - share.entry.line) if share.parts else name_of(claim)
+        fix = Remedy(Command("memgit", "forget", name, "--protected"), " removes it")
+        plan.report("protected", message, path=claim.path, line=claim.line, fix=fix)
+
+
+def report_left(plan: Plan, source: NamedSource, shares: Sequence[Share], command: Command, name_of: Namer) -> None:
+    """Name those of `shares`, which are of `plan.start`, that still stand. `command` takes them back."""
     left = []
-    for entry in entries:
+    for share in shares:
+        entry = share.entry
         before, after = plan.start.document(entry.path), plan.snapshot.document(entry.path)
         if standing := find_again(entry, before.entries, after.entries):
-            left.append((standing, name_of(entry)))
+            name = f"a part of {name_of(entry)}" if share.parts else name_of(entry)
+            left += [(claim, name) for claim in share._replace(entry=standing).claims]
     fix = Remedy(command, " takes back the inferred ones too; add --dry-run to see how")
     for count, (entry, name) in enumerate(left, 1):
         message = f"left {name} {quoted(entry.text)}, which is only inferred to come from {source}"
@@ -120,22 +134,66 @@ def _take_back(plan: Plan, entry: Entry, debt: _Debt, source: NamedSource) -> st
         if raw is None:
             return f"its earlier wording, {quoted(earlier.text)}, does not fit here; edit or forget it"
 
-    if raw is None:
-        subject = f"undo {quoted(entry.text)}"
-        entry_id = entry.id
-    else:
-        entry_id, text, _ = read_entry(raw, entry.kind)
+    subject = f"undo {quoted(entry.text)}"
+    if raw is not None:
+        _, text, _ = read_entry(raw, entry.kind)
         subject = "undo {}, back to {}".format(*quoted_apart([entry.text, text], 40))
+    _add_step(plan, subject, entry, raw, source)
+    return None
+
+
+def _take_back_parts(plan: Plan, share: Share, history: Sequence[TracedChange], source: NamedSource) -> str | None:
+    """Add the step that gives each part its earlier lines, if it had any, or return why that cannot be done."""
+    entry = share.entry
+    lines = entry.raw.split("\n")
+    for part, claim in reversed(list(zip(share.parts, share.claims, strict=True))):
+        earlier = _lines_before(lines[part.start : part.stop], without_undone(history))
+        if earlier is None:
+            return f"{quoted(claim.text)} was reworded along with other lines; edit or forget it"
+        lines[part.start : part.stop] = earlier
+    texts = ", ".join(quoted(claim.text) for claim in share.claims)
+    _add_step(plan, f"undo {texts} in {quoted(entry.text, 30)}", entry, "\n".join(lines).strip("\n"), source)
+    return None
+
+
+def _lines_before(part: Sequence[str], history: Sequence[TracedChange]) -> list[str] | None:
+    """Return the lines that `part` took the place of, or None if nobody can say which those are."""
+    for change in history:
+        old, new = change.delta.old, change.delta.new
+        if old is None or new is None:
+            continue
+        old_lines, new_lines = old.raw.split("\n"), new.raw.split("\n")
+        if set(part) <= set(old_lines):
+            continue
+        earlier: list[str] = []
+        for opcode in diff_lines(old_lines, new_lines):
+            written = {new_lines[offset] for offset in opcode.new}
+            if written.isdisjoint(part):
+                continue
+            if opcode.is_equal:
+                earlier += [old_lines[offset] for offset in opcode.old if old_lines[offset] in part]
+            elif opcode.old and not written <= set(part):
+                return None
+            else:
+                earlier += old_lines[opcode.old.start : opcode.old.stop]
+        return earlier
+    return []
+
+
+def _add_step(plan: Plan, subject: str, entry: Entry, raw: str | None, source: NamedSource) -> None:
+    """Give `entry` the lines `raw`, or remove it for None."""
+    entry_id = entry.id
+    if raw is not None:
+        entry_id, _, _ = read_entry(raw, entry.kind)
     plan.add(
         "undo",
         subject,
-        saved(document.replaced({entry: raw})),
+        saved(plan.snapshot.document(entry.path).replaced({entry: raw})),
         entries=[entry_id],
         replaces=[entry.id],
         reason=f"inferred from {source}",
         waives_files=WAIVED,
     )
-    return None
 
 
 def _stands_beside(earlier: Entry, entry: Entry, file: Sequence[Entry]) -> bool:

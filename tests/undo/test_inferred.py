@@ -178,3 +178,56 @@ def test_an_undone_edit_leaves_no_recorded_source_behind(hermes):
     hermes.ok("edit", "Backups", "Backups run late at night", "--source", "ticket:OPS-7")
     hermes.ok("undo", "--source", "ticket:OPS-7")
     assert listed(hermes, "ticket:OPS-7") == []
+
+
+PARENT = "- Things to remember about suppliers\n"
+
+
+def child(line):
+    return f"  {line}"
+
+
+@pytest.mark.parametrize("tag", ["", " [source: logs/2026-01-05#garden]"])
+@pytest.mark.parametrize("is_later", [False, True])
+def test_a_child_from_the_section_is_listed_and_goes_alone(box, tag, is_later):
+    kept = f"- Things to remember{tag}\n{child(HEATER)}"
+    box.write({LOG: SECTIONS, MEMORY: kept if is_later else kept + child(PAYMENTS)})
+    box.ok("init", "--layout", "aeon")
+    if is_later:
+        box.commit({MEMORY: kept + child(PAYMENTS)})
+    assert listed(box) == [("inferred", PAYMENTS)]
+    assert f"{MEMORY}:3: left a part of " in box.ok("undo", "--source", BAD).err
+    box.ok("undo", "--source", BAD, "--inferred")
+    assert box.read(MEMORY) == kept
+    assert listed(box) == []
+
+
+def test_a_child_that_the_section_changed_gets_its_earlier_words(aeon):
+    aeon.commit({MEMORY: PARENT + child(GATEWAY(8443))})
+    aeon.commit({LOG: SECTIONS, MEMORY: PARENT + child(GATEWAY(9443))})
+    aeon.commit({MEMORY: PARENT + child(GATEWAY(9443)) + child(HEATER) + child(CUSTOMS)})
+    aeon.ok("undo", "--source", BAD, "--inferred")
+    assert aeon.read(MEMORY) == PARENT + child(GATEWAY(8443)) + child(HEATER)
+
+
+def test_a_child_that_was_reworded_with_its_neighbour_is_not_guessed_at(aeon):
+    aeon.commit({MEMORY: PARENT + child("- Customs forms for Lisbon need no stamp\n") + child("- The heater is off\n")})
+    aeon.commit({LOG: SECTIONS, MEMORY: PARENT + child(CUSTOMS) + child(HEATER)})
+    assert "along with other lines" in aeon.run("undo", "--source", BAD, "--inferred").err
+    assert aeon.read(MEMORY) == PARENT + child(CUSTOMS) + child(HEATER)
+
+
+def test_the_hint_for_a_child_of_a_protected_entry_removes_only_the_child(box):
+    kept = f"- [2026-01-02] [rule] Mind the suppliers\n{child(HEATER)}"
+    box.write({LOG: SECTIONS, MEMORY: kept + child(CUSTOMS)})
+    box.ok("init", "--layout", "aeon")
+    (hint,) = re.findall("`memgit (.*)`", box.ok("undo", "--source", BAD, "--inferred").err)
+    box.ok(*shlex.split(hint))
+    assert box.read(MEMORY) == kept
+
+
+def test_a_part_shows_no_secret_that_only_its_entry_marks_as_one(box):
+    secret = "Hk39" + "sLq0Zp3vVb1n"
+    box.commit({LOG: f"### scrape\n- {secret}\n", MEMORY: f"{HEATER}  password:\n  {secret}\n"})
+    shown = box.ok("source", BAD, "--entries").out
+    assert shown.endswith(f"{MEMORY}:3  [secret hidden]\n")
