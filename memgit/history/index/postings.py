@@ -20,7 +20,7 @@ from memgit.text.ranking import Scores, score_texts
 from memgit.text.search_terms import search_terms
 
 _PAGE_FILES = 200
-_CACHED_TERMS = 4096
+_CACHED_TERMS = 2048
 _UNDATED = 0
 
 
@@ -92,6 +92,7 @@ class Postings:
         self._database = database
         self._contents: dict[FileVersion, Contents] = {}
         self._counts_of = lru_cache(maxsize=_CACHED_TERMS)(self._read_counts)
+        self._counted_to = 0
         self._measure = lru_cache(maxsize=1)(self._measure_pool)
 
     def rank(self, pool: Pool, terms: Collection[str], choose: Choose, split: Split) -> Ranking:
@@ -160,8 +161,14 @@ class Postings:
             self._contents[wanted.pop(key)] = Contents.unpack(packed, total)
         for page in counting_pages("indexing file", sorted(wanted.values()), _PAGE_FILES):
             self._add(dict(zip(page, split(page), strict=True)))
-        # These were read before the new passages were there, perhaps from another process.
-        self._counts_of.cache_clear()
+        # Postings that were read before a passage was added, here or by another process, lack it.
+        if (last := self._last_number()) != self._counted_to:
+            self._counted_to = last
+            self._counts_of.cache_clear()
+
+    def _last_number(self) -> int:
+        ((last,),) = self._database.run("SELECT coalesce(max(number), 0) FROM passages")
+        return int(last)
 
     def _add(self, files: Mapping[FileVersion, Sequence[Passage]]) -> None:
         digests = {file: list(map(_digest_of, passages)) for file, passages in files.items()}
@@ -188,10 +195,9 @@ class Postings:
         return {digest: (number, length) for digest, number, length in rows}
 
     def _insert(self, terms: Mapping[Key, Sequence[str]]) -> dict[Key, tuple[int, int]]:
-        ((last,),) = self._database.run("SELECT coalesce(max(number), 0) FROM passages")
         added = {}
         postings: dict[str, list[int]] = defaultdict(list)
-        for number, (digest, found) in enumerate(terms.items(), last + 1):
+        for number, (digest, found) in enumerate(terms.items(), self._last_number() + 1):
             added[digest] = (number, len(found))
             for term in found:
                 postings[term].append(number)
@@ -221,5 +227,5 @@ def _digest_of(passage: Passage) -> Key:
 
 
 def _hash_term(term: str) -> int:
-    # So short a hash tells nothing of a secret. Two terms may share one, which misleads a ranking only a little.
+    # Two terms may share a hash, which misleads a ranking only a little.
     return zlib.crc32(term.encode("utf-8", "replace"))
