@@ -19,11 +19,10 @@ from memgit.text.search_terms import search_terms
 from memgit.text.support import supporting_lines
 
 # What was thought worth remembering comes before the logs it was drawn from.
-_KIND_WEIGHTS = {"entry": 1.5, "topic": 1.3, "recall": 1.1}
+_KIND_WEIGHTS = {"entry": 1.5, "topic": 1.3}
 _ENTRY_KINDS = ("entry", "topic", "removed")
 _VERBATIM_WEIGHT = 2
 _READ_FOR_VERBATIM = 50
-_PART_OF_WORD_SCORE = 0.001
 
 
 @dataclass(frozen=True)
@@ -116,7 +115,7 @@ class _Search:
         for file in self._files:
             if first_word not in self._library.text(file).casefold():
                 continue
-            score = _PART_OF_WORD_SCORE * _KIND_WEIGHTS.get(self._kind_of(file), 1)
+            score = _KIND_WEIGHTS.get(self._kind_of(file), 1)
             for position, passage in enumerate(self._library.passages(file)):
                 if self._phrase in _normalised(passage.text):
                     found.append(_Scored(score, passage.day or date.min, Spot(file, position)))

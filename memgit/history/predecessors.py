@@ -16,8 +16,8 @@ from memgit.store.diff import Action, Delta
 from memgit.store.identity import address_of, words_in_place
 from memgit.text.similarity import similarity
 
-_MIN_PREDECESSOR_SIMILARITY = 0.62
-_MIN_REVIVAL_SIMILARITY = 0.7
+# More than a rewording needs, since nothing but likeness speaks for these links.
+_MIN_SIMILARITY = 0.62
 _MAX_COMPARED_ENTRIES = 200
 _BULK_ENTRIES = 5
 _REVIVAL_COMMITS = 12
@@ -84,7 +84,7 @@ class Predecessors:
         for removing, removed, is_bulk in self._recent_removals(commit):
             if any(other.id == entry.id for other in removed):
                 return None
-            if is_bulk and (similar := _most_similar(entry, removed, _MIN_REVIVAL_SIMILARITY)):
+            if is_bulk and (similar := _most_similar(entry, removed)):
                 return Removal(removing, similar[0])
         return None
 
@@ -127,16 +127,16 @@ def _find_predecessors(commit: Commit, delta: Delta, departures: Sequence[Delta]
     # Without trailers: entries that vanished into this rewording, or the one that a new entry was split from.
     if reworded:
         vanished = [other.old for other in others if other.old and not other.new]
-        return reworded + _most_similar(entry, vanished, _MIN_PREDECESSOR_SIMILARITY)[:2]
+        return reworded + _most_similar(entry, vanished)[:2]
     departed = [other.old for other in others if other.old]
-    return _most_similar(entry, departed, _MIN_PREDECESSOR_SIMILARITY)[:1]
+    return _most_similar(entry, departed)[:1]
 
 
-def _most_similar(entry: Entry, others: Sequence[Entry], min_similarity: float) -> list[Entry]:
+def _most_similar(entry: Entry, others: Sequence[Entry]) -> list[Entry]:
     """Return those of `others` that are similar enough, best first. A tie goes to the later one."""
     scored = []
     for position, other in enumerate(others[:_MAX_COMPARED_ENTRIES]):
         score = similarity(other.text, entry.text)
-        if score >= min_similarity:
+        if score >= _MIN_SIMILARITY:
             scored.append((score, position))
     return [others[position] for _, position in sorted(scored, reverse=True)]

@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import compress, starmap
+from itertools import compress
 from typing import NamedTuple
 
 from memgit.model import Entry, Kind
@@ -21,8 +21,6 @@ from memgit.text.vocabulary import CATEGORIES, COMMON_SUBJECTS, SETTINGS
 _NEIGHBOURS = 5
 _MAX_RIVALS = 6
 """More entries than this that differ only in their numbers are a series of records, not a dispute."""
-_MIN_SHARED_TERMS = 0.25
-"""As a share of the terms of the shorter text."""
 _NUMBERS = lazy_pattern(r"\d+")
 # One word that is no `label: value` or `key=value`.
 _BARE_NAME = lazy_pattern(r"[^\s:：=]+", re.ASCII)
@@ -45,8 +43,10 @@ def related_pairs(entries: Sequence[Entry], sift: Sift | None = None) -> Iterato
     templates = [_NUMBERS.sub("", entry.text) for entry in entries]
     template_counts = Counter(templates)
     neighbours = _neighbouring_indexes(entries)
-    texts = [(entries[earlier].text, entries[later].text) for earlier, later in neighbours]
-    for earlier, later in compress(neighbours, sift(texts) if sift else starmap(_are_close, texts)):
+    if sift:
+        texts = [(entries[earlier].text, entries[later].text) for earlier, later in neighbours]
+        neighbours = list(compress(neighbours, sift(texts)))
+    for earlier, later in neighbours:
         first, second = entries[earlier], entries[later]
         if _are_siblings(first, second):
             continue
@@ -61,7 +61,7 @@ def related_pairs(entries: Sequence[Entry], sift: Sift | None = None) -> Iterato
 
 def may_conflict(older: str, newer: str) -> bool:
     """Whether two texts would conflict in some place."""
-    return _are_close(older, newer) and assess(older, newer).relation is Relation.CONFLICT
+    return assess(older, newer).relation is Relation.CONFLICT
 
 
 def related_to(text: str, entries: Sequence[Entry]) -> list[tuple[Entry, Assessment]]:
@@ -70,8 +70,6 @@ def related_to(text: str, entries: Sequence[Entry]) -> list[tuple[Entry, Assessm
     related = []
     for position in index.neighbours(text, _NEIGHBOURS):
         entry = entries[position]
-        if not _are_close(entry.text, text):
-            continue
         assessment = assess(entry.text, text)
         if assessment.relation is Relation.DISTINCT:
             continue
@@ -181,15 +179,6 @@ def _have_one_label(first: str, second: str) -> bool:
 def _undated_heading(entry: Entry) -> set[str]:
     # The term of a date starts with "@".
     return {term for term in terms(entry.section) - CATEGORIES if not term.startswith("@")}
-
-
-def _are_close(first: str, second: str) -> bool:
-    """Whether two texts share enough terms, or a subject, to be worth assessing."""
-    first_terms, second_terms = terms(first), terms(second)
-    shorter_length = min(len(first_terms), len(second_terms))
-    if len(first_terms & second_terms) >= _MIN_SHARED_TERMS * shorter_length:
-        return True
-    return _subject_terms(first) == _subject_terms(second)
 
 
 def _subject_terms(text: str) -> frozenset[str]:

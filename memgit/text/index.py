@@ -1,15 +1,15 @@
 """Finding the texts that share rare terms, without comparing every text with every other."""
 
-from collections import Counter, defaultdict
+import heapq
+from collections import defaultdict
 from collections.abc import Sequence
 
+from memgit.text.ranking import rarity
 from memgit.text.tokens import terms
 
 # A lookup uses this many of a text's keys, the rarest, and for each this many of the latest texts that have it.
 _MAX_KEYS = 12
 _MAX_POSTINGS = 60
-# A key's weight is about this, divided by the number of texts that have the key.
-_WEIGHT_SCALE = 1000
 
 
 class NeighbourIndex:
@@ -30,12 +30,13 @@ class NeighbourIndex:
     def neighbours(self, text: str, most: int = 8) -> list[int]:
         """Return the positions of the texts most like `text`, best first."""
         rarest_first = sorted((len(self._postings[key]), key) for key in _keys(text) if key in self._postings)
-        scores: Counter[int] = Counter()
+        scores: dict[int, float] = defaultdict(float)
         for text_count, key in rarest_first[:_MAX_KEYS]:
-            weight = _WEIGHT_SCALE // (text_count + 2) + 1
+            # Both texts have the key, and each weighs it by its rarity.
+            weight = rarity(text_count, self._size) ** 2
             for position in self._postings[key][-_MAX_POSTINGS:]:
                 scores[position] += weight
-        return [position for position, _ in scores.most_common(most)]
+        return heapq.nlargest(most, scores, key=scores.__getitem__)
 
 
 def _keys(text: str) -> set[str]:

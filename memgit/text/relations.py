@@ -27,28 +27,18 @@ _EVENT_VERB_TOKENS = 4
 _MAX_ALIGNED_TOKENS = 400
 # A swap of more words than this is a rewording, and no change of value.
 _MAX_SWAPPED_TOKENS = 3
-# A word of contrast put into a text this short reverses it. In a longer one it adds a detail.
-_MAX_REVERSED_TOKENS = 6
-# A variant by addition needs an older text this long, and inserts at most this many tokens for each of its own.
+# A variant by addition needs an older text this long.
 _MIN_EXTENDED_TOKENS = 2
-_MAX_INSERTED_PER_TOKEN = 2
 # Adding less than one word for this many tokens adds nothing.
 _TOKENS_PER_IDLE_WORD = 6
-# A text this short with another ticket or day is another event. A longer one may be a list that changed.
-_MAX_EVENT_TOKENS = 12
 
 # The overlap of terms at which two texts are about one thing, if their subjects do not tell.
 _MIN_OVERLAP = 0.6
 _MIN_OVERLAP_WITH_MANY_SHARED = 0.5
-_MIN_OVERLAP_OF_ROWS = 0.75
-_MIN_OVERLAP_OF_ROW_AND_PROSE = 0.65
-_MIN_OVERLAP_WITH_OTHER_LABEL = 0.8
-_MIN_OVERLAP_WITH_REWORDED_LABEL = 0.55
-_MIN_OVERLAP_WITH_OTHER_TICKETS = 0.75
+# This applies to a row, and to texts with other labels or other tickets.
+_MIN_OVERLAP_IN_DOUBT = 0.75
 _MIN_SHARED_TERMS = 2
 _MANY_SHARED_TERMS = 6
-# The overlap of two labels at which one is a rewording of the other.
-_MIN_LABEL_OVERLAP = 0.7
 # The overlap of the words alone counts too, less this much, since the values may be what changed.
 _WORDS_ONLY_PENALTY = 0.05
 
@@ -61,9 +51,8 @@ _DISTINCT_GAINED_SHARE = 0.3
 # A refinement loses at most the first of these, and gains a value or at least the second.
 _MAX_REFINED_LOST_SHARE = 0.25
 _MIN_REFINED_GAINED_SHARE = 0.25
-# In texts this short, each word that was swapped matters, unless one word gave way to more than this share.
+# In texts this short, each word that was swapped matters.
 _MAX_SHORT_TEXT_TOKENS = 8
-_EXPANDED_WORD_SHARE = 0.4
 # A "not" on one side is a contradiction only in a text of about a sentence.
 _MAX_SENTENCE_TOKENS = 15
 
@@ -236,11 +225,10 @@ def _assess_addition(old: _Text, new: _Text, added: Sequence[Token], *, is_inser
     old_terms = old.terms()
     added_terms = {token.term for token in added}
     if any(term in CONTRASTS or are_opposites([term], old_terms) for term in added_terms):
-        is_reversed = is_inserted and size <= _MAX_REVERSED_TOKENS
-        return _POSSIBLE_CONFLICT if is_reversed else Assessment(Relation.REFINES)
+        return _POSSIBLE_CONFLICT if is_inserted else Assessment(Relation.REFINES)
     if size < _MIN_EXTENDED_TOKENS:
         return None
-    if is_inserted and (_is_relabelled(old, new) or len(added) > _MAX_INSERTED_PER_TOKEN * size):
+    if is_inserted and _is_relabelled(old, new):
         return None
     if len(added) * _TOKENS_PER_IDLE_WORD < size and not has_value(added):
         return Assessment(Relation.DUPLICATE)
@@ -253,7 +241,7 @@ def _assess_other_values(old: _Text, new: _Text, edits: Sequence[_Edit], sorts: 
     if Sort.TICKET not in sorts and not is_other_time:
         return _assess_swap(old, new, edits)
     # Another ticket or another day is another event, unless a label says that one list is meant.
-    may_be_list = old.claim.form in (Form.LABEL, Form.ROW) or len(old.tokens) > _MAX_EVENT_TOKENS
+    may_be_list = old.claim.form in (Form.LABEL, Form.ROW)
     return None if may_be_list else _DISTINCT
 
 
@@ -310,10 +298,8 @@ def _overlap_enough(old: _Text, new: _Text) -> bool:
     new_terms = new.terms()
     word_overlap = overlap(old.terms(Sort.WORD), new.terms(Sort.WORD))
     score = max(overlap(old_terms, new_terms), word_overlap - _WORDS_ONLY_PENALTY)
-    if _are_both(Form.ROW, old, new):
-        return score >= _MIN_OVERLAP_OF_ROWS
     if Form.ROW in (old.claim.form, new.claim.form):
-        return score >= _MIN_OVERLAP_OF_ROW_AND_PROSE
+        return score >= _MIN_OVERLAP_IN_DOUBT
 
     old_tickets = old.terms(Sort.TICKET)
     new_tickets = new.terms(Sort.TICKET)
@@ -321,23 +307,14 @@ def _overlap_enough(old: _Text, new: _Text) -> bool:
     old_label = terms(old.claim.subject)
     new_label = terms(new.claim.subject)
     if _is_relabelled(old, new) and len(old_label) > 1 and len(new_label) > 1:
-        return share_a_ticket or score >= _min_overlap_under(old_label, new_label)
+        return share_a_ticket or score >= _MIN_OVERLAP_IN_DOUBT
     if old_tickets and new_tickets and not share_a_ticket:
-        return score >= _MIN_OVERLAP_WITH_OTHER_TICKETS
+        return score >= _MIN_OVERLAP_IN_DOUBT
 
     shared = len(old_terms & new_terms)
     if shared >= _MANY_SHARED_TERMS:
         return score >= _MIN_OVERLAP_WITH_MANY_SHARED
     return shared >= _MIN_SHARED_TERMS and score >= _MIN_OVERLAP
-
-
-def _min_overlap_under(old_label: frozenset[str], new_label: frozenset[str]) -> float:
-    """Return how much two texts must overlap to be about one thing, though their labels differ."""
-    # "Open web PRs" and "Open web-admin PRs" are two lists, however alike they read.
-    is_narrowed = old_label < new_label or new_label < old_label
-    if not is_narrowed and overlap(old_label, new_label) >= _MIN_LABEL_OVERLAP:
-        return _MIN_OVERLAP_WITH_REWORDED_LABEL
-    return _MIN_OVERLAP_WITH_OTHER_LABEL
 
 
 def _relate_as_sets(old: _Text, new: _Text) -> Relation:
@@ -356,8 +333,7 @@ def _relate_as_sets(old: _Text, new: _Text) -> Relation:
     lost_words = lost.terms(Sort.WORD)
     gained_words = gained.terms(Sort.WORD)
     is_short = max(len(old.tokens), len(new.tokens)) <= _MAX_SHORT_TEXT_TOKENS
-    is_word_expanded = len(lost_words) == 1 and gained_share > _EXPANDED_WORD_SHARE
-    if is_short and lost_words and gained_words and not is_word_expanded:
+    if is_short and lost_words and gained_words:
         # In so few words, a name that only one side has is the point, not a turn of phrase.
         is_pointed = lost.has_name or gained.has_name or bool(gained_words & CONTRASTS)
         return Relation.CONFLICT if is_pointed else Relation.DISTINCT

@@ -9,33 +9,29 @@ from memgit.text.tokens import terms
 # The least similarity at which a new text counts as a rewording of an old one.
 _MIN_SIMILARITY = 0.5
 _MIN_OVERLAP_IN_PLACE = 0.3
-# The two parts of an overlap. The second is at most a half before it is weighted, so equal sets score 1.
-_SMALLER_SET_WEIGHT = 0.6
-_BOTH_SETS_WEIGHT = 0.8
-# Texts with the same subject start from this score, and their overlap adds to it with this weight.
-_SAME_SUBJECT_SCORE = 0.45
-_SAME_SUBJECT_OVERLAP_WEIGHT = 0.6
+# What the subjects of two texts add to their overlap, or take from it.
+_SAME_SUBJECT_BONUS = 0.4
 _OTHER_SUBJECT_PENALTY = 0.15
 
 
 def overlap(first: frozenset[str], second: frozenset[str]) -> float:
-    """Return 0 to 1: mostly how much of the smaller set is in the larger, a little how alike in size."""
+    """Return 0 to 1: the mean of the shared part of the smaller set and that of both sets together."""
     if not first or not second:
         return 0.0
     shared = len(first & second)
-    of_smaller_set = _SMALLER_SET_WEIGHT * shared / min(len(first), len(second))
-    of_both_sets = _BOTH_SETS_WEIGHT * shared / (len(first) + len(second))
-    return of_smaller_set + of_both_sets
+    of_smaller_set = shared / min(len(first), len(second))
+    of_both_sets = 2 * shared / (len(first) + len(second))
+    return (of_smaller_set + of_both_sets) / 2
 
 
 def similarity(older: str, newer: str) -> float:
-    """Score, from about 0 to about 1, how likely it is that `newer` was written by changing `older`."""
+    """Score how likely it is that `newer` was written by changing `older`."""
     match = match_subjects(older, newer)
     if match is Match.OTHER_KEY:
         return 0.0
     score = overlap(terms(older), terms(newer))
     if match is Match.SAME:
-        return _SAME_SUBJECT_SCORE + _SAME_SUBJECT_OVERLAP_WEIGHT * score
+        return score + _SAME_SUBJECT_BONUS
     if match is Match.OTHER:
         return score - _OTHER_SUBJECT_PENALTY
     return score
