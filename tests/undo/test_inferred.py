@@ -226,8 +226,8 @@ def test_the_hint_for_a_child_of_a_protected_entry_removes_only_the_child(box):
     assert box.read(MEMORY) == kept
 
 
-def test_a_part_shows_no_secret_that_only_its_entry_marks_as_one(box):
-    secret = "Hk39" + "sLq0Zp3vVb1n"
-    box.commit({LOG: f"### scrape\n- {secret}\n", MEMORY: f"{HEATER}  password:\n  {secret}\n"})
-    shown = box.ok("source", BAD, "--entries").out
-    assert shown.endswith(f"{MEMORY}:3  [secret hidden]\n")
+def test_a_part_shows_no_secret_that_only_its_entry_marks_as_one(aeon):
+    line = "Hk39" + "sLq0Zp3vVb1n opens the Harbour Bank portal"
+    aeon.commit({LOG: f"### scrape\n- {line}\n", MEMORY: f"The greenhouse is heated.\npassword:\n  {line}\n"})
+    shown = aeon.ok("source", BAD, "--entries").out
+    assert shown.endswith(f"{MEMORY}:3  [secret hidden] opens the Harbour Bank portal\n")
