@@ -216,10 +216,10 @@ def _find_headings(lines: list[str], top: int, *, heeds_fences: bool) -> Iterato
     index = top
     while index < len(lines):
         line = lines[index]
-        if match := HEADING.match(line):
+        if line.startswith("#") and (match := HEADING.match(line)):
             title = re.sub(r"\s#+$", "", match[2].strip()).strip()
             yield _Heading(index, len(match[1]), title)
-        elif heeds_fences and (fence := _FENCE.fullmatch(line)):
+        elif heeds_fences and line.startswith(("```", "~~~")) and (fence := _FENCE.fullmatch(line)):
             index = _fence_end(lines, index, fence[1])
         elif line.startswith(("===", "---")) and _underlines_heading(lines, index, top):
             level = 1 if line.startswith("=") else 2

@@ -44,6 +44,10 @@ class Library:
         self._live |= files
         return files
 
+    def load(self, files: Collection[FileVersion]) -> None:
+        """Index files that many queries will need. One large batch is quicker than many small ones."""
+        self.index.use(lambda tables: tables.postings.load(files, self._split_all))
+
     def rank(self, pool: Pool, terms: Collection[str], choose: Choose) -> Ranking:
         return self.index.use(lambda tables: tables.postings.rank(pool, terms, choose, self._split_all))
 

@@ -50,6 +50,8 @@ class OriginFinder:
         keys = list(starmap(self._memo_key, traced))
         lasting = list(filter(None, keys))
         stored = dict(zip(lasting, index.recall(lasting), strict=True))
+        if list(stored.values()).count(None) > 1:
+            self._library.load(self._committed_files)
         spots = []
         for key, (entry, history) in zip(counting("tracing", keys), traced, strict=True):
             if key and stored[key] is not None:

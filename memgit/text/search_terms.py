@@ -13,7 +13,7 @@ from typing import Any
 
 from memgit.formats.dates import MONTH_NAME, MONTHS
 from memgit.patterns import lazy_pattern
-from memgit.text.tokens import Sort, Token, read_tokens, word_token
+from memgit.text.tokens import Sort, Token, function_word, read_tokens
 
 _MAX_RANGE_IDS = 50
 # How many of the first unit each of the others is.
@@ -79,22 +79,21 @@ def _terms_of_piece(piece: str) -> tuple[str, ...]:
     if piece.isascii() and not _MORE_THAN_WORDS.search(piece):
         return tuple(filter(None, map(_term_of_word, _LETTERS.findall(piece))))
     text = piece.replace(_GLUE, " ")
-    found = [
-        _term_of_word(token.spelling) if token.sort is Sort.WORD else _term_of(token) for token in read_tokens(text)
-    ]
+    found = list(map(_term_of, read_tokens(text)))
     found += starmap(_quantity, _QUANTITY.findall(text))
     return tuple(filter(None, found))
 
 
 @lru_cache(maxsize=1 << 16)
 def _term_of_word(spelling: str) -> str:
-    return _term_of(word_token(spelling))
+    token = function_word(spelling)
+    return _term_of(token) if token else str(_stemmer().stemWord(spelling.lower()))
 
 
 def _term_of(token: Token) -> str:
     """Return "" for a word that says nothing of the subject."""
     if token.sort is Sort.WORD:
-        return str(_stemmer().stemWord(token.spelling.lower()))
+        return _term_of_word(token.spelling)
     return "" if token.sort in (Sort.FILLER, Sort.NEGATION) else token.term
 
 

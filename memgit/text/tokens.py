@@ -128,7 +128,7 @@ def read_tokens(text: str) -> list[Token]:
     tokens: list[Token] = []
     for match in _pattern(has_cjk).finditer(text):
         if match.lastgroup in ("plain", "word"):
-            tokens.append(word_token(match[0]))
+            tokens.append(_word_token(match[0]))
         elif match.lastgroup == "cjk":
             tokens += _cjk_tokens(match[0])
         else:
@@ -194,7 +194,12 @@ def _without_verb_ending(word: str) -> str:
 
 
 @lru_cache(maxsize=1 << 16)
-def word_token(spelling: str) -> Token:
+def _word_token(spelling: str) -> Token:
+    return function_word(spelling) or Token(Sort.WORD, stem(spelling.lower()), spelling)
+
+
+def function_word(spelling: str) -> Token | None:
+    """Return the token of a negation, a filler or a number in letters, and None for a word that has a stem."""
     word = spelling.lower()
     if word in _NEGATIONS or word.endswith(("n't", "n’t")):
         return Token(Sort.NEGATION, "not", spelling)
@@ -202,7 +207,7 @@ def word_token(spelling: str) -> Token:
         return Token(Sort.NUMBER, _NUMBER_WORDS[word], spelling)
     if word in _FILLERS:
         return Token(Sort.FILLER, word, spelling)
-    return Token(Sort.WORD, stem(word), spelling)
+    return None
 
 
 def _cjk_tokens(run: str) -> list[Token]:

@@ -97,7 +97,7 @@ class Postings:
 
     def rank(self, pool: Pool, terms: Collection[str], choose: Choose, split: Split) -> Ranking:
         """Score the passages of `pool` by BM25. Files that are new to the index are read first."""
-        self._load(pool.files | pool.dated_files, split)
+        self.load(pool.files | pool.dated_files, split)
         lengths, days = self._measure(pool)
         scores = score_texts({term: self._counts_of(term) for term in terms}, lengths)
         matches = []
@@ -110,7 +110,7 @@ class Postings:
         self, files: Collection[FileVersion], before: Collection[FileVersion], split: Split
     ) -> dict[Spot, date | None]:
         """Return the passages of `files` that none of `before` has, with their days."""
-        self._load({*files, *before}, split)
+        self.load({*files, *before}, split)
         known = set(chain.from_iterable(self._contents[file].numbers for file in before))
         spots = []
         for file in files:
@@ -119,7 +119,7 @@ class Postings:
         return {spot: self._day_at(spot) for spot in spots}
 
     def dated_before(self, files: Collection[FileVersion], day: date, split: Split) -> frozenset[FileVersion]:
-        self._load(files, split)
+        self.load(files, split)
         return frozenset(file for file in files if self._contents[file].before(day).numbers)
 
     def _day_at(self, spot: Spot) -> date | None:
@@ -152,7 +152,7 @@ class Postings:
         rows = self._database.run("SELECT passages, total FROM postings WHERE term = ?", _hash_term(term))
         return Counter(_unpack(*rows[0])) if rows else Counter()
 
-    def _load(self, files: Collection[FileVersion], split: Split) -> None:
+    def load(self, files: Collection[FileVersion], split: Split) -> None:
         wanted = {key_of(*file): file for file in files if file not in self._contents}
         if not wanted:
             return
