@@ -1,11 +1,11 @@
 """`log`: the commits that changed memory, or one entry, newest first."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import date
 from itertools import islice
 
 from memgit.engine.workspace import Workspace
-from memgit.errors import UsageError
+from memgit.errors import NotFoundError, UsageError
 from memgit.history.revisions import Revision, describe_commit
 from memgit.history.timeline import Timeline
 from memgit.store.layouts import MEMORY_ROLES
@@ -22,12 +22,17 @@ def log(
     if first > last:
         raise UsageError("bad-date", f"--since {since} is after --until {until}", "swap the two days")
     repo = workspace.require_repo()
-    if entry is not None:
-        return list(islice(_revisions_of_entry(workspace, entry, first, last), limit))
-    if not repo.commit_id("HEAD"):
-        return []
     timeline = workspace.timeline(workspace.snapshot().layout)
-    return list(islice(_revisions(timeline, first, last), limit))
+    head = repo.commit_id("HEAD")
+    revisions: Iterable[Revision] = ()
+    if entry is not None:
+        revisions = _revisions_of_entry(workspace, entry, first, last)
+    elif head:
+        revisions = _revisions(timeline, first, last)
+    found = list(islice(revisions, limit))
+    if not found and head and until and repo.is_shallow and not timeline.last_landed_by(head, until):
+        raise NotFoundError("shallow", f"this clone has no commit as old as {until}", repo.deepen_hint)
+    return found
 
 
 def _revisions(timeline: Timeline, first: date, last: date) -> Iterator[Revision]:

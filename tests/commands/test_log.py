@@ -85,3 +85,10 @@ def test_an_entry_that_no_commit_has_is_said_to_have_no_history(aeon):
     aeon.write({"memory/topics/new.md": "- The kiln is cold\n"})
     shown = aeon.ok("log", "kiln")
     assert (shown.out, shown.err) == ("", "note: no commit has that entry yet; `memgit diff` shows what is new\n")
+
+
+def test_a_shallow_clone_refuses_a_period_before_its_cut(aeon, tmp_path):
+    aeon.commit({"memory/topics/new.md": "- The kiln is cold\n"})
+    clone = aeon.clone(tmp_path / "clone", "--depth=1")
+    assert "--unshallow" in clone.refused("log", "--until", "2020-01-01")
+    assert "kiln" in clone.ok("log", "--since", "2020-01-01", "--until", "2099-01-01").out
