@@ -8,7 +8,8 @@ from typing import NamedTuple
 from memgit.commands.blame import BlamedEntry, blame_entries
 from memgit.commands.tracing import Tracer
 from memgit.engine.workspace import Workspace
-from memgit.formats.refs import LogRef, parse_ref, require_refs
+from memgit.errors import NotFoundError
+from memgit.formats.refs import LogRef, Ref, parse_ref, require_refs
 from memgit.history.evidence.kind import Passage
 from memgit.history.provenance import Origin
 from memgit.history.sources import INFERRED, RECORDED
@@ -50,6 +51,11 @@ class NamedSource:
         """Raise `NotFoundError` for a ref that leads nowhere."""
         for ref in self.refs:
             self._tracer.sources.require(self._tracer.snapshot, ref)
+
+    @property
+    def missing_refs(self) -> list[Ref]:
+        """Those that lead nowhere, as a mistyped one does."""
+        return [ref for ref in self.refs if self._tracer.sources.resolves(self._tracer.snapshot, ref) is False]
 
     def is_named_by(self, text: str) -> bool:
         return parse_ref(text) in self.refs or self._has_any(self._passages_nearby(text))
@@ -110,14 +116,23 @@ def source_entries(workspace: Workspace, ref: str) -> list[SourcedEntry]:
     tracer = Tracer.at(workspace)
     source = NamedSource(ref, tracer)
     sourced = []
+    cited: list[Ref | None] = []
     entries = tracer.snapshot.entries()
-    for entry, blamed in zip(entries, _blame(tracer, entries), strict=True):
+    traced = _blame(tracer, entries)
+    for entry, blamed in zip(entries, traced, strict=True):
         if share := _share_of(tracer, source, entry, blamed.origins):
             for claim in share.claims:
                 # Only `blame` knows the sources of an entry in a `§` file.
                 sourced.append(SourcedEntry(**vars(replace(claim, sources=blamed.sources)), basis=share.basis))
-    if not sourced:
-        source.require()
+            cited += [parse_ref(origin.ref) for origin in blamed.origins]
+
+    for named in source.refs:
+        # A mistyped ref must not pass for one that gave nothing, even among others.
+        if named not in cited:
+            tracer.sources.require(tracer.snapshot, named)
+    if not sourced and source.text and not all(blamed.complete for blamed in traced):
+        message = f"no entry records {source}, and nothing is inferred where history is cut short"
+        raise NotFoundError("shallow", message, workspace.require_repo().deepen_hint)
     return sourced
 
 

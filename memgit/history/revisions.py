@@ -38,6 +38,10 @@ def op_of(commit: Commit) -> str | None:
     return trailers.read_op(commit.message)
 
 
+def name_of_change(commit: Commit | None) -> str:
+    return commit.id[:7] if commit else "an edit that is not committed"
+
+
 def cited_sources(commit: Commit) -> tuple[str, ...]:
     """Return the sources that a commit gives for what it wrote, which an overruled one is not."""
     if op_of(commit) == "undo":

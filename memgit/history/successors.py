@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from memgit.formats import trailers
 from memgit.history.exact_changes import ExactChange, ExactChanges
-from memgit.history.revisions import op_of
+from memgit.history.revisions import name_of_change, op_of
 from memgit.model import Entry
 from memgit.store.diff import Delta, find_again, only_changed
 from memgit.store.identity import Headings, is_exact_copy
@@ -36,8 +36,7 @@ class Successor(NamedTuple):
         # The walk leaves out merges, so a change that it does not find was made by one.
         if not self.turns:
             return "a merge"
-        commit = self.turns[-1].change.commit
-        return commit.id[:7] if commit else "an edit that is not committed"
+        return name_of_change(self.turns[-1].change.commit)
 
 
 class Successors:

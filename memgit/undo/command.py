@@ -18,7 +18,7 @@ from memgit.history.revisions import cited_sources, op_of
 from memgit.history.successors import Successors
 from memgit.model import Entry, Finding, Result
 from memgit.patterns import lazy_pattern
-from memgit.remedies import Command
+from memgit.remedies import Command, Remedy
 from memgit.store.diff import Delta, diff_snapshots
 from memgit.store.identity import words_at_address
 from memgit.store.layouts import Role
@@ -77,6 +77,8 @@ class _Planner:
         if self._path is not None:
             _require_changed(reversals, self._path)
         self._plan_reversals(reversals)
+        if not self._plan.steps and not self._plan.findings and not self.blocked:
+            _report_inseparable(self._plan, reversals[0])
 
     def plan_source(self, source: str, *, takes_inferred: bool) -> None:
         bad = NamedSource(source, self._tracer)
@@ -84,6 +86,7 @@ class _Planner:
         inferred = find_inferred(self._tracer, bad, self._path)
         if self._path is not None and not inferred:
             _require_changed(recorded, self._path)
+        self._report_unseen(bad)
 
         name_of = Namer(self._workspace, self._plan.start)
         if takes_inferred:
@@ -96,6 +99,17 @@ class _Planner:
             command = Command("memgit", "undo", "--source", bad, "--inferred", *in_file)
             report_left(self._plan, bad, inferred, command, name_of)
 
+    def _report_unseen(self, bad: NamedSource) -> None:
+        """Say why something that came from the source may stay unnamed."""
+        # Alone, such a ref was either refused or found in the entries that cite it.
+        if len(bad.refs) > 1:
+            for ref in bad.missing_refs:
+                self._plan.report("source-missing", f"{ref} is not in the store, its archives or its history")
+        repo = self._workspace.require_repo()
+        if repo.is_shallow:
+            message = f"history is cut short here, so what came from {bad} before the cut may stay"
+            self._plan.report("shallow", message, fix=repo.deepen_hint)
+
     def _plan_reversals(self, reversals: Sequence[Reversal]) -> None:
         plan = self._plan
         reversals = _only_in(reversals, self._path)
@@ -103,6 +117,15 @@ class _Planner:
         self.blocked += plan_reversals(plan, reversals, modes)
         if not plan.steps and _changes_a_log(plan.start, reversals):
             plan.report("append-only", "logs only grow, so what was written to them stays", level="note")
+
+
+def _report_inseparable(plan: Plan, reversal: Reversal) -> None:
+    """An entry's last change may be one that it cannot leave alone, as when its heading was renamed."""
+    if reversal.commit and reversal.is_wanted:
+        commit = reversal.commit[:7]
+        fix = Remedy(Command("memgit", "undo", commit), " takes back all of that commit")
+        message = f"its last change, in {commit}, cannot be taken back for this entry alone"
+        plan.report("not-separable", message, level="note", fix=fix)
 
 
 def _paths_of(reversals: Sequence[Reversal]) -> set[str]:

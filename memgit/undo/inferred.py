@@ -14,6 +14,7 @@ from memgit.engine.plan import Plan
 from memgit.formats.entries import child_spans, format_entry, is_protected, marker_of, read_entry, split_cells
 from memgit.history.lineage import TracedChange
 from memgit.history.provenance import defining_changes, recorded_refs
+from memgit.history.revisions import name_of_change
 from memgit.history.undone import without_undone
 from memgit.merge.patching import diff_lines, revert_lines
 from memgit.messages import quoted, quoted_apart
@@ -123,8 +124,7 @@ def _rests_on(tracer: Tracer, source: NamedSource, wording: Entry, history: Sequ
 def _take_back(plan: Plan, entry: Entry, debt: _Debt, source: NamedSource) -> str | None:
     """Add the step, or return why that cannot be done."""
     if debt.later:
-        commit = debt.later.commit
-        return f"it has changed since, in {commit.id[:7] if commit else 'an edit that is not committed'}"
+        return f"it has changed since, in {name_of_change(debt.later.commit)}"
 
     document = plan.snapshot.document(entry.path)
     earlier = debt.delta.old

@@ -231,3 +231,22 @@ def test_a_part_shows_no_secret_that_only_its_entry_marks_as_one(aeon):
     aeon.commit({LOG: f"### scrape\n- {line}\n", MEMORY: f"The greenhouse is heated.\npassword:\n  {line}\n"})
     shown = aeon.ok("source", BAD, "--entries").out
     assert shown.endswith(f"{MEMORY}:3  [secret hidden] opens the Harbour Bank portal\n")
+
+
+def test_a_mistyped_ref_among_others_is_named(adopted):
+    adopted.ok("add", "Vendors answer slowly", "--source", BAD)
+    refs = f"{BAD}, logs/2026-01-05#gardn"
+    assert "nearest: logs/2026-01-05#garden" in adopted.refused("source", refs, "--entries")
+    assert "warning: logs/2026-01-05#gardn is not in the store" in adopted.ok("undo", "--source", refs).err
+
+
+def test_entries_that_cite_a_ref_are_listed_although_it_leads_nowhere(aeon):
+    aeon.commit({MEMORY: "- Tea is at four [source: logs/2025-03-03#tea]\n"})
+    assert listed(aeon, "logs/2025-03-03#tea") == [("recorded", "- Tea is at four\n")]
+
+
+def test_a_shallow_clone_does_not_claim_that_nothing_came_from_it(adopted, tmp_path):
+    adopted.commit({"README.md": "Notes\n"})
+    clone = adopted.clone(tmp_path / "clone", "--depth=1")
+    assert "--unshallow" in clone.refused("source", BAD, "--entries")
+    assert "before the cut may stay" in clone.ok("undo", "--source", BAD, "--inferred").err

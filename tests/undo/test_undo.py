@@ -244,3 +244,12 @@ def test_front_matter_is_taken_back_by_field(aeon):
     assert aeon.read() == text("old", "project")
     aeon.commit({MEMORY: text("newer", "project")})
     assert "its front matter has changed since" in aeon.refused("undo", commit)
+
+
+def test_undo_of_an_entry_whose_heading_was_renamed_points_to_the_commit(aeon):
+    aeon.commit({MEMORY: "## Tools\n- Kiln\n- Anvil\n"})
+    aeon.commit({MEMORY: "## Gear\n- Kiln\n- Anvil\n"})
+    commit = aeon.head[:7]
+    assert f"`memgit undo {commit}`" in aeon.ok("undo", "Kiln").err
+    aeon.ok("undo", commit)
+    assert aeon.read() == "## Tools\n- Kiln\n- Anvil\n"
