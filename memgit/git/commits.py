@@ -94,6 +94,11 @@ def list_links(repo: Repo, tip: str, excluded: Iterable[str]) -> list[Link]:
     return links
 
 
+def list_replacements(repo: Repo) -> str:
+    """Describe what `git replace` has done, which gives a commit other parents or files under the same id."""
+    return repo.text("for-each-ref", "--format=%(objectname) %(refname:lstrip=2)", "refs/replace/")
+
+
 def read_commits(repo: Repo, ids: Sequence[str]) -> list[Commit]:
     """Return those commits, in that order."""
     if not ids:

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 from memgit.git.changes import find_deletions
+from memgit.git.commits import list_replacements
 from memgit.git.repo import Repo
 from memgit.history.index import Index
 from memgit.history.index.memo import key_of
@@ -13,7 +14,7 @@ _RECENT_COMMITS = 500
 def recall_deletions(repo: Repo, index: Index, head: str, names: Collection[str]) -> dict[str, str]:
     """Like `find_deletions`. If a recent commit was asked the same, only the commits since then are read."""
     wanted = sorted(names)
-    asked = key_of("deletions", *wanted)
+    asked = key_of("deletions", list_replacements(repo), *wanted)
     recent = repo.text("rev-list", "--first-parent", f"--max-count={_RECENT_COMMITS}", head, "--").split()
     answers = zip(recent, index.recall([key_of(asked, commit) for commit in recent]), strict=True)
     asked_at, commits = next((answer for answer in answers if answer[1] is not None), (None, None))

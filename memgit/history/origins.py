@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from datetime import date
 from functools import cache, cached_property
 from itertools import chain, islice, starmap
+from typing import Any
 
 from memgit.formats.placement import entry_day
 from memgit.git.commits import Commit
@@ -50,17 +51,17 @@ class OriginFinder:
         keys = list(starmap(self._memo_key, traced))
         lasting = list(filter(None, keys))
         stored = dict(zip(lasting, index.recall(lasting), strict=True))
-        if list(stored.values()).count(None) > 1:
+        spots = {
+            position: _from_json(stored[key]) for position, key in enumerate(keys) if key and stored[key] is not None
+        }
+        unknown = [position for position in range(len(keys)) if position not in spots]
+        if len(unknown) > 1:
             self._library.load(self._committed_files)
-        spots = []
-        for key, (entry, history) in zip(counting("tracing", keys), traced, strict=True):
-            if key and stored[key] is not None:
-                spots.append([Spot(FileVersion(*file), position) for file, position in stored[key]])
-                continue
-            spots.append(self._search(entry, history))
-            if key:
-                index.remember({key: spots[-1]})
-        return spots
+        for position in counting("tracing", unknown):
+            spots[position] = self._search(*traced[position])
+            if key := keys[position]:
+                index.remember({key: spots[position]})
+        return [spots[position] for position in range(len(keys))]
 
     def _memo_key(self, entry: Entry, history: Sequence[TracedChange]) -> Key | None:
         """A commit fixes the evidence that came before it, so later ones change no answer. An edit may."""
@@ -120,6 +121,10 @@ class OriginFinder:
     @cached_property
     def _committed_files(self) -> frozenset[FileVersion]:
         return self._past.files_by(self._past.tip) if self._past else frozenset()
+
+
+def _from_json(spots: Any) -> list[Spot]:
+    return [Spot(FileVersion(*file), position) for file, position in spots]
 
 
 def _timed_query(pool: Pool, brought: Mapping[Spot, date | None], *, is_same_change: bool) -> OriginQuery:

@@ -218,3 +218,16 @@ def test_a_counter_that_went_up_leaves_a_long_entry_its_evidence(foreign):
     foreign.commit({MEMORY: AEON_MEMORY + entry.format(5)}, day="2026-01-08")
     foreign.commit({MEMORY: AEON_MEMORY + entry.format(6)}, day="2026-01-09")
     assert origins(blame(foreign, "invoices"))[0][1] == "Mail Audit"
+
+
+def test_a_branch_that_was_squashed_and_then_merged_is_blamed_as_log_shows_it(aeon):
+    aeon.git("switch", "-qc", "side")
+    original = aeon.commit({MEMORY: AEON_MEMORY + LESSON}, "learn it")
+    aeon.git("switch", "-q", "main")
+    aeon.commit({MEMORY: AEON_MEMORY + LESSON}, "squashed")
+    aeon.git("switch", "-q", "side")
+    aeon.commit({MEMORY: AEON_MEMORY + LESSON + "- Later\n"})
+    aeon.git("switch", "-q", "main")
+    aeon.git("merge", "-q", "-X", "theirs", "-m", "merge", "side")
+    assert [version["commit"] for version in blame(aeon, "invoices")["history"]] == [original]
+    assert original in [commit["commit"] for commit in aeon.json("log")["commits"]]

@@ -162,4 +162,4 @@ def test_the_first_run_shows_its_progress_through_history(tmp_path):
     assert first_run[0] == "reading commit 0 of 31"
     assert {"reading version 0 of 31", "following 0 of 33", "tracing 0 of 33"} <= set(first_run)
     assert first_run[-1] == ""
-    assert [line for line in shown if line.startswith(("reading", "following"))] == []
+    assert shown == []

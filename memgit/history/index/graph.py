@@ -67,6 +67,8 @@ class CommitGraph:
         self._data_version: object = None
         self.ancestors = lru_cache(maxsize=_CACHED_WALKS)(self._find_ancestors)
         self.first_parents = lru_cache(maxsize=_CACHED_WALKS)(self._find_first_parents)
+        self.line_of_file = lru_cache(maxsize=_CACHED_WALKS)(self._find_line_of_file)
+        self._merged: dict[Role | None, set[tuple[int, int, str]]] = {}
         require_same_replacements(database, repo)
 
     def node(self, commit: str) -> Node:
@@ -185,6 +187,21 @@ class CommitGraph:
     def _find_first_parents(self, number: int) -> bytes:
         return self._reach(number, lambda _, parents: parents[:1])
 
+    def _find_line_of_file(self, number: int, path: str) -> bytes:
+        """Like `first_parents`, but where a merge took the whole file from another parent, go on with that one."""
+        role = self._layout.role_of(path)
+        if role not in self._merged:
+            merges = [joint for joint, parents in self._joints.items() if len(parents) > 1]
+            query = "SELECT number, parent, path FROM changes WHERE role = ? AND number IN"
+            self._merged[role] = set(self._database.select_among(query, merges, role))
+        differing = self._merged[role]
+
+        def follow(joint: int, parents: Sequence[int]) -> Sequence[int]:
+            unchanged = [parent for position, parent in enumerate(parents) if (joint, position, path) not in differing]
+            return (unchanged or parents)[:1]
+
+        return self._reach(number, follow)
+
     def _reach(self, tip: int, follow: Follow) -> bytes:
         """Return a flag for each number up to `tip`, which is set if a walk from there meets it."""
         is_reached = bytearray(tip + 1)
@@ -205,4 +222,5 @@ class CommitGraph:
             self._joints[number] = list(map(int, parents.split()))
             self._joint_numbers.append(number)
         self._last_loaded = up_to
+        self._merged.clear()
         self._rows.clear()

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 
 from memgit.errors import GitError
-from memgit.git.commits import FileChange, Link, list_changes_by_parent, list_links
+from memgit.git.commits import FileChange, Link, list_changes_by_parent, list_links, list_replacements
 from memgit.git.repo import Repo
 from memgit.history.index.database import Database, StaleIndexError
 from memgit.progress import counting_pages
@@ -18,8 +18,7 @@ _ChangeRow = tuple[str, int, str, str | None, str | None]
 
 
 def require_same_replacements(database: Database, repo: Repo) -> None:
-    """`git replace` gives a commit other parents or files under the same id."""
-    refs = repo.text("for-each-ref", "--format=%(objectname) %(refname:lstrip=2)", "refs/replace/")
+    refs = list_replacements(repo)
     if not database.run("SELECT 1 FROM replacements"):
         database.run("INSERT INTO replacements VALUES (?)", refs)
     if database.run("SELECT 1 FROM replacements WHERE refs != ?", refs):

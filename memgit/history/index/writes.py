@@ -65,7 +65,7 @@ class EntryWrites:
         lacking = _parents_by_commit(writes)
 
         while True:
-            on_line = self._graph.first_parents(start)
+            on_line = self._graph.line_of_file(start, key.path)
             written = [number for number in lacking if number <= start and on_line[number] and 0 in lacking[number]]
             if not written:
                 return None
