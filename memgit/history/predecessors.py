@@ -75,9 +75,13 @@ class Predecessors:
             for removed in self._changed_by(removing).departed():
                 if removed.id == entry.id and address_of(removed) == address_of(entry):
                     return Removal(removing, removed)
-                if removed.id == entry.id:
-                    elsewhere = elsewhere or Removal(removing, removed)
+                if removed.id == entry.id and not elsewhere and not self._was_put_back(removed, removing, commit):
+                    elsewhere = Removal(removing, removed)
         return elsewhere
+
+    def _was_put_back(self, removed: Entry, removing: Commit, before: Commit) -> bool:
+        written = self._timeline.last_write(before.parents[0], EntryKey.of(removed), self._roles)
+        return written is not None and self._timeline.rank_of(written[0]) > self._timeline.rank_of(removing.id)
 
     def _find_wiped(self, commit: Commit, entry: Entry) -> Removal | None:
         """A template was laid over the store and then refilled, in words that may differ."""

@@ -231,3 +231,10 @@ def test_a_branch_that_was_squashed_and_then_merged_is_blamed_as_log_shows_it(ae
     aeon.git("merge", "-q", "-X", "theirs", "-m", "merge", "side")
     assert [version["commit"] for version in blame(aeon, "invoices")["history"]] == [original]
     assert original in [commit["commit"] for commit in aeon.json("log")["commits"]]
+
+
+def test_a_removal_that_was_made_good_is_no_past_of_a_new_twin(aeon):
+    for memory in (AEON_MEMORY + LESSON, AEON_MEMORY, AEON_MEMORY + LESSON):
+        aeon.commit({MEMORY: memory})
+    added = aeon.commit({"memory/topics/mail.md": LESSON})
+    assert [version["commit"] for version in blame(aeon, "memory/topics/mail.md")["history"]] == [added]
