@@ -188,8 +188,8 @@ def added_entry(before: Document, after: Document) -> Entry:
 
 
 def _entries_near(workspace: Workspace, snapshot: Snapshot, text: str) -> list[Entry]:
-    """Return the entries that match `text` best, and all that have every term of it. Only their files are parsed."""
-    wanted = set(search_terms(read_stamp(text).body))
+    """Return the entries that match `text` best, and all that have every term of it."""
+    wanted = set(search_terms(read_stamp(without_marker(text, Kind.BULLET)).body))
     if not wanted:
         return snapshot.entries()
 
@@ -199,8 +199,13 @@ def _entries_near(workspace: Workspace, snapshot: Snapshot, text: str) -> list[E
 
     library = workspace.library(snapshot)
     matches = library.rank(Pool(library.live(*ENTRY_ROLES)), wanted, choose).matches
-    spots = [spot for match in matches for spot in match.spots]
-    spots.sort(key=lambda spot: (snapshot.role(spot.file.path) is not Role.HOT, spot))
+    hot_paths = snapshot.paths(Role.HOT)
+    spots = []
+    for match in matches:
+        # Parsing is most of what `add` costs, so a topic is read only for an entry that has most of the terms.
+        has_most = 2 * match.matched > len(wanted)
+        spots += [spot for spot in match.spots if has_most or spot.file.path in hot_paths]
+    spots.sort(key=lambda spot: (spot.file.path not in hot_paths, spot))
     return [library.entries(spot.file)[spot.position] for spot in spots]
 
 

@@ -224,3 +224,10 @@ def test_forgetting_one_line_of_a_block_keeps_the_others(hermes):
     hermes.write({HOT: "Name: Ana\nTimezone: CET\nEditor: vim"})
     hermes.ok("forget", "Timezone")
     assert hermes.read(HOT) == "Name: Ana\nEditor: vim"
+
+
+@pytest.mark.parametrize("text", ["Ferns", "1. Ferns", "[2026-01-02] Ferns", "→ ←"])
+def test_a_duplicate_in_a_topic_is_found_among_many_that_match_better(aeon, text):
+    others = "".join(f"- Ferns, ferns and ferns {n}\n" for n in range(100, 120))
+    aeon.commit({"memory/topics/garden.md": f"{others}- Ferns\n- → ←\n"})
+    assert aeon.json("add", text)["changes"] == []
