@@ -13,7 +13,7 @@ from memgit.engine.workspace import Workspace
 from memgit.errors import RefusedError, UsageError
 from memgit.formats.blocks import Dialect
 from memgit.formats.document import Document
-from memgit.formats.entries import Stamp, read_stamp
+from memgit.formats.entries import Stamp, identifying_words, read_stamp
 from memgit.formats.placement import add_entry, find_heading
 from memgit.formats.refs import split_tags
 from memgit.history.index.postings import Pool
@@ -189,7 +189,7 @@ def added_entry(before: Document, after: Document) -> Entry:
 
 def _entries_near(workspace: Workspace, snapshot: Snapshot, text: str) -> list[Entry]:
     """Return the entries that match `text` best, and all that have every term of it."""
-    wanted = set(search_terms(read_stamp(without_marker(text, Kind.BULLET)).body))
+    wanted = set(search_terms(read_stamp(identifying_words(text)).body))
     if not wanted:
         return snapshot.entries()
 

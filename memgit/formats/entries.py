@@ -91,6 +91,12 @@ def with_raw(entry: Entry, raw: str) -> Entry:
 
 def entry_id(text: str) -> str:
     """Hash the text of an entry. Trailers keep ids for ever: docs/commits.md fixes this algorithm."""
+    digest = hashlib.sha256(identifying_words(text).encode("utf-8", "surrogatepass")).hexdigest()
+    return "m" + digest[:_ID_HEX_DIGITS]
+
+
+def identifying_words(text: str) -> str:
+    """Return what an entry's id depends on: its text without markers, date stamp, tags and spacing."""
     text, _ = split_tags(text)
     lines = [_without_marker(line) for line in text.strip().split("\n")]
     if match := _DATE_STAMP.match(lines[0]):
@@ -98,9 +104,7 @@ def entry_id(text: str) -> str:
     if len(lines) == 1 and lines[0].startswith("|"):
         lines = [format_row(split_cells(lines[0]))]
     words = " ".join(lines).split()
-    normal = unicodedata.normalize("NFC", " ".join(words))
-    digest = hashlib.sha256(normal.encode("utf-8", "surrogatepass")).hexdigest()
-    return "m" + digest[:_ID_HEX_DIGITS]
+    return unicodedata.normalize("NFC", " ".join(words))
 
 
 def split_cells(row: str) -> list[str]:
