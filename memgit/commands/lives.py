@@ -7,9 +7,10 @@ from memgit.commands.naming import Namer, PastPlace, changes_behind, find_past_p
 from memgit.commands.tracing import Tracer
 from memgit.engine.workspace import Workspace
 from memgit.errors import NotFoundError
+from memgit.formats.entries import ENTRY_ID
 from memgit.git.commits import Commit
 from memgit.history.lineage import TracedChange, trace_entries
-from memgit.history.removals import Departure, find_departures
+from memgit.history.removals import Departure, find_departures, search_departures
 from memgit.history.revisions import op_of
 from memgit.history.successors import Successor
 from memgit.messages import quoted
@@ -62,17 +63,16 @@ def _past_lives(tracer: Tracer, query: str, living: Sequence[Entry]) -> list[Suc
     """Return what became of each other entry that had the words of `living`, or with none, that `query` names."""
     if tracer.commit is None:
         return []
-    ids = {entry.id for entry in living}
+    wanted = _normalised(query)
+    ids = {entry.id for entry in living} or set(filter(ENTRY_ID.fullmatch, [wanted]))
     if len(ids) > 1:
         return []
-    wanted = _normalised(query)
-
-    def is_named(entry: Entry) -> bool:
-        if ids:
-            return entry.id in ids
-        return entry.id == wanted or wanted in _normalised(entry.text)
-
-    return _distinct_lives(find_departures(changes_behind(tracer), is_named, living), living)
+    changes = changes_behind(tracer)
+    if ids:
+        departures = find_departures(changes, ids.pop(), living)
+    else:
+        departures = search_departures(changes, lambda entry: wanted in _normalised(entry.text))
+    return _distinct_lives(departures, living)
 
 
 def _distinct_lives(departures: Iterable[Departure], living: Sequence[Entry]) -> list[Successor]:

@@ -5,14 +5,14 @@ A `Timeline` says quickly whether a commit may concern an entry. Only then are i
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
-from functools import cache, cached_property
+from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import cache, cached_property, partial
 
 from memgit.formats.blocks import Dialect
 from memgit.formats.document import parse_document
 from memgit.formats.text import plain_text
 from memgit.git.commits import Commit, FileChange
-from memgit.history.timeline import Timeline
+from memgit.history.timeline import Landing, Timeline
 from memgit.model import Entry
 from memgit.store.diff import DIFFED_ROLES, Delta, pair_in_order, read_account
 from memgit.store.identity import words_at_address
@@ -72,14 +72,16 @@ class ExactChanges:
         self._head = head
         self._uncommitted = _OutsideEdits(head, committed, present)
         self._versions = FileVersions(timeline)
+        self._touching = cache(partial(timeline.touching, head))
         self._known: dict[str, ExactChange] = {}
 
     def since(self, commit: str | None) -> list[ExactChange]:
         """Return what came after `commit`, or for None all there is, oldest first. Merges are left out."""
         changes = []
-        for later, files in self._timeline.walk(self._head, after=commit):
+        for landing in self._timeline.walk(self._head, after=commit):
+            later = landing.commit
             if later.id not in self._known:
-                self._known[later.id] = _CommittedChange(self._timeline, self._versions, later, files)
+                self._known[later.id] = _CommittedChange(self._timeline, self._versions, landing, self._touching)
             changes.append(self._known[later.id])
         return [*reversed(changes), self._uncommitted]
 
@@ -115,12 +117,17 @@ class FileVersions:
 
 
 class _CommittedChange(ExactChange):
-    def __init__(self, timeline: Timeline, versions: FileVersions, commit: Commit, files: Sequence[FileChange]) -> None:
+    def __init__(
+        self, timeline: Timeline, versions: FileVersions, landing: Landing, touching: Callable[[str], set[str]]
+    ) -> None:
+        commit, files = landing
+        self._id = commit.id
+        self._touching = touching
         self.commit = commit
         self.parent = commit.parents[0] if commit.parents else None
         self._timeline = timeline
         self._versions = versions
-        self._files = {file.path: file for file in files if timeline.layout.role_of(file.path) in DIFFED_ROLES}
+        self._files = {file.path: file for file in files}
         self.paths = self._files.keys()
 
     def old_in(self, path: str) -> Sequence[Entry]:
@@ -130,7 +137,7 @@ class _CommittedChange(ExactChange):
         return self._versions.entries(path, self._files[path].new)
 
     def may_touch(self, entry_id: str) -> bool:
-        return entry_id in self._touched_ids
+        return self._id in self._touching(entry_id)
 
     def departed(self) -> Sequence[Entry]:
         changed = self._timeline.changes.across(list(self._files.values()))
@@ -141,11 +148,6 @@ class _CommittedChange(ExactChange):
         if file is None:
             return False
         return self._versions.text(file.old).count(entry.raw) != self._versions.text(file.new).count(entry.raw)
-
-    @cached_property
-    def _touched_ids(self) -> set[str]:
-        changed = self._timeline.changes.across(list(self._files.values()))
-        return {entry.id for entry in (*changed.old, *changed.new)}
 
 
 class _OutsideEdits(ExactChange):

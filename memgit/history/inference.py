@@ -53,14 +53,20 @@ _MAX_ORIGINS = 3
 _CACHED_PASSAGES = 2048
 
 
+class Scene(NamedTuple):
+    """What history says of the moment at which something was written."""
+
+    pool: Pool
+    is_timed: bool = False
+    """Whether it was learned where the pool ends. That is not known after a folder was imported."""
+    written_with: Collection[Spot] = ()
+
+
 class OriginQuery(NamedTuple):
     """An entry's text, and what is known of the change to it whose origin is wanted."""
 
     text: str
-    pool: Pool
-    is_timed: bool = False
-    """Whether it was learned when the pool ends. That is not known after a folder was imported."""
-    written_with: Collection[Spot] = ()
+    scene: Scene
     own_day: date | None = None
     """The day that the entry gives as its own."""
     new_values: frozenset[str] = frozenset()
@@ -94,7 +100,7 @@ class _Candidate(NamedTuple):
 def infer_origins(query: OriginQuery, library: Library) -> list[Spot]:
     """Return up to three passages that may be the origin, best first; none if the evidence is weak."""
     wanted = search_terms(query.text)
-    ranking = library.rank(query.pool, set(wanted), lambda scores: scores.best(_BEST_MATCHES, _GOOD_MATCH_SHARE))
+    ranking = library.rank(query.scene.pool, set(wanted), lambda scores: scores.best(_BEST_MATCHES, _GOOD_MATCH_SHARE))
     matches = _shortlist(ranking.matches)
     passages = library.passages_at([match.spots[0] for match in matches])
 
@@ -140,7 +146,7 @@ class _Search:
         lines = _terms_by_line(passage.text)
         found = [self._wanted.intersection(line) for line in lines]
         matched = frozenset(chain(*found))
-        is_same_commit = any(spot in self._query.written_with for spot in match.spots)
+        is_same_commit = any(spot in self._query.scene.written_with for spot in match.spots)
         # A job that rewrites memory reports that it did, which is no evidence for what it wrote.
         if is_same_commit and _CONSOLIDATION_NAME.search(passage.ref):
             return None
@@ -187,7 +193,7 @@ class _Search:
 
     def _age_days(self, day: date | None) -> float:
         """Most entries come from the latest logs. Quiet days count for less, as they hold few chance matches."""
-        if day is None or not self._query.is_timed:
+        if day is None or not self._query.scene.is_timed:
             return 0
         days = self._ranking.days
         later_passages = len(days) - bisect_right(days, day.toordinal())

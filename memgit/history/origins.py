@@ -11,7 +11,7 @@ from memgit.git.commits import Commit
 from memgit.history.backing import find_backings
 from memgit.history.index.memo import Key, key_of
 from memgit.history.index.postings import FileVersion, Pool, Spot
-from memgit.history.inference import OriginQuery, infer_origins
+from memgit.history.inference import OriginQuery, Scene, infer_origins
 from memgit.history.library import Library
 from memgit.history.lineage import TracedChange
 from memgit.history.past_evidence import PastEvidence
@@ -79,9 +79,8 @@ class OriginFinder:
         for change in defining_changes(entry, history or [TracedChange(None, Delta(None, entry))]):
             if change.is_cut:
                 break
-            query = self._query_at(change.commit)._replace(
-                text=bare_text(entry.text), own_day=entry_day(entry), new_values=_replacing_values(entry, change.delta)
-            )
+            new_values = _replacing_values(entry, change.delta)
+            query = OriginQuery(bare_text(entry.text), self._scene_of(change.commit), entry_day(entry), new_values)
             if spots := infer_origins(query, self._library):
                 return spots
             # Once a value has changed, the evidence for an earlier one is no evidence for this.
@@ -89,25 +88,25 @@ class OriginFinder:
                 break
         return []
 
-    def _query_at(self, commit: Commit | None) -> OriginQuery:
-        """Return what history says of anything that `commit` wrote, or for None the work tree."""
+    def _scene_of(self, commit: Commit | None) -> Scene:
+        """None stands for the work tree."""
         if commit is None or self._past is None:
-            return self._uncommitted_query
+            return self._uncommitted_scene
         last = self._past.last_change_by(commit.id)
         if last is None:
-            return OriginQuery("", self._earlier_pool(commit.day))
+            return Scene(self._earlier_pool(commit.day))
         pool = Pool(self._past.files_by(commit.id))
         if not commit.parents:
-            return OriginQuery("", pool)
-        return _timed_query(pool, self._past.brought_by(last), is_same_change=last == commit.id)
+            return Scene(pool)
+        return _scene_after(pool, self._past.brought_by(last), is_same_change=last == commit.id)
 
     @cached_property
-    def _uncommitted_query(self) -> OriginQuery:
+    def _uncommitted_scene(self) -> Scene:
         pool = Pool(self._all_files)
         brought = self._library.new_in(self._all_files - self._committed_files, self._committed_files)
         if not brought and self._past and (last := self._past.last_change_by(self._past.tip)):
-            return _timed_query(pool, self._past.brought_by(last), is_same_change=False)
-        return _timed_query(pool, brought, is_same_change=True)
+            return _scene_after(pool, self._past.brought_by(last), is_same_change=False)
+        return _scene_after(pool, brought, is_same_change=True)
 
     def _find_earlier_pool(self, day: date) -> Pool:
         """Logs may be put under git after the memory that they explain, or never. Then only their days tell."""
@@ -127,12 +126,12 @@ def _from_json(spots: Any) -> list[Spot]:
     return [Spot(FileVersion(*file), position) for file, position in spots]
 
 
-def _timed_query(pool: Pool, brought: Mapping[Spot, date | None], *, is_same_change: bool) -> OriginQuery:
+def _scene_after(pool: Pool, brought: Mapping[Spot, date | None], *, is_same_change: bool) -> Scene:
     """`brought` is the latest evidence. If that came as an import of several days, no timing means anything."""
     days = sorted(filter(None, brought.values()))
     if days and (days[-1] - days[0]).days > 1:
-        return OriginQuery("", pool)
-    return OriginQuery("", pool, is_timed=True, written_with=brought.keys() if is_same_change else ())
+        return Scene(pool)
+    return Scene(pool, is_timed=True, written_with=brought.keys() if is_same_change else ())
 
 
 def _replacing_values(entry: Entry, delta: Delta) -> frozenset[str]:

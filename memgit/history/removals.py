@@ -1,6 +1,7 @@
 """Entries that are no longer in the store."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import dropwhile
 from typing import NamedTuple
 
 from memgit.history.exact_changes import ExactChange, ExactChanges, is_departure
@@ -23,14 +24,30 @@ class Departure(NamedTuple):
         return successor if successor.turns else Successor(None, (Turn(change, change.fate_of(self.entry)),))
 
 
-def find_departures(
-    changes: ExactChanges, is_named: Callable[[Entry], bool], living: Sequence[Entry]
+def find_departures(changes: ExactChanges, entry_id: str, living: Sequence[Entry]) -> Iterator[Departure]:
+    """Yield each removal or rewording of these words, newest first, also of an exact double of one of `living`."""
+    history = list(dropwhile(lambda change: not change.may_touch(entry_id), changes.since(None)))
+
+    def may_remove(change: ExactChange) -> bool:
+        return change.may_touch(entry_id) or any(map(change.changes_copies_of, living))
+
+    return _departures(history, changes.present, may_remove, lambda entry: entry.id == entry_id)
+
+
+def search_departures(changes: ExactChanges, is_named: Callable[[Entry], bool]) -> Iterator[Departure]:
+    """Like `find_departures`, for any entry that passes a test. The index has no text, so this reads every change."""
+    return _departures(changes.since(None), changes.present, lambda one: any(map(is_named, one.departed())), is_named)
+
+
+def _departures(
+    history: Sequence[ExactChange],
+    present: Snapshot,
+    may_remove: Callable[[ExactChange], bool],
+    is_named: Callable[[Entry], bool],
 ) -> Iterator[Departure]:
-    """Yield each removal or rewording of a named entry, newest first, also of an exact double of one of `living`."""
-    history = changes.since(None)
     for position, change in reversed(list(enumerate(history))):
-        if not any(map(is_named, change.departed())) and not any(map(change.changes_copies_of, living)):
+        if not may_remove(change):
             continue
         for pair in change.pairs:
             if pair.old and is_departure(pair) and is_named(pair.old):
-                yield Departure(pair.old, history[position:], changes.present)
+                yield Departure(pair.old, history[position:], present)

@@ -87,6 +87,10 @@ class Timeline:
             lambda tables: self._writes(tables, commit_id, roles).removals(commit_id, entry_id, has_role)
         )
 
+    def touching(self, tip: str, entry_id: str) -> set[str]:
+        """Return at least the commits that wrote or removed these words, unless as one of two exact doubles."""
+        return self.index.use(lambda tables: self._writes(tables, tip, DIFFED_ROLES).touching(tip, entry_id))
+
     def removing_changes(self, tip: str, roles: Roles = DIFFED_ROLES) -> list[FileChange]:
         """Return every change that removed or reworded an entry."""
         rows = self.index.use(lambda tables: self._writes(tables, tip, roles).before_removals(tip, roles))

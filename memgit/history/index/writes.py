@@ -88,6 +88,12 @@ class EntryWrites:
                 numbers.append(number)
         return [node.id for node in self._graph.nodes_at(numbers)]
 
+    def touching(self, tip: str, entry_id: str) -> set[str]:
+        """Return the commits up to `tip` that wrote or removed these words."""
+        last = self._graph.node(tip).number
+        writes = self._select(last, entry_id, is_removal=False) + self._select(last, entry_id, is_removal=True)
+        return {node.id for node in self._graph.nodes_at({write.number for write in writes})}
+
     def before_removals(self, tip: str, roles: Collection[Role]) -> list[Row]:
         """Return the changes that took an entry out of a file."""
         removing = set(self._database.run("SELECT number, parent, path FROM writes WHERE is_removal"))
