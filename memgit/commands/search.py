@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from memgit.engine.workspace import Workspace
 from memgit.errors import UsageError
+from memgit.formats.outline import ParseLimitError
 from memgit.history.index.postings import FileVersion, Pool, Spot
 from memgit.secrets import hide_secrets
 from memgit.store.diff import DIFFED_ROLES
@@ -71,7 +72,13 @@ class _Search:
         """Yield the hits, best first. Only the first `limit` are sure to be all there are."""
         seen = set()
         for score, _, spot in self._by_terms(limit) or self._by_part_of_word():
-            hit = self._describe(spot)
+            try:
+                hit = self._describe(spot)
+            except ParseLimitError:
+                # A live file can be mended, and a past version cannot.
+                if spot.file in self._live:
+                    raise
+                continue
             if hit is None:
                 continue
             # Several past versions of a file may hold much the same.

@@ -28,6 +28,10 @@ _MARKER = r"(?P<marker>(?:[-*+]|(?P<number>[0-9]{1,9})[.)]) )"
 _PLAIN_LINE = lazy_pattern(rf"(?P<heading>#{{1,6}}) [^\s#](?:.*[^\s#])?$|(?P<indent> {{2,21}})?{_MARKER}?{_PROSE}")
 
 
+class ParseLimitError(RefusedError):
+    """A file has a line too long, or a list too deep, to be parsed."""
+
+
 class Span(NamedTuple):
     """Lines from `start` up to `end`, counted from 0. Prose may still hold table rows and the date line."""
 
@@ -129,5 +133,5 @@ def _parser() -> "MarkdownIt":
     return parser.disable(["reference", "inline", "text_join"])
 
 
-def _past_limit(problem: str, remedy: str) -> RefusedError:
-    return RefusedError("limit", f"{problem}; nothing changed", f"{remedy}, then try again")
+def _past_limit(problem: str, remedy: str) -> ParseLimitError:
+    return ParseLimitError("limit", f"{problem}; nothing changed", f"{remedy}, then try again")

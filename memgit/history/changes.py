@@ -7,6 +7,7 @@ from typing import NamedTuple
 from memgit.formats.blocks import Dialect
 from memgit.formats.chunks import differing_parts
 from memgit.formats.document import parse_document
+from memgit.formats.outline import ParseLimitError
 from memgit.formats.text import plain_text
 from memgit.git.commits import BlobReader, FileChange
 from memgit.model import Entry
@@ -65,12 +66,20 @@ class EntryChanges:
         new_text = self._text_of(change.new)
         if dialect is Dialect.MARKDOWN:
             old_text, new_text = differing_parts(old_text, new_text)
-        old = parse_document(change.path, old_text.encode("utf-8", "replace"), dialect).entries
-        new = parse_document(change.path, new_text.encode("utf-8", "replace"), dialect).entries
+        old = _entries_of(change.path, old_text, dialect)
+        new = _entries_of(change.path, new_text, dialect)
         return ChangedEntries(_only_in(old, new), _only_in(new, old))
 
     def _read_text(self, blob_id: str | None) -> str:
         return plain_text(self.blobs.read(blob_id)) if blob_id else ""
+
+
+def _entries_of(path: str, text: str, dialect: Dialect) -> Sequence[Entry]:
+    try:
+        return parse_document(path, text.encode("utf-8", "replace"), dialect).entries
+    except ParseLimitError:
+        # Nobody can mend a committed version, so it must not keep the rest of history from being read.
+        return ()
 
 
 def _only_in(entries: Sequence[Entry], others: Sequence[Entry]) -> list[Entry]:

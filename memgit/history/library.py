@@ -5,6 +5,7 @@ from datetime import date
 from functools import lru_cache
 
 from memgit.errors import RefusedError
+from memgit.formats.outline import ParseLimitError
 from memgit.formats.text import plain_text
 from memgit.git.commits import BlobReader
 from memgit.git.objects import hash_blob
@@ -81,7 +82,12 @@ class Library:
         role = self._snapshot.role(file.path)
         if role and (kind := kinds_by_role().get(role)):
             return kind.split(file.path, self.text(file), role)
-        return [Passage(one.id, one.section, one.path, one.line, None, one.text) for one in self.entries(file)]
+        try:
+            entries = self.entries(file)
+        except ParseLimitError:
+            # As one passage, the file stops only a query that matches it and then asks for its entries.
+            return [Passage(file.path, "", file.path, 1, None, self.text(file))]
+        return [Passage(one.id, one.section, one.path, one.line, None, one.text) for one in entries]
 
     def _read(self, file: FileVersion) -> bytes:
         if self._blobs and file not in self._live:
