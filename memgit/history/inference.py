@@ -13,8 +13,8 @@ import math
 from bisect import bisect_right
 from collections.abc import Collection, Iterable, Sequence
 from datetime import date
-from functools import lru_cache
-from itertools import chain, pairwise
+from functools import cache, lru_cache
+from itertools import chain, filterfalse, pairwise
 from typing import NamedTuple
 
 from memgit.history.evidence.kind import Passage
@@ -22,8 +22,10 @@ from memgit.history.index.postings import Match, Pool, Ranking, Spot
 from memgit.history.library import Library
 from memgit.patterns import lazy_pattern
 from memgit.text.search_terms import search_terms
+from memgit.text.subjects import read_claim
 from memgit.text.support import statements
 from memgit.text.tokens import is_value
+from memgit.text.vocabulary import LIGHT_VERB_FORMS
 
 # Which passages are read closely: the best by BM25, and the earliest of the good, which echoes would crowd out.
 _BEST_MATCHES = 16
@@ -40,14 +42,15 @@ _AGE = -0.25
 _MAX_AGE_DAYS = 14
 _PASSAGES_IN_A_FULL_DAY = 8
 _MIN_SUPPORT = 0.35
-_MIN_MATCHED_TERMS = 2
+_MIN_MATCHED_TERMS = 3
 _SHORT_ENTRY_TERMS = 10
 
 # First report before echo.
 _LENGTH = -0.4
 _SAID_BEFORE = -0.3
 _ECHO_SHARE = 0.85
-_CONSOLIDATION_NAME = lazy_pattern(r"reflect|consolidat")
+_QUOTE_ECHO_SHARE = 0.5
+_CONSOLIDATION_NAME = lazy_pattern(r"reflect(?:ions?)?\b|consolidat")
 
 _MAX_ORIGINS = 3
 _CACHED_PASSAGES = 2048
@@ -89,8 +92,10 @@ class _Candidate(NamedTuple):
     support: float
     focus: float
     """High for a short passage that speaks of little else. A digest of many things repeats, and seldom reports."""
+    is_quote: bool
+    """It has the entry's terms side by side, in their order."""
     is_pinned: bool
-    """The entry was written with this passage or names its day, so only another such can take its place."""
+    """The entry was written with this passage, or names its day."""
 
     @property
     def order(self) -> tuple[date, int]:
@@ -99,7 +104,7 @@ class _Candidate(NamedTuple):
 
 def infer_origins(query: OriginQuery, library: Library) -> list[Spot]:
     """Return up to three passages that may be the origin, best first; none if the evidence is weak."""
-    wanted = search_terms(query.text)
+    wanted = _telling_terms(query.text)
     ranking = library.rank(query.scene.pool, set(wanted), lambda scores: scores.best(_BEST_MATCHES, _GOOD_MATCH_SHARE))
     matches = _shortlist(ranking.matches)
     passages = library.passages_at([match.spots[0] for match in matches])
@@ -138,8 +143,7 @@ class _Search:
         self._phrases = set(pairwise(wanted))
         self._ranking = ranking
         self._total_weight = self._weight(self._wanted)
-        values = query.new_values or frozenset(filter(is_value, wanted))
-        self._needs_one_of = values if query.is_short else frozenset()
+        self._values = frozenset(filter(is_value, wanted))
 
     def read_closely(self, match: Match, passage: Passage) -> _Candidate | None:
         """Return None for a passage that cannot be the origin."""
@@ -150,7 +154,7 @@ class _Search:
         # A job that rewrites memory reports that it did, which is no evidence for what it wrote.
         if is_same_commit and _CONSOLIDATION_NAME.search(passage.ref):
             return None
-        if len(matched) < _MIN_MATCHED_TERMS or (self._needs_one_of and matched.isdisjoint(self._needs_one_of)):
+        if not self._is_enough(matched):
             return None
 
         in_heading = self._wanted.intersection(search_terms(passage.heading))
@@ -162,14 +166,16 @@ class _Search:
 
         said = self._weight(best_line) + _NEIGHBOURING_LINES * (self._weight(nearby) - self._weight(best_line))
         support = (said + _BM25 * match.score) / self._total_weight
-        support += _SAME_PHRASES * len(self._phrases.intersection(pairwise(terms))) / len(self._wanted)
+        phrases = self._phrases.intersection(pairwise(terms))
+        support += _SAME_PHRASES * len(phrases) / len(self._wanted)
         support *= _SAME_COMMIT_FACTOR if is_same_commit else 1
         support += _NAMED_DAY * is_named_day + _AGE * math.log1p(self._age_days(passage.day))
 
         on_topic = sum(map(self._wanted.__contains__, terms)) / len(terms)
         focus = on_topic + _LENGTH * math.log1p(len(terms) / self._ranking.average_length)
+        is_quote = best_line == self._wanted and phrases == self._phrases
         is_pinned = is_same_commit or is_named_day
-        return _Candidate(match.spots[0], passage, matched, best_line, nearby, support, focus, is_pinned)
+        return _Candidate(match.spots[0], passage, matched, best_line, nearby, support, focus, is_quote, is_pinned)
 
     def score(self, candidate: _Candidate, candidates: Sequence[_Candidate]) -> float:
         earlier = [other for other in candidates if other.order < candidate.order]
@@ -183,10 +189,32 @@ class _Search:
             best = echoed
         return best
 
-    def _is_echo(self, later: _Candidate, earlier: _Candidate) -> bool:
-        if earlier.order >= later.order or (later.is_pinned and not earlier.is_pinned):
+    def _is_enough(self, matched: frozenset[str]) -> bool:
+        """Whether these terms could be more than chance, and more than a report of another value."""
+        if not matched.isdisjoint(self._query.new_values):
+            return len(matched) > 1
+        needs_one_of = self._query.new_values or self._values
+        if self._query.is_short and needs_one_of and matched.isdisjoint(needs_one_of):
             return False
-        return self._share(earlier.best_line, later.nearby) >= _ECHO_SHARE
+        # One term of one, two of up to four, and from there the minimum.
+        return len(matched) >= min(math.sqrt(len(self._wanted)), _MIN_MATCHED_TERMS)
+
+    def _is_echo(self, later: _Candidate, earlier: _Candidate) -> bool:
+        if earlier.order >= later.order:
+            return False
+        if later.is_pinned and not earlier.is_pinned:
+            return earlier.best_line == self._wanted
+        share = self._share(earlier.best_line, later.nearby)
+        # A reminder repeats an entry word for word, where the report had words of its own.
+        if later.is_quote and _is_supported(earlier) and self._is_about_the_same(earlier):
+            return share >= _QUOTE_ECHO_SHARE
+        return share >= _ECHO_SHARE
+
+    def _is_about_the_same(self, candidate: _Candidate) -> bool:
+        """A line on the port of production has most of an entry on that of staging, and is no report of it."""
+        subject = set(_telling_terms(read_claim(self._query.text).subject))
+        has_subject = not subject or len(subject & candidate.matched) > len(subject - candidate.matched)
+        return has_subject and candidate.nearby >= self._values
 
     def _names(self, day: date | None) -> bool:
         return day is not None and (day == self._query.own_day or f"@{day:%m-%d}" in self._wanted)
@@ -209,4 +237,14 @@ class _Search:
 
 @lru_cache(maxsize=_CACHED_PASSAGES)
 def _terms_by_line(text: str) -> list[list[str]]:
-    return list(map(search_terms, statements(text)))
+    return list(map(_telling_terms, statements(text)))
+
+
+def _telling_terms(text: str) -> list[str]:
+    """Return the terms, without the verbs that fit any subject."""
+    return list(filterfalse(_light_verbs().__contains__, search_terms(text)))
+
+
+@cache
+def _light_verbs() -> frozenset[str]:
+    return frozenset(search_terms(LIGHT_VERB_FORMS))

@@ -27,6 +27,8 @@ _EVENT_VERB_TOKENS = 4
 _MAX_ALIGNED_TOKENS = 400
 # A swap of more words than this is a rewording, and no change of value.
 _MAX_SWAPPED_TOKENS = 3
+# A word of contrast put into a text this short reverses it. In a longer one it adds a detail.
+_MAX_REVERSED_TOKENS = 6
 # A variant by addition needs an older text this long.
 _MIN_EXTENDED_TOKENS = 2
 # Adding less than one word for this many tokens adds nothing.
@@ -225,7 +227,8 @@ def _assess_addition(old: _Text, new: _Text, added: Sequence[Token], *, is_inser
     old_terms = old.terms()
     added_terms = {token.term for token in added}
     if any(term in CONTRASTS or are_opposites([term], old_terms) for term in added_terms):
-        return _POSSIBLE_CONFLICT if is_inserted else Assessment(Relation.REFINES)
+        is_reversed = is_inserted and size <= _MAX_REVERSED_TOKENS
+        return _POSSIBLE_CONFLICT if is_reversed else Assessment(Relation.REFINES)
     if size < _MIN_EXTENDED_TOKENS:
         return None
     if is_inserted and _is_relabelled(old, new):

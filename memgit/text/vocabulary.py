@@ -113,7 +113,8 @@ MANY_VALUED = _stems(
     add fix write read review check buy call ask update remove test try goal idea task hobby interest project"""
 )
 # These fit any subject, so sharing one does not make two texts about the same thing.
-LIGHT_VERBS = _stems("uses runs needs takes goes gets makes")
+LIGHT_VERB_FORMS = "uses runs needs takes goes gets makes"
+LIGHT_VERBS = _stems(LIGHT_VERB_FORMS)
 # These report what happened once. They are not stems, since the tense is the point.
 EVENT_VERBS = frozenset(
     """added fixed shipped sent ran wrote built published posted deployed released failed crashed met bought

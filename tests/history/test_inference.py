@@ -38,22 +38,14 @@ IDLE = section("idle", "Nothing happened")
 
 ASIDE = "as accounting discovered last quarter during audits, to general dismay and the lasting fury of big old clients"
 PAUSE = ("Lunch", "Nap")
-SCATTERED = section("scattered", "Relay rejects", *PAUSE, "Signed invoices", *PAUSE, "Over 7 MB")
-BOUNCE = section("run", "Invoices bounce at 7")
+SCATTERED = "".join(
+    section(f"list{n}", "Relay rejects", *PAUSE, "Signed invoices", *PAUSE, "Over 7 MB") for n in range(5)
+)
+BOUNCE = section("run", "Invoices bounce at 7", *PAUSE, "Relay")
 
 # The value that takes each constant out of play, and the case that then fails.
 PINS = {
-    "_BEST_MATCHES": (
-        1,
-        Case(
-            {
-                2: "".join(SCATTERED.replace("scattered", f"s{n}") for n in range(5)),
-                3: busy(0),
-                6: section("run", FACT, *PAUSE * 9) + busy(8),
-            },
-            "run",
-        ),
-    ),
+    "_BEST_MATCHES": (1, Case({2: section("run", FACT, *PAUSE * 9) + SCATTERED}, "run")),
     "_EARLIEST_MATCHES": (0, Case({2: REPORT, 3: ECHOES}, "report")),
     "_GOOD_MATCH_SHARE": (1, Case({2: REPORT, 3: ECHOES}, "report")),
     "_BM25": (
@@ -80,8 +72,11 @@ PINS = {
         0.01,
         Case({2: section("old", "Relay bounces invoices over 7 megabytes"), 20: IDLE}, "old"),
     ),
-    "_MIN_SUPPORT": (0, Case({2: section("other", "Posted 7 invoices")}, None)),
-    "_MIN_MATCHED_TERMS": (1, Case({2: section("other", "Hit two milestones")}, None, "Milestones")),
+    "_MIN_SUPPORT": (0, Case({2: BOUNCE}, None)),
+    "_MIN_MATCHED_TERMS": (
+        2,
+        Case({2: section("other", "Cleaned the infra repo")}, None, "Grafana dashboards live in the infra repo"),
+    ),
     "_SHORT_ENTRY_TERMS": (0, Case({2: section("old", "Staging uses port 8443")}, None, "Staging uses port 9443")),
     "_LENGTH": (
         0,
@@ -109,7 +104,11 @@ PINS = {
             "report",
         ),
     ),
-    "_ECHO_SHARE": (2, Case({2: REPORT, 9: section("echo", FACT)}, "report")),
+    "_ECHO_SHARE": (2, Case({2: REPORT, 9: section("echo", "Signed invoices over 7 MB: relay rejects")}, "report")),
+    "_QUOTE_ECHO_SHARE": (
+        2,
+        Case({2: section("report", "The relay bounced two invoices of 7 MB"), 9: section("echo", FACT)}, "report"),
+    ),
     "_CONSOLIDATION_NAME": (
         re.compile("^$"),
         Case({2: IDLE, 3: section("reflect", FACT)}, None, is_with_last_log=True),

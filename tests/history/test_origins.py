@@ -84,3 +84,36 @@ def test_a_section_that_was_overwritten_is_still_evidence(store):
 def test_a_value_is_found_in_another_spelling(store, logged, remembered):
     store.commit({"memory/logs/2026-01-20.md": section("run", logged), MEMORY: f"- {remembered}\n"})
     assert headings(store) == ["run"]
+
+
+@pytest.mark.parametrize(
+    ("earlier", "origin"),
+    [
+        ("Production uses port 8443", "later"),
+        ("Staging uses port 9443", "later"),
+        ("Moved staging to 8443 after the outage", "earlier"),
+    ],
+)
+def test_an_exact_line_gives_way_only_to_a_report_of_the_same_thing(store, earlier, origin):
+    fact = "Staging uses port 8443"
+    logs = {
+        "memory/logs/2026-01-02.md": section("earlier", earlier),
+        "memory/logs/2026-01-09.md": section("later", fact),
+    }
+    store.commit(logs | {MEMORY: f"- {fact}\n"})
+    assert headings(store)[0] == origin
+
+
+def test_a_repeat_in_the_commit_of_the_entry_gives_way_to_a_line_that_has_it_all(store):
+    store.commit({"memory/logs/2026-01-19.md": REPORT, MEMORY: "# Memory\n"})
+    store.commit({"memory/logs/2026-01-20.md": section("brief", FACT)} | ENTRY)
+    assert headings(store) == ["report", "brief"]
+
+
+@pytest.mark.parametrize(
+    ("logged", "remembered"),
+    [("Dana said she is vegetarian", "Vegetarian"), ("Switched from yarn to pnpm", "Uses pnpm")],
+)
+def test_an_entry_of_one_telling_word_has_an_origin(store, logged, remembered):
+    store.commit({"memory/logs/2026-01-20.md": section("chat", logged), MEMORY: f"- {remembered}\n"})
+    assert headings(store) == ["chat"]

@@ -10,6 +10,11 @@ from memgit.text.similarity import could_stand_for, match_rewordings
 from memgit.text.support import supporting_lines, supports
 
 RELATIONS = {
+    "a contrast inside a longer text adds a detail": (
+        "Run the linter and the unit tests before each commit",
+        "Run the linter and the unit tests before and after each commit",
+        "refines",
+    ),
     "a late verb makes no event": (
         "The ticket queue of the new web shop that Ana built uses Redis",
         "The ticket queue of the new web shop that Ana built uses RabbitMQ",
