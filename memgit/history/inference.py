@@ -183,8 +183,8 @@ class _Search:
         return candidate.support + candidate.focus + _SAID_BEFORE * said_before
 
     def first_report(self, ranked: Sequence[_Candidate]) -> _Candidate:
-        """Return the best candidate, or the earlier one that it echoes, or the one that this echoes in turn."""
-        best = ranked[0]
+        """Return the best that has support, or the earlier one that it echoes, or the one that this echoes in turn."""
+        best = next(filter(_is_supported, ranked))
         while echoed := next((other for other in ranked if self._is_echo(best, other)), None):
             best = echoed
         return best

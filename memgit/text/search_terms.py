@@ -13,7 +13,7 @@ from typing import Any
 
 from memgit.formats.dates import MONTH_NAME, MONTHS
 from memgit.patterns import lazy_pattern
-from memgit.text.tokens import Sort, Token, function_word, read_tokens
+from memgit.text.tokens import TERMLESS_SORTS, Sort, Token, function_word, read_tokens
 
 _MAX_RANGE_IDS = 50
 # How many of the first unit each of the others is.
@@ -33,10 +33,12 @@ _WORDS_BEFORE_NUMBERS = {
     *(form for month in MONTHS for form in (month, month[:3], rf"{month[:3]}\.")),
     *("sept", "pr", "issue", "ticket"),
 }
-# The space in "Jan 5", "PR 12", "5 Jan" or "5 GB". Looking behind a space is many times quicker than trying each word.
+_AFTER_SUCH_A_WORD = "|".join(f"(?<={word} )" for word in sorted(_WORDS_BEFORE_NUMBERS))
+_MONTH_OR_UNIT = "|".join([MONTH_NAME, *_FACTORS])
+# The spaces in "Jan 5, 2026", "PR 12", "5th Jan" or "5 GB". Looking behind a space is quicker than trying each word.
 _SPACE_IN_VALUE = lazy_pattern(
-    rf" (?:(?=\d)(?i:(?<={' )|(?<='.join(sorted(_WORDS_BEFORE_NUMBERS))} ))"
-    rf"|(?:(?<=\d )|(?<=\d[a-z][a-z] ))(?=(?i:{MONTH_NAME}|{'|'.join(_FACTORS)})s?\b))"
+    rf" (?:(?=\d)(?:(?=20\d\d\b)|(?i:{_AFTER_SUCH_A_WORD}))"
+    rf"|(?:(?<=\d )|(?<=\d[a-z][a-z] ))(?=(?i:{_MONTH_OR_UNIT})s?\b))"
 )
 _MARKUP = '*`,;:.()[]"'
 _MAX_CACHED_PIECES = 1 << 17
@@ -94,7 +96,7 @@ def _term_of(token: Token) -> str:
     """Return "" for a word that says nothing of the subject."""
     if token.sort is Sort.WORD:
         return _term_of_word(token.spelling)
-    return "" if token.sort in (Sort.FILLER, Sort.NEGATION) else token.term
+    return "" if token.sort in TERMLESS_SORTS else token.term
 
 
 @cache

@@ -26,6 +26,7 @@ class Sort(Enum):
 
 
 VALUE_SORTS = frozenset({Sort.NUMBER, Sort.DATE, Sort.TIME, Sort.TICKET})
+TERMLESS_SORTS = (Sort.FILLER, Sort.NEGATION)
 
 
 class Token(NamedTuple):
@@ -144,7 +145,7 @@ def terms(text: str) -> frozenset[str]:
 
 def term_list(text: str) -> list[str]:
     """Return the words and values that carry meaning, in order and with repeats."""
-    return [token.term for token in tokenize(text) if token.sort not in (Sort.FILLER, Sort.NEGATION)]
+    return [token.term for token in tokenize(text) if token.sort not in TERMLESS_SORTS]
 
 
 def without_fillers(text: str) -> list[Token]:

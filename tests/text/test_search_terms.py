@@ -14,6 +14,7 @@ from memgit.text.search_terms import search_terms
         ("1.5K stars, 1,500 forks", "1500 star 1500 fork"),
         ("PR 12, (pull/13) and OPS-7", "pr #12 #13 #ops-7"),
         ("on Jan 5th, 5 January or 2026-01-05", "@01-05 @01-05 @01-05"),
+        ("since March 5, 2026", "@03-05"),
         ("1 hour, 60min, 3600s", "1 hour 3600s 60 min 3600s 3600 3600s"),
         ("0.5 GB", "0.5 gb 500000kb"),
         ("#7-9", "#7 9 #8 #9"),
