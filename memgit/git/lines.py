@@ -1,4 +1,4 @@
-"""What git knows of a file's lines: when each last changed, and which ones a commit added."""
+"""When each line of a file last changed."""
 
 from datetime import UTC, date, datetime
 
@@ -27,22 +27,3 @@ def line_days(repo: Repo, path: str) -> dict[int, date]:
             seconds = int(line.removeprefix("author-time "))
             day_of_commit[commit] = datetime.fromtimestamp(seconds, UTC).date()
     return {number: day_of_commit[commit] for number, commit in commit_of_line.items() if commit in day_of_commit}
-
-
-def added_lines(repo: Repo, commit: str, path: str) -> set[int]:
-    """Return the numbers of the lines that a commit added to one file."""
-    from unidiff.patch import PatchSet
-
-    # diff-tree, since the user's colour, prefix and external diff settings make `git diff` unreadable.
-    options = ["--root", "--no-commit-id", "-p", "-U0", "--text", "--no-renames"]
-    patch = repo.run("diff-tree", *options, commit, "--", *repo.literal([path])).decode("utf-8", "replace")
-    _, marker, hunks = patch.partition("\n@@")
-    if not hunks:
-        return set()
-    # unidiff trips over some file names, and there is only one file here, so it gets a header of ours.
-    plain_patch = f"--- a\n+++ b{marker}{hunks}".replace("\r", " ")
-    numbers: set[int] = set()
-    for file in PatchSet(plain_patch):
-        for hunk in file:
-            numbers.update(range(hunk.target_start, hunk.target_start + hunk.target_length))
-    return numbers

@@ -10,7 +10,7 @@ Each constant is pinned by a case in tests/history/test_inference.py.
 
 import heapq
 import math
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterable, Sequence
 from datetime import date
 from functools import cache, lru_cache
@@ -43,6 +43,7 @@ _MAX_AGE_DAYS = 14
 _PASSAGES_IN_A_FULL_DAY = 8
 _MIN_SUPPORT = 0.35
 _MIN_MATCHED_TERMS = 3
+_MAX_CHANCE_MATCHES = 3
 _SHORT_ENTRY_TERMS = 10
 
 # First report before echo.
@@ -154,7 +155,7 @@ class _Search:
         # A job that rewrites memory reports that it did, which is no evidence for what it wrote.
         if is_same_commit and _CONSOLIDATION_NAME.search(passage.ref):
             return None
-        if not self._is_enough(matched):
+        if not self._is_enough(matched) or self._is_by_chance(matched, passage.day):
             return None
 
         in_heading = self._wanted.intersection(search_terms(passage.heading))
@@ -198,6 +199,15 @@ class _Search:
             return False
         # One term of one, two of up to four, and from there the minimum.
         return len(matched) >= min(math.sqrt(len(self._wanted)), _MIN_MATCHED_TERMS)
+
+    def _is_by_chance(self, matched: frozenset[str], day: date | None) -> bool:
+        """Whether these are so few terms, and so common, that several passages as recent would have them anyway."""
+        if len(matched) >= _MIN_MATCHED_TERMS:
+            return False
+        days = self._ranking.days
+        older = bisect_left(days, day.toordinal()) if day and self._query.scene.is_timed else 0
+        # A term's rarity is the logarithm of the odds against a passage having it.
+        return (len(days) - older) * math.exp(-self._weight(matched)) > _MAX_CHANCE_MATCHES
 
     def _is_echo(self, later: _Candidate, earlier: _Candidate) -> bool:
         if earlier.order >= later.order:

@@ -77,6 +77,7 @@ PINS = {
         2,
         Case({2: section("other", "Cleaned the infra repo")}, None, "Grafana dashboards live in the infra repo"),
     ),
+    "_MAX_CHANCE_MATCHES": (999, Case({2: "".join(map(busy, range(0, 40, 8)))}, None, "Nothing happened")),
     "_SHORT_ENTRY_TERMS": (0, Case({2: section("old", "Staging uses port 8443")}, None, "Staging uses port 9443")),
     "_LENGTH": (
         0,
