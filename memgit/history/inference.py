@@ -51,6 +51,7 @@ _LENGTH = -0.4
 _SAID_BEFORE = -0.3
 _ECHO_SHARE = 0.85
 _QUOTE_ECHO_SHARE = 0.5
+_SUMMARY_NAME = lazy_pattern(r"brief|heartbeat|recap|standup|summary")
 _CONSOLIDATION_NAME = lazy_pattern(r"reflect(?:ions?)?\b|consolidat")
 
 _MAX_ORIGINS = 3
@@ -96,7 +97,7 @@ class _Candidate(NamedTuple):
     is_quote: bool
     """It has the entry's terms side by side, in their order."""
     is_pinned: bool
-    """The entry was written with this passage, or names its day."""
+    """The entry names its day, or was written with it and it is no summary. Only another such can take its place."""
 
     @property
     def order(self) -> tuple[date, int]:
@@ -175,7 +176,7 @@ class _Search:
         on_topic = sum(map(self._wanted.__contains__, terms)) / len(terms)
         focus = on_topic + _LENGTH * math.log1p(len(terms) / self._ranking.average_length)
         is_quote = best_line == self._wanted and phrases == self._phrases
-        is_pinned = is_same_commit or is_named_day
+        is_pinned = is_named_day or (is_same_commit and not _SUMMARY_NAME.search(passage.ref))
         return _Candidate(match.spots[0], passage, matched, best_line, nearby, support, focus, is_quote, is_pinned)
 
     def score(self, candidate: _Candidate, candidates: Sequence[_Candidate]) -> float:
@@ -210,10 +211,8 @@ class _Search:
         return (len(days) - older) * math.exp(-self._weight(matched)) > _MAX_CHANCE_MATCHES
 
     def _is_echo(self, later: _Candidate, earlier: _Candidate) -> bool:
-        if earlier.order >= later.order:
+        if earlier.order >= later.order or (later.is_pinned and not earlier.is_pinned):
             return False
-        if later.is_pinned and not earlier.is_pinned:
-            return earlier.best_line == self._wanted
         share = self._share(earlier.best_line, later.nearby)
         # A reminder repeats an entry word for word, where the report had words of its own.
         if later.is_quote and _is_supported(earlier) and self._is_about_the_same(earlier):

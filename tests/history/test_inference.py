@@ -110,6 +110,7 @@ PINS = {
         2,
         Case({2: section("report", "The relay bounced two invoices of 7 MB"), 9: section("echo", FACT)}, "report"),
     ),
+    "_SUMMARY_NAME": (re.compile("^$"), Case({2: REPORT, 3: section("brief", FACT)}, "report", is_with_last_log=True)),
     "_CONSOLIDATION_NAME": (
         re.compile("^$"),
         Case({2: IDLE, 3: section("reflect", FACT)}, None, is_with_last_log=True),

@@ -104,10 +104,11 @@ def test_an_exact_line_gives_way_only_to_a_report_of_the_same_thing(store, earli
     assert headings(store)[0] == origin
 
 
-def test_a_repeat_in_the_commit_of_the_entry_gives_way_to_a_line_that_has_it_all(store):
+@pytest.mark.parametrize("name", ["morning-brief", "heartbeat", "recap", "standup", "daily-summary"])
+def test_a_summary_in_the_commit_of_the_entry_gives_way_to_the_report(store, name):
     store.commit({"memory/logs/2026-01-19.md": REPORT, MEMORY: "# Memory\n"})
-    store.commit({"memory/logs/2026-01-20.md": section("brief", FACT)} | ENTRY)
-    assert headings(store) == ["report", "brief"]
+    store.commit({"memory/logs/2026-01-20.md": section(name, FACT)} | ENTRY)
+    assert headings(store) == ["report", name]
 
 
 @pytest.mark.parametrize(
