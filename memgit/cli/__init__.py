@@ -7,7 +7,7 @@ import sys
 
 def main() -> None:
     # Imports and commands make many small objects and few cycles, so the collector need seldom look.
-    gc.set_threshold(1_000_000)
+    gc.set_threshold(50_000)
     # Git and agent hosts call `hook run` all the time, so it is dispatched before click or the core is loaded.
     words = sys.argv[1:]
     start = _skip_shared_options(words)

@@ -2,6 +2,8 @@
 
 import os
 from collections.abc import Callable, Mapping
+from contextlib import ExitStack
+from contextvars import ContextVar
 from datetime import date, datetime
 from functools import cached_property, wraps
 from pathlib import Path
@@ -26,6 +28,8 @@ if TYPE_CHECKING:
 
 P = ParamSpec("P")
 T = TypeVar("T")
+
+_end_of_command: ContextVar[ExitStack | None] = ContextVar("end_of_command", default=None)
 
 
 class Workspace:
@@ -70,6 +74,8 @@ class Workspace:
 
         if layout not in self._indexes:
             self._indexes[layout] = Index(self.repo, layout)
+            if at_end := _end_of_command.get():
+                at_end.callback(self._indexes[layout].close)
         return self._indexes[layout]
 
     def timeline(self, layout: Layout) -> "Timeline":
@@ -116,13 +122,18 @@ def _read_clock(today: date | None) -> datetime:
 
 
 def explains_os_errors(function: Callable[P, T]) -> Callable[P, T]:
-    """Turn a full disk or a missing permission into an error with a hint."""
+    """Turn a full disk or a missing permission into an error with a hint.
+
+    The indexes that the command opened are closed after it, or a server would hold one for each call.
+    """
 
     @wraps(function)
     def wrapper(*args: P.args, **kwargs: P.kwargs) -> T:
-        try:
-            return function(*args, **kwargs)
-        except OSError as error:
-            raise io_failure(error, "the store") from error
+        with ExitStack() as at_end:
+            at_end.callback(_end_of_command.reset, _end_of_command.set(at_end))
+            try:
+                return function(*args, **kwargs)
+            except OSError as error:
+                raise io_failure(error, "the store") from error
 
     return wrapper

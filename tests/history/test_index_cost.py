@@ -163,3 +163,8 @@ def test_the_first_run_shows_its_progress_through_history(tmp_path):
     assert {"reading version 0 of 31", "following 0 of 33", "tracing 0 of 33"} <= set(first_run)
     assert first_run[-1] == ""
     assert shown == []
+
+
+def test_a_command_leaves_the_index_closed(aeon):
+    aeon.ok("blame")
+    assert [file.suffix for file in aeon.index_files()] == [".sqlite"]

@@ -104,6 +104,12 @@ class Index:
         self.remember(new)
         return list(map((stored | new).get, keys))
 
+    def close(self) -> None:
+        """Give up the file, which also folds its journal in. A later use opens it again."""
+        tables, self._tables = self._tables, None
+        if tables:
+            tables.database.close()
+
     def _open(self) -> Tables:
         if self._tables is None:
             file = index_file(self._repo, self._layout) if self._repo and self._tries_on_disk else None
