@@ -1,0 +1,1 @@
+"""`verify`: which entries are no longer true, and the evidence for that."""
