@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from memgit.history.evidence.kind import Passage
 from memgit.history.index import Index
-from memgit.text.support import sides_with, statements, supporting_lines, supports
+from memgit.text.support import Stance, sides_with, stance_of, statements, supporting_lines
 from memgit.text.tokens import terms
 
 
 class Backing(NamedTuple):
-    is_support: bool
+    stance: Stance
     passage: Passage
     """A ref names every section with its slug, and this is the one that has most of the claim's words."""
     lines: tuple[str, ...]
@@ -20,10 +20,8 @@ def find_backings(claims: Sequence[tuple[str, Sequence[Passage]]], index: Index)
     """Check each claim against its passages, of which it has at least one."""
     calls = [(claim, *(passage.text for passage in passages)) for claim, passages in claims]
     backings = []
-    for (_, passages), (is_support, best, lines) in zip(
-        claims, index.results_of("backing", _check, calls), strict=True
-    ):
-        backings.append(Backing(is_support, passages[best], _lines_at(lines, passages[best].text)))
+    for (_, passages), (stance, best, lines) in zip(claims, index.results_of("stance", _check, calls), strict=True):
+        backings.append(Backing(Stance(stance), passages[best], _lines_at(lines, passages[best].text)))
     return backings
 
 
@@ -41,7 +39,7 @@ def takes_side(passages: Sequence[Passage], claim: str, rival: str, index: Index
 
 def _check(claim: str, *texts: str) -> list[object]:
     best = max(texts, key=lambda text: len(terms(text) & terms(claim)))
-    return [supports("\n".join(texts), claim), texts.index(best), _number_lines(claim, best)]
+    return [stance_of("\n".join(texts), claim).value, texts.index(best), _number_lines(claim, best)]
 
 
 def _number_lines(claim: str, evidence: str) -> list[int]:

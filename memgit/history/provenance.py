@@ -63,13 +63,13 @@ def _recorded_origin(entry: Entry, ref: str, evidence: Evidence, index: Index) -
         supported = False if evidence.is_missing else None
         return Origin(ref, day, None, RECORDED, supported, ())
     (backing,) = find_backings([(entry.text, evidence.passages)], index)
-    return Origin(ref, day, backing.passage.heading, RECORDED, backing.is_support, backing.lines)
+    return Origin(ref, day, backing.passage.heading, RECORDED, backing.stance.supported, backing.lines)
 
 
 def inferred_origin(backing: Backing) -> Origin:
     passage = backing.passage
     day = str(passage.day) if passage.day else None
-    return Origin(passage.ref, day, passage.heading, INFERRED, backing.is_support, backing.lines)
+    return Origin(passage.ref, day, passage.heading, INFERRED, backing.stance.supported, backing.lines)
 
 
 def defining_changes(entry: Entry, history: Sequence[TracedChange]) -> Iterator[TracedChange]:

@@ -1,6 +1,7 @@
 """Whether a piece of evidence really says what an entry claims, and in which lines."""
 
 import re
+from enum import Enum
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -44,6 +45,22 @@ _MIN_STATED_SHARE = 2 / 3
 _MIN_TOPIC_SHARE = 1 / 2
 
 
+class Stance(Enum):
+    """What a piece of evidence says of a claim, as far as words can tell."""
+
+    SUPPORTS = "supports"
+    CONTRADICTS = "contradicts"
+    """It gives another value for the same thing, the opposite state, or a denial."""
+    UNRELATED = "unrelated"
+    """It shares next to nothing with the claim."""
+    UNCLEAR = "unclear"
+
+    @property
+    def supported(self) -> bool | None:
+        """The answer as an origin gives it."""
+        return None if self is Stance.UNCLEAR else self is Stance.SUPPORTS
+
+
 @lru_cache(maxsize=1 << 10)
 def statements(text: str) -> tuple[str, ...]:
     """Cut evidence into bullets and lines, each with its wrapped lines joined."""
@@ -68,6 +85,12 @@ def supporting_lines(claim: str, evidence: str) -> tuple[str, ...]:
         chosen.append(best)
         uncovered -= covered
     return tuple(sorted(chosen, key=lines.index))
+
+
+def stance_of(evidence: str, claim: str) -> Stance:
+    if supports(evidence, claim):
+        return Stance.SUPPORTS
+    return Stance.UNRELATED
 
 
 def supports(evidence: str, claim: str) -> bool:
