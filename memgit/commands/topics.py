@@ -21,10 +21,6 @@ _OPENING_CHARS = 1000
 _TOPICS_SAMPLED = 20
 
 
-def is_history(path: str) -> bool:
-    return path.endswith("-history.md")
-
-
 def topic_path(snapshot: Snapshot, section: str, suffix: str = "") -> str | None:
     """Return the topic file for a section, or None in a layout without topics."""
     folder = snapshot.layout.folder_of(Role.TOPIC)

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from datetime import date
 from typing import NamedTuple
 
-from memgit.commands.topics import copy_to_topic, is_history, pointed_at, topic_path
+from memgit.commands.topics import copy_to_topic, pointed_at, topic_path
 from memgit.engine.plan import Plan
 from memgit.errors import RefusedError
 from memgit.formats.document import Document
@@ -23,6 +23,7 @@ from memgit.messages import cause_of, counted, fix_for, quoted
 from memgit.model import Entry, Kind
 from memgit.store.budgets import Budget, cost_of, max_line_chars, measure_budgets, size_of
 from memgit.store.layouts import Force, Role, Unit
+from memgit.store.records import is_history
 from memgit.store.snapshot import saved
 from memgit.upkeep.ages import LastChanged
 from memgit.upkeep.stamping import has_date_line

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from memgit.commands.topics import is_history, pointed_at
+from memgit.commands.topics import pointed_at
 from memgit.engine.plan import Plan
 from memgit.formats import trailers
 from memgit.formats.document import Document
@@ -16,6 +16,7 @@ from memgit.model import Entry, Kind
 from memgit.store.identity import Address, words_at_address
 from memgit.store.layouts import ENTRY_ROLES, Role
 from memgit.store.pairs import Pair, is_one_memory, may_conflict, related_pairs
+from memgit.store.records import is_history
 from memgit.store.snapshot import Snapshot, saved, saved_state
 from memgit.text.relations import assess
 from memgit.text.subjects import FORMER_VALUE, bare_text

@@ -6,7 +6,7 @@ from datetime import date
 
 from memgit.commands.add import added_entry, target_file
 from memgit.commands.resolve.conflicts import Examiner, add_settlement, can_remove, with_former_value
-from memgit.commands.topics import is_history, register_topics
+from memgit.commands.topics import register_topics
 from memgit.engine.plan import Plan
 from memgit.errors import RefusedError, UsageError
 from memgit.formats.document import Document
@@ -21,6 +21,7 @@ from memgit.store.budgets import measure_budgets
 from memgit.store.identity import find_same_words, loose_words
 from memgit.store.layouts import Force, Role
 from memgit.store.pairs import needs_context, related_to
+from memgit.store.records import is_history
 from memgit.store.retractions import find_retracted
 from memgit.store.snapshot import saved
 from memgit.text.relations import Relation

@@ -7,7 +7,6 @@ from datetime import date
 from typing import Any, NamedTuple
 
 from memgit.commands.add import target_file
-from memgit.commands.topics import is_history
 from memgit.engine.plan import Plan
 from memgit.errors import MemgitError, RefusedError
 from memgit.formats.entries import entry_id
@@ -19,6 +18,7 @@ from memgit.model import Entry, Item, Kind
 from memgit.patterns import lazy_pattern
 from memgit.secrets import HIDDEN, hide_secrets
 from memgit.store.layouts import Role
+from memgit.store.records import is_history
 from memgit.store.settings import FlushSettings
 from memgit.store.snapshot import Snapshot
 from memgit.text.cleaning import clean_text
