@@ -1,7 +1,7 @@
 """What the index or a commit changes, and which commit deleted a path. Nothing here writes."""
 
 import os
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -34,7 +34,7 @@ def read_staged(repo: Repo, commit: str | None) -> Staged:
     """Compare the index with a commit, or with nothing."""
     tree = _tree_or_empty(repo, commit)
     options = ["--cached", "--ita-invisible-in-index", *RAW_DIFF]
-    output = repo.run("diff-index", *options, tree, "--", extra_env=_hook_index_env(repo))
+    output = repo.run("diff-index", *options, tree, "--", extra_env=hook_index_env(repo))
     rows = list(_read_diff(os.fsdecode(output)))
     changes, unmerged = [], []
     for row in rows:
@@ -84,13 +84,13 @@ def merge_base(repo: Repo, first: str, second: str) -> str | None:
 def list_names(repo: Repo, commit: str | None) -> frozenset[str]:
     """Return every file and folder in a commit, from the top of the repository."""
     listing = repo.text("ls-tree", "-r", "-z", "--name-only", commit) if commit else ""
-    return _with_folders(listing)
+    return with_folders(split_records(listing))
 
 
 def list_staged_names(repo: Repo) -> frozenset[str]:
     """Return every file and folder in the index, from the top of the repository."""
-    listing = repo.run("ls-files", "-z", extra_env=_hook_index_env(repo))
-    return _with_folders(os.fsdecode(listing))
+    listing = repo.run("ls-files", "-z", extra_env=hook_index_env(repo))
+    return with_folders(split_records(os.fsdecode(listing)))
 
 
 def names_in_work_tree(repo: Repo) -> Callable[[str], bool]:
@@ -99,7 +99,7 @@ def names_in_work_tree(repo: Repo) -> Callable[[str], bool]:
     @cache
     def left_out() -> frozenset[str]:
         records = split_records(repo.text("ls-files", "-z", "-t"))
-        return _with_folders("\0".join(record.removeprefix("S ") for record in records if record.startswith("S ")))
+        return with_folders(record.removeprefix("S ") for record in records if record.startswith("S "))
 
     return lambda name: os.path.lexists(repo.top / name) or name in left_out()
 
@@ -137,10 +137,10 @@ def _pathspecs_covering(names: Collection[str]) -> list[str]:
     return [f":(literal){name}" for name in names]
 
 
-def _with_folders(listing: str) -> frozenset[str]:
-    """Return the files that git listed, and every folder above them."""
+def with_folders(files: Iterable[str]) -> frozenset[str]:
+    """Return the files, and every folder above them."""
     names = {"."}
-    for name in split_records(listing):
+    for name in files:
         while name and name not in names:
             names.add(name)
             name = name.rpartition("/")[0]
@@ -159,7 +159,7 @@ def _read_diff(output: str) -> Iterator[_DiffRow]:
         yield _DiffRow(name, letter, change)
 
 
-def _hook_index_env(repo: Repo) -> dict[str, str]:
+def hook_index_env(repo: Repo) -> dict[str, str]:
     """Return the variable that points git at the index that is being committed, if there is one.
 
     `git commit -a` and `git commit PATH` give their hooks an index of their own. A hook of some other

@@ -118,14 +118,20 @@ def _parse_commits(output: bytes) -> list[Commit]:
 
 
 def list_changes(
-    repo: Repo, commits: Sequence[Commit | Link], pathspecs: Sequence[str], *, parent: int = 0
+    repo: Repo,
+    commits: Sequence[Commit | Link],
+    pathspecs: Sequence[str],
+    *,
+    parent: int = 0,
+    only_deletions: bool = False,
 ) -> dict[str, list[FileChange]]:
     """Map each commit's id to what it changed against one of its parents. `parent` counts from 0."""
     changes: dict[str, list[FileChange]] = {commit.id: [] for commit in commits}
     if not commits:
         return changes
     requests = "".join(_diff_request(commit, parent) for commit in commits)
-    output = repo.text("diff-tree", "--stdin", "--root", *RAW_DIFF, "--", *pathspecs, stdin=requests.encode())
+    options = [*RAW_DIFF, "--diff-filter=D"] if only_deletions else RAW_DIFF
+    output = repo.text("diff-tree", "--stdin", "--root", *options, "--", *pathspecs, stdin=requests.encode())
     # Git prints a commit's id, and then a record and a name for each file that it changed.
     fields = iter(output.split("\0"))
     changes_of_commit: list[FileChange] = []

@@ -144,6 +144,15 @@ class Snapshot:
         logs = self._archived_logs(first, last) + self._live_logs(first, last)
         return sorted(logs, key=lambda log: log.day)
 
+    def has_log_called(self, path: str) -> bool:
+        """Whether a log has the file name in `path`. One that rotation archived is still there."""
+        file = basename(path)
+        return bool(log_day(file)) and file in self._log_files
+
+    @cached_property
+    def _log_files(self) -> set[str]:
+        return {log.file for log in self.logs()}
+
     def _archived_logs(self, first: date, last: date) -> list[Log]:
         logs = []
         for path in self.paths(Role.ARCHIVE):

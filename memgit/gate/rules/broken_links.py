@@ -1,13 +1,10 @@
 """The rule against links that lead nowhere. A path that the repository never held may belong to another."""
 
-import posixpath
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import cache
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from memgit.formats.logs import log_day
 from memgit.formats.pointers import find_pointers, pointer_targets
 from memgit.gate.review import Review, Trees, short_revision
 from memgit.model import Entry, Finding
@@ -62,17 +59,9 @@ def _newly_broken(review: Review, trees: Trees) -> list[_Link]:
 def _find_broken(
     snapshot: Snapshot, paths: Iterable[str], prefix: str, exists: Callable[[str], bool]
 ) -> Iterator[_Link]:
-    @cache
-    def log_files() -> set[str]:
-        return {log.file for log in snapshot.logs()}
-
     for path in paths:
         for link in _links_in(snapshot, path, prefix):
-            if any(map(exists, link.names)):
-                continue
-            # A log that was archived is still there.
-            file = posixpath.basename(link.text)
-            if not (log_day(file) and file in log_files()):
+            if not any(map(exists, link.names)) and not snapshot.has_log_called(link.text):
                 yield link
 
 

@@ -10,7 +10,15 @@ from memgit.history.index.database import FILE_PREFIX
 from memgit.store.layouts import Layout
 
 _PACKAGE = Path(__file__).parents[2]
-_DERIVING_FOLDERS = ("formats", "history", "history/evidence", "history/index", "store", "text")
+_DERIVING_FOLDERS = (
+    "commands/verify/project",
+    "formats",
+    "history",
+    "history/evidence",
+    "history/index",
+    "store",
+    "text",
+)
 
 
 def index_file(repo: Repo, layout: Layout) -> Path:
@@ -18,12 +26,12 @@ def index_file(repo: Repo, layout: Layout) -> Path:
     from Stemmer import version as stemmer_version
 
     rules = [(rule.glob, rule.role.value, rule.dialect.value) for rule in layout.rules]
-    depends_on = (_installed_code(), stemmer_version(), repo.prefix, rules, _altered_parents(repo))
+    depends_on = (_installed_code(), stemmer_version(), repo.prefix, rules, altered_parents(repo))
     digest = blake2b(ascii(depends_on).encode(), digest_size=6).hexdigest()
     return repo.common_dir / "memgit" / f"{FILE_PREFIX}{digest}.sqlite"
 
 
-def _altered_parents(repo: Repo) -> object:
+def altered_parents(repo: Repo) -> object:
     """Each of these changes the history of a commit, though not its id."""
     grafts = repo.common_dir / "info" / "grafts"
     grafted = grafts.read_bytes() if grafts.is_file() else b""

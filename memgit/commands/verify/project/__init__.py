@@ -1,0 +1,1 @@
+"""The `broken` verdict: what an entry names, that its project once had and has lost."""

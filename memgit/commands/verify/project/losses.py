@@ -1,0 +1,139 @@
+"""Finding the entries that name something which their project has lost."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property
+
+from memgit.commands.verify.project.finding import Project
+from memgit.commands.verify.project.loss import Loss
+from memgit.commands.verify.project.lost_files import LostFiles
+from memgit.commands.verify.project.mentions import Mention, Sort, find_mentions
+from memgit.commands.verify.project.past import Past
+from memgit.commands.verify.project.paths import Paths
+from memgit.commands.verify.project.wording import Wording
+from memgit.commands.verify.project.work_tree import WorkTree
+from memgit.commands.verify.verdicts import Citation, Conclusion, Verdict
+from memgit.errors import GitError
+from memgit.formats.pointers import pointer_targets
+from memgit.gate.review import short_revision
+from memgit.git.commits import Commit, read_commits
+from memgit.git.repo import Repo
+from memgit.history.index import Index
+from memgit.model import Entry
+from memgit.secrets import hide_in_lines
+from memgit.store.snapshot import Snapshot
+
+_MAX_NAMED_LOSSES = 3
+_MAX_LINE_CHARS = 200
+
+
+def find_broken(
+    project: Project, snapshot: Snapshot, entries: Sequence[Entry], index: Index
+) -> dict[Entry, Conclusion]:
+    """Conclude `broken` for each entry that is. What git cannot read is unknown, and breaks none."""
+    head = project.repo.commit_id("HEAD")
+    if head is None:
+        return {}
+    search = _Search(project, snapshot, Past(project.repo, head, index))
+    mentions = {entry: find_mentions(entry.text) for entry in entries}
+    losses = {entry: search.find_losses(entry, mentions[entry]) for entry in entries}
+    commits = search.read_commits({loss.commit for lost in losses.values() for loss in lost.values() if loss.commit})
+    return {entry: _conclude(entry, lost, commits, snapshot) for entry, lost in losses.items() if lost}
+
+
+class _Search:
+    def __init__(self, project: Project, snapshot: Snapshot, past: Past) -> None:
+        self._project = project
+        self._snapshot = snapshot
+        self._past = past
+        self._tree = WorkTree(past.repo, past.head)
+        self._paths = Paths(LostFiles(past, self._tree), snapshot, project.store_prefix)
+
+    def find_losses(self, entry: Entry, mentions: Sequence[Mention]) -> dict[Mention, Loss]:
+        losses = {}
+        for mention in mentions:
+            with suppress(GitError):
+                if loss := self._find_loss(entry, mention):
+                    losses[mention] = loss
+        if not losses:
+            return {}
+        wording = Wording(entry, mentions, self._project_names)
+        return {mention: loss for mention, loss in losses.items() if wording.asserts(mention)}
+
+    def read_commits(self, ids: set[str]) -> dict[str, Commit]:
+        commits: dict[str, Commit] = {}
+        for repo in filter(None, (self._project.repo, self._project.store_repo)):
+            theirs = [commit for commit in sorted(ids - commits.keys()) if self._is_in(repo, commit)]
+            commits |= {commit.id: commit for commit in read_commits(repo, theirs)}
+        return commits
+
+    def _is_in(self, repo: Repo, commit: str) -> bool:
+        return self._project.store_repo is None or repo.commit_id(commit) is not None
+
+    def _find_loss(self, entry: Entry, mention: Mention) -> Loss | None:
+        in_store = pointer_targets(mention.name, entry.path, self._snapshot.layout.folder)
+        if any(self._snapshot.role(path) and self._snapshot.read(path) is not None for path in in_store):
+            return None
+        loss = self._paths.find_loss(mention, entry.path)
+        if self._store_paths is None:
+            return loss
+        if loss:
+            return None if self._store_paths.has(mention, entry.path) else loss
+        # A link from one memory to another is to the store's repository.
+        if mention.sort is Sort.LINK and not self._paths.has(mention, entry.path):
+            return self._store_paths.find_loss(mention, entry.path)
+        return None
+
+    @cached_property
+    def _store_paths(self) -> Paths | None:
+        repo = self._project.store_repo
+        head = repo.commit_id("HEAD") if repo else None
+        if not repo or not head:
+            return None
+        return Paths(LostFiles(Past(repo, head, self._past.index), WorkTree(repo, head)), self._snapshot, repo.prefix)
+
+    @cached_property
+    def _project_names(self) -> set[str]:
+        repo = self._project.repo
+        places = [str(repo.top), str(repo.root), repo.config.get("remote.origin.url", "")]
+        return {place.lower().rstrip("/").rpartition("/")[2].removesuffix(".git") for place in places if place}
+
+
+def _conclude(
+    entry: Entry, losses: Mapping[Mention, Loss], commits: Mapping[str, Commit], snapshot: Snapshot
+) -> Conclusion:
+    distinct = list({loss.thing: loss for loss in losses.values()}.values())
+    reasons = list(map(_describe, distinct[:_MAX_NAMED_LOSSES]))
+    if more := distinct[_MAX_NAMED_LOSSES:]:
+        reasons.append(f"{len(more)} more of its names {'is' if len(more) == 1 else 'are'} gone")
+    lines_by_commit: dict[str, list[str]] = {}
+    for loss in distinct:
+        if loss.commit:
+            lines_by_commit.setdefault(loss.commit, []).extend(loss.lines)
+    evidence = tuple(_cite(commits[commit], lines, snapshot) for commit, lines in lines_by_commit.items())
+    return Conclusion(Verdict.BROKEN, "; ".join(reasons), evidence, _correct(entry.text, losses))
+
+
+def _describe(loss: Loss) -> str:
+    when = f"in {short_revision(loss.commit)}" if loss.commit else "by a change that is not committed yet"
+    if loss.new_name:
+        return f"{loss.thing} was renamed {when}, and is now {loss.new_name}"
+    return f"{loss.thing} was removed {when}"
+
+
+def _cite(commit: Commit, lines: Sequence[str], snapshot: Snapshot) -> Citation:
+    subject, *shown = hide_in_lines([commit.subject, *dict.fromkeys(lines)], snapshot.allowed_secrets())
+    cut = tuple(line[:_MAX_LINE_CHARS] for line in shown)
+    return Citation(f"commit:{short_revision(commit.id)}", commit.day.isoformat(), subject, cut)
+
+
+def _correct(text: str, losses: Mapping[Mention, Loss]) -> str | None:
+    """Return the text with every new name, or None unless that mends all of it."""
+    untouched = len(text)
+    for mention in sorted(losses, key=lambda mention: mention.start, reverse=True):
+        replacement = losses[mention].replacement
+        if replacement is None or mention.end > untouched:
+            return None
+        text = text[: mention.start] + replacement + text[mention.end :]
+        untouched = mention.start
+    return text

@@ -1,0 +1,125 @@
+"""Whether an entry's words say that a thing it names is there now, in this project.
+
+"`old.py` was removed" is true because the file is gone, and so is "2026-03-01: fixed a bug in `old.py`".
+"""
+
+import re
+from collections.abc import Collection
+
+from memgit.commands.verify.project.mentions import CODE, Mention
+from memgit.formats.entries import read_stamp
+from memgit.model import Entry, Kind
+from memgit.patterns import lazy_pattern
+
+_NAME = "\ufffc"
+_SENTENCE_END = lazy_pattern(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)[.!?][*_)\"]*\s+(?!(?:It|This|That|They|Both)\b)|\n|。")
+_CLAUSE_END = lazy_pattern(r"[;:]\s|\s[—–-]\s|,\s+(?:but|and|so|use)\b")
+
+# "Old rows are removed by `prune.py`" tells what the file does, and not what happened to it.
+_GONE = lazy_pattern(
+    r"(?<!\bare )(?<!\bbe )(?<!\bget )(?<!\bgets )"
+    r"\b(?:removed|deleted|dropped|renamed|moved|replaced|retired|superseded|migrated|split|merged|folded|ported)\b"
+    r"(?! (?:files?|rows?|records?|items?|users?|lines?)\b)"
+    r"|\b(?:gone|formerly|previously|originally|used to (?:be|live|have|hold)|no longer|any ?more|obsolete|defunct"
+    r"|legacy|deprecated|(?:does|do|did)(?: not|n['’]t) exist|never existed|is now|are now|now lives?|became)\b"
+    r"|\b(?:removid|apagad|exclu[ií]d|deletad|renomead|substitu[ií]d|movid|eliminad|renombrad|borrad)[oa]s?\b"
+    r"|\b(?:não existe|ya no|supprimée?s?|renommée?s?|entfernt|gelöscht|umbenannt)\b|删除|移除|废弃|重命名|削除|廃止",
+    re.IGNORECASE,
+)
+_DISOWNED_BEFORE = lazy_pattern(
+    r"(?:\b(?:no|not|never|without|avoid|instead of|rather than|old|former|was|were|replaces|supersedes|ex)\b"
+    r"|(?:\b(?:not|never|no)|n['’]t) (?:ever )?(?:use|using|(?:re-?)?(?:create|add|introduce)|call|run|import|restore"
+    r"|bring back|look for)\b[^.;,]{0,40}?"
+    r"|\b(?:create|generates?|creates|writes|produces|outputs))"
+    rf"(?:[\s:*_(\[]|\b(?:an?|the|any|new|in|called|named|or|nor)\b|{_NAME}+,?)*$",
+    re.IGNORECASE,
+)
+_DISOWNED_AFTER = lazy_pattern(
+    r"^[\s*_)]*(?:→|->|=>)|\b(?:must|should|may|can) ?(?:not|never) be (?:used|(?:re-?)?created|added|called|run)\b"
+    r"|^\W*(?:\w+ )?(?:if (?:it|one|there)|if present|when present)\b|^\W*(?:\w+ )?(?:was|were|had)\b",
+    re.IGNORECASE,
+)
+_EXAMPLE = lazy_pattern(r"(?:\be\.g\.|\bfor (?:example|instance)|\bexamples?:|\bsuch as|\blike)[^;)]*$", re.IGNORECASE)
+_PAST_VERB = (
+    r"(?:[a-z]{2,}(?<!e)ed|wrote|rewrote|built|ran|made|found|broke|took|did|had|was|were|got|went|saw|caught|lost)"
+)
+_HAS_PAST_VERB = lazy_pattern(rf"(?<!\bis )(?<!\bare )(?<!\bbe )\b{_PAST_VERB}\b", re.IGNORECASE)
+_OPENS_WITH_DEED = lazy_pattern(
+    r"[\W\d]*(?:(?:I|we) )?(?:fixed|added|wrote|rewrote|ran|shipped|landed|refactored|debugged|updated|created"
+    r"|implemented|reverted|patched|investigated|reviewed|found|tried|edited|changed)"
+    rf" (?:an?|the|that|in|two|\d|{_NAME}|bug)",
+    re.IGNORECASE,
+)
+_WHEN = lazy_pattern(
+    r"(?<!since )(?<!as of )\b\d{4}-\d\d-\d\d\b|\b(?:yesterday|last (?:week|month|year)|ago)\b|(?<!\w)#\d+\b", re.I
+)
+_PAST_HEADING = lazy_pattern(
+    r"^\W*(?:change ?log|history|removed|deleted|deprecated|legacy|retired|obsolete|done|completed|archived?)"
+    r"(?: \w+)?\W*$",
+    re.IGNORECASE,
+)
+_OTHER_REPOSITORY = lazy_pattern(
+    r"\b(?:upstream(?:['’]s)?|(?:other|another|separate|sibling|their) (?:repo|repository|project))\b"
+    r"|\b(?:in|of|from) (?:the |our )?[`*]*(?P<name>[\w./-]+)[`*]* (?:repo|repository)\b"
+    r"|\b(?:repo|repository) `(?P<quoted>[\w./-]+)`",
+    re.IGNORECASE,
+)
+_WORDS_FOR_OURS = frozenset("this the our same main git current a each every whole your".split())
+
+
+class Wording:
+    """`project_names` are what this project is called, in lower case."""
+
+    def __init__(self, entry: Entry, mentions: Collection[Mention], project_names: Collection[str]) -> None:
+        self._entry = entry
+        self._project_names = project_names
+        # A name such as `remove_legacy` says nothing, and its dots end no sentence.
+        words = CODE.sub(lambda code: _NAME * len(code[0]) if code["span"] else code[0], entry.text)
+        for mention in mentions:
+            words = words[: mention.start] + _NAME * (mention.end - mention.start) + words[mention.end :]
+        self._words = words
+
+    def asserts(self, mention: Mention) -> bool:
+        if any(map(_PAST_HEADING.match, self._entry.headings)):
+            return False
+        start, end = self._sentence_around(mention)
+        if self._is_elsewhere(self._entry.text[start:end]) or self._is_elsewhere(self._entry.section):
+            return False
+        sentence = self._words[start:end]
+        if _GONE.search(sentence) or self._is_past_event(sentence) or self._is_listed_as_gone(start):
+            return False
+        before = self._words[start : mention.start].rstrip(_NAME)
+        after = self._words[mention.end : end].lstrip(_NAME)
+        clause_before = _CLAUSE_END.split(before)[-1]
+        return not (_DISOWNED_BEFORE.search(clause_before) or _DISOWNED_AFTER.search(after) or _EXAMPLE.search(before))
+
+    def _sentence_around(self, mention: Mention) -> tuple[int, int]:
+        start, end = 0, len(self._words)
+        if self._entry.kind is Kind.ROW:
+            return start, end
+        for boundary in _SENTENCE_END.finditer(self._words):
+            if boundary.end() <= mention.start:
+                start = boundary.end()
+            elif boundary.start() >= mention.end:
+                return start, boundary.start()
+        return start, end
+
+    def _is_past_event(self, sentence: str) -> bool:
+        # A stamp says when the entry was written, and any entry may have one.
+        body = read_stamp(sentence).body
+        if _OPENS_WITH_DEED.match(body):
+            return True
+        is_dated = _WHEN.search(body) or _WHEN.match(self._words.lstrip("*_( |")) or _WHEN.search(self._entry.section)
+        return bool(is_dated and _HAS_PAST_VERB.search(body))
+
+    def _is_listed_as_gone(self, start: int) -> bool:
+        """Whether it is a child of a line such as "Removed in the rewrite:"."""
+        first_line, line_break, _ = self._words[:start].partition("\n")
+        return bool(line_break and first_line.rstrip("*_ ").endswith(":") and _GONE.search(first_line))
+
+    def _is_elsewhere(self, text: str) -> bool:
+        for found in _OTHER_REPOSITORY.finditer(text):
+            name = (found["name"] or found["quoted"] or "").lower().rpartition("/")[2]
+            if name not in _WORDS_FOR_OURS and name not in self._project_names:
+                return True
+        return False
