@@ -7,7 +7,6 @@ import os
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from memgit.errors import GitError
 from memgit.git.changes import hook_index_env
 from memgit.git.repo import Repo, git_failure, run_git, split_records
 
@@ -30,14 +29,13 @@ class Hunk(NamedTuple):
     added: list[str]
 
 
-def find_renames(repo: Repo, commit: str | None) -> dict[str, Rename | None]:
-    """Map each file that a commit takes away to what it became, if anything. None is the commit that is staged."""
+def find_renames(repo: Repo, commit: str | None, *, only_exact: bool = False) -> dict[str, Rename | None]:
+    """Map each file that a commit takes away to what it became, if anything. None is the commit that is staged.
+
+    With `only_exact`, git compares ids and needs no contents, which a partial clone may lack.
+    """
     options = ["-r", "-z", "--raw", "--no-abbrev", "--diff-filter=DR", f"-l{_MAX_RENAME_CANDIDATES}"]
-    try:
-        output = _compare(repo, commit, [*options, "-M"])
-    except GitError:
-        # A partial clone lacks the contents, and their ids still show what moved unchanged.
-        output = _compare(repo, commit, [*options, "-M100%"])
+    output = _compare(repo, commit, [*options, "-M100%" if only_exact else "-M"])
     fields = iter(split_records(os.fsdecode(output)))
     renames: dict[str, Rename | None] = {}
     paths_by_blob: dict[str, list[str]] = {}
@@ -55,7 +53,7 @@ def find_renames(repo: Repo, commit: str | None) -> dict[str, Rename | None]:
 
 def read_patch(repo: Repo, commit: str | None, pathspecs: Sequence[str]) -> bytes:
     """Return a commit's patch, without context. None is the commit that is staged."""
-    return _compare(repo, commit, _PATCH, pathspecs)
+    return _compare(repo, commit, [*_PATCH, "-M"], pathspecs)
 
 
 def read_patches(repo: Repo, commits: Sequence[str], pathspecs: Sequence[str]) -> tuple[dict[str, bytes], bool]:

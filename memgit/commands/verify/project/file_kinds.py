@@ -27,7 +27,11 @@ def is_prose(path: str) -> bool:
     """Whether the file only tells of the code, and so may name what is long gone."""
     if _PROSE.search(path):
         return not path.endswith("CMakeLists.txt")
-    return not is_source(path) and not DOC_FOLDERS.isdisjoint(path.split("/")[:-1])
+    return not is_source(path) and is_in_docs(path)
+
+
+def is_in_docs(path: str) -> bool:
+    return not DOC_FOLDERS.isdisjoint(path.split("/")[:-1])
 
 
 def is_borrowed(path: str) -> bool:

@@ -53,7 +53,7 @@ def _require_repo(workspace: Workspace, folder: Path) -> Repo:
 
 
 def _guess_repo(workspace: Workspace, snapshot: Snapshot) -> Repo | None:
-    working_folder = find_working_folder(workspace.root.resolve())
+    working_folder = find_working_folder(workspace.root) or find_working_folder(workspace.root.resolve())
     if working_folder and (repo := _repo_around(workspace, working_folder)):
         return repo
     own = workspace.repo

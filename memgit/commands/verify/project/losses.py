@@ -1,15 +1,20 @@
 """Finding the entries that name something which their project has lost."""
 
+import os
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from functools import cached_property
 
 from memgit.commands.verify.project.finding import Project
 from memgit.commands.verify.project.loss import Loss
 from memgit.commands.verify.project.lost_files import LostFiles
-from memgit.commands.verify.project.mentions import Mention, Sort, find_mentions
+from memgit.commands.verify.project.manifests import MANIFESTS
+from memgit.commands.verify.project.mentions import Mention, Sort
+from memgit.commands.verify.project.occurrences import Occurrences
 from memgit.commands.verify.project.past import Past
 from memgit.commands.verify.project.paths import Paths
+from memgit.commands.verify.project.reading import find_mentions
+from memgit.commands.verify.project.scripts import Scripts
+from memgit.commands.verify.project.symbols import Symbols
 from memgit.commands.verify.project.wording import Wording
 from memgit.commands.verify.project.work_tree import WorkTree
 from memgit.commands.verify.verdicts import Citation, Conclusion, Verdict
@@ -20,7 +25,8 @@ from memgit.git.commits import Commit, read_commits
 from memgit.git.repo import Repo
 from memgit.history.index import Index
 from memgit.model import Entry
-from memgit.secrets import hide_in_lines
+from memgit.secrets import hide_secrets
+from memgit.store.layouts import STATE_FOLDER
 from memgit.store.snapshot import Snapshot
 
 _MAX_NAMED_LOSSES = 3
@@ -48,17 +54,22 @@ class _Search:
         self._past = past
         self._tree = WorkTree(past.repo, past.head)
         self._paths = Paths(LostFiles(past, self._tree), snapshot, project.store_prefix)
+        self._symbols = Symbols(past, self._tree, Occurrences(self._tree, self._is_memory))
+        self._scripts = {sort: Scripts(manifest, past, self._tree) for sort, manifest in MANIFESTS.items()}
+        self._unreadable: set[Sort] = set()
 
     def find_losses(self, entry: Entry, mentions: Sequence[Mention]) -> dict[Mention, Loss]:
         losses = {}
         for mention in mentions:
-            with suppress(GitError):
-                if loss := self._find_loss(entry, mention):
+            try:
+                if mention.sort not in self._unreadable and (loss := self._find_loss(entry, mention)):
                     losses[mention] = loss
+            except GitError:
+                self._unreadable.add(mention.sort)
         if not losses:
             return {}
         wording = Wording(entry, mentions, self._project_names)
-        return {mention: loss for mention, loss in losses.items() if wording.asserts(mention)}
+        return {mention: loss for mention, loss in losses.items() if wording.asserts(mention, loss.replacement)}
 
     def read_commits(self, ids: set[str]) -> dict[str, Commit]:
         commits: dict[str, Commit] = {}
@@ -70,19 +81,30 @@ class _Search:
     def _is_in(self, repo: Repo, commit: str) -> bool:
         return self._project.store_repo is None or repo.commit_id(commit) is not None
 
+    def _is_memory(self, path: str) -> bool:
+        prefix = self._project.store_prefix
+        if prefix is None or not path.startswith(prefix):
+            return False
+        in_store = path.removeprefix(prefix)
+        return in_store.startswith(f"{STATE_FOLDER}/") or self._snapshot.role(in_store) is not None
+
     def _find_loss(self, entry: Entry, mention: Mention) -> Loss | None:
-        in_store = pointer_targets(mention.name, entry.path, self._snapshot.layout.folder)
-        if any(self._snapshot.role(path) and self._snapshot.read(path) is not None for path in in_store):
-            return None
+        if mention.sort is Sort.SYMBOL:
+            return self._symbols.find_loss(mention.name)
+        if mention.sort in self._scripts:
+            return self._scripts[mention.sort].find_loss(mention.name)
+        return self._find_lost_path(entry, mention)
+
+    def _find_lost_path(self, entry: Entry, mention: Mention) -> Loss | None:
         loss = self._paths.find_loss(mention, entry.path)
-        if self._store_paths is None:
-            return loss
         if loss:
-            return None if self._store_paths.has(mention, entry.path) else loss
-        # A link from one memory to another is to the store's repository.
-        if mention.sort is Sort.LINK and not self._paths.has(mention, entry.path):
-            return self._store_paths.find_loss(mention, entry.path)
-        return None
+            in_store = pointer_targets(mention.name, entry.path, self._snapshot.layout.folder)
+            is_in_store = any(os.path.lexists(self._project.store_root / path) for path in in_store)
+            return None if is_in_store else loss
+        # A link from one memory to another is for the store's repository to judge.
+        if mention.sort is Sort.LINK and self._store_paths:
+            loss = self._store_paths.find_loss(mention, entry.path)
+        return None if loss is None or self._paths.has(mention, entry.path) else loss
 
     @cached_property
     def _store_paths(self) -> Paths | None:
@@ -122,8 +144,9 @@ def _describe(loss: Loss) -> str:
 
 
 def _cite(commit: Commit, lines: Sequence[str], snapshot: Snapshot) -> Citation:
-    subject, *shown = hide_in_lines([commit.subject, *dict.fromkeys(lines)], snapshot.allowed_secrets())
-    cut = tuple(line[:_MAX_LINE_CHARS] for line in shown)
+    allowed = snapshot.allowed_secrets()
+    subject = hide_secrets(commit.subject, allowed)
+    cut = tuple(" ".join(hide_secrets(line, allowed).split())[:_MAX_LINE_CHARS] for line in dict.fromkeys(lines))
     return Citation(f"commit:{short_revision(commit.id)}", commit.day.isoformat(), subject, cut)
 
 

@@ -3,16 +3,16 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from posixpath import basename
 from typing import NamedTuple
 
 from memgit.commands.verify.project.past import Past, Removals, note_removal
 from memgit.commands.verify.project.work_tree import PathEndings, WorkTree
+from memgit.errors import GitError
 from memgit.git.commits import Link, list_changes
 from memgit.git.removals import Rename, find_renames
 from memgit.git.repo import folders_above
-from memgit.history.index.memo import key_of
 
 # Git pairs files that are half alike, which two files with the same licence and imports can be.
 _SURE_SIMILARITY = 80
@@ -36,6 +36,10 @@ class LostFiles:
 
     def had(self, path: str) -> bool:
         return path in self._deleted_in or path in self.tree.committed
+
+    def had_name(self, name: str) -> bool:
+        """Whether any file or folder ever had this name, in whatever folder."""
+        return bool(self._endings.find(name, ""))
 
     def find(self, ending: str, prefix: str) -> list[str]:
         """Return the paths below `prefix` that end so and ever existed. The last to go comes last."""
@@ -75,14 +79,15 @@ class LostFiles:
 
     def _renames_in(self, commit: str | None) -> dict[str, Rename | None]:
         if commit not in self._renames:
-            key = key_of("renames", commit)
-            [stored] = self._past.index.recall([key])
-            if stored is None:
-                stored = find_renames(self._past.repo, commit)
-                if commit:
-                    self._past.index.remember({key: stored})
-            self._renames[commit] = {old: Rename(*rename) if rename else None for old, rename in stored.items()}
+            try:
+                self._renames[commit] = self._recall_renames(commit) if commit else find_renames(self._past.repo, None)
+            except GitError:
+                self._renames[commit] = find_renames(self._past.repo, commit, only_exact=True)
         return self._renames[commit]
+
+    def _recall_renames(self, commit: str) -> dict[str, Rename | None]:
+        [stored] = self._past.index.results_of("renames", partial(find_renames, self._past.repo), [[commit]])
+        return {old: Rename(*rename) if rename else None for old, rename in stored.items()}
 
     @cached_property
     def _deleted_in(self) -> dict[str, str]:
@@ -98,10 +103,11 @@ class LostFiles:
         return PathEndings([*self._deleted_in, *sorted(self.tree.committed)])
 
     def _read_deletions(self, commits: Sequence[Link]) -> Removals:
-        changes = list_changes(replace(self._past.repo, prefix=""), commits, [], only_deletions=True)
+        whole = replace(self._past.repo, prefix="")
+        changes = list_changes(whole, commits, [], only_deletions=True)
         merges = [commit for commit in commits if len(commit.parents) > 1]
         # A merge deletes by itself only what its other side still had. The rest, a commit on that side deleted.
-        of_other_side = list_changes(replace(self._past.repo, prefix=""), merges, [], parent=1, only_deletions=True)
+        of_other_side = list_changes(whole, merges, [], parent=1, only_deletions=True)
         deleted_in: dict[str, str] = {}
         for commit in commits:
             paths = [change.path for change in changes[commit.id]]

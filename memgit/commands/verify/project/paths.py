@@ -11,7 +11,11 @@ from memgit.commands.verify.project.lost_files import Fate, LostFiles
 from memgit.commands.verify.project.mentions import Mention, Sort
 from memgit.formats.pointers import pointer_targets
 from memgit.git.listings import select_ignored
+from memgit.patterns import lazy_pattern
 from memgit.store.snapshot import Snapshot
+
+# As in `/docs/setup.md`. Any other leading slash is that of a route, a command or the system.
+_FILE_FROM_ROOT = lazy_pattern(r"/(?!(?:api|app|bin|dev|etc|home|mnt|opt|root|run|srv|tmp|usr|var)/).+/.+\.(?!html)\w+")
 
 
 class Paths:
@@ -32,6 +36,8 @@ class Paths:
         return bool(ending and self._tree.find(ending, self._repo.prefix))
 
     def find_loss(self, mention: Mention, origin: str) -> Loss | None:
+        if not self._files.had_name(posixpath.basename(mention.name.rstrip("/"))):
+            return None
         exact = self._exact_paths(mention, origin)
         if any(map(self._tree.has, exact)):
             return None
@@ -60,8 +66,8 @@ class Paths:
         name = mention.name
         if inside := self._from_absolute(name):
             return [inside]
-        # Elsewhere than in a link, a leading slash is that of a route, a command or another machine's path.
-        if name.startswith("~") or (name.startswith("/") and mention.sort is not Sort.LINK):
+        is_from_root = mention.sort is Sort.LINK or _FILE_FROM_ROOT.fullmatch(name)
+        if name.startswith("~") or (name.startswith("/") and not is_from_root):
             return []
         paths = pointer_targets(name, self._repo.prefix, "")
         if self._store_prefix is not None:
@@ -102,7 +108,7 @@ class Paths:
         written = mention.name.rstrip("/")
         slash = mention.name.removeprefix(written)
         # What both end in is replaced, and what leads to it, such as `./` or `../../`, stays.
-        shared = posixpath.commonpath([_backwards(written).rstrip("/"), _backwards(path)])
+        shared = posixpath.commonpath([_backwards(written), _backwards(path)])
         ending = _backwards(shared)
         lead, base = written.removesuffix(ending), path.removesuffix(ending)
         if fate.new_path.startswith(base):

@@ -6,7 +6,8 @@
 import re
 from collections.abc import Collection
 
-from memgit.commands.verify.project.mentions import CODE, Mention
+from memgit.commands.verify.project.mentions import Mention
+from memgit.commands.verify.project.reading import CODE
 from memgit.formats.entries import read_stamp
 from memgit.model import Entry, Kind
 from memgit.patterns import lazy_pattern
@@ -17,9 +18,10 @@ _CLAUSE_END = lazy_pattern(r"[;:]\s|\s[—–-]\s|,\s+(?:but|and|so|use)\b")
 
 # "Old rows are removed by `prune.py`" tells what the file does, and not what happened to it.
 _GONE = lazy_pattern(
-    r"(?<!\bare )(?<!\bbe )(?<!\bget )(?<!\bgets )"
-    r"\b(?:removed|deleted|dropped|renamed|moved|replaced|retired|superseded|migrated|split|merged|folded|ported)\b"
-    r"(?! (?:files?|rows?|records?|items?|users?|lines?)\b)"
+    r"(?<!\bare )(?<!\bbe )(?<!\bget )(?<!\bgets )\b(?:removed|deleted|dropped|renamed|replaced|retired|superseded)\b"
+    r"(?! (?:rows?|records?|items?|users?|accounts?|lines?)\b)"
+    r"|(?<!\bare )(?<!\bbe )(?<!\bis )\b(?:moved|migrated|split|merged|folded|ported)\b"
+    r"(?=.{0,120}\b(?:to|into|from|out)\b)"
     r"|\b(?:gone|formerly|previously|originally|used to (?:be|live|have|hold)|no longer|any ?more|obsolete|defunct"
     r"|legacy|deprecated|(?:does|do|did)(?: not|n['’]t) exist|never existed|is now|are now|now lives?|became)\b"
     r"|\b(?:removid|apagad|exclu[ií]d|deletad|renomead|substitu[ií]d|movid|eliminad|renombrad|borrad)[oa]s?\b"
@@ -39,7 +41,19 @@ _DISOWNED_AFTER = lazy_pattern(
     r"|^\W*(?:\w+ )?(?:if (?:it|one|there)|if present|when present)\b|^\W*(?:\w+ )?(?:was|were|had)\b",
     re.IGNORECASE,
 )
-_EXAMPLE = lazy_pattern(r"(?:\be\.g\.|\bfor (?:example|instance)|\bexamples?:|\bsuch as|\blike)[^;)]*$", re.IGNORECASE)
+_IS_THE_WAY_NOW = lazy_pattern(
+    r"(?:(?:[;:,—] |\b(?:so|and) )(?:use|see|run|call|edit)|\bnow(?: lives?| is)?(?: in| at| under)?)"
+    rf"[\s*_(\[{_NAME}]*$",
+    re.IGNORECASE,
+)
+_PRESENT = lazy_pattern(r"\b(?:is|are|lives?|holds?|has|uses?|runs?|see|must|always|never|should|needs?)\b", re.I)
+_ASIDE = lazy_pattern(r"\([^()]*\)")
+_COMMIT = r"(?:`(?=[a-f]*\d)[0-9a-f]{7,40}`|commit [0-9a-f]{7}|PR ?#?\d+)"
+_NAMES_COMMIT = lazy_pattern(_COMMIT)
+_DELIVERED = lazy_pattern(rf"(?i:\b(?:merged|committed|shipped|landed))\b[^.\n]{{0,40}}(?:{_COMMIT}|\d{{4}}-\d\d-)")
+_EXAMPLE = lazy_pattern(
+    r"(?:\be\.g\.|\bfor (?:example|instance)|\bexamples?:|\bsuch as)[^;)]*$|\blike \W*$", re.IGNORECASE
+)
 _PAST_VERB = (
     r"(?:[a-z]{2,}(?<!e)ed|wrote|rewrote|built|ran|made|found|broke|took|did|had|was|were|got|went|saw|caught|lost)"
 )
@@ -73,25 +87,32 @@ class Wording:
     def __init__(self, entry: Entry, mentions: Collection[Mention], project_names: Collection[str]) -> None:
         self._entry = entry
         self._project_names = project_names
+        self._names = {mention.name for mention in mentions}
         # A name such as `remove_legacy` says nothing, and its dots end no sentence.
         words = CODE.sub(lambda code: _NAME * len(code[0]) if code["span"] else code[0], entry.text)
         for mention in mentions:
             words = words[: mention.start] + _NAME * (mention.end - mention.start) + words[mention.end :]
         self._words = words
 
-    def asserts(self, mention: Mention) -> bool:
-        if any(map(_PAST_HEADING.match, self._entry.headings)):
+    def asserts(self, mention: Mention, new_name: str | None) -> bool:
+        # An entry that has both names knows of the change, in whatever language it tells of it.
+        if new_name in self._names or any(map(_PAST_HEADING.match, self._entry.headings)):
             return False
         start, end = self._sentence_around(mention)
         if self._is_elsewhere(self._entry.text[start:end]) or self._is_elsewhere(self._entry.section):
             return False
-        sentence = self._words[start:end]
-        if _GONE.search(sentence) or self._is_past_event(sentence) or self._is_listed_as_gone(start):
-            return False
         before = self._words[start : mention.start].rstrip(_NAME)
         after = self._words[mention.end : end].lstrip(_NAME)
         clause_before = _CLAUSE_END.split(before)[-1]
-        return not (_DISOWNED_BEFORE.search(clause_before) or _DISOWNED_AFTER.search(after) or _EXAMPLE.search(before))
+        if _DISOWNED_BEFORE.search(clause_before) or _DISOWNED_AFTER.search(after) or _EXAMPLE.search(before):
+            return False
+        if _GONE.search(after) or self._is_listed_as_gone(start):
+            return False
+        # "`a.py` is gone; use `b.py`" stands by the second.
+        if _GONE.search(self._words, start, end) and not _IS_THE_WAY_NOW.search(before):
+            return False
+        clause = _ASIDE.sub("", f"{clause_before} {_NAME} {_CLAUSE_END.split(after)[0]}")
+        return not self._is_past_event(clause, start, end)
 
     def _sentence_around(self, mention: Mention) -> tuple[int, int]:
         start, end = 0, len(self._words)
@@ -104,13 +125,21 @@ class Wording:
                 return start, boundary.start()
         return start, end
 
-    def _is_past_event(self, sentence: str) -> bool:
+    def _is_past_event(self, clause: str, start: int, end: int) -> bool:
+        """`clause` is the mention's own part of the sentence between `start` and `end`."""
         # A stamp says when the entry was written, and any entry may have one.
-        body = read_stamp(sentence).body
-        if _OPENS_WITH_DEED.match(body):
+        sentence = read_stamp(self._words[start:end]).body
+        if _OPENS_WITH_DEED.match(read_stamp(clause).body):
             return True
-        is_dated = _WHEN.search(body) or _WHEN.match(self._words.lstrip("*_( |")) or _WHEN.search(self._entry.section)
-        return bool(is_dated and _HAS_PAST_VERB.search(body))
+        if _PRESENT.search(clause):
+            return False
+        if _OPENS_WITH_DEED.match(sentence) or _DELIVERED.search(self._entry.text):
+            return True
+        is_dated = (
+            _WHEN.search(sentence) or _WHEN.match(self._words.lstrip("*_( |")) or _WHEN.search(self._entry.section)
+        )
+        names_commit = _NAMES_COMMIT.search(self._entry.text, start, end)
+        return bool((is_dated or names_commit) and _HAS_PAST_VERB.search(clause))
 
     def _is_listed_as_gone(self, start: int) -> bool:
         """Whether it is a child of a line such as "Removed in the rewrite:"."""

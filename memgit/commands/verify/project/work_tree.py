@@ -53,6 +53,11 @@ class WorkTree:
             files += self._walk(name) if name.endswith("/") else [name]
         return files
 
+    @cached_property
+    def absent_submodules(self) -> list[str]:
+        submodules = [name for name, file in self.tracked.items() if file.is_submodule]
+        return [name for name in submodules if not (self.repo.top / name / ".git").exists()]
+
     def has(self, path: str) -> bool:
         """Whether a file or folder is there, or is where this checkout cannot see it."""
         if os.path.lexists(self.repo.top / path) or path in self._left_out:
