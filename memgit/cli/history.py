@@ -164,10 +164,12 @@ def _describe_origin(origin: "Origin") -> str:
 
 
 def _describe_basis(origin: "Origin") -> str:
-    if origin.basis != "recorded" or origin.supported is not False:
+    if origin.basis != "recorded" or origin.supported:
         return origin.basis
     if origin.heading is None:
-        return "recorded, but missing"
+        return "recorded" if origin.supported is None else "recorded, but missing"
+    if origin.supported is None:
+        return "recorded; cannot tell if it says this"
     return "recorded, but it does not say this"
 
 

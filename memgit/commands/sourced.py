@@ -17,7 +17,7 @@ from memgit.model import Entry
 from memgit.secrets import hide_in_excerpt
 from memgit.store.diff import Delta
 from memgit.store.selection import Selection, later_parts
-from memgit.text.support import supports
+from memgit.text.support import has_words_of
 
 
 @dataclass(frozen=True)
@@ -66,8 +66,9 @@ class NamedSource:
     def is_brought_by(self, delta: Delta) -> bool:
         return self.is_cited_by(delta.new) and not self.is_cited_by(delta.old)
 
-    def supports(self, claim: str) -> bool:
-        return bool(self.text) and supports(self.text, claim)
+    def has_words_of(self, claim: str) -> bool:
+        """What came from a source is taken back with it, even if it misreads the source. So words are enough."""
+        return bool(self.text) and has_words_of(self.text, claim)
 
     def is_inferred_first(self, origins: Sequence[Origin]) -> bool:
         if not origins or origins[0].basis != INFERRED:
@@ -162,18 +163,18 @@ def _share_of(tracer: Tracer, source: NamedSource, entry: Entry, origins: Sequen
     if not owed:
         return Share(entry, INFERRED) if source.is_inferred_first(origins) else None
     opening = Selection(entry, range(parts[0].start))
-    is_whole = source.is_inferred_first(origins) and source.supports(opening.text)
+    is_whole = source.is_inferred_first(origins) and source.has_words_of(opening.text)
     return Share(entry, INFERRED, () if is_whole else owed)
 
 
 def _inferred_parts(tracer: Tracer, source: NamedSource, entry: Entry, parts: Sequence[range]) -> list[range]:
-    """A few words match much by chance, so the source must also say what a part says."""
-    supported = [part for part in parts if source.supports(Selection(entry, part).text)]
-    if not supported:
+    """A few words match much by chance, so the source must also have most of a part."""
+    drawn = [part for part in parts if source.has_words_of(Selection(entry, part).text)]
+    if not drawn:
         return []
     owed = []
-    blamed = blame_entries(tracer, [Selection(entry, part) for part in supported])
-    for part, traced in zip(supported, blamed, strict=True):
+    blamed = blame_entries(tracer, [Selection(entry, part) for part in drawn])
+    for part, traced in zip(drawn, blamed, strict=True):
         # The entry's tag comes first even where it says nothing of this part.
         if source.is_inferred_first([origin for origin in traced.origins if origin.basis == INFERRED]):
             owed.append(part)

@@ -19,7 +19,11 @@ _REWRITTEN_SHARE = 0.45
 
 @dataclass(frozen=True)
 class Origin:
-    """Evidence for an entry. `supported` is None where it cannot be read, as for a ref outside the store."""
+    """Evidence for an entry.
+
+    `supported` is None where words cannot tell, and where it cannot be read, as for a ref outside the store. Only
+    what was read has a `heading`.
+    """
 
     ref: str
     date: str | None

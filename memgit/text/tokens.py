@@ -70,9 +70,9 @@ _NOT_PLURAL = ("ss", "us", "is", "tps")
 
 
 @cache
-def _pattern(has_cjk: bool) -> re.Pattern[str]:
+def _pattern(is_for_cjk: bool) -> re.Pattern[str]:
     """The wide ranges take longer to compile than all the rest, so most texts get a pattern without them."""
-    cjk = _CJK if has_cjk else r"\x00"
+    cjk = _CJK if is_for_cjk else r"\x00"
     return re.compile(
         rf"""
         # A word that can open none of the values below. Most are such, and are spared the other tries.
@@ -122,12 +122,10 @@ def tokenize(text: str) -> tuple[Token, ...]:
 
 def read_tokens(text: str) -> list[Token]:
     """Like `tokenize`, for a caller that has a cache of its own."""
-    has_cjk = False
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text)
-        has_cjk = any(_CJK[0] <= char <= _CJK[-1] for char in set(text))
     tokens: list[Token] = []
-    for match in _pattern(has_cjk).finditer(text):
+    for match in _pattern(has_cjk(text)).finditer(text):
         if match.lastgroup in ("plain", "word"):
             tokens.append(_word_token(match[0]))
         elif match.lastgroup == "cjk":
@@ -135,6 +133,10 @@ def read_tokens(text: str) -> list[Token]:
         else:
             tokens.append(_value_token(match))
     return tokens
+
+
+def has_cjk(text: str) -> bool:
+    return not text.isascii() and any(_CJK[0] <= char <= _CJK[-1] for char in set(text))
 
 
 @_cached_by_length

@@ -69,6 +69,13 @@ def _read_synonyms() -> dict[str, str]:
 
 _SIDES_OF_STATES = [_read_sides(line) for line in _STATES]
 SYNONYMS = _read_synonyms()
+# For each word of a state, the number of its property and that of its side.
+STATE_SIDES = {
+    word: (number, side)
+    for number, sides in enumerate(_SIDES_OF_STATES)
+    for side, words in enumerate(sides)
+    for word in words
+}
 
 # A size never replaces a value of another kind: "5 GB" and "5 days" can both hold.
 SIZE_UNITS = _stems("kb mb gb tb kib mib gib")

@@ -118,7 +118,9 @@ def _rests_on(tracer: Tracer, source: NamedSource, wording: Entry, history: Sequ
     if recorded_refs(wording, history):
         return False
     origins = tracer.infer(wording, history)
-    return source.is_inferred_first(origins) and origins[0].supported is True
+    if not source.is_inferred_first(origins) or origins[0].supported is False:
+        return False
+    return source.has_words_of(wording.text)
 
 
 def _take_back(plan: Plan, entry: Entry, debt: _Debt, source: NamedSource) -> str | None:

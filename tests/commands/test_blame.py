@@ -122,6 +122,22 @@ def test_a_recorded_source_survives_a_rewording(box, layout):
     assert not any(origin["supported"] for origin in blame(box, "1234")["origins"])
 
 
+@pytest.mark.parametrize(
+    ("text", "supported", "shown"),
+    [
+        ("Staging port: 9443", True, "(recorded)"),
+        ("Staging port: 8443", False, "(recorded, but it does not say this)"),
+        ("Invoices go out on Fridays", False, "(recorded, but it does not say this)"),
+        ("Staging port: 9443, behind 2 proxies", None, "(recorded; cannot tell if it says this)"),
+    ],
+)
+def test_a_recorded_source_says_so_or_does_not_or_leaves_it_open(aeon, text, supported, shown):
+    ref = aeon.ok("note", "deploy", "Moved the staging port from 8443 to 9443").out.strip()
+    aeon.ok("add", text, "--source", ref)
+    assert blame(aeon, text)["origins"][0]["supported"] is supported
+    assert shown in aeon.ok("blame", text).out
+
+
 def test_an_uncommitted_edit_is_shown_and_not_captured(foreign):
     foreign.write({MEMORY: foreign.read().replace("compress them", "zip them")})
     head = foreign.head

@@ -7,7 +7,7 @@ from memgit.store.pairs import related_pairs
 from memgit.text import relations
 from memgit.text.index import NeighbourIndex
 from memgit.text.similarity import could_stand_for, match_rewordings
-from memgit.text.support import supporting_lines, supports
+from memgit.text.support import has_words_of, supporting_lines
 
 RELATIONS = {
     "a contrast inside a longer text adds a detail": (
@@ -196,7 +196,7 @@ def test_an_entry_is_paired_with_several_rivals():
 
 
 @pytest.mark.parametrize(
-    ("evidence", "claim", "is_support"),
+    ("evidence", "claim", "has_words"),
     [
         ("Staging uses port 8443", "Staging uses port 9443", False),
         ("Sold 12 chairs, 3 desks and 7 lamps", "Sold 12 chairs, 3 desks and 7 lamps, 22 in all", True),
@@ -206,8 +206,8 @@ def test_an_entry_is_paired_with_several_rivals():
         ("The prod db is slow", "The production database is slow", True),
     ],
 )
-def test_support_needs_most_values_and_some_words(evidence, claim, is_support):
-    assert supports(evidence, claim) is is_support
+def test_a_claim_that_is_drawn_from_evidence_has_most_values_and_some_words(evidence, claim, has_words):
+    assert has_words_of(evidence, claim) is has_words
 
 
 def test_the_line_with_the_value_supports_before_one_with_as_many_words():

@@ -21,7 +21,7 @@ from memgit.skills.host_files import read_scheduled_skills
 from memgit.store.settings import read_host_config
 from memgit.text.differences import content, spelled
 from memgit.text.subjects import Match, match_subjects
-from memgit.text.support import sides_with, statements
+from memgit.text.support import Stance, sides_with, stance_of, statements
 from memgit.text.tokens import tokenize
 
 LONG = 200_000
@@ -60,6 +60,12 @@ def test_blank_lines_end_a_statement():
 
 def test_evidence_may_hold_one_long_word():
     assert sides_with("x" * LONG + "\nThe port is 80", "The port is 80", "The port is 81") is True
+
+
+def test_a_claim_and_its_evidence_may_be_full_of_values():
+    counts = ", ".join(f"shard {number}" for number in range(LONG // 10))
+    assert stance_of(f"- {counts}", counts) is Stance.SUPPORTS
+    assert stance_of(f"- {counts}", f"{counts} and more") is Stance.UNCLEAR
 
 
 def test_a_row_may_have_a_long_key():

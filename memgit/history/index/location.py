@@ -18,6 +18,7 @@ _DERIVING_FOLDERS = (
     "history/index",
     "store",
     "text",
+    "text/support",
 )
 
 

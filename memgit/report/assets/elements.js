@@ -122,6 +122,7 @@ const commitName = (commit) => (commit ? el("code", commit.slice(0, 7)) : "not c
 
 const EVIDENCE = {
   recorded: { label: "Recorded source", tone: "good", note: "recorded, and it says so" },
+  unclear: { label: "Unconfirmed source", tone: "plain", note: "recorded; its words cannot tell if it says this" },
   outside: { label: "Unchecked source", tone: "plain", note: "recorded, but it cannot be read from here" },
   inferred: { label: "Inferred source", tone: "plain", note: "inferred from the logs, not recorded" },
   doubtful: { label: "Doubtful source", tone: "warning", note: "recorded, but it is missing or does not say this" },
@@ -131,13 +132,16 @@ const EVIDENCE = {
 function evidenceKind(origin) {
   if (!origin?.ref) return "none";
   if (origin.basis === "inferred") return "inferred";
-  return origin.supported === null ? "outside" : origin.supported ? "recorded" : "doubtful";
+  if (origin.supported !== null) return origin.supported ? "recorded" : "doubtful";
+  // Only a source that was read has a heading.
+  return origin.heading === null ? "outside" : "unclear";
 }
 
 function evidence(origin) {
   if (!origin?.ref) return el("p.quiet", "No source is recorded, and no log was found that says this.");
-  const isPartial = origin.basis === "inferred" && !origin.supported;
-  const note = EVIDENCE[evidenceKind(origin)].note + (isPartial ? ", and it does not say all of this" : "");
+  const doubt = origin.supported === null ? "; its words cannot tell if it says this" : ", and it does not say this";
+  const isDoubted = origin.basis === "inferred" && !origin.supported;
+  const note = EVIDENCE[evidenceKind(origin)].note + (isDoubted ? doubt : "");
   return el(
     "div.origin",
     el("p.quiet", dotted(el("code", origin.ref), origin.heading, note)),

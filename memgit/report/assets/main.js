@@ -10,7 +10,7 @@ function showOverview(report) {
     " ",
   ];
   const isUrgent = conflicts.some((conflict) => conflict.certain) || findings.some(({ level }) => level === "error");
-  const traced = entries.filter((entry) => ["recorded", "inferred", "outside"].includes(evidenceKind(entry.origins[0])));
+  const traced = entries.filter((entry) => !["doubtful", "none"].includes(evidenceKind(entry.origins[0])));
   document.title = `${report.name}: memory report`;
   byId("name").textContent = report.name;
   byId("about").append(
