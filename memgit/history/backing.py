@@ -38,7 +38,8 @@ def takes_side(passages: Sequence[Passage], claim: str, rival: str, index: Index
 
 
 def _check(claim: str, *texts: str) -> list[object]:
-    best = max(texts, key=lambda text: len(terms(text) & terms(claim)))
+    # Cutting a whole section into terms is slow, and most refs name only one.
+    best = texts[0] if len(texts) == 1 else max(texts, key=lambda text: len(terms(text) & terms(claim)))
     return [stance_of("\n".join(texts), claim).value, texts.index(best), _number_lines(claim, best)]
 
 

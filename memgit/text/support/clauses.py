@@ -5,7 +5,8 @@ from functools import lru_cache
 from itertools import groupby
 
 from memgit.text.subjects import bare_text, read_asides
-from memgit.text.support.reading import UNSETTLED, Part, read_parts
+from memgit.text.support.hedges import UNSETTLED
+from memgit.text.support.reading import Part, read_parts
 from memgit.text.support.values import Fit, fit
 from memgit.text.tokens import Sort
 from memgit.text.vocabulary import LIGHT_VERBS, STATE_SIDES
@@ -39,11 +40,9 @@ class Clause:
         return None
 
     def differs_by_value(self, other: "Clause") -> bool:
-        """Whether `other` has all the words, and for one of the values only some that exclude it."""
-        if not self.words or not self.words <= other.words:
-            return False
+        """Whether `other` has, for one of these values, only some that exclude it."""
         fits = ({fit(ours, theirs) for _, theirs in other.values} - {None} for _, ours in self.values)
-        return {Fit.EXCLUDES} in fits
+        return any(found == {Fit.EXCLUDES} for found in fits)
 
     def differs_by_denial(self, other: "Clause") -> bool:
         """Whether one denies something that both speak of, and the other denies none of that."""

@@ -178,6 +178,10 @@ class Hearing:
             is_checked = not self._is_summary or not self._may_be_unsaid(value)
             if is_checked and self._fit_of(part, value, clause) in (Fit.EXCLUDES, Fit.OPEN):
                 return True
+        # What a summary may leave unsaid must still not differ under the very same words.
+        same_words = [shown for shown in self._shown if clause.words and shown.words == clause.words]
+        if same_words and all(map(clause.differs_by_value, same_words)):
+            return True
         counterparts = self._counterparts(clause)
         return bool(counterparts) and all(self._differs(clause, shown) for shown in counterparts)
 
@@ -193,7 +197,6 @@ class Hearing:
     def _differs(self, clause: Clause, shown: Clause) -> bool:
         return (
             clause.differs_by_denial(shown)
-            or (self._is_summary and clause.differs_by_value(shown))
             or clause.state_opposed_by(shown) is not None
             or self._only_mentions(clause, shown)
             or self._has_other_word(clause, shown)

@@ -6,25 +6,10 @@ from enum import Enum
 from typing import NamedTuple
 
 from memgit.patterns import lazy_pattern
+from memgit.text.support.hedges import FORMER, UNSETTLED
 from memgit.text.support.values import Value, read_value
 from memgit.text.tokens import Sort, Token, has_value, read_tokens
 from memgit.text.vocabulary import SYNONYMS
-
-FORMER = lazy_pattern(
-    r"\bfrom\s.{1,60}?\s(?=to\s)|(?<![^\s→])[^\s→]+\s?(?=→|->)"
-    r"|\b(?:instead of|rather than|previously|formerly|replacing|replaces|(?:up|down) from)\b[^,;.]*"
-    r"|[(,;]\s*(?:it )?was\s[^,;)]*|[从從].{1,20}?(?=改|到|迁)",
-    re.IGNORECASE,
-)
-"""What a line gives as past: "moved from 8443 to 9443" has both numbers, and asserts only the second."""
-
-UNSETTLED = lazy_pattern(
-    r"(?P<plan>\b(?:plan(?:s|ned|ning)?(?= to|:)|propos\w+|consider\w*|suggest\w*|maybe|might|todo|tried|trying"
-    r"|attempt\w*|talvez|planeja\w*|pretende\w*)\b|计划|打算|考虑|尝试)"
-    r"|[?？](?:\s|$)|\b(?:revert\w*|roll(?:ed)? ?back|next (?:week|month|year)|unconfirmed|unverified|typo)\b",
-    re.IGNORECASE,
-)
-"""A question, a plan or an attempt has the words of a fact, and does not assert it."""
 
 # Within its sentence, a plan unsettles this much of what follows, and any other sign as much before it too.
 _UNSETTLED_CHARS = 100

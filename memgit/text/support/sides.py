@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from memgit.patterns import lazy_pattern
 from memgit.text.subjects import Match, bare_text, match_subjects, read_claim
+from memgit.text.support.hedges import FORMER, UNSETTLED
 from memgit.text.support.lines import has_share, plain_terms, statements
-from memgit.text.support.reading import FORMER, UNSETTLED
 from memgit.text.support.stance import Stance, has_objection, stance_of
 from memgit.text.tokens import Sort, has_sort, is_value, tokenize
 from memgit.text.vocabulary import COMMON_SUBJECTS, LIGHT_VERBS, SYNONYMS, are_opposites

@@ -3,10 +3,8 @@
 from enum import Enum
 
 from memgit.text.subjects import bare_text, read_asides
-from memgit.text.support.contradiction import is_contradicted
-from memgit.text.support.hearing import Hearing
+from memgit.text.support.hedges import UNSETTLED
 from memgit.text.support.lines import has_share, plain_terms, statements
-from memgit.text.support.reading import UNSETTLED
 
 # Evidence with less than this share of a claim's terms is about something else.
 _MIN_RELATED_SHARE = 1 / 5
@@ -44,6 +42,10 @@ def stance_of(evidence: str, claim: str) -> Stance:
     if not claimed or len(bare) > _MAX_CLAIM_CHARS:
         return Stance.UNCLEAR
 
+    # The index has most stances, so most runs need not load the close reading.
+    from memgit.text.support.contradiction import is_contradicted
+    from memgit.text.support.hearing import Hearing
+
     readable = [line for line in lines if len(line) <= _MAX_LINE_CHARS]
     hearing = Hearing(readable, claim)
     if hearing.is_shown() and not hearing.has_objection():
@@ -55,6 +57,8 @@ def stance_of(evidence: str, claim: str) -> Stance:
 
 def has_objection(line: str, claim: str) -> bool:
     """Whether a line has another value or name in the place of the claim's, the opposite state, or a denial."""
+    from memgit.text.support.hearing import Hearing
+
     return len(claim) <= _MAX_CLAIM_CHARS and len(line) <= _MAX_LINE_CHARS and Hearing([line], claim).has_objection()
 
 

@@ -1,0 +1,21 @@
+"""Wording by which a line mentions something and does not assert it."""
+
+import re
+
+from memgit.patterns import lazy_pattern
+
+FORMER = lazy_pattern(
+    r"\bfrom\s.{1,60}?\s(?=to\s)|(?<![^\s→])[^\s→]+\s?(?=→|->)"
+    r"|\b(?:instead of|rather than|previously|formerly|replacing|replaces|(?:up|down) from)\b[^,;.]*"
+    r"|[(,;]\s*(?:it )?was\s[^,;)]*|[从從].{1,20}?(?=改|到|迁)",
+    re.IGNORECASE,
+)
+"""What a line gives as past: "moved from 8443 to 9443" has both numbers, and asserts only the second."""
+
+UNSETTLED = lazy_pattern(
+    r"(?P<plan>\b(?:plan(?:s|ned|ning)?(?= to|:)|propos\w+|consider\w*|suggest\w*|maybe|might|todo|tried|trying"
+    r"|attempt\w*|talvez|planeja\w*|pretende\w*)\b|计划|打算|考虑|尝试)"
+    r"|[?？](?:\s|$)|\b(?:revert\w*|roll(?:ed)? ?back|next (?:week|month|year)|unconfirmed|unverified|typo)\b",
+    re.IGNORECASE,
+)
+"""A question, a plan or an attempt has the words of a fact, and does not assert it."""
