@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from memgit.commands.setup import InitResult
     from memgit.commands.sourced import SourcedEntry
     from memgit.commands.status import Status
+    from memgit.commands.verify.command import VerifyResult
     from memgit.engine.judging import Judging
     from memgit.errors import GitError, JudgeError, MemgitError, NotFoundError, RefusedError, UsageError
     from memgit.history.evidence.kind import Passage
@@ -89,6 +90,7 @@ __all__ = [
     "SweepResult",
     "SyncResult",
     "UsageError",
+    "VerifyResult",
     "WindowResult",
     "compare",
 ]
@@ -97,6 +99,7 @@ _NAMES_BY_MODULE = {
     "api": ("Store",),
     "commands.blame": ("Blame",),
     "commands.check.command": ("CheckResult",),
+    "commands.verify.command": ("VerifyResult",),
     "commands.add": ("EntryResult",),
     "commands.diff.command": ("Diff",),
     "commands.forget": ("ForgetResult",),

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from memgit.commands.setup import InitResult
     from memgit.commands.sourced import SourcedEntry
     from memgit.commands.status import Status
+    from memgit.commands.verify.command import VerifyResult
     from memgit.engine.judging import Judging
     from memgit.history.evidence.kind import Passage
     from memgit.history.revisions import Revision
@@ -132,6 +133,25 @@ class Store:
         return check(
             open_workspace(self), staged=staged, span=range, fix=fix, restore=restore, accept=accept, dry_run=dry_run
         )
+
+    @explains_os_errors
+    def verify(
+        self,
+        target: str | None = None,
+        *,
+        project: str | os.PathLike[str] | None = None,
+        keep: Sequence[str] = (),
+        judging: Judging | None = None,
+        dry_run: bool = False,
+    ) -> VerifyResult:
+        """Give a verdict to each entry of a file, to one entry, or by default to those of the hot files.
+
+        It changes nothing, unless `keep` names entries that a person has checked.
+        """
+        from memgit.commands.verify.command import verify
+
+        folder = None if project is None else Path(project)
+        return verify(open_workspace(self), target, folder, as_list(keep), judging, dry_run)
 
     @explains_os_errors
     def sync(

@@ -26,6 +26,7 @@ GROUPS = {
         "sync": "sync",
         "allow": "store",
     },
+    "Checking": {"verify": "verify", "diff": "diff"},
     "Entries": {
         "add": "entries",
         "edit": "entries",
@@ -36,7 +37,6 @@ GROUPS = {
     },
     "History": {
         "log": "history",
-        "diff": "diff",
         "blame": "history",
         "source": "history",
         "resolve": "corrections",

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from memgit.cli.annotations import annotate, format_option
 from memgit.cli.options import Session, command
 from memgit.messages import counted, place
 from memgit.remedies import Command, Remedy, for_folder
@@ -19,10 +20,6 @@ if TYPE_CHECKING:
     from memgit.model import Finding
 
 _MAX_ALIKE = 5
-_ANNOTATION_LEVELS = {"error": "error", "warning": "warning", "note": "notice"}
-# How a runner wants the characters escaped that would end a part of an annotation.
-_IN_MESSAGE = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
-_IN_PROPERTY = _IN_MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
 
 
 @command("check", "memgit check\nmemgit check --range origin/main..HEAD --format github", writes=True)
@@ -31,7 +28,7 @@ _IN_PROPERTY = _IN_MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
 @click.option("--fix", is_flag=True, help="Join repeated sections, drop repeated entries and list orphan topics.")
 @click.option("--restore", is_flag=True, help="Put back what was lost, and keep what was written since.")
 @click.option("--accept", is_flag=True, help="Record that the violations, except secrets, were meant.")
-@click.option("--format", "style", type=click.Choice(["text", "github"]), default="text", help="How to print findings.")
+@format_option
 def check(
     session: Session, staged: bool, span: str | None, fix: bool, restore: bool, accept: bool, style: str, dry_run: bool
 ) -> int:
@@ -58,11 +55,10 @@ def report_findings(
     *,
     offers_accept: bool = True,
 ) -> None:
-    from memgit.commands.check.findings import folder_for_commands
     from memgit.gate.registry import LOSS_CODES
 
     if style == "github":
-        _annotate(session, findings)
+        annotate(session, findings)
     else:
         _print_findings(session, findings)
     errors = [finding for finding in findings if finding.level == "error"]
@@ -70,7 +66,7 @@ def report_findings(
     if offers_accept and any(finding.code in LOSS_CODES for finding in errors):
         scope = ["--range", span] if span else []
         hint = Remedy("if the loss was meant, ", Command("memgit", "check", *scope, "--accept"), " records that")
-        session.remark(for_folder(hint, folder_for_commands(session.workspace())), "hint")
+        session.remark(for_folder(hint, session.workspace().folder_for_commands()), "hint")
 
 
 def _tally(errors: int, warnings: int) -> str:
@@ -105,22 +101,3 @@ def _shares_fix(finding: Finding, following: Finding | None) -> bool:
     if following is None:
         return False
     return finding.code == following.code == "log-deleted" and finding.fix == following.fix
-
-
-def _annotate(session: Session, findings: Sequence[Finding]) -> None:
-    """Print GitHub Actions annotations. Whatever they quote stays text."""
-    repo = session.workspace().repo
-    prefix = repo.prefix if repo else ""
-    for finding in findings:
-        # `session.say` would disarm the annotation itself, so only its parts are made safe.
-        properties = {}
-        if finding.path:
-            properties["file"] = prefix + session.safe(finding.path)
-        if finding.line:
-            properties["line"] = str(finding.line)
-        properties["title"] = f"memgit {finding.code}"
-        listed = ",".join(f"{name}={value.translate(_IN_PROPERTY)}" for name, value in properties.items())
-        message = session.safe(finding.message)
-        if finding.fix:
-            message += f"\nFix: {session.safe(finding.fix)}"
-        click.echo(f"::{_ANNOTATION_LEVELS[finding.level]} {listed}::{message.translate(_IN_MESSAGE)}")

@@ -26,14 +26,14 @@ _OPTIONS = (
         metavar="SECONDS",
         help="How long a judge has for each batch. Default: 600.",
     ),
-    click.option("--strict", is_flag=True, help="Exit 3 if questions are left open."),
 )
 
 
-def judged(function: Callable[..., tuple[Result, int]]) -> Callable[..., int]:
+def judged(function: Callable[..., tuple[Result, int]], strict_help: str | None = None) -> Callable[..., int]:
     """Give a command the judge options as one `judging` argument. Put it directly above the function.
 
-    The function prints its result, and returns it with its own exit status.
+    The function prints its result, and returns it with its own exit status. If `--strict` means more to it than
+    open questions, it says so in `strict_help`, and is then given `strict` too.
     """
 
     @wraps(function)
@@ -60,12 +60,15 @@ def judged(function: Callable[..., tuple[Result, int]]) -> Callable[..., int]:
             timeout_seconds=timeout_seconds,
             progress=None if is_person else session.remark,
         )
+        if strict_help:
+            options["strict"] = strict
         result, status = function(session, judging=judging, **options)
         _remark_on_questions(session, result, name, questions)
         if strict and result.questions and not status:
             return _OPEN_QUESTIONS_STATUS
         return status
 
+    click.option("--strict", is_flag=True, help=strict_help or "Exit 3 if questions are left open.")(wrapper)
     for option in reversed(_OPTIONS):
         option(wrapper)
     return wrapper

@@ -24,7 +24,9 @@ def init(session: Session, layout: str | None, dry_run: bool) -> None:
 
 @command("status", "memgit status")
 def status(session: Session) -> None:
-    """Show budgets, the flush window, uncommitted edits and losses."""
+    """Show budgets, the flush window, verdicts, uncommitted edits and losses."""
+    from memgit.commands.verify.verdicts import describe_counts
+
     found = session.store.status()
     if session.json(found):
         return
@@ -37,6 +39,8 @@ def status(session: Session) -> None:
         state = "idle" if found.idle else f"last flush {window.watermark or 'never'}"
         clamp = ", clamped" if window.clamped else ""
         session.say(f"window: {window.start} to {window.end}{clamp}, {counted(len(window.logs), 'log')} ({state})")
+    if counts := describe_counts(found.verdicts):
+        session.say(f"verify: {counts}")
     session.say(f"uncommitted: {', '.join(found.uncommitted) or 'nothing'}")
     session.findings(found.findings)
 

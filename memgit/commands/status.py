@@ -1,14 +1,18 @@
 """`status`: what the store holds, and what needs attention."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from memgit.commands.check.standing import find_standing, recover_layout
+from memgit.commands.verify.examining import count_verdicts
 from memgit.engine.capture import find_outside_edits
 from memgit.engine.transaction.journal import journal_file
 from memgit.engine.workspace import Workspace
+from memgit.errors import MemgitError
 from memgit.gate.rules.budgets import find_excesses
 from memgit.git.repo import Repo
 from memgit.git.status import read_status
+from memgit.messages import cause_of, fix_for
 from memgit.model import Finding
 from memgit.store.budgets import Budget, measure_budgets
 from memgit.store.garbled import find_garbled
@@ -29,6 +33,8 @@ class Status:
     idle: bool
     uncommitted: tuple[str, ...]
     findings: tuple[Finding, ...]
+    verdicts: Mapping[str, int] = field(default_factory=dict)
+    """How many of the entries that `verify` reads by default have each verdict."""
 
 
 def status(workspace: Workspace) -> Status:
@@ -48,6 +54,12 @@ def status(workspace: Workspace) -> Status:
         findings += find_standing(workspace, snapshot, tree)
     else:
         findings.append(Finding("no-history", "note", None, None, "there is no history yet", "run `memgit init`"))
+    try:
+        verdicts = count_verdicts(workspace, snapshot)
+    except MemgitError as error:
+        verdicts = {}
+        message = f"entries were not verified, since {cause_of(error)}"
+        findings.append(Finding(error.code, "warning", None, None, message, fix_for(error)))
     has_logs = snapshot.layout.first(Role.LOG) is not None
     return Status(
         root=str(workspace.root),
@@ -59,6 +71,7 @@ def status(workspace: Workspace) -> Status:
         idle=check_idle(snapshot, workspace.today).idle,
         uncommitted=tuple(uncommitted),
         findings=tuple(findings),
+        verdicts=verdicts,
     )
 
 

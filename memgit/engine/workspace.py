@@ -65,6 +65,17 @@ class Workspace:
             raise RefusedError("no-repository", f"{self.root} is not in a git repository", "run `memgit init`")
         return self.repo
 
+    def folder_for_commands(self) -> Path | None:
+        """Return the store's root as the caller would type it, or None if they stand in it."""
+        root = self.root
+        # Git runs a hook at the top of the repository, while its user stands in this subfolder.
+        if self.env.get("GIT_PREFIX"):
+            return root
+        here = Path.cwd()
+        if here == root:
+            return None
+        return root.relative_to(here) if root.is_relative_to(here) else root
+
     @cached_property
     def sources(self) -> Sources:
         return Sources(self.find_timeline)

@@ -76,6 +76,15 @@ def inferred_origin(backing: Backing) -> Origin:
     return Origin(passage.ref, day, passage.heading, INFERRED, backing.stance.supported, backing.lines)
 
 
+def last_wording(history: Sequence[TracedChange]) -> TracedChange | None:
+    """Return the change that gave the entry its present words, and did not just move or retag it."""
+    for change in history:
+        old = change.delta.old
+        if old is None or old.id != change.delta.entry.id:
+            return change
+    return None
+
+
 def defining_changes(entry: Entry, history: Sequence[TracedChange]) -> Iterator[TracedChange]:
     """Yield the changes that gave the entry its substance, newest first."""
     history = without_undone(history)

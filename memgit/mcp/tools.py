@@ -13,6 +13,7 @@ from jsonschema.exceptions import ValidationError, best_match
 
 from memgit.agents.protocol import answer_schema, split_batches
 from memgit.api import Store, open_workspace
+from memgit.commands.verify.kept import KEPT
 from memgit.engine.judging import Judging, request_for
 from memgit.errors import RefusedError, UsageError
 from memgit.formats.dates import read_iso_day
@@ -24,7 +25,7 @@ from memgit.store.snapshot import state_path
 
 Schema = Mapping[str, Any]
 
-_USERS_FILES = frozenset([CONFIG_PATH, state_path("allowed-secrets"), state_path(ACCEPTED)])
+_USERS_FILES = frozenset([CONFIG_PATH, state_path("allowed-secrets"), state_path(ACCEPTED), state_path(KEPT)])
 
 
 @dataclass(frozen=True)
@@ -84,6 +85,12 @@ def _source(store: Store, ref: str) -> Any:
 
 def _blame(store: Store, target: str | None = None, at: str | None = None) -> Any:
     return store.blame(target, at=at)
+
+
+def _verify(store: Store, target: str | None = None) -> Any:
+    result = store.verify(target, judging=Judging("rules"))
+    shown = [entry for entry in result.entries if entry.verdict.needs_attention or len(result.entries) == 1]
+    return {"entries": shown, "counts": result.counts, "findings": result.findings}
 
 
 def _undo(store: Store, target: str, file: str | None = None, dry_run: bool = False) -> Any:
@@ -175,6 +182,14 @@ TOOLS = (
         _blame,
         {},
         {"target": _text("An entry or a file. Default: the hot files."), "at": _text("As of a date or a commit.")},
+    ),
+    Tool(
+        "verify",
+        "Find the entries that are no longer true, each with the log lines or the commit that show it."
+        " Entries with no finding are only counted. Correct the others with `edit` or `forget`.",
+        _verify,
+        {},
+        {"target": _text("An entry or a file. Default: the hot files.")},
     ),
     Tool(
         "add",

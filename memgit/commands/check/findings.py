@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from memgit.engine.workspace import Workspace
 from memgit.gate.registry import LOSS_CODES, WRECK_CODES
@@ -19,7 +18,7 @@ from memgit.gate.rules.duplicates import forget_repeat
 from memgit.gate.rules.losses import has_excused_losses, lost_paths
 from memgit.messages import place
 from memgit.model import Finding
-from memgit.remedies import Command, Folder, Remedy, for_folder
+from memgit.remedies import Command, Remedy, for_folder
 from memgit.store.layouts import Role
 from memgit.store.snapshot import Snapshot
 
@@ -40,7 +39,7 @@ class Scope:
 
 def describe(workspace: Workspace, live: Snapshot, violations: Sequence[Violation], scope: Scope) -> list[Finding]:
     """Return findings, errors first, that name their commit and whose commands work from where the caller is."""
-    folder = folder_for_commands(workspace)
+    folder = workspace.folder_for_commands()
     findings = []
     for violation, fix in _with_fixes(workspace, live, violations, scope):
         finding = replace(violation.finding, fix=fix and for_folder(fix, folder))
@@ -53,18 +52,6 @@ def describe(workspace: Workspace, live: Snapshot, violations: Sequence[Violatio
             finding = replace(finding, fix=for_folder(Remedy(fix, _OR_ACCEPT), folder))
         findings.append(finding)
     return sorted(findings, key=lambda finding: (finding.level != "error", finding.path or "", finding.line or 0))
-
-
-def folder_for_commands(workspace: Workspace) -> Folder:
-    """Return the store's root as the caller would type it, or None if they stand in it."""
-    root = workspace.root
-    # Git runs a hook at the top of the repository, while its user stands in this subfolder.
-    if workspace.env.get("GIT_PREFIX"):
-        return root
-    here = Path.cwd()
-    if here == root:
-        return None
-    return root.relative_to(here) if root.is_relative_to(here) else root
 
 
 def _with_fixes(

@@ -12,7 +12,7 @@ from memgit.engine.plan import Plan
 from memgit.engine.workspace import Workspace
 from memgit.history.index.writes import EntryKey
 from memgit.history.lineage import TracedChange
-from memgit.history.provenance import Origin, recorded_refs
+from memgit.history.provenance import Origin, last_wording, recorded_refs
 from memgit.history.weighing import Background, Side, examine
 from memgit.model import Entry
 from memgit.progress import counting
@@ -94,16 +94,7 @@ def _background_of(
         return [origin.ref for origin in origins]
 
     refs = recorded_refs(entry, history)
-    wording = _last_wording(history)
+    wording = last_wording(history)
     if wording is None or wording.commit is None:
         return Background(refs, infer_refs, written=tracer.today, order=_UNCOMMITTED)
     return Background(refs, infer_refs, written=wording.commit.day, order=wording.rank)
-
-
-def _last_wording(history: Sequence[TracedChange]) -> TracedChange | None:
-    """Return the change that gave the entry its present words, and did not just move or retag it."""
-    for change in history:
-        old = change.delta.old
-        if old is None or old.id != change.delta.entry.id:
-            return change
-    return None

@@ -1,5 +1,7 @@
 """What `verify` can conclude about an entry."""
 
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
@@ -14,6 +16,10 @@ class Verdict(StrEnum):
     AGED = "aged"
     SUPPORTED = "supported"
     UNKNOWN = "unknown"
+
+    @property
+    def needs_attention(self) -> bool:
+        return self not in (Verdict.SUPPORTED, Verdict.UNKNOWN)
 
 
 @dataclass(frozen=True)
@@ -34,3 +40,23 @@ class Conclusion(NamedTuple):
     evidence: tuple[Citation, ...] = ()
     correction: str | None = None
     """The entry's text as it should read, or "" if it should go. Only a check that is certain gives one."""
+
+    @property
+    def day(self) -> str:
+        """The day of the deciding evidence, or "" if there is none."""
+        return (self.evidence[0].date or "") if self.evidence else ""
+
+
+def confirmed_by(citation: Citation) -> Conclusion:
+    reason = f"last confirmed on {citation.date}" if citation.date else f"confirmed by {citation.ref}"
+    return Conclusion(Verdict.SUPPORTED, reason, (citation,))
+
+
+def tally(verdicts: Iterable[Verdict]) -> dict[str, int]:
+    counts = Counter(verdicts)
+    return {verdict.value: counts[verdict] for verdict in Verdict}
+
+
+def describe_counts(counts: Mapping[str, int]) -> str:
+    """Return "1 stale, 12 supported, 3 unknown"."""
+    return ", ".join(f"{count:,} {verdict}" for verdict, count in counts.items() if count)

@@ -194,6 +194,7 @@ def _read_layout(name: str, keys: _Keys) -> Layout:
         transcripts=keys.path("transcripts"),
         holds_keys=keys.flag("holds_keys"),
         counts_hidden_text=keys.flag("counts_hidden_text", default=True),
+        topics_are_memories=keys.flag("topics_are_memories"),
         adopts_skills=keys.flag("adopts_skills"),
         always_recalls=keys.flag("always_recalls"),
     )

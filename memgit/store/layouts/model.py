@@ -157,6 +157,8 @@ class Layout(NamedTuple):
     """Whether the host keeps keys beside its memory."""
     counts_hidden_text: bool = True
     """Whether front matter and HTML comments count against a budget."""
+    topics_are_memories: bool = False
+    """Whether the host keeps each memory in a topic file of its own."""
     skills: str | None = None
     """The folder of skills, empty or ending in a slash."""
     adopts_skills: bool = False

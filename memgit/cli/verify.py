@@ -1,0 +1,100 @@
+"""The `verify` command."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+import click
+
+from memgit.cli.annotations import annotate, format_option
+from memgit.cli.judging import judged
+from memgit.cli.options import Session, command
+from memgit.commands.verify.verdicts import Verdict, describe_counts
+from memgit.messages import counted, excerpt
+from memgit.model import Finding
+from memgit.remedies import Command, Folder
+
+if TYPE_CHECKING:
+    from memgit.commands.verify.command import VerifiedEntry, VerifyResult
+    from memgit.engine.judging import Judging
+
+_MAX_ANNOTATED_LINE_CHARS = 500
+
+
+@command(
+    "verify", "memgit verify\nmemgit verify --keep m3fa91c2e07\nmemgit verify --strict --format github", writes=True
+)
+@click.argument("target", metavar="[PATH | ENTRY]", required=False)
+@click.option("--project", metavar="DIR", help="The code that the memory is about. Default: the repository around it.")
+@click.option("--keep", metavar="ENTRY", multiple=True, help="Record that you checked this entry, and it stands.")
+@format_option
+@partial(judged, strict_help="Exit 1 if an entry is broken, unsupported or certainly stale; 3 if questions are open.")
+def verify(
+    session: Session,
+    target: str | None,
+    project: str | None,
+    keep: tuple[str, ...],
+    style: str,
+    judging: Judging,
+    strict: bool,
+    dry_run: bool,
+) -> tuple[VerifyResult, int]:
+    """Say which entries are no longer true, and show why.
+
+    Reads the hot files, and the topic files where each is one memory. Changes nothing, except that
+    --keep makes a commit. A judge is asked about the findings that are not certain.
+    """
+    result = session.store.verify(target, project=project, keep=keep, judging=judging, dry_run=dry_run)
+    if keep:
+        session.result(result, "already kept")
+    elif not session.json(result):
+        _report(session, result, style, project, shows_all=len(result.entries) == 1 and target is not None)
+    return result, 1 if strict and not result.ok else 0
+
+
+def _report(session: Session, result: VerifyResult, style: str, project: str | None, *, shows_all: bool) -> None:
+    shown = [entry for entry in result.entries if shows_all or entry.verdict.needs_attention]
+    shown.sort(key=lambda entry: (list(Verdict).index(entry.verdict), not entry.certain))
+    if style == "github":
+        annotate(session, [_as_finding(session, entry) for entry in shown if entry.verdict.needs_attention])
+    else:
+        folder = session.workspace().folder_for_commands()
+        for entry in shown:
+            _show(session, entry, folder, project)
+    session.say(describe_counts(result.counts) if result.entries else counted(0, "entry"))
+    session.findings(result.findings)
+
+
+def _show(session: Session, entry: VerifiedEntry, folder: Folder, project: str | None) -> None:
+    colour = "red" if entry.is_fault else "yellow" if entry.verdict.needs_attention else "green"
+    session.say(entry.reason, lead=f"{entry.where}: {_title(entry)}: ", colour=colour)
+    session.say(session.safe(entry.text), lead=f"  {entry.id}  ", colour="cyan", fit=True)
+    for citation in entry.evidence:
+        if citation.lines:
+            session.say(f"{citation.ref} ({citation.date})" if citation.date else citation.ref, lead="  ")
+        for line in citation.lines:
+            session.say(line, lead="    | ")
+
+    if entry.fix:
+        session.say(entry.fix, lead="  fix: ")
+    elif entry.verdict.needs_attention:
+        if entry.verdict in (Verdict.STALE, Verdict.UNSUPPORTED) and entry.evidence[0].lines:
+            session.say(Command("memgit", "source", entry.evidence[0].ref).render(folder), lead="  to read it all: ")
+        keep = Command("memgit", "verify", "--keep", entry.name, *(["--project", project] if project else []))
+        session.say(keep.render(folder), lead="  if it still holds: ")
+    session.say()
+
+
+def _title(entry: VerifiedEntry) -> str:
+    return "possibly stale" if entry.verdict is Verdict.STALE and not entry.certain else entry.verdict
+
+
+def _as_finding(session: Session, entry: VerifiedEntry) -> Finding:
+    parts = [f"{_title(entry)}: {entry.reason}"]
+    for citation in entry.evidence:
+        parts += [
+            f"{citation.ref}: {excerpt(session.safe(line), _MAX_ANNOTATED_LINE_CHARS)}" for line in citation.lines
+        ]
+    level = "error" if entry.is_fault else "warning"
+    return Finding(entry.verdict, level, entry.path, entry.line, "\n".join(parts), entry.fix)

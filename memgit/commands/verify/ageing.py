@@ -1,0 +1,84 @@
+"""Entries that time alone has put in doubt: a deadline, a relative date, or work that nobody has touched."""
+
+import re
+from collections.abc import Iterator
+from datetime import date
+
+from memgit.commands.verify import mood
+from memgit.commands.verify.days import read_day
+from memgit.commands.verify.lines import Line, split_lines
+from memgit.commands.verify.verdicts import Conclusion, Verdict
+from memgit.formats.dates import DAY_MENTION
+from memgit.model import Entry
+from memgit.patterns import lazy_pattern
+from memgit.store.records import is_record
+
+_WEEKDAY = r"(?:mon|tues|wednes|thurs|fri|satur|sun)day"
+_SPAN = r"(?:\d+|a|two|three|a few) (?:days?|weeks?|months?)"
+_LIMIT = lazy_pattern(
+    r"\b(?:by|due(?: on| by)?|deadline(?: is)?|until|till|expires?(?: on)?|ends?(?: on)?|valid (?:through|to))"
+    rf":? (?:{_WEEKDAY},? )?|截止(?:日期)?[:： ]?|到期[:： ]?",
+    re.IGNORECASE,
+)
+# The entry knows how it turned out, or tells of a limit in the past.
+_OUTCOME = lazy_pattern(
+    r"\b(?:passed|missed|met|crossed|cleared|exceeded|reached|expired|ended|overdue|done|completed?|finished|shipped"
+    r"|resolved|closed|extended|was|were|had)\b|✅|已",
+    re.IGNORECASE,
+)
+_RELATIVE = lazy_pattern(
+    rf"\b(?:tomorrow|yesterday|tonight|(?:next|last|this(?: coming)?) (?:week(?:end)?|month|{_WEEKDAY})"
+    rf"|in {_SPAN}|{_SPAN} (?:ago|away|left)|(?:earlier|later|due|ends?|opened|filed|started) today)\b(?!['’]s)"
+    r"|明天|昨天|後天|后天|[上下本這这](?:[週周]|個月|个月)",
+    re.IGNORECASE,
+)
+# In a rule, "yesterday" is whichever day came before, and "in 3 days" may be how long a thing takes.
+_RULE = lazy_pattern(
+    r"\b(?:always|never|every|each|daily|weekly|monthly|if|when|whenever|usually|must|should|don't|do not|e\.g|avoid"
+    r"|like|such as|the (?:next|last))\b|每",
+    re.IGNORECASE,
+)
+_QUOTED = lazy_pattern(r"`[^`]*`|\"[^\"]*\"|“[^”]*”|(?<!\w)'[^']*'(?!\w)")
+_DAY_NEARBY = lazy_pattern(rf"(?<![0-9A-Z])(?:{DAY_MENTION})", re.IGNORECASE | re.VERBOSE)
+_UNDER_WAY = lazy_pattern(
+    r"^\[ \]|^todo\b|🚧|\b(?:(?<!an )(?<!the )(?:in[- ]progress|in flight|wip|underway|pending)"
+    r"(?! (?!since|on|until)[a-z])"
+    r"|(?:currently|now|still|am|is|are) (?:work|debugg|investigat|build|migrat|implement|refactor|wait|await)ing"
+    r"|^(?:working on|waiting (?:on|for)|awaiting|blocked (?:on|by))|awaiting (?:review|merge|approval))\b"
+    r"|進行中|进行中|等待",
+    re.IGNORECASE,
+)
+_UNDER_WAY_TITLE = lazy_pattern(
+    r"\b(?:in[- ]progress|in flight|wip|current (?:work|tasks?|focus|sprint)|active (?:work|tasks?))\b|進行中|进行中",
+    re.IGNORECASE,
+)
+
+
+def find_ageing(entry: Entry, written: date, today: date) -> Iterator[Conclusion]:
+    """Yield `aged` for a deadline that has passed, or a relative date. `written` is the day of its present words."""
+    if is_record(entry):
+        return
+    for line in _open_lines(entry):
+        for limit in _LIMIT.finditer(line.text):
+            deadline = read_day(line.text[limit.end() :], near=written)
+            if deadline and deadline < today and not _OUTCOME.search(line.text):
+                yield Conclusion(Verdict.AGED, f"its deadline, {deadline}, has passed")
+        for clause in Line(_QUOTED.sub("", line.written), ()).clauses:
+            relative = _RELATIVE.search(clause.text)
+            if relative and not _RULE.search(f"{clause.host} {clause.text}") and not _DAY_NEARBY.search(line.text):
+                yield Conclusion(Verdict.AGED, f'it says "{relative[0]}", and was written by {written}')
+
+
+def is_under_way(entry: Entry) -> bool:
+    """Whether it describes work in progress."""
+    if is_record(entry):
+        return False
+    for line in _open_lines(entry):
+        words = Line(_QUOTED.sub("", line.written), ()).text
+        if any(map(_UNDER_WAY_TITLE.search, line.above[-1:])) or (_UNDER_WAY.search(words) and not _RULE.search(words)):
+            return True
+    return False
+
+
+def _open_lines(entry: Entry) -> list[Line]:
+    return [line for line in split_lines(entry.text, entry.headings) if not mood.is_listed_as_done(line)]

@@ -1,0 +1,160 @@
+"""`verify`: which entries a user named, and what they are told of each."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from memgit.commands.naming import Namer, select_to_change, select_to_read
+from memgit.commands.tracing import Tracer
+from memgit.commands.verify.examining import Examination, Examiner, default_entries
+from memgit.commands.verify.kept import plan_keeping
+from memgit.commands.verify.verdicts import Citation, Conclusion, Verdict, tally
+from memgit.engine.judging import Judging, has_judge, run_judged
+from memgit.engine.outcome import Outcome, empty_outcome
+from memgit.engine.pipeline import run_job
+from memgit.engine.plan import Plan
+from memgit.engine.workspace import Workspace
+from memgit.errors import UsageError
+from memgit.formats.entries import is_protected
+from memgit.model import Entry, Finding, Result
+from memgit.remedies import Command
+from memgit.secrets import find_secrets
+from memgit.store.garbled import find_garbled
+from memgit.store.layouts import ENTRY_ROLES, Role
+from memgit.store.selection import find_path
+from memgit.store.snapshot import Snapshot
+
+
+@dataclass(frozen=True)
+class VerifiedEntry(Entry):
+    """`fix` is the command that puts it right. Only an entry whose finding is `certain` has one."""
+
+    verdict: Verdict
+    certain: bool
+    reason: str
+    fix: str | None
+    evidence: tuple[Citation, ...]
+    name: str = field(repr=False)
+    """What a command takes to mean this very entry."""
+
+    @property
+    def is_fault(self) -> bool:
+        """Whether it fails a strict run."""
+        is_stale = self.verdict is Verdict.STALE and self.certain
+        return is_stale or self.verdict in (Verdict.BROKEN, Verdict.UNSUPPORTED)
+
+
+@dataclass(frozen=True)
+class VerifyResult(Result):
+    """`entries` are in their files' order. `ok` is false if one is `broken`, `unsupported` or certainly `stale`."""
+
+    entries: tuple[VerifiedEntry, ...]
+    counts: dict[str, int]
+    ok: bool
+
+
+def verify(
+    workspace: Workspace,
+    target: str | None,
+    project: Path | None,
+    keep: Sequence[str],
+    judging: Judging | None,
+    dry_run: bool,
+) -> VerifyResult:
+    if keep and target is not None:
+        raise UsageError("usage", "--keep names its own entry; nothing changed", "leave out the other argument")
+    snapshot = workspace.snapshot()
+    if keep:
+        outcome = run_job(workspace, lambda plan: _keep(workspace, plan, keep, project), dry_run=dry_run)
+        examinations, snapshot = outcome.value
+        return _describe(workspace, snapshot, outcome.result, examinations, [one.conclusion for one in examinations])
+
+    tracer = Tracer.at(workspace, snapshot=snapshot)
+    examinations = Examiner(workspace, tracer, project).examine(_select(workspace, tracer, target))
+    judged = _judge(workspace, examinations, judging)
+    remarks = _remarks(workspace, snapshot, examinations) if target is None else []
+    result = replace(
+        judged.result, run="", dry_run=dry_run, findings=(*judged.result.findings, *remarks), captured=None
+    )
+    return _describe(workspace, snapshot, result, examinations, judged.value)
+
+
+def _select(workspace: Workspace, tracer: Tracer, target: str | None) -> Sequence[Entry]:
+    if target is None:
+        return default_entries(tracer.snapshot)
+    if path := find_path(tracer.snapshot, target):
+        return tracer.snapshot.document(path).entries
+    return [select_to_read(workspace, tracer, target).entry]
+
+
+def _keep(
+    workspace: Workspace, plan: Plan, queries: Sequence[str], project: Path | None
+) -> tuple[list[Examination], Snapshot]:
+    entries = list(dict.fromkeys(select_to_change(workspace, plan.snapshot, query).entry for query in queries))
+
+    def examine() -> list[Examination]:
+        return Examiner(workspace, Tracer.at(workspace, snapshot=plan.snapshot), project).examine(entries)
+
+    for examination in examine():
+        plan_keeping(plan, examination.entry, examination.findings)
+    return examine(), plan.snapshot
+
+
+def _judge(
+    workspace: Workspace, examinations: Sequence[Examination], judging: Judging | None
+) -> Outcome[list[Conclusion]]:
+    """The answers change only what is reported, so the job always runs dry."""
+    if not has_judge(workspace, judging):
+        return Outcome(empty_outcome("", dry_run=True).result, [one.conclusion for one in examinations])
+    from memgit.commands.verify.questions import judge_findings
+
+    return run_judged(workspace, lambda plan: judge_findings(plan, examinations), judging, dry_run=True)
+
+
+def _remarks(workspace: Workspace, snapshot: Snapshot, examinations: Sequence[Examination]) -> list[Finding]:
+    """Say what could not be looked at, since silence would pass for health."""
+    remarks = list(find_garbled(snapshot, *ENTRY_ROLES)) if snapshot.layout.topics_are_memories else []
+    if not examinations:
+        message = f"no entries were found in {snapshot.layout.first(Role.HOT)} of {workspace.root}"
+        remarks.append(Finding("no-memory", "warning", None, None, message, "name the store with --root DIR"))
+    if workspace.repo and workspace.repo.is_shallow:
+        message = "history is cut short here, so the age of entries and what the project lost may be unknown"
+        remarks.append(Finding("shallow", "warning", None, None, message, workspace.repo.deepen_hint))
+    return remarks
+
+
+def _describe(
+    workspace: Workspace,
+    snapshot: Snapshot,
+    result: Result,
+    examinations: Sequence[Examination],
+    conclusions: Sequence[Conclusion],
+) -> VerifyResult:
+    name_of = Namer(workspace, snapshot)
+    entries = []
+    for (entry, *_), conclusion in zip(examinations, conclusions, strict=True):
+        name = name_of(entry) if conclusion.verdict.needs_attention else entry.id
+        command = _fix_for(snapshot, entry, name, conclusion)
+        fix = command.render(workspace.folder_for_commands()) if command else None
+        verdict, reason, evidence, _ = conclusion
+        entries.append(
+            VerifiedEntry(
+                **vars(entry), verdict=verdict, certain=bool(fix), reason=reason, fix=fix, evidence=evidence, name=name
+            )
+        )
+    counts = tally(entry.verdict for entry in entries)
+    is_ok = not any(entry.is_fault for entry in entries)
+    return VerifyResult(**vars(result), entries=tuple(entries), counts=counts, ok=is_ok)
+
+
+def _fix_for(snapshot: Snapshot, entry: Entry, name: str, conclusion: Conclusion) -> Command | None:
+    correction = conclusion.correction
+    if correction is None or is_protected(entry) or snapshot.role(entry.path) not in ENTRY_ROLES:
+        return None
+    # A secret would be printed with its value hidden, and pasting the command would write that over it.
+    if find_secrets(correction):
+        return None
+    deciding = conclusion.evidence[0].ref if conclusion.verdict is Verdict.STALE else None
+    if not correction:
+        return Command("memgit", "forget", name, "--reason", f"finished, says {deciding}")
+    return Command("memgit", "edit", name, correction, *(["--source", deciding] if deciding else []))

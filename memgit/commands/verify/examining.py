@@ -1,0 +1,141 @@
+"""Putting each entry through every check, and choosing its verdict."""
+
+from collections.abc import Iterator, Sequence
+from datetime import date
+from functools import cache, cached_property, partial
+from pathlib import Path
+from typing import NamedTuple
+
+from memgit.commands.tracing import Tracer
+from memgit.commands.verify.ageing import find_ageing, is_under_way
+from memgit.commands.verify.kept import Check, Checks
+from memgit.commands.verify.project.finding import find_project
+from memgit.commands.verify.project.losses import find_broken
+from memgit.commands.verify.sources import find_confirmation, weigh_sources
+from memgit.commands.verify.stale.deciding import weigh_later_logs
+from memgit.commands.verify.stale.logs import Logs
+from memgit.commands.verify.stale.timing import Dating
+from memgit.commands.verify.verdicts import Conclusion, Verdict, tally
+from memgit.engine.workspace import Workspace
+from memgit.formats.entries import read_stamp
+from memgit.git.commits import Commit
+from memgit.history.index.postings import Pool
+from memgit.history.lineage import TracedChange
+from memgit.history.provenance import last_wording, recorded_refs
+from memgit.history.sources import Evidence
+from memgit.model import Entry
+from memgit.progress import counting
+from memgit.store.layouts import Role
+from memgit.store.settings import read_table
+from memgit.store.snapshot import Snapshot
+
+_NO_EVIDENCE = Conclusion(Verdict.UNKNOWN, "no evidence confirms it")
+
+
+class VerifySettings(NamedTuple):
+    """The `[verify]` table."""
+
+    aged_after_days: int = 30
+
+
+class Examination(NamedTuple):
+    entry: Entry
+    findings: list[Conclusion]
+    """All that speaks against it, worst first, whether or not a person has seen it."""
+    standing: Conclusion
+    """`supported` or `unknown`: its verdict if there is no finding."""
+    check: Check | None
+
+    @property
+    def conclusion(self) -> Conclusion:
+        unseen = (finding for finding in self.findings if not (self.check and self.check.covers(finding)))
+        return next(unseen, self.standing)
+
+
+def default_entries(snapshot: Snapshot) -> list[Entry]:
+    """Topic files are mostly history, unless the host keeps each memory in one."""
+    return snapshot.entries(Role.HOT, Role.TOPIC) if snapshot.layout.topics_are_memories else snapshot.entries(Role.HOT)
+
+
+def count_verdicts(workspace: Workspace, snapshot: Snapshot) -> dict[str, int]:
+    examinations = Examiner(workspace, Tracer.at(workspace, snapshot=snapshot)).examine(default_entries(snapshot))
+    return tally(examination.conclusion.verdict for examination in examinations)
+
+
+class Examiner:
+    """`project` is the folder that the user named as the project, if any."""
+
+    def __init__(self, workspace: Workspace, tracer: Tracer, project: Path | None = None) -> None:
+        snapshot = tracer.snapshot
+        self._tracer = tracer
+        self._project = find_project(workspace, snapshot, project)
+        self._settings = read_table(VerifySettings(), snapshot.settings.tables.get("verify", {}), "verify")
+        self._checks = Checks(snapshot)
+        self._logs = Logs(tracer.library, snapshot)
+        self._look_up = cache(partial(tracer.sources.evidence, snapshot))
+
+    def examine(self, entries: Sequence[Entry]) -> list[Examination]:
+        tracer = self._tracer
+        broken = find_broken(self._project, tracer.snapshot, entries, tracer.library.index) if self._project else {}
+        tracer.library.load(self._evidence.files)
+        traced = list(zip(entries, tracer.histories(entries), strict=True))
+        return [self._examine(entry, history, broken.get(entry)) for entry, history in counting("verifying", traced)]
+
+    def _examine(self, entry: Entry, history: Sequence[TracedChange], broken: Conclusion | None) -> Examination:
+        library = self._tracer.library
+        sources = {ref: self._look_up(ref) for ref in recorded_refs(entry, history)}
+        dating = Dating(history, _cited_day(entry, sources), self._tracer.today, self._day_before)
+        conclusions = [
+            weigh_later_logs(entry, dating, self._logs),
+            broken,
+            weigh_sources(entry, sources, library.index),
+            find_confirmation(entry, library, self._evidence),
+        ]
+        found = [conclusion for conclusion in conclusions if conclusion]
+        check = self._checks.of(entry)
+        standing = _standing(found, check)
+
+        findings = [conclusion for conclusion in found if conclusion.verdict.needs_attention]
+        findings += self._find_ageing(entry, history, standing, check)
+        return Examination(entry, findings, standing, check)
+
+    def _find_ageing(
+        self, entry: Entry, history: Sequence[TracedChange], standing: Conclusion, check: Check | None
+    ) -> Iterator[Conclusion]:
+        today = self._tracer.today
+        wording = last_wording(history)
+        committed = wording.commit.day if wording and wording.commit else today
+        # A file that was put under git long after it was written has only its stamps to tell.
+        is_first_wording = wording is None or wording.delta.old is None
+        written = (is_first_wording and read_stamp(entry.text).day) or committed
+        yield from find_ageing(entry, written, today)
+
+        confirmed = (
+            date.fromisoformat(standing.day) if standing.verdict is Verdict.SUPPORTED and standing.day else written
+        )
+        last = max(written, confirmed, check.day if check else written)
+        if (today - last).days > self._settings.aged_after_days and is_under_way(entry):
+            yield Conclusion(Verdict.AGED, f"work in progress, which nothing has touched or confirmed since {last}")
+
+    def _day_before(self, commit: Commit | None) -> date:
+        earlier = commit.parents[:1] if commit else list(filter(None, [self._tracer.commit]))
+        return self._tracer.timeline.commits(earlier)[0].day if earlier else date.min
+
+    @cached_property
+    def _evidence(self) -> Pool:
+        library = self._tracer.library
+        return Pool(library.live(*library.evidence_roles))
+
+
+def _cited_day(entry: Entry, sources: dict[str, Evidence]) -> date | None:
+    days = [read_stamp(entry.text).day, *(evidence.day for evidence in sources.values())]
+    return max(filter(None, days), default=None)
+
+
+def _standing(conclusions: Sequence[Conclusion], check: Check | None) -> Conclusion:
+    confirmations = [conclusion for conclusion in conclusions if conclusion.verdict is Verdict.SUPPORTED]
+    newest = max(confirmations, key=lambda conclusion: conclusion.day, default=None)
+    if check and (newest is None or newest.day <= str(check.day)):
+        return Conclusion(Verdict.SUPPORTED, f"checked by a person on {check.day}")
+    unknowns = (conclusion for conclusion in conclusions if conclusion.verdict is Verdict.UNKNOWN)
+    return newest or next(unknowns, _NO_EVIDENCE)

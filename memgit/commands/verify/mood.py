@@ -1,0 +1,104 @@
+"""Whether words state a fact. Plans, wishes, conditions, questions and denials have the same words, and do not."""
+
+import re
+
+from memgit.commands.verify.lines import Line
+from memgit.patterns import lazy_pattern
+
+PHRASE_END = lazy_pattern(r",\s|[，、]|\s[—–|+-]\s|—|\s(?=(?:but|so|while|because|though|although|which|then)\s)")
+"""A hedge or a "not" reaches no further than this."""
+
+_HEDGE = lazy_pattern(
+    r"\b(?:if|once|when|whenever|until|unless|whether|before|will|would|should|could|can|may(?! \d)|might|must|shall"
+    r"|be|being|get|gets|getting|wants?|needs?|needed|plan(?:s|ned|ning)?(?= to| on|:)|going to|ready|about to"
+    r"|to have|expect\w*|hop\w+|await\w*|wait\w*|propos\w+|consider\w*|suggest\w*|recommend\w*|think\w*|thought"
+    r"|discuss\w*|ask\w*|request(?:s|ed|ing)|maybe|perhaps|probably|likely|possibl\w+|assum\w+|tried|try|trying"
+    r"|attempt\w*|failed to|almost|nearly|partly|partial\w*|mostly|half|start(?:ed|ing)|began|todo|verify|check|ensure"
+    r"|claim\w*|rumou?r\w*|reportedly|allegedly|supposed\w*|seem\w*|appear\w*|looks?|e\.g|example|dry[- ]run)\b"
+    r"|['’](?:ll|d)\b|如果|若|計[劃畫]|计划|打算|準備|准备|需要|待|將會|将会|考慮|考虑|建議|建议|可能|嘗試|尝试|是否",
+    re.IGNORECASE,
+)
+_DENIAL = lazy_pattern(
+    r"\b(?:not|no|never|none|neither|nor|nothing|without|cannot|yet to|rather than|instead of)\b|n['’]t\b|[未沒没不]",
+    re.IGNORECASE,
+)
+_CONDITION = lazy_pattern(r"\W*(?:if|once|when|unless|should|suppose|assuming)\b|如果", re.IGNORECASE)
+_LATER = lazy_pattern(
+    r"\b(?:tomorrow|next (?:week|month|year|time|\w+day)|(?:if|once|unless|when) \w+)\b|[?？]|明天|下[週周]",
+    re.IGNORECASE,
+)
+_PLAN_TITLE = lazy_pattern(
+    r"\b(?:to[- ]?dos?|next(?! (?:meeting|run))|plans?|planned|ideas?|pending|backlog|upcoming|follow[- ]?ups?|goals?"
+    r"|priorit(?:y|ies)|action items?|in progress|in flight|wip|outstanding|remaining|waiting|blockers?|blocked"
+    r"|proposals?|candidates?|unbuilt|open (?:items|tasks|loops|threads|questions)|tomorrow|reminders?)\b"
+    r"|待[辦办做處处]|下一步|[計计][劃划畫]|進行中|进行中|未完成",
+    re.IGNORECASE,
+)
+_DONE_TITLE = lazy_pattern(
+    r"\b(?:done|completed?|finished|resolved|closed|shipped|built|merged|history|archived?|past|milestones?)\b"
+    r"|(?<!未)完成",
+    re.IGNORECASE,
+)
+# "Feature built: dark mode" heads the story of one thing, and not a list of things that are done.
+_LIST_OF_DONE = lazy_pattern(
+    r"\W*(?:(?:tasks?|work|things|items|skills|features|prs|issues|recently|what (?:was|got)|today['’]?s?) )?"
+    r"(?:done|completed?|finished|resolved|closed|shipped|built|merged|landed|accomplish\w+|history|milestones)\b"
+    r"(?! (?:a|an|the)\b)|\W*(?:今[日天])?已?完成",
+    re.IGNORECASE,
+)
+_SECOND_THOUGHT = lazy_pattern(
+    r"\b(?:revert\w*|roll(?:ed|ing)? ?back|und(?:o|id|one)|re-?open\w*|again|back|still|recur\w*|regress\w*|wrong\w*"
+    r"|mistake\w*|premature\w*|actually|not|never|temporar\w+|for (?:now|today|tonight|testing|a test|one \w+)|trial"
+    r"|experiment\w*)\b|n['’]t\b|暫時|暂时|臨時|临时|改回|回滾|回滚|仍",
+    re.IGNORECASE,
+)
+# A longer heading or parent is a statement of its own, and no title.
+_MAX_TITLE_CHARS = 60
+
+
+def is_stated(line: Line, clause: str, position: int) -> bool:
+    """Whether the word at `position` of one of the line's clauses is given as a fact."""
+    return is_settled(line, clause, position) and not is_denied(clause, position)
+
+
+def is_settled(line: Line, clause: str, position: int) -> bool:
+    """Like `is_stated`, but a denial counts too."""
+    if is_planned(line) or _CONDITION.match(clause):
+        return False
+    return not _HEDGE.search(phrase_before(clause, position)) and not _LATER.search(phrase_after(clause, position))
+
+
+def is_denied(clause: str, position: int) -> bool:
+    return bool(_DENIAL.search(phrase_before(clause, position).rpartition(": ")[2]))
+
+
+def phrase_before(clause: str, position: int) -> str:
+    return PHRASE_END.split(clause[:position])[-1]
+
+
+def phrase_after(clause: str, position: int) -> str:
+    return PHRASE_END.split(clause[position:], 1)[0]
+
+
+def is_planned(line: Line) -> bool:
+    """Whether its check box, its label or the nearest title that tells makes it something still to be done."""
+    if line.text.startswith(("[ ]", "[x]", "[X]", "✅")):
+        return line.text.startswith("[ ]")
+    for title in (line.label, *reversed(line.above)):
+        if len(title) <= _MAX_TITLE_CHARS and _DONE_TITLE.search(title):
+            return False
+        if len(title) <= _MAX_TITLE_CHARS and _PLAN_TITLE.search(title):
+            return True
+    return False
+
+
+def is_listed_as_done(line: Line) -> bool:
+    if line.text.startswith(("[x]", "[X]", "✅")):
+        return True
+    titles = [title for title in (line.label, *line.above[-1:]) if len(title) <= _MAX_TITLE_CHARS]
+    return not is_planned(line) and any(map(_LIST_OF_DONE.match, titles))
+
+
+def has_second_thoughts(text: str) -> bool:
+    """Whether a change may be passing, or may have been taken back."""
+    return bool(_SECOND_THOUGHT.search(text))

@@ -1,0 +1,49 @@
+"""Asking a judge about the findings that words alone leave uncertain."""
+
+from collections.abc import Sequence
+
+from memgit.commands.verify.examining import Examination
+from memgit.commands.verify.verdicts import Conclusion, Verdict
+from memgit.engine.plan import Plan
+from memgit.messages import excerpt, safe_excerpt
+
+_MAX_SHOWN_ENTRY_CHARS = 1200
+_MAX_SHOWN_LINE_CHARS = 700
+_PROMPT = (
+    "This entry of an agent's memory may no longer be true. It is shown with the finding against it, and the lines "
+    "behind that. A plan, an echo of memory or a report about another thing overtakes nothing, and a record of a "
+    "past event stays true."
+)
+_CHOICES = {
+    "outdated": "The finding is right: something that the entry asserts is no longer true.",
+    "current": "The finding is wrong: the entry still holds.",
+    "unsure": "These lines do not tell.",
+}
+
+
+def judge_findings(plan: Plan, examinations: Sequence[Examination]) -> list[Conclusion]:
+    """Return each entry's conclusion, as the answers so far leave it."""
+    return [_judged(plan, examination) for examination in examinations]
+
+
+def _judged(plan: Plan, examination: Examination) -> Conclusion:
+    entry = examination.entry
+    finding = examination.conclusion
+    if not finding.verdict.needs_attention or finding.correction is not None:
+        return finding
+    evidence = {
+        "entry": safe_excerpt(entry.text, _MAX_SHOWN_ENTRY_CHARS),
+        "where": " > ".join(part for part in (entry.path, excerpt(entry.section)) if part),
+        "finding": safe_excerpt(f"{finding.verdict}: {finding.reason}", _MAX_SHOWN_LINE_CHARS),
+        "lines": [
+            f"{citation.ref}: {safe_excerpt(line, _MAX_SHOWN_LINE_CHARS)}"
+            for citation in finding.evidence
+            for line in citation.lines
+        ],
+    }
+    answer = plan.ask("verify", _PROMPT, _CHOICES, evidence, context={"today": str(plan.today)})
+    if answer is None or answer.choice == "unsure":
+        return finding
+    if answer.choice == "outdated":
+        return finding._replace(reason=f"{finding.reason}, and the judge agrees")
+    return Conclusion(Verdict.UNKNOWN, f"the judge finds that it still holds, and rejects this: {finding.reason}")

@@ -1,0 +1,72 @@
+"""Whether an entry's recorded sources bear it out, and which evidence last said what it says."""
+
+from collections.abc import Mapping
+from datetime import date
+
+from memgit.commands.verify.verdicts import Citation, Conclusion, Verdict, confirmed_by
+from memgit.history.backing import Backing, find_backings
+from memgit.history.index import Index
+from memgit.history.index.postings import Pool
+from memgit.history.library import Library
+from memgit.history.sources import Evidence
+from memgit.model import Entry
+from memgit.secrets import hide_secrets
+from memgit.text.ranking import Scores
+from memgit.text.search_terms import search_terms
+from memgit.text.subjects import bare_text
+from memgit.text.support import Stance
+
+# A passage is read closely if it has this much of an entry's terms, and is among the newest that do.
+_MIN_TERM_SHARE = 0.6
+_NEWEST_PASSAGES = 4
+
+
+def weigh_sources(entry: Entry, sources: Mapping[str, Evidence], index: Index) -> Conclusion | None:
+    """An entry is `unsupported` only if every source is missing or against it. One may hold what another lacks."""
+    if not sources:
+        return None
+    readable = {ref: evidence for ref, evidence in sources.items() if evidence.passages}
+    claims = [(entry.text, evidence.passages) for evidence in readable.values()]
+    backings = dict(zip(readable, find_backings(claims, index), strict=True))
+    citations = {ref: _cite(ref, sources[ref].day, backing) for ref, backing in backings.items()}
+
+    supporting = [citations[ref] for ref, backing in backings.items() if backing.stance is Stance.SUPPORTS]
+    if supporting:
+        return confirmed_by(max(supporting, key=lambda citation: citation.date or ""))
+
+    for ref, evidence in sources.items():
+        if ref in backings and backings[ref].stance is Stance.UNCLEAR:
+            return Conclusion(Verdict.UNKNOWN, f"words cannot tell whether {ref} says so", (citations[ref],))
+        if ref not in backings and not evidence.is_missing:
+            return Conclusion(Verdict.UNKNOWN, f"its source, {ref}, cannot be read from here")
+    for ref, evidence in sources.items():
+        if evidence.is_missing:
+            nothing = Citation(ref, str(evidence.day) if evidence.day else None, None, ())
+            return Conclusion(Verdict.UNSUPPORTED, f"its source, {ref}, is not in the store or its history", (nothing,))
+        if backings[ref].stance is Stance.CONTRADICTS:
+            return Conclusion(Verdict.UNSUPPORTED, f"its source, {ref}, says otherwise", (citations[ref],))
+    # A translation has none of its source's words either.
+    ref = next(iter(sources))
+    return Conclusion(Verdict.UNKNOWN, f"its source, {ref}, has next to none of its words", (citations[ref],))
+
+
+def find_confirmation(entry: Entry, library: Library, pool: Pool) -> Conclusion | None:
+    """Return the newest passage of `pool` that says what the entry does, whether or not the entry cites it."""
+    wanted = set(search_terms(bare_text(entry.text)))
+
+    def having_most(scores: Scores) -> list[int]:
+        return [number for number, matched in scores.matched.items() if matched >= _MIN_TERM_SHARE * len(wanted)]
+
+    matches = library.rank(pool, wanted, having_most).matches
+    newest = sorted(matches, key=lambda match: match.day or date.min, reverse=True)[:_NEWEST_PASSAGES]
+    # The closest of all is the likeliest to be where it came from.
+    spots = dict.fromkeys(match.spots[0] for match in [*newest, *matches[:1]])
+    claims = [(entry.text, [passage]) for passage in library.passages_at(list(spots))]
+    for backing in find_backings(claims, library.index):
+        if backing.stance is Stance.SUPPORTS:
+            return confirmed_by(_cite(backing.passage.ref, backing.passage.day, backing))
+    return None
+
+
+def _cite(ref: str, day: date | None, backing: Backing) -> Citation:
+    return Citation(ref, str(day) if day else None, backing.passage.heading, tuple(map(hide_secrets, backing.lines)))

@@ -1,0 +1,101 @@
+"""The lines of the store's logs, found through the index."""
+
+import re
+from collections.abc import Collection, Iterable
+from datetime import date
+from functools import cache, cached_property
+
+from memgit.commands.verify.lines import Line, split_lines
+from memgit.commands.verify.verdicts import Citation
+from memgit.history.evidence.kind import Passage
+from memgit.history.index.postings import Choose, Match, Pool, Spot
+from memgit.history.library import Library
+from memgit.patterns import lazy_pattern
+from memgit.secrets import hide_secrets
+from memgit.store.layouts import Role
+from memgit.store.snapshot import Snapshot
+
+# OpenClaw wraps what a web page or a mail said in these. One that is never closed runs to the section's end.
+_FROM_OUTSIDE = lazy_pattern(r"<<<EXTERNAL_UNTRUSTED_CONTENT.*?(?:<<<END_EXTERNAL_UNTRUSTED_CONTENT|\Z)", re.DOTALL)
+_ECHO = lazy_pattern(
+    r"\bMEMORY(?:\.md)?\b|\b(?i:(?:from|per|in|according to) (?:my )?memory|memory (?:says|has|lists))\b"
+)
+# Of the sections that share words with a claim, so many of the closest are read.
+_CLOSEST_SECTIONS = 20
+
+
+class LogLine(Line):
+    def __init__(self, line: Line, passage: Passage, position: int) -> None:
+        super().__init__(line.written, line.above)
+        self.passage = passage
+        self.day = passage.day or date.min
+        self.order = (self.day, passage.path, passage.line, position)
+
+    @property
+    def slug(self) -> str:
+        """The name under which its writer logs."""
+        return self.passage.ref.partition("#")[2]
+
+    @property
+    def is_echo(self) -> bool:
+        """Whether it speaks of memory, and so may only repeat it."""
+        return bool(_ECHO.search(self.label or self.clauses[0].text)) if self.clauses else False
+
+    def cite(self) -> Citation:
+        return Citation(self.passage.ref, str(self.day), self.passage.heading, (hide_secrets(self.written),))
+
+
+class Logs:
+    """The daily logs and archives that the store has now. Every method returns lines newest first."""
+
+    def __init__(self, library: Library, snapshot: Snapshot) -> None:
+        self._library = library
+        self._snapshot = snapshot
+        self._lines_at = cache(self._read)
+
+    def having(self, terms: Collection[str], since: date = date.min) -> list[LogLine]:
+        """Return the lines that have all of `terms`, in their own words or in those above them."""
+        wanted = frozenset(terms)
+        matches = self._rank(wanted, since, lambda scores: [n for n, k in scores.matched.items() if k == len(wanted)])
+        return [line for line in self._lines_of(matches, since) if wanted <= line.terms_in_context]
+
+    def near(self, terms: Collection[str], since: date, favouring: frozenset[str] = frozenset()) -> list[LogLine]:
+        """Return the lines with any of `terms`, from the sections that match them best, alone or with `favouring`."""
+        wanted = frozenset(terms)
+        matches = []
+        for query in {wanted, wanted | favouring}:
+            matches += self._rank(query, since, lambda scores: scores.best(_CLOSEST_SECTIONS))
+        return [line for line in self._lines_of(matches, since) if not wanted.isdisjoint(line.terms_in_context)]
+
+    def of_day(self, day: date) -> list[LogLine]:
+        lines = []
+        for file in self._pool.files:
+            if self._last_days.get(file.path, day) == day:
+                passages = enumerate(self._library.passages(file))
+                lines += [line for at, one in passages if one.day == day for line in self._lines_at(Spot(file, at))]
+        return lines
+
+    def _rank(self, terms: frozenset[str], since: date, choose: Choose) -> list[Match]:
+        files = frozenset(file for file in self._pool.files if self._last_days.get(file.path, date.max) >= since)
+        return self._library.rank(Pool(files), terms, choose).matches if terms and files else []
+
+    def _lines_of(self, matches: Iterable[Match], since: date) -> list[LogLine]:
+        spots = {match.spots[0] for match in matches if match.day and match.day >= since}
+        lines = [line for spot in spots for line in self._lines_at(spot)]
+        return sorted(lines, key=lambda line: line.order, reverse=True)
+
+    def _read(self, spot: Spot) -> list[LogLine]:
+        (passage,) = self._library.passages_at([spot])
+        body = passage.text.partition("\n")[2] if passage.heading else passage.text
+        slug = passage.ref.partition("#")[2]
+        lines = split_lines(_FROM_OUTSIDE.sub("", body), [slug, passage.heading])
+        lines.insert(0, Line(passage.heading, ()))
+        return [LogLine(line, passage, position) for position, line in enumerate(lines)]
+
+    @cached_property
+    def _pool(self) -> Pool:
+        return Pool(self._library.live(Role.LOG, Role.ARCHIVE))
+
+    @cached_property
+    def _last_days(self) -> dict[str, date]:
+        return self._snapshot.log_days()

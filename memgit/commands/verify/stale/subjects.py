@@ -1,0 +1,73 @@
+"""Whether a log line speaks of the same thing as a line of an entry."""
+
+from functools import cache
+from typing import NamedTuple
+
+from memgit.commands.verify.lines import Line, terms_of
+from memgit.text.tokens import is_value_or_date
+
+# These say that something is so now, or who said it, and nothing of what it is.
+_IDLE = """
+    new current latest total count number value status state update updated change changed today tonight yesterday
+    morning evening up down back again over all only finally officially actually successfully confirmed note fyi
+    correction decision decided done user said says told asked wants use uses using run runs running set go goes
+    went get gets got sit sits stand stands reach reached hit listen listens live lives serve serves utc am pm"""
+# Every project has one of these, so only its heading can say whose is meant.
+_COMMON = """
+    port version limit timeout ttl threshold quota cap size budget server service database db app api site url host ip
+    address domain path repo project model schedule time price cost balance owner name id email phone frequency mode
+    location branch config default backend frontend format test error"""
+# Headings that sort memory by kind, and name no subject.
+_CATEGORIES = """
+    memory md long term index lessons learned notes facts knowledge general misc other next priorities goals about
+    preferences environment configuration settings setup infra infrastructure hosts decisions conventions context
+    topics key important reference details ops operations active tracked targets known issues rules info overview"""
+# Chinese is cut into overlapping pairs of characters, of which about half lie across two words.
+_MIN_SHARE_OF_PAIRS = 0.5
+_MIN_SHARE = 0.7
+
+
+@cache
+def _terms(words: str) -> frozenset[str]:
+    return terms_of(words)
+
+
+def subject_terms(text: str) -> frozenset[str]:
+    """Return the words that tell what `text` is about."""
+    return frozenset(term for term in terms_of(text) - _terms(_IDLE) if not is_value_or_date(term))
+
+
+def telling(terms: frozenset[str]) -> frozenset[str]:
+    return terms - _terms(_COMMON)
+
+
+def owner_of(line: Line) -> frozenset[str]:
+    """Return the terms of the nearest heading or parent, unless that only sorts memory by kind."""
+    titles = [title.partition("(")[0].partition("—")[0] for title in line.above[-1:]]
+    return telling(subject_terms(" ".join(titles))) - _terms(_CATEGORIES)
+
+
+def is_mostly_in(terms: frozenset[str], others: frozenset[str]) -> bool:
+    """Of no terms, it is."""
+    share = _MIN_SHARE if all(term.isascii() for term in terms) else _MIN_SHARE_OF_PAIRS
+    return len(terms & others) >= share * len(terms)
+
+
+class Subject(NamedTuple):
+    """What a value or a state is of: the `words` right beside it, and all the terms `around` that may add to them."""
+
+    words: frozenset[str]
+    around: frozenset[str]
+
+
+def is_same_subject(ours: frozenset[str], entry_line: Line, theirs: Subject) -> bool:
+    """Whether a log's subject is the one that an entry's line calls `ours`. Each must be found around the other.
+
+    So "staging port" is not "staging Redis port". A subject as common as "port" needs its heading named too.
+    """
+    if not is_mostly_in(ours, theirs.around) or not is_mostly_in(theirs.words, entry_line.terms_in_context):
+        return False
+    owner = owner_of(entry_line)
+    if not owner or not owner.isdisjoint(theirs.around):
+        return bool(ours & theirs.words) or bool(telling(ours or owner) and not theirs.words - owner)
+    return bool(telling(ours) & theirs.words)

@@ -1,0 +1,155 @@
+"""Something that memory lists as still to do, and that a log reports as done."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from memgit.commands.verify import mood
+from memgit.commands.verify.days import DAY
+from memgit.commands.verify.lines import Line, terms_of
+from memgit.commands.verify.stale.claims import FINISHED, Bearing, Period, Report
+from memgit.commands.verify.stale.logs import LogLine, Logs
+from memgit.commands.verify.stale.subjects import is_mostly_in, subject_terms, telling
+from memgit.model import Entry
+from memgit.patterns import lazy_pattern
+
+# Any of the verbs on a line, with the past forms on that line, finishes a task that opens with one of them.
+_VERBS = (
+    "build create implement add make write draft develop ship populate | built created implemented added made wrote "
+    "written shipped populated merged launched deployed published",
+    "configure set setup install enable connect integrate wire put | configured set installed enabled connected "
+    "integrated wired added deployed",
+    "fix repair resolve debug solve unblock diagnose | fixed repaired resolved solved unblocked",
+    "send email submit file reply post publish | sent emailed submitted filed replied posted published",
+    "buy get order purchase book reserve | bought got ordered purchased booked reserved",
+    "move migrate switch upgrade update bump | moved migrated switched upgraded updated bumped",
+    "remove delete drop clean cleanup cancel | removed deleted dropped cleaned cancelled canceled",
+    "pay | paid",
+    "run | ran",
+    "find choose pick decide | found chose chosen picked decided",
+)
+_PAST_FORMS = {verb: pasts.split() for verbs, pasts in (line.split("|") for line in _VERBS) for verb in verbs.split()}
+_DONE = r"done|completed?|finished|已?完成|搞定|已上[線线]|✅"
+_MADE = _PAST_FORMS["build"]
+
+_LEAD_IN = lazy_pattern(
+    r"(?:\W|\[ \]|(?:to[- ]?do|next(?: up| steps?)?|pending|task|reminder|待[辦办]):"
+    r"|(?:we |i |user )?(?:still )?(?:needs?|have|has|wants?|plans?|remember) to |consider |需要|待)*",
+    re.IGNORECASE,
+)
+_INTENT = lazy_pattern(r"\b(?:still needs?|needs? to|plans? to|yet to) (?=\w)", re.IGNORECASE)
+_TITLE_END = lazy_pattern(r"[,，:：]\s?|\s[—–|-]\s|—|\s(?:so|because|before|by|once|when|if|after|to (?=\w+ the))\s?")
+_LIST_LABEL = lazy_pattern(r"\b(?:candidates|ideas|unbuilt|to[- ]?dos|remaining|backlog)\b[^:]*:", re.IGNORECASE)
+# These are never done.
+_ROUTINE = lazy_pattern(
+    r"\b(?:always|never|keep|continue|monitor|watch|track|maintain|every|each|regularly|ongoing)\b|^(?:check|review)\b"
+    r"|\b(?:daily|weekly|monthly)$|每|持[續续]",
+    re.IGNORECASE,
+)
+_UNFINISHED = lazy_pattern(
+    r"\b(?:but|except|only|partial\w*|part|half|first (?:draft|pass)|draft|so far|remain\w*|\d+ of \d+|in progress"
+    r"|pending|waiting|failed|aborted)\b|部分",
+    re.IGNORECASE,
+)
+_TICKET = lazy_pattern(r"\b(?:PR|issue) ?#?\d|\b[A-Z]{2,10}-\d|^Open\b.*\b(?:PRs|issues)$")
+_MAX_TITLE_TERMS = 12
+
+
+class TaskClaim(NamedTuple):
+    entry: Entry
+    line: Line
+    title: str
+    as_of: str = ""
+
+    @property
+    def terms(self) -> frozenset[str]:
+        return terms_of(self.title)
+
+    def find_reports(self, logs: Logs, period: Period) -> Iterator[Report]:
+        verb, _, rest = self.title.partition(" ")
+        finishing = _finishing_words(verb.lower())
+        wanted = _task_terms(rest if _is_verb(verb.lower(), rest) else self.title)
+        if not telling(wanted):
+            return
+        is_told = False
+        for line in logs.near(wanted, period.earliest):
+            if not is_mostly_in(wanted, line.terms):
+                continue
+            phrases = [phrase for phrase in _finished_in(line, finishing) if self._is_named_in(phrase, wanted)]
+            if phrases:
+                is_told = True
+                yield Report(line, Bearing.CHANGES, f'"{self.title}" is done', self._correction(phrases[0], wanted))
+            elif not is_told and (mood.has_second_thoughts(line.text) or mood.is_planned(line)):
+                yield Report(line, Bearing.DOUBTS)
+
+    def _is_named_in(self, phrase: str, wanted: frozenset[str]) -> bool:
+        theirs = _task_terms(phrase)
+        # One word names a task only if the phrase has little else.
+        return is_mostly_in(wanted, theirs) and (len(wanted) > 1 or len(theirs - self.line.terms_in_context) <= 2)
+
+    def _correction(self, phrase: str, wanted: frozenset[str]) -> str | None:
+        lead_in = _LEAD_IN.match(self.line.text)
+        is_all_it_says = terms_of(self.line.text[lead_in.end() if lead_in else 0 :]) <= self.terms
+        # The one word more is the verb.
+        is_same_label = wanted <= _task_terms(phrase) and len(_task_terms(phrase) - wanted) <= 1
+        is_alone = "\n" not in self.entry.text
+        return FINISHED if is_all_it_says and is_same_label and is_alone and len(wanted) > 1 else None
+
+
+def read_claims(entry: Entry, line: Line) -> Iterator[TaskClaim]:
+    if not line.clauses or mood.is_listed_as_done(line):
+        return
+    for title in _read_titles(line):
+        is_task = not _ROUTINE.search(title) and not _TICKET.search(title)
+        if is_task and 0 < len(_task_terms(title)) <= _MAX_TITLE_TERMS:
+            yield TaskClaim(entry, line, title)
+
+
+def _read_titles(line: Line) -> list[str]:
+    sentence = line.clauses[0].text
+    if listing := _LIST_LABEL.search(sentence):
+        return [re.sub(r"^\W*\d*\W*", "", title) for title in re.split(r",\s|、", sentence[listing.end() :])]
+    if intent := _INTENT.search(sentence):
+        start = intent.end()
+    elif mood.is_planned(line) and not re.search(rf"(?i)\b(?:{_DONE}|merged|shipped)\b", sentence):
+        lead_in = _LEAD_IN.match(sentence)
+        start = lead_in.end() if lead_in else 0
+    else:
+        return []
+    return [_TITLE_END.split(sentence[start:], 1)[0].strip()]
+
+
+def _task_terms(text: str) -> frozenset[str]:
+    """Its numbers count, since "release 2.1" is not "release 2.0". Its days do not."""
+    numbers = frozenset(term for term in terms_of(DAY.sub(" ", text)) if term[0].isdigit())
+    return subject_terms(text) | numbers
+
+
+def _is_verb(word: str, rest: str) -> bool:
+    return word in _PAST_FORMS or word.removesuffix("ing") in _PAST_FORMS or rest.startswith(("the ", "a ", "an "))
+
+
+def _finishing_words(verb: str) -> re.Pattern[str]:
+    """A title that opens with no known verb is finished by that word's own past form, or by being made."""
+    verb = verb.removesuffix("ing") if verb.removesuffix("ing") in _PAST_FORMS else verb
+    own_past = rf"{re.escape(verb.removesuffix('e').removesuffix('y'))}\w?ed"
+    words = "|".join([own_past, *_PAST_FORMS.get(verb, _MADE), _DONE])
+    return re.compile(rf"(?<![a-z-])(?:{words})(?![a-z-])|已", re.IGNORECASE)
+
+
+def _finished_in(line: LogLine, finishing: re.Pattern[str]) -> Iterator[str]:
+    """Yield the phrases of the line that it says are done."""
+    if _UNFINISHED.search(line.text):
+        return
+    if (
+        mood.is_listed_as_done(line)
+        and line.clauses
+        and mood.is_stated(line, line.clauses[0].text, len(line.clauses[0].text))
+    ):
+        yield from mood.PHRASE_END.split(line.clauses[0].text)
+    for clause in line.clauses:
+        for word in finishing.finditer(clause.text):
+            if mood.is_stated(line, clause.text, word.start()):
+                phrase = mood.phrase_before(clause.text, word.start()) + mood.phrase_after(clause.text, word.start())
+                # In "Renew the domain - done", the phrase is the word alone.
+                yield phrase if len(_task_terms(phrase)) > 1 else f"{clause.host} {clause.text[: word.end()]}"

@@ -1,0 +1,94 @@
+"""Values in prose: where one ends, and which of a line's values another would replace."""
+
+import re
+from collections.abc import Iterator
+
+from memgit.commands.verify import mood
+from memgit.commands.verify.days import DAY
+from memgit.commands.verify.lines import terms_of
+from memgit.commands.verify.stale.subjects import subject_terms
+from memgit.patterns import lazy_pattern
+from memgit.text.subjects import Form, read_claim
+
+_OPENING_WORDS = lazy_pattern(
+    r"(?:\W+(?![\w])|(?:the|a|an|our|its|on|at|in|is|are|be|uses?|using|runs?|running|listens?|lives?|called|set|to)\s)*",
+    re.IGNORECASE,
+)
+_VALUE_END = lazy_pattern(
+    r"\s(?:to|for|as|on|in|at|with|by|from|per|via|due|today|yesterday|now|this|last|starting|going|effective|instead"
+    r"|anymore|again|when|until|is|was)\b|[:：,](?!\S)|\s[^\w$€£~/.@#]",
+    re.IGNORECASE,
+)
+# A value of one of these sorts is replaced only by another of its sort.
+_SORTED_VALUE = lazy_pattern(
+    r"(?<![\w.:/#@-])(?:(?P<url>https?://\S*[\w/])|(?P<mail>[\w.+-]+@[\w-]+\.[\w.]*\w)|(?P<handle>@\w+)"
+    r"|(?P<path>~?/[\w./-]*[\w/])|(?P<address>\d{1,3}(?:\.\d{1,3}){3})|(?P<version>v?\d+(?:\.\d+){2}|v\d+(?:\.\d+)?)"
+    r"|(?P<time>\d\d?:\d\d(?: ?[ap]m)?|\d\d? ?[ap]m)|(?P<weekday>(?:mon|tues|wednes|thurs|fri|satur|sun)days?)"
+    r"|(?P<frequency>hourly|daily|nightly|weekly|monthly)|(?P<money>[$€£¥]\d[\d,]*(?:\.\d+)?[km]?)"
+    r"|(?P<share>\d+(?:\.\d+)?%)|(?P<duration>\d+(?:\.\d+)? ?(?:ms|s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?))"
+    r"|(?P<size>\d+(?:\.\d+)? ?[kmgt]i?b)|(?P<number>\d+(?:[.,]\d+)*k?))(?![\w%]|[.:/-]\w)",
+    re.IGNORECASE | re.ASCII,
+)
+_LITERAL = lazy_pattern(r"[\w-][./_@:-][\w-]*[a-z]|\d{4}|\d\.\d+\.\d|[a-z]\d|^@\w", re.IGNORECASE)
+_CHOICE = lazy_pattern(r"(?:uses?|using|runs? on|lives? in|works? at|is (?:on|in|at))\s(?P<value>.+)", re.IGNORECASE)
+_TICKET = lazy_pattern(r"#\d|\b[A-Z]{2,10}-\d")
+_MAX_VALUE_WORDS = 4
+
+
+def opening_value(text: str) -> str:
+    """Return the "port 9443" of "the port 9443 for all clients", or "" if it goes on like a sentence."""
+    rest = text.strip()
+    opening = _OPENING_WORDS.match(rest)
+    value = _VALUE_END.split(rest[opening.end() if opening else 0 :], 1)[0].strip(" .,\"'“”")
+    return value if len(value.split()) <= _MAX_VALUE_WORDS else ""
+
+
+def has_value(text: str, value: str) -> bool:
+    """A name such as `shop/api` must be there as it is spelled. Of other values, the terms must."""
+    if " " not in value and _LITERAL.search(value) and not _SORTED_VALUE.fullmatch(value):
+        return bool(re.search(rf"(?<![\w-]){re.escape(value)}(?![\w-]|\.\w)", text, re.IGNORECASE | re.ASCII))
+    wanted = terms_of(value)
+    return bool(wanted) and wanted <= terms_of(text)
+
+
+def is_distinctive(value: str) -> bool:
+    """Whether two lines are unlikely to have it by chance."""
+    return bool(_LITERAL.search(DAY.sub("", value)))
+
+
+def is_figure(value: str) -> bool:
+    """Whether it is a number, a time, a version or the like. Two days around an arrow are mostly a span."""
+    return bool(_sorted_values(value)) and not _TICKET.search(value)
+
+
+def are_of_one_sort(old: str, new: str) -> bool:
+    """Whether one could replace the other. What becomes of a ticket is another rule's business."""
+    return bool(_sorted_values(old)) == bool(_sorted_values(new)) and not _TICKET.search(old)
+
+
+def find_rivals(statement: str, subject: frozenset[str], new: str) -> Iterator[tuple[frozenset[str], str, str]]:
+    """Yield each value of `statement` that `new` could replace, as what it is of, the value, and the part of `new`."""
+    claim = read_claim(statement)
+    whose = subject_terms(claim.subject)
+    sorted_new = _sorted_values(new)
+    if sorted_new:
+        for sort, (now, *others) in sorted_new.items():
+            olds = _sorted_values(statement).get(sort, [])
+            if len(olds) == 1 and not others:
+                # A bare number is of the word before it, such as "port".
+                before = mood.phrase_before(statement, statement.find(olds[0])) if sort == "number" else ""
+                if subject_terms(before) <= subject | subject_terms(new) | whose:
+                    yield whose or subject_terms(before), olds[0], now
+        return
+    choice = _CHOICE.match(claim.value)
+    old = opening_value(choice["value"] if choice else claim.value)
+    is_single = bool(choice) or (claim.form is Form.LABEL and old == claim.value.strip(" .*"))
+    if old and is_single and whose and not _sorted_values(old) and terms_of(new):
+        yield whose, old, old if has_value(statement, new) else new
+
+
+def _sorted_values(text: str) -> dict[str, list[str]]:
+    by_sort: dict[str, list[str]] = {}
+    for match in _SORTED_VALUE.finditer(DAY.sub(" ", text)):
+        by_sort.setdefault(match.lastgroup or "", []).append(match[0])
+    return by_sort
