@@ -53,7 +53,11 @@ quietly 2026-01-09 note release "Shipped 2.1 to staging" >/dev/null
 show 2026-01-09 add "Staging uses port 9443" --source logs/2026-01-09#release
 show 2026-01-09 resolve
 
-printf '\n# It also drops a lesson. That is taken back after other work, which stays.\n'
+printf '\n# Then staging really moves, and only the log hears of it.\n'
+quietly 2026-01-10 note migration "Moved staging from port 8443 to port 7443" >/dev/null
+show 2026-01-10 verify
+
+printf '\n# The agent also drops a lesson. That is taken back after other work, which stays.\n'
 quietly 2026-01-10 forget "mail relay" >/dev/null
 quietly 2026-01-12 add "Backups run at 02:00" --section "Lessons Learned" >/dev/null
 show 2026-01-20 undo "mail relay"

@@ -13,7 +13,7 @@ from jsonschema.exceptions import ValidationError, best_match
 
 from memgit.agents.protocol import answer_schema, split_batches
 from memgit.api import Store, open_workspace
-from memgit.commands.verify.kept import KEPT
+from memgit.commands.verify.checked import CHECKED
 from memgit.engine.judging import Judging, request_for
 from memgit.errors import RefusedError, UsageError
 from memgit.formats.dates import read_iso_day
@@ -25,7 +25,7 @@ from memgit.store.snapshot import state_path
 
 Schema = Mapping[str, Any]
 
-_USERS_FILES = frozenset([CONFIG_PATH, state_path("allowed-secrets"), state_path(ACCEPTED), state_path(KEPT)])
+_USERS_FILES = frozenset([CONFIG_PATH, state_path("allowed-secrets"), state_path(ACCEPTED), state_path(CHECKED)])
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,9 @@ from memgit.store.layouts import Role
 from memgit.store.snapshot import Snapshot, format_state, state_path
 
 # Decisions can be taken back. The watermark and the record of what was promoted stay, or it would return.
-_DECISIONS = {state_path(name): name for name in ("retracted", "compatible", "allowed-secrets", "accepted", "claims")}
+_DECISIONS = {
+    state_path(name): name for name in ("retracted", "compatible", "allowed-secrets", "accepted", "claims", "checked")
+}
 
 
 class ChangedSinceError(Exception):

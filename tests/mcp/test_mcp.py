@@ -44,12 +44,19 @@ def test_an_agent_remembers_traces_and_undoes_over_stdio(aeon, mode):
                 return reply.structured_content
 
             listed = {tool.name: tool.annotations.read_only_hint for tool in (await client.list_tools()).tools}
-            assert " ".join(listed) == "search source blame add edit forget note undo flush gc"
-            assert [name for name, only_reads in listed.items() if only_reads] == ["search", "source", "blame"]
+            assert " ".join(listed) == "search source blame verify add edit forget note undo flush gc"
+            assert [name for name, only_reads in listed.items() if only_reads] == [
+                "search",
+                "source",
+                "blame",
+                "verify",
+            ]
             ref = (await use("note", slug="deploy", text="Only port 8443 answered — twice."))["ref"]
             entry = (await use("add", text="Staging uses port 8443", sources=[ref]))["entry"]["id"]
             assert "Staging uses port 8443" in str(await use("search", query="staging"))
             assert "answered — twice" in (await use("source", ref=entry))["sections"][0]["text"]
+            await use("note", slug="move", text="Moved staging from port 8443 to port 9443")
+            assert [found["id"] for found in (await use("verify"))["entries"]] == [entry]
             await use("edit", entry=entry, text="Staging uses port 9443", reason="moved")
             assert aeon.trailers("Memory-Reason") == ["moved"]
             await use("edit", entry="uses", text="is on", piece=True)
@@ -60,7 +67,7 @@ def test_an_agent_remembers_traces_and_undoes_over_stdio(aeon, mode):
             await use("undo", target=forgotten["changes"][0]["commit"])
 
     asyncio.run(talk())
-    assert aeon.ops() == ["note", "add", "edit", "edit", "forget", "undo"]
+    assert aeon.ops() == ["note", "add", "note", "edit", "edit", "forget", "undo"]
     assert "Staging is on port 9443" in aeon.texts() and aeon.trailers("Memory-Actor") == ["mcp"]
 
 

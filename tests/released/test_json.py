@@ -89,6 +89,15 @@ def test_diff(aeon):
     assert_pinned("json-diff", run.facts)
 
 
+def test_verify(aeon, tmp_path):
+    run = Recorder(aeon)
+    aeon.commit({MEMORY: "- OPS-7 is open\n- The sale ends tomorrow\n", LOG: "### ops\n- OPS-7 is resolved\n"})
+    run("verify", "--strict", status=1)
+    run("verify", "--questions", tmp_path / "questions.json")
+    run("verify", "--keep", "sale")
+    assert_pinned("json-verify", run.facts)
+
+
 def test_failures(aeon, tmp_path):
     run = Recorder(aeon)
     run("forget", "no such words", status=1, error="no-entry")

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from memgit.commands.naming import Namer, select_to_change, select_to_read
 from memgit.commands.tracing import Tracer
+from memgit.commands.verify.checked import plan_keeping
 from memgit.commands.verify.examining import Examination, Examiner, default_entries
-from memgit.commands.verify.kept import plan_keeping
 from memgit.commands.verify.verdicts import Citation, Conclusion, Verdict, tally
 from memgit.engine.judging import Judging, has_judge, run_judged
 from memgit.engine.outcome import Outcome, empty_outcome

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from memgit.commands.tracing import Tracer
 from memgit.commands.verify.ageing import find_ageing, is_under_way
-from memgit.commands.verify.kept import Check, Checks
+from memgit.commands.verify.checked import Check, Checks
 from memgit.commands.verify.project.finding import find_project
 from memgit.commands.verify.project.losses import find_broken
 from memgit.commands.verify.sources import find_confirmation, weigh_sources

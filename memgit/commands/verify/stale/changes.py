@@ -24,7 +24,9 @@ from memgit.commands.verify.stale.values import (
     has_value,
     is_distinctive,
     is_figure,
+    new_value,
     opening_value,
+    without_shared_words,
 )
 from memgit.model import Entry
 from memgit.patterns import lazy_pattern
@@ -157,10 +159,11 @@ class ValueClaim(NamedTuple):
             return Report(line, Bearing.AGREES)
         if not change.new:
             return Report(line, Bearing.CHANGES, f'"{change.old}" no longer holds')
+        old, new = without_shared_words(change.old, change.new)
         is_named = bool(self._subject) and is_same_subject(self._subject, self.line, change.subject)
         is_whole = is_named and len(self.line.clauses) == 1 and len(change.new.split()) <= len(change.old.split())
-        correction = with_value_replaced(self.entry, change.old, change.new) if is_whole else None
-        return Report(line, Bearing.CHANGES, f"{change.old} is now {change.new}", correction)
+        correction = with_value_replaced(self.entry, old, new) if is_whole else None
+        return Report(line, Bearing.CHANGES, f"{change.old} is now {new}", correction)
 
     def _read_restatement(self, line: LogLine, latest: Change | None) -> Report | None:
         """Compare a line that says the same thing again, with no word of a change."""

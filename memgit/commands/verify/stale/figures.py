@@ -51,7 +51,8 @@ _NO_LEVEL_BEFORE = lazy_pattern(
     re.IGNORECASE,
 )
 _NO_LEVEL_AFTER = lazy_pattern(
-    r"\s*(?:→|->)|(?: [\w-]+){0,2}?(?: (?:new|more|fewer|ago|away|left|added|per|by|in \d|today|this|each|24h|7d|30d)\b|/\w)",
+    r"\s*(?:→|->)|(?: [\w-]+){0,2}?(?: (?:new|more|fewer|ago|away|left|added|per|by|in \d"
+    r"|today|this|each|24h|7d|30d)\b|/\w)",
     re.IGNORECASE,
 )
 _PAST = lazy_pattern(r"\b(?!need|speed|feed|seed)\w{2,}ed\b|\b(?:was|were|had|took|got|hit|ran|lost|won|made)\b", re.I)
@@ -141,9 +142,10 @@ class FigureClaim(NamedTuple):
             return False
         around = line.terms_around(theirs.clause)
         if is_same_subject(ours.noun | ours.lead, self.line, Subject(theirs.noun | theirs.lead, around)):
-            # "Limit: 12" is a level. "12 tests" is as often a step.
+            # "Limit: 12" is a level. "12 tests" is as often a step, but a step is smaller than the total.
             is_setting = ours.is_labelled and theirs.is_labelled and not ours.noun
-            return is_setting or (ours.is_near(theirs) and (ours.is_telling or theirs.is_marked_present))
+            is_grown = bool(ours.lead and ours.lead == theirs.lead) and ours.amount <= theirs.amount
+            return is_setting or is_grown or (ours.is_near(theirs) and (ours.is_telling or theirs.is_marked_present))
         # A figure that the entry dates is expected to move. One of its label and size is the same, if not another's.
         is_named = not (telling(subject_terms(self.line.text)) | owner_of(self.line)).isdisjoint(around - ours.label)
         is_foreign = not is_mostly_in(theirs.lead - ours.label, self.line.terms_in_context)

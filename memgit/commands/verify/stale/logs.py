@@ -59,13 +59,12 @@ class Logs:
         matches = self._rank(wanted, since, lambda scores: [n for n, k in scores.matched.items() if k == len(wanted)])
         return [line for line in self._lines_of(matches, since) if wanted <= line.terms_in_context]
 
-    def near(self, terms: Collection[str], since: date, favouring: frozenset[str] = frozenset()) -> list[LogLine]:
-        """Return the lines with any of `terms`, from the sections that match them best, alone or with `favouring`."""
-        wanted = frozenset(terms)
+    def near(self, since: date, *queries: frozenset[str]) -> list[LogLine]:
+        """Return the lines with any term of the first query, from the sections that match one of them best."""
         matches = []
-        for query in {wanted, wanted | favouring}:
+        for query in queries:
             matches += self._rank(query, since, lambda scores: scores.best(_CLOSEST_SECTIONS))
-        return [line for line in self._lines_of(matches, since) if not wanted.isdisjoint(line.terms_in_context)]
+        return [line for line in self._lines_of(matches, since) if not queries[0].isdisjoint(line.terms_in_context)]
 
     def of_day(self, day: date) -> list[LogLine]:
         lines = []

@@ -73,7 +73,7 @@ class StateClaim(NamedTuple):
 
     def find_reports(self, logs: Logs, period: Period) -> Iterator[Report]:
         ours = subject_terms(self.statement.subject) or owner_of(self.line)
-        for line in logs.near(ours, period.earliest):
+        for line in logs.near(period.earliest, ours):
             if not is_mostly_in(ours, line.terms_in_context):
                 continue
             ends = [found for found in _read_statements(line, _ENDS[self.state]) if self._is_about(ours, found, line)]

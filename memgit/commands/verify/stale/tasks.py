@@ -39,7 +39,7 @@ _LEAD_IN = lazy_pattern(
 )
 _INTENT = lazy_pattern(r"\b(?:still needs?|needs? to|plans? to|yet to) (?=\w)", re.IGNORECASE)
 _TITLE_END = lazy_pattern(r"[,，:：]\s?|\s[—–|-]\s|—|\s(?:so|because|before|by|once|when|if|after|to (?=\w+ the))\s?")
-_LIST_LABEL = lazy_pattern(r"\b(?:candidates|ideas|unbuilt|to[- ]?dos|remaining|backlog)\b[^:]*:", re.IGNORECASE)
+_LIST_LABEL = lazy_pattern(r"^[^:]*\b(?:candidates|ideas|unbuilt|to[- ]?dos|remaining|backlog)\b[^:]*:", re.IGNORECASE)
 # These are never done.
 _ROUTINE = lazy_pattern(
     r"\b(?:always|never|keep|continue|monitor|watch|track|maintain|every|each|regularly|ongoing)\b|^(?:check|review)\b"
@@ -72,7 +72,7 @@ class TaskClaim(NamedTuple):
         if not telling(wanted):
             return
         is_told = False
-        for line in logs.near(wanted, period.earliest):
+        for line in logs.near(period.earliest, wanted):
             if not is_mostly_in(wanted, line.terms):
                 continue
             phrases = [phrase for phrase in _finished_in(line, finishing) if self._is_named_in(phrase, wanted)]
@@ -107,8 +107,8 @@ def read_claims(entry: Entry, line: Line) -> Iterator[TaskClaim]:
 
 def _read_titles(line: Line) -> list[str]:
     sentence = line.clauses[0].text
-    if listing := _LIST_LABEL.search(sentence):
-        return [re.sub(r"^\W*\d*\W*", "", title) for title in re.split(r",\s|、", sentence[listing.end() :])]
+    if _LIST_LABEL.search(line.text) and ":" in sentence:
+        return [re.sub(r"^\W*\d*\W*", "", title) for title in re.split(r",\s|、", sentence.partition(":")[2])]
     if intent := _INTENT.search(sentence):
         start = intent.end()
     elif mood.is_planned(line) and not re.search(rf"(?i)\b(?:{_DONE}|merged|shipped)\b", sentence):

@@ -16,7 +16,8 @@ from memgit.patterns import lazy_pattern
 _ID = r"(?:(?:PRs?|MRs?|issues?|tickets?) ?#?\d{1,6}|#\d{1,6}|[A-Z]{2,10}-\d{1,6})(?![\w%]|[.:]\d)"
 # "#7", "PRs #7, #8 and #12", "OPS-003/004" or "#54-#58"
 _GROUP = lazy_pattern(
-    rf"(?<![&#\d])(?:(?<![\w-])|(?=#)){_ID}(?:(?:[-–/]|\.\.)\d{{1,6}}\b|(?: ?[-–/+&,、] ?|,? and | to | through |\.\.){_ID})*",
+    rf"(?<![&#\d])(?:(?<![\w-])|(?=#)){_ID}"
+    rf"(?:(?:[-–/]|\.\.)\d{{1,6}}\b|(?: ?[-–/+&,、] ?|,? and | to | through |\.\.){_ID})*",
     re.IGNORECASE | re.ASCII,
 )
 _KIND = lazy_pattern(r"(?<![a-z])(?:(?P<pull>[pm]rs?|pull requests?)|(?P<issue>issues?|tickets?|bugs?))(?![a-z])", re.I)
@@ -48,6 +49,7 @@ _OTHER_SUBJECT = lazy_pattern(
 # After one of these, a ticket is what something else was done by or for: "fixed in #7", "a workaround for OPS-3".
 _OBLIQUE = lazy_pattern(r"\b(?:by|via|in|for|of|from|to|with|on|like|as|than|see|per|after|since) \W*$", re.IGNORECASE)
 _TAKES_OBJECT = lazy_pattern(r" (?:the|a|an|its|our|this|that|some|most|part|#?\d+\b(?![-:])|[A-Z]+-\d)")
+_LIST_TITLE = lazy_pattern(r"\W*(?:(?:prs?|issues?|recently) )?(?=(?:merged|landed|closed|resolved)\b[^#\d]*$)", re.I)
 _OPEN_TITLE = lazy_pattern(r"\b(?:open|active|known|unresolved|current|tracking)\b", re.IGNORECASE)
 _MAX_TITLE_WORDS = 8
 
@@ -153,7 +155,7 @@ def read_mentions(line: Line) -> Sequence[Mention]:
                 clause is line.clauses[0] and not position and not _OBLIQUE.search(clause.text[: group.start()])
             )
             for ticket in _tickets_in(line, group):
-                state = _find_state(ticket, group, start, end)
+                state = _find_state(ticket, group, start, end) or _find_state_of_list(line, clause, group)
                 mentions.append(_with_state(ticket._replace(is_subject=is_subject), line, state))
     return mentions
 
@@ -212,6 +214,18 @@ def _find_state(ticket: Mention, group: re.Match[str], start: int, end: int) -> 
         names_part = state["closed"] and re.match(r"['’]s| (?:fix|work|patch|follow|part|sub)", clause[group.end() :])
         if len(gap.split()) <= 1 and not _OBLIQUE.search(gap) and not mood.PHRASE_END.search(gap) and not names_part:
             return state
+    return None
+
+
+def _find_state_of_list(line: Line, clause: Clause, group: re.Match[str]) -> re.Match[str] | None:
+    """Return the "Merged" of "Merged: docs (#7), tests (#8)", of "Merged the docs (#7)", or of a heading above."""
+    before = mood.phrase_before(clause.text, group.start())
+    if _OBLIQUE.search(before) or len(before.rpartition(":")[2].split()) > 1:
+        return None
+    if not clause.host or clause.text == group[0]:
+        for title in (line.label, clause.host, *line.above[-1:]):
+            if opening := _LIST_TITLE.match(title):
+                return _STATE.match(title, opening.end())
     return None
 
 

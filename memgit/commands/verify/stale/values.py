@@ -25,7 +25,8 @@ _SORTED_VALUE = lazy_pattern(
     r"|(?P<path>~?/[\w./-]*[\w/])|(?P<address>\d{1,3}(?:\.\d{1,3}){3})|(?P<version>v?\d+(?:\.\d+){2}|v\d+(?:\.\d+)?)"
     r"|(?P<time>\d\d?:\d\d(?: ?[ap]m)?|\d\d? ?[ap]m)|(?P<weekday>(?:mon|tues|wednes|thurs|fri|satur|sun)days?)"
     r"|(?P<frequency>hourly|daily|nightly|weekly|monthly)|(?P<money>[$€£¥]\d[\d,]*(?:\.\d+)?[km]?)"
-    r"|(?P<share>\d+(?:\.\d+)?%)|(?P<duration>\d+(?:\.\d+)? ?(?:ms|s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?))"
+    r"|(?P<share>\d+(?:\.\d+)?%)"
+    r"|(?P<duration>\d+(?:\.\d+)? ?(?:ms|s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?))"
     r"|(?P<size>\d+(?:\.\d+)? ?[kmgt]i?b)|(?P<number>\d+(?:[.,]\d+)*k?))(?![\w%]|[.:/-]\w)",
     re.IGNORECASE | re.ASCII,
 )
@@ -41,6 +42,24 @@ def opening_value(text: str) -> str:
     opening = _OPENING_WORDS.match(rest)
     value = _VALUE_END.split(rest[opening.end() if opening else 0 :], 1)[0].strip(" .,\"'“”")
     return value if len(value.split()) <= _MAX_VALUE_WORDS else ""
+
+
+def new_value(text: str) -> str:
+    """Like `opening_value`, but the "06:50" of "goes out at 06:50" too."""
+    value = opening_value(text)
+    further = _SORTED_VALUE.search(text)
+    if further and not is_figure(value) and len(text[: further.start()].split()) <= _MAX_VALUE_WORDS:
+        return further[0] if further.lastgroup != "number" else value
+    return value
+
+
+def without_shared_words(old: str, new: str) -> tuple[str, str]:
+    """Make "8443" and "9443" of "port 8443" and "port 9443"."""
+    old_start, _, old_rest = old.partition(" ")
+    new_start, _, new_rest = new.partition(" ")
+    if old_rest and new_rest and old_start.lower() == new_start.lower():
+        return without_shared_words(old_rest, new_rest)
+    return old, new
 
 
 def has_value(text: str, value: str) -> bool:

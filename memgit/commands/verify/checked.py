@@ -17,7 +17,7 @@ from memgit.messages import quoted
 from memgit.model import Entry
 from memgit.store.snapshot import Snapshot, damaged_state, saved_state
 
-KEPT = "kept"
+CHECKED = "checked"
 
 
 class Check(NamedTuple):
@@ -30,7 +30,7 @@ class Check(NamedTuple):
 
 class Checks:
     def __init__(self, snapshot: Snapshot) -> None:
-        self._records = snapshot.state(KEPT)
+        self._records = snapshot.state(CHECKED)
 
     def of(self, entry: Entry) -> Check | None:
         match self._records.get(_key(entry)):
@@ -39,15 +39,15 @@ class Checks:
             case {"day": str(text), "seen": list(seen)} if day := read_iso_day(text):
                 return Check(day, frozenset(map(str, seen)))
             case _:
-                raise damaged_state(KEPT)
+                raise damaged_state(CHECKED)
 
 
 def plan_keeping(plan: Plan, entry: Entry, findings: Iterable[Conclusion]) -> None:
     """Record that a person has checked `entry`, and that it stands in spite of `findings`."""
     earlier = Checks(plan.snapshot).of(entry)
     seen = set(earlier.seen if earlier else ()).union(*map(_fingerprints, findings))
-    records = plan.snapshot.state(KEPT) | {_key(entry): {"day": str(plan.today), "seen": sorted(seen)}}
-    plan.add("keep", f"keep {quoted(entry.text)}, which was checked", saved_state(KEPT, records))
+    records = plan.snapshot.state(CHECKED) | {_key(entry): {"day": str(plan.today), "seen": sorted(seen)}}
+    plan.add("keep", f"keep {quoted(entry.text)}, which was checked", saved_state(CHECKED, records))
 
 
 def _key(entry: Entry) -> str:
