@@ -11,7 +11,8 @@ CITED = "- Staging uses port 8443 [source: logs/2026-01-03#work]"
         ("- Staging uses port 8443", "supported", "last confirmed on 2026-01-03"),
         ("- Staging uses port 9443", "unsupported", "says otherwise"),
         ("### other\n- Tea was late", "unsupported", "is not in the store"),
-        ("- Der Tee kam spät", "unknown", "next to none of its words"),
+        ("- Tea was late", "unknown", "next to none of its words"),
+        ("- Der Tee kam spät", "unknown", "words cannot tell"),
     ],
 )
 def test_the_recorded_source_is_read(store, source, verdict, reason):
