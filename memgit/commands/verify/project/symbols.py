@@ -37,7 +37,9 @@ class Symbols:
     def find_loss(self, dotted: str) -> Loss | None:
         """Judge the last name of `Ledger.post`. If those before it were never the project's, neither is it."""
         *owners, name = re.split(r"\.|::", dotted)
-        if self._code.has(name) or not (first := self._find_removal(name)):
+        # The quickest test comes first. Most names pass it, and then no history is read.
+        first = None if self._code.has_in_source(name) else self._find_removal(name)
+        if first is None or self._code.has(name):
             return None
         if not all(self._code.has(owner) or self._find_removal(owner) for owner in owners):
             return None

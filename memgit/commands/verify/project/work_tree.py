@@ -1,6 +1,7 @@
 """What a repository has now. Paths are from its top."""
 
 import os
+import sys
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from posixpath import basename
@@ -72,14 +73,14 @@ class WorkTree:
         found = list(filter(self.has, self._tracked_endings.find(ending, prefix)))
         return found or self._untracked_endings.find(ending, prefix)
 
-    def read(self, paths: Iterable[str]) -> Iterator[tuple[str, bytes | None]]:
-        """Yield the content of each of these that is a file, or None if it cannot be read."""
+    def read(self, paths: Iterable[str], max_bytes: int = sys.maxsize) -> Iterator[tuple[str, bytes | None]]:
+        """Yield the content of each of these that is a file, or None if it is too large or cannot be read."""
         left_out = {}
         for path in paths:
             file = self.repo.top / path
             try:
                 if file.is_file() and not file.is_symlink():
-                    yield path, file.read_bytes()
+                    yield path, file.read_bytes() if file.stat().st_size <= max_bytes else None
                 elif path in self.tracked and self.tracked[path].is_left_out:
                     left_out[path] = self.tracked[path].blob
             except OSError:
