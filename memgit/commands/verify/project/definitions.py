@@ -25,6 +25,8 @@ _FORMS = (
     rf"[ \t]*+(?=public|private|protected|internal){_MODIFIERS}(?:const )?(?:{_TYPE} )?(\w+) ?[(<{{=;:]",
     r"[ \t]*+pub(?:\([\w :]+\))? (\w+):",
     r"[ \t]++self\.(\w+)(?:: [^=\n]+)? = ",
+    # An exported field or variable of Go.
+    r"(?:\t|var )([A-Z][a-z]\w+) +(?:= |[\w.*\[\]]+(?: +`| +//| = |\r?$))",
     # A function with no keyword: of a shell, of a JavaScript class, or of C.
     rf"[ \t]*+{_MODIFIERS}(\w+) ?\([^()\n'\"]*\)(?:: [^\n{{;]+)? ?\{{\r?$",
     r"(?:\w++[ *]++)++(\w+)\([^;\n]*$",

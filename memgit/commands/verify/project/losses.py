@@ -53,7 +53,8 @@ class _Search:
         self._snapshot = snapshot
         self._past = past
         self._tree = WorkTree(past.repo, past.head)
-        self._paths = Paths(LostFiles(past, self._tree), snapshot, project.store_prefix)
+        self._files = LostFiles(past, self._tree)
+        self._paths = Paths(self._files, snapshot, project.store_prefix)
         self._symbols = Symbols(past, self._tree, Occurrences(self._tree, self._is_memory))
         self._scripts = {sort: Scripts(manifest, past, self._tree) for sort, manifest in MANIFESTS.items()}
         self._unreadable: set[Sort] = set()
@@ -90,7 +91,7 @@ class _Search:
 
     def _find_loss(self, entry: Entry, mention: Mention) -> Loss | None:
         if mention.sort is Sort.SYMBOL:
-            return self._symbols.find_loss(mention.name)
+            return self._symbols.find_loss(mention.name) if self._files.had_source else None
         if mention.sort in self._scripts:
             return self._scripts[mention.sort].find_loss(mention.name)
         return self._find_lost_path(entry, mention)

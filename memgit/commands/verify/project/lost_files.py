@@ -7,6 +7,7 @@ from functools import cached_property, partial
 from posixpath import basename
 from typing import NamedTuple
 
+from memgit.commands.verify.project.file_kinds import is_source
 from memgit.commands.verify.project.past import Past, Removals, note_removal
 from memgit.commands.verify.project.work_tree import PathEndings, WorkTree
 from memgit.errors import GitError
@@ -36,6 +37,11 @@ class LostFiles:
 
     def had(self, path: str) -> bool:
         return path in self._deleted_in or path in self.tree.committed
+
+    @cached_property
+    def had_source(self) -> bool:
+        """False for a repository of nothing but notes, whose history need not be searched for symbols."""
+        return any(map(is_source, self.tree.committed)) or any(map(is_source, self._deleted_in))
 
     def had_name(self, name: str) -> bool:
         """Whether any file or folder ever had this name, in whatever folder."""

@@ -50,7 +50,9 @@ _PRESENT = lazy_pattern(r"\b(?:is|are|lives?|holds?|has|uses?|runs?|see|must|alw
 _ASIDE = lazy_pattern(r"\([^()]*\)")
 _COMMIT = r"(?:`(?=[a-f]*\d)[0-9a-f]{7,40}`|commit [0-9a-f]{7}|PR ?#?\d+)"
 _NAMES_COMMIT = lazy_pattern(_COMMIT)
-_DELIVERED = lazy_pattern(rf"(?i:\b(?:merged|committed|shipped|landed))\b[^.\n]{{0,40}}(?:{_COMMIT}|\d{{4}}-\d\d-)")
+_DELIVERED = lazy_pattern(
+    rf"\b(?:(?i:merged|committed|shipped|landed)|DONE|COMPLETE)\b[^.\n]{{0,40}}(?:{_COMMIT}|\d{{4}}-\d\d-)"
+)
 _EXAMPLE = lazy_pattern(
     r"(?:\be\.g\.|\bfor (?:example|instance)|\bexamples?:|\bsuch as)[^;)]*$|\blike \W*$", re.IGNORECASE
 )

@@ -37,6 +37,10 @@ def test_definitions_are_known_in_each_language(line):
     assert defines(line, "the_name")
 
 
+def test_an_exported_go_field_is_a_definition():
+    assert defines('\tMaxSize  []int `json:"max"`', "MaxSize")
+
+
 @pytest.mark.parametrize(
     "line",
     ["import the_name", "    the_name(row)", "    the_name = 3", "# def the_name", "    return the_name(row)"],
