@@ -15,6 +15,8 @@ class Loss(NamedTuple):
     """What it is called now."""
     replacement: str | None = None
     """What the entry should have for the words that named it, if that is sure."""
+    went_later: bool = False
+    """Whether the commit only renamed it, and what it became is gone too."""
 
 
 def follow_renames(first: Loss, exists: Callable[[str], bool], find_removal: Callable[[str], Loss | None]) -> Loss:
@@ -27,4 +29,4 @@ def follow_renames(first: Loss, exists: Callable[[str], bool], find_removal: Cal
         seen.add(name)
         later = find_removal(name)
         name = later.new_name if later else None
-    return first._replace(new_name=None)
+    return first._replace(new_name=None, went_later=bool(first.new_name))

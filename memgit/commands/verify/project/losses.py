@@ -141,6 +141,8 @@ def _describe(loss: Loss) -> str:
     when = f"in {short_revision(loss.commit)}" if loss.commit else "by a change that is not committed yet"
     if loss.new_name:
         return f"{loss.thing} was renamed {when}, and is now {loss.new_name}"
+    if loss.went_later:
+        return f"{loss.thing} was renamed {when}, and has since been removed"
     return f"{loss.thing} was removed {when}"
 
 

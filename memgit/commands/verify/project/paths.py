@@ -60,7 +60,9 @@ class Paths:
             return None
         slash = "/" if is_folder else ""
         new_name = self._shown(fate.new_path) + slash if fate.new_path else None
-        return Loss(self._shown(path) + slash, fate.commit, fate.lines, new_name, self._respell(mention, path, fate))
+        replacement = self._respell(mention, path, fate)
+        went_later = not new_name and bool(self._files.moved_to(path))
+        return Loss(self._shown(path) + slash, fate.commit, fate.lines, new_name, replacement, went_later)
 
     def _exact_paths(self, mention: Mention, origin: str) -> list[str]:
         name = mention.name

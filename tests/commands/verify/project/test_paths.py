@@ -69,7 +69,9 @@ def test_renames_are_followed_to_the_name_that_exists(judge, app):
     assert found.reason == f"src/a.py was renamed in {first[:12]}, and is now lib/c.py"
     assert found.correction == "Edit `lib/c.py:4`, or [this](./lib/c.py)"
     app.commit({"lib/c.py": None})
-    assert judge("Edit `src/a.py`").correction is None
+    found = judge("Edit `src/a.py`")
+    assert found.reason == f"src/a.py was renamed in {first[:12]}, and has since been removed"
+    assert found.correction is None
 
 
 def test_a_renamed_folder_is_corrected_from_where_the_entry_starts(judge, app):
