@@ -7,7 +7,7 @@ from memgit.patterns import lazy_pattern
 
 _SCRIPT = r"(?P<name>\w(?:[\w:./-]*\w)?)(?![\w:./-]*[\w*<{$=\[])"
 _TAKES_VALUE = r"(?:-[CFfw]|--(?:filter|prefix|cwd|dir|workspace|package|directory|group|extra|python|with))"
-_OPTIONS = rf"(?: +(?:{_TAKES_VALUE} +\S+|-\S+|\w+=\S*))*+"
+_OPTIONS = rf"(?: +(?:{_TAKES_VALUE} +\S+|-\S+|\w+=(?:\"[^\"]*\"|'[^']*'|\S*)))*+"
 # What a package manager does by itself, whatever scripts there are.
 _BUILT_IN = (
     r"(?:add|audit|bin|cache|ci|config|create|dedupe|deploy|dlx|exec|i|info|init|install|link|list|outdated|pack|patch"

@@ -50,6 +50,7 @@ def test_a_lost_make_target_is_found_and_plain_english_is_not(judge, app):
     for text in ("`make sure`", "`make -j4 V=1 all sure`", "run make sure"):
         assert judge(f"First {text}").reason.startswith("the make target sure was removed")
     assert judge("First make sure that it builds") is None
+    assert judge('First `make all NOTE="be sure now"`') is None
 
 
 @pytest.mark.parametrize(
