@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 from memgit.text import certainty, differences
 from memgit.text.differences import content, spelled
+from memgit.text.paraphrases import in_base_units, is_paraphrase
 from memgit.text.similarity import overlap
 from memgit.text.subjects import Form, Match, ParsedClaim, match_subjects, read_asides, read_claim
 from memgit.text.tokens import VALUE_SORTS, Sort, Token, has_value, terms
@@ -147,6 +148,8 @@ def assess(older: str, newer: str) -> Assessment:
     if match is Match.OTHER_KEY:
         return _DISTINCT
     found = _assess_claims(_Text.read(older), _Text.read(newer), match)
+    if found.relation is Relation.CONFLICT:
+        found = _as_paraphrase(read_claim(older).text, read_claim(newer).text) or found
     if found.is_certain and _do_asides_cast_doubt(older, newer, found.relation):
         return found._replace(is_certain=False)
     return found
@@ -163,6 +166,13 @@ def _assess_claims(old: _Text, new: _Text, match: Match) -> Assessment:
     if match is Match.SAME or (match is Match.UNKNOWN and _overlap_enough(old, new)):
         return Assessment(_relate_as_sets(old, new))
     return _DISTINCT
+
+
+def _as_paraphrase(older: str, newer: str) -> Assessment | None:
+    """Return the duplicate that two texts are, if they only seem to contradict each other."""
+    if not is_paraphrase(older, newer):
+        return None
+    return Assessment(Relation.DUPLICATE, certainty.is_same_statement(in_base_units(older), in_base_units(newer)))
 
 
 def _do_asides_cast_doubt(older: str, newer: str, relation: Relation) -> bool:
@@ -252,7 +262,23 @@ def _assess_other_words(old: _Text, new: _Text, edit: _Edit) -> Assessment | Non
     """The texts differ in one place, and not only in values."""
     if max(len(edit.removed), len(edit.added)) > _MAX_SWAPPED_TOKENS:
         return None
+    if _is_other_verb(old, new, edit):
+        return _as_paraphrase(old.claim.text, new.claim.text) or _DISTINCT
     return _assess_swap(old, new, [edit]) if _words_compete(old, edit) else _DISTINCT
+
+
+def _is_other_verb(old: _Text, new: _Text, edit: _Edit) -> bool:
+    """Whether only a verb before a preposition differs: "Ana lives in Porto" and "Ana teaches in Porto" both hold."""
+    has_object = edit.at + len(edit.removed) < len(old.tokens)
+    if not has_object or len(edit.removed) != 1 or len(edit.added) != 1:
+        return False
+    (removed,), (added,) = edit.removed, edit.added
+    if are_opposites([removed.term], [added.term]) or Sort.NEGATION in (removed.sort, added.sort):
+        return False
+    if not re.search(rf"\b{re.escape(removed.spelling)} (?:in|on|at|with|for) ", old.claim.text):
+        return False
+    verbs = [text.claim.value.partition(" ")[0] for text in (old, new) if text.claim.form is Form.SENTENCE]
+    return removed.spelling in verbs or added.spelling in verbs
 
 
 def _words_compete(old: _Text, edit: _Edit) -> bool:

@@ -52,15 +52,39 @@ _SYNONYM_LINES = (
     "maximum max",
     "environment env",
 )
+# These are close enough that swapping them is no contradiction, and too far apart to merge two entries unasked.
+_NEAR_SYNONYM_LINES = (
+    "likes prefers loves enjoys favors favours",
+    "dislikes hates",
+    "lives resides based located",
+    "works employed",
+    "runs listens serves hosted",
+    "starts begins",
+    "ends finishes",
+    "fast quick quickly rapid",
+    "big large huge",
+    "small little tiny",
+    "under below within",
+    "above over",
+    "broken failing",
+    "passing green",
+    "merged landed",
+    "done complete finished",
+    "fixed resolved solved",
+    "required mandatory",
+    "allowed permitted",
+    "forbidden prohibited banned",
+    "delete remove",
+)
 
 
 def _read_sides(line: str) -> list[frozenset[str]]:
     return [_stems(side) for side in line.split("|")]
 
 
-def _read_synonyms() -> dict[str, str]:
+def _read_synonyms(lines: Collection[str]) -> dict[str, str]:
     synonyms = {}
-    for line in _SYNONYM_LINES:
+    for line in lines:
         usual, *others = line.split()
         for word in others:
             synonyms[stem(word)] = stem(usual)
@@ -68,7 +92,6 @@ def _read_synonyms() -> dict[str, str]:
 
 
 _SIDES_OF_STATES = [_read_sides(line) for line in _STATES]
-SYNONYMS = _read_synonyms()
 # For each word of a state, the number of its property and that of its side.
 STATE_SIDES = {
     word: (number, side)
@@ -76,6 +99,10 @@ STATE_SIDES = {
     for side, words in enumerate(sides)
     for word in words
 }
+SYNONYMS = _read_synonyms(_SYNONYM_LINES)
+NEAR_SYNONYMS = _read_synonyms(_NEAR_SYNONYM_LINES)
+# A rule says the same without these: "Always keep it short", "It must stay short".
+EMPHASIS = _stems("always keep stay remain really use")
 
 # A size never replaces a value of another kind: "5 GB" and "5 days" can both hold.
 SIZE_UNITS = _stems("kb mb gb tb kib mib gib")
@@ -94,7 +121,9 @@ SETTINGS = _stems(
     """editor ide shell theme font timezone zone name nickname location city country region host hostname owner
     status state mode model provider database db branch format style level tier os browser currency locale manager"""
 )
-# So has a subject that opens with one of these, as "Next meeting" does.
+# These stay as they were set. The others are also what a journal notes each day.
+LASTING_SETTINGS = (SETTINGS | ATTRIBUTES) - _stems("status state level mode size count location city name branch")
+# A subject that opens with one of these has one value too, as "Next meeting" does.
 SINGLING_OUT = _stems("default preferred favourite favorite current primary main next last latest")
 # There are many of each of these, so two values are two of them.
 RECURRING = _stems(
