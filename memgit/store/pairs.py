@@ -11,6 +11,7 @@ from memgit.model import Entry, Kind
 from memgit.patterns import lazy_pattern
 from memgit.store.identity import place_of
 from memgit.store.layouts import Role
+from memgit.store.records import is_record, may_outlast
 from memgit.store.snapshot import Snapshot
 from memgit.text.index import NeighbourIndex
 from memgit.text.relations import Assessment, Relation, assess
@@ -73,7 +74,10 @@ def related_to(text: str, entries: Sequence[Entry]) -> list[tuple[Entry, Assessm
         assessment = assess(entry.text, text)
         if assessment.relation is Relation.DISTINCT:
             continue
-        if _leans_on_scope(entry):
+        is_conflict = assessment.relation is Relation.CONFLICT
+        if is_conflict and not may_outlast(entry):
+            continue
+        if _leans_on_scope(entry) or (is_conflict and is_record(entry)):
             assessment = assessment._replace(is_certain=False)
         related.append((entry, assessment))
     return related
@@ -82,7 +86,11 @@ def related_to(text: str, entries: Sequence[Entry]) -> list[tuple[Entry, Assessm
 def assess_entries(older: Entry, newer: Entry) -> Assessment:
     """Like `assess`, but mind where they stand: "port: 80" means another thing under another heading."""
     assessment = assess(older.text, newer.text)
-    if assessment.is_certain and _may_differ_by_place(older, newer):
+    if not assessment.is_certain:
+        return assessment
+    # What a record says was true on its day, so it never loses unasked.
+    may_both_hold = assessment.relation is Relation.CONFLICT and (is_record(older) or is_record(newer))
+    if may_both_hold or _may_differ_by_place(older, newer):
         return assessment._replace(is_certain=False)
     return assessment
 
@@ -93,6 +101,12 @@ def is_one_memory(snapshot: Snapshot, pair: Pair) -> bool:
     if "*" not in hot_glob:
         return True
     return _agent_folder(pair.first) == _agent_folder(pair.second)
+
+
+def are_scoped_apart(first: Entry, second: Entry) -> bool:
+    """Whether the places of both say what they are about, and not the same."""
+    first_scope, second_scope = _scope(first), _scope(second)
+    return bool(first_scope and second_scope) and first_scope != second_scope
 
 
 def needs_context(text: str) -> bool:
@@ -121,12 +135,10 @@ def _agent_folder(entry: Entry) -> list[str]:
 
 
 def _may_differ_by_place(first: Entry, second: Entry) -> bool:
-    first_scope, second_scope = _scope(first), _scope(second)
-    if first_scope != second_scope:
-        if first_scope and second_scope:
-            return True
-        if _leans_on_scope(first) or _leans_on_scope(second):
-            return True
+    if are_scoped_apart(first, second):
+        return True
+    if _scope(first) != _scope(second) and (_leans_on_scope(first) or _leans_on_scope(second)):
+        return True
     if place_of(first) == place_of(second):
         return False
     return needs_context(first.text) or Kind.ROW in (first.kind, second.kind)

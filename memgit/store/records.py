@@ -13,8 +13,9 @@ from memgit.formats.dates import DAY_MENTION, find_date
 from memgit.formats.entries import read_stamp, split_cells
 from memgit.model import Entry, HeadedText, Kind
 from memgit.patterns import lazy_pattern
-from memgit.text.tokens import Sort, tokenize, without_fillers
-from memgit.text.vocabulary import EVENT_VERBS
+from memgit.text.subjects import bare_text
+from memgit.text.tokens import Sort, terms, tokenize, without_fillers
+from memgit.text.vocabulary import EVENT_VERBS, LASTING_SETTINGS
 
 _DAY = lazy_pattern(rf"(?<![0-9A-Z])(?:{DAY_MENTION})", re.IGNORECASE | re.VERBOSE)
 # What may stand before the date that opens a note: emphasis, a bracket, a check box, "On" or a weekday.
@@ -57,6 +58,19 @@ def is_dated_record(entry: Entry) -> bool:
     if entry.kind is Kind.ROW:
         return _is_ledger_row(entry.text)
     return _is_dated_note(entry.text[:_OPENING_CHARS])
+
+
+def may_outlast(entry: Entry) -> bool:
+    """Whether it may hold beyond its day: it is no record, or a setting such as "Editor: vim" in a dated place."""
+    if not is_record(entry):
+        return True
+    if entry.kind is Kind.ROW or is_dated_record(entry):
+        return False
+    return names_setting(entry.text)
+
+
+def names_setting(text: str) -> bool:
+    return not terms(bare_text(text)).isdisjoint(LASTING_SETTINGS)
 
 
 def is_history(path: str) -> bool:

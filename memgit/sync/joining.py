@@ -18,6 +18,7 @@ from memgit.remedies import Command, Remedy
 from memgit.store.diff import diff_snapshots, entries_in
 from memgit.store.layouts import ENTRY_ROLES
 from memgit.store.pairs import related_pairs
+from memgit.store.rivals import Rivalry
 from memgit.store.selection import has_own_id
 from memgit.store.snapshot import Snapshot
 from memgit.sync.conflict_policy import ConflictPolicy, Settlement, Wish
@@ -104,9 +105,11 @@ def _find_contradictions(stores: Three[Snapshot], merged: Merged) -> Iterator[Fi
     local_ids = {entry.id for entry in entries_in(stores.local, paths)}
     on_one_side = remote_ids ^ local_ids
     new_entries = [entry for entry in entries_in(merged.store, paths) if entry.id in on_one_side]
-    for first, second, assessment in related_pairs(new_entries):
+    rivalry = Rivalry(entries_in(merged.store, paths))
+    for pair in related_pairs(new_entries):
+        first, second, assessment = pair
         is_across_sides = (first.id in local_ids) != (second.id in local_ids)
-        if is_across_sides and assessment.relation is Relation.CONFLICT:
+        if is_across_sides and assessment.relation is Relation.CONFLICT and rivalry.are_rivals(pair):
             message = f"{quoted(first.text)} and {quoted(second.text)} came from the two sides, and may contradict"
             names = [side.id if has_own_id(merged.store, side) else side.where for side in (first, second)]
             fix = Remedy("see ", Command("memgit", "resolve", *names))

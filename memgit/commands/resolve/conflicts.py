@@ -17,6 +17,7 @@ from memgit.store.identity import Address, words_at_address
 from memgit.store.layouts import ENTRY_ROLES, Role
 from memgit.store.pairs import Pair, is_one_memory, may_conflict, related_pairs
 from memgit.store.records import is_history
+from memgit.store.rivals import Rivalry
 from memgit.store.snapshot import Snapshot, saved, saved_state
 from memgit.text.relations import assess
 from memgit.text.subjects import FORMER_VALUE, bare_text
@@ -59,9 +60,12 @@ def find_conflicts(snapshot: Snapshot, index: Index) -> list[Pair]:
     """History files are left out: an old value is in its right place there."""
     entries = [entry for entry in snapshot.entries(*ENTRY_ROLES, Role.READ_ONLY) if not is_history(entry.path)]
     compatible = snapshot.state(_COMPATIBLE)
+    rivalry = Rivalry(entries)
     conflicts = []
     for pair in related_pairs(entries, lambda texts: index.results_of("conflict", may_conflict, texts)):
-        if _pair_key(pair) not in compatible and not _is_own_detail(snapshot, pair) and is_one_memory(snapshot, pair):
+        if _pair_key(pair) in compatible or _is_own_detail(snapshot, pair):
+            continue
+        if is_one_memory(snapshot, pair) and rivalry.are_rivals(pair):
             conflicts.append(pair)
     return conflicts
 

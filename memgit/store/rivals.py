@@ -1,0 +1,173 @@
+"""Which of the pairs whose words disagree are rival claims, and so worth a person's time.
+
+Two texts with many words in common and other numbers are most often two rows of a ledger, two days of a journal
+or two copies of a form. Rivals are about one thing as it is now, and differ on a point that can be named.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from functools import cached_property
+
+from memgit.formats.entries import split_cells
+from memgit.model import Entry, Kind
+from memgit.patterns import lazy_pattern
+from memgit.store.identity import Address, address_of
+from memgit.store.pairs import Pair, are_scoped_apart, may_conflict, needs_context
+from memgit.store.records import is_record, may_outlast, names_setting
+from memgit.text.disputes import has_disputed_point, has_other_value, has_ticket, states_differ
+from memgit.text.relations import Relation, assess
+from memgit.text.subjects import Form, read_claim
+from memgit.text.tokens import Sort, terms, tokenize
+
+# The labels of the form that Claude Code asks for, which are known even in a store that has used it once.
+_HOSTS_LABELS = (terms("Why"), terms("How to apply"), terms("Related"))
+# A label is a field of a form once it is in this many places.
+_MIN_TEMPLATE_PLACES = 3
+# More rows than this with one first cell make it a column of a ledger, and no key.
+_MAX_ROWS_WITH_KEY = 2
+_MAX_POINTER_CHARS = 200
+
+_POINTS_ELSEWHERE = lazy_pattern(
+    r"[\W_]*(?:see|related|older|earlier|previous|past|archived?|full|more|details?|history|moved)\b"
+    r"|.*\barchived (?:to|in|at)\b|.*-history\.md",
+    re.IGNORECASE,
+)
+_MARKDOWN_FILE = lazy_pattern(r"\w\.md\b|\[\[")
+_LINK = lazy_pattern(r"\[\[[^\]\n]{1,200}\]\]|\[[^\]\n]{1,200}\]\([^()\s]{1,300}\.md\)")
+# How a line of an index opens: "[Title](file.md) - ".
+_OPENING_LINK = lazy_pattern(r"^[*_]{0,2}\[[^\]\n]{1,200}\]\((?P<target>[^()\s]{1,300})\)[\s*_:：—–-]*")
+
+_Label = frozenset[str]
+
+
+class Rivalry:
+    """Judges the conflicts among some entries. It takes all of them to tell which labels are a template."""
+
+    def __init__(self, entries: Sequence[Entry]) -> None:
+        self._entries = entries
+
+    def are_rivals(self, pair: Pair) -> bool:
+        first, second, assessment = pair
+        if is_record(first) or is_record(second):
+            return _is_one_ticket_twice(first, second) or _is_changed_setting(first, second)
+        if _is_pointer(first) or _is_pointer(second):
+            return False
+        if _index_two_files(first, second):
+            return _conflict_by_themselves(_after_link(first), _after_link(second))
+        if self._is_ledger_row(first) or self._is_ledger_row(second):
+            return False
+        if assessment.is_certain:
+            return True
+
+        claims = (self._without_template(first, second), self._without_template(second, first))
+        if claims == (first.text, second.text):
+            return has_disputed_point(*claims)
+        return _are_rival_fields(first, second, claims)
+
+    def _without_template(self, entry: Entry, other: Entry) -> str:
+        """Return the text without a label that says nothing of its subject."""
+        label = _label_of(entry)
+        if label is None:
+            return entry.text
+        # Unless their places say that they are about two things, "Region: east" and "Region: west" may be rivals.
+        if label in _HOSTS_LABELS or (are_scoped_apart(entry, other) and self._is_template(label)):
+            return read_claim(entry.text).value.lstrip("*_ ")
+        return entry.text
+
+    def _is_template(self, label: _Label) -> bool:
+        """Whether many places have the label, or two have it beside another that both have."""
+        places = self._places_by_label[label]
+        if len(places) != 2:
+            return len(places) >= _MIN_TEMPLATE_PLACES
+        first, second = places
+        return len(self._labels_by_place[first] & self._labels_by_place[second]) > 1
+
+    def _is_ledger_row(self, entry: Entry) -> bool:
+        """A row with only a key and a value is a setting, of which there may well be three rivals."""
+        if entry.kind is not Kind.ROW or len(split_cells(entry.text)) <= 2:
+            return False
+        return self._row_counts[_row_key(entry)] > _MAX_ROWS_WITH_KEY
+
+    @cached_property
+    def _labels_by_place(self) -> dict[Address, set[_Label]]:
+        labels = defaultdict(set)
+        for entry in self._entries:
+            if label := _label_of(entry):
+                labels[address_of(entry)].add(label)
+        return labels
+
+    @cached_property
+    def _places_by_label(self) -> dict[_Label, list[Address]]:
+        places = defaultdict(list)
+        for place, labels in self._labels_by_place.items():
+            for label in labels:
+                places[label].append(place)
+        return places
+
+    @cached_property
+    def _row_counts(self) -> Counter[tuple[Address, str]]:
+        return Counter(_row_key(entry) for entry in self._entries if entry.kind is Kind.ROW)
+
+
+def _are_rival_fields(first: Entry, second: Entry, claims: tuple[str, str]) -> bool:
+    """Two entries share a template, and `claims` is what they say without it."""
+    if not are_scoped_apart(first, second):
+        return may_conflict(*claims) and has_disputed_point(*claims)
+    # "Staging port: 8443" names its subject, however many files repeat it.
+    if names_setting(first.text) and _conflict_by_themselves(first.text, second.text):
+        return True
+    return _conflict_by_themselves(*claims) or (not needs_context(claims[0]) and has_other_value(*claims))
+
+
+def _conflict_by_themselves(first: str, second: str) -> bool:
+    """Whether two texts are a certain conflict under any heading."""
+    assessment = assess(first, second)
+    return assessment.relation is Relation.CONFLICT and assessment.is_certain and not needs_context(first)
+
+
+def _index_two_files(first: Entry, second: Entry) -> bool:
+    """Whether both are lines of an index, each about the file that it links to."""
+    ours, theirs = _OPENING_LINK.match(first.text), _OPENING_LINK.match(second.text)
+    return bool(ours and theirs and ours["target"] != theirs["target"])
+
+
+def _after_link(entry: Entry) -> str:
+    return _OPENING_LINK.sub("", entry.text, 1)
+
+
+def _label_of(entry: Entry) -> _Label | None:
+    """A label with a ticket in it names that ticket, wherever it is repeated."""
+    claim = read_claim(entry.text)
+    if claim.form is not Form.LABEL or has_ticket(claim.subject):
+        return None
+    return terms(claim.subject)
+
+
+def _row_key(row: Entry) -> tuple[Address, str]:
+    return address_of(row), split_cells(row.text)[0]
+
+
+def _is_pointer(entry: Entry) -> bool:
+    """Whether it only says where more is kept, as "Older rows are in `runs-history.md`" does."""
+    claim = read_claim(entry.text)
+    text = claim.text
+    if claim.form is Form.LABEL and _LINK.search(claim.value) and not terms(_LINK.sub("", claim.value)):
+        return True
+    return len(text) <= _MAX_POINTER_CHARS and bool(_POINTS_ELSEWHERE.match(text) and _MARKDOWN_FILE.search(text))
+
+
+def _is_one_ticket_twice(first: Entry, second: Entry) -> bool:
+    """A table of tickets has one row for each. A second with the same date and another state is an update."""
+    if not (first.kind is second.kind is Kind.ROW) or _row_key(first) != _row_key(second):
+        return False
+    _, key = _row_key(first)
+    return has_ticket(key) and _first_day(first) == _first_day(second) and states_differ(first.text, second.text)
+
+
+def _first_day(row: Entry) -> str | None:
+    return next((token.term for token in tokenize(row.text) if token.sort is Sort.DATE), None)
+
+
+def _is_changed_setting(first: Entry, second: Entry) -> bool:
+    return may_outlast(first) and may_outlast(second) and assess(first.text, second.text).is_certain
