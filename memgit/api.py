@@ -284,13 +284,17 @@ class Store:
         second: str | None = None,
         *,
         keep: Sequence[str] = (),
+        compatible: bool = False,
         judging: Judging | None = None,
         dry_run: bool = False,
     ) -> ResolveResult:
-        """Settle the conflict between two entries, or all that can be found, by their evidence."""
+        """Settle the conflict between two entries, or all that can be found, by their evidence.
+
+        With `compatible`, record that both of the two hold, so that they are not listed again.
+        """
         from memgit.commands.resolve.command import resolve
 
-        return resolve(open_workspace(self), first, second, as_list(keep), judging, dry_run)
+        return resolve(open_workspace(self), first, second, as_list(keep), compatible, judging, dry_run)
 
     @explains_os_errors
     def undo(

@@ -11,48 +11,75 @@ from memgit.remedies import Command
 if TYPE_CHECKING:
     from memgit.commands.resolve.conflicts import Conflict
     from memgit.engine.judging import Judging
+    from memgit.history.weighing import Side
     from memgit.model import Result
 
 
-@command("resolve", "memgit resolve\nmemgit resolve --keep m3fa91c2e07", writes=True)
+@command(
+    "resolve",
+    "memgit resolve\nmemgit resolve --keep m3fa91c2e07\nmemgit resolve m3fa91c2e07 mb07d44a1c9 --compatible",
+    writes=True,
+)
 @click.argument("entries", metavar="[ENTRY ENTRY]", nargs=-1)
 @click.option("--keep", metavar="ENTRY", multiple=True, help="Decide a conflict in favour of this entry.")
+@click.option("--compatible", is_flag=True, help="Both entries hold; do not list this pair again.")
 @judged
 def resolve(
-    session: Session, entries: tuple[str, ...], keep: tuple[str, ...], judging: "Judging", dry_run: bool
+    session: Session,
+    entries: tuple[str, ...],
+    keep: tuple[str, ...],
+    compatible: bool,
+    judging: "Judging",
+    dry_run: bool,
 ) -> "tuple[Result, int]":
-    """Settle contradictions by the log section behind each side.
+    """Settle contradictions by what the logs say of each side.
 
-    Memory changes unasked only where the conflict is certain and the evidence recorded. The
-    others are listed with a recommendation.
+    Memory changes unasked only where the conflict is certain and the evidence firm. The others
+    are listed with their evidence. If one side is wrong, name the right one with --keep, which
+    removes the other.
     """
     if len(entries) not in (0, 2):
         raise click.UsageError("Name two entries, or none.")
-    result = session.store.resolve(*entries, keep=keep, judging=judging, dry_run=dry_run)
+    result = session.store.resolve(*entries, keep=keep, compatible=compatible, judging=judging, dry_run=dry_run)
+    if compatible:
+        session.result(result, "these are marked as compatible already")
+        return result, 0
     if not session.as_json:
         for conflict in result.conflicts:
             _show_conflict(session, conflict)
     session.result(result, None if result.conflicts else "no conflicts found")
+    if not session.as_json and not all(conflict.recommended for conflict in result.conflicts):
+        session.remark("if one side is wrong, `memgit resolve --help` says how to choose", "hint")
     return result, 0
 
 
 def _show_conflict(session: Session, conflict: "Conflict") -> None:
     session.say(lead="conflict" if conflict.certain else "possible conflict", colour="red")
     for side in conflict.sides:
-        text = session.safe(side.entry.text)
-        session.say(f"{side.entry.where}  {text}", lead=f"  {side.entry.id}  ", colour="cyan", fit=True)
-        session.say(side.summary, lead="    ")
-        for line in side.lines:
-            session.say(line, lead="    | ", fit=True)
+        _show_side(session, side)
     verdict = f"{conflict.winner}: {conflict.reason}"
     if conflict.settled:
         session.say(verdict, lead="  keep ", colour="green")
         return
-    session.say(verdict, lead="  recommended ", colour="yellow")
     names = [side.name for side in conflict.sides]
-    winner = next(side for side in conflict.sides if side.entry.id == conflict.winner)
-    decide = Command("memgit", "resolve", *names, "--keep", winner.name)
-    session.say(f"to decide: {decide.render()}", lead="  ")
+    if conflict.recommended:
+        session.say(verdict, lead="  recommended ", colour="yellow")
+        winner = next(side for side in conflict.sides if side.entry.id == conflict.winner)
+        decide = Command("memgit", "resolve", *names, "--keep", winner.name)
+        session.say(f"to decide: {decide.render()}", lead="  ")
+    keep_both = Command("memgit", "resolve", *names, "--compatible")
+    session.say(f"if both hold: {keep_both.render()}", lead="  ")
+
+
+def _show_side(session: Session, side: "Side") -> None:
+    text = session.safe(side.entry.text)
+    session.say(f"{side.entry.where}  {text}", lead=f"  {side.entry.id}  ", colour="cyan", fit=True)
+    session.say(side.summary, lead="    ")
+    for line in side.lines:
+        session.say(line, lead="    | ", fit=True)
+    if side.later:
+        session.say(side.later.summary, lead="    ")
+        session.say(side.later.line, lead="    | ", fit=True)
 
 
 @command("undo", "memgit undo 3fa91c2\nmemgit undo --source logs/2026-01-05#deploy", writes=True)

@@ -106,7 +106,9 @@ def _ask_one(session: Session, kind: Mapping[str, Any], question: Mapping[str, A
     import yaml
 
     choices = {**kind["choices"], _SKIP: "Leave this question open."}
-    evidence = yaml.safe_dump(dict(question["evidence"]), allow_unicode=True, sort_keys=False, width=100)
+    # Programs rely on a conflict's `recommended`, which is there even when it is a guess.
+    shown = {key: value for key, value in question["evidence"].items() if key != "recommended"}
+    evidence = yaml.safe_dump(shown, allow_unicode=True, sort_keys=False, width=100)
     menu = "\n".join(f"  {name}: {meaning}" for name, meaning in choices.items())
     session.remark(f"{kind['prompt']}\n\n{evidence}\n{menu}", "question")
     choice = click.prompt("choice", _SKIP, type=click.Choice(list(choices)), err=True)

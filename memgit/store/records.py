@@ -7,9 +7,10 @@ now, and the stamp in "[2026-01-05] Editor: vim" says only when that was learned
 
 import posixpath
 import re
+from datetime import date
 from functools import lru_cache
 
-from memgit.formats.dates import DAY_MENTION, find_date
+from memgit.formats.dates import DAY_MENTION, find_date, make_day, read_mention
 from memgit.formats.entries import read_stamp, split_cells
 from memgit.model import Entry, HeadedText, Kind
 from memgit.patterns import lazy_pattern
@@ -18,6 +19,7 @@ from memgit.text.tokens import Sort, terms, tokenize, without_fillers
 from memgit.text.vocabulary import EVENT_VERBS, LASTING_SETTINGS
 
 _DAY = lazy_pattern(rf"(?<![0-9A-Z])(?:{DAY_MENTION})", re.IGNORECASE | re.VERBOSE)
+_AS_OF = lazy_pattern(rf"\bas[ ]of[ ](?:{DAY_MENTION})", re.IGNORECASE | re.VERBOSE)
 # What may stand before the date that opens a note: emphasis, a bracket, a check box, "On" or a weekday.
 _BEFORE_OPENING_DAY = lazy_pattern(
     r"\W*(?:x\]\W*)?(?:on )?(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\W+)?", re.IGNORECASE
@@ -71,6 +73,27 @@ def may_outlast(entry: Entry) -> bool:
 
 def names_setting(text: str) -> bool:
     return not terms(bare_text(text)).isdisjoint(LASTING_SETTINGS)
+
+
+def own_day(entry: Entry, written: date | None) -> date | None:
+    """Return the day that an entry gives for itself: in its stamp, after "as of", or in the heading of a journal.
+
+    A day without a year is taken to be in the twelve months up to when it was `written`.
+    """
+    if stamped := read_stamp(entry.text).day:
+        return stamped
+    mention = _AS_OF.search(entry.text)
+    if mention is None and _is_dated_title(entry.section):
+        mention = _DAY.search(entry.section)
+    if mention is None:
+        return None
+    year, month, day = read_mention(mention)
+    if year:
+        return make_day(int(year), month, day)
+    if written is None:
+        return None
+    is_last_year = (month, day) > (written.month, written.day)
+    return make_day(written.year - is_last_year, month, day)
 
 
 def is_history(path: str) -> bool:

@@ -17,8 +17,8 @@ from memgit.remedies import Command, Remedy
 from memgit.secrets import hide_secrets
 from memgit.text.relations import Relation, assess
 
-Examine = Callable[[Keep, Entry, Entry], Side]
-"""Look up the evidence for one side's entry, against its rival."""
+Examine = Callable[[Entry, Entry], tuple[Side, Side]]
+"""Look up the evidence for the remote and the local version of an entry."""
 
 _EVERY_CONFLICT = ""
 _FOR_DOUBT = "no commit says that it is a rewording"
@@ -145,8 +145,7 @@ class ConflictPolicy:
         if _covers(local, remote):
             return Settlement(conflict, Keep.LOCAL, "it says all that the other does")
 
-        remote_evidence = self._examine(Keep.REMOTE, remote, local)
-        local_evidence = self._examine(Keep.LOCAL, local, remote)
+        remote_evidence, local_evidence = self._examine(remote, local)
         ruling = weigh(remote_evidence, local_evidence)
         if not ruling.is_firm:
             return None
@@ -173,16 +172,18 @@ class ConflictPolicy:
         yield local.where if local else conflict.path
         if base:
             yield f"  was     {base.id}  {_shown(base.text)}"
-        yield f"  local   {self._describe_entry(Keep.LOCAL, local, rival=remote)}"
-        yield f"  remote  {self._describe_entry(Keep.REMOTE, remote, rival=local)}"
+        remote_evidence, local_evidence = self._examine(remote, local) if remote and local else (None, None)
+        yield f"  local   {_describe_entry(local, local_evidence)}"
+        yield f"  remote  {_describe_entry(remote, remote_evidence)}"
 
-    def _describe_entry(self, side: Keep, entry: Entry | None, rival: Entry | None) -> str:
-        if entry is None:
-            return "(deleted)"
-        description = f"{entry.id}  {_shown(entry.text)}"
-        if rival:
-            description += f"  ({self._examine(side, entry, rival).summary})"
-        return description
+
+def _describe_entry(entry: Entry | None, evidence: Side | None) -> str:
+    if entry is None:
+        return "(deleted)"
+    description = f"{entry.id}  {_shown(entry.text)}"
+    if evidence:
+        description += f"  ({evidence.full_summary})"
+    return description
 
 
 def _ids_in(conflict: MergeConflict) -> list[str]:

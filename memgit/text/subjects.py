@@ -105,6 +105,11 @@ def read_asides(text: str) -> Asides:
     return Asides(is_tentative, FORMER_VALUE.findall(body[-_FORMER_VALUE_TAIL_CHARS:]))
 
 
+def is_marked(text: str) -> bool:
+    """Whether it opens with a label such as "Lesson:" or "Decision:"."""
+    return bool(_REMARK.match(_split_stamp(text).body))
+
+
 def bare_text(text: str) -> str:
     """Drop what is no part of the claim: marker, stamp, tags, a remark's label, a pointer, a former value."""
     text = _POINTER.sub("", _split_stamp(text).body)

@@ -200,6 +200,160 @@ def test_names_in_a_list_and_fields_of_different_records_are_no_conflicts(aeon):
     assert [side["entry"]["text"] for side in conflict["sides"]] == ["editor: vim", "editor: zed"]
 
 
+def log(store, day, text, slug="ops"):
+    store.today = day
+    return store.ok("note", slug, text).out.strip()
+
+
+def two_ports(store):
+    """Each port was true on its day."""
+    return claim(store, "2026-01-05", OLD, OLD), claim(store, "2026-01-06", NEW, "Staging moved to port 9443")
+
+
+@pytest.mark.parametrize("logged", ["Staging moved back to port 8443", "Reverted staging to port 8443"])
+def test_a_later_log_that_neither_cites_decides(aeon, logged):
+    older, _ = two_ports(aeon)
+    ref = log(aeon, "2026-01-07", logged)
+    out = aeon.ok("resolve").out
+    assert f"{ref} (later) says so\n    | - {logged}\n" in out
+    assert f"keep {older}: a later log says so: {ref}" in out
+    assert f"- {OLD} (was 9443) [source: logs/2026-01-05#deploy" in aeon.read()
+    assert ref in aeon.json("list")["entries"][-1]["sources"]
+    assert ref in aeon.trailers("Memory-Source")
+
+
+@pytest.mark.parametrize("job", ["resolve", "flush"])
+@pytest.mark.parametrize(
+    "logged",
+    [
+        "Staging uses port 8443",
+        "Rolled back the change of the staging port",
+        "Reverted the move of staging to port 9443",
+        "Staging no longer uses port 9443",
+    ],
+)
+def test_a_later_log_that_casts_doubt_stops_the_deletion_and_is_shown(aeon, job, logged):
+    two_ports(aeon)
+    ref = log(aeon, "2026-01-07", logged)
+    done = aeon.ok(job)
+    assert ports(aeon) == [OLD, NEW]
+    assert f"{ref} (later)" in done.out + done.err
+
+
+@pytest.mark.parametrize(
+    "logged",
+    ["Staging uses port 9443", "Production moved back to port 8443", "Sent 8443 letters", "Deployed to staging again"],
+)
+def test_a_later_log_that_agrees_or_is_about_something_else_changes_nothing(aeon, logged):
+    two_ports(aeon)
+    log(aeon, "2026-01-07", logged)
+    assert aeon.json("resolve")["conflicts"][0]["rule"] == "newer"
+    assert ports(aeon) == [f"{NEW} (was 8443)"]
+
+
+def test_a_later_log_is_not_firm_once_a_still_later_one_gives_a_third_value(aeon):
+    two_ports(aeon)
+    log(aeon, "2026-01-07", "Staging moved back to port 8443")
+    log(aeon, "2026-01-08", "Staging moved to port 7000")
+    assert aeon.json("resolve")["changes"] == []
+
+
+def test_a_later_log_does_not_remove_what_was_written_after_it(aeon):
+    claim(aeon, "2026-01-05", OLD)
+    log(aeon, "2026-01-07", "Staging moved back to port 8443")
+    claim(aeon, "2026-01-09", NEW)
+    assert aeon.json("resolve")["changes"] == []
+
+
+def test_a_source_does_not_recommend_an_entry_that_a_later_log_overtook(aeon):
+    claim(aeon, "2026-01-05", OLD, OLD)
+    log(aeon, "2026-01-07", NEW)
+    newer = claim(aeon, "2026-01-08", NEW)
+    (conflict,) = aeon.json("resolve")["conflicts"]
+    assert (conflict["winner"], conflict["settled"]) == (newer, False)
+
+
+def test_flush_follows_a_value_there_and_back(aeon):
+    flush_lesson(aeon, "2026-01-20", OLD)
+    log(aeon, "2026-01-21", f"Lesson: {NEW}")
+    flush_lesson(aeon, "2026-01-22", OLD)
+    assert [text.partition(" (")[0] for text in ports(aeon)] == [OLD]
+
+
+@pytest.mark.parametrize("save", ["commit", "write"])
+@pytest.mark.parametrize("stamp", ["", "[2026-01-02] "])
+def test_two_lines_of_one_commit_are_not_newer_and_older(aeon, save, stamp):
+    getattr(aeon, save)({MEMORY: f"- {stamp}{OLD}\n- {NEW}\n"})
+    (conflict,) = aeon.json("resolve", "--dry-run")["conflicts"]
+    assert (conflict["certain"], conflict["rule"], conflict["recommended"]) == (True, "undecided", False)
+    assert "--keep" not in aeon.ok("resolve", "--dry-run").out
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        f"- [2026-01-09] {NEW}\n- [2026-01-02] {OLD}\n",
+        "- Readers: 450 as of Jan 9\n- Readers: 410 as of Dec 28\n",
+        "## 2026-01-09\n- editor: zed\n## 2026-01-02\n- editor: vim\n",
+    ],
+)
+def test_their_own_dates_order_two_lines_of_one_commit(aeon, lines):
+    aeon.commit({MEMORY: lines}, day="2026-01-15")
+    (conflict,) = aeon.json("resolve")["conflicts"]
+    assert (conflict["rule"], conflict["winner"]) == ("newer", conflict["sides"][0]["entry"]["id"])
+
+
+def two_queues(store):
+    first = claim(store, "2026-01-05", "The queue uses Redis", "The queue uses Redis")
+    return first, claim(store, "2026-01-06", "The queue uses RabbitMQ")
+
+
+@pytest.mark.parametrize("job", ["resolve", "flush"])
+def test_an_uncertain_pair_is_shown_with_its_evidence_and_no_recommendation(aeon, job):
+    two_queues(aeon)
+    done = aeon.ok(job)
+    shown = done.out + done.err
+    for expected in ("uses Redis", "uses RabbitMQ", "logs/2026-01-05#deploy (recorded) says so"):
+        assert expected in shown
+    assert "recommended" not in shown
+    assert "--keep" not in shown
+
+
+def test_a_pair_can_be_marked_as_compatible_and_that_can_be_undone(aeon):
+    first, second = two_queues(aeon)
+    assert f"if both hold: memgit resolve {first} {second} --compatible\n" in aeon.ok("resolve").out
+    before = aeon.read()
+    aeon.ok("resolve", first, second, "--compatible", "--dry-run")
+    assert aeon.json("resolve")["conflicts"] != []
+
+    aeon.ok("resolve", first, second, "--compatible")
+    assert aeon.ok("resolve", second, first, "--compatible").out == "these are marked as compatible already\n"
+    assert aeon.ok("resolve").out == "no conflicts found\n"
+    assert aeon.read() == before
+    aeon.ok("undo", "HEAD")
+    assert aeon.json("resolve")["conflicts"] != []
+
+
+def test_a_compatible_pair_is_not_settled_by_firm_evidence(aeon):
+    aeon.ok("resolve", *two_ports(aeon), "--compatible")
+    aeon.ok("flush")
+    assert ports(aeon) == [OLD, NEW]
+
+
+def test_compatible_needs_two_entries_and_no_choice(aeon):
+    first, second = two_queues(aeon)
+    assert "needs the two entries" in aeon.refused("resolve", "--compatible", status=2)
+    assert "give one of them" in aeon.refused("resolve", first, second, "--compatible", "--keep", first, status=2)
+
+
+def test_a_note_of_a_journal_never_loses_unasked(aeon):
+    claim(aeon, "2026-01-05", OLD, OLD, "--section", "2026-01-05")
+    claim(aeon, "2026-01-06", NEW, NEW, "--section", "2026-01-05")
+    flush_lesson(aeon, "2026-01-21", "Staging uses port 7000")
+    assert aeon.json("resolve")["changes"] == []
+    assert {OLD, NEW} <= set(ports(aeon))
+
+
 def test_a_long_series_of_records_raises_no_questions(aeon):
     aeon.commit({MEMORY: "".join(f"- item number {n} about thing{n}\n" for n in range(40))})
     assert aeon.json("resolve")["questions"] == []

@@ -246,6 +246,22 @@ def test_the_commands_on_the_page_work(browser, page, aeon):
     assert winner.startswith("Staging uses port 8443")
 
 
+def test_a_possible_conflict_shows_its_evidence_and_no_command_that_deletes(browser, aeon):
+    aeon.commit({"memory/logs/2026-01-05.md": "### ops\n- The mail queue uses Redis\n"}, day="2026-01-05")
+    aeon.commit({MEMORY: "- The mail queue uses Redis\n- The mail queue uses RabbitMQ\n"}, day="2026-01-05")
+    aeon.commit({"memory/logs/2026-01-09.md": "### ops\n- Does the mail queue use RabbitMQ?\n"}, day="2026-01-09")
+    browser.open(page_of(aeon))
+    browser.open_every_row()
+    (shown,) = browser.texts("#attention")
+    assert "ecommended" not in shown
+    assert shown.count("logs/2026-01-05#ops") == 2
+    assert "Does the mail queue use RabbitMQ?" in shown
+    (command,) = browser.texts("#attention .commands code")
+    assert command.endswith("--compatible")
+    aeon.ok(*command.split()[1:])
+    assert aeon.json("resolve")["conflicts"] == []
+
+
 def test_the_commands_of_a_row_name_its_own_entry(browser, aeon, tmp_path):
     topic = "memory/topics/o'clock hosts.md"
     text = "## Staging\n- Tea\n- Uses the bastion\n\n## Production\n- Anvil\n- Uses the bastion\n"

@@ -54,8 +54,8 @@ QUIET = {
         "forge.md": "- Status: paused\n- Last checked: 2026-01-09\n",
     },
     "lines of an index": in_one_file(
-        "- [Landing page, shop](page_shop.md) — built by hand, form 4711, sends leads to the shared sheet\n"
-        "- [Landing page, blog](page_blog.md) — built by hand, form 4712, sends leads to the shared sheet\n"
+        "- [Project: shop](shop.md) — built by hand, form 4711, sends leads to the shared sheet\n"
+        "- [Project: blog](blog.md) — built by hand, form 4712, sends leads to the shared sheet\n"
     ),
     "two notes on one ticket": in_one_file(
         "- OPS-7 (high): the nightly export stalls on large tenants, and 3 customers have asked about it\n"

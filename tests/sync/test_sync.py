@@ -148,6 +148,19 @@ def test_the_evidence_settles_a_conflict(pair, winner):
     assert [text for text in pair[0].texts() if "Digests" in text] == ["Digests stay under 3000 characters"]
 
 
+@pytest.mark.parametrize("logger", [0, 1])
+def test_a_later_log_on_either_side_saves_the_version_that_is_true_again(pair, logger):
+    for clone, day, size in zip(pair, ("2026-01-20", "2026-01-21"), (3000, 5000), strict=True):
+        clone.today = day
+        ref = clone.json("note", "digest", f"Digests stay under {size} characters")["ref"]
+        set_size(clone, size, "--source", ref)
+    for clone in pair:
+        clone.today = "2026-01-22"
+    pair[logger].ok("note", "mail", "Digests stay under 3000 characters again")
+    assert "a later log says so: logs/2026-01-22#mail" in converge(*pair).err
+    assert [text for text in pair[0].texts() if "Digests" in text] == ["Digests stay under 3000 characters"]
+
+
 def test_in_a_delimited_file_the_evidence_comes_from_the_trailers(hermes):
     first, second = share(hermes)
     ref = first.json("note", "ops", "The build server is called forge")["ref"]

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from memgit.commands.naming import Namer, select_to_change
-from memgit.commands.resolve.conflicts import Conflict, can_remove, find_conflicts, plan_settlements
+from memgit.commands.resolve.conflicts import Conflict, can_remove, find_conflicts, mark_compatible, plan_settlements
 from memgit.commands.resolve.examining import examiner_for
 from memgit.engine.judging import Judging, run_judged
+from memgit.engine.pipeline import run_job
 from memgit.engine.plan import Plan
 from memgit.engine.workspace import Workspace
 from memgit.errors import RefusedError, UsageError
@@ -27,12 +28,15 @@ def resolve(
     first: str | None,
     second: str | None,
     keep: Sequence[str],
+    compatible: bool,
     judging: Judging | None,
     dry_run: bool,
 ) -> ResolveResult:
     named = [query for query in (first, second) if query is not None]
     if len(named) == 1:
         raise UsageError("usage", "name two entries, or none", "see `memgit resolve --help`")
+    if compatible:
+        return _keep_both(workspace, named, keep, dry_run)
     examiner = examiner_for(workspace)
 
     def job(plan: Plan) -> list[Conflict]:
@@ -49,6 +53,18 @@ def resolve(
 
     outcome = run_judged(workspace, job, judging, dry_run)
     return outcome.extended(ResolveResult, conflicts=tuple(outcome.value))
+
+
+def _keep_both(workspace: Workspace, named: Sequence[str], keep: Sequence[str], dry_run: bool) -> ResolveResult:
+    if not named:
+        raise UsageError("usage", "--compatible needs the two entries", "as in `memgit resolve A B --compatible`")
+    if keep:
+        raise UsageError("usage", "--compatible keeps both entries, and --keep only one", "give one of them")
+
+    def job(plan: Plan) -> None:
+        mark_compatible(plan, _named_pair(workspace, plan, *named))
+
+    return run_job(workspace, job, dry_run=dry_run).extended(ResolveResult, conflicts=())
 
 
 def _named_pair(workspace: Workspace, plan: Plan, first_query: str, second_query: str) -> Pair:

@@ -13,6 +13,7 @@ from memgit.history.index import Index
 from memgit.history.weighing import Ruling, SaidAt, Side, weigh
 from memgit.messages import excerpt, quoted, safe_excerpt
 from memgit.model import Entry, Kind
+from memgit.remedies import Command, Remedy
 from memgit.store.identity import Address, words_at_address
 from memgit.store.layouts import ENTRY_ROLES, Role
 from memgit.store.pairs import Pair, is_one_memory, may_conflict, related_pairs
@@ -26,7 +27,7 @@ Examiner = Callable[[Plan, Sequence[tuple[Entry, Entry]]], Sequence[tuple[Side, 
 """Looks up the evidence for both sides of each pair."""
 
 _COMPATIBLE = "compatible"
-"""The state file that lists the pairs of which a judge kept both."""
+"""The state file that lists the pairs of which a person or a judge kept both."""
 _MAX_SHOWN_ENTRY_CHARS = 1200
 _MAX_SHOWN_LINE_CHARS = 500
 _PROMPT = (
@@ -43,9 +44,9 @@ _CHOICES = {
 
 @dataclass(frozen=True)
 class Conflict:
-    """`winner` is the id that was kept if it is `settled`, and otherwise the recommended one.
+    """`winner` is the id that was kept if it is `settled`. Otherwise it is a guess, unless it is `recommended`.
 
-    `rule` is `logs`, `sourced` or `newer`, or `chosen` if a person or a judge decided.
+    `rule` is `later`, `logs`, `sourced`, `newer` or `undecided`, or `chosen` if a person or a judge decided.
     """
 
     sides: tuple[Side, Side]
@@ -54,6 +55,8 @@ class Conflict:
     winner: str
     rule: str
     reason: str
+    recommended: bool = False
+    """Only a certain conflict has a recommendation, and only if something tells its sides apart."""
 
 
 def find_conflicts(snapshot: Snapshot, index: Index) -> list[Pair]:
@@ -128,11 +131,22 @@ class _Settler:
             kept = _settle(self._plan, ruling, winner, loser, judged_by)
             self._successors[words_at_address(ruling.winner.entry)] = kept
             self._successors[words_at_address(ruling.loser.entry)] = None
-        return Conflict(sides, is_certain, is_settled, winner.id, ruling.rule, ruling.reason)
+        is_recommended = is_settled or (is_certain and ruling.is_decided and can_remove(self._plan, loser))
+        return Conflict(sides, is_certain, is_settled, winner.id, ruling.rule, ruling.reason, is_recommended)
 
     def _current(self, side: Side) -> Entry | None:
         """Return a side's entry as earlier settlements left it, or None if one removed it."""
         return self._successors.get(words_at_address(side.entry), side.entry)
+
+
+def report_open(plan: Plan, conflict: Conflict) -> None:
+    """Note a conflict that a job has left as it was, with the evidence of both sides."""
+    first, second = (f"{quoted(side.entry.text)} ({side.full_summary})" for side in conflict.sides)
+    verb = "contradicts" if conflict.certain else "may contradict"
+    show = Command("memgit", "resolve", *(side.name for side in conflict.sides), "--dry-run")
+    entry = conflict.sides[0].entry
+    message = f"{first} {verb} {second}"
+    plan.report("contradiction", message, level="note", path=entry.path, line=entry.line, fix=Remedy("see ", show))
 
 
 def can_remove(plan: Plan, entry: Entry) -> bool:
@@ -144,7 +158,8 @@ def with_former_value(ruling: Ruling, text: str) -> str:
     winner = ruling.winner
     loser = ruling.loser
     was_true_once = loser.supported or (winner.supported and loser.supported is None)
-    if not was_true_once or winner.said_at < loser.said_at or "\n" in text:
+    is_latest = winner.said_at >= loser.said_at or winner.is_confirmed_later
+    if not was_true_once or not is_latest or "\n" in text:
         return text
 
     former = _former_value(loser.entry, winner.entry)
@@ -186,10 +201,14 @@ def add_settlement(
         writes,
         entries=[entry_id],
         replaces=replaced_ids,
-        sources=[*winner.recorded, *overruled],
+        sources=[*_sources_of_winner(ruling, winner.recorded), *overruled],
         reason=ruling.reason,
         trailers=[*overruled_trailers, *by],
     )
+
+
+def _sources_of_winner(ruling: Ruling, sources: Sequence[str]) -> list[str]:
+    return [*sources, ruling.later_ref] if ruling.later_ref else list(sources)
 
 
 def _settle(plan: Plan, ruling: Ruling, winner: Entry, loser: Entry, judged_by: Sequence[tuple[str, str]]) -> Entry:
@@ -199,8 +218,9 @@ def _settle(plan: Plan, ruling: Ruling, winner: Entry, loser: Entry, judged_by: 
     winner = document.find(winner) or winner
 
     text = with_former_value(ruling, winner.text)
-    if text != winner.text and can_remove(plan, winner) and winner.kind is not Kind.RECORD:
-        raw = format_entry(text, winner.kind, winner.sources, marker_of(winner.raw))
+    is_changed = text != winner.text or ruling.later_ref is not None
+    if is_changed and can_remove(plan, winner) and winner.kind is not Kind.RECORD:
+        raw = format_entry(text, winner.kind, _sources_of_winner(ruling, winner.sources), marker_of(winner.raw))
         reworded = document.replaced({winner: raw})
         if _has_room(raw, winner, loser):
             documents[winner.path] = reworded
@@ -234,7 +254,7 @@ def _ask_judge(plan: Plan, pair: Pair, sides: tuple[Side, Side], ruling: Ruling)
     if answer is None:
         return None
     if answer.choice == "both":
-        _keep_both(plan, pair)
+        mark_compatible(plan, pair, plan.judged)
     if answer.choice not in ("first", "second"):
         return None
 
@@ -245,23 +265,30 @@ def _ask_judge(plan: Plan, pair: Pair, sides: tuple[Side, Side], ruling: Ruling)
     return winner
 
 
-def _keep_both(plan: Plan, pair: Pair) -> None:
+def mark_compatible(plan: Plan, pair: Pair, judged_by: Sequence[tuple[str, str]] = ()) -> None:
+    """Record that both entries hold, so that they are not listed again while their words stay the same."""
     compatible = plan.snapshot.state(_COMPATIBLE)
+    if _pair_key(pair) in compatible:
+        return
     compatible[_pair_key(pair)] = str(plan.today)
     subject = f"keep both {quoted(pair.first.text, 30)} and {quoted(pair.second.text, 30)}"
-    plan.add("resolve", subject, saved_state(_COMPATIBLE, compatible), trailers=plan.judged)
+    plan.add("resolve", subject, saved_state(_COMPATIBLE, compatible), trailers=judged_by)
 
 
 def _describe_side(side: Side) -> dict[str, Any]:
     """The question's id hashes this, so a change to it expires every stored answer."""
     entry = side.entry
     section = excerpt(entry.section)
-    return {
+    description: dict[str, Any] = {
         "text": safe_excerpt(entry.text, _MAX_SHOWN_ENTRY_CHARS),
         "where": " > ".join(part for part in (entry.path, section) if part),
-        "evidence": side.summary,
-        "log_lines": [safe_excerpt(line, _MAX_SHOWN_LINE_CHARS) for line in side.lines],
+        "evidence": side.summary if side.has_source else "no source",
+        "log_lines": [safe_excerpt(line, _MAX_SHOWN_LINE_CHARS) for line in side.lines if side.has_source],
     }
+    if side.later:
+        description["later_evidence"] = side.later.summary
+        description["later_log_line"] = safe_excerpt(side.later.line, _MAX_SHOWN_LINE_CHARS)
+    return description
 
 
 def _pair_key(pair: Pair) -> str:

@@ -24,18 +24,36 @@ function conflictRow(conflict) {
   const sideOf = (side, n) =>
     el(
       "div",
-      el("h4", n ? "Second" : "First", side.entry.id === conflict.winner && el("span.good", " · recommended")),
+      el("h4", n ? "Second" : "First", conflict.recommended && side === winner && el("span.good", " · recommended")),
       el("p", entryLink(side.entry, `${side.entry.path}:${side.entry.line}`)),
       evidence(side),
+      side.later && laterEvidence(side.later),
     );
-  const body = () => [
-    el("div.pair", conflict.sides.map(sideOf)),
+  const recommendation = () => [
     el("h4", "To settle it"),
     el("p", `Recommended because ${conflict.reason}.`),
     conflict.settled && el("p", withCode("The evidence is firm, so a plain `memgit resolve` settles this too.")),
     el("p.commands", memgitCommand("resolve", ...names, "--keep", winner.name)),
   ];
+  const noRecommendation = () => [
+    el("h4", "If both hold"),
+    el("p.commands", memgitCommand("resolve", ...names, "--compatible")),
+    el("p.quiet", withCode("If one side is wrong, `memgit resolve --help` says how to choose.")),
+  ];
+  const body = () => [
+    el("div.pair", conflict.sides.map(sideOf)),
+    ...(conflict.recommended ? recommendation() : noRecommendation()),
+  ];
   return disclosure(summary, body);
+}
+
+function laterEvidence(later) {
+  const verdict = { true: "says so", false: "does not say so", null: "does not clearly say so" }[later.supported];
+  return el(
+    "div.origin",
+    el("p.quiet", dotted(el("code", later.ref), `a later log, which ${verdict}`)),
+    el("blockquote", el("p.text", later.line)),
+  );
 }
 
 function showAttention({ conflicts, findings }) {

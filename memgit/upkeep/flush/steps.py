@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import NamedTuple
 
-from memgit.commands.resolve.conflicts import Examiner, find_conflicts, plan_settlements
+from memgit.commands.resolve.conflicts import Examiner, find_conflicts, plan_settlements, report_open
 from memgit.commands.topics import register_topics
 from memgit.engine.plan import Plan
 from memgit.errors import UsageError
@@ -169,6 +169,8 @@ def _resolve_conflicts(run: _FlushRun) -> None:
         elif is_all_answered:
             first, second = conflict.sides
             unsure.record_keep(first.entry, second.entry)
+        else:
+            report_open(plan, conflict)
     unsure.save()
 
 
