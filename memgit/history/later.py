@@ -17,9 +17,10 @@ from memgit.history.library import Library
 from memgit.history.weighing import Later, Side, line_number
 from memgit.patterns import lazy_pattern
 from memgit.store.layouts import Role
+from memgit.store.pairs import leans_on_scope
 from memgit.text.relations import Relation, assess
 from memgit.text.search_terms import search_terms
-from memgit.text.subjects import bare_text, is_marked
+from memgit.text.subjects import bare_text, is_marked, read_asides, read_claim
 from memgit.text.support import sides_with, statements
 from memgit.text.tokens import Sort, has_sort, has_value, terms, tokenize
 from memgit.text.vocabulary import LIGHT_VERB_FORMS, LIGHT_VERBS
@@ -31,11 +32,19 @@ _MIN_OWN_SHARE = 2 / 3
 _MIN_TOPIC_SHARE = 1 / 2
 
 _REVERSAL = lazy_pattern(r"\b(?:revert\w*|roll\w* (?:\w+ ){0,3}back|rollback|undid|undone)\b|回滚|撤销", re.IGNORECASE)
-_CHANGE = lazy_pattern(
-    r"\b(?:moved|switched|changed|migrated|raised|lowered|bumped|upgraded|downgraded|restored|returned|replaced"
-    r"|corrected|renamed|back|again|now|longer)\b|改|迁|遷|恢复|戻|変更",
-    re.IGNORECASE,
+_CHANGE_WORDS = (
+    "moved switched changed migrated raised lowered bumped upgraded downgraded restored returned replaced corrected "
+    "renamed back again now longer"
 )
+_CHANGE = lazy_pattern(rf"\b(?:{'|'.join(_CHANGE_WORDS.split())})\b|→|->|改|迁|遷|恢复|戻|変更", re.IGNORECASE)
+# With the words of the two entries, these are all that a plain statement of one of them needs.
+_PLAIN_TERMS = terms(f"{_CHANGE_WORDS} went set listens rolled reverted re once more today") | LIGHT_VERBS
+_NOT_A_FACT = lazy_pattern(r"\b(?:if|when|unless|will|would|should|could|can|may|must|also|was|were)\b", re.IGNORECASE)
+_OPENS_WITH_ACTOR = lazy_pattern(
+    r"^[-*+\s]*[A-Z]\w+ (?=(?:moved|switched|changed|set|went) (?:\w+ ){0,3}(?:back|to)\b)"
+)
+_CLAUSE_END = lazy_pattern(r"[,;.:]\s|\s[(—–-]|\s(?:because|since|after|as|due to|and|but)\s")
+_REASON = lazy_pattern(r",?\s(?:because|since|after|due to)\s")
 _REVERTED_TO = lazy_pattern(r"\b(?:reverted|rolled back)\b(?P<what>[^.,;]{0,60}?)(?: back)? to\b", re.IGNORECASE)
 
 
@@ -47,8 +56,9 @@ class _Reading(NamedTuple):
     """If not, it only gives the topic some other value."""
     supported: bool | None
     is_change: bool
-    is_plain: bool
-    """It names the whole subject, and states the side's value as news."""
+    is_clear: bool = False
+    is_news: bool = False
+    """It names the subject and states the change, with nothing more but a reason."""
 
 
 def with_later_evidence(first: Side, second: Side, libraries: Sequence[Library]) -> tuple[Side, Side]:
@@ -63,7 +73,12 @@ def with_later_evidence(first: Side, second: Side, libraries: Sequence[Library])
 
     def with_later(side: Side, rival: Side) -> Side:
         later = _last_word(_read_all(uncited, side, rival, libraries[0]))
-        return replace(side, later=later) if later and later.said_at > since else side
+        if later is None or later.said_at <= since:
+            return side
+        # "The server" of a log need not be the one that the entry's heading means.
+        if leans_on_scope(side.entry):
+            later = replace(later, is_decisive=False)
+        return replace(side, later=later)
 
     return with_later(first, second), with_later(second, first)
 
@@ -121,59 +136,92 @@ def _last_word(readings: Iterator[tuple[Passage, _Reading]]) -> Later | None:
         assert passage.day
         line = statements(passage.text)[reading.number]
         said_at = (passage.day, line_number(passage, line))
-        is_decisive = reading.is_plain and not is_overtaken
-        return Later(passage.ref, passage.day, line, reading.supported, said_at, reading.is_change, is_decisive)
+        return Later(
+            passage.ref,
+            passage.day,
+            line,
+            reading.supported,
+            said_at,
+            is_change=reading.is_change,
+            is_clear=reading.is_clear and not is_overtaken,
+            is_decisive=reading.is_news and not is_overtaken,
+        )
     return None
 
 
 def _read(section: str, claim: str, rival: str) -> list[_Reading]:
-    ours = terms(bare_text(claim))
-    theirs = terms(bare_text(rival))
-    own = ours - theirs
-    topic = (ours & theirs) - LIGHT_VERBS
     lines = statements(section)
     heading = lines[0] if lines and lines[0].startswith("#") else ""
+    reader = _Reader(claim, rival, heading)
+    readings = [reader.read(number, line) for number, line in enumerate(lines) if line != heading]
+    return [reading for reading in readings if reading]
 
-    readings = []
-    for number, line in enumerate(lines):
-        has_own_value = not own.isdisjoint(terms(line))
-        names_topic = bool(topic) and topic <= terms(line)
-        if line == heading or not (has_own_value or names_topic):
-            continue
-        supported = sides_with(f"{heading}\n{_as_move(line, topic)}", claim, rival)
+
+class _Reader:
+    """Reads the lines under one heading for what they say of a claim, as against its rival."""
+
+    def __init__(self, claim: str, rival: str, heading: str) -> None:
+        self._claim = claim
+        self._rival = rival
+        self._heading = heading
+        ours = terms(bare_text(claim))
+        theirs = terms(bare_text(rival))
+        self._own = ours - theirs
+        self._topic = (ours & theirs) - LIGHT_VERBS
+        self._known = ours | theirs | _PLAIN_TERMS
+
+    def read(self, number: int, line: str) -> _Reading | None:
+        has_own_value = not self._own.isdisjoint(terms(line))
+        names_topic = bool(self._topic) and self._topic <= terms(line)
+        if not has_own_value and not names_topic:
+            return None
         is_reversal = bool(_REVERSAL.search(line))
-        is_news = is_reversal or bool(_CHANGE.search(line))
-        is_change = is_news or has_sort(tokenize(line), Sort.NEGATION)
+        is_change = is_reversal or bool(_CHANGE.search(line)) or has_sort(tokenize(line), Sort.NEGATION)
 
-        if has_own_value or not own:
-            is_near_topic = len(topic & terms(line)) >= _MIN_TOPIC_SHARE * len(topic)
-            bears_on_side = supported is not False or (is_change and is_near_topic)
-        else:
+        supported = self._sides_with(line)
+        if supported:
+            return _Reading(number, True, True, is_change, self._is_clear(line), self._is_news(line))
+        if has_own_value or not self._own:
+            is_near_topic = len(self._topic & terms(line)) >= _MIN_TOPIC_SHARE * len(self._topic)
+            if supported is None or (is_change and is_near_topic):
+                return _Reading(number, True, supported, is_change)
+        elif is_reversal:
             # "Reverted the staging port" has neither value, and puts both in doubt.
-            bears_on_side = is_reversal
-            supported = None
-        if bears_on_side:
-            is_plain = bool(supported) and names_topic and (is_news or _is_marked_repeat(line, claim))
-            readings.append(_Reading(number, True, supported, is_change, is_plain))
-        elif names_topic and (is_change or has_value(tokenize(line)) or _disputes(line, claim)):
-            readings.append(_Reading(number, False, False, is_change, False))
-    return readings
+            return _Reading(number, True, None, is_change)
+        if names_topic and (is_change or has_value(tokenize(line)) or self._is_disputed_by(line)):
+            return _Reading(number, False, False, is_change)
+        return None
 
+    def _sides_with(self, line: str) -> bool | None:
+        """Read "reverted staging to 8443" as a move. "Reverted the move to 9443" is not one."""
 
-def _as_move(line: str, topic: frozenset[str]) -> str:
-    """Read "reverted staging to 8443" as a move. "Reverted the move to 9443" is not one."""
+        def as_move(match: re.Match[str]) -> str:
+            return f"moved{match['what']} to" if terms(match["what"]) <= self._topic else match[0]
 
-    def reword(match: re.Match[str]) -> str:
-        return f"moved{match['what']} to" if terms(match["what"]) <= topic else match[0]
+        return sides_with(f"{self._heading}\n{_REVERTED_TO.sub(as_move, line)}", self._claim, self._rival)
 
-    return _REVERTED_TO.sub(reword, line)
+    def _is_clear(self, line: str) -> bool:
+        """Whether the clause with the value says nothing else. "Port 8443 on staging is free" has all the words too."""
+        if _NOT_A_FACT.search(_REASON.split(line)[0]):
+            return False
+        clauses = _CLAUSE_END.split(self._without_actor(line))
+        point = self._own or self._topic
+        return any(point <= terms(clause) <= self._known for clause in clauses)
 
+    def _is_news(self, line: str) -> bool:
+        """A bare repeat may be the agent reading its own memory back. One that it marked as a lesson is news."""
+        statement = self._without_actor(_REASON.split(bare_text(line))[0])
+        subject = terms(read_claim(self._claim).subject) or self._topic
+        if not self._is_clear(line) or not subject <= terms(statement) <= self._known:
+            return False
+        if read_asides(line).is_tentative:
+            return False
+        return is_marked(line) or bool(_CHANGE.search(statement) or _REVERSAL.search(statement))
 
-def _is_marked_repeat(line: str, claim: str) -> bool:
-    """A bare repeat may be the agent reading its own memory back. One that it marked as a lesson is news."""
-    assessment = assess(claim, line)
-    return is_marked(line) and assessment.relation is Relation.DUPLICATE and assessment.is_certain
+    def _without_actor(self, line: str) -> str:
+        """Drop the "Ana" of "Ana switched back to vim", which may be any name."""
+        actor = _OPENS_WITH_ACTOR.match(line)
+        return line[actor.end() :] if actor and not terms(actor[0]) <= self._known else line
 
-
-def _disputes(line: str, claim: str) -> bool:
-    return assess(claim, line).relation is Relation.CONFLICT
+    def _is_disputed_by(self, line: str) -> bool:
+        return assess(self._claim, line).relation is Relation.CONFLICT

@@ -59,8 +59,10 @@ class Later:
     said_at: LogPosition = field(repr=False)
     is_change: bool = field(repr=False)
     """It tells of a change or denies something, so unless it supports the side, it may take it back."""
+    is_clear: bool = field(repr=False)
+    """It supports the side in a clause that says nothing else, and no later line gives another value."""
     is_decisive: bool = field(repr=False)
-    """It names the subject and states the side's value as news, and no later line gives another."""
+    """It is clear, names the subject, and states the side's value as news."""
 
     @property
     def summary(self) -> str:
@@ -214,7 +216,11 @@ def weigh(first: Side, second: Side) -> Ruling:
     if winner is ruling.winner and ruling.is_firm and not _is_put_in_doubt(ruling):
         return ruling
     loser = second if winner is first else first
-    return Ruling(winner, loser, "later", _is_overtaken(loser, winner))
+    if winner.later and winner.later.is_clear:
+        return Ruling(winner, loser, "later", _is_overtaken(loser, winner))
+    if winner is ruling.winner and not _is_put_in_doubt(ruling):
+        return ruling
+    return Ruling(winner, loser, "undecided", is_firm=False)
 
 
 def _weigh_sources(first: Side, second: Side) -> Ruling:

@@ -77,7 +77,7 @@ def related_to(text: str, entries: Sequence[Entry]) -> list[tuple[Entry, Assessm
         is_conflict = assessment.relation is Relation.CONFLICT
         if is_conflict and not may_outlast(entry):
             continue
-        if _leans_on_scope(entry) or (is_conflict and is_record(entry)):
+        if leans_on_scope(entry) or (is_conflict and is_record(entry)):
             assessment = assessment._replace(is_certain=False)
         related.append((entry, assessment))
     return related
@@ -137,7 +137,7 @@ def _agent_folder(entry: Entry) -> list[str]:
 def _may_differ_by_place(first: Entry, second: Entry) -> bool:
     if are_scoped_apart(first, second):
         return True
-    if _scope(first) != _scope(second) and (_leans_on_scope(first) or _leans_on_scope(second)):
+    if _scope(first) != _scope(second) and (leans_on_scope(first) or leans_on_scope(second)):
         return True
     if place_of(first) == place_of(second):
         return False
@@ -159,7 +159,7 @@ def _topic_name(path: str) -> str:
     return file.rpartition(".")[0]
 
 
-def _leans_on_scope(entry: Entry) -> bool:
+def leans_on_scope(entry: Entry) -> bool:
     """Whether it speaks of "the server" or the like, in a place that says which."""
     has_vague_subject = _subject_terms(entry.text) <= COMMON_SUBJECTS | SETTINGS
     return has_vague_subject and bool(_scope(entry))

@@ -210,7 +210,10 @@ def two_ports(store):
     return claim(store, "2026-01-05", OLD, OLD), claim(store, "2026-01-06", NEW, "Staging moved to port 9443")
 
 
-@pytest.mark.parametrize("logged", ["Staging moved back to port 8443", "Reverted staging to port 8443"])
+@pytest.mark.parametrize(
+    "logged",
+    ["Staging moved back to port 8443", "Reverted staging to port 8443", "Staging is back on 8443 because of the VPN"],
+)
 def test_a_later_log_that_neither_cites_decides(aeon, logged):
     older, _ = two_ports(aeon)
     ref = log(aeon, "2026-01-07", logged)
@@ -230,6 +233,12 @@ def test_a_later_log_that_neither_cites_decides(aeon, logged):
         "Rolled back the change of the staging port",
         "Reverted the move of staging to port 9443",
         "Staging no longer uses port 9443",
+        "If the test fails, staging goes back to port 8443",
+        "Port 8443 on staging is now free",
+        "Staging used port 8443 back in December",
+        "The staging proxy now uses port 8443",
+        "A tweet claims staging moved back to port 8443",
+        "Staging moved back to port 8443, but only for an hour",
     ],
 )
 def test_a_later_log_that_casts_doubt_stops_the_deletion_and_is_shown(aeon, job, logged):
@@ -255,6 +264,14 @@ def test_a_later_log_is_not_firm_once_a_still_later_one_gives_a_third_value(aeon
     two_ports(aeon)
     log(aeon, "2026-01-07", "Staging moved back to port 8443")
     log(aeon, "2026-01-08", "Staging moved to port 7000")
+    assert aeon.json("resolve")["changes"] == []
+
+
+def test_a_later_log_about_the_server_is_not_firm_where_a_file_says_which(aeon):
+    for day, port in ((5, 3000), (6, 4000)):
+        text = f"The dev server uses port {port}"
+        claim(aeon, f"2026-01-0{day}", text, text, "--file", "topics/shop.md")
+    log(aeon, "2026-01-07", "The dev server moved back to port 3000", slug="blog")
     assert aeon.json("resolve")["changes"] == []
 
 

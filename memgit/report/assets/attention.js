@@ -26,7 +26,8 @@ function conflictRow(conflict) {
       "div",
       el("h4", n ? "Second" : "First", conflict.recommended && side === winner && el("span.good", " · recommended")),
       el("p", entryLink(side.entry, `${side.entry.path}:${side.entry.line}`)),
-      evidence(side),
+      // A side has no heading, which is how `evidence` tells a source that was read.
+      evidence({ ...side, heading: side.lines.length ? "" : null }),
       side.later && laterEvidence(side.later),
     );
   const recommendation = () => [
