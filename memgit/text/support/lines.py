@@ -61,6 +61,7 @@ def has_words_of(evidence: str, claim: str) -> bool:
     return has_share(_MIN_VALUE_SHARE, values, shown) and has_share(_MIN_TERM_SHARE, claimed, shown)
 
 
+@lru_cache(maxsize=1 << 10)
 def plain_terms(text: str) -> frozenset[str]:
     """Return the terms of `text`, with synonyms made one."""
     return frozenset(SYNONYMS.get(term, term) for term in terms(text))
