@@ -145,6 +145,15 @@ def test_the_page_shows_every_part_and_loads_nothing_else(browser, page):
     assert browser.complaints == []
 
 
+def test_a_source_that_leaves_it_open_is_told_from_one_that_cannot_be_read(browser, aeon):
+    ref = aeon.ok("note", "deploy", "Staging listens on port 9443").out.strip()
+    aeon.ok("add", "Staging port: 9443, behind 2 proxies", "--source", ref)
+    aeon.ok("add", "Invoices go out on Fridays", "--source", "issue:42")
+    browser.open(page_of(aeon))
+    labels = [text.rpartition(" · ")[2] for text in browser.texts("#results summary .quiet")]
+    assert set(labels) == {"no source", "unchecked source", "unconfirmed source"}
+
+
 def test_the_keyboard_alone_searches_and_opens_an_entry(browser, page):
     browser.open(page)
     browser.press("/", *"4000")
