@@ -6,7 +6,7 @@ from datetime import date
 
 from memgit.commands.verify import mood
 from memgit.commands.verify.days import read_day
-from memgit.commands.verify.lines import Line, split_lines
+from memgit.commands.verify.lines import Line, lines_of
 from memgit.commands.verify.verdicts import Conclusion, Verdict
 from memgit.formats.dates import DAY_MENTION
 from memgit.model import Entry
@@ -81,4 +81,4 @@ def is_under_way(entry: Entry) -> bool:
 
 
 def _open_lines(entry: Entry) -> list[Line]:
-    return [line for line in split_lines(entry.text, entry.headings) if not mood.is_listed_as_done(line)]
+    return [line for line in lines_of(entry) if not mood.is_listed_as_done(line)]

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from memgit.formats.entries import FENCE, MARKER, read_stamp
 from memgit.formats.refs import split_tags
+from memgit.model import Entry, Kind
 from memgit.patterns import lazy_pattern
 from memgit.text.search_terms import search_terms
 
@@ -100,6 +101,12 @@ def _sentences(text: str) -> list[str]:
     return [sentence for part in _CLAUSE_END.split(text) if (sentence := part.strip())]
 
 
+def lines_of(entry: Entry) -> list[Line]:
+    # An entry's text has lost its own marker, and its children their indent.
+    text = "- " + entry.text.replace("\n", "\n  ") if entry.kind is Kind.BULLET else entry.text
+    return split_lines(text, entry.headings)
+
+
 def split_lines(text: str, headings: Sequence[str]) -> list[Line]:
     """Return the lines that speak for the writer. Code blocks and quotations do not."""
     lines = []
@@ -125,10 +132,14 @@ def _unwrapped(text: str) -> Iterator[tuple[int, str]]:
         is_fence = bool(FENCE.match(row))
         is_fenced ^= is_fence
         is_words = bool(row.strip()) and not (is_fence or is_fenced or row.lstrip().startswith(">"))
-        if parts and not (is_words and row[0].isspace() and not marker):
+        if parts and not (is_words and not marker and _is_continued(parts[-1], row)):
             yield indent, " ".join(parts)
             parts = []
         if is_words:
             if not parts:
                 indent = len(marker["indent"]) if marker else -1
             parts.append(row.strip())
+
+
+def _is_continued(previous: str, row: str) -> bool:
+    return row[0].isspace() or (row[0].islower() and previous[-1].isalpha())

@@ -46,11 +46,19 @@ _LIST_OF_DONE = lazy_pattern(
     r"(?! (?:a|an|the)\b)|\W*(?:今[日天])?已?完成",
     re.IGNORECASE,
 )
+_FOR_A_WHILE = (
+    r"\b(?:temporar\w+|briefly|for (?:today|tonight|testing|one \w+|the (?:day|night|weekend))"
+    r"|(?:as|for) an? (?:test|trial|experiment)|(?:today|tonight) only|just (?:for )?(?:today|this once))\b"
+    r"|暫時|暂时|臨時|临时"
+)
+_PASSING = lazy_pattern(_FOR_A_WHILE, re.IGNORECASE)
 _SECOND_THOUGHT = lazy_pattern(
     r"\b(?:revert\w*|roll(?:ed|ing)? ?back|und(?:o|id|one)|re-?open\w*|again|back|still|recur\w*|regress\w*|wrong\w*"
-    r"|mistake\w*|premature\w*|actually|not|never|temporar\w+|for (?:now|today|tonight|testing|a test|one \w+)|trial"
-    r"|experiment\w*)\b|n['’]t\b|暫時|暂时|臨時|临时|改回|回滾|回滚|仍",
+    rf"|mistake\w*|premature\w*|not|never|for now|says?|said)\b|n['’]t\b|改回|回滾|回滚|仍|{_FOR_A_WHILE}",
     re.IGNORECASE,
+)
+_PAST_VERB = lazy_pattern(
+    r"\b(?!need|speed|feed|seed)\w{2,}ed\b|\b(?:was|were|had|took|got|hit|ran|lost|won|made)\b", re.IGNORECASE
 )
 # A longer heading or parent is a statement of its own, and no title.
 _MAX_TITLE_CHARS = 60
@@ -97,6 +105,15 @@ def is_listed_as_done(line: Line) -> bool:
         return True
     titles = [title for title in (line.label, *line.above[-1:]) if len(title) <= _MAX_TITLE_CHARS]
     return not is_planned(line) and any(map(_LIST_OF_DONE.match, titles))
+
+
+def has_past_verb(text: str) -> bool:
+    return bool(_PAST_VERB.search(text))
+
+
+def is_passing(text: str) -> bool:
+    """Whether a change is said to be for a short while. Its end is seldom logged."""
+    return bool(_PASSING.search(text))
 
 
 def has_second_thoughts(text: str) -> bool:

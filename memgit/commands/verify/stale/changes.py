@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from memgit.commands.verify import mood
+from memgit.commands.verify.days import DAY, find_as_of
 from memgit.commands.verify.lines import Clause, Line, terms_of
 from memgit.commands.verify.stale.claims import Bearing, Period, Report
 from memgit.commands.verify.stale.corrections import with_value_replaced
@@ -64,7 +65,7 @@ _WORDINGS = tuple(
         r"(?:, not|,? instead of|,? rather than) (?P<old>.+)",
         # The port was changed to 9443. Changed the port to 9443. The port is now 9443.
         rf"{_SUBJECT}\b(?P<verb>{_CHANGED})\b(?P<object>.{{0,80}}?) (?:back |over )?to {_NEW}",
-        rf"{_SUBJECT}\b(?P<verb>now|is back on|is back at)\b:? {_NEW}",
+        rf"{_SUBJECT}\b(?P<verb>now|(?:is )?back (?:to|on|at))\b:? {_NEW}",
         # We no longer use Redis. Dropped Redis.
         rf"{_SUBJECT}\b(?P<verb>no longer|stopped using) (?P<old>.+)",
         rf"{_SUBJECT}[從从由](?P<old>{_WORDS})(?P<verb>{_CHANGED_ZH}){_NEW}",
@@ -157,6 +158,8 @@ class ValueClaim(NamedTuple):
     def _report(self, change: Change, line: LogLine) -> Report:
         if change.new and has_value(change.old, change.new):
             return Report(line, Bearing.AGREES)
+        if mood.is_passing(line.text):
+            return Report(line, Bearing.DOUBTS)
         if not change.new:
             return Report(line, Bearing.CHANGES, f'"{change.old}" no longer holds')
         old, new = without_shared_words(change.old, change.new)
@@ -186,9 +189,21 @@ def read_claims(entry: Entry, line: Line) -> Iterator[ValueClaim]:
     if mood.is_listed_as_done(line) or mood.is_planned(line):
         return
     asserted = line.text
+    for clause in line.clauses:
+        if _is_dated(clause):
+            asserted = asserted.replace(clause.text, "")
     for change in read_changes(line):
         asserted = asserted.replace(change.old, "") if change.old else asserted
-    yield ValueClaim(entry, line, asserted)
+    if terms_of(asserted):
+        yield ValueClaim(entry, line, asserted)
+
+
+def _is_dated(clause: Clause) -> bool:
+    """Whether it tells of an event, or of a figure on some day. Any other day in it is a value, as a deadline is."""
+    sentence = f"{clause.host} {clause.text}"
+    return bool(DAY.search(sentence)) and (
+        mood.has_past_verb(sentence) or " set " in sentence or bool(find_as_of(sentence))
+    )
 
 
 @lru_cache(maxsize=1 << 13)

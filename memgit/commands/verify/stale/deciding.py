@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import date
 
 from memgit.commands.verify import mood
-from memgit.commands.verify.lines import Line, split_lines
+from memgit.commands.verify.lines import Line, lines_of
 from memgit.commands.verify.stale import changes, figures, states, tasks, tickets
 from memgit.commands.verify.stale.claims import Bearing, Claim, Period, Report
 from memgit.commands.verify.stale.logs import LogLine, Logs
@@ -28,7 +28,7 @@ def weigh_later_logs(entry: Entry, dating: Dating, logs: Logs) -> Conclusion | N
     """Return `stale` if a log overtakes any claim of the entry, `supported` if one only confirms some, else None."""
     if is_record(entry):
         return None
-    lines = split_lines(entry.text, entry.headings)
+    lines = lines_of(entry)
     confirming: list[LogLine] = []
     for read_claims in _RULES:
         claims = [claim for line in lines for claim in read_claims(entry, line)]

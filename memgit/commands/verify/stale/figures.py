@@ -34,7 +34,7 @@ _FIGURE = lazy_pattern(
     re.ASCII,
 )
 _SCALES = {None: 1, "k": 10**3, "K": 10**3, "M": 10**6, "B": 10**9}
-_NOUN = lazy_pattern(r" (?:of )?((?:[^\W\d]+[ -]){0,1}?[^\W\d]+s|[^\W\d]+)\b(?![=:])|\s?([^\x00-\x7f\W]{1,4})")
+_NOUN = lazy_pattern(r" (?:of )?((?:[^\W\d]+[ -]){0,1}?[^\W\d]{2,}s|[^\W\d]+)\b(?![=:])|\s?([^\x00-\x7f\W]{1,4})")
 _LINK = lazy_pattern(
     r"(?:[:：=|為为是]|\b(?:is|are|at|now|port|version|limit|timeout|budget|cap|quota))\s*$", re.IGNORECASE
 )
@@ -55,7 +55,6 @@ _NO_LEVEL_AFTER = lazy_pattern(
     r"|today|this|each|24h|7d|30d)\b|/\w)",
     re.IGNORECASE,
 )
-_PAST = lazy_pattern(r"\b(?!need|speed|feed|seed)\w{2,}ed\b|\b(?:was|were|had|took|got|hit|ran|lost|won|made)\b", re.I)
 
 # A figure of fewer than three digits meets its like by chance.
 _MIN_TELLING_STEPS = 100
@@ -73,6 +72,8 @@ class Figure(NamedTuple):
     """The terms of the word after it, as in "733 stars"."""
     lead: frozenset[str]
     """The terms before it in its phrase, as in "Stars: 733"."""
+    trail: frozenset[str]
+    """All the terms after it in its phrase."""
     is_labelled: bool
     """Whether `lead` is what it measures, as in "Stars: 733" or "port 80", and not what it names, as in "step 4"."""
     is_level: bool
@@ -123,7 +124,10 @@ class FigureClaim(NamedTuple):
         since = period.earliest
         found = dict(self._by_label(logs, since))
         for series in self._find_series(logs, period):
-            found.update(_follow(series, logs, since))
+            followed = dict(_follow(series, logs, since))
+            # On a day when the routine job reported the figure, other lines only pass it on.
+            days = {line.day for line in followed}
+            found = {line: figure for line, figure in found.items() if line.day not in days} | followed
         for line in sorted(found, key=lambda line: line.order, reverse=True):
             figure = found[line]
             bearing = Bearing.AGREES if figure.equals(self.figure) else Bearing.DIFFERS
@@ -145,22 +149,28 @@ class FigureClaim(NamedTuple):
             # "Limit: 12" is a level. "12 tests" is as often a step, but a step is smaller than the total.
             is_setting = ours.is_labelled and theirs.is_labelled and not ours.noun
             is_grown = bool(ours.lead and ours.lead == theirs.lead) and ours.amount <= theirs.amount
-            return is_setting or is_grown or (ours.is_near(theirs) and (ours.is_telling or theirs.is_marked_present))
-        # A figure that the entry dates is expected to move. One of its label and size is the same, if not another's.
+            is_total = (
+                ours.is_telling or theirs.is_marked_present or (len(ours.trail) > 1 and ours.trail == theirs.trail)
+            )
+            return is_setting or is_grown or (is_total and ours.is_near(theirs))
+        # A figure that the entry dates is expected to move. One of its label and size is the same, unless it is
+        # another's, or so round that it is an aim or a guess.
         is_named = not (telling(subject_terms(self.line.text)) | owner_of(self.line)).isdisjoint(around - ours.label)
         is_foreign = not is_mostly_in(theirs.lead - ours.label, self.line.terms_in_context)
-        return ours.is_marked_present and ours.is_telling and ours.is_near(theirs) and (is_named or not is_foreign)
+        is_comparable = ours.is_telling and ours.is_near(theirs) and not theirs.spelling.endswith("00")
+        return ours.is_marked_present and is_comparable and (is_named or not is_foreign)
 
-    def _find_series(self, logs: Logs, period: Period) -> set[_Series]:
+    def _find_series(self, logs: Logs, period: Period) -> list[_Series]:
+        """Return them with the one that reported the figure first at the end, since that is first-hand."""
         if not self.figure.is_telling:
-            return set()
+            return []
         lines = logs.having(self.terms) + (logs.of_day(period.latest) if self.as_of else [])
-        found = set()
-        for line in lines:
+        found = []
+        for line in sorted(lines, key=lambda line: line.order):
             for figure in _levels_in(line):
                 if figure.is_telling and figure.equals(self.figure) and figure.label and self._may_be(figure):
-                    found.add(_Series.of(line, figure))
-        return found
+                    found.append(_Series.of(line, figure))
+        return list(dict.fromkeys(found))[::-1]
 
     def _may_be(self, theirs: Figure) -> bool:
         ours = self.figure
@@ -185,7 +195,9 @@ def read_claims(entry: Entry, line: Line) -> Iterator[FigureClaim]:
         return
     for figure in _read_figures(line):
         sentence = f"{figure.clause.host} {figure.clause.text}"
-        is_past = DAY.search(sentence) or _PAST.search(mood.phrase_before(sentence, sentence.find(figure.spelling)))
+        is_past = DAY.search(sentence) or mood.has_past_verb(
+            mood.phrase_before(sentence, sentence.find(figure.spelling))
+        )
         if figure.is_level and (
             figure.is_marked_present or (figure.label and (figure.noun or figure.is_labelled) and not is_past)
         ):
@@ -224,8 +236,9 @@ def _read_figure(line: Line, clause: Clause, match: re.Match[str], start: int, n
         precision=Decimal(scale).scaleb(-digits_after_point),
         unit=match["currency"] or match["percent"] or "",
         noun=nouns,
-        lead=subject_terms(before),
-        is_labelled=bool(_LINK.search(before) or match["currency"] or match["percent"]),
+        lead=subject_terms(before) or (frozenset() if nouns else subject_terms(clause.host.rpartition(" ")[2])),
+        trail=subject_terms(mood.phrase_after(text, match.end())),
+        is_labelled=bool(_LINK.search(before) or match["currency"] or match["percent"] or "," in match["number"]),
         is_level=is_level and mood.is_stated(Line("", ()), text, match.start()),
         is_marked_present=bool(_PRESENT.search(text)),
         clause=clause,

@@ -17,6 +17,8 @@ from memgit.store.snapshot import Snapshot
 
 # OpenClaw wraps what a web page or a mail said in these. One that is never closed runs to the section's end.
 _FROM_OUTSIDE = lazy_pattern(r"<<<EXTERNAL_UNTRUSTED_CONTENT.*?(?:<<<END_EXTERNAL_UNTRUSTED_CONTENT|\Z)", re.DOTALL)
+# Five words or more in quotation marks are somebody else's. Fewer are a name.
+_QUOTATION = lazy_pattern(r"(?<![\w=])[\"“](?=\S)(?:[^\"“”\s]+ +){4,}[^\"“”]*[\"”]")
 _ECHO = lazy_pattern(
     r"\bMEMORY(?:\.md)?\b|\b(?i:(?:from|per|in|according to) (?:my )?memory|memory (?:says|has|lists))\b"
 )
@@ -26,7 +28,8 @@ _CLOSEST_SECTIONS = 20
 
 class LogLine(Line):
     def __init__(self, line: Line, passage: Passage, position: int) -> None:
-        super().__init__(line.written, line.above)
+        super().__init__(_QUOTATION.sub("", line.written), line.above)
+        self._whole = line.written
         self.passage = passage
         self.day = passage.day or date.min
         self.order = (self.day, passage.path, passage.line, position)
@@ -42,7 +45,7 @@ class LogLine(Line):
         return bool(_ECHO.search(self.label or self.clauses[0].text)) if self.clauses else False
 
     def cite(self) -> Citation:
-        return Citation(self.passage.ref, str(self.day), self.passage.heading, (hide_secrets(self.written),))
+        return Citation(self.passage.ref, str(self.day), self.passage.heading, (hide_secrets(self._whole),))
 
 
 class Logs:

@@ -1,4 +1,4 @@
-"""A thing that memory holds to be broken, missing, off or on, and that a log reports otherwise."""
+"""A thing that memory holds to be broken, missing, waiting, off or on, and that a log reports otherwise."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -10,47 +10,58 @@ from memgit.commands.verify.lines import Clause, Line, terms_of
 from memgit.commands.verify.stale.claims import Bearing, Period, Report
 from memgit.commands.verify.stale.corrections import with_value_replaced
 from memgit.commands.verify.stale.logs import Logs
-from memgit.commands.verify.stale.subjects import (
-    Subject,
-    is_mostly_in,
-    is_same_subject,
-    owner_of,
-    subject_terms,
-    telling,
-)
+from memgit.commands.verify.stale.subjects import Subject, is_same_subject, name_terms, owner_of, telling
+from memgit.commands.verify.stale.values import TICKET
 from memgit.model import Entry
 from memgit.patterns import lazy_pattern
 
-# For each state, the words for it and then those for its end. That a thing works is no such state: it fails for
-# an hour, and the log seldom says when it recovers.
-_WORDS = {
-    "broken": (
+
+class _State(NamedTuple):
+    holds: re.Pattern[str]
+    ends: re.Pattern[str]
+
+
+def _state(holds: str, ends: str) -> _State:
+    return _State(*(lazy_pattern(rf"(?<![a-z-])(?:{words})(?![a-z-])", re.IGNORECASE) for words in (holds, ends)))
+
+
+# That a thing works is no such state: it fails for an hour, and the log seldom says when it recovers.
+_STATES = (
+    _state(
         r"broken|down|failing|degraded|offline|unreachable|unavailable|not working|crashing|expired|suspended|blocked"
         r"|[壞坏]了|故障|失效",
-        r"fixed|repaired|resolved|restored|recovered|unblocked|renewed|unsuspended|reinstated|back (?:up|online)"
-        r"|(?:up|online|healthy|green|passing|work(?:s|ing)) (?:again|now)|now (?:up|online|healthy|work(?:s|ing))"
-        r"|已?修[復复好]|已?恢[復复]",
+        r"fixed|repaired|resolved|restored|recovered|unblocked|renewed|unsuspended|reinstated|back up|up again"
+        r"|online|healthy|working|works|已?修[復复好]|已?恢[復复]",
     ),
-    "missing": (
-        r"missing|unset|not (?:yet )?(?:set(?: up)?|configured|installed|connected)|未[設设][置定]|未配置|未安[裝装]",
+    _state(
+        r"missing|unset|not (?:yet )?(?:set(?: up)?|configured|installed|connected)(?: yet)?"
+        r"|needs (?:an? )?(?:api )?(?:key|token|credentials|setup)|未[設设][置定]|未配置|未安[裝装]",
         r"(?:is|now|been) set(?: up)?|set up|configured|installed|connected|added|已[設设][置定]|已配置|已安[裝装]",
     ),
-    "off": (
+    _state(
+        r"in[- ]progress|underway|wip|not (?:yet )?started|(?:pending|awaiting|waiting (?:for|on))(?: [a-z-]+){0,2}"
+        r"|(?:[進进]行|[開开][發发]|[審审]核)中",
+        r"done|completed?|finished|shipped|launched|approved|accepted|claimed|verified|granted|signed off|rejected"
+        r"|已?完成|已?通[過过]|已上[線线]",
+    ),
+    _state(
         r"disabled|paused|on hold|turned off|inactive|已?停用|已?[暫暂]停",
         r"(?:re-?)?enabled|resumed|unpaused|reactivated|turned (?:back )?on|已?[啟启]用",
     ),
-    "on": (
+    _state(
         r"enabled|active|已[啟启]用",
         r"disabled|paused|cancell?ed|decommissioned|retired|deactivated|turned off|shut down|已?停用|已?取消",
     ),
-}
-_HOLDS = {name: lazy_pattern(rf"(?<![a-z-])(?:{words})(?![a-z-])", re.I) for name, (words, _) in _WORDS.items()}
-_ENDS = {name: lazy_pattern(rf"(?<![a-z-])(?:{words})(?![a-z-])", re.I) for name, (_, words) in _WORDS.items()}
-# In "Dishwasher is broken" or "Sync: paused" the word is said of the subject. In "failing tests" it is part of one.
-_AFTER_PREDICATE = lazy_pattern(
-    r"\s*(?:$|[^\w\s]|(?:since|until|for|due|because|again|by|on|as|with|in|at)\b|\d)", re.I
 )
-_TICKET = lazy_pattern(r"#\d|\b[A-Z]{2,10}-\d")
+# In "Sync is broken" or "Sync: paused" the word is said of the subject. In "failing tests" it is part of one.
+_AFTER_PREDICATE = lazy_pattern(
+    r"\s*(?:$|[^\w\s]|\d|(?:since|until|for|due|because|again|now|today|fine|and|by|on|as|with|in|at|to)\b)",
+    re.IGNORECASE,
+)
+# These are adjectives, or take no object that would be what they are said of.
+_TAKES_NO_OBJECT = ("online", "healthy", "working", "works", "complete", "done")
+_OBJECT_END = lazy_pattern(r"\s(?:by|after|with|for|to|on|in|at|via|and)\s")
+_LINKING_END = lazy_pattern(r"(?:[^\w)]|\b(?:is|are|was|has|been|still|currently)\b){0,12}$")
 _MAX_SUBJECT_TERMS = 5
 
 
@@ -58,13 +69,15 @@ class _Statement(NamedTuple):
     subject: str
     word: str
     clause: Clause
+    is_predicate: bool
 
 
 class StateClaim(NamedTuple):
     entry: Entry
     line: Line
-    state: str
+    state: _State
     statement: _Statement
+    subject: frozenset[str]
     as_of: str = ""
 
     @property
@@ -72,66 +85,62 @@ class StateClaim(NamedTuple):
         return terms_of(f"{self.statement.subject} {self.statement.word}")
 
     def find_reports(self, logs: Logs, period: Period) -> Iterator[Report]:
-        ours = subject_terms(self.statement.subject) or owner_of(self.line)
-        for line in logs.near(period.earliest, ours):
-            if not is_mostly_in(ours, line.terms_in_context):
-                continue
-            ends = [found for found in _read_statements(line, _ENDS[self.state]) if self._is_about(ours, found, line)]
-            holds = [found for found in _read_statements(line, _HOLDS[self.state]) if self._is_about(ours, found, line)]
-            if ends:
-                word = ends[0].word.lower().removeprefix("is ")
-                finding = f"{self.statement.subject or self.line.above[-1]} is {word}"
-                yield Report(line, Bearing.CHANGES, finding, self._correction(ends[0], word))
-            elif holds:
+        for line in logs.near(period.earliest, self.subject):
+            if (ending := self._find_in(line, self.state.ends)) and not mood.is_passing(line.text):
+                word = ending.word.lower().removeprefix("is ")
+                name = self.statement.subject if name_terms(self.statement.subject) else self.line.above[-1]
+                yield Report(line, Bearing.CHANGES, f"{name} is {word}", self._correction(ending, word))
+            elif self._find_in(line, self.state.holds):
                 yield Report(line, Bearing.AGREES)
-            elif mood.has_second_thoughts(line.text):
+            elif self.subject <= line.terms and mood.has_second_thoughts(line.text):
                 yield Report(line, Bearing.DOUBTS)
 
-    def _is_about(self, ours: frozenset[str], statement: _Statement, line: Line) -> bool:
-        theirs = subject_terms(statement.subject)
-        if telling(ours) and ours <= theirs and len(theirs - self.line.terms_in_context) <= len(ours):
+    def _find_in(self, line: Line, words: re.Pattern[str]) -> _Statement | None:
+        return next((found for found in _read_statements(line, words) if self._is_about(found, line)), None)
+
+    def _is_about(self, statement: _Statement, line: Line) -> bool:
+        theirs = name_terms(statement.subject)
+        # "Brave API key" is not all of "Brave Search", but has nothing that "Brave Search needs an API key" lacks.
+        if telling(theirs) & self.subject and len(theirs) > 1 and theirs <= self.line.terms:
             return True
-        return is_same_subject(ours, self.line, Subject(theirs, line.terms_around(statement.clause)))
+        return is_same_subject(self.subject, self.line, Subject(theirs, line.terms_around(statement.clause)))
 
     def _correction(self, ending: _Statement, word: str) -> str | None:
         is_all_it_says = self.line.terms <= self.terms
-        is_same_label = subject_terms(ending.subject) == subject_terms(self.statement.subject)
-        if is_all_it_says and is_same_label and telling(subject_terms(ending.subject)):
+        if is_all_it_says and telling(self.subject) and name_terms(ending.subject) == self.subject:
             return with_value_replaced(self.entry, self.statement.word, word)
         return None
 
 
 def read_claims(entry: Entry, line: Line) -> Iterator[StateClaim]:
-    for state, pattern in _HOLDS.items():
-        if _ENDS[state].search(line.text):
+    for state in _STATES:
+        if state.ends.search(state.holds.sub("", line.text)):
             continue
-        for statement in _read_statements(Line(line.written, ()), pattern):
-            subject = subject_terms(statement.subject) or owner_of(line)
-            is_predicate = _AFTER_PREDICATE.match(line.text, line.text.find(statement.word) + len(statement.word))
-            if is_predicate and 0 < len(subject) <= _MAX_SUBJECT_TERMS and not _TICKET.search(statement.subject):
-                yield StateClaim(entry, line, state, statement)
+        # A heading such as "Blocked" makes a log's line a plan, but takes nothing from an entry's.
+        for statement in _read_statements(Line(line.written, ()), state.holds):
+            subject = name_terms(statement.subject) or owner_of(line)
+            if statement.is_predicate and 0 < len(subject) <= _MAX_SUBJECT_TERMS and not TICKET.search(line.text):
+                yield StateClaim(entry, line, state, statement, subject)
 
 
 @lru_cache(maxsize=1 << 12)
-def _read_statements(line: Line, pattern: re.Pattern[str]) -> Sequence[_Statement]:
-    """The subject is before the word in its phrase, or else after it, or else all that comes before in the line."""
+def _read_statements(line: Line, words: re.Pattern[str]) -> Sequence[_Statement]:
     statements = []
     for clause in line.clauses:
-        for word in pattern.finditer(clause.text):
-            if mood.is_stated(line, clause.text, word.start()):
-                subjects = (
-                    mood.phrase_before(clause.text, word.start()),
-                    "" if _AFTER_PREDICATE.match(clause.text, word.end()) else _object_after(clause.text, word.end()),
-                    f"{clause.host} {clause.text[: word.start()]}",
-                )
-                subject = next(filter(subject_terms, subjects), "")
-                statements.append(_Statement(_without_verb(subject), word[0], clause))
+        for word in words.finditer(clause.text):
+            is_predicate = not word[0].isascii() or bool(_AFTER_PREDICATE.match(clause.text, word.end()))
+            is_of_another_word = not is_predicate and word[0].lower() in _TAKES_NO_OBJECT
+            if not is_of_another_word and mood.is_stated(line, clause.text, word.start()):
+                subjects = _find_subjects(clause, word, is_predicate=is_predicate)
+                statements += [_Statement(subject, word[0], clause, is_predicate) for subject in subjects]
     return statements
 
 
-def _object_after(clause: str, position: int) -> str:
-    return re.split(r"\s(?:by|after|with|for|to|on|in|at|via|and)\s", mood.phrase_after(clause, position))[0]
-
-
-def _without_verb(subject: str) -> str:
-    return re.sub(r"(?:\W|\b(?:is|are|was|has|been|still|currently)\b)*$", "", subject[-200:]).strip()
+def _find_subjects(clause: Clause, word: re.Match[str], *, is_predicate: bool) -> list[str]:
+    """It is the verb's object or comes before the word in its phrase. Failing both, it opens the sentence."""
+    its_object = "" if is_predicate else _OBJECT_END.split(mood.phrase_after(clause.text, word.end()))[0]
+    label, _, before = mood.phrase_before(clause.text, word.start()).rpartition(": ")
+    nearby = list(filter(name_terms, [its_object, before if name_terms(before) else label]))
+    opening = mood.PHRASE_END.split(f"{clause.host} {clause.text[: word.start()]}".strip("| "))[0]
+    # In "Status: registered, pending" that leaves no name, since the subject is in the heading.
+    return [_LINKING_END.sub("", subject).strip() for subject in nearby or [opening.partition(": ")[0]]]

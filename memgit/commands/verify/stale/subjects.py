@@ -3,6 +3,7 @@
 from functools import cache
 from typing import NamedTuple
 
+from memgit.commands.verify.days import DAY
 from memgit.commands.verify.lines import Line, terms_of
 from memgit.text.tokens import is_value_or_date
 
@@ -10,7 +11,7 @@ from memgit.text.tokens import is_value_or_date
 _IDLE = """
     new current latest total count number value status state update updated change changed today tonight yesterday
     morning evening up down back again over all only finally officially actually successfully confirmed note fyi
-    correction decision decided done user said says told asked wants use uses using run runs running set go goes
+    correction decision decided done user said says told asked wants use uses using ran run runs running set go goes
     went get gets got sit sits stand stands reach reached hit listen listens live lives serve serves utc am pm"""
 # Every project has one of these, so only its heading can say whose is meant.
 _COMMON = """
@@ -35,6 +36,13 @@ def _terms(words: str) -> frozenset[str]:
 def subject_terms(text: str) -> frozenset[str]:
     """Return the words that tell what `text` is about."""
     return frozenset(term for term in terms_of(text) - _terms(_IDLE) if not is_value_or_date(term))
+
+
+def name_terms(text: str) -> frozenset[str]:
+    """Like `subject_terms`, with its numbers, since "phase 2" is not "phase 1". Its days are no part of a name."""
+    return subject_terms(text) | {
+        term for term in terms_of(DAY.sub(" ", text)) if term[0].isdigit() and ":" not in term
+    }
 
 
 def telling(terms: frozenset[str]) -> frozenset[str]:
@@ -65,7 +73,9 @@ def is_same_subject(ours: frozenset[str], entry_line: Line, theirs: Subject) -> 
 
     So "staging port" is not "staging Redis port". A subject as common as "port" needs its heading named too.
     """
-    if not is_mostly_in(ours, theirs.around) or not is_mostly_in(theirs.words, entry_line.terms_in_context):
+    if not is_mostly_in(telling(ours) or ours, theirs.around) or not is_mostly_in(
+        theirs.words, entry_line.terms_in_context
+    ):
         return False
     owner = owner_of(entry_line)
     if not owner or not owner.isdisjoint(theirs.around):

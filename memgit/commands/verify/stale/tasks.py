@@ -5,11 +5,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from memgit.commands.verify import mood
-from memgit.commands.verify.days import DAY
-from memgit.commands.verify.lines import Line, terms_of
+from memgit.commands.verify.lines import Clause, Line, terms_of
 from memgit.commands.verify.stale.claims import FINISHED, Bearing, Period, Report
 from memgit.commands.verify.stale.logs import LogLine, Logs
-from memgit.commands.verify.stale.subjects import is_mostly_in, subject_terms, telling
+from memgit.commands.verify.stale.subjects import is_mostly_in, name_terms, telling
 from memgit.model import Entry
 from memgit.patterns import lazy_pattern
 
@@ -29,9 +28,11 @@ _VERBS = (
     "find choose pick decide | found chose chosen picked decided",
 )
 _PAST_FORMS = {verb: pasts.split() for verbs, pasts in (line.split("|") for line in _VERBS) for verb in verbs.split()}
-_DONE = r"done|completed?|finished|已?完成|搞定|已上[線线]|✅"
+_DONE = r"done|completed?|finished|已?完成|通[過过]|搞定|已上[線线]|✅"
 _MADE = _PAST_FORMS["build"]
 
+_ALREADY_DONE = lazy_pattern(rf"(?<![a-z])(?:{_DONE}|merged|shipped|fixed|resolved)(?![a-z])", re.IGNORECASE)
+_PROBLEMS = lazy_pattern(r"\b(?:known|open|current|active) (?:issues|problems|bugs)\b|已知[問问][題题]", re.IGNORECASE)
 _LEAD_IN = lazy_pattern(
     r"(?:\W|\[ \]|(?:to[- ]?do|next(?: up| steps?)?|pending|task|reminder|待[辦办]):"
     r"|(?:we |i |user )?(?:still )?(?:needs?|have|has|wants?|plans?|remember) to |consider |需要|待)*",
@@ -51,7 +52,7 @@ _UNFINISHED = lazy_pattern(
     r"|pending|waiting|failed|aborted)\b|部分",
     re.IGNORECASE,
 )
-_TICKET = lazy_pattern(r"\b(?:PR|issue) ?#?\d|\b[A-Z]{2,10}-\d|^Open\b.*\b(?:PRs|issues)$")
+_ABOUT_TICKETS = lazy_pattern(r"\b(?:PR|issue) ?#?\d|\b[A-Z]{2,10}-\d|^Open\b.*\b(?:PRs|issues)\b")
 _MAX_TITLE_TERMS = 12
 
 
@@ -67,31 +68,34 @@ class TaskClaim(NamedTuple):
 
     def find_reports(self, logs: Logs, period: Period) -> Iterator[Report]:
         verb, _, rest = self.title.partition(" ")
-        finishing = _finishing_words(verb.lower())
-        wanted = _task_terms(rest if _is_verb(verb.lower(), rest) else self.title)
+        finishing = _finishing_words("fix" if _is_problem(self.line) else verb.lower())
+        wanted = name_terms(rest if _is_verb(verb.lower(), rest) else self.title)
         if not telling(wanted):
             return
-        is_told = False
         for line in logs.near(period.earliest, wanted):
-            if not is_mostly_in(wanted, line.terms):
+            if 2 * len(wanted & line.terms) < len(wanted):
                 continue
             phrases = [phrase for phrase in _finished_in(line, finishing) if self._is_named_in(phrase, wanted)]
             if phrases:
-                is_told = True
                 yield Report(line, Bearing.CHANGES, f'"{self.title}" is done', self._correction(phrases[0], wanted))
-            elif not is_told and (mood.has_second_thoughts(line.text) or mood.is_planned(line)):
+            elif wanted <= line.terms and (mood.has_second_thoughts(line.text) or mood.is_planned(line)):
                 yield Report(line, Bearing.DOUBTS)
 
     def _is_named_in(self, phrase: str, wanted: frozenset[str]) -> bool:
-        theirs = _task_terms(phrase)
-        # One word names a task only if the phrase has little else.
-        return is_mostly_in(wanted, theirs) and (len(wanted) > 1 or len(theirs - self.line.terms_in_context) <= 2)
+        theirs = name_terms(phrase)
+        # The one word more is the verb.
+        has_nothing_else = len(theirs - self.line.terms_in_context) <= 1
+        if any(term[0].isdigit() for term in wanted - theirs):
+            return False
+        if is_mostly_in(wanted, theirs):
+            return len(wanted) > 1 or has_nothing_else
+        shared = telling(wanted & theirs)
+        return has_nothing_else and len(shared) > 1 and 2 * len(shared) >= len(wanted)
 
     def _correction(self, phrase: str, wanted: frozenset[str]) -> str | None:
         lead_in = _LEAD_IN.match(self.line.text)
         is_all_it_says = terms_of(self.line.text[lead_in.end() if lead_in else 0 :]) <= self.terms
-        # The one word more is the verb.
-        is_same_label = wanted <= _task_terms(phrase) and len(_task_terms(phrase) - wanted) <= 1
+        is_same_label = wanted <= name_terms(phrase) and len(name_terms(phrase) - wanted) <= 1
         is_alone = "\n" not in self.entry.text
         return FINISHED if is_all_it_says and is_same_label and is_alone and len(wanted) > 1 else None
 
@@ -100,8 +104,8 @@ def read_claims(entry: Entry, line: Line) -> Iterator[TaskClaim]:
     if not line.clauses or mood.is_listed_as_done(line):
         return
     for title in _read_titles(line):
-        is_task = not _ROUTINE.search(title) and not _TICKET.search(title)
-        if is_task and 0 < len(_task_terms(title)) <= _MAX_TITLE_TERMS:
+        is_task = not _ROUTINE.search(title) and not _ABOUT_TICKETS.search(title)
+        if is_task and 0 < len(name_terms(title)) <= _MAX_TITLE_TERMS:
             yield TaskClaim(entry, line, title)
 
 
@@ -111,7 +115,7 @@ def _read_titles(line: Line) -> list[str]:
         return [re.sub(r"^\W*\d*\W*", "", title) for title in re.split(r",\s|、", sentence.partition(":")[2])]
     if intent := _INTENT.search(sentence):
         start = intent.end()
-    elif mood.is_planned(line) and not re.search(rf"(?i)\b(?:{_DONE}|merged|shipped)\b", sentence):
+    elif (mood.is_planned(line) or _is_problem(line)) and not _ALREADY_DONE.search(sentence):
         lead_in = _LEAD_IN.match(sentence)
         start = lead_in.end() if lead_in else 0
     else:
@@ -119,10 +123,8 @@ def _read_titles(line: Line) -> list[str]:
     return [_TITLE_END.split(sentence[start:], 1)[0].strip()]
 
 
-def _task_terms(text: str) -> frozenset[str]:
-    """Its numbers count, since "release 2.1" is not "release 2.0". Its days do not."""
-    numbers = frozenset(term for term in terms_of(DAY.sub(" ", text)) if term[0].isdigit())
-    return subject_terms(text) | numbers
+def _is_problem(line: Line) -> bool:
+    return any(map(_PROBLEMS.search, line.above[-1:]))
 
 
 def _is_verb(word: str, rest: str) -> bool:
@@ -152,4 +154,9 @@ def _finished_in(line: LogLine, finishing: re.Pattern[str]) -> Iterator[str]:
             if mood.is_stated(line, clause.text, word.start()):
                 phrase = mood.phrase_before(clause.text, word.start()) + mood.phrase_after(clause.text, word.start())
                 # In "Renew the domain - done", the phrase is the word alone.
-                yield phrase if len(_task_terms(phrase)) > 1 else f"{clause.host} {clause.text[: word.end()]}"
+                yield phrase if len(name_terms(phrase)) > 1 else _up_to(clause, word.end())
+
+
+def _up_to(clause: Clause, end: int) -> str:
+    """Return the phrase that ends there, with the one before it."""
+    return " ".join(mood.PHRASE_END.split(f"{clause.host} {clause.text[:end]}")[-2:])

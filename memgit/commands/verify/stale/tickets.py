@@ -27,11 +27,11 @@ _NAME_AFTER = lazy_pattern(r" (?:on|in) (?:[\w-]+/)?([A-Za-z][\w-]*)")
 
 _OPEN = (
     r"re-?opened|open|unresolved|unmerged|unfixed|pending|outstanding|in[- ]flight|in[- ]progress|in review"
-    r"|under review|await(?:s|ing)|waiting|proposes|stalled|blocked|draft|needs review|ready (?:for|to)"
+    r"|under review|await(?:s|ing)|waiting|proposes|stalled|overdue|unpaid|blocked|draft|needs review|ready (?:for|to)"
 )
 _STATE = lazy_pattern(
     rf"(?<![a-z-])(?:(?P<open>{_OPEN}|待合[併并]|未解[決决]|待[審审修])"
-    r"|(?P<closed>merged|landed|closed|resolved|fixed|done|completed|已?合[併并]|已[關关][閉闭]|已解[決决]|已修[復复]))"
+    r"|(?P<closed>merged|landed|closed|resolved|fixed|done|completed|paid|已?合[併并]|已[關关][閉闭]|已解[決决]|已修[復复]))"
     r"(?![a-z-])",
     re.IGNORECASE,
 )
@@ -51,6 +51,8 @@ _OBLIQUE = lazy_pattern(r"\b(?:by|via|in|for|of|from|to|with|on|like|as|than|see
 _TAKES_OBJECT = lazy_pattern(r" (?:the|a|an|its|our|this|that|some|most|part|#?\d+\b(?![-:])|[A-Z]+-\d)")
 _LIST_TITLE = lazy_pattern(r"\W*(?:(?:prs?|issues?|recently) )?(?=(?:merged|landed|closed|resolved)\b[^#\d]*$)", re.I)
 _OPEN_TITLE = lazy_pattern(r"\b(?:open|active|known|unresolved|current|tracking)\b", re.IGNORECASE)
+_OUTLASTS_TICKET = lazy_pattern(r"\b(?:always|never|lesson|remember|note|also|then|after\w*|once|don't|do not)\b", re.I)
+_MAX_WORDS_BEFORE_SUBJECT = 2
 _MAX_TITLE_WORDS = 8
 
 
@@ -109,12 +111,13 @@ class TicketClaim(NamedTuple):
 
     def _correction(self, closing: Mention) -> str | None:
         """Only an entry that is about this ticket alone can be put right without knowing what the rest means."""
-        mentions = read_mentions(self.line)
-        if "\n" in self.entry.text or any(mention.is_open for mention in mentions if mention != self.ticket):
+        others = [mention for mention in read_mentions(self.line) if mention.term != self.ticket.term]
+        if "\n" in self.entry.text or any(mention.is_open for mention in others):
             return None
         states = [state[0] for state in _STATE.finditer(self.line.text)]
         if _is_listed_as_open(self.line):
-            return FINISHED if self.is_open and self.ticket.is_subject else None
+            is_only_task = self.ticket.is_subject and not others and not _OUTLASTS_TICKET.search(self.line.text)
+            return FINISHED if self.is_open and is_only_task else None
         if states == [self.ticket.state] and len(self.line.clauses) == 1:
             return with_value_replaced(self.entry, self.ticket.state, closing.state.lower())
         return None
@@ -151,13 +154,15 @@ def read_mentions(line: Line) -> Sequence[Mention]:
         for position, group in enumerate(groups):
             start = groups[position - 1].end() if position else 0
             end = groups[position + 1].start() if position + 1 < len(groups) else len(clause.text)
-            is_subject = (
-                clause is line.clauses[0] and not position and not _OBLIQUE.search(clause.text[: group.start()])
-            )
+            is_subject = clause is line.clauses[0] and not position and _opens_line(clause.text[: group.start()])
             for ticket in _tickets_in(line, group):
                 state = _find_state(ticket, group, start, end) or _find_state_of_list(line, clause, group)
                 mentions.append(_with_state(ticket._replace(is_subject=is_subject), line, state))
     return mentions
+
+
+def _opens_line(before: str) -> bool:
+    return len(re.findall(r"\w\S*", before)) <= _MAX_WORDS_BEFORE_SUBJECT and not _OBLIQUE.search(before)
 
 
 def _read_aside(line: Line, clause: Clause) -> Iterator[Mention]:
@@ -226,6 +231,8 @@ def _find_state_of_list(line: Line, clause: Clause, group: re.Match[str]) -> re.
         for title in (line.label, clause.host, *line.above[-1:]):
             if opening := _LIST_TITLE.match(title):
                 return _STATE.match(title, opening.end())
+    if not clause.host and _OPEN_TITLE.match(line.label) and _KIND.search(line.label):
+        return _STATE.match(line.label)
     return None
 
 

@@ -32,7 +32,7 @@ _SORTED_VALUE = lazy_pattern(
 )
 _LITERAL = lazy_pattern(r"[\w-][./_@:-][\w-]*[a-z]|\d{4}|\d\.\d+\.\d|[a-z]\d|^@\w", re.IGNORECASE)
 _CHOICE = lazy_pattern(r"(?:uses?|using|runs? on|lives? in|works? at|is (?:on|in|at))\s(?P<value>.+)", re.IGNORECASE)
-_TICKET = lazy_pattern(r"#\d|\b[A-Z]{2,10}-\d")
+TICKET = lazy_pattern(r"#\d|\b[A-Z]{2,10}-\d")
 _MAX_VALUE_WORDS = 4
 
 
@@ -72,17 +72,17 @@ def has_value(text: str, value: str) -> bool:
 
 def is_distinctive(value: str) -> bool:
     """Whether two lines are unlikely to have it by chance."""
-    return bool(_LITERAL.search(DAY.sub("", value)))
+    return bool(_LITERAL.search(_without_days(value)))
 
 
 def is_figure(value: str) -> bool:
     """Whether it is a number, a time, a version or the like. Two days around an arrow are mostly a span."""
-    return bool(_sorted_values(value)) and not _TICKET.search(value)
+    return bool(_sorted_values(value).keys() - {"day"}) and not TICKET.search(value)
 
 
 def are_of_one_sort(old: str, new: str) -> bool:
     """Whether one could replace the other. What becomes of a ticket is another rule's business."""
-    return bool(_sorted_values(old)) == bool(_sorted_values(new)) and not _TICKET.search(old)
+    return bool(_sorted_values(old)) == bool(_sorted_values(new)) and not TICKET.search(old)
 
 
 def find_rivals(statement: str, subject: frozenset[str], new: str) -> Iterator[tuple[frozenset[str], str, str]]:
@@ -106,8 +106,14 @@ def find_rivals(statement: str, subject: frozenset[str], new: str) -> Iterator[t
         yield whose, old, old if has_value(statement, new) else new
 
 
+def _without_days(text: str) -> str:
+    """2026.1.5 is more often a version."""
+    return DAY.sub(lambda day: day[0] if day[0].count(".") == 2 else " ", text)
+
+
 def _sorted_values(text: str) -> dict[str, list[str]]:
-    by_sort: dict[str, list[str]] = {}
-    for match in _SORTED_VALUE.finditer(DAY.sub(" ", text)):
+    days = [day[0] for day in DAY.finditer(text) if not _without_days(day[0]).strip()]
+    by_sort = {"day": days} if days else {}
+    for match in _SORTED_VALUE.finditer(_without_days(text)):
         by_sort.setdefault(match.lastgroup or "", []).append(match[0])
     return by_sort
