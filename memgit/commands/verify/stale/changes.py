@@ -73,7 +73,10 @@ _WORDINGS = tuple(
         rf"{_SUBJECT}(?P<verb>不再)(?:使用|用)?(?P<old>.+)",
     )
 )
-_VERB_OF_CHANGE = lazy_pattern(rf"\b(?:{_CHANGED}|replaced)\b|{_CHANGED_ZH}", re.IGNORECASE)
+_VERB_OF_CHANGE = lazy_pattern(
+    rf"\b(?:changed|switched|renamed|migrated|upgraded|rescheduled|replaced|moved|swapped)\b|{_CHANGED_ZH}",
+    re.IGNORECASE,
+)
 _COMMONEST_VERBS = "changed moved switched renamed replaced migrated"
 _SIGN_OF_CHANGE = lazy_pattern(
     rf"\b(?:{_CHANGED}|replaced|superseded|now|not|instead|rather|back|longer|stopped)\b|→|->|{_CHANGED_ZH}|不再", re.I
@@ -227,8 +230,10 @@ def _read_change(line: Line, clause: Clause, phrase: str) -> Change | None:
     parts = {name: text or "" for name, text in match.groupdict().items()}
     old = opening_value(parts.get("old", ""))
     new = opening_value(parts.get("new", "")) if old else new_value(parts.get("new", ""))
+    if parts.get("new") and not new:
+        return None
     # An arrow also stands for "leads to", "maps to" and "then".
-    if parts["verb"] in ("→", "->") and not (is_figure(old) or _VERB_OF_CHANGE.search(clause.text)):
+    if parts["verb"] in ("→", "->") and not (is_figure(old) or _VERB_OF_CHANGE.search(f"{line.label} {phrase}")):
         return None
     words = subject_terms(f"{parts.get('subject', '')} {parts.get('object', '')}")
     # In "Staging port - changed to 9443", the subject is in the phrase before.

@@ -230,17 +230,20 @@ def _read_figure(line: Line, clause: Clause, match: re.Match[str], start: int, n
     digits_after_point = len(match["number"].partition(".")[2])
     is_level = not (match["sign"] or _NO_LEVEL_BEFORE.search(before) or _NO_LEVEL_AFTER.match(text, match.end()))
     nouns = subject_terms(noun) if not before.endswith("=") else frozenset()
+    is_present = bool(_PRESENT.search(text))
+    # In "500 readers (currently 342)" the label stands before the parenthesis.
+    borrowed = subject_terms(clause.host.rpartition(" ")[2]) if is_present and not nouns else frozenset()
     return Figure(
         spelling=match[0],
         amount=number * scale,
         precision=Decimal(scale).scaleb(-digits_after_point),
         unit=match["currency"] or match["percent"] or "",
         noun=nouns,
-        lead=subject_terms(before) or (frozenset() if nouns else subject_terms(clause.host.rpartition(" ")[2])),
+        lead=subject_terms(before) or borrowed,
         trail=subject_terms(mood.phrase_after(text, match.end())),
         is_labelled=bool(_LINK.search(before) or match["currency"] or match["percent"] or "," in match["number"]),
         is_level=is_level and mood.is_stated(Line("", ()), text, match.start()),
-        is_marked_present=bool(_PRESENT.search(text)),
+        is_marked_present=is_present,
         clause=clause,
         shown=f"{match[0]} {noun}" if nouns else f"{' '.join(before.split()[-2:])} {match[0]}".strip(),
     )

@@ -27,7 +27,7 @@ _NAME_AFTER = lazy_pattern(r" (?:on|in) (?:[\w-]+/)?([A-Za-z][\w-]*)")
 
 _OPEN = (
     r"re-?opened|open|unresolved|unmerged|unfixed|pending|outstanding|in[- ]flight|in[- ]progress|in review"
-    r"|under review|await(?:s|ing)|waiting|proposes|stalled|overdue|unpaid|blocked|draft|needs review|ready (?:for|to)"
+    r"|under review|await(?:s|ing)|waiting|proposes|stalled|overdue|unpaid|blocked|draft|needs review|ready (?:for review|to merge)"
 )
 _STATE = lazy_pattern(
     rf"(?<![a-z-])(?:(?P<open>{_OPEN}|待合[併并]|未解[決决]|待[審审修])"
@@ -103,7 +103,7 @@ class TicketClaim(NamedTuple):
         if mention.is_open == self.is_open:
             return Report(line, Bearing.AGREES)
         finding = f"{self.ticket.name} is {mention.state.lower()}"
-        if mention.is_open and not mention.state.lower().startswith("re"):
+        if mention.is_open and not mention.state.lower().endswith("opened"):
             # A list of open tickets is often behind, and a merged pull request stays merged.
             return Report(line, Bearing.DOUBTS)
         is_same_place = "-" in mention.term or mention.place.lower() in ("", self.ticket.place.lower())
