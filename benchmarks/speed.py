@@ -132,7 +132,12 @@ def time_commands(store: Path, peer: Work | None, runs: int) -> None:
     run(store, [MEMGIT, *blame])
     compare("blame, repeated : git blame -C", lambda: run(store, [MEMGIT, *blame]), git_blame, 3, runs)
     start = subprocess.check_output(["git", "rev-parse", "HEAD"], cwd=store, text=True).strip()
-    for args, target in ((blame, 4), (["resolve", "--dry-run"], 8), (["report", "-o", f"{store}.html"], 20)):
+    for args, target in (
+        (blame, 4),
+        (["verify"], 8),
+        (["resolve", "--dry-run"], 8),
+        (["report", "-o", f"{store}.html"], 20),
+    ):
         compare(f"{args[0]} after a commit : git blame -C", after_a_commit(store, *args), git_blame, target, runs)
         run(store, ["git", "reset", "-q", "--hard", start])
     compare("status, first run : repeated", afresh(store, "status"), lambda: run(store, [MEMGIT, "status"]), None, runs)
@@ -162,7 +167,12 @@ def time_growth(scratch: Path, small: Path, runs: int) -> None:
     for args in (["flush"], ["resolve"], ["search", query], ["check"], ["blame", "memory/MEMORY.md"]):
         timed = [afresh(store, "--today", str(LAST_DAY), *args) for store in (large, small)]
         compare(f"{args[0]}, first run, ten times the store : the store", *timed, 12, min(runs, 3))
-    for args, target in ((["blame", "memory/MEMORY.md"], 2), (["search", query], 2), (["resolve", "--dry-run"], 12)):
+    for args, target in (
+        (["blame", "memory/MEMORY.md"], 2),
+        (["verify"], None),
+        (["search", query], 2),
+        (["resolve", "--dry-run"], 12),
+    ):
         timed = [after_a_commit(store, "--today", str(LAST_DAY), *args) for store in (large, small)]
         compare(f"{args[0]} after a commit, ten times the store : the store", *timed, target, runs)
     compare("add among 50,000 files : add among few", adding(wide), adding(small), 1.5, runs)

@@ -18,7 +18,6 @@ from memgit.agents.protocol import (
     split_batches,
 )
 from memgit.engine.outcome import Outcome
-from memgit.engine.pipeline import run_job
 from memgit.engine.plan import Plan, Verdicts
 from memgit.engine.serialise import to_json
 from memgit.engine.workspace import Workspace
@@ -68,8 +67,17 @@ def run_judged(workspace: Workspace, job: Callable[[Plan], T], judging: Judging 
     judging = judging or Judging()
     chosen = _choose_judge(workspace, judging)
     if chosen is None:
-        return run_job(workspace, job, dry_run=dry_run)
+        return _run(workspace, job, dry_run=dry_run)
     return _JudgedRun(workspace, job, judging, chosen).run(dry_run=dry_run)
+
+
+def _run(
+    workspace: Workspace, job: Callable[[Plan], T], *, dry_run: bool, verdicts: Verdicts | None = None
+) -> Outcome[T]:
+    # `verify` asks whether there is a judge, and without one it needs no pipeline.
+    from memgit.engine.pipeline import run_job
+
+    return run_job(workspace, job, dry_run=dry_run, verdicts=verdicts)
 
 
 class _JudgedRun(Generic[T]):
@@ -97,7 +105,7 @@ class _JudgedRun(Generic[T]):
             # A file that cannot be written must stop the run before it lands.
             Path(questions_file).touch()
         only_asks = questions_file is not None and self._judging.answers is None and self._judge is None
-        outcome = run_job(workspace, job, dry_run=dry_run or only_asks, verdicts=Verdicts(self._label, answers))
+        outcome = _run(workspace, job, dry_run=dry_run or only_asks, verdicts=Verdicts(self._label, answers))
 
         result = replace(outcome.result, questions=_without_secrets(workspace, outcome.result.questions))
         if questions_file is not None:
@@ -108,7 +116,7 @@ class _JudgedRun(Generic[T]):
 
     def _open_questions(self, answers: dict[str, Answer]) -> Sequence[Question]:
         verdicts = Verdicts(self._label, answers)
-        return run_job(self._workspace, self._job, dry_run=True, verdicts=verdicts).result.questions
+        return _run(self._workspace, self._job, dry_run=True, verdicts=verdicts).result.questions
 
     def _ask_in_rounds(self, judge: Judge, given: Mapping[str, Answer]) -> dict[str, Answer]:
         """Add the judge's answers to those `given`, until they bring up no question that has not been asked."""

@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from datetime import date
 
 from memgit.commands.verify import mood
-from memgit.commands.verify.days import read_day
+from memgit.commands.verify.days import DAY, read_day
 from memgit.commands.verify.lines import Line, lines_of
 from memgit.commands.verify.verdicts import Conclusion, Verdict
-from memgit.formats.dates import DAY_MENTION
 from memgit.model import Entry
 from memgit.patterns import lazy_pattern
 from memgit.store.records import is_record
@@ -39,7 +38,6 @@ _RULE = lazy_pattern(
     re.IGNORECASE,
 )
 _QUOTED = lazy_pattern(r"`[^`]*`|\"[^\"]*\"|“[^”]*”|(?<!\w)'[^']*'(?!\w)")
-_DAY_NEARBY = lazy_pattern(rf"(?<![0-9A-Z])(?:{DAY_MENTION})", re.IGNORECASE | re.VERBOSE)
 _UNDER_WAY = lazy_pattern(
     r"^\[ \]|^todo\b|🚧|\b(?:(?<!an )(?<!the )(?:in[- ]progress|in flight|wip|underway|pending)"
     r"(?! (?!since|on|until)[a-z])"
@@ -65,7 +63,7 @@ def find_ageing(entry: Entry, written: date, today: date) -> Iterator[Conclusion
                 yield Conclusion(Verdict.AGED, f"its deadline, {deadline}, has passed")
         for clause in Line(_QUOTED.sub("", line.written), ()).clauses:
             relative = _RELATIVE.search(clause.text)
-            if relative and not _RULE.search(f"{clause.host} {clause.text}") and not _DAY_NEARBY.search(line.text):
+            if relative and not _RULE.search(f"{clause.host} {clause.text}") and not DAY.search(line.text):
                 yield Conclusion(Verdict.AGED, f'it says "{relative[0]}", and was written by {written}')
 
 

@@ -11,7 +11,6 @@ from memgit.commands.verify.examining import Examination, Examiner, default_entr
 from memgit.commands.verify.verdicts import Citation, Conclusion, Verdict, tally
 from memgit.engine.judging import Judging, has_judge, run_judged
 from memgit.engine.outcome import Outcome, empty_outcome
-from memgit.engine.pipeline import run_job
 from memgit.engine.plan import Plan
 from memgit.engine.workspace import Workspace
 from memgit.errors import UsageError
@@ -65,6 +64,8 @@ def verify(
         raise UsageError("usage", "--keep names its own entry; nothing changed", "leave out the other argument")
     snapshot = workspace.snapshot()
     if keep:
+        from memgit.engine.pipeline import run_job
+
         outcome = run_job(workspace, lambda plan: _keep(workspace, plan, keep, project), dry_run=dry_run)
         examinations, snapshot = outcome.value
         return _describe(workspace, snapshot, outcome.result, examinations, [one.conclusion for one in examinations])

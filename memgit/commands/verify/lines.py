@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from memgit.formats.entries import FENCE, MARKER, read_stamp
@@ -82,6 +82,7 @@ class Line:
         return terms_of(" ".join([*self.above, words]))
 
 
+@lru_cache(maxsize=1 << 13)
 def terms_of(text: str) -> frozenset[str]:
     return frozenset(search_terms(text))
 

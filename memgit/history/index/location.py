@@ -11,7 +11,9 @@ from memgit.store.layouts import Layout
 
 _PACKAGE = Path(__file__).parents[2]
 _DERIVING_FOLDERS = (
+    "commands/verify",
     "commands/verify/project",
+    "commands/verify/stale",
     "formats",
     "history",
     "history/evidence",

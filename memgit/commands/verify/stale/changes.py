@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from datetime import date
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -29,6 +30,8 @@ from memgit.commands.verify.stale.values import (
     opening_value,
     without_shared_words,
 )
+from memgit.history.index.memo import key_of
+from memgit.history.index.postings import Spot
 from memgit.model import Entry
 from memgit.patterns import lazy_pattern
 from memgit.text.relations import Relation, assess
@@ -112,20 +115,34 @@ class ValueClaim(NamedTuple):
 
     def find_reports(self, logs: Logs, period: Period) -> Iterator[Report]:
         """A value may change twice, and the second report names only the first one's. So this reads oldest first."""
-        wanted = self.line.terms | owner_of(self.line)
-        # A subject that is logged daily would crowd out the one section that changes it.
-        names = terms_of(" ".join(filter(is_distinctive, self.asserted.split()))) | self._subject
-        lines = logs.near(period.earliest, wanted, names | owner_of(self.line) | terms_of(_COMMONEST_VERBS))
-        reports: list[Report] = []
-        latest: Change | None = None
-        for line in reversed(lines):
-            changes = (self._as_change_of_value(change, latest) for change in read_changes(line))
-            if change := next(filter(None, changes), None):
-                latest = change
-                reports.append(self._report(change, line))
-            elif report := self._read_restatement(line, latest):
+        sections = self._find_sections(logs, period.earliest)
+        # Nearly every line of memory is such a claim, and nearly none has a report.
+        name = key_of("reports on value", self.line.written, *self.line.above)
+        if not logs.has_any(sections, lambda line: bool(self._read(line, None)), name):
+            return iter(())
+        reports = []
+        latest = None
+        for line in reversed(logs.read(sections)):
+            if found := self._read(line, latest):
+                report, latest = found
                 reports.append(report)
         return reversed(reports)
+
+    def _find_sections(self, logs: Logs, since: date) -> set[Spot]:
+        owner = owner_of(self.line)
+        names = terms_of(" ".join(filter(is_distinctive, self.asserted.split()))) | self._subject | owner
+        # A subject that is logged daily would crowd out the one section that changes it.
+        return logs.closest(self.line.terms | owner, since) | logs.closest(names | terms_of(_COMMONEST_VERBS), since)
+
+    def _read(self, line: LogLine, latest: Change | None) -> tuple[Report, Change | None] | None:
+        """Return the line's report, and the latest change to the value as of that line."""
+        if latest is None and self.line.terms.isdisjoint(line.terms_in_context):
+            return None
+        for change in read_changes(line):
+            if found := self._as_change_of_value(change, latest):
+                return self._report(found, line), found
+        report = self._read_restatement(line, latest)
+        return (report, latest) if report else None
 
     @property
     def _subject(self) -> frozenset[str]:

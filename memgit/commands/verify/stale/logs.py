@@ -1,19 +1,21 @@
 """The lines of the store's logs, found through the index."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from datetime import date
 from functools import cache, cached_property
 
 from memgit.commands.verify.lines import Line, split_lines
 from memgit.commands.verify.verdicts import Citation
 from memgit.history.evidence.kind import Passage
-from memgit.history.index.postings import Choose, Match, Pool, Spot
+from memgit.history.index.memo import Key, key_of
+from memgit.history.index.postings import Choose, Pool, Spot
 from memgit.history.library import Library
 from memgit.patterns import lazy_pattern
 from memgit.secrets import hide_secrets
 from memgit.store.layouts import Role
 from memgit.store.snapshot import Snapshot
+from memgit.text.ranking import Scores
 
 # OpenClaw wraps what a web page or a mail said in these. One that is never closed runs to the section's end.
 _FROM_OUTSIDE = lazy_pattern(r"<<<EXTERNAL_UNTRUSTED_CONTENT.*?(?:<<<END_EXTERNAL_UNTRUSTED_CONTENT|\Z)", re.DOTALL)
@@ -56,18 +58,34 @@ class Logs:
         self._snapshot = snapshot
         self._lines_at = cache(self._read)
 
-    def having(self, terms: Collection[str], since: date = date.min) -> list[LogLine]:
+    def having(self, terms: frozenset[str], since: date = date.min) -> list[LogLine]:
         """Return the lines that have all of `terms`, in their own words or in those above them."""
-        wanted = frozenset(terms)
-        matches = self._rank(wanted, since, lambda scores: [n for n, k in scores.matched.items() if k == len(wanted)])
-        return [line for line in self._lines_of(matches, since) if wanted <= line.terms_in_context]
 
-    def near(self, since: date, *queries: frozenset[str]) -> list[LogLine]:
-        """Return the lines with any term of the first query, from the sections that match one of them best."""
-        matches = []
-        for query in queries:
-            matches += self._rank(query, since, lambda scores: scores.best(_CLOSEST_SECTIONS))
-        return [line for line in self._lines_of(matches, since) if not queries[0].isdisjoint(line.terms_in_context)]
+        def having_all(scores: Scores) -> list[int]:
+            return [number for number, matched in scores.matched.items() if matched == len(terms)]
+
+        return [line for line in self.read(self._find(terms, since, having_all)) if terms <= line.terms_in_context]
+
+    def near(self, terms: frozenset[str], since: date) -> list[LogLine]:
+        """Return the lines with any of `terms`, from the sections that match them best."""
+        return [line for line in self.read(self.closest(terms, since)) if not terms.isdisjoint(line.terms_in_context)]
+
+    def closest(self, terms: frozenset[str], since: date) -> set[Spot]:
+        return self._find(terms, since, lambda scores: scores.best(_CLOSEST_SECTIONS))
+
+    def read(self, sections: Iterable[Spot]) -> list[LogLine]:
+        lines = [line for spot in sections for line in self._lines_at(spot)]
+        return sorted(lines, key=lambda line: line.order, reverse=True)
+
+    def has_any(self, sections: Collection[Spot], test: Callable[[LogLine], bool], name: Key) -> bool:
+        """Whether a line of `sections` passes `test`. The index keeps each section's answer under the test's `name`."""
+        index = self._library.index
+        passages = zip(sections, self._library.passages_at(list(sections)), strict=True)
+        keys = {spot: key_of(name, passage.ref, passage.text) for spot, passage in passages}
+        answers = dict(zip(keys, index.recall(list(keys.values())), strict=True))
+        new = {spot: any(map(test, self._lines_at(spot))) for spot, answer in answers.items() if answer is None}
+        index.remember({keys[spot]: answer for spot, answer in new.items()})
+        return any((answers | new).values())
 
     def of_day(self, day: date) -> list[LogLine]:
         lines = []
@@ -77,14 +95,10 @@ class Logs:
                 lines += [line for at, one in passages if one.day == day for line in self._lines_at(Spot(file, at))]
         return lines
 
-    def _rank(self, terms: frozenset[str], since: date, choose: Choose) -> list[Match]:
+    def _find(self, terms: frozenset[str], since: date, choose: Choose) -> set[Spot]:
         files = frozenset(file for file in self._pool.files if self._last_days.get(file.path, date.max) >= since)
-        return self._library.rank(Pool(files), terms, choose).matches if terms and files else []
-
-    def _lines_of(self, matches: Iterable[Match], since: date) -> list[LogLine]:
-        spots = {match.spots[0] for match in matches if match.day and match.day >= since}
-        lines = [line for spot in spots for line in self._lines_at(spot)]
-        return sorted(lines, key=lambda line: line.order, reverse=True)
+        matches = self._library.rank(Pool(files), terms, choose).matches if terms and files else []
+        return {match.spots[0] for match in matches if match.day and match.day >= since}
 
     def _read(self, spot: Spot) -> list[LogLine]:
         (passage,) = self._library.passages_at([spot])

@@ -1,6 +1,5 @@
 """Whether a log line speaks of the same thing as a line of an entry."""
 
-from functools import cache
 from typing import NamedTuple
 
 from memgit.commands.verify.days import DAY
@@ -28,14 +27,9 @@ _MIN_SHARE_OF_PAIRS = 0.5
 _MIN_SHARE = 0.7
 
 
-@cache
-def _terms(words: str) -> frozenset[str]:
-    return terms_of(words)
-
-
 def subject_terms(text: str) -> frozenset[str]:
     """Return the words that tell what `text` is about."""
-    return frozenset(term for term in terms_of(text) - _terms(_IDLE) if not is_value_or_date(term))
+    return frozenset(term for term in terms_of(text) - terms_of(_IDLE) if not is_value_or_date(term))
 
 
 def name_terms(text: str) -> frozenset[str]:
@@ -46,13 +40,13 @@ def name_terms(text: str) -> frozenset[str]:
 
 
 def telling(terms: frozenset[str]) -> frozenset[str]:
-    return terms - _terms(_COMMON)
+    return terms - terms_of(_COMMON)
 
 
 def owner_of(line: Line) -> frozenset[str]:
     """Return the terms of the nearest heading or parent, unless that only sorts memory by kind."""
     titles = [title.partition("(")[0].partition("—")[0] for title in line.above[-1:]]
-    return telling(subject_terms(" ".join(titles))) - _terms(_CATEGORIES)
+    return telling(subject_terms(" ".join(titles))) - terms_of(_CATEGORIES)
 
 
 def is_mostly_in(terms: frozenset[str], others: frozenset[str]) -> bool:

@@ -27,11 +27,13 @@ _NAME_AFTER = lazy_pattern(r" (?:on|in) (?:[\w-]+/)?([A-Za-z][\w-]*)")
 
 _OPEN = (
     r"re-?opened|open|unresolved|unmerged|unfixed|pending|outstanding|in[- ]flight|in[- ]progress|in review"
-    r"|under review|await(?:s|ing)|waiting|proposes|stalled|overdue|unpaid|blocked|draft|needs review|ready (?:for review|to merge)"
+    r"|under review|await(?:s|ing)|waiting|proposes|stalled|overdue|unpaid|blocked|draft"
+    r"|needs review|ready (?:for review|to merge)"
 )
 _STATE = lazy_pattern(
     rf"(?<![a-z-])(?:(?P<open>{_OPEN}|待合[併并]|未解[決决]|待[審审修])"
-    r"|(?P<closed>merged|landed|closed|resolved|fixed|done|completed|paid|已?合[併并]|已[關关][閉闭]|已解[決决]|已修[復复]))"
+    r"|(?P<closed>merged|landed|closed|resolved|fixed|done|completed|paid"
+    r"|已?合[併并]|已[關关][閉闭]|已解[決决]|已修[復复]))"
     r"(?![a-z-])",
     re.IGNORECASE,
 )
