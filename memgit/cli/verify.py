@@ -72,7 +72,9 @@ def _show(session: Session, entry: VerifiedEntry, folder: Folder, project: str |
     session.say(session.safe(entry.text), lead=f"  {entry.id}  ", colour="cyan", fit=True)
     for citation in entry.evidence:
         if citation.lines:
-            session.say(f"{citation.ref} ({citation.date})" if citation.date else citation.ref, lead="  ")
+            day = f" ({citation.date})" if citation.date else ""
+            subject = f" {citation.heading}" if entry.verdict is Verdict.BROKEN else ""
+            session.say(f"{citation.ref}{day}{subject}", lead="  ", fit=True)
         for line in citation.lines:
             session.say(line, lead="    | ")
 

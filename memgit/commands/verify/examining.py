@@ -72,13 +72,16 @@ class Examiner:
         self._settings = read_table(VerifySettings(), snapshot.settings.tables.get("verify", {}), "verify")
         self._checks = Checks(snapshot)
         self._logs = Logs(tracer.library, snapshot)
+        self._days: dict[str, date] = {}
         self._look_up = cache(partial(tracer.sources.evidence, snapshot))
 
     def examine(self, entries: Sequence[Entry]) -> list[Examination]:
         tracer = self._tracer
         broken = find_broken(self._project, tracer.snapshot, entries, tracer.library.index) if self._project else {}
         tracer.library.load(self._evidence.files)
-        traced = list(zip(entries, tracer.histories(entries), strict=True))
+        histories = tracer.histories(entries)
+        self._learn_parents(histories)
+        traced = list(zip(entries, histories, strict=True))
         return [self._examine(entry, history, broken.get(entry)) for entry, history in counting("verifying", traced)]
 
     def _examine(self, entry: Entry, history: Sequence[TracedChange], broken: Conclusion | None) -> Examination:
@@ -117,9 +120,16 @@ class Examiner:
         if (today - last).days > self._settings.aged_after_days and is_under_way(entry):
             yield Conclusion(Verdict.AGED, f"work in progress, which nothing has touched or confirmed since {last}")
 
+    def _learn_parents(self, histories: Sequence[Sequence[TracedChange]]) -> None:
+        """Reading them together takes one run of git."""
+        commits = [change.commit for history in histories for change in history if change.commit]
+        ids = [*(parent for commit in commits for parent in commit.parents[:1]), *filter(None, [self._tracer.commit])]
+        if ids:
+            self._days.update((commit.id, commit.day) for commit in self._tracer.timeline.commits(ids))
+
     def _day_before(self, commit: Commit | None) -> date:
-        earlier = commit.parents[:1] if commit else list(filter(None, [self._tracer.commit]))
-        return self._tracer.timeline.commits(earlier)[0].day if earlier else date.min
+        parent = next(iter(commit.parents), None) if commit else self._tracer.commit
+        return self._days[parent] if parent else date.min
 
     @cached_property
     def _evidence(self) -> Pool:

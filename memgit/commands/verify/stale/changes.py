@@ -118,11 +118,11 @@ class ValueClaim(NamedTuple):
         sections = self._find_sections(logs, period.earliest)
         # Nearly every line of memory is such a claim, and nearly none has a report.
         name = key_of("reports on value", self.line.written, *self.line.above)
-        if not logs.has_any(sections, lambda line: bool(self._read(line, None)), name):
+        if not logs.passing(sections, lambda line: bool(self._read(line, None)), name):
             return iter(())
         reports = []
         latest = None
-        for line in reversed(logs.read(sections)):
+        for line in reversed(list(logs.read(sections))):
             if found := self._read(line, latest):
                 report, latest = found
                 reports.append(report)

@@ -1,7 +1,7 @@
 """The lines of the store's logs, found through the index."""
 
 import re
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from datetime import date
 from functools import cache, cached_property
 
@@ -9,7 +9,7 @@ from memgit.commands.verify.lines import Line, split_lines
 from memgit.commands.verify.verdicts import Citation
 from memgit.history.evidence.kind import Passage
 from memgit.history.index.memo import Key, key_of
-from memgit.history.index.postings import Choose, Pool, Spot
+from memgit.history.index.postings import Choose, FileVersion, Pool, Spot
 from memgit.history.library import Library
 from memgit.patterns import lazy_pattern
 from memgit.secrets import hide_secrets
@@ -34,7 +34,7 @@ class LogLine(Line):
         self._whole = line.written
         self.passage = passage
         self.day = passage.day or date.min
-        self.order = (self.day, passage.path, passage.line, position)
+        self.order = (*_order_of(passage), position)
 
     @property
     def slug(self) -> str:
@@ -50,53 +50,59 @@ class LogLine(Line):
         return Citation(self.passage.ref, str(self.day), self.passage.heading, (hide_secrets(self._whole),))
 
 
+def _order_of(passage: Passage) -> tuple[date, str, int]:
+    return passage.day or date.min, passage.path, passage.line
+
+
 class Logs:
-    """The daily logs and archives that the store has now. Every method returns lines newest first."""
+    """The daily logs and archives that the store has now."""
 
     def __init__(self, library: Library, snapshot: Snapshot) -> None:
         self._library = library
         self._snapshot = snapshot
         self._lines_at = cache(self._read)
 
-    def having(self, terms: frozenset[str], since: date = date.min) -> list[LogLine]:
-        """Return the lines that have all of `terms`, in their own words or in those above them."""
+    def having(self, terms: frozenset[str], since: date = date.min) -> set[Spot]:
+        """Return the sections that have all of `terms`."""
 
         def having_all(scores: Scores) -> list[int]:
             return [number for number, matched in scores.matched.items() if matched == len(terms)]
 
-        return [line for line in self.read(self._find(terms, since, having_all)) if terms <= line.terms_in_context]
-
-    def near(self, terms: frozenset[str], since: date) -> list[LogLine]:
-        """Return the lines with any of `terms`, from the sections that match them best."""
-        return [line for line in self.read(self.closest(terms, since)) if not terms.isdisjoint(line.terms_in_context)]
+        return self._find(terms, since, having_all)
 
     def closest(self, terms: frozenset[str], since: date) -> set[Spot]:
+        """Return the sections that match `terms` best."""
         return self._find(terms, since, lambda scores: scores.best(_CLOSEST_SECTIONS))
 
-    def read(self, sections: Iterable[Spot]) -> list[LogLine]:
-        lines = [line for spot in sections for line in self._lines_at(spot)]
-        return sorted(lines, key=lambda line: line.order, reverse=True)
+    def of_day(self, day: date) -> set[Spot]:
+        sections = set()
+        for file in self._files:
+            if self._last_days.get(file.path, day) == day:
+                passages = enumerate(self._library.passages(file))
+                sections |= {Spot(file, position) for position, passage in passages if passage.day == day}
+        return sections
 
-    def has_any(self, sections: Collection[Spot], test: Callable[[LogLine], bool], name: Key) -> bool:
-        """Whether a line of `sections` passes `test`. The index keeps each section's answer under the test's `name`."""
+    def passing(self, sections: Iterable[Spot], test: Callable[[LogLine], bool], name: Key) -> set[Spot]:
+        """Return the sections with a line that passes `test`. The index keeps each answer under the test's `name`."""
         index = self._library.index
-        passages = zip(sections, self._library.passages_at(list(sections)), strict=True)
-        keys = {spot: key_of(name, passage.ref, passage.text) for spot, passage in passages}
+        keys = {spot: key_of(name, passage.ref, passage.text) for spot, passage in self._passages(sections).items()}
         answers = dict(zip(keys, index.recall(list(keys.values())), strict=True))
         new = {spot: any(map(test, self._lines_at(spot))) for spot, answer in answers.items() if answer is None}
         index.remember({keys[spot]: answer for spot, answer in new.items()})
-        return any((answers | new).values())
+        return {spot for spot, answer in (answers | new).items() if answer}
 
-    def of_day(self, day: date) -> list[LogLine]:
-        lines = []
-        for file in self._pool.files:
-            if self._last_days.get(file.path, day) == day:
-                passages = enumerate(self._library.passages(file))
-                lines += [line for at, one in passages if one.day == day for line in self._lines_at(Spot(file, at))]
-        return lines
+    def read(self, sections: Iterable[Spot]) -> Iterator[LogLine]:
+        """Yield their lines, newest first. A section is cut into lines only when its turn comes."""
+        passages = self._passages(sections)
+        for spot in sorted(passages, key=lambda spot: _order_of(passages[spot]), reverse=True):
+            yield from reversed(self._lines_at(spot))
+
+    def _passages(self, sections: Iterable[Spot]) -> dict[Spot, Passage]:
+        spots = list(sections)
+        return dict(zip(spots, self._library.passages_at(spots), strict=True))
 
     def _find(self, terms: frozenset[str], since: date, choose: Choose) -> set[Spot]:
-        files = frozenset(file for file in self._pool.files if self._last_days.get(file.path, date.max) >= since)
+        files = frozenset(file for file in self._files if self._last_days.get(file.path, date.max) >= since)
         matches = self._library.rank(Pool(files), terms, choose).matches if terms and files else []
         return {match.spots[0] for match in matches if match.day and match.day >= since}
 
@@ -109,8 +115,8 @@ class Logs:
         return [LogLine(line, passage, position) for position, line in enumerate(lines)]
 
     @cached_property
-    def _pool(self) -> Pool:
-        return Pool(self._library.live(Role.LOG, Role.ARCHIVE))
+    def _files(self) -> frozenset[FileVersion]:
+        return self._library.live(Role.LOG, Role.ARCHIVE)
 
     @cached_property
     def _last_days(self) -> dict[str, date]:

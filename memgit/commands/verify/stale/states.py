@@ -85,7 +85,9 @@ class StateClaim(NamedTuple):
         return terms_of(f"{self.statement.subject} {self.statement.word}")
 
     def find_reports(self, logs: Logs, period: Period) -> Iterator[Report]:
-        for line in logs.near(self.subject, period.earliest):
+        for line in logs.read(logs.closest(self.subject, period.earliest)):
+            if self.subject.isdisjoint(line.terms_in_context):
+                continue
             if (ending := self._find_in(line, self.state.ends)) and not mood.is_passing(line.text):
                 word = ending.word.lower().removeprefix("is ")
                 name = self.statement.subject if name_terms(self.statement.subject) else self.line.above[-1]

@@ -72,7 +72,7 @@ class TaskClaim(NamedTuple):
         wanted = name_terms(rest if _is_verb(verb.lower(), rest) else self.title)
         if not telling(wanted):
             return
-        for line in logs.near(wanted, period.earliest):
+        for line in logs.read(logs.closest(wanted, period.earliest)):
             if 2 * len(wanted & line.terms) < len(wanted):
                 continue
             phrases = [phrase for phrase in _finished_in(line, finishing) if self._is_named_in(phrase, wanted)]

@@ -86,8 +86,10 @@ class TicketClaim(NamedTuple):
 
     def find_reports(self, logs: Logs, period: Period) -> Iterator[Report]:
         spellings = {terms_of(self.ticket.name), terms_of(self.ticket.name.lower())}
-        lines = {line for terms in spellings for line in logs.having(terms, period.earliest)}
-        for line in sorted(lines, key=lambda line: line.order, reverse=True):
+        sections = {section for terms in spellings for section in logs.having(terms, period.earliest)}
+        for line in logs.read(sections):
+            if all(not terms <= line.terms for terms in spellings):
+                continue
             mentions = [mention for mention in read_mentions(line) if self._is_named_by(mention, line)]
             if stated := [mention for mention in mentions if mention.is_open is not None]:
                 yield self._report(line, stated[-1])
