@@ -22,7 +22,7 @@ from memgit.text.relations import Relation, assess
 from memgit.text.search_terms import search_terms
 from memgit.text.subjects import bare_text, is_marked, read_asides, read_claim
 from memgit.text.support import sides_with, statements
-from memgit.text.tokens import Sort, has_sort, has_value, terms, tokenize
+from memgit.text.tokens import Sort, has_sort, has_value, is_value, terms, tokenize
 from memgit.text.vocabulary import LIGHT_VERB_FORMS, LIGHT_VERBS
 
 # Only this many of the latest sections on a pair's topic are read.
@@ -30,6 +30,8 @@ _MAX_SECTIONS = 12
 # What a text needs of the terms that set a side apart, and of those that both sides have.
 _MIN_OWN_SHARE = 2 / 3
 _MIN_TOPIC_SHARE = 1 / 2
+# A topic this short may be named by the heading alone.
+_MAX_SHORT_TOPIC_TERMS = 3
 
 _REVERSAL = lazy_pattern(r"\b(?:revert\w*|roll\w* (?:\w+ ){0,3}back|rollback|undid|undone)\b|回滚|撤销", re.IGNORECASE)
 _CHANGE_WORDS = (
@@ -167,11 +169,13 @@ class _Reader:
         ours = terms(bare_text(claim))
         theirs = terms(bare_text(rival))
         self._own = ours - theirs
+        # Where numbers differ, they are the point, and the wording around them is not.
+        self._point = frozenset(filter(is_value, self._own)) or self._own
         self._topic = (ours & theirs) - LIGHT_VERBS
         self._known = ours | theirs | _PLAIN_TERMS
 
     def read(self, number: int, line: str) -> _Reading | None:
-        has_own_value = not self._own.isdisjoint(terms(line))
+        has_own_value = bool(self._point) and len(self._point & terms(line)) >= _MIN_OWN_SHARE * len(self._point)
         names_topic = bool(self._topic) and self._topic <= terms(line)
         if not has_own_value and not names_topic:
             return None
@@ -183,7 +187,8 @@ class _Reader:
             return _Reading(number, True, True, is_change, self._is_clear(line), self._is_news(line))
         if has_own_value or not self._own:
             is_near_topic = len(self._topic & terms(line)) >= _MIN_TOPIC_SHARE * len(self._topic)
-            if supported is None or (is_change and is_near_topic):
+            is_short = len(self._topic) <= _MAX_SHORT_TOPIC_TERMS
+            if (supported is None and (is_near_topic or is_short)) or (is_change and is_near_topic):
                 return _Reading(number, True, supported, is_change)
         elif is_reversal:
             # "Reverted the staging port" has neither value, and puts both in doubt.
