@@ -63,18 +63,29 @@ class _Reading(NamedTuple):
     """It names the subject and states the change, with nothing more but a reason."""
 
 
-def with_later_evidence(first: Side, second: Side, libraries: Sequence[Library]) -> tuple[Side, Side]:
+class Logs(NamedTuple):
+    """A store's live and archived logs. Listing them is slow, so it is done once for all pairs."""
+
+    library: Library
+    pool: Pool
+
+    @classmethod
+    def of(cls, library: Library) -> "Logs":
+        return cls(library, Pool(library.live(Role.LOG, Role.ARCHIVE)))
+
+
+def with_later_evidence(first: Side, second: Side, stores: Sequence[Logs]) -> tuple[Side, Side]:
     """Give each side the last log line that bears on it, if that is later than the evidence of both."""
     since = _newest_evidence(first, second)
     cited = {*first.recorded, *second.recorded, *(side.ref for side in (first, second) if side.supported)}
     passages = []
-    for library in libraries:
-        passages += _passages_on(library, first.entry.text, second.entry.text, since[0])
+    for logs in stores:
+        passages += _passages_on(logs, first.entry.text, second.entry.text, since[0])
     uncited = [passage for passage in passages if passage.ref not in cited]
     uncited.sort(key=lambda passage: (passage.day, passage.line), reverse=True)
 
     def with_later(side: Side, rival: Side) -> Side:
-        later = _last_word(_read_all(uncited, side, rival, libraries[0]))
+        later = _last_word(_read_all(uncited, side, rival, stores[0].library))
         if later is None or later.said_at <= since:
             return side
         # "The server" of a log need not be the one that the entry's heading means.
@@ -92,9 +103,9 @@ def _newest_evidence(first: Side, second: Side) -> tuple[date, int]:
     return said_at.day, said_at.log_line
 
 
-def _passages_on(library: Library, first: str, second: str, since: date) -> list[Passage]:
+def _passages_on(logs: Logs, first: str, second: str, since: date) -> list[Passage]:
     """Return the latest sections that have the whole topic, or a side's own words and some of the topic."""
-    pool = Pool(library.live(Role.LOG, Role.ARCHIVE))
+    library, pool = logs
 
     def having(wanted: frozenset[str], share: float) -> dict[Spot, date]:
         least = ceil(share * len(wanted))

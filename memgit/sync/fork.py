@@ -15,7 +15,7 @@ from memgit.git.merging import find_nested, write_blob
 from memgit.git.objects import FILE_MODE, Leaf, TreeBuilder, list_tree
 from memgit.git.remotes import list_bases
 from memgit.git.repo import Repo
-from memgit.history.later import with_later_evidence
+from memgit.history.later import Logs, with_later_evidence
 from memgit.history.library import Library
 from memgit.history.sources import Sources
 from memgit.history.timeline import Timeline
@@ -121,11 +121,11 @@ class Fork:
     def examine(self, remote: Entry, local: Entry) -> tuple[Side, Side]:
         """Look up the evidence for two versions of an entry. What either side has logged since counts for both."""
         sides = (self._examine_side(Keep.REMOTE, remote, local), self._examine_side(Keep.LOCAL, local, remote))
-        return with_later_evidence(*sides, self._libraries)
+        return with_later_evidence(*sides, self._logs)
 
     @cached_property
-    def _libraries(self) -> list[Library]:
-        return [Library(store, self.timeline.index, None) for store in self.stores.sides]
+    def _logs(self) -> list[Logs]:
+        return [Logs.of(Library(store, self.timeline.index, None)) for store in self.stores.sides]
 
     def _examine_side(self, side: Keep, entry: Entry, rival: Entry) -> Side:
         """Look up an entry's evidence on its own side. A `§` file has no tags, so the trailers count too."""

@@ -11,7 +11,7 @@ from memgit.commands.tracing import Tracer
 from memgit.engine.plan import Plan
 from memgit.engine.workspace import Workspace
 from memgit.history.index.writes import EntryKey
-from memgit.history.later import with_later_evidence
+from memgit.history.later import Logs, with_later_evidence
 from memgit.history.lineage import TracedChange
 from memgit.history.provenance import Origin, last_wording, recorded_refs
 from memgit.history.weighing import Background, Side, examine
@@ -56,10 +56,11 @@ class _HistoryExaminer:
             return replace(side, name=name_of(entry))
 
         self._learn_backgrounds(tracer, [entry for entry in chain.from_iterable(pairs) if not is_planned(entry)])
+        logs = Logs.of(tracer.library)
         examined = []
         for first, second in counting("examining", pairs):
             sides = (examine_side(first, second), examine_side(second, first))
-            examined.append(with_later_evidence(*sides, [tracer.library]))
+            examined.append(with_later_evidence(*sides, [logs]))
         return examined
 
     def _learn_backgrounds(self, tracer: Tracer, entries: Sequence[Entry]) -> None:
