@@ -40,10 +40,10 @@ from memgit.text.subjects import read_claim
 _CHANGED = (
     r"(?:changed|moved|switched|renamed|migrated|updated|upgraded|downgraded|bumped|raised|lowered|increased|decreased"
     r"|reduced|cut|extended|shortened|rescheduled|pushed|postponed|reverted|rolled back|corrected|set|swapped|relocated"
-    r"|rebranded|transferred|reassigned|upped)"
+    r"|rebranded|transferred|reassigned|upped|moves)"
 )
 _CHANGED_ZH = (
-    r"(?:改[為为成用到至]|[換换][成為为到]|[調调]整[為为到至]|[遷迁]移[到至]"
+    r"(?:改[為为成用到至]|[換换][成為为到]|[調调]整?[為为到至]|[降加][到至]|[遷迁]移[到至]"
     r"|升[級级][到至為为]|更新[為为到至]|更名[為为]|切[換换][到至為为])"
 )
 _WORDS = r".{1,80}?"

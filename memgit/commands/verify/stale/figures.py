@@ -72,30 +72,28 @@ class FigureClaim(NamedTuple):
 
     def _by_label(self, logs: Logs, since: date) -> Iterator[_Sighting]:
         name = key_of("figures of label", self.line.written, *self.line.above, self.figure.shown)
-        sections = logs.passing(logs.having(self.figure.label, since), lambda line: bool(self._like_in(line)), name)
+        sections = logs.passing(
+            logs.having(self.figure.label, since) | logs.having(self.figure.lead, since),
+            lambda line: bool(self._like_in(line)),
+            name,
+        )
         for line in logs.read(sections):
             if figures := self._like_in(line):
                 yield _Sighting(line, min(figures, key=lambda figure: abs(figure.amount - self.figure.amount)))
 
     def _like_in(self, line: Line) -> list[Figure]:
-        if not self.figure.label <= line.terms:
+        if line.terms.isdisjoint(self.figure.noun | self.figure.lead):
             return []
-        return [figure for figure in read_levels(line) if self._has_same_label(figure, line)]
+        return [figure for figure in read_levels(line) if self._is_like(figure, line)]
 
-    def _has_same_label(self, theirs: Figure, line: Line) -> bool:
+    def _is_like(self, theirs: Figure, line: Line) -> bool:
+        """Whether a log's figure measures what the entry's does."""
         ours = self.figure
-        words = theirs.noun | theirs.lead | subject_terms(line.label)
-        if ours.unit != theirs.unit or not ours.label <= words or (ours.noun and not theirs.noun <= ours.noun):
-            return False
         around = line.terms_around(theirs.clause)
+        if ours.unit != theirs.unit or not _has_label_of(ours, theirs, line):
+            return False
         if is_same_subject(ours.noun | ours.lead, self.line, Subject(theirs.noun | theirs.lead, around)):
-            # "Limit: 12" is a level. "12 tests" is as often a step, but a step is smaller than the total.
-            is_setting = ours.is_labelled and theirs.is_labelled and not ours.noun
-            is_grown = bool(ours.lead and ours.lead == theirs.lead) and ours.amount <= theirs.amount
-            is_total = (
-                ours.is_telling or theirs.is_marked_present or (len(ours.trail) > 1 and ours.trail == theirs.trail)
-            )
-            return is_setting or is_grown or (is_total and ours.is_near(theirs))
+            return _is_level_of(ours, theirs)
         # A figure that the entry dates is expected to move. One of its label and size is the same, unless it is
         # another's, or so round that it is an aim or a guess.
         is_named = not (telling(subject_terms(self.line.text)) | owner_of(self.line)).isdisjoint(around - ours.label)
@@ -124,6 +122,27 @@ class FigureClaim(NamedTuple):
         if theirs.unit not in ("", ours.unit):
             return False
         return bool(ours.label & theirs.label) or (ours.is_marked_present and (bool(ours.unit) or ours.amount > 999))
+
+
+def _has_label_of(ours: Figure, theirs: Figure, line: Line) -> bool:
+    words = theirs.noun | theirs.lead | subject_terms(line.label)
+    if not ours.noun:
+        # "Newsletter readers: 214" is the "Readers: 238" of a section on the newsletter.
+        return bool(ours.lead & words) and ours.lead <= line.terms_in_context
+    if theirs.noun:
+        return theirs.noun == ours.noun
+    return ours.noun <= words or (len(ours.lead) > 1 and ours.lead == theirs.lead)
+
+
+def _is_level_of(ours: Figure, theirs: Figure) -> bool:
+    """Given one subject, "Limit: 12" is its level. "12 tests" is as often a step, which is smaller than the total."""
+    if ours.is_labelled and theirs.is_labelled and not ours.noun:
+        return True
+    has_same_lead = bool(ours.lead) and ours.lead == theirs.lead
+    if has_same_lead and ours.amount <= theirs.amount:
+        return True
+    has_same_words = has_same_lead or (len(ours.trail) > 1 and ours.trail == theirs.trail)
+    return ours.is_near(theirs) and (ours.is_telling or theirs.is_marked_present or has_same_words)
 
 
 def _follow(series: _Series, logs: Logs, since: date) -> Iterator[_Sighting]:

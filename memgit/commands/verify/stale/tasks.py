@@ -28,7 +28,7 @@ _VERBS = (
     "find choose pick decide | found chose chosen picked decided",
 )
 _PAST_FORMS = {verb: pasts.split() for verbs, pasts in (line.split("|") for line in _VERBS) for verb in verbs.split()}
-_DONE = r"done|completed?|finished|已?完成|通[過过]|搞定|已上[線线]|✅"
+_DONE = r"done|completed?|finished|(?:is|now) (?:up|live)|已?完成|通[過过]|搞定|已上[線线]|✅"
 _MADE = _PAST_FORMS["build"]
 
 _ALREADY_DONE = lazy_pattern(rf"(?<![a-z])(?:{_DONE}|merged|shipped|fixed|resolved)(?![a-z])", re.IGNORECASE)
@@ -38,6 +38,7 @@ _LEAD_IN = lazy_pattern(
     r"|(?:we |i |user )?(?:still )?(?:needs?|have|has|wants?|plans?|remember) to |consider |需要|待)*",
     re.IGNORECASE,
 )
+_NOT_YET = lazy_pattern(r"\W*no (.{1,60}) yet", re.IGNORECASE)
 _INTENT = lazy_pattern(r"\b(?:still needs?|needs? to|plans? to|yet to) (?=\w)", re.IGNORECASE)
 _TITLE_END = lazy_pattern(r"[,，:：]\s?|\s[—–|-]\s|—|\s(?:so|because|before|by|once|when|if|after|to (?=\w+ the))\s?")
 _LIST_LABEL = lazy_pattern(r"^[^:]*\b(?:candidates|ideas|unbuilt|to[- ]?dos|remaining|backlog)\b[^:]*:", re.IGNORECASE)
@@ -113,6 +114,8 @@ def _read_titles(line: Line) -> list[str]:
     sentence = line.clauses[0].text
     if _LIST_LABEL.search(line.text) and ":" in sentence:
         return [re.sub(r"^\W*\d*\W*", "", title) for title in re.split(r",\s|、", sentence.partition(":")[2])]
+    if lacking := _NOT_YET.fullmatch(sentence):
+        return [lacking[1]]
     if intent := _INTENT.search(sentence):
         start = intent.end()
     elif (mood.is_planned(line) or _is_problem(line)) and not _ALREADY_DONE.search(sentence):

@@ -48,10 +48,14 @@ _OTHER_SUBJECT = lazy_pattern(
     r"\b(?:after|because|since|that|which|where|and|but|with|by|of|than|on top|depends|needs|others?|rest)\b|\d+ \w+ $",
     re.IGNORECASE,
 )
+_FIRST_OF_TWO_VERBS = lazy_pattern(
+    r"\W+(?:(?:is|was|got) )?\w+ed\b[^,;]{0,40}?(?:,? and|,? then| \+| &) ", re.IGNORECASE
+)
 # After one of these, a ticket is what something else was done by or for: "fixed in #7", "a workaround for OPS-3".
 _OBLIQUE = lazy_pattern(r"\b(?:by|via|in|for|of|from|to|with|on|like|as|than|see|per|after|since) \W*$", re.IGNORECASE)
 _TAKES_OBJECT = lazy_pattern(r" (?:the|a|an|its|our|this|that|some|most|part|#?\d+\b(?![-:])|[A-Z]+-\d)")
 _LIST_TITLE = lazy_pattern(r"\W*(?:(?:prs?|issues?|recently) )?(?=(?:merged|landed|closed|resolved)\b[^#\d]*$)", re.I)
+_PLAIN_TITLE = lazy_pattern(r"\W*(?:bugs|issues|tickets)\W*", re.IGNORECASE)
 _OPEN_TITLE = lazy_pattern(r"\b(?:open|active|known|unresolved|current|tracking)\b", re.IGNORECASE)
 _OUTLASTS_TICKET = lazy_pattern(r"\b(?:always|never|lesson|remember|note|also|then|after\w*|once|don't|do not)\b", re.I)
 _MAX_WORDS_BEFORE_SUBJECT = 2
@@ -138,7 +142,7 @@ def read_claims(entry: Entry, line: Line) -> Iterator[TicketClaim]:
         if stated := [mention for mention in mentions if mention.is_open is not None]:
             last = stated[-1]._replace(is_subject=mentions[0].is_subject)
             yield TicketClaim(entry, line, last, bool(last.is_open))
-        elif mentions[0].is_subject and _is_listed_as_open(line):
+        elif mentions[0].is_subject and (_is_listed_as_open(line) or any(map(_PLAIN_TITLE.fullmatch, line.above[-1:]))):
             yield TicketClaim(entry, line, mentions[0], is_open=True)
 
 
@@ -242,6 +246,8 @@ def _find_state_of_list(line: Line, clause: Clause, group: re.Match[str]) -> re.
 
 def _can_span(ticket: Mention, gap: str, state: re.Match[str]) -> bool:
     """Whether a state is the ticket's though words such as its title stand between them."""
+    if _FIRST_OF_TWO_VERBS.fullmatch(gap):
+        return True
     if _OTHER_SUBJECT.search(gap) or len(gap.split()) > _MAX_TITLE_WORDS:
         return False
     if _opens_phrase(gap, len(gap)):

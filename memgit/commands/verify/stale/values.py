@@ -27,7 +27,7 @@ _SORTED_VALUE = lazy_pattern(
     r"|(?P<frequency>hourly|daily|nightly|weekly|monthly)|(?P<money>[$€£¥]\d[\d,]*(?:\.\d+)?[km]?)"
     r"|(?P<share>\d+(?:\.\d+)?%)"
     r"|(?P<duration>\d+(?:\.\d+)? ?(?:ms|s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?))"
-    r"|(?P<size>\d+(?:\.\d+)? ?[kmgt]i?b)|(?P<number>\d+(?:[.,]\d+)*k?))(?![\w%]|[.:/-]\w)",
+    r"|(?P<size>\d+(?:\.\d+)? ?[kmgt]i?b)|(?P<number>\d+(?:[.,]\d+)*k?))(?![\w%]|[.:-]\w|/(?!mo|y|w|d|h)\w)",
     re.IGNORECASE | re.ASCII,
 )
 _LITERAL = lazy_pattern(r"[\w-][./_@:-][\w-]*[a-z]|\d{4}|\d\.\d+\.\d|[a-z]\d|^@\w", re.IGNORECASE)
