@@ -39,11 +39,12 @@ _RULE = lazy_pattern(
 )
 _QUOTED = lazy_pattern(r"`[^`]*`|\"[^\"]*\"|“[^”]*”|(?<!\w)'[^']*'(?!\w)")
 _UNDER_WAY = lazy_pattern(
-    r"^\[ \]|^todo\b|🚧|\b(?:(?<!an )(?<!the )(?:in[- ]progress|in flight|wip|underway|pending)"
-    r"(?! (?!since|on|until)[a-z])"
-    r"|(?:currently|now|still|am|is|are) (?:work|debugg|investigat|build|migrat|implement|refactor|wait|await)ing"
-    r"|^(?:working on|waiting (?:on|for)|awaiting|blocked (?:on|by))|awaiting (?:review|merge|approval))\b"
-    r"|進行中|进行中|等待",
+    r"^\[ \]|^todo:|🚧|(?:進行|进行)中|等待"
+    # Before a noun, these describe a thing and not the work: "pending orders", "an in-progress deploy".
+    r"|\b(?<!an )(?<!the )(?:in[- ]progress|in flight|wip|underway)\b(?! (?!since|on|until)[a-z])"
+    r"|(?:\b(?:is|are|still)|:) pending\b(?=$|[.,;]| (?:since|on|until|review|approval))"
+    r"|\b(?:currently|still|I am) (?:work|debugg|investigat|build|migrat|implement|refactor|wait|await)ing\b"
+    r"|(?:^|: )(?:working on|waiting (?:on|for)|awaiting|blocked (?:on|by))\b|\bawaiting (?:review|merge|approval)\b",
     re.IGNORECASE,
 )
 _UNDER_WAY_TITLE = lazy_pattern(
@@ -67,15 +68,16 @@ def find_ageing(entry: Entry, written: date, today: date) -> Iterator[Conclusion
                 yield Conclusion(Verdict.AGED, f'it says "{relative[0]}", and was written by {written}')
 
 
-def is_under_way(entry: Entry) -> bool:
-    """Whether it describes work in progress."""
+def find_work_under_way(entry: Entry) -> str | None:
+    """Return the words by which it describes work in progress, if it does."""
     if is_record(entry):
-        return False
+        return None
     for line in _open_lines(entry):
         words = Line(_QUOTED.sub("", line.written), ()).text
-        if any(map(_UNDER_WAY_TITLE.search, line.above[-1:])) or (_UNDER_WAY.search(words) and not _RULE.search(words)):
-            return True
-    return False
+        in_title = _UNDER_WAY_TITLE.search(line.above[-1]) if line.above else None
+        if found := in_title or (not _RULE.search(words) and _UNDER_WAY.search(words)):
+            return found[0].strip(": ")
+    return None
 
 
 def _open_lines(entry: Entry) -> list[Line]:

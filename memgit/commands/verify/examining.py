@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memgit.commands.tracing import Tracer
-from memgit.commands.verify.ageing import find_ageing, is_under_way
+from memgit.commands.verify.ageing import find_ageing, find_work_under_way
 from memgit.commands.verify.checked import Check, Checks
 from memgit.commands.verify.project.finding import find_project
 from memgit.commands.verify.project.losses import find_broken
@@ -117,8 +117,8 @@ class Examiner:
             date.fromisoformat(standing.day) if standing.verdict is Verdict.SUPPORTED and standing.day else written
         )
         last = max(written, confirmed, check.day if check else written)
-        if (today - last).days > self._settings.aged_after_days and is_under_way(entry):
-            yield Conclusion(Verdict.AGED, f"work in progress, which nothing has touched or confirmed since {last}")
+        if (today - last).days > self._settings.aged_after_days and (words := find_work_under_way(entry)):
+            yield Conclusion(Verdict.AGED, f'unfinished ("{words}"), and not touched or confirmed since {last}')
 
     def _learn_parents(self, histories: Sequence[Sequence[TracedChange]]) -> None:
         """Reading them together takes one run of git."""

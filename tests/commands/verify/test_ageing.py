@@ -44,6 +44,7 @@ def test_other_dates_do_not(store, text):
         ("- Currently debugging the importer", True),
         ("- Pending orders are kept in Redis", False),
         ("- If a deploy is in progress, wait", False),
+        ("- Todo prompt leva o aviso de sigilo", False),
         ("- Tea is at four", False),
     ],
 )
@@ -62,4 +63,4 @@ def test_a_confirmation_or_the_setting_puts_that_off(store):
     assert verified(box)["verdict"] == "supported"
 
     box.commit({".memgit/config.toml": "[verify]\naged_after_days = 10\n"})
-    assert verified(box)["reason"].endswith("touched or confirmed since 2026-01-25")
+    assert verified(box)["reason"].endswith("not touched or confirmed since 2026-01-25")

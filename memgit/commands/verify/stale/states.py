@@ -39,7 +39,8 @@ _STATES = (
         r"(?:is|now|been) set(?: up)?|set up|configured|installed|connected|added|已[設设][置定]|已配置|已安[裝装]",
     ),
     _state(
-        r"in[- ]progress|underway|wip|(?:in|under) review|not (?:yet )?started|(?:pending|awaiting|waiting (?:for|on))(?: [a-z-]+){0,2}"
+        r"in[- ]progress|underway|wip|(?:in|under) review"
+        r"|not (?:yet )?started|(?:pending|awaiting|waiting (?:for|on))(?: [a-z-]+){0,2}"
         r"|(?:[進进]行|[開开][發发]|[審审]核|申[請请])中",
         r"done|completed?|finished|shipped|launched|approved|accepted|claimed|verified|granted|signed off|rejected"
         r"|已?完成|已?通[過过]|已上[線线]",
