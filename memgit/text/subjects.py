@@ -25,7 +25,7 @@ _TENTATIVE = lazy_pattern("todo|idea|question|root cause|workaround|fix", re.IGN
 # What a shortened entry ends in: "... (see `topics/deploy.md`)".
 _POINTER = lazy_pattern(r"(?:\.\.\.)? \(see `[^`]+\.md`\)")
 # A colon (not that of 9:30 or a URL), a dash between spaces, an arrow, an opening bracket or an equals sign.
-_LABEL_END = lazy_pattern(r"[:：](?=[\s*_]|$|[^\x00-\x7f])|\s[—–=-]\s|\s?→\s?|\s\(|=")
+_LABEL_END = lazy_pattern(r"：(?!\d\d\b)|:(?=[\s*_]|$|[^\x00-\x7f])|\s[—–=-]\s|\s?→\s?|\s\(|=")
 # Where the subject of a sentence ends.
 _VERB = lazy_pattern(
     r"\b(?:is|are|was|were|has|have|had|does|do|did|can|cannot|will|must|should|needs?|uses?|prefers?|runs?"

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from datetime import date
+from datetime import date, timedelta
 
 from memgit.commands.verify import mood
 from memgit.commands.verify.days import DAY, read_day
@@ -12,6 +12,8 @@ from memgit.model import Entry
 from memgit.patterns import lazy_pattern
 from memgit.store.records import is_record
 
+# A deadline with no year is the next such day, unless one has only just gone by.
+_LEAN_AHEAD = timedelta(days=160)
 _WEEKDAY = r"(?:mon|tues|wednes|thurs|fri|satur|sun)day"
 _SPAN = r"(?:\d+|a|two|three|a few) (?:days?|weeks?|months?)"
 _LIMIT = lazy_pattern(
@@ -59,7 +61,7 @@ def find_ageing(entry: Entry, written: date, today: date) -> Iterator[Conclusion
         return
     for line in _open_lines(entry):
         for limit in _LIMIT.finditer(line.text):
-            deadline = read_day(line.text[limit.end() :], near=written)
+            deadline = read_day(line.text[limit.end() :], near=written + _LEAN_AHEAD)
             if deadline and deadline < today and not _OUTCOME.search(line.text):
                 yield Conclusion(Verdict.AGED, f"its deadline, {deadline}, has passed")
         for clause in Line(_QUOTED.sub("", line.written), ()).clauses:

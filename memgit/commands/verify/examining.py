@@ -14,11 +14,10 @@ from memgit.commands.verify.project.losses import find_broken
 from memgit.commands.verify.sources import find_confirmation, weigh_sources
 from memgit.commands.verify.stale.deciding import weigh_later_logs
 from memgit.commands.verify.stale.logs import Logs
-from memgit.commands.verify.stale.timing import Dating
+from memgit.commands.verify.stale.timing import Age, Clock
 from memgit.commands.verify.verdicts import Conclusion, Verdict, tally
 from memgit.engine.workspace import Workspace
 from memgit.formats.entries import read_stamp
-from memgit.git.commits import Commit
 from memgit.history.index.postings import Pool
 from memgit.history.lineage import TracedChange
 from memgit.history.provenance import last_wording, recorded_refs
@@ -72,24 +71,21 @@ class Examiner:
         self._settings = read_table(VerifySettings(), snapshot.settings.tables.get("verify", {}), "verify")
         self._checks = Checks(snapshot)
         self._logs = Logs(tracer.library, snapshot)
-        self._days: dict[str, date] = {}
+        self._clock = Clock(workspace, tracer)
         self._look_up = cache(partial(tracer.sources.evidence, snapshot))
 
     def examine(self, entries: Sequence[Entry]) -> list[Examination]:
         tracer = self._tracer
         broken = find_broken(self._project, tracer.snapshot, entries, tracer.library.index) if self._project else {}
         tracer.library.load(self._evidence.files)
-        histories = tracer.histories(entries)
-        self._learn_parents(histories)
-        traced = list(zip(entries, histories, strict=True))
+        traced = list(zip(entries, tracer.histories(entries), strict=True))
         return [self._examine(entry, history, broken.get(entry)) for entry, history in counting("verifying", traced)]
 
     def _examine(self, entry: Entry, history: Sequence[TracedChange], broken: Conclusion | None) -> Examination:
         library = self._tracer.library
         sources = {ref: self._look_up(ref) for ref in recorded_refs(entry, history)}
-        dating = Dating(history, _cited_day(entry, sources), self._tracer.today, self._day_before)
         conclusions = [
-            weigh_later_logs(entry, dating, self._logs),
+            weigh_later_logs(entry, Age(history, _cited_day(entry, sources)), self._logs, self._clock),
             broken,
             weigh_sources(entry, sources, library.index),
             find_confirmation(entry, library, self._evidence),
@@ -119,17 +115,6 @@ class Examiner:
         last = max(written, confirmed, check.day if check else written)
         if (today - last).days > self._settings.aged_after_days and (words := find_work_under_way(entry)):
             yield Conclusion(Verdict.AGED, f'unfinished ("{words}"), and not touched or confirmed since {last}')
-
-    def _learn_parents(self, histories: Sequence[Sequence[TracedChange]]) -> None:
-        """Reading them together takes one run of git."""
-        commits = [change.commit for history in histories for change in history if change.commit]
-        ids = [*(parent for commit in commits for parent in commit.parents[:1]), *filter(None, [self._tracer.commit])]
-        if ids:
-            self._days.update((commit.id, commit.day) for commit in self._tracer.timeline.commits(ids))
-
-    def _day_before(self, commit: Commit | None) -> date:
-        parent = next(iter(commit.parents), None) if commit else self._tracer.commit
-        return self._days[parent] if parent else date.min
 
     @cached_property
     def _evidence(self) -> Pool:

@@ -94,8 +94,10 @@ def plain(text: str) -> str:
 
 
 def _link_text(link: re.Match[str]) -> str:
-    is_unnamed_ticket = _TICKET_URL.match(link[2]) and "#" not in link[1]
-    return f"{link[1]} {link[2]}" if is_unnamed_ticket else link[1]
+    """Only its address says which repository a ticket is of."""
+    if not _TICKET_URL.match(link[2]):
+        return link[1]
+    return link[2] if re.fullmatch(r"(?:[A-Za-z]+ )?#?\d+", link[1]) else f"{link[2]} {link[1].replace('#', '')}"
 
 
 def _sentences(text: str) -> list[str]:

@@ -14,15 +14,19 @@ _HEDGE = lazy_pattern(
     r"|to have|expect\w*|hop\w+|await\w*|wait\w*|propos\w+|consider\w*|suggest\w*|recommend\w*|think\w*|thought"
     r"|discuss\w*|ask\w*|request(?:s|ed|ing)|maybe|perhaps|probably|likely|possibl\w+|assum\w+|tried|try|trying"
     r"|attempt\w*|failed to|almost|nearly|partly|partial\w*|mostly|half|start(?:ed|ing)|began|todo|verify|check|ensure"
+    r"|make sure|wrongly|working on"
     r"|claim\w*|rumou?r\w*|reportedly|allegedly|supposed\w*|seem\w*|appear\w*|looks?|e\.g|example|dry[- ]run)\b"
     r"|['’](?:ll|d)\b|如果|若|計[劃畫]|计划|打算|準備|准备|需要|待|將會|将会|考慮|考虑|建議|建议|可能|嘗試|尝试|是否",
     re.IGNORECASE,
 )
 _DENIAL = lazy_pattern(
-    r"\b(?:not|no|never|none|neither|nor|nothing|without|cannot|yet to|rather than|instead of)\b|n['’]t\b|[未沒没不]",
+    r"\b(?:not|no|never|none|nobody|neither|nor|nothing|"
+    r"without|cannot|yet to|rather than|instead of)\b|n['’]t\b|[未沒没不]",
     re.IGNORECASE,
 )
-_CONDITION = lazy_pattern(r"\W*(?:if|once|when|unless|should|suppose|assuming)\b|如果", re.IGNORECASE)
+_ANSWER_NO = lazy_pattern(r"\w+ ?[:=] ?(?:no|false|0|none)\b", re.IGNORECASE)
+_REASON = lazy_pattern(r": |\s(?:by|via|after|since|thanks to|due to|with)\s")
+_CONDITION = lazy_pattern(r"\W*(?:if|once|when|unless|should|suppose|assuming|none of)\b|如果", re.IGNORECASE)
 _LATER = lazy_pattern(
     r"\b(?:tomorrow|next (?:week|month|year|time|\w+day)|(?:if|once|unless|when) \w+)\b|[?？]|明天|下[週周]",
     re.IGNORECASE,
@@ -46,15 +50,10 @@ _LIST_OF_DONE = lazy_pattern(
     r"(?! (?:a|an|the)\b)|\W*(?:今[日天])?已?完成",
     re.IGNORECASE,
 )
-_FOR_A_WHILE = (
-    r"\b(?:temporar\w+|briefly|for (?:today|tonight|testing|one \w+|the (?:day|night|weekend))"
-    r"|(?:as|for) an? (?:test|trial|experiment)|(?:today|tonight) only|just (?:for )?(?:today|this once))\b"
-    r"|暫時|暂时|臨時|临时"
-)
-_PASSING = lazy_pattern(_FOR_A_WHILE, re.IGNORECASE)
-_SECOND_THOUGHT = lazy_pattern(
-    r"\b(?:revert\w*|roll(?:ed|ing)? ?back|und(?:o|id|one)|re-?open\w*|again|back|still|recur\w*|regress\w*|wrong\w*"
-    rf"|mistake\w*|premature\w*|not|never|for now|says?|said)\b|n['’]t\b|改回|回滾|回滚|仍|{_FOR_A_WHILE}",
+_PASSING = lazy_pattern(
+    r"\b(?:temporar\w+|briefly|for (?:today|tonight|testing|(?:one|an?|\d+) (?:minute|hour|day|night|run)s?"
+    r"|the (?:day|night|weekend))|(?:as|for) an? (?:test|trial|experiment)|(?:today|tonight) only"
+    r"|just (?:for )?(?:today|this once))\b|暫時|暂时|臨時|临时",
     re.IGNORECASE,
 )
 _PAST_VERB = lazy_pattern(
@@ -66,18 +65,19 @@ _MAX_TITLE_CHARS = 60
 
 def is_stated(line: Line, clause: str, position: int) -> bool:
     """Whether the word at `position` of one of the line's clauses is given as a fact."""
-    return is_settled(line, clause, position) and not is_denied(clause, position)
+    return not (is_planned(line) or is_hedged(clause, position) or is_denied(clause, position))
 
 
-def is_settled(line: Line, clause: str, position: int) -> bool:
-    """Like `is_stated`, but a denial counts too."""
-    if is_planned(line) or _CONDITION.match(clause):
-        return False
-    return not _HEDGE.search(phrase_before(clause, position)) and not _LATER.search(phrase_after(clause, position))
+def is_hedged(clause: str, position: int) -> bool:
+    if _CONDITION.match(clause):
+        return True
+    return bool(_HEDGE.search(phrase_before(clause, position)) or _LATER.search(phrase_after(clause, position)))
 
 
 def is_denied(clause: str, position: int) -> bool:
-    return bool(_DENIAL.search(phrase_before(clause, position).rpartition(": ")[2]))
+    return bool(
+        _DENIAL.search(phrase_before(clause, position).rpartition(": ")[2]) or _ANSWER_NO.match(clause, position)
+    )
 
 
 def phrase_before(clause: str, position: int) -> str:
@@ -86,6 +86,11 @@ def phrase_before(clause: str, position: int) -> str:
 
 def phrase_after(clause: str, position: int) -> str:
     return PHRASE_END.split(clause[position:], 1)[0]
+
+
+def phrase_around(clause: str, position: int) -> str:
+    """Return the phrase that has the word at `position`, without the reason or the actor that may follow."""
+    return phrase_before(clause, position) + _REASON.split(phrase_after(clause, position), 1)[0]
 
 
 def is_planned(line: Line) -> bool:
@@ -114,8 +119,3 @@ def has_past_verb(text: str) -> bool:
 def is_passing(text: str) -> bool:
     """Whether a change is said to be for a short while. Its end is seldom logged."""
     return bool(_PASSING.search(text))
-
-
-def has_second_thoughts(text: str) -> bool:
-    """Whether a change may be passing, or may have been taken back."""
-    return bool(_SECOND_THOUGHT.search(text))

@@ -5,10 +5,11 @@ from datetime import date
 from enum import Enum
 from typing import NamedTuple, Protocol
 
+from memgit.commands.verify.lines import Line
 from memgit.commands.verify.stale.logs import LogLine, Logs
 
 FINISHED = ""
-"""The correction of an entry that has nothing left to say."""
+"""The new text of an entry that has nothing left to say."""
 
 
 class Period(NamedTuple):
@@ -24,21 +25,31 @@ class Bearing(Enum):
     """It gives another value, and does not say which came first."""
     CHANGES = "changes"
     """It says that the claim's state came to an end."""
-    DOUBTS = "doubts"
-    """It is on the subject and may take an earlier report back, but words cannot tell."""
+
+
+class Correction(NamedTuple):
+    """An entry's new text, as a rule proposes it. `certainty` decides whether it is offered."""
+
+    text: str
+    stated: str
+    """The log's words for the change."""
+    expected: str
+    """What those may say besides the entry's own words: the new value, or the word for the new state."""
 
 
 class Report(NamedTuple):
     line: LogLine
     bearing: Bearing
     finding: str = ""
-    """What changed, as in "ISS-7 is resolved"."""
-    correction: str | None = None
-    """The entry's new text, if the line leaves no doubt of it."""
+    """What changed, as in "OPS-7 is resolved"."""
+    correction: Correction | None = None
 
 
 class Claim(Protocol):
     """Something that an entry asserts of the present."""
+
+    @property
+    def line(self) -> Line: ...
 
     @property
     def terms(self) -> frozenset[str]:

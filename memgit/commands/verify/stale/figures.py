@@ -21,6 +21,7 @@ from memgit.commands.verify.stale.subjects import (
     Subject,
     is_mostly_in,
     is_same_subject,
+    names_owner,
     owner_of,
     subject_terms,
     telling,
@@ -93,7 +94,7 @@ class FigureClaim(NamedTuple):
         if ours.unit != theirs.unit or not _has_label_of(ours, theirs, line):
             return False
         if is_same_subject(ours.noun | ours.lead, self.line, Subject(theirs.noun | theirs.lead, around)):
-            return _is_level_of(ours, theirs)
+            return _is_level_of(ours, theirs) and (names_owner(line, self.line) or ours.is_near(theirs))
         # A figure that the entry dates is expected to move. One of its label and size is the same, unless it is
         # another's, or so round that it is an aim or a guess.
         is_named = not (telling(subject_terms(self.line.text)) | owner_of(self.line)).isdisjoint(around - ours.label)

@@ -29,9 +29,10 @@ _CLOSEST_SECTIONS = 20
 
 
 class LogLine(Line):
-    def __init__(self, line: Line, passage: Passage, position: int) -> None:
+    def __init__(self, line: Line, section: Spot, passage: Passage, position: int) -> None:
         super().__init__(_QUOTATION.sub("", line.written), line.above)
-        self._whole = line.written
+        self.whole = line.written
+        self.section = section
         self.passage = passage
         self.day = passage.day or date.min
         self.order = (*_order_of(passage), position)
@@ -47,7 +48,7 @@ class LogLine(Line):
         return bool(_ECHO.search(self.label or self.clauses[0].text)) if self.clauses else False
 
     def cite(self) -> Citation:
-        return Citation(self.passage.ref, str(self.day), self.passage.heading, (hide_secrets(self._whole),))
+        return Citation(self.passage.ref, str(self.day), self.passage.heading, (hide_secrets(self.whole),))
 
 
 def _order_of(passage: Passage) -> tuple[date, str, int]:
@@ -112,7 +113,7 @@ class Logs:
         slug = passage.ref.partition("#")[2]
         lines = split_lines(_FROM_OUTSIDE.sub("", body), [slug, passage.heading])
         lines.insert(0, Line(passage.heading, ()))
-        return [LogLine(line, passage, position) for position, line in enumerate(lines)]
+        return [LogLine(line, spot, passage, position) for position, line in enumerate(lines)]
 
     @cached_property
     def _files(self) -> frozenset[FileVersion]:

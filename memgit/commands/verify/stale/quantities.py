@@ -24,6 +24,7 @@ _NOUN = lazy_pattern(r" (?:of )?((?:[^\W\d]+[ -]){0,1}?[^\W\d]{2,}s|[^\W\d]+)\b(
 _LINK = lazy_pattern(
     r"(?:[:：=|為为是]|\b(?:is|are|at|now|port|version|limit|timeout|budget|cap|quota))\s*$", re.IGNORECASE
 )
+_ROW_OF_TWO = lazy_pattern(r"\| ([^|]+) \| ")
 _PRESENT = lazy_pattern(
     r"\b(?:as of|current(?:ly)?|now|so far|to date|total|latest|stands at|up to)\b|目前|[當当]前|[現现]在|截至|共",
     re.IGNORECASE,
@@ -33,7 +34,7 @@ _NO_LEVEL_BEFORE = lazy_pattern(
     r"(?:\b(?:from|was|were|vs\.?|by|than|over|under|above|below|within|every|top|last|first|next|past|another|of"
     r"|plus|toward|towards|until|for|after|in|added|gained|lost|crossed|passed)|[<>≥≤→])\s*$"
     r"|\b(?:new|target|goal|threshold|milestone|projected|previous\w*|prior|delta|change|avg\w*|average|per|peak\w*"
-    r"|daily|24h|7d|30d)\b[^,]*$|新增",
+    r"|daily|today|24h|7d|30d)\b[^,]*$|新增",
     re.IGNORECASE,
 )
 _NO_LEVEL_AFTER = lazy_pattern(
@@ -105,6 +106,8 @@ def _read_figure(line: Line, clause: Clause, match: re.Match[str], start: int, n
     """`start` is where the words of the figure before it end."""
     text = match.string
     before = mood.phrase_before(text[start:], match.start() - start) if start < match.start() else ""
+    if row := _ROW_OF_TWO.fullmatch(text[: match.start()]):
+        before = f"{row[1]}: " if line.text.count("|") == len("|||") else ""
     number = Decimal(match["number"].replace(",", ""))
     scale = _SCALES[match["scale"]]
     digits_after_point = len(match["number"].partition(".")[2])
@@ -122,7 +125,7 @@ def _read_figure(line: Line, clause: Clause, match: re.Match[str], start: int, n
         lead=subject_terms(before) or borrowed,
         trail=subject_terms(mood.phrase_after(text, match.end())),
         is_labelled=bool(_LINK.search(before) or match["currency"] or match["percent"] or "," in match["number"]),
-        is_level=is_level and mood.is_stated(Line("", ()), text, match.start()),
+        is_level=is_level and not mood.is_hedged(text, match.start()) and not mood.is_denied(text, match.start()),
         is_marked_present=is_present,
         clause=clause,
         shown=f"{match[0]} {noun}" if nouns else f"{' '.join(before.split()[-2:])} {match[0]}".strip(),

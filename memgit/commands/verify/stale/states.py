@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from memgit.commands.verify import mood
 from memgit.commands.verify.lines import Clause, Line, terms_of
-from memgit.commands.verify.stale.claims import Bearing, Period, Report
+from memgit.commands.verify.stale.claims import Bearing, Correction, Period, Report
 from memgit.commands.verify.stale.corrections import with_value_replaced
 from memgit.commands.verify.stale.logs import Logs
-from memgit.commands.verify.stale.subjects import Subject, is_same_subject, name_terms, owner_of, telling
+from memgit.commands.verify.stale.subjects import Subject, is_same_subject, name_terms, names_owner, owner_of, telling
 from memgit.commands.verify.stale.values import TICKET
 from memgit.model import Entry
 from memgit.patterns import lazy_pattern
@@ -31,7 +31,7 @@ _STATES = (
         r"broken|down|failing|degraded|offline|unreachable|unavailable|not working|crashing|expired|suspended|blocked"
         r"|[壞坏]了|故障|失效",
         r"fixed|repaired|resolved|restored|recovered|unblocked|renewed|unsuspended|reinstated|back up|up again"
-        r"|online|healthy|working|works|已?修[復复好]|已?恢[復复]",
+        r"|online|healthy|green|passing|working(?! on)|works|已?修[復复好]|已?恢[復复]",
     ),
     _state(
         r"missing|unset|not (?:yet )?(?:set(?: up)?|configured|installed|connected)(?: yet)?"
@@ -60,7 +60,7 @@ _AFTER_PREDICATE = lazy_pattern(
     re.IGNORECASE,
 )
 # These are adjectives, or take no object that would be what they are said of.
-_TAKES_NO_OBJECT = ("online", "healthy", "working", "works", "complete", "done")
+_TAKES_NO_OBJECT = ("online", "healthy", "green", "passing", "working", "works", "complete", "done")
 _OBJECT_END = lazy_pattern(r"\s(?:by|after|with|for|to|on|in|at|via|and)\s")
 _LINKING_END = lazy_pattern(r"(?:[^\w)]|\b(?:is|are|was|has|been|still|currently)\b){0,12}$")
 _MAX_SUBJECT_TERMS = 5
@@ -92,11 +92,9 @@ class StateClaim(NamedTuple):
             if (ending := self._find_in(line, self.state.ends)) and not mood.is_passing(line.text):
                 word = ending.word.lower().removeprefix("is ")
                 name = self.statement.subject if name_terms(self.statement.subject) else self.line.above[-1]
-                yield Report(line, Bearing.CHANGES, f"{name} is {word}", self._correction(ending, word))
+                yield Report(line, Bearing.CHANGES, f"{name} is {word}", self._correction(ending, word, line))
             elif self._find_in(line, self.state.holds):
                 yield Report(line, Bearing.AGREES)
-            elif self.subject <= line.terms and mood.has_second_thoughts(line.text):
-                yield Report(line, Bearing.DOUBTS)
 
     def _find_in(self, line: Line, words: re.Pattern[str]) -> _Statement | None:
         return next((found for found in _read_statements(line, words) if self._is_about(found, line)), None)
@@ -108,11 +106,14 @@ class StateClaim(NamedTuple):
             return True
         return is_same_subject(self.subject, self.line, Subject(theirs, line.terms_around(statement.clause)))
 
-    def _correction(self, ending: _Statement, word: str) -> str | None:
+    def _correction(self, ending: _Statement, word: str, line: Line) -> Correction | None:
         is_all_it_says = self.line.terms <= self.terms
-        if is_all_it_says and telling(self.subject) and name_terms(ending.subject) == self.subject:
-            return with_value_replaced(self.entry, self.statement.word, word)
-        return None
+        is_same_label = telling(self.subject) and name_terms(ending.subject) == self.subject
+        if not (is_all_it_says and is_same_label and names_owner(line, self.line)):
+            return None
+        text = with_value_replaced(self.entry, self.statement.word, word)
+        stated = mood.phrase_around(ending.clause.text, ending.clause.text.find(ending.word))
+        return Correction(text, stated, word) if text else None
 
 
 def read_claims(entry: Entry, line: Line) -> Iterator[StateClaim]:

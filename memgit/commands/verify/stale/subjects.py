@@ -21,7 +21,8 @@ _COMMON = """
 _CATEGORIES = """
     memory md long term index lessons learned notes facts knowledge general misc other next priorities goals about
     preferences environment configuration settings setup infra infrastructure hosts decisions conventions context
-    topics key important reference details ops operations active tracked targets known issues rules info overview"""
+    topics key important reference details ops operations active tracked targets known issues rules info overview
+    todo tasks pending open items backlog follow ups action work me my user profile tools services integrations"""
 # Chinese is cut into overlapping pairs of characters, of which about half lie across two words.
 _MIN_SHARE_OF_PAIRS = 0.5
 _MIN_SHARE = 0.7
@@ -49,6 +50,12 @@ def owner_of(line: Line) -> frozenset[str]:
     return telling(subject_terms(" ".join(titles))) - terms_of(_CATEGORIES)
 
 
+def names_owner(log_line: Line, entry_line: Line) -> bool:
+    """Whether the log names what the entry's heading does, if that names anything."""
+    owner = owner_of(entry_line)
+    return not owner or not owner.isdisjoint(log_line.terms_in_context)
+
+
 def is_mostly_in(terms: frozenset[str], others: frozenset[str]) -> bool:
     """Of no terms, it is."""
     share = _MIN_SHARE if all(term.isascii() for term in terms) else _MIN_SHARE_OF_PAIRS
@@ -67,9 +74,9 @@ def is_same_subject(ours: frozenset[str], entry_line: Line, theirs: Subject) -> 
 
     So "staging port" is not "staging Redis port". A subject as common as "port" needs its heading named too.
     """
-    if not is_mostly_in(telling(ours) or ours, theirs.around) or not is_mostly_in(
-        theirs.words, entry_line.terms_in_context
-    ):
+    if not is_mostly_in(telling(ours) or ours, theirs.around):
+        return False
+    if not is_mostly_in(theirs.words, entry_line.terms_in_context):
         return False
     owner = owner_of(entry_line)
     if not owner or not owner.isdisjoint(theirs.around):

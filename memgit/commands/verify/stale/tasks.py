@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 from memgit.commands.verify import mood
 from memgit.commands.verify.lines import Clause, Line, terms_of
-from memgit.commands.verify.stale.claims import FINISHED, Bearing, Period, Report
+from memgit.commands.verify.stale.claims import FINISHED, Bearing, Correction, Period, Report
 from memgit.commands.verify.stale.logs import LogLine, Logs
-from memgit.commands.verify.stale.subjects import is_mostly_in, name_terms, telling
+from memgit.commands.verify.stale.subjects import is_mostly_in, name_terms, names_owner, telling
 from memgit.model import Entry
 from memgit.patterns import lazy_pattern
+from memgit.text.search_terms import search_terms
 
 # Any of the verbs on a line, with the past forms on that line, finishes a task that opens with one of them.
 _VERBS = (
@@ -39,7 +40,12 @@ _LEAD_IN = lazy_pattern(
     re.IGNORECASE,
 )
 _NOT_YET = lazy_pattern(r"\W*no (.{1,60}) yet", re.IGNORECASE)
-_INTENT = lazy_pattern(r"\b(?:still needs?|needs? to|plans? to|yet to) (?=\w)", re.IGNORECASE)
+_NOT_DONE_YET = lazy_pattern(
+    r"(?:the )?(?P<thing>.{1,60}?)(?: is| has| are| have)?(?: not|n['’]t)(?: yet)?(?: been)? (?P<verb>\w+)ed yet", re.I
+)
+_INTENT = lazy_pattern(
+    r"\b(?:still needs?(?! to)|still ha(?:s|ve) to|needs? to|plans? to|yet to) (?=\w)", re.IGNORECASE
+)
 _TITLE_END = lazy_pattern(r"[,，:：]\s?|\s[—–|-]\s|—|\s(?:so|because|before|by|once|when|if|after|to (?=\w+ the))\s?")
 _LIST_LABEL = lazy_pattern(r"^[^:]*\b(?:candidates|ideas|unbuilt|to[- ]?dos|remaining|backlog)\b[^:]*:", re.IGNORECASE)
 # These are never done.
@@ -49,8 +55,8 @@ _ROUTINE = lazy_pattern(
     re.IGNORECASE,
 )
 _UNFINISHED = lazy_pattern(
-    r"\b(?:but|except|only|partial\w*|part|half|first (?:draft|pass)|draft|so far|remain\w*|\d+ of \d+|in progress"
-    r"|pending|waiting|failed|aborted)\b|部分",
+    r"\b(?:but|except|only|partial\w*|part|half|first (?:draft|pass)|draft|so far|remain\w*|\d+ of|some|most"
+    r"|in progress|pending|waiting|failed|aborted)\b|部分",
     re.IGNORECASE,
 )
 _ABOUT_TICKETS = lazy_pattern(r"\b(?:PR|issue) ?#?\d|\b[A-Z]{2,10}-\d|^Open\b.*\b(?:PRs|issues)\b")
@@ -69,36 +75,42 @@ class TaskClaim(NamedTuple):
 
     def find_reports(self, logs: Logs, period: Period) -> Iterator[Report]:
         verb, _, rest = self.title.partition(" ")
-        finishing = _finishing_words("fix" if _is_problem(self.line) else verb.lower())
         wanted = name_terms(rest if _is_verb(verb.lower(), rest) else self.title)
         if not telling(wanted):
             return
         for line in logs.read(logs.closest(wanted, period.earliest)):
             if 2 * len(wanted & line.terms) < len(wanted):
                 continue
-            phrases = [phrase for phrase in _finished_in(line, finishing) if self._is_named_in(phrase, wanted)]
+            phrases = [phrase for phrase in _finished_in(line, self._finishing) if self._is_named_in(phrase, wanted)]
             if phrases:
-                yield Report(line, Bearing.CHANGES, f'"{self.title}" is done', self._correction(phrases[0], wanted))
-            elif wanted <= line.terms and (mood.has_second_thoughts(line.text) or mood.is_planned(line)):
-                yield Report(line, Bearing.DOUBTS)
+                yield Report(line, Bearing.CHANGES, f'"{self.title}" is done', self._correction(phrases[0], line))
 
     def _is_named_in(self, phrase: str, wanted: frozenset[str]) -> bool:
         theirs = name_terms(phrase)
-        # The one word more is the verb.
-        has_nothing_else = len(theirs - self.line.terms_in_context) <= 1
+        has_nothing_else = name_terms(self._finishing.sub(" ", phrase)) <= self.line.terms_in_context
+        if wanted <= theirs:
+            return len(wanted) > 1 or has_nothing_else
         if any(term[0].isdigit() for term in wanted - theirs):
             return False
-        if is_mostly_in(wanted, theirs):
-            return len(wanted) > 1 or has_nothing_else
+        if not phrase.isascii() and is_mostly_in(wanted, theirs):
+            return True
+        # With a word of the task missing, another in its place makes it another task: "for the shop", "for the blog".
         shared = telling(wanted & theirs)
         return has_nothing_else and len(shared) > 1 and 2 * len(shared) >= len(wanted)
 
-    def _correction(self, phrase: str, wanted: frozenset[str]) -> str | None:
+    def _correction(self, phrase: str, line: Line) -> Correction | None:
         lead_in = _LEAD_IN.match(self.line.text)
         is_all_it_says = terms_of(self.line.text[lead_in.end() if lead_in else 0 :]) <= self.terms
-        is_same_label = wanted <= name_terms(phrase) and len(name_terms(phrase) - wanted) <= 1
-        is_alone = "\n" not in self.entry.text
-        return FINISHED if is_all_it_says and is_same_label and is_alone and len(wanted) > 1 else None
+        # In another order, "Send the invoice to Acme" could become "Acme sent the invoice".
+        words = search_terms(self.title.partition(" ")[2])
+        has_same_words = len(words) > 1 and [term for term in search_terms(phrase) if term in words] == words
+        if not (is_all_it_says and has_same_words and names_owner(line, self.line)) or "\n" in self.entry.text:
+            return None
+        return Correction(FINISHED, phrase, " ".join(word[0] for word in self._finishing.finditer(phrase)))
+
+    @property
+    def _finishing(self) -> re.Pattern[str]:
+        return _finishing_words("fix" if _is_problem(self.line) else self.title.partition(" ")[0].lower())
 
 
 def read_claims(entry: Entry, line: Line) -> Iterator[TaskClaim]:
@@ -116,6 +128,8 @@ def _read_titles(line: Line) -> list[str]:
         return [re.sub(r"^\W*\d*\W*", "", title) for title in re.split(r",\s|、", sentence.partition(":")[2])]
     if lacking := _NOT_YET.fullmatch(sentence):
         return [lacking[1]]
+    if undone := _NOT_DONE_YET.fullmatch(sentence):
+        return [f"{undone['verb']} the {undone['thing']}"]
     if intent := _INTENT.search(sentence):
         start = intent.end()
     elif (mood.is_planned(line) or _is_problem(line)) and not _ALREADY_DONE.search(sentence):
@@ -146,12 +160,9 @@ def _finished_in(line: LogLine, finishing: re.Pattern[str]) -> Iterator[str]:
     """Yield the phrases of the line that it says are done."""
     if _UNFINISHED.search(line.text):
         return
-    if (
-        mood.is_listed_as_done(line)
-        and line.clauses
-        and mood.is_stated(line, line.clauses[0].text, len(line.clauses[0].text))
-    ):
-        yield from mood.PHRASE_END.split(line.clauses[0].text)
+    opening = line.clauses[0].text if line.clauses else ""
+    if mood.is_listed_as_done(line) and mood.is_stated(line, opening, len(opening)):
+        yield from mood.PHRASE_END.split(opening)
     for clause in line.clauses:
         for word in finishing.finditer(clause.text):
             if mood.is_stated(line, clause.text, word.start()):

@@ -1,14 +1,14 @@
 """Values in prose: where one ends, and which of a line's values another would replace."""
 
 import re
-from collections.abc import Iterator
+from typing import NamedTuple
 
 from memgit.commands.verify import mood
 from memgit.commands.verify.days import DAY
 from memgit.commands.verify.lines import terms_of
 from memgit.commands.verify.stale.subjects import subject_terms
 from memgit.patterns import lazy_pattern
-from memgit.text.subjects import Form, read_claim
+from memgit.text.subjects import Form, ParsedClaim, read_claim
 
 _OPENING_WORDS = lazy_pattern(
     r"(?:\W+(?![\w])|(?:the|a|an|our|its|on|at|in|is|are|be|uses?|using|runs?|running|listens?|lives?|called|set|to)\s)*",
@@ -31,9 +31,22 @@ _SORTED_VALUE = lazy_pattern(
     re.IGNORECASE | re.ASCII,
 )
 _LITERAL = lazy_pattern(r"[\w-][./_@:-][\w-]*[a-z]|\d{4}|\d\.\d+\.\d|[a-z]\d|^@\w", re.IGNORECASE)
-_CHOICE = lazy_pattern(r"(?:uses?|using|runs? on|lives? in|works? at|is (?:on|in|at))\s(?P<value>.+)", re.IGNORECASE)
+# How a sentence names a choice, and the verbs that change it.
+_CHOICES = {
+    r"(?:lives|is based) in |在": ("moved", "relocated", "搬"),
+    r"(?:runs|is hosted|is deployed) on ": ("moved", "migrated", "switched"),
+    r"uses? ": ("switched", "migrated"),
+    r"is ": ("changed", "switched"),
+}
 TICKET = lazy_pattern(r"#\d|\b[A-Z]{2,10}-\d")
 _MAX_VALUE_WORDS = 4
+
+
+class Rival(NamedTuple):
+    subject: frozenset[str]
+    """What the entry says that the value is of."""
+    old: str
+    new: str
 
 
 def opening_value(text: str) -> str:
@@ -64,7 +77,7 @@ def without_shared_words(old: str, new: str) -> tuple[str, str]:
 
 def has_value(text: str, value: str) -> bool:
     """A name such as `shop/api` must be there as it is spelled. Of other values, the terms must."""
-    if " " not in value and _LITERAL.search(value) and not _SORTED_VALUE.fullmatch(value):
+    if " " not in value and _LITERAL.search(value) and not re.fullmatch(r"[\W\d]+|v[\d.]+", value):
         return bool(re.search(rf"(?<![\w-]){re.escape(value)}(?![\w-]|\.\w)", text, re.IGNORECASE | re.ASCII))
     wanted = terms_of(value)
     return bool(wanted) and wanted <= terms_of(text)
@@ -85,25 +98,38 @@ def are_of_one_sort(old: str, new: str) -> bool:
     return bool(_sorted_values(old)) == bool(_sorted_values(new)) and not TICKET.search(old)
 
 
-def find_rivals(statement: str, subject: frozenset[str], new: str) -> Iterator[tuple[frozenset[str], str, str]]:
-    """Yield each value of `statement` that `new` could replace, as what it is of, the value, and the part of `new`."""
+def look_alike(old: str, new: str) -> bool:
+    """In "Lead is now unreachable", a lower-case word after a name is a state, and no other name."""
+    return is_figure(old) or (is_distinctive(old) == is_distinctive(new) and old.islower() == new.islower())
+
+
+def find_rival(statement: str, subject: frozenset[str], verb: str, new: str) -> Rival | None:
+    """Return the value of `statement` that a log replaces when it says that `subject` was changed to `new`."""
     claim = read_claim(statement)
     whose = subject_terms(claim.subject)
-    sorted_new = _sorted_values(new)
-    if sorted_new:
-        for sort, (now, *others) in sorted_new.items():
-            olds = _sorted_values(statement).get(sort, [])
-            if len(olds) == 1 and not others:
-                # A bare number is of the word before it, such as "port".
-                before = mood.phrase_before(statement, statement.find(olds[0])) if sort == "number" else ""
-                if subject_terms(before) <= subject | subject_terms(new) | whose:
-                    yield whose or subject_terms(before), olds[0], now
-        return
-    choice = _CHOICE.match(claim.value)
-    old = opening_value(choice["value"] if choice else claim.value)
-    is_single = bool(choice) or (claim.form is Form.LABEL and old == claim.value.strip(" .*"))
-    if old and is_single and whose and not _sorted_values(old) and terms_of(new):
-        yield whose, old, old if has_value(statement, new) else new
+    for sort, (now, *others) in _sorted_values(new).items():
+        olds = _sorted_values(statement).get(sort, [])
+        if len(olds) != 1 or others:
+            return None
+        # A bare number is of the word before it, such as "port".
+        before = subject_terms(mood.phrase_before(statement, statement.find(olds[0])) if sort == "number" else "")
+        return Rival(whose or before, olds[0], now) if before <= subject | subject_terms(new) | whose else None
+
+    old = _chosen_in(claim, verb)
+    if not old or _sorted_values(old) or not terms_of(new):
+        return None
+    return Rival(whose, old, old if has_value(statement, new) else new)
+
+
+def _chosen_in(claim: ParsedClaim, verb: str) -> str:
+    """Return the "vim" of "Editor: vim" or of "Ana uses vim". That Ana moved says nothing of the second."""
+    value = claim.value.strip(" .*")
+    if claim.form is Form.LABEL:
+        return value if opening_value(value) == value else ""
+    for wording, changing_verbs in _CHOICES.items():
+        if (choice := re.match(wording, value)) and verb.startswith(changing_verbs):
+            return opening_value(value[choice.end() :])
+    return ""
 
 
 def _without_days(text: str) -> str:
