@@ -136,6 +136,8 @@ def _describe(
     for (entry, *_), conclusion in zip(examinations, conclusions, strict=True):
         name = name_of(entry) if conclusion.verdict.needs_attention else entry.id
         command = _fix_for(snapshot, entry, name, conclusion)
+        if command and workspace.repo is None:
+            command = Command("memgit", "init").and_then(command)
         fix = command.render(workspace.folder_for_commands()) if command else None
         verdict, reason, evidence, _ = conclusion
         entries.append(

@@ -1,5 +1,6 @@
 import json
 import shlex
+import subprocess
 import sys
 
 import pytest
@@ -97,7 +98,8 @@ def test_topic_files_are_covered_only_where_each_is_a_memory(store, home):
 
 def test_a_folder_without_git_is_verified_too(box):
     box.write({MEMORY: "- OPS-7 is open\n", log(9): "### work\n- OPS-7 is resolved\n"})
-    assert verified(box)["verdict"] == "stale"
+    subprocess.run(verified(box)["fix"], shell=True, cwd=box.root, env=box.env(), check=True, capture_output=True)
+    assert box.texts() == ["OPS-7 is resolved (was open)"]
 
 
 def test_no_memory_is_not_called_healthy(box):

@@ -189,7 +189,7 @@ def read_claims(entry: Entry, line: Line) -> Iterator[ValueClaim]:
             asserted = asserted.replace(clause.text, "")
     for change in read_changes(line):
         if change.old:
-            asserted = re.sub(rf"(?<!\w){re.escape(change.old)}(?!\w)", "", asserted)
+            asserted = re.sub(rf"(?<!\w){re.escape(change.old)}(?!\w)", "", asserted, flags=re.ASCII)
     if terms_of(asserted):
         yield ValueClaim(entry, line, asserted)
 

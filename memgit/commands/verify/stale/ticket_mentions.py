@@ -217,7 +217,8 @@ def _with_state(ticket: Mention, state: re.Match[str] | None) -> Mention:
     clause, word = state.string, state[0]
     is_denied = mood.is_denied(clause, state.start())
     if state["open"]:
-        return ticket if is_denied else ticket._replace(state=word, is_open=True)
+        is_former = clause[: state.start()].endswith("was ") and not word.lower().endswith("opened")
+        return ticket if is_denied or is_former else ticket._replace(state=word, is_open=True)
     if word.lower() in _NOT_FINAL.get(ticket.kind, ()):
         return ticket
     if "until " in mood.phrase_before(clause, state.start()):

@@ -70,7 +70,7 @@ def without_shared_words(old: str, new: str) -> tuple[str, str]:
     """Make "8443" and "9443" of "port 8443" and "port 9443"."""
     old_start, _, old_rest = old.partition(" ")
     new_start, _, new_rest = new.partition(" ")
-    if old_rest and new_rest and old_start.lower() == new_start.lower():
+    if old_rest and new_rest and old_start.lower() == new_start.lower() and not DAY.match(old):
         return without_shared_words(old_rest, new_rest)
     return old, new
 
