@@ -74,7 +74,7 @@ def test_strict_fails_only_while_a_certain_finding_stands(mixed):
 
 
 def test_annotations_keep_a_log_line_as_text(store):
-    box = store("- OPS-7 is open", d9="- OPS-7 is resolved %0A::stop-commands::x")
+    box = store("- OPS-7 is open", d9="- OPS-7 is resolved: %0A::stop-commands::x")
 
     first, counts = box.ok("verify", "--format", "github").out.splitlines()
 

@@ -5,6 +5,7 @@ the change: "OPS-7 is resolved on staging" has a word that the entry lacks, and 
 """
 
 import re
+import unicodedata
 from collections.abc import Iterator
 
 from memgit.commands.verify import mood
@@ -17,6 +18,7 @@ from memgit.patterns import lazy_pattern
 _PLAIN_WORDS = """
     pr issue ticket status marked flipped confirmed finally successfully both all got squash today yesterday morning
     afternoon evening utc z am pm main master correction actually update use run"""
+_PLAIN_CHARACTERS = "已了把将將从從由的"
 # Anywhere in the line, these limit a change or put it in another's mouth.
 _RESERVATION = lazy_pattern(
     r"\b(?:also|too|only|except|but|local(?:ly)?|accident\w*|according|says?|said|heard|today['’]s|tonight['’]s"
@@ -38,10 +40,17 @@ _PRONOUN = lazy_pattern(r"\b(?:it|that|this|them|the change)\b", re.IGNORECASE)
 
 def is_plainly_stated(correction: Correction, line: LogLine, entry_line: Line) -> bool:
     known = entry_line.terms_in_context | terms_of(f"{correction.expected} {_PLAIN_WORDS}")
-    unknown = (term for term in terms_of(correction.stated) - known if term.isascii() and term[0].isalpha())
+    unknown = (term for term in terms_of(correction.stated) - known if term[0].isalpha() and not _is_ideograph(term[0]))
+    # Chinese has no words to go by, only characters.
+    written = f"{' '.join(entry_line.above)} {entry_line.text} {correction.expected} {_PLAIN_CHARACTERS}"
+    unknown_characters = (char for char in correction.stated if _is_ideograph(char) and char not in written)
     # The "not" of "is 9443, not 8443" is expected.
     rest = line.text.replace(correction.expected, "")
-    return not any(unknown) and not _RESERVATION.search(rest)
+    return not any(unknown) and not any(unknown_characters) and not _RESERVATION.search(rest)
+
+
+def _is_ideograph(char: str) -> bool:
+    return unicodedata.east_asian_width(char) == "W" and char.isalpha()
 
 
 def is_taken_back(line: LogLine, entry_line: Line, logs: Logs) -> bool:

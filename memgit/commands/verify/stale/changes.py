@@ -104,6 +104,8 @@ class ValueClaim(NamedTuple):
 
     def _is_about(self, change: Change) -> bool:
         """A value such as an address names its own subject. "30" or "Monday" needs the rest of the line."""
+        if "renamed" in change.verb and values.is_distinctive(change.old):
+            return True
         value = terms_of(change.old)
         theirs = change.subject.words - value
         ours = (subject_terms(self.asserted) | owner_of(self.line)) - value

@@ -24,6 +24,7 @@ _NOUN = lazy_pattern(r" (?:of )?((?:[^\W\d]+[ -]){0,1}?[^\W\d]{2,}s|[^\W\d]+)\b(
 _LINK = lazy_pattern(
     r"(?:[:：=|為为是]|\b(?:is|are|at|now|port|version|limit|timeout|budget|cap|quota))\s*$", re.IGNORECASE
 )
+_YEAR = lazy_pattern(r"20[23]\d")
 _ROW_OF_TWO = lazy_pattern(r"\| ([^|]+) \| ")
 _PRESENT = lazy_pattern(
     r"\b(?:as of|current(?:ly)?|now|so far|to date|total|latest|stands at|up to)\b|目前|[當当]前|[現现]在|截至|共",
@@ -32,7 +33,7 @@ _PRESENT = lazy_pattern(
 # The words before a figure that is a former one, a step, an aim or a rate, and no level.
 _NO_LEVEL_BEFORE = lazy_pattern(
     r"(?:\b(?:from|was|were|vs\.?|by|than|over|under|above|below|within|every|top|last|first|next|past|another|of"
-    r"|plus|toward|towards|until|for|after|in|added|gained|lost|crossed|passed)|[<>≥≤→])\s*$"
+    r"|plus|toward|towards|until|for|after|in|reach|added|gained|lost|crossed|passed)|[<>≥≤→])\s*$"
     r"|\b(?:new|target|goal|threshold|milestone|projected|previous\w*|prior|delta|change|avg\w*|average|per|peak\w*"
     r"|daily|today|24h|7d|30d)\b[^,]*$|新增",
     re.IGNORECASE,
@@ -112,6 +113,7 @@ def _read_figure(line: Line, clause: Clause, match: re.Match[str], start: int, n
     scale = _SCALES[match["scale"]]
     digits_after_point = len(match["number"].partition(".")[2])
     is_level = not (match["sign"] or _NO_LEVEL_BEFORE.search(before) or _NO_LEVEL_AFTER.match(text, match.end()))
+    is_level = is_level and not _YEAR.fullmatch(match[0])
     nouns = subject_terms(noun) if not before.endswith("=") else frozenset()
     is_present = bool(_PRESENT.search(text))
     # In "500 readers (currently 342)" the label stands before the parenthesis.

@@ -117,7 +117,7 @@ def read_claims(entry: Entry, line: Line) -> Iterator[TaskClaim]:
     if not line.clauses or mood.is_listed_as_done(line):
         return
     for title in _read_titles(line):
-        is_task = not _ROUTINE.search(title) and not _ABOUT_TICKETS.search(title)
+        is_task = (_is_problem(line) or not _ROUTINE.search(title)) and not _ABOUT_TICKETS.search(title)
         if is_task and 0 < len(name_terms(title)) <= _MAX_TITLE_TERMS:
             yield TaskClaim(entry, line, title)
 

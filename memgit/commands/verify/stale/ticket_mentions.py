@@ -61,8 +61,6 @@ _TAKES_OBJECT = lazy_pattern(
 _LIST_TITLE = lazy_pattern(r"\W*(?:(?:prs?|issues?|recently) )?(?=(?:merged|landed|closed|resolved)\b[^#\d]*$)", re.I)
 _OPEN_TITLE = lazy_pattern(r"\b(?:open|active|known|unresolved|current|tracking)\b", re.IGNORECASE)
 _AWAITED = lazy_pattern(r"\b(?:(?:waiting|blocked) (?:on|for|by)|awaiting) $", re.IGNORECASE)
-# It is an issue's fix that is merged, and a pull request that is fixed still has to be.
-_NOT_FINAL = {"issue": ("merged", "landed"), "pull": ("fixed", "resolved", "done", "completed")}
 _MAX_WORDS_BEFORE_SUBJECT = 2
 _MAX_TITLE_WORDS = 8
 
@@ -219,8 +217,6 @@ def _with_state(ticket: Mention, state: re.Match[str] | None) -> Mention:
     if state["open"]:
         is_former = clause[: state.start()].endswith("was ") and not word.lower().endswith("opened")
         return ticket if is_denied or is_former else ticket._replace(state=word, is_open=True)
-    if word.lower() in _NOT_FINAL.get(ticket.kind, ()):
-        return ticket
     if "until " in mood.phrase_before(clause, state.start()):
         return ticket._replace(state=f"not {word}", is_open=True)
     if mood.is_hedged(clause, state.start()):

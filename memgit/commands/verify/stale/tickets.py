@@ -13,6 +13,8 @@ from memgit.commands.verify.stale.ticket_mentions import Mention, find_states, i
 from memgit.model import Entry
 from memgit.patterns import lazy_pattern
 
+# It is an issue's fix that is merged, and a pull request that is fixed still has to be.
+_NOT_FINAL = {"issue": ("merged", "landed"), "pull": ("fixed", "resolved", "done", "completed")}
 _PLAIN_TITLE = lazy_pattern(r"\W*(?:bugs|issues|tickets)\W*", re.IGNORECASE)
 # A task that opens so is done when its ticket is. "Deploy #7" and "Revert #7" only begin then.
 _TASK_OF_TICKET = lazy_pattern(r"\W*(?:(?:fix|close|resolve|merge|land|review|finish|get)\b\W*)?", re.IGNORECASE)
@@ -59,6 +61,8 @@ class TicketClaim(NamedTuple):
         ours = self.ticket
         if mention.is_open is None or mention.term != ours.term or len({mention.kind, ours.kind} - {""}) > 1:
             return False
+        if _is_interim(mention, mention.kind or ours.kind):
+            return False
         if not mention.is_open and mood.is_planned(line) and not line.text.startswith("✅"):
             return False
         is_elsewhere = mention.place and not terms_of(mention.place) <= self.line.terms_in_context
@@ -94,10 +98,16 @@ def read_claims(entry: Entry, line: Line) -> Iterator[TicketClaim]:
         if mention.state or (mention.name in line.text if "-" in mention.term else mention.kind):
             by_term.setdefault(mention.term, []).append(mention)
     for first, *others in by_term.values():
-        if stated := [mention for mention in (first, *others) if mention.state]:
+        if stated := [
+            mention for mention in (first, *others) if mention.state and not _is_interim(mention, mention.kind)
+        ]:
             yield TicketClaim(entry, line, stated[-1]._replace(opening=first.opening), bool(stated[-1].is_open))
         elif first.opening is not None and _is_open_by_heading(line):
             yield TicketClaim(entry, line, first, is_open=True)
+
+
+def _is_interim(mention: Mention, kind: str) -> bool:
+    return mention.state.lower() in _NOT_FINAL.get(kind, ())
 
 
 def _is_denial(mention: Mention) -> bool:

@@ -62,7 +62,7 @@ _SIGN_OF_CHANGE = lazy_pattern(
 )
 # What a parenthesis says of the words before it: "9443 (was 8443)".
 _FORMERLY = lazy_pattern(
-    r"(?:was|formerly|previously|(?:renamed|moved|changed|up|down) from|原本?[為为是]?):? ?(?P<old>.+)", re.I
+    r"(?P<verb>was|formerly|previously|(?:renamed|moved|changed|up|down) from|原本?[為为是]?):? ?(?P<old>.+)", re.I
 )
 # A comma before "not" does not end the phrase here.
 _PHRASE_END = lazy_pattern(r"(?:,\s|，)(?!not |instead )|\s[—–|]\s|\s(?:and|but|so|because|since|after|which)\s")
@@ -88,7 +88,11 @@ def read_changes(line: Line) -> Sequence[Change]:
             *subject, new = clause.host.rsplit(" ", max(len(old.split()), 1))
             changes.append(
                 Change(
-                    Subject(subject_terms(" ".join(subject)), line.terms_around(clause)), old, new, "was", clause.host
+                    Subject(subject_terms(" ".join(subject)), line.terms_around(clause)),
+                    old,
+                    new,
+                    formerly["verb"],
+                    clause.host,
                 )
             )
         elif _SIGN_OF_CHANGE.search(clause.text):

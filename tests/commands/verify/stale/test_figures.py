@@ -48,7 +48,7 @@ def test_a_figure_with_no_label_is_followed_through_the_line_that_reported_it(st
 
     entry = assert_possibly_stale(box)
 
-    assert (entry["reason"], entry["evidence"][0]["date"]) == ("$0.004218 is now 0.0092", "2026-01-09")
+    assert (entry["reason"], entry["evidence"][0]["date"]) == ("COIN: $0.004218 is now 0.0092", "2026-01-09")
 
 
 def test_a_line_that_is_repeated_for_several_things_is_not_followed(store):

@@ -25,13 +25,13 @@ def test_the_same_words_in_the_past_are_certain(store, memory, log, corrected):
         (f"{TASK}, then tell Ana", "- Renewed the shop certificate"),
         ("- [ ] Send the invoice to Acme", "- Acme sent the invoice"),
         ("- Ideas: dark mode, weekly mail export, tags", "- Built: weekly mail export"),
-        ("- No status page yet", "- The status page is up at status.test"),
+        ("- No landing page yet", "- The landing page is up at shop.test"),
         ("- Map search - needs an API key", "### Completed\n- Map API key added to the config"),
         ("## Forum\n- Status: registered, pending review", "## Forum\n- Status: approved"),
         ("- Phase 2 (maps) in progress", "- Phase 2 complete, maps are on the site"),
         ("## Known issues\n- Mail alerts never arrive", "- Fixed mail alerts"),
         ("- Auto-deploy is enabled", "- Turned off auto-deploy for the docs site"),
-        ("- 封面脚本：开发中", "- 封面脚本完成，已经在用"),
+        ("- 封面脚本：开发中", "- 新的封面脚本完成"),
     ],
 )
 def test_looser_reports_are_uncertain(store, memory, log):
