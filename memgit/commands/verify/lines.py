@@ -31,6 +31,8 @@ class Clause(NamedTuple):
     text: str
     host: str = ""
     """For a parenthesis, the words of its sentence that come before it."""
+    sequel: str = ""
+    """And those that come after."""
 
 
 class Line:
@@ -64,7 +66,8 @@ class Line:
         while match := _PARENTHESIS.search(text):
             before = text[: match.start()].rstrip()
             host = _CLAUSE_END.split(before)[-1]
-            asides += [Clause(sentence, host) for sentence in _sentences(match[1] or match[2] or "")]
+            sequel = _CLAUSE_END.split(text[match.end() :], 1)[0]
+            asides += [Clause(sentence, host, sequel) for sentence in _sentences(match[1] or match[2] or "")]
             text = before + text[match.end() :]
         return [*map(Clause, _sentences(text)), *asides]
 

@@ -21,7 +21,7 @@ from memgit.history.index.postings import Spot
 from memgit.model import Entry, Kind
 from memgit.patterns import lazy_pattern
 from memgit.text.relations import Relation, assess
-from memgit.text.subjects import read_claim
+from memgit.text.subjects import FORMER_VALUE, read_claim
 
 _COMMONEST_VERBS = "changed moved switched renamed replaced migrated"
 _CORRECTING = lazy_pattern(r"^(?:actually|correction|in fact|更正)\W+|\bnow ", re.IGNORECASE)
@@ -92,6 +92,9 @@ class ValueClaim(NamedTuple):
         if change.old and has_value(self.asserted, change.old):
             is_new = not change.new or not has_value(self.line.text, change.new)
             return change if is_new and self._is_about(change) else None
+        # What changed from a value that the entry never had is another thing.
+        if change.old:
+            return None
         rival = values.find_rival(self.asserted, change.subject.words, change.verb, change.new)
         if rival is None:
             return None
@@ -133,7 +136,7 @@ class ValueClaim(NamedTuple):
         """The rest of an entry may rest on the old value, as the "8.0" of "MySQL 8.0" does. So there must be none."""
         old, new = values.without_shared_words(change.old, change.new)
         cells = [cell for cell in self.line.text.split("|") if old in cell]
-        said = cells[0] if self.entry.kind is Kind.ROW and cells else self.asserted
+        said = cells[0] if self.entry.kind is Kind.ROW and cells else FORMER_VALUE.sub("", self.line.text)
         label = terms_of(read_claim(self.asserted).subject)
         is_all_it_says = subjects.name_terms(said) - terms_of(change.old) <= label | terms_of(change.phrase)
         is_named = is_same_subject(self._subject or change.subject.words, self.line, change.subject)

@@ -58,7 +58,8 @@ class FigureClaim(NamedTuple):
 
     @property
     def terms(self) -> frozenset[str]:
-        return terms_of(self.figure.spelling)
+        """A small figure comes back by chance, as "1 open PR" does, so it is only as old as its line."""
+        return terms_of(self.figure.spelling) if self.figure.is_telling else self.line.terms
 
     def find_reports(self, logs: Logs, period: Period) -> Iterator[Report]:
         since = period.earliest

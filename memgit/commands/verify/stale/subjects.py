@@ -17,6 +17,8 @@ _COMMON = """
     port version limit timeout ttl threshold quota cap size budget server service database db app api site url host ip
     address domain path repo project model schedule time price cost balance owner name id email phone frequency mode
     location branch config default backend frontend format test error"""
+# A log says where a value is kept, as in "the digest's cron job", and memory seldom does.
+_CONTAINERS = "cron job timer schedule setting config variable tag image"
 # Headings that sort memory by kind, and name no subject.
 _CATEGORIES = """
     memory md long term index lessons learned notes facts knowledge general misc other next priorities goals about
@@ -76,7 +78,7 @@ def is_same_subject(ours: frozenset[str], entry_line: Line, theirs: Subject) -> 
     """
     if not is_mostly_in(telling(ours) or ours, theirs.around):
         return False
-    if not is_mostly_in(theirs.words, entry_line.terms_in_context):
+    if not is_mostly_in(theirs.words - terms_of(_CONTAINERS), entry_line.terms_in_context):
         return False
     owner = owner_of(entry_line)
     if not owner or not owner.isdisjoint(theirs.around):

@@ -20,7 +20,7 @@ _GROUP = lazy_pattern(
     re.IGNORECASE | re.ASCII,
 )
 _KIND = lazy_pattern(r"(?<![a-z])(?:(?P<pull>[pm]rs?|pull requests?)|(?P<issue>issues?|tickets?|bugs?))(?![a-z])", re.I)
-_REPOSITORY = lazy_pattern(r"(?<![\w/.])[A-Za-z][\w-]*/([A-Za-z][\w-]*)(?![\w/-]|\.\w)")
+REPOSITORY = lazy_pattern(r"(?<![\w/.])[A-Za-z][\w-]*/([A-Za-z][\w-]*)(?![\w/-]|\.\w)")
 _NAME_BEFORE = lazy_pattern(r"([A-Za-z][\w-]*)(?:['’]s)?:? ?$")
 _NAME_AFTER = lazy_pattern(r" (?:on|in) (?:[\w-]+/)?([A-Za-z][\w-]*)")
 
@@ -104,7 +104,11 @@ def read_mentions(line: Line) -> Sequence[Mention]:
             before = clause.text[: group.start()]
             opening = before if clause is line.clauses[0] and not position and _opens_line(before) else None
             for ticket in _tickets_in(line, group):
-                state = _find_state(ticket, group, start, end) or _find_state_of_list(line, clause, group)
+                state = (
+                    _find_state(ticket, group, start, end)
+                    or _find_state_after_aside(clause, group)
+                    or _find_state_of_list(line, clause, group)
+                )
                 mentions.append(_with_state(ticket._replace(opening=opening), state))
     return mentions or _read_status_line(line)
 
@@ -149,10 +153,10 @@ def _tickets_in(line: Line, group: re.Match[str]) -> Iterator[Mention]:
 def _place_of(line: Line, group: re.Match[str]) -> str:
     """Return the "shop" of "shop PR #7", "#7 in shop" or "acme/shop: #7"."""
     before = _KIND.sub("", _STATE.sub("", group.string[: group.start()])).strip()
-    named = _NAME_AFTER.match(group.string, group.end()) or _REPOSITORY.search(before) or _NAME_BEFORE.search(before)
+    named = _NAME_AFTER.match(group.string, group.end()) or REPOSITORY.search(before) or _NAME_BEFORE.search(before)
     if named and terms_of(named[1]):
         return named[1]
-    in_title = _REPOSITORY.search(" ".join(line.above))
+    in_title = REPOSITORY.search(" ".join(line.above))
     return in_title[1] if in_title else ""
 
 
@@ -181,6 +185,15 @@ def _find_state(ticket: Mention, group: re.Match[str], start: int, end: int) -> 
         if len(gap.split()) <= 1 and not _OBLIQUE.search(gap) and not mood.PHRASE_END.search(gap) and not names_part:
             return state
     return None
+
+
+def _find_state_after_aside(clause: Clause, group: re.Match[str]) -> re.Match[str] | None:
+    """Return the "landed" of "The new cache (#7) landed"."""
+    if clause.text != group[0]:
+        return None
+    sentence = clause.host + clause.sequel
+    state = _STATE.search(sentence, len(clause.host))
+    return state if state and _LINKING_WORDS.fullmatch(sentence, len(clause.host), state.start()) else None
 
 
 def _find_state_of_list(line: Line, clause: Clause, group: re.Match[str]) -> re.Match[str] | None:

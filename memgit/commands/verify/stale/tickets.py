@@ -5,16 +5,25 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from memgit.commands.verify import mood
-from memgit.commands.verify.lines import Line, terms_of
+from memgit.commands.verify.lines import Clause, Line, terms_of
 from memgit.commands.verify.stale.claims import FINISHED, Bearing, Correction, Period, Report
 from memgit.commands.verify.stale.corrections import with_value_replaced
 from memgit.commands.verify.stale.logs import LogLine, Logs
-from memgit.commands.verify.stale.ticket_mentions import Mention, find_states, is_title_of_open_tickets, read_mentions
+from memgit.commands.verify.stale.ticket_mentions import (
+    REPOSITORY,
+    Mention,
+    find_states,
+    is_title_of_open_tickets,
+    read_mentions,
+)
 from memgit.model import Entry
 from memgit.patterns import lazy_pattern
 
 # It is an issue's fix that is merged, and a pull request that is fixed still has to be.
 _NOT_FINAL = {"issue": ("merged", "landed"), "pull": ("fixed", "resolved", "done", "completed")}
+_NONE_OPEN = lazy_pattern(
+    r"\b(?:0|no|zero) open PRs\b(?! (?:on|in|for|from|with|older|over|stalled|match|touch))", re.I
+)
 _PLAIN_TITLE = lazy_pattern(r"\W*(?:bugs|issues|tickets)\W*", re.IGNORECASE)
 # A task that opens so is done when its ticket is. "Deploy #7" and "Revert #7" only begin then.
 _TASK_OF_TICKET = lazy_pattern(r"\W*(?:(?:fix|close|resolve|merge|land|review|finish|get)\b\W*)?", re.IGNORECASE)
@@ -55,7 +64,25 @@ class TicketClaim(NamedTuple):
             elif not _is_denial(mention):
                 yield self._report_change(line, mention)
         if self.is_open:
-            yield from (Report(line, Bearing.AGREES) for line in listed_as_open)
+            reports = [Report(line, Bearing.AGREES) for line in listed_as_open] + self._find_none_open(logs, period)
+            yield from sorted(reports, key=lambda report: report.line.order, reverse=True)
+
+    def _find_none_open(self, logs: Logs, period: Period) -> list[Report]:
+        """A pull request is often merged by a person, and all that the log says is "no open PRs"."""
+        if self.ticket.kind != "pull":
+            return []
+        for line in logs.read(logs.having(terms_of("open PRs"), period.earliest)):
+            for clause in line.clauses:
+                none_open = _NONE_OPEN.search(clause.text)
+                if none_open and mood.is_stated(line, clause.text, none_open.start()) and self._is_here(line, clause):
+                    return [Report(line, Bearing.DIFFERS, f"no pull request is open, so {self.ticket.name} is not")]
+        return []
+
+    def _is_here(self, line: Line, clause: Clause) -> bool:
+        """Both must name the same repository, or neither any."""
+        if self.ticket.place:
+            return terms_of(self.ticket.place) <= terms_of(clause.text)
+        return not REPOSITORY.search(" ".join([*self.line.above, self.line.text, *line.above, line.text]))
 
     def _is_reported_by(self, mention: Mention, line: Line) -> bool:
         ours = self.ticket

@@ -20,6 +20,9 @@ _CHANGED_ZH = (
     r"(?:改[為为成用到至]|[換换][成為为到]|[調调]整?[為为到至]|[降加][到至]|[遷迁]移[到至]|搬[到去]了?"
     r"|升[級级][到至為为]|更新[為为到至]|更名[為为]|切[換换][到至為为])"
 )
+_MOVED = "went|grew|rose|fell|dropped|jumped|climbed"
+_PUT_IN_PLACE = "installed|deployed|pulled"
+_AMOUNT = r"[$€£]?\d\S*"
 _WORDS = r".{1,80}?"
 _SUBJECT = r"(?P<subject>.{0,120}?)"
 _NEW = r"(?P<new>.+)"
@@ -31,7 +34,7 @@ _WORDINGS = tuple(
         rf"{_SUBJECT}\b(?P<verb>{_CHANGED})\b(?P<object>.{{0,80}}?) from (?P<old>{_WORDS}) (?:back )?to {_NEW}",
         rf"{_SUBJECT}\b(?P<verb>{_CHANGED})\b(?P<object>.{{0,80}}?) to (?P<new>{_WORDS}) from (?P<old>.+)",
         # Coverage went from 81% to 86%.
-        rf"{_SUBJECT}\b(?P<verb>went|grew|rose|fell|dropped) from (?P<old>[$€£]?\d\S*) to {_NEW}",
+        rf"{_SUBJECT}\b(?P<verb>{_MOVED})(?: up| down)?(?: from (?P<old>{_AMOUNT}))? to (?P<new>{_AMOUNT}.*)",
         # Replaced cron with systemd timers. Renamed shop to store.
         rf"{_SUBJECT}\b(?P<verb>replaced|swapped) (?!by |with )(?P<old>{_WORDS}) (?:with|for|by) {_NEW}",
         rf"(?P<old>{_WORDS}) (?:was |is |has been )?(?P<verb>replaced|superseded) (?:by|with) {_NEW}",
@@ -45,6 +48,8 @@ _WORDINGS = tuple(
         # The port was changed to 9443. Changed the port to 9443. The port is now 9443.
         rf"{_SUBJECT}\b(?P<verb>{_CHANGED})\b(?P<object>.{{0,80}}?) (?:back |over )?to {_NEW}",
         rf"{_SUBJECT}\b(?P<verb>now|(?:is )?back (?:to|on|at))\b:? {_NEW}",
+        # Installed the wiki v2.1.0.
+        rf"{_SUBJECT}\b(?P<verb>{_PUT_IN_PLACE})\b(?P<object>.{{0,40}}?) (?P<new>v?\d+(?:\.\d+){{2}})\b",
         # We no longer use Redis.
         rf"{_SUBJECT}\b(?P<verb>no longer|stopped using) (?P<old>.+)",
         rf"{_SUBJECT}[從从由](?P<old>{_WORDS})(?P<verb>{_CHANGED_ZH}){_NEW}",
@@ -57,7 +62,8 @@ _VERB_OF_CHANGE = lazy_pattern(
     re.IGNORECASE,
 )
 _SIGN_OF_CHANGE = lazy_pattern(
-    rf"\b(?:{_CHANGED}|replaced|superseded|from|now|not|instead|rather|back|longer|stopped)\b|→|->|{_CHANGED_ZH}|不再",
+    rf"\b(?:{_CHANGED}|{_MOVED}|{_PUT_IN_PLACE}|replaced|superseded|now|not|instead|rather|back|longer|stopped)\b"
+    rf"|→|->|{_CHANGED_ZH}|不再",
     re.I,
 )
 # What a parenthesis says of the words before it: "9443 (was 8443)".

@@ -30,6 +30,12 @@ def test_a_rewording_does_not_make_an_old_value_new(store):
     assert verified(box)["verdict"] == "stale"
 
 
+def test_a_small_count_is_only_as_old_as_its_line(store):
+    box = store("- Open drafts: 1, on the mail relay host", d7="- Open drafts: 0")
+    box.commit({MEMORY: "- Open drafts: 1, on the mail relay port\n"}, day="2026-01-12")
+    assert_not_stale(box)
+
+
 def test_an_entry_s_own_date_counts_and_not_its_commit(store):
     assert_possibly_stale(store("- Shop has 1,284 stars as of Jan 2", d3="- Shop: 1,341 stars"))
 
