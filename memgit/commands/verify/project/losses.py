@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
 from memgit.commands.verify.project.finding import Project
 from memgit.commands.verify.project.loss import Loss
@@ -58,12 +58,14 @@ class _Search:
         self._symbols = Symbols(past, self._tree, Occurrences(self._tree, self._is_memory))
         self._scripts = {sort: Scripts(manifest, past, self._tree) for sort, manifest in MANIFESTS.items()}
         self._unreadable: set[Sort] = set()
+        self._find_loss_once = cache(self._find_loss)
 
     def find_losses(self, entry: Entry, mentions: Sequence[Mention]) -> dict[Mention, Loss]:
         losses = {}
         for mention in mentions:
+            anywhere = mention._replace(start=0, end=0)
             try:
-                if mention.sort not in self._unreadable and (loss := self._find_loss(entry, mention)):
+                if mention.sort not in self._unreadable and (loss := self._find_loss_once(anywhere, entry.path)):
                     losses[mention] = loss
             except GitError:
                 self._unreadable.add(mention.sort)
@@ -89,23 +91,23 @@ class _Search:
         in_store = path.removeprefix(prefix)
         return in_store.startswith(f"{STATE_FOLDER}/") or self._snapshot.role(in_store) is not None
 
-    def _find_loss(self, entry: Entry, mention: Mention) -> Loss | None:
+    def _find_loss(self, mention: Mention, origin: str) -> Loss | None:
         if mention.sort is Sort.SYMBOL:
             return self._symbols.find_loss(mention.name) if self._files.had_source else None
         if mention.sort in self._scripts:
             return self._scripts[mention.sort].find_loss(mention.name)
-        return self._find_lost_path(entry, mention)
+        return self._find_lost_path(mention, origin)
 
-    def _find_lost_path(self, entry: Entry, mention: Mention) -> Loss | None:
-        loss = self._paths.find_loss(mention, entry.path)
+    def _find_lost_path(self, mention: Mention, origin: str) -> Loss | None:
+        loss = self._paths.find_loss(mention, origin)
         if loss:
-            in_store = pointer_targets(mention.name, entry.path, self._snapshot.layout.folder)
+            in_store = pointer_targets(mention.name, origin, self._snapshot.layout.folder)
             is_in_store = any(os.path.lexists(self._project.store_root / path) for path in in_store)
             return None if is_in_store else loss
         # A link from one memory to another is for the store's repository to judge.
         if mention.sort is Sort.LINK and self._store_paths:
-            loss = self._store_paths.find_loss(mention, entry.path)
-        return None if loss is None or self._paths.has(mention, entry.path) else loss
+            loss = self._store_paths.find_loss(mention, origin)
+        return None if loss is None or self._paths.has(mention, origin) else loss
 
     @cached_property
     def _store_paths(self) -> Paths | None:

@@ -31,7 +31,7 @@ _INDENTED = r"(?:\n+[ \t][^\n]*)*"
 _MAKE_RULE = lazy_pattern(rf"(?m)^(?P<names>[^\s#:=][^#:=\n]*)::?(?![:=])(?P<body>[^\n]*{_INDENTED})")
 _MAKE_VARIABLE = lazy_pattern(r"(?m)^[\w ]+[:+?]*=([^#\n]*)|\$\((?:foreach|call|eval) ([^\n]*)")
 _JUST_RECIPE = lazy_pattern(
-    rf"(?m)^(?:@|alias )?(?P<name>[\w-]+)(?P<body>[^\n:]*:(?!=)[^\n]*{_INDENTED}| *:= *[\w-]+$)"
+    rf"(?m)^(?:@|alias )?(?P<name>[\w-]++)(?P<body>[^\n:]*:(?!=)[^\n]*{_INDENTED}| *:= *[\w-]+$)"
 )
 
 
@@ -76,7 +76,7 @@ def _read_pyproject(text: str) -> Commands | None:
 def _may_be_python_program(text: str, name: str) -> bool:
     """`uv run ruff` runs a dependency's program, and a script may have moved to a table that we do not know."""
     word = re.escape(name)
-    return bool(re.search(rf"(?m)(?:^\s*|[\[,]\s*)[\"']{word}(?:[\"'\[=<>~;]| [=<>~@])|^\s*{word} *=", text))
+    return bool(re.search(rf"(?m)(?:^[ \t]*|[\[,]\s*)[\"']{word}(?:[\"'\[=<>~;]| [=<>~@])|^[ \t]*{word} *=", text))
 
 
 def _read_makefile(text: str) -> Commands:

@@ -9,7 +9,9 @@ from memgit.commands.verify.project.file_kinds import is_prose, is_source
 from memgit.commands.verify.project.mentions import Mention, Piece, Sort
 from memgit.patterns import lazy_pattern
 
-CODE = lazy_pattern(r"(?s)(?P<fence>```|~~~)[^\n`]*\n(?P<block>.*?)(?:(?P=fence)|\Z)|(`+)(?P<span>[^`\n]+)\3")
+CODE = lazy_pattern(
+    r"(?s)(?P<fence>```|~~~)[^\n`]{0,100}+\n(?P<block>.*?)(?:(?P=fence)|\Z)|(`{1,10}+)(?P<span>[^`\n]++)\3"
+)
 # The words of a link to another site name what is there.
 _ELSEWHERE = lazy_pattern(
     r"\[[^\[\]\n]{0,300}\]\(<?\w+://[^\s)]*\)|\b\w{2,10}://[^\s`)>]+|\b(?:www\.|git@)[^\s`)>]+|<!--.{0,500}?-->"

@@ -4,7 +4,9 @@
 """
 
 import re
+from bisect import bisect_right
 from collections.abc import Collection
+from functools import cached_property
 
 from memgit.commands.verify.project.mentions import Mention
 from memgit.commands.verify.project.reading import CODE
@@ -13,6 +15,8 @@ from memgit.model import Entry, Kind
 from memgit.patterns import lazy_pattern
 
 _NAME = "\ufffc"
+# On each side of a name. A pasted list can be one sentence, and is not read again for every name in it.
+_MAX_CONTEXT_CHARS = 1000
 _SENTENCE_END = lazy_pattern(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)[.!?][*_)\"]*\s+(?!(?:It|This|That|They|Both)\b)|\n|。")
 _CLAUSE_END = lazy_pattern(r"[;:]\s|\s[—–-]\s|,\s+(?:but|and|so|use)\b")
 
@@ -33,7 +37,7 @@ _DISOWNED_BEFORE = lazy_pattern(
     r"|(?:\b(?:not|never|no)|n['’]t) (?:ever )?(?:use|using|(?:re-?)?(?:create|add|introduce)|call|run|import|restore"
     r"|bring back|look for)\b[^.;,]{0,40}?"
     r"|\b(?:create|generates?|creates|writes|produces|outputs))"
-    rf"(?:[\s:*_(\[]|\b(?:an?|the|any|new|in|called|named|or|nor)\b|{_NAME}+,?)*$",
+    rf"(?:[\s:*_(\[]|\b(?:an?|the|any|new|in|called|named|or|nor)\b|{_NAME}++,?)*+$",
     re.IGNORECASE,
 )
 _DISOWNED_AFTER = lazy_pattern(
@@ -91,10 +95,10 @@ class Wording:
         self._project_names = project_names
         self._names = {mention.name for mention in mentions}
         # A name such as `remove_legacy` says nothing, and its dots end no sentence.
-        words = CODE.sub(lambda code: _NAME * len(code[0]) if code["span"] else code[0], entry.text)
+        characters = list(CODE.sub(lambda code: _NAME * len(code[0]) if code["span"] else code[0], entry.text))
         for mention in mentions:
-            words = words[: mention.start] + _NAME * (mention.end - mention.start) + words[mention.end :]
-        self._words = words
+            characters[mention.start : mention.end] = _NAME * (mention.end - mention.start)
+        self._words = "".join(characters)
 
     def asserts(self, mention: Mention, new_name: str | None) -> bool:
         # An entry that has both names knows of the change, in whatever language it tells of it.
@@ -117,15 +121,19 @@ class Wording:
         return not self._is_past_event(clause, start, end)
 
     def _sentence_around(self, mention: Mention) -> tuple[int, int]:
-        start, end = 0, len(self._words)
-        if self._entry.kind is Kind.ROW:
-            return start, end
-        for boundary in _SENTENCE_END.finditer(self._words):
-            if boundary.end() <= mention.start:
-                start = boundary.end()
-            elif boundary.start() >= mention.end:
-                return start, boundary.start()
-        return start, end
+        breaks = self._sentence_breaks
+        passed = bisect_right(breaks, mention.start, key=re.Match.end)
+        start = breaks[passed - 1].end() if passed else 0
+        end = breaks[passed].start() if passed < len(breaks) else len(self._words)
+        return max(start, mention.start - _MAX_CONTEXT_CHARS), min(end, mention.end + _MAX_CONTEXT_CHARS)
+
+    @cached_property
+    def _sentence_breaks(self) -> list[re.Match[str]]:
+        return [] if self._entry.kind is Kind.ROW else list(_SENTENCE_END.finditer(self._words))
+
+    @cached_property
+    def _reports_delivery(self) -> bool:
+        return bool(_DELIVERED.search(self._entry.text))
 
     def _is_past_event(self, clause: str, start: int, end: int) -> bool:
         """`clause` is the mention's own part of the sentence between `start` and `end`."""
@@ -135,7 +143,7 @@ class Wording:
             return True
         if _PRESENT.search(clause):
             return False
-        if _OPENS_WITH_DEED.match(sentence) or _DELIVERED.search(self._entry.text):
+        if _OPENS_WITH_DEED.match(sentence) or self._reports_delivery:
             return True
         is_dated = (
             _WHEN.search(sentence) or _WHEN.match(self._words.lstrip("*_( |")) or _WHEN.search(self._entry.section)
@@ -145,7 +153,7 @@ class Wording:
 
     def _is_listed_as_gone(self, start: int) -> bool:
         """Whether it is a child of a line such as "Removed in the rewrite:"."""
-        first_line, line_break, _ = self._words[:start].partition("\n")
+        first_line, line_break, _ = self._words[: min(start, _MAX_CONTEXT_CHARS)].partition("\n")
         return bool(line_break and first_line.rstrip("*_ ").endswith(":") and _GONE.search(first_line))
 
     def _is_elsewhere(self, text: str) -> bool:

@@ -20,6 +20,8 @@ def asserts(text):
     [
         "Prices are worked out in `old.py`",
         "Never edit `old.py` by hand",
+        "Never run `scripts/release/deploy_to_production_from_main.sh` before `old.py`",
+        "Not `scripts/release/deploy_to_production_from_main.sh` but `old.py` does it",
         "Don't forget to run `old.py`",
         "Expired rows are removed by `old.py`",
         "Run `old.py` to remove stale rows",
@@ -80,3 +82,9 @@ def test_an_entry_that_relies_on_the_file_asserts_it(text):
 )
 def test_an_entry_that_holds_without_the_file_does_not(text):
     assert not asserts(text)
+
+
+def test_a_name_in_a_long_text_is_read_with_its_own_sentence():
+    filler = "Prices are in cents. " * 500
+    assert asserts(f"The cache was removed. {filler}Start at `old.py`. {filler}")
+    assert not asserts(f"{filler}We deleted `old.py`. {filler}")
