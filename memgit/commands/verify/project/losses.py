@@ -25,12 +25,15 @@ from memgit.git.commits import Commit, read_commits
 from memgit.git.repo import Repo
 from memgit.history.index import Index
 from memgit.model import Entry
+from memgit.patterns import lazy_pattern
 from memgit.secrets import hide_secrets
 from memgit.store.layouts import STATE_FOLDER
 from memgit.store.snapshot import Snapshot
 
 _MAX_NAMED_LOSSES = 3
 _MAX_LINE_CHARS = 200
+# A space could split a command's argument, a backtick end its code span, and a bar its table cell.
+_RISKY_CHARACTER = lazy_pattern(r"[^\w./@+%:\[\]-]")
 
 
 def find_broken(
@@ -120,7 +123,8 @@ class _Search:
     @cached_property
     def _project_names(self) -> set[str]:
         repo = self._project.repo
-        places = [str(repo.top), str(repo.root), repo.config.get("remote.origin.url", "")]
+        branch = repo.text("symbolic-ref", "-q", "HEAD", ok=(0, 1))
+        places = [str(repo.top), str(repo.root), repo.config.get("remote.origin.url", ""), branch]
         return {place.lower().rstrip("/").rpartition("/")[2].removesuffix(".git") for place in places if place}
 
 
@@ -136,7 +140,9 @@ def _conclude(
         if loss.commit:
             lines_by_commit.setdefault(loss.commit, []).extend(loss.lines)
     evidence = tuple(_cite(commits[commit], lines, snapshot) for commit, lines in lines_by_commit.items())
-    return Conclusion(Verdict.BROKEN, "; ".join(reasons), evidence, _correct(entry.text, losses))
+    # A file's name may hold a line break.
+    reason = " ".join("; ".join(reasons).splitlines())
+    return Conclusion(Verdict.BROKEN, reason, evidence, _correct(entry.text, losses))
 
 
 def _describe(loss: Loss) -> str:
@@ -161,6 +167,8 @@ def _correct(text: str, losses: Mapping[Mention, Loss]) -> str | None:
     for mention in sorted(losses, key=lambda mention: mention.start, reverse=True):
         replacement = losses[mention].replacement
         if replacement is None or mention.end > untouched:
+            return None
+        if not set(_RISKY_CHARACTER.findall(replacement)) <= set(mention.name):
             return None
         text = text[: mention.start] + replacement + text[mention.end :]
         untouched = mention.start

@@ -121,8 +121,7 @@ class Paths:
             new = self._shown(fate.new_path)
         if mention.sort is Sort.LINK:
             return quote(new + slash, errors="surrogateescape")
-        # A space could split a command's argument.
-        return new + slash if " " in written or " " not in new else None
+        return new + slash
 
 
 def _ending(mention: Mention) -> str | None:

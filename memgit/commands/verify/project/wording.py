@@ -84,11 +84,18 @@ _OTHER_REPOSITORY = lazy_pattern(
     r"|\b(?:repo|repository) `(?P<quoted>[\w./-]+)`",
     re.IGNORECASE,
 )
-_WORDS_FOR_OURS = frozenset("this the our same main git current a each every whole your".split())
+_OTHER_BRANCH = lazy_pattern(
+    r"\b(?:on|in) (?:the |our )?[`*]*(?P<name>[\w./-]+)[`*]* branch\b"
+    r"|\b(?:on|in) (?:the )?branch (?:`|(?=[a-z]*[\d/_-]))(?P<quoted>[\w./-]+)",
+    re.IGNORECASE,
+)
+_WORDS_FOR_OURS = frozenset(
+    "this the our same main master trunk default feature git current a any each every whole your".split()
+)
 
 
 class Wording:
-    """`project_names` are what this project is called, in lower case."""
+    """`project_names` are what this project and its current branch are called, in lower case."""
 
     def __init__(self, entry: Entry, mentions: Collection[Mention], project_names: Collection[str]) -> None:
         self._entry = entry
@@ -157,8 +164,8 @@ class Wording:
         return bool(line_break and first_line.rstrip("*_ ").endswith(":") and _GONE.search(first_line))
 
     def _is_elsewhere(self, text: str) -> bool:
-        for found in _OTHER_REPOSITORY.finditer(text):
-            name = (found["name"] or found["quoted"] or "").lower().rpartition("/")[2]
+        for found in (*_OTHER_REPOSITORY.finditer(text), *_OTHER_BRANCH.finditer(text)):
+            name = (found["name"] or found["quoted"] or "").lower().rstrip(".").rpartition("/")[2]
             if name not in _WORDS_FOR_OURS and name not in self._project_names:
                 return True
         return False

@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from pathlib import Path
 from posixpath import basename
 
 from memgit.commands.verify.project.file_kinds import DEPENDENCY_FOLDERS
@@ -16,6 +17,8 @@ _UNSEARCHED_FOLDERS = DEPENDENCY_FOLDERS | frozenset(
     ".git .tox .nox .next .cache .mypy_cache __pycache__ worktrees .worktrees target dist build coverage".split()
 )
 _MAX_FILES_PER_FOLDER = 5000
+# Git leaves these behind, and with them the folder that it would have removed.
+_LITTER = frozenset({"__pycache__", ".DS_Store"})
 
 
 class PathEndings:
@@ -61,7 +64,7 @@ class WorkTree:
 
     def has(self, path: str) -> bool:
         """Whether a file or folder is there, or is where this checkout cannot see it."""
-        if os.path.lexists(self.repo.top / path) or path in self._left_out:
+        if _is_on_disk(self.repo.top / path) or path in self._left_out:
             return True
         # A clone that was never checked out has deleted nothing.
         if not self.tracked and path in self.committed:
@@ -71,7 +74,7 @@ class WorkTree:
     def find(self, ending: str, prefix: str) -> list[str]:
         """Return the files and folders below `prefix` whose path ends so."""
         found = list(filter(self.has, self._tracked_endings.find(ending, prefix)))
-        return found or self._untracked_endings.find(ending, prefix)
+        return found or list(filter(self.has, self._untracked_endings.find(ending, prefix)))
 
     def read(self, paths: Iterable[str], max_bytes: int = sys.maxsize) -> Iterator[tuple[str, bytes | None]]:
         """Yield the content of each of these that is a file, or None if it is too large or cannot be read."""
@@ -110,3 +113,16 @@ class WorkTree:
             if len(files) > _MAX_FILES_PER_FOLDER:
                 break
         return files
+
+
+def _is_on_disk(path: Path) -> bool:
+    return os.path.lexists(path) and not _holds_only_litter(path)
+
+
+def _holds_only_litter(folder: Path) -> bool:
+    """False for an empty folder, which may be waiting for its files."""
+    try:
+        children = [] if folder.is_symlink() else list(folder.iterdir())
+    except OSError:
+        return False
+    return bool(children) and all(child.name in _LITTER or _holds_only_litter(child) for child in children)

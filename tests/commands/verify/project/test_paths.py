@@ -177,3 +177,29 @@ def test_a_link_between_memories_is_judged_by_the_stores_own_repository(judge, b
     box.commit({"mail.md": "- Mail\n"})
     deleted = box.commit({"mail.md": None})
     assert judge("See [mail](mail.md)").evidence[0].ref == f"commit:{deleted[:12]}"
+
+
+@pytest.mark.parametrize("name", ["a`b.py", "a|b.py", "$(a).py", "a b.py", "a\x1b[0m\nb.py"])
+def test_a_new_name_that_would_change_the_meaning_of_the_entry_is_not_written_into_it(judge, app, name):
+    app.commit({"src/a.py": BODY})
+    move(app, "src/a.py", f"src/{name}")
+    found = judge("Run `python src/a.py`")
+    assert found.reason.endswith("is now src/" + name.replace("\n", " "))
+    assert found.correction is None
+
+
+def test_a_folder_that_only_caches_keep_on_disk_is_lost(judge, app):
+    app.commit({".gitignore": "__pycache__/\n.DS_Store\n", "lib/jobs/a.py": BODY, "lib/keep.py": "x"})
+    app.write({"lib/jobs/__pycache__/a.pyc": "x", "lib/jobs/mail/__pycache__/b.pyc": "x", "lib/jobs/.DS_Store": "x"})
+    app.git("mv", "lib/jobs/a.py", "lib/a.py")
+    app.commit()
+    assert judge("Workers are in `lib/jobs/`").verdict is Verdict.BROKEN
+    app.write({"lib/jobs/mail/b.py": "x"})
+    assert judge("Workers are in `lib/jobs/`") is None
+
+
+def test_an_entry_about_the_branch_that_is_checked_out_is_judged(judge, app, lost):
+    entry = "On the `stable` branch, seed with `tools/seed.sh`"
+    assert judge(entry) is None
+    app.git("checkout", "-qb", "stable")
+    assert judge(entry).verdict is Verdict.BROKEN

@@ -73,3 +73,11 @@ def test_a_recipe_that_is_renamed_and_not_committed_is_corrected(judge, app):
     app.write({"justfile": "tidy *args:\n    ruff format\n"})
     found = judge("Use `just fmt`")
     assert (found.correction, found.evidence) == ("Use `just tidy`", ())
+
+
+def test_a_new_name_with_a_space_is_not_written_into_a_command(judge, app):
+    app.commit({"package.json": '{"scripts": {"lint": "eslint ."}}'})
+    app.commit({"package.json": '{"scripts": {"lint all": "eslint ."}}'})
+    found = judge("Run `npm run lint`")
+    assert found.reason.endswith("is now lint all")
+    assert found.correction is None
