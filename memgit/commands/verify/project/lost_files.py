@@ -68,7 +68,15 @@ class LostFiles:
             seen.add(step.new_path)
             step = self._step(step.new_path)
             is_sure = is_sure and step.is_sure
-        return first._replace(new_path=step.new_path, is_sure=is_sure)
+        return first._replace(new_path=step.new_path, is_sure=is_sure and not self._may_be_another_file(step))
+
+    def _may_be_another_file(self, step: Fate) -> bool:
+        """Whether the new name went after this step and came back, with who knows what in it."""
+        deleted = self._deleted_in.get(step.new_path or "")
+        if not (step.commit and step.new_path and deleted) or self.is_folder(step.new_path):
+            return False
+        in_order = list(self._deleted_in.values())
+        return step.commit in in_order[: in_order.index(deleted)]
 
     def _step(self, path: str) -> Fate:
         commit = None if path in self.tree.committed else self._deleted_in[path]

@@ -22,12 +22,16 @@ _PATH_IN_WORD = lazy_pattern(r"@?(?P<path>[\w./~@+()\[\]-]*[\w/\])])(?:(?:::|#)[
 _FILE_NAME = lazy_pattern(r"(?:^\.|\w\.)[A-Za-z][\w-]{0,11}$|^[A-Z][a-z]+file$")
 _PLACEHOLDER = lazy_pattern(r"YYYY|XXX|NNN|\.\.\.(?!\w+\])|(?:^|/)(?:path/to|foo|bar|your[-_]\w+)\b")
 _SPACED_PATH = lazy_pattern(r"[\w.-]+/[\w./-]*(?: [\w./-]+)+\.\w{1,5}")
+# Chinese, Japanese and Korean put no space between a path and the words around it.
+_UNSPACED = r"[\u3040-\u30ff\u4e00-\u9fff\uac00-\ud7af]*+"
+_PATH_AMID_UNSPACED = lazy_pattern(rf"(?a){_UNSPACED}(?P<path>[\w.-]+(?:/[\w.-]+)+\.\w+){_UNSPACED}[.?]*")
 _MAX_NAME_CHARS = 300
 
 _NAME_START = r"(?a)(?<![\w/<{.-])(?<!::)(?<![\w/.]\*)"
 _NAMES = r"[A-Za-z_]\w*+(?:(?:\.|::)[A-Za-z_]\w*+)*+(?![/>}]|-\w|(?<=_)\*|\*(?!\*))"
 _DOTTED = lazy_pattern(_NAME_START + _NAMES)
 _DOTTED_IN_PROSE = lazy_pattern(rf"{_NAME_START}(?=[\w.:]{{1,80}}?(?:_|[A-Z][a-z]|\(\))){_NAMES}")
+_COMPONENT = lazy_pattern(r"<([A-Z]\w{3,}+)(?: [^<>]{0,200})?/>")
 _IDENTIFIER = lazy_pattern(r"\w{4,}")
 _BOUND = lazy_pattern(r"(?m)(?:\b(?:def|class|function|func|fn|const|let|var|as|for) |^[ \t]*(?=\w+ = ))(\w+)")
 _CODE_LIKE = lazy_pattern(r"[A-Za-z0-9]_[A-Za-z0-9]|^_+[A-Za-z]|[a-z0-9][A-Z]|^[A-Z]{2,}[a-z]{2}")
@@ -75,7 +79,10 @@ def _find_paths(piece: Piece) -> Iterator[Mention]:
     for word in _WORD.finditer(text):
         if "." not in word[0] and "/" not in word[0] and not word[0].endswith("file"):
             continue
-        found = _PATH_IN_WORD.fullmatch(text, *word.span()) if len(word[0]) <= _MAX_NAME_CHARS else None
+        if len(word[0]) > _MAX_NAME_CHARS:
+            continue
+        found = None if piece.is_code or word[0].isascii() else _PATH_AMID_UNSPACED.fullmatch(text, *word.span())
+        found = found or _PATH_IN_WORD.fullmatch(text, *word.span())
         if found and _looks_like_path(found["path"], is_code=piece.is_code):
             yield Mention(Sort.PATH, found["path"], *found.span("path"))
 
@@ -95,6 +102,9 @@ def _find_symbols(piece: Piece) -> Iterator[Mention]:
     dotted_names = (_DOTTED if piece.is_code else _DOTTED_IN_PROSE).finditer(piece.text)
     # An example brings some names of its own.
     own = set(_BOUND.findall(piece.text)) if piece.is_code and "\n" in piece.text else set()
+    for component in _COMPONENT.finditer(piece.text) if piece.is_code else ():
+        if component[1] not in own:
+            yield Mention(Sort.SYMBOL, component[1], *component.span(1))
     for dotted in dotted_names:
         if is_source(dotted[0]) or is_prose(dotted[0]) or dotted[0].endswith(_SETTINGS_SUFFIXES):
             continue

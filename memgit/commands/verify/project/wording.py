@@ -89,6 +89,7 @@ _OTHER_BRANCH = lazy_pattern(
     r"|\b(?:on|in) (?:the )?branch (?:`|(?=[a-z]*[\d/_-]))(?P<quoted>[\w./-]+)",
     re.IGNORECASE,
 )
+_OUTSIDE_FOLDER = lazy_pattern(r"(?:\bcd| -C| --(?:prefix|cwd|dir|directory))[ =][\"']?((?:[/~]|\.\./)[\w./~-]*)")
 _WORDS_FOR_OURS = frozenset(
     "this the our same main master trunk default feature git current a any each every whole your".split()
 )
@@ -168,4 +169,5 @@ class Wording:
             name = (found["name"] or found["quoted"] or "").lower().rstrip(".").rpartition("/")[2]
             if name not in _WORDS_FOR_OURS and name not in self._project_names:
                 return True
-        return False
+        folders = _OUTSIDE_FOLDER.findall(text)
+        return any(set(folder.lower().split("/")).isdisjoint(self._project_names) for folder in folders)

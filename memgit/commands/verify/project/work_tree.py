@@ -107,12 +107,24 @@ class WorkTree:
         if not _UNSEARCHED_FOLDERS.isdisjoint(folder.split("/")) and folder[:-1] not in self.tracked:
             return [folder[:-1]]
         for place, subfolders, names in os.walk(self.repo.top / folder):
+            if ".git" in names and _is_linked_worktree(Path(place)):
+                subfolders.clear()
+                continue
             subfolders[:] = sorted(set(subfolders) - _UNSEARCHED_FOLDERS)
             relative = os.path.relpath(place, self.repo.top)
             files += [f"{relative}/{name}" for name in names]
             if len(files) > _MAX_FILES_PER_FOLDER:
                 break
         return files
+
+
+def _is_linked_worktree(folder: Path) -> bool:
+    """It is a copy of a project as some other branch has it. A submodule's `.git` points into `modules`."""
+    pointer = folder / ".git"
+    try:
+        return pointer.is_file() and Path(os.fsdecode(pointer.read_bytes())).parent.name == "worktrees"
+    except OSError:
+        return False
 
 
 def _is_on_disk(path: Path) -> bool:

@@ -203,3 +203,31 @@ def test_an_entry_about_the_branch_that_is_checked_out_is_judged(judge, app, los
     assert judge(entry) is None
     app.git("checkout", "-qb", "stable")
     assert judge(entry).verdict is Verdict.BROKEN
+
+
+def test_a_new_name_that_went_and_came_back_is_not_sure(judge, app):
+    app.commit({"a.py": BODY})
+    move(app, "a.py", "b.py")
+    move(app, "b.py", "c.py")
+    app.commit({"b.py": "another file\n"})
+    assert judge("Edit `a.py`").correction is None
+
+
+def test_a_new_name_that_was_freed_before_the_rename_is_sure(judge, app):
+    app.commit({"a.py": BODY, "b.py": "another file\n"})
+    app.commit({"b.py": None})
+    move(app, "a.py", "b.py")
+    assert judge("Edit `a.py`").correction == "Edit `b.py`"
+
+
+def test_a_linked_worktree_inside_the_project_hides_no_loss(judge, app, lost):
+    app.git("worktree", "add", "-q", "--detach", "trees/before", "HEAD~1")
+    assert judge("Seed with `tools/seed.sh`").verdict is Verdict.BROKEN
+
+
+def test_a_path_is_found_in_a_language_without_spaces(judge, app):
+    app.commit({"src/a.py": BODY, "docs/说明.md": "x"})
+    move(app, "src/a.py", "src/b.py")
+    app.commit({"docs/说明.md": None})
+    assert judge("解析器在src/a.py里").correction == "解析器在src/b.py里"
+    assert judge("先读 docs/说明.md").verdict is Verdict.BROKEN

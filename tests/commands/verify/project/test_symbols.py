@@ -135,3 +135,10 @@ def test_a_secret_in_the_cited_line_is_hidden(judge, app):
     assert "DB_PASSWORD" in shown
     assert TOKEN not in shown
     assert password not in shown
+
+
+def test_a_component_is_named_by_its_tag_and_a_placeholder_is_not(judge, app):
+    app.commit({"home.tsx": "export function HomePage() {}\n", "keep.ts": "let a = 1\n"})
+    app.commit({"home.tsx": None})
+    assert judge("The root renders `<HomePage wide />`").reason.startswith("HomePage was removed")
+    assert judge("Pass `--page <HomePage>`") is None
