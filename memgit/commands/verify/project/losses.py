@@ -1,6 +1,5 @@
 """Finding the entries that name something which their project has lost."""
 
-import os
 from collections.abc import Mapping, Sequence
 from functools import cache, cached_property
 
@@ -16,7 +15,7 @@ from memgit.commands.verify.project.reading import find_mentions
 from memgit.commands.verify.project.scripts import Scripts
 from memgit.commands.verify.project.symbols import Symbols
 from memgit.commands.verify.project.wording import Wording
-from memgit.commands.verify.project.work_tree import WorkTree
+from memgit.commands.verify.project.work_tree import WorkTree, is_on_disk
 from memgit.commands.verify.verdicts import Citation, Conclusion, Verdict
 from memgit.errors import GitError
 from memgit.formats.pointers import pointer_targets
@@ -105,7 +104,7 @@ class _Search:
         loss = self._paths.find_loss(mention, origin)
         if loss:
             in_store = pointer_targets(mention.name, origin, self._snapshot.layout.folder)
-            is_in_store = any(os.path.lexists(self._project.store_root / path) for path in in_store)
+            is_in_store = any(is_on_disk(self._project.store_root / path) for path in in_store)
             return None if is_in_store else loss
         # A link from one memory to another is for the store's repository to judge.
         if mention.sort is Sort.LINK and self._store_paths:

@@ -64,7 +64,7 @@ class WorkTree:
 
     def has(self, path: str) -> bool:
         """Whether a file or folder is there, or is where this checkout cannot see it."""
-        if _is_on_disk(self.repo.top / path) or path in self._left_out:
+        if is_on_disk(self.repo.top / path) or path in self._left_out:
             return True
         # A clone that was never checked out has deleted nothing.
         if not self.tracked and path in self.committed:
@@ -127,7 +127,7 @@ def _is_linked_worktree(folder: Path) -> bool:
         return False
 
 
-def _is_on_disk(path: Path) -> bool:
+def is_on_disk(path: Path) -> bool:
     return os.path.lexists(path) and not _holds_only_litter(path)
 
 

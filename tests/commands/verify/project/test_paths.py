@@ -194,6 +194,8 @@ def test_a_folder_that_only_caches_keep_on_disk_is_lost(judge, app):
     app.git("mv", "lib/jobs/a.py", "lib/a.py")
     app.commit()
     assert judge("Workers are in `lib/jobs/`").verdict is Verdict.BROKEN
+    app.write({"MEMORY.md": "- Its own memory names `lib/jobs/`\n"})
+    assert list(conclude(app)) == ["Its own memory names `lib/jobs/`"]
     app.write({"lib/jobs/mail/b.py": "x"})
     assert judge("Workers are in `lib/jobs/`") is None
 
