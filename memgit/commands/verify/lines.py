@@ -79,6 +79,11 @@ class Line:
     def terms_in_context(self) -> frozenset[str]:
         return self.terms.union(*map(terms_of, self.above))
 
+    def parts_with(self, terms: frozenset[str]) -> list[str]:
+        """Return what it says of any of `terms`: all of a short line, or some clauses of a long one."""
+        parts = [self.text] if len(self.text) <= _MAX_ONE_SUBJECT_CHARS else [clause.text for clause in self.clauses]
+        return [part for part in parts if not terms.isdisjoint(terms_of(part))]
+
     def terms_around(self, clause: Clause) -> frozenset[str]:
         """Return the terms that may name a clause's subject. A long line's other clauses are about other things."""
         words = self.text if len(self.text) <= _MAX_ONE_SUBJECT_CHARS else f"{self.label} {clause.host} {clause.text}"

@@ -45,7 +45,7 @@ def is_plainly_stated(correction: Correction, line: LogLine, entry_line: Line) -
     written = f"{' '.join(entry_line.above)} {entry_line.text} {correction.expected} {_PLAIN_CHARACTERS}"
     unknown_characters = (char for char in correction.stated if _is_ideograph(char) and char not in written)
     # The "not" of "is 9443, not 8443" is expected.
-    rest = line.text.replace(correction.expected, "")
+    rest = " ".join(line.parts_with(_names_in(entry_line)) or [line.text]).replace(correction.expected, "")
     return not any(unknown) and not any(unknown_characters) and not _RESERVATION.search(rest)
 
 
@@ -67,10 +67,11 @@ def is_taken_back(line: LogLine, entry_line: Line, logs: Logs) -> bool:
 def is_doubted_later(line: LogLine, entry_line: Line, logs: Logs) -> bool:
     """Whether a later line tells of any setback, and either shares a word with the claim or says only "it"."""
     for later in _lines_after(line, entry_line, logs):
-        is_reversal = bool(_REVERSAL.search(later.text))
-        is_on_subject = not _names_in(entry_line).isdisjoint(later.terms)
-        may_refer_back = _PRONOUN.search(later.text) and (is_reversal or later.passage == line.passage)
-        if (is_reversal or _SETBACK.search(later.text)) and (is_on_subject or may_refer_back):
+        if any(_REVERSAL.search(part) or _SETBACK.search(part) for part in later.parts_with(_names_in(entry_line))):
+            return True
+        opening = later.clauses[0].text if later.clauses else ""
+        is_setback = later.passage == line.passage and _SETBACK.search(opening)
+        if _PRONOUN.search(opening) and (is_setback or _REVERSAL.search(opening)):
             return True
     return False
 

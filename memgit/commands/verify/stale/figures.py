@@ -94,6 +94,9 @@ class FigureClaim(NamedTuple):
         around = line.terms_around(theirs.clause)
         if ours.unit != theirs.unit or not _has_label_of(ours, theirs, line):
             return False
+        # Small figures are everywhere, so one word more makes another label: "PRs: 1" and "PRs merged: 3".
+        if not ours.is_telling and not ours.noun and not theirs.lead <= self.line.terms_in_context:
+            return False
         if is_same_subject(ours.noun | ours.lead, self.line, Subject(theirs.noun | theirs.lead, around)):
             return _is_level_of(ours, theirs) and (names_owner(line, self.line) or ours.is_near(theirs))
         # A figure that the entry dates is expected to move. One of its label and size is the same, unless it is

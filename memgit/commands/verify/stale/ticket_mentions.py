@@ -54,6 +54,7 @@ _FIRST_OF_TWO_VERBS = lazy_pattern(
 _OBLIQUE = lazy_pattern(
     r"\b(?:by|via|in|for|of|from|to|with|on|like|as|than|see|per|after|since|about|behind|blocking) \W*$", re.IGNORECASE
 )
+_PART_OF_TICKET = lazy_pattern(r"['’]s| (?:fix|work|patch|follow|part|sub)")
 _ARROW = lazy_pattern(r" ?(?:→|->) ?")
 _TAKES_OBJECT = lazy_pattern(
     r" (?:the|a|an|its|our|this(?! (?:morning|afternoon|evening|week))|that|some|most|part|#?\d+\b(?![-:])|[A-Z]+-\d)"
@@ -178,13 +179,22 @@ def _find_state(ticket: Mention, group: re.Match[str], start: int, end: int) -> 
         if not takes_object and (_LINKING_WORDS.fullmatch(gap) or _can_span(ticket, gap, state)):
             return state
 
-    for state in reversed(list(_STATE.finditer(clause, start, group.start()))):
-        gap = _KIND.sub("", clause[state.end() : group.start()])
-        # In "Fixed #7's tests" and "Merged OPS-7 fix", it is not the ticket.
-        names_part = state["closed"] and re.match(r"['’]s| (?:fix|work|patch|follow|part|sub)", clause[group.end() :])
-        if len(gap.split()) <= 1 and not _OBLIQUE.search(gap) and not mood.PHRASE_END.search(gap) and not names_part:
-            return state
-    return None
+    before = list(_STATE.finditer(clause, start, group.start()))
+    return before[-1] if before and _governs(before[-1], group) else None
+
+
+def _governs(state: re.Match[str], group: re.Match[str]) -> bool:
+    """Whether a word is said of the ids after it, as in "Merged shop PR #7" or "PRs closed: #7"."""
+    clause = group.string
+    gap = _KIND.sub("", clause[state.end() : group.start()])
+    if len(gap.split()) > 1 or _OBLIQUE.search(gap) or mood.PHRASE_END.search(gap):
+        return False
+    if not state["closed"]:
+        return True
+    # In "Fixed #7's tests" and "The mail gap is closed: #7" it is said of something else.
+    subject = mood.phrase_before(clause, state.start())
+    has_own_subject = ":" in gap and terms_of(subject) and not _KIND.search(subject)
+    return not has_own_subject and not _PART_OF_TICKET.match(clause, group.end())
 
 
 def _find_state_after_aside(clause: Clause, group: re.Match[str]) -> re.Match[str] | None:
@@ -205,7 +215,8 @@ def _find_state_of_list(line: Line, clause: Clause, group: re.Match[str]) -> re.
         for title in (line.label, clause.host, *line.above[-1:]):
             if opening := _LIST_TITLE.match(title):
                 return _STATE.match(title, opening.end())
-    if not clause.host and is_title_of_open_tickets(line.label):
+    is_any_closed = any(state["closed"] for state in _STATE.finditer(clause.text))
+    if not clause.host and not is_any_closed and is_title_of_open_tickets(line.label):
         return _STATE.match(line.label)
     return None
 

@@ -29,6 +29,7 @@ def test_a_figure_reported_anew_is_possibly_stale(store, memory, log, reason):
         (STARS, "- Shop should reach 1,341 stars"),
         (STARS, "- Blog: 1,341 stars"),
         (STARS, "- Shop: 12 stars"),
+        ("- Shop blog PRs: 1", "- Shop blog PRs merged: 3"),
         ("- Stars: 1.2k", "- Stars: 1,204"),
         ("- Goal: 1,000 stars by March", "- Stars: 1,341"),
         ("- Total downloads: 12,000", "- Downloads today: 140"),

@@ -71,6 +71,8 @@ def test_anything_more_on_either_side_leaves_it_uncertain(store, memory, log):
         (LISTED, "- Rebased and fixed #56"),
         (LISTED, "- acme/blog has 0 open PRs"),
         (LISTED, "- No open PRs older than a week"),
+        (LISTED, "- The theme gap is closed: #56"),
+        ("- Open PRs: 0 — #55 and #56 (dark mode) + docs all merged", "- No open PRs"),
         (LISTED, "- Closed issue #56"),
         ("- [PR #56](https://git.test/acme/shop/pull/56) is open", "- Merged https://git.test/acme/blog/pull/56"),
         ("## Open issues\n- OPS-7: mail is slow (resolved)", "- OPS-7 is resolved"),
