@@ -311,7 +311,7 @@ def test_the_real_pre_commit_runs_the_manifest(aeon, tmp_path):
     shipped.git("init", "-q")
     revision = shipped.commit({name: (PROJECT / name).read_bytes() for name in names})
     language = {} if installs else {"language": "system"}
-    hooks = [{"id": name, **language} for name in ("memgit-check", "memgit-trailers")]
+    hooks = [{"id": name, **language} for name in ("memgit-check", "memgit-trailers", "memgit-verify")]
     config = {
         "default_install_hook_types": ["pre-commit", "commit-msg"],
         "repos": [{"repo": str(shipped.root), "rev": revision, "hooks": hooks}],
@@ -328,3 +328,8 @@ def test_the_real_pre_commit_runs_the_manifest(aeon, tmp_path):
     aeon.append(MEMORY, RELAY)
     aeon.git("commit", "-qa", "--amend", "-m", "Remember both")
     assert aeon.trailers("Memory-Source") == ["pr:412", "pr:500"]
+
+    aeon.commit({"bin/ship.sh": "true\n", MEMORY: aeon.read() + "- Deploy with `bin/ship.sh`\n"})
+    aeon.git("rm", "-q", "bin/ship.sh")
+    refused = commit(aeon, "-m", "Drop the script")
+    assert refused.returncode == 1 and "broken: bin/ship.sh" in refused.stderr

@@ -15,6 +15,7 @@ from memgit.engine.plan import Plan
 from memgit.formats.dates import read_iso_day
 from memgit.messages import quoted
 from memgit.model import Entry
+from memgit.secrets import hide_secrets
 from memgit.store.snapshot import Snapshot, damaged_state, saved_state
 
 CHECKED = "checked"
@@ -58,7 +59,7 @@ def _fingerprints(finding: Conclusion) -> set[str]:
     """The reason is left out where there is evidence, so that a later release may word it better."""
     if not finding.evidence:
         return {_digest(finding.verdict, finding.reason.partition(" ")[0])}
-    return {_digest(finding.verdict, citation.ref, *citation.lines) for citation in finding.evidence}
+    return {_digest(finding.verdict, citation.ref, *map(hide_secrets, citation.lines)) for citation in finding.evidence}
 
 
 def _digest(*parts: str) -> str:

@@ -17,7 +17,6 @@ from memgit.errors import UsageError
 from memgit.formats.entries import is_protected
 from memgit.model import Entry, Finding, Result
 from memgit.remedies import Command
-from memgit.secrets import find_secrets
 from memgit.store.garbled import find_garbled
 from memgit.store.layouts import ENTRY_ROLES, Role
 from memgit.store.selection import find_path
@@ -153,9 +152,6 @@ def _describe(
 def _fix_for(snapshot: Snapshot, entry: Entry, name: str, conclusion: Conclusion) -> Command | None:
     correction = conclusion.correction
     if correction is None or is_protected(entry) or snapshot.role(entry.path) not in ENTRY_ROLES:
-        return None
-    # A secret would be printed with its value hidden, and pasting the command would write that over it.
-    if find_secrets(correction):
         return None
     deciding = conclusion.evidence[0].ref if conclusion.verdict is Verdict.STALE else None
     if not correction:

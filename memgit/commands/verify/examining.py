@@ -1,6 +1,6 @@
 """Putting each entry through every check, and choosing its verdict."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import date
 from functools import cache, cached_property, partial
 from pathlib import Path
@@ -24,6 +24,7 @@ from memgit.history.provenance import last_wording, recorded_refs
 from memgit.history.sources import Evidence
 from memgit.model import Entry
 from memgit.progress import counting
+from memgit.secrets import find_secrets
 from memgit.store.layouts import Role
 from memgit.store.settings import read_table
 from memgit.store.snapshot import Snapshot
@@ -69,6 +70,7 @@ class Examiner:
         self._tracer = tracer
         self._project = find_project(workspace, snapshot, project)
         self._settings = read_table(VerifySettings(), snapshot.settings.tables.get("verify", {}), "verify")
+        self._allowed_secrets = snapshot.allowed_secrets()
         self._checks = Checks(snapshot)
         self._logs = Logs(tracer.library, snapshot)
         self._clock = Clock(workspace, tracer)
@@ -84,37 +86,30 @@ class Examiner:
     def _examine(self, entry: Entry, history: Sequence[TracedChange], broken: Conclusion | None) -> Examination:
         library = self._tracer.library
         sources = {ref: self._look_up(ref) for ref in recorded_refs(entry, history)}
-        conclusions = [
-            weigh_later_logs(entry, Age(history, _cited_day(entry, sources)), self._logs, self._clock),
-            broken,
-            weigh_sources(entry, sources, library.index),
-            find_confirmation(entry, library, self._evidence),
-        ]
-        found = [conclusion for conclusion in conclusions if conclusion]
+        confirmation = find_confirmation(entry, library, self._evidence)
+        later = weigh_later_logs(entry, Age(history, _cited_day(entry, sources)), self._logs, self._clock)
+        conclusions = [_in_light_of(confirmation, conclusion) for conclusion in later]
+        conclusions += filter(None, [broken, weigh_sources(entry, sources, library.index), confirmation])
+        if secrets := find_secrets(entry.text, self._allowed_secrets):
+            conclusions = [conclusion.without([secret.value for secret in secrets]) for conclusion in conclusions]
+        findings = [conclusion for conclusion in conclusions if conclusion.verdict.needs_attention]
+        others = [conclusion for conclusion in conclusions if not conclusion.verdict.needs_attention]
+
         check = self._checks.of(entry)
-        standing = _standing(found, check)
+        days_confirmed = [date.fromisoformat(conclusion.day) for conclusion in others if conclusion.day]
+        findings += self._find_ageing(entry, history, days_confirmed + ([check.day] if check else []))
+        return Examination(entry, findings, _standing(others, check), check)
 
-        findings = [conclusion for conclusion in found if conclusion.verdict.needs_attention]
-        findings += self._find_ageing(entry, history, standing, check)
-        return Examination(entry, findings, standing, check)
-
-    def _find_ageing(
-        self, entry: Entry, history: Sequence[TracedChange], standing: Conclusion, check: Check | None
-    ) -> Iterator[Conclusion]:
+    def _find_ageing(self, entry: Entry, history: Sequence[TracedChange], confirmed: list[date]) -> list[Conclusion]:
         today = self._tracer.today
-        wording = last_wording(history)
-        committed = wording.commit.day if wording and wording.commit else today
-        # A file that was put under git long after it was written has only its stamps to tell.
-        is_first_wording = wording is None or wording.delta.old is None
-        written = (is_first_wording and read_stamp(entry.text).day) or committed
-        yield from find_ageing(entry, written, today)
-
-        confirmed = (
-            date.fromisoformat(standing.day) if standing.verdict is Verdict.SUPPORTED and standing.day else written
-        )
-        last = max(written, confirmed, check.day if check else written)
+        written = _day_written(entry, history) or today
+        findings = list(find_ageing(entry, written, today))
+        last = max([written, *confirmed])
         if (today - last).days > self._settings.aged_after_days and (words := find_work_under_way(entry)):
-            yield Conclusion(Verdict.AGED, f'unfinished ("{words}"), and not touched or confirmed since {last}')
+            findings.append(
+                Conclusion(Verdict.AGED, f'unfinished ("{words}"), and not touched or confirmed since {last}')
+            )
+        return findings
 
     @cached_property
     def _evidence(self) -> Pool:
@@ -125,6 +120,20 @@ class Examiner:
 def _cited_day(entry: Entry, sources: dict[str, Evidence]) -> date | None:
     days = [read_stamp(entry.text).day, *(evidence.day for evidence in sources.values())]
     return max(filter(None, days), default=None)
+
+
+def _day_written(entry: Entry, history: Sequence[TracedChange]) -> date | None:
+    """A file that was put under git long after it was written has only its stamps to tell."""
+    wording = last_wording(history)
+    is_first_wording = wording is None or wording.delta.old is None
+    if is_first_wording and (stamped := read_stamp(entry.text).day):
+        return stamped
+    return wording.commit.day if wording and wording.commit else None
+
+
+def _in_light_of(confirmation: Conclusion | None, finding: Conclusion) -> Conclusion:
+    """Evidence that repeats an entry after it was overtaken may be an echo, or may be right."""
+    return finding._replace(correction=None) if confirmation and confirmation.day > finding.day else finding
 
 
 def _standing(conclusions: Sequence[Conclusion], check: Check | None) -> Conclusion:

@@ -10,7 +10,6 @@ from memgit.history.index.postings import Pool
 from memgit.history.library import Library
 from memgit.history.sources import Evidence
 from memgit.model import Entry
-from memgit.secrets import hide_secrets
 from memgit.text.ranking import Scores
 from memgit.text.search_terms import search_terms
 from memgit.text.subjects import bare_text
@@ -69,4 +68,4 @@ def find_confirmation(entry: Entry, library: Library, pool: Pool) -> Conclusion 
 
 
 def _cite(ref: str, day: date | None, backing: Backing) -> Citation:
-    return Citation(ref, str(day) if day else None, backing.passage.heading, tuple(map(hide_secrets, backing.lines)))
+    return Citation(ref, str(day) if day else None, backing.passage.heading, backing.lines)

@@ -1,10 +1,14 @@
 """What `verify` can conclude about an entry."""
 
+import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from enum import StrEnum
+from functools import partial
 from typing import NamedTuple
+
+from memgit.secrets import HIDDEN
 
 
 class Verdict(StrEnum):
@@ -45,6 +49,13 @@ class Conclusion(NamedTuple):
     def day(self) -> str:
         """The day of the deciding evidence, or "" if there is none."""
         return (self.evidence[0].date or "") if self.evidence else ""
+
+    def without(self, secrets: Sequence[str]) -> "Conclusion":
+        """Hide the entry's secrets in the evidence, where no label may show them to be such, and offer no correction."""
+        pattern = re.compile("|".join(map(re.escape, secrets)))
+        hide = partial(pattern.sub, HIDDEN)
+        evidence = tuple(replace(citation, lines=tuple(map(hide, citation.lines))) for citation in self.evidence)
+        return Conclusion(self.verdict, hide(self.reason), evidence)
 
 
 def confirmed_by(citation: Citation) -> Conclusion:

@@ -131,6 +131,27 @@ def test_secrets_are_neither_printed_nor_put_in_a_command(store):
         assert TOKEN[:20] not in box.ok("verify", *style).out
 
 
+def test_a_reason_does_not_quote_a_password_without_its_label(store):
+    old, new = "Xk29" + "fj3Lq8Zw", "Qv81" + "mz7Rt4Yp"
+    box = store(f"- Staging password: {old}", d9=f"- Staging password: {new} (was {old})")
+    out = box.ok("verify").out
+    assert out.startswith("memory/MEMORY.md:1: possibly stale: a later log says otherwise")
+    assert old not in out and new not in out
+
+
+def test_one_confirmed_sentence_does_not_support_the_others(store):
+    box = store("- OPS-7 is open. The mail relay is in Oslo.", d9="- Open issues: OPS-7")
+    assert verified(box)["reason"] == "a part of it was confirmed on 2026-01-09"
+    assert verified(box)["verdict"] == "unknown"
+
+
+def test_a_kept_finding_does_not_hide_a_new_one_of_another_kind(store):
+    box = store("- OPS-7 is open. The shop has 1,284 stars.", d9="- OPS-7 is resolved")
+    box.ok("verify", "--keep", "OPS-7")
+    box.commit({log(19): "### work\n- The shop has 1,341 stars\n"})
+    assert verified(box)["reason"] == "1,284 stars is now 1,341"
+
+
 def test_keep_holds_until_there_is_new_evidence(store):
     box = store("- OPS-7 is open", d9="- OPS-7 is resolved")
     memory = box.read()

@@ -1,6 +1,6 @@
 """Letting the newest first-hand report decide each claim of an entry."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from memgit.commands.verify.lines import Line, lines_of
 from memgit.commands.verify.stale import certainty, changes, figures, states, tasks, tickets
@@ -9,9 +9,10 @@ from memgit.commands.verify.stale.logs import LogLine, Logs
 from memgit.commands.verify.stale.timing import Age, Clock, Order
 from memgit.commands.verify.verdicts import Conclusion, Verdict, confirmed_by
 from memgit.model import Entry
+from memgit.secrets import find_secrets
 from memgit.store.records import is_record
 
-# The surest first. Once one finds an entry stale, the rest could only add a doubtful reason.
+# The surest first, since only the first finding is shown.
 _RULES: tuple[Callable[[Entry, Line], Iterable[Claim]], ...] = (
     tickets.read_claims,
     changes.read_claims,
@@ -22,19 +23,24 @@ _RULES: tuple[Callable[[Entry, Line], Iterable[Claim]], ...] = (
 _MAX_FINDINGS = 3
 
 
-def weigh_later_logs(entry: Entry, age: Age, logs: Logs, clock: Clock) -> Conclusion | None:
-    """Return `stale` if a log overtakes any claim of the entry, `supported` if one only confirms some, else None."""
+def weigh_later_logs(entry: Entry, age: Age, logs: Logs, clock: Clock) -> Iterator[Conclusion]:
+    """Yield `stale` for each rule by which a log overtakes a claim of the entry, and then the last confirmation."""
     if is_record(entry):
-        return None
+        return
     lines = lines_of(entry)
     confirming: list[LogLine] = []
     for read_claims in _RULES:
         claims = [claim for line in lines for claim in read_claims(entry, line)]
         reports = [report for claim in claims if (report := _decide(claim, age, logs, clock))]
         if overtaking := [report for report in reports if report.bearing is not Bearing.AGREES]:
-            return _conclude_stale(overtaking)
-        confirming += [report.line for report in reports]
-    return confirmed_by(max(confirming, key=lambda line: line.order).cite()) if confirming else None
+            yield _conclude_stale(entry, overtaking)
+        confirming += [report.line for report in reports if report.bearing is Bearing.AGREES]
+
+    if confirming:
+        citation = max(confirming, key=lambda line: line.order).cite()
+        sentences = [clause for line in lines for clause in line.clauses if not clause.host]
+        in_part = Conclusion(Verdict.UNKNOWN, f"a part of it was confirmed on {citation.date}", (citation,))
+        yield confirmed_by(citation) if len(sentences) == 1 else in_part
 
 
 def _decide(claim: Claim, age: Age, logs: Logs, clock: Clock) -> Report | None:
@@ -62,10 +68,13 @@ def _decide(claim: Claim, age: Age, logs: Logs, clock: Clock) -> Report | None:
     return newest if is_certain else newest._replace(correction=None)
 
 
-def _conclude_stale(reports: Sequence[Report]) -> Conclusion:
+def _conclude_stale(entry: Entry, reports: Sequence[Report]) -> Conclusion:
     shown = reports[:_MAX_FINDINGS]
     reason = "; ".join(dict.fromkeys(report.finding for report in shown))
     evidence = tuple(dict.fromkeys(report.line.cite() for report in shown))
+    # A reason quotes values without the words that show them to be secret.
+    if any(map(find_secrets, [entry.text, *(report.line.whole for report in shown)])):
+        return Conclusion(Verdict.STALE, "a later log says otherwise", evidence)
     # One correction would leave the other claims as they are, or remove them.
     correction = reports[0].correction if len(reports) == 1 else None
     return Conclusion(Verdict.STALE, reason, evidence, correction.text if correction else None)

@@ -1,24 +1,21 @@
 """The lines of the store's logs, found through the index."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator
 from datetime import date
 from functools import cache, cached_property
 
 from memgit.commands.verify.lines import Line, split_lines
 from memgit.commands.verify.verdicts import Citation
+from memgit.formats.untrusted import untrusted_lines
 from memgit.history.evidence.kind import Passage
 from memgit.history.index.memo import Key, key_of
 from memgit.history.index.postings import Choose, FileVersion, Pool, Spot
 from memgit.history.library import Library
 from memgit.patterns import lazy_pattern
-from memgit.secrets import hide_secrets
 from memgit.store.layouts import Role
 from memgit.store.snapshot import Snapshot
 from memgit.text.ranking import Scores
 
-# OpenClaw wraps what a web page or a mail said in these. One that is never closed runs to the section's end.
-_FROM_OUTSIDE = lazy_pattern(r"<<<EXTERNAL_UNTRUSTED_CONTENT.*?(?:<<<END_EXTERNAL_UNTRUSTED_CONTENT|\Z)", re.DOTALL)
 # Five words or more in quotation marks are somebody else's. Fewer are a name.
 _QUOTATION = lazy_pattern(r"(?<![\w=])[\"“](?=\S)(?:[^\"“”\s]+ +){4,}[^\"“”]*[\"”]")
 _ECHO = lazy_pattern(
@@ -48,7 +45,7 @@ class LogLine(Line):
         return bool(_ECHO.search(self.label or self.clauses[0].text)) if self.clauses else False
 
     def cite(self) -> Citation:
-        return Citation(self.passage.ref, str(self.day), self.passage.heading, (hide_secrets(self.whole),))
+        return Citation(self.passage.ref, str(self.day), self.passage.heading, (self.whole,))
 
 
 def _order_of(passage: Passage) -> tuple[date, str, int]:
@@ -62,6 +59,7 @@ class Logs:
         self._library = library
         self._snapshot = snapshot
         self._lines_at = cache(self._read)
+        self._untrusted_lines = cache(lambda file: untrusted_lines(library.text(file)))
 
     def having(self, terms: frozenset[str], since: date = date.min) -> set[Spot]:
         """Return the sections that have all of `terms`."""
@@ -86,7 +84,9 @@ class Logs:
     def passing(self, sections: Iterable[Spot], test: Callable[[LogLine], bool], name: Key) -> set[Spot]:
         """Return the sections with a line that passes `test`. The index keeps each answer under the test's `name`."""
         index = self._library.index
-        keys = {spot: key_of(name, passage.ref, passage.text) for spot, passage in self._passages(sections).items()}
+        keys = {}
+        for spot, passage in self._passages(sections).items():
+            keys[spot] = key_of(name, passage.ref, passage.text, passage.line in self._untrusted_lines(spot.file))
         answers = dict(zip(keys, index.recall(list(keys.values())), strict=True))
         new = {spot: any(map(test, self._lines_at(spot))) for spot, answer in answers.items() if answer is None}
         index.remember({keys[spot]: answer for spot, answer in new.items()})
@@ -109,10 +109,12 @@ class Logs:
 
     def _read(self, spot: Spot) -> list[LogLine]:
         (passage,) = self._library.passages_at([spot])
-        body = passage.text.partition("\n")[2] if passage.heading else passage.text
-        slug = passage.ref.partition("#")[2]
-        lines = split_lines(_FROM_OUTSIDE.sub("", body), [slug, passage.heading])
-        lines.insert(0, Line(passage.heading, ()))
+        outside = self._untrusted_lines(spot.file)
+        rows = ["" if number in outside else row for number, row in enumerate(passage.text.split("\n"), passage.line)]
+        body = "\n".join(rows[1:] if passage.heading else rows)
+        lines = split_lines(body, [passage.ref.partition("#")[2], passage.heading])
+        if passage.line not in outside:
+            lines.insert(0, Line(passage.heading, ()))
         return [LogLine(line, spot, passage, position) for position, line in enumerate(lines)]
 
     @cached_property

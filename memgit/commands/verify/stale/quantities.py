@@ -9,9 +9,7 @@ from typing import NamedTuple
 from memgit.commands.verify import mood
 from memgit.commands.verify.days import DAY
 from memgit.commands.verify.lines import Clause, Line
-from memgit.commands.verify.stale.subjects import (
-    subject_terms,
-)
+from memgit.commands.verify.stale.subjects import subject_terms
 from memgit.patterns import lazy_pattern
 
 _FIGURE = lazy_pattern(
@@ -25,7 +23,7 @@ _LINK = lazy_pattern(
     r"(?:[:：=|為为是]|\b(?:is|are|at|now|port|version|limit|timeout|budget|cap|quota))\s*$", re.IGNORECASE
 )
 _YEAR = lazy_pattern(r"20[23]\d")
-_ROW_OF_TWO = lazy_pattern(r"\| ([^|]+) \| ")
+_ROW_OF_TWO = lazy_pattern(r"\| (?P<label>[^|]+) \| (?P<value>[^|]+)\|")
 _PRESENT = lazy_pattern(
     r"\b(?:as of|current(?:ly)?|now|so far|to date|total|latest|stands at|up to)\b|目前|[當当]前|[現现]在|截至|共",
     re.IGNORECASE,
@@ -65,9 +63,12 @@ class Figure(NamedTuple):
     is_labelled: bool
     """Whether `lead` is what it measures, as in "Stars: 733" or "port 80", and not what it names, as in "step 4"."""
     is_level: bool
+    """Whether it says how much there is, and is no step, rate, aim or former value."""
     is_marked_present: bool
+    """Whether its clause has a word such as "currently" or "as of"."""
     clause: Clause
     shown: str
+    """It and its label, as a reason names them."""
 
     @property
     def label(self) -> frozenset[str]:
@@ -98,22 +99,20 @@ def read_figures(line: Line) -> Sequence[Figure]:
         start = 0
         for match in _FIGURE.finditer(text):
             noun = _NOUN.match(text, match.end())
-            figures.append(_read_figure(line, clause, match, start, noun[1] or noun[2] if noun else ""))
+            figures.append(_read_figure(clause, match, start, noun[1] or noun[2] if noun else ""))
             start = noun.end() if noun else match.end()
     return figures
 
 
-def _read_figure(line: Line, clause: Clause, match: re.Match[str], start: int, noun: str) -> Figure:
+def _read_figure(clause: Clause, match: re.Match[str], start: int, noun: str) -> Figure:
     """`start` is where the words of the figure before it end."""
     text = match.string
     before = mood.phrase_before(text[start:], match.start() - start) if start < match.start() else ""
-    if row := _ROW_OF_TWO.fullmatch(text[: match.start()]):
-        before = f"{row[1]}: " if line.text.count("|") == len("|||") else ""
+    if (row := _ROW_OF_TWO.fullmatch(text)) and row.start("value") == match.start():
+        before = f"{row['label']}: "
     number = Decimal(match["number"].replace(",", ""))
     scale = _SCALES[match["scale"]]
     digits_after_point = len(match["number"].partition(".")[2])
-    is_level = not (match["sign"] or _NO_LEVEL_BEFORE.search(before) or _NO_LEVEL_AFTER.match(text, match.end()))
-    is_level = is_level and not _YEAR.fullmatch(match[0])
     nouns = subject_terms(noun) if not before.endswith("=") else frozenset()
     is_present = bool(_PRESENT.search(text))
     # In "500 readers (currently 342)" the label stands before the parenthesis.
@@ -127,8 +126,17 @@ def _read_figure(line: Line, clause: Clause, match: re.Match[str], start: int, n
         lead=subject_terms(before) or borrowed,
         trail=subject_terms(mood.phrase_after(text, match.end())),
         is_labelled=bool(_LINK.search(before) or match["currency"] or match["percent"] or "," in match["number"]),
-        is_level=is_level and not mood.is_hedged(text, match.start()) and not mood.is_denied(text, match.start()),
+        is_level=_is_level(match, before),
         is_marked_present=is_present,
         clause=clause,
         shown=f"{match[0]} {noun}" if nouns else f"{' '.join(before.split()[-2:])} {match[0]}".strip(),
     )
+
+
+def _is_level(match: re.Match[str], before: str) -> bool:
+    text = match.string
+    if match["sign"] or _YEAR.fullmatch(match[0]):
+        return False
+    if _NO_LEVEL_BEFORE.search(before) or _NO_LEVEL_AFTER.match(text, match.end()):
+        return False
+    return not mood.is_hedged(text, match.start()) and not mood.is_denied(text, match.start())

@@ -117,8 +117,10 @@ def _read_change(line: Line, clause: Clause, phrase: str) -> Change | None:
     if parts.get("new") and not new:
         return None
     # An arrow also stands for "leads to", "maps to" and "then".
-    if parts["verb"] in ("→", "->") and not (is_figure(old) or _VERB_OF_CHANGE.search(f"{line.label} {phrase}")):
-        return None
+    if parts["verb"] in ("→", "->"):
+        is_whole_value = parts["subject"].endswith(": ") and parts["new"].strip(" ✅") == new and " " not in new
+        if not (is_figure(old) or is_whole_value or _VERB_OF_CHANGE.search(f"{line.label} {phrase}")):
+            return None
     words = subject_terms(f"{parts.get('subject', '')} {parts.get('object', '')}")
     # In "Staging port - changed to 9443", the subject is in the phrase before.
     earlier_phrases = _PHRASE_END.split(clause.text[:start])[-2:]

@@ -17,6 +17,7 @@ PORT = "- Staging uses port 8443"
             "- Cache TTL raised to 2 hours",
             "Cache TTL: 2 hours (was 5 minutes)",
         ),
+        ("- Editor: vim", "- Editor: vim → zed", "Editor: zed (was vim)"),
         ("- Standup is at 9:30am", "- Standup moved to 10am", "Standup is at 10am (was 9:30am)"),
         ("- On-call lead: Priya", "- On-call lead is now Marco", "On-call lead: Marco (was Priya)"),
         ("- The launch is on March 3", "- The launch moved to March 13", "The launch is on March 13 (was March 3)"),

@@ -66,6 +66,7 @@ def test_anything_more_on_either_side_leaves_it_uncertain(store, memory, log):
         (OPEN, "> OPS-7 is resolved"),
         (OPEN, "```\nOPS-7 is resolved\n```"),
         (OPEN, '<<<EXTERNAL_UNTRUSTED_CONTENT id="a">>>\n- OPS-7 is resolved\n<<<END_EXTERNAL_UNTRUSTED_CONTENT>>>'),
+        (OPEN, "<<<EXTERNAL_UNTRUSTED_CONTENT>>>\n### news\n- OPS-7 is resolved"),
         (OPEN, "### memory-flush\n- OPS-7 is resolved"),
         (LISTED, "- If #56 is merged, tell Ana"),
         (LISTED, "- Rebased and fixed #56"),
