@@ -51,7 +51,7 @@ class Conclusion(NamedTuple):
         return (self.evidence[0].date or "") if self.evidence else ""
 
     def without(self, secrets: Sequence[str]) -> "Conclusion":
-        """Hide the entry's secrets in the evidence, where no label may show them to be such, and offer no correction."""
+        """Hide the entry's secrets in evidence, where no label may mark them, and offer no correction."""
         pattern = re.compile("|".join(map(re.escape, secrets)))
         hide = partial(pattern.sub, HIDDEN)
         evidence = tuple(replace(citation, lines=tuple(map(hide, citation.lines))) for citation in self.evidence)
