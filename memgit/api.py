@@ -137,7 +137,7 @@ class Store:
     @explains_os_errors
     def verify(
         self,
-        target: str | None = None,
+        target: str | os.PathLike[str] | None = None,
         *,
         project: str | os.PathLike[str] | None = None,
         keep: Sequence[str] = (),
@@ -151,7 +151,8 @@ class Store:
         from memgit.commands.verify.command import verify
 
         folder = None if project is None else Path(project)
-        return verify(open_workspace(self), target, folder, as_list(keep), judging, dry_run)
+        named = None if target is None else os.fspath(target)
+        return verify(open_workspace(self), named, folder, as_list(keep), judging, dry_run)
 
     @explains_os_errors
     def sync(

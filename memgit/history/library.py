@@ -13,7 +13,7 @@ from memgit.history.evidence.kind import Passage
 from memgit.history.evidence.registry import kinds_by_role
 from memgit.history.index import Index
 from memgit.history.index.memo import key_of
-from memgit.history.index.postings import Choose, FileVersion, Pool, Ranking, Spot
+from memgit.history.index.postings import Choose, FileVersion, Match, Pool, Ranking, Spot
 from memgit.model import Entry
 from memgit.store.layouts import Role
 from memgit.store.snapshot import Snapshot
@@ -51,6 +51,12 @@ class Library:
 
     def rank(self, pool: Pool, terms: Collection[str], choose: Choose) -> Ranking:
         return self.index.use(lambda tables: tables.postings.rank(pool, terms, choose, self._split_all))
+
+    def having(self, pool: Pool, terms: Collection[str], least: int) -> list[Match]:
+        return self.index.use(lambda tables: tables.postings.having(pool, terms, least, self._split_all))
+
+    def count_passages(self, pool: Pool, terms: Collection[str]) -> dict[str, int]:
+        return self.index.use(lambda tables: tables.postings.count_passages(pool, terms, self._split_all))
 
     def new_in(self, files: Collection[FileVersion], before: Collection[FileVersion]) -> dict[Spot, date | None]:
         """Return the passages of `files` that none of `before` has, with their days."""

@@ -63,11 +63,13 @@ def find_ageing(entry: Entry, written: date, today: date) -> Iterator[Conclusion
         for limit in _LIMIT.finditer(line.text):
             deadline = read_day(line.text[limit.end() :], near=written + _LEAN_AHEAD)
             if deadline and deadline < today and not _OUTCOME.search(line.text):
-                yield Conclusion(Verdict.AGED, f"its deadline, {deadline}, has passed")
+                yield Conclusion(Verdict.AGED, f"its deadline, {deadline}, has passed", about=(str(deadline),))
         for clause in Line(_QUOTED.sub("", line.written), ()).clauses:
             relative = _RELATIVE.search(clause.text)
             if relative and not _RULE.search(f"{clause.host} {clause.text}") and not DAY.search(line.text):
-                yield Conclusion(Verdict.AGED, f'it says "{relative[0]}", and was written by {written}')
+                yield Conclusion(
+                    Verdict.AGED, f'it says "{relative[0]}", and was written by {written}', about=(relative[0],)
+                )
 
 
 def find_work_under_way(entry: Entry) -> str | None:

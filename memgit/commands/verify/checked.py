@@ -56,9 +56,9 @@ def _key(entry: Entry) -> str:
 
 
 def _fingerprints(finding: Conclusion) -> set[str]:
-    """The reason is left out where there is evidence, so that a later release may word it better."""
-    if not finding.evidence:
-        return {_digest(finding.verdict, finding.reason.partition(" ")[0])}
+    """The reason is left out, so that a later release may word it better."""
+    if finding.about:
+        return {_digest(finding.verdict, thing) for thing in finding.about}
     return {_digest(finding.verdict, citation.ref, *map(hide_secrets, citation.lines)) for citation in finding.evidence}
 
 

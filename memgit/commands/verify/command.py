@@ -1,6 +1,7 @@
 """`verify`: which entries a user named, and what they are told of each."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -44,7 +45,8 @@ class VerifiedEntry(Entry):
 
 @dataclass(frozen=True)
 class VerifyResult(Result):
-    """`entries` are in their files' order. `ok` is false if one is `broken`, `unsupported` or certainly `stale`."""
+    """`entries` are in their files' order. `ok` is false if one is `broken`, `unsupported` or certainly `stale`,
+    or if no memory was found."""
 
     entries: tuple[VerifiedEntry, ...]
     counts: dict[str, int]
@@ -61,6 +63,8 @@ def verify(
 ) -> VerifyResult:
     if keep and target is not None:
         raise UsageError("usage", "--keep names its own entry; nothing changed", "leave out the other argument")
+    if keep and judging and (judging.questions or judging.answers):
+        raise UsageError("usage", "--keep asks no questions; nothing changed", "leave out --questions and --answers")
     snapshot = workspace.snapshot()
     if keep:
         from memgit.engine.pipeline import run_job
@@ -70,9 +74,10 @@ def verify(
         return _describe(workspace, snapshot, outcome.result, examinations, [one.conclusion for one in examinations])
 
     tracer = Tracer.at(workspace, snapshot=snapshot)
-    examinations = Examiner(workspace, tracer, project).examine(_select(workspace, tracer, target))
+    examiner = Examiner(workspace, tracer, project)
+    examinations = examiner.examine(_select(workspace, tracer, target))
     judged = _judge(workspace, examinations, judging)
-    remarks = _remarks(workspace, snapshot, examinations) if target is None else []
+    remarks = [*(_find_unread(workspace, snapshot) if target is None else ()), *_find_cut_history(workspace, examiner)]
     result = replace(
         judged.result, run="", dry_run=dry_run, findings=(*judged.result.findings, *remarks), captured=None
     )
@@ -82,9 +87,20 @@ def verify(
 def _select(workspace: Workspace, tracer: Tracer, target: str | None) -> Sequence[Entry]:
     if target is None:
         return default_entries(tracer.snapshot)
-    if path := find_path(tracer.snapshot, target):
-        return tracer.snapshot.document(path).entries
+    snapshot = tracer.snapshot
+    name = _within_store(workspace, target)
+    if path := find_path(snapshot, name):
+        return snapshot.document(path).entries
+    folder = "" if name == "." else f"{name}/"
+    if target.strip() and (in_folder := [path for path in snapshot.paths(*ENTRY_ROLES) if path.startswith(folder)]):
+        return [entry for entry in snapshot.entries(*ENTRY_ROLES) if entry.path in in_folder]
     return [select_to_read(workspace, tracer, target).entry]
+
+
+def _within_store(workspace: Workspace, target: str) -> str:
+    """Spell a path from the store's root, if it is absolute and lies there."""
+    path = Path(os.path.realpath(target) if Path(target).is_absolute() and "\0" not in target else target)
+    return (path.relative_to(workspace.root) if path.is_relative_to(workspace.root) else path).as_posix()
 
 
 def _keep(
@@ -111,16 +127,21 @@ def _judge(
     return run_judged(workspace, lambda plan: judge_findings(plan, examinations), judging, dry_run=True)
 
 
-def _remarks(workspace: Workspace, snapshot: Snapshot, examinations: Sequence[Examination]) -> list[Finding]:
+def _find_unread(workspace: Workspace, snapshot: Snapshot) -> Iterator[Finding]:
     """Say what could not be looked at, since silence would pass for health."""
-    remarks = list(find_garbled(snapshot, *ENTRY_ROLES)) if snapshot.layout.topics_are_memories else []
-    if not examinations:
-        message = f"no entries were found in {snapshot.layout.first(Role.HOT)} of {workspace.root}"
-        remarks.append(Finding("no-memory", "warning", None, None, message, "name the store with --root DIR"))
-    if workspace.repo and workspace.repo.is_shallow:
-        message = "history is cut short here, so the age of entries and what the project lost may be unknown"
-        remarks.append(Finding("shallow", "warning", None, None, message, workspace.repo.deepen_hint))
-    return remarks
+    if snapshot.layout.topics_are_memories:
+        yield from find_garbled(snapshot, Role.TOPIC)
+    if not snapshot.paths(Role.HOT) and not default_entries(snapshot):
+        message = f"no memory was found: {workspace.root} has no {snapshot.layout.first(Role.HOT)}"
+        yield Finding("no-memory", "error", None, None, message, "name the store with --root DIR")
+
+
+def _find_cut_history(workspace: Workspace, examiner: Examiner) -> Iterator[Finding]:
+    repos = {repo.top: repo for repo in (examiner.project and examiner.project.repo, workspace.repo) if repo}
+    for top, repo in repos.items():
+        if repo.is_shallow:
+            message = f"history is cut short in {top}, so an entry's age or what the project lost may be unknown"
+            yield Finding("shallow", "warning", None, None, message, repo.deepen_hint)
 
 
 def _describe(
@@ -138,20 +159,24 @@ def _describe(
         if command and workspace.repo is None:
             command = Command("memgit", "init").and_then(command)
         fix = command.render(workspace.folder_for_commands()) if command else None
-        verdict, reason, evidence, _ = conclusion
+        verdict, reason, evidence, *_ = conclusion
         entries.append(
             VerifiedEntry(
                 **vars(entry), verdict=verdict, certain=bool(fix), reason=reason, fix=fix, evidence=evidence, name=name
             )
         )
     counts = tally(entry.verdict for entry in entries)
-    is_ok = not any(entry.is_fault for entry in entries)
+    has_error = any(finding.level == "error" for finding in result.findings)
+    is_ok = not has_error and not any(entry.is_fault for entry in entries)
     return VerifyResult(**vars(result), entries=tuple(entries), counts=counts, ok=is_ok)
 
 
 def _fix_for(snapshot: Snapshot, entry: Entry, name: str, conclusion: Conclusion) -> Command | None:
     correction = conclusion.correction
     if correction is None or is_protected(entry) or snapshot.role(entry.path) not in ENTRY_ROLES:
+        return None
+    # A control character is printed as another, so the command would change more than it says.
+    if not "".join(correction.split()).isprintable():
         return None
     deciding = conclusion.evidence[0].ref if conclusion.verdict is Verdict.STALE else None
     if not correction:

@@ -68,7 +68,7 @@ class Examiner:
     def __init__(self, workspace: Workspace, tracer: Tracer, project: Path | None = None) -> None:
         snapshot = tracer.snapshot
         self._tracer = tracer
-        self._project = find_project(workspace, snapshot, project)
+        self.project = find_project(workspace, snapshot, project)
         self._settings = read_table(VerifySettings(), snapshot.settings.tables.get("verify", {}), "verify")
         self._allowed_secrets = snapshot.allowed_secrets()
         self._checks = Checks(snapshot)
@@ -78,7 +78,7 @@ class Examiner:
 
     def examine(self, entries: Sequence[Entry]) -> list[Examination]:
         tracer = self._tracer
-        broken = find_broken(self._project, tracer.snapshot, entries, tracer.library.index) if self._project else {}
+        broken = find_broken(self.project, tracer.snapshot, entries, tracer.library.index) if self.project else {}
         tracer.library.load(self._evidence.files)
         traced = list(zip(entries, tracer.histories(entries), strict=True))
         return [self._examine(entry, history, broken.get(entry)) for entry, history in counting("verifying", traced)]
@@ -107,7 +107,9 @@ class Examiner:
         last = max([written, *confirmed])
         if (today - last).days > self._settings.aged_after_days and (words := find_work_under_way(entry)):
             findings.append(
-                Conclusion(Verdict.AGED, f'unfinished ("{words}"), and not touched or confirmed since {last}')
+                Conclusion(
+                    Verdict.AGED, f'unfinished ("{words}"), and not touched or confirmed since {last}', about=(words,)
+                )
             )
         return findings
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import date
+from math import ceil
 
 from memgit.commands.verify.verdicts import Citation, Conclusion, Verdict, confirmed_by
 from memgit.history.backing import Backing, find_backings
@@ -10,7 +11,6 @@ from memgit.history.index.postings import Pool
 from memgit.history.library import Library
 from memgit.history.sources import Evidence
 from memgit.model import Entry
-from memgit.text.ranking import Scores
 from memgit.text.search_terms import search_terms
 from memgit.text.subjects import bare_text
 from memgit.text.support import Stance
@@ -52,14 +52,13 @@ def weigh_sources(entry: Entry, sources: Mapping[str, Evidence], index: Index) -
 def find_confirmation(entry: Entry, library: Library, pool: Pool) -> Conclusion | None:
     """Return the newest passage of `pool` that says what the entry does, whether or not the entry cites it."""
     wanted = set(search_terms(bare_text(entry.text)))
-
-    def having_most(scores: Scores) -> list[int]:
-        return [number for number, matched in scores.matched.items() if matched >= _MIN_TERM_SHARE * len(wanted)]
-
-    matches = library.rank(pool, wanted, having_most).matches
+    found = library.having(pool, wanted, ceil(_MIN_TERM_SHARE * len(wanted)))
+    # A line of a log does not confirm itself.
+    matches = [match for match in found if match.spots[0].file.path != entry.path]
     newest = sorted(matches, key=lambda match: match.day or date.min, reverse=True)[:_NEWEST_PASSAGES]
+    closest = sorted(matches, key=lambda match: match.matched, reverse=True)[:1]
     # The closest of all is the likeliest to be where it came from.
-    spots = dict.fromkeys(match.spots[0] for match in [*newest, *matches[:1]])
+    spots = dict.fromkeys(match.spots[0] for match in [*newest, *closest])
     claims = [(entry.text, [passage]) for passage in library.passages_at(list(spots))]
     for backing in find_backings(claims, library.index):
         if backing.stance is Stance.SUPPORTS:

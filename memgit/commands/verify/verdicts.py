@@ -44,6 +44,8 @@ class Conclusion(NamedTuple):
     evidence: tuple[Citation, ...] = ()
     correction: str | None = None
     """The entry's text as it should read, or "" if it should go. Only a check that is certain gives one."""
+    about: tuple[str, ...] = ()
+    """What tells this finding from others of its verdict, where that is not its evidence."""
 
     @property
     def day(self) -> str:
@@ -55,7 +57,7 @@ class Conclusion(NamedTuple):
         pattern = re.compile("|".join(map(re.escape, secrets)))
         hide = partial(pattern.sub, HIDDEN)
         evidence = tuple(replace(citation, lines=tuple(map(hide, citation.lines))) for citation in self.evidence)
-        return Conclusion(self.verdict, hide(self.reason), evidence)
+        return self._replace(reason=hide(self.reason), evidence=evidence, correction=None)
 
 
 def confirmed_by(citation: Citation) -> Conclusion:

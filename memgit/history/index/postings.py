@@ -21,6 +21,7 @@ from memgit.text.search_terms import search_terms
 
 _PAGE_FILES = 200
 _CACHED_TERMS = 2048
+_CACHED_POOLS = 2
 _UNDATED = 0
 
 
@@ -93,7 +94,7 @@ class Postings:
         self._contents: dict[FileVersion, Contents] = {}
         self._counts_of = lru_cache(maxsize=_CACHED_TERMS)(self._read_counts)
         self._counted_to = 0
-        self._measure = lru_cache(maxsize=1)(self._measure_pool)
+        self._measure = lru_cache(maxsize=_CACHED_POOLS)(self._measure_pool)
 
     def rank(self, pool: Pool, terms: Collection[str], choose: Choose, split: Split) -> Ranking:
         """Score the passages of `pool` by BM25. Files that are new to the index are read first."""
@@ -105,6 +106,23 @@ class Postings:
             matches.append(Match(spots, self._day_at(spots[0]), scores.by_text[number], scores.matched[number]))
         matches.sort(key=lambda match: (-match.score, match.spots))
         return Ranking(matches, scores.rarities, scores.average_length, days)
+
+    def having(self, pool: Pool, terms: Collection[str], least: int, split: Split) -> list[Match]:
+        """Return the passages with at least so many of `terms`, in order. It is quicker, as nothing is scored."""
+        self.load(pool.files | pool.dated_files, split)
+        rarest_first = sorted(map(self._counts_of, terms), key=len)
+        # A passage with enough of the terms must have one of these.
+        candidates = set().union(*rarest_first[: len(rarest_first) - least + 1])
+        matched = Counter(chain.from_iterable(candidates & counts.keys() for counts in rarest_first))
+        located = self._locate(pool, {number for number, count in matched.items() if count >= least})
+        matches = [Match(spots, self._day_at(spots[0]), 0, matched[number]) for number, spots in located.items()]
+        return sorted(matches, key=lambda match: match.spots)
+
+    def count_passages(self, pool: Pool, terms: Collection[str], split: Split) -> dict[str, int]:
+        """Return how many passages of `pool` have each term."""
+        self.load(pool.files | pool.dated_files, split)
+        lengths, _ = self._measure(pool)
+        return {term: len(self._counts_of(term).keys() & lengths.keys()) for term in terms}
 
     def new_in(
         self, files: Collection[FileVersion], before: Collection[FileVersion], split: Split

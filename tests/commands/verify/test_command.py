@@ -2,6 +2,7 @@ import json
 import shlex
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -103,9 +104,35 @@ def test_a_folder_without_git_is_verified_too(box):
 
 
 def test_no_memory_is_not_called_healthy(box):
-    ran = box.ok("verify")
-    assert ran.out == "0 entries\n"
-    assert "no entries were found" in ran.err
+    ran = box.run("verify", "--strict")
+    assert (ran.status, ran.out) == (1, "0 entries\n")
+    assert "no memory was found" in ran.err
+
+    box.write({MEMORY: "# Memory\n"})
+    assert box.ok("verify", "--strict").err == ""
+
+
+@pytest.mark.parametrize(("target", "count"), [(".", 2), ("memory/topics/", 1), ("{root}/memory/MEMORY.md", 1)])
+def test_a_path_may_be_a_folder_or_absolute(store, target, count):
+    box = store("- Tea is at four.")
+    box.commit({"memory/topics/mail.md": "- Mail is slow\n"})
+    assert len(memgit.Store(box.root).verify(Path(target.format(root=box.root))).entries) == count
+
+
+def test_a_log_s_line_does_not_confirm_itself(store):
+    assert verified(store("", d9="- Tea is at four"), log(9))["verdict"] == "unknown"
+
+
+def test_keep_covers_a_lost_file_across_its_commit_and_no_other(store):
+    box = store("- Run `bin/a.sh` and then `bin/b.sh`")
+    box.commit({"bin/a.sh": "a\n", "bin/b.sh": "b\n"})
+    box.git("rm", "-q", "bin/a.sh")
+    box.ok("verify", "--keep", "Run")
+    box.commit()
+    assert verified(box)["verdict"] == "supported"
+
+    box.git("rm", "-q", "bin/b.sh")
+    assert verified(box)["verdict"] == "broken"
 
 
 def test_a_fix_names_the_store_and_the_very_entry(store, tmp_path):

@@ -141,7 +141,8 @@ def _conclude(
     evidence = tuple(_cite(commits[commit], lines, snapshot) for commit, lines in lines_by_commit.items())
     # A file's name may hold a line break.
     reason = " ".join("; ".join(reasons).splitlines())
-    return Conclusion(Verdict.BROKEN, reason, evidence, _correct(entry.text, losses))
+    about = tuple(loss.thing for loss in distinct)
+    return Conclusion(Verdict.BROKEN, reason, evidence, _correct(entry.text, losses), about)
 
 
 def _describe(loss: Loss) -> str:

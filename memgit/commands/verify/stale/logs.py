@@ -9,12 +9,11 @@ from memgit.commands.verify.verdicts import Citation
 from memgit.formats.untrusted import untrusted_lines
 from memgit.history.evidence.kind import Passage
 from memgit.history.index.memo import Key, key_of
-from memgit.history.index.postings import Choose, FileVersion, Pool, Spot
+from memgit.history.index.postings import FileVersion, Match, Pool, Spot
 from memgit.history.library import Library
 from memgit.patterns import lazy_pattern
 from memgit.store.layouts import Role
 from memgit.store.snapshot import Snapshot
-from memgit.text.ranking import Scores
 
 # Five words or more in quotation marks are somebody else's. Fewer are a name.
 _QUOTATION = lazy_pattern(r"(?<![\w=])[\"“](?=\S)(?:[^\"“”\s]+ +){4,}[^\"“”]*[\"”]")
@@ -23,6 +22,8 @@ _ECHO = lazy_pattern(
 )
 # Of the sections that share words with a claim, so many of the closest are read.
 _CLOSEST_SECTIONS = 20
+# A term that more sections have is slow to score, and barely changes their order.
+_MAX_SECTIONS_OF_TERM = 1000
 
 
 class LogLine(Line):
@@ -52,26 +53,35 @@ def _order_of(passage: Passage) -> tuple[date, str, int]:
     return passage.day or date.min, passage.path, passage.line
 
 
+def _spots_since(since: date, matches: Iterable[Match]) -> set[Spot]:
+    """An archive has the sections of other days too."""
+    return {match.spots[0] for match in matches if match.day and match.day >= since}
+
+
 class Logs:
     """The daily logs and archives that the store has now."""
 
     def __init__(self, library: Library, snapshot: Snapshot) -> None:
         self._library = library
         self._snapshot = snapshot
+        self._pool_since = cache(self._find_pool)
+        self._section_counts: dict[str, int] = {}
         self._lines_at = cache(self._read)
         self._untrusted_lines = cache(lambda file: untrusted_lines(library.text(file)))
 
     def having(self, terms: frozenset[str], since: date = date.min) -> set[Spot]:
         """Return the sections that have all of `terms`."""
-
-        def having_all(scores: Scores) -> list[int]:
-            return [number for number, matched in scores.matched.items() if matched == len(terms)]
-
-        return self._find(terms, since, having_all)
+        return _spots_since(since, self._library.having(self._pool_since(since), terms, len(terms)))
 
     def closest(self, terms: frozenset[str], since: date) -> set[Spot]:
         """Return the sections that match `terms` best."""
-        return self._find(terms, since, lambda scores: scores.best(_CLOSEST_SECTIONS))
+        pool = self._pool_since(since)
+        self._section_counts.update(
+            self._library.count_passages(Pool(self._files), terms - self._section_counts.keys())
+        )
+        telling = [term for term in terms if self._section_counts[term] <= _MAX_SECTIONS_OF_TERM] or terms
+        ranking = self._library.rank(pool, telling, lambda scores: scores.best(_CLOSEST_SECTIONS))
+        return _spots_since(since, ranking.matches)
 
     def of_day(self, day: date) -> set[Spot]:
         sections = set()
@@ -102,10 +112,8 @@ class Logs:
         spots = list(sections)
         return dict(zip(spots, self._library.passages_at(spots), strict=True))
 
-    def _find(self, terms: frozenset[str], since: date, choose: Choose) -> set[Spot]:
-        files = frozenset(file for file in self._files if self._last_days.get(file.path, date.max) >= since)
-        matches = self._library.rank(Pool(files), terms, choose).matches if terms and files else []
-        return {match.spots[0] for match in matches if match.day and match.day >= since}
+    def _find_pool(self, since: date) -> Pool:
+        return Pool(frozenset(file for file in self._files if self._last_days.get(file.path, date.max) >= since))
 
     def _read(self, spot: Spot) -> list[LogLine]:
         (passage,) = self._library.passages_at([spot])

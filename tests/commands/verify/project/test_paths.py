@@ -23,7 +23,9 @@ def move(app, old, new):
 def test_a_deleted_file_is_cited_with_its_commit(judge, lost):
     citation = Citation(f"commit:{lost[:12]}", "2026-01-09", "Drop the ledger", ("deleted: tools/seed.sh",))
     reason = f"tools/seed.sh was removed in {lost[:12]}"
-    assert judge("Seed with `tools/seed.sh`") == Conclusion(Verdict.BROKEN, reason, (citation,), None)
+    assert judge("Seed with `tools/seed.sh`") == Conclusion(
+        Verdict.BROKEN, reason, (citation,), None, ("tools/seed.sh",)
+    )
 
 
 def test_every_spelling_of_a_lost_path_is_found(judge, app, lost):
@@ -141,7 +143,7 @@ def test_a_staged_rename_is_a_loss_without_a_commit(judge, app):
     app.commit({"a.py": BODY})
     app.git("mv", "a.py", "b.py")
     reason = "a.py was renamed by a change that is not committed yet, and is now b.py"
-    assert judge("Edit `a.py`") == Conclusion(Verdict.BROKEN, reason, (), "Edit `b.py`")
+    assert judge("Edit `a.py`") == Conclusion(Verdict.BROKEN, reason, (), "Edit `b.py`", ("a.py",))
 
 
 def test_a_history_that_cannot_be_seen_breaks_nothing(judge, app, tmp_path):
