@@ -5,26 +5,14 @@ from collections.abc import Sequence
 from decimal import Decimal
 
 from memgit.patterns import lazy_pattern
-from memgit.text import vocabulary
+from memgit.text import units, vocabulary
 from memgit.text.differences import content, small_print_differs, swaps_roles, years_differ
 from memgit.text.tokens import Sort, Token, has_value
 
-_SECONDS = {
-    "ms msec millisecond": Decimal("0.001"),
-    "s sec second": Decimal(1),
-    "m min minute": Decimal(60),
-    "h hr hour": Decimal(3600),
-    "d day": Decimal(86400),
-    "w wk week": Decimal(604800),
-}
-# A month has no fixed number of days, so these are a scale of their own.
-_MONTHS = {"month": Decimal(1), "yr year": Decimal(12)}
-_UNITS = {
-    name: (size, base)
-    for base, scale in (("seconds", _SECONDS), ("months", _MONTHS))
-    for names, size in scale.items()
-    for name in names.split()
-}
+# Right after a number, "m" and "w" are units too.
+_SECONDS = units.SECONDS | {"m": units.SECONDS["minute"], "w": units.SECONDS["week"]}
+_UNITS = {name: (size, "seconds") for name, size in _SECONDS.items()}
+_UNITS |= {name: (size, "months") for name, size in units.MONTHS.items()}
 _SIZE_PREFIXES = "kmgt"
 _BYTES_PER_KILOBYTE = (1000, 1024)
 

@@ -14,20 +14,11 @@ from typing import Any
 from memgit.formats.dates import MONTH_NAME, MONTHS
 from memgit.patterns import lazy_pattern
 from memgit.text.tokens import TERMLESS_SORTS, Sort, Token, function_word, read_tokens
+from memgit.text.units import KILOBYTES, SECONDS
 
 _MAX_RANGE_IDS = 50
-# How many of the first unit each of the others is.
-_UNITS = {
-    "s": {"ms millisecond": "0.001", "s sec second": "1", "min minute": "60", "h hr hour": "3600"}
-    | {"d day": "86400", "week": "604800"},
-    "kb": {"kb kib": "1", "mb mib": "1000", "gb gib": "1000000", "tb tib": "1000000000"},
-}
-_FACTORS = {
-    name: (base, Decimal(factor))
-    for base, factors in _UNITS.items()
-    for names, factor in factors.items()
-    for name in names.split()
-}
+_FACTORS = {name: ("s", size) for name, size in SECONDS.items()}
+_FACTORS |= {name: ("kb", size) for name, size in KILOBYTES.items()}
 
 _WORDS_BEFORE_NUMBERS = {
     *(form for month in MONTHS for form in (month, month[:3], rf"{month[:3]}\.")),

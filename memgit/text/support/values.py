@@ -6,6 +6,7 @@ from math import inf
 from typing import NamedTuple
 
 from memgit.formats.dates import MONTHS
+from memgit.text import units
 from memgit.text.tokens import Sort, Token, stem
 
 PLAIN = ""
@@ -20,11 +21,14 @@ def _by_stem(table: dict[str, float]) -> dict[str, float]:
     return {stem(name): amount for names, amount in table.items() for name in names.split()}
 
 
-_SECONDS = {"ms millisecond": 0.001, "s sec second 秒": 1, "min minute minuto 分钟": 60, "h hr hour hora 小时": 3600}
-_SECONDS |= {"d day dia 天": 86400, "wk week semana 周": 604800, "month": 2629800, "yr year": 31557600}
+_OTHER_NAMES = {"second": "秒", "minute": "minuto 分钟", "hour": "hora 小时", "day": "dia 天", "week": "semana 周"}
+_MEAN_MONTH_SECONDS = 2629800
+_SECONDS = {f"{name} {_OTHER_NAMES.get(name, '')}": float(size) for name, size in units.SECONDS.items()}
+_SECONDS |= {name: float(size * _MEAN_MONTH_SECONDS) for name, size in units.MONTHS.items()}
+_BYTES = {"byte": 1.0} | {name: float(size * 1000) for name, size in units.KILOBYTES.items()}
 _MEASURES = {
     "duration": _by_stem(_SECONDS),
-    "size": _by_stem({"byte": 1, "kb kib": 1e3, "mb mib": 1e6, "gb gib": 1e9, "tb tib": 1e12}),
+    "size": _by_stem(_BYTES),
     "share": _by_stem({"percent pct": 1}),
 }
 # 2048 MB may be 2 GB, and 30 days a month. So two units need agree only this well.
@@ -269,8 +273,8 @@ def _read_quantity(tokens: Sequence[Token], start: int, amount: float) -> tuple[
     if "," in token.spelling and not decimals:
         # Whoever writes "1,300" has counted, and may have rounded.
         step *= 10 ** (len(token.term) - len(token.term.rstrip("0")))
-    for kind, units in _MEASURES.items():
-        if end < len(tokens) and (unit := units.get(tokens[end].term)):
+    for kind, sizes in _MEASURES.items():
+        if end < len(tokens) and (unit := sizes.get(tokens[end].term)):
             return Value(kind, amount * unit, token.term, unit=unit, step=step * unit), end + 1
     if scale == 1 and _is_year(token):
         return Value(YEAR, amount, token.term, year=int(amount)), end
