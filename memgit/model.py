@@ -63,6 +63,8 @@ class Entry:
     raw: str = field(repr=False)
     headings: tuple[str, ...] = field(default=(), repr=False, compare=False, kw_only=True)
     """The titles of all the headings above it, the outermost first. The last is `section`."""
+    lead_in: str = field(default="", repr=False, compare=False, kw_only=True)
+    """The paragraph that serves as a heading for its list, such as "Mail:" or "**Mail**"."""
 
     @property
     def where(self) -> str:

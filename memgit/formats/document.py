@@ -12,10 +12,12 @@ from memgit.formats.blocks import DELIMITER, Block, Dialect, split_blocks
 from memgit.formats.entries import read_entry
 from memgit.formats.text import Encoding, decode
 from memgit.model import ENTRY_KINDS, Entry, HeadedText, Kind
+from memgit.patterns import lazy_pattern
 from memgit.secrets.lists import heads_secrets
 
 # An edit may need a blank line to keep its neighbours apart. It is tried without one first.
 _GAPS = ("", "\n")
+_LEAD_IN = lazy_pattern(r"(?:.{1,80}[:：][*_]{0,2}|(\*\*|__).{1,80}\1)\s*")
 
 
 @dataclass(frozen=True)
@@ -39,14 +41,20 @@ class Document:
         found = []
         headings: tuple[str, ...] = ()
         titles_by_level: dict[int, str] = {}
+        lead_in = ""
         for block in self.blocks:
             if block.kind is Kind.HEADING:
                 titles_by_level = {level: title for level, title in titles_by_level.items() if level < block.level}
                 titles_by_level[block.level] = block.title
                 headings = tuple(titles_by_level.values())
+                lead_in = ""
             elif block.kind in ENTRY_KINDS:
+                if block.kind is Kind.PARAGRAPH:
+                    lead_in = ""
                 header = self.headers.get(block.line, "") if block.kind is Kind.ROW else ""
-                found.append(make_entry(self.path, block.line, block.kind, block.raw, headings, header))
+                found.append(make_entry(self.path, block.line, block.kind, block.raw, headings, header, lead_in))
+                if block.kind is Kind.PARAGRAPH and _LEAD_IN.fullmatch(block.raw):
+                    lead_in = found[-1].text
         return tuple(found)
 
     @cached_property
@@ -219,14 +227,16 @@ def parse_document(path: str, data: bytes, dialect: Dialect = Dialect.MARKDOWN) 
     return Document(path, dialect, encoding, split_blocks(text, dialect, path))
 
 
-def make_entry(path: str, line: int, kind: Kind, raw: str, headings: tuple[str, ...], table_header: str) -> Entry:
+def make_entry(
+    path: str, line: int, kind: Kind, raw: str, headings: tuple[str, ...], table_header: str, lead_in: str = ""
+) -> Entry:
     entry_id, text, sources = read_entry(raw, kind)
     section = headings[-1] if headings else ""
     if kind is Kind.ROW:
         text = HeadedText.under(table_header, text)
     elif section and heads_secrets(f"# {section}"):
         text = HeadedText.under(f"# {section}", text)
-    return Entry(entry_id, path, line, section, text, sources, kind, raw, headings=headings)
+    return Entry(entry_id, path, line, section, text, sources, kind, raw, headings=headings, lead_in=lead_in)
 
 
 def _joined(blocks: Iterable[Block]) -> str:

@@ -22,6 +22,8 @@ from memgit.text.vocabulary import CATEGORIES, COMMON_SUBJECTS, SETTINGS
 _NEIGHBOURS = 5
 _MAX_RIVALS = 6
 """More entries than this that differ only in their numbers are a series of records, not a dispute."""
+# The labels of the form that Claude Code asks for, which are known even in a store that has used it once.
+_HOSTS_LABELS = (terms("Why"), terms("How to apply"), terms("Related"))
 _NUMBERS = lazy_pattern(r"\d+")
 # One word that is no `label: value` or `key=value`.
 _BARE_NAME = lazy_pattern(r"[^\s:：=]+", re.ASCII)
@@ -109,6 +111,11 @@ def are_scoped_apart(first: Entry, second: Entry) -> bool:
     return bool(first_scope and second_scope) and first_scope != second_scope
 
 
+def is_hosts_field(text: str) -> bool:
+    claim = read_claim(text)
+    return claim.form is Form.LABEL and terms(claim.subject) in _HOSTS_LABELS
+
+
 def needs_context(text: str) -> bool:
     """Whether a text says too little to mean the same under every heading, as "Port: 80" does."""
     term_count = len(terms(text))
@@ -135,7 +142,10 @@ def _agent_folder(entry: Entry) -> list[str]:
 
 
 def _may_differ_by_place(first: Entry, second: Entry) -> bool:
-    if are_scoped_apart(first, second):
+    if are_scoped_apart(first, second) or _have_other_top_headings(first, second):
+        return True
+    # A "Why:" is about whatever stands above it.
+    if is_hosts_field(first.text) or is_hosts_field(second.text):
         return True
     if _scope(first) != _scope(second) and (leans_on_scope(first) or leans_on_scope(second)):
         return True
@@ -144,10 +154,20 @@ def _may_differ_by_place(first: Entry, second: Entry) -> bool:
     return needs_context(first.text) or Kind.ROW in (first.kind, second.kind)
 
 
+def _have_other_top_headings(first: Entry, second: Entry) -> bool:
+    """The outermost heading is most often the file's title. If a file has two, they may name two subjects."""
+    if first.path != second.path or min(len(first.headings), len(second.headings)) < 2:
+        return False
+    ours = terms(first.headings[0]) - CATEGORIES - terms(first.text)
+    theirs = terms(second.headings[0]) - CATEGORIES - terms(second.text)
+    return bool(ours and theirs) and ours != theirs
+
+
 def _scope(entry: Entry) -> frozenset[str]:
-    """Return what the entry's file, heading and project say it is about, beyond what it says itself."""
+    """Return what the entry's file, headings and project say it is about, beyond what it says itself."""
     claim = read_claim(entry.text)
-    surroundings = terms(f"{_topic_name(entry.path)} {entry.section} {claim.project}")
+    titles = [*entry.headings[1:-1], entry.section, entry.lead_in]
+    surroundings = terms(" ".join([_topic_name(entry.path), *titles, claim.project]))
     return surroundings - CATEGORIES - terms(claim.text)
 
 

@@ -34,6 +34,10 @@ _STATE_OR_LIMIT = lazy_pattern(
     r"|next|upcoming|status|state|estado|stand|état|open|pending|todo|goals?|priorit\w+)\b|截至|更新|状态|狀態|現在|现在",
     re.IGNORECASE,
 )
+# Under such a title a date says when the list was written, and what it lists is meant to last.
+_LASTING_TITLE = lazy_pattern(
+    r"\b(?:preferences|profile|settings|rules|conventions|created|revised|modified)\b", re.IGNORECASE
+)
 # The title of a column that says when a row happened. Others, such as "Expires", hold a date as a value.
 _WHEN_COLUMN = lazy_pattern(
     r"\W*(?:date|day|when|time|timestamp|data|fecha|datum|дата|日期|日付|날짜)\W*", re.IGNORECASE
@@ -114,7 +118,7 @@ def _is_dated_title(title: str) -> bool:
     if span is None:
         return False
     opens_with_day = _BEFORE_OPENING_DAY.fullmatch(title[: span[0]])
-    return bool(opens_with_day) or not _STATE_OR_LIMIT.search(title)
+    return bool(opens_with_day) or not (_STATE_OR_LIMIT.search(title) or _LASTING_TITLE.search(title))
 
 
 def _is_ledger_row(row: str) -> bool:

@@ -13,15 +13,14 @@ from memgit.formats.entries import split_cells
 from memgit.model import Entry, Kind
 from memgit.patterns import lazy_pattern
 from memgit.store.identity import Address, address_of
-from memgit.store.pairs import Pair, are_scoped_apart, may_conflict, needs_context
+from memgit.store.pairs import Pair, are_scoped_apart, is_hosts_field, may_conflict, needs_context
 from memgit.store.records import is_record, may_outlast, names_setting
+from memgit.text.certainty import is_plain_denial
 from memgit.text.disputes import has_disputed_point, has_other_value, has_ticket, states_differ
 from memgit.text.relations import Relation, assess
 from memgit.text.subjects import Form, read_claim
 from memgit.text.tokens import Sort, terms, tokenize
 
-# The labels of the form that Claude Code asks for, which are known even in a store that has used it once.
-_HOSTS_LABELS = (terms("Why"), terms("How to apply"), terms("Related"))
 # A label is a field of a form once it is in this many places.
 _MIN_TEMPLATE_PLACES = 3
 # More rows than this with one first cell make it a column of a ledger, and no key.
@@ -50,9 +49,10 @@ class Rivalry:
     def are_rivals(self, pair: Pair) -> bool:
         first, second, assessment = pair
         if is_record(first) or is_record(second):
-            return _is_one_ticket_twice(first, second) or _is_changed_setting(first, second)
+            return _is_one_record_twice(first, second) or _is_changed_setting(first, second)
         if _is_pointer(first) or _is_pointer(second):
-            return False
+            # "Full backups run at 02:00, see ops.md" only opens as a pointer does.
+            return assessment.is_certain and not needs_context(first.text)
         if _index_two_files(first, second):
             return _conflict_by_themselves(_after_link(first), _after_link(second))
         if self._is_ledger_row(first) or self._is_ledger_row(second):
@@ -71,7 +71,7 @@ class Rivalry:
         if label is None:
             return entry.text
         # Unless their places say that they are about two things, "Region: east" and "Region: west" may be rivals.
-        if label in _HOSTS_LABELS or (are_scoped_apart(entry, other) and self._is_template(label)):
+        if is_hosts_field(entry.text) or (are_scoped_apart(entry, other) and self._is_template(label)):
             return read_claim(entry.text).value.lstrip("*_ ")
         return entry.text
 
@@ -157,16 +157,20 @@ def _is_pointer(entry: Entry) -> bool:
     return len(text) <= _MAX_POINTER_CHARS and bool(_POINTS_ELSEWHERE.match(text) and _MARKDOWN_FILE.search(text))
 
 
-def _is_one_ticket_twice(first: Entry, second: Entry) -> bool:
-    """A table of tickets has one row for each. A second with the same date and another state is an update."""
-    if not (first.kind is second.kind is Kind.ROW) or _row_key(first) != _row_key(second):
+def _is_one_record_twice(first: Entry, second: Entry) -> bool:
+    """Whether a note denies another of its day, or a table of tickets has two states for one ticket and day."""
+    if _first_day(first) != _first_day(second):
+        return False
+    if Kind.ROW not in (first.kind, second.kind):
+        return _first_day(first) is not None and is_plain_denial(read_claim(first.text), read_claim(second.text))
+    if first.kind is not second.kind or _row_key(first) != _row_key(second):
         return False
     _, key = _row_key(first)
-    return has_ticket(key) and _first_day(first) == _first_day(second) and states_differ(first.text, second.text)
+    return has_ticket(key) and states_differ(first.text, second.text)
 
 
-def _first_day(row: Entry) -> str | None:
-    return next((token.term for token in tokenize(row.text) if token.sort is Sort.DATE), None)
+def _first_day(record: Entry) -> str | None:
+    return next((token.term for token in tokenize(record.text) if token.sort is Sort.DATE), None)
 
 
 def _is_changed_setting(first: Entry, second: Entry) -> bool:

@@ -83,6 +83,13 @@ LISTED = {
     "claims in an index": in_one_file(
         "- [Port](a.md) — Staging uses port 8443\n- [Port](b.md) — Staging uses port 9443\n"
     ),
+    "a fact that ends in a link": in_one_file(
+        "- Full backups run at 02:00, see ops.md\n- Full backups run at 04:00, see ops.md\n"
+    ),
+    "a note and its denial": in_one_file("- 2026-12-01: launch is confirmed\n- 2026-12-01: launch is not confirmed\n"),
+    "a title with the day of writing": in_one_file(
+        "# Memory, created 2026-01-02\n- Dana eats meat\n- Dana does not eat meat\n"
+    ),
     "a count in two wordings": in_one_file(
         "- The newsletter has 410 readers, most of them from the spring fair and the pottery forum\n"
         "- Newsletter now at 450 readers; most came from the pottery forum, and a few from the spring fair\n"
