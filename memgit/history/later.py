@@ -1,4 +1,4 @@
-"""What the logs have said of a conflict since its two sides were learned, in sections that neither cites.
+"""What the logs have said of a conflict since its two sides were learned.
 
 One entry cites Monday's log and its rival Tuesday's. If Wednesday's says that the value went back, the older
 entry is the true one.
@@ -21,7 +21,7 @@ from memgit.store.pairs import leans_on_scope
 from memgit.text.relations import Relation, assess
 from memgit.text.search_terms import search_terms
 from memgit.text.subjects import bare_text, is_marked, read_asides, read_claim
-from memgit.text.support import sides_with, statements
+from memgit.text.support import sides_with, statements, void_lines
 from memgit.text.tokens import Sort, has_sort, has_value, is_value, terms, tokenize
 from memgit.text.vocabulary import LIGHT_VERB_FORMS, LIGHT_VERBS
 
@@ -45,6 +45,7 @@ _NOT_A_FACT = lazy_pattern(r"\b(?:if|when|unless|will|would|should|could|can|may
 _OPENS_WITH_ACTOR = lazy_pattern(
     r"^[-*+\s]*[A-Z]\w+ (?=(?:moved|switched|changed|set|went) (?:\w+ ){0,3}(?:back|to)\b)"
 )
+_QUOTATION = lazy_pattern(r"[-*+\s]*[>\"“]")
 _CLAUSE_END = lazy_pattern(r"[,;.:]\s|\s[(—–-]|\s(?:because|since|after|as|due to|and|but)\s")
 _REASON = lazy_pattern(r",?\s(?:because|since|after|due to)\s")
 _REVERTED_TO = lazy_pattern(r"\b(?:reverted|rolled back)\b(?P<what>[^.,;]{0,60}?)(?: back)? to\b", re.IGNORECASE)
@@ -77,15 +78,16 @@ class Logs(NamedTuple):
 def with_later_evidence(first: Side, second: Side, stores: Sequence[Logs]) -> tuple[Side, Side]:
     """Give each side the last log line that bears on it, if that is later than the evidence of both."""
     since = _newest_evidence(first, second)
-    cited = {*first.recorded, *second.recorded, *(side.ref for side in (first, second) if side.supported)}
     passages = []
     for logs in stores:
         passages += _passages_on(logs, first.entry.text, second.entry.text, since[0])
-    uncited = [passage for passage in passages if passage.ref not in cited]
-    uncited.sort(key=lambda passage: (passage.day, passage.line), reverse=True)
+    passages.sort(key=lambda passage: (passage.day, passage.line), reverse=True)
 
     def with_later(side: Side, rival: Side) -> Side:
-        later = _last_word(_read_all(uncited, side, rival, stores[0].library))
+        uncited = [passage for passage in passages if not side.rests_on(passage.ref)]
+        readings = _read_all(uncited, side, rival, stores[0].library)
+        # The rival's own source is bound to mention this side. It counts only if it ends by going back.
+        later = _last_word(found for found in readings if found[1].is_clear or not rival.rests_on(found[0].ref))
         if later is None or later.said_at <= since:
             return side
         # "The server" of a log need not be the one that the entry's heading means.
@@ -166,8 +168,14 @@ def _read(section: str, claim: str, rival: str) -> list[_Reading]:
     lines = statements(section)
     heading = lines[0] if lines and lines[0].startswith("#") else ""
     reader = _Reader(claim, rival, heading)
-    readings = [reader.read(number, line) for number, line in enumerate(lines) if line != heading]
-    return [reading for reading in readings if reading]
+    readings = []
+    for number, line in enumerate(lines):
+        reading = reader.read(number, line) if line != heading else None
+        if reading and reading.supported and line in void_lines(section):
+            reading = _Reading(number, True, None, reading.is_change)
+        if reading:
+            readings.append(reading)
+    return readings
 
 
 class _Reader:
@@ -218,7 +226,7 @@ class _Reader:
 
     def _is_clear(self, line: str) -> bool:
         """Whether the clause with the value says nothing else. "Port 8443 on staging is free" has all the words too."""
-        if _NOT_A_FACT.search(_REASON.split(line)[0]):
+        if _QUOTATION.match(line) or _NOT_A_FACT.search(_REASON.split(line)[0]):
             return False
         clauses = _CLAUSE_END.split(self._without_actor(line))
         point = self._own or self._topic

@@ -11,6 +11,7 @@ from memgit.history.index import Index
 from memgit.history.sources import INFERRED, RECORDED, Evidence
 from memgit.model import Entry
 from memgit.store.records import own_day
+from memgit.text.support.hedges import CHANGE
 
 _LINE_PREFIX_CHARS = 40
 _SUPPORT_RANKS = {False: 0, None: 1, True: 2}
@@ -50,7 +51,7 @@ class SaidAt(NamedTuple):
 
 @dataclass(frozen=True)
 class Later:
-    """The last log line that bears on a side, in a section that is later than the evidence of both sides."""
+    """The last log line that bears on a side, if that is later than the evidence of both sides."""
 
     ref: str
     date: date
@@ -86,6 +87,11 @@ class Side:
     written: date = field(default=date.min, repr=False)
     is_dated: bool = field(default=False, repr=False)
     """The day in `said_at` is its own or that of its evidence, and not just when it was `written`."""
+    section_line: int = field(default=0, repr=False)
+    """Where the section that supports it starts, since one ref may name several."""
+
+    def rests_on(self, ref: str) -> bool:
+        return ref in self.recorded or (ref == self.ref and self.supported is True)
 
     @property
     def is_proven(self) -> bool:
@@ -134,7 +140,7 @@ class Ruling(NamedTuple):
 
     @property
     def later_ref(self) -> str | None:
-        """The section that decided, if neither side cites it."""
+        """The section that decided, if the winner does not cite it."""
         return self.winner.later.ref if self.rule == "later" and self.winner.later else None
 
     @property
@@ -156,10 +162,12 @@ def examine(
 
     def read(ref: str, basis: str) -> Side:
         evidence = look_up(ref)
-        supported, lines, log_line = _find_support(evidence, entry, rival, index)
+        supported, lines, backing = _find_support(evidence, entry, rival, index)
         day = evidence.day or stated
+        log_line = line_number(backing, lines[-1]) if backing and lines else 0
         said_at = SaidAt(day or written, log_line, background.order)
-        return Side(entry, ref, basis, supported, lines, recorded, said_at, written=written, is_dated=bool(day))
+        side = Side(entry, ref, basis, supported, lines, recorded, said_at, written=written, is_dated=bool(day))
+        return replace(side, section_line=backing.line) if backing else side
 
     sides = [read(ref, RECORDED) for ref in recorded]
     inferred = []
@@ -178,8 +186,8 @@ def examine(
 
 def _find_support(
     evidence: Evidence, entry: Entry, rival: Entry, index: Index
-) -> tuple[bool | None, tuple[str, ...], int]:
-    """Return whether the evidence sides with `entry`, the lines to show, and where it says so (0 if it does not)."""
+) -> tuple[bool | None, tuple[str, ...], Passage | None]:
+    """Return whether the evidence sides with `entry`, the lines to show, and the section that says so."""
     backing = None
     is_unclear = not evidence.passages and not evidence.is_missing
     verdicts = takes_side(evidence.passages, entry.text, rival.text, index)
@@ -190,11 +198,10 @@ def _find_support(
             is_unclear = True
 
     if backing:
-        lines = lines_for(entry.text, backing.text, index)
-        return True, lines, line_number(backing, lines[-1]) if lines else 0
+        return True, lines_for(entry.text, backing.text, index), backing
     whole_text = "\n".join(passage.text for passage in evidence.passages)
     supported = None if is_unclear else False
-    return supported, lines_for(entry.text, whole_text, index), 0
+    return supported, lines_for(entry.text, whole_text, index), None
 
 
 def line_number(passage: Passage, line: str) -> int:
@@ -249,7 +256,13 @@ def _are_ordered(first: Side, second: Side) -> bool:
     if first.said_at == second.said_at:
         return False
     is_one_commit = (first.written, first.said_at.commit_order) == (second.written, second.said_at.commit_order)
-    return not is_one_commit or (first.is_dated and second.is_dated)
+    return not is_one_commit or (first.is_dated and second.is_dated and not _are_listed_together(first, second))
+
+
+def _are_listed_together(first: Side, second: Side) -> bool:
+    """Whether one section gives both values and tells of no change, as when a service has two ports."""
+    is_one_section = first.section_line > 0 and (first.ref, first.section_line) == (second.ref, second.section_line)
+    return is_one_section and not any(map(CHANGE.search, (*first.lines, *second.lines)))
 
 
 def _undecided(ruling: Ruling) -> Ruling:

@@ -374,3 +374,73 @@ def test_a_note_of_a_journal_never_loses_unasked(aeon):
 def test_a_long_series_of_records_raises_no_questions(aeon):
     aeon.commit({MEMORY: "".join(f"- item number {n} about thing{n}\n" for n in range(40))})
     assert aeon.json("resolve")["questions"] == []
+
+
+def cite_two_logs(store, second_section, memory="- {old}\n- {new}\n"):
+    old, new = f"{OLD} [source: logs/2026-01-05#a]", f"{NEW} [source: logs/2026-01-06#b]"
+    logs = {"memory/logs/2026-01-05.md": f"### a\n- {OLD}\n", "memory/logs/2026-01-06.md": f"### b\n{second_section}\n"}
+    store.commit({**logs, MEMORY: memory.format(old=old, new=new)}, day="2026-01-06")
+    store.today = "2026-01-10"
+
+
+@pytest.mark.parametrize(
+    "section",
+    [
+        "- Moved staging to port 9443\n- Moved staging back to port 8443",
+        "- Moved staging to port 9443\n- That broke the proxy, so reverted it",
+        "Plan:\n- Staging gets port 9443",
+        "- Move staging to port 9443",
+        "- [ ] Staging on port 9443",
+        "- Staging used to use port 9443",
+        "- The wiki wrongly says staging uses port 9443",
+        "- Staging also uses port 9443",
+        "- Staging uses port 9443 for admin traffic",
+    ],
+)
+def test_a_source_that_does_not_replace_the_old_value_removes_nothing_true(aeon, section):
+    cite_two_logs(aeon, section)
+    aeon.ok("resolve")
+    assert any(text.startswith(OLD) for text in aeon.texts())
+
+
+@pytest.mark.parametrize(
+    "section",
+    [
+        "### next-steps\n- Staging moves back to port 8443",
+        "### c\n- Plan for next week:\n  - Staging moves back to port 8443",
+        "### c\n- Staging moved back to port 8443\n- Undid that an hour later",
+        "### c\n- ~~Staging moved back to port 8443~~",
+        "### c\n- Move staging back to port 8443",
+        '### c\n- "Staging moved back to port 8443"',
+    ],
+)
+def test_a_later_plan_or_quotation_does_not_bring_the_old_value_back(aeon, section):
+    cite_two_logs(aeon, f"- {NEW}")
+    aeon.commit({"memory/logs/2026-01-08.md": f"{section}\n"}, day="2026-01-08")
+    (conflict,) = aeon.json("resolve")["conflicts"]
+    assert not conflict["recommended"]
+    assert ports(aeon) == [OLD, NEW]
+
+
+@pytest.mark.parametrize(
+    "memory",
+    [
+        "## Acme\n### Infra\n- {old}\n## Globex\n### Infra\n- {new}\n",
+        "# Memory\n## Acme\n### Infra\n- {old}\n## Globex\n### Infra\n- {new}\n",
+        "Acme:\n- {old}\n\nGlobex:\n- {new}\n",
+        "**Acme**\n- {old}\n\n**Globex**\n- {new}\n",
+        "- Batch the mail\n- **Why:** {old}\n- Cache the search\n- **Why:** {new}\n",
+    ],
+)
+def test_what_stands_above_two_entries_can_make_them_two_subjects(aeon, memory):
+    cite_two_logs(aeon, f"- {NEW}", memory)
+    aeon.ok("resolve")
+    aeon.ok("flush")
+    assert len(ports(aeon)) == 2
+
+
+def test_two_values_that_one_section_lists_and_one_commit_adds_have_no_order(aeon):
+    memory = "".join(f"- {text} [source: logs/2026-01-05#a]\n" for text in (OLD, NEW))
+    aeon.commit({"memory/logs/2026-01-05.md": f"### a\n- {OLD}\n- {NEW}\n", MEMORY: memory}, day="2026-01-05")
+    (conflict,) = aeon.json("resolve")["conflicts"]
+    assert (conflict["rule"], conflict["recommended"]) == ("undecided", False)

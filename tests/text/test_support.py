@@ -291,6 +291,89 @@ def test_the_words_without_the_claim_do_not_support_it(logged, claim):
 
 
 @pytest.mark.parametrize(
+    ("logged", "claim"),
+    [
+        ("Fixed mail alerts", "Mail alerts never arrive"),
+        ("The export runs each night", "The export crashes each night"),
+        ("Cancelled the gym membership", "Still have to cancel the gym membership"),
+        ("Renewed the lease", "TODO: renew the lease"),
+        ("Booked the plumber", "[ ] Book the plumber"),
+        ("Got the permit approval", "Waiting for the permit approval"),
+        ("Ben reviews Ana's code", "Ana reviews Ben's code"),
+        ("Photos sync from NAS to laptop", "Photos sync from laptop to NAS"),
+        ("Dana's sister is allergic to nuts", "Dana is allergic to nuts"),
+        ("Dana is allergic to nuts", "Dana's sister is allergic to nuts"),
+        ("Dana wants a dog", "Dana has a dog"),
+        ("Dana used to work at Acme", "Dana works at Acme"),
+        ("Dropped Redis from the queue", "The queue uses Redis"),
+        ("The lease is almost signed", "The lease is signed"),
+        ("I doubt the parser is thread safe", "The parser is thread safe"),
+        ("Next steps:\n- Staging gets port 9443", "Staging uses port 9443"),
+        ("Moved staging to port 9443\n- The proxy broke\n- Reverted that", "Staging uses port 9443"),
+    ],
+)
+def test_a_line_that_turns_the_claim_round_or_leaves_out_its_point_does_not_support_it(logged, claim):
+    assert stance_of(f"- {logged}", claim) is not Stance.SUPPORTS
+
+
+@pytest.mark.parametrize(
+    ("logged", "claim"),
+    [
+        ("Next steps:\n  - Buy milk\n- Staging now uses port 9443", "Staging uses port 9443"),
+        ("Still need to cancel the gym membership", "Still have to cancel the gym membership"),
+        ("Dana owns billing", "Billing is owned by Dana"),
+        ("Auth is required for the API", "Auth is required"),
+        ("Removed Redis from the queue", "Redis was removed from the queue"),
+    ],
+)
+def test_a_task_or_another_word_order_can_be_supported(logged, claim):
+    assert stance_of(f"- {logged}", claim) is Stance.SUPPORTS
+
+
+@pytest.mark.parametrize(
+    ("logged", "claim"),
+    [
+        ("Priya owns the billing service", "Dana owns the billing service"),
+        ("Dana said she lives in Munich", "Dana lives in Berlin"),
+        ("The site is hosted on Vercel, as Ana confirmed", "The site is hosted on Netlify"),
+        ("The on-call lead is Elena", "The on-call lead is Marco"),
+        ("The default branch is develop", "The default branch is main"),
+        ("Editor: emacs", "Editor: vim"),
+        ("Logs are stored in /srv/logs", "Logs are stored in /var/log/app"),
+        ("Checked the config: staging uses port 9443", "Staging uses port 8443"),
+        ("The dentist appointment is on March 19", "The dentist appointment is on March 12"),
+        ("The project requires Python 3.12", "The project requires Python 3.11"),
+        ("The test suite takes 11 minutes", "The test suite takes 4 minutes"),
+        ("The API key is optional", "The API key is required"),
+        ("The beta flag is off", "The beta flag is on"),
+        ("The backup job failed", "The backup job succeeded"),
+        ("Status: closed", "Status: open"),
+    ],
+)
+def test_the_same_sentence_with_another_name_or_value_contradicts(logged, claim):
+    assert stance_of(f"- {logged}", claim) is Stance.CONTRADICTS
+
+
+@pytest.mark.parametrize(
+    ("logged", "claim"),
+    [
+        ("The server is in New York", "The server is in NYC"),
+        ("The on-call lead is Michael", "The on-call lead is Mike"),
+        ("The timezone is Europe/Berlin", "The timezone is CET"),
+        ("Ana knows Rust", "Ana knows Python"),
+        ("Dana is CTO", "Dana is German"),
+        ("Priya is in Berlin", "Dana is in Berlin"),
+        ("The default branch is protected", "The default branch is main"),
+        ("Dana lives in Munich\n- Correction: Berlin", "Dana lives in Berlin"),
+        ("Ideas:\n- Staging uses port 9443", "Staging uses port 8443"),
+        ("The team has 4 people, and Jo joins today", "The team has 5 people"),
+    ],
+)
+def test_a_short_form_or_one_of_many_is_no_other_name(logged, claim):
+    assert stance_of(f"- {logged}", claim) is not Stance.CONTRADICTS
+
+
+@pytest.mark.parametrize(
     ("logged", "claim", "is_supported"),
     [
         ("The office opened in 1987", "The office opened before 1988", True),

@@ -4,12 +4,18 @@ from collections.abc import Sequence
 from functools import lru_cache
 from itertools import groupby
 
+from memgit.patterns import lazy_pattern
 from memgit.text.subjects import bare_text, read_asides
-from memgit.text.support.hedges import UNSETTLED
+from memgit.text.support.hedges import TASK, UNSETTLED
 from memgit.text.support.reading import Part, read_parts
 from memgit.text.support.values import Fit, fit
 from memgit.text.tokens import Sort
 from memgit.text.vocabulary import LIGHT_VERBS, STATE_SIDES
+
+_OPEN_TASK = lazy_pattern(
+    r"(?i)\[ \]|\b(?:to-?do|yet to|still (?:ha(?:ve|s)|needs?) to|waiting (?:for|on)|awaiting)\b"
+    r"|(?:^|\] )\W*(?:(?:I|we) )?(?:need|have|remember) to\b"
+)
 
 
 class Clause:
@@ -49,6 +55,20 @@ class Clause:
         common = self.terms & other.terms
         return self._denies_any(common) != other._denies_any(common)
 
+    def swaps_roles_of(self, other: "Clause") -> bool:
+        """Whether two words have traded places and the rest has not: "from A to B" and "from B to A"."""
+        ours = [part for part in self.parts if part.term in other.terms]
+        theirs = [part for part in other.parts if part.term in self.terms]
+        if len(ours) != len(theirs):
+            return False
+        moved = [number for number, part in enumerate(ours) if part.term != theirs[number].term]
+        if len(moved) != 2:
+            return False
+        first, last = moved
+        # "A is B" is "B is A", and "A owns B" is "B is owned by A".
+        link = ours[last].link
+        return link == theirs[last].link and (last > first + 1 or link in ("to", "from", "than"))
+
     def _denies_any(self, terms: frozenset[str]) -> bool:
         return bool(terms - {part.term for part in self.parts if not part.is_denied})
 
@@ -61,8 +81,13 @@ def read_clauses(text: str) -> tuple[Clause, ...]:
 
 
 def is_tentative(claim: str) -> bool:
-    """Whether a claim is itself a plan or a question."""
-    return read_asides(claim).is_tentative or bool(UNSETTLED.search(bare_text(claim)))
+    """Whether a claim is itself a plan, a task or a question."""
+    bare = bare_text(claim)
+    return read_asides(claim).is_tentative or bool(UNSETTLED.search(bare) or TASK.match(bare)) or is_open_task(claim)
+
+
+def is_open_task(claim: str) -> bool:
+    return bool(_OPEN_TASK.search(claim))
 
 
 def _words(parts: Sequence[Part]) -> frozenset[str]:

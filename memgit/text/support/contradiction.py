@@ -2,16 +2,17 @@
 
 A clause of the evidence must have the words of the claim's clause and no others, and so be about the same thing. It
 must give another value, the opposite state or a denial, and so must every other clause with those words. No line may
-have the claim's value.
+have the claim's value. `names.py` does the same for a name.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import takewhile
 
 from memgit.patterns import lazy_pattern
-from memgit.text.subjects import bare_text
+from memgit.text.subjects import bare_text, read_asides
 from memgit.text.support.clauses import Clause, is_tentative, read_clauses
 from memgit.text.support.lines import has_share, plain_terms
+from memgit.text.support.names import names_another, without_reporting
 from memgit.text.support.reading import Part, Standing
 from memgit.text.support.values import Fit, Value, fit
 from memgit.text.tokens import has_cjk, stem
@@ -31,18 +32,24 @@ _NOT_A_PRESENT_FACT = lazy_pattern(
 )
 _PAST = lazy_pattern(r"(?i)\b(?:was|were|had)\b(?! ?[$€£]?\d[^\s)]*\))")
 _TURN = lazy_pattern(r"(?i)\b(?:it|now|then|again|back|fixed|resolved|works|done|actually|instead|correction)\b")
+# The entry may have the total.
+_SUM = lazy_pattern(r"(?i)\b(?:plus|another|join(?:s|ed)?)\b")
 _STORY_LINES = 3
 # These say that a thing has a value, or got it, and nothing of which thing.
 _NEUTRAL_VERBS = MEASURING_VERBS | frozenset(
     map(stem, "listens set moved changed switched raised lowered bumped upgraded updated confirmed today".split())
 )
+_OUTCOMES = frozenset({"succeeded", "passed", "failed"})
+# A thing needs one version of another, and "project" is more often the subject than a label.
+_TAKES_MANY = MANY_VALUED - {stem("needs"), stem("project")}
 # A longer entry gathers several reports, and one source need not agree with them all.
 _MAX_CLAUSES = 3
 # What the evidence must have of all the claim's words.
 _MIN_WORD_SHARE = 3 / 4
 
 
-def is_contradicted(lines: Sequence[str], claim: str) -> bool:
+def is_contradicted(lines: Sequence[str], claim: str, void: Collection[str]) -> bool:
+    """A `void` line states no fact."""
     bare = bare_text(claim)
     claimed = read_clauses(bare)
     # Pairs of characters are too rough to say that two clauses are about one thing.
@@ -50,27 +57,37 @@ def is_contradicted(lines: Sequence[str], claim: str) -> bool:
         return False
     if is_tentative(claim) or _NOT_A_PRESENT_FACT.search(bare):
         return False
+    # An entry that says "(was 8443)" may cite the log of that time.
+    if any(plain_terms(was) <= plain_terms(line) for was in read_asides(claim).former_value for line in lines):
+        return False
+    renaming = [line for line in lines if names_another(line, bare, lines)]
+    if renaming:
+        return _is_last_word(renaming, lines, void)
     words = claimed[0].line_words.difference(STATE_SIDES)
     if not has_share(_MIN_WORD_SHARE, words, frozenset[str]().union(*map(plain_terms, lines))):
         return False
-    return any(_is_clause_contradicted(clause, lines) for clause in claimed)
+    return any(_is_clause_contradicted(clause, lines, void) for clause in claimed)
 
 
-def _is_clause_contradicted(clause: Clause, lines: Sequence[str]) -> bool:
+def _is_clause_contradicted(clause: Clause, lines: Sequence[str], void: Collection[str]) -> bool:
     if any(part.standing is not Standing.ASSERTED for part in clause.parts):
         return False
     topic = clause.words.difference(STATE_SIDES) | _qualifiers(clause)
     if not topic:
         return False
     on_topic = [line for line in lines if topic <= plain_terms(line)]
-    about = [shown for line in on_topic for shown in read_clauses(line) if topic <= shown.words]
+    about = [shown for line in on_topic for shown in read_clauses(without_reporting(line)) if topic <= shown.words]
     if not about or not all(_says_otherwise(shown, clause) for shown in about):
         return False
-    # A log tells what was wrong and then what was done, and the entry has the outcome.
-    story = lines[lines.index(on_topic[-1]) + 1 :][:_STORY_LINES]
-    if any(map(_PAST.search, on_topic)) or any(map(_TURN.search, story)):
+    return _is_last_word(on_topic, lines, void) and not _is_said_elsewhere(clause, topic, about, lines)
+
+
+def _is_last_word(on_topic: Sequence[str], lines: Sequence[str], void: Collection[str]) -> bool:
+    """A log tells what was wrong and then what was done, and the entry has the outcome."""
+    if any(line in void or _PAST.search(line) or _SUM.search(line) for line in on_topic):
         return False
-    return not _is_said_elsewhere(clause, topic, about, lines)
+    story = lines[lines.index(on_topic[-1]) + 1 :][:_STORY_LINES]
+    return not any(map(_TURN.search, story))
 
 
 def _qualifiers(clause: Clause) -> set[str]:
@@ -115,14 +132,23 @@ def _is_among(value: Value, shown: Sequence[Value]) -> bool:
 def _is_only_state(state: Part, shown: Clause) -> bool:
     """What was opened or fixed stays so as an event, whatever came of it. And what is merged is closed too."""
     spellings = {part.token.spelling.lower() for part in (state, *shown.parts)}
-    return bool(state.link) and spellings.isdisjoint(EVENT_VERBS) and not spellings >= {"merged", "closed"}
+    if len(spellings & _OUTCOMES) > 1:
+        return "failed" in spellings and shown.parts[-1].token.spelling in _OUTCOMES
+    is_state = bool(state.link) or state.is_predicate
+    return is_state and spellings.isdisjoint(EVENT_VERBS) and not spellings >= {"merged", "closed"}
 
 
 def _is_one_of_many(part: Part, clause: Clause) -> bool:
     """Whether another value would be one more and no rival: "worker 2 sends mail", "supports TLS 1.2"."""
-    if clause.words & MANY_VALUED or (clause.words & RECURRING and not clause.words & ATTRIBUTES):
-        return True
     position = clause.parts.index(part)
+    is_definite = clause.parts[0].link == "the" or (part.is_predicate and position > 1)
+    if clause.words & RECURRING and not clause.words & ATTRIBUTES and not is_definite:
+        return True
+    # In "the weekly review is at 10", such a word is the subject.
+    leading = clause.parts[max(position - 2, 0) : position]
+    is_subject = is_definite and (part.is_predicate or _TAKES_MANY.isdisjoint(other.term for other in leading))
+    if clause.words & _TAKES_MANY and not is_subject:
+        return True
     if part.link or position in (0, len(clause.parts) - 1):
         return False
     return clause.parts[position - 1].term not in ATTRIBUTES | MEASURING_VERBS

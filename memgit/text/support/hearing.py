@@ -11,13 +11,18 @@ from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from memgit.text.subjects import bare_text
-from memgit.text.support.clauses import Clause, is_tentative, read_clauses
+from memgit.text.support.clauses import Clause, is_open_task, is_tentative, read_clauses
 from memgit.text.support.lines import has_share, plain_terms
-from memgit.text.support.reading import Part, Standing
+from memgit.text.support.reading import COPULAS, Part, Standing
 from memgit.text.support.values import PLAIN, Fit, Value, fit
-from memgit.text.vocabulary import LIGHT_VERBS, STATE_SIDES
+from memgit.text.tokens import terms
+from memgit.text.vocabulary import EVENT_VERBS, LIGHT_VERBS, STATE_SIDES
 
-_COPULAS = ("is", "are", "was", "were")
+# With one of these a line has all the words of a claim, and says that it is over, or not yet so, or untrue.
+_UNDOING = terms(
+    "quit dropped removed abandoned cancelled postponed refused denied against false doubt unclear wants ex "
+    "almost nearly half partly partially rarely hardly seldom"
+)
 
 _LINES_PER_CLAUSE = 3
 # What those lines must have of a claim's words, and what is enough where a value agrees as well.
@@ -80,9 +85,9 @@ class Hearing:
         return all(self._has_states(clause) and self._has_values(clause) for clause in self._claimed)
 
     def _has_enough_words(self) -> bool:
-        lines = [plain_terms(line) | self._heading_terms for line in self._lines]
+        lines = [plain_terms(line) | _states_in(line) | self._heading_terms for line in self._lines]
         # Words that are scattered over a section, one to a line, say nothing together.
-        claimed = plain_terms(bare_text(self._claim)) - LIGHT_VERBS
+        claimed = (plain_terms(bare_text(self._claim)) | self._words) - LIGHT_VERBS
         if max((len(line & claimed) for line in lines), default=0) < min(len(self._words), 2):
             return False
         has_value = any(not value.is_date or value.is_bound for clause in self._claimed for _, value in clause.values)
@@ -97,9 +102,15 @@ class Hearing:
         return self._is_summary or all(self._all_terms.intersection(part.term for part in name) for name in names)
 
     def _predicates(self) -> set[str]:
-        """Return the point of each clause that ends as "backups are encrypted" does. A state has other words too."""
+        """Return the point of each clause that ends as "backups are encrypted" does. A state has other words too.
+
+        In a short claim, the verb of "the job crashes at night" is the point as well.
+        """
         ends = [clause.parts[-1] for clause in self._claimed if not self._is_summary]
-        return {part.term for part in ends if part.link in _COPULAS and part.term not in STATE_SIDES} & self._words
+        points = [part for part in ends if part.link in COPULAS]
+        if len(self._words) <= _MAX_SHORT_CLAIM_WORDS:
+            points += [part for clause in self._claimed for part in clause.parts[1:] if _may_be_verb(part)]
+        return {part.term for part in points if part.term not in STATE_SIDES} & self._words
 
     def _has_states(self, clause: Clause) -> bool:
         """Whether a state that ends the clause, as in "#12 is merged", is said of no other ticket."""
@@ -200,8 +211,32 @@ class Hearing:
             or clause.state_opposed_by(shown) is not None
             or self._only_mentions(clause, shown)
             or self._has_other_word(clause, shown)
-            or (not self._is_summary and self._has_other_name(clause, shown))
+            or self._reports_done(clause, shown)
+            or (not self._is_summary and self._differs_on_close_reading(clause, shown))
         )
+
+    def _differs_on_close_reading(self, clause: Clause, shown: Clause) -> bool:
+        """A summary takes liberties with its source that a short claim does not."""
+        return (
+            self._has_other_name(clause, shown)
+            or clause.swaps_roles_of(shown)
+            or _lacks_denial(clause, shown)
+            or _is_about_a_possession(clause, shown)
+            or _is_about_a_possession(shown, clause)
+            or (not clause.values and not _UNDOING.isdisjoint(shown.words - self._words))
+        )
+
+    def _reports_done(self, clause: Clause, shown: Clause) -> bool:
+        """Whether the claim is a task, and the evidence has its verb, or one such as "got", in the past tense."""
+        if not is_open_task(self._claim):
+            return False
+        spellings = {part.token.spelling.lower() for part in clause.line}
+        for part in shown.parts:
+            word = part.token.spelling.lower()
+            is_past = word in EVENT_VERBS or word == "done" or (word.endswith("ed") and part.term in clause.terms)
+            if is_past and word not in spellings and part.standing is Standing.ASSERTED and not part.is_denied:
+                return True
+        return False
 
     def _only_mentions(self, clause: Clause, shown: Clause) -> bool:
         """Whether a word of the claim is there only as a plan, or as what was replaced."""
@@ -234,6 +269,29 @@ class Hearing:
 
     def _is_new_word(self, shown: Part) -> bool:
         return shown.value is None and shown.term not in self._words and shown.term not in LIGHT_VERBS
+
+
+def _may_be_verb(part: Part) -> bool:
+    return not part.link and not part.is_predicate and part.token.spelling.endswith("s")
+
+
+def _states_in(line: str) -> set[str]:
+    """The plain terms have no "on" and no "required"."""
+    return {word for clause in read_clauses(line) for word in clause.words if word in STATE_SIDES}
+
+
+def _lacks_denial(clause: Clause, shown: Clause) -> bool:
+    """Whether the claim denies something, and the line says nothing of it: "alerts never arrive", "fixed alerts"."""
+    denied = {part.term for part in clause.parts if part.is_denied}
+    return bool(denied) and denied.isdisjoint(shown.line_words) and not any(part.is_denied for part in shown.line)
+
+
+def _is_about_a_possession(clause: Clause, other: Clause) -> bool:
+    """Whether `clause` is about "the user's sister", and `other` about the user."""
+    if len(clause.parts) < 2:
+        return False
+    owner, owned = clause.parts[:2]
+    return owned.link == "s" and owner.term == other.parts[0].term and owned.term not in other.line_words
 
 
 def _overlap(clause: Clause, terms: frozenset[str]) -> int:

@@ -24,8 +24,13 @@ _MIN_TERM_SHARE = 2 / 5
 @lru_cache(maxsize=1 << 10)
 def statements(text: str) -> tuple[str, ...]:
     """Cut evidence into bullets and lines, each with its wrapped lines joined."""
-    joined = [" ".join(part.split()) for part in _STATEMENT_START.split(text)]
-    return tuple(filter(None, joined))
+    return tuple(line for _, line in indented_statements(text))
+
+
+def indented_statements(text: str) -> list[tuple[int, str]]:
+    """Return each of the `statements` after the depth of its indentation."""
+    parts = filter(str.strip, _STATEMENT_START.split(text))
+    return [(len(part) - len(part.lstrip()), " ".join(part.split())) for part in parts]
 
 
 def supporting_lines(claim: str, evidence: str) -> tuple[str, ...]:

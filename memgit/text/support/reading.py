@@ -6,21 +6,16 @@ from enum import Enum
 from typing import NamedTuple
 
 from memgit.patterns import lazy_pattern
-from memgit.text.support.hedges import FORMER, UNSETTLED
+from memgit.text.support.hedges import CHANGE, FORMER, UNSETTLED
 from memgit.text.support.values import Value, read_value
 from memgit.text.tokens import Sort, Token, has_value, read_tokens
-from memgit.text.vocabulary import SYNONYMS
+from memgit.text.vocabulary import STATE_SIDES, SYNONYMS
 
+COPULAS = ("is", "are", "was", "were")
 # Within its sentence, a plan unsettles this much of what follows, and any other sign as much before it too.
 _UNSETTLED_CHARS = 100
 # These unsettle the rest of their clause.
 _CONDITIONS = frozenset({"if", "unless", "whether", "will", "would", "could", "should"})
-# Without one of these, "from 9 to 17" is a range, and "from S3 to disk" a way.
-_CHANGE = lazy_pattern(
-    r"\b(?:mov|chang|switch|migrat|renam|rais|lower|bump|upgrad|downgrad|updat|increas|reduc|went|grew|rose|fell"
-    r"|dropp|cut|instead|rather|previous|former|replac|was|up from|down from)|改|迁",
-    re.IGNORECASE,
-)
 
 _SENTENCE_END = lazy_pattern(r"(?<=[.!?])[*_]{0,2}\s(?!\d\d?\b)|(?<=[。！？])")
 # The comma of "March 5, 2026" ends nothing, nor does that of "1,200".
@@ -36,7 +31,10 @@ _PHRASES = (
     (lazy_pattern(r"(?<![\w.,$#-])(\$?\d[\d.,]{0,20}[kKM]?)(?:\+(?![\w$])| or (?:more|later)\b)"), r"at least \1"),
     (lazy_pattern(r"(?<![\w+])\+(?=\$?\d)"), "by "),
     (lazy_pattern(r"\b(?:[Ff]ail(?:s|ed) to|[Ss]topped(?= \w+ing\b))\b"), "not"),
-    (lazy_pattern(r"\b(?:[Nn]eeds?|[Ww]ants?|[Gg]oing) to\b"), "would"),
+    (lazy_pattern(r"\b(?:[Nn]eeds?|[Ww]ants?|[Gg]oing|[Ss]till ha(?:ve|s)|yet) to\b"), "would"),
+    (lazy_pattern(r"(?<!\bis )(?<!\bare )(?<!\bwas )(?<!\bbe )\bused to\b"), "formerly"),
+    (lazy_pattern(r"(\bis|\bare|:) on(?=\s*(?:[.,;]|$))"), r"\1 enabled"),
+    (lazy_pattern(r"(\bis|\bare|:) off(?=\s*(?:[.,;]|$))"), r"\1 disabled"),
     (lazy_pattern(r"(refer.{1,40}?) over\b"), r"\1 rather than"),
 )
 _OTHER_NEGATIONS = frozenset({"não", "nao", "nunca", "sem", "nothing", "nobody", "non"})
@@ -70,6 +68,8 @@ class Part(NamedTuple):
     standing: Standing
     link: str
     """The filler just before it, such as "is" or "to", if there is one."""
+    is_predicate: bool
+    """In its clause it comes after "is" or the like, or after a label."""
 
     @property
     def is_name(self) -> bool:
@@ -95,6 +95,7 @@ class _Reader:
         self._clause = 0
         self._is_denied = False
         self._is_condition = False
+        self._is_predicate = False
 
     def read_sentence(self, sentence: str) -> None:
         for stretch, standing in _stretches(sentence):
@@ -108,13 +109,14 @@ class _Reader:
     def _end_clause(self, gap: int) -> None:
         self._place += gap
         self._clause += 1
-        self._is_denied = self._is_condition = False
+        self._is_denied = self._is_condition = self._is_predicate = False
 
     def _read(self, text: str, standing: Standing) -> None:
         """A "not" in a label does not reach past its colon."""
         for number, piece in enumerate(text.split(": ")):
             if number:
                 self._is_denied = False
+                self._is_predicate = True
             self._read_tokens(read_tokens(piece), standing)
 
     def _read_tokens(self, tokens: Sequence[Token], standing: Standing) -> None:
@@ -128,6 +130,8 @@ class _Reader:
             value, position = read_value(tokens, position) or (None, position + 1)
             if word in _CONDITIONS:
                 self._is_condition = True
+            elif word in COPULAS:
+                self._is_predicate = True
             elif value is None and (token.sort is Sort.NEGATION or word in _OTHER_NEGATIONS):
                 self._deny(is_last=position == len(tokens))
             elif value or not _is_filler(token):
@@ -142,12 +146,14 @@ class _Reader:
 
     def _add(self, token: Token, value: Value | None, standing: Standing, link: str) -> None:
         term = value.term if value else SYNONYMS.get(token.term, token.term)
+        # "Is required" is a state, and no synonym of "needs".
+        if link in COPULAS and token.term in STATE_SIDES:
+            term = token.term
         if self._is_condition:
             standing = Standing.UNSETTLED
         self._place += 1
-        self.parts.append(
-            Part(token, term, value, len(self.parts), self._place, self._clause, self._is_denied, standing, link)
-        )
+        where = (len(self.parts), self._place, self._clause)
+        self.parts.append(Part(token, term, value, *where, self._is_denied, standing, link, self._is_predicate))
 
 
 def _is_filler(token: Token) -> bool:
@@ -191,7 +197,7 @@ def _is_replaced(former: re.Match[str]) -> bool:
     after = former.string[former.end() : former.end() + 6]
     if after.startswith(("→", "->")):
         return _starts_with_number(former[0].rpartition("=")[2]) and _starts_with_number(after.lstrip("→-> "))
-    return bool(_CHANGE.search(former.string, max(former.start() - 80, 0), former.end() + 1))
+    return bool(CHANGE.search(former.string, max(former.start() - 80, 0), former.end() + 1))
 
 
 def _starts_with_number(text: str) -> bool:

@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 from memgit.patterns import lazy_pattern
 from memgit.text.subjects import Match, bare_text, match_subjects, read_claim
-from memgit.text.support.hedges import FORMER, UNSETTLED
+from memgit.text.support.hedges import CHANGE, FORMER, UNSETTLED
 from memgit.text.support.lines import has_share, plain_terms, statements
 from memgit.text.support.stance import Stance, has_objection, stance_of
+from memgit.text.support.standing import void_lines
 from memgit.text.tokens import Sort, has_sort, is_value, tokenize
 from memgit.text.vocabulary import COMMON_SUBJECTS, LIGHT_VERBS, SYNONYMS, are_opposites
 
@@ -14,6 +15,9 @@ from memgit.text.vocabulary import COMMON_SUBJECTS, LIGHT_VERBS, SYNONYMS, are_o
 _CLAUSE_END = lazy_pattern(r"[;,()。；，—]|[.!?:]\s|\sbut\s")
 # Where a line may turn to another subject.
 _PART_END = lazy_pattern(r"[;,。；，]\s|[.!?]\s|[。；，]|\s(?:and|but|while|whereas)\s")
+# The line gives one more value, or one for a special purpose, and so leaves room for the rival's.
+_BESIDE = lazy_pattern(r"(?i)\b(?:also|as well|additional(?:ly)?|in addition|a second)\b|\btoo\W*$")
+_PURPOSE = lazy_pattern(r"\d\w* (?:[a-z]+ )?for (?!now\b|good\b)(?P<purpose>[^,;.]+)")
 
 # What a line must have of the terms that set a claim apart from its rival, to state it.
 _MIN_STATED_SHARE = 2 / 3
@@ -84,9 +88,19 @@ class _Position(NamedTuple):
             return False
         if UNSETTLED.search(line) and not UNSETTLED.search(self.claim):
             return None
+        if line in void_lines(evidence) or self._leaves_room(clause):
+            return None
         if not stands_alone and self._has_other_subject(clause):
             return None
         return None if has_objection(line, self.claim) else True
+
+    def _leaves_room(self, clause: str) -> bool:
+        """Match "staging also uses 9443" and "staging uses 9443 for admins". What was moved for a reason is gone."""
+        if CHANGE.search(clause):
+            return False
+        if purpose := _PURPOSE.search(clause):
+            return plain_terms(purpose["purpose"]).isdisjoint(plain_terms(self.claim))
+        return bool(_BESIDE.search(clause)) and not _BESIDE.search(self.claim)
 
     def _is_stated_in(self, text: str) -> bool:
         if self.own:

@@ -5,6 +5,7 @@ from enum import Enum
 from memgit.text.subjects import bare_text, read_asides
 from memgit.text.support.hedges import UNSETTLED
 from memgit.text.support.lines import has_share, plain_terms, statements
+from memgit.text.support.standing import void_lines
 
 # Evidence with less than this share of a claim's terms is about something else.
 _MIN_RELATED_SHARE = 1 / 5
@@ -43,14 +44,16 @@ def stance_of(evidence: str, claim: str) -> Stance:
         return Stance.UNCLEAR
 
     # The index has most stances, so most runs need not load the close reading.
+    from memgit.text.support.clauses import is_tentative
     from memgit.text.support.contradiction import is_contradicted
     from memgit.text.support.hearing import Hearing
 
     readable = [line for line in lines if len(line) <= _MAX_LINE_CHARS]
-    hearing = Hearing(readable, claim)
+    void = frozenset() if is_tentative(claim) else void_lines(evidence)
+    hearing = Hearing([line for line in readable if line not in void], claim)
     if hearing.is_shown() and not hearing.has_objection():
         return Stance.SUPPORTS
-    if len(readable) == len(lines) and is_contradicted(lines, claim):
+    if len(readable) == len(lines) and is_contradicted(lines, claim, void):
         return Stance.CONTRADICTS
     return Stance.UNCLEAR
 
