@@ -21,6 +21,7 @@ _CLAUSE_END = lazy_pattern(r"[;；。！]|(?<!\bvs)(?<!\be\.g)(?<!\bi\.e)[.!](?:
 _LABEL = lazy_pattern(r"(?P<label>[^:：.;]{1,60}?)(?::\s|:$|：)")
 
 _MAX_ONE_SUBJECT_CHARS = 160
+_MAX_LINES_OF_ENTRY = 100
 _MAX_LINE_CHARS = 4000
 """The rest of a longer line is not read, since some patterns take quadratic time."""
 
@@ -115,7 +116,7 @@ def _sentences(text: str) -> list[str]:
 def lines_of(entry: Entry) -> list[Line]:
     # An entry's text has lost its own marker, and its children their indent.
     text = "- " + entry.text.replace("\n", "\n  ") if entry.kind is Kind.BULLET else entry.text
-    return split_lines(text, entry.headings)
+    return split_lines(text, entry.headings)[:_MAX_LINES_OF_ENTRY]
 
 
 def split_lines(text: str, headings: Sequence[str]) -> list[Line]:

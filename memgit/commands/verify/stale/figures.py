@@ -23,9 +23,6 @@ from memgit.commands.verify.stale.subjects import (
 from memgit.history.index.memo import key_of
 from memgit.model import Entry
 
-# A line with more is a dump of data, and each figure costs a search.
-_MAX_FIGURES_OF_LINE = 30
-
 
 class FigureClaim(NamedTuple):
     line: Line
@@ -101,7 +98,7 @@ def _is_level_of(ours: Figure, theirs: Figure) -> bool:
 def read_claims(entry: Entry, line: Line) -> Iterator[FigureClaim]:
     if mood.is_listed_as_done(line):
         return
-    for figure in read_figures(line)[:_MAX_FIGURES_OF_LINE]:
+    for figure in read_figures(line):
         if figure.is_level and (figure.is_marked_present or _is_plain_fact(figure)):
             yield FigureClaim(line, figure, find_as_of(figure.clause.text, line.text))
 

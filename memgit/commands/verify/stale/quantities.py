@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from decimal import Decimal
 from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 from memgit.commands.verify import mood
@@ -42,6 +43,8 @@ _NO_LEVEL_AFTER = lazy_pattern(
     re.IGNORECASE,
 )
 
+# A sentence with more is a dump of data, and each figure costs a search.
+_MAX_FIGURES_OF_CLAUSE = 30
 # A figure of fewer than three digits meets its like by chance.
 _MIN_TELLING_STEPS = 100
 # A running figure that has moved by more than this factor is taken for another thing's.
@@ -97,7 +100,7 @@ def read_figures(line: Line) -> Sequence[Figure]:
     for clause in line.clauses:
         text = DAY.sub(lambda day: "_" * len(day[0]), clause.text)
         start = 0
-        for match in _FIGURE.finditer(text):
+        for match in islice(_FIGURE.finditer(text), _MAX_FIGURES_OF_CLAUSE):
             noun = _NOUN.match(text, match.end())
             figures.append(_read_figure(clause, match, start, noun[1] or noun[2] if noun else ""))
             start = noun.end() if noun else match.end()
