@@ -64,16 +64,29 @@ def is_taken_back(line: LogLine, entry_line: Line, logs: Logs) -> bool:
     return False
 
 
-def is_doubted_later(line: LogLine, entry_line: Line, logs: Logs) -> bool:
-    """Whether a later line tells of any setback, and either shares a word with the claim or says only "it"."""
+def is_doubted_later(correction: Correction, line: LogLine, entry_line: Line, logs: Logs) -> bool:
+    """Whether a later line on the subject tells of any setback, or has a figure other than the new one."""
+    names = _names_in(entry_line)
+    new_figures = _figures_in(correction.expected) - entry_line.terms
     for later in _lines_after(line, entry_line, logs):
-        if any(_REVERSAL.search(part) or _SETBACK.search(part) for part in later.parts_with(_names_in(entry_line))):
-            return True
-        opening = later.clauses[0].text if later.clauses else ""
-        is_setback = later.passage == line.passage and _SETBACK.search(opening)
-        if _PRONOUN.search(opening) and (is_setback or _REVERSAL.search(opening)):
+        for part in later.parts_with(names):
+            has_other_figure = new_figures and _figures_in(part) and not new_figures <= _figures_in(part)
+            if has_other_figure or _REVERSAL.search(part) or _SETBACK.search(part):
+                return True
+        if _refers_back(later, line):
             return True
     return False
+
+
+def _figures_in(text: str) -> frozenset[str]:
+    return frozenset(term for term in terms_of(text) if term[0].isdigit())
+
+
+def _refers_back(later: LogLine, line: LogLine) -> bool:
+    """Match an "Undid that" anywhere, or an "It fails" in the same section."""
+    opening = later.clauses[0].text if later.clauses else ""
+    is_setback = later.section == line.section and _SETBACK.search(opening)
+    return bool(_PRONOUN.search(opening) and (is_setback or _REVERSAL.search(opening)))
 
 
 def _names_in(line: Line) -> frozenset[str]:

@@ -63,7 +63,7 @@ def _decide(claim: Claim, age: Age, logs: Logs, clock: Clock) -> Report | None:
         newest.correction is not None
         and order is not Order.BEFORE
         and certainty.is_plainly_stated(newest.correction, newest.line, claim.line)
-        and not certainty.is_doubted_later(newest.line, claim.line, logs)
+        and not certainty.is_doubted_later(newest.correction, newest.line, claim.line, logs)
     )
     return newest if is_certain else newest._replace(correction=None)
 

@@ -74,8 +74,9 @@ def test_a_change_that_was_taken_back_is_no_finding(store, later):
     assert_not_stale(store(PORT, d7="- Staging port changed from 8443 to 9443", d9=later))
 
 
-def test_a_line_that_may_take_it_back_leaves_it_uncertain(store):
-    assert_possibly_stale(store(PORT, d7="- Staging port changed from 8443 to 9443", d9="- Undid that"))
+@pytest.mark.parametrize("later", ["- Undid that", "- These days staging answers on 7443"])
+def test_a_line_that_may_take_it_back_leaves_it_uncertain(store, later):
+    assert_possibly_stale(store(PORT, d7="- Staging port changed from 8443 to 9443", d9=later))
 
 
 def test_of_two_changes_the_second_gives_the_value(store):
