@@ -22,6 +22,7 @@ from memgit.text.relations import Relation, assess
 from memgit.text.search_terms import search_terms
 from memgit.text.subjects import bare_text, is_marked, read_asides, read_claim
 from memgit.text.support import sides_with, statements, void_lines
+from memgit.text.support.hedges import REASON, REPLACING_VERBS
 from memgit.text.tokens import Sort, has_sort, has_value, is_value, terms, tokenize
 from memgit.text.vocabulary import LIGHT_VERB_FORMS, LIGHT_VERBS
 
@@ -34,10 +35,7 @@ _MIN_TOPIC_SHARE = 1 / 2
 _MAX_SHORT_TOPIC_TERMS = 3
 
 _REVERSAL = lazy_pattern(r"\b(?:revert\w*|roll\w* (?:\w+ ){0,3}back|rollback|undid|undone)\b|回滚|撤销", re.IGNORECASE)
-_CHANGE_WORDS = (
-    "moved switched changed migrated raised lowered bumped upgraded downgraded restored returned replaced corrected "
-    "renamed back again now longer"
-)
+_CHANGE_WORDS = f"{REPLACING_VERBS} restored returned corrected back again now longer"
 _CHANGE = lazy_pattern(rf"\b(?:{'|'.join(_CHANGE_WORDS.split())})\b|→|->|改|迁|遷|恢复|戻|変更", re.IGNORECASE)
 # With the words of the two entries, these are all that a plain statement of one of them needs.
 _PLAIN_TERMS = terms(f"{_CHANGE_WORDS} went set listens rolled reverted re once more today") | LIGHT_VERBS
@@ -47,7 +45,6 @@ _OPENS_WITH_ACTOR = lazy_pattern(
 )
 _QUOTATION = lazy_pattern(r"[-*+\s]*[>\"“]")
 _CLAUSE_END = lazy_pattern(r"[,;.:]\s|\s[(—–-]|\s(?:because|since|after|as|due to|and|but)\s")
-_REASON = lazy_pattern(r",?\s(?:because|since|after|due to)\s")
 _REVERTED_TO = lazy_pattern(r"\b(?:reverted|rolled back)\b(?P<what>[^.,;]{0,60}?)(?: back)? to\b", re.IGNORECASE)
 
 
@@ -226,7 +223,7 @@ class _Reader:
 
     def _is_clear(self, line: str) -> bool:
         """Whether the clause with the value says nothing else. "Port 8443 on staging is free" has all the words too."""
-        if _QUOTATION.match(line) or _NOT_A_FACT.search(_REASON.split(line)[0]):
+        if _QUOTATION.match(line) or _NOT_A_FACT.search(REASON.split(line)[0]):
             return False
         clauses = _CLAUSE_END.split(self._without_actor(line))
         point = self._own or self._topic
@@ -234,7 +231,7 @@ class _Reader:
 
     def _is_news(self, line: str) -> bool:
         """A bare repeat may be the agent reading its own memory back. One that it marked as a lesson is news."""
-        statement = self._without_actor(_REASON.split(bare_text(line))[0])
+        statement = self._without_actor(REASON.split(bare_text(line))[0])
         subject = terms(read_claim(self._claim).subject) or self._topic
         if not self._is_clear(line) or not subject <= terms(statement) <= self._known:
             return False

@@ -393,6 +393,10 @@ def cite_two_logs(store, second_section, memory="- {old}\n- {new}\n"):
         "- [ ] Staging on port 9443",
         "- Staging used to use port 9443",
         "- The wiki wrongly says staging uses port 9443",
+        "- Bob thinks staging uses port 9443",
+        "- Moving staging to port 9443 tomorrow",
+        "- Connection refused on staging port 9443",
+        "- Decided against moving staging to port 9443",
         "- Staging also uses port 9443",
         "- Staging uses port 9443 for admin traffic",
     ],
@@ -409,12 +413,14 @@ def test_a_source_that_does_not_replace_the_old_value_removes_nothing_true(aeon,
         "### next-steps\n- Staging moves back to port 8443",
         "### c\n- Plan for next week:\n  - Staging moves back to port 8443",
         "### c\n- Staging moved back to port 8443\n- Undid that an hour later",
+        "### c\n- Staging moved from port 8443",
+        "### c\n- Replaced staging port 8443",
         "### c\n- ~~Staging moved back to port 8443~~",
         "### c\n- Move staging back to port 8443",
         '### c\n- "Staging moved back to port 8443"',
     ],
 )
-def test_a_later_plan_or_quotation_does_not_bring_the_old_value_back(aeon, section):
+def test_a_later_plan_quotation_or_mere_mention_does_not_bring_the_old_value_back(aeon, section):
     cite_two_logs(aeon, f"- {NEW}")
     aeon.commit({"memory/logs/2026-01-08.md": f"{section}\n"}, day="2026-01-08")
     (conflict,) = aeon.json("resolve")["conflicts"]

@@ -409,6 +409,21 @@ def test_evidence_takes_a_side_by_the_same_comparison(logged, verdict):
     assert sides_with(logged, "The export takes 1 hour", "The export takes 2 hours") is verdict
 
 
+@pytest.mark.parametrize(
+    ("logged", "is_asserted"),
+    [
+        ("Raised the timeout to 30 seconds", True),
+        ("Raised the timeout by 10 to 30 seconds", True),
+        ("Changed the timeout to 30 seconds after the import failed", True),
+        ("Raised the timeout by 30 seconds", False),
+        ("Changed the timeout from 30 seconds", False),
+        ("Changed the timeout to 45 seconds from 30 seconds", False),
+    ],
+)
+def test_after_a_change_only_the_value_that_it_led_to_is_asserted(logged, is_asserted):
+    assert bool(sides_with(logged, "The timeout is 30 seconds", "The timeout is 60 seconds")) is is_asserted
+
+
 PIECES = """port 8443 0 1.5K v1.2 3.10 0x1f ٣ ² 99:99 2026-13-45 May March 1999 pm % ~ <= + - $ → -> from to not
     over than more at least an hour million was is #4 OPS-7 open merged , ; : . ? ( ) | tried 端口 不 是 万 1,000"""
 TEXTS = st.lists(st.sampled_from([*PIECES.split(), "\n- ", "9" * 400]), max_size=14).map(" ".join)

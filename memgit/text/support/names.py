@@ -44,10 +44,9 @@ def without_reporting(line: str) -> str:
 
 def names_another(line: str, claim: str, lines: Sequence[str]) -> bool:
     """Whether `line` has another name in the place of the claim's, which none of the `lines` has."""
-    ours = _words(claim.removesuffix("."))
-    # Nearly every line is spared the closer look.
-    if len(plain_terms(claim) - plain_terms(line)) > 2 * _MAX_NAME_WORDS or UNSETTLED.search(line):
+    if plain_terms(claim).isdisjoint(plain_terms(line)) or UNSETTLED.search(line):
         return False
+    ours = _words(claim.removesuffix("."))
     for sentence in _SENTENCE_END.split(without_reporting(line)):
         name = _replaced_name(ours, _words(sentence))
         if name and not any(plain_terms(name) <= plain_terms(other) for other in lines):

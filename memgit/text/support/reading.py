@@ -35,6 +35,7 @@ _PHRASES = (
     (lazy_pattern(r"(?<!\bis )(?<!\bare )(?<!\bwas )(?<!\bbe )\bused to\b"), "formerly"),
     (lazy_pattern(r"(\bis|\bare|:) on(?=\s*(?:[.,;]|$))"), r"\1 enabled"),
     (lazy_pattern(r"(\bis|\bare|:) off(?=\s*(?:[.,;]|$))"), r"\1 disabled"),
+    (lazy_pattern(r"(\b(?i:moved|switched|migrated)\b[^,;.]{0,40}?) (?:from|off) (?!.{0,60}\bto )"), r"\1 formerly "),
     (lazy_pattern(r"(refer.{1,40}?) over\b"), r"\1 rather than"),
 )
 _OTHER_NEGATIONS = frozenset({"não", "nao", "nunca", "sem", "nothing", "nobody", "non"})

@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 from memgit.patterns import lazy_pattern
 from memgit.text.subjects import Match, bare_text, match_subjects, read_claim
-from memgit.text.support.hedges import CHANGE, FORMER, UNSETTLED
+from memgit.text.support.hedges import CHANGE, FORMER, REASON, REPLACING_VERBS, UNSETTLED
 from memgit.text.support.lines import has_share, plain_terms, statements
 from memgit.text.support.stance import Stance, has_objection, stance_of
 from memgit.text.support.standing import void_lines
-from memgit.text.tokens import Sort, has_sort, is_value, tokenize
-from memgit.text.vocabulary import COMMON_SUBJECTS, LIGHT_VERBS, SYNONYMS, are_opposites
+from memgit.text.tokens import Sort, has_sort, is_value, terms, tokenize
+from memgit.text.vocabulary import COMMON_SUBJECTS, LIGHT_VERBS, STATE_SIDES, SYNONYMS, are_opposites
 
 # How far a "not" reaches.
 _CLAUSE_END = lazy_pattern(r"[;,()。；，—]|[.!?:]\s|\sbut\s")
@@ -18,6 +18,12 @@ _PART_END = lazy_pattern(r"[;,。；，]\s|[.!?]\s|[。；，]|\s(?:and|but|whil
 # The line gives one more value, or one for a special purpose, and so leaves room for the rival's.
 _BESIDE = lazy_pattern(r"(?i)\b(?:also|as well|additional(?:ly)?|in addition|a second)\b|\btoo\W*$")
 _PURPOSE = lazy_pattern(r"\d\w* (?:[a-z]+ )?for (?!now\b|good\b)(?P<purpose>[^,;.]+)")
+# The value is not in use yet, or not for long, or did not work.
+_NOT_IN_FORCE = lazy_pattern(r"(?i)\b(?:tomorrow|temporar\w+|fail(?:s|ed)|refused|timed out|broke)\b")
+# After such a verb, the new value is the one that is led up to. "Replaced vim" and "raised by 30" give none.
+_REPLACING = lazy_pattern(rf"(?i)\b(?:{'|'.join(REPLACING_VERBS.split())})\b")
+_LEADS_UP = lazy_pattern(r"(?i)\b(?:to|onto|with|now|back|replaced by)\b|[:=(→]|->")
+_NOT_LED_UP_TO = lazy_pattern(r"(?i)\b(?:from|off|(?<!replaced )by)\b.*?(?=\bto\b|$)")
 
 # What a line must have of the terms that set a claim apart from its rival, to state it.
 _MIN_STATED_SHARE = 2 / 3
@@ -88,11 +94,26 @@ class _Position(NamedTuple):
             return False
         if UNSETTLED.search(line) and not UNSETTLED.search(self.claim):
             return None
-        if line in void_lines(evidence) or self._leaves_room(clause):
+        if line in void_lines(evidence) or not self._is_in_force(clause) or self._leaves_room(clause):
             return None
         if not stands_alone and self._has_other_subject(clause):
             return None
         return None if has_objection(line, self.claim) else True
+
+    def _is_in_force(self, clause: str) -> bool:
+        statement = REASON.split(clause)[0]
+        # "The build failed" does say that the build is red.
+        is_the_point = _NOT_IN_FORCE.search(self.claim) or not self.own.isdisjoint(STATE_SIDES)
+        if _NOT_IN_FORCE.search(statement) and not is_the_point:
+            return False
+        verb = _REPLACING.search(statement)
+        if not verb or not self.own or _REPLACING.search(self.claim) or not self._is_stated_in(statement):
+            return True
+        outcome = _LEADS_UP.split(statement[verb.start() :], maxsplit=1)[1:]
+        # In "zed replaced vim" the new value comes first.
+        if verb[0] == "replaced" and not outcome:
+            outcome = [statement[: verb.start()]] if terms(statement[verb.end() :]) else []
+        return any(self._is_stated_in(_NOT_LED_UP_TO.sub("", text)) for text in outcome)
 
     def _leaves_room(self, clause: str) -> bool:
         """Match "staging also uses 9443" and "staging uses 9443 for admins". What was moved for a reason is gone."""
