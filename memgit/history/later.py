@@ -24,7 +24,7 @@ from memgit.text.subjects import bare_text, is_marked, read_asides, read_claim
 from memgit.text.support import sides_with, statements, void_lines
 from memgit.text.support.hedges import REASON, REPLACING_VERBS
 from memgit.text.tokens import Sort, has_sort, has_value, is_value, terms, tokenize
-from memgit.text.vocabulary import LIGHT_VERB_FORMS, LIGHT_VERBS
+from memgit.text.vocabulary import LIGHT_VERB_FORMS, LIGHT_VERBS, SETTINGS
 
 # Only this many of the latest sections on a pair's topic are read.
 _MAX_SECTIONS = 12
@@ -88,11 +88,20 @@ def with_later_evidence(first: Side, second: Side, stores: Sequence[Logs]) -> tu
         if later is None or later.said_at <= since:
             return side
         # "The server" of a log need not be the one that the entry's heading means.
-        if leans_on_scope(side.entry):
+        if leans_on_scope(side.entry) or _is_someone_elses(later.line, side, rival):
             later = replace(later, is_decisive=False)
         return replace(side, later=later)
 
     return with_later(first, second), with_later(second, first)
+
+
+def _is_someone_elses(line: str, side: Side, rival: Side) -> bool:
+    """Whether a setting such as "Editor: vim" is changed by a person whom neither side nor its evidence names."""
+    actor = _OPENS_WITH_ACTOR.match(line)
+    if actor is None or not terms(read_claim(side.entry.text).subject) <= SETTINGS:
+        return False
+    known = " ".join(["user", side.entry.text, rival.entry.text, *side.lines, *rival.lines])
+    return not terms(actor[0]) <= terms(known)
 
 
 def _newest_evidence(first: Side, second: Side) -> tuple[date, int]:

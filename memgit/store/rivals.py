@@ -33,6 +33,8 @@ _POINTS_ELSEWHERE = lazy_pattern(
     re.IGNORECASE,
 )
 _MARKDOWN_FILE = lazy_pattern(r"\w\.md\b|\[\[")
+_ARCHIVING = lazy_pattern(r"\b(?:older|earlier|previous|archived?|moved)\b", re.IGNORECASE)
+_ASIDE = lazy_pattern(r"[,;.] [Ss]ee | \(")
 _LINK = lazy_pattern(r"\[\[[^\]\n]{1,200}\]\]|\[[^\]\n]{1,200}\]\([^()\s]{1,300}\.md\)")
 # How a line of an index opens: "[Title](file.md) - ".
 _OPENING_LINK = lazy_pattern(r"^[*_]{0,2}\[[^\]\n]{1,200}\]\((?P<target>[^()\s]{1,300})\)[\s*_:：—–-]*")
@@ -51,8 +53,7 @@ class Rivalry:
         if is_record(first) or is_record(second):
             return _is_one_record_twice(first, second) or _is_changed_setting(first, second)
         if _is_pointer(first) or _is_pointer(second):
-            # "Full backups run at 02:00, see ops.md" only opens as a pointer does.
-            return assessment.is_certain and not needs_context(first.text)
+            return _conflict_before_pointing(first, second)
         if _index_two_files(first, second):
             return _conflict_by_themselves(_after_link(first), _after_link(second))
         if self._is_ledger_row(first) or self._is_ledger_row(second):
@@ -155,6 +156,13 @@ def _is_pointer(entry: Entry) -> bool:
     if claim.form is Form.LABEL and _LINK.search(claim.value) and not terms(_LINK.sub("", claim.value)):
         return True
     return len(text) <= _MAX_POINTER_CHARS and bool(_POINTS_ELSEWHERE.match(text) and _MARKDOWN_FILE.search(text))
+
+
+def _conflict_before_pointing(first: Entry, second: Entry) -> bool:
+    """Match "Full backups run at 02:00, see ops.md", which only opens as a pointer does."""
+    ours, theirs = (_ASIDE.split(read_claim(entry.text).text)[0] for entry in (first, second))
+    is_about_archive = _MARKDOWN_FILE.search(ours) or _ARCHIVING.search(ours)
+    return not is_about_archive and _conflict_by_themselves(ours, theirs)
 
 
 def _is_one_record_twice(first: Entry, second: Entry) -> bool:

@@ -450,3 +450,13 @@ def test_two_values_that_one_section_lists_and_one_commit_adds_have_no_order(aeo
     aeon.commit({"memory/logs/2026-01-05.md": f"### a\n- {OLD}\n- {NEW}\n", MEMORY: memory}, day="2026-01-05")
     (conflict,) = aeon.json("resolve")["conflicts"]
     assert (conflict["rule"], conflict["recommended"]) == ("undecided", False)
+
+
+@pytest.mark.parametrize(("actor", "is_settled"), [("Ana", True), ("User", True), ("Bob", False)])
+def test_a_setting_goes_back_unasked_only_if_its_owner_changed_it(aeon, actor, is_settled):
+    claim(aeon, "2026-01-05", "editor: vim", "Ana edits in vim")
+    claim(aeon, "2026-01-06", "editor: zed", "Ana switched from vim to zed")
+    aeon.today = "2026-01-08"
+    aeon.ok("note", "chat", f"{actor} switched the editor back to vim")
+    (conflict,) = aeon.json("resolve")["conflicts"]
+    assert conflict["settled"] is is_settled

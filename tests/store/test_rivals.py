@@ -39,6 +39,12 @@ QUIET = {
     "archive pointers": in_one_file(
         "## Posts\n*Older rows are in `old.md`, 40 of them.*\n## Runs\n*Older rows are in `old.md`, 12 of them.*\n"
     ),
+    "pointers to two archives": in_one_file(
+        "- Older rows are archived in runs-2025.md\n- Older rows are archived in runs-2024.md\n"
+    ),
+    "pointers that count": in_one_file(
+        "- Archived rows: 40 (runs-history.md)\n- Archived rows: 12 (runs-history.md)\n"
+    ),
     "a host's labels": {
         "kiln.md": "**How to apply:** let it cool overnight before you open the door\n",
         "glaze.md": "**How to apply:** stir the bucket well, then dip each pot once\n",
