@@ -116,9 +116,8 @@ def _passages_on(logs: Logs, first: str, second: str, since: date) -> list[Passa
     library, pool = logs
 
     def having(wanted: frozenset[str], share: float) -> dict[Spot, date]:
-        least = ceil(share * len(wanted))
-        ranking = library.rank(pool, wanted, lambda scores: (n for n, got in scores.matched.items() if got >= least))
-        return {match.spots[0]: match.day for match in ranking.matches if match.day and match.day >= since}
+        matches = library.having(pool, wanted, ceil(share * len(wanted)))
+        return {match.spots[0]: match.day for match in matches if match.day and match.day >= since}
 
     ours = frozenset(search_terms(bare_text(first)))
     theirs = frozenset(search_terms(bare_text(second)))

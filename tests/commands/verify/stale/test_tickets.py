@@ -91,3 +91,8 @@ def test_the_newest_report_decides_but_a_stale_list_only_casts_doubt(store):
 
     box.commit({"memory/logs/2026-01-11.md": "### work\n- Reopened OPS-7\n"})
     assert_not_stale(box)
+
+
+def test_a_bold_line_serves_as_a_heading(store):
+    box = store("**Open PRs:**\n\n- #56 dark mode", d9="- Merged #56")
+    assert [entry["certain"] for entry in box.json("verify")["entries"]] == [False, True]
