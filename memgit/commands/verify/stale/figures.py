@@ -86,7 +86,7 @@ def _has_label_of(ours: Figure, theirs: Figure, line: Line) -> bool:
 
 def _is_level_of(ours: Figure, theirs: Figure) -> bool:
     """Given one subject, "Limit: 12" is its level. "12 tests" is as often a step, which is smaller than the total."""
-    if ours.is_labelled and theirs.is_labelled and not ours.noun:
+    if ours.equals(theirs) or (ours.is_labelled and theirs.is_labelled and not ours.noun):
         return True
     has_same_lead = bool(ours.lead) and ours.lead == theirs.lead
     if has_same_lead and ours.amount <= theirs.amount:

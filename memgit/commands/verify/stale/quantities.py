@@ -117,6 +117,8 @@ def _read_figure(clause: Clause, match: re.Match[str], start: int, noun: str) ->
     scale = _SCALES[match["scale"]]
     digits_after_point = len(match["number"].partition(".")[2])
     nouns = subject_terms(noun) if not before.endswith("=") else frozenset()
+    # In "Suites: shop 26 tests" the line's label is no part of whose tests they are.
+    own_lead = subject_terms(re.split("[:：]", before)[-1]) if nouns else frozenset()
     is_present = bool(_PRESENT.search(text))
     # In "500 readers (currently 342)" the label stands before the parenthesis.
     borrowed = subject_terms(clause.host.rpartition(" ")[2]) if is_present and not nouns else frozenset()
@@ -126,7 +128,7 @@ def _read_figure(clause: Clause, match: re.Match[str], start: int, noun: str) ->
         precision=Decimal(scale).scaleb(-digits_after_point),
         unit=match["currency"] or match["percent"] or "",
         noun=nouns,
-        lead=subject_terms(before) or borrowed,
+        lead=own_lead or subject_terms(before) or borrowed,
         trail=subject_terms(mood.phrase_after(text, match.end())),
         is_labelled=bool(_LINK.search(before) or match["currency"] or match["percent"] or "," in match["number"]),
         is_level=_is_level(match, before),

@@ -11,6 +11,7 @@ STARS = "- Shop has 1,284 stars as of Jan 4"
         (STARS, "- Shop: stars_count=1341, forks=9", "1,284 stars is now 1341"),
         (STARS, "- Stars: acme/shop 1,341 (+5) · acme/blog 977", "1,284 stars is now 1,341"),
         ("- Shop suite: 26 tests", "- Shop suite: 67 tests, all green", "26 tests is now 67"),
+        ("- Nightly suites: shop 26 tests, blog 23 tests", "- Blog: 41 tests pass", "23 tests is now 41"),
         ("- Reach 500 readers (currently 342)", "- Readers: 389", "currently 342 is now 389"),
         ("- Podcast followers: 214", "### podcast\n- Followers: 238", "Podcast followers: 214 is now 238"),
         ("| A | B |\n|-|-|\n| Followers | 320 |", "- Followers: 355", "Followers: 320 is now 355"),

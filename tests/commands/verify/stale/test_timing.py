@@ -74,3 +74,10 @@ def test_an_archived_log_counts_and_the_index_changes_no_answer(store):
     box.drop_index()
     assert verified(box) == before
     assert before["certain"]
+
+
+def test_a_count_in_other_words_can_show_that_the_log_had_it_first(box):
+    box.git("init", "-q")
+    report = "### a\n- Task 8: Blog — 23 tests\n### b\n- Blog: 41 tests\n"
+    box.commit({MEMORY: "- Suites: blog 23 tests\n", log(3): report})
+    assert_possibly_stale(box)
