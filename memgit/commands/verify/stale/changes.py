@@ -45,19 +45,26 @@ class ValueClaim(NamedTuple):
         return frozenset(term for term in terms_of(self.asserted) if not term[0].isalpha()) or terms_of(self.asserted)
 
     def find_reports(self, logs: Logs, period: Period) -> Iterator[Report]:
-        """A value may change twice, and the second report names only the first one's. So this reads oldest first."""
-        sections = self._find_sections(logs, period.earliest)
-        # Nearly every line of memory is such a claim, and nearly none has a report.
+        candidates = self._find_sections(logs, period.earliest)
+        # Nearly every line of memory is such a claim, and nearly no section has a report on it.
         name = key_of("reports on value", self.line.written, *self.line.above)
-        if not logs.passing(sections, lambda line: bool(self._read(line, None)), name):
-            return iter(())
+        sections = logs.passing(candidates, lambda line: bool(self._read(line, None)), name)
+        reports, latest = self._read_in_order(logs.read(sections))
+        # A value may change again, and that report names only what it had become.
+        while latest and (further := _changing(latest.new, candidates - sections, logs)):
+            sections |= further
+            reports, latest = self._read_in_order(logs.read(sections))
+        return reversed(reports)
+
+    def _read_in_order(self, newest_first: Iterator[LogLine]) -> tuple[list[Report], Change | None]:
+        """Return the reports, oldest first, and the latest change to the value."""
         reports = []
         latest = None
-        for line in reversed(list(logs.read(sections))):
+        for line in reversed(list(newest_first)):
             if found := self._read(line, latest):
                 report, latest = found
                 reports.append(report)
-        return reversed(reports)
+        return reports, latest
 
     def _find_sections(self, logs: Logs, since: date) -> set[Spot]:
         owner = owner_of(self.line)
@@ -183,6 +190,15 @@ class ValueClaim(NamedTuple):
         ours = read_figures(self.line)
         is_rounded = all(any(map(figure.equals, read_figures(other))) for figure in ours)
         return bool(ours) and (is_rounded or bool(_BOUND.search(self.asserted)))
+
+
+def _changing(value: str, sections: set[Spot], logs: Logs) -> set[Spot]:
+    """Return those of `sections` in which something changes from `value`."""
+
+    def is_changed_in(line: LogLine) -> bool:
+        return any(has_value(value, change.old) for change in read_changes(line))
+
+    return logs.passing(sections, is_changed_in, key_of("changes from", value))
 
 
 def read_claims(entry: Entry, line: Line) -> Iterator[ValueClaim]:
