@@ -23,6 +23,22 @@ def safe_excerpt(text: str, max_chars: int = 60) -> str:
     return excerpt(hide_secrets(text), max_chars)
 
 
+def excerpt_about(text: str, topic: str, max_chars: int) -> str:
+    """Like `excerpt`, but keep the stretch of `text` that has most of the words of `topic`."""
+    line = " ".join(text.split())
+    if len(line) <= max_chars:
+        return line
+    words = {word.strip('";').lower() for word in topic.split()} - {"is", "now", ""}
+
+    def weight(start: int) -> int:
+        # The ends are not counted, so that the words come with some of their sentence.
+        middle = line[start + max_chars // 4 if start else 0 : start + 3 * max_chars // 4].lower()
+        return sum(len(word) for word in words if word in middle)
+
+    start = max(range(0, len(line), max_chars // 8), key=weight)
+    return excerpt(f"...{line[start:]}" if start else line, max_chars)
+
+
 def counted(number: int, noun: str) -> str:
     """Return "1 entry" or "2 entries"."""
     if number == 1:

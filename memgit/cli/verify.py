@@ -11,7 +11,7 @@ from memgit.cli.annotations import annotate, format_option
 from memgit.cli.judging import judged
 from memgit.cli.options import Session, command
 from memgit.commands.verify.verdicts import Verdict, describe_counts
-from memgit.messages import counted, excerpt
+from memgit.messages import counted, excerpt_about
 from memgit.model import Finding
 from memgit.remedies import Command, Folder
 
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from memgit.commands.verify.command import VerifiedEntry, VerifyResult
     from memgit.engine.judging import Judging
 
-_MAX_ANNOTATED_LINE_CHARS = 500
+_MAX_SHOWN_LINE_CHARS = 320
 
 
 @command(
@@ -76,7 +76,7 @@ def _show(session: Session, entry: VerifiedEntry, folder: Folder, project: str |
             subject = f" {citation.heading}" if entry.verdict is Verdict.BROKEN else ""
             session.say(f"{citation.ref}{day}{subject}", lead="  ", fit=True)
         for line in citation.lines:
-            session.say(line, lead="    | ")
+            session.say(_shown(session, line, entry), lead="    | ")
 
     if entry.fix:
         session.say(entry.fix, lead="  fix: ")
@@ -88,6 +88,10 @@ def _show(session: Session, entry: VerifiedEntry, folder: Folder, project: str |
     session.say()
 
 
+def _shown(session: Session, line: str, entry: VerifiedEntry) -> str:
+    return excerpt_about(session.safe(line), entry.reason, _MAX_SHOWN_LINE_CHARS)
+
+
 def _title(entry: VerifiedEntry) -> str:
     return "possibly stale" if entry.verdict is Verdict.STALE and not entry.certain else entry.verdict
 
@@ -95,8 +99,6 @@ def _title(entry: VerifiedEntry) -> str:
 def _as_finding(session: Session, entry: VerifiedEntry) -> Finding:
     parts = [f"{_title(entry)}: {entry.reason}"]
     for citation in entry.evidence:
-        parts += [
-            f"{citation.ref}: {excerpt(session.safe(line), _MAX_ANNOTATED_LINE_CHARS)}" for line in citation.lines
-        ]
+        parts += [f"{citation.ref}: {_shown(session, line, entry)}" for line in citation.lines]
     level = "error" if entry.is_fault else "warning"
     return Finding(entry.verdict, level, entry.path, entry.line, "\n".join(parts), entry.fix)

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from memgit.commands.verify.examining import Examination
 from memgit.commands.verify.verdicts import Conclusion, Verdict
 from memgit.engine.plan import Plan
-from memgit.messages import excerpt, safe_excerpt
+from memgit.messages import excerpt, excerpt_about, safe_excerpt
+from memgit.secrets import hide_secrets
 
 _MAX_SHOWN_ENTRY_CHARS = 1200
 _MAX_SHOWN_LINE_CHARS = 700
@@ -36,7 +37,7 @@ def _judged(plan: Plan, examination: Examination) -> Conclusion:
         "where": " > ".join(part for part in (entry.path, excerpt(entry.section)) if part),
         "finding": safe_excerpt(f"{finding.verdict}: {finding.reason}", _MAX_SHOWN_LINE_CHARS),
         "lines": [
-            f"{citation.ref}: {safe_excerpt(line, _MAX_SHOWN_LINE_CHARS)}"
+            f"{citation.ref}: {excerpt_about(hide_secrets(line), finding.reason, _MAX_SHOWN_LINE_CHARS)}"
             for citation in finding.evidence
             for line in citation.lines
         ],

@@ -84,6 +84,17 @@ def test_annotations_keep_a_log_line_as_text(store):
     assert counts == "1 stale"
 
 
+def test_of_a_long_line_the_deciding_part_is_shown_and_asked_about(store, tmp_path):
+    filler = "The mail went out on time and tea was had. " * 40
+    box = store("- OPS-7 is open", d9=f"- {filler}OPS-7 is resolved on staging. {filler}")
+
+    (shown,) = [line for line in box.ok("verify").out.splitlines() if line.startswith("    | ")]
+    box.ok("verify", "--questions", tmp_path / "questions.json")
+
+    assert "OPS-7 is resolved on staging" in shown and len(shown) < 340
+    assert "OPS-7 is resolved on staging" in (tmp_path / "questions.json").read_text()
+
+
 def test_topic_files_are_covered_only_where_each_is_a_memory(store, home):
     box = store("- Tea is at four")
     box.commit({"memory/topics/sale.md": "- The sale ends tomorrow\n"})
