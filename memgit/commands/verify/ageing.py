@@ -55,11 +55,21 @@ _UNDER_WAY_TITLE = lazy_pattern(
 )
 
 
-def find_ageing(entry: Entry, written: date, today: date) -> Iterator[Conclusion]:
-    """Yield `aged` for a deadline that has passed, or a relative date. `written` is the day of its present words."""
+def find_ageing(entry: Entry, written: date, confirmed: list[date], today: date, max_days: int) -> Iterator[Conclusion]:
+    """`written` is the day of its present words. Work may go untouched and unconfirmed for `max_days`."""
     if is_record(entry):
         return
-    for line in _open_lines(entry):
+    lines = [line for line in lines_of(entry) if not mood.is_listed_as_done(line)]
+    yield from _find_outdated_days(lines, written, today)
+    last = max([written, *confirmed])
+    if (today - last).days > max_days and (words := _find_work_under_way(lines)):
+        reason = f'unfinished ("{words}"), and not touched or confirmed since {last}'
+        yield Conclusion(Verdict.AGED, reason, about=(words,))
+
+
+def _find_outdated_days(lines: list[Line], written: date, today: date) -> Iterator[Conclusion]:
+    """Yield `aged` for a deadline that has passed, or a relative date."""
+    for line in lines:
         for limit in _LIMIT.finditer(line.text):
             deadline = read_day(line.text[limit.end() :], near=written + _LEAN_AHEAD)
             if deadline and deadline < today and not _OUTCOME.search(line.text):
@@ -72,17 +82,11 @@ def find_ageing(entry: Entry, written: date, today: date) -> Iterator[Conclusion
                 )
 
 
-def find_work_under_way(entry: Entry) -> str | None:
-    """Return the words by which it describes work in progress, if it does."""
-    if is_record(entry):
-        return None
-    for line in _open_lines(entry):
+def _find_work_under_way(lines: list[Line]) -> str | None:
+    """Return the words by which they describe work in progress, if they do."""
+    for line in lines:
         words = Line(_QUOTED.sub("", line.written), ()).text
         in_title = _UNDER_WAY_TITLE.search(line.above[-1]) if line.above else None
         if found := in_title or (not _RULE.search(words) and _UNDER_WAY.search(words)):
             return found[0].strip(": ")
     return None
-
-
-def _open_lines(entry: Entry) -> list[Line]:
-    return [line for line in lines_of(entry) if not mood.is_listed_as_done(line)]

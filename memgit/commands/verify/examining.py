@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memgit.commands.tracing import Tracer
-from memgit.commands.verify.ageing import find_ageing, find_work_under_way
+from memgit.commands.verify.ageing import find_ageing
 from memgit.commands.verify.checked import Check, Checks
 from memgit.commands.verify.project.finding import find_project
 from memgit.commands.verify.project.losses import find_broken
@@ -97,21 +97,11 @@ class Examiner:
 
         check = self._checks.of(entry)
         days_confirmed = [date.fromisoformat(conclusion.day) for conclusion in others if conclusion.day]
-        findings += self._find_ageing(entry, history, days_confirmed + ([check.day] if check else []))
-        return Examination(entry, findings, _standing(others, check), check)
-
-    def _find_ageing(self, entry: Entry, history: Sequence[TracedChange], confirmed: list[date]) -> list[Conclusion]:
+        days_confirmed += [check.day] if check else []
         today = self._tracer.today
         written = _day_written(entry, history) or today
-        findings = list(find_ageing(entry, written, today))
-        last = max([written, *confirmed])
-        if (today - last).days > self._settings.aged_after_days and (words := find_work_under_way(entry)):
-            findings.append(
-                Conclusion(
-                    Verdict.AGED, f'unfinished ("{words}"), and not touched or confirmed since {last}', about=(words,)
-                )
-            )
-        return findings
+        findings += find_ageing(entry, written, days_confirmed, today, self._settings.aged_after_days)
+        return Examination(entry, findings, _standing(others, check), check)
 
     @cached_property
     def _evidence(self) -> Pool:
