@@ -23,6 +23,7 @@ from memgit.text.search_terms import search_terms
 from memgit.text.subjects import bare_text, is_marked, read_asides, read_claim
 from memgit.text.support import sides_with, statements, void_lines
 from memgit.text.support.hedges import REASON, REPLACING_VERBS
+from memgit.text.support.lines import has_share
 from memgit.text.tokens import Sort, has_sort, has_value, is_value, terms, tokenize
 from memgit.text.vocabulary import LIGHT_VERB_FORMS, LIGHT_VERBS, SETTINGS
 
@@ -199,8 +200,9 @@ class _Reader:
         self._known = ours | theirs | _PLAIN_TERMS
 
     def read(self, number: int, line: str) -> _Reading | None:
-        has_own_value = bool(self._point) and len(self._point & terms(line)) >= _MIN_OWN_SHARE * len(self._point)
-        names_topic = bool(self._topic) and self._topic <= terms(line)
+        found = terms(line)
+        has_own_value = bool(self._point) and has_share(_MIN_OWN_SHARE, self._point, found)
+        names_topic = bool(self._topic) and self._topic <= found
         if not has_own_value and not names_topic:
             return None
         is_reversal = bool(_REVERSAL.search(line))
@@ -210,7 +212,7 @@ class _Reader:
         if supported:
             return _Reading(number, True, True, is_change, self._is_clear(line), self._is_news(line))
         if has_own_value or not self._own:
-            is_near_topic = len(self._topic & terms(line)) >= _MIN_TOPIC_SHARE * len(self._topic)
+            is_near_topic = has_share(_MIN_TOPIC_SHARE, self._topic, found)
             is_short = len(self._topic) <= _MAX_SHORT_TOPIC_TERMS
             if (supported is None and (is_near_topic or is_short)) or (is_change and is_near_topic):
                 return _Reading(number, True, supported, is_change)

@@ -104,8 +104,9 @@ def _find_contradictions(stores: Three[Snapshot], merged: Merged) -> Iterator[Fi
     remote_ids = {entry.id for entry in entries_in(stores.remote, paths)}
     local_ids = {entry.id for entry in entries_in(stores.local, paths)}
     on_one_side = remote_ids ^ local_ids
-    new_entries = [entry for entry in entries_in(merged.store, paths) if entry.id in on_one_side]
-    rivalry = Rivalry(entries_in(merged.store, paths))
+    entries = entries_in(merged.store, paths)
+    new_entries = [entry for entry in entries if entry.id in on_one_side]
+    rivalry = Rivalry(entries)
     for pair in related_pairs(new_entries):
         first, second, assessment = pair
         is_across_sides = (first.id in local_ids) != (second.id in local_ids)
