@@ -70,6 +70,11 @@ def place(path: str | None, line: int | None) -> str:
     return path or ""
 
 
+def place_by_heading(path: str, section: str) -> str:
+    """Return `PATH > SECTION`, which stays the same when lines move."""
+    return " > ".join(part for part in (path, excerpt(section)) if part)
+
+
 def located(finding: Finding) -> str:
     """Return a finding's message, after its place if it has one."""
     where = place(finding.path, finding.line)

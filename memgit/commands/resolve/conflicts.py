@@ -11,7 +11,7 @@ from memgit.formats.document import Document
 from memgit.formats.entries import format_entry, format_row, is_protected, marker_of, read_entry, split_cells
 from memgit.history.index import Index
 from memgit.history.weighing import Ruling, SaidAt, Side, weigh
-from memgit.messages import excerpt, quoted, safe_excerpt
+from memgit.messages import place_by_heading, quoted, safe_excerpt
 from memgit.model import Entry, Kind
 from memgit.remedies import Command, Remedy
 from memgit.store.identity import Address, words_at_address
@@ -278,10 +278,9 @@ def mark_compatible(plan: Plan, pair: Pair, judged_by: Sequence[tuple[str, str]]
 def _describe_side(side: Side) -> dict[str, Any]:
     """The question's id hashes this, so a change to it expires every stored answer."""
     entry = side.entry
-    section = excerpt(entry.section)
     description: dict[str, Any] = {
         "text": safe_excerpt(entry.text, _MAX_SHOWN_ENTRY_CHARS),
-        "where": " > ".join(part for part in (entry.path, section) if part),
+        "where": place_by_heading(entry.path, entry.section),
         "evidence": side.summary if side.has_source else "no source",
         "log_lines": [safe_excerpt(line, _MAX_SHOWN_LINE_CHARS) for line in side.lines if side.has_source],
     }

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from memgit.commands.verify.examining import Examination
 from memgit.commands.verify.verdicts import Conclusion, Verdict
 from memgit.engine.plan import Plan
-from memgit.messages import excerpt, excerpt_about, safe_excerpt
+from memgit.messages import excerpt_about, place_by_heading, safe_excerpt
 from memgit.secrets import hide_secrets
 
 _MAX_SHOWN_ENTRY_CHARS = 1200
@@ -34,7 +34,7 @@ def _judged(plan: Plan, examination: Examination) -> Conclusion:
         return finding
     evidence = {
         "entry": safe_excerpt(entry.text, _MAX_SHOWN_ENTRY_CHARS),
-        "where": " > ".join(part for part in (entry.path, excerpt(entry.section)) if part),
+        "where": place_by_heading(entry.path, entry.section),
         "finding": safe_excerpt(f"{finding.verdict}: {finding.reason}", _MAX_SHOWN_LINE_CHARS),
         "lines": [
             f"{citation.ref}: {excerpt_about(hide_secrets(line), finding.reason, _MAX_SHOWN_LINE_CHARS)}"
