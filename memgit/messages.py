@@ -72,7 +72,7 @@ def place(path: str | None, line: int | None) -> str:
 
 def place_by_heading(path: str, section: str) -> str:
     """Return `PATH > SECTION`, which stays the same when lines move."""
-    return " > ".join(part for part in (path, excerpt(section)) if part)
+    return " > ".join(part for part in (path, safe_excerpt(section)) if part)
 
 
 def located(finding: Finding) -> str:

@@ -95,6 +95,16 @@ def test_of_a_long_line_the_deciding_part_is_shown_and_asked_about(store, tmp_pa
     assert "OPS-7 is resolved on staging" in (tmp_path / "questions.json").read_text()
 
 
+def test_no_part_of_a_secret_in_a_long_heading_is_asked_about(store, tmp_path):
+    box = store(f"## Deploy notes for the robot, using {TOKEN}\n- The sale ends tomorrow")
+
+    box.ok("verify", "--questions", tmp_path / "questions.json")
+
+    questions = (tmp_path / "questions.json").read_text()
+    assert "Deploy notes for the robot" in questions
+    assert TOKEN[:10] not in questions
+
+
 def test_topic_files_are_covered_only_where_each_is_a_memory(store, home):
     box = store("- Tea is at four")
     box.commit({"memory/topics/sale.md": "- The sale ends tomorrow\n"})
