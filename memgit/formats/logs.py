@@ -10,6 +10,7 @@ from typing import NamedTuple
 from memgit.formats.blocks import front_matter_length
 from memgit.formats.dates import ISO_DAY, matched_day
 from memgit.formats.refs import LogRef
+from memgit.formats.untrusted import enclosed_lines
 from memgit.patterns import lazy_pattern
 
 FLUSH_SLUG = "memory-flush"
@@ -142,11 +143,12 @@ def is_footer_heading(heading: str) -> bool:
 def split_sections(log: Log, *, heeds_fences: bool = True) -> list[Section]:
     """Cut a log at each heading. Text above the first one is a section with no heading.
 
-    Unless it `heeds_fences`, a heading inside a code block counts too.
+    Unless it `heeds_fences`, a heading inside a code block, or inside a host's untrusted text, counts too.
     """
     lines = log.text.split("\n")
     top = front_matter_length(lines)
-    headings = [_Heading(top, 0, ""), *_find_headings(lines, top, heeds_fences=heeds_fences)]
+    own_lines = _without_enclosed(log.text, lines) if heeds_fences else lines
+    headings = [_Heading(top, 0, ""), *_find_headings(own_lines, top, heeds_fences=heeds_fences)]
     ends = [heading.start for heading in headings[1:]] + [len(lines)]
     sections: list[Section] = []
     owner = None
@@ -180,6 +182,14 @@ def find_sections(logs: Sequence[Log], ref: LogRef) -> list[Section]:
         if found:
             return _without_copies(found)
     return []
+
+
+def _without_enclosed(text: str, lines: list[str]) -> list[str]:
+    """Empty the untrusted lines, so that a web page cannot open a section. A slip must not hide later sections."""
+    enclosed = enclosed_lines(text)
+    if not enclosed:
+        return lines
+    return ["" if number in enclosed else line for number, line in enumerate(lines, 1)]
 
 
 def _is_log_called(log: Log, name: str) -> bool:

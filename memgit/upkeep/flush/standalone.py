@@ -1,0 +1,79 @@
+"""Making a statement from a log stand by itself, away from the day and the heading that it was written under."""
+
+import re
+from datetime import date
+
+from memgit.formats.dates import DAY_MENTION
+from memgit.formats.entries import FENCE
+from memgit.patterns import lazy_pattern
+
+_WEEKDAY = r"(?:mon|tues|wednes|thurs|fri|satur|sun)day"
+_PERIOD = rf"(?:week(?:end)?|month|quarter|year|sprint|spring|summer|autumn|fall|winter|{_WEEKDAY})"
+_COUNT = r"(?:\d+|an?|one|two|three|four|five|six|seven|eight|nine|ten|a few|a couple of|several|another)"
+_SPAN = rf"{_COUNT} (?:more |business |working )?(?:day|week|fortnight|month|year)s?"
+# These name one time, whatever stands around them. "The last Friday of the month" does not.
+_ONE_TIME = lazy_pattern(
+    rf"(?<!the )(?<!its )\b(?:next|last|this(?: coming| past)?) (?:{_PERIOD}|(?:mon|tues?|wed|thu(?:rs)?|fri)\b)"
+    r"\b(?!-| of\b)"
+    rf"|\b(?:this (?:morning|afternoon|evening)|last night|tonight|for the next {_SPAN})\b"
+    rf"|\b{_SPAN} (?:ago|from (?:now|today))\b"
+    r"|\b(?:until|till|as of|starting) (?:today|tomorrow|yesterday)\b"
+    r"|[明昨今後后前]天|[明昨今本]日|明後日|[今明昨]晚|[上下本這这](?:[週周]|星期|[個个]月)|[来先今](?:週|月)|[明去今来]年"
+    r"|내일|어제|오늘|(?:다음|지난|이번) ?[주달]"
+    r"|\b(?:(?<!la )mañana|ayer|hoy|amanhã|ontem|hoje|demain|aujourd['’]hui|(?<!am )(?<!jeden )(?-i:morgen)|gestern"
+    r"|heute|domani|ieri|oggi|завтра|вчера|сегодня)\b"
+    r"|\b(?:pr[óo]xim[ao]|prossim[ao]|nächste[nr]?|letzte[nr]?|следующ\w+|прошл\w+) "
+    r"(?:semana|m[eê]s|settimana|mese|woche|monat|недел\w+|месяц\w*|lunes|martes|miércoles|jueves|viernes|segunda"
+    r"|terça|quarta|quinta|sexta|\w+dì|montag|dienstag|mittwoch|donnerstag|freitag)\b"
+    r"|\b(?:semana|semaine|mois|(?:lun|mar|mercre|jeu|vendre)di) (?:que vem|que viene|pass?ada|prochaine?|derni\w+)\b",
+    re.IGNORECASE,
+)
+# In a routine these are no one time: "always compare with yesterday", "every deploy must be out by Friday".
+_ONE_TIME_OR_ROUTINE = lazy_pattern(
+    r"\b(?:today|tomorrow|yesterday)\b(?!['’]s (?:date|log)\b)"
+    rf"|\b(?:by|until|till|on|since|from|before|after|to|due|ends?|starts?|is) {_WEEKDAY}(?=\W*$|[,.;:)]| (?:at|and|"
+    r"so|to|with|in|for|because|morning|afternoon|evening|night|\d))"
+    rf"|\bin {_SPAN}\b|\b{_SPAN} (?:left|away|to go)\b"
+    r"|\b(?:by|until|at|before) (?:the )?end of (?:the )?(?:week|month|quarter|year|sprint)\b|\b(?-i:EO[WMQY])\b",
+    re.IGNORECASE,
+)
+_ROUTINE = lazy_pattern(r"\b(?:always|never|every|each|daily|weekly|monthly|whenever|usually)\b", re.IGNORECASE)
+_NO_PROSE = lazy_pattern(r"`[^`]*`|\"[^\"]*\"|“[^”]*”|\S*(?:://|\w[_/]\w|\w\.[a-z]{2})\S*")
+_OWN_DAY = lazy_pattern(rf"[ ,(（:=—–-]{{0,3}}(?:the[ ])?(?:{DAY_MENTION})", re.IGNORECASE | re.VERBOSE)
+_SAID_ON = lazy_pattern(r"\(said on \d{4}-\d\d-\d\d\)")
+_CLOSING = lazy_pattern(r"[.。:]? ?$")
+
+
+def with_day(text: str, day: date) -> str:
+    """Add "(said on DAY)" to each line or table cell that has a relative date. Its words stay, as they may be unclear.
+
+    A text that has no such date, or that already gives the day, is returned as it is.
+    """
+    if _SAID_ON.search(text):
+        return text
+    lines = []
+    is_code = False
+    for line in text.split("\n"):
+        if FENCE.match(line):
+            is_code = not is_code
+        if is_code or str(day) in line:
+            lines.append(line)
+        elif line.startswith("|"):
+            lines.append("|".join(_dated(cell, day) for cell in re.split(r"(?<!\\)\|", line)))
+        else:
+            lines.append(_dated(line, day))
+    return "\n".join(lines)
+
+
+def _dated(line: str, day: date) -> str:
+    if not _has_relative_date(line):
+        return line
+    return _CLOSING.sub(lambda closing: f" (said on {day}){closing[0]}", line, count=1)
+
+
+def _has_relative_date(line: str) -> bool:
+    prose = _NO_PROSE.sub("…", line)
+    found = list(_ONE_TIME.finditer(prose))
+    if not _ROUTINE.search(prose):
+        found += _ONE_TIME_OR_ROUTINE.finditer(prose)
+    return any(not _OWN_DAY.match(prose, relative.end()) for relative in found)
