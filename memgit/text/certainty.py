@@ -44,6 +44,7 @@ _TESTING_WORDS = ("ci", "test")
 _PRONOUNS = frozenset("it its he his she her they their this that these those".split())
 # A text with fewer terms is never certain to be extended by another.
 _MIN_EXTENDED_TERMS = 3
+_MAX_RESPELLING_CHARS = 30
 # "Blocked" is a participle, and "Speed" is not.
 _MIN_PARTICIPLE_CHARS = 6
 
@@ -65,8 +66,25 @@ _LITERALS = lazy_pattern(
 )
 # How a further clause opens. "green tea ice cream" does not add to "green tea".
 _ADDS_DETAIL = lazy_pattern(
-    r"[.,;:]\s|\s[(—–-]|[，；。]|\s(?:and|because|so|since|behind|via|through|with|using|over|which)\s", re.IGNORECASE
+    r"[.,;:]\s|\s[(—–-]|[，；。]|\s(?:and|because|so|since|behind|via|through|with|using|over|which|or|otherwise"
+    r"|to (?:avoid|prevent))\s",
+    re.IGNORECASE,
 )
+# "Or the relay drops it" says what would go wrong. "Or split it" and "or 9000 on Sundays" allow something else.
+_GOES_WRONG = (
+    r"will|won['’]t|\w+['’]ll|gets?|(?:does|do)(?:n['’]t| not)|can(?:not|['’]t)|\w+s (?:it|them|you|us)"
+    r"|(?:is|are) (?:\w+ed|lost)"
+    r"|(?:fail|break|cut|drop|reject|refuse|truncate|hang|die|drift|lose|expire|stall|block|stop"
+    r"|complain|throw|return|bounce|leak|overflow|error)s?|crash(?:es)?|times? out|go(?:es)? \w+|runs? out"
+)
+_EXPLAINS = lazy_pattern(
+    r"[\s.,;:(—–，；-]+(?:(?:because|or else|else|otherwise|to avoid|to prevent|so that)\b|否则|否則|因为|因為|不然"
+    r"|or (?=(?:lose|risk)\b|(?!(?:\d|(?:use|on|in|at|for|with|to|via|by|just)\b))"
+    rf"(?:(?!(?:if|when|to|that|and)\b)[^\s,;]+ ){{1,4}}(?:{_GOES_WRONG})\b))",
+    re.IGNORECASE,
+)
+_CAUSE_FIRST = lazy_pattern(r"[^.;:]{1,200}?, so ")
+_NARROWS = lazy_pattern(r"^\W*(?:if|when|whenever|while|provided|as long as|so long as)\b|或", re.IGNORECASE)
 _TAKES_BACK = lazy_pattern(
     r"\?|\b(?:but|until|wrong|false|mistakes?|incorrect|outdated|obsolete|unverified|deprecated|or)\b", re.IGNORECASE
 )
@@ -94,18 +112,39 @@ def is_plain_denial(first: ParsedClaim, second: ParsedClaim) -> bool:
     )
 
 
-def is_plain_extension(first: ParsedClaim, second: ParsedClaim) -> bool:
-    """Whether `second` opens with `first` word for word, and goes on without narrowing it or taking it back."""
-    opening = first.text.rstrip(" .|")
-    if len(terms(opening)) < _MIN_EXTENDED_TERMS:
+def is_plain_extension(first: str, second: str) -> bool:
+    """Whether `second` holds the statement `first`, and adds to it without narrowing it or taking it back."""
+    statement = first.rstrip(" .|。")
+    own_terms = _terms_with_synonyms(statement)
+    if len(own_terms) < _MIN_EXTENDED_TERMS or not own_terms < _terms_with_synonyms(second):
         return False
-    head = second.text[: len(opening)]
-    if head.casefold() != opening.casefold() or not is_same_statement(head, opening):
+    if (cause := _CAUSE_FIRST.match(second)) and is_same_statement(second[cause.end() :], statement):
+        return not _TAKES_BACK.search(cause[0])
+    # An article or a spelling may make the same words a little longer or shorter.
+    for clause in _ADDS_DETAIL.finditer(second, max(len(statement) - _MAX_RESPELLING_CHARS, 0)):
+        if clause.start() > len(statement) + _MAX_RESPELLING_CHARS:
+            break
+        if is_same_statement(second[: clause.start()], statement):
+            return _only_adds(second[clause.start() :])
+    return False
+
+
+def _terms_with_synonyms(text: str) -> set[str]:
+    return {vocabulary.SYNONYMS.get(term, term) for term in terms(text)}
+
+
+def _only_adds(rest: str) -> bool:
+    """Whether the words after a statement leave all of it standing."""
+    # In a reason or a consequence, a "not" denies something else.
+    explanation = _EXPLAINS.match(rest)
+    words = rest[explanation.end() :] if explanation else rest
+    if _TAKES_BACK.search(words) or (not explanation and _NARROWS.search(words)):
         return False
-    rest = second.text[len(opening) :]
-    if not _ADDS_DETAIL.match(rest) or _TAKES_BACK.search(rest):
+    if not terms(words).isdisjoint(vocabulary.CONTRASTS):
         return False
-    return not any(token.sort is Sort.NEGATION or token.term in vocabulary.CONTRASTS for token in tokenize(rest))
+    _, *later_sentences = re.split(r"[.;]\s", words)
+    may_deny = " ".join(later_sentences) if explanation else words
+    return not has_sort(tokenize(may_deny), Sort.NEGATION)
 
 
 def is_replaced_value(first: ParsedClaim, second: ParsedClaim, was: str, now: str) -> bool:

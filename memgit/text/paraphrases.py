@@ -2,26 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from decimal import Decimal
 
 from memgit.patterns import lazy_pattern
-from memgit.text import units, vocabulary
+from memgit.text import vocabulary
+from memgit.text.amounts import loose_readings
+from memgit.text.certainty import is_same_statement
 from memgit.text.differences import content, small_print_differs, swaps_roles, years_differ
 from memgit.text.tokens import Sort, Token, has_value
-
-# Right after a number, "m" and "w" are units too.
-_SECONDS = units.SECONDS | {"m": units.SECONDS["minute"], "w": units.SECONDS["week"]}
-_UNITS = {name: (size, "seconds") for name, size in _SECONDS.items()}
-_UNITS |= {name: (size, "months") for name, size in units.MONTHS.items()}
-_SIZE_PREFIXES = "kmgt"
-_BYTES_PER_KILOBYTE = (1000, 1024)
-
-_NUMBER = r"(?<![\w.,:$€£-])(?P<number>\d{1,3}(?:,\d{3}){1,4}|\d{1,12}(?:\.\d{1,6})?)[ -]?"
-# A capital M is a million, so units are in lower case.
-_DURATION = lazy_pattern(rf"(?:{_NUMBER}|\b(?:an?|one) (?=\w{{3}}))(?P<unit>{'|'.join(_UNITS)})s?\b")
-# A small b is a bit.
-_SIZE = lazy_pattern(rf"{_NUMBER}(?P<prefix>[kKMGT])(?P<binary>i?)B\b")
-_CLOCK = lazy_pattern(r"\b(?P<hour>1[0-2]|0?[1-9])(?::(?P<minute>[0-5]\d))? ?(?P<half>[ap])m\b", re.IGNORECASE)
 
 # Phrases, and the word that each comes to.
 _PHRASES = (
@@ -32,9 +19,9 @@ _PHRASES = (
 _PREFERRED_OVER = lazy_pattern(r"(\bprefer\w* [^.;]{1,80}? )over\b", re.IGNORECASE)
 
 
-def in_base_units(text: str) -> str:
-    """Spell every duration and time of day in one way. This is exact, so equal results mean equal texts."""
-    return _CLOCK.sub(_as_24_hours, _DURATION.sub(_as_base_duration, text))
+def differs_only_in_units(first: str, second: str) -> bool:
+    """Whether the texts are one statement, if a kilobyte may be 1024 bytes and a month 30 days."""
+    return any(is_same_statement(ours, theirs) for ours, theirs in loose_readings(first, second))
 
 
 def is_paraphrase(first: str, second: str) -> bool:
@@ -43,40 +30,11 @@ def is_paraphrase(first: str, second: str) -> bool:
         return False
     if years_differ(content(first), content(second)):
         return False
-    for kilobyte in _BYTES_PER_KILOBYTE:
-        if _say_the_same(_plain_tokens(first, kilobyte), _plain_tokens(second, kilobyte)):
-            return True
-    return False
+    readings = loose_readings(first, second)
+    return any(_say_the_same(_plain_tokens(ours), _plain_tokens(theirs)) for ours, theirs in readings)
 
 
-def _as_base_duration(match: re.Match[str]) -> str:
-    size, base = _UNITS[match["unit"]]
-    return f"{(_number_in(match) * size).normalize():f} {base}"
-
-
-def _as_24_hours(match: re.Match[str]) -> str:
-    hour = int(match["hour"]) % 12
-    if match["half"].lower() == "p":
-        hour += 12
-    return f"{hour:02}:{match['minute'] or '00'}"
-
-
-def _in_bytes(text: str, kilobyte: int) -> str:
-    def convert(match: re.Match[str]) -> str:
-        step = 1024 if match["binary"] else kilobyte
-        power = _SIZE_PREFIXES.index(match["prefix"].lower()) + 1
-        return f"{(_number_in(match) * step**power).normalize():f} bytes"
-
-    return _SIZE.sub(convert, text)
-
-
-def _number_in(match: re.Match[str]) -> Decimal:
-    """With no number, as in "an hour", it is one."""
-    return Decimal((match["number"] or "1").replace(",", ""))
-
-
-def _plain_tokens(text: str, kilobyte: int) -> list[Token]:
-    text = _in_bytes(in_base_units(text), kilobyte)
+def _plain_tokens(text: str) -> list[Token]:
     text = _PREFERRED_OVER.sub(r"\1not", text)
     for phrase, word in _PHRASES:
         text = phrase.sub(word, text)

@@ -14,8 +14,9 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from memgit.text import certainty, differences
+from memgit.text.amounts import in_base_units
 from memgit.text.differences import content, spelled
-from memgit.text.paraphrases import in_base_units, is_paraphrase
+from memgit.text.paraphrases import is_paraphrase
 from memgit.text.similarity import overlap
 from memgit.text.subjects import Form, Match, ParsedClaim, match_subjects, read_asides, read_claim
 from memgit.text.tokens import VALUE_SORTS, Sort, Token, has_value, terms
@@ -147,9 +148,12 @@ def assess(older: str, newer: str) -> Assessment:
     match = match_subjects(older, newer)
     if match is Match.OTHER_KEY:
         return _DISTINCT
-    found = _assess_claims(_Text.read(older), _Text.read(newer), match)
+    old, new = _Text.read(older), _Text.read(newer)
+    found = _assess_claims(old, new, match)
     if found.relation is Relation.CONFLICT:
-        found = _as_paraphrase(read_claim(older).text, read_claim(newer).text) or found
+        found = _as_paraphrase(old.claim.text, new.claim.text) or found
+    if not found.is_certain and _open_alike(old, new):
+        found = _as_near_copy(old.claim.text, new.claim.text) or found
     if found.is_certain and _do_asides_cast_doubt(older, newer, found.relation):
         return found._replace(is_certain=False)
     return found
@@ -173,6 +177,21 @@ def _as_paraphrase(older: str, newer: str) -> Assessment | None:
     if not is_paraphrase(older, newer):
         return None
     return Assessment(Relation.DUPLICATE, certainty.is_same_statement(in_base_units(older), in_base_units(newer)))
+
+
+def _open_alike(old: _Text, new: _Text) -> bool:
+    """A quick test that most pairs fail."""
+    return bool(old.tokens) and old.tokens[0].key in new.keys
+
+
+def _as_near_copy(older: str, newer: str) -> Assessment | None:
+    """Return the certain relation of a text to itself in other units, or with a further clause."""
+    ours, theirs = in_base_units(older), in_base_units(newer)
+    if (ours, theirs) != (older, newer) and certainty.is_same_statement(ours, theirs):
+        return _as_paraphrase(older, newer)
+    if certainty.is_plain_extension(ours, theirs):
+        return Assessment(Relation.REFINES, is_certain=True)
+    return None
 
 
 def _do_asides_cast_doubt(older: str, newer: str, relation: Relation) -> bool:
@@ -245,7 +264,7 @@ def _assess_addition(old: _Text, new: _Text, added: Sequence[Token], *, is_inser
         return None
     if len(added) * _TOKENS_PER_IDLE_WORD < size and not has_value(added):
         return Assessment(Relation.DUPLICATE)
-    return Assessment(Relation.REFINES, certainty.is_plain_extension(old.claim, new.claim))
+    return Assessment(Relation.REFINES, certainty.is_plain_extension(old.claim.text, new.claim.text))
 
 
 def _assess_other_values(old: _Text, new: _Text, edits: Sequence[_Edit], sorts: set[Sort]) -> Assessment | None:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from memgit.formats.entries import Stamp, read_stamp, split_cells
 from memgit.formats.refs import split_tags
 from memgit.patterns import lazy_pattern
+from memgit.text.labels import FOREIGN_INCIDENTS, FOREIGN_REMARKS
 from memgit.text.tokens import VALUE_SORTS, Sort, Token, term_list, terms, tokenize, without_fillers
 
 FORMER_VALUE = lazy_pattern(r"\s*\(was ([^()]*)\)(?=[.\s|]*$)")
@@ -17,11 +18,12 @@ FORMER_VALUE = lazy_pattern(r"\s*\(was ([^()]*)\)(?=[.\s|]*$)")
 _REMARK = lazy_pattern(
     r"[*_]{0,2}(?:lessons?(?: learned)?|learn(?:ed|ing)|takeaway|gotcha|pitfall|workaround|root cause|remember"
     r"|notes?(?: for(?: the)? future| to self)?|decision|decided|todo|idea|tip|warning|important|fix|fact"
-    r"|finding|update|correction|reminder|question|fyi)[*_]{0,2}[:：][*_]{0,2}\s*",
+    r"|finding|update|correction|reminder|question|fyi|"
+    rf"{'|'.join(FOREIGN_REMARKS)})[*_]{{0,2}}[:：][*_]{{0,2}}\s*",
     re.IGNORECASE,
 )
 # Those of them that mark a plan, or a remark on one incident.
-_TENTATIVE = lazy_pattern("todo|idea|question|root cause|workaround|fix", re.IGNORECASE)
+_TENTATIVE = lazy_pattern("|".join(["todo|idea|question|root cause|workaround|fix", *FOREIGN_INCIDENTS]), re.IGNORECASE)
 # What a shortened entry ends in: "... (see `topics/deploy.md`)".
 _POINTER = lazy_pattern(r"(?:\.\.\.)? \(see `[^`]+\.md`\)")
 # A colon (not that of 9:30 or a URL), a dash between spaces, an arrow, an opening bracket or an equals sign.
