@@ -11,6 +11,7 @@ from memgit.messages import place
 from memgit.model import FORMAT
 from memgit.store.layout_files import parse_toml
 from memgit.store.layouts import CONFIG_PATH, LAYOUTS
+from memgit.text.labels import FOREIGN_DECISIONS, FOREIGN_INCIDENTS, FOREIGN_LESSONS, FOREIGN_PITFALLS
 
 T = TypeVar("T", bound=NamedTuple)
 
@@ -22,8 +23,10 @@ _TYPE_NAMES = {bool: "true or false", int: f"a number from 0 to {_MAX_NUMBER}", 
 _LESSON_LABELS = (
     "lesson", "lessons", "lesson learned", "lessons learned", "learned", "learning", "takeaway", "gotcha", "pitfall",
     "workaround", "root cause", "note for future", "note for the future", "note to self", "remember", "remember this",
+    *FOREIGN_LESSONS, *FOREIGN_PITFALLS, *FOREIGN_INCIDENTS,
 )  # fmt: skip
-_LABELS = dict.fromkeys(_LESSON_LABELS, "Lessons Learned") | {"decision": "Decisions", "decided": "Decisions"}
+_DECISION_LABELS = ("decision", "decided", *FOREIGN_DECISIONS)
+_LABELS = dict.fromkeys(_LESSON_LABELS, "Lessons Learned") | dict.fromkeys(_DECISION_LABELS, "Decisions")
 """The section that a flush promotes a log's entry to, by the label that the entry starts with."""
 
 

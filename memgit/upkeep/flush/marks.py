@@ -1,38 +1,54 @@
 """What a log section marks as worth keeping: labelled bullets, and fields that make a table row."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+import unicodedata
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from datetime import date
 from fnmatch import fnmatchcase
+from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
+from memgit.errors import RefusedError
 from memgit.formats.document import parse_document
 from memgit.formats.entries import FENCE, child_spans, entry_id, format_cell, read_entry
-from memgit.formats.logs import Section, slugify
+from memgit.formats.logs import Log, Section, slugify, split_sections
+from memgit.formats.untrusted import untrusted_section_lines, without_untrusted
 from memgit.model import Entry, Kind
 from memgit.patterns import lazy_pattern
 from memgit.store.settings import FlushSettings, TableRule
+from memgit.text.labels import FOREIGN_DECISIONS, FOREIGN_INCIDENTS, FOREIGN_LESSONS
+from memgit.upkeep.flush.standalone import with_day
+from memgit.upkeep.flush.subjects import heading_subject, line_subject, with_subject
 
 # "Lesson: text", and also "[x] **Key lesson #2 (deploys):** text" or "Gotcha — text".
 _LABEL = lazy_pattern(
     r"(?:\[[ xX]\] )?"  # A check box.
     r"(?P<opening>[^\w`\[\"'(>]{0,8})"  # Emphasis or an emoji, but no code, link or quotation.
-    r"(?P<label>\w[\w ./-]{0,40}?)"
-    r"(?: ?#?\d{1,2})?(?: ?\([^()\n]{0,40}\))?"  # A number, and a remark in brackets.
+    r"(?P<label>\w[\w ./\u0300-\u036f\u0900-\u097f-]{0,40}?)"  # Accents and Hindi's vowels are no \w.
+    r"(?: ?#?\d{1,2})?(?: ?[(（](?P<remark>[^()（）\n]{0,40})[)）])?"  # A number, and a remark in brackets.
     r"(?P<closing>[*_]{0,2})"
-    r"(?: ?[:：](?!//)| [—–](?= ))"  # A colon that is not a URL's, or a dash.
+    r"(?:\s?[:：](?!//)| [—–](?= )|】[:：]?)"  # A colon that is not a URL's, a dash, or the end of 【教訓】.
     r"(?P<late_closing>[*_]{1,2}(?=\s|$))?"
     r"\s*(?P<rest>.*)",
     re.DOTALL,
 )
-_SEPARATOR = lazy_pattern("[:：—–]")
+_SEPARATOR = lazy_pattern("[:：—–】]")
 # The line break before a line of prose such as "Title: ..." or "**Root cause**: ...".
 _BEFORE_LABELLED_LINE = lazy_pattern(r"\n(?=\**[A-Z][\w ]{1,30}\**:)")
+# A line in bold serves as a heading. With a colon, as in "**Tried:**", it is a field.
+_LEAD_IN = lazy_pattern(r"\*\*[^*:：\n]+\*\*")
 _ADJECTIVE = lazy_pattern(r"^(?:key|new|main|important|big|hard) ")
-_NOTHING = lazy_pattern(r"(?:none|nothing|n/?a|no|tbd|unknown)(?: (?:new|today|yet|this run))?\W*|\W*", re.IGNORECASE)
+_NOTHING = lazy_pattern(
+    r"(?:none|nothing|n/?a|no|tbd|unknown)(?: (?:new|today|yet|this run))?\W*|\W*"
+    r"|(?:[暂暫]?[无無]|[没沒]有|(?:特に)?なし|없음|nada|ningun[ao]|nenhuma?|aucune?|rien|keine|nichts|nessun[ao]|нет)\W*",
+    re.IGNORECASE,
+)
 _IN_QUOTES = lazy_pattern(r'["“][^"“”]*["”]')
 # These labels only ask to be remembered. Others, such as "Workaround", are part of what is said.
-_BARE_LABELS = ("lesson", "learn", "takeaway", "remember", "note")
+_BARE_LABELS = ("lesson", "learn", "takeaway", "remember", "note", *FOREIGN_LESSONS)
+_INCIDENT_LABELS = ("workaround", "root cause", *FOREIGN_INCIDENTS)
 
 
 class Fact(NamedTuple):
@@ -52,6 +68,8 @@ class Fact(NamedTuple):
     """The file that a judge named for it, in place of the main one."""
     trailers: tuple[tuple[str, str], ...] = ()
     """The trailers that name the judge who found it."""
+    said: str = ""
+    """Its words in the log, if `text` adds a subject or a day to them."""
 
     @property
     def day(self) -> date:
@@ -71,35 +89,84 @@ class _Field(NamedTuple):
 
     label: str
     text: str
+    above: tuple[str, ...] = ()
+    """What may name its subject, nearest first: a remark on the label, its parent bullets, and their lead-in."""
 
 
 def find_facts(section: Section, settings: FlushSettings) -> Iterator[Fact]:
     """Yield a fact for each statement that is marked, and then one for each table rule that makes a row.
 
-    Raise `RefusedError` if the section cannot be parsed.
+    Untrusted text is passed over. Raise `RefusedError` if the section cannot be parsed.
     """
+    fields = list(_find_fields(without_untrusted(section), settings.labels))
+    for mark, name, statement in _find_statements(fields, settings.labels):
+        fact = _marked_fact(section, mark, name, statement, settings.labels[name])
+        if fact.said and _was_said_of_another(fact, name, statement, settings.labels):
+            fact = fact._replace(key=_key_of(mark, fact.text))
+        yield fact
+    if section.line in untrusted_section_lines(section) and not fields:
+        return
     values: dict[str, str] = {}
-    # A marked bullet takes its children along, marked or not.
-    children_taken = ""
-    for field in _find_fields(section, settings.labels):
+    for field in fields:
         values.setdefault(_normalise(field.label), field.text)
-        name = _known_label(field.label, settings.labels)
-        if name is None or (field.text and field.text in children_taken):
-            continue
-        children_taken = _children_of(field)
-        yield from _marked_facts(section, field, name, settings.labels[name])
     for rule in settings.tables:
         if row := _row_fact(section, rule, values):
             yield row
 
 
-def _marked_facts(section: Section, mark: _Field, name: str, heading: str) -> Iterator[Fact]:
-    """Yield what `mark` says, for the section `heading`. `name` is its label as the settings spell it."""
+def _find_statements(fields: Iterable[_Field], labels: Collection[str]) -> Iterator[tuple[_Field, str, str]]:
+    """Yield each marked statement, after its mark and the mark's label as the settings spell it."""
+    # A marked bullet takes its children along, marked or not.
+    children_taken = ""
+    for field in fields:
+        name = _known_label(field.label, labels)
+        if name is None or (field.text and field.text in children_taken):
+            continue
+        children_taken = _children_of(field)
+        for statement in _split_statements(field.text):
+            yield field, name, statement
+
+
+def _marked_fact(section: Section, mark: _Field, name: str, statement: str, heading: str) -> Fact:
+    """Return the fact for the section `heading`."""
+    subjects = chain(map(line_subject, mark.above), _heading_subjects(section))
+    text = with_subject(statement, subjects, is_about_incident=name in _INCIDENT_LABELS)
+    text = with_day(text, section.log.day)
     # "Decision:" adds nothing under the heading "Decisions".
-    drops_label = name.startswith(_BARE_LABELS) or slugify(heading).startswith(slugify(name))
-    for statement in _split_statements(mark.text):
-        labelled = f"{mark.label}: {statement}"
-        yield Fact(entry_id(labelled), section, heading, statement if drops_label else labelled)
+    english_name = "decision" if name in FOREIGN_DECISIONS else name
+    drops_label = name.startswith(_BARE_LABELS) or slugify(heading).startswith(slugify(english_name))
+    label = "" if drops_label else f"{mark.label}: "
+    said = "" if text == statement else label + statement
+    return Fact(_key_of(mark, statement), section, heading, label + text, said=said)
+
+
+def _key_of(mark: _Field, statement: str) -> str:
+    return entry_id(f"{mark.label}: {statement}")
+
+
+def _heading_subjects(section: Section) -> Iterator[str]:
+    for titled in (section, section.owner):
+        if titled and titled.line not in untrusted_section_lines(titled):
+            yield heading_subject(titled.heading)
+
+
+def _was_said_of_another(fact: Fact, name: str, statement: str, labels: Mapping[str, str]) -> bool:
+    """A key leaves out the subject, as ledgers always have. So a day's second "Skip it" needs a key of its own."""
+    first = _first_marks(fact.evidence.log, tuple(labels)).get(fact.key)
+    return first is not None and _marked_fact(*first, name, statement, fact.section).text != fact.text
+
+
+@lru_cache(maxsize=1)
+def _first_marks(log: Log, labels: tuple[str, ...]) -> dict[str, tuple[Section, _Field]]:
+    """Return, by key, where a log first marks each statement."""
+    first: dict[str, tuple[Section, _Field]] = {}
+    for section in split_sections(log):
+        if not section.is_evidence:
+            continue
+        with suppress(RefusedError):
+            for mark, _, statement in _find_statements(_find_fields(without_untrusted(section), labels), labels):
+                first.setdefault(_key_of(mark, statement), (section, mark))
+    return first
 
 
 def _children_of(field: _Field) -> str:
@@ -109,10 +176,10 @@ def _children_of(field: _Field) -> str:
 
 
 def _normalise(label: str) -> str:
-    return " ".join(label.lower().split())
+    return " ".join(unicodedata.normalize("NFC", label).lower().split())
 
 
-def _known_label(label: str, labels: Mapping[str, str]) -> str | None:
+def _known_label(label: str, labels: Collection[str]) -> str | None:
     """Return the settings' spelling of a label, as `lesson` for "Key Lessons", or None if it marks nothing."""
     name = _normalise(label)
     plain = _ADJECTIVE.sub("", name)
@@ -122,31 +189,37 @@ def _known_label(label: str, labels: Mapping[str, str]) -> str | None:
     return None
 
 
-def _find_fields(section: Section, labels: Mapping[str, str]) -> Iterator[_Field]:
+def _find_fields(section: Section, labels: Collection[str]) -> Iterator[_Field]:
     """Yield the label and text of each bullet, nested ones too, and of each labelled line of prose.
 
     A subheading or a line that is only a label lends it to the list below.
     """
-    title = section.heading.strip("*: ")
-    lent_label = title if section.heading[:1].isupper() and _known_label(title, labels) else ""
+    title = section.heading.strip("*:： ")
+    # A heading in lower case is a job's slug.
+    is_title = section.heading[:1].isalpha() and not section.heading[:1].islower()
+    lent_label = title if is_title and _known_label(title, labels) else ""
     # Without a separator there is no label, and the parse can be spared.
     if not lent_label and not _SEPARATOR.search(section.body):
         return
     document = parse_document(section.log.path, b"\n" + section.body.encode("utf-8", "replace"))
+    lead_in = ""
     for entry in document.entries:
         fields = _fields_of(entry)
         if entry.kind is not Kind.BULLET:
             lent_label = _label_to_lend(fields, labels)
+            if _LEAD_IN.fullmatch(entry.text):
+                lead_in = entry.text
         elif lent_label and not _opens_with_mark(fields, labels):
             fields = [_Field(lent_label, entry.text)]
-        yield from fields
+        for field in fields:
+            yield field._replace(above=(*field.above, lead_in))
 
 
-def _opens_with_mark(fields: Sequence[_Field], labels: Mapping[str, str]) -> bool:
+def _opens_with_mark(fields: Sequence[_Field], labels: Collection[str]) -> bool:
     return bool(fields and _known_label(fields[0].label, labels))
 
 
-def _label_to_lend(fields: Sequence[_Field], labels: Mapping[str, str]) -> str:
+def _label_to_lend(fields: Sequence[_Field], labels: Collection[str]) -> str:
     """Return the label of a paragraph that ends in a mark with no text, such as "Lessons:", or else ""."""
     if not fields:
         return ""
@@ -156,21 +229,30 @@ def _label_to_lend(fields: Sequence[_Field], labels: Mapping[str, str]) -> str:
 
 def _fields_of(entry: Entry) -> list[_Field]:
     fields = []
-    for raw in _split_pieces(entry):
+    for raw, parents in _split_pieces(entry):
         _, text, _ = read_entry(raw, entry.kind)
         if field := _split_label(text):
-            fields.append(field)
+            fields.append(field._replace(above=(*field.above, *parents)))
     return fields
 
 
-def _split_pieces(entry: Entry) -> list[str]:
-    """Return the pieces of an entry that may each open with a label. Code and tables have none."""
+def _split_pieces(entry: Entry) -> Iterator[tuple[str, list[str]]]:
+    """Yield the pieces of an entry that may each open with a label, with their parents' text, nearest first.
+
+    Code and tables have none.
+    """
     if entry.kind is Kind.BULLET:
         lines = entry.raw.split("\n")
-        return ["\n".join(lines[span.start : span.stop]) for span in child_spans(entry.raw)]
-    if entry.kind is Kind.PARAGRAPH and not FENCE.match(entry.raw) and not entry.raw[0].isspace():
-        return _BEFORE_LABELLED_LINE.split(entry.raw)
-    return []
+        parents: list[tuple[range, str]] = []
+        for span in child_spans(entry.raw):
+            raw = "\n".join(lines[span.start : span.stop])
+            parents = [(outer, text) for outer, text in parents if span.start in outer]
+            yield raw, [text for _, text in parents]
+            _, text, _ = read_entry(raw, Kind.BULLET)
+            parents.insert(0, (span, text))
+    elif entry.kind is Kind.PARAGRAPH and not FENCE.match(entry.raw) and not entry.raw[0].isspace():
+        for raw in _BEFORE_LABELLED_LINE.split(entry.raw):
+            yield raw, []
 
 
 def _split_label(text: str) -> _Field | None:
@@ -181,7 +263,7 @@ def _split_label(text: str) -> _Field | None:
     # "**Lesson: all of it in bold**" has its closing marks in the text.
     if "**" in match["opening"] and not match["closing"] and not match["late_closing"]:
         rest = rest.replace("**", "", 1)
-    return _Field(match["label"].strip(), rest.strip())
+    return _Field(match["label"].strip(), rest.strip(), (match["remark"] or "",))
 
 
 def _split_statements(text: str) -> list[str]:

@@ -20,11 +20,13 @@ from memgit.secrets import find_secrets
 from memgit.store.budgets import measure_budgets
 from memgit.store.identity import find_same_words, loose_words
 from memgit.store.layouts import Force, Role
-from memgit.store.pairs import needs_context, related_to
+from memgit.store.pairs import leans_on_scope, needs_context, related_to
 from memgit.store.records import is_history
 from memgit.store.retractions import find_retracted
 from memgit.store.snapshot import saved
-from memgit.text.relations import Relation
+from memgit.text.paraphrases import differs_only_in_units
+from memgit.text.relations import Relation, assess
+from memgit.text.subjects import bare_text
 from memgit.text.tokens import terms
 from memgit.upkeep.flush.entry_index import EntryIndex
 from memgit.upkeep.flush.marks import Fact, find_facts
@@ -78,9 +80,10 @@ class Promoter:
         return True
 
     def _store(self, fact: Fact) -> None:
-        if retraction := find_retracted(self._plan.snapshot, fact.text):
-            self._report(fact, f"it was retracted on {retraction.date}", "note")
-            return
+        for text in filter(None, (fact.text, fact.said)):
+            if retraction := find_retracted(self._plan.snapshot, text):
+                self._report(fact, f"it was retracted on {retraction.date}", "note")
+                return
         if self._is_stored(fact):
             return
         if self._update_named(fact) or self._update_related(fact):
@@ -147,6 +150,8 @@ class Promoter:
         plan = self._plan
         near = [entry for entry in self._index.near(fact.text) if not is_history(entry.path)]
         for old, assessment in related_to(fact.text, near):
+            if _says_all_of(old, fact.text) and (plan.snapshot.role(old.path) is Role.HOT or not leans_on_scope(old)):
+                return True
             if not assessment.is_certain:
                 continue
             # In a topic file, "port: 80" is about that topic.
@@ -252,6 +257,15 @@ class Promoter:
     def _report(self, fact: Fact, cause: str, level: str = "warning") -> None:
         message = f"{quoted(fact.text)} was not promoted: {cause}"
         self._plan.report("not-promoted", message, level=level, path=fact.evidence.log.path, line=fact.evidence.line)
+
+
+def _says_all_of(old: Entry, text: str) -> bool:
+    """Whether the entry is `text` with a further clause, or in units that may be rounded."""
+    reverse = assess(text, old.text)
+    if reverse.relation is Relation.REFINES:
+        return reverse.is_certain
+    is_loose_copy = reverse.relation is Relation.DUPLICATE and not reverse.is_certain
+    return is_loose_copy and differs_only_in_units(bare_text(old.text), bare_text(text))
 
 
 def _can_stand_for(text: str, old: Entry) -> bool:
