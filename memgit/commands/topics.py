@@ -1,16 +1,16 @@
-"""Topic files: naming one for a section, moving entries into it, and listing it in the index."""
+"""Topic files: naming one for a section, starting it, and listing it in the index."""
 
+import json
 import os
 import posixpath
 from collections.abc import Mapping, Sequence
-from itertools import groupby
 from urllib.parse import quote
 
 from memgit.formats.document import Document, parse_document
 from memgit.formats.logs import slugify
 from memgit.formats.placement import add_raws, find_heading
 from memgit.formats.pointers import find_pointers, pointer_targets
-from memgit.model import Entry, Kind
+from memgit.model import Kind
 from memgit.store.layouts import Role
 from memgit.store.snapshot import Snapshot, saved
 
@@ -23,22 +23,27 @@ _TOPICS_SAMPLED = 20
 
 def topic_path(snapshot: Snapshot, section: str, suffix: str = "") -> str | None:
     """Return the topic file for a section, or None in a layout without topics."""
-    folder = snapshot.layout.folder_of(Role.TOPIC)
-    if folder is None:
+    folders = [rule.folder for rule in snapshot.layout.rules if rule.role is Role.TOPIC]
+    if not folders:
         return None
     slug = slugify(section)[:_MAX_NAME_CHARS].strip("-") or "notes"
     name = f"{slug}{suffix}" if suffix else _SHORT_NAMES.get(slug, slug)
+    # A section called "Index" must not land in the index, and OpenClaw takes "a-b-c.md" for a log.
+    joined = slug.replace("-", "_")
+    names = [f"{name}.md", f"{joined}{suffix}.md", f"{joined}_notes{suffix}.md"]
+    new_path = next((path for name in names if snapshot.role(path := folders[0] + name) is Role.TOPIC), None)
+
+    # The files beside the index's folder are often a skill's own.
+    own_folders = dict.fromkeys([folders[0], snapshot.layout.folder_of(Role.INDEX) or folders[0]])
     by_lower_path = {path.lower(): path for path in snapshot.paths(Role.TOPIC)}
-    path = by_lower_path.get(f"{folder}{name}.md")
-    if path is None and suffix:
-        # An agent's own "skills-history.md" is the history of "Skills Built" if it says so.
-        shorter = [by_lower_path.get(f"{folder}{word}{suffix}.md") for word in slug.split("-")]
-        path = _first_about(snapshot, shorter, section)
-    path = path or f"{folder}{name}.md"
-    # A section called "Index" must not land in the index.
-    if snapshot.role(path) is not Role.TOPIC:
-        return f"{folder}{slug}-notes{suffix}.md"
-    return path
+    for candidate in [*(f"{folder}{name}.md" for folder in own_folders), new_path]:
+        if candidate in by_lower_path:
+            return by_lower_path[candidate]
+    if not suffix:
+        return new_path
+    # An agent's own "skills-history.md" is the history of "Skills Built" if it says so.
+    shorter = [by_lower_path.get(f"{folders[0]}{word}{suffix}.md") for word in slug.split("-")]
+    return _first_about(snapshot, shorter, section) or new_path
 
 
 def _first_about(snapshot: Snapshot, paths: Sequence[str | None], section: str) -> str | None:
@@ -48,24 +53,19 @@ def _first_about(snapshot: Snapshot, paths: Sequence[str | None], section: str) 
     return None
 
 
-def copy_to_topic(
-    snapshot: Snapshot, origin: Document, entries: Sequence[Entry], path: str, title: str
-) -> dict[str, bytes | None]:
-    """Return the writes that add `entries` to a topic as they are, creating and registering it if need be."""
-    is_new = snapshot.read(path) is None
-    topic = _new_topic(snapshot, origin, path, title) if is_new else snapshot.document(path)
-    headings = [block for block in topic.blocks if block.kind is Kind.HEADING]
-    has_sections = len(headings) > 1
-    present = {(entry.text, entry.sources) for entry in topic.entries}
-    fresh = [entry for entry in entries if (entry.text, entry.sources) not in present]
-    # The rows of one table go in together, under its header.
-    for (kind, header), group in groupby(fresh, lambda entry: (entry.kind, origin.headers.get(entry.line))):
-        alike = list(group)
-        section = (alike[0].section or title) if has_sections else None
-        topic = add_raws(topic, [entry.raw for entry in alike], kind, section=section, header=header)
+def open_topic(snapshot: Snapshot, origin: Document, path: str, title: str) -> Document:
+    """Return a topic that is to take entries of `origin`. One that is not there yet has only its `title`."""
+    if snapshot.read(path) is not None:
+        return snapshot.document(path)
+    text = f"{_front_matter(snapshot, origin, path, title)}# {title}\n"
+    return parse_document(path, text.replace("\n", origin.encoding.newline).encode("utf-8", "replace"))
+
+
+def saved_topic(snapshot: Snapshot, origin: Document, topic: Document, title: str) -> dict[str, bytes | None]:
+    """Return the writes that store a topic, and that list it in the index if it is new."""
     writes = saved(topic)
-    if is_new:
-        writes |= register_topics(snapshot, {path: f"{title}, from {origin.path}"})
+    if snapshot.read(topic.path) is None:
+        writes |= register_topics(snapshot, {topic.path: f"{title}, from {origin.path}"})
     return writes
 
 
@@ -115,10 +115,14 @@ def _index_row(link: str, note: str) -> str:
     return f"{row} - {note}" if note else row
 
 
-def _new_topic(snapshot: Snapshot, origin: Document, path: str, title: str) -> Document:
-    text = f"# {title}\n"
+def _front_matter(snapshot: Snapshot, origin: Document, path: str, title: str) -> str:
+    if snapshot.layout.topics_are_memories:
+        # The host chooses which notes to read by their descriptions.
+        name = posixpath.basename(path)[: -len(".md")]
+        description = json.dumps(f"{title}: entries that {origin.path} has no room for", ensure_ascii=False)
+        return f"---\nname: {name}\ndescription: {description}\ntype: reference\n---\n\n"
     # Aeon's index generator skips a topic that has no type.
     others = snapshot.paths(Role.TOPIC)[:_TOPICS_SAMPLED]
     if any(snapshot.text(other).startswith("---\ntype:") for other in others):
-        text = f"---\ntype: Reference\n---\n\n{text}"
-    return parse_document(path, text.replace("\n", origin.encoding.newline).encode("utf-8", "replace"))
+        return "---\ntype: Reference\n---\n\n"
+    return ""

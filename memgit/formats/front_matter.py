@@ -25,6 +25,16 @@ def read_front_matter(text: str) -> FrontMatter:
     return FrontMatter(_one_line(fields.get("name")), _one_line(fields.get("description")))
 
 
+def read_scalar(text: str, key: str) -> str:
+    """Return the one-line value of a key at any depth of the front matter, or ""."""
+    lines = text.lstrip().split("\n")
+    for line in lines[: front_matter_length(lines)]:
+        name, colon, value = line.strip().partition(":")
+        if colon and name == key:
+            return value.strip().strip("\"'")
+    return ""
+
+
 def _read_fields(source: str) -> dict[Any, Any]:
     try:
         fields = load_yaml(source, as_text=True)

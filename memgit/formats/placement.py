@@ -109,18 +109,30 @@ def add_raws(
     if span is None:
         gap = "\n" if blocks and blocks[-1].kind is not Kind.BLANK else ""
         return document.inserted(len(blocks), raws, kind, above=f"{gap}## {section}\n{new_table}")
+    return add_within(document, span, raws, kind, header)
 
+
+def add_within(document: Document, span: range, raws: Sequence[str], kind: Kind, header: str | None = None) -> Document:
+    """Do as `add_raws` does, in the blocks of `span`."""
+    blocks = document.blocks
+    new_table = f"{header}\n" if header and kind is Kind.ROW else ""
     index = _index_among_peers(document, span, kind, header)
     if index is not None:
         return document.inserted(index, raws, kind)
 
-    end = span.stop
-    while end > span.start and blocks[end - 1].kind is Kind.BLANK:
-        end -= 1
+    end = filled_end(document, span)
     # No blank line is put at the top of the file, or right under a heading that is not the file's title.
     needs_no_gap = end == span.start and (end == 0 or blocks[end - 1].level > 1)
     gap = "" if needs_no_gap else "\n"
     return document.inserted(end, raws, kind, above=gap + new_table)
+
+
+def filled_end(document: Document, span: range) -> int:
+    """Return the index after the last block of `span` that is not blank."""
+    end = span.stop
+    while end > span.start and document.blocks[end - 1].kind is Kind.BLANK:
+        end -= 1
+    return end
 
 
 def _title_key(title: str) -> str:

@@ -87,7 +87,7 @@ def own_day(entry: Entry, written: date | None) -> date | None:
     if stamped := read_stamp(entry.text).day:
         return stamped
     mention = _AS_OF.search(entry.text)
-    if mention is None and _is_dated_title(entry.section):
+    if mention is None and is_dated_title(entry.section):
         mention = _DAY.search(entry.section)
     if mention is None:
         return None
@@ -110,10 +110,10 @@ def _is_dated_place(path: str, headings: tuple[str, ...]) -> bool:
     if is_history(path):
         return True
     file_name = posixpath.basename(path).replace("_", " ")
-    return any(_is_dated_title(title) for title in (file_name, *headings))
+    return any(is_dated_title(title) for title in (file_name, *headings))
 
 
-def _is_dated_title(title: str) -> bool:
+def is_dated_title(title: str) -> bool:
     span = _find_day(title)
     if span is None:
         return False

@@ -2,10 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
-from dataclasses import replace
 
+from memgit.commands.labels import safe_short_line
 from memgit.formats.entries import with_raw
-from memgit.formats.short_lines import short_line
 from memgit.merge.alignment import Key
 from memgit.merge.documents import Kept
 from memgit.merge.entries import EntryMerge
@@ -145,7 +144,10 @@ def _may_be_tidying(removal: Version, twins_removal: Version, store: Snapshot) -
 
 
 def mend_short_lines(merge: EntryMerge, store: Snapshot) -> None:
-    """A short line that one side left behind follows what the other side did to the entry that it sums up."""
+    """A short line that one side left behind follows what the other side did to the entry that it stands for.
+
+    It goes if that entry went, or if its new words have no label.
+    """
     for side, lineage in merge.sides():
         for life, (line, version) in lineage.standing.items():
             first = version.first
@@ -155,12 +157,14 @@ def mend_short_lines(merge: EntryMerge, store: Snapshot) -> None:
             if not (first.detail and detail and is_as_left):
                 continue
             merged = merge.kept.get(merge.key_of(side, first.detail))
-            if merged is None:
-                del merge.kept[key]
-            elif merged.entry.id != detail.id:
-                in_form_of_line = replace(merged.entry, kind=line.kind, raw=line.raw)
-                raw = short_line(in_form_of_line, None, merged.entry.path, max_line_chars(store, first.entry.path))
+            if merged and merged.entry.id == detail.id:
+                continue
+            max_chars = max_line_chars(store, first.entry.path)
+            raw = safe_short_line(merged.entry, merged.entry.path, max_chars) if merged else None
+            if merged and raw and merged.entry.kind is line.kind:
                 merge.kept[key] = Kept(with_raw(line, raw), side)
+            else:
+                del merge.kept[key]
 
 
 def _note(code: str, entry: Entry, message: str) -> Finding:

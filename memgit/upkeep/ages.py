@@ -1,19 +1,11 @@
-"""How old an entry is: by its own `[date][category]` stamp, or by the commit that last changed it."""
+"""How old an entry is by its own `[date][category]` stamp."""
 
-from collections.abc import Callable, Mapping
 from datetime import date
-from functools import cache
 from typing import NamedTuple
 
-from memgit.engine.plan import Plan
-from memgit.engine.workspace import Workspace
 from memgit.formats.entries import CATEGORY, read_stamp
-from memgit.git.lines import line_days
 from memgit.model import Entry
 from memgit.upkeep.removal import holds_others
-
-LastChanged = Callable[[str], Mapping[str, date]]
-"""Given a file, the day on which each of its committed entries last changed, by id."""
 
 
 class Age(NamedTuple):
@@ -47,16 +39,3 @@ def category_argument(entry: Entry) -> str:
     """Return what follows the colon in the entry's category, or "" if nothing does."""
     category = read_stamp(entry.text).category or ""
     return category.partition(":")[2].strip()
-
-
-def last_changed_lookup(workspace: Workspace, plan: Plan) -> LastChanged:
-    """Return a lookup that asks git about a file only when it is first needed."""
-
-    @cache
-    def last_changed(path: str) -> Mapping[str, date]:
-        days = line_days(workspace.repo, path) if workspace.repo else {}
-        # git's line numbers are those of the file on disk, which no step of the plan has changed yet.
-        entries = plan.start.document(path).entries
-        return {entry.id: days[entry.line] for entry in entries if entry.line in days}
-
-    return last_changed

@@ -138,7 +138,7 @@ def test_a_section_overflows_above_15_entries(aeon, entries, moved):
 
 @pytest.mark.parametrize(("length", "is_whole"), [(299, True), (300, True), (301, False)])
 def test_a_flush_shortens_a_line_of_more_than_300_characters(aeon, length, is_whole):
-    line = ("- The boiler is old. " + "Check the valve. " * 20)[: length - 1] + "!"
+    line = ("- The boiler: an old one. " + "Check the valve. " * 20)[: length - 1] + "!"
     aeon.commit({MEMORY: f"## Boiler\n{line}\n"})
     aeon.ok("flush", "--only", "budget")
     assert (line in aeon.read()) == is_whole

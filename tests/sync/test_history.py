@@ -16,6 +16,10 @@ def lesson(name):
     return f"The {name} importer sorts its rows by date"
 
 
+def long_lesson(name):
+    return f"The {name} importer: it sorts its rows by date{TAIL}"
+
+
 def memory(*texts, more=""):
     bullets = "".join(f"- {text}\n" for text in texts)
     return {MEMORY: f"# Memory\n*Last consolidated: 2026-01-18*\n\n## Lessons Learned\n{bullets}{more}"}
@@ -52,7 +56,7 @@ def full(aeon):
 
 @pytest.fixture
 def long(aeon):
-    aeon.commit(memory(lesson("ledger") + TAIL, *OTHERS))
+    aeon.commit(memory(long_lesson("ledger"), *OTHERS))
     return share(aeon)
 
 
@@ -142,11 +146,19 @@ def test_a_new_look_alike_does_not_follow_the_entry_that_was_moved(full, side):
 @BOTH_WAYS
 def test_a_short_line_follows_the_rewording_of_its_detail(long, side):
     long[side].ok("flush")
-    long[1 - side].ok("edit", "ledger", lesson("payroll") + TAIL)
+    long[1 - side].ok("edit", "ledger", long_lesson("payroll"))
     converge(*long)
     (line, detail) = places(long[0], "importer")
-    assert (detail[0], detail[2]) == (DETAIL, lesson("payroll") + TAIL)
-    assert line[0] == MEMORY and line[2].startswith(lesson("payroll")) and line[2].endswith(f"(see `{DETAIL}`)")
+    assert (detail[0], detail[2]) == (DETAIL, long_lesson("payroll"))
+    assert (line[0], line[2]) == (MEMORY, f"The payroll importer (see `{DETAIL}`)")
+
+
+@BOTH_WAYS
+def test_a_short_line_goes_if_the_new_words_of_its_detail_have_no_label(long, side):
+    long[side].ok("flush")
+    long[1 - side].ok("edit", "ledger", lesson("ledger") + TAIL)
+    converge(*long)
+    assert [(path, text) for path, _, text in places(long[0], "importer")] == [(DETAIL, lesson("ledger") + TAIL)]
 
 
 @BOTH_WAYS

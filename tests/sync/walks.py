@@ -29,8 +29,9 @@ ACTIONS = [
 
 
 def lesson(name, seconds=5):
-    tail = ", and " + "so on " * 50 + "forth" if name in LONG_NAMES else ""
-    return f"The {name} deploy needs {seconds} seconds of warm-up{tail}"
+    if name in LONG_NAMES:
+        return f"The {name} deploy: it needs {seconds} seconds of warm-up, and {'so on ' * 50}forth"
+    return f"The {name} deploy needs {seconds} seconds of warm-up"
 
 
 def first_files():

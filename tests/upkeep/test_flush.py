@@ -141,12 +141,10 @@ def test_a_long_section_overflows_oldest_first_and_leaves_one_pointer(aeon):
 
 
 def test_a_long_line_moves_with_its_tag_and_leaves_a_short_one(aeon):
-    detail = "The relay drops mail when the queue is full; " + "it retries `every hour` and gives up later, " * 8 + "so"
+    detail = "Mail relay: it drops mail; " + "it retries `every hour` and gives up later, " * 8 + "so"
     flush_log(aeon, f"### deploy\n- Lesson: {detail}\n")
     assert aeon.read("memory/topics/lessons.md") == f"# Lessons Learned\n\n- {detail} {TAG}\n"
-    (short,) = (line for line in aeon.read().split("\n") if "queue is full" in line)
-    assert len(short) <= 300
-    assert short.endswith(f"... (see `memory/topics/lessons.md`) {TAG}")
+    assert f"\n- Mail relay (see `memory/topics/lessons.md`) {TAG}\n" in aeon.read()
 
 
 def test_a_bloated_file_comes_under_budget_with_every_entry_kept(aeon):
@@ -156,9 +154,10 @@ def test_a_bloated_file_comes_under_budget_with_every_entry_kept(aeon):
         bullets = "".join(f"- Point {part}.{n}: {words}\n  wrapped\n" for n in range(6))
         aeon.append(MEMORY, f"\n## Part {part}\n| Date | Name | Notes |\n|-|-|-|\n{rows}\n{bullets}")
     before = set(aeon.texts())
-    aeon.ok("flush")
+    findings = aeon.json("flush")["findings"]
     assert len(aeon.read().encode()) <= 8192
-    assert max(map(len, aeon.read().split("\n"))) <= 300
+    long_lines = [number for number, line in enumerate(aeon.read().split("\n"), 1) if len(line) > 300]
+    assert long_lines == [found["line"] for found in findings if found["code"] == "kept-whole"]
     assert before <= set(aeon.texts())
     assert "move" not in [change["op"] for change in aeon.json("flush", "--force")["changes"]]
 

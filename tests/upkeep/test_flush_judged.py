@@ -144,7 +144,7 @@ def test_a_judge_writes_the_line_that_stays_if_it_keeps_to_the_entry(aeon, summa
     aeon.append(MEMORY, f"- {detail}\n")
     flush(aeon, ["summary", "overflow", "summary", {"text": summary}])
     assert aeon.read().split("\n")[-2].startswith(f"- {opening}")
-    assert detail in aeon.read("memory/topics/priorities.md")
+    assert detail in aeon.read("memory/topics/priorities.md" if opening == "Queue" else MEMORY)
 
 
 @pytest.mark.parametrize(

@@ -285,8 +285,8 @@ def test_eviction_climbs_the_ladder_and_stops_at_the_target(hermes):
 def test_each_file_has_its_own_limit_in_code_points(hermes):
     fill(hermes, dated(25, "env", "语" * 1500))
     fill(hermes, dated(25, "env", "Laptop", 1000), path=USER)
-    hermes.ok("gc")
-    assert (len(held(hermes)), held(hermes, USER)) == (1, [])
+    over_target = [found["path"] for found in hermes.json("gc")["findings"] if found["code"] == "over-target"]
+    assert (len(held(hermes)), over_target) == (1, [USER])
 
 
 def test_a_project_preference_moves_to_its_file_and_a_general_one_stays(hermes):

@@ -21,12 +21,12 @@ _LIMIT = lazy_pattern(
     rf":? (?:{_WEEKDAY},? )?|截止(?:日期)?[:： ]?|到期[:： ]?",
     re.IGNORECASE,
 )
-# The entry knows how it turned out, or tells of a limit in the past.
-_OUTCOME = lazy_pattern(
-    r"\b(?:passed|missed|met|crossed|cleared|exceeded|reached|expired|ended|overdue|done|completed?|finished|shipped"
-    r"|resolved|closed|extended|was|were|had)\b|✅|已",
-    re.IGNORECASE,
+OUTCOMES = (
+    r"passed|missed|met|crossed|cleared|exceeded|reached|expired|ended|done|completed?|finished|shipped|resolved|closed"
 )
+"""The words for how something turned out, as a piece of a pattern."""
+# The entry knows how it turned out, or tells of a limit in the past.
+_OUTCOME = lazy_pattern(rf"\b(?:{OUTCOMES}|overdue|extended|was|were|had)\b|✅|已", re.IGNORECASE)
 _RELATIVE = lazy_pattern(
     rf"\b(?:tomorrow|yesterday|tonight|(?:next|last|this(?: coming)?) (?:week(?:end)?|month|{_WEEKDAY})"
     rf"|in {_SPAN}|{_SPAN} (?:ago|away|left)|(?:earlier|later|due|ends?|opened|filed|started) today)\b(?!['’]s)"
@@ -62,7 +62,7 @@ def find_ageing(entry: Entry, written: date, confirmed: list[date], today: date,
     lines = [line for line in lines_of(entry) if not mood.is_listed_as_done(line)]
     yield from _find_outdated_days(lines, written, today)
     last = max([written, *confirmed])
-    if (today - last).days > max_days and (words := _find_work_under_way(lines)):
+    if (today - last).days > max_days and (words := find_work_under_way(lines)):
         reason = f'unfinished ("{words}"), and not touched or confirmed since {last}'
         yield Conclusion(Verdict.AGED, reason, about=(words,))
 
@@ -82,7 +82,7 @@ def _find_outdated_days(lines: list[Line], written: date, today: date) -> Iterat
                 )
 
 
-def _find_work_under_way(lines: list[Line]) -> str | None:
+def find_work_under_way(lines: list[Line]) -> str | None:
     """Return the words by which they describe work in progress, if they do."""
     for line in lines:
         words = Line(_QUOTED.sub("", line.written), ()).text

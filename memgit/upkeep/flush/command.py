@@ -11,7 +11,7 @@ from memgit.engine.judging import Judging, has_judge, run_judged
 from memgit.engine.plan import Plan
 from memgit.engine.workspace import Workspace
 from memgit.model import Result
-from memgit.upkeep.ages import last_changed_lookup
+from memgit.upkeep.budget.standing import Standings
 from memgit.upkeep.flush.pruning import waits_on_pulls
 from memgit.upkeep.flush.pulls import PullFacts, look_up_pulls
 from memgit.upkeep.flush.steps import Flushed, FlushFacts, FlushOptions, plan_flush, refuse_unknown_steps
@@ -42,7 +42,7 @@ def flush(
     wrecks = find_wrecks(workspace)
 
     def job(plan: Plan) -> Flushed:
-        facts = FlushFacts(workspace.library(plan.start), examiner, last_changed_lookup(workspace, plan), pulls, wrecks)
+        facts = FlushFacts(workspace.library(plan.start), examiner, Standings(workspace, plan.start), pulls, wrecks)
         return plan_flush(plan, options, facts)
 
     outcome = run_judged(workspace, job, judging, dry_run)

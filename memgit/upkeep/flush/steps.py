@@ -19,7 +19,8 @@ from memgit.history.library import Library
 from memgit.model import Finding
 from memgit.store.layouts import Role
 from memgit.store.window import Window, check_idle
-from memgit.upkeep.ages import LastChanged
+from memgit.upkeep.budget.standing import LookUpStanding
+from memgit.upkeep.budget.trimming import Trimmer
 from memgit.upkeep.decay import plan_decay
 from memgit.upkeep.duplicates import plan_merges
 from memgit.upkeep.flush.log_section import FlushReport, report_budgets, report_window, write_report
@@ -33,7 +34,6 @@ from memgit.upkeep.judge_memory import JudgeMemory
 from memgit.upkeep.removal import writable_files
 from memgit.upkeep.rotation import plan_rotation
 from memgit.upkeep.stamping import plan_stamp
-from memgit.upkeep.trimming import Trimmer
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class FlushFacts(NamedTuple):
     library: Library
     """That of the store before the flush."""
     examine: Examiner
-    last_changed: LastChanged
+    standing: LookUpStanding
     pulls: PullFacts | None
     wrecks: Sequence[Finding]
 
@@ -205,10 +205,11 @@ def _trim_files(run: _FlushRun, *, for_budget: bool) -> None:
     for path in writable_files(run.plan):
         if run.plan.snapshot.document(path).dialect is not Dialect.MARKDOWN:
             continue
-        trimmer = Trimmer(run.plan, path, run.facts.last_changed)
-        trimmer.overflow(for_budget=for_budget)
+        trimmer = Trimmer(run.plan, path, run.facts.standing)
         if for_budget:
-            trimmer.shorten()
+            trimmer.fit()
+        else:
+            trimmer.overflow()
         run.report.changes += [f"Moved {what}" for what in trimmer.moved]
 
 

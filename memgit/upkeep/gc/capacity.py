@@ -1,8 +1,8 @@
 """Bringing a file with a hard limit down to its target.
 
-What is cheapest to lose goes first: old entries of the categories that date quickly, then `env` and `proj` entries
-of any age, then project preferences, which only move. All else needs a judge, unless the file would stay at its
-limit and the host would refuse its next write.
+What is cheapest to lose goes first: finished tasks, old entries of the categories that date quickly, then `env` and
+`proj` entries of any age, then project preferences, which only move. All else needs a judge, unless the file would
+stay at its limit and the host would refuse its next write. What is known of the user always needs one.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -18,6 +18,7 @@ from memgit.store.layouts import Force, Role, Unit
 from memgit.store.snapshot import saved
 from memgit.text.tokens import terms
 from memgit.upkeep.ages import Age, read_ages
+from memgit.upkeep.budget.worth import Appraiser, Worth
 from memgit.upkeep.gc.projects import plan_relocation, project_of
 from memgit.upkeep.judge_memory import JudgeMemory
 from memgit.upkeep.judge_text import MAX_SHOWN_CHARS, reworded, shown
@@ -46,7 +47,7 @@ _QUESTIONS: Mapping[str, tuple[str, Mapping[str, str]]] = {
     ),
 }
 _EVICTED_AT_ANY_AGE = ("env", "proj")
-_EVICTED_AT_THE_LIMIT = ("tmp", "task", "fact", "rel")
+_EVICTED_AT_THE_LIMIT = ("tmp", "task", "env", "proj", "fact", "rel")
 _MIN_REPEATED_SHARE = 0.8
 
 
@@ -92,6 +93,7 @@ class Evictor:
         # Nothing is evicted against a limit that is only assumed, or if it could not be written down.
         if self._budget.is_assumed or gc_log_path(self._plan) is None or self._used <= self._target:
             return
+        self._evict_finished_work()
         self._evict_old_entries()
         self._evict_at_any_age()
         self._relocate_preferences()
@@ -99,6 +101,10 @@ class Evictor:
         self._ask_about_rules()
         self._get_under_limit()
         self._judge_memory.save()
+
+    def _evict_finished_work(self) -> None:
+        finished = [entry for entry, _ in self._aged("task", "tmp") if self._worth(entry) is Worth.FINISHED]
+        self._evict_down_to_target(finished, "over the target; finished")
 
     def _evict_old_entries(self) -> None:
         for family, max_days in self._settings.evict_days.items():
@@ -128,10 +134,16 @@ class Evictor:
             self._consult(rules, self._budget.limit - 1)
 
     def _get_under_limit(self) -> None:
-        """Evict other dated entries, the oldest of a category first, but only if that will be enough."""
-        ages = dict(self._aged(*_EVICTED_AT_THE_LIMIT))
-        spare = sorted(ages, key=lambda entry: (_EVICTED_AT_THE_LIMIT.index(ages[entry].family), -ages[entry].days))
+        """Evict other dated entries, by category and age and the vital ones last, but only if that will be enough."""
         limit = self._budget.limit
+        if self._used < limit:
+            return
+        ranks = {}
+        for entry, age in self._aged(*_EVICTED_AT_THE_LIMIT):
+            worth = self._worth(entry)
+            if worth < Worth.PERSONAL:
+                ranks[entry] = (worth if worth.is_vital else 0, _EVICTED_AT_THE_LIMIT.index(age.family), -age.days)
+        spare = sorted(ranks, key=ranks.__getitem__)
         freeable = sum(cost_of(entry, self._budget.unit) for entry in spare)
         if self._used - freeable >= limit:
             return
@@ -156,7 +168,12 @@ class Evictor:
         for entry in entries:
             if self._used <= self._target:
                 return
-            plan_removal(self._plan, entry, "evict", reason)
+            if not self._worth(entry).is_vital:
+                plan_removal(self._plan, entry, "evict", reason)
+
+    def _worth(self, entry: Entry) -> Worth:
+        snapshot = self._plan.snapshot
+        return Appraiser(snapshot, self._path).worth(locate(snapshot, entry) or entry)
 
     @cached_property
     def _passages(self) -> list[frozenset[str]]:
@@ -185,8 +202,9 @@ class Evictor:
             if answer := self._ask(entry):
                 answers[entry] = answer
 
-        evictions_last = sorted(answers, key=lambda entry: answers[entry].choice == "evict")
-        for entry in evictions_last:
+        evictions = [entry for entry in answers if answers[entry].choice == "evict"]
+        others = [entry for entry in answers if entry not in evictions]
+        for entry in [*others, *sorted(evictions, key=self._worth)]:
             if answers[entry].choice == "keep":
                 self._judge_memory.record_keep(entry)
                 continue

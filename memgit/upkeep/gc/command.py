@@ -10,7 +10,7 @@ from memgit.messages import counted
 from memgit.model import Finding, Result
 from memgit.store.files import read_file
 from memgit.store.layouts import Layout
-from memgit.upkeep.ages import last_changed_lookup
+from memgit.upkeep.budget.standing import Standings
 from memgit.upkeep.gc.facts import GcFacts
 from memgit.upkeep.gc.steps import Collected, plan_gc
 
@@ -24,7 +24,7 @@ def gc(workspace: Workspace, judging: Judging | None, dry_run: bool) -> GcResult
     def job(plan: Plan) -> Collected:
         facts = _gather_facts(workspace, plan.snapshot.layout)
         library = workspace.library(plan.start)
-        return plan_gc(plan, facts, library, workspace.sources.resolves, last_changed_lookup(workspace, plan))
+        return plan_gc(plan, facts, library, workspace.sources.resolves, Standings(workspace, plan.start))
 
     outcome = run_judged(workspace, job, judging, dry_run)
     result = outcome.extended(GcResult, **vars(outcome.value))

@@ -2,13 +2,14 @@
 
 import posixpath
 import re
-from dataclasses import replace
 
-from memgit.commands.topics import copy_to_topic, topic_path
+from memgit.commands.topics import open_topic, saved_topic, topic_path
 from memgit.engine.plan import Plan
 from memgit.errors import RefusedError
+from memgit.formats.document import Document
 from memgit.formats.entries import format_entry, read_stamp
 from memgit.formats.logs import slugify
+from memgit.formats.placement import add_raws
 from memgit.messages import cause_of, quoted
 from memgit.model import Entry, Kind
 from memgit.patterns import lazy_pattern
@@ -25,25 +26,40 @@ _GENERIC_NAMES = frozenset(
 )
 # What follows a word that is used as a project's name: "bloom: ...", "bloom/src", "bloom's" or "bloom repo".
 _AFTER_PROJECT_NAME = lazy_pattern(r":|/|'s\b| (?:repo|project|app|codebase)")
+# What makes it the scope of a preference, which it is not in "Likes Bloom": "In Bloom, ..." or "Bloom pages ...".
+_BEFORE_SCOPE = lazy_pattern(r"(?:^|\b(?:in|for|on|within|inside|to|of)(?: the)? )\W*$", re.IGNORECASE)
+# With these a project is an example or an exception, and the preference holds elsewhere.
+_BEYOND_ONE_PROJECT = lazy_pattern(
+    r"\b(?:(?:every|all|any|each|other|across)(?: \w+){0,2} (?:repo\w*|projects?|codebases?|apps?|clients?|work)"
+    r"|everywhere|anywhere|elsewhere|globally|in general|by default|not (?:just|only|in|for|on)|except|outside|beyond"
+    r"|other than|apart from|besides|including|even (?:in|for|on)|especially|unlike|like (?:in|for|on|with)"
+    r"|such as|as (?:in|for|with)|same as|e\.g|for (?:example|instance)|as well)\b|\btoo\W*$|[,(] ?like\b",
+    re.IGNORECASE,
+)
 
 
 def project_of(plan: Plan, entry: Entry) -> str | None:
-    """Return the project in a `pref:NAME` category, or the first known one that the text names.
+    """Return the project in a `pref:NAME` category, or the one known project to which the text confines itself.
 
     A project is known from a `proj:` category or from a topic file, as `bloom` is from `bloom-architecture.md`.
     """
     if own := _project_in_category(entry):
         return own
+    body = read_stamp(entry.text).body
+    if _BEYOND_ONE_PROJECT.search(body):
+        return None
     declared = _declared_projects(plan.start)
     names = (declared | _topic_names(plan.snapshot)) - _GENERIC_NAMES - {""}
-    body = read_stamp(entry.text).body
-    positions = {}
-    for name in names:
-        position = _find_name(name, body, is_declared=name in declared)
-        if position is not None:
-            positions[name] = position
     # Of two names that start at the same place, the longer wins.
-    return min(positions, key=lambda name: (positions[name], -len(name), name), default=None)
+    by_start = {}
+    for name in sorted(names, key=len):
+        if mention := _find_name(name, body, is_declared=name in declared):
+            by_start[mention.start()] = name, mention
+    if len(by_start) != 1:
+        return None
+    ((name, mention),) = by_start.values()
+    is_scope = _BEFORE_SCOPE.search(body[: mention.start()]) or _AFTER_PROJECT_NAME.match(body[mention.end() :])
+    return name if is_scope else None
 
 
 def plan_relocation(plan: Plan, entry: Entry, project: str, *, is_judged: bool = False) -> None:
@@ -56,10 +72,9 @@ def plan_relocation(plan: Plan, entry: Entry, project: str, *, is_judged: bool =
     if topic in plan.held or snapshot.path_of(Role.INDEX) in plan.held:
         return
     document = snapshot.document(entry.path)
-    raw = format_entry(entry.text, Kind.BULLET, entry.sources)
-    bullet = replace(current, kind=Kind.BULLET, raw=raw, section="Preferences")
     try:
-        writes = copy_to_topic(snapshot, document, [bullet], topic, project)
+        notes = _with_preference(open_topic(snapshot, document, topic, project), entry)
+        writes = saved_topic(snapshot, document, notes, project)
     except RefusedError as error:
         plan.report("not-moved", f"{entry.id} stays: {cause_of(error)}", path=topic)
         return
@@ -72,6 +87,14 @@ def plan_relocation(plan: Plan, entry: Entry, project: str, *, is_judged: bool =
         trailers=plan.judged if is_judged else (),
         waives=["mass-loss"],
     )
+
+
+def _with_preference(topic: Document, entry: Entry) -> Document:
+    if any((other.text, other.sources) == (entry.text, entry.sources) for other in topic.entries):
+        return topic
+    has_sections = sum(block.kind is Kind.HEADING for block in topic.blocks) > 1
+    raw = format_entry(entry.text, Kind.BULLET, entry.sources)
+    return add_raws(topic, [raw], Kind.BULLET, section="Preferences" if has_sections else None)
 
 
 def _declared_projects(snapshot: Snapshot) -> set[str]:
@@ -89,7 +112,7 @@ def _topic_names(snapshot: Snapshot) -> set[str]:
     return names
 
 
-def _find_name(name: str, text: str, *, is_declared: bool) -> int | None:
+def _find_name(name: str, text: str, *, is_declared: bool) -> re.Match[str] | None:
     """Return where `text` first uses `name` as that of a project. `my-shop` may be spelled "My Shop" or "my_shop".
 
     A name that is known only from a file may be an ordinary word, so it needs a capital, or a telling word after it.
@@ -97,7 +120,7 @@ def _find_name(name: str, text: str, *, is_declared: bool) -> int | None:
     spellings = name.replace("-", "[-_. ]")
     for match in re.finditer(rf"(?<![^\W_]){spellings}(?![^\W_])", text, re.IGNORECASE):
         if is_declared or not match[0].islower() or _AFTER_PROJECT_NAME.match(text[match.end() :]):
-            return match.start()
+            return match
     return None
 
 

@@ -12,7 +12,8 @@ from memgit.history.library import Library
 from memgit.messages import counted
 from memgit.store.budgets import Budget, measure_budgets
 from memgit.store.layouts import Force, Role
-from memgit.upkeep.ages import LastChanged
+from memgit.upkeep.budget.standing import LookUpStanding
+from memgit.upkeep.budget.trimming import Trimmer
 from memgit.upkeep.decay import plan_decay
 from memgit.upkeep.duplicates import plan_merges
 from memgit.upkeep.gc.capacity import Evictor, hard_budget, is_full
@@ -22,7 +23,6 @@ from memgit.upkeep.gc.queue import plan_drain
 from memgit.upkeep.gc.themes import plan_themes
 from memgit.upkeep.removal import logged_line, writable_files
 from memgit.upkeep.settings import GcSettings, read_gc_settings
-from memgit.upkeep.trimming import Trimmer
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class _GcRun:
     facts: GcFacts
     library: Library
     resolves: Resolves
-    last_changed: LastChanged
+    standing: LookUpStanding
 
     removed: int = 0
     relocated: int = 0
@@ -61,8 +61,8 @@ class _GcRun:
     budgets: list[Budget] = field(default_factory=list)
 
 
-def plan_gc(plan: Plan, facts: GcFacts, library: Library, resolves: Resolves, last_changed: LastChanged) -> Collected:
-    run = _GcRun(plan, read_gc_settings(plan.snapshot), facts, library, resolves, last_changed)
+def plan_gc(plan: Plan, facts: GcFacts, library: Library, resolves: Resolves, standing: LookUpStanding) -> Collected:
+    run = _GcRun(plan, read_gc_settings(plan.snapshot), facts, library, resolves, standing)
     for step in _STEPS:
         step(run)
     full_files = dict.fromkeys(budget.path for budget in run.budgets if is_full(budget))
@@ -134,9 +134,7 @@ def _make_room(run: _GcRun) -> None:
         if budget := hard_budget(plan, path):
             Evictor(plan, budget, run.settings).make_room()
         elif any(map(is_full, measure_budgets(plan.snapshot, path))):
-            trimmer = Trimmer(plan, path, run.last_changed)
-            trimmer.overflow(for_budget=True)
-            trimmer.shorten()
+            Trimmer(plan, path, run.standing).fit()
     run.removed += _count_entries(plan, "evict")
     run.relocated += _count_entries(plan, "move")
 

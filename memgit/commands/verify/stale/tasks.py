@@ -29,6 +29,11 @@ _VERBS = (
     "find choose pick decide | found chose chosen picked decided",
 )
 _PAST_FORMS = {verb: pasts.split() for verbs, pasts in (line.split("|") for line in _VERBS) for verb in verbs.split()}
+_OTHER_ORDERS = frozenset(
+    """use keep skip prefer try call ask check push force merge rebase deploy restart reboot stop start kill purge wipe
+    reset retry ignore disable allow trust approve accept close open commit save share give grant bypass overwrite
+    truncate rotate revert release""".split()
+)
 _DONE = r"done|completed?|finished|(?:is|now) (?:up|live)|已?完成|通[過过]|搞定|已上[線线]|✅"
 _MADE = _PAST_FORMS["build"]
 
@@ -110,14 +115,14 @@ class TaskClaim(NamedTuple):
 
     @property
     def _finishing(self) -> re.Pattern[str]:
-        return _finishing_words("fix" if _is_problem(self.line) else self.title.partition(" ")[0].lower())
+        return _finishing_words("fix" if is_problem(self.line) else self.title.partition(" ")[0].lower())
 
 
 def read_claims(entry: Entry, line: Line) -> Iterator[TaskClaim]:
     if not line.clauses or mood.is_listed_as_done(line):
         return
     for title in _read_titles(line):
-        is_task = (_is_problem(line) or not _ROUTINE.search(title)) and not _ABOUT_TICKETS.search(title)
+        is_task = (is_problem(line) or not _ROUTINE.search(title)) and not _ABOUT_TICKETS.search(title)
         if is_task and 0 < len(name_terms(title)) <= _MAX_TITLE_TERMS:
             yield TaskClaim(entry, line, title)
 
@@ -132,7 +137,7 @@ def _read_titles(line: Line) -> list[str]:
         return [f"{undone['verb']} the {undone['thing']}"]
     if intent := _INTENT.search(sentence):
         start = intent.end()
-    elif (mood.is_planned(line) or _is_problem(line)) and not _ALREADY_DONE.search(sentence):
+    elif (mood.is_planned(line) or is_problem(line)) and not _ALREADY_DONE.search(sentence):
         lead_in = _LEAD_IN.match(sentence)
         start = lead_in.end() if lead_in else 0
     else:
@@ -140,8 +145,14 @@ def _read_titles(line: Line) -> list[str]:
     return [_TITLE_END.split(sentence[start:], 1)[0].strip()]
 
 
-def _is_problem(line: Line) -> bool:
+def is_problem(line: Line) -> bool:
     return any(map(_PROBLEMS.search, line.above[-1:]))
+
+
+def opens_with_order(text: str) -> bool:
+    """Whether its first word may tell someone to do the rest."""
+    word, _, rest = text.partition(" ")
+    return bool(rest) and (word.lower() in _OTHER_ORDERS or _is_verb(word.lower(), rest))
 
 
 def _is_verb(word: str, rest: str) -> bool:
