@@ -46,15 +46,20 @@ class Bundle:
         return (*self.section.trail, one_line(self.first.lead_in).strip("*_:： "))
 
 
-def read_bundles(document: Document) -> list[Bundle]:
-    """Return all that could move, in order. A pointer stays in its section, and so does a line that heads a list."""
+def read_bundles(document: Document, *, with_pointers: bool) -> list[Bundle]:
+    """Return all that could move, in order. A line that heads a list stays for as long as the list does.
+
+    So does a pointer. `with_pointers`, those of a section that has nothing else are a bundle.
+    """
     by_line = {entry.line: entry for entry in document.entries}
     bundles = []
     for section in read_sections(document):
         blocks = [document.blocks[index] for index in section.span]
         entries = [by_line[block.line] for block in blocks if block.kind in ENTRY_KINDS]
-        for group in _group([entry for entry in entries if not is_overflow_pointer(entry)]):
-            bundles.append(Bundle(section, tuple(group)))
+        groups = _group([entry for entry in entries if not is_overflow_pointer(entry)])
+        if with_pointers and section.trail and entries and not groups:
+            groups = [entries]
+        bundles += [Bundle(section, tuple(group)) for group in groups]
     return bundles
 
 

@@ -58,7 +58,7 @@ class Chooser:
                 continue
             ranks = self._ranker.rank(spare)
             for bundle in sorted(ranks, key=ranks.__getitem__)[:surplus]:
-                destination = self._destinations.of(bundle.section, is_history=True, for_room=False)
+                destination = self._destinations.of(bundle, is_history=True, for_room=False)
                 if destination and destination.path not in self._closed:
                     self.leaving[bundle] = destination
 
@@ -87,7 +87,7 @@ class Chooser:
                 break
             # A short line is in no need of the topic that has its detail.
             is_history = ranks[bundle].worth <= Worth.RECORD or bool(split_pointer(bundle.first)[1])
-            destination = self._destinations.of(bundle.section, is_history=is_history, for_room=True)
+            destination = self._destinations.of(bundle, is_history=is_history, for_room=True)
             if destination and destination.path not in self._closed:
                 self.leaving[bundle] = destination
                 forecast.take_out(bundle, destination)

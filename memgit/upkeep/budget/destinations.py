@@ -10,6 +10,7 @@ from memgit.store.budgets import Budget, size_of
 from memgit.store.layouts import Role
 from memgit.store.records import is_dated_title
 from memgit.store.snapshot import Snapshot
+from memgit.upkeep.budget.bundles import Bundle
 from memgit.upkeep.budget.pointers import is_overflow_pointer, new_pointer, points_to_older
 from memgit.upkeep.budget.worth import is_about_user
 
@@ -42,24 +43,27 @@ class Destinations:
         self._document = snapshot.document(path)
         self._sections = read_sections(self._document)
         self._found: dict[tuple[Trail, bool], Destination | None] = {}
-        self.pointers: dict[Trail, list[Entry]] = defaultdict(list)
+        self._pointers: dict[Trail, list[Entry]] = defaultdict(list)
         """The lines by which each section points to what has left it."""
         by_line = {entry.line: entry for entry in self._document.entries if is_overflow_pointer(entry)}
         for section in self._sections:
             lines = [self._document.blocks[index].line for index in section.span]
-            self.pointers[section.trail] += [by_line[line] for line in lines if line in by_line]
-        self._are_many = any(self._has_too_many_sections(budget) for budget in budgets)
+            self._pointers[section.trail] += [by_line[line] for line in lines if line in by_line]
+        self.are_many = any(self._has_too_many_sections(budget) for budget in budgets)
+        """Whether the file has no room for a pointer in each section."""
 
-    def of(self, section: Section, *, is_history: bool, for_room: bool) -> Destination | None:
+    def of(self, bundle: Bundle, *, is_history: bool, for_room: bool) -> Destination | None:
         """Return None if the layout has no topics. `for_room` says that the move is to make the file smaller."""
-        trail = section.trail
-        if trail and not self.pointers[trail]:
+        trail = bundle.section.trail
+        if bundle.first in self._pointers[trail]:
+            return self._at((), is_history=False)
+        if trail and not self._pointers[trail]:
             is_journal = any(map(is_dated_title, trail))
-            if is_journal or (for_room and (self._are_many or self._is_small(section))):
+            if is_journal or self.are_many or (for_room and self._is_small(bundle.section)):
                 trail = ()
-        return self.at(trail, is_history=is_history)
+        return self._at(trail, is_history=is_history)
 
-    def at(self, trail: Trail, *, is_history: bool) -> Destination | None:
+    def _at(self, trail: Trail, *, is_history: bool) -> Destination | None:
         if (trail, is_history) not in self._found:
             self._found[trail, is_history] = self._find(trail, is_history=is_history)
         return self._found[trail, is_history]
@@ -68,7 +72,7 @@ class Destinations:
         snapshot = self._snapshot
         name = self._name_of(trail)
         title = f"{name} history" if is_history else name
-        for pointer in filter(points_to_older, self.pointers[trail]) if is_history else ():
+        for pointer in filter(points_to_older, self._pointers[trail]) if is_history else ():
             for path in sorted(pointed_at(snapshot, self._path, pointer.text)):
                 if snapshot.role(path) is Role.TOPIC and snapshot.read(path):
                     return Destination(path, title, trail, pointer=None)
@@ -77,8 +81,8 @@ class Destinations:
         topic = topic_path(snapshot, name, _HISTORY_SUFFIX if is_history else plain_suffix)
         if topic is None:
             return None
-        is_pointed_at = any(topic in pointed_at(snapshot, self._path, line.text) for line in self.pointers[trail])
-        return Destination(topic, title, trail, None if is_pointed_at else new_pointer(topic, is_history=is_history))
+        is_pointed_at = any(topic in pointed_at(snapshot, self._path, line.text) for line in self._pointers[trail])
+        return Destination(topic, title, trail, None if is_pointed_at else new_pointer(topic, to_history=is_history))
 
     def _name_of(self, trail: Trail) -> str:
         name = trail[0] if trail else "Notes"
@@ -100,5 +104,5 @@ class Destinations:
 
     def _pointer_size(self, section: Section, budget: Budget) -> int:
         folder = self._snapshot.layout.folder_of(Role.TOPIC) or ""
-        pointer = new_pointer(f"{folder}{self._name_of(section.trail)}{_HISTORY_SUFFIX}.md", is_history=True)
+        pointer = new_pointer(f"{folder}{self._name_of(section.trail)}{_HISTORY_SUFFIX}.md", to_history=True)
         return size_of(f"\n{pointer}\n", budget.unit)

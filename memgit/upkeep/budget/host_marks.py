@@ -1,5 +1,7 @@
 """What a host has written down about an entry's worth, beside its words."""
 
+import posixpath
+import re
 from typing import NamedTuple
 
 from memgit.commands.topics import pointed_at
@@ -33,8 +35,8 @@ def read_host_marks(snapshot: Snapshot, entry: Entry) -> HostMarks:
     importance = _IMPORTANCE.search(commented)
     notes = _linked_notes(snapshot, entry)
     return HostMarks(
-        note_types=frozenset(read_scalar(note, "type").lower() for note in notes),
-        description=read_scalar(notes[0], "description") if len(notes) == 1 else "",
+        note_types=frozenset(_type_of(snapshot, note) for note in notes),
+        description=read_scalar(snapshot.text(notes[0]), "description") if len(notes) == 1 else "",
         importance=int(importance[1]) if importance else None,
         is_superseded=bool(_SUPERSEDED.search(commented)),
     )
@@ -56,4 +58,9 @@ def _linked_notes(snapshot: Snapshot, entry: Entry) -> list[str]:
     if not snapshot.layout.topics_are_memories:
         return []
     paths = sorted(pointed_at(snapshot, entry.path, entry.text))
-    return [text for path in paths if snapshot.role(path) is Role.TOPIC and (text := snapshot.text(path))]
+    return [path for path in paths if snapshot.role(path) is Role.TOPIC]
+
+
+def _type_of(snapshot: Snapshot, note: str) -> str:
+    """A note whose front matter is lost still has a name such as `feedback_tests.md`."""
+    return (read_scalar(snapshot.text(note), "type") or re.split(r"[-_.]", posixpath.basename(note))[0]).lower()

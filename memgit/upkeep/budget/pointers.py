@@ -7,18 +7,18 @@ from datetime import date, timedelta
 from memgit.commands.verify.days import DAY, read_day
 from memgit.formats.dates import find_date
 from memgit.formats.placement import entry_day
+from memgit.formats.pointers import find_pointers
 from memgit.formats.short_lines import split_pointer
 from memgit.model import Entry, Kind
 from memgit.patterns import lazy_pattern
-from memgit.store.records import is_dated_record
+from memgit.store.records import is_dated_record, is_history
+from memgit.text.cautions import is_binding
 
 _OWN = lazy_pattern(r"\*(?:Older|More) entries are in `[^`]+`\.\*")
 _THINGS = r"(?:rows?|entries|entry|items?|lines?|ones|records?|notes?)"
-_OF_OLDER = lazy_pattern(
-    rf"[\W_]*(?:\d+ )?(?:older|earlier)\b(?: \w+)?(?: {_THINGS}\b|:| (?:are|in|live|moved)\b)"
-    r"|.*\barchived? ?(?:to|in|at|:)|[\W_]*archived\b|.*-(?:history|archive)\.md",
-    re.IGNORECASE,
-)
+_OF_OLDER = lazy_pattern(r"[\W_]*(?:\d+ )?(?:older|earlier|archived?)\b|.*\barchived (?:to|in|at)\b", re.IGNORECASE)
+# "Older invoices are in billing.md" is a fact about invoices, and that file is no place for other entries.
+_OF_ENTRIES = lazy_pattern(rf"\b{_THINGS}\b(?![\w-]*\.md)|(?:history|archived?)[\w/-]*\.md", re.IGNORECASE)
 _MAX_POINTER_CHARS = 200
 _COUNT = lazy_pattern(rf"(?<![\w-])\d+(?= (?:older |earlier |archived |more )?{_THINGS}\b)", re.IGNORECASE)
 _BOUND = lazy_pattern(
@@ -29,8 +29,8 @@ _MONTH = lazy_pattern(r"\d{4}-\d\d\b|[A-Z][a-z]{2,8}(?: \d{4})?\b")
 _LEFT_OVER = lazy_pattern(r" ?\([ ,;]*\)|(?<=\()[,; ]+|[,; ]+(?=\))| (?=[ .,])")
 
 
-def new_pointer(path: str, *, is_history: bool) -> str:
-    return f"*{'Older' if is_history else 'More'} entries are in `{path}`.*"
+def new_pointer(path: str, *, to_history: bool) -> str:
+    return f"*{'Older' if to_history else 'More'} entries are in `{path}`.*"
 
 
 def is_overflow_pointer(entry: Entry) -> bool:
@@ -44,7 +44,10 @@ def points_to_older(entry: Entry) -> bool:
     # An index line or a short line may name a history file too.
     if entry.text.startswith("[") or (entry.kind is Kind.BULLET and split_pointer(entry)[1]):
         return False
-    return bool(_OF_OLDER.match(entry.text))
+    if is_binding(entry.text):
+        return False
+    names_history = entry.kind is Kind.PARAGRAPH and any(map(is_history, find_pointers(entry.text)))
+    return names_history or bool(_OF_OLDER.match(entry.text) and _OF_ENTRIES.search(entry.text))
 
 
 def kept_true(pointer: Entry, moved: Sequence[Entry], staying: Sequence[Entry], today: date) -> str:

@@ -1,5 +1,6 @@
 """Putting bundles in the order in which they leave."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
@@ -23,6 +24,7 @@ from memgit.upkeep.budget.worth import Appraiser, Worth
 _USUAL_IMPORTANCE = 5
 # A judge's summary has some words of its own.
 _MIN_SHARE_FROM_WHOLE = 0.6
+_WORDS_LOOKED_FOR = 3
 
 
 class Rank(NamedTuple):
@@ -44,10 +46,14 @@ class Ranker:
         self._appraiser = Appraiser(snapshot, path)
         self._look_up = look_up
         self._today = today
+        self._worths: dict[Bundle, Worth] = {}
 
     def worth(self, bundle: Bundle) -> Worth:
         """Return what its words and its host say, which is quick to find."""
-        return max(self._appraiser.worth(entry, find_whole(self._snapshot, entry)) for entry in bundle.entries)
+        if bundle not in self._worths:
+            worths = [self._appraiser.worth(entry, find_whole(self._snapshot, entry)) for entry in bundle.entries]
+            self._worths[bundle] = max(worths)
+        return self._worths[bundle]
 
     def rank(self, bundles: Sequence[Bundle]) -> dict[Bundle, Rank]:
         standings = self._look_up([entry for bundle in bundles for entry in bundle.entries])
@@ -95,7 +101,9 @@ def find_whole(snapshot: Snapshot, line: Entry) -> Entry | None:
     if topic is None or snapshot.role(topic) is not Role.TOPIC or snapshot.is_garbled_topic(topic):
         return None
     wanted = terms(words)
-    newest_first = reversed(snapshot.document(topic).entries)
-    whole = max(newest_first, key=lambda entry: len(wanted & terms(entry.text)), default=None)
-    is_its_source = whole and wanted and len(wanted & terms(whole.text)) >= _MIN_SHARE_FROM_WHOLE * len(wanted)
+    # Most of a topic has not one of the words, and need not be cut into terms.
+    telling = sorted(re.findall(r"\w+", words), key=len)[-_WORDS_LOOKED_FOR:]
+    entries = [entry for entry in snapshot.document(topic).entries if any(word in entry.text for word in telling)]
+    whole = max(reversed(entries), key=lambda entry: len(wanted & terms(entry.text)), default=None)
+    is_its_source = whole and len(wanted & terms(whole.text)) >= _MIN_SHARE_FROM_WHOLE * len(wanted)
     return whole if is_its_source else None

@@ -32,6 +32,7 @@ from memgit.upkeep.judge_memory import JudgeMemory
 from memgit.upkeep.settings import read_gc_settings
 from memgit.upkeep.stamping import has_date_line
 
+_SUMMARY = "summary"
 _DATE_LINE = "\n*Last consolidated: 0000-00-00*\n"
 
 
@@ -45,9 +46,9 @@ class _Survey:
         self._closed = closed
         self.budgets = _size_budgets(snapshot, path)
         self.max_line_chars = max_line_chars(snapshot, path)
-        self.bundles = read_bundles(snapshot.document(path))
         self.ranker = Ranker(snapshot, path, look_up, plan.today)
         self.destinations = Destinations(snapshot, path, self.budgets)
+        self.bundles = read_bundles(snapshot.document(path), with_pointers=self.destinations.are_many)
 
     def long_entries(self) -> dict[Bundle, Destination]:
         """Return the entries that a short line could replace, each with the topic that would take it."""
@@ -55,7 +56,7 @@ class _Survey:
         for bundle in self.bundles:
             if not _is_long(bundle.first, self.max_line_chars) or len(bundle.entries) > 1:
                 continue
-            topic = self.destinations.of(bundle.section, is_history=False, for_room=False)
+            topic = self.destinations.of(bundle, is_history=False, for_room=False)
             is_short_line = find_whole(self._snapshot, bundle.first) is not None
             is_movable = self.ranker.worth(bundle) is not Worth.PROTECTED
             if topic and topic.path not in self._closed and is_movable and not is_short_line:
@@ -98,6 +99,8 @@ class Trimmer:
         self._path = path
         self._look_up = look_up
         self._closed = set(plan.held)
+        self._settled: set[str] = set()
+        """The ids of the long entries about which no question is open."""
         self.moved: list[str] = []
 
     def overflow(self) -> None:
@@ -123,6 +126,7 @@ class Trimmer:
         # The choice goes by a forecast, and a topic may have refused its part.
         while self._is_over_budget() and (leaving := self._survey().choose({}, for_budget=True)):
             self._move(Mover(self._plan, self._path), leaving)
+        self._spare_the_judge()
         self._report_what_stays()
 
     def _survey(self, snapshot: Snapshot | None = None) -> _Survey:
@@ -149,12 +153,12 @@ class Trimmer:
             self._plan.report("not-moved", cause_of(error), fix=fix_for(error))
 
     def _ask_for_summaries(self, survey: _Survey) -> dict[Entry, str]:
-        """Return the short lines that the judge wrote. It is spared for a while the entries that it left whole."""
+        """Return the short lines that the judge wrote, and note the entries that need not be put to it again."""
         plan = self._plan
         long_entries = survey.long_entries() if plan.judge else {}
         if not long_entries or survey.max_line_chars is None:
             return {}
-        memory = JudgeMemory(plan, "summary")
+        memory = JudgeMemory(plan, _SUMMARY)
         rest_days = read_gc_settings(plan.snapshot).ask_again_days
         worth_asking = self._long_entries_at_start()
         lines = {}
@@ -162,16 +166,22 @@ class Trimmer:
             entry = bundle.first
             if memory.was_kept(entry, within_days=rest_days) or len(entry.text) > MAX_SUMMED_CHARS:
                 continue
-            if entry.raw in worth_asking:
-                answer = ask_summary(plan, entry)
-                if answer is None:
-                    continue
+            if entry.raw not in worth_asking:
+                self._settled.add(entry.id)
+            elif answer := ask_summary(plan, entry):
+                self._settled.add(entry.id)
                 if line := summed_up(plan, entry, answer, topic.path, survey.max_line_chars):
                     lines[entry] = line
-                    continue
-            memory.record_keep(entry)
-        memory.save()
         return lines
+
+    def _spare_the_judge(self) -> None:
+        """Remember the long entries that are still here, and that it left whole or has just written."""
+        staying = [entry for entry in self._plan.snapshot.document(self._path).entries if entry.id in self._settled]
+        if staying:
+            memory = JudgeMemory(self._plan, _SUMMARY)
+            for entry in staying:
+                memory.record_keep(entry)
+            memory.save()
 
     def _long_entries_at_start(self) -> set[str]:
         """Return the lines of those that would stay. They depend on no answer, so one round asks about them all."""
@@ -184,7 +194,7 @@ class Trimmer:
         limit = max_line_chars(snapshot, self._path)
         for entry in snapshot.document(self._path).entries:
             edit = Command("memgit", "edit", entry.id, "TEXT")
-            whole = find_whole(snapshot, entry)
+            whole = find_whole(snapshot, entry) if entry.kind is not Kind.ROW else None
             if whole and _lacks_warning(entry, whole):
                 message = f"{quoted(entry.text, 40)} was cut short, and lacks the warning or rule in {whole.where}"
                 fix = Remedy("put it back with ", edit)
@@ -213,4 +223,4 @@ def _is_long(entry: Entry, max_chars: int | None) -> bool:
 def _lacks_warning(line: Entry, whole: Entry) -> bool:
     """Earlier versions left an entry's opening words behind, whatever came after them."""
     words, _ = split_pointer(line)
-    return line.kind is not Kind.ROW and is_binding(whole.text) and not is_binding(words)
+    return is_binding(whole.text) and not is_binding(words)

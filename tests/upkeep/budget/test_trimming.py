@@ -129,6 +129,22 @@ def test_a_file_of_many_small_sections_and_paragraphs_fits_and_loses_nothing(aeo
     assert aeon.read().count("entries are in") == 1
 
 
+def test_pointers_that_alone_overfill_a_file_move_too(aeon):
+    section = "\n## Berth {0}\n*Older entries are in `memory/topics/berth-{0}-history.md`.*\n"
+    aeon.commit({MEMORY: AEON_MEMORY + "".join(map(section.format, range(150)))})
+    fit(aeon)
+    assert len(aeon.read()) <= 8192 and "Write the spring newsletter" in aeon.read()
+    assert section.format(0) in aeon.read("memory/topics/notes.md").replace("\n\n*", "\n*")
+
+
+@pytest.mark.parametrize("fact", ["Older invoices are in `topics/old.md`", "Never edit `topics/old-history.md`"])
+def test_a_fact_about_a_file_is_no_pointer(aeon, fact):
+    topics = {"memory/topics/old.md": "# Old\n", "memory/topics/old-history.md": "# Old\n"}
+    aeon.commit({MEMORY: f"## Yard\n{bullets(15, 'Locker {}')}- {fact}\n"} | topics)
+    fit(aeon)
+    assert "Locker 0" in aeon.read("memory/topics/yard-history.md")
+
+
 def test_a_file_that_its_rules_alone_overfill_is_not_emptied(aeon):
     aeon.append(MEMORY, f"- [rule] {'Be kind. ' * 1000}\n")
     assert "over-budget" in codes(fit(aeon))
