@@ -2,6 +2,7 @@
 
 from collections import Counter
 from datetime import date, timedelta
+from string import ascii_lowercase
 
 import pytest
 
@@ -63,7 +64,7 @@ def test_finished_tickets_leave_an_index_before_the_user_and_their_rules(box, co
     assert index.startswith(first) and index.count("\n") == 200
     assert box.read("notes-history.md").startswith("---\nname: notes-history\n")
     assert box.read("notes-history.md").endswith(bullets(5, "OPS-{} — fixed and merged"))
-    assert not (box.root / "topics").exists()
+    assert [path.name for path in box.root.glob("[!.]*") if path.is_dir()] == []
 
 
 def test_entries_leave_in_the_order_of_their_worth(aeon):
@@ -206,11 +207,11 @@ def test_daily_flushes_do_not_churn_and_each_can_be_undone(aeon):
     limit(aeon, max_bytes=1500)
     aeon.append(MEMORY, "\n## Surveys\n| Date | What |\n|---|---|\n| 2026-01-01 | The first |\n")
     ever_left = set()
-    for number in range(12):
+    for number in range(20):
         day = date.fromisoformat(TODAY) + timedelta(number)
         aeon.today = str(day)
         aeon.ok("add", f"| {day} | Pier {number}, {STORY}. PR #{number + 1} |", "--section", "Surveys")
-        aeon.ok("add", f"Buoy {'abcdefghijkl'[number] * 3}: it drifts, {STORY}", "--section", "Lessons Learned")
+        aeon.ok("add", f"Buoy {ascii_lowercase[number] * 3}: it drifts, {STORY}", "--section", "Lessons Learned")
         before = places(aeon)
         run = aeon.json("flush", "--force")["run"]
         hot = {text for path, _, text in places(aeon) if path == MEMORY}
