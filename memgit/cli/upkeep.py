@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from memgit.cli.options import Session, command
 from memgit.messages import counted
 from memgit.remedies import Command, Remedy
+from memgit.store.layouts import Unit
 
 if TYPE_CHECKING:
     from memgit.store.window import Window
@@ -34,6 +35,9 @@ def window(session: Session, dry_run: bool) -> None:
         is_over = budget.excess > 0 and budget.force != "advice"
         warning = ": OVER BUDGET" if is_over else ""
         session.say(f"{budget.path} size: {budget}{warning}")
+        if budget.unit == Unit.LINE_LENGTH and budget.excess:
+            sizes = [f"{long.line}: {long.characters}" for long in result.long_lines if long.path == budget.path]
+            session.say(f"Lines over {budget.limit} chars (line: chars), longest first: {', '.join(sizes)}")
     session.remarks(result)
 
 

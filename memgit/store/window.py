@@ -12,7 +12,10 @@ from memgit.store.snapshot import Snapshot
 
 @dataclass(frozen=True)
 class Window:
-    """The days a flush reads, both ends included. `skipped` has the logged days that it leaves out."""
+    """The days a flush reads, both ends included. `skipped` has the logged days that it leaves out.
+
+    `logs` also has the earlier logs that came or grew after their flush.
+    """
 
     start: date
     end: date
@@ -39,13 +42,14 @@ def find_window(snapshot: Snapshot, today: date, since: date | None = None) -> W
     start = since or max(unread_from, days_before(today, settings.max_window_days))
     skips_days = start > unread_from
     skipped_logs = snapshot.logs(unread_from, days_before(start, 1)) if skips_days else []
+    grown_logs = [] if since else find_grown_logs(snapshot, today)
     return Window(
         start=start,
         end=today,
         watermark=watermark,
         watermark_from=watermark_from,
         clamped=skips_days and since is None,
-        logs=tuple(_live_logs(snapshot, start, today)),
+        logs=tuple(dict.fromkeys([*grown_logs, *_live_logs(snapshot, start, today)])),
         skipped=tuple(dict.fromkeys(log.day for log in skipped_logs)),
     )
 
@@ -58,10 +62,28 @@ def check_idle(snapshot: Snapshot, today: date) -> Idle:
     days_since_flush = (today - state.day).days
     if not 0 <= days_since_flush < snapshot.settings.flush.max_idle_days:
         return Idle(False, f"the last flush was on {state.day}")
-    for file, digest in log_fingerprints(snapshot, state.day, today).items():
+    for file, digest in log_fingerprints(snapshot, _first_watched_day(snapshot, state, today), today).items():
         if state.seen.get(file) != digest:
             return Idle(False, f"{file} has changed since the flush on {state.day}")
     return Idle(True, f"no log has changed since the flush on {state.day}")
+
+
+def find_grown_logs(snapshot: Snapshot, today: date) -> list[str]:
+    """Return the live logs from before the last flush's day that it did not see as they are now."""
+    state = current_watermark(snapshot)
+    if state is None or state.seen is None:
+        return []
+    grown = []
+    for path in _live_logs(snapshot, _first_watched_day(snapshot, state, today), days_before(state.day, 1)):
+        digest = fingerprint(snapshot.text(path))
+        if digest and state.seen.get(basename(path)) != digest:
+            grown.append(path)
+    return grown
+
+
+def _first_watched_day(snapshot: Snapshot, state: Watermark, today: date) -> date:
+    """A stamp keeps no fingerprints from before the clamp, so nothing is known of older logs."""
+    return min(state.day, days_before(max(state.day, today), snapshot.settings.flush.max_window_days))
 
 
 def current_watermark(snapshot: Snapshot) -> Watermark | None:

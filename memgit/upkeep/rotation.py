@@ -4,23 +4,32 @@ from collections import defaultdict
 from dataclasses import dataclass
 from datetime import date
 
-from memgit.engine.outcome import empty_outcome
+from memgit.engine.outcome import Outcome, empty_outcome
 from memgit.engine.pipeline import run_job
 from memgit.engine.plan import Plan
 from memgit.engine.workspace import Workspace
 from memgit.formats.archives import archive_logs
 from memgit.messages import counted
 from memgit.model import Result
-from memgit.store.budgets import Budget, measure_budgets
+from memgit.store.budgets import Budget, max_line_chars, measure_budgets
 from memgit.store.layouts import Role
 from memgit.store.snapshot import Snapshot
 from memgit.store.window import Window, find_window
 
 
 @dataclass(frozen=True)
+class LongLine:
+    path: str
+    line: int
+    characters: int
+
+
+@dataclass(frozen=True)
 class WindowResult(Result):
     window: Window
     budgets: tuple[Budget, ...]
+    long_lines: tuple[LongLine, ...] = ()
+    """The lines of hot files that are over their limit, the longest of each file first."""
 
 
 def rotate(workspace: Workspace, dry_run: bool) -> Result:
@@ -31,15 +40,26 @@ def window(workspace: Workspace, dry_run: bool) -> WindowResult:
     snapshot = workspace.snapshot()
     found = find_window(snapshot, workspace.today)
     budgets: list[Budget] = []
+    long_lines: list[LongLine] = []
     for path in snapshot.paths(Role.HOT):
         budgets += measure_budgets(snapshot, path)
+        long_lines += _find_long_lines(snapshot, path)
 
     # With nothing to rotate this only reads, and so works without a repository, as Aeon's script does.
-    if not _due_months(snapshot, workspace.today):
-        nothing = empty_outcome(workspace.new_run_id(), dry_run)
-        return nothing.extended(WindowResult, window=found, budgets=tuple(budgets))
-    outcome = run_job(workspace, plan_rotation, dry_run=dry_run)
-    return outcome.extended(WindowResult, window=found, budgets=tuple(budgets))
+    outcome: Outcome[list[str]] | Outcome[None]
+    if _due_months(snapshot, workspace.today):
+        outcome = run_job(workspace, plan_rotation, dry_run=dry_run)
+    else:
+        outcome = empty_outcome(workspace.new_run_id(), dry_run)
+    return outcome.extended(WindowResult, window=found, budgets=tuple(budgets), long_lines=tuple(long_lines))
+
+
+def _find_long_lines(snapshot: Snapshot, path: str) -> list[LongLine]:
+    limit = max_line_chars(snapshot, path)
+    if limit is None:
+        return []
+    lines = [LongLine(path, number, len(line)) for number, line in enumerate(snapshot.text(path).split("\n"), 1)]
+    return sorted((line for line in lines if line.characters > limit), key=lambda line: -line.characters)
 
 
 def plan_rotation(plan: Plan) -> list[str]:

@@ -101,3 +101,29 @@ def test_idle_until_a_log_gains_content_or_a_week_passes(aeon):
     assert [aeon.run("idle", "--today", day).status for day in ("2026-01-26", "2026-01-27")] == [0, 1]
     aeon.ok("note", "mail", "sent")
     assert aeon.run("idle").out.startswith("NOT IDLE: ")
+
+
+@pytest.mark.parametrize("log", ["memory/logs/2026-01-17.md", "memory/logs/2026-01-06.md"])
+def test_an_earlier_log_that_grows_or_arrives_is_not_idle_and_is_listed(aeon, log):
+    aeon.commit(daily_logs(5))
+    aeon.ok("stamp")
+    aeon.write({log: "### digest\n- sent\n\n### deploy\n- came late\n"})
+    assert not json.loads(aeon.run("idle", "--json").out)["idle"]
+    assert aeon.json("window")["window"]["logs"] == [log, "memory/logs/2026-01-20.md"]
+    aeon.ok("stamp")
+    aeon.ok("idle")
+
+
+def test_logs_that_no_stamp_records_leave_it_idle(aeon):
+    aeon.commit(daily_logs(20))
+    aeon.ok("stamp")
+    aeon.append("memory/logs/2026-01-17.md", "### memory-flush\n- nothing\n")
+    aeon.today = "2026-01-23"
+    aeon.ok("idle")
+
+
+def test_the_window_numbers_the_long_lines(aeon):
+    assert "Lines over" not in aeon.ok("window").out
+    aeon.write({MEMORY: f"# Memory\n- {'a' * 299}\n- {'é' * 298}\n- {'b' * 400}\n"})
+    assert "Lines over 300 chars (line: chars), longest first: 4: 402, 2: 301\n" in aeon.ok("window").out
+    assert aeon.json("window")["long_lines"][0] == {"path": MEMORY, "line": 4, "characters": 402}

@@ -4,12 +4,9 @@ from collections.abc import Sequence
 from datetime import date
 
 from memgit.engine.plan import Plan
-from memgit.formats.dates import days_before
 from memgit.formats.logs import Log, Section, split_sections
-from memgit.formats.watermark import fingerprint
-from memgit.store.layouts import Role
 from memgit.store.snapshot import Snapshot
-from memgit.store.window import Window, current_watermark, find_window
+from memgit.store.window import Window, current_watermark, find_grown_logs, find_window
 from memgit.upkeep.flush.log_section import appended_below_report
 from memgit.upkeep.flush.records import Backlog
 
@@ -32,11 +29,8 @@ def find_owed_logs(snapshot: Snapshot, backlog: Backlog, today: date) -> list[Lo
     if watermark is None or watermark.seen is None:
         return owed
 
-    first_day = days_before(max(watermark.day, today), snapshot.settings.flush.max_window_days)
-    for log in snapshot.logs(first_day, days_before(watermark.day, 1)):
-        is_live = snapshot.role(log.path) is Role.LOG
-        if is_live and watermark.seen and watermark.seen.get(log.file, "") != fingerprint(log.text):
-            owed.append(log)
+    days = snapshot.log_days()
+    owed += [snapshot.live_log(path, days[path]) for path in find_grown_logs(snapshot, today)]
     # A fingerprint leaves out a report, and with it what was appended under its heading.
     for log in snapshot.logs(watermark.day, today):
         if any(map(appended_below_report, split_sections(log))):
