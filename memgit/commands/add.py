@@ -156,8 +156,14 @@ def stamp_text(plan: Plan, document: Document, text: str, category: str | None =
         if not re.fullmatch(r"[^\[\]\n]{1,200}", category):
             raise UsageError("bad-category", f"{category!r} is not a category", "try fact, env, pref or proj:PATH")
         return str(Stamp(stamp.day or plan.today, category, stamp.body))
+    return with_customary_date(plan, document, text, default_category="fact")
+
+
+def with_customary_date(plan: Plan, document: Document, text: str, default_category: str | None = None) -> str:
+    """Date `text` if that is the custom in a `§` file. A job gives no default, since a category lets an entry decay."""
+    stamp = read_stamp(text)
     if document.dialect is Dialect.DELIMITED and not stamp.day and _is_half_dated(document):
-        return str(Stamp(plan.today, stamp.category or "fact", stamp.body))
+        return str(Stamp(plan.today, stamp.category or default_category, stamp.body))
     return text
 
 

@@ -1,6 +1,7 @@
 """Decay: hard drops, and reviews by category. It touches only entries stamped `[date][category]`."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeVar
 
@@ -11,6 +12,7 @@ from memgit.formats.logs import FLUSH_SLUG, Section, split_sections
 from memgit.history.library import Library
 from memgit.model import Answer, Entry
 from memgit.store.layouts import Role
+from memgit.text.tokens import has_cjk
 from memgit.upkeep.ages import Age, read_ages
 from memgit.upkeep.judge_memory import JudgeMemory
 from memgit.upkeep.judge_text import shown
@@ -31,6 +33,7 @@ _TESTS = {
     "rel": "Has this name come up lately?",
     "task": "Is the task still open, neither done nor abandoned?",
 }
+_TITLES = ("dr", "mr", "mrs", "ms", "prof", "sir", "jr", "sr")
 _MAX_MENTIONS = 3
 _MAX_MENTION_CHARS = 300
 _MAX_LOG_DAYS = 90
@@ -134,7 +137,10 @@ def _log_sections(plan: Plan, days: int) -> Iterator[Section]:
 
 def _name_in(age: Age) -> list[str]:
     """Return the words of the name in `[rel:NAME]`. They are no search terms, since "Will" and "May" are names."""
-    return re.findall(r"[^\s_.,-]+", age.argument) if age.family == "rel" else []
+    if age.family != "rel":
+        return []
+    words = re.findall(r"[^\s_.,@・-]+", re.sub(r"\(.*\)", "", age.argument) or age.argument)
+    return [word for word in words if word.lower() not in _TITLES] or words
 
 
 def _closest(entry: Entry, age: Age, lines: Sequence[_Line]) -> list[_Line]:
@@ -147,13 +153,26 @@ def _closest(entry: Entry, age: Age, lines: Sequence[_Line]) -> list[_Line]:
 
 def _naming(name: Sequence[str], lines: Sequence[_Line]) -> list[_Line]:
     """Return the lines that have a person's first and last name, and then those with either, each the last first."""
-    parts = [part for part in (name[0], name[-1]) if len(part) > 1] or name
-    patterns = [re.compile(rf"(?<!\w){re.escape(part)}(?!\w)", re.IGNORECASE) for part in parts]
+    parts = [part for part in (name[0], name[-1]) if len(part) > 1 or has_cjk(part)] or name
+    patterns = [_name_pattern(part) for part in parts]
 
     def count_parts(line: _Line) -> int:
-        return sum(1 for pattern in patterns if pattern.search(line.text))
+        return sum(1 for pattern in patterns if pattern.search(_without_accents(line.text)))
 
     return sorted(filter(count_parts, reversed(lines)), key=count_parts, reverse=True)
+
+
+def _name_pattern(part: str) -> re.Pattern[str]:
+    # Chinese, Japanese and Korean put no space around a name, even one in Latin letters.
+    letter = r"[^\W\u3040-\ud7af]"
+    spelled = re.escape(_without_accents(part))
+    return re.compile(spelled if has_cjk(part) else rf"(?<!{letter}){spelled}(?!{letter})", re.IGNORECASE)
+
+
+def _without_accents(text: str) -> str:
+    if text.isascii():
+        return text
+    return unicodedata.normalize("NFC", re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFD", text)))
 
 
 def _describe(mentions: Iterable[tuple[str, str]]) -> list[str]:

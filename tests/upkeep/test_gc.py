@@ -471,3 +471,42 @@ def test_entries_with_stray_spaces_are_found_again_after_the_first_write(hermes)
     hermes.ok("note", "mail", "Lesson: oak rots\nLesson: The mail relay drops attachments over 7 MB")
     hermes.ok("flush")
     assert held(hermes) == ["The mail relay drops attachments over 7 MB", "Tea", "oak rots"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "{rule}\n§\n§\n{old}",
+        "{rule}\n§\n§\n§\n{old}",
+        "§\n{old}\n§\n{rule}",
+        "§\n{rule}\n§\n{old}\n§",
+        "{old}\n§\n§\n{rule}\n§",
+        "{rule}\n§ \n{old}",
+        "{old}\r\n§\r\n§\r\n\r\n{rule}",
+    ],
+)
+def test_a_stray_separator_is_repaired_so_that_its_entry_ages(hermes, text):
+    rule = dated(9, "rule", "Quote § 4 in full")
+    hermes.commit({HOT: text.format(rule=rule, old=dated(30, "tmp", "The lift is stuck"))})
+    start = hermes.head
+    assert hermes.json("gc")["removed"] == 1
+    assert hermes.read(HOT) == rule
+    hermes.ok("check", "--range", f"{start}..HEAD")
+    assert hermes.json("gc")["changes"] == []
+
+
+def test_a_queued_line_is_given_no_category(hermes):
+    fill(hermes, dated(1, "env", "The laptop runs Debian"))
+    hermes.write({QUEUE: "memory\tAna avoids peanuts\nmemory\t[pref] Short answers\nmemory\tThe laptop runs Debian\n"})
+    hermes.ok("gc")
+    assert held(hermes)[1:] == [f"[{TODAY}] Ana avoids peanuts", f"[{TODAY}][pref] Short answers"]
+
+
+def test_old_files_are_pruned_in_subfolders_too(hermes):
+    old = [f"episodes/2025/{ago(200)}.md", "episodes/2025/03/trip.md", f"sessions/2025/{ago(200)}.jsonl"]
+    recent = [f"episodes/2026/{ago(2)}.md", f"sessions/2026/{ago(2)}.jsonl"]
+    hermes.write({path: f"About {path}\n" for path in old + recent})
+    touch(hermes, old[1], 200)
+    hermes.ok("gc")
+    assert [path for path in old + recent if (hermes.root / path).exists()] == recent
+    assert "About episodes/2025/03/trip.md" in hermes.git("log", "-p", "--", old[1])

@@ -84,6 +84,10 @@ def test_a_review_shows_the_entries_on_its_subject(hermes):
         ("Marta J. Okafor", "- Mrs Okafor called about the roof"),
         ("marta-okafor", "- Marta called about the roof"),
         ("Will Okafor", "- Lunch with Will"),
+        ("Dr. Marta Okafor (choir)", "- Marta's roof leaks"),
+        ("José Núñez", "- Jose called"),
+        ("田中 太郎", "- 太郎さんと昼食"),
+        ("Marta Okafor", "- 今天和Marta吃飯"),
     ],
 )
 def test_a_person_is_mentioned_by_a_part_of_the_name(hermes, name, line):

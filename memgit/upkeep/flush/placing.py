@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from memgit.commands.add import kind_for, stamp_text
+from memgit.commands.add import kind_for, with_customary_date
 from memgit.engine.plan import Plan
 from memgit.formats.blocks import Block, Dialect
 from memgit.formats.document import Document
@@ -25,7 +25,7 @@ def with_fact(plan: Plan, document: Document, fact: Fact) -> Document:
         text = fact.text
         if fact.cells:
             text = " - ".join(cell for cell in fact.cells.values() if cell)
-        return add_entry(document, stamp_text(plan, document, text), kind_for(document, text))
+        return add_entry(document, with_customary_date(plan, document, text), kind_for(document, text))
 
     heading = find_heading(document, fact.section, loosely=True)
     section = heading.title if heading else (fact.section or None)

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from memgit.commands.add import added_entry, plan_add, target_file
+from memgit.commands.add import added_entry, plan_add, target_file, with_customary_date
 from memgit.engine.plan import Plan
 from memgit.errors import MemgitError, RefusedError
 from memgit.formats.document import Document
@@ -76,7 +76,8 @@ def _try_line(trial: Plan, line: str, resolves: Resolves) -> Entry:
     if path in trial.held:
         raise RefusedError("held", f"{path} is held back", "`memgit status` says why")
 
-    entry = plan_add(trial, clean_text(content, "entry"), [], trial.snapshot.entries(), file=path)
+    text = with_customary_date(trial, trial.snapshot.document(path), clean_text(content, "entry"))
+    entry = plan_add(trial, text, [], trial.snapshot.entries(), file=path)
     refuse_errors(check_sources(Review(trial.start, trial.snapshot, [path], resolves)))
     if not trial.steps:
         return entry
@@ -160,7 +161,7 @@ def _find_similar(document: Document, queued: Entry) -> tuple[Entry, Assessment]
 def _is_repeat(stored: Entry, queued: Entry, assessment: Assessment) -> bool:
     if assessment.relation is not Relation.DUPLICATE or not assessment.is_certain:
         return False
-    return read_stamp(stored.text).category == read_stamp(queued.text).category
+    return read_stamp(queued.text).category in (None, read_stamp(stored.text).category)
 
 
 def _ask_to_fold(plan: Plan, stored: Entry, queued: Entry, judge_memory: JudgeMemory) -> str | None:

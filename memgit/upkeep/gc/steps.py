@@ -20,6 +20,7 @@ from memgit.upkeep.gc.capacity import Evictor, hard_budget, is_full
 from memgit.upkeep.gc.facts import GcFacts
 from memgit.upkeep.gc.findings import report_ageless, report_budget, require_readable
 from memgit.upkeep.gc.queue import plan_drain
+from memgit.upkeep.gc.separators import plan_separator_repairs
 from memgit.upkeep.gc.themes import plan_themes
 from memgit.upkeep.removal import logged_line, writable_files
 from memgit.upkeep.settings import GcSettings, read_gc_settings
@@ -82,6 +83,10 @@ def plan_gc(plan: Plan, facts: GcFacts, library: Library, resolves: Resolves, st
 def _require_readable_files(run: _GcRun) -> None:
     for path in run.plan.snapshot.paths(Role.HOT):
         require_readable(run.plan.snapshot.document(path))
+
+
+def _repair_separators(run: _GcRun) -> None:
+    plan_separator_repairs(run.plan)
 
 
 def _decay_entries(run: _GcRun) -> None:
@@ -180,6 +185,7 @@ def _report_budgets(run: _GcRun) -> None:
 
 _STEPS: Sequence[Callable[[_GcRun], None]] = (
     _require_readable_files,
+    _repair_separators,
     _decay_entries,
     _drain_queue,
     _merge_duplicates,
