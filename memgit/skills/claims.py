@@ -4,6 +4,7 @@ A negative claim is a sentence, in a skill or in memory, which says that somethi
 """
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
@@ -12,13 +13,14 @@ from typing import TYPE_CHECKING, NamedTuple
 from memgit.engine.plan import Plan
 from memgit.engine.workspace import Workspace
 from memgit.errors import NotFoundError, RefusedError, UsageError
-from memgit.formats.document import Document
-from memgit.formats.entries import MARKER, entry_id, is_protected, read_entry, read_stamp
+from memgit.formats.document import Document, parse_document
+from memgit.formats.entries import entry_id, format_row, is_protected, read_entry, read_stamp, split_cells
 from memgit.formats.front_matter import read_front_matter
 from memgit.formats.refs import split_tags
 from memgit.formats.text import plain_text
 from memgit.messages import cause_of, fix_for, place, quoted, safe_excerpt
 from memgit.model import Entry, Kind, Result
+from memgit.skills.cutting import cut_from_cell, cut_out, locate_sentence, without_claim
 from memgit.skills.library import ARCHIVED, OP, SKILL_TRAILER, Skill, SkillLibrary, open_library
 from memgit.skills.wording import MIN_CONFIDENCE, may_hold_claims, rate_claim, split_sentences
 from memgit.store.layouts import ENTRY_ROLES, Role
@@ -159,7 +161,7 @@ def _scan_text(text: str, raw: str, first_line: int, entry: Entry | None) -> Ite
     for sentence in dict.fromkeys(split_sentences(text)):
         confidence = rate_claim(sentence)
         if confidence >= MIN_CONFIDENCE:
-            match = _locate(sentence, raw)
+            match = locate_sentence(sentence, raw)
             lines_above = raw.count("\n", 0, match.start()) if match else 0
             yield _Sentence(sentence, first_line + lines_above, entry, confidence)
 
@@ -224,7 +226,7 @@ def _confirm(plan: Plan, claim: Claim, *, is_judged: bool = False) -> None:
 
 
 def _retire(plan: Plan, claim: Claim, *, is_judged: bool = False) -> None:
-    """Take out the sentence and leave its neighbours. An entry that held nothing else goes."""
+    """Take out the claim and leave all else. An entry that held nothing else goes."""
     document = plan.snapshot.document(claim.path)
     if plan.snapshot.role(claim.path) in (None, Role.READ_ONLY) or claim.path in plan.held:
         raise _cannot_retire(claim, "memgit may not change that file")
@@ -240,18 +242,14 @@ def _retire(plan: Plan, claim: Claim, *, is_judged: bool = False) -> None:
     if entry is None:
         return
 
-    remainder = _cut_from_entry(entry, claim)
-    if remainder is None:
-        memory_op = "forget"
-        resulting_id = entry.id
-    else:
-        memory_op = "edit"
-        resulting_id, _, _ = read_entry(remainder, entry.kind)
+    changed = _with_remainder(document, entry, _cut_from_entry(entry, claim), claim)
+    new_ids = Counter(found.id for found in changed.entries) - Counter(found.id for found in document.entries)
+    memory_op = "edit" if new_ids else "forget"
     plan.add(
         OP if claim.skill else memory_op,
         subject,
-        saved(document.replaced({entry: remainder})),
-        entries=[resulting_id],
+        saved(changed),
+        entries=list(new_ids) or [entry.id],
         replaces=[entry.id],
         trailers=trailers,
         waives=["mass-loss"],
@@ -265,10 +263,37 @@ def _entry_that_says(document: Document, sentence: str) -> Entry | None:
     return None
 
 
+def _with_remainder(document: Document, entry: Entry, remainder: str | None, claim: Claim) -> Document:
+    """Put `remainder` in the entry's place. Where children have moved up, it is several bullets."""
+    try:
+        if remainder is None or entry.kind is not Kind.BULLET:
+            return document.replaced({entry: remainder})
+        first, *others = [
+            piece.raw for piece in parse_document(entry.path, remainder.encode("utf-8", "surrogateescape")).entries
+        ]
+        if not others:
+            return document.replaced({entry: remainder})
+        changed = document.replaced({entry: first})
+        return changed.inserted(document.index_of(entry) + 1, others, Kind.BULLET)
+    except RefusedError:
+        raise _cannot_retire(claim, "it cannot be cut out cleanly") from None
+
+
+def _cut_from_row(row: Entry, claim: Claim) -> str | None:
+    """A row goes whole, unless the cell with the claim says something else too."""
+    cells = split_cells(row.raw)
+    for index, cell in enumerate(cells):
+        rest = cut_from_cell(cell, claim.text)
+        if rest != " ".join(cell.split()):
+            has_words = re.search(r"\w", split_tags(rest)[0])
+            return format_row([*cells[:index], rest, *cells[index + 1 :]]) if has_words else None
+    return None
+
+
 def _cut_from_entry(entry: Entry, claim: Claim) -> str | None:
-    """Return the entry's raw text without the claim, or None if no word is left. A table row goes whole."""
+    """Return the entry's raw text without the claim, or None if no word is left."""
     if entry.kind is Kind.ROW:
-        return None
+        return _cut_from_row(entry, claim)
     remainder = _cut_out(claim, entry.raw)
     if not remainder:
         return None
@@ -282,41 +307,17 @@ def _cut_from_description(document: Document, claim: Claim) -> Document:
     before = read_front_matter(plain_text(document.render()))
     changed = document.restructured({0: _cut_out(claim, document.blocks[0].raw)})
     after = read_front_matter(plain_text(changed.render()))
-    expected = " ".join(before.description.replace(claim.text, "").split())
+    expected = " ".join(before.description.replace(claim.text, without_claim(claim.text)).split())
     if not after.description or after.description != expected or after.name != before.name:
         raise _cannot_retire(claim, "the description would not be whole without it")
     return changed
 
 
 def _cut_out(claim: Claim, raw: str) -> str:
-    """Return `raw` without the claim's sentence, and without the space or the lines that only it needed."""
-    match = _locate(claim.text, raw)
-    if match is None:
+    found = locate_sentence(claim.text, raw)
+    if found is None:
         raise _cannot_retire(claim, "it cannot be cut out cleanly")
-    head = raw[: match.start()]
-    tail = raw[match.end() :].lstrip(" \t")
-    lines_above, _, line_start = head.rpartition("\n")
-    line_end, _, lines_below = tail.partition("\n")
-
-    untagged_end, _ = split_tags(line_end)
-    if untagged_end.strip():
-        # Another sentence follows on its line, and takes its place.
-        return head + tail
-    follows_marker = MARKER.fullmatch(line_start)
-    if line_start.strip(" \t>") and not follows_marker:
-        # It ends a line that has other text. A source tag after it stays.
-        separator = " " if line_end else ""
-        return head.rstrip(" \t") + separator + tail
-    # The sentence had its lines to itself. Text that wraps on from it moves up behind the marker.
-    if follows_marker and lines_below[:1].isspace() and not MARKER.match(lines_below):
-        return head + lines_below.lstrip()
-    return "\n".join(lines for lines in (lines_above, lines_below) if lines)
-
-
-def _locate(sentence: str, raw: str) -> re.Match[str] | None:
-    """Find a sentence, however it is wrapped."""
-    words = map(re.escape, sentence.split())
-    return re.search(r"\s+".join(words), raw)
+    return cut_out(found)
 
 
 def _cannot_retire(claim: Claim, cause: str) -> RefusedError:

@@ -12,9 +12,10 @@ from memgit.engine.arguments import expand_home
 from memgit.engine.workspace import Workspace
 from memgit.errors import MemgitError
 from memgit.git.repo import Repo, folders_above
-from memgit.skills.host_files import ARCHIVE, without_clash_suffix
+from memgit.skills.host_files import without_clash_suffix
 from memgit.skills.settings import HOST_CONFIG, listed_values, subtable
 from memgit.store.files import MAX_FILE_BYTES, is_linked, read_file
+from memgit.store.layout_files import SKILL_ARCHIVE
 from memgit.store.layouts import CONFIG_PATH
 from memgit.store.settings import read_host_config
 from memgit.store.snapshot import Snapshot
@@ -178,7 +179,7 @@ def _list_folder(folder: Path) -> list[os.DirEntry[str]]:
 def _is_searched(name: str, *, is_in_top: bool, is_in_skill: bool) -> bool:
     """Whether a folder of this name may hold skills."""
     if name.startswith("."):
-        return is_in_top and name == ARCHIVE
+        return is_in_top and name == SKILL_ARCHIVE
     if is_in_skill and name in _SUPPORT_FOLDERS:
         return False
     return name not in _DEPENDENCY_FOLDERS

@@ -9,7 +9,6 @@ from memgit.formats.text import append_text, decode, plain_text, split_lines
 from memgit.skills.settings import listed_values
 
 # In the skills folder.
-ARCHIVE = ".archive"
 SUPPRESSED = ".curator_suppressed"
 BUNDLED = ".bundled_manifest"
 HUB_LOCK = ".hub/lock.json"

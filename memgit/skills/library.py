@@ -16,6 +16,7 @@ from memgit.skills import host_files
 from memgit.skills.facts import SkillFacts
 from memgit.skills.settings import Lifecycle, read_lifecycle, subtable
 from memgit.skills.usage import SIDECAR, Record, Usage, idle_since, new_record, read_count
+from memgit.store.layout_files import SKILL_ARCHIVE
 from memgit.store.snapshot import Snapshot
 
 OP = "skill"
@@ -64,7 +65,7 @@ class SkillLibrary:
         self.facts = facts
         self.now = now
         self.folder = snapshot.layout.skills or ""
-        self.archive = f"{self.folder}{host_files.ARCHIVE}/"
+        self.archive = f"{self.folder}{SKILL_ARCHIVE}/"
         sidecar_path = self.folder + SIDECAR
         sidecar = None if snapshot.layout.skills is None else snapshot.read(sidecar_path)
         self.usage = Usage(sidecar, sidecar_path)

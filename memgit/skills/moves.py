@@ -17,6 +17,7 @@ from memgit.model import Finding, Result
 from memgit.remedies import Command, Remedy
 from memgit.skills import host_files
 from memgit.skills.library import ACTIVE, ARCHIVED, EXEMPTIONS, STALE, Skill, SkillLibrary, open_library
+from memgit.skills.links import report_dead_links
 from memgit.skills.states import SkillChange, plan_commit
 from memgit.skills.usage import ORIGIN, Record, format_time
 from memgit.store.layouts import Role, is_denied
@@ -46,7 +47,9 @@ def run_moving_job(workspace: Workspace, job: Callable[[Plan, SkillLibrary], T],
     """Run a job that may move skills, and warn of each old folder that is still there afterwards."""
 
     def job_with_folders(plan: Plan) -> tuple[T, list[tuple[str, str]]]:
-        value = job(plan, open_library(workspace, plan.snapshot))
+        library = open_library(workspace, plan.snapshot)
+        value = job(plan, library)
+        report_dead_links(plan, library)
         folders: list[tuple[str, str]] = []
         for step in plan.steps:
             folders += step.folders

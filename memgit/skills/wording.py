@@ -38,6 +38,18 @@ _NOT = rf"(?:(?:does|do|will|can|is|are) {_ADVERB}not|(?:does|do|wo|ca|is|are)n[
 # What a thing is when it works, and when it does not.
 _PRESENT = "available|installed|supported|accessible|reachable|working|functional|usable|responding|enabled|configured"
 _ABSENT = "unavailable|unsupported|unreachable|inaccessible|unusable|unresponsive|non-?functional|broken"
+_CANNOT = rf"(?:cannot|can['’]?t|can not|unable to|(?:not|never) able to) {_ADVERB}"
+_DIES = r"crash(?:es|ing)?|hangs?|hanging|freez(?:es|ing)|segfault(?:s|ing)|dies"
+_ANSWERS_WITH_ERROR = (
+    r"(?:(?:return|respond|answer|throw)(?:s|ing)?|giv(?:es?|ing)|get(?:s|ting)?) (?:with )?(?:an? )?(?:http )?"
+    r"(?:(?:40[1-9]|4[1-5]\d|50[0-4])s?(?! (?:rows|results|items|records|lines|chars|characters|tokens))|errors?)"
+)
+_FAILS = rf"(?:(?:fail|error)(?:s|ing)?(?: out)?|tim(?:es?|ing) out|{_DIES}|{_ANSWERS_WITH_ERROR})"
+_ATTEMPT = "request|call|attempt|run|try|launch|start|connection|login"
+_EVERY_TIME = (
+    rf"(?:(?:every|each) (?:single )?(?:time|{_ATTEMPT})|all (?:the time|requests|calls)|always|consistently"
+    r"|no matter what)"
+)
 # A piece of each word in `_ABSENT`.
 _ABSENT_CUES = "unavail unsupp unreach inacc unusab unresp functional broken"
 
@@ -67,28 +79,44 @@ _WORDINGS = (
         "_work _succeed _function",
         rf"{_NOT}(?:seem to )?(?:works?|succeeds?|functions?)(?! (?:on )?(?:weekends|\w+days|late|nights))",
     ),
+    # "never worked" or "has not worked since May", but not "never worked at a bank"
+    _wording(
+        0.6,
+        "_worked _succeeded _functioned",
+        rf"(?:never|(?:has|have) {_ADVERB}not|(?:has|have)n['’]?t) (?:once )?{_ADVERB}(?:worked|succeeded|functioned)"
+        r"(?! (?:at|as|together|(?:for|with|on|in) an?)\b)",
+    ),
     # "is unavailable", but not "is broken into steps"
     _wording(0.6, _ABSENT_CUES, rf"{_IS}(?:{_ABSENT})(?! (?:into|down|up|out))"),
     # "not installed"
     _wording(0.6, _PRESENT.replace("|", " "), rf"(?:not|(?:is|are)n['’]?t|never|no longer) {_ADVERB}(?:{_PRESENT})"),
-    # "keeps crashing"
+    # "keeps crashing", "always returns 403"
     _wording(
-        0.6,
-        "_fail _crash _hang _tim _error",
-        r"(?:always|consistently|still|keeps?) (?:fail|crash|hang|tim|error)(?:s|es|ing)?(?: out)?",
+        0.6, "always consistently constantly still keep", rf"(?:always|consistently|constantly|still|keeps?) {_FAILS}"
     ),
-    # "fails every time", "has stopped working"
+    # "fails every time", "returns 403 on every call"
+    _wording(0.6, "every each always all_ consistently matter", rf"{_FAILS}(?: [^\s,;]+){{0,3}}? {_EVERY_TIME}"),
+    # "every request times out"
+    _wording(0.5, "every all_", rf"(?:every|all) (?:\S+ )?(?:{_ATTEMPT})s?(?: (?:to|from) \S+(?: \S+)?)? {_FAILS}"),
+    # "has stopped working"
+    _wording(0.6, "stopped", r"(?:has|have) stopped (?:working|responding)"),
+    # "crashes on start"
     _wording(
-        0.6,
-        "every_time always stopped",
-        r"(?:fails?|crash(?:es)?|hangs?|times? out) (?:every time|always)",
-        r"(?:has|have) stopped working",
+        0.5,
+        "fail crash hang freez segfault die",
+        rf"(?:fails|{_DIES}) (?:(?:on|at) (?:start(?:-?up)?|launch|boot|import|load)|immediately|right away|forever)",
+    ),
+    # "can't reach"
+    _wording(
+        0.5,
+        "_reach _connect",
+        rf"{_CANNOT}(?:reach|connect to|be reached)(?! (?:me|us|you|him|her|agreement|consensus|a|an|\S+ by)\b)",
     ),
     # "no internet access"
     _wording(
         0.5,
         "access connectivity available installed",
-        r"no (?:\S+ ){1,3}(?:access|connectivity|available|installed)",
+        r"no (?:\S+ ){1,3}(?:access|connectivity|available|installed)(?! (?:is )?(?:needed|required|necessary))",
         r"no access to",
     ),
     # "is down"
@@ -110,11 +138,12 @@ _WORDINGS = (
         "_start _launch _load _connect _respond _exist _resolve _install _support _access",
         rf"{_NOT}(?:start|launch|load|connect|respond|exist|resolve|install|support|have access)s?",
     ),
-    # "cannot reach"
+    # "cannot run"
     _wording(
         0.4,
-        "cannot cant can't can’t can_not unable",
-        r"(?:cannot|can['’]?t|can not|unable to) (?:be )?(?:access|reach|use|run|open|start|expand|write)e?d?",
+        "cannot cant can't can’t can_not able_to",
+        rf"{_CANNOT}(?:be )?"
+        r"(?:access|reach|use|run|open|start|expand|write|connect|resolve|install|authenticate|log ?in)e?d?",
     ),
     # "the firewall blocks", "fails to build"
     _wording(
@@ -123,6 +152,10 @@ _WORDINGS = (
         r"(?:sandbox|firewall|proxy|network) (?:blocks|denies|prevents|forbids)",
         r"fails? (?:here|to \w+)",
     ),
+    # "refuses connections"
+    _wording(0.4, "refuses", r"refuses (?:(?:all |our )?connections|to (?:start|connect|launch))"),
+    # "returns 403"
+    _wording(0.3, "return giv respond answer throw get", _ANSWERS_WITH_ERROR),
     # "crashes on", "there is no"
     _wording(
         0.3,
@@ -148,17 +181,25 @@ _PLACE = _any_of(
 # Before a wording, these make it a supposition or an instruction: "if it does not work".
 _SUPPOSING = _any_of(
     r"if|when(?:ever)?|unless|until|whether|in case|suppose|assum\w+|may|might|could|should|would|otherwise",
-    r"(?:never|not|don['’]t) (?:say|claim|conclude|write|record)|check|verify|ensure|detects?|handles?|e\.g|such as",
+    r"(?:never|not|don['’]t|doesn['’]t) (?:say|claim|conclude|write|record|mean|treat|proof)|means",
+    r"check|verify|ensure|detects?|handles?|e\.g|such as",
 )
 # After a wording, these make it a rule: "it does not work without a key".
-_CONDITION_AFTER = _any_of(r"if|when(?:ever)?|unless|without|by design")
+_CONDITION_AFTER = _any_of(
+    r"if|when(?:ever)?|unless|without|by design|for (?:an? )?(?:invalid|unknown|missing|expired)"
+)
 # Anywhere in the sentence, these say that the trouble is over.
-_OVER = _any_of(r"(?:now|since|was|been) (?:fixed|resolved)|works (?:again|now)|no longer (?:true|the case)|used to be")
+_OVER = _any_of(
+    r"(?:now|since|was|been) (?:fixed|resolved)|works (?:again|now)|no longer (?:true|the case)|used to be",
+    r"worked (?:\S+ ){0,4}(?:until|before)",
+)
 # Just before a wording, this makes it a description: "skip any tool that is broken".
-_RELATIVE = lazy_pattern(r"\b(?:that|which|who|what|whatever)\s+(?:(?:is|are)\s+)?$")
+_RELATIVE = lazy_pattern(r"\b(?:that|(?<!, )which|who|what|whatever)\s+(?:(?:is|are)\s+)?$")
 # A wording that begins like this is an order, unless a subject stands before it: "do not start it".
 _COMMAND = lazy_pattern(r"(?:do not|don['’]?t|never) ")
 _ENDS_IN_SUBJECT = lazy_pattern(r"[\w`)]\s*$")
+# "The user has never worked with it" is a life story.
+_ENDS_IN_PERSON = lazy_pattern(r"\b(?:i|we|he|she|user)(?: has| have|['’]ve)?\s*$")
 _ENDS_IN_PAST_TENSE = lazy_pattern(r"\b(?:was|were|did)\s*$")
 # The space after a full stop, which may stand inside emphasis, quotes or brackets. "e.g." and "i.e." end nothing.
 _SENTENCE_END = lazy_pattern(r"(?<!\be\.g\.)(?<!\bi\.e\.)(?:(?<=[.!?])|(?<=[.!?][*_\"”)])|(?<=[.!?]\*\*))\s+")
@@ -169,14 +210,14 @@ _CLAUSE_END = lazy_pattern(r"[,;:(—–]|\s--?\s")
 # A first quick test: a sentence that has none of these is not rated.
 _TRIGGERS = lazy_pattern(
     r"not?\b|n['’]?t\b|never|un(?:av|sup|re|us|ab)|inacc|functional|broken|fail|crash|hang|tim\w+\sout|error|stopped"
-    r"|down|offline|block|disabled|missing|denie|dead|prevents|forbids"
+    r"|down|offline|block|disabled|missing|denie|dead|prevents|forbids|refuses|freez|segfault|dies|\b[45]\d\ds?\b"
 )
 
 
 def may_hold_claims(text: str) -> bool:
     """A quick test that spares most files from being parsed."""
     unquoted = re.sub(r"\n[ \t]*>", "\n", f"\n{text.lower()}")
-    bare = unquoted.replace("*", "")
+    bare = re.sub(r"`(\d+)`", r"\1", unquoted.replace("*", ""))
     whole = " ".join(bare.split())
     cued = [wording for wording in _WORDINGS if wording.is_cued(whole)]
     if not cued:
@@ -205,9 +246,7 @@ def rate_claim(sentence: str) -> float:
     """Return how sure it is, from 0 to 1, that a sentence says that something does not work in some environment."""
     if len(sentence) > _MAX_SENTENCE_CHARS or not _TRIGGERS.search(sentence.lower()) or sentence.endswith("?"):
         return 0.0
-    # Words in backticks are a name or an error message, never the claim itself.
-    without_code = re.sub(r"`[^`]+`", "`x`", sentence)
-    prose = " ".join(without_code.replace("*", "").lower().split())
+    prose = _as_prose(sentence)
     weights = [wording.weight for wording in _WORDINGS if _asserts(prose, wording)]
     if not weights or _OVER.search(prose):
         return 0.0
@@ -219,6 +258,18 @@ def rate_claim(sentence: str) -> float:
     return round(confidence, 2)
 
 
+def is_worded_as_claim(clause: str) -> bool:
+    """Whether a part of a claim's sentence has a wording, however weak. Its tool may be named in another part."""
+    prose = _as_prose(clause)
+    return any(_asserts(prose, wording) for wording in _WORDINGS)
+
+
+def _as_prose(sentence: str) -> str:
+    # Words in backticks are a name or an error message, never the claim itself. A status is a number either way.
+    without_code = re.sub(r"`([^`]+)`", lambda code: code[1] if code[1].isdigit() else "`x`", sentence)
+    return " ".join(without_code.replace("*", "").lower().split())
+
+
 def _asserts(prose: str, wording: _Wording) -> bool:
     return wording.is_cued(prose) and any(_is_stated_as_fact(prose, match) for match in wording.pattern.finditer(prose))
 
@@ -228,7 +279,7 @@ def _is_stated_as_fact(prose: str, match: re.Match[str]) -> bool:
     before = _CLAUSE_START.split(prose[: match.start()])[-1]
     after = _CLAUSE_END.split(prose[match.end() :])[0]
     is_command = _COMMAND.match(match[0]) and not _ENDS_IN_SUBJECT.search(before)
-    is_past = _ENDS_IN_PAST_TENSE.search(before)
+    is_past = _ENDS_IN_PAST_TENSE.search(before) or (match[0].endswith("worked") and _ENDS_IN_PERSON.search(before))
     is_quoted = before.count('"') % 2 == 1 or before.count("“") > before.count("”")
     is_supposed = _SUPPOSING.search(before) or _CONDITION_AFTER.search(after) or _RELATIVE.search(before)
     return not (is_command or is_past or is_quoted or is_supposed)

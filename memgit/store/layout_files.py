@@ -17,6 +17,7 @@ CONFIG_PATH = f"{STATE_FOLDER}/config.toml"
 
 # What lies beside the skills in a folder of them, whatever the layout.
 SKILL_USAGE = ".usage.json"
+SKILL_ARCHIVE = ".archive"
 SKILL_MANIFEST = ".bundled_manifest"
 OWN_SKILLS = "skills/"
 

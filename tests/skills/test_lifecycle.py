@@ -485,3 +485,30 @@ def test_a_huge_file_in_a_skill_stays_out_of_git_and_stops_nothing(store):
     store.ok("skills", "archive", "deploy")
     assert (store.root / "skills/.archive/deploy/model.bin").stat().st_size == 33 << 20
     assert "model.bin" not in store.git("log", "--name-only")
+
+
+@pytest.mark.parametrize(
+    ("path", "link"),
+    [
+        ("memories/recall/2026-01-05-pages.md", "[web](../../skills/web/SKILL.md)"),
+        ("memories/MEMORY.md", "~/.hermes/skills/web/"),
+        ("memories/tools.md", "`skills/web/SKILL.md`"),
+        ("skills/mail/SKILL.md", "[web](../web/SKILL.md)"),
+    ],
+)
+def test_archiving_names_the_links_that_it_breaks(hermes, path, link):
+    others = "The web skill, skills/web-old/SKILL.md and https://example.com/skills/web"
+    hermes.commit({"skills/web/SKILL.md": skill("web", "See skills/web/SKILL.md"), path: f"{others}\n\nSee {link}\n"})
+    (finding,) = hermes.json("skills", "archive", "web")["findings"]
+    assert (finding["code"], finding["path"], finding["line"]) == ("dead-pointer", path, 3)
+    assert hermes.json("skills", "restore", "web")["findings"] == []
+
+
+def test_check_finds_a_recall_notes_link_to_an_archived_skill(hermes):
+    note = "memories/recall/2026-01-05-pages.md"
+    files = {note: "- [web](../../skills/web/SKILL.md)\n- `old.txt`\n", "old.txt": "x\n"}
+    hermes.commit({"skills/web/SKILL.md": skill("web"), **files})
+    hermes.commit({"old.txt": None})
+    hermes.ok("skills", "archive", "web")
+    findings = json.loads(hermes.run("check", "--json").out)["findings"]
+    assert [(found["path"], found["line"]) for found in findings if found["code"] == "dead-pointer"] == [(note, 1)]

@@ -10,9 +10,11 @@ from memgit.gate.review import Review, Trees, short_revision
 from memgit.model import Entry, Finding
 from memgit.patterns import lazy_pattern
 from memgit.remedies import Command, Remedy
+from memgit.store.layout_files import SKILL_ARCHIVE
 from memgit.store.layouts import TIDY_ROLES, Role
 from memgit.store.snapshot import Snapshot
 
+_LINKING = (*TIDY_ROLES, Role.RECALL)
 _CODE_SPAN = lazy_pattern(r"`[^`\n]*`")
 _PLACEHOLDER = lazy_pattern(r"YYYY|[*{}$<>]|\.\.\.")
 
@@ -40,12 +42,12 @@ def check_links(review: Review) -> Iterator[Finding]:
 
 
 def _newly_broken(review: Review, trees: Trees) -> list[_Link]:
-    paths = review.after.paths(*TIDY_ROLES) if trees.may_have_deletions else review.having(*TIDY_ROLES)
+    paths = review.after.paths(*_LINKING) if trees.may_have_deletions else review.having(*_LINKING)
     broken = list(_find_broken(review.after, paths, trees.prefix, trees.has))
     if not broken:
         return []
     # Counted over all these files at once, so that a broken link may move with its entry.
-    earlier_paths = {link.entry.path for link in broken}.union(review.having(*TIDY_ROLES))
+    earlier_paths = {link.entry.path for link in broken}.union(review.having(*_LINKING))
     known = Counter(link.text for link in _find_broken(review.before, earlier_paths, trees.prefix, trees.had))
     new = []
     for link in broken:
@@ -66,21 +68,38 @@ def _find_broken(
 
 
 def _links_in(snapshot: Snapshot, path: str, prefix: str) -> Iterator[_Link]:
+    # A recall note tells of its day. It links even to a skill that was deleted, but an archived one has only moved.
+    is_note = snapshot.role(path) is Role.RECALL
+    if is_note and not (snapshot.layout.skills and snapshot.layout.skills in snapshot.text(path)):
+        return
     for entry in snapshot.document(path).entries:
         for text in find_pointers(entry.text):
             if _PLACEHOLDER.search(text):
                 continue
-            in_store = [prefix + target for target in pointer_targets(text, path, snapshot.layout.folder)]
+            targets = pointer_targets(text, path, snapshot.layout.folder)
+            if is_note and not any(_is_archived_skill(snapshot, target) for target in targets):
+                continue
+            in_store = [prefix + target for target in targets]
             in_repository = pointer_targets(text, prefix + path, "")
             if names := tuple(dict.fromkeys([*in_store, *in_repository])):
                 yield _Link(entry, text, names)
+
+
+def _is_archived_skill(snapshot: Snapshot, path: str) -> bool:
+    if snapshot.role(path) is not Role.SKILL:
+        return False
+    folder_and_file = "/".join(path.split("/")[-2:])
+    return snapshot.read(f"{snapshot.layout.skills}{SKILL_ARCHIVE}/{folder_and_file}") is not None
 
 
 def _describe(snapshot: Snapshot, link: _Link, trees: Trees, deleted_in: Mapping[str, str]) -> Finding | None:
     """Return None for a link that may be right in some other project."""
     fix = "correct the path, or remove the entry"
     commits = [short_revision(deleted_in[name]) for name in link.names if name in deleted_in]
-    if trees.is_uncommitted and any(map(trees.had, link.names)):
+    if snapshot.role(link.entry.path) is Role.RECALL:
+        what_happened = "is archived"
+        fix = "restore the skill, or point the link into the archive"
+    elif trees.is_uncommitted and any(map(trees.had, link.names)):
         what_happened = "this change deletes"
     elif commits:
         what_happened = f"was deleted in {commits[0]}"
