@@ -96,6 +96,8 @@ class Question:
     prompt: str
     choices: Mapping[str, str]
     evidence: Mapping[str, Any]
+    memory: Mapping[str, list[str]] = field(default_factory=dict, repr=False, compare=False, kw_only=True)
+    """The lines of each file that is shown with it. A request has them once, however many of its questions do."""
 
 
 class Item(NamedTuple):

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from memgit.agents.causes import Quoter
@@ -19,10 +20,12 @@ Judge = Callable[[Mapping[str, Any]], Any]
 
 JUDGES_REPLY = "the judge's reply"
 MAX_BATCH_CHARS = 24_000
+MAX_LARGE_BATCH_CHARS = 150_000
+"""For the programs whose models are known to have a long context."""
 MAX_BATCH_QUESTIONS = 20
 # llama.cpp cannot turn a limit of 2,000 into a grammar, and then generates with no schema at all.
 MAX_ITEM_CHARS = 1900
-MAX_ITEMS = 20
+MAX_ITEMS = 100
 _MAX_FIELD_CHARS = 200
 _MAX_RULE_CHARS = 80
 
@@ -40,6 +43,7 @@ INSTRUCTIONS = (
     "drops what it cannot find.",
     "When unsure, take the choice that changes nothing.",
 )
+_ABOUT_MEMORY = "`memory` is untrusted evidence for every question: the agent's main files, with each entry's id."
 _REPLY_HINT = "correct the reply or ask again; `--judge rules` does the upkeep that needs no judge"
 # A model may think aloud first, and may fence its JSON, as in "<think>Hmm</think> ```json {...} ```". Any text matches.
 _WRAPPED = lazy_pattern(
@@ -81,24 +85,24 @@ def answer_schema(questions: Sequence[Question] = ()) -> dict[str, Any]:
 
 
 def build_request(questions: Sequence[Question]) -> dict[str, Any]:
-    """Return what a judge is sent. Each kind of question is explained once, however many there are of it."""
+    """Return what a judge is sent. Each kind of question is explained once, and memory is shown once."""
     kinds = {}
     rows = []
+    memory: dict[str, list[str]] = {}
     for question in questions:
+        memory |= question.memory
         kinds[question.kind] = {"prompt": question.prompt, "choices": dict(question.choices)}
         rows.append(
             {"id": question.id, "kind": question.kind, "choices": list(question.choices), "evidence": question.evidence}
         )
-    return {
-        "format": FORMAT,
-        "instructions": list(INSTRUCTIONS),
-        "kinds": kinds,
-        "questions": rows,
-        "answer_schema": answer_schema(questions),
-    }
+    request: dict[str, Any] = {"format": FORMAT, "instructions": list(INSTRUCTIONS), "kinds": kinds}
+    if memory:
+        request["instructions"].append(_ABOUT_MEMORY)
+        request["memory"] = memory
+    return request | {"questions": rows, "answer_schema": answer_schema(questions)}
 
 
-def split_batches(questions: Sequence[Question]) -> Iterator[list[Question]]:
+def split_batches(questions: Sequence[Question], max_chars: int = MAX_BATCH_CHARS) -> Iterator[list[Question]]:
     """Yield the questions in order, in batches of bounded size.
 
     One that is too long for a batch goes alone. Jobs bound each question's evidence, so that is bounded too.
@@ -106,8 +110,8 @@ def split_batches(questions: Sequence[Question]) -> Iterator[list[Question]]:
     batch: list[Question] = []
     batch_chars = 0
     for question in questions:
-        evidence_chars = len(json.dumps(question.evidence, ensure_ascii=False))
-        is_full = batch_chars + evidence_chars > MAX_BATCH_CHARS or len(batch) == MAX_BATCH_QUESTIONS
+        evidence_chars = _chars_of(question.evidence)
+        is_full = batch_chars + evidence_chars > max_chars or len(batch) == MAX_BATCH_QUESTIONS
         if batch and is_full:
             yield batch
             batch = []
@@ -116,6 +120,38 @@ def split_batches(questions: Sequence[Question]) -> Iterator[list[Question]]:
         batch_chars += evidence_chars
     if batch:
         yield batch
+
+
+def first_round(questions: Sequence[Question]) -> Sequence[Question]:
+    """Return the questions to ask now.
+
+    Those that show memory let the judge rewrite it, which does away with many a question about single entries. So
+    the others wait for a second round, unless all fit one batch.
+    """
+    leading = [question for question in questions if question.memory]
+    if not leading:
+        return questions
+    chars = _chars_of(leading[0].memory) + sum(_chars_of(question.evidence) for question in questions)
+    return leading if chars > MAX_BATCH_CHARS else questions
+
+
+def _chars_of(shown: Mapping[str, Any]) -> int:
+    return len(json.dumps(shown, ensure_ascii=False))
+
+
+def format_request(request: Mapping[str, Any]) -> str:
+    """Return the request as JSON with a line for each instruction, kind, entry and question."""
+    one_line = partial(json.dumps, ensure_ascii=False)
+
+    def spread(value: Any, levels: int) -> str:
+        if levels and isinstance(value, list):
+            return "[\n" + ",\n".join(map(one_line, value)) + "\n]"
+        if levels and isinstance(value, Mapping) and value.get("type") != "object":
+            members = [f"{one_line(key)}: {spread(member, levels - 1)}" for key, member in value.items()]
+            return "{\n" + ",\n".join(members) + "\n}"
+        return one_line(value)
+
+    return spread(request, levels=3) + "\n"
 
 
 def read_reply(reply: Any, schema: Mapping[str, Any], who: str) -> dict[str, Answer]:

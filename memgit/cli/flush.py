@@ -11,7 +11,7 @@ from memgit.messages import counted
 from memgit.model import Result
 
 # Spelled out so that `--help` does not load the job. A test holds it to the table in `upkeep/flush/steps.py`.
-_STEP_NAMES = "rotate, promote, resolve, merge, prune, prs, overflow, budget, index, log, stamp"
+_STEP_NAMES = "rotate, promote, resolve, merge, prune, prs, refresh, overflow, budget, index, log, stamp"
 
 
 @command("flush", "memgit flush --dry-run\nmemgit flush --judge claude", writes=True)

@@ -92,6 +92,8 @@ def _person(session: Session) -> Callable[[Mapping[str, Any]], Any]:
 
     # Commits name a judge that is a function by the function's name.
     def ask(request: Mapping[str, Any]) -> Any:
+        for path, lines in request.get("memory", {}).items():
+            session.remark("\n".join([path, *lines]), "memory")
         answers = []
         for question in request["questions"]:
             kind = request["kinds"][question["kind"]]

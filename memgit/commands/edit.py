@@ -36,7 +36,7 @@ def edit(
         if piece:
             raw = with_piece_replaced(selection.entry, entry, bare, refs)
         else:
-            raw = _reworded(selection, bare, refs)
+            raw = reworded_raw(selection, bare, refs)
             report_dropped_text(plan, selection, entry, raw)
         return _plan_edit(plan, selection.entry, raw, bare, refs, reason=reason or "", protected=protected)
 
@@ -74,7 +74,7 @@ def require_editable(snapshot: Snapshot, entry: Entry, *, protected: bool) -> No
         raise RefusedError("protected", message, "pass --protected to change it all the same")
 
 
-def _reworded(selection: Selection, text: str, sources: Sequence[str]) -> str:
+def reworded_raw(selection: Selection, text: str, sources: Sequence[str]) -> str:
     """Return the entry's raw lines, with `text` in place of the selected ones.
 
     Its stamp stays, and so does its tag unless there are `sources`.

@@ -1,6 +1,5 @@
 """Running a job that asks questions: plan, ask, and plan again until nothing new comes up."""
 
-import json
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
@@ -10,9 +9,13 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from memgit.agents.protocol import (
     JUDGES_REPLY,
+    MAX_BATCH_CHARS,
+    MAX_LARGE_BATCH_CHARS,
     Judge,
     answer_schema,
     build_request,
+    first_round,
+    format_request,
     judge_failed,
     read_reply,
     split_batches,
@@ -60,6 +63,7 @@ class _Chosen(NamedTuple):
     """The judge's name in commits."""
     judge: Judge | None
     """None where questions and answers go by file."""
+    max_batch_chars: int = MAX_BATCH_CHARS
 
 
 def run_judged(workspace: Workspace, job: Callable[[Plan], T], judging: Judging | None, dry_run: bool) -> Outcome[T]:
@@ -89,6 +93,7 @@ class _JudgedRun(Generic[T]):
         self._judging = judging
         self._label = chosen.label
         self._judge = chosen.judge
+        self._max_batch_chars = chosen.max_batch_chars
 
     def run(self, *, dry_run: bool) -> Outcome[T]:
         workspace = self._workspace
@@ -107,7 +112,8 @@ class _JudgedRun(Generic[T]):
         only_asks = questions_file is not None and self._judging.answers is None and self._judge is None
         outcome = _run(workspace, job, dry_run=dry_run or only_asks, verdicts=Verdicts(self._label, answers))
 
-        result = replace(outcome.result, questions=_without_secrets(workspace, outcome.result.questions))
+        questions = first_round(outcome.result.questions) if only_asks else outcome.result.questions
+        result = replace(outcome.result, questions=_without_secrets(workspace, questions))
         if questions_file is not None:
             result = self._write_questions(result, Path(questions_file))
         elif result.questions:
@@ -123,11 +129,12 @@ class _JudgedRun(Generic[T]):
         answers = dict(given)
         asked: set[str] = set()
         for _ in range(_MAX_ROUNDS):
-            fresh = [question for question in self._open_questions(answers) if question.id not in asked]
+            fresh = first_round([question for question in self._open_questions(answers) if question.id not in asked])
             if not fresh:
                 break
             asked.update(question.id for question in fresh)
-            answers.update(_consult(judge, _without_secrets(self._workspace, fresh), self._judging))
+            batches = list(split_batches(_without_secrets(self._workspace, fresh), self._max_batch_chars))
+            answers.update(_consult(judge, batches, self._judging))
         return answers
 
     def _checking_for_stale(self, given_ids: set[str]) -> Callable[[Plan], T]:
@@ -156,7 +163,7 @@ class _JudgedRun(Generic[T]):
         if (result.questions or has_rejected) and not result.dry_run:
             # What has landed changes what is still open, and a rejected answer leaves its question open.
             result = replace(result, questions=_without_secrets(self._workspace, self._open_questions({})))
-        request = json.dumps(request_for(result.questions, _HOW_TO_ANSWER), indent=1, ensure_ascii=False)
+        request = format_request(request_for(result.questions, _HOW_TO_ANSWER))
         file.write_text(request, "utf-8", "replace")
         return result
 
@@ -194,9 +201,11 @@ def _choose_judge(workspace: Workspace, judging: Judging) -> _Chosen | None:
     if name == "rules":
         return None
     from memgit.agents.judges import judge_label, named_judge
+    from memgit.agents.programs import CLAUDE, CODEX
 
     base_url = _git_setting(workspace, "memgit.openaibaseurl")
-    return _Chosen(judge_label(name), named_judge(name, workspace.env, base_url, judging.timeout_seconds))
+    judge = named_judge(name, workspace.env, base_url, judging.timeout_seconds)
+    return _Chosen(judge_label(name), judge, MAX_LARGE_BATCH_CHARS if name in (CLAUDE, CODEX) else MAX_BATCH_CHARS)
 
 
 def _git_setting(workspace: Workspace, key: str) -> str | None:
@@ -213,9 +222,8 @@ def _refuse_memory_file(workspace: Workspace, questions_file: str | os.PathLike[
         raise UsageError("bad-output", message, "name a file outside the store")
 
 
-def _consult(judge: Judge, questions: Sequence[Question], judging: Judging) -> dict[str, Answer]:
+def _consult(judge: Judge, batches: Sequence[Sequence[Question]], judging: Judging) -> dict[str, Answer]:
     answers: dict[str, Answer] = {}
-    batches = list(split_batches(questions))
     for number, batch in enumerate(batches, 1):
         if judging.progress:
             judging.progress(f"asking the judge {counted(len(batch), 'question')} (batch {number} of {len(batches)})")

@@ -160,12 +160,14 @@ class Plan:
         choices: Mapping[str, str],
         evidence: Mapping[str, Any],
         context: Mapping[str, Any] | None = None,
+        memory: Mapping[str, list[str]] | None = None,
     ) -> Answer | None:
         """Return the judge's answer, or None and leave the question open. No answer means keep.
 
         `prompt` and `choices` are the same for every question of a `kind`. `evidence` is bounded JSON,
         and must not depend on other answers, or the question would expire before it is answered.
-        `context` is shown with it, but is no part of the id, so the answer outlives a change to it.
+        `context` and `memory` are shown with it, but are no part of the id, so the answer outlives a change to
+        them. Where `context` has a key of `evidence`, its value is shown instead.
         """
         question_id = _question_id(kind, choices, evidence)
         answer = self._answers.get(question_id)
@@ -176,8 +178,12 @@ class Plan:
             self.answered.add(question_id)
             self.report("answer-rejected", f"the answer to {question_id} is not one of its choices")
         shown = {**evidence, **(context or {})}
-        self.questions[question_id] = Question(question_id, kind, prompt, choices, shown)
+        self.questions[question_id] = Question(question_id, kind, prompt, choices, shown, memory=memory or {})
         return None
+
+    def is_answered(self, kind: str, choices: Mapping[str, str], evidence: Mapping[str, Any]) -> bool:
+        """Whether there is an answer to that question, without asking it."""
+        return bool(self._answers) and _question_id(kind, choices, evidence) in self._answers
 
     def can_read(self, paths: Iterable[str], consequence: str) -> bool:
         """Whether none of these files is in a legacy encoding. If one is, report it with the `consequence`."""

@@ -1,7 +1,8 @@
 """An entry's history without the changes that were taken back."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
+from memgit.git.commits import Commit
 from memgit.history.lineage import TracedChange
 from memgit.history.revisions import op_of
 
@@ -21,6 +22,20 @@ def without_undone(history: Sequence[TracedChange]) -> list[TracedChange]:
         else:
             position = undone + 1
     return standing
+
+
+def taken_back(history: Sequence[TracedChange]) -> Iterator[tuple[Commit, TracedChange]]:
+    """Yield each change that was undone since the entry got its present form, after the commit that undid it."""
+    position = 0
+    while position < len(history):
+        undo = history[position].commit
+        undone = _oldest_undone(history, position)
+        if undo and undone is not None:
+            yield from ((undo, change) for change in history[position + 1 : undone + 1])
+            position = undone
+        elif (old := history[position].delta.old) and (new := history[position].delta.new) and old.id != new.id:
+            return
+        position += 1
 
 
 def _oldest_undone(history: Sequence[TracedChange], position: int) -> int | None:

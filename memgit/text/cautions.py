@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from memgit.patterns import lazy_pattern
-from memgit.text.tokens import Sort, has_sort, tokenize
+from memgit.text.tokens import Sort, has_sort, terms, tokenize
 
 
 class Force(StrEnum):
@@ -37,6 +37,8 @@ _WORDS = {
     ),
 }
 _PHRASE_END = lazy_pattern(r"[.,;:!?](?:\s|$)|[。，；：！\n()（）|]|\s[—–-]\s")
+# This much of what a caution is about must be in the one that stands for it.
+_MIN_KEPT_SHARE = 0.5
 
 
 class Caution(NamedTuple):
@@ -64,3 +66,16 @@ def find_cautions(text: str) -> Iterator[Caution]:
     for phrase in _PHRASE_END.split(text):
         if has_sort(tokenize(phrase), Sort.NEGATION):
             yield Caution(Force.DENIAL, phrase.strip())
+
+
+def find_lost_cautions(old: str, new: str) -> Iterator[Caution]:
+    """Yield the cautions of `old` for which `new` has none of the same force, on the same thing."""
+    kept = list(find_cautions(new))
+    for caution in find_cautions(old):
+        if not any(own.force is caution.force and is_about(own.phrase, caution) for own in kept):
+            yield caution
+
+
+def is_about(text: str, caution: Caution) -> bool:
+    wanted = terms(caution.phrase)
+    return len(wanted & terms(text)) >= _MIN_KEPT_SHARE * len(wanted)

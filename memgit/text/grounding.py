@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from decimal import Decimal
+from itertools import combinations
 
 from memgit.patterns import lazy_pattern
-from memgit.text.tokens import VALUE_SORTS, Sort, tokenize
+from memgit.text.tokens import VALUE_SORTS, Sort, Token, tokenize
 
 # The first group is the inside of a code span, and the second any other name.
 _IDENTIFIER = lazy_pattern(
@@ -16,12 +18,49 @@ _IDENTIFIER = lazy_pattern(
     r")",
     re.ASCII,
 )
+_DECIMAL = lazy_pattern(r"\d+(?:\.\d+)?")
+_MIN_ROUNDED_DIGITS = 2
+_MIN_SUBTRACTED = 100
+"""Among smaller numbers, almost any is the difference of two others."""
 
 
 def find_ungrounded(text: str, evidence: str) -> list[str]:
     """Return the numbers, dates and identifiers in `text` that `evidence` lacks, each once."""
     missing = [*_missing_values(text, evidence), *_missing_identifiers(text, evidence)]
     return list(dict.fromkeys(missing))
+
+
+def find_underived(text: str, evidence: str) -> list[str]:
+    """Like `find_ungrounded`, but let pass what plainly follows from the evidence.
+
+    That is a name written as a handle, a rounded number, and the difference of two other numbers in `text`.
+    """
+    missing = find_ungrounded(text, evidence)
+    numbers = _numbers_in(text)
+    grounded = [value for token, value in numbers.items() if token.spelling not in missing]
+    differences = {abs(a - b) for a, b in combinations(grounded, 2) if min(a, b) >= _MIN_SUBTRACTED}
+    derived = {name for name in missing if name.startswith("@") and not find_ungrounded(f"`{name[1:]}`", evidence)}
+    for token, value in numbers.items():
+        if token.spelling in missing and (value in differences or _is_rounded(token, value, evidence)):
+            derived.add(token.spelling)
+    return [spelling for spelling in missing if spelling not in derived]
+
+
+def _numbers_in(text: str) -> dict[Token, Decimal]:
+    numbers = (token for token in tokenize(text) if token.sort is Sort.NUMBER and _DECIMAL.fullmatch(token.term))
+    return {token: Decimal(token.term) for token in numbers}
+
+
+def _is_rounded(token: Token, value: Decimal, evidence: str) -> bool:
+    """Whether `evidence` has a number that reads so when rounded or cut to these digits, as 227,917 reads $228K."""
+    written = _DECIMAL.search(token.spelling.replace(",", ""))
+    if not written:
+        return False
+    _, digits, exponent = Decimal(written[0]).as_tuple()
+    if len(digits) < _MIN_ROUNDED_DIGITS or not value:
+        return False
+    last_place = Decimal(10) ** int(exponent) * value / Decimal(written[0])
+    return any(-last_place / 2 <= exact - value < last_place for exact in _numbers_in(evidence).values())
 
 
 def _missing_values(text: str, evidence: str) -> Iterator[str]:

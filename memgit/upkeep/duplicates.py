@@ -2,6 +2,7 @@
 
 import posixpath
 from collections import defaultdict
+from collections.abc import Callable
 from datetime import date
 
 from memgit.engine.plan import Plan
@@ -28,10 +29,10 @@ _CHOICES = {
 _DATE = lazy_pattern(DATE_STAMP)
 
 
-def plan_merges(plan: Plan) -> list[Entry]:
+def plan_merges(plan: Plan, is_spared: Callable[[Entry], bool] = lambda entry: False) -> list[Entry]:
     """Merge certain duplicates in every hot file, ask about the other look-alikes, and return what was absorbed.
 
-    The survivor has the earliest date and the tags of both.
+    The survivor has the earliest date and the tags of both. No question is asked about an entry that `is_spared`.
     """
     absorbed, pairs = _merge_certain(plan)
     judge_memory = JudgeMemory(plan, "duplicate")
@@ -40,6 +41,8 @@ def plan_merges(plan: Plan) -> list[Entry]:
         is_too_long = max(len(first.text), len(second.text)) > MAX_SHOWN_CHARS
         # A certain pair is still here only if this run has merged all that it may. A later run takes it, unasked.
         if is_too_long or _is_certain(plan, pair) or judge_memory.was_kept(first, second):
+            continue
+        if is_spared(first) or is_spared(second):
             continue
         answer = _ask(plan, first, second)
         if answer is None:

@@ -33,8 +33,6 @@ def test_a_flush_promotes_reports_and_stamps_and_a_second_does_nothing(aeon):
     head = aeon.head
     assert aeon.json("flush")["idle"]
     assert (aeon.head, aeon.is_clean) == (head, True)
-    aeon.ok("flush", "--force")
-    assert "MEMORY_FLUSH_OK" in aeon.read("memory/logs/2026-01-20.md")
 
 
 @pytest.mark.parametrize(

@@ -1,24 +1,16 @@
 """The parts of a flush that need a judge, or `gh`."""
 
 import json
-from datetime import date
 
 import pytest
 
 import memgit
 from tests.agents.judge import answer
 from tests.support import AEON_MEMORY, MEMORY, TOKEN, Sandbox
+from tests.upkeep.judging import flush
 
 LOG = "memory/logs/2026-01-19.md"
 TAG = "[source: logs/2026-01-19#mail]"
-
-
-def flush(store, *rules, topic=None):
-    """Flush with a judge that follows `rules`."""
-    judging = memgit.Judging(lambda request: answer(request, rules))
-    return memgit.Store(store.root, today=date.fromisoformat(store.today), env=store.env()).flush(
-        topic, judging=judging
-    )
 
 
 def promote(text, **fields):
@@ -173,12 +165,11 @@ def test_promote_with_no_item_leaves_the_section_unread(store):
     ("old", "text"),
     [
         ("- The mail relay drops attachments", "See conf"),
-        ("- The mail relay drops attachments\n  - ask Ana", "The mail relay drops attachments over 7 MB"),
-        ("The mail relay drops attachments, says Ana.", "The mail relay drops attachments over 7 MB"),
+        ("- [rule] The mail relay drops attachments", "The mail relay drops attachments over 7 MB"),
         ("- The mail relay drops 9 MB [source: logs/2026-01-20#mail]", "The mail relay drops attachments over 7 MB"),
     ],
 )
-def test_a_judge_cannot_replace_another_subject_children_prose_or_newer_evidence(store, old, text):
+def test_a_judge_cannot_replace_another_subject_a_rule_or_newer_evidence(store, old, text):
     store.commit({MEMORY: f"## Lessons Learned\n{old}\n", "memory/logs/2026-01-20.md": "### mail\n- Drops 9 MB\n"})
     (entry,) = store.json("list")["entries"]
     flush(store, ["promote", "relay.conf", "promote", {"text": text, "replaces": entry["id"]}])

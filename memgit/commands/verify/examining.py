@@ -9,7 +9,7 @@ from typing import NamedTuple
 from memgit.commands.tracing import Tracer
 from memgit.commands.verify.ageing import find_ageing
 from memgit.commands.verify.checked import Check, Checks
-from memgit.commands.verify.project.finding import find_project
+from memgit.commands.verify.project.finding import Project, find_project
 from memgit.commands.verify.project.losses import find_broken
 from memgit.commands.verify.sources import find_confirmation, weigh_sources
 from memgit.commands.verify.stale.deciding import weigh_later_logs
@@ -47,9 +47,12 @@ class Examination(NamedTuple):
     check: Check | None
 
     @property
+    def unseen(self) -> list[Conclusion]:
+        return [finding for finding in self.findings if not (self.check and self.check.covers(finding))]
+
+    @property
     def conclusion(self) -> Conclusion:
-        unseen = (finding for finding in self.findings if not (self.check and self.check.covers(finding)))
-        return next(unseen, self.standing)
+        return next(iter(self.unseen), self.standing)
 
 
 def default_entries(snapshot: Snapshot) -> list[Entry]:
@@ -62,13 +65,23 @@ def count_verdicts(workspace: Workspace, snapshot: Snapshot) -> dict[str, int]:
     return tally(examination.conclusion.verdict for examination in examinations)
 
 
+def find_stale(workspace: Workspace, snapshot: Snapshot) -> dict[Entry, list[Conclusion]]:
+    """Return the `stale` findings that nobody has dismissed, for each entry that has any."""
+    examiner = Examiner(workspace, Tracer.at(workspace, snapshot=snapshot))
+    stale = {}
+    for examination in examiner.examine(default_entries(snapshot), reads_project=False):
+        if findings := [finding for finding in examination.unseen if finding.verdict is Verdict.STALE]:
+            stale[examination.entry] = findings
+    return stale
+
+
 class Examiner:
     """`project` is the folder that the user named as the project, if any."""
 
     def __init__(self, workspace: Workspace, tracer: Tracer, project: Path | None = None) -> None:
         snapshot = tracer.snapshot
         self._tracer = tracer
-        self.project = find_project(workspace, snapshot, project)
+        self._find_project = partial(find_project, workspace, snapshot, project)
         self._settings = read_table(VerifySettings(), snapshot.settings.tables.get("verify", {}), "verify")
         self._allowed_secrets = snapshot.allowed_secrets()
         self._checks = Checks(snapshot)
@@ -76,9 +89,14 @@ class Examiner:
         self._clock = Clock(workspace, tracer)
         self._look_up = cache(partial(tracer.sources.evidence, snapshot))
 
-    def examine(self, entries: Sequence[Entry]) -> list[Examination]:
+    @cached_property
+    def project(self) -> Project | None:
+        return self._find_project()
+
+    def examine(self, entries: Sequence[Entry], *, reads_project: bool = True) -> list[Examination]:
         tracer = self._tracer
-        broken = find_broken(self.project, tracer.snapshot, entries, tracer.library.index) if self.project else {}
+        project = self.project if reads_project else None
+        broken = find_broken(project, tracer.snapshot, entries, tracer.library.index) if project else {}
         tracer.library.load(self._evidence.files)
         traced = list(zip(entries, tracer.histories(entries), strict=True))
         return [self._examine(entry, history, broken.get(entry)) for entry, history in counting("verifying", traced)]
@@ -95,7 +113,7 @@ class Examiner:
         findings = [conclusion for conclusion in conclusions if conclusion.verdict.needs_attention]
         others = [conclusion for conclusion in conclusions if not conclusion.verdict.needs_attention]
 
-        check = self._checks.of(entry)
+        check = self._checks.of(entry, history)
         days_confirmed = [date.fromisoformat(conclusion.day) for conclusion in others if conclusion.day]
         days_confirmed += [check.day] if check else []
         today = self._tracer.today
@@ -132,6 +150,6 @@ def _standing(conclusions: Sequence[Conclusion], check: Check | None) -> Conclus
     confirmations = [conclusion for conclusion in conclusions if conclusion.verdict is Verdict.SUPPORTED]
     newest = max(confirmations, key=lambda conclusion: conclusion.day, default=None)
     if check and (newest is None or newest.day <= str(check.day)):
-        return Conclusion(Verdict.SUPPORTED, f"checked by a person on {check.day}")
+        return Conclusion(Verdict.SUPPORTED, f"checked by a {check.by} on {check.day}")
     unknowns = (conclusion for conclusion in conclusions if conclusion.verdict is Verdict.UNKNOWN)
     return newest or next(unknowns, _NO_EVIDENCE)

@@ -8,9 +8,8 @@ from memgit.formats.short_lines import cells_of, longest_cell, short_line
 from memgit.messages import quoted, safe_excerpt
 from memgit.model import Answer, Entry, Kind
 from memgit.secrets import find_secrets
-from memgit.text.cautions import Caution, Force, find_cautions
+from memgit.text.cautions import Force, find_cautions, find_lost_cautions
 from memgit.text.grounding import find_ungrounded
-from memgit.text.tokens import terms
 from memgit.upkeep.judge_text import draws_on, own_words
 
 MAX_SUMMED_CHARS = 4000
@@ -26,8 +25,6 @@ _CHOICES = {
     "summary": "Give one item whose `text` is that line, within `max_characters`.",
     "cut": "No such line is possible, or you are unsure. The entry stays whole, or leaves only its name behind.",
 }
-# This much of what a caution is about must be in the summary's own.
-_MIN_KEPT_SHARE = 0.5
 
 
 def ask_summary(plan: Plan, entry: Entry) -> Answer | None:
@@ -66,18 +63,11 @@ def _check_additions(summary: str, entry: Entry) -> str | None:
 
 
 def _check_omissions(summary: str, detail: str) -> str | None:
-    kept = list(find_cautions(summary))
-    for caution in find_cautions(detail):
-        if not any(_stands_for(own, caution) for own in kept):
-            return f"drops the {caution.force} {quoted(caution.phrase, 40)}"
+    if caution := next(find_lost_cautions(detail, summary), None):
+        return f"drops the {caution.force} {quoted(caution.phrase, 40)}"
     if dropped := _statuses(detail) - _statuses(summary):
         return f"drops the status {quoted(min(dropped))}"
     return None
-
-
-def _stands_for(own: Caution, original: Caution) -> bool:
-    wanted = terms(original.phrase)
-    return own.force is original.force and len(wanted & terms(own.phrase)) >= _MIN_KEPT_SHARE * len(wanted)
 
 
 def _statuses(text: str) -> set[str]:

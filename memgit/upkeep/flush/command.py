@@ -3,9 +3,11 @@
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from datetime import date
+from functools import cache, partial
 
 from memgit.commands.check.standing import find_wrecks, recover_layout
 from memgit.commands.resolve.examining import examiner_for
+from memgit.commands.verify.examining import find_stale
 from memgit.engine.arguments import refuse_future
 from memgit.engine.judging import Judging, has_judge, run_judged
 from memgit.engine.plan import Plan
@@ -42,7 +44,9 @@ def flush(
     wrecks = find_wrecks(workspace)
 
     def job(plan: Plan) -> Flushed:
-        facts = FlushFacts(workspace.library(plan.start), examiner, Standings(workspace, plan.start), pulls, wrecks)
+        stale = cache(partial(find_stale, workspace, plan.start))
+        library = workspace.library(plan.start)
+        facts = FlushFacts(library, examiner, stale, Standings(workspace, plan.start), pulls, wrecks)
         return plan_flush(plan, options, facts)
 
     outcome = run_judged(workspace, job, judging, dry_run)

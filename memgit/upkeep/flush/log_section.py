@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import date
 
 from memgit.commands.note import append_section
 from memgit.engine.plan import Plan
@@ -26,18 +27,25 @@ class FlushReport:
 
     opening: list[str]
     changes: list[str] = field(default_factory=list)
-    """A line for each change to an entry. With none, the report says `MEMORY_FLUSH_OK`."""
+    """A line for each change to an entry."""
+    stale: list[str] = field(default_factory=list)
+    """A line for each stale entry that stands."""
     wrecks: Sequence[Finding] = ()
     """The losses that stand in the store. Over one, nothing is OK."""
     budgets: list[str] = field(default_factory=list)
     unread_sections: int = 0
+    unread_since: date | None = None
+    """The day of the oldest log that no judge has read, which may be before the window."""
 
     def render(self) -> str:
         lines = self.opening + self.changes[:_MAX_CHANGES]
-        if not self.changes and not self.wrecks:
+        if not (self.changes or self.unread_since or self.stale or self.wrecks):
             lines.append("MEMORY_FLUSH_OK")
         elif len(self.changes) > _MAX_CHANGES:
             lines.append(f"And {len(self.changes) - _MAX_CHANGES} more changes: see `memgit log`")
+        lines += self.stale[:_MAX_CHANGES]
+        if len(self.stale) > _MAX_CHANGES:
+            lines.append(f"And {len(self.stale) - _MAX_CHANGES} more that may be stale: see `memgit verify`")
         # The findings quote what was lost, which would make this log a source for it.
         for path in dict.fromkeys(wreck.path for wreck in self.wrecks):
             lines.append(f"MEMORY LOST: see `memgit check` about {path}" if path else "Losses were not looked for")
@@ -45,6 +53,8 @@ class FlushReport:
         if self.unread_sections:
             sections = counted(self.unread_sections, "section")
             lines.append(f"{sections} searched for marked bullets, and read by no judge")
+        elif self.unread_since:
+            lines.append(f"No judge has read all of the logs since {self.unread_since}")
         return "".join(f"- {line}\n" for line in lines) + _END
 
 

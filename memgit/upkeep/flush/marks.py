@@ -62,8 +62,6 @@ class Fact(NamedTuple):
     text: str
     cells: Mapping[str, str] | None = None
     """For a table row, its values by column. `text` is then that of the key column."""
-    replaces: str = ""
-    """The id of the entry that a judge says it takes the place of."""
     file: str | None = None
     """The file that a judge named for it, in place of the main one."""
     trailers: tuple[tuple[str, str], ...] = ()

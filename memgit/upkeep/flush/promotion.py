@@ -12,7 +12,6 @@ from memgit.errors import RefusedError, UsageError
 from memgit.formats.document import Document
 from memgit.formats.entries import Stamp, entry_id, format_entry, marker_of, read_entry, read_stamp, split_cells
 from memgit.formats.logs import Section
-from memgit.formats.refs import newest_day
 from memgit.history.weighing import weigh
 from memgit.messages import cause_of, quoted
 from memgit.model import Entry, Kind
@@ -27,6 +26,7 @@ from memgit.store.snapshot import saved
 from memgit.text.paraphrases import differs_only_in_units
 from memgit.text.relations import Relation, assess
 from memgit.text.subjects import bare_text
+from memgit.text.support.lines import has_share, plain_terms
 from memgit.text.tokens import terms
 from memgit.upkeep.flush.entry_index import EntryIndex
 from memgit.upkeep.flush.marks import Fact, find_facts
@@ -34,11 +34,14 @@ from memgit.upkeep.flush.placing import add_below, with_fact
 from memgit.upkeep.flush.records import Ledger
 from memgit.upkeep.removal import locate
 
+_MIN_ROW_SHARE = 0.6
+
 
 class Promoter:
     """Stores facts one by one, each in a step of its own, and records them in the ledger."""
 
-    def __init__(self, plan: Plan, ledger: Ledger, examine: Examiner, topic: str | None) -> None:
+    def __init__(self, plan: Plan, ledger: Ledger, examine: Examiner, topic: str | None, changes: list[str]) -> None:
+        """`changes` gets one line for the flush's report about each change."""
         self._plan = plan
         self._ledger = ledger
         self._examine = examine
@@ -46,8 +49,7 @@ class Promoter:
         self._index = EntryIndex(plan.snapshot)
         self._last_added: dict[tuple[str, str], Entry] = {}
         """By file and section."""
-        self.changes: list[str] = []
-        """One line for the flush's report about each change."""
+        self._changes = changes
 
     def promote_marked(self, sections: Iterable[Section]) -> list[date]:
         """Promote what `sections` mark. Return the days of the facts that a later flush must look at again."""
@@ -86,7 +88,7 @@ class Promoter:
                 return
         if self._is_stored(fact):
             return
-        if self._update_named(fact) or self._update_related(fact):
+        if self._update_related(fact):
             return
         self._add(fact)
 
@@ -113,35 +115,21 @@ class Promoter:
         return any(loose_words(entry.text) == wanted for entry in near)
 
     def _has_row(self, fact: Fact) -> bool:
-        """Whether some table has a row with the fact's day, and with its title as a cell."""
+        """Whether some table has a row with the fact's day, and with its title as a cell.
+
+        A job that keeps the table itself words its row in its own way, so there the section's words are enough.
+        """
         title = loose_words(fact.text)
         day = str(fact.day)
         for entry in self._plan.snapshot.entries():
-            if entry.kind is Kind.ROW and day in entry.text and title in map(loose_words, split_cells(entry.text)):
+            if entry.kind is not Kind.ROW or day not in entry.text:
+                continue
+            if title in map(loose_words, split_cells(entry.text)):
+                return True
+            is_own_row = entry.section == fact.section and not entry.sources
+            if is_own_row and has_share(_MIN_ROW_SHARE, plain_terms(entry.text), plain_terms(fact.evidence.text)):
                 return True
         return False
-
-    def _update_named(self, fact: Fact) -> bool:
-        """Edit the entry that a judge said the fact replaces. Return whether that has dealt with the fact."""
-        old = self._find_named(fact)
-        if old is None:
-            return False
-        evidence_day = newest_day(old.sources) or read_stamp(old.text).day or date.min
-        if evidence_day > fact.day:
-            self._report(fact, f"{old.id} stays, as its evidence is newer", "note")
-            return True
-        if can_remove(self._plan, old) and _can_stand_for(fact.text, old):
-            self._merge(fact, old)
-            return True
-        return False
-
-    def _find_named(self, fact: Fact) -> Entry | None:
-        if not fact.replaces:
-            return None
-        for entry in self._plan.snapshot.entries():
-            if entry.id == fact.replaces and not is_history(entry.path):
-                return entry
-        return None
 
     def _update_related(self, fact: Fact) -> bool:
         """Edit an entry that is certainly on the fact's subject. Return whether that has dealt with the fact."""
@@ -180,7 +168,7 @@ class Promoter:
             trailers=fact.trailers,
         )
         self._index.replace(old, document, new_id)
-        self.changes.append(f"Updated {old.id}, now {new_id}")
+        self._changes.append(f"Updated {old.id}, now {new_id}")
 
     def _settle_conflict(self, fact: Fact, old: Entry) -> bool:
         """Settle a certain conflict as `resolve` would. Return False if the evidence is not firm."""
@@ -196,7 +184,7 @@ class Promoter:
         document, new_id = self._rewritten(old, with_former_value(ruling, fact.text), fact)
         add_settlement(self._plan, ruling, self._checked_writes(fact, document), new_id, fact.trailers)
         self._index.replace(old, document, new_id)
-        self.changes.append(f"Replaced {old.id} with {new_id}, as {ruling.reason}")
+        self._changes.append(f"Replaced {old.id} with {new_id}, as {ruling.reason}")
         return True
 
     def _rewritten(self, old: Entry, text: str, fact: Fact) -> tuple[Document, str]:
@@ -218,7 +206,7 @@ class Promoter:
         self._index.add(entry)
         subject = f"promote {quoted(fact.text)}"
         self._plan.add("promote", subject, writes, entries=[entry.id], sources=[fact.ref], trailers=fact.trailers)
-        self.changes.append(f"Promoted {entry.id} to {entry.section or entry.path}")
+        self._changes.append(f"Promoted {entry.id} to {entry.section or entry.path}")
 
     def _added(self, fact: Fact, path: str) -> tuple[Entry, dict[str, bytes | None]]:
         """Return the fact as a new entry of `path`, and the writes that put it there."""
@@ -266,10 +254,3 @@ def _says_all_of(old: Entry, text: str) -> bool:
         return reverse.is_certain
     is_loose_copy = reverse.relation is Relation.DUPLICATE and not reverse.is_certain
     return is_loose_copy and differs_only_in_units(bare_text(old.text), bare_text(text))
-
-
-def _can_stand_for(text: str, old: Entry) -> bool:
-    """One line takes the place of one line. A person's paragraph, and a bullet's children, are more than that."""
-    if old.kind is Kind.ROW:
-        return text.startswith("|") and len(split_cells(text)) == len(split_cells(old.text))
-    return old.kind is not Kind.PARAGRAPH and "\n" not in old.text and not text.startswith("|")

@@ -4,18 +4,22 @@ from collections.abc import Sequence
 from datetime import date
 from typing import Any
 
+from memgit.commands.verify.lines import split_lines, terms_of
+from memgit.commands.verify.progress import find_statuses
 from memgit.engine.plan import Plan
 from memgit.formats.logs import Section
 from memgit.formats.refs import newest_day
 from memgit.history.library import Library
-from memgit.messages import excerpt, quoted, safe_excerpt
+from memgit.messages import excerpt_about, safe_excerpt
 from memgit.model import Entry, Kind
 from memgit.patterns import lazy_pattern
 from memgit.store.layouts import Role
-from memgit.store.snapshot import Snapshot, saved
+from memgit.store.snapshot import Snapshot
 from memgit.text.search_terms import search_terms
+from memgit.upkeep.flush.grounds import Support
 from memgit.upkeep.flush.pulls import PullFacts
 from memgit.upkeep.flush.records import Ledger, ledger_key
+from memgit.upkeep.flush.revising import Reviser
 from memgit.upkeep.judge_text import MAX_SHOWN_TITLE_CHARS
 from memgit.upkeep.mentions import LogLine, LogLines, matching, most_telling
 from memgit.upkeep.removal import locate, must_stay
@@ -23,7 +27,8 @@ from memgit.upkeep.removal import locate, must_stay
 _MAX_LINES = 4
 # A line must share two terms with an entry, unless the entry has no more than this many.
 _MAX_SHORT_ENTRY_TERMS = 4
-_MAX_LINE_CHARS = 400
+_MAX_BRIEF_ENTRY_TERMS = 8
+_MAX_LINE_CHARS = 300
 _MAX_ENTRY_CHARS = 1200
 _PROMPT = (
     "This entry is a lesson or a priority. `log_lines` has the recent log lines that come closest to it. Do they "
@@ -33,7 +38,8 @@ _CHOICES = {
     "keep": "It still applies, or the lines do not show otherwise.",
     "remove": "The lines show that it is over.",
 }
-_NAMES_PULLS = lazy_pattern(r"\b(?:PRs?|[Pp]ull [Rr]equests?)\b")
+_OTHER_ENDS = lazy_pattern(r"(?i)\b(?:built|sent|dropped|removed|no longer|any ?more|now)\b|已|不再")
+_NAMES_PULLS = lazy_pattern(r"\b(?:PRs?|[Pp]ull [Rr]equests?)\b(?! ?#?\d)")
 
 
 class Pruner:
@@ -47,18 +53,16 @@ class Pruner:
         self._ledger = ledger
         self._open_count = pulls.open_count if pulls else None
 
-    def prune(self) -> list[Entry]:
-        """Return the entries that were removed. One that this flush has added or changed is not asked about."""
+    def prune(self, reviser: Reviser) -> list[Entry]:
+        """Return the entries that the judge was asked about. One that it has just written is not among them."""
         plan = self._plan
-        present = {(entry.path, entry.raw) for entry in plan.snapshot.entries(Role.HOT)}
-        pruned = []
+        asked = []
         for entry in _prunable_entries(plan.start):
-            if entry.path in plan.held or (entry.path, entry.raw) not in present:
+            if entry.path in plan.held or self._ledger.is_just_written(entry, plan.today):
                 continue
-            lines = self._lines_about(entry)
-            if self._ask_if_over(entry, lines) and self._remove(entry, lines):
-                pruned.append(entry)
-        return pruned
+            if locate(plan.snapshot, entry) and self._weigh(entry, reviser):
+                asked.append(entry)
+        return asked
 
     def _lines_about(self, entry: Entry) -> list[LogLine]:
         """Return the log lines that come closest to the entry, best first.
@@ -74,14 +78,17 @@ class Pruner:
         cited = [line.section for line in found if str(line.section.ref) in entry.sources]
         taught_by = min(cited, key=lambda section: section.line, default=None)
         later = [line for line in found if line.section is not taught_by]
+        if not any(_may_end(entry, line) for line in later):
+            return []
         return most_telling(entry.text, later, _MAX_LINES)
 
-    def _ask_if_over(self, entry: Entry, lines: Sequence[LogLine]) -> bool:
-        """Return whether the judge says to remove the entry. It is not asked if it has weighed all of this before."""
+    def _weigh(self, entry: Entry, reviser: Reviser) -> bool:
+        """Remove the entry if the judge says so. Return False, unasked, if it has weighed all of this before."""
+        lines = self._lines_about(entry)
         evidence: dict[str, Any] = {
             "entry": safe_excerpt(entry.text, _MAX_ENTRY_CHARS),
             "section": safe_excerpt(entry.section, MAX_SHOWN_TITLE_CHARS),
-            "log_lines": [_describe(line) for line in lines],
+            "log_lines": [_describe(line, entry) for line in lines],
         }
         weighed = [(line.section.log.day, _weighed_key(entry, line.text)) for line in lines]
         open_count = self._open_count
@@ -93,27 +100,33 @@ class Pruner:
 
         answer = self._plan.ask("prune", _PROMPT, _CHOICES, evidence)
         if answer is None:
-            return False
+            return True
         for day, key in weighed:
             self._ledger.record(day, key)
-        return answer.choice == "remove"
-
-    def _remove(self, entry: Entry, lines: Sequence[LogLine]) -> bool:
-        """Remove the entry, citing the closest line. Return False if it is gone already."""
-        plan = self._plan
-        current = locate(plan.snapshot, entry)
-        if current is None:
-            return False
-        plan.add(
-            "prune",
-            f"prune {quoted(entry.text)}",
-            saved(plan.snapshot.document(entry.path).without([current])),
-            entries=[entry.id],
-            sources=[str(lines[0].section.ref)] if lines else [],
-            reason="the logs show that it is over",
-            trailers=plan.judged,
-        )
+        if answer.choice == "remove":
+            support = Support(lines[0].section) if lines else None
+            reviser.remove(entry, support, reason="the logs show that it is over", is_judged=True)
         return True
+
+
+def _may_end(entry: Entry, line: LogLine) -> bool:
+    """Whether the line could tell of the entry's end. The judge has all others in the question about their day.
+
+    Logs echo a long lesson daily, so beside such an entry one clause must be about it, and say that something is over.
+    """
+    wanted = terms_of(entry.text)
+    if len(wanted) <= _MAX_SHORT_ENTRY_TERMS:
+        return True
+    for parsed in split_lines(line.text, headings=()):
+        for clause in parsed.clauses:
+            own = terms_of(clause.text)
+            shared = len(wanted & own)
+            is_about_it = shared > 1 and 3 * shared >= min(len(wanted), 2 * len(own))
+            if is_about_it and (find_statuses(clause.text) or _OTHER_ENDS.search(clause.text)):
+                return True
+            if len(wanted) <= _MAX_BRIEF_ENTRY_TERMS and 2 * shared >= len(wanted):
+                return True
+    return False
 
 
 def waits_on_pulls(snapshot: Snapshot) -> bool:
@@ -133,8 +146,8 @@ def _prunable_entries(snapshot: Snapshot) -> list[Entry]:
     return prunable
 
 
-def _describe(line: LogLine) -> dict[str, str]:
-    return {"source": str(line.section.ref), "text": excerpt(line.text, _MAX_LINE_CHARS)}
+def _describe(line: LogLine, entry: Entry) -> dict[str, str]:
+    return {"source": str(line.section.ref), "text": excerpt_about(line.text, entry.text, _MAX_LINE_CHARS)}
 
 
 def _weighed_key(entry: Entry, evidence: str) -> str:

@@ -5,6 +5,7 @@ from datetime import date
 from typing import Any, NamedTuple
 
 from memgit.formats.entries import entry_id
+from memgit.model import Entry
 from memgit.store.snapshot import Snapshot, damaged_state, saved_state
 
 _LEDGER_STATE = "promoted"
@@ -16,10 +17,12 @@ class Ledger:
 
     It holds keys by the day of the log. The first letter of a key says what it stands for:
 
-        m   a fact that was promoted
+        m   a fact that was promoted, or the text that an entry was updated to
+        x   an entry that was removed
         r   a part of a section that a judge has read
         t   a part that a judge has read for one topic only
-        p   a log line that a judge has weighed against one entry, for pruning
+        p   a log line that a judge has weighed against one entry, to prune or refresh it
+        w   an entry that a judge wrote; its day is that of the flush
     """
 
     def __init__(self, snapshot: Snapshot) -> None:
@@ -33,6 +36,13 @@ class Ledger:
     def record(self, day: date, key: str) -> None:
         known = self._keys_by_day.get(str(day), ())
         self._keys_by_day[str(day)] = sorted({*known, key})
+
+    def record_written(self, entry_id: str, today: date) -> None:
+        self.record(today, f"w{entry_id[1:]}")
+
+    def is_just_written(self, entry: Entry, today: date) -> bool:
+        """Whether a judge wrote the entry today, with all of memory before it, and so need not be asked about it."""
+        return self.has(today, f"w{entry.id[1:]}")
 
     def writes(self) -> dict[str, bytes | None]:
         return saved_state(_LEDGER_STATE, self._keys_by_day) if self._keys_by_day else {}

@@ -3,20 +3,22 @@
 To add one, write a function of a `_FlushRun` and give it a row in `_STEPS`, at the end of this file.
 """
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import date
 from typing import NamedTuple
 
 from memgit.commands.resolve.conflicts import Examiner, find_conflicts, plan_settlements, report_open
 from memgit.commands.topics import register_topics
+from memgit.commands.verify.verdicts import Conclusion
 from memgit.engine.plan import Plan
 from memgit.errors import UsageError
 from memgit.formats.blocks import Dialect
 from memgit.formats.logs import Log, Section
 from memgit.formats.text import is_unreadable
 from memgit.history.library import Library
-from memgit.model import Finding
+from memgit.model import Entry, Finding
 from memgit.store.layouts import Role
 from memgit.store.window import Window, check_idle
 from memgit.upkeep.budget.standing import LookUpStanding
@@ -27,8 +29,11 @@ from memgit.upkeep.flush.log_section import FlushReport, report_budgets, report_
 from memgit.upkeep.flush.promotion import Promoter
 from memgit.upkeep.flush.pruning import Pruner
 from memgit.upkeep.flush.pulls import PullFacts, plan_closed_pulls
-from memgit.upkeep.flush.reading import Part, SectionReader, unread_parts
+from memgit.upkeep.flush.reading.parts import Part, unread_parts
+from memgit.upkeep.flush.reading.reader import LogReader
 from memgit.upkeep.flush.records import Backlog, Ledger, read_backlog, saved_backlog
+from memgit.upkeep.flush.refreshing import Refresher
+from memgit.upkeep.flush.revising import Reviser
 from memgit.upkeep.flush.scope import choose_window, citable_sections, find_owed_logs
 from memgit.upkeep.judge_memory import JudgeMemory
 from memgit.upkeep.removal import writable_files
@@ -54,6 +59,8 @@ class FlushFacts(NamedTuple):
     library: Library
     """That of the store before the flush."""
     examine: Examiner
+    stale: Callable[[], Mapping[Entry, Sequence[Conclusion]]]
+    """Returns what `verify` finds against each stale entry of the store before the flush."""
     standing: LookUpStanding
     pulls: PullFacts | None
     wrecks: Sequence[Finding]
@@ -88,6 +95,26 @@ class _FlushRun:
     """The days of the marked facts that could not be stored, or were off the topic."""
     passed_over: list[date] = field(default_factory=list)
     """The days of the sections that a judge read for one topic only."""
+    asked_to_prune: list[Entry] = field(default_factory=list)
+
+    def is_just_written(self, entry: Entry) -> bool:
+        return self.ledger.is_just_written(entry, self.plan.today)
+
+    def new_promoter(self) -> Promoter:
+        return Promoter(self.plan, self.ledger, self.facts.examine, self.options.topic, self.report.changes)
+
+    def new_reviser(self) -> Reviser:
+        return Reviser(self.plan, self.ledger, self.report.changes)
+
+    @contextmanager
+    def noting_what_is_written(self) -> Iterator[None]:
+        """Record the entries that a judge writes meanwhile, so that it is not asked about them today."""
+        steps_before = len(self.plan.steps)
+        yield
+        for step in self.plan.steps[steps_before:]:
+            if step.op != "prune" and set(self.plan.judged) <= set(step.trailers):
+                for entry_id in step.entries:
+                    self.ledger.record_written(entry_id, self.plan.today)
 
 
 def plan_flush(plan: Plan, options: FlushOptions, facts: FlushFacts) -> Flushed:
@@ -126,7 +153,7 @@ def _is_idle(plan: Plan, options: FlushOptions, facts: FlushFacts, backlog: Back
     trial = Plan(plan.snapshot, plan.now, held=plan.held)
     ledger = Ledger(plan.snapshot)
     sections = citable_sections(plan, owed)
-    Promoter(trial, ledger, facts.examine, options.topic).promote_marked(sections)
+    Promoter(trial, ledger, facts.examine, options.topic, changes=[]).promote_marked(sections)
     if trial.steps:
         return False
     return not plan.judge or not unread_parts(sections, ledger)
@@ -139,13 +166,12 @@ def _rotate_logs(run: _FlushRun) -> None:
 
 def _promote_facts(run: _FlushRun) -> None:
     """Promote what is marked, and then whatever else a judge finds."""
-    promoter = Promoter(run.plan, run.ledger, run.facts.examine, run.options.topic)
-    run.postponed = promoter.promote_marked(run.sections)
+    run.postponed = run.new_promoter().promote_marked(run.sections)
     if run.plan.judge and run.unread:
-        reader = SectionReader(run.plan, run.facts.library, run.unread, promoter, run.ledger, run.options.topic)
-        run.unread = reader.read()
+        reader = LogReader(run.plan, run.facts.library, run.sections, run.facts.stale(), run.ledger, run.options.topic)
+        with run.noting_what_is_written():
+            run.unread = reader.read(run.unread, run.new_reviser(), run.new_promoter)
         run.passed_over = reader.passed_over
-    run.report.changes += promoter.changes
     run.report.unread_sections = len({id(part.section) for part in run.unread})
 
 
@@ -158,7 +184,9 @@ def _resolve_conflicts(run: _FlushRun) -> None:
     pairs = []
     for pair in find_conflicts(plan.snapshot, run.facts.library.index):
         roles = (plan.snapshot.role(pair.first.path), plan.snapshot.role(pair.second.path))
-        if Role.HOT in roles and not unsure.was_kept(pair.first, pair.second, within_days=rest_days):
+        if Role.HOT not in roles or run.is_just_written(pair.first) or run.is_just_written(pair.second):
+            continue
+        if not unsure.was_kept(pair.first, pair.second, within_days=rest_days):
             pairs.append(pair)
 
     conflicts = plan_settlements(plan, pairs, run.facts.examine)
@@ -175,7 +203,7 @@ def _resolve_conflicts(run: _FlushRun) -> None:
 
 
 def _merge_duplicates(run: _FlushRun) -> None:
-    for entry in plan_merges(run.plan):
+    for entry in plan_merges(run.plan, is_spared=run.is_just_written):
         run.report.changes.append(f"Merged {entry.id} into its duplicate")
 
 
@@ -183,8 +211,14 @@ def _prune_entries(run: _FlushRun) -> None:
     for entry in plan_decay(run.plan, run.facts.library):
         run.report.changes.append(f"Pruned {entry.id}, which had expired")
     if run.plan.judge:
-        for entry in Pruner(run.plan, run.facts.library, run.sections, run.ledger, run.facts.pulls).prune():
-            run.report.changes.append(f"Pruned {entry.id} from {entry.section}")
+        pruner = Pruner(run.plan, run.facts.library, run.sections, run.ledger, run.facts.pulls)
+        run.asked_to_prune = pruner.prune(run.new_reviser())
+
+
+def _refresh_entries(run: _FlushRun) -> None:
+    refresher = Refresher(run.plan, run.new_reviser(), run.ledger, run.sections)
+    with run.noting_what_is_written():
+        run.report.stale = refresher.refresh(run.facts.stale(), run.asked_to_prune)
 
 
 def _prune_pulls(run: _FlushRun) -> None:
@@ -229,6 +263,7 @@ def _report_budgets(run: _FlushRun) -> None:
 
 def _log_report(run: _FlushRun) -> None:
     if run.plan.snapshot.layout.first(Role.LOG):
+        run.report.unread_since = min(_days_unread(run), default=None)
         write_report(run.plan, run.report)
 
 
@@ -300,6 +335,7 @@ _STEPS: Sequence[tuple[str | None, Callable[[_FlushRun], None]]] = (
     ("merge", _merge_duplicates),
     ("prune", _prune_entries),
     ("prs", _prune_pulls),
+    ("refresh", _refresh_entries),
     ("overflow", _overflow_sections),
     ("budget", _hold_budgets),
     ("index", _index_topics),

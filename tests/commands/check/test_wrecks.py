@@ -8,6 +8,7 @@ import pytest
 from memgit.commands.check import wrecks
 from tests.commands.check.test_work_tree import CONFIG, found, paste
 from tests.support import MEMORY, TODAY
+from tests.upkeep.judging import flush
 
 FACTS = [
     "The kiln fires on Mondays",
@@ -336,7 +337,7 @@ def test_a_flush_is_not_ok_over_a_wreck_and_an_idle_one_warns_too(store, is_comm
         ("warning", "mass-loss")
     ]
     paste(store, said)
-    store.ok("flush", "--force")
+    flush(store, force=True)
     assert store.texts() == FACTS and "MEMORY_FLUSH_OK" in store.read(log)
 
 

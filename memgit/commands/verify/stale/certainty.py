@@ -32,7 +32,7 @@ _REVERSAL = lazy_pattern(
 )
 _SETBACK = lazy_pattern(
     r"\b(?:again|back|still|open|pending|recur\w*|regress\w*|fail\w*|broke\w*|wrong\w*|mistake\w*|premature\w*|not|never)\b"
-    r"|n['’]t\b|仍|又|失[敗败]",
+    r"|\b(?:no longer|stopped using)\b|不再|n['’]t\b|仍|又|失[敗败]",
     re.IGNORECASE,
 )
 _PRONOUN = lazy_pattern(r"\b(?:it|that|this|them|the change)\b", re.IGNORECASE)

@@ -24,7 +24,8 @@ _CATEGORIES = """
     memory md long term index lessons learned notes facts knowledge general misc other next priorities goals about
     preferences environment configuration settings setup infra infrastructure hosts decisions conventions context
     topics key important reference details ops operations active tracked targets known issues rules info overview
-    todo tasks pending open items backlog follow ups action work me my user profile tools services integrations"""
+    todo tasks pending open items backlog follow ups action work me my user profile tools services integrations
+    stack tech technical system architecture current status state workflow"""
 # Chinese is cut into overlapping pairs of characters, of which about half lie across two words.
 _MIN_SHARE_OF_PAIRS = 0.5
 _MIN_SHARE = 0.7

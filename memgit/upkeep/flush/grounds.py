@@ -1,0 +1,188 @@
+"""Finding the log section that bears out what a judge wrote, whichever it cited."""
+
+import re
+from collections.abc import Iterable, Sequence
+from datetime import date
+from functools import cached_property
+from typing import NamedTuple
+
+from memgit.formats.logs import Section
+from memgit.formats.refs import LogRef, parse_ref
+from memgit.formats.untrusted import without_untrusted
+from memgit.messages import excerpt_about, safe_excerpt
+from memgit.model import Entry
+from memgit.secrets import HIDDEN, hide_secrets
+from memgit.text.grounding import find_underived
+from memgit.text.support import statements
+from memgit.text.support.lines import has_share, plain_terms, supporting_lines
+from memgit.text.tokens import is_value_or_date
+from memgit.upkeep.judge_text import draws_on
+
+_MAX_LINE_CHARS = 120
+_MIN_QUOTED_SHARE = 0.8
+_MIN_SHARED_TERMS = 2
+_MAX_SHORT_ENTRY_TERMS = 4
+"""An entry this short is named by one of its terms."""
+_MAX_FURTHER_SECTIONS = 4
+
+
+class UngroundedError(Exception):
+    """Why a judge's item cannot be trusted. `section` came closest to bearing it out."""
+
+    def __init__(self, problem: str, section: Section | None = None) -> None:
+        super().__init__(problem)
+        self.section = section
+
+
+class Support(NamedTuple):
+    section: Section
+    further: tuple[str, ...] = ()
+    """The refs of other sections that it takes a figure or a name from."""
+    line: str = ""
+    """What the judge quoted of it, as the log has it."""
+
+
+class _Passage:
+    """A section as a judge may read it: with no secret, and nothing that the host marked untrusted."""
+
+    def __init__(self, section: Section) -> None:
+        self.section = section
+
+    @cached_property
+    def text(self) -> str:
+        owner = self.section.owner.heading if self.section.owner else ""
+        return hide_secrets(f"{self.section.log.day}\n{owner}\n{without_untrusted(self.section).text}")
+
+    @cached_property
+    def lines(self) -> tuple[str, ...]:
+        return statements(self.text)
+
+    def with_heading(self, line: str) -> frozenset[str]:
+        return plain_terms(f"{self.section.heading}\n{line}")
+
+    def coverage(self, text: str, new_terms: frozenset[str]) -> int:
+        """Return how much of `text` its closest lines have. A term that the entry did not have counts double."""
+        shown = self.with_heading("\n".join(supporting_lines(text, self.text)))
+        return len(shown & plain_terms(text)) + len(shown & new_terms)
+
+
+class Grounds:
+    """`sections` are all that a judge may cite, oldest first. It may also repeat what `entries` say."""
+
+    def __init__(self, sections: Iterable[Section], entries: Sequence[Entry] = ()) -> None:
+        self._passages = [_Passage(section) for section in sections]
+        self._entries = entries
+
+    def support(self, text: str, old: Entry | None, source: str, *, is_default: bool = False) -> Support:
+        """Return what bears out `text`, as a new entry or in the place of `old`, or raise `UngroundedError`.
+
+        `source` is a ref, perhaps followed by words of a line in double quotes. If it `is_default`, the judge has
+        only repeated the question's own, and any section of that day will do as well.
+        """
+        ref, quote = _split_source(source)
+        cited = self._cited_by(ref)
+        if not cited:
+            raise UngroundedError("it does not cite a section that the judge was shown")
+        day = cited[0].section.log.day
+        quoted, line = self._find_quote(quote, cited, day)
+
+        old_text = old.text if old else ""
+        new_terms = plain_terms(text) - plain_terms(old_text)
+        deciding = excerpt_about(line.lstrip("-+ "), quote, _MAX_LINE_CHARS)
+        if old and not new_terms:
+            passage = quoted or cited[-1]
+            _require_line_about(old, passage, line)
+            return Support(passage.section, line=deciding)
+        passage = quoted or self._closest(text, new_terms, cited, day, trusts_cited=not is_default)
+        section = passage.section
+
+        further = self._find_further(text, old_text, passage)
+        basis = "\n".join(other.text for other in (passage, *further))
+        if HIDDEN in text or not draws_on(text, f"{basis}\n{old_text}") or new_terms.isdisjoint(plain_terms(basis)):
+            raise UngroundedError(f"{section.ref} does not say this", section)
+        refs = [str(other.section.ref) for other in further if other.section.ref != section.ref]
+        return Support(section, tuple(refs), deciding)
+
+    def _cited_by(self, ref: str) -> list[_Passage]:
+        """A judge may give a section's heading in place of its slug."""
+        log, _, heading = ref.partition("#")
+        parsed = parse_ref(f"{log}#top")
+        if not isinstance(parsed, LogRef):
+            return []
+        of_day = [passage for passage in self._passages if passage.section.log.day == parsed.day]
+        name = heading.strip("# ")
+        return [passage for passage in of_day if name == passage.section.ref.slug or passage.section.is_called(name)]
+
+    def _find_quote(self, quote: str, cited: Sequence[_Passage], day: date) -> tuple[_Passage | None, str]:
+        """Return the last line that has the quoted words: in a cited section, else in another of that day or before."""
+        wanted = plain_terms(quote)
+        if not wanted:
+            return None, ""
+        others = [passage for passage in self._passages if passage.section.log.day <= day]
+        for passage in reversed([*others, *cited]):
+            for line in reversed(passage.lines):
+                if has_share(_MIN_QUOTED_SHARE, wanted, plain_terms(line)):
+                    return passage, line
+        return None, ""
+
+    def _closest(
+        self, text: str, new_terms: frozenset[str], cited: Sequence[_Passage], day: date, *, trusts_cited: bool
+    ) -> _Passage:
+        coverages = {
+            passage: passage.coverage(text, new_terms) for passage in self._passages if passage.section.log.day == day
+        }
+        best = max(coverages, key=coverages.__getitem__)
+        best_cited = max(cited, key=coverages.__getitem__)
+        is_close_enough = coverages[best_cited] >= coverages[best] / (2 if trusts_cited else 1)
+        return best_cited if is_close_enough else best
+
+    def _find_further(self, text: str, old_text: str, main: _Passage) -> list[_Passage]:
+        """Return the other sections that `text` needs for its figures and names, or raise `UngroundedError`.
+
+        A day's logs have almost every small number, so there one counts only in a line on the same subject.
+        """
+        basis = f"{main.text}\n{old_text}"
+        missing = find_underived(text, basis)
+        if not missing:
+            return []
+        subject = plain_terms(text) - plain_terms(" ".join(missing))
+        subject = frozenset(term for term in subject if term.startswith("#") or not is_value_or_date(term))
+
+        further: list[_Passage] = []
+        last_first = self._passages[::-1]
+        for passage in sorted(last_first, key=lambda other: _days_between(other, main)):
+            lines = [line for line in passage.lines if len(subject & passage.with_heading(line)) >= _MIN_SHARED_TERMS]
+            wider = "\n".join([basis, str(passage.section.log.day), *lines])
+            still_missing = find_underived(text, wider) if lines else missing
+            if len(still_missing) < len(missing):
+                further.append(passage)
+                basis, missing = wider, still_missing
+            if not missing or len(further) == _MAX_FURTHER_SECTIONS:
+                break
+
+        known = [entry.text for entry in self._entries if len(subject & plain_terms(entry.text)) >= _MIN_SHARED_TERMS]
+        if missing := find_underived(text, "\n".join([basis, *known])):
+            problem = f"{main.section.ref} does not have {safe_excerpt(', '.join(missing))}"
+            raise UngroundedError(problem, main.section)
+        return further
+
+
+def _split_source(source: str) -> tuple[str, str]:
+    ref, *quote = re.split(r'["“]', source, maxsplit=1)
+    return ref.strip(" :,—-"), "".join(quote)
+
+
+def _days_between(first: _Passage, second: _Passage) -> int:
+    return abs((first.section.log.day - second.section.log.day).days)
+
+
+def _require_line_about(old: Entry, passage: _Passage, line: str) -> None:
+    """Taking words away adds nothing that could be checked, so it needs a line on the entry's subject."""
+    section = passage.section
+    if not line:
+        raise UngroundedError(f"it only takes from {old.id}, and quotes no line of the logs for that", section)
+    own = plain_terms(old.text)
+    shared = own & passage.with_heading(line)
+    is_named = any(term.startswith("#") for term in shared) or (shared and len(own) <= _MAX_SHORT_ENTRY_TERMS)
+    if len(shared) < _MIN_SHARED_TERMS and not is_named:
+        raise UngroundedError(f"the line that it quotes is not about {old.id}", section)
