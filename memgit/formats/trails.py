@@ -3,12 +3,12 @@
 "Hosts" under Staging and "Hosts" under Production have one title, and two trails.
 """
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from memgit.formats.blocks import Block
 from memgit.formats.document import Document
 from memgit.formats.placement import filled_end
-from memgit.model import Kind
+from memgit.model import Entry, Kind
 
 Trail = tuple[str, ...]
 
@@ -84,3 +84,24 @@ def _with_trail(sections: list[Section], trail: Trail) -> Iterator[Section]:
 def _top_level(document: Document) -> int:
     has_first_level = any(block.level == 1 for block in document.blocks)
     return 1 if has_first_level and title_of(document) is None else 2
+
+
+def trail_of(document: Document, entry: Entry) -> Trail:
+    index = document.index_of(entry)
+    return next(section.trail for section in read_sections(document) if index in section.span)
+
+
+def without_empty_sections(document: Document, trails: Collection[Trail]) -> Document:
+    """Drop those of the sections, and of their parents, in which nothing is left."""
+    candidates = {trail[:depth] for trail in trails for depth in range(1, len(trail) + 1)}
+    dropped: list[int] = []
+    needed: set[Trail] = set()
+    for section in reversed(read_sections(document)):
+        is_bare = all(document.blocks[index].kind in (Kind.BLANK, Kind.TABLE_HEADER) for index in section.span)
+        # With fewer headings of the first level, the one that is left would become the file's title.
+        is_inner = section.heading is not None and section.heading.level > 1
+        if is_bare and is_inner and section.trail in candidates - needed:
+            dropped += range(section.span.start - 1, section.span.stop)
+        else:
+            needed.update(section.trail[:depth] for depth in range(len(section.trail)))
+    return document.restructured(dict.fromkeys(dropped)) if dropped else document

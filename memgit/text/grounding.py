@@ -1,9 +1,9 @@
 """Whether a judge's words stay within the evidence it was shown."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
-from itertools import combinations
+from itertools import permutations
 
 from memgit.patterns import lazy_pattern
 from memgit.text.tokens import VALUE_SORTS, Sort, Token, tokenize
@@ -33,15 +33,21 @@ def find_ungrounded(text: str, evidence: str) -> list[str]:
 def find_underived(text: str, evidence: str) -> list[str]:
     """Like `find_ungrounded`, but let pass what plainly follows from the evidence.
 
-    That is a name written as a handle, a rounded number, and the difference of two other numbers in `text`.
+    That is a name written as a handle, a rounded number, and how far a number in `text` is from another one: as a
+    difference, or in percent.
     """
     missing = find_ungrounded(text, evidence)
+    derived = {name for name in missing if name.startswith("@") and not find_ungrounded(f"`{name[1:]}`", evidence)}
     numbers = _numbers_in(text)
     grounded = [value for token, value in numbers.items() if token.spelling not in missing]
-    differences = {abs(a - b) for a, b in combinations(grounded, 2) if min(a, b) >= _MIN_SUBTRACTED}
-    derived = {name for name in missing if name.startswith("@") and not find_ungrounded(f"`{name[1:]}`", evidence)}
+    shown = list(_numbers_in(evidence).values()) if missing else []
+    differences = {abs(own - other) for own, other in permutations(grounded, 2) if min(own, other) >= _MIN_SUBTRACTED}
+    percents = [abs(own / other - 1) * 100 for own, other in permutations(grounded, 2) if own and other]
     for token, value in numbers.items():
-        if token.spelling in missing and (value in differences or _is_rounded(token, value, evidence)):
+        exact = (
+            [*shown, *percents] if re.search(rf"{re.escape(token.spelling)}% (?:from|below|above|off)", text) else shown
+        )
+        if token.spelling in missing and (value in differences or _is_rounded(token, value, exact)):
             derived.add(token.spelling)
     return [spelling for spelling in missing if spelling not in derived]
 
@@ -51,8 +57,8 @@ def _numbers_in(text: str) -> dict[Token, Decimal]:
     return {token: Decimal(token.term) for token in numbers}
 
 
-def _is_rounded(token: Token, value: Decimal, evidence: str) -> bool:
-    """Whether `evidence` has a number that reads so when rounded or cut to these digits, as 227,917 reads $228K."""
+def _is_rounded(token: Token, value: Decimal, exact_values: Iterable[Decimal]) -> bool:
+    """Whether one of the exact values reads so when rounded or cut to these digits, as 227,917 reads $228K."""
     written = _DECIMAL.search(token.spelling.replace(",", ""))
     if not written:
         return False
@@ -60,7 +66,7 @@ def _is_rounded(token: Token, value: Decimal, evidence: str) -> bool:
     if len(digits) < _MIN_ROUNDED_DIGITS or not value:
         return False
     last_place = Decimal(10) ** int(exponent) * value / Decimal(written[0])
-    return any(-last_place / 2 <= exact - value < last_place for exact in _numbers_in(evidence).values())
+    return any(-last_place / 2 <= exact - value < last_place for exact in exact_values)
 
 
 def _missing_values(text: str, evidence: str) -> Iterator[str]:

@@ -139,6 +139,8 @@ def test_a_relative_date_gets_its_day(store):
         ("- 13 orders, 26 returns [source: ticket:1]", "14 orders", "13 orders", f"- 14 orders, 26 returns {TAG}"),
         ("| What | Count |\n|---|---|\n| orders | 13 |", "| orders | 14 |", "", f"| orders | 14 {TAG} |"),
         ("- [2026-01-02][fact] 13 orders", "14 orders", "", f"- [2026-01-19][fact] 14 orders {TAG}"),
+        ("- Peak 2,000 visitors; 1,400, 30% below", "Peak 2,000 visitors; 1,431, 28% below", "", "- Peak 2,000"),
+        ("- 13 orders, never ship unpaid", "14 orders, which must never be shipped", "", "- 14 orders, which"),
         ("- 1,400 visitors, 100 short of 1,500", "1,431 visitors, 69 short of 1,500", "", "- 1,431 visitors, 69 short"),
     ],
 )
@@ -202,6 +204,20 @@ def test_a_removal_must_quote_a_line_about_the_entry(store, source, is_removed):
     aeon = store("The old till jams when its drawer is full.")
     result = change(aeon, "", of="till", source=source)
     assert (aeon.texts() == [], messages(result, "answer-rejected") == []) == (is_removed, is_removed)
+
+
+def test_a_range_names_its_tickets_and_a_heading_that_counts_goes_with_its_last_entry(store):
+    aeon = store("- Opens at nine\n\n## Open PRs (1)\n- **#55** new till layout", "### ledger\n- #54-#58 all merged\n")
+    change(aeon, "", of="#55", source=f'{SOURCE} "#54-#58 all merged"')
+    assert aeon.read().rstrip().endswith("## Shop\n- Opens at nine")
+
+
+def test_a_judge_who_quotes_lines_is_not_asked_again_whether_they_end_a_priority(store):
+    aeon = store("- Opens at nine\n\n## Next Priorities\n- Replace the old till")
+    item = {"text": "The shop has 14 orders", "section": "Shop", "source": f'{SOURCE} "has 14 orders"'}
+    assert "prune" in request(aeon)["kinds"]
+    assert flush(aeon, ["promote", "", "promote", item], ["prune", "", None]).questions == ()
+    assert "prune" not in request(aeon, "--since", "2026-01-19")["kinds"]
 
 
 def test_one_fact_of_several_can_be_removed(store):

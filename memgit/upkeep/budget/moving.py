@@ -1,7 +1,7 @@
 """Taking bundles out of a hot file and into a topic, whole and under the headings that they had."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import groupby
 
 from memgit.commands.topics import open_topic, pointed_at, saved_topic
@@ -10,7 +10,15 @@ from memgit.formats.document import Document
 from memgit.formats.entries import read_entry
 from memgit.formats.logs import slugify
 from memgit.formats.placement import add_within, filled_end
-from memgit.formats.trails import Section, Trail, find_section, read_sections, title_of, with_section
+from memgit.formats.trails import (
+    Section,
+    Trail,
+    find_section,
+    read_sections,
+    title_of,
+    with_section,
+    without_empty_sections,
+)
 from memgit.messages import counted, quoted
 from memgit.model import ENTRY_KINDS, Entry, Kind
 from memgit.store.snapshot import saved
@@ -38,7 +46,7 @@ class Mover:
         if destination.pointer:
             document = _with_pointer(document, destination.trail, destination.pointer)
         emptied = {bundle.section.trail for bundle in bundles} if not destination.trail else set()
-        document = _without_empty_sections(document, emptied)
+        document = without_empty_sections(document, emptied)
 
         sections = {bundle.section.trail for bundle in bundles}
         trail = next(iter(sections))
@@ -191,22 +199,6 @@ def _with_pointer(document: Document, trail: Trail, pointer: str) -> Document:
     if any(entry.raw == pointer for entry in _entries_in(document, section.span)):
         return document
     return add_within(document, section.span, [pointer], Kind.PARAGRAPH)
-
-
-def _without_empty_sections(document: Document, trails: Collection[Trail]) -> Document:
-    """Drop those of the sections, and of their parents, in which nothing is left. The topic has their headings."""
-    candidates = {trail[:depth] for trail in trails for depth in range(1, len(trail) + 1)}
-    dropped: list[int] = []
-    needed: set[Trail] = set()
-    for section in reversed(read_sections(document)):
-        is_bare = all(document.blocks[index].kind in (Kind.BLANK, Kind.TABLE_HEADER) for index in section.span)
-        # With fewer headings of the first level, the one that is left would become the file's title.
-        is_inner = section.heading is not None and section.heading.level > 1
-        if is_bare and is_inner and section.trail in candidates - needed:
-            dropped += range(section.span.start - 1, section.span.stop)
-        else:
-            needed.update(section.trail[:depth] for depth in range(len(section.trail)))
-    return document.restructured(dict.fromkeys(dropped)) if dropped else document
 
 
 def _entries_in(document: Document, span: range) -> list[Entry]:

@@ -6,6 +6,8 @@ from datetime import date
 from functools import cached_property
 from typing import NamedTuple
 
+from memgit.commands.verify.lines import split_lines
+from memgit.commands.verify.stale.ticket_mentions import read_mentions
 from memgit.formats.logs import Section
 from memgit.formats.refs import LogRef, parse_ref
 from memgit.formats.untrusted import without_untrusted
@@ -23,6 +25,8 @@ _MIN_QUOTED_SHARE = 0.8
 _MIN_SHARED_TERMS = 2
 _MAX_SHORT_ENTRY_TERMS = 4
 """An entry this short is named by one of its terms."""
+_MIN_DISTINCTIVE_CHARS = 6
+"""A date, a name or a figure this long is seldom in a line by chance."""
 _MAX_FURTHER_SECTIONS = 4
 
 
@@ -147,11 +151,12 @@ class Grounds:
             return []
         subject = plain_terms(text) - plain_terms(" ".join(missing))
         subject = frozenset(term for term in subject if term.startswith("#") or not is_value_or_date(term))
+        min_shared = 1 if min(map(len, missing)) >= _MIN_DISTINCTIVE_CHARS else _MIN_SHARED_TERMS
 
         further: list[_Passage] = []
         last_first = self._passages[::-1]
         for passage in sorted(last_first, key=lambda other: _days_between(other, main)):
-            lines = [line for line in passage.lines if len(subject & passage.with_heading(line)) >= _MIN_SHARED_TERMS]
+            lines = [line for line in passage.lines if len(subject & passage.with_heading(line)) >= min_shared]
             wider = "\n".join([basis, str(passage.section.log.day), *lines])
             still_missing = find_underived(text, wider) if lines else missing
             if len(still_missing) < len(missing):
@@ -182,7 +187,9 @@ def _require_line_about(old: Entry, passage: _Passage, line: str) -> None:
     if not line:
         raise UngroundedError(f"it only takes from {old.id}, and quotes no line of the logs for that", section)
     own = plain_terms(old.text)
-    shared = own & passage.with_heading(line)
+    # A range such as "#54-#58" names each ticket in it.
+    tickets = {mention.term for parsed in split_lines(line, headings=()) for mention in read_mentions(parsed)}
+    shared = own & (passage.with_heading(line) | tickets)
     is_named = any(term.startswith("#") for term in shared) or (shared and len(own) <= _MAX_SHORT_ENTRY_TERMS)
     if len(shared) < _MIN_SHARED_TERMS and not is_named:
         raise UngroundedError(f"the line that it quotes is not about {old.id}", section)

@@ -1,6 +1,6 @@
 """Asking a judge which lessons and priorities the logs show to be over, and removing those."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import date
 from typing import Any
 
@@ -24,6 +24,7 @@ from memgit.upkeep.judge_text import MAX_SHOWN_TITLE_CHARS
 from memgit.upkeep.mentions import LogLine, LogLines, matching, most_telling
 from memgit.upkeep.removal import locate, must_stay
 
+_KIND = "prune"
 _MAX_LINES = 4
 # A line must share two terms with an entry, unless the entry has no more than this many.
 _MAX_SHORT_ENTRY_TERMS = 4
@@ -53,14 +54,17 @@ class Pruner:
         self._ledger = ledger
         self._open_count = pulls.open_count if pulls else None
 
-    def prune(self, reviser: Reviser) -> list[Entry]:
-        """Return the entries that the judge was asked about. One that it has just written is not among them."""
+    def prune(self, reviser: Reviser, weighed: Collection[Section]) -> list[Entry]:
+        """Return the entries that the judge was asked about.
+
+        It is not asked about one that it has just written, or about lines of the sections that it has `weighed`.
+        """
         plan = self._plan
         asked = []
         for entry in _prunable_entries(plan.start):
             if entry.path in plan.held or self._ledger.is_just_written(entry, plan.today):
                 continue
-            if locate(plan.snapshot, entry) and self._weigh(entry, reviser):
+            if locate(plan.snapshot, entry) and self._weigh(entry, reviser, weighed):
                 asked.append(entry)
         return asked
 
@@ -82,7 +86,7 @@ class Pruner:
             return []
         return most_telling(entry.text, later, _MAX_LINES)
 
-    def _weigh(self, entry: Entry, reviser: Reviser) -> bool:
+    def _weigh(self, entry: Entry, reviser: Reviser, weighed_sections: Collection[Section]) -> bool:
         """Remove the entry if the judge says so. Return False, unasked, if it has weighed all of this before."""
         lines = self._lines_about(entry)
         evidence: dict[str, Any] = {
@@ -98,11 +102,15 @@ class Pruner:
         if all(self._ledger.has(day, key) for day, key in weighed):
             return False
 
-        answer = self._plan.ask("prune", _PROMPT, _CHOICES, evidence)
+        is_settled = "open_pull_requests" not in evidence and all(line.section in weighed_sections for line in lines)
+        if is_settled and not self._plan.is_answered(_KIND, _CHOICES, evidence):
+            self._ledger.record_all(weighed)
+            return False
+
+        answer = self._plan.ask(_KIND, _PROMPT, _CHOICES, evidence)
         if answer is None:
             return True
-        for day, key in weighed:
-            self._ledger.record(day, key)
+        self._ledger.record_all(weighed)
         if answer.choice == "remove":
             support = Support(lines[0].section) if lines else None
             reviser.remove(entry, support, reason="the logs show that it is over", is_judged=True)

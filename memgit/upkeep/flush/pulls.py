@@ -5,10 +5,9 @@ from typing import NamedTuple
 
 from memgit.engine.plan import Plan
 from memgit.engine.workspace import Workspace
-from memgit.formats.document import Document
 from memgit.formats.entries import is_protected
 from memgit.formats.logs import slugify
-from memgit.formats.placement import find_heading, section_range
+from memgit.formats.trails import trail_of, without_empty_sections
 from memgit.messages import counted, quoted
 from memgit.model import Entry, Kind
 from memgit.store.layouts import Role
@@ -57,7 +56,8 @@ def plan_closed_pulls(plan: Plan, facts: PullFacts | None) -> list[str]:
         closed = _find_closed(plan, path, facts)
         if not closed:
             continue
-        changed = _without_empty_section(plan.snapshot.document(path).without(closed), title)
+        document = plan.snapshot.document(path)
+        changed = without_empty_sections(document.without(closed), {trail_of(document, entry) for entry in closed})
         subject = f"prune {len(closed)} closed from {quoted(title)}"
         plan.add("prune", subject, saved(changed), entries=[entry.id for entry in closed], waives=["mass-loss"])
         changes.append(f"Pruned {len(closed)} closed from {title}")
@@ -88,16 +88,3 @@ def _find_closed(plan: Plan, path: str, facts: PullFacts) -> list[Entry]:
         message = f"kept {counted(unknown_count, 'entry')} of {title} unchecked: {facts.problem}"
         plan.report("prs-unknown", message, level="note", path=path)
     return closed
-
-
-def _without_empty_section(document: Document, title: str) -> Document:
-    """Drop the section `title` if it has no subsections, and nothing but blank lines and a table's header."""
-    heading = find_heading(document, title)
-    body = section_range(document, heading)
-    is_last = body.stop >= len(document.blocks)
-    if heading and not is_last and document.blocks[body.stop].level > heading.level:
-        return document
-    if any(document.blocks[index].kind not in (Kind.BLANK, Kind.TABLE_HEADER) for index in body):
-        return document
-    heading_and_body = range(body.start - 1, body.stop)
-    return document.restructured(dict.fromkeys(heading_and_body, None))

@@ -1,6 +1,6 @@
 """The two records that a flush leaves for the next: what it has dealt with, and what it has put off."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import date
 from typing import Any, NamedTuple
 
@@ -36,6 +36,10 @@ class Ledger:
     def record(self, day: date, key: str) -> None:
         known = self._keys_by_day.get(str(day), ())
         self._keys_by_day[str(day)] = sorted({*known, key})
+
+    def record_all(self, keys: Iterable[tuple[date, str]]) -> None:
+        for day, key in keys:
+            self.record(day, key)
 
     def record_written(self, entry_id: str, today: date) -> None:
         self.record(today, f"w{entry_id[1:]}")

@@ -13,6 +13,7 @@ from memgit.errors import RefusedError
 from memgit.formats.document import Document
 from memgit.formats.entries import MARKER, child_spans, read_stamp, split_cells, with_raw
 from memgit.formats.refs import newest_day, split_tags
+from memgit.formats.trails import trail_of, without_empty_sections
 from memgit.messages import quoted
 from memgit.model import Entry, Kind
 from memgit.patterns import lazy_pattern
@@ -21,8 +22,8 @@ from memgit.secrets import find_secrets
 from memgit.store.retractions import find_retracted
 from memgit.store.selection import Selection
 from memgit.store.snapshot import saved
-from memgit.text.cautions import Force, find_lost_cautions, is_about
-from memgit.text.tokens import is_value_or_date, term_list, terms
+from memgit.text.cautions import Force, find_cautions, is_about
+from memgit.text.tokens import has_value, is_value_or_date, term_list, terms, tokenize
 from memgit.upkeep.flush.grounds import Support
 from memgit.upkeep.flush.records import Ledger, ledger_key
 from memgit.upkeep.judge_text import draws_on, fits
@@ -97,7 +98,11 @@ class Reviser:
         key = ledger_key("x", old.text)
         if self._ledger.has(day, key) or not self._may_change(old, support):
             return
-        changed = plan.snapshot.document(old.path).without([old])
+        document = plan.snapshot.document(old.path)
+        changed = document.without([old])
+        # "Open PRs (5)" would be false above nothing, where "Open PRs" is still true.
+        if any(map(str.isdigit, old.section)):
+            changed = without_empty_sections(changed, [trail_of(document, old)])
 
         self._ledger.record(day, key)
         plan.add(
@@ -145,12 +150,14 @@ class Reviser:
         if not dropped:
             return ""
         facts = quoted("; ".join(dropped), _MAX_DROPPED_CHARS)
+        # Words go in every rewording, but a figure or a ticket is a fact that someone looked up.
+        is_grave = not is_named and any(has_value(tokenize(fact)) for fact in dropped)
         self._plan.report(
             "text-dropped",
             f"{new.id} was updated, and no longer says {facts}",
-            level="note" if is_named else "warning",
+            level="warning" if is_grave else "note",
             path=old.path,
-            fix=Remedy("if that still holds, take the update back with ", Command("memgit", "undo", new.id)),
+            fix=Remedy("if that still holds, put it back with ", Command("memgit", "edit", new.id, "TEXT")),
         )
         return f", which no longer says {facts}"
 
@@ -161,8 +168,12 @@ def may_be_revised(plan: Plan, entry: Entry) -> bool:
 
 def _require_warnings_kept(old: Entry, new: Entry, support: Support) -> None:
     """An order must not outlive its warning, unless the line that the judge quotes is about that warning."""
-    for caution in find_lost_cautions(old.text, new.text):
-        if caution.force is Force.WARNING and not is_about(support.line, caution):
+    kept = [caution.phrase for caution in find_cautions(new.text) if caution.force is Force.WARNING]
+    for caution in find_cautions(old.text):
+        if caution.force is not Force.WARNING or is_about(support.line, caution):
+            continue
+        subject = terms(caution.phrase)
+        if not any(subject & terms(phrase) or not subject for phrase in kept):
             raise RefusedError("warning-dropped", f"it drops the warning {quoted(caution.phrase)} from {old.id}")
 
 
@@ -179,7 +190,9 @@ def find_dropped(old: str, new: str) -> list[str]:
         is_renewed = bool(values) and values.isdisjoint(kept)
         found = {name for name in names if (kept[name] > 0 if is_renewed else name in kept)}
         kept.subtract(found)
-        if 2 * len(found) < len(names) or not tickets.issubset(kept):
+        # One word alone, such as "open" or "new", is a state that the update has changed.
+        is_lost = 2 * len(found) < len(names) and len(own) > 1
+        if is_lost or not tickets.issubset(kept):
             dropped.append(fact.strip("*_ "))
     return dropped
 

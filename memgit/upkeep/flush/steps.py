@@ -95,6 +95,8 @@ class _FlushRun:
     """The days of the marked facts that could not be stored, or were off the topic."""
     passed_over: list[date] = field(default_factory=list)
     """The days of the sections that a judge read for one topic only."""
+    weighed: Collection[Section] = ()
+    """The sections that a judge has weighed against all of memory in this flush."""
     asked_to_prune: list[Entry] = field(default_factory=list)
 
     def is_just_written(self, entry: Entry) -> bool:
@@ -172,6 +174,7 @@ def _promote_facts(run: _FlushRun) -> None:
         with run.noting_what_is_written():
             run.unread = reader.read(run.unread, run.new_reviser(), run.new_promoter)
         run.passed_over = reader.passed_over
+        run.weighed = reader.weighed
     run.report.unread_sections = len({id(part.section) for part in run.unread})
 
 
@@ -212,7 +215,7 @@ def _prune_entries(run: _FlushRun) -> None:
         run.report.changes.append(f"Pruned {entry.id}, which had expired")
     if run.plan.judge:
         pruner = Pruner(run.plan, run.facts.library, run.sections, run.ledger, run.facts.pulls)
-        run.asked_to_prune = pruner.prune(run.new_reviser())
+        run.asked_to_prune = pruner.prune(run.new_reviser(), run.weighed)
 
 
 def _refresh_entries(run: _FlushRun) -> None:

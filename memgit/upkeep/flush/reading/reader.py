@@ -41,13 +41,14 @@ _MAX_MARKED_CHARS = 100
 _PLAIN_TITLE = lazy_pattern(r"[^\W\d_]{1,20}(?:(?:[ /-]| & )[^\W\d_]{1,20}){0,3}")
 _PROMPT = (
     f"`log` is from one day of the agent's log; `{GAP}` stands for what the last section of that name said too, or for "
-    "rows of figures. Bring `memory` up to date. First go through its entries: update each whose figure, count, date "
-    "or state the logs have overtaken, and remove what is done or no longer so. `may_be_stale` and `related` are "
-    "hints. Then add what is worth keeping for weeks: each new thing of a kind that a table or list there tracks, a "
-    "lesson or workaround, a finding, a milestone, a new priority. Routine status is not. Read all the days first, "
-    "and change an entry once, to its latest state. Keep entries under 240 characters where you can; figures may be "
-    "rounded. memgit stores what is `marked`, and moves old entries out to make room. If there is a `topic`, add "
-    "only what concerns it."
+    "rows of figures. Bring `memory` up to date. First go through its entries one by one: update each whose figure, "
+    "count, date or state the logs have overtaken, and remove what is done, past or no longer so, a problem that is "
+    "over included. `may_be_stale` and `related` are hints. Then add what is worth keeping for weeks: each new thing "
+    "of a kind that a table or list there tracks, a lesson or workaround, a finding, a milestone, a new priority. "
+    "Routine status is not. Read all the days first, and change an entry once, to its latest state. Keep entries "
+    "under 240 characters where you can, and keep their warnings. You may round a figure, and work out the distance "
+    "between two that the entry gives. memgit stores anything `marked` itself, and moves old entries out to make "
+    "room. If there is a `topic`, add only what concerns it."
 )
 _CHOICES = {
     "promote": (
@@ -55,8 +56,8 @@ _CHOICES = {
         'words". To add: `text` is a line that makes sense alone, or a row `| a | b |`, and `section` is a heading, a '
         "new short title, or a file such as topics/deploys.md. To update: `replaces` is the entry's id, and `text` all "
         "of it anew, with every fact that still holds; or `replaces` is the id, a space and exact words of the entry, "
-        "and `text` takes only their place. To remove: the same, with no `text`. To move an entry to another section, "
-        "remove it and add it."
+        "and `text` takes only their place. To remove: the same, with no `text`. If an id is there twice, give its "
+        "`section`. To move an entry, remove it and add it."
     ),
     "skip": "This changes nothing in memory.",
 }
@@ -97,7 +98,10 @@ class LogReader:
         self._grounds = Grounds(sections, self._memory.entries)
         topic_entries = [entry for entry in plan.snapshot.entries(Role.TOPIC) if not is_history(entry.path)]
         self._changeable = [*self._memory.entries, *(entry for entry in topic_entries if entry.sources)]
+        self._unanswered: set[Part] = set()
         self._unread: set[Part] = set()
+        self.weighed: set[Section] = set()
+        """The sections that were read by a judge who quotes lines, and so knows that it may remove entries too."""
         self.passed_over: list[date] = []
         """The days of the sections that the judge has read for the topic only."""
 
@@ -113,6 +117,8 @@ class LogReader:
             if not proposal.item.replaces.strip():
                 self._act_on(proposal, lambda proposal: self._add(proposal, promoter))
 
+        if any('"' in proposal.item.source for proposal in proposals):
+            self.weighed = {part.section for part in parts if part not in self._unanswered}
         for part in parts:
             if part not in self._unread:
                 self._ledger.record(part.day, self._key_of(part))
@@ -130,6 +136,7 @@ class LogReader:
         for run in runs:
             answer = self._ask(run, is_first=run is runs[0])
             if answer is None:
+                self._unanswered.update(run)
                 self._unread.update(run)
             elif answer.choice == "promote":
                 # "promote" with no item is rejected like an empty item, so that the parts stay unread.
