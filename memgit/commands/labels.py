@@ -23,7 +23,9 @@ _NAME = lazy_pattern(r"[\w$#@&/' ’.-]*\w|`[\w./-]+`(?: \w+)*")
 _JOINING_WORDS = ("of", "and")
 # These say what kind of remark follows, and name no subject.
 _REMARKS = terms("note lesson decision update tip reminder fyi todo fix workaround result summary")
-_MAX_LABEL_WORDS = 4
+# Three words are enough for an order whose verb is in no list, as in "Realign scoring rubric".
+_MAX_LABEL_WORDS = 2
+_MAX_BARE_STATUS_WORDS = 4
 _MAX_CJK_LABEL_CHARS = 8
 
 _SENTENCE_END = lazy_pattern(r"(?<=[.;])\s+|(?<=[。；])")
@@ -83,7 +85,8 @@ def _neutral_label(entry: Entry) -> str | None:
     label = label_of(entry)
     if entry.kind is not Kind.BULLET or not label:
         return None
-    is_short = len(label) <= _MAX_CJK_LABEL_CHARS if has_cjk(label) else len(label.split()) <= _MAX_LABEL_WORDS
+    words = [word for word in label.removeprefix("The ").split() if word not in _JOINING_WORDS]
+    is_short = len(label) <= _MAX_CJK_LABEL_CHARS if has_cjk(label) else len(words) <= _MAX_LABEL_WORDS
     if not is_short or not _NAME.fullmatch(label) or terms(label) <= _REMARKS:
         return None
     if is_qualified(label) or find_statuses(label) or opens_with_order(label):
@@ -154,7 +157,7 @@ def _span_of_status(status: re.Match[str]) -> tuple[int, int] | None:
     if tickets and status.start() - tickets[-1] <= _MAX_SUBJECT_CHARS:
         return tickets[-1], end
     is_label = ":" in sentence[status.end() : end]
-    is_bare = not start and not is_label and len(sentence[:end].split()) <= _MAX_LABEL_WORDS
+    is_bare = not start and not is_label and len(sentence[:end].split()) <= _MAX_BARE_STATUS_WORDS
     return (start, end) if is_bare else None
 
 

@@ -34,6 +34,7 @@ def test_a_name_stays_as_a_label(opening, label):
     [
         "The relay drops mail",
         "Wipe the cache: it",
+        "**Varnish harbour benches** — it",
         "**Use rsync** — it",
         "Backups are safe: it",
         "Relay fixed: it",

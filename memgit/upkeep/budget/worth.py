@@ -153,7 +153,8 @@ def _by_words(entry: Entry) -> Worth:
     # "Fixed by a retry" is the point of a lesson, and not its end.
     if any(map(_LASTING_TITLE.search, titles)):
         return Worth.LASTING
-    if progress.is_finished(entry):
+    # A paragraph under "Completed" is about that list, and is not one of its entries.
+    if entry.kind is not Kind.PARAGRAPH and progress.is_finished(entry):
         return Worth.FINISHED
     if _OF_THE_USER.search(body):
         return Worth.PERSONAL

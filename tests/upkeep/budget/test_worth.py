@@ -26,6 +26,7 @@ def worth_of_last(box, layout, files, path="MEMORY.md"):
         ("Tools", "- The chart plotter is closed source", Worth.ORDINARY),
         ("Tools", "- Berths are paid on Mondays", Worth.ORDINARY),
         ("Lessons Learned", "- The pump ran dry — fixed with a float switch", Worth.LASTING),
+        ("Completed", "Keep each line short.", Worth.LASTING),
         ("Tools", "The shed has the spares.", Worth.LASTING),
         ("Next Priorities", "- Tell Ana that the survey is done", Worth.OPEN),
         ("Next Priorities", "- Buoys (#1), ropes (#2); #3 shipped in PR #9", Worth.OPEN),
