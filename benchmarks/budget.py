@@ -23,7 +23,7 @@ from memgit.store.layouts import Force, Role, Unit
 
 SHORT_LINE = re.compile(r"(?P<words>.*) \(see `[^`]+`\)(?P<row> \|)?", re.DOTALL)
 POINTER = re.compile(r"(?i).*\b(?:older|more|archived)\b.*\.md")
-IDENTIFIER = re.compile(r"#\d+|\b(?!SHA|UTF|ISO)[A-Z]{2,}-\d+\b|\d{4}-\d\d-\d\d")
+IDENTIFIER = re.compile(r"#\d+\b|\b(?!SHA|UTF|ISO)[A-Z]{2,}-\d+\b|\d{4}-\d\d-\d\d")
 STATES = "open|merged|unmerged|closed|done|failed|reverted|pending|exceeded"
 # In the story of a row, such a word is its status if it is in capitals or closely follows a ticket.
 STATUS = re.compile(rf"\b({STATES.upper()})\b(?!-)|#\d+[^.;#]{{0,60}}?(?<![\w-])({STATES})(?![\w-])")
