@@ -38,6 +38,14 @@ def enclosed_lines(text: str) -> frozenset[int]:
     return closed
 
 
+def trusted_text(text: str) -> str:
+    """Return `text` with its untrusted lines left empty."""
+    untrusted = untrusted_lines(text)
+    if not untrusted:
+        return text
+    return "\n".join("" if number in untrusted else line for number, line in enumerate(text.split("\n"), 1))
+
+
 def untrusted_section_lines(section: "Section") -> set[int]:
     """Return the section's untrusted lines, numbered as `section.line` is, wherever in its log the marker opened."""
     closed, first_unclosed = _find_spans(section.log.text)

@@ -11,6 +11,7 @@ from datetime import date
 from math import ceil
 from typing import NamedTuple
 
+from memgit.formats.untrusted import trusted_text
 from memgit.history.evidence.kind import Passage
 from memgit.history.index.postings import Pool, Spot
 from memgit.history.library import Library
@@ -131,7 +132,8 @@ def _passages_on(logs: Logs, first: str, second: str, since: date) -> list[Passa
 
     # Each kind has its own share, so that talk of the topic cannot crowd out the line with the value.
     spots = [*_latest(with_value), *_latest(having(topic, 1))]
-    return library.passages_at(list(dict.fromkeys(spots)))
+    passages = library.passages_at(list(dict.fromkeys(spots)))
+    return [replace(passage, text=trusted_text(passage.text)) for passage in passages]
 
 
 def _latest(days: dict[Spot, date]) -> list[Spot]:

@@ -124,6 +124,9 @@ def _judged_by_caller(
     """Without answers, change nothing while there is something to ask. With them, run, and ask what is left."""
     if answers is not None:
         result = job(judging=Judging(answers={"answers": answers}), dry_run=dry_run)
+        if not dry_run and (result.questions or any(found.code == "answer-rejected" for found in result.findings)):
+            # What has landed changes what is still open, and a rejected answer leaves its question open.
+            result = replace(result, questions=job(judging=Judging(answers={"answers": []}), dry_run=True).questions)
     else:
         result = job(judging=Judging(_caller), dry_run=True)
         if not result.questions and not dry_run:

@@ -19,6 +19,7 @@ _IDENTIFIER = lazy_pattern(
     re.ASCII,
 )
 _DECIMAL = lazy_pattern(r"\d+(?:\.\d+)?")
+_DISTANCE = r"(?:\w+ )?(?:away|short|left|to go|remaining|more|fewer|from|below|above|off)\b"
 _MIN_ROUNDED_DIGITS = 2
 _MIN_SUBTRACTED = 100
 """Among smaller numbers, almost any is the difference of two others."""
@@ -44,10 +45,10 @@ def find_underived(text: str, evidence: str) -> list[str]:
     differences = {abs(own - other) for own, other in permutations(grounded, 2) if min(own, other) >= _MIN_SUBTRACTED}
     percents = [abs(own / other - 1) * 100 for own, other in permutations(grounded, 2) if own and other]
     for token, value in numbers.items():
-        exact = (
-            [*shown, *percents] if re.search(rf"{re.escape(token.spelling)}% (?:from|below|above|off)", text) else shown
-        )
-        if token.spelling in missing and (value in differences or _is_rounded(token, value, exact)):
+        spelling = re.escape(token.spelling)
+        is_distance = re.search(rf"(?:\+|\b(?:up|down|by) ){spelling}|{spelling} {_DISTANCE}", text)
+        exact = [*shown, *percents] if re.search(rf"{spelling}% {_DISTANCE}", text) else shown
+        if token.spelling in missing and ((is_distance and value in differences) or _is_rounded(token, value, exact)):
             derived.add(token.spelling)
     return [spelling for spelling in missing if spelling not in derived]
 

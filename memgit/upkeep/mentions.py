@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeVar
 
 from memgit.formats.entries import read_stamp
 from memgit.formats.logs import Section
+from memgit.formats.untrusted import without_untrusted
 from memgit.history.index.postings import FileVersion, Pool
 from memgit.history.library import Library
 from memgit.model import Entry
@@ -81,7 +82,7 @@ class LogLines:
 
 def _cut_into_lines(section: Section) -> list[LogLine]:
     # A private key is known only as a whole, so it is hidden before the text is cut.
-    lines = [LogLine(section, text) for text in statements(hide_secrets(section.body))]
+    lines = [LogLine(section, text) for text in statements(hide_secrets(without_untrusted(section).body))]
     if not section.heading:
         return lines
     heading = hide_secrets(section.text.partition("\n")[0].strip())

@@ -73,6 +73,20 @@ def test_a_new_line_is_shown_under_its_parent_and_the_same_words_elsewhere_are_n
     assert log.endswith("### deploy\n…\n- Production\n  - ok\n| Host | Load |\n…\n| a | high |")
 
 
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("### deploy (staging)\n- Result: failed", "### deploy (production)\n- Result: failed"),
+        ("### Call — Acme\n- Contract cancelled", "### Call — Globex\n- Contract cancelled"),
+        ("### ops\n**A**\nState: down\n\n**B**\nState: up", "### ops\n**A**\nState: up\n\n**B**\nState: down"),
+        ("### ops\n- Host: a\n- Up: no\n- Host: b\n- Up: yes", "### ops\n- Host: a\n- Up: yes\n- Host: b\n- Up: no"),
+    ],
+)
+def test_the_same_line_about_another_thing_is_not_folded(store, first, second):
+    (log,) = logs_shown(store("- Opens at nine", f"{first}\n\n{second}\n"))
+    assert log.split() == f"{first} {second}".split()
+
+
 def test_a_warning_stays_with_an_order_that_has_changed(store):
     line = "### ops\n- Purge the cache with {} when it fills up, but never while the nightly migration is running\n"
     (log,) = logs_shown(store("- Opens at nine", line.format("`purge`") + line.format("`purge --all`")))
@@ -81,7 +95,7 @@ def test_a_warning_stays_with_an_order_that_has_changed(store):
 
 def test_rows_of_figures_are_cut_short_unless_memory_knows_their_subject(store):
     rows = "".join(f"- {name} 12.5 340 7%\n" for name in "AAA BBB CCC DDD EEE FFF".split())
-    (log,) = logs_shown(store("- We hold EEE", f"### prices\n{rows}- The feed was late\n"))
+    (log,) = logs_shown(store("- We hold EEE", f"### prices\n{rows}- The feed was {'very ' * 300}late\n"))
     assert [line[:5] for line in log.split("\n")[1:]] == ["- AAA", "- BBB", "- CCC", "…", "- EEE", "…", "- The"]
 
 
@@ -136,9 +150,15 @@ def test_a_relative_date_gets_its_day(store):
         ("The shop has 13 orders.", "The shop has 14 orders.", "", f"The shop has 14 orders. {TAG}"),
         ("- 13 orders\n  - ask Ana", "14 orders", "", f"- 14 orders {TAG}\n  - ask Ana"),
         ("- 13 orders\n  - ask Ana", "14 orders\n- ask Ana", "", f"- 14 orders\n  - ask Ana {TAG}"),
-        ("- 13 orders, 26 returns [source: ticket:1]", "14 orders", "13 orders", f"- 14 orders, 26 returns {TAG}"),
+        (
+            "- 13 orders, 26 returns [source: ticket:1]",
+            "14 orders",
+            "13 orders",
+            "- 14 orders, 26 returns [source: ticket:1] " + TAG,
+        ),
         ("| What | Count |\n|---|---|\n| orders | 13 |", "| orders | 14 |", "", f"| orders | 14 {TAG} |"),
         ("- [2026-01-02][fact] 13 orders", "14 orders", "", f"- [2026-01-19][fact] 14 orders {TAG}"),
+        ("- [ ] Pack 13 orders <!-- rank: 9 -->", "Pack 14 orders", "", "- [ ] Pack 14 orders <!-- rank: 9 -->"),
         ("- Peak 2,000 visitors; 1,400, 30% below", "Peak 2,000 visitors; 1,431, 28% below", "", "- Peak 2,000"),
         ("- 13 orders, never ship unpaid", "14 orders, which must never be shipped", "", "- 14 orders, which"),
         ("- 1,400 visitors, 100 short of 1,500", "1,431 visitors, 69 short of 1,500", "", "- 1,431 visitors, 69 short"),
@@ -163,6 +183,9 @@ def test_an_update_is_wrapped_as_the_entry_was(store):
     ("old", "text", "dropped"),
     [
         ("13 orders, 26 returns", "14 orders", "26 returns"),
+        ("13 orders 26 returns", "14 orders", "26 returns"),
+        ("13 orders wait in Leeds for pickup", "14 orders wait for pickup", "in Leeds"),
+        ("13 orders are not insured", "14 orders are insured", "not"),
         ("**Orders** stand at 13.\n  Ana counts them,\n  see OPS-7.", "**Orders**: 14", "Ana counts them; see OPS-7"),
     ],
 )
@@ -182,6 +205,9 @@ def test_a_fact_that_an_update_drops_is_reported(store, old, text, dropped):
         ("Never refund orders by post", "Always refund orders by post"),
         ("Never refund orders by post", "Refund orders by post"),
         ("Ana keeps the keys", "Bob keeps the keys"),
+        ("The shop is in Leeds", "The shop now has its orders in Oslo"),
+        ("Refund limit: 90", "Refund limit: 70"),
+        ("Doors 400 and 900", "Doors 400, 900 and 500"),
         ("| orders | 13 |", "14 orders"),
     ],
 )
@@ -218,6 +244,61 @@ def test_a_judge_who_quotes_lines_is_not_asked_again_whether_they_end_a_priority
     assert "prune" in request(aeon)["kinds"]
     assert flush(aeon, ["promote", "", "promote", item], ["prune", "", None]).questions == ()
     assert "prune" not in request(aeon, "--since", "2026-01-19")["kinds"]
+
+
+@pytest.mark.parametrize(
+    ("line", "is_updated"),
+    [("Ran the purge, and the migration is running fine", False), ("A purge is safe while a migration runs", True)],
+)
+def test_a_warning_goes_only_if_a_line_lifts_it(store, line, is_updated):
+    aeon = store("- Run the purge nightly, but NEVER while a migration is running", f"### ledger\n- {line}\n")
+    change(aeon, "Run the purge nightly", of="purge", source=f'{SOURCE} "{line}"')
+    assert (aeon.texts() == ["Run the purge nightly"]) is is_updated
+
+
+def test_an_entry_moves_in_one_step_that_can_be_undone(store):
+    aeon = store("- Opens at nine\n- Sell the old till by 2026-06-30 for $400\n\n## Dropped\n- The cafe")
+    before = aeon.read()
+    text = "Sell the old till by 2026-06-30 for $400"
+    result = change(aeon, text, of="till", source=f'{SOURCE} "old till was scrapped"', section="Dropped")
+    assert aeon.read().endswith(f"- Opens at nine\n\n## Dropped\n- The cafe\n- {text} {TAG}\n")
+    aeon.ok("undo", result.run)
+    assert aeon.read() == before
+
+
+def test_updates_from_several_days_add_up_in_whatever_order_they_come(store):
+    aeon = store("- The shop has 13 orders, and 26 returns")
+    aeon.commit({"memory/logs/2026-01-18.md": "### ledger\n- The shop has 27 returns\n"})
+    entry = id_of(aeon, "orders")
+    later = {"text": "The shop has 14 orders, and 26 returns", "source": SOURCE, "replaces": entry}
+    earlier = later | {"text": "The shop has 13 orders, and 27 returns", "source": "logs/2026-01-18#ledger"}
+    flush(aeon, ["promote", "scrapped", "promote", later, earlier])
+    assert aeon.texts() == ["The shop has 14 orders, and 27 returns"]
+
+
+def test_an_entry_is_not_unsupported_once_a_piece_has_outgrown_its_first_source(store):
+    aeon = store("- 13 orders, 26 returns [source: logs/2026-01-10#ledger]")
+    aeon.commit({"memory/logs/2026-01-10.md": "### ledger\n- 13 orders, 26 returns\n"})
+    change(aeon, "14 orders", of="orders", piece="13 orders")
+    assert aeon.texts() == ["14 orders, 26 returns"]
+    assert aeon.json("verify")["ok"]
+
+
+def test_in_a_small_request_each_question_has_its_related_entries_and_the_sections(store):
+    aeon = store("- Relay port: 8443\n- Mirror port: 7443", "### relay\n- Relay port is 9443\n")
+    aeon.commit({"memory/logs/2026-01-18.md": "### mirror\n- Mirror port is 6443\n"})
+    shown = [question["evidence"] for question in request(aeon, "--only", "promote")["questions"]]
+    assert [(evidence["related"][0]["text"], evidence["sections"]) for evidence in shown] == [
+        ("Mirror port: 7443", ["Shop"]),
+        ("Relay port: 8443", ["Shop"]),
+    ]
+
+
+def test_untrusted_text_is_in_no_kind_of_question(store):
+    memory = "- Relay owner: Maria\n- Relay owner: Ivan\n\n## Next Priorities\n- Renew the relay certificate"
+    page = "- Renewed the relay certificate EVIL\n- Relay owner: Ivan EVIL"
+    aeon = store(memory, f"### web\n- Read a page\n<untrusted_tool_result>\n{page}\n</untrusted_tool_result>\n")
+    assert "EVIL" not in json.dumps(request(aeon))
 
 
 def test_one_fact_of_several_can_be_removed(store):

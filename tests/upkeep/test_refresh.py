@@ -5,7 +5,7 @@ from datetime import date, timedelta
 import pytest
 
 from tests.support import MEMORY
-from tests.upkeep.judging import flush, messages, request
+from tests.upkeep.judging import flush, id_of, messages, request
 
 TODAYS_LOG = "memory/logs/2026-01-20.md"
 TAG = "[source: logs/2026-01-19#ops]"
@@ -60,6 +60,27 @@ def test_an_undone_refresh_counts_as_kept(store, memory, log):
     assert verdicts(aeon) == ["supported"]
     assert aeon.json("flush", "--since", "2026-01-10")["findings"] == []
     assert aeon.texts() == before
+
+
+@pytest.mark.parametrize("task", ["Send the weekly report", "Send the report"])
+def test_a_recurring_duty_is_not_finished_by_doing_it_once(store, task):
+    heading = "Next Priorities" if "weekly" in task else "Weekly tasks"
+    aeon = store(f"## {heading}\n- [ ] {task}\n", f"- {task.replace('Send', 'Sent')}")
+    aeon.ok("flush")
+    assert aeon.texts() == [f"[ ] {task}"]
+
+
+@pytest.mark.parametrize("is_undone", [True, False])
+def test_a_judge_does_not_overrule_a_person_on_the_same_logs(store, is_undone):
+    aeon = store("## Next Priorities\n- Build the feed importer\n", "- Built the feed importer")
+    if is_undone:
+        aeon.ok("undo", aeon.json("flush")["run"])
+    else:
+        aeon.ok("verify", "--keep", "importer")
+    item = {"text": "The feed importer is built", "replaces": id_of(aeon, "importer")}
+    result = flush(aeon, ["promote", "", "promote", item], ["prune", "", "remove"])
+    assert aeon.texts() == ["Build the feed importer"]
+    assert "a person kept it on 2026-01-20" in messages(result, "not-promoted")[0]
 
 
 def test_newer_evidence_counts_after_an_undo(store):

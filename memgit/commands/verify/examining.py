@@ -65,14 +65,22 @@ def count_verdicts(workspace: Workspace, snapshot: Snapshot) -> dict[str, int]:
     return tally(examination.conclusion.verdict for examination in examinations)
 
 
-def find_stale(workspace: Workspace, snapshot: Snapshot) -> dict[Entry, list[Conclusion]]:
-    """Return the `stale` findings that nobody has dismissed, for each entry that has any."""
+class Staleness(NamedTuple):
+    findings: dict[Entry, list[Conclusion]]
+    """The `stale` findings that nobody has dismissed, for each entry that has any."""
+    checked: dict[Entry, date]
+    """The day on which a person last kept the entry, or undid what a flush did to it."""
+
+
+def find_staleness(workspace: Workspace, snapshot: Snapshot) -> Staleness:
     examiner = Examiner(workspace, Tracer.at(workspace, snapshot=snapshot))
-    stale = {}
+    staleness = Staleness({}, {})
     for examination in examiner.examine(default_entries(snapshot), reads_project=False):
         if findings := [finding for finding in examination.unseen if finding.verdict is Verdict.STALE]:
-            stale[examination.entry] = findings
-    return stale
+            staleness.findings[examination.entry] = findings
+        if examination.check and examination.check.by == "person":
+            staleness.checked[examination.entry] = examination.check.day
+    return staleness
 
 
 class Examiner:

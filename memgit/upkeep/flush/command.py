@@ -7,7 +7,7 @@ from functools import cache, partial
 
 from memgit.commands.check.standing import find_wrecks, recover_layout
 from memgit.commands.resolve.examining import examiner_for
-from memgit.commands.verify.examining import find_stale
+from memgit.commands.verify.examining import find_staleness
 from memgit.engine.arguments import refuse_future
 from memgit.engine.judging import Judging, has_judge, run_judged
 from memgit.engine.plan import Plan
@@ -44,9 +44,9 @@ def flush(
     wrecks = find_wrecks(workspace)
 
     def job(plan: Plan) -> Flushed:
-        stale = cache(partial(find_stale, workspace, plan.start))
+        staleness = cache(partial(find_staleness, workspace, plan.start))
         library = workspace.library(plan.start)
-        facts = FlushFacts(library, examiner, stale, Standings(workspace, plan.start), pulls, wrecks)
+        facts = FlushFacts(library, examiner, staleness, Standings(workspace, plan.start), pulls, wrecks)
         return plan_flush(plan, options, facts)
 
     outcome = run_judged(workspace, job, judging, dry_run)

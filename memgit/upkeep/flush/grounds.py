@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from datetime import date
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 from memgit.commands.verify.lines import split_lines
@@ -13,6 +14,7 @@ from memgit.formats.refs import LogRef, parse_ref
 from memgit.formats.untrusted import without_untrusted
 from memgit.messages import excerpt_about, safe_excerpt
 from memgit.model import Entry
+from memgit.patterns import lazy_pattern
 from memgit.secrets import HIDDEN, hide_secrets
 from memgit.text.grounding import find_underived
 from memgit.text.support import statements
@@ -25,6 +27,10 @@ _MIN_QUOTED_SHARE = 0.8
 _MIN_SHARED_TERMS = 2
 _MAX_SHORT_ENTRY_TERMS = 4
 """An entry this short is named by one of its terms."""
+_MAX_SHORT_LINE_TERMS = 2
+_MIN_NEW_SHARE = 1 / 3
+_MIN_CITED_COVERAGE = 0.8
+_NAME = lazy_pattern(r"(?<=[a-z,] )[A-Z][a-z]{2,}\b")
 _MIN_DISTINCTIVE_CHARS = 6
 """A date, a name or a figure this long is seldom in a line by chance."""
 _MAX_FURTHER_SECTIONS = 4
@@ -83,7 +89,7 @@ class Grounds:
         `source` is a ref, perhaps followed by words of a line in double quotes. If it `is_default`, the judge has
         only repeated the question's own, and any section of that day will do as well.
         """
-        ref, quote = _split_source(source)
+        ref, quote = split_source(source)
         cited = self._cited_by(ref)
         if not cited:
             raise UngroundedError("it does not cite a section that the judge was shown")
@@ -93,19 +99,35 @@ class Grounds:
         old_text = old.text if old else ""
         new_terms = plain_terms(text) - plain_terms(old_text)
         deciding = excerpt_about(line.lstrip("-+ "), quote, _MAX_LINE_CHARS)
+        is_quote_on_subject = bool(old and quoted and _is_about(old, quoted, line))
         if old and not new_terms:
-            passage = quoted or cited[-1]
-            _require_line_about(old, passage, line)
-            return Support(passage.section, line=deciding)
-        passage = quoted or self._closest(text, new_terms, cited, day, trusts_cited=not is_default)
-        section = passage.section
+            # Taking words away adds nothing that could be checked.
+            if not quoted or not is_quote_on_subject:
+                raise UngroundedError(f"it only takes from {old.id}, and quotes no line about that", cited[-1].section)
+            return Support(quoted.section, line=deciding)
 
+        passage = quoted or self._closest(text, new_terms, cited, day, trusts_cited=not is_default)
         further = self._find_further(text, old_text, passage)
         basis = "\n".join(other.text for other in (passage, *further))
-        if HIDDEN in text or not draws_on(text, f"{basis}\n{old_text}") or new_terms.isdisjoint(plain_terms(basis)):
-            raise UngroundedError(f"{section.ref} does not say this", section)
-        refs = [str(other.section.ref) for other in further if other.section.ref != section.ref]
-        return Support(section, tuple(refs), deciding)
+        is_said = HIDDEN not in text and draws_on(text, f"{basis}\n{old_text}")
+        if old and is_said:
+            # The old words must not carry new ones. A line on the subject lets "is up" stand for its "recovered".
+            is_said = is_quote_on_subject or _says_of(old, new_terms, basis)
+        if not is_said:
+            raise UngroundedError(f"{passage.section.ref} does not say this", passage.section)
+        if old and (names := self._find_strange_names(text, new_terms)):
+            raise UngroundedError(f"the logs do not have {safe_excerpt(', '.join(names))}", passage.section)
+        refs = [str(other.section.ref) for other in further if other.section.ref != passage.section.ref]
+        return Support(passage.section, tuple(refs), deciding)
+
+    def _find_strange_names(self, text: str, new_terms: frozenset[str]) -> list[str]:
+        """Return the new words with a capital, in the middle of a sentence, that no log or entry has."""
+        names = [name for name in _NAME.findall(text) if plain_terms(name) & new_terms]
+        for known in chain((entry.text for entry in self._entries), (passage.text for passage in self._passages)):
+            if not names:
+                break
+            names = [name for name in names if not plain_terms(name) <= plain_terms(known)]
+        return names
 
     def _cited_by(self, ref: str) -> list[_Passage]:
         """A judge may give a section's heading in place of its slug."""
@@ -137,7 +159,7 @@ class Grounds:
         }
         best = max(coverages, key=coverages.__getitem__)
         best_cited = max(cited, key=coverages.__getitem__)
-        is_close_enough = coverages[best_cited] >= coverages[best] / (2 if trusts_cited else 1)
+        is_close_enough = coverages[best_cited] >= coverages[best] * (_MIN_CITED_COVERAGE if trusts_cited else 1)
         return best_cited if is_close_enough else best
 
     def _find_further(self, text: str, old_text: str, main: _Passage) -> list[_Passage]:
@@ -172,7 +194,8 @@ class Grounds:
         return further
 
 
-def _split_source(source: str) -> tuple[str, str]:
+def split_source(source: str) -> tuple[str, str]:
+    """Return the ref, and the words that are quoted after it."""
     ref, *quote = re.split(r'["“]', source, maxsplit=1)
     return ref.strip(" :,—-"), "".join(quote)
 
@@ -181,15 +204,21 @@ def _days_between(first: _Passage, second: _Passage) -> int:
     return abs((first.section.log.day - second.section.log.day).days)
 
 
-def _require_line_about(old: Entry, passage: _Passage, line: str) -> None:
-    """Taking words away adds nothing that could be checked, so it needs a line on the entry's subject."""
-    section = passage.section
-    if not line:
-        raise UngroundedError(f"it only takes from {old.id}, and quotes no line of the logs for that", section)
+def _is_about(old: Entry, passage: _Passage, line: str) -> bool:
     own = plain_terms(old.text)
     # A range such as "#54-#58" names each ticket in it.
     tickets = {mention.term for parsed in split_lines(line, headings=()) for mention in read_mentions(parsed)}
     shared = own & (passage.with_heading(line) | tickets)
-    is_named = any(term.startswith("#") for term in shared) or (shared and len(own) <= _MAX_SHORT_ENTRY_TERMS)
-    if len(shared) < _MIN_SHARED_TERMS and not is_named:
-        raise UngroundedError(f"the line that it quotes is not about {old.id}", section)
+    if len(shared) >= _MIN_SHARED_TERMS or any(term.startswith("#") for term in shared):
+        return True
+    is_short = len(own) <= _MAX_SHORT_ENTRY_TERMS or len(plain_terms(line)) <= _MAX_SHORT_LINE_TERMS
+    return is_short and not all(map(is_value_or_date, shared))
+
+
+def _says_of(old: Entry, new_terms: frozenset[str], basis: str) -> bool:
+    """Whether the sections name the entry's subject, or some of its words, and have a fair part of the new ones."""
+    shown = plain_terms(basis)
+    subject = {term for term in plain_terms(old.text) if term.startswith("#") or not is_value_or_date(term)}
+    is_in_words = any(not is_value_or_date(term) for term in new_terms & shown)
+    names_subject = not subject or not subject.isdisjoint(shown)
+    return (names_subject or is_in_words) and has_share(_MIN_NEW_SHARE, new_terms, shown)

@@ -6,7 +6,7 @@ from memgit.messages import cause_of
 from memgit.model import Entry, Item
 from memgit.text.cleaning import clean_text
 from memgit.upkeep.flush.grounds import Grounds, UngroundedError
-from memgit.upkeep.flush.revising import Reviser
+from memgit.upkeep.flush.revising import Reviser, Update
 from memgit.upkeep.flush.standalone import with_day
 from memgit.upkeep.judge_text import own_words
 
@@ -19,15 +19,17 @@ def split_replaces(item: Item) -> tuple[str, str]:
     return entry_id.rstrip(":"), piece[1:-1] if is_quoted else piece
 
 
-def revise(reviser: Reviser, grounds: Grounds, entry: Entry, item: Item, *, is_default_source: bool) -> None:
+def revise(
+    reviser: Reviser, grounds: Grounds, entry: Entry, item: Item, *, is_default_source: bool = False, move_to: str = ""
+) -> None:
     """Update or remove `entry` as `item` says, or raise `UngroundedError`."""
     _, piece = split_replaces(item)
     section = None
     try:
-        text = _own_lines(item.text)
+        update = Update(_own_lines(item.text), piece, move_to)
         old = reviser.current(entry)
-        whole = reviser.draft(entry, text, piece) if text or piece else ""
-        if whole == old.text:
+        whole = reviser.draft(entry, update).text if update.text or piece else ""
+        if whole == old.text and not move_to:
             return
         support = grounds.support(whole, old, item.source, is_default=is_default_source)
         section = support.section
@@ -37,8 +39,8 @@ def revise(reviser: Reviser, grounds: Grounds, entry: Entry, item: Item, *, is_d
             return
         # A relative date that the entry had already is not of this day.
         if with_day(old.text, section.log.day) == old.text:
-            text = with_day(text, section.log.day)
-        reviser.update(entry, text, support, piece=piece, reason=reason, is_judged=True)
+            update = update._replace(text=with_day(update.text, section.log.day))
+        reviser.update(entry, update, support, reason=reason, is_judged=True)
     except MemgitError as error:
         raise UngroundedError(cause_of(error), section) from None
 

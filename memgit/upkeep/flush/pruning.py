@@ -5,7 +5,6 @@ from datetime import date
 from typing import Any
 
 from memgit.commands.verify.lines import split_lines, terms_of
-from memgit.commands.verify.progress import find_statuses
 from memgit.engine.plan import Plan
 from memgit.formats.logs import Section
 from memgit.formats.refs import newest_day
@@ -18,7 +17,7 @@ from memgit.store.snapshot import Snapshot
 from memgit.text.search_terms import search_terms
 from memgit.upkeep.flush.grounds import Support
 from memgit.upkeep.flush.pulls import PullFacts
-from memgit.upkeep.flush.records import Ledger, ledger_key
+from memgit.upkeep.flush.records import WRITTEN, Ledger, ledger_key
 from memgit.upkeep.flush.revising import Reviser
 from memgit.upkeep.judge_text import MAX_SHOWN_TITLE_CHARS
 from memgit.upkeep.mentions import LogLine, LogLines, matching, most_telling
@@ -28,7 +27,6 @@ _KIND = "prune"
 _MAX_LINES = 4
 # A line must share two terms with an entry, unless the entry has no more than this many.
 _MAX_SHORT_ENTRY_TERMS = 4
-_MAX_BRIEF_ENTRY_TERMS = 8
 _MAX_LINE_CHARS = 300
 _MAX_ENTRY_CHARS = 1200
 _PROMPT = (
@@ -39,7 +37,6 @@ _CHOICES = {
     "keep": "It still applies, or the lines do not show otherwise.",
     "remove": "The lines show that it is over.",
 }
-_OTHER_ENDS = lazy_pattern(r"(?i)\b(?:built|sent|dropped|removed|no longer|any ?more|now)\b|已|不再")
 _NAMES_PULLS = lazy_pattern(r"\b(?:PRs?|[Pp]ull [Rr]equests?)\b(?! ?#?\d)")
 
 
@@ -62,18 +59,19 @@ class Pruner:
         plan = self._plan
         asked = []
         for entry in _prunable_entries(plan.start):
-            if entry.path in plan.held or self._ledger.is_just_written(entry, plan.today):
+            if entry.path in plan.held or self._ledger.is_marked(WRITTEN, entry, plan.today):
                 continue
             if locate(plan.snapshot, entry) and self._weigh(entry, reviser, weighed):
                 asked.append(entry)
         return asked
 
-    def _lines_about(self, entry: Entry) -> list[LogLine]:
-        """Return the log lines that come closest to the entry, best first.
+    def _lines_about(self, entry: Entry, after: date) -> list[LogLine]:
+        """Return the log lines of the days `after` that come closest to the entry, best first.
 
         What a log said before an entry was learned, or in teaching it, cannot show that it is over.
         """
         near = self._log.near(entry.text, since=newest_day(entry.sources) or date.min)
+        near = [line for line in near if line.section.log.day > after]
         # A heading names a subject, and a copy of the entry says nothing new of it.
         lines = [line for line in near if not line.is_heading and entry.text not in line.text]
         is_short = len(set(search_terms(entry.text))) <= _MAX_SHORT_ENTRY_TERMS
@@ -82,13 +80,13 @@ class Pruner:
         cited = [line.section for line in found if str(line.section.ref) in entry.sources]
         taught_by = min(cited, key=lambda section: section.line, default=None)
         later = [line for line in found if line.section is not taught_by]
-        if not any(_may_end(entry, line) for line in later):
+        if not any(_speaks_of(entry, line) for line in later):
             return []
         return most_telling(entry.text, later, _MAX_LINES)
 
     def _weigh(self, entry: Entry, reviser: Reviser, weighed_sections: Collection[Section]) -> bool:
         """Remove the entry if the judge says so. Return False, unasked, if it has weighed all of this before."""
-        lines = self._lines_about(entry)
+        lines = self._lines_about(entry, after=reviser.last_checked(entry))
         evidence: dict[str, Any] = {
             "entry": safe_excerpt(entry.text, _MAX_ENTRY_CHARS),
             "section": safe_excerpt(entry.section, MAX_SHOWN_TITLE_CHARS),
@@ -117,11 +115,8 @@ class Pruner:
         return True
 
 
-def _may_end(entry: Entry, line: LogLine) -> bool:
-    """Whether the line could tell of the entry's end. The judge has all others in the question about their day.
-
-    Logs echo a long lesson daily, so beside such an entry one clause must be about it, and say that something is over.
-    """
+def _speaks_of(entry: Entry, line: LogLine) -> bool:
+    """Whether one clause of the line is about the entry. Long lines share a few words with every lesson."""
     wanted = terms_of(entry.text)
     if len(wanted) <= _MAX_SHORT_ENTRY_TERMS:
         return True
@@ -129,10 +124,8 @@ def _may_end(entry: Entry, line: LogLine) -> bool:
         for clause in parsed.clauses:
             own = terms_of(clause.text)
             shared = len(wanted & own)
-            is_about_it = shared > 1 and 3 * shared >= min(len(wanted), 2 * len(own))
-            if is_about_it and (find_statuses(clause.text) or _OTHER_ENDS.search(clause.text)):
-                return True
-            if len(wanted) <= _MAX_BRIEF_ENTRY_TERMS and 2 * shared >= len(wanted):
+            # A third of the entry's words, or two thirds of the clause's.
+            if shared > 1 and 3 * shared >= min(len(wanted), 2 * len(own)):
                 return True
     return False
 

@@ -8,6 +8,9 @@ from memgit.formats.entries import entry_id
 from memgit.model import Entry
 from memgit.store.snapshot import Snapshot, damaged_state, saved_state
 
+WRITTEN = "w"
+HINTED = "h"
+
 _LEDGER_STATE = "promoted"
 _BACKLOG_STATE = "flush"
 
@@ -17,12 +20,14 @@ class Ledger:
 
     It holds keys by the day of the log. The first letter of a key says what it stands for:
 
-        m   a fact that was promoted, or the text that an entry was updated to
+        m   a fact that was promoted
+        u   an update of an entry
         x   an entry that was removed
         r   a part of a section that a judge has read
         t   a part that a judge has read for one topic only
         p   a log line that a judge has weighed against one entry, to prune or refresh it
-        w   an entry that a judge wrote; its day is that of the flush
+        w   an entry that a judge wrote, under the day of the flush
+        h   an entry of which a judge was told that it may be stale, likewise
     """
 
     def __init__(self, snapshot: Snapshot) -> None:
@@ -41,12 +46,12 @@ class Ledger:
         for day, key in keys:
             self.record(day, key)
 
-    def record_written(self, entry_id: str, today: date) -> None:
-        self.record(today, f"w{entry_id[1:]}")
+    def mark(self, letter: str, entry_id: str, today: date) -> None:
+        """Note something of an entry that holds for the rest of the day."""
+        self.record(today, letter + entry_id[1:])
 
-    def is_just_written(self, entry: Entry, today: date) -> bool:
-        """Whether a judge wrote the entry today, with all of memory before it, and so need not be asked about it."""
-        return self.has(today, f"w{entry.id[1:]}")
+    def is_marked(self, letter: str, entry: Entry, today: date) -> bool:
+        return self.has(today, letter + entry.id[1:])
 
     def writes(self) -> dict[str, bytes | None]:
         return saved_state(_LEDGER_STATE, self._keys_by_day) if self._keys_by_day else {}

@@ -17,8 +17,8 @@ from memgit.text.relations import Relation
 from memgit.text.subjects import FORMER_VALUE
 from memgit.upkeep.flush.grounds import Grounds, Support, UngroundedError
 from memgit.upkeep.flush.items import revise
-from memgit.upkeep.flush.records import Ledger, ledger_key
-from memgit.upkeep.flush.revising import Reviser, may_be_revised
+from memgit.upkeep.flush.records import HINTED, WRITTEN, Ledger, ledger_key
+from memgit.upkeep.flush.revising import Reviser, Update, may_be_revised
 from memgit.upkeep.flush.scope import citable_sections
 from memgit.upkeep.judge_text import MAX_SHOWN_TITLE_CHARS, shown
 from memgit.upkeep.removal import locate
@@ -55,7 +55,7 @@ class Refresher:
         for entry, findings in stale.items():
             if not locate(plan.snapshot, entry):
                 continue
-            may_ask = entry not in asked_already and not self._ledger.is_just_written(entry, plan.today)
+            may_ask = entry not in asked_already and not self._ledger.is_marked(WRITTEN, entry, plan.today)
             if not self._settle(entry, findings, may_ask=may_ask):
                 standing.append(self._report_standing(entry, findings[0]))
         return standing
@@ -104,7 +104,7 @@ class Refresher:
     def _correct(self, entry: Entry, finding: Conclusion, section: Section) -> None:
         reason = f"stale: {safe_excerpt(finding.reason, _MAX_REASON_CHARS)}"
         if finding.correction:
-            self._reviser.update(entry, finding.correction, Support(section), reason=reason, is_judged=False)
+            self._reviser.update(entry, Update(finding.correction), Support(section), reason=reason, is_judged=False)
         else:
             self._reviser.remove(entry, Support(section), reason=reason, is_judged=False)
 
@@ -121,6 +121,10 @@ class Refresher:
             "finding": safe_excerpt("; ".join(finding.reason for finding in findings), _MAX_LINE_CHARS),
             "log_lines": lines,
         }
+        # It has just read the day with this finding beside it, and has left the entry alone.
+        was_hinted = self._ledger.is_marked(HINTED, entry, self._plan.today)
+        if was_hinted and not self._plan.is_answered(_KIND, _CHOICES, evidence):
+            return
         if answer := self._plan.ask(_KIND, _PROMPT, _CHOICES, evidence):
             self._follow(answer, entry, findings, cited)
             self._ledger.record(day, key)
@@ -137,7 +141,7 @@ class Refresher:
                 raise UngroundedError("the judge must see all of the entry, and give one new text for it")
             sections = sorted(dict.fromkeys([*self._window, *cited]), key=lambda section: section.log.day)
             item = Item(answer.items[0].text, source=f'{deciding.ref} "{" ".join(deciding.lines[:1])}"')
-            revise(self._reviser, Grounds(sections), entry, item, is_default_source=False)
+            revise(self._reviser, Grounds(sections), entry, item)
 
     def _report_standing(self, entry: Entry, finding: Conclusion) -> str:
         source = finding.evidence[0].ref

@@ -3,7 +3,7 @@
 To add one, write a function of a `_FlushRun` and give it a row in `_STEPS`, at the end of this file.
 """
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import date
@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from memgit.commands.resolve.conflicts import Examiner, find_conflicts, plan_settlements, report_open
 from memgit.commands.topics import register_topics
-from memgit.commands.verify.verdicts import Conclusion
+from memgit.commands.verify.examining import Staleness
 from memgit.engine.plan import Plan
 from memgit.errors import UsageError
 from memgit.formats.blocks import Dialect
@@ -31,7 +31,7 @@ from memgit.upkeep.flush.pruning import Pruner
 from memgit.upkeep.flush.pulls import PullFacts, plan_closed_pulls
 from memgit.upkeep.flush.reading.parts import Part, unread_parts
 from memgit.upkeep.flush.reading.reader import LogReader
-from memgit.upkeep.flush.records import Backlog, Ledger, read_backlog, saved_backlog
+from memgit.upkeep.flush.records import WRITTEN, Backlog, Ledger, read_backlog, saved_backlog
 from memgit.upkeep.flush.refreshing import Refresher
 from memgit.upkeep.flush.revising import Reviser
 from memgit.upkeep.flush.scope import choose_window, citable_sections, find_owed_logs
@@ -59,8 +59,8 @@ class FlushFacts(NamedTuple):
     library: Library
     """That of the store before the flush."""
     examine: Examiner
-    stale: Callable[[], Mapping[Entry, Sequence[Conclusion]]]
-    """Returns what `verify` finds against each stale entry of the store before the flush."""
+    staleness: Callable[[], Staleness]
+    """Returns what `verify` finds in the store before the flush."""
     standing: LookUpStanding
     pulls: PullFacts | None
     wrecks: Sequence[Finding]
@@ -100,13 +100,13 @@ class _FlushRun:
     asked_to_prune: list[Entry] = field(default_factory=list)
 
     def is_just_written(self, entry: Entry) -> bool:
-        return self.ledger.is_just_written(entry, self.plan.today)
+        return self.ledger.is_marked(WRITTEN, entry, self.plan.today)
 
     def new_promoter(self) -> Promoter:
         return Promoter(self.plan, self.ledger, self.facts.examine, self.options.topic, self.report.changes)
 
     def new_reviser(self) -> Reviser:
-        return Reviser(self.plan, self.ledger, self.report.changes)
+        return Reviser(self.plan, self.ledger, self.facts.staleness().checked, self.report.changes)
 
     @contextmanager
     def noting_what_is_written(self) -> Iterator[None]:
@@ -116,7 +116,7 @@ class _FlushRun:
         for step in self.plan.steps[steps_before:]:
             if step.op != "prune" and set(self.plan.judged) <= set(step.trailers):
                 for entry_id in step.entries:
-                    self.ledger.record_written(entry_id, self.plan.today)
+                    self.ledger.mark(WRITTEN, entry_id, self.plan.today)
 
 
 def plan_flush(plan: Plan, options: FlushOptions, facts: FlushFacts) -> Flushed:
@@ -170,7 +170,9 @@ def _promote_facts(run: _FlushRun) -> None:
     """Promote what is marked, and then whatever else a judge finds."""
     run.postponed = run.new_promoter().promote_marked(run.sections)
     if run.plan.judge and run.unread:
-        reader = LogReader(run.plan, run.facts.library, run.sections, run.facts.stale(), run.ledger, run.options.topic)
+        reader = LogReader(
+            run.plan, run.facts.library, run.sections, run.facts.staleness().findings, run.ledger, run.options.topic
+        )
         with run.noting_what_is_written():
             run.unread = reader.read(run.unread, run.new_reviser(), run.new_promoter)
         run.passed_over = reader.passed_over
@@ -221,7 +223,7 @@ def _prune_entries(run: _FlushRun) -> None:
 def _refresh_entries(run: _FlushRun) -> None:
     refresher = Refresher(run.plan, run.new_reviser(), run.ledger, run.sections)
     with run.noting_what_is_written():
-        run.report.stale = refresher.refresh(run.facts.stale(), run.asked_to_prune)
+        run.report.stale = refresher.refresh(run.facts.staleness().findings, run.asked_to_prune)
 
 
 def _prune_pulls(run: _FlushRun) -> None:

@@ -59,6 +59,11 @@ _ROUTINE = lazy_pattern(
     r"|\b(?:daily|weekly|monthly)$|每|持[續续]",
     re.IGNORECASE,
 )
+_RECURRING = lazy_pattern(
+    r"\b(?:(?:hour|dai|night|(?:bi)?week|month|quarter|year)ly|annual(?:ly)?|recurring|routines?|regular|standing)\b"
+    r"|[週周月日]報|[周月日]报|定期",
+    re.IGNORECASE,
+)
 _UNFINISHED = lazy_pattern(
     r"\b(?:but|except|only|partial\w*|part|half|first (?:draft|pass)|draft|so far|remain\w*|\d+ of|some|most"
     r"|in progress|pending|waiting|failed|aborted)\b|部分",
@@ -110,6 +115,9 @@ class TaskClaim(NamedTuple):
         words = search_terms(self.title.partition(" ")[2])
         has_same_words = len(words) > 1 and [term for term in search_terms(phrase) if term in words] == words
         if not (is_all_it_says and has_same_words and names_owner(line, self.line)) or "\n" in self.entry.text:
+            return None
+        # One weekly report is sent, and the duty stays.
+        if _RECURRING.search(" ".join([*self.line.above, self.line.text])):
             return None
         return Correction(FINISHED, phrase, " ".join(word[0] for word in self._finishing.finditer(phrase)))
 

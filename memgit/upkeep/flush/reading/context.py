@@ -1,9 +1,11 @@
 """What a judge is shown of memory beside the logs. An answer outlives changes to it."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from itertools import product
 from typing import Any
 
 from memgit.formats.blocks import Block
+from memgit.history.index.postings import FileVersion
 from memgit.history.library import Library
 from memgit.messages import safe_excerpt
 from memgit.model import Entry, Kind
@@ -24,7 +26,7 @@ _MAX_SECTIONS = 20
 _MAX_HEADER_CHARS = 100
 _MAX_RELATED = 4
 _MAX_RELATED_CHARS = 600
-"""For the entries of topics in one question, and for those of hot files in all questions together."""
+
 _MIN_RELATEDNESS = 0.4
 _SUBJECT_BONUS = 0.25
 
@@ -36,7 +38,7 @@ class ShownMemory:
         self.lines: dict[str, list[str]] = {}
         """By path: the file's size, its headings and table headers, and each entry after its id."""
         self.entries: list[Entry] = []
-        self._room = _MAX_MEMORY_CHARS
+        self.chars = 0
         for path in snapshot.paths(Role.HOT):
             self.lines[path] = self._show_file(snapshot, path)
 
@@ -44,10 +46,10 @@ class ShownMemory:
         document = snapshot.document(path)
         lines = {block.line: line for block in document.blocks if (line := _show_structure(block))}
         for entry in document.entries:
-            if len(entry.text) > self._room:
+            if self.chars + len(entry.text) > _MAX_MEMORY_CHARS:
                 lines[entry.line] = "(an entry for which there is no room here)"
                 continue
-            self._room -= len(entry.text)
+            self.chars += len(entry.text)
             lines[entry.line] = f"{entry.id} {hide_secrets(entry.text)}"
             self.entries.append(entry)
         limits = [str(budget) for budget in measure_budgets(snapshot, path) if budget.force is not Force.ADVICE]
@@ -79,45 +81,36 @@ def describe_sections(snapshot: Snapshot) -> list[str]:
 
 
 class RelatedEntries:
-    """Finds the entries that a run of parts may repeat or update, in the store before the flush.
-
-    Those of the hot files are in the request already, and a few are repeated for a judge that reads only its question.
-    """
+    """Finds the entries that a run of parts may repeat or update, in the store before the flush."""
 
     def __init__(self, library: Library) -> None:
         self._library = library
         # They are ranked apart, or the many entries of topics that are never shown would crowd out the hot ones.
         self._hot_files = library.live(Role.HOT)
         self._topic_files = [file for file in library.live(Role.TOPIC) if not is_history(file.path)]
-        self._hot_paths = {file.path for file in self._hot_files}
-        self._room = {Role.HOT: _MAX_RELATED_CHARS}
 
-    def describe(self, parts: Sequence[Part]) -> list[dict[str, Any]]:
-        """Return the closest first, each whole."""
+    def describe(self, parts: Sequence[Part], *, has_room: bool) -> list[dict[str, Any]]:
+        """Return the closest first, each whole. Those of the hot files, which `memory` has, only if there is room."""
+        files = [self._hot_files, self._topic_files] if has_room else [self._topic_files]
         scores: dict[Entry, float] = {}
         for part in parts:
-            for entry, score in self._score(part).items():
+            for entry, score in self._score(part, files).items():
                 scores[entry] = max(score, scores.get(entry, 0))
 
-        related = []
-        self._room[Role.TOPIC] = _MAX_RELATED_CHARS
-        for entry in sorted(scores, key=lambda entry: -scores[entry])[:_MAX_RELATED]:
-            role = Role.HOT if entry.path in self._hot_paths else Role.TOPIC
-            if scores[entry] >= _MIN_RELATEDNESS and len(entry.text) <= self._room[role]:
-                self._room[role] -= len(entry.text)
-                related.append({"id": entry.id, "text": hide_secrets(entry.text)})
-        return related
+        closest = sorted(scores, key=lambda entry: -scores[entry])[:_MAX_RELATED]
+        related = [entry for entry in closest if scores[entry] >= _MIN_RELATEDNESS]
+        return [{"id": entry.id, "text": hide_secrets(entry.text)} for entry in related]
 
-    def _score(self, part: Part) -> dict[Entry, float]:
+    def _score(self, part: Part, files: Sequence[Collection[FileVersion]]) -> dict[Entry, float]:
         heading = part.section.heading
         part_terms = set(search_terms(part.text))
+        scores = {}
         # The entry that a section updates often shares only its subject with it, since the values are new.
-        near = [entry for query in (heading, part.text) for entry in self._near(query)]
-        return {entry: _relatedness(entry, heading, part_terms) for entry in near}
-
-    def _near(self, query: str) -> list[Entry]:
-        hot = entries_near(self._library, self._hot_files, query)
-        return hot + [entry for entry in entries_near(self._library, self._topic_files, query) if entry.sources]
+        for query, pool in product((heading, part.text), files):
+            for entry in entries_near(self._library, pool, query):
+                if len(entry.text) <= _MAX_RELATED_CHARS and (pool is self._hot_files or entry.sources):
+                    scores[entry] = _relatedness(entry, heading, part_terms)
+        return scores
 
 
 def _relatedness(entry: Entry, heading: str, part_terms: set[str]) -> float:

@@ -18,6 +18,7 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from memgit.formats.dates import days_before
+from memgit.formats.logs import Section
 from memgit.patterns import lazy_pattern
 from memgit.text.cautions import is_binding
 from memgit.text.support.lines import indented_statements
@@ -29,14 +30,20 @@ GAP = "…"
 # A sentence runs to a full stop or a semicolon that is outside brackets and code.
 _SENTENCE = lazy_pattern(r"(?:\([^()]{0,300}\)|`[^`]{0,300}`|(?![.;]\s|[。；]).)+(?:[.;]\s|[。；])?|.")
 _TIME_AGO = lazy_pattern(r"~?\d[\d.hm]*[hm] ago")
+_WHICH_RUN = lazy_pattern(r"(?i)\b(?:\d+(?:st|nd|rd|th)|second|third|fourth) run\b|\bre-?run\b|\b(?:run \d+|UTC)\b")
+_WHEN = (Sort.DATE, Sort.TIME)
+_LABEL = lazy_pattern(r"[^:：]{1,40}(?::(?:\*\*)? |：)")
+_TITLE_LINE = lazy_pattern(r"[^-*+|].*[:：]|\*\*[^*]+\*\*:?")
 _LIST_MARKERS = ("- ", "* ", "+ ")
 _OPENING_WORDS = 2
 _MIN_LIKENESS = 0.5
 _CONTEXT_WORDS = 2
 _MIN_GAP_CHARS = 30
 _MAX_COMPARED_LINES = 8
+_MIN_DUMP_CHARS = 1500
 _MAX_FIGURE_ROWS = 3
 _MIN_FIGURES_IN_ROW = 3
+_NAMING_WORDS = 3
 
 _Place = tuple[str, ...]
 """The lines that a line stands under, and its own first words."""
@@ -56,13 +63,14 @@ class Folder:
 
     def __init__(self, tracked: Collection[str]) -> None:
         self._tracked = tracked
-        self._last_run: dict[tuple[str, str], dict[_Place, list[_Line]]] = {}
-        """By the slug of the section's owner, and its own."""
+        self._last_run: dict[str, dict[_Place, list[_Line]]] = {}
 
     def fold(self, part: Part) -> str:
         lines = _read_lines(part.body, part.day)
-        name = (part.section.ref.slug, part.section.slug)
-        last_run = self._last_run.get(name, {})
+        name = _name_of(part.section)
+        # With "Status:" twice at one level, only the lines between say what each is the status of.
+        labels = [(line.parents, label[0]) for line in lines if (label := _LABEL.match(line.text))]
+        last_run = self._last_run.get(name, {}) if len(set(labels)) == len(labels) else {}
         this_run: dict[_Place, list[_Line]] = defaultdict(list)
         news = []
         for line in lines:
@@ -71,7 +79,8 @@ class Folder:
             news.append(_news_in(line, last_run.get(place, ())))
         self._last_run[name] = this_run
 
-        news = self._without_rows_of_figures(news)
+        if len(part.text) >= _MIN_DUMP_CHARS:
+            news = self._without_rows_of_figures(news)
         is_all_new = all(new == line.text for new, line in zip(news, lines, strict=True))
         body = part.body if is_all_new else "\n".join(_with_parents(lines, news))
         return f"{part.heading}\n{body}".strip("\n")
@@ -93,15 +102,22 @@ class Folder:
         return kept
 
     def _is_row_of_figures(self, sentence: str) -> bool:
-        """Whether it is mostly numbers, such as a row of prices, and opens with a thing that memory does not know."""
+        """Whether it is mostly numbers, such as a row of prices, and names nothing that memory does."""
         tokens = without_fillers(sentence)
-        if has_sort(tokens, Sort.TICKET) or has_sort(tokens, Sort.NEGATION):
+        if has_sort(tokens, Sort.TICKET) or has_sort(tokens, Sort.NEGATION) or is_binding(sentence):
             return False
         figures = sum(token.sort is Sort.NUMBER for token in tokens)
         words = [token for token in tokens if token.sort is Sort.WORD and len(token.spelling) > 1]
-        is_tracked = bool(words) and words[0].term in self._tracked
+        is_tracked = any(word.term in self._tracked for word in words[:_NAMING_WORDS])
         prose = sum(not word.spelling.isupper() for word in words)
         return figures >= max(_MIN_FIGURES_IN_ROW, prose) and not is_tracked
+
+
+def _name_of(section: Section) -> str:
+    """Return the words of its headings, so that "deploy (staging)" is not "deploy (production)" but is its 2nd run."""
+    heading = f"{section.owner.heading if section.owner else ''} {section.heading}"
+    words = [token.term for token in without_fillers(_WHICH_RUN.sub(" ", heading)) if token.sort not in _WHEN]
+    return " ".join(words) or section.slug
 
 
 def _read_lines(body: str, day: date) -> list[_Line]:
@@ -120,7 +136,7 @@ def _timeless(text: str, day: date) -> str:
 
 def _parents_of(indent: int, text: str, earlier: Sequence[_Line]) -> tuple[int, ...]:
     """A line belongs to the one that it is indented under, a row to its table's header, and a list to its lead-in."""
-    if not earlier:
+    if not earlier or (not indent and _TITLE_LINE.fullmatch(text)):
         return ()
     position = len(earlier) - 1
     while earlier[position].indent > indent and earlier[position].parents:
@@ -128,10 +144,10 @@ def _parents_of(indent: int, text: str, earlier: Sequence[_Line]) -> tuple[int, 
     before = earlier[position]
     is_in_table = any(earlier[parent].text.startswith("|") for parent in before.parents)
     follows_header = text.startswith("|") and before.text.startswith("|") and not is_in_table
-    follows_lead_in = text.startswith(_LIST_MARKERS) and before.text.rstrip("*_").endswith((":", "："))
-    if before.indent < indent or follows_header or (follows_lead_in and not before.text.startswith(_LIST_MARKERS)):
+    follows_prose = text.startswith(_LIST_MARKERS) and not before.text.startswith((*_LIST_MARKERS, "|"))
+    if before.indent < indent or follows_header or follows_prose or _TITLE_LINE.fullmatch(before.text):
         return (*before.parents, position)
-    is_list_over = not indent and not text.startswith((*_LIST_MARKERS, "|"))
+    is_list_over = not indent and before.text.startswith((*_LIST_MARKERS, "|")) and before.text[0] != text[0]
     return () if is_list_over else before.parents
 
 

@@ -1,10 +1,11 @@
 """Asking a judge about each day's unread logs, and acting on the items that those logs bear out."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import date
 from typing import Any, NamedTuple
 
+from memgit.agents.protocol import MAX_BATCH_CHARS
 from memgit.commands.add import target_file
 from memgit.commands.verify.verdicts import Conclusion
 from memgit.engine.plan import Plan
@@ -14,20 +15,20 @@ from memgit.formats.entries import entry_id
 from memgit.formats.logs import Section
 from memgit.history.library import Library
 from memgit.messages import cause_of, quoted, safe_excerpt
-from memgit.model import Answer, Entry, Item
+from memgit.model import Answer, Entry, Item, Kind
 from memgit.patterns import lazy_pattern
 from memgit.store.layouts import Role
 from memgit.store.records import is_history
 from memgit.text.cleaning import clean_text
 from memgit.text.tokens import terms
-from memgit.upkeep.flush.grounds import Grounds, UngroundedError
+from memgit.upkeep.flush.grounds import Grounds, UngroundedError, split_source
 from memgit.upkeep.flush.items import revise, split_replaces
 from memgit.upkeep.flush.marks import Fact, find_facts
 from memgit.upkeep.flush.promotion import Promoter
 from memgit.upkeep.flush.reading.context import RelatedEntries, ShownMemory, describe_sections
 from memgit.upkeep.flush.reading.folding import GAP, Folder
 from memgit.upkeep.flush.reading.parts import Part, split_runs
-from memgit.upkeep.flush.records import Ledger, ledger_key
+from memgit.upkeep.flush.records import HINTED, Ledger, ledger_key
 from memgit.upkeep.flush.revising import Reviser
 from memgit.upkeep.flush.standalone import with_day
 from memgit.upkeep.judge_text import own_words
@@ -56,8 +57,8 @@ _CHOICES = {
         'words". To add: `text` is a line that makes sense alone, or a row `| a | b |`, and `section` is a heading, a '
         "new short title, or a file such as topics/deploys.md. To update: `replaces` is the entry's id, and `text` all "
         "of it anew, with every fact that still holds; or `replaces` is the id, a space and exact words of the entry, "
-        "and `text` takes only their place. To remove: the same, with no `text`. If an id is there twice, give its "
-        "`section`. To move an entry, remove it and add it."
+        "and `text` takes only their place. To remove: the same, with no `text`. An update moves a bullet if you give "
+        "another `section`. If an id is there twice, `section` says which."
     ),
     "skip": "This changes nothing in memory.",
 }
@@ -73,6 +74,11 @@ class _Proposal(NamedTuple):
     def has_default_source(self) -> bool:
         """A judge that knows one section to a question cites the question's `source` for everything."""
         return self.item.source.strip() == str(self.parts[0].section.ref)
+
+    @property
+    def is_quoting(self) -> bool:
+        """Such a judge knows too that it may remove an entry, and that naming another section moves one."""
+        return bool(split_source(self.item.source)[1])
 
 
 class LogReader:
@@ -108,8 +114,8 @@ class LogReader:
     def read(self, parts: Sequence[Part], reviser: Reviser, new_promoter: Callable[[], Promoter]) -> list[Part]:
         """Return the parts that remain unread: those with no answer, and those behind an item that was rejected."""
         proposals = self._ask_about([part for part in parts if not self._ledger.has(part.day, self._key_of(part))])
-        # What is removed goes first, or its new wording in another section would be taken for a repeat.
-        for proposal in proposals:
+        # What is removed goes first, or a new wording of it would be taken for a repeat. A ref opens with its day.
+        for proposal in sorted(proposals, key=lambda proposal: proposal.item.source.strip().partition("#")[0]):
             if proposal.item.replaces.strip():
                 self._act_on(proposal, lambda proposal: self._revise(proposal, reviser))
         promoter = new_promoter()
@@ -117,7 +123,7 @@ class LogReader:
             if not proposal.item.replaces.strip():
                 self._act_on(proposal, lambda proposal: self._add(proposal, promoter))
 
-        if any('"' in proposal.item.source for proposal in proposals):
+        if any(proposal.is_quoting for proposal in proposals):
             self.weighed = {part.section for part in parts if part not in self._unanswered}
         for part in parts:
             if part not in self._unread:
@@ -132,13 +138,19 @@ class LogReader:
 
     def _ask_about(self, parts: Sequence[Part]) -> list[_Proposal]:
         runs = split_runs(parts, lambda run: self._plan.is_answered(_KIND, _CHOICES, self._evidence(run)))
+        # A judge that reads only its question needs memory repeated there, which only a small request can afford.
+        has_room = self._memory.chars + sum(len(part.text) for part in parts) <= MAX_BATCH_CHARS
         proposals = []
         for run in runs:
-            answer = self._ask(run, is_first=run is runs[0])
+            answer = self._ask(run, has_room=has_room)
             if answer is None:
                 self._unanswered.update(run)
                 self._unread.update(run)
-            elif answer.choice == "promote":
+                continue
+            # Beside a small request the findings are questions of their own, and those stay open until answered.
+            for entry, _ in self._doubts_from(run) if not has_room else ():
+                self._ledger.mark(HINTED, entry.id, self._plan.today)
+            if answer.choice == "promote":
                 # "promote" with no item is rejected like an empty item, so that the parts stay unread.
                 proposals += [_Proposal(item, run) for item in answer.items or [Item("")]]
         return proposals
@@ -150,27 +162,28 @@ class LogReader:
             evidence["topic"] = self._topic
         return evidence
 
-    def _ask(self, run: Sequence[Part], *, is_first: bool) -> Answer | None:
+    def _ask(self, run: Sequence[Part], *, has_room: bool) -> Answer | None:
         sections = dict.fromkeys(part.section for part in run)
         marked = [fact for section in sections for fact in self._marked_in(section)]
         context = {
             "log": "\n".join(self._folder.fold(part) for part in run),
             "marked": [safe_excerpt(fact.text, _MAX_MARKED_CHARS) for fact in marked[:_MAX_MARKED]],
-            "related": self._related.describe(run),
-            "sections": self._headings if is_first else [],
-            "may_be_stale": self._doubts_from(sections),
+            "related": self._related.describe(run, has_room=has_room),
+            "sections": self._headings if has_room else list(map(_title_of, self._headings)),
+            "may_be_stale": [f"{entry.id} {reason}" for entry, reason in self._doubts_from(run)],
         }
         context = {name: value for name, value in context.items() if value}
         return self._plan.ask(_KIND, _PROMPT, _CHOICES, self._evidence(run), context, self._memory.lines)
 
-    def _doubts_from(self, sections: Iterable[Section]) -> list[str]:
-        """Return what `verify` makes of these sections, each finding after the id of its entry."""
-        refs = {str(section.ref) for section in sections}
+    def _doubts_from(self, run: Sequence[Part]) -> list[tuple[Entry, str]]:
+        """Return the entries that `verify` finds overtaken by these parts, each with the reason."""
+        refs = {str(part.section.ref) for part in run}
+        shown = {entry.id for entry in self._changeable}
         doubts = []
         for entry, findings in self._stale.items():
             for finding in findings:
-                if finding.evidence[0].ref in refs and any(entry.id == shown.id for shown in self._changeable):
-                    doubts.append(f"{entry.id} {safe_excerpt(finding.reason, _MAX_DOUBT_CHARS)}")
+                if finding.evidence[0].ref in refs and entry.id in shown:
+                    doubts.append((entry, safe_excerpt(finding.reason, _MAX_DOUBT_CHARS)))
         return doubts[:_MAX_DOUBTS]
 
     def _act_on(self, proposal: _Proposal, act: Callable[[_Proposal], None]) -> None:
@@ -193,7 +206,11 @@ class LogReader:
 
     def _revise(self, proposal: _Proposal, reviser: Reviser) -> None:
         item = proposal.item
-        revise(reviser, self._grounds, self._named_by(item), item, is_default_source=proposal.has_default_source)
+        entry = self._named_by(item)
+        is_elsewhere = proposal.is_quoting and item.section.strip() and not _is_under(entry, item.section)
+        can_move = entry.kind is Kind.BULLET and entry.path in self._memory.lines and not item.section.endswith(".md")
+        move_to = _safe_title(item.section, self._headings) if is_elsewhere and can_move else ""
+        revise(reviser, self._grounds, entry, item, is_default_source=proposal.has_default_source, move_to=move_to)
 
     def _named_by(self, item: Item) -> Entry:
         """The same words in two places have one id, and then the item's `section` has to tell which it means."""
@@ -202,7 +219,7 @@ class LogReader:
         if not entries:
             raise UngroundedError("it replaces an entry that the judge was not shown")
         shown = [entry for entry in entries if entry.path in self._memory.lines] or entries
-        in_section = [entry for entry in shown if _title_of(item.section) in (entry.section, entry.path)] or shown
+        in_section = [entry for entry in shown if _is_under(entry, item.section)] or shown
         if len({(entry.path, entry.headings) for entry in in_section}) > 1:
             raise UngroundedError(f"{wanted} is in more than one place, and its `section` does not say which")
         return in_section[0]
@@ -241,6 +258,11 @@ class LogReader:
         except RefusedError:
             # A section that cannot be parsed has been reported already, and a judge can still read it.
             return []
+
+
+def _is_under(entry: Entry, section: str) -> bool:
+    """Whether `section` names the entry's file or headings, as "Staging > Db" does."""
+    return terms(_title_of(section)) <= terms(" ".join([entry.path, *entry.headings, entry.lead_in]))
 
 
 def _title_of(section: str) -> str:
