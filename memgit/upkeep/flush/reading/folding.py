@@ -15,6 +15,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from datetime import date
 from difflib import SequenceMatcher
+from itertools import takewhile
 from typing import NamedTuple
 
 from memgit.formats.dates import days_before
@@ -43,7 +44,6 @@ _MAX_COMPARED_LINES = 8
 _MIN_DUMP_CHARS = 1500
 _MAX_FIGURE_ROWS = 3
 _MIN_FIGURES_IN_ROW = 3
-_NAMING_WORDS = 3
 
 _Place = tuple[str, ...]
 """The lines that a line stands under, and its own first words."""
@@ -102,13 +102,14 @@ class Folder:
         return kept
 
     def _is_row_of_figures(self, sentence: str) -> bool:
-        """Whether it is mostly numbers, such as a row of prices, and names nothing that memory does."""
+        """Whether it is mostly numbers, such as a row of prices, under a name that memory does not have."""
         tokens = without_fillers(sentence)
         if has_sort(tokens, Sort.TICKET) or has_sort(tokens, Sort.NEGATION) or is_binding(sentence):
             return False
         figures = sum(token.sort is Sort.NUMBER for token in tokens)
         words = [token for token in tokens if token.sort is Sort.WORD and len(token.spelling) > 1]
-        is_tracked = any(word.term in self._tracked for word in words[:_NAMING_WORDS])
+        name = takewhile(lambda token: token.sort is not Sort.NUMBER, tokens[1:])
+        is_tracked = any(token.term in self._tracked for token in (*tokens[:1], *name))
         prose = sum(not word.spelling.isupper() for word in words)
         return figures >= max(_MIN_FIGURES_IN_ROW, prose) and not is_tracked
 
