@@ -128,6 +128,9 @@ def _read_label(text: str, start: int, noun: str, suffix: str) -> Names | None:
         return Names.PIN if (is_capitals or qualifier in _OWNERS) and not suffix else None
     if noun == "sig" and previous not in ("?", "&"):
         return None
+    # Claude Code stamps its notes with `originSessionId`, which names a conversation and is no cookie.
+    if noun == "sessionid" and starts_camel_word:
+        return None
     if noun in _CREDENTIALS:
         return Names.CREDENTIAL
     if qualifier in _PUBLIC or "public" in qualifiers:

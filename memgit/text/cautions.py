@@ -20,7 +20,8 @@ _WORDS = {
     Force.WARNING: lazy_pattern(
         # "It never started" tells of the past.
         r"\b(?:never(?! \w+[^e\W]ed\b(?<!embed))"
-        r"|don['’]?t|do not|(?:must|should|may) ?n[o'’]t|under no|avoid|beware|careful|caution|danger\w*"
+        r"|don['’]?t|do not|(?:must|should|may) ?n[o'’]t|under no|avoid|beware"
+        r"|be careful|careful(?= with|\W{0,2}[:!,])|caution|danger\w*"
         r"|forbidden|prohibited|not allowed|unsafe|irreversibl\w+|destructive|allerg\w+"
         r"|nunca|jamais|jamás|niemals|cuidado|achtung|proibido|prohibido|verboten|interdit|никогда|нельзя)\b"
         r"|\b(?:warning|important|critical)\W{0,2}[:!]|(?-i:\b(?:WARNING|IMPORTANT|CRITICAL|NOT)\b)"

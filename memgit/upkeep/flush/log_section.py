@@ -13,7 +13,7 @@ from memgit.messages import counted, quoted
 from memgit.model import Finding
 from memgit.remedies import Command, Remedy
 from memgit.store.budgets import Budget, measure_budgets
-from memgit.store.layouts import Force, Role
+from memgit.store.layouts import Force, Role, Unit
 from memgit.store.window import Window
 
 _MAX_CHANGES = 20
@@ -126,6 +126,7 @@ def _report_excess(plan: Plan, path: str, budget: Budget) -> str:
     else:
         finding = describe_excess(plan.snapshot, budget, "warning")
         headline = "OVER BUDGET"
-        fix = "forget what is out of date, or raise the limit under [budget]"
+        remedy = "shorten the entry" if budget.unit == Unit.LINE_LENGTH else "forget what is out of date"
+        fix = f"{remedy}, or raise the limit under [budget]"
     plan.report(finding.code, finding.message, level=finding.level, path=path, line=finding.line, fix=fix)
     return f"{headline}: {path} is at {budget}"
