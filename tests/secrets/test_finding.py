@@ -46,6 +46,7 @@ def test_just_the_secret_is_hidden(template):
         "password:⏎  oauth2client:⏎    id: 7",
         "access_token = str(reply.get(name))",
         "sessionKey: agent:main:chat:dm:‹digits 9›",
+        "originSessionId: ‹uuid›",
         "auth-optional, STARTTLS-failure",
         "test " * 11 + "junk",
         "‹seed 11›",
