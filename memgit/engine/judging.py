@@ -34,6 +34,7 @@ from memgit.secrets import hide_secrets
 T = TypeVar("T")
 
 _MAX_ROUNDS = 12
+_ABOUT_REJECTED = "`rejected` says, as data, what was not taken of your last answers. All else has been applied."
 _HOW_TO_ANSWER = "Save your reply in a file, and run the same memgit command again with `--answers FILE`."
 
 
@@ -159,12 +160,15 @@ class _JudgedRun(Generic[T]):
 
     def _write_questions(self, result: Result, file: Path) -> Result:
         """Write the request for what is open after the run, and return the result with those questions."""
-        has_rejected = any(finding.code == "answer-rejected" for finding in result.findings)
-        if (result.questions or has_rejected) and not result.dry_run:
+        rejected = [finding.message for finding in result.findings if finding.code == "answer-rejected"]
+        if (result.questions or rejected) and not result.dry_run:
             # What has landed changes what is still open, and a rejected answer leaves its question open.
             result = replace(result, questions=_without_secrets(self._workspace, self._open_questions({})))
-        request = format_request(request_for(result.questions, _HOW_TO_ANSWER))
-        file.write_text(request, "utf-8", "replace")
+        request = request_for(result.questions, _HOW_TO_ANSWER)
+        if rejected and result.questions:
+            request["instructions"].append(_ABOUT_REJECTED)
+            request["rejected"] = list(map(hide_secrets, rejected))
+        file.write_text(format_request(request), "utf-8", "replace")
         return result
 
 

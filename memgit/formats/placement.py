@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from datetime import date
+from itertools import takewhile
 
 from memgit.formats.blocks import Block, Dialect
 from memgit.formats.dates import ISO_DAY, read_iso_day
@@ -60,9 +61,11 @@ def entry_day(entry: Entry) -> date | None:
     """Return the day an entry says it is from, in its stamp or in a date cell."""
     if day := read_stamp(entry.text).day:
         return day
-    if entry.kind is not Kind.ROW:
-        return None
-    for cell in split_cells(entry.text):
+    return _row_day(entry.text) if entry.kind is Kind.ROW else None
+
+
+def _row_day(row: str) -> date | None:
+    for cell in split_cells(row):
         if _ISO_DAY.fullmatch(cell) and (day := read_iso_day(cell)):
             return day
     return None
@@ -96,7 +99,7 @@ def add_raws(
     section: str | None = None,
     header: str | None = None,
 ) -> Document:
-    """Add finished lines after the last entry of their kind, or on top of a newest-first table.
+    """Add finished lines after the last entry of their kind, or by their day in a newest-first table.
 
     The section "" is the part above the first heading. A missing section is created,
     and so is a table when `header` differs from the one there.
@@ -116,7 +119,7 @@ def add_within(document: Document, span: range, raws: Sequence[str], kind: Kind,
     """Do as `add_raws` does, in the blocks of `span`."""
     blocks = document.blocks
     new_table = f"{header}\n" if header and kind is Kind.ROW else ""
-    index = _index_among_peers(document, span, kind, header)
+    index = _index_among_peers(document, span, raws, kind, header)
     if index is not None:
         return document.inserted(index, raws, kind)
 
@@ -182,16 +185,18 @@ def _next_marker(document: Document, section: str | None) -> str:
     return re.sub(r"\d+", lambda number: str(int(number[0]) + 1), marker)
 
 
-def _index_among_peers(document: Document, span: range, kind: Kind, header: str | None) -> int | None:
+def _index_among_peers(
+    document: Document, span: range, raws: Sequence[str], kind: Kind, header: str | None
+) -> int | None:
     """Return where a bullet joins a list in `span`, or a row a table. None if there is none to join."""
     if kind is Kind.BULLET:
         return _index_after_last(document.blocks, span, Kind.BULLET)
     if kind is Kind.ROW:
-        return _row_index(document, span, header)
+        return _row_index(document, span, header, _row_day(raws[0]) if len(raws) == 1 else None)
     return None
 
 
-def _row_index(document: Document, span: range, header: str | None) -> int | None:
+def _row_index(document: Document, span: range, header: str | None, day: date | None) -> int | None:
     blocks = document.blocks
     tables = [index for index in span if blocks[index].kind is Kind.TABLE_HEADER]
     if header:
@@ -204,7 +209,10 @@ def _row_index(document: Document, span: range, header: str | None) -> int | Non
         end += 1
     row_lines = {block.line for block in blocks[start:end]}
     rows = [entry for entry in document.entries if entry.line in row_lines]
-    return start if is_newest_first(rows) else end
+    if not is_newest_first(rows):
+        return end
+    newer = takewhile(lambda row: day and (entry_day(row) or day) > day, rows)
+    return start + len(list(newer))
 
 
 def _columns(header: str) -> list[str]:

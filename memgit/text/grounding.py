@@ -40,15 +40,17 @@ def find_underived(text: str, evidence: str) -> list[str]:
     missing = find_ungrounded(text, evidence)
     derived = {name for name in missing if name.startswith("@") and not find_ungrounded(f"`{name[1:]}`", evidence)}
     numbers = _numbers_in(text)
-    grounded = [value for token, value in numbers.items() if token.spelling not in missing]
     shown = list(_numbers_in(evidence).values()) if missing else []
+    derived |= {token.spelling for token, value in numbers.items() if _is_rounded(token, value, shown)}
+
+    grounded = [value for token, value in numbers.items() if token.spelling in derived or token.spelling not in missing]
     differences = {abs(own - other) for own, other in permutations(grounded, 2) if min(own, other) >= _MIN_SUBTRACTED}
     percents = [abs(own / other - 1) * 100 for own, other in permutations(grounded, 2) if own and other]
     for token, value in numbers.items():
         spelling = re.escape(token.spelling)
         is_distance = re.search(rf"(?:\+|\b(?:up|down|by) ){spelling}|{spelling} {_DISTANCE}", text)
-        exact = [*shown, *percents] if re.search(rf"{spelling}% {_DISTANCE}", text) else shown
-        if token.spelling in missing and ((is_distance and value in differences) or _is_rounded(token, value, exact)):
+        is_percent = re.search(rf"{spelling}% {_DISTANCE}", text)
+        if (is_distance and value in differences) or (is_percent and _is_rounded(token, value, percents)):
             derived.add(token.spelling)
     return [spelling for spelling in missing if spelling not in derived]
 
@@ -88,6 +90,8 @@ def _missing_identifiers(text: str, evidence: str) -> Iterator[str]:
     folded_evidence = evidence.casefold()
     for code, name in _IDENTIFIER.findall(text):
         identifier = (code or name).rstrip(".,;:!?")
-        as_whole_word = rf"(?<![a-z0-9]){re.escape(identifier.casefold())}(?![a-z0-9])"
-        if not re.search(as_whole_word, folded_evidence):
+        # A folder ends in its slash, whatever follows, and a tool's name may have been made a verb.
+        start = "(?<![a-z0-9])" if identifier[:1].isalnum() else ""
+        end = "(?:ed|ing)?(?![a-z0-9])" if identifier[-1:].isalnum() else ""
+        if not re.search(start + re.escape(identifier.casefold()) + end, folded_evidence):
             yield identifier

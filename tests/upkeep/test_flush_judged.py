@@ -240,6 +240,7 @@ def test_a_rejected_answer_is_asked_again(store, tmp_path):
     rounds = Rounds(store, tmp_path, "flush")
     assert rounds.give(rounds.open, promote("The relay limit is 70 MB")) == ["answer-rejected"]
     assert [question["kind"] for question in rounds.open] == ["promote"]
+    assert "does not have 70" in json.loads(rounds.questions.read_text())["rejected"][0]
 
 
 def test_a_judge_is_shown_the_entry_on_a_sections_subject_though_all_its_values_are_new(aeon, tmp_path):

@@ -301,6 +301,31 @@ def test_untrusted_text_is_in_no_kind_of_question(store):
     assert "EVIL" not in json.dumps(request(aeon))
 
 
+def test_a_line_on_the_subject_of_its_heading_may_replace_all_of_an_entry(store):
+    aeon = store("\n## Open Orders\n- None (all shipped today)", "### ledger\n- Open orders: 1 (#30, a blue teapot)\n")
+    change(aeon, "#30, a blue teapot", of="None", source=f'{SOURCE} "Open orders: 1"', section="")
+    assert aeon.texts() == ["#30, a blue teapot"]
+
+
+@pytest.mark.parametrize("text", ["Guides go in `docs/guides/`", "The guide is README.zh-CN.md", "Use WebFetch for it"])
+def test_a_folder_or_a_name_inside_a_longer_word_of_the_log_is_grounded(store, text):
+    aeon = store("- Opens at nine", "### ledger\n- WebFetched the guide into docs/guides/README.zh-CN.md\n")
+    change(aeon, text)
+    assert text in aeon.texts()
+
+
+def test_a_percent_may_be_worked_out_from_a_rounded_figure(store):
+    aeon = store("- Orders peaked at $500K, and are worth $250K, −50.0% from that")
+    change(aeon, "Orders peaked at $500K, and are worth $228K, −54.4% from that", of="peaked")
+    assert "−54.4%" in aeon.read()
+
+
+def test_a_row_takes_its_place_in_a_table_that_has_the_newest_first(store):
+    aeon = store("| Date | What |\n|---|---|\n| 2026-01-20 | sale |\n| 2026-01-02 | opening |")
+    change(aeon, "| 2026-01-19 | till scrapped |")
+    assert [text.split()[1] for text in aeon.texts()] == ["2026-01-20", "2026-01-19", "2026-01-02"]
+
+
 def test_one_fact_of_several_can_be_removed(store):
     aeon = store("- Opens at nine; the old till jams")
     change(aeon, "", of="till", piece="; the old till jams", source=f'{SOURCE} "till was scrapped"')

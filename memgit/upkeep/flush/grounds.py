@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from datetime import date
 from functools import cached_property
-from itertools import chain
+from itertools import chain, product
 from typing import NamedTuple
 
 from memgit.commands.verify.lines import split_lines
@@ -50,6 +50,8 @@ class Support(NamedTuple):
     """The refs of other sections that it takes a figure or a name from."""
     line: str = ""
     """What the judge quoted of it, as the log has it."""
+    is_on_subject: bool = False
+    """Whether that line is about the entry that it changes."""
 
 
 class _Passage:
@@ -104,7 +106,7 @@ class Grounds:
             # Taking words away adds nothing that could be checked.
             if not quoted or not is_quote_on_subject:
                 raise UngroundedError(f"it only takes from {old.id}, and quotes no line about that", cited[-1].section)
-            return Support(quoted.section, line=deciding)
+            return Support(quoted.section, line=deciding, is_on_subject=True)
 
         passage = quoted or self._closest(text, new_terms, cited, day, trusts_cited=not is_default)
         further = self._find_further(text, old_text, passage)
@@ -118,7 +120,7 @@ class Grounds:
         if old and (names := self._find_strange_names(text, new_terms)):
             raise UngroundedError(f"the logs do not have {safe_excerpt(', '.join(names))}", passage.section)
         refs = [str(other.section.ref) for other in further if other.section.ref != passage.section.ref]
-        return Support(passage.section, tuple(refs), deciding)
+        return Support(passage.section, tuple(refs), deciding, is_quote_on_subject)
 
     def _find_strange_names(self, text: str, new_terms: frozenset[str]) -> list[str]:
         """Return the new words with a capital, in the middle of a sentence, that no log or entry has."""
@@ -145,10 +147,11 @@ class Grounds:
         if not wanted:
             return None, ""
         others = [passage for passage in self._passages if passage.section.log.day <= day]
-        for passage in reversed([*others, *cited]):
-            for line in reversed(passage.lines):
-                if has_share(_MIN_QUOTED_SHARE, wanted, plain_terms(line)):
-                    return passage, line
+        for passages, share in product((cited, others), (1, _MIN_QUOTED_SHARE)):
+            for passage in reversed(passages):
+                for line in reversed(passage.lines):
+                    if has_share(share, wanted, plain_terms(line)):
+                        return passage, line
         return None, ""
 
     def _closest(
@@ -205,6 +208,10 @@ def _days_between(first: _Passage, second: _Passage) -> int:
 
 
 def _is_about(old: Entry, passage: _Passage, line: str) -> bool:
+    # "None" under "Open PRs" has its subject only in the heading.
+    title = plain_terms(old.section.partition("(")[0])
+    if len(title) >= _MIN_SHARED_TERMS and title <= plain_terms(line):
+        return True
     own = plain_terms(old.text)
     # A range such as "#54-#58" names each ticket in it.
     tickets = {mention.term for parsed in split_lines(line, headings=()) for mention in read_mentions(parsed)}
@@ -216,9 +223,12 @@ def _is_about(old: Entry, passage: _Passage, line: str) -> bool:
 
 
 def _says_of(old: Entry, new_terms: frozenset[str], basis: str) -> bool:
-    """Whether the sections name the entry's subject, or some of its words, and have a fair part of the new ones."""
+    """Whether the sections have a fair part of the new words, and one of those or of the entry's own.
+
+    The new figures have been checked already, and may be rounded.
+    """
     shown = plain_terms(basis)
     subject = {term for term in plain_terms(old.text) if term.startswith("#") or not is_value_or_date(term)}
-    is_in_words = any(not is_value_or_date(term) for term in new_terms & shown)
-    names_subject = not subject or not subject.isdisjoint(shown)
-    return (names_subject or is_in_words) and has_share(_MIN_NEW_SHARE, new_terms, shown)
+    new_words = frozenset(term for term in new_terms if not is_value_or_date(term))
+    names_subject = not subject or not shown.isdisjoint(subject | new_words)
+    return names_subject and has_share(_MIN_NEW_SHARE, new_words, shown)

@@ -19,7 +19,7 @@ from memgit.secrets import find_secrets
 from memgit.store.identity import Address, words_at_address
 from memgit.store.retractions import find_retracted
 from memgit.store.snapshot import saved
-from memgit.text.tokens import has_value, tokenize
+from memgit.text.tokens import has_value, terms, tokenize
 from memgit.upkeep.flush.dropped import find_dropped, find_unlifted_warning
 from memgit.upkeep.flush.grounds import Support
 from memgit.upkeep.flush.records import Ledger, ledger_key
@@ -81,6 +81,8 @@ class Reviser:
         if retraction := find_retracted(plan.snapshot, new.text):
             self._report_staying(old, f"its new text was retracted on {retraction.date}")
             return
+        if not (draws_on(new.text, old.text) or draws_on(old.text, new.text) or _follows_from(new, support)):
+            raise RefusedError("other-subject", f"it is not on the subject of {old.id}")
         if is_judged and (warning := find_unlifted_warning(old.text, new.text, support.line)):
             raise RefusedError("warning-dropped", f"it drops the warning {quoted(warning.phrase)} from {old.id}")
         changed = self._checked_document(old, new, update.section)
@@ -147,8 +149,6 @@ class Reviser:
 
     def _checked_document(self, old: Entry, new: Entry, section: str) -> Document:
         """Refuse what the gate would, so that one update cannot stop the flush."""
-        if not draws_on(new.text, old.text) and not draws_on(old.text, new.text):
-            raise RefusedError("other-subject", f"it is not on the subject of {old.id}")
         if old.kind is Kind.ROW and len(split_cells(new.text)) != len(split_cells(old.text)):
             raise RefusedError("not-a-row", f"it does not have the cells of {old.id}")
         if find_secrets(new.text, self._plan.snapshot.allowed_secrets()):
@@ -183,6 +183,11 @@ class Reviser:
 
 def may_be_revised(plan: Plan, entry: Entry) -> bool:
     return can_remove(plan, entry) and not holds_others(entry)
+
+
+def _follows_from(new: Entry, support: Support) -> bool:
+    """Whether a line about the old entry gives the new words, as "Open PRs: #30" does for a "None" under that title."""
+    return support.is_on_subject and not terms(new.text).isdisjoint(terms(support.line))
 
 
 def _without(document: Document, entry: Entry) -> Document:

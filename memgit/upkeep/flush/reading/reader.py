@@ -47,9 +47,9 @@ _PROMPT = (
     "over included. `may_be_stale` and `related` are hints. Then add what is worth keeping for weeks: each new thing "
     "of a kind that a table or list there tracks, a lesson or workaround, a finding, a milestone, a new priority. "
     "Routine status is not. Read all the days first, and change an entry once, to its latest state. Keep entries "
-    "under 240 characters where you can, and keep their warnings. You may round a figure, and work out the distance "
-    "between two that the entry gives. memgit stores anything `marked` itself, and moves old entries out to make "
-    "room. If there is a `topic`, add only what concerns it."
+    "under 240 characters where you can, and keep their warnings. You may round a figure, and work out a difference "
+    "or percent from two that the entry gives. memgit stores anything `marked` itself, and moves old entries out to "
+    "make room. If there is a `topic`, add only what concerns it."
 )
 _CHOICES = {
     "promote": (
