@@ -55,6 +55,10 @@ def is_binding(text: str) -> bool:
     return bool(_WORDS[Force.WARNING].search(text) or _WORDS[Force.COMMAND].search(text))
 
 
+def opens_with_binding(text: str) -> bool:
+    return bool(_WORDS[Force.WARNING].match(text) or _WORDS[Force.COMMAND].match(text))
+
+
 def is_qualified(text: str) -> bool:
     """Whether it has a caution of any force."""
     return any(find_cautions(text))

@@ -43,6 +43,10 @@ def test_a_name_stays_as_a_label(opening, label):
         "No backups: it",
         "`rm -rf build`: it",
         "Note: it",
+        "Purge: it",
+        "Safe: it",
+        "可以删除：它",
+        "已上線：它",
     ],
 )
 def test_a_statement_an_order_a_status_or_a_figure_is_no_label(opening):
@@ -60,6 +64,13 @@ def test_a_statement_an_order_a_status_or_a_figure_is_no_label(opening):
         ),
         (f"For OPS-7, in 3fa91c2, {STORY}. Reverted on Jan 9.", "Reverted on Jan 9; OPS-7, 3fa91c2"),
         (f"{STORY}. PR #41 merged, but only for the docs", "PR #41 merged, but only for the docs"),
+        (f"PR #41 merged. Never run it twice. Also {STORY}", "PR #41 merged; Never run it twice"),
+        (f"Do not use it at sea. PR #41. Also {STORY}", "Do not use it at sea; PR #41"),
+        (f"PR #41 merged. It broke the clock. Also {STORY}", "PR #41 merged; It broke the clock"),
+        (f"Nothing was built. PR #41. Also {STORY}", "Nothing was built; PR #41"),
+        (f"Pilots must sign first. PR #41. Also {STORY}", "Pilots must sign first; PR #41"),
+        (f"Withdrawn: the tides were off. Also {STORY}", "Withdrawn: the tides were off"),
+        (f"It loads on panel open, and never blocks, {STORY}. PR #41", "PR #41"),
     ],
 )
 def test_a_row_keeps_its_identifiers_and_its_status(notes, kept):
@@ -70,6 +81,8 @@ def test_a_row_keeps_its_identifiers_and_its_status(notes, kept):
     "table",
     [
         LEDGER.format(f"{STORY}, and so in the end the whole thing was abandoned"),
+        LEDGER.format(f"PR #41 merged, {STORY}, but never run it twice"),
+        f"| Date | Notes |\n|---|---|\n| 2026-01-05 | PR #41, {STORY} |",
         LEDGER.format(" ".join(f"PR #{number}" for number in range(100, 160))),
         f"| Task | Who | Notes |\n|---|---|---|\n| Restart the dock | Anyone | Only at low tide, {STORY} |",
         f"| Date | Command | Notes |\n|---|---|---|\n| 2026-01-05 | `dock --drain` | Never at high tide, {STORY} |",

@@ -25,9 +25,13 @@ _AFTER_PREDICATE = lazy_pattern(r"\s*(?:$|[^\w\s]|\d|(?:in|on|by|with|via|and|as
 _OPEN_AS_NO_STATE = lazy_pattern(r"(?<=to )open|(?<=\d )open|open (?:the|an?|PR|issue)\b|open `", re.IGNORECASE)
 _LEFT_TO_DO = lazy_pattern(
     r"\b(?:still|yet|remain\w*|unbuilt|to-?do|next|queued|follow[- ]?ups?|needs?|partly|partial\w*"
-    r"|falta\w*|pendentes?)\b",
+    r"|falta\w*|pendentes?)\b|\b\d\d? ?% (?:done|complete|finished)"
+    r"|\b(?:não|nicht|pas) (?:\w+ )?(?:conclu|resolv|erledigt|termin)",
     re.IGNORECASE,
 )
+# "The shop is closed on Mondays" and "Port 22 is closed" say how a thing is, and end no work.
+_STATE_OF_THING = lazy_pattern(r"\b(?:is|are|stays?) (?:closed|fixed|rejected|deprecated|obsolete)$", re.IGNORECASE)
+_OF_WORK = lazy_pattern(r"\b(?:bug|issue|ticket|task|PR|incident|problem|error|crash|leak|test)s?\b", re.IGNORECASE)
 _PHRASE_START = lazy_pattern(r"[:;.]\s|[(（：]")
 _STRUCK_OUT = lazy_pattern(r"~~[^~]+~~[^~]{0,40}")
 _OPEN_TITLE = lazy_pattern(r"\b(?:targets?|objectives?|deadlines?)\b", re.IGNORECASE)
@@ -94,6 +98,8 @@ def _tells_of_end(line: Line, *, must_stand_apart: bool) -> bool:
         if not is_predicate(word) or (word[0].lower() in _NOT_OF_WORK and not word[0].isupper()):
             continue
         if mood.is_hedged(text, word.start()) or mood.is_denied(text, word.start()):
+            continue
+        if _STATE_OF_THING.search(text, 0, word.end()) and not (TICKET.search(text) or _OF_WORK.search(text)):
             continue
         rest = re.sub(r"\([^()]*\)", "", text[word.end() :])
         closes_line = not mood.PHRASE_END.search(rest) and not re.search(r"[.;。；]\s*\w{2,}\s", rest)

@@ -2,13 +2,15 @@
 
 import re
 from dataclasses import dataclass
+from itertools import takewhile
 
 from memgit.formats.document import Document
-from memgit.formats.entries import FENCE
+from memgit.formats.entries import FENCE, is_protected
 from memgit.formats.placement import entry_day
 from memgit.formats.trails import Section, one_line, read_sections
 from memgit.model import ENTRY_KINDS, Entry, Kind
 from memgit.patterns import lazy_pattern
+from memgit.store.records import is_dated_record
 from memgit.text.cautions import is_qualified
 from memgit.upkeep.budget.pointers import is_overflow_pointer
 
@@ -17,8 +19,17 @@ _CONTINUES = lazy_pattern(
     r"|these|those|it)\b|\W*(?:但|不[過过]|然[後后]|否[則则]|ただし)",
     re.IGNORECASE,
 )
+_OF_WHAT_FOLLOWS = lazy_pattern(
+    r"\b(?:below(?! ?[\d$€£])|the following|these|(?:all|none|each) of them)\b|以下|下列|[這这]些", re.IGNORECASE
+)
+_OF_WHAT_PRECEDES = lazy_pattern(
+    r"\b(?:above(?! ?[\d$€£])|(?:all|none|each|both) of (?:these|those|them|this))\b|^\W*(?:these|those)\b|以上|上述",
+    re.IGNORECASE,
+)
 # A longer paragraph above a list is a note of its own.
 _MAX_CONDITION_CHARS = 200
+# A longer list is not moved as one, lest a whole index leave for the sake of a line.
+_MAX_GOVERNED_ENTRIES = 8
 _LISTED = (Kind.BULLET, Kind.ROW)
 
 
@@ -28,6 +39,8 @@ class Bundle:
 
     section: Section
     entries: tuple[Entry, ...]
+    remarks: tuple[Entry, ...] = ()
+    """What is said of the whole of its long list. That stays with the list, and is repeated where the bundle goes."""
 
     @property
     def first(self) -> Entry:
@@ -40,10 +53,10 @@ class Bundle:
 
     @property
     def place(self) -> tuple[str, ...]:
-        """Its trail, and then the "Mail:" that heads its list, which becomes a heading where the bundle goes."""
-        if not self.first.lead_in:
-            return self.section.trail
-        return (*self.section.trail, one_line(self.first.lead_in).strip("*_:： "))
+        """Its trail, and then its remarks or the "Mail:" above its list, which become a heading where it goes."""
+        said = dict.fromkeys([self.first.lead_in, *(remark.text for remark in self.remarks)])
+        heading = " ".join(one_line(words).strip("*_:：> ") for words in said if words)
+        return (*self.section.trail, heading) if heading else self.section.trail
 
 
 def read_bundles(document: Document, *, with_pointers: bool) -> list[Bundle]:
@@ -59,8 +72,20 @@ def read_bundles(document: Document, *, with_pointers: bool) -> list[Bundle]:
         groups = _group([entry for entry in entries if not is_overflow_pointer(entry)])
         if with_pointers and section.trail and entries and not groups:
             groups = [entries]
-        bundles += [Bundle(section, tuple(group)) for group in groups]
+        for group in groups:
+            bundles += _split_long_list(section, group) or [Bundle(section, tuple(group))]
     return bundles
+
+
+def _split_long_list(section: Section, group: list[Entry]) -> list[Bundle]:
+    """Return the parts of a list with remarks, if it is too long to move as one or has an entry that cannot move."""
+    remarks = tuple(entry for entry in group if entry.kind is Kind.PARAGRAPH)
+    listed = [entry for entry in group if entry.kind is not Kind.PARAGRAPH]
+    if not remarks or any(map(_is_code, remarks)) or any(map(_is_step, listed)):
+        return []
+    if len(listed) <= _MAX_GOVERNED_ENTRIES and not any(map(is_protected, group)):
+        return []
+    return [Bundle(section, tuple(part), remarks) for part in _group(listed)]
 
 
 def _group(entries: list[Entry]) -> list[list[Entry]]:
@@ -69,11 +94,29 @@ def _group(entries: list[Entry]) -> list[list[Entry]]:
         following = entries[position + 1] if position + 1 < len(entries) else None
         if following and _only_heads_list(entry, following):
             groups.append([])
+        elif count := _count_governed(entry, groups):
+            governed = [member for group in groups[-count:] for member in group]
+            groups[-count:] = [[*governed, entry]]
         elif groups and groups[-1] and _belongs_with(entry, groups[-1]):
             groups[-1].append(entry)
         else:
             groups.append([entry])
     return [group for group in groups if group]
+
+
+def _count_governed(entry: Entry, groups: list[list[Entry]]) -> int:
+    """Return how many of the last `groups` are the list that a remark such as "None of these is in use" is about."""
+    if entry.kind is not Kind.PARAGRAPH or _is_code(entry) or not _OF_WHAT_PRECEDES.search(entry.text):
+        return 0
+    if len(entry.text) > _MAX_CONDITION_CHARS or _introduces(entry):
+        return 0
+    listed = takewhile(lambda group: group and _can_be_governed(group[-1]), reversed(groups))
+    return len(list(listed))
+
+
+def _can_be_governed(entry: Entry) -> bool:
+    """A remark beside a ledger is about its upkeep, and each row stands by itself."""
+    return entry.kind is Kind.BULLET or (entry.kind is Kind.ROW and not is_dated_record(entry))
 
 
 def _only_heads_list(entry: Entry, following: Entry) -> bool:
@@ -93,8 +136,10 @@ def _belongs_with(entry: Entry, group: list[Entry]) -> bool:
     if not prose:
         return False
     # "These hold only on staging." governs every entry of the list below it.
-    is_condition = len(prose[-1].text) <= _MAX_CONDITION_CHARS and is_qualified(prose[-1].text)
-    return _introduces(prose[-1]) or (entry.kind is Kind.BULLET and is_condition)
+    remark = prose[-1].text
+    is_condition = len(remark) <= _MAX_CONDITION_CHARS and is_qualified(remark)
+    governs = is_condition or bool(_OF_WHAT_FOLLOWS.search(remark[-_MAX_CONDITION_CHARS:]))
+    return _introduces(prose[-1]) or (governs and _can_be_governed(entry))
 
 
 def _introduces(entry: Entry) -> bool:

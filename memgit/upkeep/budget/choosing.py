@@ -65,11 +65,9 @@ class Chooser:
     def make_room(self, budgets: Sequence[Budget], too_long: Collection[Bundle], today: date) -> None:
         """Go on until the file would be within all of `budgets`, or nothing else can leave.
 
-        Those that are `too_long` go before others of their worth, unless that would leave a gap in a ledger.
+        Those that are `too_long` go before others of their worth, except in a ledger, which goes by date.
         """
-        forecast = _Forecast(budgets, self._bundles, self._short_lines)
-        for bundle in self.leaving:
-            forecast.take_out(bundle, self.leaving[bundle])
+        forecast = self._forecast(budgets)
         if forecast.fits:
             return
         ranks = self._ranker.rank([bundle for bundle in self._bundles if bundle not in self.leaving])
@@ -92,7 +90,26 @@ class Chooser:
                 self.leaving[bundle] = destination
                 forecast.take_out(bundle, destination)
                 chosen.append(bundle)
-        self._spare_the_needless(chosen, ranks, forecast)
+        self._spare_the_needless(chosen, ranks, too_long, forecast)
+
+    def find_room_for(self, bundles: Collection[Bundle], budgets: Sequence[Budget]) -> list[Bundle]:
+        """Return those of the staying `bundles` that fit whole in place of their short lines, the best first."""
+        forecast = self._forecast(budgets)
+        ranks = self._ranker.rank([bundle for bundle in bundles if bundle not in self.leaving])
+        whole = []
+        for bundle in sorted(ranks, key=ranks.__getitem__, reverse=True):
+            forecast.lengthen(bundle.first, +1)
+            if forecast.fits:
+                whole.append(bundle)
+            else:
+                forecast.lengthen(bundle.first, -1)
+        return whole
+
+    def _forecast(self, budgets: Sequence[Budget]) -> "_Forecast":
+        forecast = _Forecast(budgets, self._bundles, self._short_lines)
+        for bundle in self.leaving:
+            forecast.take_out(bundle, self.leaving[bundle])
+        return forecast
 
     def _raise_latest_records(self, ranks: Mapping[Bundle, Rank], today: date) -> dict[Bundle, Rank]:
         raised = {}
@@ -106,14 +123,23 @@ class Chooser:
         return raised
 
     def _spare_the_needless(
-        self, chosen: Sequence[Bundle], ranks: Mapping[Bundle, Rank], forecast: "_Forecast"
+        self,
+        chosen: Sequence[Bundle],
+        ranks: Mapping[Bundle, Rank],
+        too_long: Collection[Bundle],
+        forecast: "_Forecast",
     ) -> None:
-        """The last to go may have been large, and left room for some that were chosen before it."""
+        """The last to go may have been large, and left room for some that were chosen before it.
+
+        A ledger keeps its latest rows. It has a gap only where a row that is too long went from below one that stays.
+        """
+        records = [bundle for bundle, rank in ranks.items() if rank.worth is Worth.RECORD]
+        latest = {section: max(rows, key=ranks.__getitem__) for section, rows in by_section(records).items()}
         has_live_leaver = False
         with_later_record_gone: set[Section] = set()
         for bundle in reversed(chosen):
             worth = ranks[bundle].worth
-            # What is past does not stay in place of what is current, and a ledger is left with no gaps.
+            # What is past does not stay in place of what is current.
             is_outranked = has_live_leaver or bundle.section in with_later_record_gone
             if worth is Worth.FINISHED or (worth is Worth.RECORD and is_outranked):
                 continue
@@ -122,10 +148,10 @@ class Chooser:
                 del self.leaving[bundle]
                 continue
             forecast.take_out(bundle, self.leaving[bundle])
-            if worth is Worth.RECORD:
-                with_later_record_gone.add(bundle.section)
-            else:
+            if worth is not Worth.RECORD:
                 has_live_leaver = True
+            elif bundle not in too_long or latest[bundle.section] in self.leaving:
+                with_later_record_gone.add(bundle.section)
 
 
 class _Forecast:
@@ -137,9 +163,8 @@ class _Forecast:
         self._excess = {budget.unit: budget.used - budget.limit for budget in budgets}
         self._leavers: Counter[Destination] = Counter()
         self._stayers = Counter(bundle.section for bundle in bundles)
-        for entry, line in short_lines.items():
-            self._count(entry.raw, -1)
-            self._count(line, +1)
+        for entry in short_lines:
+            self.lengthen(entry, -1)
 
     @property
     def fits(self) -> bool:
@@ -148,6 +173,11 @@ class _Forecast:
     def is_filled_by(self, bundles: Collection[Bundle]) -> bool:
         entries = [entry for bundle in bundles for entry in bundle.entries]
         return any(sum(cost_of(entry, budget.unit) for entry in entries) > budget.limit for budget in self._budgets)
+
+    def lengthen(self, entry: Entry, sign: int) -> None:
+        """Count an entry whole in place of its short line, or with a `sign` of -1 the other way round."""
+        self._count(entry.raw, sign)
+        self._count(self._short_lines[entry], -sign)
 
     def take_out(self, bundle: Bundle, destination: Destination) -> None:
         self._leavers[destination] += 1

@@ -11,7 +11,7 @@ from memgit.store.layouts import Role
 from memgit.store.records import is_dated_title
 from memgit.store.snapshot import Snapshot
 from memgit.upkeep.budget.bundles import Bundle
-from memgit.upkeep.budget.pointers import is_overflow_pointer, new_pointer, points_to_older
+from memgit.upkeep.budget.pointers import can_be_kept_true, is_overflow_pointer, new_pointer, points_to_older
 from memgit.upkeep.budget.worth import is_about_user
 
 _HISTORY_SUFFIX = "-history"
@@ -72,13 +72,17 @@ class Destinations:
         snapshot = self._snapshot
         name = self._name_of(trail)
         title = f"{name} history" if is_history else name
-        for pointer in filter(points_to_older, self._pointers[trail]) if is_history else ():
+        usable = [line for line in self._pointers[trail] if points_to_older(line) and can_be_kept_true(line)]
+        for pointer in usable if is_history else ():
             for path in sorted(pointed_at(snapshot, self._path, pointer.text)):
                 if snapshot.role(path) is Role.TOPIC and snapshot.read(path):
                     return Destination(path, title, trail, pointer=None)
 
         plain_suffix = _MORE_SUFFIX if snapshot.layout.topics_are_memories else ""
         topic = topic_path(snapshot, name, _HISTORY_SUFFIX if is_history else plain_suffix)
+        spans = [line for line in self._pointers[trail] if points_to_older(line) and line not in usable]
+        if any(topic in pointed_at(snapshot, self._path, line.text) for line in spans):
+            topic = topic_path(snapshot, name, _MORE_SUFFIX + (_HISTORY_SUFFIX if is_history else ""))
         if topic is None:
             return None
         is_pointed_at = any(topic in pointed_at(snapshot, self._path, line.text) for line in self._pointers[trail])

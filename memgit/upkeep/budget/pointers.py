@@ -20,7 +20,19 @@ _OF_OLDER = lazy_pattern(r"[\W_]*(?:\d+ )?(?:older|earlier|archived?)\b|.*\barch
 # "Older invoices are in billing.md" is a fact about invoices, and that file is no place for other entries.
 _OF_ENTRIES = lazy_pattern(rf"\b{_THINGS}\b(?![\w-]*\.md)|(?:history|archived?)[\w/-]*\.md", re.IGNORECASE)
 _MAX_POINTER_CHARS = 200
-_COUNT = lazy_pattern(rf"(?<![\w-])\d+(?= (?:older |earlier |archived |more )?{_THINGS}\b)", re.IGNORECASE)
+_COUNT = lazy_pattern(rf"(?<![\w,.-])\d+(?= (?:older |earlier |archived |more )?{_THINGS}\b)", re.IGNORECASE)
+# "The latest 15 rows" counts what stays.
+_OF_WHAT_STAYS = lazy_pattern(
+    rf"\b(?:last|latest|newest|recent|top|keeps?|keeping|at most|max|up to) \d+ (?:most recent )?{_THINGS}\b", re.I
+)
+# These tell of the section or of one day's work, and hold whatever joins the file.
+_OF_NO_SPAN = lazy_pattern(r"\b(?:since|on|updated|as of) \d{4}-\d\d-\d\d", re.IGNORECASE)
+_FILE_NAME = lazy_pattern(r"[\w./-]+\.md")
+_DATED_NAME = lazy_pattern(r"(?<!\d)20\d\d|(?<![a-z])q[1-4](?!\w)", re.IGNORECASE)
+_FIGURE = lazy_pattern(
+    r"\d|\b(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|Sep(?:t|tember)?"
+    r"|Oct(?:ober)?|(?:Nov|Dec)(?:ember)?)\b|\b(?:days?|weeks?|months?|quarters?|years?)\b"
+)
 _BOUND = lazy_pattern(
     r"(?:\b(?P<before>before|prior to|older than|pre-)|\b(?:through|thru|until|up to|to)|→|–|\.\.) ?", re.IGNORECASE
 )
@@ -50,22 +62,58 @@ def points_to_older(entry: Entry) -> bool:
     return names_history or bool(_OF_OLDER.match(entry.text) and _OF_ENTRIES.search(entry.text))
 
 
+def can_be_kept_true(pointer: Entry) -> bool:
+    """Whether it says no more of what its file holds than one count and one last day, which `kept_true` corrects.
+
+    "Rows of last spring", "PRs #1 to #40" and a file named for a year would all be false of any further row.
+    """
+    if any(map(_DATED_NAME.search, _FILE_NAME.findall(pointer.text))):
+        return False
+    text = pointer.text
+    if count := _find_count(text):
+        text = text[: count.start()] + text[count.end() :]
+    if found := _find_bound(text):
+        text = _without_bound(text, *found)
+    for harmless in (_FILE_NAME, _OF_WHAT_STAYS, _OF_NO_SPAN):
+        text = harmless.sub("", text)
+    return not _FIGURE.search(text)
+
+
 def kept_true(pointer: Entry, moved: Sequence[Entry], staying: Sequence[Entry], today: date) -> str:
     """Return the lines of a pointer once `moved` have joined its file: with its count and its last day put right."""
-    raw = _COUNT.sub(lambda count: str(int(count[0]) + len(moved)), pointer.raw, count=1)
-    for bound in _BOUND.finditer(raw):
-        rest = raw[bound.end() :]
-        written = DAY.match(rest) or (bound["before"] and _MONTH.match(rest))
-        if not written:
-            continue
-        old_day = read_day(rest, near=today)
-        new_day = _true_bound(old_day, moved, staying, is_exclusive=bool(bound["before"]))
-        after = rest[written.end() :]
-        if new_day is None:
-            # No day divides what went from what stays, so the pointer can name none.
-            return _LEFT_OVER.sub("", _RANGE_START.sub("", raw[: bound.start()]) + after)
-        return raw if new_day == old_day else f"{raw[: bound.end()]}{new_day}{after}"
-    return raw
+    raw = pointer.raw
+    if count := _find_count(raw):
+        raw = f"{raw[: count.start()]}{int(count[0]) + len(moved)}{raw[count.end() :]}"
+    found = _find_bound(raw)
+    if found is None:
+        return raw
+    bound, end = found
+    old_day = read_day(raw[bound.end() :], near=today)
+    new_day = _true_bound(old_day, moved, staying, is_exclusive=bool(bound["before"]))
+    if new_day is None:
+        # No day divides what went from what stays, so the pointer can name none.
+        return _without_bound(raw, bound, end)
+    return raw if new_day == old_day else f"{raw[: bound.end()]}{new_day}{raw[end:]}"
+
+
+def _find_count(text: str) -> re.Match[str] | None:
+    """Find the number of entries that it says its file holds."""
+    of_staying = [range(*phrase.span()) for phrase in _OF_WHAT_STAYS.finditer(text)]
+    counts = (count for count in _COUNT.finditer(text) if not any(count.start() in span for span in of_staying))
+    return next(counts, None)
+
+
+def _find_bound(text: str) -> tuple[re.Match[str], int] | None:
+    """Find the "before" or "through" of its last day, and where that day ends."""
+    for bound in _BOUND.finditer(text):
+        rest = text[bound.end() :]
+        if written := DAY.match(rest) or (bound["before"] and _MONTH.match(rest)):
+            return bound, bound.end() + written.end()
+    return None
+
+
+def _without_bound(text: str, bound: re.Match[str], end: int) -> str:
+    return _LEFT_OVER.sub("", _RANGE_START.sub("", text[: bound.start()]) + text[end:])
 
 
 def day_of(entry: Entry) -> date | None:

@@ -52,8 +52,16 @@ class Ranker:
         """Return what its words and its host say, which is quick to find."""
         if bundle not in self._worths:
             worths = [self._appraiser.worth(entry, find_whole(self._snapshot, entry)) for entry in bundle.entries]
-            self._worths[bundle] = max(worths)
+            worth = max(worths)
+            # An appointment is dated as a record is, and has yet to happen.
+            is_ahead = worth is Worth.RECORD and any(map(self._is_ahead, bundle.entries))
+            self._worths[bundle] = Worth.OPEN if is_ahead else worth
         return self._worths[bundle]
+
+    def _is_ahead(self, entry: Entry) -> bool:
+        day = day_of(entry)
+        # An agent east of us is a day further on.
+        return day is not None and (day - self._today).days > 1
 
     def rank(self, bundles: Sequence[Bundle]) -> dict[Bundle, Rank]:
         standings = self._look_up([entry for bundle in bundles for entry in bundle.entries])

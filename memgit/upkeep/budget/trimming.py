@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 
-from memgit.commands.labels import label_of, safe_short_line
+from memgit.commands.labels import keeps_only_identifiers, label_of, safe_short_line
 from memgit.engine.plan import Plan
 from memgit.errors import RefusedError
 from memgit.formats.short_lines import split_pointer
@@ -33,6 +33,8 @@ from memgit.upkeep.settings import read_gc_settings
 from memgit.upkeep.stamping import has_date_line
 
 _SUMMARY = "summary"
+# A row of up to this many times the limit on a line says more than a bare list of its tickets, at little cost.
+_MAX_SLIGHTLY_LONG = 2
 _DATE_LINE = "\n*Last consolidated: 0000-00-00*\n"
 
 
@@ -81,6 +83,19 @@ class _Survey:
         return {entry: line for entry, line in lines.items() if entry not in shared}
 
     def choose(self, short_lines: Mapping[Entry, str], *, for_budget: bool) -> dict[Bundle, Destination]:
+        return self._chooser(short_lines, for_budget=for_budget).leaving
+
+    def rows_with_room(self, short_lines: Mapping[Entry, str], labels: Mapping[Entry, str]) -> list[Entry]:
+        """Return the slightly long rows that would shrink to bare identifiers, and that the file has room for."""
+        max_chars = _MAX_SLIGHTLY_LONG * (self.max_line_chars or 0)
+        rows = [bundle for bundle in self.bundles if bundle.first.kind is Kind.ROW and bundle.first in labels]
+        bare = [row for row in rows if len(row.first.raw) <= max_chars and keeps_only_identifiers(row.first)]
+        if not bare:
+            return []
+        chooser = self._chooser(short_lines, for_budget=True)
+        return [row.first for row in chooser.find_room_for(bare, self.budgets)]
+
+    def _chooser(self, short_lines: Mapping[Entry, str], *, for_budget: bool) -> Chooser:
         chooser = Chooser(self.bundles, self.ranker, self.destinations, short_lines, self._closed)
         # A host that only truncates, such as Claude Code, expects one long list of pointers.
         if any(budget.force is Force.BUDGET for budget in measure_budgets(self._snapshot, self._path)):
@@ -88,7 +103,7 @@ class _Survey:
         if for_budget:
             too_long = [bundle for bundle in self.long_entries() if bundle.first not in short_lines]
             chooser.make_room(self.budgets, too_long, self._today)
-        return chooser.leaving
+        return chooser
 
 
 class Trimmer:
@@ -113,8 +128,11 @@ class Trimmer:
             return
         survey = self._survey()
         summaries = self._ask_for_summaries(survey)
-        short_lines = survey.labels() | summaries
+        labels = {entry: line for entry, line in survey.labels().items() if entry not in summaries}
+        short_lines = labels | summaries
         leaving = survey.choose(short_lines, for_budget=True)
+        for row in survey.rows_with_room(short_lines, labels):
+            del short_lines[row]
         mover = Mover(self._plan, self._path)
         self._move(mover, leaving)
         for bundle, topic in survey.long_entries().items():
@@ -201,7 +219,7 @@ class Trimmer:
                 self._plan.report("cut-short", message, path=entry.path, line=entry.line, fix=fix)
             elif _is_long(entry, limit):
                 message = f"{quoted(entry.text, 40)} is over {limit} characters a line, and stays whole"
-                fix = Remedy("no shorter line was safe to leave; write one with ", edit)
+                fix = Remedy("no shorter line could stand for it; write one with ", edit)
                 self._plan.report("kept-whole", message, level="note", path=entry.path, line=entry.line, fix=fix)
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from enum import IntEnum
 
 from memgit.commands.verify import progress
+from memgit.commands.verify.stale.tasks import opens_with_order
 from memgit.formats.entries import is_protected, read_stamp, split_cells
 from memgit.formats.trails import title_of
 from memgit.model import Entry, Kind
@@ -45,12 +46,15 @@ class Worth(IntEnum):
 _PERSONAL_TITLE = lazy_pattern(
     r"^\W*(?:about|who)\b|^\W*(?:the |my )?(?:user|owner|operator|human|me)(?: (?:info\w*|facts|context|notes))?\W*$"
     r"|\b(?:profile|identity|persona|preferences?|prefs|feedback|perfil|prefer[eê]ncias)\b"
+    r"|^\W*(?:family|health|medical|diet|personal\b.*|corrections|(?:communication|writing) style)\W*$"
     r"|偏好|[關关][於于]|用[戶户]|使用者|身份|ユーザー|好み",
     re.IGNORECASE,
 )
 _OF_THE_USER = lazy_pattern(
     r"^\W*(?:(?:the )?(?:user|owner|operator)(?:['’]s|:| (?:is|has|was|\w+s)\b)|my |i am |i['’]m )"
-    r"|\b(?:prefers|dislikes|allergic|allerg(?:y|ies))\b|喜[歡欢]|偏好",
+    r"|^\W*(?:(?:feedback|correction|preference)\W{0,2}:|call me |(?:lives|born) in |likes |wants |s?he |his |her )"
+    r"|\b(?:prefers|dislikes|allergic|allerg(?:y|ies)|diabetic|vegetarian|vegan)\b"
+    r"|['’]s (?:wife|husband|partner|daughter|son|mother|father|birthday)\b|喜[歡欢]|偏好",
     re.IGNORECASE,
 )
 # A section with such a field describes a person, even if its heading is only their name.
@@ -61,6 +65,7 @@ _PERSONAL_FIELD = lazy_pattern(
 )
 _BINDING_TITLE = lazy_pattern(
     r"\b(?:rules?|warnings?|constraints?|guardrails?|polic(?:y|ies)|safety|important|critical|conventions?|regras)\b"
+    r"|\b(?:instructions|guidelines|boundaries|principles|don['’]?ts)\b"
     r"|[規规][則则]|原[則则]|ルール",
     re.IGNORECASE,
 )
@@ -68,6 +73,15 @@ _LASTING_TITLE = lazy_pattern(
     r"\b(?:lessons?|learn(?:ed|ings?)|gotchas?|pitfalls?|decisions?|workarounds?)\b|教[訓训]|[經经][驗验]|[決决]定",
     re.IGNORECASE,
 )
+# A rule need not say "never" or "must".
+_PLAIN_RULE = lazy_pattern(
+    r"^\W*(?:only |stop \w+ing\b|(?:ask|check with|confirm|wait) |you (?:can['’]?t|cannot|should)\b"
+    r"|no [\w -]+? (?:on|to|in|during|after|before|without)\b)"
+    r"|\b(?:not permitted|off[- ]limits|banned|only (?:after|if|when|with)|(?:needs?|requires?) (?:\S+ )?approval)\b",
+    re.IGNORECASE,
+)
+_CONDITION_OF_ORDER = lazy_pattern(r"\b(?:before|after|once|until|unless|when|instead of)\b|, not ", re.IGNORECASE)
+_OPENING_LABEL = lazy_pattern(r"\W*([^:：]{2,20})[:：]")
 _INDEX_LINE = lazy_pattern(r"\W{0,2}\[[^\]]+\]\([^():]+\.md\)")
 _PERSONAL_TYPES = frozenset({"user", "feedback"})
 _MINOR_IMPORTANCE = 3
@@ -151,7 +165,8 @@ def _by_words(entry: Entry) -> Worth:
     if is_binding(body):
         return Worth.BINDING
     # "Fixed by a retry" is the point of a lesson, and not its end.
-    if any(map(_LASTING_TITLE.search, titles)):
+    label = _OPENING_LABEL.match(body)
+    if any(map(_LASTING_TITLE.search, titles)) or (label and _LASTING_TITLE.search(label[1])):
         return Worth.LASTING
     # A paragraph under "Completed" is about that list, and is not one of its entries.
     if entry.kind is not Kind.PARAGRAPH and progress.is_finished(entry):
@@ -162,6 +177,8 @@ def _by_words(entry: Entry) -> Worth:
         return Worth.OPEN
     if is_record(entry):
         return Worth.RECORD
+    if _PLAIN_RULE.search(body) or (opens_with_order(body) and _CONDITION_OF_ORDER.search(body)):
+        return Worth.BINDING
     return Worth.LASTING if entry.kind is Kind.PARAGRAPH else Worth.ORDINARY
 
 

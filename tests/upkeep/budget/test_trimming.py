@@ -119,6 +119,63 @@ def test_what_belongs_together_moves_whole_or_not_at_all(aeon, whole):
     assert aeon.read() == memory
 
 
+@pytest.mark.parametrize(
+    ("above", "listed", "below"),
+    [
+        ("All of the pumps below were scrapped.", bullets(16, "Pump {}"), ""),
+        ("Run them only at low tide.", "| Pump |\n|---|\n" + "".join(f"| Pump {n} |\n" for n in range(16)), ""),
+        ("", bullets(16, "Pump {}"), "None of the above is in use."),
+    ],
+)
+def test_a_remark_on_a_long_list_stays_with_it_and_is_repeated_above_what_leaves(aeon, above, listed, below):
+    memory = "## Dock\n" + "\n\n".join(filter(None, [above, listed.strip(), below])) + "\n"
+    aeon.commit({MEMORY: memory})
+    run = fit(aeon)["run"]
+    assert (above or below) in aeon.read() and "Pump 0" not in aeon.read() and "Pump 2" in aeon.read()
+    assert f"## {above or below}\n" in aeon.read("memory/topics/dock-history.md").partition("Pump 0")[0]
+    assert fit(aeon)["changes"] == []
+    aeon.ok("undo", run)
+    assert aeon.read() == memory
+
+
+def test_a_remark_above_an_index_does_not_take_all_of_it_along(box):
+    top = "Read a note before you act on it.\n\n- The user is a pilot\n"
+    box.write({"MEMORY.md": top + bullets(200, "OPS-{} — fixed and merged")})
+    box.ok("init", "--layout", "claude-code")
+    box.ok("gc")
+    assert box.read("MEMORY.md").startswith(top) and box.read("MEMORY.md").count("\n") == 200
+
+
+def test_a_protected_entry_does_not_hold_the_rest_of_its_list_in_a_full_file(aeon):
+    listed = "- [rule] Shut the gate\n" + bullets(4, "Pump {} " + "x" * 200)
+    aeon.commit({MEMORY: f"## Dock\nOnly in winter.\n\n{listed}", SETTINGS: "[budget]\nmax_bytes = 600\n"})
+    fit(aeon)
+    assert len(aeon.read()) <= 600 and "Only in winter.\n\n- [rule] Shut the gate\n" in aeon.read()
+
+
+def test_a_slightly_long_row_shrinks_to_bare_identifiers_only_for_room(aeon):
+    row = f"| Tide tables | 2026-01-05 | For #7, {STORY} |"
+    aeon.commit({MEMORY: f"## Work\n| Work | Date | Notes |\n|---|---|---|\n{row}\n"})
+    assert fit(aeon)["changes"] == []
+    aeon.write({SETTINGS: "[budget]\nmax_bytes = 400\n"})
+    fit(aeon)
+    assert "| Tide tables | 2026-01-05 | #7 (see `memory/topics/work.md`) |" in aeon.read()
+
+
+@pytest.mark.parametrize(("day", "staying"), [(3, [1, 2, 4]), (4, [])])
+def test_a_huge_row_takes_the_older_ones_along_only_if_it_is_the_latest(aeon, day, staying):
+    table = rows(1, 4).replace(f"Survey {day}", STORY * 30)
+    aeon.commit({MEMORY: f"## Surveys\n| Date | What |\n|---|---|\n{table}"})
+    fit(aeon)
+    assert [number for number in range(1, 5) if f"2025-12-0{number}" in aeon.read()] == staying
+
+
+def test_a_day_that_is_yet_to_come_is_no_old_record(aeon):
+    aeon.commit({MEMORY: "## Yard\n- 2026-06-01: crane inspection\n" + bullets(15, "Locker {}")})
+    fit(aeon)
+    assert "crane inspection" in aeon.read() and "Locker 0" not in aeon.read()
+
+
 def test_a_file_of_many_small_sections_and_paragraphs_fits_and_loses_nothing(aeon):
     sections = "".join(f"\n## Berth {number}\nA person wrote of berth {number}.\n" for number in range(400))
     aeon.commit({MEMORY: AEON_MEMORY + sections})
@@ -158,6 +215,7 @@ def test_a_file_that_its_rules_alone_overfill_is_not_emptied(aeon):
         ("*Older rows archived to `topics/old.md` (before 2025-12-01)*", ("12-01", "12-03")),
         ("*40 earlier rows are in [old](topics/old.md), through 2025-11-30.*", ("40", "42", "11-30", "12-02")),
         ("*Older rows archived to `topics/old.md` (none new since 2025-12-17)*", ()),
+        ("*Older rows are in `topics/old.md`; keep the latest 15 rows here*", ()),
     ],
 )
 def test_the_files_own_pointer_is_used_and_stays_true(aeon, pointer, corrected):
@@ -171,6 +229,25 @@ def test_the_files_own_pointer_is_used_and_stays_true(aeon, pointer, corrected):
     assert aeon.read("memory/topics/old.md") == f"# Surveys\n\n{table}{rows(1, 2)}"
     aeon.ok("undo", run)
     assert places(aeon) == before
+
+
+@pytest.mark.parametrize(
+    ("span", "name", "taker"),
+    [
+        (" (Oct–Nov)", "old", "surveys-history"),
+        (" (PRs #1–#40)", "old", "surveys-history"),
+        ("", "old-2024", "surveys-history"),
+        (" (between 2025-10-01 and 2025-11-01)", "surveys-history", "surveys-more-history"),
+    ],
+)
+def test_a_file_takes_no_more_if_its_pointer_could_not_be_kept_true(aeon, span, name, taker):
+    pointer = f"*Older rows{span} are in `topics/{name}.md`.*"
+    memory = f"## Surveys\n| Date | What |\n|---|---|\n{rows(1, 17)}\n{pointer}\n"
+    aeon.commit({MEMORY: memory, f"memory/topics/{name}.md": "# Surveys\n"})
+    fit(aeon)
+    assert aeon.read(f"memory/topics/{name}.md") == "# Surveys\n"
+    assert pointer in aeon.read() and f"`memory/topics/{taker}.md`" in aeon.read()
+    assert rows(1, 2) in aeon.read(f"memory/topics/{taker}.md")
 
 
 def test_a_pointer_loses_its_date_when_no_day_divides_what_went_from_what_stays(aeon):
