@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 from functools import lru_cache
 from typing import NamedTuple
@@ -31,6 +31,7 @@ _AFTER_NAME = lazy_pattern(r"\s[-|·]+\s|[—–(（:：]")
 # A whole line that opens a fence. The first group is what must close it.
 _FENCE = lazy_pattern(r"(`{3,}|~{3,})([^`]*)")
 _CACHED_HEADINGS = 4096
+_CACHED_LOGS = 32
 
 
 class Log(NamedTuple):
@@ -91,14 +92,18 @@ class Section(NamedTuple):
         """Whether it can report a fact: it has a body, and is no footer and no flush's own report."""
         return bool(self.body.strip()) and not self.is_footer and self.ref.slug != FLUSH_SLUG
 
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Its slug, and the slugs of its heading's name and of all of its heading."""
+        return self.slug, slugify(_name_part(self.heading)), slugify(self.heading)
+
     def is_called(self, slug: str) -> bool:
         """Whether `slug` names this section or its owner, by the heading's first word, its name or all of it."""
         if self.is_footer:
             return False
         if first_word(self.heading) == slug:
             return True
-        names = (self.slug, slugify(_name_part(self.heading)), slugify(self.heading))
-        if slugify(slug) in [slugify(name) for name in names if name]:
+        if slugify(slug) in [slugify(name) for name in self.names if name]:
             return True
         return self.owner is not None and self.owner.is_called(slug)
 
@@ -177,11 +182,24 @@ def find_sections(logs: Sequence[Log], ref: LogRef) -> list[Section]:
     for heeds_fences in (True, False):
         found = []
         for log in named_logs:
-            sections = split_sections(log, heeds_fences=heeds_fences)
+            sections = _sections_by_name(log, heeds_fences).get(slugify(ref.slug), ())
             found += [section for section in sections if section.is_called(ref.slug)]
         if found:
             return _without_copies(found)
     return []
+
+
+@lru_cache(maxsize=_CACHED_LOGS)
+def _sections_by_name(log: Log, heeds_fences: bool) -> Mapping[str, Sequence[Section]]:
+    """Map each slugified name to the sections that may be called so. One flush can cite a log thousands of times."""
+    by_name: dict[str, list[Section]] = {}
+    for section in split_sections(log, heeds_fences=heeds_fences):
+        names: set[str] = set()
+        for titled in filter(None, (section, section.owner)):
+            names.update(map(slugify, (first_word(titled.heading) or "", *titled.names)))
+        for name in names:
+            by_name.setdefault(name, []).append(section)
+    return by_name
 
 
 def _without_enclosed(text: str, lines: list[str]) -> list[str]:
