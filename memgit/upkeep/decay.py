@@ -34,6 +34,7 @@ _TESTS = {
     "task": "Is the task still open, neither done nor abandoned?",
 }
 _TITLES = ("dr", "mr", "mrs", "ms", "prof", "sir", "jr", "sr")
+_GIVEN_NAME_CHARS = 2
 _MAX_MENTIONS = 3
 _MAX_MENTION_CHARS = 300
 _MAX_LOG_DAYS = 90
@@ -154,12 +155,19 @@ def _closest(entry: Entry, age: Age, lines: Sequence[_Line]) -> list[_Line]:
 def _naming(name: Sequence[str], lines: Sequence[_Line]) -> list[_Line]:
     """Return the lines that have a person's first and last name, and then those with either, each the last first."""
     parts = [part for part in (name[0], name[-1]) if len(part) > 1 or has_cjk(part)] or name
+    # A Chinese or Korean name has no space after its one-letter family name.
+    if len(name) == 1 and has_cjk(name[0]) and len(name[0]) > _GIVEN_NAME_CHARS:
+        parts = [name[0], name[0][-_GIVEN_NAME_CHARS:]]
     patterns = [_name_pattern(part) for part in parts]
 
-    def count_parts(line: _Line) -> int:
-        return sum(1 for pattern in patterns if pattern.search(_without_accents(line.text)))
+    def rate(line: _Line) -> tuple[int, bool]:
+        text = _without_accents(line.text)
+        found = [spellings for pattern in patterns if (spellings := pattern.findall(text))]
+        # "Will called" goes ahead of "it will rain".
+        return len(found), any(not spelling.islower() for spellings in found for spelling in spellings)
 
-    return sorted(filter(count_parts, reversed(lines)), key=count_parts, reverse=True)
+    named = [line for line in reversed(lines) if any(rate(line))]
+    return sorted(named, key=rate, reverse=True)
 
 
 def _name_pattern(part: str) -> re.Pattern[str]:

@@ -86,6 +86,7 @@ def test_a_review_shows_the_entries_on_its_subject(hermes):
         ("Will Okafor", "- Lunch with Will"),
         ("Dr. Marta Okafor (choir)", "- Marta's roof leaks"),
         ("José Núñez", "- Jose called"),
+        ("李建國", "- 建國換工作了"),
         ("田中 太郎", "- 太郎さんと昼食"),
         ("Marta Okafor", "- 今天和Marta吃飯"),
     ],
@@ -103,6 +104,13 @@ def test_a_whole_name_is_shown_before_later_namesakes(hermes):
     hermes.write({f"episodes/{ago(9)}.md": "- Met Marta Okafor\n", f"episodes/{ago(2)}.md": namesakes})
     (asked,) = questions(hermes, "review", "gc")
     assert asked["mentions"][0] == f"{ago(9)}.md: - Met Marta Okafor"
+
+
+def test_a_name_is_shown_before_the_common_word_of_its_spelling(hermes):
+    fill(hermes, dated(100, "rel:Mark Okafor", "Runs the choir"))
+    hermes.write({f"episodes/{ago(9)}.md": "- Mark called\n", f"episodes/{ago(2)}.md": "- mark it as read\n" * 4})
+    (asked,) = questions(hermes, "review", "gc")
+    assert asked["mentions"][0] == f"{ago(9)}.md: - Mark called"
 
 
 def test_a_hot_entry_is_offered_though_a_topic_has_many_closer_ones(aeon):
