@@ -13,6 +13,8 @@ from memgit.store.identity import is_exact_copy
 from memgit.store.layouts import Role
 from memgit.store.snapshot import Snapshot, saved
 
+# Before a number, a `§` is a section sign.
+_SEPARATOR_FIRST = lazy_pattern(rf"\s*{DELIMITER}(?![{DELIMITER}\s]*\d)")
 # The indent, list marker or `§` before a line's text.
 _LINE_START = lazy_pattern(r"^[\s§*+-]+")
 
@@ -37,8 +39,12 @@ def must_stay(entry: Entry) -> bool:
 
 def holds_others(entry: Entry) -> bool:
     """Whether two entries read as this one: a later line is a damaged separator, or has a category of its own."""
-    for line in entry.raw.splitlines()[1:]:
-        if line.strip() == DELIMITER or read_stamp(_LINE_START.sub("", line)).category:
+    lines = entry.raw.splitlines()
+    # A separator that lost a line break sits at the end of the line above it.
+    if any(line.rstrip().endswith(DELIMITER) for line in lines[:-1]):
+        return True
+    for line in lines[1:]:
+        if _SEPARATOR_FIRST.match(line) or read_stamp(_LINE_START.sub("", line)).category:
             return True
     return False
 

@@ -1,5 +1,6 @@
 """The nine steps of gc and its safety rails, with no judge."""
 
+import calendar
 import os
 from datetime import date, datetime, timedelta
 
@@ -510,3 +511,45 @@ def test_old_files_are_pruned_in_subfolders_too(hermes):
     hermes.ok("gc")
     assert [path for path in old + recent if (hermes.root / path).exists()] == recent
     assert "About episodes/2025/03/trip.md" in hermes.git("log", "-p", "--", old[1])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "{old} §\nAllergic to nuts",
+        "{old}\n§Allergic to nuts",
+        "{old}\n§§\nAllergic to nuts",
+        "[2026-01-01][meta] Write entries so:\n  §\n  {old}",
+        "[2026-01-01][meta] Write entries so:\n```\n§ \n{old}\n```",
+    ],
+)
+def test_text_beside_a_doubtful_separator_is_kept(hermes, text):
+    text = text.format(old=dated(30, "tmp", "The lift is stuck"))
+    hermes.commit({HOT: text})
+    assert hermes.json("gc")["changes"] == []
+    assert hermes.read(HOT) == text
+
+
+@pytest.mark.parametrize("separator", ["\n§§\n", "\n§ §\n", "\n§\n§ ", "\n§\n§"])
+def test_a_separator_doubled_within_a_line_is_repaired(hermes, separator):
+    hermes.commit({HOT: "§ 4 covers leave" + separator + dated(30, "tmp", "The lift is stuck")})
+    assert hermes.json("gc")["removed"] == 1
+    assert hermes.read(HOT) == "§ 4 covers leave"
+
+
+def test_the_files_of_a_nested_repository_are_never_pruned(hermes):
+    files = {"episodes/shared/2020-01-01.md": "a\n", "sessions/shared/2020/20200101_0.jsonl": "{}\n"}
+    for folder in ("episodes/shared", "sessions/shared"):
+        hermes.git("init", "-q", folder)
+    hermes.write(files)
+    result = hermes.json("gc")
+    assert (result["episodes_pruned"], result["transcripts_pruned"]) == ([], [])
+    assert {path: hermes.read(path) for path in files} == files
+
+
+@pytest.mark.parametrize("fraction", ["", ".25", "250"])
+def test_a_transcript_that_counts_seconds_goes_by_its_last_record(hermes, fraction):
+    for name, days in (("live", 2), ("over", 300)):
+        seconds = calendar.timegm(ago(days).timetuple())
+        hermes.write({f"sessions/20200101_{name}.jsonl": f'{{"timestamp": {seconds}{fraction}}}\n'})
+    assert hermes.json("gc")["transcripts_pruned"] == ["sessions/20200101_over.jsonl"]

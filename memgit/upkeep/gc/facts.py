@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Mapping
-from datetime import date, datetime
+from datetime import UTC, date, datetime
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -19,6 +19,8 @@ _DAY_IN_NAME = lazy_pattern(
     r"(?<![0-9A-Za-z])(?P<year>20\d\d)(?P<mark>[-_.]?)(?P<month>\d\d)(?P=mark)(?P<day>\d\d)(?![0-9A-SU-Za-z])"
 )
 _TIMESTAMP = re.compile(f'"timestamp": ?"({ISO_DAY})'.encode())
+# Seconds or milliseconds since 1970.
+_EPOCH_TIMESTAMP = re.compile(rb'"timestamp": ?"?(\d{10})(?:\d{3})?(?!\d)')
 _TAIL_BYTES = 64 * 1024
 _HOME = lazy_pattern(r"(?:~|\$HOME|\$\{HOME\})(?=/)")
 # Not a URL, a glob, a variable, a list of paths, or a path with a remark.
@@ -56,12 +58,19 @@ class GcFacts:
         """Return the day in a file's name, else that of its last commit, else that of its last write."""
         return _day_in_name(path) or self._last_commit_day(path) or self._last_write_day(path)
 
+    def is_in_other_repository(self, path: str) -> bool:
+        """Whether a folder above the file is a clone or a submodule, whose files the store's history never gets."""
+        folders = Path(path).parents[:-1]
+        return any(os.path.lexists(self._root / folder / ".git") for folder in folders)
+
     def transcripts(self, glob: str) -> dict[str, date]:
         """Map each untracked plain file that matches `glob` to its day, or to that of its last record if later."""
         days = {}
         for file in sorted(self._root.glob(glob)):
             path = file.relative_to(self._root).as_posix()
             if not file.is_file() or path in self._tracked or is_linked(self._root, path):
+                continue
+            if self.is_in_other_repository(path):
                 continue
             if day := self.file_day(path):
                 # A conversation keeps the name of its first day for as long as it goes on.
@@ -110,8 +119,10 @@ class GcFacts:
             with (self._root / path).open("rb") as file:
                 size = file.seek(0, os.SEEK_END)
                 file.seek(max(size - _TAIL_BYTES, 0))
-                days = _TIMESTAMP.findall(file.read())
-            return date.fromisoformat(max(days).decode()) if days else date.min
+                tail = file.read()
+            days = [date.fromisoformat(day.decode()) for day in _TIMESTAMP.findall(tail)]
+            days += [datetime.fromtimestamp(int(seconds), UTC).date() for seconds in _EPOCH_TIMESTAMP.findall(tail)]
+            return max(days, default=date.min)
         except (OSError, ValueError):
             return date.max
 

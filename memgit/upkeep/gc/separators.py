@@ -2,7 +2,7 @@
 
 from memgit.engine.plan import Plan
 from memgit.formats.blocks import DELIMITER, Dialect
-from memgit.formats.entries import read_entry, read_stamp
+from memgit.formats.entries import FENCE, read_entry, read_stamp
 from memgit.messages import quoted
 from memgit.model import Entry
 from memgit.store.snapshot import saved
@@ -24,16 +24,32 @@ def plan_separator_repairs(plan: Plan) -> None:
 
 def _split_at_strays(raw: str) -> list[str]:
     """Return the entries in `raw`. Between words, a `§` may be text, unless a date and a category follow it."""
-    lines = raw.split("\n")
-    is_separator = [line.strip() == DELIMITER for line in lines]
+    lines = _without_glued_separator(raw).split("\n")
+    is_separator = [set(line.replace(" ", "").strip()) == {DELIMITER} for line in lines]
     worded = [index for index, line in enumerate(lines) if line.strip() and not is_separator[index]]
     runs: list[list[int]] = []
+    is_code = False
     for index in worded:
-        stamp = read_stamp(lines[index].strip())
-        if not runs or (stamp.day and stamp.category and any(is_separator[runs[-1][-1] : index])):
+        line = lines[index]
+        # An indented or fenced entry is an example, as in a note on the file's own format.
+        may_open_entry = not is_code and not line.startswith(("  ", "\t")) and _has_full_stamp(line)
+        if not runs or (may_open_entry and any(is_separator[runs[-1][-1] : index])):
             runs.append([])
         runs[-1].append(index)
+        if FENCE.match(line):
+            is_code = not is_code
     return ["\n".join(lines[run[0] : run[-1] + 1]).strip() for run in runs]
+
+
+def _without_glued_separator(raw: str) -> str:
+    """Take off a `§` that opens the entry on the line of its date. Before other words, it may be a section sign."""
+    rest = raw.lstrip(f"{DELIMITER} \t\n")
+    return rest if _has_full_stamp(rest) else raw
+
+
+def _has_full_stamp(text: str) -> bool:
+    stamp = read_stamp(text.strip())
+    return bool(stamp.day and stamp.category)
 
 
 def _plan_repair(plan: Plan, entry: Entry, pieces: list[str]) -> None:

@@ -116,7 +116,7 @@ def _prune_episodes(run: _GcRun) -> None:
         if path in plan.held:
             continue
         day = run.facts.file_day(path)
-        if day and (plan.today - day).days > keep_days:
+        if day and (plan.today - day).days > keep_days and not run.facts.is_in_other_repository(path):
             run.episodes_pruned.append(path)
     subject = f"prune {counted(len(run.episodes_pruned), 'episode')} older than {keep_days} days"
     plan.add("prune", subject, dict.fromkeys(run.episodes_pruned, None), waives_files=["log-deleted"])
