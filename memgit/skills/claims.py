@@ -20,7 +20,7 @@ from memgit.formats.refs import split_tags
 from memgit.formats.text import plain_text
 from memgit.messages import cause_of, fix_for, place, quoted, safe_excerpt
 from memgit.model import Entry, Kind, Result
-from memgit.skills.cutting import cut_from_cell, cut_out, locate_sentence, without_claim
+from memgit.skills.cutting import cut_from_cell, cut_out, locate_sentence, lost_words, may_lean_on_claim, without_claim
 from memgit.skills.library import ARCHIVED, OP, SKILL_TRAILER, Skill, SkillLibrary, open_library
 from memgit.skills.wording import MIN_CONFIDENCE, may_hold_claims, rate_claim, split_sentences
 from memgit.store.layouts import ENTRY_ROLES, Role
@@ -242,7 +242,9 @@ def _retire(plan: Plan, claim: Claim, *, is_judged: bool = False) -> None:
     if entry is None:
         return
 
-    changed = _with_remainder(document, entry, _cut_from_entry(entry, claim), claim)
+    remainder = _cut_from_entry(entry, claim)
+    changed = _with_remainder(document, entry, remainder, claim)
+    _report_doubts(plan, claim, remainder)
     new_ids = Counter(found.id for found in changed.entries) - Counter(found.id for found in document.entries)
     memory_op = "edit" if new_ids else "forget"
     plan.add(
@@ -254,6 +256,18 @@ def _retire(plan: Plan, claim: Claim, *, is_judged: bool = False) -> None:
         trailers=trailers,
         waives=["mass-loss"],
     )
+
+
+def _report_doubts(plan: Plan, claim: Claim, remainder: str | None) -> None:
+    """Words alone cannot tell what held only while the claim did, so name what went with it and what stays."""
+    messages = []
+    if lost := lost_words(claim.text, remainder or ""):
+        messages.append(f"{quoted(lost)} went with the claim")
+    if remainder and may_lean_on_claim(remainder):
+        messages.append("what stays here may have been meant only while the claim held")
+    for message in messages:
+        fix = f"read {place(claim.path, claim.line)}, and correct it if need be"
+        plan.report("retired-context", message, level="note", path=claim.path, line=claim.line, fix=fix)
 
 
 def _entry_that_says(document: Document, sentence: str) -> Entry | None:
@@ -280,14 +294,20 @@ def _with_remainder(document: Document, entry: Entry, remainder: str | None, cla
 
 
 def _cut_from_row(row: Entry, claim: Claim) -> str | None:
-    """A row goes whole, unless the cell with the claim says something else too."""
+    """A row goes whole if it has only the claim and one other cell, which names what fails."""
     cells = split_cells(row.raw)
     for index, cell in enumerate(cells):
         rest = cut_from_cell(cell, claim.text)
         if rest != " ".join(cell.split()):
-            has_words = re.search(r"\w", split_tags(rest)[0])
-            return format_row([*cells[:index], rest, *cells[index + 1 :]]) if has_words else None
+            left = [*cells[:index], rest, *cells[index + 1 :]]
+            says_more = _has_words(rest) or sum(map(_has_words, left)) > 1
+            return format_row(left) if says_more else None
     return None
+
+
+def _has_words(cell: str) -> bool:
+    untagged, _ = split_tags(cell)
+    return bool(re.search(r"\w", untagged))
 
 
 def _cut_from_entry(entry: Entry, claim: Claim) -> str | None:
@@ -298,6 +318,9 @@ def _cut_from_entry(entry: Entry, claim: Claim) -> str | None:
     if not remainder:
         return None
     _, text, _ = read_entry(remainder, entry.kind)
+    # An entry may say it twice, and is listed once.
+    if claim.text in split_sentences(text) and len(remainder) < len(entry.raw):
+        return _cut_from_entry(replace(entry, raw=remainder), claim)
     has_words = re.search(r"\w", read_stamp(text).body)
     return remainder if has_words else None
 

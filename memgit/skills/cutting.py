@@ -6,13 +6,14 @@ from memgit.formats.entries import MARKER, child_spans
 from memgit.formats.refs import split_tags
 from memgit.patterns import lazy_pattern
 from memgit.skills.wording import is_worded_as_claim, split_sentences
+from memgit.text.tokens import terms
 
 _CODE = lazy_pattern(r"`[^`]+`")
 # A remark in brackets that is no link's target, or a relative clause.
 _ASIDE = lazy_pattern(r"\s+[*_]?\((?P<inside>[^()]+)\)[*_]?|,\s+(?:which|though|although)\s[^,;.]+(?:,|(?=[.;]|$))")
 _JOINT = lazy_pattern(
     r"(?P<apart>;\s+(?!so\b)|,\s+(?:but|and)\s+)"
-    r"|\s*[—–]\s*(?:so\s+)?|\s--?\s(?:so\s+)?|[,;]?\s+(?:so|because|since)\s+|,\s+as\s+|(?P<weak>[,:]\s+)"
+    r"|\s*[—–]\s*(?:so\s+)?|\s--?\s(?:so\s+)?|[,;]?\s+(?:so|because|since)\s+|,\s+as\s+|(?P<weak>[,:]\s+|\s+and\s+)"
 )
 _OPENING = r"[\W\d]*(?:(?:then|first|next|finally|now|just|always|please|instead),? )*"
 _INSTRUCTION = lazy_pattern(
@@ -26,13 +27,33 @@ _INSTRUCTION = lazy_pattern(
     r")\s(?!(?:is|are|was|has|does|fails)\b)",
     re.IGNORECASE,
 )
-# Without its reason, a ban would never expire.
-_BAN = lazy_pattern(rf"{_OPENING}(?:do not|don['’]t|never|avoid|skip|stop using)\b", re.IGNORECASE)
+_DO_NOT = r"(?:(?:you|we) )?(?:do not|don['’]t|never|(?:must|should) not)"
+_BAN = lazy_pattern(rf"{_OPENING}(?:{_DO_NOT}|avoid|skip|stop using)\b", re.IGNORECASE)
+# A ban on using one thing, and on nothing more.
+_BAN_ON_USE = lazy_pattern(
+    rf"{_OPENING}(?:{_DO_NOT} (?:use|try|call|run|invoke|rely on|bother with)|avoid|skip|stop using)"
+    r" (?P<thing>(?:(?!\b(?:and|but|then|or)\b)[^,;—–])+)",
+    re.IGNORECASE,
+)
+_PRONOUN = lazy_pattern(r"\W*(?:it|they|them|this|that|which|though it|although it)\b", re.IGNORECASE)
+_HAS_VERB = lazy_pattern(r"\s(?:is|are|has|have|lives?|needs?|takes|uses|runs|goes)\s")
+_LABELLED_CODE = lazy_pattern(r".+:[*_]*\s+`[^`]+`")
+_LABEL = lazy_pattern(r"[^:`]{1,40}:[*_]{0,2}(?=\s)")
+# What follows these words was the way around the failure.
+_SO = lazy_pattern(r"\bso\b")
+_OPENS_WITH_REASON = lazy_pattern(r"(?:because|since|as)\s", re.IGNORECASE)
+_INSTEAD = lazy_pattern(r"\binstead\b(?! of)")
+_ONLY_WHILE_FAILING = lazy_pattern(
+    r"\b(?:instead|fall(?:s|ing)? ?back|work ?around|until|for now|mean(?:while|time)|therefore|do not|don['’]t|never"
+    r"|must not|avoid|skip)\b|(?:^|[.!] )\W*(?:so|it|this)\b",
+    re.IGNORECASE | re.MULTILINE,
+)
 _LEANS_ON_CLAIM = lazy_pattern(r"\W*(?:it|its|they|this|that|these|see|e\.g)\b", re.IGNORECASE)
 # After these, the claim is the reason or the rest of the statement before it.
 _IS_DEPENDENT = lazy_pattern(r"because|since|as|^[,:]\s+$")
 # Fewer words than this before a dash are the claim's label.
 _MIN_STATEMENT_WORDS = 4
+_BEFORE_SENTENCE = lazy_pattern(r"(?:(?:^|\n)[\s>]*(?:(?:[-*+]|\d+[.)])\s+)?|[.!?\]][*_\"”)]*\s+)\Z")
 _FULL_STOP = lazy_pattern(r"[.!:]?$")
 
 
@@ -40,7 +61,7 @@ def without_claim(sentence: str) -> str:
     """Return what a sentence says besides its claim, or "" if the rest does not hold without it.
 
     Deploy by hand (the hook is broken).       ->  Deploy by hand.
-    The hook is broken, so deploy by hand.     ->  Deploy by hand.
+    The hook is broken, so deploy by hand.     ->  As a fallback, deploy by hand.
     The hook is broken, so nothing ships.      ->  nothing
     """
     rest = _without_aside(sentence)
@@ -50,7 +71,43 @@ def without_claim(sentence: str) -> str:
         return without_claim(rest)
     is_unbalanced = rest.count("**") % 2 or rest.count("(") != rest.count(")")
     is_only_label = rest.endswith(":") and not sentence.endswith(":")
-    return "" if _BAN.match(rest) or is_unbalanced or is_only_label else rest
+    return "" if _bans_what_fails(rest, sentence) or is_unbalanced or is_only_label else rest
+
+
+def lost_words(sentence: str, remainder: str) -> str:
+    """Return the clauses of a sentence that are not worded as a claim, and yet are not in `remainder`."""
+    rest = " ".join(remainder.lower().split())
+    lost = []
+    for clause in _split_clauses(sentence):
+        if len(clause.split()) > 1 and not is_worded_as_claim(clause) and clause.lower() not in rest:
+            lost.append(clause)
+    return "; ".join(lost)
+
+
+def may_lean_on_claim(text: str) -> bool:
+    """Whether what is left around a claim is worded as a fallback, a ban or a further remark on it."""
+    return bool(_ONLY_WHILE_FAILING.search(text))
+
+
+def _split_clauses(sentence: str) -> list[str]:
+    clauses = []
+    start = 0
+    for joint in re.finditer(rf"{_JOINT.pattern}|\s\(|[)|]|$", _masked(sentence)):
+        clauses.append(sentence[start : joint.start()].strip(" .!*_"))
+        start = joint.end()
+    return clauses
+
+
+def _bans_what_fails(rest: str, sentence: str) -> bool:
+    """Such a ban is the claim in other words, and would never expire without it. Any other may guard something."""
+    ban = _BAN_ON_USE.fullmatch(rest)
+    if not ban:
+        return False
+    claim = next(filter(is_worded_as_claim, _split_clauses(sentence)), "")
+    thing = ban["thing"]
+    if _PRONOUN.match(thing) or _PRONOUN.match(claim):
+        return True
+    return bool(terms(thing)) and terms(thing) <= terms(claim)
 
 
 def _masked(sentence: str) -> str:
@@ -63,10 +120,21 @@ def _without_aside(sentence: str) -> str | None:
     for aside in _ASIDE.finditer(_masked(sentence)):
         if not is_worded_as_claim(sentence[aside.start() : aside.end()].strip(" *_()")):
             continue
-        kept = _without_clause(sentence[slice(*aside.span("inside"))]) if aside["inside"] else ""
-        remark = f" ({kept})" if kept and not _BAN.match(kept) else ""
+        inside = sentence[slice(*aside.span("inside"))] if aside["inside"] else ""
+        kept = _without_clause(inside) or _remarks_before_claim(inside)
+        remark = f" ({kept})" if kept and not _bans_what_fails(kept, inside) else ""
         return sentence[: aside.start()] + remark + sentence[aside.end() :]
     return None
+
+
+def _remarks_before_claim(inside: str) -> str:
+    """Return "v2, in `bin`" for "v2, in `bin`, search is broken", and "" for a list of things that are broken."""
+    for comma in reversed(list(re.finditer(r"[,;]\s+", _masked(inside)))):
+        head, tail = inside[: comma.start()], inside[comma.end() :]
+        is_list = re.search(r"\b(?:and|or|are)\b", tail)
+        if is_worded_as_claim(tail) and not is_worded_as_claim(head) and not is_list:
+            return head
+    return ""
 
 
 def _without_clause(sentence: str) -> str:
@@ -78,14 +146,39 @@ def _without_clause(sentence: str) -> str:
     for joint in joints:
         head, tail = sentence[: joint.start()], sentence[joint.end() :]
         if is_worded_as_claim(head):
-            if _INSTRUCTION.match(tail) or (joint["apart"] and _is_statement(tail)):
-                return tail[0].upper() + tail[1:] if head[:1].isupper() else tail
-        elif is_worded_as_claim(tail):
-            is_statement = len(head.split()) >= _MIN_STATEMENT_WORDS and not _IS_DEPENDENT.search(joint[0])
-            if _INSTRUCTION.match(head) or is_statement:
-                further = _without_clause(tail)
-                return f"{head}; {further}" if further else head + stop[0]
+            # In "cannot read and write files", the second verb is no order.
+            if joint[0].strip() == "and":
+                continue
+            if _is_order(tail) or (joint["apart"] and _is_statement(tail)):
+                return _after_claim(head, joint[0], tail)
+        elif is_worded_as_claim(tail) and _holds_alone(head, joint[0]):
+            further = _without_clause(tail)
+            return f"{head}; {further}" if further else head + stop[0]
     return ""
+
+
+def _after_claim(head: str, joint: str, tail: str) -> str:
+    """Return `tail`, behind whatever `head` says besides the claim."""
+    if earlier := _without_clause(head):
+        return earlier + joint + tail
+    is_way_around = _SO.search(joint) or _OPENS_WITH_REASON.match(head) or _INSTEAD.search(tail)
+    # Left bare, "push with --force" would read as the usual way.
+    if is_way_around and _INSTRUCTION.match(tail) and not _BAN.match(tail) and "fall" not in tail.lower():
+        tail = f"as a fallback, {tail}"
+    return tail[0].upper() + tail[1:] if head[:1].isupper() else tail
+
+
+def _holds_alone(head: str, joint: str) -> bool:
+    """Whether the words before a claim are more than its label, its first subject or what it explains."""
+    if joint.strip() == "and":
+        return bool(_HAS_VERB.search(head)) and not re.search(r"\b(?:that|which)\b", head)
+    if _is_order(head) or _LABELLED_CODE.fullmatch(head):
+        return True
+    return len(head.split()) >= _MIN_STATEMENT_WORDS and not _IS_DEPENDENT.search(joint)
+
+
+def _is_order(clause: str) -> bool:
+    return bool(_INSTRUCTION.match(clause) or _BAN.match(clause))
 
 
 def _is_statement(clause: str) -> bool:
@@ -101,9 +194,13 @@ def cut_from_cell(cell: str, claim: str) -> str:
 
 
 def locate_sentence(sentence: str, raw: str) -> re.Match[str] | None:
-    """Find a sentence, however it is wrapped."""
+    """Find a sentence, however it is wrapped. Its words may also be quoted in another, or end one."""
     words = map(re.escape, sentence.split())
-    return re.search(r"\s+".join(words), raw)
+    matches = list(re.finditer(r"\s+".join(words), raw))
+    for match in matches:
+        if _BEFORE_SENTENCE.search(raw, 0, match.start()):
+            return match
+    return matches[0] if matches else None
 
 
 def cut_out(found: re.Match[str]) -> str:
@@ -133,6 +230,9 @@ def cut_out(found: re.Match[str]) -> str:
         bullet = f"{line_start}claim\n{lines_below}"
         children = lines_below.split("\n")[: len(child_spans(bullet)[0]) - 1]
         first_child = next(filter(str.strip, children), "")
+        if first_child and (label := _LABEL.match(found[0])) and not is_worded_as_claim(label[0]):
+            # In "- Browser: does not work", the label is what the lines below are about.
+            return head + label[0] + "\n" + lines_below
         if MARKER.match(first_child):
             lines_below = _moved_up(lines_below, len(children), _indent(first_child), _indent(line_start))
         elif first_child:

@@ -39,7 +39,7 @@ _NOT = rf"(?:(?:does|do|will|can|is|are) {_ADVERB}not|(?:does|do|wo|ca|is|are)n[
 _PRESENT = "available|installed|supported|accessible|reachable|working|functional|usable|responding|enabled|configured"
 _ABSENT = "unavailable|unsupported|unreachable|inaccessible|unusable|unresponsive|non-?functional|broken"
 _CANNOT = rf"(?:cannot|can['’]?t|can not|unable to|(?:not|never) able to) {_ADVERB}"
-_DIES = r"crash(?:es|ing)?|hangs?|hanging|freez(?:es|ing)|segfault(?:s|ing)|dies"
+_DIES = r"crash(?:es|ing)?|hangs?|hanging|freez(?:es|ing)|segfault(?:s|ing)|dies|dying"
 _ANSWERS_WITH_ERROR = (
     r"(?:(?:return|respond|answer|throw)(?:s|ing)?|giv(?:es?|ing)|get(?:s|ting)?) (?:with )?(?:an? )?(?:http )?"
     r"(?:(?:40[1-9]|4[1-5]\d|50[0-4])s?(?! (?:rows|results|items|records|lines|chars|characters|tokens))|errors?)"
@@ -77,7 +77,8 @@ _WORDINGS = (
     _wording(
         0.6,
         "_work _succeed _function",
-        rf"{_NOT}(?:seem to )?(?:works?|succeeds?|functions?)(?! (?:on )?(?:weekends|\w+days|late|nights))",
+        rf"{_NOT}(?:seem to )?(?:works?|succeeds?|functions?)"
+        r"(?! (?:on )?(?:weekends|\w+days|late|nights|remotely|(?:full|part)-time|from home))",
     ),
     # "never worked" or "has not worked since May", but not "never worked at a bank"
     _wording(
@@ -98,12 +99,14 @@ _WORDINGS = (
     _wording(0.6, "every each always all_ consistently matter", rf"{_FAILS}(?: [^\s,;]+){{0,3}}? {_EVERY_TIME}"),
     # "every request times out"
     _wording(0.5, "every all_", rf"(?:every|all) (?:\S+ )?(?:{_ATTEMPT})s?(?: (?:to|from) \S+(?: \S+)?)? {_FAILS}"),
+    # "rejects every request"
+    _wording(0.5, "rejects refuses", rf"(?:rejects|refuses) (?:every|all) (?:{_ATTEMPT})s?(?=\W*$|[,;:])"),
     # "has stopped working"
     _wording(0.6, "stopped", r"(?:has|have) stopped (?:working|responding)"),
     # "crashes on start"
     _wording(
         0.5,
-        "fail crash hang freez segfault die",
+        "fail crash hang freez segfault die dying",
         rf"(?:fails|{_DIES}) (?:(?:on|at) (?:start(?:-?up)?|launch|boot|import|load)|immediately|right away|forever)",
     ),
     # "can't reach"
@@ -186,8 +189,11 @@ _SUPPOSING = _any_of(
 )
 # After a wording, these make it a rule: "it does not work without a key".
 _CONDITION_AFTER = _any_of(
-    r"if|when(?:ever)?|unless|without|by design|for (?:an? )?(?:invalid|unknown|missing|expired)"
+    r"if|when(?:ever)?|unless|without|by design|by default|for (?:an? )?(?:invalid|unknown|missing|expired)",
+    r"on (?:\w+days|weekends)|(?:to|for) (?:anonymous|unauthenticated)",
 )
+# After "every time", this opens a condition: "it fails every time the key is missing".
+_OPENS_CLAUSE = lazy_pattern(r" (?:that|the|an?|you|someone) \w")
 # Anywhere in the sentence, these say that the trouble is over.
 _OVER = _any_of(
     r"(?:now|since|was|been) (?:fixed|resolved)|works (?:again|now)|no longer (?:true|the case)|used to be",
@@ -200,6 +206,9 @@ _COMMAND = lazy_pattern(r"(?:do not|don['’]?t|never) ")
 _ENDS_IN_SUBJECT = lazy_pattern(r"[\w`)]\s*$")
 # "The user has never worked with it" is a life story.
 _ENDS_IN_PERSON = lazy_pattern(r"\b(?:i|we|he|she|user)(?: has| have|['’]ve)?\s*$")
+# So is "the user is not available", unlike "the user cannot reach the VPN".
+_ENDS_IN_OTHER_PERSON = lazy_pattern(r"\b(?:he|she|user)(?: is| has|['’]s)?\s*$")
+_SAID_OF_PEOPLE = lazy_pattern(r"(?:work(?:s|ing)?|available|reachable)$")
 _ENDS_IN_PAST_TENSE = lazy_pattern(r"\b(?:was|were|did)\s*$")
 # The space after a full stop, which may stand inside emphasis, quotes or brackets. "e.g." and "i.e." end nothing.
 _SENTENCE_END = lazy_pattern(r"(?<!\be\.g\.)(?<!\bi\.e\.)(?:(?<=[.!?])|(?<=[.!?][*_\"”)])|(?<=[.!?]\*\*))\s+")
@@ -210,7 +219,8 @@ _CLAUSE_END = lazy_pattern(r"[,;:(—–]|\s--?\s")
 # A first quick test: a sentence that has none of these is not rated.
 _TRIGGERS = lazy_pattern(
     r"not?\b|n['’]?t\b|never|un(?:av|sup|re|us|ab)|inacc|functional|broken|fail|crash|hang|tim\w+\sout|error|stopped"
-    r"|down|offline|block|disabled|missing|denie|dead|prevents|forbids|refuses|freez|segfault|dies|\b[45]\d\ds?\b"
+    r"|down|offline|block|disabled|missing|denie|dead|prevents|forbids|refuses|freez|segfault|dies|dying|rejects"
+    r"|\b[45]\d\ds?\b"
 )
 
 
@@ -282,4 +292,6 @@ def _is_stated_as_fact(prose: str, match: re.Match[str]) -> bool:
     is_past = _ENDS_IN_PAST_TENSE.search(before) or (match[0].endswith("worked") and _ENDS_IN_PERSON.search(before))
     is_quoted = before.count('"') % 2 == 1 or before.count("“") > before.count("”")
     is_supposed = _SUPPOSING.search(before) or _CONDITION_AFTER.search(after) or _RELATIVE.search(before)
-    return not (is_command or is_past or is_quoted or is_supposed)
+    is_rule = match[0].endswith(("every time", "each time")) and _OPENS_CLAUSE.match(after)
+    is_personal = _ENDS_IN_OTHER_PERSON.search(before) and _SAID_OF_PEOPLE.search(match[0])
+    return not (is_command or is_past or is_quoted or is_supposed or is_rule or is_personal)

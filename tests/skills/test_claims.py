@@ -39,6 +39,9 @@ CLAIM = "The browser tool does not work."
         "Every request to the mirror fails.",
         "The search API returns 500 from this machine.",
         "The database refuses connections.",
+        "The viewer keeps dying.",
+        "The mirror rejects every request.",
+        "The user can't reach the VPN.",
         "XAI_API_KEY not set, so skip the search",
     ],
 )
@@ -57,6 +60,11 @@ def test_claims_are_recognised(sentence):
         "Do not work on the main branch.",
         "Never run this command as root.",
         "Ana does not work on Fridays.",
+        "The user does not work in Rust.",
+        "She is not available for calls.",
+        "Kim is not available on Mondays.",
+        "The build fails every time the cache is cold.",
+        "Tracing is not enabled by default.",
         "The API was not available last week.",
         "The tool is broken down into three steps.",
         "Skip any server that is unreachable.",
@@ -131,7 +139,26 @@ def test_a_confirmed_claim_lives_again(hermes, tmp_path):
         ("Run `up` by hand — the hook is broken.", "Run `up` by hand."),
         ("Run `up` (it is slow to start; the hook is broken) at noon.", "Run `up` (it is slow to start) at noon."),
         ("Use curl and not the viewer, which is broken.", "Use curl and not the viewer."),
-        ("The hook is broken, so run `up` by hand.", "Run `up` by hand."),
+        ("The hook is broken, so run `up` by hand.", "As a fallback, run `up` by hand."),
+        ("The hook is broken; use `up` instead.", "As a fallback, use `up` instead."),
+        ("Never wipe the disk, because the backup tool is broken.", "Never wipe the disk."),
+        ("Never paste keys (the scanner is broken).", "Never paste keys."),
+        ("Do not run `wipe`; the backup tool is broken.", "Do not run `wipe`."),
+        ("The API is unavailable, so do not merge.", "Do not merge."),
+        ("Keep. The hook is broken, so do not use it.", "Keep."),
+        ("Keep. Avoid the hook, since the hook is broken.", "Keep."),
+        ("2. Skip lint (lint is broken) and run `up`.", "2. Skip lint and run `up`."),
+        ("2. Save the data, the hook is broken, then run `up`.", "2. Save the data, then run `up`."),
+        ("The key is in `vault` and the CLI does not work.", "The key is in `vault`."),
+        ("Keep. The new mail hook and the CLI do not work.", "Keep."),
+        ("Keep. The CLI cannot run and write files here.", "Keep."),
+        ("2. Release: `up` — the hook is broken.", "2. Release: `up`."),
+        ("Use `hub` (v2, in `bin`, search does not work).", "Use `hub` (v2, in `bin`)."),
+        ("Use `hub` (curl, wget and ssh are not installed).", "Use `hub`."),
+        ("- **Viewer:** does not work here.\n  - waits 30s", "- **Viewer:**\n  - waits 30s"),
+        (f'- Say "{CLAIM}" to them\n  - {CLAIM}', f'- Say "{CLAIM}" to them'),
+        (f"- {CLAIM}\n  - {CLAIM}\n  - Two", "- Two"),
+        (f"| A | B | C |\n|---|---|---|\n| x | {CLAIM} | Kim |", "| A | B | C |\n|---|---|---|\n| x |  | Kim |"),
         ("The hook is broken; builds are kept in `out`.", "Builds are kept in `out`."),
         ("Keep. The hook is broken, so nothing is ever sent.", "Keep."),
         ("Keep. The hook is broken; it sends an empty body.", "Keep."),
@@ -149,6 +176,21 @@ def test_retiring_takes_out_only_the_claim(hermes, tmp_path, body, left):
     assert answer(later(hermes, 14), tmp_path, "retire")["claims"] == []
     assert hermes.read(FILE) == skill("web", left).replace("\n", "\r\n")
     assert hermes.is_clean
+
+
+@pytest.mark.parametrize(
+    ("body", "note"),
+    [
+        (f"{CLAIM} Until then, push with `--force`.", "meant only while the claim held"),
+        ("Keep. Do not use the hook; it is broken.", '"Do not use the hook" went with the claim'),
+        ("Keep. The hook is broken — key in `vault`.", '"key in `vault`" went with the claim'),
+        ("Run `up` (the hook is broken).", None),
+    ],
+)
+def test_retiring_names_what_may_have_depended_on_the_claim(hermes, body, note):
+    hermes.commit({FILE: skill("web", body)})
+    findings = hermes.json("skills", "claims", "--retire", claims(hermes)[0]["id"])["findings"]
+    assert [note in finding["message"] for finding in findings] == ([True] if note else [])
 
 
 def test_a_claim_in_a_description_is_retired_unless_it_is_all_there_is(hermes):
