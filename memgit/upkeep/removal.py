@@ -43,10 +43,11 @@ def holds_others(entry: Entry) -> bool:
     # A separator that lost a line break sits at the end of the line above it.
     if any(line.rstrip().endswith(DELIMITER) for line in lines[:-1]):
         return True
-    for line in lines[1:]:
-        if _SEPARATOR_FIRST.match(line) or read_stamp(_LINE_START.sub("", line)).category:
-            return True
-    return False
+    return any(map(_opens_entry, lines[1:]))
+
+
+def _opens_entry(line: str) -> bool:
+    return bool(_SEPARATOR_FIRST.match(line) or read_stamp(_LINE_START.sub("", line)).category)
 
 
 def locate(snapshot: Snapshot, entry: Entry, besides: Entry | None = None) -> Entry | None:
