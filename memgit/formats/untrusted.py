@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 # OpenClaw's <<<EXTERNAL_UNTRUSTED_CONTENT id="a1">>> and Hermes' <untrusted_tool_result source="web">, and their kin.
 _MARKER = lazy_pattern(
     r"(?:<<<\s?(?:(?P<end>END_)|BEGIN_)?(?P<banner>(?:[A-Z]+_)?UNTRUSTED(?:_[A-Z]+)+)"
-    r"|<(?P<slash>/)?(?P<tag>untrusted(?:[-_][a-z]+)+)(?=[\s>]))"
+    r"|<(?P<slash>/)?(?P<tag>(?i:(?:[a-z]+[-_])?untrusted(?:[-_][a-z]+)+))(?=[\s>]))"
     r"(?: id=\\?[\"']?(?P<id>[\w-]+))?[^<>`\n]{0,200}>{0,3}"
 )
 _CACHED_TEXTS = 16
@@ -95,7 +95,7 @@ def _find_spans(text: str) -> tuple[frozenset[int], int | None]:
 
 
 def _find_markers(text: str) -> list[_Marker]:
-    if "UNTRUSTED_" not in text and "<untrusted" not in text:
+    if "untrusted" not in text.lower():
         return []
     markers = []
     for number, line in enumerate(text.split("\n"), 1):

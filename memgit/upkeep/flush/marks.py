@@ -20,7 +20,7 @@ from memgit.patterns import lazy_pattern
 from memgit.store.settings import FlushSettings, TableRule
 from memgit.text.labels import FOREIGN_DECISIONS, FOREIGN_INCIDENTS, FOREIGN_LESSONS
 from memgit.upkeep.flush.standalone import with_day
-from memgit.upkeep.flush.subjects import heading_subject, line_subject, with_subject
+from memgit.upkeep.flush.subjects import heading_subject, line_subject, with_job, with_qualifiers, with_subject
 
 # "Lesson: text", and also "[x] **Key lesson #2 (deploys):** text" or "Gotcha — text".
 _LABEL = lazy_pattern(
@@ -127,8 +127,12 @@ def _find_statements(fields: Iterable[_Field], labels: Collection[str]) -> Itera
 
 def _marked_fact(section: Section, mark: _Field, name: str, statement: str, heading: str) -> Fact:
     """Return the fact for the section `heading`."""
-    subjects = chain(map(line_subject, mark.above), _heading_subjects(section))
+    headings = _headings_above(section)
+    subjects = chain(map(line_subject, mark.above), map(heading_subject, headings))
     text = with_subject(statement, subjects, is_about_incident=name in _INCIDENT_LABELS)
+    if text == statement and headings and not any(map(heading_subject, headings)):
+        text = with_job(statement, headings[-1])
+    text = with_qualifiers(text, mark.above)
     text = with_day(text, section.log.day)
     # "Decision:" adds nothing under the heading "Decisions".
     english_name = "decision" if name in FOREIGN_DECISIONS else name
@@ -142,10 +146,34 @@ def _key_of(mark: _Field, statement: str) -> str:
     return entry_id(f"{mark.label}: {statement}")
 
 
-def _heading_subjects(section: Section) -> Iterator[str]:
-    for titled in (section, section.owner):
-        if titled and titled.line not in untrusted_section_lines(titled):
-            yield heading_subject(titled.heading)
+def _headings_above(section: Section) -> list[str]:
+    """Return its own heading and those that it stands under, nearest first, unless they are untrusted."""
+    chain_up = [section]
+    if section.owner:
+        for other in reversed(_subsections(section.log).get(section.owner.line, ())):
+            if other.line < section.line and _level(other) < _level(chain_up[-1]):
+                chain_up.append(other)
+        chain_up.append(section.owner)
+    return [titled.heading for titled in chain_up if not _has_untrusted_heading(titled)]
+
+
+def _has_untrusted_heading(section: Section) -> bool:
+    heading_alone = section._replace(text=section.text.partition("\n")[0])
+    return bool(untrusted_section_lines(heading_alone))
+
+
+def _level(section: Section) -> int:
+    return len(section.text) - len(section.text.lstrip("#"))
+
+
+@lru_cache(maxsize=1)
+def _subsections(log: Log) -> dict[int, list[Section]]:
+    """Return a log's subsections, by the line of their owner."""
+    by_owner: dict[int, list[Section]] = {}
+    for section in split_sections(log):
+        if section.owner:
+            by_owner.setdefault(section.owner.line, []).append(section)
+    return by_owner
 
 
 def _was_said_of_another(fact: Fact, name: str, statement: str, labels: Mapping[str, str]) -> bool:
@@ -255,7 +283,8 @@ def _split_pieces(entry: Entry) -> Iterator[tuple[str, list[str]]]:
 
 def _split_label(text: str) -> _Field | None:
     match = _LABEL.match(text)
-    if not match:
+    # What is struck out was taken back.
+    if not match or "~~" in match["opening"]:
         return None
     rest = match["rest"]
     # "**Lesson: all of it in bold**" has its closing marks in the text.

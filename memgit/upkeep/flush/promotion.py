@@ -32,6 +32,7 @@ from memgit.upkeep.flush.entry_index import EntryIndex
 from memgit.upkeep.flush.marks import Fact, find_facts
 from memgit.upkeep.flush.placing import add_below, with_fact
 from memgit.upkeep.flush.records import Ledger
+from memgit.upkeep.flush.standalone import may_recur, split_day
 from memgit.upkeep.removal import locate
 
 _MIN_ROW_SHARE = 0.6
@@ -88,7 +89,7 @@ class Promoter:
                 return
         if self._is_stored(fact):
             return
-        if self._update_related(fact):
+        if self._update_day(fact) or self._update_related(fact):
             return
         self._add(fact)
 
@@ -128,6 +129,22 @@ class Promoter:
                 return True
             is_own_row = entry.section == fact.section and not entry.sources
             if is_own_row and has_share(_MIN_ROW_SHARE, plain_terms(entry.text), plain_terms(fact.evidence.text)):
+                return True
+        return False
+
+    def _update_day(self, fact: Fact) -> bool:
+        """Keep one entry for words that are said on several days. Return whether that has dealt with the fact."""
+        words, day = split_day(fact.text)
+        if fact.cells or not day:
+            return False
+        for old in self._index.near(fact.text):
+            old_words, old_day = split_day(old.text)
+            if is_history(old.path) or loose_words(old_words) != loose_words(words):
+                continue
+            if old_day >= day or (not old_day and may_recur(words)):
+                return True
+            if can_remove(self._plan, old) and old.kind is not Kind.ROW and "\n" not in old.text:
+                self._merge(fact, old)
                 return True
         return False
 

@@ -9,6 +9,7 @@ from memgit.patterns import lazy_pattern
 from memgit.text.labels import FOREIGN_REMARKS
 from memgit.text.tokens import Sort, Token, has_cjk, stem, terms, tokenize
 from memgit.text.vocabulary import CATEGORIES
+from memgit.upkeep.flush.standalone import with_remark
 
 
 def _stems(words: str) -> frozenset[str]:
@@ -67,6 +68,19 @@ _OPENS_WITH_PREDICATE = lazy_pattern(
     r"|skip|drop|defer|postpone|on hold|yes|no)(?=[,;.:]| [—–-]| (?:for|until|because|since|as|by|in favou?r|due)\b)",
     re.IGNORECASE,
 )
+# "Switch to pandoc instead" does not say what is left, nor "Pin to 3.4" what is pinned.
+_LEAVES_OUT_OBJECT = lazy_pattern(
+    r"(?:pin|upgrade|downgrade|roll back|revert|bump) to v?\d|(?:abandon|drop|skip|shelve) in favou?r\b"
+    r"|(?:revisit|reconsider|re-?evaluate) (?:in|after|when|once|next)\b|.*\binstead\W*$"
+    r"|(?:do not|don['’]t|won['’]t|will not) \w+\W*$",
+    re.IGNORECASE,
+)
+# Without a remark or a parent that has one of these, a statement would read as settled, or as true everywhere.
+_QUALIFIER = lazy_pattern(
+    r"^\W*(?:if|unless|when|until|while|except)\b|\bonly\b|\b(?:proposed|tentative|provisional|draft|pending"
+    r"|unconfirmed|unverified|temporary|rejected|reverted|reversed|superseded|withdrawn|obsolete)\W*(?:\w+\W*)?$",
+    re.IGNORECASE,
+)
 _ENDS_CLAUSE = lazy_pattern(r"[,;:.—]|\b(?:is|are|was|were|has|and|or|because|before|after|if|when|until)\b")
 _GENERAL_RULE = lazy_pattern(r"\b(?:always|never|every|any|all)\b", re.IGNORECASE)
 _WHEN = lazy_pattern(
@@ -99,6 +113,31 @@ def line_subject(line: str) -> str:
     """Return the subject that a parent bullet or a lead-in names: all of a short one, or else its label."""
     parts = _telling_parts(line.partition("\n")[0])
     return _joined(parts) or _joined(parts[:1])
+
+
+def with_job(statement: str, heading: str) -> str:
+    """Add "(noted under pdf-tool)" to a statement that names nothing, if its heading opens with a slug.
+
+    A slug may be the subject, or only the job that met it. So "pdf-tool: skip it" could be false.
+    """
+    parts = _telling_parts(heading)
+    if not parts or not _SLUG.fullmatch(parts[0]) or terms(parts[0]) & terms(statement):
+        return statement
+    first_line = statement.partition("\n")[0].replace("*", "")
+    is_verdict = _OPENS_WITH_PREDICATE.match(first_line) or _has_loose_pronoun(first_line)
+    if not is_verdict or _possible_things(first_line)[_WORDS_BEFORE_OWN_PRONOUN:]:
+        return statement
+    return with_remark(statement, f"noted under {parts[0]}")
+
+
+def with_qualifiers(statement: str, above: Iterable[str]) -> str:
+    """Add each of the lines `above` that limits the statement, such as "staging only" or "Rejected options"."""
+    for line in above:
+        words, _ = split_tags(line.partition("\n")[0])
+        words = _EDGES.sub("", words.replace("**", ""))
+        if len(words) <= _MAX_SUBJECT_CHARS and _QUALIFIER.search(words) and words not in statement:
+            statement = with_remark(statement, words)
+    return statement
 
 
 def with_subject(statement: str, subjects: Iterable[str], *, is_about_incident: bool = False) -> str:
@@ -153,7 +192,7 @@ def _has_loose_pronoun(statement: str) -> bool:
 
 
 def _is_bare_verdict(statement: str) -> bool:
-    if _OPENS_WITH_PREDICATE.match(statement):
+    if _OPENS_WITH_PREDICATE.match(statement) or _LEAVES_OUT_OBJECT.match(statement):
         return True
     if _GENERAL_RULE.search(statement):
         return False
