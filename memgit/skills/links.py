@@ -23,7 +23,8 @@ def report_dead_links(plan: Plan, library: SkillLibrary) -> None:
     for path in [*plan.snapshot.paths(*TIDY_ROLES, Role.READ_ONLY, Role.RECALL), *manifests]:
         for number, line in enumerate(plan.snapshot.text(path).split("\n"), 1):
             if names.search(line) and (skill := _find_linked(line, path, plan.snapshot.layout.folder, archived)):
-                message = f"this points into {skill.path}, which this change archives"
+                # A run shows only one of a file's findings that have the same message.
+                message = f"line {number} points into {skill.path}, which this change archives"
                 plan.report("dead-pointer", message, path=path, line=number, fix=restore_hint(skill.name))
 
 

@@ -504,6 +504,11 @@ def test_archiving_names_the_links_that_it_breaks(hermes, path, link):
     assert hermes.json("skills", "restore", "web")["findings"] == []
 
 
+def test_archiving_names_each_broken_link_of_a_file(hermes):
+    hermes.commit({"skills/web/SKILL.md": skill("web"), "memories/tools.md": "- See skills/web\n" * 2})
+    assert [finding["line"] for finding in hermes.json("skills", "archive", "web")["findings"]] == [1, 2]
+
+
 def test_check_finds_a_recall_notes_link_to_an_archived_skill(hermes):
     note = "memories/recall/2026-01-05-pages.md"
     files = {note: "- [web](../../skills/web/SKILL.md)\n- `old.txt`\n", "old.txt": "x\n"}
