@@ -39,10 +39,10 @@ _PRONOUN = lazy_pattern(r"\W*(?:it|they|them|this|that|which|though it|although 
 _HAS_VERB = lazy_pattern(r"\s(?:is|are|has|have|lives?|needs?|takes|uses|runs|goes)\s")
 _LABELLED_CODE = lazy_pattern(r".+:[*_]*\s+`[^`]+`")
 _LABEL = lazy_pattern(r"[^:`]{1,40}:[*_]{0,2}(?=\s)")
-# What follows these words was the way around the failure.
-_SO = lazy_pattern(r"\bso\b")
-_OPENS_WITH_REASON = lazy_pattern(r"(?:because|since|as)\s", re.IGNORECASE)
-_INSTEAD = lazy_pattern(r"\binstead\b(?! of)")
+_OPENS_WITH_PREDICATE = lazy_pattern(r"(?:always|never|still|not|is|does|keeps|returns|fails|crashes|broken)\b")
+# An order after a claim was the way around it, unless it is just the next step.
+_NEXT_STEP = lazy_pattern(r"\W*(?:and|but|then|next|finally)\b")
+_SCOPE = lazy_pattern(r"(?:on|in|inside|under) [^,]{1,30}, ", re.IGNORECASE)
 _ONLY_WHILE_FAILING = lazy_pattern(
     r"\b(?:instead|fall(?:s|ing)? ?back|work ?around|until|for now|mean(?:while|time)|therefore|do not|don['’]t|never"
     r"|must not|avoid|skip)\b|(?:^|[.!] )\W*(?:so|it|this)\b",
@@ -103,9 +103,14 @@ def _bans_what_fails(rest: str, sentence: str) -> bool:
     ban = _BAN_ON_USE.fullmatch(rest)
     if not ban:
         return False
-    claim = next(filter(is_worded_as_claim, _split_clauses(sentence)), "")
+    clauses = list(filter(None, _split_clauses(sentence)))
+    claims = list(filter(is_worded_as_claim, clauses))
+    # A third clause may be another reason for the ban, as in "it is broken and wipes the disk".
+    if not claims or len(clauses) - len(claims) > 1:
+        return False
+    claim = claims[0]
     thing = ban["thing"]
-    if _PRONOUN.match(thing) or _PRONOUN.match(claim):
+    if _PRONOUN.match(thing) or _PRONOUN.match(claim) or _OPENS_WITH_PREDICATE.match(claim):
         return True
     return bool(terms(thing)) and terms(thing) <= terms(claim)
 
@@ -161,10 +166,12 @@ def _after_claim(head: str, joint: str, tail: str) -> str:
     """Return `tail`, behind whatever `head` says besides the claim."""
     if earlier := _without_clause(head):
         return earlier + joint + tail
-    is_way_around = _SO.search(joint) or _OPENS_WITH_REASON.match(head) or _INSTEAD.search(tail)
+    is_way_around = _INSTRUCTION.match(tail) and not _BAN.match(tail) and not _NEXT_STEP.match(joint + tail)
     # Left bare, "push with --force" would read as the usual way.
-    if is_way_around and _INSTRUCTION.match(tail) and not _BAN.match(tail) and "fall" not in tail.lower():
+    if is_way_around and not re.search(r"\bfall ?back\b", tail):
         tail = f"as a fallback, {tail}"
+    if scope := _SCOPE.match(head):
+        return scope[0] + tail
     return tail[0].upper() + tail[1:] if head[:1].isupper() else tail
 
 
