@@ -169,8 +169,8 @@ def test_the_nearest_title_that_names_something_is_the_subject(above: str, subje
 @pytest.mark.parametrize(
     ("statement", "expected"),
     [
-        ("Drop it for good.", "Drop it for good (noted under ocr-vendor)."),
-        ("Too slow for batches", "Too slow for batches (noted under ocr-vendor)"),
+        ("Drop it for good.", "Under ocr-vendor: Drop it for good."),
+        ("Too slow for batches", "Under ocr-vendor: Too slow for batches"),
         ("Use pnpm", "Use pnpm"),
         ("Drop the OCR vendor", "Drop the OCR vendor"),
     ],
@@ -286,6 +286,20 @@ def test_words_that_are_said_on_several_days_are_one_entry(aeon):
     aeon.commit({f"memory/logs/2026-01-{day}.md": log for day in (18, 19)})
     assert aeon.json("flush")["findings"] == []
     assert set(aeon.texts()) - before == {"The call is on Monday", "The sale ends tomorrow (said on 2026-01-19)"}
+
+
+def test_a_proposal_does_not_rewrite_a_settled_entry(aeon):
+    aeon.ok("add", "Use NATS for the job queue")
+    aeon.commit({"memory/logs/2026-01-19.md": "### jobs\n- Decision (proposed): Use NATS for the job queue\n"})
+    aeon.ok("flush")
+    assert "Use NATS for the job queue" in aeon.texts()
+
+
+def test_one_verdict_under_two_slugs_is_no_contradiction(aeon):
+    log = "".join(f"### {slug}\n- Decision: Drop it for good\n" for slug in ("fax-line", "ocr-vendor"))
+    aeon.commit({"memory/logs/2026-01-19.md": log})
+    assert aeon.json("flush")["findings"] == []
+    assert aeon.read().count("Drop it for good") == 2
 
 
 def test_a_retracted_claim_does_not_return_with_a_day(aeon):

@@ -167,6 +167,9 @@ class Promoter:
             if not can_remove(plan, old) or old.kind is Kind.ROW or "\n" in old.text:
                 continue
             if assessment.relation is Relation.REFINES:
+                # A subject or a limit that was taken from around the statement is no reason to rewrite an entry.
+                if fact.said and loose_words(fact.said) == loose_words(old.text):
+                    continue
                 self._merge(fact, old)
                 return True
             if self._settle_conflict(fact, old):

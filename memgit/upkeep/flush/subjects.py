@@ -116,7 +116,7 @@ def line_subject(line: str) -> str:
 
 
 def with_job(statement: str, heading: str) -> str:
-    """Add "(noted under pdf-tool)" to a statement that names nothing, if its heading opens with a slug.
+    """Put "Under pdf-tool:" before a statement that names next to nothing, if its heading opens with a slug.
 
     A slug may be the subject, or only the job that met it. So "pdf-tool: skip it" could be false.
     """
@@ -125,9 +125,9 @@ def with_job(statement: str, heading: str) -> str:
         return statement
     first_line = statement.partition("\n")[0].replace("*", "")
     is_verdict = _OPENS_WITH_PREDICATE.match(first_line) or _has_loose_pronoun(first_line)
-    if not is_verdict or _possible_things(first_line)[_WORDS_BEFORE_OWN_PRONOUN:]:
+    if not is_verdict or len(_possible_things(first_line)) > _MAX_VERDICT_WORDS:
         return statement
-    return with_remark(statement, f"noted under {parts[0]}")
+    return f"Under {parts[0]}: {statement}"
 
 
 def with_qualifiers(statement: str, above: Iterable[str]) -> str:
