@@ -26,6 +26,7 @@ _OPEN_AS_NO_STATE = lazy_pattern(r"(?<=to )open|(?<=\d )open|open (?:the|an?|PR|
 _LEFT_TO_DO = lazy_pattern(
     r"\b(?:still|yet|remain\w*|unbuilt|to-?do|next|queued|follow[- ]?ups?|needs?|partly|partial\w*"
     r"|falta\w*|pendentes?)\b|\b\d\d? ?% (?:done|complete|finished)"
+    r"|\b(?P<part>\d+)(?: of |/)(?!(?P=part)\b)\d+ (?:\w+ )?(?:done|complete|finished)|\bfailed(?:[,.;]|$)|❌"
     r"|\b(?:não|nicht|pas) (?:\w+ )?(?:conclu|resolv|erledigt|termin)",
     re.IGNORECASE,
 )

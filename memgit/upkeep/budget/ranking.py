@@ -43,7 +43,7 @@ class Rank(NamedTuple):
 class Ranker:
     def __init__(self, snapshot: Snapshot, path: str, look_up: LookUpStanding, today: date) -> None:
         self._snapshot = snapshot
-        self._appraiser = Appraiser(snapshot, path)
+        self._appraiser = Appraiser(snapshot, path, today)
         self._look_up = look_up
         self._today = today
         self._worths: dict[Bundle, Worth] = {}
@@ -52,16 +52,8 @@ class Ranker:
         """Return what its words and its host say, which is quick to find."""
         if bundle not in self._worths:
             worths = [self._appraiser.worth(entry, find_whole(self._snapshot, entry)) for entry in bundle.entries]
-            worth = max(worths)
-            # An appointment is dated as a record is, and has yet to happen.
-            is_ahead = worth is Worth.RECORD and any(map(self._is_ahead, bundle.entries))
-            self._worths[bundle] = Worth.OPEN if is_ahead else worth
+            self._worths[bundle] = max(worths)
         return self._worths[bundle]
-
-    def _is_ahead(self, entry: Entry) -> bool:
-        day = day_of(entry)
-        # An agent east of us is a day further on.
-        return day is not None and (day - self._today).days > 1
 
     def rank(self, bundles: Sequence[Bundle]) -> dict[Bundle, Rank]:
         standings = self._look_up([entry for bundle in bundles for entry in bundle.entries])

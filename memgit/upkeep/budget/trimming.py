@@ -141,8 +141,8 @@ class Trimmer:
                     line = short_lines[bundle.first]
                     self.moved.append(mover.replace(bundle, line, topic, is_judged=bundle.first in summaries))
 
-        # The choice goes by a forecast, and a topic may have refused its part.
-        while self._is_over_budget() and (leaving := self._survey().choose({}, for_budget=True)):
+        # The choice goes by a forecast, a topic may have refused its part, and lists join when what parted them goes.
+        while (self.moved or self._is_over_budget()) and (leaving := self._survey().choose({}, for_budget=True)):
             self._move(Mover(self._plan, self._path), leaving)
         self._spare_the_judge()
         self._report_what_stays()

@@ -3,10 +3,12 @@
 import posixpath
 import re
 from dataclasses import replace
+from datetime import date
 from enum import IntEnum
 
 from memgit.commands.verify import progress
 from memgit.commands.verify.stale.tasks import opens_with_order
+from memgit.formats.dates import find_date
 from memgit.formats.entries import is_protected, read_stamp, split_cells
 from memgit.formats.trails import title_of
 from memgit.model import Entry, Kind
@@ -53,7 +55,8 @@ _PERSONAL_TITLE = lazy_pattern(
 _OF_THE_USER = lazy_pattern(
     r"^\W*(?:(?:the )?(?:user|owner|operator)(?:['’]s|:| (?:is|has|was|\w+s)\b)|my |i am |i['’]m )"
     r"|^\W*(?:(?:feedback|correction|preference)\W{0,2}:|call me |(?:lives|born) in |likes |wants |s?he |his |her )"
-    r"|\b(?:prefers|dislikes|allergic|allerg(?:y|ies)|diabetic|vegetarian|vegan)\b"
+    r"|\b(?:prefers|dislikes|allergic|allerg(?:y|ies)|vegetarian|vegan)\b"
+    r"|\b(?:diabet\w+|asthma\w*|epilep\w+|co?eliac|pregnant|medications?|insulin|penicillin|anaphyla\w+)\b"
     r"|['’]s (?:wife|husband|partner|daughter|son|mother|father|birthday)\b|喜[歡欢]|偏好",
     re.IGNORECASE,
 )
@@ -81,6 +84,7 @@ _PLAIN_RULE = lazy_pattern(
     re.IGNORECASE,
 )
 _CONDITION_OF_ORDER = lazy_pattern(r"\b(?:before|after|once|until|unless|when|instead of)\b|, not ", re.IGNORECASE)
+_WHAT_IS_NEXT = lazy_pattern(r"\W*(?:next(?: is| up| steps?)\b|(?:next|deadline|due)\W{0,2}:)", re.IGNORECASE)
 _OPENING_LABEL = lazy_pattern(r"\W*([^:：]{2,20})[:：]")
 _INDEX_LINE = lazy_pattern(r"\W{0,2}\[[^\]]+\]\([^():]+\.md\)")
 _PERSONAL_TYPES = frozenset({"user", "feedback"})
@@ -99,7 +103,8 @@ def is_about_user(path: str) -> bool:
 class Appraiser:
     """Values the entries of one file, as they stand in `snapshot`."""
 
-    def __init__(self, snapshot: Snapshot, path: str) -> None:
+    def __init__(self, snapshot: Snapshot, path: str, today: date) -> None:
+        self._today = today
         self._snapshot = snapshot
         document = snapshot.document(path)
         self._title = title_of(document)
@@ -126,6 +131,8 @@ class Appraiser:
         worth = Worth.PERSONAL if is_in_profile else _by_words(entry)
         if worth.is_vital:
             return worth
+        if worth in (Worth.RECORD, Worth.ORDINARY) and self._is_ahead(entry):
+            return Worth.OPEN
         if _INDEX_LINE.match(entry.text) and not self._snapshot.layout.topics_are_memories:
             return worth if worth is Worth.FINISHED else Worth.OPEN
         if marks.description and progress.is_finished(replace(entry, text=marks.description)):
@@ -133,6 +140,13 @@ class Appraiser:
         if marks.importance is not None and marks.importance <= _MINOR_IMPORTANCE:
             return min(worth, Worth.DOUBTFUL)
         return worth
+
+    def _is_ahead(self, entry: Entry) -> bool:
+        """Whether the first day that it names is yet to come, as that of an appointment is."""
+        written = find_date(read_stamp(entry.text).body)
+        day = written.day() if written else None
+        # An agent to the east is a day further on.
+        return day is not None and (day - self._today).days > 1
 
 
 def _by_host(entry: Entry, marks: HostMarks) -> Worth | None:
@@ -173,7 +187,7 @@ def _by_words(entry: Entry) -> Worth:
         return Worth.FINISHED
     if _OF_THE_USER.search(body):
         return Worth.PERSONAL
-    if progress.is_open(entry):
+    if progress.is_open(entry) or _WHAT_IS_NEXT.match(body):
         return Worth.OPEN
     if is_record(entry):
         return Worth.RECORD

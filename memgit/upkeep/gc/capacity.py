@@ -173,7 +173,7 @@ class Evictor:
 
     def _worth(self, entry: Entry) -> Worth:
         snapshot = self._plan.snapshot
-        return Appraiser(snapshot, self._path).worth(locate(snapshot, entry) or entry)
+        return Appraiser(snapshot, self._path, self._plan.today).worth(locate(snapshot, entry) or entry)
 
     @cached_property
     def _passages(self) -> list[frozenset[str]]:

@@ -33,6 +33,8 @@ def random_block(chance, numbers):
             lambda: f"<!-- importance: {chance.randint(1, 9)} -->\n- {words()}\n",
             lambda: "- The same words\n- The same words\n",
             lambda: "---\n",
+            lambda: f"These hold only at quay {next(numbers)}.\n\n" + lines("- {}"),
+            lambda: lines("- {}") + f"\nNone of the above is at quay {next(numbers)}.\n",
         ]
     )()
 

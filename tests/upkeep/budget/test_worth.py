@@ -1,15 +1,18 @@
+from datetime import date
+
 import pytest
 
 from memgit import Store
 from memgit.api import open_workspace
 from memgit.upkeep.budget.worth import Appraiser, Worth
+from tests.support import TODAY
 
 
 def worth_of_last(box, layout, files, path="MEMORY.md"):
     box.write(files)
     box.ok("init", "--layout", layout)
     snapshot = open_workspace(Store(box.root, env=box.env())).snapshot()
-    return Appraiser(snapshot, path).worth(snapshot.document(path).entries[-1])
+    return Appraiser(snapshot, path, date.fromisoformat(TODAY)).worth(snapshot.document(path).entries[-1])
 
 
 @pytest.mark.parametrize(
@@ -47,6 +50,14 @@ def worth_of_last(box, layout, files, path="MEMORY.md"):
         ("Work", "- Vermessung nicht erledigt", Worth.ORDINARY),
         ("Work", "- Correction: use metres", Worth.PERSONAL),
         ("Health", "- Takes insulin", Worth.PERSONAL),
+        ("Work", "- Step 1 of 3 done", Worth.ORDINARY),
+        ("Work", "- Step 3 of 3 done", Worth.FINISHED),
+        ("Work", "- Launch failed, rolled back", Worth.ORDINARY),
+        ("Work", "- ✅ ropes, ❌ buoys", Worth.ORDINARY),
+        ("Work", "- [2025-01-01][fact] The regatta is on 2026-07-04", Worth.OPEN),
+        ("Work", "- Ana has asthma", Worth.PERSONAL),
+        ("2026-01-05", "> **Next is the launch**, which Ana leads", Worth.OPEN),
+        ("Work", "- Deadline: March 3", Worth.OPEN),
         ("House rules", "- Shoes off", Worth.BINDING),
         ("About Ana", "- Finished school in Porto", Worth.PERSONAL),
         ("Ana", "- Timezone: Lisbon\n- Sails on Sundays", Worth.PERSONAL),
