@@ -112,6 +112,14 @@ def find_facts(section: Section, settings: FlushSettings) -> Iterator[Fact]:
             yield row
 
 
+def facts_or_none(section: Section, settings: FlushSettings) -> list[Fact]:
+    """Return no facts for a section that cannot be parsed. Promotion has reported it, and a judge can still read it."""
+    try:
+        return list(find_facts(section, settings))
+    except RefusedError:
+        return []
+
+
 def _find_statements(fields: Iterable[_Field], labels: Collection[str]) -> Iterator[tuple[_Field, str, str]]:
     """Yield each marked statement, after its mark and the mark's label as the settings spell it."""
     # A marked bullet takes its children along, marked or not.

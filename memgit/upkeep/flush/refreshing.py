@@ -70,7 +70,7 @@ class Refresher:
         try:
             if self._is_certain(entry, findings):
                 self._correct(entry, findings[0], cited[0])
-            elif may_ask:
+            elif may_ask and plan.judge:
                 self._ask(entry, findings, cited)
         except MemgitError as error:
             message = f"{entry.id} was not refreshed: {cause_of(error)}"

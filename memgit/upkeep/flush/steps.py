@@ -29,9 +29,11 @@ from memgit.upkeep.flush.log_section import FlushReport, report_budgets, report_
 from memgit.upkeep.flush.promotion import Promoter
 from memgit.upkeep.flush.pruning import Pruner
 from memgit.upkeep.flush.pulls import PullFacts, plan_closed_pulls
+from memgit.upkeep.flush.reading.acting import Actor
+from memgit.upkeep.flush.reading.asking import Asker
+from memgit.upkeep.flush.reading.context import ShownMemory
 from memgit.upkeep.flush.reading.parts import Part, unread_parts
-from memgit.upkeep.flush.reading.reader import LogReader
-from memgit.upkeep.flush.records import WRITTEN, Backlog, Ledger, read_backlog, saved_backlog
+from memgit.upkeep.flush.records import HINTED, WRITTEN, Backlog, Ledger, read_backlog, saved_backlog
 from memgit.upkeep.flush.refreshing import Refresher
 from memgit.upkeep.flush.revising import Reviser
 from memgit.upkeep.flush.scope import choose_window, citable_sections, find_owed_logs
@@ -170,14 +172,34 @@ def _promote_facts(run: _FlushRun) -> None:
     """Promote what is marked, and then whatever else a judge finds."""
     run.postponed = run.new_promoter().promote_marked(run.sections)
     if run.plan.judge and run.unread:
-        reader = LogReader(
-            run.plan, run.facts.library, run.sections, run.facts.staleness().findings, run.ledger, run.options.topic
-        )
-        with run.noting_what_is_written():
-            run.unread = reader.read(run.unread, run.new_reviser(), run.new_promoter)
-        run.passed_over = reader.passed_over
-        run.weighed = reader.weighed
+        _have_logs_read(run)
     run.report.unread_sections = len({id(part.section) for part in run.unread})
+
+
+def _have_logs_read(run: _FlushRun) -> None:
+    """Leave in `run.unread` the parts with no answer, and those behind an item that was rejected."""
+    plan, ledger, topic = run.plan, run.ledger, run.options.topic
+    parts = run.unread
+    memory = ShownMemory(plan.snapshot)
+    asker = Asker(plan, run.facts.library, memory, run.facts.staleness().findings, topic)
+    replies = asker.ask([part for part in parts if not ledger.has(part.day, part.key_for(topic))])
+
+    actor = Actor(plan, memory, run.sections)
+    with run.noting_what_is_written():
+        # What is removed goes first, or a new wording of it would be taken for a repeat.
+        actor.revise_all(replies.proposals, run.new_reviser())
+        actor.add_all(replies.proposals, run.new_promoter())
+
+    unread = replies.unanswered | actor.unread
+    read = [part for part in parts if part not in unread]
+    run.unread = [part for part in parts if part in unread]
+    ledger.record_all((part.day, part.key_for(topic)) for part in read)
+    if topic:
+        run.passed_over = [part.day for part in read]
+    for entry in replies.hinted:
+        ledger.mark(HINTED, entry.id, plan.today)
+    if any(proposal.is_quoting for proposal in replies.proposals):
+        run.weighed = {part.section for part in parts if part not in replies.unanswered}
 
 
 def _resolve_conflicts(run: _FlushRun) -> None:

@@ -3,5 +3,6 @@
 parts      what is unread, in runs of one day that each make a question
 folding    leaving out what a routine section repeats
 context    the memory that is shown beside the logs
-reader     asking, and acting on the answers
+asking     the questions, and the items that come back
+acting     the changes that those items make
 """

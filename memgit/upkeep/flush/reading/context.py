@@ -1,5 +1,6 @@
 """What a judge is shown of memory beside the logs. An answer outlives changes to it."""
 
+import re
 from collections.abc import Collection, Sequence
 from itertools import product
 from typing import Any
@@ -41,6 +42,10 @@ class ShownMemory:
         self.chars = 0
         for path in snapshot.paths(Role.HOT):
             self.lines[path] = self._show_file(snapshot, path)
+        self.headings = _describe_sections(snapshot)
+        in_topics = [entry for entry in snapshot.entries(Role.TOPIC) if entry.sources and not is_history(entry.path)]
+        self.changeable = [*self.entries, *in_topics]
+        """A topic's entry with no source may be a person's own note."""
 
     def _show_file(self, snapshot: Snapshot, path: str) -> list[str]:
         document = snapshot.document(path)
@@ -65,7 +70,7 @@ def _show_structure(block: Block) -> str | None:
     return None
 
 
-def describe_sections(snapshot: Snapshot) -> list[str]:
+def _describe_sections(snapshot: Snapshot) -> list[str]:
     """Return the main file's headings. That of a table has its columns too, as in "Articles | Date | Title |"."""
     main = snapshot.path_of(Role.HOT)
     if not main:
@@ -78,6 +83,11 @@ def describe_sections(snapshot: Snapshot) -> list[str]:
             columns = block.raw.partition("\n")[0]
             sections[-1] += " " + safe_excerpt(columns, _MAX_HEADER_CHARS)
     return sections[:_MAX_SECTIONS]
+
+
+def title_in(section: str) -> str:
+    """Return the heading alone, of a section as it was described to a judge or as the judge names it."""
+    return re.split(r"[|\n]", section)[0].strip("# ")
 
 
 class RelatedEntries:

@@ -30,6 +30,10 @@ class Part(NamedTuple):
     def day(self) -> date:
         return self.section.log.day
 
+    def key_for(self, topic: str | None) -> str:
+        """Under a topic the judge passes over everything else, so the part is still to be read for that."""
+        return ledger_key("t", f"{topic} {self.key}") if topic else self.key
+
     @property
     def body(self) -> str:
         return self.text.removeprefix(f"{self.heading}\n")
