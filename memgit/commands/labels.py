@@ -148,7 +148,9 @@ def _row_essentials(row: Entry) -> str | None:
         return None
     kept = _essential_excerpts(detail)
     if identifiers := missing_identifiers(detail, " ".join(kept + others)):
-        kept.append(", ".join(identifiers))
+        # After "CLOSED", a plain list would read as tickets that were all closed.
+        is_after_status = kept and sum(bool(_TICKET.search(identifier)) for identifier in identifiers) > 1
+        kept.append(("mentions " if is_after_status else "") + ", ".join(identifiers))
     return "; ".join(kept)
 
 

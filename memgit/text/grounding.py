@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
-from itertools import permutations
+from itertools import permutations, product
 
 from memgit.patterns import lazy_pattern
 from memgit.text.tokens import VALUE_SORTS, Sort, Token, tokenize
@@ -44,7 +44,8 @@ def find_underived(text: str, evidence: str) -> list[str]:
     derived |= {token.spelling for token, value in numbers.items() if _is_rounded(token, value, shown)}
 
     grounded = [value for token, value in numbers.items() if token.spelling in derived or token.spelling not in missing]
-    differences = {abs(own - other) for own, other in permutations(grounded, 2) if min(own, other) >= _MIN_SUBTRACTED}
+    pairs = product(grounded, [*grounded, *shown])
+    differences = {abs(own - other) for own, other in pairs if min(own, other) >= _MIN_SUBTRACTED}
     percents = [abs(own / other - 1) * 100 for own, other in permutations(grounded, 2) if own and other]
     for token, value in numbers.items():
         spelling = re.escape(token.spelling)

@@ -71,6 +71,7 @@ def test_a_statement_an_order_a_status_or_a_figure_is_no_label(opening):
         (f"Pilots must sign first. PR #41. Also {STORY}", "Pilots must sign first; PR #41"),
         (f"Withdrawn: the tides were off. Also {STORY}", "Withdrawn: the tides were off"),
         (f"It loads on panel open, and never blocks, {STORY}. PR #41", "PR #41"),
+        (f"CLOSED UNMERGED. PR #41 addresses #9, {STORY}", "CLOSED UNMERGED; mentions PR #41, #9"),
     ],
 )
 def test_a_row_keeps_its_identifiers_and_its_status(notes, kept):

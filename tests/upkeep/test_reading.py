@@ -159,6 +159,7 @@ def test_a_relative_date_gets_its_day(store):
         ("| What | Count |\n|---|---|\n| orders | 13 |", "| orders | 14 |", "", f"| orders | 14 {TAG} |"),
         ("- [2026-01-02][fact] 13 orders", "14 orders", "", f"- [2026-01-19][fact] 14 orders {TAG}"),
         ("- [ ] Pack 13 orders <!-- rank: 9 -->", "Pack 14 orders", "", "- [ ] Pack 14 orders <!-- rank: 9 -->"),
+        ("- Goal: 1,500 visitors, 100 away", "Goal: 1,500 visitors, 69 away", "", "- Goal: 1,500 visitors, 69 away"),
         ("- Peak 2,000 visitors; 1,400, 30% below", "Peak 2,000 visitors; 1,431, 28% below", "", "- Peak 2,000"),
         ("- 13 orders, never ship unpaid", "14 orders, which must never be shipped", "", "- 14 orders, which"),
         ("- 1,400 visitors, 100 short of 1,500", "1,431 visitors, 69 short of 1,500", "", "- 1,431 visitors, 69 short"),

@@ -308,3 +308,16 @@ def test_a_retracted_claim_does_not_return_with_a_day(aeon):
     aeon.commit({"memory/logs/2026-01-19.md": "### shop\n- Decision: The sale ends tomorrow\n"})
     aeon.ok("flush")
     assert "sale" not in aeon.read()
+
+
+@pytest.mark.parametrize(
+    ("said", "stored"),
+    [
+        ("no allow-list change. A comment says why", "PDF tool: no allow-list change. A comment says why"),
+        ("no change to the schema during a sale", "no change to the schema during a sale"),
+    ],
+)
+def test_a_decision_to_change_nothing_says_of_what(aeon, said, stored):
+    aeon.commit({"memory/logs/2026-01-19.md": f"## PDF tool\n- Decision: {said}\n"})
+    aeon.ok("flush")
+    assert stored in aeon.texts()

@@ -72,6 +72,7 @@ _OPENS_WITH_PREDICATE = lazy_pattern(
 _LEAVES_OUT_OBJECT = lazy_pattern(
     r"(?:pin|upgrade|downgrade|roll back|revert|bump) to v?\d|(?:abandon|drop|skip|shelve) in favou?r\b"
     r"|(?:revisit|reconsider|re-?evaluate) (?:in|after|when|once|next)\b|.*\binstead\W*$"
+    r"|no (?:[\w-]+ ){0,2}(?:changes?|action|fix|update)\b(?! (?:to|for|in|on|of|without|unless)\b)"
     r"|(?:do not|don['’]t|won['’]t|will not) \w+\W*$",
     re.IGNORECASE,
 )
