@@ -141,7 +141,7 @@ def _chars_of(shown: Mapping[str, Any]) -> int:
 
 def format_request(request: Mapping[str, Any]) -> str:
     """Return the request as JSON with a line for each instruction, kind, entry and question."""
-    one_line = partial(json.dumps, ensure_ascii=False)
+    one_line = partial(json.dumps, ensure_ascii=False, separators=(",", ":"))
 
     def spread(value: Any, levels: int) -> str:
         if levels and isinstance(value, list):
