@@ -72,8 +72,7 @@ class Staleness(NamedTuple):
     """The day on which a person last kept the entry, or undid what a flush did to it."""
 
 
-def find_staleness(workspace: Workspace, snapshot: Snapshot) -> Staleness:
-    examiner = Examiner(workspace, Tracer.at(workspace, snapshot=snapshot))
+def find_staleness(examiner: "Examiner", snapshot: Snapshot) -> Staleness:
     staleness = Staleness({}, {})
     for examination in examiner.examine(default_entries(snapshot), reads_project=False):
         if findings := [finding for finding in examination.unseen if finding.verdict is Verdict.STALE]:

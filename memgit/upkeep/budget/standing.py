@@ -51,7 +51,7 @@ class Standings:
             self._known[entry] = Standing(changed=self._day_changed(entry))
         # Nothing later bears on a record.
         claims = [entry for entry in entries if not is_dated_record(entry)]
-        for examination in self._examiner.examine(claims) if claims else ():
+        for examination in self.examiner.examine(claims) if claims else ():
             entry, conclusion = examination.entry, examination.conclusion
             is_confirmed = conclusion.verdict is Verdict.SUPPORTED and conclusion.day
             self._known[entry] = self._known[entry]._replace(
@@ -66,7 +66,8 @@ class Standings:
         return self._line_days[entry.path].get(entry.line)
 
     @cached_property
-    def _examiner(self) -> "Examiner":
+    def examiner(self) -> "Examiner":
+        """It keeps the logs that it has read, so a job that verifies for other reasons too should use this one."""
         from memgit.commands.tracing import Tracer
         from memgit.commands.verify.examining import Examiner
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from datetime import date
-from functools import cache, partial
+from functools import cache
 
 from memgit.commands.check.standing import find_wrecks, recover_layout
 from memgit.commands.resolve.examining import examiner_for
@@ -44,9 +44,10 @@ def flush(
     wrecks = find_wrecks(workspace)
 
     def job(plan: Plan) -> Flushed:
-        staleness = cache(partial(find_staleness, workspace, plan.start))
+        standings = Standings(workspace, plan.start)
+        staleness = cache(lambda: find_staleness(standings.examiner, plan.start))
         library = workspace.library(plan.start)
-        facts = FlushFacts(library, examiner, staleness, Standings(workspace, plan.start), pulls, wrecks)
+        facts = FlushFacts(library, examiner, staleness, standings, pulls, wrecks)
         return plan_flush(plan, options, facts)
 
     outcome = run_judged(workspace, job, judging, dry_run)
