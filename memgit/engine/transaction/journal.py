@@ -6,6 +6,7 @@ A new field goes last, and has a default.
 """
 
 import binascii
+import io
 import json
 import stat
 from collections import Counter
@@ -116,11 +117,12 @@ def journal_file(repo: Repo) -> Path:
 
 
 def write_journal(repo: Repo, journal: Journal) -> None:
-    swaps = []
-    for path, before, after, *modes in journal.swaps:
-        swaps.append((path, _to_base64(before), _to_base64(after), *modes))
-    record = {**journal._asdict(), "when": journal.when.isoformat(), "swaps": swaps, "prefix": repo.prefix}
-    replace_file(journal_file(repo), json.dumps(record).encode(), 0o600)
+    record = {**journal._asdict(), "when": journal.when.isoformat(), "prefix": repo.prefix}
+    # A rotation swaps years of logs, so their contents are encoded one at a time.
+    data = io.BytesIO()
+    for piece in json.JSONEncoder(default=_to_base64).iterencode(record):
+        data.write(piece.encode())
+    replace_file(journal_file(repo), data.getvalue(), 0o600)
 
 
 def read_journal(repo: Repo) -> tuple[Journal, str] | None:
@@ -165,8 +167,8 @@ def _read_leaves(record: Mapping[str, list[str] | None]) -> Leaves:
     return {path: Leaf(*leaf) if leaf else None for path, leaf in record.items()}
 
 
-def _to_base64(data: bytes | None) -> str | None:
-    return None if data is None else binascii.b2a_base64(data, newline=False).decode()
+def _to_base64(data: bytes) -> str:
+    return binascii.b2a_base64(data, newline=False).decode()
 
 
 def _from_base64(text: str | None) -> bytes | None:
