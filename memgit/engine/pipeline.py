@@ -170,6 +170,7 @@ class _Run(Generic[T]):
         with_messages = [(step, step.message(self._run_of(step, commits), workspace.actor, allowed)) for step in steps]
         # Recovery tells that all has landed by finding the run of the last commit in history.
         last_run = self._run_of(steps[-1], commits) if steps else self._id
+        workspace.make_room()
         ids = transaction.publish(
             status, plan.start, plan.snapshot, with_messages, last_run, workspace.now, carries_appends=carries_appends
         )

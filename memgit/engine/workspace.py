@@ -89,6 +89,11 @@ class Workspace:
                 at_end.callback(self._indexes[layout].close)
         return self._indexes[layout]
 
+    def make_room(self) -> None:
+        """Call before writing commits, so that an index which this command has grown is not why they fail."""
+        for index in self._indexes.values():
+            index.leave_full_disk()
+
     def timeline(self, layout: Layout) -> "Timeline":
         from memgit.history.timeline import Timeline
 

@@ -7,6 +7,7 @@ import shutil
 import sqlite3
 import subprocess
 from contextlib import closing, contextmanager
+from types import SimpleNamespace
 
 import pytest
 
@@ -185,3 +186,13 @@ def test_a_database_that_reports_a_full_disk_is_kept(story, monkeypatch):
     assert_same_as_fresh(story, READERS[:4])
     after = closed_index(story).stat()
     assert (after.st_ino, after.st_size) == (before.st_ino, before.st_size)
+
+
+@pytest.mark.parametrize(("pages", "free_pages", "stays"), [(9000, 100, False), (9000, 5000, True), (0, 0, True)])
+def test_a_writer_deletes_it_only_from_a_nearly_full_disk(story, monkeypatch, pages, free_pages, stays):
+    story.ok("note", "relay", "Lesson: drain the relay before a restart")
+    disk = SimpleNamespace(f_blocks=pages, f_bavail=free_pages, f_frsize=PAGE_BYTES)
+    monkeypatch.setattr(os, "statvfs", lambda path: disk)
+    story.ok("flush")
+    assert "drain the relay before a restart" in story.read()
+    assert bool(story.index_files()) == stays

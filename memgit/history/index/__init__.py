@@ -4,6 +4,7 @@ It is a cache: any answer is the same without it. And it holds no text, only obj
 of words, so a purge of history leaves nothing readable here. Text is always read from git or from the files.
 """
 
+import os
 import sqlite3
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
@@ -25,6 +26,8 @@ T = TypeVar("T")
 # A damaged page can also yield a value of the wrong shape. A bug of ours fails again on the next try, and shows.
 _FAILURES = (sqlite3.Error, StaleIndexError, ValueError, TypeError, LookupError)
 _TRIES_ON_DISK = 2
+# SQLite's journal grows to this before it is folded in, and on a full disk it cannot be folded in at all.
+_MIN_FREE_BYTES = 4 * 1024 * 1024
 
 
 class Tables:
@@ -109,6 +112,17 @@ class Index:
         tables, self._tables = self._tables, None
         if tables:
             tables.database.close()
+
+    def leave_full_disk(self) -> None:
+        """Delete the file if its disk is nearly full. Any later use works in memory."""
+        if self._repo is None:
+            return
+        disk = os.statvfs(self._repo.common_dir)
+        # Some network file systems report no size at all.
+        if disk.f_blocks and disk.f_bavail * disk.f_frsize < _MIN_FREE_BYTES:
+            self.close()
+            self._tries_on_disk = 0
+            remove_files(index_file(self._repo, self._layout).parent)
 
     def _open(self) -> Tables:
         if self._tables is None:
