@@ -23,6 +23,10 @@ _NOUN = lazy_pattern(r" (?:of )?((?:[^\W\d]+[ -]){0,1}?[^\W\d]{2,}s|[^\W\d]+)\b(
 _LINK = lazy_pattern(
     r"(?:[:：=|為为是]|\b(?:is|are|at|now|port|version|limit|timeout|budget|cap|quota))\s*$", re.IGNORECASE
 )
+_NUMBERED = lazy_pattern(
+    r"(?i)\b(?:step|phase|stage|tier|level|layer|part|chapter|section|wave|shard|zone|day|week|sprint|season|grade"
+    r"|class|category|option|priority|severity|generation)\s$|第\s?$"
+)
 _YEAR = lazy_pattern(r"20[23]\d")
 _ROW_OF_TWO = lazy_pattern(r"\| (?P<label>[^|]+) \| (?P<value>[^|]+)\|")
 _PRESENT = lazy_pattern(
@@ -116,7 +120,8 @@ def _read_figure(clause: Clause, match: re.Match[str], start: int, noun: str) ->
     number = Decimal(match["number"].replace(",", ""))
     scale = _SCALES[match["scale"]]
     digits_after_point = len(match["number"].partition(".")[2])
-    nouns = subject_terms(noun) if not before.endswith("=") else frozenset()
+    counts_noun = not before.endswith("=") and not _is_ordinal(match, before)
+    nouns = subject_terms(noun) if counts_noun else frozenset()
     # In "Suites: shop 26 tests" the line's label is no part of whose tests they are.
     own_lead = subject_terms(re.split("[:：]", before)[-1]) if nouns else frozenset()
     is_present = bool(_PRESENT.search(text))
@@ -136,6 +141,14 @@ def _read_figure(clause: Clause, match: re.Match[str], start: int, noun: str) ->
         clause=clause,
         shown=f"{match[0]} {noun}" if nouns else f"{' '.join(before.split()[-2:])} {match[0]}".strip(),
     )
+
+
+def _is_ordinal(match: re.Match[str], before: str) -> bool:
+    """Whether it says which one and not how many, as in "tier 2 customers" or "copy 2 of the backups"."""
+    if not match[0].isdigit():
+        return False
+    follows_name = before.rstrip()[-1:].isalpha() and not _LINK.search(before)
+    return bool(_NUMBERED.search(before)) or (follows_name and match.string.startswith(" of ", match.end()))
 
 
 def _is_level(match: re.Match[str], before: str) -> bool:
