@@ -146,7 +146,9 @@ def test_a_statement_that_stands_by_itself_stays(statement: str) -> None:
         ("## ocr vendor\n", "ocr vendor"),
         ("### triage — OCR vendor\n", "OCR vendor"),
         ("## OCR vendor\n### Outcome\n", "OCR vendor"),
-        ("## Tools\n- OCR vendor:\n  ", "OCR vendor"),
+        ("## Tools\n- OCR vendor:\n  ", "OCR vendor (Tools)"),
+        ("## OCR vendor\n- Licence\n  ", "Licence (OCR vendor)"),
+        ("## OCR vendor\n- Licence of the OCR vendor\n  ", "Licence of the OCR vendor"),
         ("### triage\n- [OCR vendor](https://example.com)\n  - Notes\n    ", "OCR vendor"),
         (f"### triage\n- OCR vendor: {'we talked and talked, ' * 5}\n  ", "OCR vendor"),
         ("## OCR vendor\n- Fax line\n  - old\n", "OCR vendor"),
@@ -203,7 +205,16 @@ def test_an_untrusted_tag_may_be_in_capitals_or_have_a_prefix(tag: str) -> None:
 
 def test_a_label_can_name_or_need_a_subject() -> None:
     log = "## OCR vendor\n- Lesson (fax line): avoid it\n- Workaround: rotate each page\n### Decisions\n- cancel it"
-    assert texts(log) == ["fax line: avoid it", "Workaround: OCR vendor — rotate each page", "OCR vendor: cancel it"]
+    assert texts(log) == [
+        "fax line (OCR vendor): avoid it",
+        "Workaround: OCR vendor — rotate each page",
+        "OCR vendor: cancel it",
+    ]
+
+
+def test_a_verdict_that_names_only_its_aspect_gets_the_headings_subject() -> None:
+    log = "## OCR vendor\n- Licence\n  - Decision: no licence change"
+    assert texts(log) == ["OCR vendor: no licence change"]
 
 
 def test_the_same_words_about_two_subjects_are_two_facts() -> None:

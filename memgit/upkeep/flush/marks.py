@@ -7,7 +7,6 @@ from contextlib import suppress
 from datetime import date
 from fnmatch import fnmatchcase
 from functools import lru_cache
-from itertools import chain
 from typing import NamedTuple
 
 from memgit.errors import RefusedError
@@ -20,7 +19,7 @@ from memgit.patterns import lazy_pattern
 from memgit.store.settings import FlushSettings, TableRule
 from memgit.text.labels import FOREIGN_DECISIONS, FOREIGN_INCIDENTS, FOREIGN_LESSONS
 from memgit.upkeep.flush.standalone import with_day
-from memgit.upkeep.flush.subjects import heading_subject, line_subject, with_job, with_qualifiers, with_subject
+from memgit.upkeep.flush.subjects import find_subjects, heading_subject, with_job, with_qualifiers, with_subject
 
 # "Lesson: text", and also "[x] **Key lesson #2 (deploys):** text" or "Gotcha — text".
 _LABEL = lazy_pattern(
@@ -136,7 +135,7 @@ def _find_statements(fields: Iterable[_Field], labels: Collection[str]) -> Itera
 def _marked_fact(section: Section, mark: _Field, name: str, statement: str, heading: str) -> Fact:
     """Return the fact for the section `heading`."""
     headings = _headings_above(section)
-    subjects = chain(map(line_subject, mark.above), map(heading_subject, headings))
+    subjects = find_subjects(headings, mark.above)
     text = with_subject(statement, subjects, is_about_incident=name in _INCIDENT_LABELS)
     if text == statement and headings and not any(map(heading_subject, headings)):
         text = with_job(statement, headings[-1])

@@ -102,6 +102,15 @@ _MAX_VERDICT_CJK_CHARS = 5
 _WORDS_BEFORE_OWN_PRONOUN = 2
 
 
+def find_subjects(headings: Iterable[str], parents: Iterable[str]) -> list[str]:
+    """Return what the nearest parent names, and what the nearest heading does: "Licence" may be only an aspect."""
+    of_heading = next(filter(None, map(heading_subject, headings)), "")
+    of_parent = next(filter(None, map(_line_subject, parents)), "")
+    if terms(of_heading) <= terms(of_parent):
+        of_heading = ""
+    return list(filter(None, [of_parent, of_heading]))
+
+
 def heading_subject(heading: str) -> str:
     """Return "PDF tool" for "09:15 ET — PDF tool (again)", and "" for a time, a job's slug or a kind of note."""
     parts = _telling_parts(heading)
@@ -110,7 +119,7 @@ def heading_subject(heading: str) -> str:
     return _joined(parts)
 
 
-def line_subject(line: str) -> str:
+def _line_subject(line: str) -> str:
     """Return the subject that a parent bullet or a lead-in names: all of a short one, or else its label."""
     parts = _telling_parts(line.partition("\n")[0])
     return _joined(parts) or _joined(parts[:1])
@@ -142,23 +151,26 @@ def with_qualifiers(statement: str, above: Iterable[str]) -> str:
 
 
 def with_subject(statement: str, subjects: Iterable[str], *, is_about_incident: bool = False) -> str:
-    """Open the statement with the first of `subjects` that is not empty, unless it stands by itself.
+    """Open the statement with those of `subjects` that it lacks, the narrowest first, unless it stands by itself.
 
     A root cause or a workaround `is_about_incident`, which it seldom names. It follows its label, after a dash.
     """
-    subject = next(filter(None, subjects), "")
-    if not subject:
+    lacking = [subject for subject in subjects if _lacks(statement, subject, is_about_incident)]
+    if not lacking:
         return statement
+    subject, *wider = lacking
+    if wider:
+        subject += f" ({', '.join(wider)})"
+    return f"{subject} — {statement}" if is_about_incident else f"{subject}: {statement}"
+
+
+def _lacks(statement: str, subject: str, is_about_incident: bool) -> bool:
     own_terms = terms(subject) - _NO_SUBJECT
     shared = own_terms & terms(statement)
     first_line = statement.partition("\n")[0].replace("*", "")
     if _has_loose_pronoun(first_line):
-        is_lacking = shared != own_terms
-    else:
-        is_lacking = not shared and (is_about_incident or _is_bare_verdict(first_line))
-    if not is_lacking:
-        return statement
-    return f"{subject} — {statement}" if is_about_incident else f"{subject}: {statement}"
+        return shared != own_terms
+    return not shared and (is_about_incident or _is_bare_verdict(first_line))
 
 
 def _telling_parts(title: str) -> list[str]:
