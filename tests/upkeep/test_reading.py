@@ -336,8 +336,9 @@ def test_one_fact_of_several_can_be_removed(store):
 def test_the_same_words_in_two_places_need_their_section(store):
     aeon = store("- 13 orders\n\n## Stall\n- 13 orders")
     item = {"text": "14 orders", "source": SOURCE, "replaces": aeon.json("list")["entries"][0]["id"]}
-    assert "more than one place" in messages(flush(aeon, ["promote", "", "promote", item]), "answer-rejected")[0]
-    flush(aeon, ["promote", "", "promote", item | {"section": "Stall"}])
+    unplaced = flush(aeon, ["promote", "", "promote", item], only=["promote"])
+    assert "more than one place" in messages(unplaced, "answer-rejected")[0]
+    flush(aeon, ["promote", "", "promote", item | {"section": "Stall"}], only=["promote"])
     assert aeon.texts() == ["13 orders", "14 orders"]
 
 

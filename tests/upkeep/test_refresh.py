@@ -29,12 +29,22 @@ def verdicts(store):
     return [entry["verdict"] for entry in store.json("verify")["entries"]]
 
 
-def test_a_certain_change_is_made_in_place_with_its_source_and_the_old_value(store):
-    aeon = store(PORT + "- Backups run nightly\n", MOVED)
+@pytest.mark.parametrize(
+    "log", [MOVED, "- Staging now uses port 9443", "- Staging now uses port 9443\n- Staging port: 9443"]
+)
+def test_a_certain_change_is_made_in_place_with_its_source_and_the_old_value(store, log):
+    aeon = store(PORT + "- Backups run nightly\n", log)
     aeon.ok("flush")
     assert f"## Stack\n- Staging uses port 9443 (was 8443) {TAG}\n- Backups run nightly\n" in aeon.read()
     assert "stale" not in verdicts(aeon)
     assert aeon.run("check", "--range", "HEAD~3..HEAD").status == 0
+
+
+def test_a_plain_change_waits_while_another_claim_of_its_entry_is_in_doubt(store):
+    aeon = store("## Stack\n- Staging uses port 8443. Newsletter: 398 subscribers\n", f"{MOVED}\n{COUNTED}")
+    before = aeon.texts()
+    assert len(messages(flush(aeon), "stale")) == 1
+    assert aeon.texts() == before
 
 
 def test_finished_tasks_are_removed_however_many(store):

@@ -15,6 +15,7 @@ from memgit.secrets import hide_secrets
 from memgit.store.pairs import related_to
 from memgit.text.relations import Relation
 from memgit.text.subjects import FORMER_VALUE
+from memgit.text.tokens import terms
 from memgit.upkeep.flush.grounds import Grounds, Support, UngroundedError
 from memgit.upkeep.flush.items import revise
 from memgit.upkeep.flush.records import HINTED, WRITTEN, Ledger, ledger_key
@@ -81,10 +82,13 @@ class Refresher:
         return len(plan.steps) > steps_before
 
     def _is_certain(self, entry: Entry, findings: Sequence[Conclusion]) -> bool:
-        # With a second finding, the corrected entry would cite a log that overtakes its other claim.
-        correction = findings[0].correction if len(findings) == 1 else None
+        first, *further = findings
+        correction = first.correction
+        # With a finding on another claim, the corrected entry would cite a log that overtakes it.
+        if correction is None or not all(_is_same_change(first, finding) for finding in further):
+            return False
         if not correction:
-            return correction is not None
+            return True
         # If memory has the new value too, `resolve` or a person has seen the pair and kept both.
         others = [other for other in self._plan.snapshot.document(entry.path).entries if other.id != entry.id]
         related = related_to(FORMER_VALUE.sub("", correction), others)
@@ -150,6 +154,11 @@ class Refresher:
         fix = Remedy("see ", Command("memgit", "verify", entry.id))
         self._plan.report("stale", f"{what} ({source})", level="note", path=entry.path, line=current.line, fix=fix)
         return f"MAY BE STALE: {entry.id} {what} (see {source})"
+
+
+def _is_same_change(certain: Conclusion, other: Conclusion) -> bool:
+    """Two rules may find one change. A certain finding's line says nothing else, and its correction has both values."""
+    return other.evidence == certain.evidence or terms(other.reason) <= terms(f"{certain.reason} {certain.correction}")
 
 
 def _describe_lines(findings: Sequence[Conclusion]) -> list[dict[str, str]]:
