@@ -32,7 +32,8 @@ _MAX_SHOWN_ENTRY_CHARS = 1200
 _MAX_SHOWN_LINE_CHARS = 500
 _PROMPT = (
     "Two entries may contradict each other. Each is shown with the log lines behind it. Keep the one that the "
-    "logs support. A sourced entry beats one without a source. The newer wins only if the logs do not settle it."
+    "logs support. A sourced entry beats one without a source. The newer wins only if the logs do not settle it. "
+    "`recommended` is only the better supported side, and does not mean that they conflict."
 )
 _CHOICES = {
     "first": "They conflict, and the first is right. The second is removed.",

@@ -116,7 +116,8 @@ class Grounds:
             # The old words must not carry new ones. A line on the subject lets "is up" stand for its "recovered".
             is_said = is_quote_on_subject or _says_of(old, new_terms, basis)
         if not is_said:
-            raise UngroundedError(f"{passage.section.ref} does not say this", passage.section)
+            problem = f"{passage.section.ref} does not say this{_name_unsaid(text, f'{basis} {old_text}')}"
+            raise UngroundedError(problem, passage.section)
         if old and (names := self._find_strange_names(text, new_terms)):
             raise UngroundedError(f"the logs do not have {safe_excerpt(', '.join(names))}", passage.section)
         refs = [str(other.section.ref) for other in further if other.section.ref != passage.section.ref]
@@ -201,6 +202,14 @@ def split_source(source: str) -> tuple[str, str]:
     """Return the ref, and the words that are quoted after it."""
     ref, *quote = re.split(r'["“]', source, maxsplit=1)
     return ref.strip(" :,—-"), "".join(quote)
+
+
+def _name_unsaid(text: str, basis: str) -> str:
+    """Return a remark with the words of `text` that `basis` lacks, so that a judge can mend its item in one try."""
+    said = plain_terms(basis)
+    words = re.findall(r"[^\W\d_]+", hide_secrets(text).replace(HIDDEN, ""))
+    unsaid = [word for word in dict.fromkeys(words) if not plain_terms(word) <= said]
+    return f" (it lacks {safe_excerpt(', '.join(unsaid))})" if unsaid else ""
 
 
 def _days_between(first: _Passage, second: _Passage) -> int:
