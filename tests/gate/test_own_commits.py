@@ -7,7 +7,7 @@ import pytest
 from memgit.gate.levels import CODES
 from tests.commands.check.test_work_tree import CONFIG, CONFLICT, facts, found
 from tests.support import AEON_MEMORY, MEMORY, Sandbox
-from tests.upkeep.test_gc import HOT, fill
+from tests.upkeep.gc.support import HOT, fill
 
 CLAIM = "The moon base opens in May"
 

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memgit.skills.wording import _WORDINGS, MIN_CONFIDENCE, may_hold_claims, rate_claim
-from tests.skills.test_lifecycle import later, skill
+from tests.skills.support import later, skill
 from tests.support import TOKEN
 
 FILE = "skills/web/SKILL.md"

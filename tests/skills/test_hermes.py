@@ -8,7 +8,7 @@ import pytest
 
 from memgit.skills.usage import undo_states
 from tests.oracle import hermes_says, start_hermes
-from tests.skills.test_lifecycle import DEPLOY, USAGE, later, skill, states, usage
+from tests.skills.support import DEPLOY, USAGE, later, skill, states, usage
 
 IMPORT = "from tools.skill_usage import *\n"
 

@@ -7,7 +7,7 @@ import pytest
 
 from tests.oracle import hermes_says, start_hermes
 from tests.support import Sandbox
-from tests.upkeep.test_gc import HOT, QUEUE, USER, dated, episodes, fill
+from tests.upkeep.gc.support import HOT, QUEUE, USER, dated, episodes, fill
 
 STORE = """
 from tools.memory_tool import load_on_disk_store

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.upkeep.test_gc import USER, dated, fill, held
+from tests.upkeep.gc.support import USER, dated, fill, held
 
 
 @pytest.mark.parametrize("size", [1090, 1375])

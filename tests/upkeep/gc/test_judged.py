@@ -4,8 +4,8 @@ import json
 
 import pytest
 
+from tests.upkeep.gc.support import HOT, LOG, QUEUE, USER, ago, codes, dated, fill, held
 from tests.upkeep.test_flush_judged import Rounds
-from tests.upkeep.test_gc import HOT, LOG, QUEUE, USER, ago, codes, dated, fill, held
 
 TREES = "oak elm ash fir yew pine lime plum pear fig palm teak".split()
 
