@@ -111,12 +111,13 @@ class Grounds:
         passage = quoted or self._closest(text, new_terms, cited, day, trusts_cited=not is_default)
         further = self._find_further(text, old_text, passage)
         basis = "\n".join(other.text for other in (passage, *further))
-        is_said = HIDDEN not in text and draws_on(text, f"{basis}\n{old_text}")
+        known = f"{basis}\n{old_text}"
+        is_said = HIDDEN not in text and draws_on(text, known)
         if old and is_said:
             # The old words must not carry new ones. A line on the subject lets "is up" stand for its "recovered".
             is_said = is_quote_on_subject or _says_of(old, new_terms, basis)
         if not is_said:
-            problem = f"{passage.section.ref} does not say this{_name_unsaid(text, f'{basis} {old_text}')}"
+            problem = f"{passage.section.ref} does not say this{_name_unsaid(text, known)}"
             raise UngroundedError(problem, passage.section)
         if old and (names := self._find_strange_names(text, new_terms)):
             raise UngroundedError(f"the logs do not have {safe_excerpt(', '.join(names))}", passage.section)
