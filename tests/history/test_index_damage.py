@@ -161,7 +161,8 @@ def test_a_disk_that_fills_during_the_build(story, room_pages):
     def limit_files():
         resource.setrlimit(resource.RLIMIT_FSIZE, (room_pages * PAGE_BYTES,) * 2)
 
-    output = printed(story, ["blame"], preexec_fn=limit_files)
+    # Under the limit, Python would cache a module's bytecode in part, and break every later import of it.
+    output = printed(story, ["blame"], ["env", "PYTHONDONTWRITEBYTECODE=1"], preexec_fn=limit_files)
     assert output == story.ok("blame").out
     assert_same_as_fresh(story, SOME_READERS)
     assert is_sound(closed_index(story))
