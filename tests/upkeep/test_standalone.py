@@ -212,6 +212,11 @@ def test_a_label_can_name_or_need_a_subject() -> None:
     ]
 
 
+@pytest.mark.parametrize("statement", ["route 2b (no deposit) suits us", "pick #3 — it has the shortest contract"])
+def test_a_choice_by_number_gets_its_subject(statement: str) -> None:
+    assert texts(f"## OCR vendor\n- Decision: {statement}") == [f"OCR vendor: {statement}"]
+
+
 def test_a_verdict_that_names_only_its_aspect_gets_the_headings_subject() -> None:
     log = "## OCR vendor\n- Licence\n  - Decision: no licence change"
     assert texts(log) == ["OCR vendor: no licence change"]

@@ -73,7 +73,9 @@ _LEAVES_OUT_OBJECT = lazy_pattern(
     r"(?:pin|upgrade|downgrade|roll back|revert|bump) to v?\d|(?:abandon|drop|skip|shelve) in favou?r\b"
     r"|(?:revisit|reconsider|re-?evaluate) (?:in|after|when|once|next)\b|.*\binstead\W*$"
     r"|no (?:[\w-]+ ){0,2}(?:changes?|action|fix|update)\b(?! (?:to|for|in|on|of|without|unless)\b)"
-    r"|(?:do not|don['’]t|won['’]t|will not) \w+\W*$",
+    r"|(?:do not|don['’]t|won['’]t|will not) \w+\W*$"
+    # "Route 2b: ..." and "pick #3 (...)" point into a list that stays in the log.
+    r"|[a-z]+ #?\d\d?[a-z]?(?=[,.:;]? *$|[,.:;] | [—–→(-])",
     re.IGNORECASE,
 )
 # Without a remark or a parent that has one of these, a statement would read as settled, or as true everywhere.
