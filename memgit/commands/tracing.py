@@ -23,6 +23,7 @@ from memgit.store.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from memgit.history.origins import OriginFinder
+    from memgit.history.turns.library import TurnLibrary
 
 
 class Tracer:
@@ -34,7 +35,9 @@ class Tracer:
         self.snapshot = snapshot
         self.commit = commit
         self.today = workspace.today
-        self.sources = Sources(workspace.find_timeline, commit) if is_past and commit else workspace.sources
+        self.sources = workspace.sources
+        if is_past and commit:
+            self.sources = Sources(workspace.find_timeline, commit, workspace.turns)
 
     @classmethod
     def at(cls, workspace: Workspace, when: str | date | None = None, snapshot: Snapshot | None = None) -> "Tracer":
@@ -53,6 +56,10 @@ class Tracer:
     @cached_property
     def library(self) -> Library:
         return self._workspace.library(self.snapshot)
+
+    @property
+    def turns(self) -> "TurnLibrary":
+        return self._workspace.turns(self.snapshot)
 
     @cached_property
     def past_evidence(self) -> PastEvidence | None:

@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from memgit.history.index import Index
     from memgit.history.library import Library
     from memgit.history.timeline import Timeline
+    from memgit.history.turns.library import TurnLibrary
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -53,6 +54,7 @@ class Workspace:
         self._serial = int.from_bytes(os.urandom(2))
         self._indexes: dict[Layout, Index] = {}
         self._timelines: dict[Layout, Timeline] = {}
+        self._turns: dict[Layout, TurnLibrary] = {}
 
     def new_run_id(self) -> str:
         """Return an id such as `20260105T090000Z-7c1e`, another with each call."""
@@ -95,7 +97,7 @@ class Workspace:
 
     @cached_property
     def sources(self) -> Sources:
-        return Sources(self.find_timeline)
+        return Sources(self.find_timeline, find_turns=self.turns)
 
     def index(self, layout: Layout) -> "Index":
         from memgit.history.index import Index
@@ -122,6 +124,16 @@ class Workspace:
         from memgit.history.library import Library
 
         return Library(snapshot, self.index(snapshot.layout), self.blobs if self.repo else None)
+
+    def turns(self, snapshot: Snapshot) -> "TurnLibrary":
+        from memgit.conversations.transcript import Owner
+        from memgit.history.turns.library import TurnLibrary
+
+        layout = snapshot.layout
+        if layout not in self._turns:
+            git_dir = self.repo.common_dir if self.repo else None
+            self._turns[layout] = TurnLibrary(Owner(self.root, layout, self.env, git_dir, []), self.index(layout))
+        return self._turns[layout]
 
     def find_timeline(self, layout: Layout) -> "Timeline | None":
         return self.timeline(layout) if self.repo else None

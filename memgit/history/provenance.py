@@ -33,6 +33,15 @@ class Origin:
     lines: tuple[str, ...]
 
 
+@dataclass(frozen=True)
+class TurnOrigin(Origin):
+    """An origin in a conversation. For a tool's result, `target` is the file, URL or command that `tool` was given."""
+
+    speaker: str
+    tool: str | None
+    target: str | None
+
+
 def recorded_refs(entry: Entry, history: Sequence[TracedChange]) -> tuple[str, ...]:
     """Return the entry's tags, or else what was recorded when its present content was written."""
     if entry.sources:

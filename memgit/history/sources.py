@@ -13,6 +13,7 @@ from memgit.store.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from memgit.history.timeline import Timeline
+    from memgit.history.turns.library import TurnLibrary
 
 # The basis on which a ref counts as an entry's source.
 RECORDED = "recorded"
@@ -30,7 +31,13 @@ class Evidence(NamedTuple):
 class Sources:
     """Looks up evidence in a snapshot, and in the history of `revision` if there is a repository."""
 
-    def __init__(self, find_timeline: "Callable[[Layout], Timeline | None]", revision: str = "HEAD") -> None:
+    def __init__(
+        self,
+        find_timeline: "Callable[[Layout], Timeline | None]",
+        revision: str = "HEAD",
+        find_turns: "Callable[[Snapshot], TurnLibrary] | None" = None,
+    ) -> None:
+        self._find_turns = find_turns
         self._find_timeline = find_timeline
         self._revision = revision
         self._pasts: dict[Layout, PastFiles] = {}
@@ -84,4 +91,4 @@ class Sources:
         layout = snapshot.layout
         if layout not in self._pasts:
             self._pasts[layout] = PastFiles(lambda: self._find_timeline(layout), self._revision)
-        return Places(snapshot, self._pasts[layout])
+        return Places(snapshot, self._pasts[layout], self._find_turns)

@@ -1,8 +1,9 @@
 """What a kind of evidence has to answer."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import date
-from typing import NamedTuple, Protocol, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeVar
 
 from memgit.errors import NotFoundError
 from memgit.formats.refs import Ref
@@ -10,6 +11,9 @@ from memgit.history.past_files import PastFiles
 from memgit.remedies import Command, Remedy
 from memgit.store.layouts import Role
 from memgit.store.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from memgit.history.turns.library import TurnLibrary
 
 OwnedRef_contra = TypeVar("OwnedRef_contra", contravariant=True)
 
@@ -30,10 +34,11 @@ class Passage:
 
 
 class Places(NamedTuple):
-    """Where to look for evidence: a store's files at one moment, and their earlier versions."""
+    """Where to look for evidence: a store's files at one moment, their earlier versions, and its conversations."""
 
     snapshot: Snapshot
     past: PastFiles
+    find_turns: "Callable[[Snapshot], TurnLibrary] | None" = None
 
 
 class EvidenceKind(Protocol[OwnedRef_contra]):

@@ -6,6 +6,7 @@ A new `kind:value` ref needs no parser: it arrives as a `KindValueRef`.
 from typing import Any
 
 from memgit.formats.refs import Ref
+from memgit.history.evidence.conversations import ConversationTurns
 from memgit.history.evidence.kind import EvidenceKind
 from memgit.history.evidence.log_sections import LogSections
 from memgit.history.evidence.outside import OutsideEvidence
@@ -17,6 +18,7 @@ KINDS: tuple[EvidenceKind[Any], ...] = (
     LogSections(),
     RecallNotes(),
     ObservationRecords(),
+    ConversationTurns(),
     # Last, since it owns every `kind:value` ref.
     OutsideEvidence(),
 )

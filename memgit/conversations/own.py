@@ -1,0 +1,10 @@
+"""Which conversations are a store's own. No other is ever read."""
+
+from memgit.conversations.hosts import claude_code
+from memgit.conversations.transcript import Owner, Transcript
+
+_HOSTS = (claude_code,)
+
+
+def find_transcripts(owner: Owner) -> list[Transcript]:
+    return [transcript for host in _HOSTS for transcript in host.find_transcripts(owner)]

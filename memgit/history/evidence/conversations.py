@@ -1,0 +1,74 @@
+"""`conversation:ID#TURN`: a message in the records of a host."""
+
+from dataclasses import dataclass
+from datetime import date
+from typing import TYPE_CHECKING
+
+from memgit.conversations.turns import Turn, read_turn_ref
+from memgit.errors import NotFoundError
+from memgit.formats.refs import KindValueRef, Ref
+from memgit.history.evidence.kind import Passage, Places
+from memgit.store.layouts import Role
+
+if TYPE_CHECKING:
+    from memgit.history.turns.library import Exchange
+
+
+@dataclass(frozen=True, kw_only=True)
+class TurnPassage(Passage):
+    """For a tool's result, `target` is the file, URL or command that the `tool` was given."""
+
+    speaker: str
+    tool: str | None
+    target: str | None
+
+    @classmethod
+    def of(cls, turn: Turn, path: str) -> "TurnPassage":
+        return cls(
+            ref=str(turn.ref),
+            heading=turn.heading,
+            path=path,
+            line=1,
+            commit=None,
+            text=turn.text,
+            day=turn.day,
+            speaker=turn.speaker.value,
+            tool=turn.tool or None,
+            target=turn.target or None,
+        )
+
+
+class ConversationTurns:
+    """The host may delete a conversation, and another machine never has it, so a ref to one is never missing."""
+
+    must_exist = False
+    # What compares an entry with a turn asks `history/turns/` for it, so that private text gets nowhere by default.
+    can_support = False
+    roles: tuple[Role, ...] = ()
+
+    def split(self, path: str, text: str, role: Role) -> list[Passage]:
+        return []
+
+    def owns(self, ref: Ref) -> bool:
+        return read_turn_ref(ref) is not None
+
+    def passages(self, ref: KindValueRef, places: Places) -> list[Passage]:
+        exchange = _find(ref, places)
+        return [TurnPassage.of(turn, exchange.path) for turn in exchange.named] if exchange else []
+
+    def day(self, ref: KindValueRef, places: Places) -> date | None:
+        return None
+
+    def is_known_missing(self, ref: KindValueRef, places: Places) -> bool:
+        return False
+
+    def explain_missing(self, ref: KindValueRef, places: Places) -> NotFoundError:
+        message = f"{ref} is not among this store's conversations on this machine"
+        return NotFoundError("source-outside", message, "look it up where the agent ran")
+
+
+def _find(ref: KindValueRef, places: Places) -> "Exchange | None":
+    turn_ref = read_turn_ref(ref)
+    if turn_ref is None or places.find_turns is None:
+        return None
+    return places.find_turns(places.snapshot).find(turn_ref)

@@ -1,0 +1,14 @@
+from tests.conversations.support import Project
+
+
+def test_source_prints_a_result_with_its_tool_and_file(home):
+    project = Project(home)
+    project.memory.write({"MEMORY.md": "- The till listens on 7011\n"})
+    talk = project.talk()
+    talk.user("Which port does the till use?")
+    ref = talk.tool("Read", "till_port = 7011", file_path="/srv/till.ini")
+
+    section = project.memory.json("source", ref)["sections"][0]
+
+    assert (section["ref"], section["text"]) == (ref, "till_port = 7011")
+    assert (section["speaker"], section["tool"], section["target"]) == ("tool", "Read", "/srv/till.ini")
