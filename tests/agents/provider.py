@@ -1,5 +1,6 @@
 """A model provider on loopback, which speaks enough of Anthropic's and OpenAI's streams for the real programs."""
 
+import itertools
 import json
 import threading
 from contextlib import contextmanager
@@ -8,6 +9,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from socketserver import ThreadingUnixStreamServer
 
 NO_ANSWERS = {"answers": []}
+_NUMBERS = itertools.count(1)
 
 
 @dataclass
@@ -29,7 +31,7 @@ class Provider:
 
     @property
     def prompts(self):
-        return [request for request in self.requests if _is_prompt(request)]
+        return [request for request in self.requests if is_prompt(request)]
 
     @property
     def sent(self):
@@ -39,13 +41,13 @@ class Provider:
         self.requests.append(request)
         if request.path in self.pages:
             return 200, "application/json", json.dumps(self.pages[request.path])
-        if not _is_prompt(request):
+        if not is_prompt(request):
             # Codex tries a WebSocket first, and takes 426 to mean that it should use HTTP.
             return failure(426 if "upgrade" in request.headers else 404, "not_found", "Not here")
         return self.replies.pop(0) if len(self.replies) > 1 else self.replies[0]
 
 
-def _is_prompt(request):
+def is_prompt(request):
     last_part = request.path.split("?")[0].rsplit("/", 1)[-1]
     return request.method == "POST" and last_part.endswith(
         ("messages", "responses", "streamRawPredict", "-stream", "completions")
@@ -92,15 +94,19 @@ def failure(status, kind, message):
     return status, "application/json", json.dumps({"error": {"type": kind, "code": kind, "message": message}})
 
 
+def _new_id(kind):
+    return f"{kind}_{next(_NUMBERS):04}"
+
+
 def _stream(*events):
     return 200, "text/event-stream", "".join(f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in events)
 
 
 def _message(block, delta, stop_reason):
     usage = {"input_tokens": 1, "output_tokens": 1}
-    message = {"id": "msg_1", "type": "message", "role": "assistant", "model": "mock", "content": [], "usage": usage}
+    message = {"type": "message", "role": "assistant", "model": "mock", "content": [], "usage": usage}
     return _stream(
-        {"type": "message_start", "message": message},
+        {"type": "message_start", "message": {"id": _new_id("msg"), **message}},
         {"type": "content_block_start", "index": 0, "content_block": block},
         {"type": "content_block_delta", "index": 0, "delta": delta},
         {"type": "content_block_stop", "index": 0},
@@ -114,7 +120,7 @@ def claude_says(text, stop_reason="end_turn"):
 
 
 def claude_calls(tool, arguments):
-    block = {"type": "tool_use", "id": f"toolu_{tool}", "name": tool, "input": {}}
+    block = {"type": "tool_use", "id": _new_id("toolu"), "name": tool, "input": {}}
     return _message(block, {"type": "input_json_delta", "partial_json": json.dumps(arguments)}, "tool_use")
 
 
@@ -135,8 +141,11 @@ def codex_refuses(text):
 
 
 def codex_calls(tool, arguments):
-    """Arguments that are text go to a free-form tool."""
-    call = {"call_id": f"call_{tool}", "name": tool}
+    """Arguments that are text go to a free-form tool. A tool in a namespace is `NAMESPACE.NAME`."""
+    namespace, _, name = tool.rpartition(".")
+    call = {"call_id": _new_id("call"), "name": name}
+    if namespace:
+        call["namespace"] = namespace
     if isinstance(arguments, str):
         return _response({"type": "custom_tool_call", **call, "input": arguments})
     return _response({"type": "function_call", **call, "arguments": json.dumps(arguments)})
@@ -144,3 +153,20 @@ def codex_calls(tool, arguments):
 
 def codex_stops(reason):
     return _stream({"type": "response.incomplete", "response": {"incomplete_details": {"reason": reason}}})
+
+
+def _chat(delta, finish_reason):
+    choices = [{"delta": {"role": "assistant", **delta}}, {"delta": {}, "finish_reason": finish_reason}]
+    chunk = {"id": _new_id("chat"), "object": "chat.completion.chunk", "model": "mock"}
+    lines = [json.dumps({**chunk, "choices": [{"index": 0, **choice}]}) for choice in choices]
+    return 200, "text/event-stream", "".join(f"data: {line}\n\n" for line in [*lines, "[DONE]"])
+
+
+def chat_says(text):
+    return _chat({"content": text}, "stop")
+
+
+def chat_calls(tool, arguments):
+    function = {"name": tool, "arguments": json.dumps(arguments)}
+    call = {"index": 0, "id": _new_id("call"), "type": "function", "function": function}
+    return _chat({"tool_calls": [call]}, "tool_calls")

@@ -1,0 +1,98 @@
+"""What the real hosts have in common: a scratch home, an empty environment, and a model that follows a script."""
+
+import json
+import os
+import subprocess
+import sys
+from abc import ABC, abstractmethod
+from pathlib import Path
+
+from tests.agents.provider import Provider, failure, is_prompt
+from tests.support import Sandbox
+
+INSTALLED = os.environ.get("MEMGIT_TEST_HOSTS", "")
+"""The folder that `make hosts` installs into."""
+DUMMY_KEY = "hush"
+DEADLINE_SECONDS = 300
+
+
+class ScriptedModel(Provider):
+    """Each request of the conversation gets the next of `replies`, once."""
+
+    def reply_to(self, request):
+        if is_prompt(request) and not (self.replies and _offers_tools(json.loads(request.body))):
+            # A host also asks for titles and summaries, which it can do without.
+            self.requests.append(request)
+            return failure(400, "invalid_request_error", "Not in the script")
+        if is_prompt(request):
+            self.requests.append(request)
+            return self.replies.pop(0)
+        return super().reply_to(request)
+
+
+def _offers_tools(body):
+    return bool(body.get("tools") or body.get("input"))
+
+
+class Host(ABC):
+    """One user's copy of a host. `project` is where they start it, and `store` is where it keeps its memory."""
+
+    name: str
+    store: Sandbox
+
+    def __init__(self, home, model):
+        self.home = Sandbox(home)
+        self.project = Sandbox(home / "project")
+        self.model = model
+        self.temp = Sandbox(home / "tmp")
+        self.project.git("init", "-q")
+        self.project.commit({"README.md": "A project.\n"})
+
+    @property
+    def env(self):
+        folders = [f"{INSTALLED}/node/node_modules/.bin", str(Path(sys.executable).parent), os.environ["PATH"]]
+        return {
+            "HOME": str(self.home.root),
+            "PATH": os.pathsep.join(folders),
+            "TMPDIR": str(self.temp.root),
+            "LC_ALL": "C.UTF-8",
+            "TZ": "UTC",
+        }
+
+    def run(self, *command):
+        pipes = {"stdin": subprocess.DEVNULL, "capture_output": True, "text": True}
+        done = subprocess.run(command, cwd=self.project.root, env=self.env, timeout=DEADLINE_SECONDS, **pipes)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done
+
+    def talk(self, prompt, *replies, resume=None):
+        """Send one prompt, which the model answers with `replies` and a last word. Return the conversation's id."""
+        self.model.replies = [*replies, self.says("Done.")]
+        conversation = self._send(prompt, resume)
+        assert not self.model.replies, "the host stopped before the end of the script"
+        return conversation
+
+    @abstractmethod
+    def _send(self, prompt, resume): ...
+
+    @abstractmethod
+    def says(self, text): ...
+
+    @abstractmethod
+    def reads(self, file): ...
+
+    @abstractmethod
+    def runs(self, command): ...
+
+    @abstractmethod
+    def remembers(self, topic, fact):
+        """Return the replies that write a fact to memory, as this host's model is told to."""
+
+    @abstractmethod
+    def calls_server(self, server, tool, arguments): ...
+
+    @abstractmethod
+    def add_server(self, name, command, *args): ...
+
+    @abstractmethod
+    def delete_transcript(self, conversation): ...
