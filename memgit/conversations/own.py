@@ -7,4 +7,6 @@ _HOSTS = (claude_code,)
 
 
 def find_transcripts(owner: Owner) -> list[Transcript]:
+    if not owner.settings.read:
+        return []
     return [transcript for host in _HOSTS for transcript in host.find_transcripts(owner)]

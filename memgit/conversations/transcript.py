@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
+from memgit.conversations.settings import ConversationSettings
 from memgit.conversations.turns import Turn
 from memgit.model import Finding
 from memgit.store.layouts import Layout
@@ -51,3 +52,4 @@ class Owner(NamedTuple):
     git_dir: Path | None
     """The one that its work trees share."""
     problems: list[Finding]
+    settings: ConversationSettings = ConversationSettings()

@@ -126,13 +126,15 @@ class Workspace:
         return Library(snapshot, self.index(snapshot.layout), self.blobs if self.repo else None)
 
     def turns(self, snapshot: Snapshot) -> "TurnLibrary":
+        from memgit.conversations.settings import conversation_settings
         from memgit.conversations.transcript import Owner
         from memgit.history.turns.library import TurnLibrary
 
         layout = snapshot.layout
         if layout not in self._turns:
             git_dir = self.repo.common_dir if self.repo else None
-            self._turns[layout] = TurnLibrary(Owner(self.root, layout, self.env, git_dir, []), self.index(layout))
+            owner = Owner(self.root, layout, self.env, git_dir, [], conversation_settings(snapshot.settings))
+            self._turns[layout] = TurnLibrary(owner, self.index(layout))
         return self._turns[layout]
 
     def find_timeline(self, layout: Layout) -> "Timeline | None":

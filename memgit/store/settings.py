@@ -17,7 +17,7 @@ from memgit.text.labels import FOREIGN_DECISIONS, FOREIGN_INCIDENTS, FOREIGN_LES
 T = TypeVar("T", bound=NamedTuple)
 
 _MAX_NUMBER = 100_000
-_JOB_TABLES = ("check", "gc", "recall", "reflect", "skills", "verify")
+_JOB_TABLES = ("check", "conversations", "gc", "recall", "reflect", "skills", "verify")
 _TABLES = ("budget", "flush", "gate", *_JOB_TABLES)
 _TYPE_NAMES = {bool: "true or false", int: f"a number from 0 to {_MAX_NUMBER}", tuple: "a list of strings"}
 
