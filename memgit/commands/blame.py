@@ -8,10 +8,12 @@ from functools import cache, partial
 from memgit.commands.coverage import find_no_memory
 from memgit.commands.naming import select_to_read
 from memgit.commands.tracing import Tracer
+from memgit.conversations.turns import read_turn_ref
 from memgit.engine.workspace import Workspace
 from memgit.history.lineage import TracedChange
 from memgit.history.provenance import Origin, recorded_origins, recorded_refs
 from memgit.history.revisions import op_of
+from memgit.history.sources import RECORDED
 from memgit.model import Entry, Finding, Kind
 from memgit.store.layouts import LISTED_ROLES, LOADED_ROLES
 from memgit.store.selection import Selection, find_path
@@ -79,7 +81,7 @@ def blame_entries(tracer: Tracer, selections: Sequence[Selection]) -> list[Blame
     look_up = cache(partial(tracer.sources.evidence, tracer.snapshot))
     refs = [recorded_refs(part, history) for part, history in traced]
     origins = [
-        recorded_origins(part, {ref: look_up(ref) for ref in cited}, tracer.library.index)
+        recorded_origins(part, {ref: look_up(ref) for ref in cited if not read_turn_ref(ref)}, tracer.library.index)
         for (part, _), cited in zip(traced, refs, strict=True)
     ]
 
@@ -88,7 +90,12 @@ def blame_entries(tracer: Tracer, selections: Sequence[Selection]) -> list[Blame
     inferred = tracer.origins.infer([traced[position] for position in unexplained]) if unexplained else []
     for position, found in zip(unexplained, inferred, strict=True):
         origins[position] += [origin for origin in found if origin.ref not in refs[position]]
+    origins = list(map(_in_order, origins, tracer.turn_origins.find(traced)))
     return list(map(partial(_blamed_entry, tracer.today), entries, histories, refs, origins))
+
+
+def _in_order(in_files: Sequence[Origin], in_turns: Sequence[Origin]) -> list[Origin]:
+    return sorted([*in_files, *in_turns], key=lambda origin: (origin.supported is False, origin.basis != RECORDED))
 
 
 def _blamed_entry(

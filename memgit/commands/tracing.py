@@ -24,6 +24,7 @@ from memgit.store.snapshot import Snapshot
 if TYPE_CHECKING:
     from memgit.history.origins import OriginFinder
     from memgit.history.turns.library import TurnLibrary
+    from memgit.history.turns.origins import TurnOriginFinder
 
 
 class Tracer:
@@ -70,6 +71,12 @@ class Tracer:
         from memgit.history.origins import OriginFinder
 
         return OriginFinder(self.library, self.past_evidence, is_live=not self._is_past)
+
+    @cached_property
+    def turn_origins(self) -> "TurnOriginFinder":
+        from memgit.history.turns.origins import TurnOriginFinder
+
+        return TurnOriginFinder(self.turns, self.snapshot)
 
     @cached_property
     def committed(self) -> Snapshot:
