@@ -1,16 +1,17 @@
 """The real `claude`, `codex` and `gh` against a mock on loopback, judged by the requests that it receives.
 
-Opt-in: docs/judges.md says how to run these.
+`make hosts` runs these.
 """
 
 import base64
 import json
 import os
-import socket
+import shutil
 import tempfile
 
 import pytest
 
+from tests.agents.judge import answer
 from tests.agents.provider import (
     NO_ANSWERS,
     claude_calls,
@@ -22,10 +23,8 @@ from tests.agents.provider import (
     failure,
     serving,
 )
+from tests.hosts.host import NODE_PROGRAMS, require_isolation
 from tests.support import MEMORY
-
-PROGRAMS = os.environ.get("MEMGIT_TEST_PROGRAMS")
-pytestmark = pytest.mark.skipif(not PROGRAMS, reason="opt-in: docs/judges.md says how to run it")
 
 ANSWERS = {"claude": claude_calls("StructuredOutput", NO_ANSWERS), "codex": codex_says(json.dumps(NO_ANSWERS))}
 PRIVATE = "heron-in-the-attic"
@@ -35,14 +34,19 @@ SKILL = f"---\nname: deploy\ndescription: {PRIVATE}\n---\n{PRIVATE}\n"
 @pytest.fixture(autouse=True)
 def elsewhere(home, monkeypatch):
     """Stands for every host that the user did not choose: it is the proxy, and forwards nothing."""
-    assert [name for _, name in socket.if_nameindex()] == ["lo"], "run these in a network namespace of their own"
-    monkeypatch.setenv("PATH", f"{PROGRAMS}{os.pathsep}{os.environ['PATH']}")
+    require_isolation()
+    monkeypatch.setenv("PATH", f"{NODE_PROGRAMS}{os.pathsep}{os.environ['PATH']}")
     with serving() as other:
         other.replies = [failure(400, "wrong", "Not the chosen provider")]
         monkeypatch.setenv("HTTPS_PROXY", other.url)
         monkeypatch.setenv("NO_PROXY", "127.0.0.1")
         yield other
     assert [request.path for request in other.requests] == []
+
+
+def needs(*programs):
+    missing = [program for program in programs if not shutil.which(program)]
+    return pytest.mark.skipif(bool(missing), reason=f"not on PATH: {', '.join(missing)}")
 
 
 def environment(name, provider):
@@ -56,6 +60,18 @@ def gateway(provider):
         'model = "gpt-5.5"\nmodel_provider = "ours"\n[model_providers.ours]\nname = "Ours"\nenv_key = "GATE"\n'
         f'base_url = "{provider.url}/ours"\nrequest_max_retries = 0\nstream_max_retries = 0\n'
     )
+
+
+@pytest.mark.parametrize("name", ["claude", "codex"])
+def test_a_judges_answer_reaches_memory(store, provider, tmp_path, name):
+    fact = "The relay accepts at most 7 MB"
+    questions = tmp_path / "questions.json"
+    store.ok("flush", "--only", "promote", "--questions", questions)
+    reply = answer(json.loads(questions.read_text()), [["promote", "7 MB", "promote", {"text": fact}]])
+    replies = {"claude": claude_calls("StructuredOutput", reply), "codex": codex_says(json.dumps(reply))}
+    provider.replies = [replies[name]]
+    store.ok("flush", "--only", "promote", "--judge", name, env=environment(name, provider))
+    assert f"- {fact} [source: logs/2026-01-19#mail]\n" in store.read()
 
 
 @pytest.mark.parametrize("name", ["claude", "codex"])
@@ -193,7 +209,7 @@ def test_a_judge_says_that_it_has_no_key(store, user, provider, name, cause):
     assert not provider.prompts
 
 
-@pytest.mark.parametrize("name", ["claude", "codex"])
+@pytest.mark.parametrize("name", [pytest.param("claude", marks=needs("bwrap", "socat")), "codex"])
 def test_an_agent_works_with_the_chosen_provider_and_without_the_users_instructions(herd, user, provider, name):
     user.write({".codex/AGENTS.md": PRIVATE, ".claude/CLAUDE.md": PRIVATE, ".agents/skills/deploy/SKILL.md": SKILL})
     command = "expr 40 + 2 | sed s/^/sum=/"
@@ -227,6 +243,7 @@ class Forge:
         return 200, "application/json", json.dumps({"data": {"repository": found}})
 
 
+@needs("gh")
 def test_gh_asks_about_the_fork(aeon, user):
     aeon.git("remote", "add", "origin", "https://github.com/me/agent.git")
     aeon.git("remote", "add", "upstream", "https://github.com/parent/agent.git")

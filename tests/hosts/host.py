@@ -2,36 +2,49 @@
 
 import json
 import os
+import socket
 import subprocess
 import sys
 from abc import ABC, abstractmethod
 from pathlib import Path
+
+import pytest
 
 from tests.agents.provider import Provider, failure, is_prompt
 from tests.support import Sandbox
 
 INSTALLED = os.environ.get("MEMGIT_TEST_HOSTS", "")
 """The folder that `make hosts` installs into."""
+NODE_PROGRAMS = f"{INSTALLED}/node/node_modules/.bin"
 DUMMY_KEY = "hush"
 DEADLINE_SECONDS = 300
+
+
+def require_isolation():
+    """Skip without `make hosts`. Fail where a host could reach a network, or be the user's own copy."""
+    if not INSTALLED:
+        pytest.skip("opt-in: `make hosts`")
+    assert [name for _, name in socket.if_nameindex()] == ["lo"], "run these through tests/hosts/isolated"
+    for name in ("claude", "codex"):
+        assert Path(NODE_PROGRAMS, name).exists(), f"{name} is not installed: delete {INSTALLED} and run again"
 
 
 class ScriptedModel(Provider):
     """Each request of the conversation gets the next of `replies`, once."""
 
     def reply_to(self, request):
-        if is_prompt(request) and not (self.replies and _offers_tools(json.loads(request.body))):
-            # A host also asks for titles and summaries, which it can do without.
-            self.requests.append(request)
-            return failure(400, "invalid_request_error", "Not in the script")
-        if is_prompt(request):
-            self.requests.append(request)
+        if not is_prompt(request):
+            return super().reply_to(request)
+        self.requests.append(request)
+        if self.replies and not _is_aside(request):
             return self.replies.pop(0)
-        return super().reply_to(request)
+        return failure(400, "invalid_request_error", "Not in the script")
 
 
-def _offers_tools(body):
-    return bool(body.get("tools") or body.get("input"))
+def _is_aside(request):
+    """A host also asks for titles and summaries, with no tools on offer, and can do without them."""
+    body = json.loads(request.body)
+    return "messages" in body and not body.get("tools")
 
 
 class Host(ABC):
@@ -50,7 +63,7 @@ class Host(ABC):
 
     @property
     def env(self):
-        folders = [f"{INSTALLED}/node/node_modules/.bin", str(Path(sys.executable).parent), os.environ["PATH"]]
+        folders = [NODE_PROGRAMS, str(Path(sys.executable).parent), os.environ["PATH"]]
         return {
             "HOME": str(self.home.root),
             "PATH": os.pathsep.join(folders),
