@@ -42,6 +42,8 @@ _HERMES_SUMMARIES = ("[CONTEXT COMPACTION", "[CONTEXT SUMMARY]")
 # How Hermes opens a prompt that invokes a skill, and what it puts before the user's own words in it.
 _HERMES_SKILL = lazy_pattern(r'\[IMPORTANT: The user has invoked the "([^"\n]{1,100})" skill')
 _HERMES_INSTRUCTION = "alongside the skill invocation: "
+# How Hermes opens the prompt of its background review, which runs under the id of the user's conversation.
+_HERMES_REVIEW = lazy_pattern(r"Review the conversation above and (?:consider saving|update the skill|update two)")
 # What Claude Code adds to a prompt.
 _INJECTED = lazy_pattern(r"<(system-reminder|local-command-\w+)>.*?(?:</\1>|\Z)", re.DOTALL)
 # The tools that use a skill, and the argument of each that names it.
@@ -132,6 +134,8 @@ def content_text(content: Any) -> str:
 
 def users_words(prompt: str) -> str:
     """Take out what a host adds to a prompt: reminders, and the text of an invoked skill."""
+    if _HERMES_REVIEW.match(prompt):
+        return ""
     if not _HERMES_SKILL.match(prompt):
         return _INJECTED.sub("", prompt)
     _, has_instruction, instruction = prompt.rpartition(_HERMES_INSTRUCTION)

@@ -10,7 +10,7 @@ from memgit.engine.transaction.system import waiting_at_most
 from memgit.errors import MemgitError, NotFoundError
 from memgit.git.repo import create_repo
 from memgit.hooks.events import MAX_CONVERSATION_CHARS, TURN_FOLDER, HostEvent, Moment, Work, skill_folders, turn_name
-from memgit.hooks.remarks import describe_failure
+from memgit.hooks.remarks import Reply, describe_failure
 from memgit.messages import place
 from memgit.model import Finding
 from memgit.remedies import Command, Remedy, for_folder
@@ -21,8 +21,8 @@ from memgit.store.layouts import CONFIG_PATH
 LOCK_WAIT_SECONDS = 2.0
 
 
-def record(event: HostEvent, work: Work, env: Mapping[str, str]) -> list[str]:
-    """Return what the user should know. One store's failure does not keep the others from their turn."""
+def record(event: HostEvent, work: Work, env: Mapping[str, str]) -> Reply:
+    """Return what the user and the agent should know. One store's failure does not keep the others from their turn."""
     recorder = _Recorder(event, env)
     with waiting_at_most(LOCK_WAIT_SECONDS):
         # The commit comes first, since any other writer would capture the edits without their source.
@@ -31,7 +31,7 @@ def record(event: HostEvent, work: Work, env: Mapping[str, str]) -> list[str]:
         recorder.for_each(work.recalling, recorder.note_activity)
     if work.uncommitted:
         recorder.remarks.append(_describe_uncommitted(work.uncommitted))
-    return list(dict.fromkeys(recorder.remarks))
+    return Reply(list(dict.fromkeys(recorder.remarks)), recorder.context)
 
 
 class _Recorder:
@@ -41,6 +41,7 @@ class _Recorder:
         self._event = event
         self._env = env
         self.remarks: list[str] = []
+        self.context: list[str] = []
 
     def for_each(self, roots: Sequence[str], act: Callable[[Store], Sequence[Finding] | None]) -> None:
         actor = self._env.get("MEMGIT_ACTOR") or self._event.host
@@ -83,8 +84,10 @@ class _Recorder:
     def note_activity(self, store: Store) -> None:
         from memgit.recall.event import read_hook
 
-        if self._event.conversation:
-            store.recall.event(**read_hook(self._event.payload))
+        if not self._event.conversation:
+            return
+        if reminder := store.recall.event(**read_hook(self._event.payload)).reminder:
+            self.context.append(reminder)
 
     def _count_files(self, store: Store, what: str) -> None:
         if self._event.has_failed:

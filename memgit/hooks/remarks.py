@@ -3,6 +3,7 @@
 import json
 import sys
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from memgit.errors import MemgitError
 from memgit.hooks.events import TOOL_EVENTS, HostEvent, Moment
@@ -10,6 +11,13 @@ from memgit.secrets import hide_secrets
 
 _MAX_CHARS = 4000
 _FOR_THE_AGENT = "Only the user may decide that it is a false alarm: do not run `memgit allow` yourself."
+
+
+class Reply(NamedTuple):
+    """`remarks` are for the user. `context` is for the model, and every host passes it on when a turn begins."""
+
+    remarks: Sequence[str] = ()
+    context: Sequence[str] = ()
 
 
 def describe_failure(error: Exception) -> str:
@@ -20,24 +28,37 @@ def describe_failure(error: Exception) -> str:
     return _safe(f"{type(error).__name__}: {error}")
 
 
-def tell_host(event: HostEvent, remarks: Sequence[str]) -> None:
+def tell_host(event: HostEvent, reply: Reply) -> None:
     """Claude Code shows remarks to the user, and those about a write to the agent too. Hermes can only log them."""
-    text = _safe("\n".join(f"memgit: {remark}" for remark in remarks))[:_MAX_CHARS]
-    if not text:
-        return
-    sys.stderr.write(f"{text}\n")
+    remarks = _as_lines(reply.remarks)
+    context = _as_lines(reply.context)
+    if remarks:
+        sys.stderr.write(f"{remarks}\n")
+    if event.host == "hermes":
+        # Hermes adds this to the user's message, and only at `pre_llm_call`.
+        answer: dict[str, object] = {"context": context} if context else {}
+    else:
+        answer = _answer_claude(event, remarks, context)
+    if answer:
+        sys.stdout.write(json.dumps(answer) + "\n")
+
+
+def _answer_claude(event: HostEvent, remarks: str, context: str) -> dict[str, object]:
+    answer: dict[str, object] = {}
     # A file that is held back stays so, and would otherwise be announced after every shell command.
-    if event.host == "claude-code" and event.moment in (Moment.WRITE, Moment.TURN_END):
-        sys.stdout.write(json.dumps(_reply_to_claude(text, event.moment)) + "\n")
+    if remarks and event.moment in (Moment.WRITE, Moment.TURN_END):
+        answer["systemMessage"] = remarks
+    if remarks and event.moment is Moment.WRITE:
+        caution = _FOR_THE_AGENT if " allow " in remarks else ""
+        context = "\n".join(filter(None, [remarks, caution, context]))
+    if context:
+        name = event.payload.get("hook_event_name") or TOOL_EVENTS[event.host]
+        answer["hookSpecificOutput"] = {"hookEventName": name, "additionalContext": context}
+    return answer
 
 
-def _reply_to_claude(text: str, moment: Moment) -> dict[str, object]:
-    reply: dict[str, object] = {"systemMessage": text}
-    if moment is Moment.WRITE:
-        offers_allow = " allow " in text
-        context = f"{text}\n{_FOR_THE_AGENT}" if offers_allow else text
-        reply["hookSpecificOutput"] = {"hookEventName": TOOL_EVENTS["claude-code"], "additionalContext": context}
-    return reply
+def _as_lines(texts: Sequence[str]) -> str:
+    return _safe("\n".join(f"memgit: {text}" for text in texts))[:_MAX_CHARS]
 
 
 def _safe(text: str) -> str:

@@ -1,7 +1,6 @@
 """`recall event`: what a host's hook reports on each turn. It must stay quick, so it plans nothing."""
 
 import os
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
@@ -12,38 +11,20 @@ from memgit.engine.arguments import expand_home
 from memgit.engine.outcome import empty_outcome
 from memgit.engine.workspace import Workspace
 from memgit.errors import UsageError
-from memgit.formats.transcripts import UNATTENDED_PLATFORMS, content_text, safe_text, users_words
+from memgit.formats.transcripts import UNATTENDED_PLATFORMS, content_text, users_words
 from memgit.model import Result
-from memgit.patterns import lazy_pattern
 from memgit.recall.dates import require_time
 from memgit.recall.names import conversation_id
 from memgit.recall.queue import Activity, Queue
-from memgit.recall.settings import RecallSettings, has_recall, recall_settings
-from memgit.secrets import find_secrets, hide_secrets
+from memgit.recall.reminders import write_reminder
+from memgit.recall.requests import read_requests
+from memgit.recall.settings import has_recall, recall_settings
+from memgit.secrets import find_secrets
 
 _ENDING_HOOKS = ("SessionEnd", "on_session_finalize")
 """The hooks that end a conversation. Hermes' `on_session_end` is not one: it fires after every turn."""
-_MAX_REQUEST_CHARS = 2000
-_LOOK_BEHIND_CHARS = 60
-"""How much of the text before a match of `_REQUEST` is tried against `_NOT_ASKING`."""
-
-_THIS = r"(?:(?:all\s+(?:of\s+)?)?(?:this|that|these|those|it)|the\s+(?:above|following))"
-# "Remember this", "please remember", "add that to your memory", "don't forget it" or "make a note of".
-_REQUEST = lazy_pattern(
-    rf"\b(?:remember|memori[sz]e)(?:\s+{_THIS}\b|\s*:|\s+for\s+(?:later|next\s+time|the\s+future)\b)"
-    r"|\bplease\s+remember\b"
-    rf"|\b(?:add|save|store|commit|put|write|keep|record)\s+(?:{_THIS}\s+(?:\w+\s+){{0,2}})?(?:to|in|into)\s+"
-    r"(?:(?:your|the|my)\s+)?(?:long[- ]term\s+)?memor(?:y|ies)\b(?![ -](?:cache|map|leak|usage|pool|buffer))"
-    rf"|\b(?:don['’]?t|do\s+not|never)\s+forget\s+{_THIS}\b|\bmake\s+a\s+(?:note|memory)\s+of\b",
-    re.IGNORECASE,
-)
-# What comes just before the words when they are a refusal, a recollection or a question about one:
-# "no need to", "I still", "do you".
-_NOT_ASKING = lazy_pattern(
-    r"(?:\b(?:not|never|cannot|dont|cant|no\s+need|i|we|(?:do|did|don['’]t|if)\s+you)|n['’]t|\bi['’]ll)"
-    r"(?:\s+(?:still|even|really|ever|just|also|do|will|need|have|want|you|to))*\s+$",
-    re.IGNORECASE,
-)
+_PLATFORMS_WITH_BRIEFS = ("curator", "subagent")
+"""Here a model or Hermes itself writes the prompt. That of a cron job is the user's own."""
 
 
 @dataclass(frozen=True)
@@ -51,12 +32,14 @@ class EventResult(Result):
     """`recorded` is false in a dry run, and in a layout that has no recall notes.
 
     `requested` says that the prompt asked for a memory, and `due` that the conversation is ready for its note.
+    `reminder` is for the agent: it says that a note is due, and how to write it.
     """
 
     conversation: str
     recorded: bool
     requested: bool
     due: bool
+    reminder: str | None = None
 
 
 def record_event(
@@ -87,33 +70,29 @@ def record_event(
         is_cron=is_cron or conversation.startswith("cron_"),
         is_ended=is_ended,
     )
-    activity = Queue(workspace.require_repo()).record(event, dry_run=dry_run)
-    is_wanted = bool(activity.requests) or settings.include_cron or not activity.is_cron
-    is_due = is_wanted and activity.trigger(workspace.now, settings) is not None
+    queue = Queue(workspace.require_repo())
+    is_prompt = bool(users_words(prompt or "").strip())
+    reminder = write_reminder(workspace.root, queue, event, settings) if is_prompt else None
+    activity = queue.record(event, is_prompt=is_prompt, dry_run=dry_run)
     return outcome.extended(
-        EventResult, conversation=conversation, recorded=not dry_run, requested=bool(event.requests), due=is_due
+        EventResult,
+        conversation=conversation,
+        recorded=not dry_run,
+        requested=bool(event.requests),
+        due=activity.waits_for_note(workspace.now, settings),
+        reminder=reminder,
     )
-
-
-def read_requests(prompt: str, settings: RecallSettings) -> tuple[str, ...]:
-    """Return the prompt, fit to be stored, if it asks for something to be remembered. Otherwise return nothing."""
-    words = users_words(prompt)
-    has_custom_phrase = any(
-        phrase.casefold() in words.casefold() for phrase in settings.request_phrases if phrase.strip()
-    )
-    if has_custom_phrase or _asks_to_remember(words):
-        return (safe_text(words, _MAX_REQUEST_CHARS, hide_secrets),)
-    return ()
 
 
 def read_hook(payload: Mapping[str, Any]) -> dict[str, Any]:
     """Return the arguments of `Recall.event` that the JSON of a Claude Code or Hermes hook gives."""
     extra = payload.get("extra")
     fields = {**extra, **payload} if isinstance(extra, dict) else payload
+    is_brief = bool(fields.get("agent_id")) or _first_text(fields, "platform") in _PLATFORMS_WITH_BRIEFS
     return {
         "conversation": _first_text(fields, "session_id", "conversation"),
         "transcript": _first_text(fields, "transcript_path", "transcript"),
-        "prompt": _first_text(fields, "prompt", "user_message"),
+        "prompt": None if is_brief else _first_text(fields, "prompt", "user_message"),
         "cron": _first_text(fields, "platform") in UNATTENDED_PLATFORMS,
         "ended": _first_text(fields, "hook_event_name") in _ENDING_HOOKS,
     }
@@ -124,14 +103,6 @@ def _first_text(fields: Mapping[str, Any], *keys: str) -> str | None:
         if text := content_text(fields.get(key)):
             return text
     return None
-
-
-def _asks_to_remember(words: str) -> bool:
-    for match in _REQUEST.finditer(words):
-        start = max(match.start() - _LOOK_BEHIND_CHARS, 0)
-        if not _NOT_ASKING.search(words[start : match.start()]):
-            return True
-    return False
 
 
 def _absolute_path(transcript: str | os.PathLike[str], env: Mapping[str, str]) -> str:

@@ -37,28 +37,40 @@ class Activity:
     requests: tuple[str, ...] = ()
     is_cron: bool = False
     is_ended: bool = False
+    is_noted: bool = False
+    """Whether `save` has written a note since the user last spoke. A judge may still find that more happened."""
 
-    def followed_by(self, event: "Activity") -> "Activity":
+    def followed_by(self, event: "Activity", *, is_prompt: bool) -> "Activity":
         """Merge in the next event. It alone says whether the conversation has ended."""
+        begins_next_note = self.is_noted and is_prompt
         requests = tuple(dict.fromkeys(self.requests + event.requests))
         return replace(
             event,
-            first=min(self.first, event.first),
+            first=event.first if begins_next_note else min(self.first, event.first),
             last=max(self.last, event.last),
             transcript=event.transcript or self.transcript,
             requests=requests[-_MAX_REQUESTS:],
             is_cron=self.is_cron or event.is_cron,
+            is_noted=self.is_noted and not is_prompt,
         )
 
     def trigger(self, now: datetime, settings: RecallSettings) -> str | None:
         """Return why a note is due, `request`, `ended` or `idle`; None if it is not."""
         if self.requests:
             return "request"
-        if self.is_ended:
-            return "ended"
-        if now - self.last >= timedelta(minutes=settings.idle_minutes):
-            return "idle"
-        return None
+        if not self.has_paused(now, settings):
+            return None
+        return "ended" if self.is_ended else "idle"
+
+    def has_paused(self, now: datetime, settings: RecallSettings) -> bool:
+        return self.is_ended or now - self.last >= timedelta(minutes=settings.idle_minutes)
+
+    def waits_for_note(self, now: datetime, settings: RecallSettings) -> bool:
+        """Whether a note is due and wanted, as far as can be told without the transcript."""
+        if self.requests:
+            return True
+        is_wanted = settings.include_cron or not self.is_cron
+        return is_wanted and not self.is_noted and self.has_paused(now, settings)
 
 
 class Queue:
@@ -83,12 +95,12 @@ class Queue:
         activities.sort(key=lambda activity: (activity.last, activity.conversation))
         return activities, findings
 
-    def record(self, event: Activity, *, dry_run: bool = False) -> Activity:
+    def record(self, event: Activity, *, is_prompt: bool, dry_run: bool = False) -> Activity:
         """Add an event to its conversation's record, and return that."""
         if dry_run:
-            return self._merged(event)
+            return self.merged(event, is_prompt=is_prompt)
         with self._locked():
-            activity = self._merged(event)
+            activity = self.merged(event, is_prompt=is_prompt)
             self._write(activity)
         return activity
 
@@ -102,9 +114,18 @@ class Queue:
                 new_requests = tuple(request for request in current.requests if request not in handled.requests)
                 self._write(replace(current, requests=new_requests))
 
-    def _merged(self, event: Activity) -> Activity:
+    def mark_noted(self, conversation: str) -> None:
+        """Record that `save` wrote the conversation's note, which answers its requests."""
+        if self.get(conversation) is None:
+            return
+        with self._locked():
+            if current := self.get(conversation):
+                self._write(replace(current, requests=(), is_noted=True))
+
+    def merged(self, event: Activity, *, is_prompt: bool) -> Activity:
+        """Return the conversation's record as it would be after `event`."""
         known = self.get(event.conversation)
-        return known.followed_by(event) if known else event
+        return known.followed_by(event, is_prompt=is_prompt) if known else event
 
     def _file(self, conversation: str) -> Path:
         return self._folder / f"{_digest(conversation)}.json"
@@ -137,6 +158,7 @@ def _read(file: Path) -> Activity | None:
             requests=tuple(map(str, raw["requests"])),
             is_cron=bool(raw["is_cron"]),
             is_ended=bool(raw["is_ended"]),
+            is_noted=bool(raw.get("is_noted")),
         )
     except (FileNotFoundError, ValueError, KeyError, TypeError):
         return None

@@ -19,6 +19,7 @@ from memgit.recall.drafts import link_skills
 from memgit.recall.index import Index, parse_index
 from memgit.recall.names import NoteName, file_name, series_key, series_name, split_name
 from memgit.recall.note import Draft, format_note, parse_note
+from memgit.recall.queue import Queue
 from memgit.recall.series import NoteLibrary, Series
 from memgit.recall.settings import require_recall
 from memgit.secrets import hide_secrets
@@ -86,6 +87,8 @@ def save(workspace: Workspace, name: str, draft: Draft, judging: Judging | None,
         return _plan_save(plan, series, draft, lazy_past_files(workspace, plan.snapshot.layout))
 
     outcome = run_judged(workspace, job, judging, dry_run)
+    if draft.conversation and workspace.repo and not outcome.result.dry_run:
+        Queue(workspace.repo).mark_noted(draft.conversation)
     return outcome.extended(SaveResult, **outcome.value._asdict())
 
 

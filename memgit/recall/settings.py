@@ -12,6 +12,7 @@ class RecallSettings(NamedTuple):
     idle_minutes: int = 60
     include_cron: bool = False
     request_phrases: tuple[str, ...] = ()
+    remind_agent: bool = True
     max_conversations: int = 20
     max_transcript_chars: int = 16_000
 

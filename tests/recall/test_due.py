@@ -8,7 +8,6 @@ import pytest
 from memgit import JudgeError, Judging, Store
 from memgit.api import open_workspace
 from memgit.recall.api import Recall
-from memgit.recall.event import read_requests
 from memgit.recall.settings import RecallSettings
 from tests.oracle import hermes_says
 from tests.support import TOKEN
@@ -94,28 +93,6 @@ def test_a_long_turn_that_sends_no_event_is_not_idle(hermes, talk):
     recall(hermes).event("c1", transcript=talk)
     talk.write_text(talk.read_text() + line("assistant", "Still at it.", 50))
     assert states(hermes, 70, Writer()) == ["active"]
-
-
-@pytest.mark.parametrize(
-    "prompt",
-    [
-        "Remember this.",
-        "ok, ADD TO MEMORY",
-        "Can you add that to your memory?",
-        "don't forget this",
-        "remember: no rye",
-    ],
-)
-def test_a_request_to_remember_is_noticed(prompt):
-    assert read_requests(prompt, RecallSettings()) == (prompt,)
-
-
-@pytest.mark.parametrize(
-    "prompt",
-    ["Do you remember this?", "I don't remember that", "Don't add this to memory", "store it in memory cache", "hello"],
-)
-def test_other_talk_of_memory_is_no_request(prompt):
-    assert read_requests(prompt, RecallSettings()) == ()
 
 
 def test_a_request_is_due_at_once_even_without_a_transcript(hermes):
