@@ -11,7 +11,7 @@ from memgit.commands.tracing import Tracer
 from memgit.conversations.turns import read_turn_ref
 from memgit.engine.workspace import Workspace
 from memgit.history.lineage import TracedChange
-from memgit.history.provenance import Origin, recorded_origins, recorded_refs
+from memgit.history.provenance import Origin, recorded_origins
 from memgit.history.revisions import op_of
 from memgit.history.sources import RECORDED
 from memgit.model import Entry, Finding, Kind
@@ -79,7 +79,7 @@ def blame_entries(tracer: Tracer, selections: Sequence[Selection]) -> list[Blame
     # When only some lines of an entry were named, it is their evidence that is wanted.
     traced = [(selection.claim, history) for selection, history in zip(selections, histories, strict=True)]
     look_up = cache(partial(tracer.sources.evidence, tracer.snapshot))
-    refs = [recorded_refs(part, history) for part, history in traced]
+    refs = [tracer.recorded_refs(part, history) for part, history in traced]
     origins = [
         recorded_origins(part, {ref: look_up(ref) for ref in cited if not read_turn_ref(ref)}, tracer.library.index)
         for (part, _), cited in zip(traced, refs, strict=True)

@@ -62,7 +62,7 @@ class NamedSource:
         return parse_ref(text) in self.refs or self._has_any(self._passages_nearby(text))
 
     def is_cited_by(self, entry: Entry | None) -> bool:
-        return entry is not None and any(map(self.is_named_by, entry.sources))
+        return entry is not None and any(map(self.is_named_by, self._tracer.cited_by(entry)))
 
     def is_brought_by(self, delta: Delta) -> bool:
         return self.is_cited_by(delta.new) and not self.is_cited_by(delta.old)

@@ -13,7 +13,7 @@ from memgit.history.index.writes import EntryKey
 from memgit.history.library import Library
 from memgit.history.lineage import TracedChange, trace_entries
 from memgit.history.past_evidence import PastEvidence
-from memgit.history.provenance import Origin
+from memgit.history.provenance import Origin, recorded_refs
 from memgit.history.sources import Sources
 from memgit.history.timeline import Timeline
 from memgit.model import Entry
@@ -121,6 +121,12 @@ class Tracer:
         for position, earlier in zip(committed_entries, traced, strict=True):
             histories[position] += earlier
         return histories
+
+    def cited_by(self, entry: Entry) -> tuple[str, ...]:
+        return self.sources.cited_by(self.snapshot, entry)
+
+    def recorded_refs(self, entry: Entry, history: Sequence[TracedChange]) -> tuple[str, ...]:
+        return recorded_refs(entry, history, self.cited_by)
 
     def infer(self, entry: Entry, history: Sequence[TracedChange]) -> list[Origin]:
         return self.origins.infer([(entry, history)])[0]

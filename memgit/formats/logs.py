@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from memgit.formats.blocks import front_matter_length
+from memgit.formats.citations import lines_of_slug
 from memgit.formats.dates import ISO_DAY, matched_day
 from memgit.formats.refs import LogRef
 from memgit.formats.untrusted import enclosed_lines
@@ -202,7 +203,7 @@ def split_sections(log: Log, *, heeds_fences: bool = True) -> list[Section]:
 def find_sections(logs: Sequence[Log], ref: LogRef) -> list[Section]:
     """Return every section that `ref` names, each once however many copies of the log there are.
 
-    Headings inside code blocks are tried only if no other heading has the name.
+    Headings inside code blocks are tried only if no other heading has the name. Last, `#L7-L9` is read as lines.
     """
     named_logs = [log for log in logs if _is_log_called(log, ref.name)]
     for heeds_fences in (True, False):
@@ -212,7 +213,23 @@ def find_sections(logs: Sequence[Log], ref: LogRef) -> list[Section]:
             found += [section for section in sections if section.is_called(ref.slug)]
         if found:
             return _without_copies(found)
+    if lines := lines_of_slug(ref.slug):
+        # A day's name covers all of its logs, but lines are those of one file.
+        for log in named_logs:
+            if ref.name != str(log.day) or not log.suffix:
+                return sections_at(log, lines)
     return []
+
+
+def sections_at(log: Log, lines: range) -> list[Section]:
+    """Return the sections that have any of `lines`, which count from the log's own first line, in an archive too."""
+    found = []
+    for section in split_sections(log):
+        first = section.line - log.line + 1
+        last = first + section.text.count("\n")
+        if lines and first < lines.stop and lines.start <= last:
+            found.append(section)
+    return found
 
 
 @lru_cache(maxsize=_CACHED_LOGS)

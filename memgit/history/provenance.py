@@ -1,6 +1,6 @@
 """An entry's origins: the sources that were recorded for it, and what each piece of evidence says of it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from memgit.history.backing import Backing, find_backings
@@ -42,16 +42,23 @@ class TurnOrigin(Origin):
     target: str | None
 
 
-def recorded_refs(entry: Entry, history: Sequence[TracedChange]) -> tuple[str, ...]:
-    """Return the entry's tags, or else what was recorded when its present content was written."""
-    if entry.sources:
-        return entry.sources
+def recorded_refs(
+    entry: Entry,
+    history: Sequence[TracedChange],
+    cited_by: Callable[[Entry], tuple[str, ...]] = lambda entry: entry.sources,
+) -> tuple[str, ...]:
+    """Return what the entry cites, or else what was recorded when its present content was written.
+
+    By default only tags count. A `Tracer` also follows a host's citations, which takes the logs.
+    """
+    if refs := cited_by(entry):
+        return refs
     later: list[Delta] = []
     for change in without_undone(history):
         written = change.delta.new
         if written is None:
             continue
-        if refs := written.sources or _refs_only_in_trailers(change):
+        if refs := cited_by(written) or _refs_only_in_trailers(change):
             return () if any(_changes_substance(entry, delta) for delta in later) else refs
         if change.delta.old:
             later.append(change.delta)

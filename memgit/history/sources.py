@@ -4,10 +4,12 @@ from collections.abc import Callable, Sequence
 from datetime import date
 from typing import TYPE_CHECKING, NamedTuple
 
+from memgit.formats.citations import read_citations
 from memgit.formats.refs import Ref, parse_ref
 from memgit.history.evidence.kind import Passage, Places
 from memgit.history.evidence.registry import kind_of
 from memgit.history.past_files import PastFiles
+from memgit.model import Entry
 from memgit.store.layouts import Layout
 from memgit.store.snapshot import Snapshot
 
@@ -86,6 +88,15 @@ class Sources:
         passages = kind.passages(ref, places)
         is_missing = not passages and kind.is_known_missing(ref, places)
         return Evidence(passages, day, is_missing)
+
+    def cited_by(self, snapshot: Snapshot, entry: Entry) -> tuple[str, ...]:
+        """Return the refs that an entry's own lines record: its tags, and the sections that its host cites."""
+        if not read_citations(entry.text):
+            return entry.sources
+        from memgit.history.cited_sections import find_cited_refs
+
+        cited = find_cited_refs(entry.text, self._places(snapshot))
+        return tuple(dict.fromkeys([*entry.sources, *map(str, cited)]))
 
     def _places(self, snapshot: Snapshot) -> Places:
         layout = snapshot.layout

@@ -5,6 +5,7 @@ from enum import Enum
 from functools import lru_cache
 from typing import NamedTuple
 
+from memgit.formats.citations import without_citations
 from memgit.formats.entries import Stamp, read_stamp, split_cells
 from memgit.formats.refs import split_tags
 from memgit.patterns import lazy_pattern
@@ -113,8 +114,8 @@ def is_marked(text: str) -> bool:
 
 
 def bare_text(text: str) -> str:
-    """Drop what is no part of the claim: marker, stamp, tags, a remark's label, a pointer, a former value."""
-    text = _POINTER.sub("", _split_stamp(text).body)
+    """Drop what is no part of the claim: marker, stamp, tags, citations, a label, a pointer, a former value."""
+    text = _POINTER.sub("", without_citations(_split_stamp(text).body))
     if label := _REMARK.match(text):
         text = text[label.end() :]
     if "(was " in text and len(text) < _LONG_TEXT_CHARS:

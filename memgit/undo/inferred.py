@@ -13,7 +13,7 @@ from memgit.commands.tracing import Tracer
 from memgit.engine.plan import Plan
 from memgit.formats.entries import child_spans, format_entry, is_protected, marker_of, read_entry, split_cells
 from memgit.history.lineage import TracedChange
-from memgit.history.provenance import defining_changes, recorded_refs
+from memgit.history.provenance import defining_changes
 from memgit.history.revisions import name_of_change
 from memgit.history.undone import without_undone
 from memgit.merge.patching import diff_lines, revert_lines
@@ -115,7 +115,7 @@ def _before(change: TracedChange, history: Sequence[TracedChange]) -> Sequence[T
 
 def _rests_on(tracer: Tracer, source: NamedSource, wording: Entry, history: Sequence[TracedChange]) -> bool:
     """Whether an earlier wording came from the source too. "Moved from 8443 to 9443" only mentions the old port."""
-    if recorded_refs(wording, history):
+    if tracer.recorded_refs(wording, history):
         return False
     origins = tracer.infer(wording, history)
     if not source.is_inferred_first(origins) or origins[0].supported is False:

@@ -13,7 +13,7 @@ from memgit.engine.workspace import Workspace
 from memgit.history.index.writes import EntryKey
 from memgit.history.later import Logs, with_later_evidence
 from memgit.history.lineage import TracedChange
-from memgit.history.provenance import Origin, last_wording, recorded_refs
+from memgit.history.provenance import Origin, last_wording
 from memgit.history.weighing import Background, Side, examine
 from memgit.model import Entry
 from memgit.progress import counting
@@ -69,7 +69,7 @@ class _HistoryExaminer:
         unknown = [entry for key, entry in by_key.items() if key not in self._backgrounds]
         traced = list(zip(unknown, tracer.histories(unknown), strict=True))
         # These are sure to need an inferred origin, and finding them together is quicker.
-        unsourced = [(entry, history) for entry, history in traced if not recorded_refs(entry, history)]
+        unsourced = [(entry, history) for entry, history in traced if not tracer.recorded_refs(entry, history)]
         inferred = dict(zip((entry for entry, _ in unsourced), tracer.origins.infer(unsourced), strict=True))
         for entry, history in traced:
             self._backgrounds[_key(tracer, entry)] = _background_of(entry, history, tracer, inferred.get(entry))
@@ -96,7 +96,7 @@ def _background_of(
         origins = tracer.infer(entry, history) if inferred is None else inferred
         return [origin.ref for origin in origins]
 
-    refs = recorded_refs(entry, history)
+    refs = tracer.recorded_refs(entry, history)
     wording = last_wording(history)
     if wording is None or wording.commit is None:
         return Background(refs, infer_refs, written=tracer.today, order=_UNCOMMITTED)

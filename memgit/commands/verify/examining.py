@@ -20,7 +20,7 @@ from memgit.engine.workspace import Workspace
 from memgit.formats.entries import read_stamp
 from memgit.history.index.postings import Pool
 from memgit.history.lineage import TracedChange
-from memgit.history.provenance import last_wording, recorded_refs
+from memgit.history.provenance import last_wording
 from memgit.history.sources import Evidence
 from memgit.model import Entry
 from memgit.progress import counting
@@ -116,7 +116,7 @@ class Examiner:
 
     def _examine(self, entry: Entry, history: Sequence[TracedChange], broken: Conclusion | None) -> Examination:
         library = self._tracer.library
-        sources = {ref: self._look_up(ref) for ref in recorded_refs(entry, history)}
+        sources = {ref: self._look_up(ref) for ref in self._tracer.recorded_refs(entry, history)}
         confirmation = find_confirmation(entry, library, self._evidence)
         is_order = self._tracer.snapshot.is_instructions(entry.path)
         age = Age(history, _cited_day(entry, sources))

@@ -35,9 +35,7 @@ class LogSections:
         return isinstance(ref, LogRef)
 
     def passages(self, ref: LogRef, places: Places) -> list[Passage]:
-        if sections := find_sections(places.snapshot.logs(ref.day, ref.day), ref):
-            return [_to_passage(section, None) for section in sections]
-        for commit, logs in _past_logs(ref.day, places):
+        for commit, logs in versions_of_logs(ref.day, places):
             if sections := find_sections(logs, ref):
                 return [_to_passage(section, commit) for section in sections]
         return []
@@ -58,6 +56,12 @@ class LogSections:
 def _to_passage(section: Section, commit: str | None) -> Passage:
     log = section.log
     return Passage(str(section.ref), section.heading, log.path, section.line, commit, section.text, day=log.day)
+
+
+def versions_of_logs(day: date, places: Places) -> Iterator[tuple[str | None, list[Log]]]:
+    """Yield a day's logs as they are, with no commit, and then as they were."""
+    yield None, places.snapshot.logs(day, day)
+    yield from _past_logs(day, places)
 
 
 def _past_logs(day: date, places: Places) -> Iterator[tuple[str | None, list[Log]]]:
