@@ -7,10 +7,10 @@ messages of `role`, `content` and `tool_calls`, which is also the form of most o
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any, NamedTuple
 
-from memgit.formats.dates import is_plausible
+from memgit.formats.json_values import as_list, decoded, flattened, read_time, string_at
 from memgit.formats.structured import load_json
 from memgit.patterns import lazy_pattern
 
@@ -26,9 +26,6 @@ _MAX_CHARS = {"user": 3000, "assistant": 3000, "tool call": 240, "tool result": 
 _MAX_TITLE_CHARS = 200
 # Only this much of the end of a path is searched for a skill's folder.
 _PATH_TAIL_CHARS = 300
-_MAX_FLATTENED_DEPTH = 8
-# As seconds since 1970 this is past the year 5000, so a larger number is in milliseconds.
-_MAX_EPOCH_SECONDS = 1e11
 
 # Our name for each role that a host writes.
 _ROLES = {"user": "user", "human": "user", "assistant": "assistant", "gpt": "assistant", "tool": "tool result"}
@@ -105,7 +102,7 @@ def read_records(records: Iterable[Any], hide: Hide) -> Transcript | None:
     for record in objects:
         messages += _read_messages(record, hide)
     title = safe_text(_best_title(objects), _MAX_TITLE_CHARS, hide)
-    session_ids = dict.fromkeys(_string_at(record, "sessionId") for record in objects)
+    session_ids = dict.fromkeys(string_at(record, "sessionId") for record in objects)
     return Transcript(
         messages=tuple(messages),
         title=" ".join(title.split()),
@@ -128,7 +125,7 @@ def content_text(content: Any) -> str:
     """Return the words of a message's content, which is a string or a list of blocks."""
     if isinstance(content, str):
         return content
-    texts = [block if isinstance(block, str) else _string_at(block, "text") for block in _as_list(content)]
+    texts = [block if isinstance(block, str) else string_at(block, "text") for block in as_list(content)]
     return "\n".join(filter(None, texts))
 
 
@@ -156,7 +153,7 @@ def _best_title(records: Sequence[Mapping[str, Any]]) -> str:
     """Return the latest title of the best kind."""
     for key in _TITLE_KEYS:
         for record in reversed(records):
-            if title := _string_at(record, key):
+            if title := string_at(record, key):
                 return title
     return ""
 
@@ -168,14 +165,15 @@ def _message_in(record: Mapping[str, Any]) -> Mapping[str, Any]:
 
 def _role_of(record: Mapping[str, Any]) -> str | None:
     """Return None for a record that is no message."""
-    return _ROLES.get(_string_at(_message_in(record), "role") or _string_at(record, "type"))
+    return _ROLES.get(string_at(_message_in(record), "role") or string_at(record, "type"))
 
 
 def _read_messages(record: Mapping[str, Any], hide: Hide) -> Iterator[Message]:
     role = _role_of(record)
     if role is None or any(record.get(flag) for flag in _ASIDE_FLAGS):
         return
-    time = _read_time(record.get("timestamp"))
+    exact_time = read_time(record.get("timestamp"))
+    time = exact_time.replace(microsecond=0) if exact_time else None
     for part in _split_message(role, _message_in(record)):
         if text := safe_text(part.text, _MAX_CHARS[part.role], hide):
             yield Message(part.role, text, time, _safe_skill_name(part.skill, hide))
@@ -186,8 +184,8 @@ def _split_message(role: str, message: Mapping[str, Any]) -> Iterator[_Part]:
     if isinstance(content, str) and content.startswith(_HERMES_JSON):
         content = load_json(content.removeprefix(_HERMES_JSON))
     yield from _text_parts(role, content_text(content))
-    yield from _tool_block_parts(_as_list(content))
-    yield from _tool_call_parts(_as_list(_decoded(message.get("tool_calls"))))
+    yield from _tool_block_parts(as_list(content))
+    yield from _tool_call_parts(as_list(decoded(message.get("tool_calls"))))
 
 
 def _text_parts(role: str, text: str) -> Iterator[_Part]:
@@ -199,7 +197,7 @@ def _text_parts(role: str, text: str) -> Iterator[_Part]:
         yield _Part(role, users_words(text))
     elif role == "tool result" and isinstance(result := load_json(text), dict):
         # Inside a JSON string, an escaped quote or newline would keep a secret from being recognised.
-        yield _result_part(_flattened(result), is_error=bool(result.get("error")))
+        yield _result_part(flattened(result), is_error=bool(result.get("error")))
     else:
         yield _Part(role, text)
 
@@ -207,9 +205,9 @@ def _text_parts(role: str, text: str) -> Iterator[_Part]:
 def _tool_block_parts(blocks: list[Any]) -> Iterator[_Part]:
     """Claude Code has tool calls and their results among the blocks of a message's content."""
     for block in blocks:
-        block_type = _string_at(block, "type")
+        block_type = string_at(block, "type")
         if block_type == "tool_use":
-            yield _call_part(_string_at(block, "name"), block.get("input"))
+            yield _call_part(string_at(block, "name"), block.get("input"))
         elif block_type == "tool_result":
             yield _result_part(content_text(block.get("content")), is_error=bool(block.get("is_error")))
 
@@ -219,11 +217,11 @@ def _tool_call_parts(calls: list[Any]) -> Iterator[_Part]:
     for call in calls:
         function = call.get("function", call) if isinstance(call, dict) else None
         if isinstance(function, dict):
-            yield _call_part(_string_at(function, "name"), _decoded(function.get("arguments")))
+            yield _call_part(string_at(function, "name"), decoded(function.get("arguments")))
 
 
 def _call_part(tool: str, arguments: Any) -> _Part:
-    return _Part("tool call", f"{tool} {_flattened(arguments)}", _skill_used(tool, arguments))
+    return _Part("tool call", f"{tool} {flattened(arguments)}", _skill_used(tool, arguments))
 
 
 def _result_part(text: str, *, is_error: bool) -> _Part:
@@ -233,8 +231,8 @@ def _result_part(text: str, *, is_error: bool) -> _Part:
 def _skill_used(tool: str, arguments: Any) -> str:
     """Return the skill that a call names, or whose SKILL.md it touches. "" for none."""
     if tool in _SKILL_TOOLS:
-        return _string_at(arguments, _SKILL_TOOLS[tool])
-    path = _string_at(arguments, "file_path") or _string_at(arguments, "path")
+        return string_at(arguments, _SKILL_TOOLS[tool])
+    path = string_at(arguments, "file_path") or string_at(arguments, "path")
     skill_file = _SKILL_FILE.search(path[-_PATH_TAIL_CHARS:])
     return skill_file[1] if skill_file else ""
 
@@ -242,42 +240,3 @@ def _skill_used(tool: str, arguments: Any) -> str:
 def _safe_skill_name(name: str, hide: Hide) -> str | None:
     """Return None for what is not a plain name, or holds a secret."""
     return name if _SKILL_NAME.fullmatch(name) and hide(name) == name else None
-
-
-def _flattened(value: Any, depth: int = 0) -> str:
-    """Write a JSON value as plain lines, with no quotes or escapes."""
-    if isinstance(value, dict | list) and depth > _MAX_FLATTENED_DEPTH:
-        return "..."
-    if isinstance(value, dict):
-        return "\n".join(f"{key}: {_flattened(inner, depth + 1)}" for key, inner in value.items() if inner is not None)
-    if isinstance(value, list):
-        return "\n".join(_flattened(inner, depth + 1) for inner in value)
-    return "" if value is None else str(value)
-
-
-def _read_time(value: Any) -> datetime | None:
-    """Read ISO text, or seconds or milliseconds since 1970. A time without a zone stays without."""
-    try:
-        if isinstance(value, str):
-            time = datetime.fromisoformat(value)
-        else:
-            seconds = value / 1000 if value > _MAX_EPOCH_SECONDS else value
-            time = datetime.fromtimestamp(seconds, UTC)
-    except (ValueError, OverflowError, OSError, TypeError):
-        return None
-    return time.replace(microsecond=0) if is_plausible(time) else None
-
-
-def _string_at(record: Any, key: str) -> str:
-    """Return "" unless `record` is an object that has a string under `key`."""
-    value = record.get(key) if isinstance(record, dict) else None
-    return value if isinstance(value, str) else ""
-
-
-def _as_list(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else []
-
-
-def _decoded(value: Any) -> Any:
-    """Some hosts store a JSON value as a string."""
-    return load_json(value) if isinstance(value, str) else value
