@@ -5,7 +5,8 @@ import re
 from memgit.formats.entries import MARKER, child_spans
 from memgit.formats.refs import split_tags
 from memgit.patterns import lazy_pattern
-from memgit.skills.wording import is_worded_as_claim, split_sentences
+from memgit.skills.wording import is_worded_as_claim
+from memgit.text.sentences import split_sentences
 from memgit.text.tokens import terms
 
 _CODE = lazy_pattern(r"`[^`]+`")

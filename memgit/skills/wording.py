@@ -9,10 +9,8 @@ A sentence gets the weight of the strongest wording that it asserts, and more if
 """
 
 import re
-from collections.abc import Iterator
 from typing import NamedTuple
 
-from memgit.formats.entries import FENCE, MARKER, read_stamp
 from memgit.patterns import lazy_pattern
 
 MIN_CONFIDENCE = 0.5
@@ -211,7 +209,6 @@ _ENDS_IN_OTHER_PERSON = lazy_pattern(r"\b(?:he|she|user)(?: is| has|['’]s)?\s*
 _SAID_OF_PEOPLE = lazy_pattern(r"(?:work(?:s|ing)?|available|reachable)$")
 _ENDS_IN_PAST_TENSE = lazy_pattern(r"\b(?:was|were|did)\s*$")
 # The space after a full stop, which may stand inside emphasis, quotes or brackets. "e.g." and "i.e." end nothing.
-_SENTENCE_END = lazy_pattern(r"(?<!\be\.g\.)(?<!\bi\.e\.)(?:(?<=[.!?])|(?<=[.!?][*_\"”)])|(?<=[.!?]\*\*))\s+")
 # A line break before a blank line, a list marker, a heading, a table row, a `§`, or a line of front matter.
 _BLOCK_END = lazy_pattern(r"\n(?=[ \t]*(?:[\n§|#]|[-*+] |\d+[.)] |[\w-]+: |---))")
 _CLAUSE_START = lazy_pattern(r"[;—–]|\s--?\s")
@@ -237,19 +234,6 @@ def may_hold_claims(text: str) -> bool:
         if any(wording.is_cued(prose) and wording.pattern.search(prose) for wording in cued):
             return True
     return False
-
-
-def split_sentences(text: str) -> Iterator[str]:
-    """Yield the sentences of an entry's text, without markers, its date stamp or fenced code."""
-    is_fenced = False
-    for line in read_stamp(text).body.split("\n"):
-        line = line.lstrip(" \t>")
-        if marker := MARKER.match(line):
-            line = line[marker.end() :]
-        if FENCE.match(line):
-            is_fenced = not is_fenced
-        elif not is_fenced:
-            yield from filter(None, _SENTENCE_END.split(line.strip()))
 
 
 def rate_claim(sentence: str) -> float:
