@@ -109,6 +109,9 @@ def _show_passages(session: Session, passages: "Sequence[Passage]") -> None:
     last_title = None
     for passage in passages:
         file = f"{_short(passage.commit)}:{passage.path}" if passage.commit else passage.path
+        # A record or an imported item has no heading but its place.
+        if passage.heading == f"{passage.path}:{passage.line}":
+            file += f":{passage.line}"
         title = f"# {passage.ref} (from {file})"
         if last_title:
             session.say()

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cache, partial
+from posixpath import dirname
 
 from memgit.commands.coverage import find_no_memory
 from memgit.commands.naming import select_to_read
@@ -81,7 +82,11 @@ def blame_entries(tracer: Tracer, selections: Sequence[Selection]) -> list[Blame
     look_up = cache(partial(tracer.sources.evidence, tracer.snapshot))
     refs = [tracer.recorded_refs(part, history) for part, history in traced]
     origins = [
-        recorded_origins(part, {ref: look_up(ref) for ref in cited if not read_turn_ref(ref)}, tracer.library.index)
+        recorded_origins(
+            part,
+            {ref: look_up(ref, dirname(part.path)) for ref in cited if not read_turn_ref(ref)},
+            tracer.library.index,
+        )
         for (part, _), cited in zip(traced, refs, strict=True)
     ]
 

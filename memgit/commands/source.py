@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from posixpath import dirname
 from typing import TYPE_CHECKING
 
 from memgit.engine.workspace import Workspace
@@ -49,7 +50,9 @@ def _source_of_entry(workspace: Workspace, query: str) -> list[Passage]:
         raise NotFoundError("origin-unknown", f"the origin of {entry.id} is unknown: no log supports it", hint)
 
     origin = entry.origins[0]
-    passages = workspace.sources.read(tracer.snapshot, require_refs([origin.ref]))
+    passages = workspace.sources.read(tracer.snapshot, require_refs([origin.ref]), dirname(entry.path))
+    # Of all that a writer read, `blame` has picked the part that the entry came from.
+    passages = [part for passage in passages for part in passage.parts if part.heading == origin.heading] or passages
     if origin.basis != RECORDED:
         # A ref names every section with its slug, and only one of them was inferred.
         passages = [passage for passage in passages if passage.heading == origin.heading] or passages

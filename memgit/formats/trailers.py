@@ -17,6 +17,8 @@ VIOLATION = "Memory-Violation"
 WAIVER = "Memory-Waiver"
 UNDOES = "Memory-Undoes"
 OVERRULED = "Memory-Overruled"
+IMPORTED = "Memory-Imported"
+FLEET = "Memory-Fleet"
 MOVED_FROM = "Memory-Moved-From"
 MOVED_TO = "Memory-Moved-To"
 ACTOR = "Memory-Actor"
@@ -69,6 +71,11 @@ def read_op(message: str) -> str | None:
 def is_by_job(message: str) -> bool:
     """Whether a commit is a job's own. A capture, like a commit without trailers, holds somebody else's edits."""
     return read_op(message) not in (None, "capture")
+
+
+def is_of_run(message: str, run: str) -> bool:
+    """A commander's commit is a run of its own, and also belongs to the run of its fleet."""
+    return run in read_values(message, RUN) + read_values(message, FLEET)
 
 
 def named_entries(message: str) -> frozenset[str]:

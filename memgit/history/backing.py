@@ -1,12 +1,16 @@
 """What evidence says of a claim. Reading it closely is slow, so the index keeps the verdicts."""
 
 from collections.abc import Sequence
+from heapq import nlargest
 from typing import NamedTuple
 
 from memgit.history.evidence.kind import Passage
 from memgit.history.index import Index
-from memgit.text.support import Stance, sides_with, stance_of, statements, supporting_lines
+from memgit.text.subjects import bare_text
+from memgit.text.support import Stance, has_words_of, sides_with, stance_of, statements, supporting_lines
 from memgit.text.tokens import terms
+
+_CLOSELY_READ_PASSAGES = 10
 
 
 class Backing(NamedTuple):
@@ -23,6 +27,20 @@ def find_backings(claims: Sequence[tuple[str, Sequence[Passage]]], index: Index)
     for (_, passages), (stance, best, lines) in zip(claims, index.results_of("stance", _check, calls), strict=True):
         backings.append(Backing(Stance(stance), passages[best], _lines_at(lines, passages[best].text)))
     return backings
+
+
+def closest_passage(claim: str, passages: Sequence[Passage]) -> Passage | None:
+    """Return the one of many passages that the claim was likeliest drawn from, or None if none has its words."""
+    claimed = terms(bare_text(claim))
+
+    def rough_count(passage: Passage) -> int:
+        text = passage.text.lower()
+        return sum(term in text for term in claimed)
+
+    # Cutting thousands of passages into terms is slow, so only the likeliest are.
+    likeliest = nlargest(_CLOSELY_READ_PASSAGES, passages, key=rough_count)
+    drawn = [passage for passage in likeliest if has_words_of(passage.text, claim)]
+    return max(drawn, key=lambda passage: len(claimed & terms(passage.text)), default=None)
 
 
 def lines_for(claim: str, evidence: str, index: Index) -> tuple[str, ...]:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from memgit.formats.logs import log_day
 from memgit.formats.text import plain_text
-from memgit.git.commits import FileChange
+from memgit.git.commits import Commit, FileChange, list_commits
 from memgit.git.repo import Repo
 from memgit.store.layouts import Role
 
@@ -23,6 +23,14 @@ class FileText(NamedTuple):
     commit: str | None
     path: str
     text: str
+
+
+class FileBlob(NamedTuple):
+    """One version of a file, not read yet. `commit` is the first to have it."""
+
+    commit: str
+    path: str
+    id: str
 
 
 class PastFiles:
@@ -58,6 +66,21 @@ class PastFiles:
             self._logs[day] = self._read(self._log_changes.get(day, ()))
         return self._logs[day]
 
+    def blobs_of(self, role: Role, start: str) -> list[FileBlob]:
+        """Return the `versions` unread, for a caller who needs few of them, or their exact bytes."""
+        return _distinct_blobs(self._list(role, start))
+
+    def read(self, blob: FileBlob) -> bytes:
+        timeline = self._find_timeline()
+        return timeline.changes.blobs.read(blob.id) if timeline else b""
+
+    def commits_with(self, trailer: str) -> list[Commit]:
+        """Return at least the commits that have a trailer, newest first."""
+        repo = self.repo
+        if repo is None or self._tip is None:
+            return []
+        return list_commits(repo, "-F", f"--grep={trailer}: ", self._tip)
+
     @cached_property
     def _log_changes(self) -> dict[date | None, list[tuple[str, FileChange]]]:
         by_day = defaultdict(list)
@@ -77,17 +100,20 @@ class PastFiles:
         timeline = self._find_timeline()
         if timeline is None:
             return []
-        # Content that several commits wrote keeps the place of the newest, and takes the id of the oldest.
-        first_commits = {}
-        for commit, change in changes:
-            if change.new:
-                first_commits[change.path, change.new] = commit
-
-        blobs = timeline.changes.blobs
-        blobs.read_ahead(blob for _, blob in first_commits)
-        return [FileText(commit, path, plain_text(blobs.read(blob))) for (path, blob), commit in first_commits.items()]
+        blobs = _distinct_blobs(changes)
+        timeline.changes.blobs.read_ahead(blob.id for blob in blobs)
+        return [FileText(blob.commit, blob.path, plain_text(self.read(blob))) for blob in blobs]
 
     @cached_property
     def _tip(self) -> str | None:
         repo = self.repo
         return repo.commit_id(self._revision) if repo else None
+
+
+def _distinct_blobs(changes: Iterable[tuple[str, FileChange]]) -> list[FileBlob]:
+    """Content that several commits wrote keeps the place of the newest, and takes the id of the oldest."""
+    first_commits = {}
+    for commit, change in changes:
+        if change.new:
+            first_commits[change.path, change.new] = commit
+    return [FileBlob(commit, path, blob) for (path, blob), commit in first_commits.items()]

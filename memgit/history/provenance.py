@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from memgit.history.backing import Backing, find_backings
+from memgit.history.backing import Backing, closest_passage, find_backings
+from memgit.history.evidence.kind import Passage
 from memgit.history.index import Index
 from memgit.history.lineage import TracedChange
 from memgit.history.revisions import cited_sources
@@ -22,7 +23,7 @@ class Origin:
     """Evidence for an entry.
 
     `supported` is None where words cannot tell, and where it cannot be read, as for a ref outside the store. Only
-    what was read has a `heading`.
+    what was found has a `heading`.
     """
 
     ref: str
@@ -79,11 +80,23 @@ def recorded_origins(entry: Entry, evidence: Mapping[str, Evidence], index: Inde
 
 def _recorded_origin(entry: Entry, ref: str, evidence: Evidence, index: Index) -> Origin:
     day = str(evidence.day) if evidence.day else None
+    if evidence.place:
+        return _origin_within(entry, ref, evidence.place, index)
     if not evidence.passages:
         supported = False if evidence.is_missing else None
         return Origin(ref, day, None, RECORDED, supported, ())
     (backing,) = find_backings([(entry.text, evidence.passages)], index)
     return Origin(ref, day, backing.passage.heading, RECORDED, backing.stance.supported, backing.lines)
+
+
+def _origin_within(entry: Entry, ref: str, place: Passage, index: Index) -> Origin:
+    """Nobody said that the entry came from the part that is most like it, so that never counts against it."""
+    part = closest_passage(entry.text, [part.as_said() for part in place.parts])
+    if part is None:
+        return Origin(ref, None, place.heading, RECORDED, None, ())
+    (backing,) = find_backings([(entry.text, [part])], index)
+    day = str(part.day) if part.day else None
+    return Origin(ref, day, part.heading, RECORDED, backing.stance.supported or None, backing.lines)
 
 
 def inferred_origin(backing: Backing) -> Origin:

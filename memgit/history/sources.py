@@ -28,6 +28,8 @@ class Evidence(NamedTuple):
     passages: Sequence[Passage] = ()
     day: date | None = None
     is_missing: bool = False
+    place: Passage | None = None
+    """What the ref names if that cannot be held against an entry: it has `parts`, or its words are out of reach."""
 
 
 class Sources:
@@ -48,9 +50,9 @@ class Sources:
         """Return what `ref` names; [] for a miss, or for evidence outside the store."""
         return kind_of(ref).passages(ref, self._places(snapshot))
 
-    def read(self, snapshot: Snapshot, refs: Sequence[Ref]) -> list[Passage]:
+    def read(self, snapshot: Snapshot, refs: Sequence[Ref], near: str = "") -> list[Passage]:
         """Return what `refs` name. Raise `NotFoundError` if one that must exist is not found, or if none is."""
-        places = self._places(snapshot)
+        places = self._places(snapshot, near)
         passages = []
         for ref in refs:
             kind = kind_of(ref)
@@ -75,19 +77,21 @@ class Sources:
             return True
         return False if kind.is_known_missing(ref, places) else None
 
-    def evidence(self, snapshot: Snapshot, source: str) -> Evidence:
+    def evidence(self, snapshot: Snapshot, source: str, near: str = "") -> Evidence:
         """Look up a source as a tag or a trailer spells it. One that is no ref cannot be read."""
         ref = parse_ref(source)
         if ref is None:
             return Evidence()
         kind = kind_of(ref)
-        places = self._places(snapshot)
+        places = self._places(snapshot, near)
         day = kind.day(ref, places)
         if not kind.can_support:
             return Evidence(day=day)
         passages = kind.passages(ref, places)
         is_missing = not passages and kind.is_known_missing(ref, places)
-        return Evidence(passages, day, is_missing)
+        comparable = [passage.as_said() for passage in passages if passage.said != "" and not passage.parts]
+        place = passages[0] if passages and not comparable else None
+        return Evidence(comparable, day, is_missing, place)
 
     def cited_by(self, snapshot: Snapshot, entry: Entry) -> tuple[str, ...]:
         """Return the refs that an entry's own lines record: its tags, and the sections that its host cites."""
@@ -98,8 +102,8 @@ class Sources:
         cited = find_cited_refs(entry.text, self._places(snapshot))
         return tuple(dict.fromkeys([*entry.sources, *map(str, cited)]))
 
-    def _places(self, snapshot: Snapshot) -> Places:
+    def _places(self, snapshot: Snapshot, near: str = "") -> Places:
         layout = snapshot.layout
         if layout not in self._pasts:
             self._pasts[layout] = PastFiles(lambda: self._find_timeline(layout), self._revision)
-        return Places(snapshot, self._pasts[layout], self._find_turns)
+        return Places(snapshot, self._pasts[layout], self._find_turns, near)

@@ -35,6 +35,8 @@ class Brief:
     """The caller's own fields, which each worker's reply must have too."""
     retracted: tuple[str, ...]
     """The claims that may not return to memory."""
+    fleet_run: str | None = None
+    """The run to which every commander's commit also belongs. A single commander has none."""
 
     def start_request(self, role: str, prompts: list[str], nonce: str, staging: StagingFolder) -> dict[str, Any]:
         """Stage the corpus, and return the fields that every role gets. All outputs must be staged already."""

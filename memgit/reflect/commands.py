@@ -48,10 +48,7 @@ def run_one(
     launch.write_report(report)
     if attempt.error:
         raise _explain_refusal(attempt, attempt.error)
-    if fleet.results:
-        outcome = Outcome(fleet.results[0], None)
-    else:
-        outcome = empty_outcome(launch.workspace.new_run_id(), launch.dry_run)
+    outcome = Outcome(fleet.results[0], None) if fleet.results else empty_outcome(launch.run, launch.dry_run)
     return outcome.extended(ReflectResult, report=report)
 
 
@@ -88,7 +85,7 @@ def run_all(
             fleet.verify_home()
         except MemgitError as error:
             stopped_by = error
-    result = summarise(fleet, launch.workspace.new_run_id(), launch.dry_run, stopped_by)
+    result = summarise(fleet, launch.run, launch.dry_run, stopped_by)
     launch.write_report({"format": FORMAT, **to_json(result), "reports": result.reports})
     return result
 

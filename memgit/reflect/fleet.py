@@ -10,6 +10,7 @@ from typing import Any
 
 from memgit.engine.plan import Plan
 from memgit.errors import MemgitError
+from memgit.history.sources import Sources
 from memgit.model import Result
 from memgit.reflect.attempts import Attempt, Phase
 from memgit.reflect.audit import run_audit
@@ -22,7 +23,7 @@ from memgit.reflect.supervisor import Supervisor
 from memgit.reflect.watch import Watch
 from memgit.reflect.worker import Correction, run_worker
 
-Publish = Callable[[Callable[[Plan], None]], Result]
+Publish = Callable[[Callable[[Plan, Sources], None]], Result]
 """Takes a job through the gate and the transaction, as a run of its own."""
 
 

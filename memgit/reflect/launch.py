@@ -16,6 +16,7 @@ from memgit.errors import MemgitError, NotFoundError, RefusedError, UsageError
 from memgit.formats import trailers
 from memgit.git.repo import run_git
 from memgit.git.unfinished import require_settled
+from memgit.history.sources import Sources
 from memgit.messages import refuse_errors
 from memgit.model import Result
 from memgit.reflect.agents import Agent, named_agent
@@ -69,6 +70,9 @@ class Launch:
         corpus = _open_corpus(options, source_roots)
         self._report_file = _check_report_file(options.get("report"), self.workspace.root, corpus)
         brief = _build_brief(self.workspace, snapshot, options, agent, corpus)
+        self.run = self.workspace.new_run_id()
+        if commander is None:
+            brief = replace(brief, fleet_run=self.run)
 
         registry = _open_registry(self.workspace, options, commander)
         watch = Watch(registry, corpus, ignores_others=ignores_others)
@@ -100,9 +104,10 @@ class Launch:
             raise MemgitError("io", message, _name_runs(self.fleet.runs_to_undo)) from error
 
     @explains_os_errors
-    def _publish(self, job: Callable[[Plan], None]) -> Result:
+    def _publish(self, job: Callable[[Plan, Sources], None]) -> Result:
         # Hours may have passed, so the clock and git's state are read again.
-        return run_job(self._open(), job, dry_run=self.dry_run).result
+        workspace = self._open()
+        return run_job(workspace, lambda plan: job(plan, workspace.sources), dry_run=self.dry_run).result
 
     def _read_head(self) -> str | None:
         repo = self.workspace.repo

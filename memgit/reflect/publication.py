@@ -10,10 +10,12 @@ from memgit.formats import trailers
 from memgit.gate.levels import read_levels
 from memgit.gate.registry import Stage, apply_rules, rules_at
 from memgit.gate.review import Review
+from memgit.history.sources import Sources
 from memgit.messages import counted, refuse_errors
 from memgit.model import Finding
 from memgit.reflect.attempts import Attempt
 from memgit.reflect.brief import Brief
+from memgit.reflect.citations import cited_digests, list_imported, refuse_invented
 from memgit.reflect.options import Mode
 from memgit.reflect.retention import L1Line, read_records
 from memgit.reflect.roster import CHARTER, REGISTRY, TIERS, Commander, Memory
@@ -25,7 +27,9 @@ COMMANDER_TRAILER = "Memory-Commander"
 RETENTION_TRAILER = "Memory-Retention"
 
 
-def plan_publication(plan: Plan, attempt: Attempt, live: Memory, original: Memory, brief: Brief) -> None:
+def plan_publication(
+    plan: Plan, sources: Sources, attempt: Attempt, live: Memory, original: Memory, brief: Brief
+) -> None:
     """Write the attempt's files, provided that the store still holds `live`.
 
     Loss is measured from `original`, the memory before the first attempt. A correction may thus take
@@ -42,14 +46,20 @@ def plan_publication(plan: Plan, attempt: Attempt, live: Memory, original: Memor
     refuse_errors(_judge_prose(start, end, attempt, original, brief))
 
     deltas = diff_snapshots(start, end, writes)
+    evidence = _name_evidence(attempt, brief)
+    cited = [source for source in _list_new_sources(deltas) if source != evidence]
+    digests = cited_digests(cited)
+    given = [commander.charter, *original.values(), *attempt.before.values()]
+    refuse_invented(digests, given, brief.corpus, sources, [end, start])
     plan.add(
         "reflect",
         _describe_change(attempt, brief.mode, changed_tiers),
         writes,
         entries=[delta.entry.id for delta in deltas],
         replaces=[delta.old.id for delta in deltas if delta.old and delta.new],
-        sources=[*_list_new_sources(deltas), _name_evidence(attempt, brief)],
-        trailers=_list_trailers(attempt, brief),
+        # A reader tells an import's inventory by its coming last.
+        sources=[*cited, evidence],
+        trailers=_list_trailers(attempt, brief, digests),
         # Loss has been judged above, from the original.
         waives=["mass-loss"],
     )
@@ -148,10 +158,15 @@ def _name_evidence(attempt: Attempt, brief: Brief) -> str:
     return f"sha256:{digest}"
 
 
-def _list_trailers(attempt: Attempt, brief: Brief) -> list[tuple[str, str]]:
+def _list_trailers(attempt: Attempt, brief: Brief, cited: Collection[str]) -> list[tuple[str, str]]:
     pairs = [(COMMANDER_TRAILER, attempt.commander.id)]
     pairs += [(RETENTION_TRAILER, action) for action in _describe_retention(attempt)]
+    if brief.corpus:
+        imported = list_imported(brief.corpus, attempt.dispositions, set(cited))
+        pairs += [(trailers.IMPORTED, str(lines)) for lines in imported]
     pairs.append((trailers.JUDGE, brief.agent.label))
+    if brief.fleet_run:
+        pairs.append((trailers.FLEET, brief.fleet_run))
     return pairs
 
 

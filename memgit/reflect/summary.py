@@ -39,7 +39,7 @@ class AuditSummary:
 
 @dataclass(frozen=True)
 class FleetResult(Result):
-    """`run` names the fleet's run as a whole. Each commit has a run of its own, in `commanders` or `corrections`."""
+    """`run` names the fleet's run as a whole. Each commit also has its own, in `commanders` or `corrections`."""
 
     status: str
     error: str | None

@@ -213,8 +213,8 @@ class _ChangeFinder:
 
     def _commits_of_run(self, run: str) -> list[Commit]:
         # `--grep` matches anywhere in a message, so the trailers have the last word.
-        mentions = list_commits(self._repo, "--date-order", "-F", f"--grep={trailers.RUN}: {run}", "HEAD")
-        commits = [commit for commit in mentions if run in trailers.read_values(commit.message, trailers.RUN)]
+        mentions = list_commits(self._repo, "--date-order", "-F", f"--grep={run}", "HEAD")
+        commits = [commit for commit in mentions if trailers.is_of_run(commit.message, run)]
         if not commits:
             hint = self._repo.deepen_hint or "see `memgit log --json`"
             raise NotFoundError("no-run", f"there is no run {run}", hint)

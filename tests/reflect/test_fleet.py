@@ -100,6 +100,16 @@ def test_a_correction_can_restore_l1_and_stand_in_for_a_failed_agent(herd):
     assert herd.read(path_of("athena", 1)) == L1
 
 
+def test_undoing_the_fleets_run_takes_back_every_commander_and_correction(herd):
+    herd.append(path_of("athena", 2), "- An outside edit\n")
+    before = herd.state()[0]
+    herd.script({"audit:0": "fail athena"})
+    run = herd.json(*herd.reflect("--all"))["run"]
+    assert published(herd) == ["athena", "boreas", "athena"]
+    herd.ok("undo", run)
+    assert herd.state()[0] == before and herd.is_clean
+
+
 def tasks(count):
     return "".join(f"- Task {n} is open\n" for n in range(count))
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import date
 from functools import cache, cached_property, partial
 from pathlib import Path
+from posixpath import dirname
 from typing import NamedTuple
 
 from memgit.commands.tracing import Tracer
@@ -116,7 +117,7 @@ class Examiner:
 
     def _examine(self, entry: Entry, history: Sequence[TracedChange], broken: Conclusion | None) -> Examination:
         library = self._tracer.library
-        sources = {ref: self._look_up(ref) for ref in self._tracer.recorded_refs(entry, history)}
+        sources = {ref: self._look_up(ref, dirname(entry.path)) for ref in self._tracer.recorded_refs(entry, history)}
         confirmation = find_confirmation(entry, library, self._evidence)
         is_order = self._tracer.snapshot.is_instructions(entry.path)
         age = Age(history, _cited_day(entry, sources))

@@ -1,7 +1,7 @@
 """What a kind of evidence has to answer."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeVar
 
@@ -31,6 +31,13 @@ class Passage:
     basis: str | None = None
     """When it was found by way of an entry: `recorded` or `inferred`."""
     day: date | None = field(default=None, repr=False, compare=False, kw_only=True)
+    said: str | None = field(default=None, repr=False, compare=False, kw_only=True)
+    """What to compare an entry with, if not all of `text`: a record's own words, or "" if they are out of reach."""
+    parts: "Sequence[Passage]" = field(default=(), repr=False, compare=False, kw_only=True)
+    """Set if this is all that a writer read. An entry may then come from any one of these, or from none."""
+
+    def as_said(self) -> "Passage":
+        return self if self.said is None else replace(self, text=self.said)
 
 
 class Places(NamedTuple):
@@ -39,6 +46,8 @@ class Places(NamedTuple):
     snapshot: Snapshot
     past: PastFiles
     find_turns: "Callable[[Snapshot], TurnLibrary] | None" = None
+    near: str = ""
+    """The folder of the entry that cites the evidence, if any. It decides between copies."""
 
 
 class EvidenceKind(Protocol[OwnedRef_contra]):
