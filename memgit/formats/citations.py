@@ -39,11 +39,14 @@ def read_citations(text: str) -> list[CitedLines]:
     return citations
 
 
-def without_citations(text: str) -> str:
-    """Their scores and line numbers would otherwise pass for values of the claim."""
+def without_citations(text: str, filler: str = "") -> str:
+    """A citation's numbers are no values of the claim, and its file, which history keeps, is no pointer.
+
+    With a `filler` in place of each character, the rest of the text stays where it is.
+    """
     if not _may_cite(text):
         return text
-    return _CITATION.sub(lambda match: match[0] if match[0].startswith("`") else "", text)
+    return _CITATION.sub(lambda match: match[0] if match[0].startswith("`") else filler * len(match[0]), text)
 
 
 def lines_of_slug(slug: str) -> range:

@@ -71,6 +71,7 @@ class Launch:
         self._report_file = _check_report_file(options.get("report"), self.workspace.root, corpus)
         brief = _build_brief(self.workspace, snapshot, options, agent, corpus)
         self.run = self.workspace.new_run_id()
+        """Names a fleet's run as a whole, or a single one that commits nothing."""
         if commander is None:
             brief = replace(brief, fleet_run=self.run)
 

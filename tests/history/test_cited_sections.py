@@ -59,6 +59,12 @@ def test_the_section_is_found_after_the_log_changed(box, later):
     assert_leads_to_the_kiln(box)
 
 
+def test_the_deletion_of_a_cited_log_breaks_nothing(box):
+    adopt(box, f"{PROMOTED}- Celadon needs two coats Source: {LOG}#L8-L8\n").commit({LOG: None})
+    assert [entry["verdict"] for entry in box.json("verify", "MEMORY.md")["entries"][1:]] == ["supported"] * 2
+    assert "dead-pointer" not in box.ok("--json", "check").out
+
+
 def test_lines_that_shifted_before_the_first_commit_are_found_by_their_words(box):
     assert_leads_to_the_kiln(adopt(box, files={LOG: f"\n{DREAM}{TEXT}"}))
 
@@ -111,8 +117,7 @@ def test_what_a_section_gave_is_listed_and_taken_back(box):
     before = box.read("MEMORY.md")
     box.append("MEMORY.md", f"<!-- openclaw-memory-promotion:memory:{LOG}:4:4 -->\n{PROMOTED}- Tea, not coffee\n")
     box.ok("commit")
-    assert [entry["basis"] for entry in box.json("source", "logs/2026-01-05#kiln", "--entries")["entries"]] == [
-        "recorded"
-    ]
+    (entry,) = box.json("source", "logs/2026-01-05#kiln", "--entries")["entries"]
+    assert entry["basis"] == "recorded"
     box.ok("undo", "--source", "logs/2026-01-05#kiln")
     assert box.read("MEMORY.md") == f"{before}- Tea, not coffee\n"

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
+from memgit.formats.citations import without_citations
 from memgit.formats.entries import FENCE, MARKER, read_stamp
 from memgit.formats.refs import split_tags
 from memgit.model import Entry, Kind
@@ -48,10 +49,10 @@ class Line:
 
     @cached_property
     def text(self) -> str:
-        """Its words without marker, stamp, tags or markup."""
+        """Its words without marker, stamp, tags, citations or markup."""
         marker = MARKER.match(self.written)
         untagged, _ = split_tags(self.written[marker.end() if marker else 0 :][:_MAX_LINE_CHARS])
-        return plain(read_stamp(untagged).body)
+        return plain(read_stamp(without_citations(untagged)).body)
 
     @cached_property
     def label(self) -> str:

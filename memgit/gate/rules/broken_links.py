@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from memgit.formats.citations import without_citations
 from memgit.formats.pointers import find_pointers, pointer_targets
 from memgit.gate.review import Review, Trees, short_revision
 from memgit.gate.rules.dead_names import check_names
@@ -86,7 +87,7 @@ def _links_in(snapshot: Snapshot, path: str, prefix: str) -> Iterator[_Link]:
     if is_note and not (snapshot.layout.skills and snapshot.layout.skills in snapshot.text(path)):
         return
     for entry in snapshot.document(path).entries:
-        for text in find_pointers(entry.text):
+        for text in find_pointers(without_citations(entry.text)):
             if _PLACEHOLDER.search(text):
                 continue
             targets = pointer_targets(text, path, snapshot.layout.folder)

@@ -7,6 +7,7 @@ from urllib.parse import unquote
 from memgit.commands.verify.project.command_lines import find_commands
 from memgit.commands.verify.project.file_kinds import is_prose, is_source
 from memgit.commands.verify.project.mentions import Mention, Piece, Sort
+from memgit.formats.citations import without_citations
 from memgit.patterns import lazy_pattern
 
 CODE = lazy_pattern(
@@ -42,7 +43,7 @@ _SETTINGS_SUFFIXES = (".json", ".yml", ".yaml", ".toml", ".ini", ".cfg", ".html"
 
 def find_mentions(text: str) -> list[Mention]:
     mentions: list[Mention] = []
-    for piece in _split_code(_ELSEWHERE.sub(blank, text)):
+    for piece in _split_code(_ELSEWHERE.sub(blank, without_citations(text, " "))):
         for mention in (*_find_paths(piece), *find_commands(piece), *_find_symbols(piece)):
             if len(mention.name) <= _MAX_NAME_CHARS and not _PLACEHOLDER.search(mention.name):
                 mentions.append(mention._replace(start=piece.start + mention.start, end=piece.start + mention.end))
