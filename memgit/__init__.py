@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from memgit.commands.blame import Blame
     from memgit.commands.check.command import CheckResult
     from memgit.commands.diff.command import Diff
+    from memgit.commands.excerpts import ExcerptsResult
     from memgit.commands.forget import ForgetResult
     from memgit.commands.note import NoteResult
     from memgit.commands.resolve.command import ResolveResult
@@ -56,6 +57,7 @@ __all__ = [
     "Entry",
     "EntryResult",
     "EventResult",
+    "ExcerptsResult",
     "Finding",
     "FleetResult",
     "FlushResult",
@@ -102,6 +104,7 @@ _NAMES_BY_MODULE = {
     "commands.verify.command": ("VerifyResult",),
     "commands.add": ("EntryResult",),
     "commands.diff.command": ("Diff",),
+    "commands.excerpts": ("ExcerptsResult",),
     "commands.forget": ("ForgetResult",),
     "commands.note": ("NoteResult",),
     "commands.resolve.command": ("ResolveResult",),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+from copy import copy
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from memgit.commands.blame import Blame
     from memgit.commands.check.command import CheckResult
     from memgit.commands.diff.command import Diff
+    from memgit.commands.excerpts import ExcerptsResult
     from memgit.commands.forget import ForgetResult
     from memgit.commands.note import NoteResult
     from memgit.commands.resolve.command import ResolveResult
@@ -29,6 +31,7 @@ if TYPE_CHECKING:
     from memgit.commands.sourced import SourcedEntry
     from memgit.commands.status import Status
     from memgit.commands.verify.command import VerifyResult
+    from memgit.conversations.callers import Caller
     from memgit.engine.judging import Judging
     from memgit.history.evidence.kind import Passage
     from memgit.history.revisions import Revision
@@ -66,6 +69,7 @@ class Store:
         self._env = dict(os.environ if env is None else env)
         self._today = today
         self._actor = actor
+        self._callers: Sequence[Caller] = ()
         start = Path(os.path.realpath("." if root is None else root))
         self._root = find_root(start, self._env, climbs=root is None)
 
@@ -339,6 +343,22 @@ class Store:
         return source_entries(open_workspace(self), ref)
 
     @explains_os_errors
+    def keep_excerpts(self, *, dry_run: bool = False) -> ExcerptsResult:
+        """Keep an excerpt of each turn that an entry came from, while the host still has it."""
+        from memgit.commands.excerpts import keep_excerpts
+
+        return keep_excerpts(open_workspace(self), dry_run)
+
+    @explains_os_errors
+    def purge_excerpts(
+        self, ref: str | None = None, *, everything: bool = False, dry_run: bool = False
+    ) -> ExcerptsResult:
+        """Delete the excerpts of the turn or conversation that `ref` names, or `everything`."""
+        from memgit.commands.excerpts import purge_excerpts
+
+        return purge_excerpts(open_workspace(self), ref, everything, dry_run)
+
+    @explains_os_errors
     def flush(
         self,
         topic: str | None = None,
@@ -394,4 +414,13 @@ def open_workspace(store: Store) -> Workspace:
     """Return the inside of a store for one command. This is for memgit's own interfaces, and is not public."""
     if not store.root.is_dir():
         raise NotFoundError("no-root", f"{store.root} is not a folder", "check --root, or run `memgit init` there")
-    return Workspace(store.root, store._env, store._today, store._actor)
+    workspace = Workspace(store.root, store._env, store._today, store._actor)
+    workspace.callers = store._callers
+    return workspace
+
+
+def called_by(store: Store, callers: Sequence[Caller]) -> Store:
+    """Return the store as a conversation uses it: `add`, `edit` and `commit` then cite that. This is not public."""
+    called = copy(store)
+    called._callers = callers
+    return called

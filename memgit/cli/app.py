@@ -42,6 +42,7 @@ GROUPS = {
         "resolve": "corrections",
         "undo": "corrections",
         "report": "report",
+        "excerpts": "excerpts",
     },
     "Upkeep": {
         "flush": "flush",

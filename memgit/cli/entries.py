@@ -41,7 +41,7 @@ def add(
     """
     text = text_or_stdin(text)
     with pointing_to_entries(session, *filter(None, [file])):
-        result = session.store.add(
+        result = session.store_for_agent.add(
             text, sources=sources, file=file, section=section, category=category, dry_run=dry_run
         )
     session.result(result, "nothing added")
@@ -76,7 +76,7 @@ def edit(
         return store.edit(entry, text, piece=piece, protected=True, dry_run=True)
 
     with pointing_to_entries(session, entry, look_up=look_up):
-        result = session.store.edit(
+        result = session.store_for_agent.edit(
             entry, text, sources=sources, reason=reason, piece=piece, protected=protected, dry_run=dry_run
         )
     session.result(result, "nothing changed")

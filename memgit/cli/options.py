@@ -50,6 +50,14 @@ class Session(Output):
     def store(self) -> Store:
         return self.open(self.named_root)
 
+    @property
+    def store_for_agent(self) -> Store:
+        """The store, for a write that cites the conversation in whose shell it runs."""
+        from memgit.api import called_by
+        from memgit.conversations.callers import callers_in_shell
+
+        return called_by(self.store, callers_in_shell(self.env))
+
     def open(self, root: str | None) -> Store:
         from memgit.api import Store
 

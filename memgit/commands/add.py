@@ -65,7 +65,7 @@ def add(
             plan.named.add(target_file(plan.snapshot, file))
         return plan_add(plan, bare, refs, near, file=file, section=title, category=category)
 
-    outcome = run_job(workspace, job, dry_run=dry_run)
+    outcome = run_job(workspace, job, dry_run=dry_run, cites_caller=True)
     return outcome.extended(EntryResult, entry=outcome.value)
 
 
@@ -118,7 +118,8 @@ def plan_add(
         writes |= list_note(plan.snapshot.with_files(writes), document.path, text)
     elif plan.snapshot.read(document.path) is None:
         writes |= register_topics(plan.snapshot, {document.path: ""})
-    plan.add("add", f"add {quoted(read_stamp(text).body)}", writes, entries=[entry.id], sources=sources)
+    subject = f"add {quoted(read_stamp(text).body)}"
+    plan.add("add", subject, writes, entries=[entry.id], sources=sources, written=[entry])
     return entry
 
 

@@ -44,7 +44,7 @@ def edit(
             report_dropped_text(plan, selection, entry, raw)
         return _plan_edit(plan, selection.entry, raw, bare, refs, reason=reason or "", protected=protected)
 
-    outcome = run_job(workspace, job, dry_run=dry_run)
+    outcome = run_job(workspace, job, dry_run=dry_run, cites_caller=True)
     return outcome.extended(EntryResult, entry=outcome.value)
 
 
@@ -66,6 +66,7 @@ def _plan_edit(
         sources=sources,
         reason=reason,
         waives=["protected-removed"] if protected else [],
+        written=[new for old, new in pairs if new.id != old.id],
     )
     for _, part in carried.parts:
         message = f"changed to agree, and now reads {quoted(part.text, 80)}"

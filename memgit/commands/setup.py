@@ -99,7 +99,7 @@ def _warn_of_exposed_files(repo: Repo, key_files: Sequence[str]) -> list[Finding
 
 def commit(workspace: Workspace, message: str | None, sources: Sequence[str], dry_run: bool) -> Result:
     refs = resolve_sources(workspace, workspace.snapshot(), sources)
-    return run_capture(workspace, dry_run=dry_run, subject=message or "", sources=refs)
+    return run_capture(workspace, dry_run=dry_run, subject=message or "", sources=refs, cites_caller=True)
 
 
 def allow(workspace: Workspace, fingerprint: str, reason: str | None, dry_run: bool) -> Result:

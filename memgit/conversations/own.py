@@ -1,5 +1,6 @@
 """Which conversations are a store's own. No other is ever read."""
 
+from memgit.conversations import excerpts
 from memgit.conversations.hosts import claude_code
 from memgit.conversations.transcript import Owner, Transcript
 
@@ -9,4 +10,4 @@ _HOSTS = (claude_code,)
 def find_transcripts(owner: Owner) -> list[Transcript]:
     if not owner.settings.read:
         return []
-    return [transcript for host in _HOSTS for transcript in host.find_transcripts(owner)]
+    return excerpts.filling_in([transcript for host in _HOSTS for transcript in host.find_transcripts(owner)], owner)

@@ -283,6 +283,7 @@ def plan_capture(
     deltas = review.deltas
     entries = [delta.entry.id for delta in deltas]
     replaced = [delta.old.id for delta in deltas if delta.old and delta.action is Action.EDITED]
+    written = [delta.entry for delta in deltas if delta.action in (Action.ADDED, Action.EDITED)]
     step = Step(
         "capture",
         subject or _describe_edits(deltas, paths),
@@ -291,6 +292,7 @@ def plan_capture(
         replaces=unique(replaced),
         sources=unique([*sources, *_newly_cited(deltas)]),
         trailers=tuple((trailers.VIOLATION, label) for label in labels_to_record(violations)),
+        written=tuple(written),
     )
     return step, violations
 

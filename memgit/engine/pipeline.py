@@ -8,7 +8,7 @@ A *job* is a function that reads a snapshot of the store and adds steps to a `Pl
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
-from typing import Generic, TypeVar
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 from memgit.engine.capture import Capture, Commits, OutsideEdits, arrange_commits, find_outside_edits
 from memgit.engine.gating import pass_gate
@@ -27,6 +27,9 @@ from memgit.secrets import hide_secrets
 from memgit.store.layouts import DENIED
 from memgit.store.snapshot import Snapshot
 
+if TYPE_CHECKING:
+    from memgit.engine.attribution import Attribution
+
 T = TypeVar("T")
 
 _MAX_ATTEMPTS = 8
@@ -42,14 +45,15 @@ def run_job(
     dry_run: bool = False,
     capture: Capture | None = None,
     verdicts: Verdicts | None = None,
+    cites_caller: bool = False,
 ) -> Outcome[T]:
     """Plan under the locks and land the plan. `job` may run again if the store changes meanwhile.
 
     Whatever is raised, the files, the index and HEAD are as they were, unless the error says otherwise.
-    A dry run takes no lock.
+    A dry run takes no lock. With `cites_caller`, the job's commits name the conversation that runs it, if any.
     """
     capture = capture or Capture()
-    run = _Run(workspace, job, capture, verdicts)
+    run = _Run(workspace, job, capture, verdicts, cites_caller=cites_caller)
     if dry_run:
         return run.attempt(transaction=None)
     repo = workspace.require_repo()
@@ -66,11 +70,16 @@ def run_job(
 
 
 def run_capture(
-    workspace: Workspace, *, dry_run: bool = False, subject: str = "", sources: Sequence[str] = ()
+    workspace: Workspace,
+    *,
+    dry_run: bool = False,
+    subject: str = "",
+    sources: Sequence[str] = (),
+    cites_caller: bool = False,
 ) -> Result:
     """Commit outside edits as a run's only change."""
     capture = Capture(is_the_job=True, subject=subject, sources=sources)
-    return run_job(workspace, lambda plan: None, dry_run=dry_run, capture=capture).result
+    return run_job(workspace, lambda plan: None, dry_run=dry_run, capture=capture, cites_caller=cites_caller).result
 
 
 def mention_recovery(error: MemgitError, findings: Iterable[Finding]) -> None:
@@ -88,12 +97,20 @@ class _Run(Generic[T]):
     """One call of `run_job`. It keeps its ids from one attempt to the next."""
 
     def __init__(
-        self, workspace: Workspace, job: Callable[[Plan], T], capture: Capture, verdicts: Verdicts | None
+        self,
+        workspace: Workspace,
+        job: Callable[[Plan], T],
+        capture: Capture,
+        verdicts: Verdicts | None,
+        *,
+        cites_caller: bool,
     ) -> None:
         self._workspace = workspace
         self._job = job
         self._capture = capture
         self._verdicts = verdicts
+        self._cites_caller = cites_caller and bool(workspace.callers)
+        self._attribution: Attribution | None = None
         self.recovery_notes: list[Finding] = []
         self._id = workspace.new_run_id()
         # A capture is a run of its own, so that undoing the job leaves the agent's edits alone.
@@ -124,10 +141,15 @@ class _Run(Generic[T]):
 
         # Transaction. The capture and the job's steps land together.
         commits = arrange_commits(workspace, snapshot, passed.steps, edits, status.head, self._capture, dry_run=dry_run)
+        commits = self._attribute(commits, snapshot)
         changes = self._publish(transaction, plan, commits, status, carries_appends=carries_appends)
+        if self._attribution and not dry_run:
+            self._attribution.keep_excerpts(commits.steps)
 
         # Report.
         findings = [*self.recovery_notes, *plan.findings, *passed.warnings]
+        if self._attribution:
+            findings += self._attribution.findings
         findings += _warn_of_half_memories(plan)
         findings += _warn_of_outside_edits(plan, edits, commits)
         if changes and not dry_run and status.branch is None:
@@ -153,6 +175,15 @@ class _Run(Generic[T]):
         """Deal with a killed writer's run first, or the files that it got to would be captured as outside edits."""
         if note := transaction.recover():
             self.recovery_notes.append(note)
+
+    def _attribute(self, commits: Commits, snapshot: Snapshot) -> Commits:
+        """A capture that goes before the job holds somebody else's edits, and so cites no caller."""
+        if not (self._cites_caller and commits.steps):
+            return commits
+        from memgit.engine.attribution import Attribution
+
+        self._attribution = self._attribution or Attribution(self._workspace, snapshot)
+        return commits._replace(steps=[self._attribution.attribute(step) for step in commits.steps])
 
     def _publish(
         self,

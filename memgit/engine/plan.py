@@ -10,7 +10,7 @@ from memgit.errors import RefusedError
 from memgit.formats import trailers
 from memgit.formats.text import require_readable
 from memgit.messages import cause_of, fix_for
-from memgit.model import Answer, Finding, Question
+from memgit.model import Answer, Entry, Finding, Question
 from memgit.secrets import hide_secrets
 from memgit.store.snapshot import Snapshot, Writes
 
@@ -48,6 +48,8 @@ class Step(NamedTuple):
     """The git mode of each written file that is not to keep the one it has."""
     links: Mapping[str, bytes | None] = {}
     """Where each symlink is to lead. None removes it, and `writes` may then put a file in its place."""
+    written: tuple[Entry, ...] = ()
+    """The entries whose words are new, if the step is one that a conversation can ask for."""
 
     def message(self, run: str, actor: str | None, allowed_secrets: Collection[str]) -> str:
         """Return the commit's message, with secrets hidden."""
@@ -124,6 +126,7 @@ class Plan:
         folders: Iterable[tuple[str, str]] = (),
         modes: Mapping[str, str] | None = None,
         links: Mapping[str, bytes | None] | None = None,
+        written: Iterable[Entry] = (),
     ) -> None:
         """Add a step, unless it would change nothing. `Step` says what the arguments mean."""
         modes = modes or {}
@@ -146,6 +149,7 @@ class Plan:
             folders=tuple(folders),
             modes=modes,
             links=links,
+            written=tuple(written),
         )
         self.steps.append(step)
         self.snapshot = self.snapshot.with_files(changed)

@@ -1,7 +1,7 @@
 """One store on disk: its root, its repository, its settings and the clock."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from contextvars import ContextVar
 from dataclasses import replace
@@ -28,6 +28,8 @@ from memgit.store.snapshot import Snapshot
 from memgit.store.survey import Survey
 
 if TYPE_CHECKING:
+    from memgit.conversations.callers import Caller
+    from memgit.conversations.transcript import Owner
     from memgit.history.index import Index
     from memgit.history.library import Library
     from memgit.history.timeline import Timeline
@@ -46,6 +48,8 @@ class Workspace:
         self.root = root
         self.env = env
         self.actor = actor
+        self.callers: Sequence[Caller] = ()
+        """The conversations that may be running this command."""
         self.survey = Survey(root, env)
         self.chosen: Choice | None = None
         """Overrides the settings and detection, as `init --layout` does."""
@@ -125,16 +129,19 @@ class Workspace:
 
         return Library(snapshot, self.index(snapshot.layout), self.blobs if self.repo else None)
 
-    def turns(self, snapshot: Snapshot) -> "TurnLibrary":
+    def owner(self, snapshot: Snapshot) -> "Owner":
         from memgit.conversations.settings import conversation_settings
         from memgit.conversations.transcript import Owner
+
+        git_dir = self.repo.common_dir if self.repo else None
+        return Owner(self.root, snapshot.layout, self.env, git_dir, [], conversation_settings(snapshot.settings))
+
+    def turns(self, snapshot: Snapshot) -> "TurnLibrary":
         from memgit.history.turns.library import TurnLibrary
 
         layout = snapshot.layout
         if layout not in self._turns:
-            git_dir = self.repo.common_dir if self.repo else None
-            owner = Owner(self.root, layout, self.env, git_dir, [], conversation_settings(snapshot.settings))
-            self._turns[layout] = TurnLibrary(owner, self.index(layout))
+            self._turns[layout] = TurnLibrary(self.owner(snapshot), self.index(layout))
         return self._turns[layout]
 
     def find_timeline(self, layout: Layout) -> "Timeline | None":

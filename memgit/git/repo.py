@@ -136,6 +136,8 @@ class Repo:
     is_shallow: bool
     object_format: str
     env: Mapping[str, str] = field(repr=False, compare=False)
+    scratch_objects: Path | None = None
+    """Where new objects go, if not into the repository."""
 
     @property
     def root(self) -> Path:
@@ -155,11 +157,18 @@ class Repo:
         lock_fds: Sequence[int] = (),
     ) -> bytes:
         """Run git at the top and return its output. Raises `GitError` unless its exit status is in `ok`."""
+        if self.scratch_objects:
+            extra_env = {**self._object_folders(), **(extra_env or {})}
         done = run_git(self.top, self.env, args, stdin=stdin, extra_env=extra_env, lock_fds=lock_fds)
         if done.returncode not in ok:
             _require_recent_git(self.top, self.env)
             raise git_failure(args[0], done.stderr)
         return done.stdout
+
+    def _object_folders(self) -> dict[str, str]:
+        # Quoted, since a colon would part two folders.
+        own = str(self.common_dir / "objects").replace("\\", "\\\\").replace('"', '\\"')
+        return {"GIT_OBJECT_DIRECTORY": str(self.scratch_objects), "GIT_ALTERNATE_OBJECT_DIRECTORIES": f'"{own}"'}
 
     def text(self, *args: str, stdin: bytes = b"", ok: Collection[int] = (0,)) -> str:
         """Like `run`, with the output decoded as file names are, and without its final newline."""

@@ -60,7 +60,7 @@ TURN_EVENTS = {
 TURN_FOLDER = "turns"
 """In memgit's part of the git directory: the skills that each conversation has loaded in its current turn."""
 
-MAX_CONVERSATION_CHARS = 200
+_MAX_NAME_CHARS = 200
 
 # A patch's header, such as "*** Update File: a.md" or "*** Move File: a.md -> b.md".
 _PATCHED_FILE = r"(?m)^\*\*\* ?(?:Update|Add|Delete|Move) File: *(.+?)(?: -> (.+?))?\s*$"
@@ -78,6 +78,15 @@ class HostEvent(NamedTuple):
     has_failed: bool
     roots: Sequence[str]
     payload: Mapping[str, Any]
+
+    @property
+    def call(self) -> str:
+        """The id of the tool call that the event is about, if any."""
+        return _text(self.payload, "tool_use_id") or _text(self.payload.get("extra"), "tool_call_id")
+
+    @property
+    def transcript(self) -> str:
+        return _text(self.payload, "transcript_path")
 
 
 class Work(NamedTuple):
@@ -137,7 +146,7 @@ def find_work(event: HostEvent, env: Mapping[str, str]) -> Work | None:
 
 def turn_name(conversation: str) -> str:
     """Return the name of the conversation's file in `TURN_FOLDER`."""
-    return re.sub(r"[^A-Za-z0-9_-]", "_", conversation)[:MAX_CONVERSATION_CHARS] or "_"
+    return re.sub(r"[^A-Za-z0-9_-]", "_", conversation)[:_MAX_NAME_CHARS] or "_"
 
 
 def skill_folders(files: Iterable[str], root: str) -> list[str]:
@@ -241,7 +250,7 @@ def _own_roots(event: HostEvent, env: Mapping[str, str]) -> list[str]:
         if env.get("HERMES_HOME") or not event.roots:
             return [homes.hermes_home(env)]
         return list(event.roots)
-    memories = homes.claude_memories(event.cwd, _text(event.payload, "transcript_path"), env)
+    memories = homes.claude_memories(event.cwd, event.transcript, env)
     # Every project runs the same hook, so a named store counts only while the agent works in it.
     cwd = os.path.join(os.path.realpath(event.cwd), "")
     named = [root for root in event.roots if cwd.startswith(os.path.join(root, ""))]

@@ -1,20 +1,19 @@
 """Acting on a host's event: committing the agent's edits, counting skills, and noting the conversation."""
 
-import re
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-from memgit.api import Store, open_workspace
+from memgit.api import Store, called_by, open_workspace
 from memgit.commands.adoption import needs_adopting
+from memgit.conversations.callers import Caller
 from memgit.engine.transaction.system import waiting_at_most
 from memgit.errors import MemgitError, NotFoundError
 from memgit.git.repo import create_repo
-from memgit.hooks.events import MAX_CONVERSATION_CHARS, TURN_FOLDER, HostEvent, Moment, Work, skill_folders, turn_name
+from memgit.hooks.events import TURN_FOLDER, HostEvent, Moment, Work, skill_folders, turn_name
 from memgit.hooks.remarks import Reply, describe_failure
 from memgit.messages import place
 from memgit.model import Finding
 from memgit.remedies import Command, Remedy, for_folder
-from memgit.secrets import find_secrets
 from memgit.store.claude.home import ProjectChoice, is_claude_memory
 from memgit.store.layouts import CONFIG_PATH
 
@@ -64,8 +63,8 @@ class _Recorder:
         if adopts and open_workspace(store).repo is None:
             create_repo(store.root, self._env)
         # What changed between two turns is somebody else's work, and must not cite this conversation.
-        sources = [] if event.moment is Moment.PROMPT else _sources(event.conversation)
-        findings = store.commit(sources=sources).findings
+        caller = Caller(event.host, event.conversation, event.call, event.transcript)
+        findings = called_by(store, [] if event.moment is Moment.PROMPT else [caller]).commit().findings
         # Only after the commit, or `init` would capture the edits without their source.
         if adopts:
             store.init(layout="claude-code")
@@ -121,13 +120,6 @@ class _Recorder:
     def _turn_file(self, store: Store) -> Path:
         repo = open_workspace(store).require_repo()
         return repo.private_dir / TURN_FOLDER / turn_name(self._event.conversation)
-
-
-def _sources(conversation: str) -> list[str]:
-    """An id that cannot be a ref costs the commit its source, and never the commit."""
-    name = re.sub(r"[^\w.:@/=+-]+", "-", conversation)[:MAX_CONVERSATION_CHARS]
-    ref = f"conversation:{name}"
-    return [ref] if name and not find_secrets(ref) else []
 
 
 def _count(store: Store, name: str, what: str) -> bool:

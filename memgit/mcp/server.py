@@ -9,7 +9,8 @@ from mcp import types
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
-from memgit.api import Store
+from memgit.api import Store, called_by, open_workspace
+from memgit.conversations.callers import callers_over_mcp
 from memgit.engine.serialise import to_json
 from memgit.errors import MemgitError, UsageError
 from memgit.mcp.hints import Adviser
@@ -35,7 +36,7 @@ def build_server(store: Store, allowed_secrets: Callable[[], Collection[str]]) -
 
     async def call_tool(context: object, params: types.CallToolRequestParams) -> types.CallToolResult:
         # In a thread, so that a wait for the store's lock does not keep the server from answering.
-        return await asyncio.to_thread(replier.call, params.name, params.arguments or {})
+        return await asyncio.to_thread(replier.call, params.name, params.arguments or {}, params.meta or {})
 
     return Server(
         "memgit",
@@ -69,16 +70,17 @@ class _Replier:
 
     def __init__(self, store: Store, allowed_secrets: Callable[[], Collection[str]]) -> None:
         self._store = store
+        self._env = open_workspace(store).env
         self._allowed_secrets = allowed_secrets
         self._pager = Pager()
         self.tools = {tool.name: tool for tool in (*TOOLS, paging_tool(self._pager))}
 
-    def call(self, name: str, arguments: Mapping[str, Any]) -> types.CallToolResult:
+    def call(self, name: str, arguments: Mapping[str, Any], meta: Mapping[str, object]) -> types.CallToolResult:
         tool = self.tools.get(name)
         try:
             if tool is None:
                 raise UsageError("usage", f"{quoted(name)} is not a tool", f"there are {', '.join(self.tools)}")
-            value = tool.run(self._store, arguments)
+            value = tool.run(called_by(self._store, callers_over_mcp(meta, self._env)), arguments)
         except MemgitError as error:
             value = error
         is_error = isinstance(value, MemgitError)

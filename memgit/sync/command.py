@@ -32,6 +32,7 @@ from memgit.store.retractions import read_retractions
 from memgit.store.settings import read_settings
 from memgit.store.snapshot import Snapshot
 from memgit.sync.conflict_policy import read_wishes
+from memgit.sync.excerpts import share_excerpts
 from memgit.sync.fork import Fork
 from memgit.sync.joining import Joined, Signature, join
 from memgit.sync.outgoing import Outgoing
@@ -106,7 +107,7 @@ class _Sync:
         self._repo.private_dir.mkdir(exist_ok=True)
         with hold_lock(self._repo.private_dir / "sync-lock"):
             try:
-                return self._repeat_until_pushed()
+                result = self._repeat_until_pushed()
             except MemgitError as error:
                 mention_recovery(error, self._result.findings)
                 # The merge has landed although the push failed, and the next sync will find nothing odd.
@@ -114,6 +115,8 @@ class _Sync:
                     if finding.code == UNRELATED_HISTORIES:
                         error.hints += (Remedy(finding.message, "; ", finding.fix or ""),)
                 raise
+            shared = share_excerpts(self._workspace, self._upstream.remote, pushes=self._pushes)
+            return replace(result, findings=(*result.findings, *shared))
 
     def _repeat_until_pushed(self) -> SyncResult:
         tips_when_refused: list[str | None] = []

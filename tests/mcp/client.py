@@ -11,7 +11,7 @@ from memgit import Store
 from memgit.mcp.pages import MAX_REPLY_BYTES
 
 
-def read_pages(box, tool, *, fails=False, between=lambda: None, **arguments):
+def read_pages(box, tool, *, fails=False, between=lambda: None, meta=None, **arguments):
     """Return every page of a reply. `between` is called before each later one."""
     mcp = pytest.importorskip("mcp")
     from memgit.mcp.server import build_server
@@ -19,7 +19,7 @@ def read_pages(box, tool, *, fails=False, between=lambda: None, **arguments):
     async def talk():
         store = Store(box.root, today=date.fromisoformat(box.today), env=box.env())
         async with mcp.Client(build_server(store, tuple)) as client:
-            replies = [await client.call_tool(tool, arguments)]
+            replies = [await client.call_tool(tool, arguments, meta=meta)]
             while following := replies[-1].structured_content.get("page", {}).get("next"):
                 between()
                 replies.append(await client.call_tool(following["tool"], following["arguments"]))

@@ -1,0 +1,135 @@
+"""Cutting a turn down to the part that an entry came from, without its secrets."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from functools import lru_cache
+from heapq import nlargest
+
+from memgit.conversations.excerpts import Excerpt, Piece
+from memgit.conversations.turns import Speaker, Turn
+from memgit.formats.untrusted import untrusted_lines
+from memgit.patterns import lazy_pattern
+from memgit.secrets import HIDDEN, hide_secrets
+from memgit.secrets.values import is_random
+from memgit.text.subjects import bare_text
+from memgit.text.support.lines import plain_terms
+
+# Of a tool's name or target. A command may hold a whole file.
+_MAX_LABEL_CHARS = 500
+_MAX_WHOLE_CHARS = 400
+_MAX_PIECE_CHARS = 240
+_MAX_SUPPORTING_PIECES = 4
+_MAX_ARRIVING_PIECES = 500
+_MAX_CANDIDATES = 64
+# Stemming changes the end of a word, and seldom these letters.
+_PREFIX_CHARS = 4
+_MIN_RANDOM_CHARS = 16
+
+# As much as fits in a piece: all that is left, or up to the end of a sentence, or of a word, or anywhere.
+_PIECE = lazy_pattern(
+    rf".{{1,{_MAX_PIECE_CHARS}}}$|.{{1,{_MAX_PIECE_CHARS}}}(?:[.!?] |。|\\n)"
+    rf"|.{{1,{_MAX_PIECE_CHARS}}}\s|.{{1,{_MAX_PIECE_CHARS}}}"
+)
+_URL = lazy_pattern(rf"://(?:{re.escape(HIDDEN)}|\S)++")
+_PARAMETER = lazy_pattern(r"(?<=[?&#;])(?P<name>[\w.-]{1,60})=(?P<value>[^&#;\"'`<>()\[\]]+)")
+_CREDENTIAL_NAME = lazy_pattern(r"(?i)(?:token|key|secret|sig|signature|auth|password|session|jwt|credential)$")
+
+
+def cut_excerpt(turn: Turn, claim: str, allowed_secrets: Collection[str]) -> Excerpt:
+    """Keep a short turn whole, and of a long one the pieces that have the claim's words."""
+    pieces, untrusted = _cut_up(turn.text, frozenset(allowed_secrets))
+    kept = []
+    for number in _choose(pieces, claim):
+        text = pieces[number]
+        # Without its markers, a pasted mail would read as the user's own words.
+        if number in untrusted and turn.speaker is not Speaker.TOOL:
+            text = f"<untrusted_text>\n{text}\n</untrusted_text>"
+        kept.append(Piece(number, text))
+    tool, target = _as_label(turn.tool, allowed_secrets), _as_label(turn.target, allowed_secrets)
+    return Excerpt(turn.id, turn.speaker, tool, target, turn.at, tuple(kept), len(pieces))
+
+
+def as_arrived(excerpt: Excerpt, allowed_secrets: Collection[str]) -> Excerpt:
+    """Hold an excerpt from a remote to the rules for one that is cut here."""
+    pieces = []
+    for number, text in excerpt.pieces[:_MAX_ARRIVING_PIECES]:
+        pieces.append(Piece(number, _hide_credentials(text, allowed_secrets)[:_MAX_WHOLE_CHARS]))
+    tool, target = _as_label(excerpt.tool, allowed_secrets), _as_label(excerpt.target, allowed_secrets)
+    return excerpt._replace(tool=tool, target=target, pieces=tuple(pieces))
+
+
+def _as_label(text: str, allowed_secrets: Collection[str]) -> str:
+    return _hide_credentials(text, allowed_secrets)[:_MAX_LABEL_CHARS]
+
+
+def _hide_credentials(text: str, allowed_secrets: Collection[str]) -> str:
+    """Hide secrets, and what may grant access in a URL. A false alarm stops no commit here, so it can be stricter."""
+    hidden = hide_secrets(text, allowed_secrets)
+    return _URL.sub(lambda url: _PARAMETER.sub(_hide_parameter, url[0]), hidden)
+
+
+def _hide_parameter(parameter: re.Match[str]) -> str:
+    name, value = parameter["name"], parameter["value"]
+    # An id says which page it is.
+    looks_secret = len(value) >= _MIN_RANDOM_CHARS and is_random(value) and not name.lower().endswith("id")
+    return f"{name}={HIDDEN}" if looks_secret or _CREDENTIAL_NAME.search(name) else parameter[0]
+
+
+@lru_cache(maxsize=4)
+def _cut_up(text: str, allowed_secrets: frozenset[str]) -> tuple[list[str], set[int]]:
+    """Return the pieces, and the numbers of the untrusted ones. Secrets go first, since half of one is not found."""
+    text = _hide_credentials(text, allowed_secrets)
+    if len(text) <= _MAX_WHOLE_CHARS:
+        return [text], set()
+    marked = untrusted_lines(text)
+    pieces: list[str] = []
+    untrusted = set()
+    for line_number, line in enumerate(text.split("\n"), 1):
+        for piece in _split_line(line):
+            if line_number in marked:
+                untrusted.add(len(pieces))
+            pieces.append(piece)
+    return pieces, untrusted
+
+
+def _split_line(line: str) -> Iterator[str]:
+    for piece in _PIECE.findall(line):
+        if piece.strip():
+            yield piece.rstrip()
+
+
+def _choose(pieces: Sequence[str], claim: str) -> list[int]:
+    """Take the best piece with its neighbours, which may hold a "not", and then those that add terms of the claim."""
+    uncovered = set(plain_terms(bare_text(claim)))
+    candidates = _likely_pieces(pieces, uncovered)
+
+    def gain(number: int) -> int:
+        return len(plain_terms(pieces[number]) & uncovered)
+
+    if not candidates:
+        return []
+    best = max(candidates, key=gain)
+    candidates.sort(key=lambda number: abs(number - best))
+    chosen = [number for number in (best - 1, best, best + 1) if 0 <= number < len(pieces)]
+    for _ in range(_MAX_SUPPORTING_PIECES - 1):
+        for number in chosen:
+            uncovered -= plain_terms(pieces[number])
+        further = max(candidates, key=gain)
+        if not gain(further):
+            break
+        chosen.append(further)
+    return sorted(chosen)
+
+
+def _likely_pieces(pieces: Sequence[str], terms: Collection[str]) -> list[int]:
+    """Cutting a megabyte into terms takes most of a second, so plain substrings narrow the search.
+
+    A rare one counts for more, or the many lines of a table would crowd out the one that matters.
+    """
+    lowered = [piece.lower() for piece in pieces]
+    scores = [0.0] * len(pieces)
+    for prefix in sorted({term[:_PREFIX_CHARS] if term.isalpha() else term for term in terms}):
+        having = [number for number, piece in enumerate(lowered) if prefix in piece]
+        for number in having:
+            scores[number] += 1 + 1 / len(having)
+    return nlargest(_MAX_CANDIDATES, range(len(pieces)), key=scores.__getitem__)
