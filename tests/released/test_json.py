@@ -9,6 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from tests.conversations.support import Project
 from tests.projects.checkouts import make_checkout, remember
 from tests.projects.homes import claude_store
 from tests.reflect.herd import Herd
@@ -16,7 +17,7 @@ from tests.released.pinning import assert_pinned
 from tests.released.stores import HOT, QUEUE, ago, dated, end_conversation, fill, saving, skill
 from tests.support import AEON_MEMORY, MEMORY, TOKEN, Sandbox
 
-GROUPS = ("skills", "recall", "reflect", "hook", "projects")
+GROUPS = ("skills", "recall", "reflect", "hook", "projects", "excerpts")
 TYPES = {dict: "object", list: "array", str: "string", bool: "boolean", int: "number", float: "number"}
 # Their keys depend on the kind of question, and the ids of questions pin them.
 OPAQUE = (".questions[].evidence", ".questions[].choices")
@@ -273,3 +274,14 @@ def test_several_stores(tmp_path):
     for words in ("list", "search port", "verify", "log", "projects search port", "projects verify"):
         run(*words.split())
     assert_pinned("json-stores", run.facts)
+
+
+def test_excerpts(home):
+    project = Project(home)
+    project.memory.ok("init")
+    said = project.talk().user("Staging uses port 8443")
+    run = Recorder(project.memory)
+    project.memory.ok("add", "Staging uses port 8443", "--source", said)
+    run("excerpts", "keep")
+    run("excerpts", "purge", "--all")
+    assert_pinned("json-excerpts", run.facts)
