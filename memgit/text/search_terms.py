@@ -31,8 +31,11 @@ _SPACE_IN_VALUE = lazy_pattern(
     rf" (?:(?=\d)(?:(?=20\d\d\b)|(?i:{_AFTER_SUCH_A_WORD}))"
     rf"|(?:(?<=\d )|(?<=\d[a-z][a-z] ))(?=(?i:{_MONTH_OR_UNIT})s?\b))"
 )
-_MARKUP = '*`,;:.()[]"'
+_MARKUP = "*`,;:."
+# No word or value has one of these inside it. In code and JSON they join common pieces into ones that never repeat.
+_SEPARATORS = '()[]{}<>="'
 _MAX_CACHED_PIECES = 1 << 17
+_MAX_CACHED_CHARS = 120
 _GLUE = "\0"
 _LETTERS = lazy_pattern(r"[A-Za-z]+")
 _MORE_THAN_WORDS = lazy_pattern(r"[\d'+#]")
@@ -47,7 +50,10 @@ _ID_RUN = lazy_pattern(
 def search_terms(text: str) -> list[str]:
     """Return the terms of `text`, in order and with repeats. The ids that a range leaves unsaid come last."""
     # Text repeats its words, so it is cut at spaces and each piece is read once.
-    pieces = _SPACE_IN_VALUE.sub(_GLUE, text).split()
+    spaced = _SPACE_IN_VALUE.sub(_GLUE, text)
+    for separator in _SEPARATORS:
+        spaced = spaced.replace(separator, " ")
+    pieces = spaced.split()
     found = list(chain.from_iterable(map(_TERMS_BY_PIECE.__getitem__, pieces)))
     for run in _ID_RUN.finditer(text):
         found += _ids_after_first(run)
@@ -61,7 +67,9 @@ class _TermsByPiece(dict[str, tuple[str, ...]]):
         if len(self) > _MAX_CACHED_PIECES:
             self.clear()
         bare = piece.strip(_MARKUP)
-        found = self[piece] = _terms_of_piece(piece) if bare == piece else self[bare]
+        found = _terms_of_piece(piece) if bare == piece else self[bare]
+        if len(piece) <= _MAX_CACHED_CHARS:
+            self[piece] = found
         return found
 
 
