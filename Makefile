@@ -19,7 +19,7 @@ stress: .venv/.dev
 	MEMGIT_TEST_STRESS=1 $(BIN)/pytest -n auto -rP tests/engine/test_stress.py
 
 walks: .venv/.dev
-	MEMGIT_TEST_WALKS=200 $(BIN)/pytest -n auto tests/sync/test_state_machine.py tests/history/test_index_walks.py
+	MEMGIT_TEST_WALKS=200 $(BIN)/pytest -n auto tests/sync/test_state_machine.py tests/history/test_index_walks.py tests/history/test_turn_walks.py
 
 bench: .venv/.runtime
 	$(BIN)/python benchmarks/speed.py $(ARGS)

@@ -36,19 +36,38 @@ def rarity(texts_with_term: int, text_count: int) -> float:
     return math.log(1 + (text_count + _UNSEEN_TEXTS - texts_with_term + 0.5) / (texts_with_term + 0.5))
 
 
+def mean_length(total_length: int, text_count: int) -> float:
+    return max(total_length / max(text_count, 1), 1.0)
+
+
+def most_added_by(term_rarity: float) -> float:
+    """No text gets as much as this for a term, however often it has it."""
+    return term_rarity * (_SATURATION + 1)
+
+
 def score_texts(postings: Mapping[str, Mapping[int, int]], lengths: Mapping[int, int]) -> Scores:
     """`postings` has each term of the query, and how often each text has it. Only the texts in `lengths` count."""
-    average_length = max(sum(lengths.values()) / max(len(lengths), 1), 1.0)
+    rarities = {
+        term: rarity(len(counts.keys() & lengths.keys()), len(lengths)) for term, counts in sorted(postings.items())
+    }
+    return score_part(postings, lengths, rarities, mean_length(sum(lengths.values()), len(lengths)))
+
+
+def score_part(
+    postings: Mapping[str, Mapping[int, int]],
+    lengths: Mapping[int, int],
+    rarities: dict[str, float],
+    average_length: float,
+) -> Scores:
+    """Like `score_texts`, for some texts of a larger collection, in which the last two were measured."""
     fixed = _SATURATION * (1 - _LENGTH_WEIGHT)
     per_term = _SATURATION * _LENGTH_WEIGHT / average_length
     by_text: dict[int, float] = defaultdict(float)
     matched: Counter[int] = Counter()
-    rarities = {}
     # A sum of floats depends on its order, and a set's order differs from run to run.
     for term, counts in sorted(postings.items()):
         texts = counts.keys() & lengths.keys()
-        rarities[term] = rarity(len(texts), len(lengths))
-        weight = rarities[term] * (_SATURATION + 1)
+        weight = most_added_by(rarities[term])
         for text in texts:
             count = counts[text]
             by_text[text] += weight * count / (count + fixed + per_term * lengths[text])

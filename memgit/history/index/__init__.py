@@ -5,14 +5,15 @@ of words, so a purge of history leaves nothing readable here. Text is always rea
 """
 
 import os
-import sqlite3
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from memgit.git.repo import Repo
-from memgit.history.index.database import Database, StaleIndexError, is_unavailable, remove_files
-from memgit.history.index.location import index_file
+from memgit.history.index.database import Database, Schema
+from memgit.history.index.keeper import Keeper
+from memgit.history.index.location import index_file, index_folder
 from memgit.history.index.memo import Key, Memo, key_of
 from memgit.store.layouts import Layout
 
@@ -23,9 +24,31 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-# A damaged page can also yield a value of the wrong shape. A bug of ours fails again on the next try, and shows.
-_FAILURES = (sqlite3.Error, StaleIndexError, ValueError, TypeError, LookupError)
-_TRIES_ON_DISK = 2
+_TABLES = """
+-- intake.py and graph.py
+CREATE TABLE commits (number INTEGER PRIMARY KEY, id TEXT UNIQUE, parents TEXT, rank INTEGER, landed INTEGER);
+CREATE INDEX joints ON commits (number, parents) WHERE parents IS NOT NULL;
+CREATE TABLE heads (id TEXT PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE replacements (refs TEXT);
+CREATE TABLE changes (
+    role TEXT, number INTEGER, parent INTEGER, path TEXT, old TEXT, new TEXT, has_writes INTEGER, appends INTEGER,
+    PRIMARY KEY (role, number, parent, path)
+) WITHOUT ROWID;
+CREATE INDEX lacking_has_writes ON changes (role) WHERE has_writes IS NULL;
+CREATE INDEX lacking_appends ON changes (role) WHERE appends IS NULL;
+-- writes.py
+CREATE TABLE writes (
+    entry TEXT, number INTEGER, parent INTEGER, path TEXT, form INTEGER, is_removal INTEGER,
+    PRIMARY KEY (entry, number, parent, path, form)
+) WITHOUT ROWID;
+-- postings.py
+CREATE TABLE passages (number INTEGER PRIMARY KEY, digest BLOB UNIQUE, length INTEGER);
+CREATE TABLE files (key BLOB PRIMARY KEY, passages BLOB, total INTEGER);
+CREATE TABLE postings (term INTEGER PRIMARY KEY, passages BLOB, total INTEGER);
+-- memo.py
+CREATE TABLE memo (key BLOB PRIMARY KEY, value TEXT) WITHOUT ROWID
+"""
+_SCHEMA = Schema("index-cache-", _TABLES)
 # SQLite's journal grows to this before it is folded in, and on a full disk it cannot be folded in at all.
 _MIN_FREE_BYTES = 4 * 1024 * 1024
 
@@ -66,26 +89,23 @@ class Index:
         self._repo = repo
         self._layout = layout
         self.object_format = repo.object_format if repo else "sha1"
-        self._tables: Tables | None = None
-        self._tries_on_disk = _TRIES_ON_DISK if repo else 0
+        self._keepers: list[Keeper[Any]] = []
+        self._history = self.add_database(_SCHEMA, partial(Tables, repo=repo, layout=layout))
+
+    def add_database(self, schema: Schema, make_tables: Callable[[Database], T]) -> Keeper[T]:
+        """Return the keeper of a file that is closed with the rest of the index."""
+        repo = self._repo
+
+        def name_file() -> Path | None:
+            return index_file(repo, self._layout, schema.file_prefix) if repo else None
+
+        keeper = Keeper(schema, make_tables, index_folder(repo) if repo else None, name_file)
+        self._keepers.append(keeper)
+        return keeper
 
     def use(self, work: Callable[[Tables], T]) -> T:
-        """Return what `work` makes of the tables. It may be called again, and must not itself call `use`.
-
-        A file that is damaged or out of date is replaced. One that is locked or cannot be written is left alone,
-        and the work goes on in memory.
-        """
-        while self._tries_on_disk:
-            try:
-                return work(self._open())
-            except (*_FAILURES, OSError) as error:
-                self._recover(error)
-        try:
-            return work(self._open())
-        except _FAILURES:
-            # What was copied into memory may itself be damaged or out of date.
-            self._tables = None
-        return work(self._open())
+        """Return what `work` makes of the tables. It may be called again, and must not itself call `use`."""
+        return self._history.use(work)
 
     def recall(self, keys: Sequence[Key]) -> list[Any]:
         """Return the value that was remembered under each key, or None."""
@@ -108,38 +128,15 @@ class Index:
         return list(map((stored | new).get, keys))
 
     def close(self) -> None:
-        """Give up the file, which also folds its journal in. A later use opens it again."""
-        tables, self._tables = self._tables, None
-        if tables:
-            tables.database.close()
+        for keeper in self._keepers:
+            keeper.close()
 
     def leave_full_disk(self) -> None:
-        """Delete the file if its disk is nearly full. Any later use works in memory."""
+        """Delete the files if their disk is nearly full. Any later use works without them."""
         if self._repo is None:
             return
         disk = os.statvfs(self._repo.common_dir)
         # Some network file systems report no size at all.
         if disk.f_blocks and disk.f_bavail * disk.f_frsize < _MIN_FREE_BYTES:
-            self.close()
-            self._tries_on_disk = 0
-            remove_files(index_file(self._repo, self._layout).parent)
-
-    def _open(self) -> Tables:
-        if self._tables is None:
-            file = index_file(self._repo, self._layout) if self._repo and self._tries_on_disk else None
-            self._tables = Tables(Database(file), self._repo, self._layout)
-        return self._tables
-
-    def _recover(self, error: Exception) -> None:
-        assert self._repo
-        failed, self._tables = self._tables, None
-        if is_unavailable(error):
-            self._tries_on_disk = 0
-            if failed:
-                self._tables = Tables(failed.database.copy_in_memory(), self._repo, self._layout)
-        else:
-            self._tries_on_disk -= 1
-        if failed:
-            failed.database.close()
-        if not is_unavailable(error):
-            remove_files(index_file(self._repo, self._layout).parent)
+            for keeper in self._keepers:
+                keeper.leave_disk()

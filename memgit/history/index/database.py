@@ -1,4 +1,4 @@
-"""The index's SQLite database: its tables, its transactions and its files."""
+"""An SQLite database of the index: its transactions and its files."""
 
 import sqlite3
 import time
@@ -6,34 +6,8 @@ import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-FILE_PREFIX = "index-cache-"
-
-_SCHEMA = """
--- intake.py and graph.py
-CREATE TABLE commits (number INTEGER PRIMARY KEY, id TEXT UNIQUE, parents TEXT, rank INTEGER, landed INTEGER);
-CREATE INDEX joints ON commits (number, parents) WHERE parents IS NOT NULL;
-CREATE TABLE heads (id TEXT PRIMARY KEY) WITHOUT ROWID;
-CREATE TABLE replacements (refs TEXT);
-CREATE TABLE changes (
-    role TEXT, number INTEGER, parent INTEGER, path TEXT, old TEXT, new TEXT, has_writes INTEGER, appends INTEGER,
-    PRIMARY KEY (role, number, parent, path)
-) WITHOUT ROWID;
-CREATE INDEX lacking_has_writes ON changes (role) WHERE has_writes IS NULL;
-CREATE INDEX lacking_appends ON changes (role) WHERE appends IS NULL;
--- writes.py
-CREATE TABLE writes (
-    entry TEXT, number INTEGER, parent INTEGER, path TEXT, form INTEGER, is_removal INTEGER,
-    PRIMARY KEY (entry, number, parent, path, form)
-) WITHOUT ROWID;
--- postings.py
-CREATE TABLE passages (number INTEGER PRIMARY KEY, digest BLOB UNIQUE, length INTEGER);
-CREATE TABLE files (key BLOB PRIMARY KEY, passages BLOB, total INTEGER);
-CREATE TABLE postings (term INTEGER PRIMARY KEY, passages BLOB, total INTEGER);
--- memo.py
-CREATE TABLE memo (key BLOB PRIMARY KEY, value TEXT) WITHOUT ROWID
-"""
 _LOCK_WAIT_SECONDS = 2.0
 _MAX_PARAMETERS = 900
 _UNUSED_SECONDS = 7 * 24 * 3600
@@ -55,14 +29,22 @@ class StaleIndexError(Exception):
     """History was rewritten under the index, which has to start again."""
 
 
-class Database:
-    """In `file`, or in memory for None. Readers never wait, and a kill loses only the open transaction."""
+class Schema(NamedTuple):
+    file_prefix: str
+    tables: str
+    stand_in: str = ":memory:"
+    """What SQLite opens when there is no file to use."""
 
-    def __init__(self, file: Path | None) -> None:
+
+class Database:
+    """In `file`, or a private one for None. Readers never wait, and a kill loses only the open transaction."""
+
+    def __init__(self, file: Path | None, schema: Schema) -> None:
         if file and not file.exists():
-            _make_room_for(file)
+            _make_room_for(file, schema.file_prefix)
+        self._schema = schema
         self._connection = sqlite3.connect(
-            file or ":memory:", timeout=_LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False
+            file or schema.stand_in, timeout=_LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False
         )
         self.close = weakref.finalize(self, self._connection.close)
         self.run("PRAGMA synchronous = NORMAL")
@@ -97,9 +79,9 @@ class Database:
         with self._connection:
             yield
 
-    def copy_in_memory(self) -> "Database":
+    def private_copy(self) -> "Database":
         """Return a database with all that can still be read of this one."""
-        copy = Database(None)
+        copy = Database(None, self._schema)
         with suppress(sqlite3.Error):
             # A backup waits for a lock without end, so a read makes sure of it first.
             self.run("BEGIN")
@@ -114,7 +96,7 @@ class Database:
         self.run("PRAGMA journal_mode = WAL")
         with self.writing():
             if not self._has_tables():
-                for statement in _SCHEMA.split(";"):
+                for statement in self._schema.tables.split(";"):
                     self.run(statement)
 
 
@@ -125,20 +107,20 @@ def is_unavailable(error: Exception) -> bool:
     return isinstance(error, OSError) or code in _UNAVAILABLE
 
 
-def remove_files(folder: Path, unused_since: float | None = None) -> None:
-    """Remove every index in `folder`, or those that were last written before a time."""
+def remove_files(folder: Path, prefix: str, unused_since: float | None = None) -> None:
+    """Remove every database in `folder` whose name starts so, or those that were last written before a time."""
     # In reverse order, a database goes after its journals.
-    for file in sorted(folder.glob(f"{FILE_PREFIX}*"), reverse=True):
+    for file in sorted(folder.glob(f"{prefix}*"), reverse=True):
         with suppress(OSError):
             database = file.with_suffix(".sqlite")
             if unused_since is None or not database.exists() or database.stat().st_mtime < unused_since:
                 file.unlink()
 
 
-def _make_room_for(file: Path) -> None:
+def _make_room_for(file: Path, prefix: str) -> None:
     file.parent.mkdir(exist_ok=True)
     of_linked_work_trees = file.parents[1].glob(f"worktrees/*/memgit/{_FORMER_CACHE}")
     for former in (file.with_name(_FORMER_CACHE), *of_linked_work_trees):
         with suppress(OSError):
             former.unlink()
-    remove_files(file.parent, unused_since=time.time() - _UNUSED_SECONDS)
+    remove_files(file.parent, prefix, unused_since=time.time() - _UNUSED_SECONDS)

@@ -6,7 +6,6 @@ from hashlib import blake2b
 from pathlib import Path
 
 from memgit.git.repo import Repo
-from memgit.history.index.database import FILE_PREFIX
 from memgit.store.layouts import Layout
 
 _PACKAGE = Path(__file__).parents[2]
@@ -20,6 +19,7 @@ _DERIVING_FOLDERS = (
     "history",
     "history/evidence",
     "history/index",
+    "history/index/turns",
     "history/turns",
     "store",
     "text",
@@ -27,14 +27,18 @@ _DERIVING_FOLDERS = (
 )
 
 
-def index_file(repo: Repo, layout: Layout) -> Path:
+def index_file(repo: Repo, layout: Layout, prefix: str) -> Path:
     """Linked work trees share the file. Another store, layout or version of memgit gets its own."""
     from Stemmer import version as stemmer_version
 
     rules = [(rule.glob, rule.role.value, rule.dialect.value, rule.is_dated, rule.skips) for rule in layout.rules]
     depends_on = (_installed_code(), stemmer_version(), repo.prefix, rules, altered_parents(repo))
     digest = blake2b(ascii(depends_on).encode(), digest_size=6).hexdigest()
-    return repo.common_dir / "memgit" / f"{FILE_PREFIX}{digest}.sqlite"
+    return index_folder(repo) / f"{prefix}{digest}.sqlite"
+
+
+def index_folder(repo: Repo) -> Path:
+    return repo.common_dir / "memgit"
 
 
 def altered_parents(repo: Repo) -> object:

@@ -74,7 +74,7 @@ class Contents(NamedTuple):
 
     @classmethod
     def unpack(cls, packed: bytes, total: int) -> "Contents":
-        values = _unpack(packed, total)
+        values = unpack_numbers(packed, total)
         return cls(values[0::3], values[1::3], values[2::3])
 
     def before(self, day: date) -> "Contents":
@@ -167,8 +167,8 @@ class Postings:
 
     def _read_counts(self, term: str) -> Counter[int]:
         """A passage is listed once for each time that it has the term."""
-        rows = self._database.run("SELECT passages, total FROM postings WHERE term = ?", _hash_term(term))
-        return Counter(_unpack(*rows[0])) if rows else Counter()
+        rows = self._database.run("SELECT passages, total FROM postings WHERE term = ?", hash_term(term))
+        return Counter(unpack_numbers(*rows[0])) if rows else Counter()
 
     def load(self, files: Collection[FileVersion], split: Split) -> None:
         wanted = {key_of(*file): file for file in files if file not in self._contents}
@@ -226,15 +226,15 @@ class Postings:
             " ON CONFLICT (term) DO UPDATE"
             " SET passages = CAST(passages || excluded.passages AS BLOB), total = total + excluded.total",
             sorted(
-                (_hash_term(term), array("I", numbers).tobytes(), sum(numbers)) for term, numbers in postings.items()
+                (hash_term(term), array("I", numbers).tobytes(), sum(numbers)) for term, numbers in postings.items()
             ),
         )
         return added
 
 
-def _unpack(packed: bytes, total: int) -> Sequence[int]:
+def unpack_numbers(packed: bytes, total: int, typecode: str = "I") -> Sequence[int]:
     """SQLite does not notice garbage inside a long value. A sum does, and can be kept up as the value grows."""
-    values = array("I", packed)
+    values = array(typecode, packed)
     if sum(values) != total:
         raise ValueError("the index is damaged")
     return values
@@ -244,6 +244,6 @@ def _digest_of(passage: Passage) -> Key:
     return key_of(passage.ref, passage.text)
 
 
-def _hash_term(term: str) -> int:
+def hash_term(term: str) -> int:
     # Two terms may share a hash, which misleads a ranking only a little.
     return zlib.crc32(term.encode("utf-8", "replace"))

@@ -1,19 +1,23 @@
 """The turns of a store's own conversations, and finding those that have some words."""
 
-from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from datetime import datetime
-from functools import cached_property
-from typing import NamedTuple
+from functools import partial
+from itertools import islice
+from typing import NamedTuple, TypeVar
 
-from memgit.conversations.echoes import in_context
 from memgit.conversations.own import find_transcripts
-from memgit.conversations.transcript import Owner
+from memgit.conversations.transcript import Owner, Transcript
 from memgit.conversations.turns import Speaker, Turn, TurnRef
 from memgit.history.index import Index
 from memgit.history.index.memo import Key, key_of
-from memgit.text.ranking import score_texts
-from memgit.text.search_terms import search_terms
+from memgit.history.index.turns import TurnTables, schema_for
+from memgit.history.index.turns.records import END_OF_TIME, Bounds, Kind, hash_of, time_of
+from memgit.history.index.turns.scoring import Scored
+from memgit.text.ranking import rarity
+
+T = TypeVar("T")
 
 
 class Scope(NamedTuple):
@@ -53,59 +57,88 @@ class Exchange(NamedTuple):
 
 
 class TurnLibrary:
-    """Every turn that it returns is `completed`."""
+    """Every turn that it returns is `completed`, and has just been read from its transcript."""
 
     def __init__(self, owner: Owner, index: Index) -> None:
         self.owner = owner
         self.index = index
-        self._transcripts = find_transcripts(owner)
+        self._transcripts: dict[int, Transcript] = {}
+        self._keys_of: dict[str, list[int]] = defaultdict(list)
+        for transcript in find_transcripts(owner):
+            key = hash_of(transcript.path, transcript.conversation)
+            self._transcripts[key] = transcript
+            self._keys_of[transcript.conversation].append(key)
+        make_tables = partial(TurnTables, owner=owner, transcripts=self._transcripts)
+        self._keeper = index.add_database(schema_for(owner.root), make_tables)
+        if not self._transcripts:
+            self._keeper.delete()
 
     def has(self, conversation: str | None = None) -> bool:
         """Whether that conversation can be read, or any at all. This reads no turn."""
-        return any(conversation in (None, transcript.conversation) for transcript in self._transcripts)
+        return bool(self._transcripts) if conversation is None else conversation in self._keys_of
 
     def key(self, scope: Scope) -> Key:
-        """Return what changes whenever the turns in `scope` do, for remembering an answer that rests on them."""
-        return key_of(*((one.path, one.conversation, one.version) for one in self._transcripts))
+        """Return what changes whenever the turns in `scope` do, for remembering an answer that rests on them.
+
+        Turns of another conversation or time leave it as it is.
+        """
+        if not self.has(scope.conversation):
+            return key_of(0)
+        bounds = self._bounds_of(scope)
+        return key_of(self._ask(bounds.transcripts, lambda tables: tables.total(bounds)))
 
     def find(self, ref: TurnRef, context: int = 0) -> Exchange | None:
         """Return up to `context` turns on either side too. A whole conversation is found by its first turn."""
-        for transcript, turns in zip(self._transcripts, self._turns, strict=True):
-            if transcript.conversation != ref.conversation or not turns:
-                continue
-            if places := [place for place, turn in enumerate(turns) if turn.id == (ref.turn or turns[0].id)]:
-                first, end = places[0], places[-1] + 1
-                before = turns[max(first - context, 0) : first]
-                return Exchange(before, turns[first:end], turns[end : end + context], transcript.path)
+        for key in self._keys_of.get(ref.conversation, ()):
+            if exchange := self._ask([key], partial(self._find_in, key, ref.turn, context)):
+                return exchange
         return None
 
     def rank(self, terms: Collection[str], scope: Scope, limit: int, *, of_calls: bool = False) -> TurnRanking:
-        """Return the best turns by BM25. Echoes are left out, or with `of_calls`, all but the tool calls."""
-        turns, postings, lengths = self._postings
-        in_scope = {
-            number: length
-            for number, length in enumerate(lengths)
-            if scope.has(turns[number]) and (turns[number].is_call if of_calls else not turns[number].is_echo)
-        }
-        scores = score_texts({term: postings.get(term, {}) for term in terms}, in_scope)
-        best = sorted(scores.by_text, key=lambda number: (-scores.by_text[number], number))[:limit]
-        return TurnRanking([TurnMatch(turns[number], scores.by_text[number]) for number in best], scores.rarities)
+        """Return the best turns by BM25. Echoes are left out, or with `of_calls`, all but the tool calls.
 
-    @cached_property
-    def _turns(self) -> list[list[Turn]]:
-        return [
-            list(in_context((turn for row in transcript.rows() for turn in row.turns), self.owner))
-            for transcript in self._transcripts
-        ]
+        Of those that tie, the earliest comes first. A turn that a fork repeats counts once.
+        """
+        if not self.has(scope.conversation):
+            return TurnRanking([], dict.fromkeys(terms, rarity(0, 0)))
+        bounds = self._bounds_of(scope)
+        kinds = list(map(Kind.said_by, scope.speakers))
+        if of_calls:
+            kinds = [Kind.CALL] if Speaker.MODEL in scope.speakers else []
 
-    @cached_property
-    def _postings(self) -> tuple[list[Turn], dict[str, Counter[int]], list[int]]:
-        turns = [turn for of_transcript in self._turns for turn in of_transcript]
-        postings: dict[str, Counter[int]] = defaultdict(Counter)
-        lengths = []
-        for number, turn in enumerate(turns):
-            terms = search_terms(turn.text)
-            lengths.append(len(terms))
-            for term in terms:
-                postings[term][number] += 1
-        return turns, postings, lengths
+        def rank_in(tables: TurnTables) -> TurnRanking:
+            scorer = tables.score(terms, bounds, kinds)
+            wanted = limit
+            while True:
+                ranked = scorer.best(wanted)
+                matches = list(islice(self._read_matches(tables, ranked, bounds), limit))
+                if len(matches) == limit or len(ranked) < wanted:
+                    return TurnRanking(matches, scorer.rarities)
+                wanted *= 2
+
+        return self._ask(bounds.transcripts, rank_in)
+
+    def _ask(self, keys: Collection[int] | None, question: Callable[[TurnTables], T]) -> T:
+        return self._keeper.use(lambda tables: tables.ask(keys, question))
+
+    def _bounds_of(self, scope: Scope) -> Bounds:
+        keys = None if scope.conversation is None else tuple(self._keys_of[scope.conversation])
+        return Bounds(keys, time_of(scope.after), time_of(scope.until) if scope.until else END_OF_TIME)
+
+    def _find_in(self, key: int, turn_id: str, context: int, tables: TurnTables) -> Exchange | None:
+        named = tables.numbers_of(key, turn_id)
+        if not named:
+            return None
+        start = max(named.start - context, 0)
+        turns = tables.read(key, range(start, named.stop + context))
+        first = named.start - start
+        end = named.stop - start
+        return Exchange(turns[:first], turns[first:end], turns[end:], self._transcripts[key].path)
+
+    def _read_matches(self, tables: TurnTables, ranked: Sequence[Scored], bounds: Bounds) -> Iterator[TurnMatch]:
+        """Leave out a turn that an earlier transcript of its conversation has in other words, as beside an excerpt."""
+        for score, key, number in tables.locate(ranked, bounds):
+            (turn,) = tables.read(key, range(number, number + 1))
+            keys = self._keys_of[self._transcripts[key].conversation]
+            if not any(tables.numbers_of(earlier, turn.id) for earlier in keys[: keys.index(key)]):
+                yield TurnMatch(turn, score)

@@ -1,0 +1,109 @@
+"""Ranking the turns on the shelves by BM25, without scoring those that cannot be among the best."""
+
+import heapq
+from array import array
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping
+from itertools import compress
+from typing import NamedTuple
+
+from memgit.history.index.database import Database
+from memgit.history.index.turns.records import UNTIMED, Bounds, Kind
+from memgit.history.index.turns.shelves import PLACE_BITS, Posting, Shelf, list_kinds, read_postings, read_shelf
+from memgit.text.ranking import mean_length, most_added_by, rarity, score_part
+
+
+class Scored(NamedTuple):
+    """The last three say which turn it is."""
+
+    score: float
+    time: int
+    digest: int
+    kind: int
+
+
+class _Part(NamedTuple):
+    """The turns of a shelf that are within bounds, and where they have each term of a query."""
+
+    shelf: Shelf
+    kind: int
+    postings: Mapping[str, Posting]
+
+
+class Scorer:
+    """The scores of one query. They do not depend on which turns share a shelf."""
+
+    def __init__(self, database: Database, terms: Collection[str], bounds: Bounds, kinds: Collection[Kind]) -> None:
+        self._database = database
+        self._bounds = bounds
+        self._kinds = list_kinds(kinds)
+        self._parts: list[_Part] = []
+        turn_count = 0
+        total_length = 0
+        turns_with: Counter[str] = Counter()
+        for shelf, kind, members in self._list_shelves():
+            postings = read_postings(database, shelf, terms)
+            lengths = shelf.lengths
+            if members is not None:
+                postings = {term: _among(posting, members) for term, posting in postings.items()}
+                lengths = list(map(lengths.__getitem__, members))
+            self._parts.append(_Part(shelf, kind, postings))
+            turn_count += len(lengths)
+            total_length += sum(lengths)
+            turns_with.update({term: len(posting.places) for term, posting in postings.items()})
+        self.rarities = {term: rarity(turns_with[term], turn_count) for term in terms}
+        self._average_length = mean_length(total_length, turn_count)
+
+    def best(self, count: int) -> list[Scored]:
+        """Return the best `count` turns and any that tie with them, best first and then the earliest."""
+        best: list[Scored] = []
+        least = 0.0
+        for part in self._parts:
+            best += self._score(part, least)
+            if len(best) >= count > 0:
+                least = heapq.nlargest(count, best)[-1].score
+                best = [scored for scored in best if scored.score >= least]
+        return sorted(best, key=lambda scored: (-scored.score, scored.time))
+
+    def _score(self, part: _Part, least: float) -> Iterator[Scored]:
+        """Yield the turns that score at least so much."""
+        candidates: set[int] = set()
+        reach = 0.0
+        # A turn that has only the commonest terms cannot score more than they can add together.
+        for term in sorted(part.postings, key=self.rarities.__getitem__):
+            reach += most_added_by(self.rarities[term])
+            if reach >= least:
+                candidates.update(part.postings[term].places)
+        if not candidates:
+            return
+        counts = {term: dict(zip(*posting, strict=True)) for term, posting in part.postings.items()}
+        lengths = dict(zip(candidates, map(part.shelf.lengths.__getitem__, candidates), strict=True))
+        times = part.shelf.times
+        digests = part.shelf.digests
+        for place, score in score_part(counts, lengths, self.rarities, self._average_length).by_text.items():
+            if score >= least:
+                yield Scored(score, times[place], digests[place], part.kind)
+
+    def _list_shelves(self) -> Iterator[tuple[Shelf, int, set[int] | None]]:
+        """Yield each shelf, its kind, and the places of its turns that are within bounds, or None for all."""
+        bounds = self._bounds
+        if bounds.transcripts is not None:
+            query = f"SELECT slot >> {PLACE_BITS}, kind, group_concat(slot % {1 << PLACE_BITS}) FROM {bounds.rows}"
+            query += f" AND kind IN ({self._kinds}) AND (time = ? OR time > ? AND time <= ?) GROUP BY 1"
+            for number, kind, places in self._database.run(query, UNTIMED, bounds.after, bounds.until):
+                yield read_shelf(self._database, number), kind, set(map(int, places.split(",")))
+            return
+        query = f"SELECT number, kind, earliest, latest FROM shelves WHERE kind IN ({self._kinds})"
+        for number, kind, earliest, latest in self._database.run(query):
+            if earliest != UNTIMED and (latest <= bounds.after or earliest > bounds.until):
+                continue
+            shelf = read_shelf(self._database, number)
+            if latest <= bounds.until and (bounds.after < earliest or bounds.after == UNTIMED):
+                yield shelf, kind, None
+            else:
+                yield shelf, kind, {place for place, time in enumerate(shelf.times) if bounds.has_time(time)}
+
+
+def _among(posting: Posting, members: set[int]) -> Posting:
+    is_member = list(map(members.__contains__, posting.places))
+    return Posting(*(array("I", compress(values, is_member)) for values in posting))
