@@ -16,7 +16,7 @@ _SKILLS = "digest deploy mail billing backup review research support".split()
 _SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
 
 
-class _Author:
+class Author:
     """Writes facts whose words follow Zipf's law, as real prose does."""
 
     def __init__(self) -> None:
@@ -25,8 +25,11 @@ class _Author:
         total = 0.0
         self._weights = [total := total + 1 / rank for rank in range(1, len(self._words) + 1)]
 
+    def words(self, count: int) -> list[str]:
+        return self.random.choices(self._words, cum_weights=self._weights, k=count)
+
     def fact(self) -> str:
-        words = self.random.choices(self._words, cum_weights=self._weights, k=12)
+        words = self.words(12)
         subject = " ".join(self.random.choices(self._words, k=2)).capitalize()
         return f"{subject}: {' '.join(words[:6])} {self.random.randrange(10_000)} {' '.join(words[6:])}"
 
@@ -38,7 +41,7 @@ def build_store(folder: Path, scale: int = 1, other_files: int = 0) -> None:
     has a few contradictions without sources, so that `resolve` has to walk history at every scale.
     """
     subprocess.run(["git", "init", "-q", "-b", "main", folder], check=True)
-    author = _Author()
+    author = Author()
     hot: list[str] = []
     topics: dict[str, list[str]] = {}
     stream = bytearray()
