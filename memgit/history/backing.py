@@ -34,13 +34,13 @@ def closest_passage(claim: str, passages: Sequence[Passage]) -> Passage | None:
     claimed = terms(bare_text(claim))
 
     def rough_count(passage: Passage) -> int:
-        text = passage.text.lower()
-        return sum(term in text for term in claimed)
+        words = passage.words.lower()
+        return sum(term in words for term in claimed)
 
     # Cutting thousands of passages into terms is slow, so only the likeliest are.
     likeliest = nlargest(_CLOSELY_READ_PASSAGES, passages, key=rough_count)
-    drawn = [passage for passage in likeliest if has_words_of(passage.text, claim)]
-    return max(drawn, key=lambda passage: len(claimed & terms(passage.text)), default=None)
+    drawn = [passage for passage in likeliest if has_words_of(passage.words, claim)]
+    return max(drawn, key=lambda passage: len(claimed & terms(passage.words)), default=None)
 
 
 def lines_for(claim: str, evidence: str, index: Index) -> tuple[str, ...]:

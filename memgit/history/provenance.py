@@ -91,10 +91,10 @@ def _recorded_origin(entry: Entry, ref: str, evidence: Evidence, index: Index) -
 
 def _origin_within(entry: Entry, ref: str, place: Passage, index: Index) -> Origin:
     """Nobody said that the entry came from the part that is most like it, so that never counts against it."""
-    part = closest_passage(entry.text, [part.as_said() for part in place.parts])
+    part = closest_passage(entry.text, place.parts)
     if part is None:
         return Origin(ref, None, place.heading, RECORDED, None, ())
-    (backing,) = find_backings([(entry.text, [part])], index)
+    (backing,) = find_backings([(entry.text, [part.as_said()])], index)
     day = str(part.day) if part.day else None
     return Origin(ref, day, part.heading, RECORDED, backing.stance.supported or None, backing.lines)
 

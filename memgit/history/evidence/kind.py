@@ -36,6 +36,10 @@ class Passage:
     parts: "Sequence[Passage]" = field(default=(), repr=False, compare=False, kw_only=True)
     """Set if this is all that a writer read. An entry may then come from any one of these, or from none."""
 
+    @property
+    def words(self) -> str:
+        return self.text if self.said is None else self.said
+
     def as_said(self) -> "Passage":
         return self if self.said is None else replace(self, text=self.said)
 
