@@ -15,6 +15,7 @@ from memgit.cli.options import Session, shared_options
 from memgit.errors import MemgitError, UsageError
 from memgit.progress import watcher
 from memgit.remedies import Command, Remedy
+from memgit.unread import watching_unread
 
 # The sections of `--help`, and in each the commands with the module of memgit.cli that defines them.
 GROUPS = {
@@ -108,6 +109,13 @@ def invoke(args: Sequence[str], session: Session) -> int:
     # Known before parsing, so that a usage error can be JSON too.
     options = args[: args.index("--")] if "--" in args else args
     session.as_json = "--json" in options
+    with watching_unread() as unread:
+        status = _run_command(args, session)
+    session.findings(unread)
+    return status
+
+
+def _run_command(args: Sequence[str], session: Session) -> int:
     try:
         status = cli.main(list(args), "memgit", standalone_mode=False, obj=session)
         return status if isinstance(status, int) else 0

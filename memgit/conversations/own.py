@@ -1,10 +1,10 @@
 """Which conversations are a store's own. No other is ever read."""
 
 from memgit.conversations import excerpts
-from memgit.conversations.hosts import claude_code
+from memgit.conversations.hosts import claude_projects, codex_sessions, hermes, openclaw_agents
 from memgit.conversations.transcript import Owner, Transcript
 
-_HOSTS = (claude_code,)
+_HOSTS = (claude_projects, codex_sessions, hermes, openclaw_agents)
 
 
 def find_transcripts(owner: Owner) -> list[Transcript]:

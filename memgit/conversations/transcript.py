@@ -1,8 +1,8 @@
 """What the record of a conversation has to answer, whether it is a file or some rows of a database."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from memgit.conversations.settings import ConversationSettings
 from memgit.conversations.turns import Turn
@@ -43,6 +43,10 @@ class Transcript(Protocol):
         """Yield, in order, as many of the last rows as take about so much room."""
 
 
+def _unremembered(name: str, function: Callable[..., Any], calls: Sequence[Sequence[str]]) -> list[Any]:
+    return [function(*arguments) for arguments in calls]
+
+
 class Owner(NamedTuple):
     """The store whose conversations are wanted."""
 
@@ -53,3 +57,5 @@ class Owner(NamedTuple):
     """The one that its work trees share."""
     problems: list[Finding]
     settings: ConversationSettings = ConversationSettings()
+    results_of: Callable[[str, Callable[..., Any], Sequence[Sequence[str]]], list[Any]] = _unremembered
+    """`Index.results_of`, which spares opening every transcript again to learn whose it is."""

@@ -5,8 +5,10 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from memgit.formats.refs import KindValueRef, Ref, parse_ref
+from memgit.messages import safe_excerpt
 
 _KIND = "conversation"
+_MAX_HEADING_CHARS = 160
 
 
 class Speaker(StrEnum):
@@ -56,6 +58,8 @@ class Turn(NamedTuple):
     """The id that a tool call shares with its result."""
     is_echo: bool = False
     """It repeats memory or an earlier turn, and so is no evidence."""
+    folder: str = ""
+    """Where the agent worked, if that is known."""
 
     @property
     def ref(self) -> TurnRef:
@@ -73,6 +77,9 @@ class Turn(NamedTuple):
     @property
     def heading(self) -> str:
         """Who spoke, as in "user" or "Read /srv/app/ports.txt"."""
+        used = f"{self.tool} {self.target}".strip()
+        if len(used) > _MAX_HEADING_CHARS:
+            used = safe_excerpt(used, _MAX_HEADING_CHARS)
         if self.is_call:
-            return f"{self.speaker} calls {self.tool} {self.target}".rstrip()
-        return f"{self.tool} {self.target}".strip() or str(self.speaker)
+            return f"{self.speaker} calls {used}"
+        return used or str(self.speaker)

@@ -26,6 +26,7 @@ from memgit.store.layouts import CONFIG_PATH, Layout, Role
 from memgit.store.settings import Settings, read_host_config, read_settings
 from memgit.store.snapshot import Snapshot
 from memgit.store.survey import Survey
+from memgit.unread import unread
 
 if TYPE_CHECKING:
     from memgit.conversations.callers import Caller
@@ -141,7 +142,11 @@ class Workspace:
 
         layout = snapshot.layout
         if layout not in self._turns:
-            self._turns[layout] = TurnLibrary(self.owner(snapshot), self.index(layout))
+            index = self.index(layout)
+            owner = self.owner(snapshot)._replace(results_of=index.results_of)
+            if (watched := unread.get()) is not None:
+                watched.append(owner.problems)
+            self._turns[layout] = TurnLibrary(owner, index)
         return self._turns[layout]
 
     def find_timeline(self, layout: Layout) -> "Timeline | None":

@@ -34,8 +34,8 @@ _TITLE_KEYS = ("customTitle", "aiTitle", "title", "summary")
 # Claude Code's flags for a message that is no part of the conversation itself.
 _ASIDE_FLAGS = ("isMeta", "isSidechain", "isCompactSummary")
 # How Hermes opens content that is JSON, and a summary that stands in for earlier messages.
-_HERMES_JSON = "\0json:"
-_HERMES_SUMMARIES = ("[CONTEXT COMPACTION", "[CONTEXT SUMMARY]")
+HERMES_JSON = "\0json:"
+HERMES_SUMMARIES = ("[CONTEXT COMPACTION", "[CONTEXT SUMMARY]")
 # How Hermes opens a prompt that invokes a skill, and what it puts before the user's own words in it.
 _HERMES_SKILL = lazy_pattern(r'\[IMPORTANT: The user has invoked the "([^"\n]{1,100})" skill')
 _HERMES_INSTRUCTION = "alongside the skill invocation: "
@@ -48,7 +48,7 @@ _SKILL_TOOLS = {"Skill": "skill", "skill_view": "name", "skill_manage": "name"}
 _SKILL_FILE = lazy_pattern(r"([\w.-]+)/SKILL\.md$")
 _SKILL_NAME = lazy_pattern(r"\w[\w.:/-]{0,99}")
 # A terminal's escape sequence, a control character other than a tab or LF, or a surrogate.
-_UNPRINTABLE = lazy_pattern(r"\x1b\[[0-9;]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff]")
+_UNPRINTABLE = lazy_pattern(r"\x1b\[[0-9;]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 class Message(NamedTuple):
@@ -113,12 +113,16 @@ def read_records(records: Iterable[Any], hide: Hide) -> Transcript | None:
 
 def safe_text(text: str, max_chars: int, hide: Hide) -> str:
     """Hide secrets, then keep the two ends of a long text: the point is seldom in the middle."""
-    text = hide(_UNPRINTABLE.sub("", text)).strip()
+    text = hide(printable(text)).strip()
     if len(text) <= max_chars:
         return text
     head_chars = max_chars * 2 // 3
     tail_chars = max_chars // 3
     return f"{text[:head_chars]} [...] {text[-tail_chars:]}"
+
+
+def printable(text: str) -> str:
+    return _UNPRINTABLE.sub("", text)
 
 
 def content_text(content: Any) -> str:
@@ -181,15 +185,15 @@ def _read_messages(record: Mapping[str, Any], hide: Hide) -> Iterator[Message]:
 
 def _split_message(role: str, message: Mapping[str, Any]) -> Iterator[_Part]:
     content = message.get("content", message.get("text"))
-    if isinstance(content, str) and content.startswith(_HERMES_JSON):
-        content = load_json(content.removeprefix(_HERMES_JSON))
+    if isinstance(content, str) and content.startswith(HERMES_JSON):
+        content = load_json(content.removeprefix(HERMES_JSON))
     yield from _text_parts(role, content_text(content))
     yield from _tool_block_parts(as_list(content))
     yield from _tool_call_parts(as_list(decoded(message.get("tool_calls"))))
 
 
 def _text_parts(role: str, text: str) -> Iterator[_Part]:
-    if text.startswith(_HERMES_SUMMARIES):
+    if text.startswith(HERMES_SUMMARIES):
         return
     if role == "user":
         if invoked := _HERMES_SKILL.match(text):

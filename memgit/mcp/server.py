@@ -17,6 +17,7 @@ from memgit.mcp.hints import Adviser
 from memgit.mcp.pages import MORE, Pager, Reply, as_text
 from memgit.mcp.tools import TOOLS, Tool, paging_tool
 from memgit.messages import quoted
+from memgit.model import Finding
 from memgit.secrets import hide_secrets
 
 _INSTRUCTIONS = (
@@ -77,6 +78,7 @@ class _Replier:
 
     def call(self, name: str, arguments: Mapping[str, Any], meta: Mapping[str, object]) -> types.CallToolResult:
         tool = self.tools.get(name)
+        unread: list[Finding] = []
         try:
             if tool is None:
                 raise UsageError("usage", f"{quoted(name)} is not a tool", f"there are {', '.join(self.tools)}")
@@ -86,8 +88,9 @@ class _Replier:
         is_error = isinstance(value, MemgitError)
         is_page_already = name == MORE and not is_error
         reply = value if is_page_already else self._pager.first_page(self._as_json(tool, value))
-        content = types.TextContent(type="text", text=as_text(reply))
-        return types.CallToolResult(content=[content], structured_content=reply, is_error=is_error)
+        texts = [as_text(reply), *(f"warning: {problem.message}" for problem in unread)]
+        content: list[types.ContentBlock] = [types.TextContent(type="text", text=text) for text in texts]
+        return types.CallToolResult(content=content, structured_content=reply, is_error=is_error)
 
     def _as_json(self, tool: Tool | None, value: Any) -> Reply:
         """This comes before the cut into pages, since half of a secret is not recognised."""

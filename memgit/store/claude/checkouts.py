@@ -1,6 +1,6 @@
 """Which checkout a folder is in, read from the disk without starting git."""
 
-# ruff: noqa: PTH110, PTH113, PTH118, PTH119, PTH120, PTH123
+# ruff: noqa: PTH110, PTH113, PTH118, PTH119, PTH120, PTH123, PTH208
 
 import os
 from contextlib import suppress
@@ -19,6 +19,21 @@ def project_root(folder: str) -> str:
         return top
     common_dir = os.path.realpath(os.path.join(git_dir, common))
     return os.path.dirname(common_dir) if os.path.basename(common_dir) == ".git" else common_dir
+
+
+def work_trees(folder: str) -> list[str]:
+    """Return the top of the checkout that `folder` is in, and of every other that shares its repository."""
+    project = project_root(folder)
+    tops = [folders_in_checkout(folder)[-1], project]
+    git_dir = os.path.join(project, ".git")
+    linked = os.path.join(git_dir if os.path.exists(git_dir) else project, "worktrees")
+    with suppress(OSError):
+        for name in sorted(os.listdir(linked)):
+            if link := _read_line(os.path.join(linked, name, "gitdir")):
+                top = os.path.realpath(os.path.dirname(os.path.join(linked, name, link)))
+                if project_root(top) == project:
+                    tops.append(top)
+    return list(dict.fromkeys(tops))
 
 
 def folders_in_checkout(folder: str) -> list[str]:

@@ -3,9 +3,9 @@
 # ruff: noqa: PTH112, PTH113, PTH116, PTH118, PTH119, PTH123, PTH208
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
 from typing import Literal, NamedTuple
 
 from memgit.formats.structured import load_json
@@ -13,7 +13,10 @@ from memgit.store.claude.checkouts import folders_in_checkout, with_parents
 from memgit.store.claude.names import MAX_NAME_CHARS, encode, is_named_for, names_of, spellings
 
 _MAX_TRANSCRIPTS = 20
-_MAX_RECORDS = 20
+_STEP_BYTES = 8192
+_MAX_HEAD_BYTES = 32 * 1024 * 1024
+# Inside a string, its quotes would be escaped.
+_CWD = rb'[{,]\s?"cwd":\s?("/(?:[^"\\]|\\.)*")'
 _REMOVABLE_DISKS = ("/Volumes", "/media", "/mnt", "/run/media")
 
 
@@ -74,16 +77,23 @@ def _recorded_folders(beside: str) -> Iterator[str]:
     except OSError:
         return
     for name in names[:_MAX_TRANSCRIPTS]:
-        transcript = os.path.join(beside, name)
-        if not os.path.isfile(transcript):
-            continue
-        with suppress(OSError), open(transcript, encoding="utf-8", errors="replace") as lines:
-            for line in islice(lines, _MAX_RECORDS):
-                record = load_json(line)
-                cwd = record.get("cwd") if isinstance(record, dict) else None
-                if isinstance(cwd, str) and cwd.startswith("/") and cwd.isprintable():
-                    yield os.path.normpath(cwd)
-                    break
+        if folder := starting_folder(os.path.join(beside, name)):
+            yield folder
+
+
+def starting_folder(transcript: str) -> str | None:
+    """Return the first `cwd` in a transcript of Claude Code or Codex. Its line is not parsed, since it may be huge."""
+    if not os.path.isfile(transcript):
+        return None
+    with suppress(OSError), open(transcript, "rb") as stream:
+        seen = b""
+        while stream.tell() < _MAX_HEAD_BYTES and (more := stream.read(_STEP_BYTES)):
+            seen = seen[-_STEP_BYTES:] + more
+            for found in re.finditer(_CWD, seen):
+                cwd = load_json(found[1])
+                if cwd and cwd.isprintable():
+                    return str(os.path.normpath(cwd))
+    return None
 
 
 def _search_disk(name: str) -> Whereabouts:

@@ -1,0 +1,61 @@
+"""Which of Codex's rollouts are a store's own: all those of its home, or those begun in its checkout."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from memgit.conversations.hosts.codex import Rollout
+from memgit.conversations.places import (
+    Entry,
+    begun_in,
+    checkout_of,
+    home_of_store,
+    jsonl_files_below,
+    open_entry,
+    records_in,
+)
+from memgit.conversations.problems import MAX_ROW_BYTES
+from memgit.conversations.transcript import Owner, Transcript
+from memgit.conversations.turns import Turn
+from memgit.formats.structured import load_json
+from memgit.patterns import lazy_pattern
+from memgit.store.claude.home import real_path
+
+_FOLDERS = ("sessions", "archived_sessions")
+# Below `sessions` are the year, the month and the day.
+_DEPTH = 3
+_NAME = lazy_pattern(r"rollout-(?:\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d-)?(?P<id>.+)\.jsonl")
+
+
+def find_transcripts(owner: Owner) -> Iterator[Transcript]:
+    users_home = Path(real_path(owner.env.get("CODEX_HOME") or "~/.codex", owner.env))
+    home = home_of_store(owner, users_home) if owner.layout.name == "codex" else None
+    files = _rollouts(home, owner, is_users=home == users_home) if home else []
+    if home != users_home and users_home.is_dir() and (checkout := checkout_of(owner)):
+        files += begun_in(_rollouts(users_home, owner, is_users=True), checkout.holds, owner)
+    for file in files:
+        if named := _NAME.fullmatch(file.name):
+            yield from open_entry(file, named["id"], RolloutReader(file.path), owner)
+
+
+def _rollouts(home: Path, owner: Owner, *, is_users: bool) -> list[Entry]:
+    folders = [records_in(home, name, owner, is_users=is_users) for name in _FOLDERS]
+    return [file for folder in folders if folder for file in jsonl_files_below(folder, owner, _DEPTH)]
+
+
+class RolloutReader:
+    """Reads the rows of one file. It looks at the first only when another is wanted."""
+
+    def __init__(self, path: str) -> None:
+        self._path = path
+
+    def __call__(self, conversation: str, record: Mapping[str, Any]) -> list[Turn] | None:
+        return self._rollout.read_record(conversation, record)
+
+    @cached_property
+    def _rollout(self) -> Rollout:
+        with suppress(OSError), Path(self._path).open("rb") as stream:
+            return Rollout.from_first_row(load_json(stream.readline(MAX_ROW_BYTES).decode("utf-8", "replace")))
+        return Rollout()

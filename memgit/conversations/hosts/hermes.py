@@ -1,0 +1,164 @@
+"""Hermes: the table `messages` of `state.db` in its home. A turn's id is its row's."""
+
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from memgit.conversations.building import TurnMaker, as_echoes, safe_id
+from memgit.conversations.database import HostDatabase, MessageTable, Record, SessionTranscript, open_database, text_of
+from memgit.conversations.places import home_of_store, records_in
+from memgit.conversations.problems import NotUnderstoodError, tell_not_understood
+from memgit.conversations.transcript import Owner, Transcript
+from memgit.conversations.turns import Speaker, Turn
+from memgit.formats.json_values import as_list, decoded, flattened, object_at, string_at
+from memgit.formats.transcripts import HERMES_JSON, HERMES_SUMMARIES, content_text, users_words
+from memgit.patterns import lazy_pattern
+from memgit.store.claude.home import real_path
+
+_NEEDED = {"id", "session_id", "role", "content"}
+_SMALL = ("role", "tool_call_id", "tool_name", "timestamp", "active", "compacted", "observed")
+_LARGE = ("content", "tool_calls")
+_OF_SESSION = ("source", "parent_session_id", "chat_type", "cwd")
+
+# Where a prompt comes from a program, or from whoever writes in.
+_NOT_THE_USER = ("cron", "curator", "kanban", "webhook")
+_SHARED_CHATS = ("group", "channel", "forum")
+# What Hermes itself puts in a user's row: a job's prompt, a subagent's report, the end of a background process.
+_RELAYED = ("[IMPORTANT:", "[SYSTEM:", "[ASYNC DELEGATION", "[Continuing toward", "[The user ")
+_NO_PROMPTS = ("[System: ", "[Your active task list")
+_NOTES = lazy_pattern(
+    r"(?s)<memory-context>.*?(?:</memory-context>|\Z)"
+    r"|\A(?:\[(?:System note: |Note: model was|Replying to[: ]).*?\](?:\n+|\Z))+"
+)
+_END_OF_SUMMARY = lazy_pattern(r"--- END OF CONTEXT SUMMARY.*---")
+_SUMMARY_AFTER_COPY = "[PRIOR CONTEXT"
+_UNTRUSTED = lazy_pattern(
+    r"(?s)<untrusted_tool_result[^>\n]*>\s*+(?:The following content was[^\n]*\n)?(.*)</untrusted_tool_result>\s*"
+)
+_SIGNATURE_BYTES = 400
+
+
+def find_transcripts(owner: Owner) -> Iterator[Transcript]:
+    if owner.layout.name not in ("hermes", "recall"):
+        return
+    users_home = Path(real_path(owner.env.get("HERMES_HOME") or "~/.hermes", owner.env))
+    home = home_of_store(owner, users_home)
+    file = records_in(home, "state.db", owner, is_users=users_home in (home, home.parent.parent))
+    database = open_database(file, owner.problems) if file else None
+    if database:
+        yield from _read_sessions(database)
+
+
+def _read_sessions(database: HostDatabase) -> Iterator[Transcript]:
+    columns = database.columns("messages")
+    if not columns >= _NEEDED:
+        # An empty file is a database that Hermes has not set up yet.
+        if database.select("SELECT 1 FROM sqlite_master LIMIT 1"):
+            tell_not_understood(database.problems, str(database.file))
+        return
+    small, large = ([name for name in names if name in columns] for names in (_SMALL, _LARGE))
+    table = MessageTable(database, "messages", "id", small, large)
+    # Taking a message back changes no more than this column.
+    versions = table.sessions("total(active)") if "active" in columns else table.sessions()
+    for session, version in versions.items():
+        if safe_id(session):
+            yield SessionTranscript(session, version, table, _Session(table, session).read_row)
+
+
+class _Session:
+    def __init__(self, table: MessageTable, session: Any) -> None:
+        self._table = table
+        self._id = session
+
+    def read_row(self, conversation: str, row: Mapping[str, Any]) -> list[Turn]:
+        make = TurnMaker(conversation, row["id"], row.get("timestamp"), string_at(self._details, "cwd"))
+        text = text_of(row["content"])
+        if text.startswith(HERMES_JSON):
+            content = decoded(text.removeprefix(HERMES_JSON))
+            text = flattened(content) if isinstance(content, dict) else content_text(content)
+        if row["role"] == "user":
+            turns = self._read_prompt(make, _without_summary(text), row)
+        elif row["role"] == "assistant":
+            turns = make.words(Speaker.MODEL, _without_summary(text)) + _read_calls(make, row)
+        elif row["role"] == "tool":
+            tool = string_at(row, "tool_name")
+            result = make.result(_result_text(tool, text), row.get("tool_call_id"), tool)
+            # With a subagent in the background, this only repeats its brief.
+            turns = [result._replace(is_echo=tool == "delegate_task" and "status: dispatched" in result.text)]
+        elif row["role"] in ("system", "developer", "session_meta"):
+            return []
+        else:
+            raise NotUnderstoodError
+        is_taken_back = row.get("active") == 0 and not row.get("compacted")
+        return as_echoes(turns) if is_taken_back or self._is_copy(row) else turns
+
+    def _read_prompt(self, make: TurnMaker, prompt: str, row: Mapping[str, Any]) -> list[Turn]:
+        if prompt.startswith(_NO_PROMPTS):
+            return []
+        text = users_words(_NOTES.sub("", prompt).strip())
+        source = self._details.get("source")
+        if source == "subagent":
+            return make.words(Speaker.MODEL, text)
+        is_unattended = source in _NOT_THE_USER or str(self._id).startswith("cron_")
+        may_be_another = row.get("observed") or self._details.get("chat_type") in _SHARED_CHATS
+        is_unsure = is_unattended or may_be_another or text.startswith(_RELAYED)
+        return make.words(Speaker.UNKNOWN if is_unsure else Speaker.USER, text)
+
+    def _is_copy(self, row: Mapping[str, Any]) -> bool:
+        """Compacting and branching write the messages that they keep again, under new ids."""
+        start = (row["content"] or b"")[:_SIGNATURE_BYTES]
+        return bool(start) and bool(self._first_ids.get((row["role"], start), row["id"]) < row["id"])
+
+    @cached_property
+    def _first_ids(self) -> dict[tuple[Any, Any], int]:
+        """Of the rows that may have been copied, by their role and how they start."""
+        is_branch = self._details.get("source") != "subagent"
+        parent = self._details.get("parent_session_id") if is_branch else None
+        compacted = "compacted" if "compacted" in self._table.small else "0"
+        query = (
+            f"SELECT role, substr(CAST(content AS BLOB), 1, {_SIGNATURE_BYTES}) AS start, min(id) AS id FROM messages"
+            f" WHERE ((session_id = ? AND {compacted}) OR session_id = ?) AND typeof(id) = 'integer' GROUP BY 1, 2"
+        )
+        return {(row["role"], row["start"]): row["id"] for row in self._table.database.select(query, self._id, parent)}
+
+    @cached_property
+    def _details(self) -> Record:
+        database = self._table.database
+        columns = database.columns("sessions")
+        wanted = [name for name in _OF_SESSION if name in columns]
+        if not wanted or "id" not in columns:
+            return {}
+        return next(iter(database.select(f"SELECT {', '.join(wanted)} FROM sessions WHERE id = ?", self._id)), {})
+
+
+def _without_summary(text: str) -> str:
+    """The summary of a compaction may be joined to the message that follows it."""
+    if text.startswith(_SUMMARY_AFTER_COPY):
+        return ""
+    if not text.startswith(HERMES_SUMMARIES):
+        return text
+    end = _END_OF_SUMMARY.search(text)
+    return text[end.end() :] if end else ""
+
+
+def _read_calls(make: TurnMaker, row: Mapping[str, Any]) -> list[Turn]:
+    calls = []
+    for call in as_list(decoded(text_of(row.get("tool_calls")))):
+        if isinstance(call, dict):
+            function = object_at(call, "function") or call
+            arguments = decoded(function.get("arguments")) or function.get("arguments")
+            calls.append(make.call(string_at(function, "name"), arguments, call.get("id")))
+    return calls
+
+
+def _result_text(tool: str, text: str) -> str:
+    """Most results are JSON, in which a line break is `\\n` and joins two words."""
+    if wrapped := _UNTRUSTED.fullmatch(text):
+        text = wrapped[1].strip()
+    result = decoded(text) if text.startswith(("{", "[")) else None
+    if result is None:
+        return text
+    if tool == "clarify" and (answer := string_at(result, "user_response")):
+        return f"{string_at(result, 'question')}\n{answer}"
+    return string_at(result, "output") or string_at(result, "content") or flattened(result)
