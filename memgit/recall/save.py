@@ -171,7 +171,7 @@ def _plan_save(plan: Plan, name: str, draft: Draft, past_files: PastFiles) -> Sa
     if series is None:
         return _save_under_new_name(plan, library, name, draft, past_files)
 
-    is_named_series = series.key == series_key(name)
+    is_named_series = series == library.named(name)
     if is_named_series and len(series.paths) == 1 and plan.snapshot.text(series.paths[0]) == format_note(draft):
         # The same save, run again with a judge, settles the question that the first one left open.
         chosen = ask_series(plan, library, name, draft, {series.key}).chosen if plan.judge else None

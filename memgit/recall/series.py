@@ -10,6 +10,7 @@ from memgit.recall.consistency import note_paths, read_index
 from memgit.recall.index import Index
 from memgit.recall.names import file_name, name_words, series_key, split_name
 from memgit.recall.note import Note, parse_note
+from memgit.recall.respellings import Gist, gist_of, has_same_words
 from memgit.store.snapshot import Snapshot
 from memgit.text.ranking import Ranker
 from memgit.text.tokens import terms
@@ -63,7 +64,13 @@ class NoteLibrary:
         return _parse_once(self.snapshot.read(path))
 
     def named(self, name: str) -> Series | None:
-        return self.series.get(series_key(name.strip()))
+        """Return the series of that very name, else the first whose name has its words in another order or form."""
+        if exact := self.series.get(series_key(name.strip())):
+            return exact
+        for series in self._series_by_gist.get(gist_of(name), ()):
+            if has_same_words(name, series.name):
+                return series
+        return None
 
     def next_number(self, name: str, past_files: Iterable[str] = ()) -> int:
         """Return the number for the next note of a series.
@@ -72,6 +79,7 @@ class NoteLibrary:
         """
         files = set(past_files)
         if series := self.named(name):
+            name = series.name
             files.update(file_name(path) for path in series.paths)
         names = [split_name(file) for file in files]
         names += [row.name for row in self.index.rows]
@@ -122,6 +130,13 @@ class NoteLibrary:
     @cached_property
     def _content_ranker(self) -> Ranker:
         return Ranker([self._content(series) for series in self.series.values()])
+
+    @cached_property
+    def _series_by_gist(self) -> dict[Gist, list[Series]]:
+        found: dict[Gist, list[Series]] = {}
+        for series in self.series.values():
+            found.setdefault(gist_of(series.name), []).append(series)
+        return found
 
     @cached_property
     def _series_by_conversation(self) -> dict[str, Series]:

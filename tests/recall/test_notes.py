@@ -8,18 +8,11 @@ import pytest
 from memgit import Judging, Store
 from memgit.api import open_workspace
 from memgit.recall.consistency import find_disagreements
+from tests.recall.conftest import RULES
 from tests.support import TOKEN
 
 INDEX = "memories/MEMORY-INDEX.md"
 NOTES = "memories/recall"
-RULES = "This file says how memory works.\n"
-
-
-@pytest.fixture
-def store(box):
-    box.write({"memories/MEMORY.md": RULES, "memories/USER.md": "Prefers short answers"})
-    box.ok("init", "--layout", "recall")
-    return box
 
 
 def words(name, day="2026-01-10", summary=None, *more):
