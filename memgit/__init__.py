@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from memgit.commands.search import Hit
     from memgit.commands.setup import InitResult
     from memgit.commands.sourced import SourcedEntry
-    from memgit.commands.status import Status
     from memgit.commands.verify.command import VerifyResult
     from memgit.engine.judging import Judging
     from memgit.errors import GitError, JudgeError, MemgitError, NotFoundError, RefusedError, UsageError
@@ -38,6 +37,7 @@ if TYPE_CHECKING:
     from memgit.skills.claims import ClaimsResult
     from memgit.skills.library import Skill
     from memgit.skills.sweep import SweepResult
+    from memgit.status.command import Status
     from memgit.store.window import Idle
     from memgit.sync.command import SyncResult
     from memgit.text.relations import Relation, compare
@@ -111,7 +111,6 @@ _NAMES_BY_MODULE = {
     "commands.search": ("Hit",),
     "commands.setup": ("InitResult",),
     "commands.sourced": ("SourcedEntry",),
-    "commands.status": ("Status",),
     "engine.judging": ("Judging",),
     "errors": ("GitError", "JudgeError", "MemgitError", "NotFoundError", "RefusedError", "UsageError"),
     "history.evidence.kind": ("Passage",),
@@ -129,6 +128,7 @@ _NAMES_BY_MODULE = {
     "skills.claims": ("ClaimsResult",),
     "skills.library": ("Skill",),
     "skills.sweep": ("SweepResult",),
+    "status.command": ("Status",),
     "store.window": ("Idle",),
     "sync.command": ("SyncResult",),
     "text.relations": ("Relation", "compare"),

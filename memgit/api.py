@@ -29,7 +29,6 @@ if TYPE_CHECKING:
     from memgit.commands.search import Hit
     from memgit.commands.setup import InitResult
     from memgit.commands.sourced import SourcedEntry
-    from memgit.commands.status import Status
     from memgit.commands.verify.command import VerifyResult
     from memgit.conversations.callers import Caller
     from memgit.engine.judging import Judging
@@ -40,6 +39,7 @@ if TYPE_CHECKING:
     from memgit.reflect.api import Reflect
     from memgit.report.command import Report
     from memgit.skills.api import Skills
+    from memgit.status.command import Status
     from memgit.store.window import Idle
     from memgit.sync.command import SyncResult
     from memgit.upkeep.flush.command import FlushResult
@@ -109,7 +109,7 @@ class Store:
     @explains_os_errors
     def status(self) -> Status:
         """Report budgets, the flush window and outside edits."""
-        from memgit.commands.status import status
+        from memgit.status.command import status
 
         return status(open_workspace(self))
 

@@ -9,7 +9,7 @@ from memgit.messages import counted
 from memgit.store.layout_files import layout_names
 
 if TYPE_CHECKING:
-    from memgit.commands.status import Status
+    from memgit.status.command import Status
 
 
 @command("init", "memgit --root ~/.hermes init", writes=True)
@@ -35,10 +35,10 @@ def init(session: Session, layout: str | None, dry_run: bool) -> None:
 
 @command("status", "memgit status")
 def status(session: Session) -> None:
-    """Show what was found, budgets, the flush window, verdicts, uncommitted edits and losses."""
+    """Show what was found, budgets, the flush window, verdicts, uncommitted edits, losses and what waits."""
     from memgit.cli.nearby import Stores
-    from memgit.commands.status import status as read_status
     from memgit.engine.workspace import explains_os_errors
+    from memgit.status.command import status as read_status
 
     reading = Stores.nearby(session).ask(lambda one: explains_os_errors(read_status)(one.workspace(), one.project))
     if not reading.json():
@@ -57,6 +57,7 @@ def _show_status(session: Session, found: "Status") -> None:
         origins = ", ".join(dict.fromkeys(budget.origin for budget in budgets))
         session.say(f"{path}: {'; '.join(map(str, budgets))} (limits: {origins})")
     if not found.files:
+        _show_waiting(session, found)
         session.findings(found.findings)
         return
     window = found.window
@@ -67,7 +68,15 @@ def _show_status(session: Session, found: "Status") -> None:
     if counts := describe_counts(found.verdicts):
         session.say(f"verify: {counts}")
     session.say(f"uncommitted: {', '.join(found.uncommitted) or 'nothing'}")
+    _show_waiting(session, found)
     session.findings(found.findings)
+
+
+def _show_waiting(session: Session, found: "Status") -> None:
+    for waiting in found.waiting:
+        session.say(str(waiting))
+    for fix in dict.fromkeys(waiting.fix for waiting in found.waiting):
+        session.remark(fix, "hint")
 
 
 @command("commit", "memgit commit --source logs/2026-01-05#deploy", writes=True)

@@ -20,7 +20,17 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 Key = TypeVar("Key")
 
-_RESULT_LISTS = ("entries", "results", "commits", "sections", "conflicts", "budgets", "questions", "findings")
+_RESULT_LISTS = (
+    "entries",
+    "results",
+    "commits",
+    "sections",
+    "conflicts",
+    "budgets",
+    "questions",
+    "findings",
+    "waiting",
+)
 _RANKED_BY = {"results": "score", "commits": "date"}
 
 

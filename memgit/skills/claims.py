@@ -5,7 +5,7 @@ A negative claim is a sentence, in a skill or in memory, which says that somethi
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 from typing import TYPE_CHECKING, NamedTuple
@@ -105,34 +105,42 @@ def review_claims(
 
 def find_claims(library: SkillLibrary, snapshot: Snapshot, skills: Collection[Skill] | None = None) -> list[Claim]:
     """Return the claims in memory and in `skills`, or in every live one. An uncommitted claim dates from today."""
-    settings = library.settings
-    confirmations = _read_confirmations(snapshot)
+    confirmations = read_confirmations(snapshot)
     claims = []
-    for path, skill_name in _files_to_scan(library, snapshot, skills).items():
-        for sentence in _scan_file(snapshot, path):
-            claim_id = _claim_id(skill_name, sentence.text)
-            written = _day_written(library, path, sentence)
-            confirmed = confirmations.get(claim_id)
-            expires = max(written, confirmed or written) + timedelta(days=settings.negative_claim_ttl_days)
-            claim = Claim(
-                id=claim_id,
-                skill=skill_name,
-                path=path,
-                line=sentence.line,
-                text=sentence.text,
-                confidence=sentence.confidence,
-                written=written,
-                confirmed=confirmed,
-                expires=expires,
-                expired=settings.do_claims_expire and library.now.date() >= expires,
-                entry=sentence.entry,
-            )
-            claims.append(claim)
+    for path, skill_name in files_to_scan(library, snapshot, skills).items():
+        claims += claims_in_file(library, snapshot, path, skill_name, confirmations)
     return claims
 
 
-def _files_to_scan(
-    library: SkillLibrary, snapshot: Snapshot, skills: Collection[Skill] | None
+def claims_in_file(
+    library: SkillLibrary, snapshot: Snapshot, path: str, skill_name: str | None, confirmations: Mapping[str, date]
+) -> list[Claim]:
+    settings = library.settings
+    claims = []
+    for sentence in _scan_file(snapshot, path):
+        claim_id = _claim_id(skill_name, sentence.text)
+        written = _day_written(library, path, sentence)
+        confirmed = confirmations.get(claim_id)
+        expires = max(written, confirmed or written) + timedelta(days=settings.negative_claim_ttl_days)
+        claim = Claim(
+            id=claim_id,
+            skill=skill_name,
+            path=path,
+            line=sentence.line,
+            text=sentence.text,
+            confidence=sentence.confidence,
+            written=written,
+            confirmed=confirmed,
+            expires=expires,
+            expired=settings.do_claims_expire and library.now.date() >= expires,
+            entry=sentence.entry,
+        )
+        claims.append(claim)
+    return claims
+
+
+def files_to_scan(
+    library: SkillLibrary, snapshot: Snapshot, skills: Collection[Skill] | None = None
 ) -> dict[str, str | None]:
     """Map each path to the name of its skill, or to None if it is memory."""
     files: dict[str, str | None] = dict.fromkeys(snapshot.paths(*ENTRY_ROLES, Role.READ_ONLY), None)
@@ -355,7 +363,7 @@ def _trailers(plan: Plan, claim: Claim, is_judged: bool) -> list[tuple[str, str]
     return trailers
 
 
-def _read_confirmations(snapshot: Snapshot) -> dict[str, date]:
+def read_confirmations(snapshot: Snapshot) -> dict[str, date]:
     try:
         return {key: date.fromisoformat(day) for key, day in snapshot.state(_CONFIRMATIONS).items()}
     except (TypeError, ValueError):

@@ -116,6 +116,10 @@ class SkillFacts:
                 folders.append(folder)
         return folders
 
+    def versions_of(self, path: str) -> list[tuple[date, str]]:
+        """Return the day and blob of each committed version, which is all that `written_on` goes by."""
+        return self._history.versions_of(path)
+
     def written_on(self, path: str, text: str) -> tuple[date, bool]:
         """Return the day since which a file has held `text`, and whether it did from its first commit."""
         day, is_original = self._history.written_on(path, text)

@@ -48,6 +48,9 @@ class FileHistory:
         paths = [version.path for version in reversed(self._versions.get(path, []))]
         return list(dict.fromkeys(paths))
 
+    def versions_of(self, path: str) -> list[tuple[date, str]]:
+        return [(version.day, version.blob) for version in self._versions.get(path, [])]
+
     def added_on(self, path: str) -> date | None:
         versions = self._versions.get(path)
         return versions[0].day if versions else None

@@ -91,6 +91,13 @@ class SkillLibrary:
         """The names of the skills that came with the host."""
         return host_files.read_names(self.snapshot.read(self.folder + host_files.BUNDLED))
 
+    def is_due_to_age(self, skill: Skill) -> bool:
+        """Whether a skill has been idle for long enough to pass into its next state."""
+        if skill.exempt or skill.idle_days is None or skill.state == ARCHIVED:
+            return False
+        limit = self.settings.archive_after_days if skill.state == STALE else self.settings.stale_after_days
+        return skill.idle_days >= limit
+
     def live_folders(self, name: str) -> list[str]:
         """Return the folder of each skill called `name` that is not archived."""
         return [skill.path for skill in self.by_name[name] if skill.state != ARCHIVED]

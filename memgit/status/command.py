@@ -17,6 +17,7 @@ from memgit.git.repo import Repo
 from memgit.git.status import read_status
 from memgit.messages import cause_of, fix_for
 from memgit.model import Finding
+from memgit.status.waiting import Waiting, find_waiting
 from memgit.store.budgets import Budget, measure_budgets
 from memgit.store.garbled import find_garbled
 from memgit.store.layouts import LISTED_ROLES, LOADED_ROLES, Role
@@ -38,6 +39,7 @@ class Status(Coverage):
     findings: tuple[Finding, ...]
     verdicts: Mapping[str, int] = field(default_factory=dict)
     """How many of the entries that `verify` reads by default have each verdict."""
+    waiting: tuple[Waiting, ...] = ()
 
 
 def status(workspace: Workspace, project: Path | None = None) -> Status:
@@ -66,6 +68,8 @@ def status(workspace: Workspace, project: Path | None = None) -> Status:
         verdicts = {}
         message = f"entries were not verified, since {cause_of(error)}"
         findings.append(Finding(error.code, "warning", None, None, message, fix_for(error)))
+    waiting, warnings = find_waiting(workspace, snapshot)
+    findings += warnings
     has_logs = snapshot.layout.first(Role.LOG) is not None
     return Status(
         root=str(workspace.root),
@@ -78,6 +82,7 @@ def status(workspace: Workspace, project: Path | None = None) -> Status:
         uncommitted=tuple(uncommitted),
         findings=tuple(findings),
         verdicts=verdicts,
+        waiting=tuple(waiting),
         **vars(coverage),
     )
 
