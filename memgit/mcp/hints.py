@@ -20,9 +20,12 @@ _WAYS_TO_JUDGE = {"--questions FILE": "a call without `answers`", "--judge rules
 
 
 class Adviser:
-    """Words the advice in a reply of `tool`. `hide` takes the secrets out of a text."""
+    """Words the advice in a reply of `tool`, which is one of `tools`. `hide` takes the secrets out of a text."""
 
-    def __init__(self, tool: Tool | None, root: Path, hide: Callable[[str], str]) -> None:
+    def __init__(
+        self, tool: Tool | None, root: Path, hide: Callable[[str], str], tools: Iterable[Tool] = TOOLS
+    ) -> None:
+        self._tools = {offered.name: offered for offered in tools}
         self._arguments = tool.schema["properties"] if tool else {}
         self._root = root
         self._hide = hide
@@ -52,14 +55,16 @@ class Adviser:
 
     def _as_call(self, command: Command) -> str | None:
         (program, name, *words), *others = command.runs
-        tools = {tool.name: tool for tool in TOOLS}
+        # The tool for `skills restore` is `skills_restore`.
+        if words and f"{name}_{words[0]}" in self._tools:
+            name = f"{name}_{words.pop(0)}"
         # These have no tool, but `blame` shows the entries of a file, and the commits behind them.
         if name == "list" or (name == "log" and not words):
             name, words = "blame", ["FILE", *words]
-        if program != "memgit" or others or name not in tools:
+        if program != "memgit" or others or name not in self._tools:
             return None
         # Once its quotes are escaped, a secret may no longer look like one.
-        arguments = _read_arguments(tools[name], map(self._hide, words))
+        arguments = _read_arguments(self._tools[name], map(self._hide, words))
         if arguments is None:
             return None
         return f"`{name}` with {as_text(arguments)}" if arguments else f"`{name}`"

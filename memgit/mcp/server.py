@@ -14,8 +14,9 @@ from memgit.conversations.callers import callers_over_mcp
 from memgit.engine.serialise import to_json
 from memgit.errors import MemgitError, UsageError
 from memgit.mcp.hints import Adviser
+from memgit.mcp.offered import offered_tools
 from memgit.mcp.pages import MORE, Pager, Reply, as_text
-from memgit.mcp.tools import TOOLS, Tool, paging_tool
+from memgit.mcp.tools import Tool, paging_tool
 from memgit.messages import quoted
 from memgit.model import Finding
 from memgit.secrets import hide_secrets
@@ -74,7 +75,7 @@ class _Replier:
         self._env = open_workspace(store).env
         self._allowed_secrets = allowed_secrets
         self._pager = Pager()
-        self.tools = {tool.name: tool for tool in (*TOOLS, paging_tool(self._pager))}
+        self.tools = {tool.name: tool for tool in (*offered_tools(store), paging_tool(self._pager))}
 
     def call(self, name: str, arguments: Mapping[str, Any], meta: Mapping[str, object]) -> types.CallToolResult:
         tool = self.tools.get(name)
@@ -100,5 +101,5 @@ class _Replier:
             # Bytes of a file that fit no encoding are carried as surrogates, which the wire cannot hold.
             return hide_secrets(text, allowed).encode("utf-8", "replace").decode()
 
-        reply: Reply = to_json(value, hide, Adviser(tool, self._store.root, hide))
+        reply: Reply = to_json(value, hide, Adviser(tool, self._store.root, hide, self.tools.values()))
         return reply

@@ -6,7 +6,7 @@ None of them overrides a safeguard. Protected entries, allowed secrets and the c
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 from jsonschema import Draft202012Validator
 from jsonschema.exceptions import ValidationError, best_match
@@ -20,13 +20,15 @@ from memgit.errors import MemgitError, RefusedError, UsageError
 from memgit.formats.dates import read_iso_day
 from memgit.formats.entries import is_protected
 from memgit.gate.open_violations import ACCEPTED
+from memgit.mcp import schemas
 from memgit.mcp.pages import MORE, Pager
+from memgit.mcp.schemas import Schema
 from memgit.model import Finding, Result
 from memgit.remedies import Remedy
 from memgit.store.layouts import CONFIG_PATH, LISTED_ROLES
 from memgit.store.snapshot import state_path
 
-Schema = Mapping[str, Any]
+ResultT = TypeVar("ResultT", bound=Result)
 
 _FOUND_NOTHING = frozenset(["no-entry", "bad-ref", "source-missing"])
 _USERS_FILES = frozenset([CONFIG_PATH, state_path("allowed-secrets"), state_path(ACCEPTED), state_path(CHECKED)])
@@ -49,7 +51,7 @@ class Tool:
 
     @property
     def schema(self) -> dict[str, Any]:
-        dry_run = {"dry_run": _flag("Show what would change, and change nothing.")} if self.writes else {}
+        dry_run = {"dry_run": schemas.flag("Show what would change, and change nothing.")} if self.writes else {}
         properties = {**self.required, **self.optional, **dry_run}
         # A misspelt `sources` or `dry_run` must not be passed over.
         return {"type": "object", "properties": properties, "required": [*self.required], "additionalProperties": False}
@@ -81,16 +83,10 @@ def _describe_problem(problem: ValidationError) -> str:
     return f"{place}: must have {problem.validator} {problem.validator_value}"
 
 
-def _text(description: str) -> Schema:
-    return {"type": "string", "description": description}
-
-
-def _flag(description: str) -> Schema:
-    return {"type": "boolean", "description": description}
-
-
-def _count(description: str) -> Schema:
-    return {"type": "integer", "minimum": 1, "description": description}
+def without_questions(result: ResultT) -> ResultT:
+    """For a tool that puts its questions to the agent in another way, or has no use for them."""
+    findings = tuple(finding for finding in result.findings if finding.code != "unanswered")
+    return replace(result, questions=(), findings=findings)
 
 
 def _search(store: Store, query: str, limit: int = 10) -> Any:
@@ -155,8 +151,7 @@ def _judged_by_caller(
             result = job(judging=Judging(_caller), dry_run=False)
     batches = list(split_batches(result.questions))
     # The questions come in the request instead, one batch at a time.
-    findings = tuple(finding for finding in result.findings if finding.code != "unanswered")
-    reply = {"result": replace(result, questions=(), findings=findings), "open_questions": len(result.questions)}
+    reply = {"result": without_questions(result), "open_questions": len(result.questions)}
     if not batches:
         return reply
     number = min(int(batch), len(batches))
@@ -176,16 +171,12 @@ _ROUND = (
 )
 _ROUND_ARGUMENTS = {
     "answers": {**answer_schema()["properties"]["answers"], "description": "Answers to questions of any batch."},
-    "batch": _count("Which batch of the open questions to return. Default: 1."),
+    "batch": schemas.count("Which batch of the open questions to return. Default: 1."),
 }
-_ENTRY = _text("An entry's id, PATH:LINE, or a piece of text that only one entry has.")
-_TARGET = _text("An entry or a file. Default: the hot files, and instruction files such as AGENTS.md.")
-_REASON = _text("Why, for the commit.")
-_SOURCES = {
-    "type": "array",
-    "items": {"type": "string"},
-    "description": "The evidence: a ref that `note` returned, such as logs/2026-01-05#deploy, or kind:value.",
-}
+_ENTRY = schemas.text("An entry's id, PATH:LINE, or a piece of text that only one entry has.")
+_TARGET = schemas.text("An entry or a file. Default: the hot files, and instruction files such as AGENTS.md.")
+_REASON = schemas.text("Why, for the commit.")
+_SOURCES = schemas.texts("The evidence: a ref that `note` returned, such as logs/2026-01-05#deploy, or kind:value.")
 
 
 def paging_tool(pager: Pager) -> Tool:
@@ -194,7 +185,7 @@ def paging_tool(pager: Pager) -> Tool:
         "Read the next page of a long reply of any tool. Nothing is run again. Its lists go on from the page before;"
         " `page.continues` names an item or text that was cut there, and `page.left_out` what is still to come.",
         lambda store, cursor: pager.page_at(cursor),
-        {"cursor": _text("The cursor in `page.next` of the page before.")},
+        {"cursor": schemas.text("The cursor in `page.next` of the page before.")},
         {},
     )
 
@@ -205,15 +196,15 @@ TOOLS = (
         "Find entries and log sections by their words, best first. Search before you add."
         " To narrow, give rarer words or a lower `limit`.",
         _search,
-        {"query": _text("Words to look for.")},
-        {"limit": _count("At most this many results. Default: 10.")},
+        {"query": schemas.text("Words to look for.")},
+        {"limit": schemas.count("At most this many results. Default: 10.")},
     ),
     Tool(
         "source",
         "Read the evidence that a ref names, or the evidence behind an entry."
         " To narrow a day's log to one section, end the ref with #SLUG.",
         _source,
-        {"ref": _text("A ref such as logs/2026-01-05#deploy, or an entry.")},
+        {"ref": schemas.text("A ref such as logs/2026-01-05#deploy, or an entry.")},
         {},
     ),
     Tool(
@@ -222,7 +213,7 @@ TOOLS = (
         " A whole file can take many pages: to narrow, find the entry with `search`, and give it as `target`.",
         _blame,
         {},
-        {"target": _TARGET, "at": _text("As of a date or a commit.")},
+        {"target": _TARGET, "at": schemas.text("As of a date or a commit.")},
     ),
     Tool(
         "verify",
@@ -237,12 +228,12 @@ TOOLS = (
         "add",
         "Remember one fact, with its evidence. An exact duplicate is skipped, and related entries are named.",
         Store.add,
-        {"text": _text("The fact, in a sentence that stands alone.")},
+        {"text": schemas.text("The fact, in a sentence that stands alone.")},
         {
             "sources": _SOURCES,
-            "file": _text("A hot, topic or instruction file. Default: the main memory file."),
-            "section": _text("The heading to add it under, made if missing."),
-            "category": _text("Opens the entry with [DATE][CATEGORY], as in env or pref."),
+            "file": schemas.text("A hot, topic or instruction file. Default: the main memory file."),
+            "section": schemas.text("The heading to add it under, made if missing."),
+            "category": schemas.text("Opens the entry with [DATE][CATEGORY], as in env or pref."),
         },
         writes=True,
         only_adds=True,
@@ -251,11 +242,11 @@ TOOLS = (
         "edit",
         "Reword or correct an entry. The old wording stays in history.",
         Store.edit,
-        {"entry": _ENTRY, "text": _text("The whole new text, unless `piece` is set.")},
+        {"entry": _ENTRY, "text": schemas.text("The whole new text, unless `piece` is set.")},
         {
             "sources": _SOURCES,
             "reason": _REASON,
-            "piece": _flag("Replace only the piece of text given as `entry`, and keep the rest."),
+            "piece": schemas.flag("Replace only the piece of text given as `entry`, and keep the rest."),
         },
         writes=True,
     ),
@@ -264,14 +255,17 @@ TOOLS = (
         "Remove an entry, or a whole Claude Code note by its file name. It stays in history.",
         Store.forget,
         {"entry": _ENTRY},
-        {"reason": _REASON, "retract": _flag("It was never true, and must not come back.")},
+        {"reason": _REASON, "retract": schemas.flag("It was never true, and must not come back.")},
         writes=True,
     ),
     Tool(
         "note",
         "Append a section to today's log, and return its `ref`, which `add` and `edit` take as a source.",
         Store.note,
-        {"slug": _text("One word that names the section, such as deploy."), "text": _text("What happened.")},
+        {
+            "slug": schemas.text("One word that names the section, such as deploy."),
+            "text": schemas.text("What happened."),
+        },
         {},
         writes=True,
         only_adds=True,
@@ -280,8 +274,8 @@ TOOLS = (
         "undo",
         "Take back one change or one run, and keep the later ones.",
         _undo,
-        {"target": _text("The `commit` of a change or the `run` of a result.")},
-        {"file": _text("Take back only what it did to this file.")},
+        {"target": schemas.text("The `commit` of a change or the `run` of a result.")},
+        {"file": schemas.text("Take back only what it did to this file.")},
         writes=True,
     ),
     Tool(
@@ -291,8 +285,8 @@ TOOLS = (
         {},
         {
             **_ROUND_ARGUMENTS,
-            "topic": _text("Promote only what concerns this."),
-            "since": _text("Read logs from this day on, as in 2026-01-05."),
+            "topic": schemas.text("Promote only what concerns this."),
+            "since": schemas.text("Read logs from this day on, as in 2026-01-05."),
         },
         writes=True,
     ),
