@@ -78,7 +78,7 @@ def save(session: Session, judging: Judging, dry_run: bool, **given: Any) -> tup
     from memgit.formats.dates import find_date
 
     fields = _note_fields(given)
-    result = session.store.recall.save(**fields, judging=judging, dry_run=dry_run)
+    result = session.store_for_agent.recall.save(**fields, judging=judging, dry_run=dry_run)
     start = find_date(fields["start"])
     if start and start.day() != start.day(prefers_day_first=True):
         session.remark(f"the start was read month first, as {start.day()}")

@@ -35,9 +35,14 @@ class SettingsFile:
         return RefusedError("bad-settings", f"{self.file}{problem}; nothing changed", hint)
 
 
+def launcher() -> list[str]:
+    """Return the words that start this memgit from any shell."""
+    return [sys.executable, *_PYTHON_OPTIONS]
+
+
 def wanted_hooks(host: str, roots: Sequence[str]) -> dict[str, Hook]:
     """Return our hook for each of the host's events."""
-    words = [sys.executable, *_PYTHON_OPTIONS, "hook", "run", host]
+    words = [*launcher(), "hook", "run", host]
     for root in dict.fromkeys(roots):
         words += ["--root", root]
     hook = {"command": shlex.join(words), "timeout": _TIMEOUT_SECONDS}

@@ -1,5 +1,6 @@
 """Acting on a host's event: committing the agent's edits, counting skills, and noting the conversation."""
 
+import shlex
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from memgit.engine.transaction.system import waiting_at_most
 from memgit.errors import MemgitError, NotFoundError
 from memgit.git.repo import create_repo
 from memgit.hooks.events import TURN_FOLDER, HostEvent, Moment, Work, skill_folders, turn_name
+from memgit.hooks.host_settings import launcher
 from memgit.hooks.remarks import Reply, describe_failure
 from memgit.messages import place
 from memgit.model import Finding
@@ -86,7 +88,8 @@ class _Recorder:
         if not self._event.conversation:
             return
         if reminder := store.recall.event(**read_hook(self._event.payload)).reminder:
-            self.context.append(reminder)
+            # Hermes' shell is a login shell, which forgets a virtual environment.
+            self.context.append(f"{reminder} If your shell lacks that program, start it as: {shlex.join(launcher())}")
 
     def _count_files(self, store: Store, what: str) -> None:
         if self._event.has_failed:

@@ -87,8 +87,11 @@ def save(workspace: Workspace, name: str, draft: Draft, judging: Judging | None,
         return _plan_save(plan, series, draft, lazy_past_files(workspace, plan.snapshot.layout))
 
     outcome = run_judged(workspace, job, judging, dry_run)
-    if draft.conversation and workspace.repo and not outcome.result.dry_run:
-        Queue(workspace.repo).mark_noted(draft.conversation)
+    if workspace.repo and not outcome.result.dry_run:
+        # An agent that leaves out the id is writing of the conversation that it is in.
+        callers = [caller.conversation for caller in workspace.callers]
+        for conversation in [draft.conversation] if draft.conversation else callers:
+            Queue(workspace.repo).mark_noted(conversation)
     return outcome.extended(SaveResult, **outcome.value._asdict())
 
 

@@ -54,6 +54,14 @@ def test_the_agent_is_told_of_a_request_and_its_note_answers_it(store):
     assert [fire(store, "Stop"), fire(store, "SessionEnd"), say(store, "Hello", "c2")] == ["", "", ""]
 
 
+def test_a_note_from_the_agents_shell_answers_its_request_without_the_id(store, monkeypatch):
+    reminder = say(store, "remember my cat is Miso")
+    say(store, "remember the van is diesel", "c2")
+    monkeypatch.setenv("CLAUDE_CODE_SESSION_ID", "c1")
+    obey(store, reminder.replace("--conversation=c1", ""))
+    assert [waiting["names"] for waiting in store.json("status")["waiting"]] == [["c2"]]
+
+
 def test_a_dry_run_answers_no_request(store):
     reminder = say(store, "remember my cat is Miso")
     obey(store, reminder.replace("recall save", "recall save --dry-run"))

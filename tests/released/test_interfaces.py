@@ -91,12 +91,12 @@ def test_every_command_has_its_json_pinned():
     assert commands - pinned == {"memgit mcp", "memgit hook run"}
 
 
-def test_the_mcp_tools_are_as_released(aeon):
+def test_the_mcp_tools_are_as_released(hermes):
     mcp = pytest.importorskip("mcp")
 
     async def list_tools():
-        words = [*MEMGIT[1:], "--root", str(aeon.root), "mcp"]
-        server = mcp.StdioServerParameters(command=MEMGIT[0], args=words, env=aeon.env())
+        words = [*MEMGIT[1:], "--root", str(hermes.root), "mcp"]
+        server = mcp.StdioServerParameters(command=MEMGIT[0], args=words, env=hermes.env())
         async with mcp.Client(mcp.stdio_client(server)) as client:
             return (await client.list_tools()).tools
 

@@ -21,6 +21,7 @@ _DERIVING_FOLDERS = (
     "history/index",
     "history/index/turns",
     "history/turns",
+    "skills",
     "store",
     "text",
     "text/support",
