@@ -10,6 +10,7 @@ from memgit.cli.fields import show_field_change
 from memgit.cli.nearby import Stores
 from memgit.cli.options import Session, at_option, command, limit_option, parse_day
 from memgit.cli.output import sign_of
+from memgit.cli.turns import describe_speaker, show_turns
 
 if TYPE_CHECKING:
     from memgit.commands.blame import BlamedEntry
@@ -77,8 +78,8 @@ def _show_revision(session: Session, revision: "Revision") -> None:
 def source(session: Session, ref: str, entries: bool) -> None:
     """Print the evidence that a ref names, or that an entry came from.
 
-    Looks in the live log, then the monthly archive, then git history. Exits 1 if it is in none,
-    and 2 if the argument is neither a ref nor an entry.
+    Looks in the live log, then the monthly archive, then git history. A turn of a conversation is shown
+    with its neighbours. Exits 1 if the evidence is not found, and 2 if the argument is neither a ref nor an entry.
     """
     if entries:
         _list_sourced_entries(session, ref)
@@ -106,8 +107,12 @@ def _list_sourced_entries(session: Session, ref: str) -> None:
 
 def _show_passages(session: Session, passages: "Sequence[Passage]") -> None:
     """Passages of one ref from one file share a title."""
+    from memgit.history.evidence.conversations import TurnPassage
+
     last_title = None
     for passage in passages:
+        if isinstance(passage, TurnPassage):
+            continue
         file = f"{_short(passage.commit)}:{passage.path}" if passage.commit else passage.path
         # A record or an imported item has no heading but its place.
         if passage.heading == f"{passage.path}:{passage.line}":
@@ -119,13 +124,15 @@ def _show_passages(session: Session, passages: "Sequence[Passage]") -> None:
             session.say(lead=title, colour="yellow")
         session.say(passage.text)
         last_title = title
+    if turns := [passage for passage in passages if isinstance(passage, TurnPassage)]:
+        show_turns(session, turns)
 
 
 @command("blame", "memgit blame memory/MEMORY.md:58")
 @click.argument("target", metavar="[PATH|ENTRY]", required=False)
 @at_option
 def blame(session: Session, target: str | None, at: str | None) -> None:
-    """Trace entries to the commits that wrote them and the logs behind them.
+    """Trace entries to the commits that wrote them and the logs or conversations behind them.
 
     One entry is shown in full, with its rewordings and the lines that support it.
     """
@@ -141,10 +148,11 @@ def blame(session: Session, target: str | None, at: str | None) -> None:
 
 def _show_briefly(session: Session, entry: "BlamedEntry") -> None:
     session.say(f"{entry.where}  {session.safe(entry.text)}", lead=f"{entry.id}  ", colour="cyan", fit=True)
-    evidence = "unknown"
-    if entry.origins:
-        best = entry.origins[0]
-        evidence = f"{best.ref} ({_describe_basis(best)})"
+    shown = list(entry.origins[:1])
+    if shown and _speaker_of(session, shown[0]) and shown[0].heading is None:
+        # A conversation that cannot be read says less than the next origin may.
+        shown = list(entry.origins[:2])
+    evidence = " or ".join(_describe_origin(session, origin, is_brief=True) for origin in shown) or "unknown"
     session.say(f"written {_describe_first_write(entry)}, from {evidence}", lead=_UNDER_ID)
 
 
@@ -158,11 +166,19 @@ def _show_in_full(session: Session, entry: "BlamedEntry") -> None:
         session.say("unknown", lead="  from ")
         return
     best, *others = entry.origins
-    session.say(_describe_origin(best), lead="  from ", colour="green")
-    for line in best.lines:
-        session.say(line, lead="    | ", fit=True)
+    _show_origin(session, best, "  from ")
     for origin in others:
-        session.say(_describe_origin(origin), lead="  or   ", colour="green")
+        if best.lines and origin.lines and _speaker_of(session, best) and _speaker_of(session, origin):
+            # It is the origin of another of the entry's sentences.
+            _show_origin(session, origin, "  and  ")
+        else:
+            session.say(_describe_origin(session, origin), lead="  or   ", colour="green")
+
+
+def _show_origin(session: Session, origin: "Origin", lead: str) -> None:
+    session.say(_describe_origin(session, origin), lead=lead, colour="green")
+    for line in origin.lines:
+        session.say(line, lead="    | ", fit=True)
 
 
 def _describe_first_write(entry: "BlamedEntry") -> str:
@@ -174,9 +190,24 @@ def _describe_first_write(entry: "BlamedEntry") -> str:
     return f"{_short(first.commit)} {first.date}"
 
 
-def _describe_origin(origin: "Origin") -> str:
-    heading = f', "{origin.heading}"' if origin.heading else ""
+def _describe_origin(session: Session, origin: "Origin", *, is_brief: bool = False) -> str:
+    if speaker := _speaker_of(session, origin):
+        # Words seldom show that talk says just what an entry does, so only the opposite is worth a remark.
+        basis = _describe_basis(origin) if origin.supported is False else origin.basis
+        return f"{origin.ref}, {speaker} ({basis})"
+    heading = f', "{origin.heading}"' if origin.heading and not is_brief else ""
     return f"{origin.ref}{heading} ({_describe_basis(origin)})"
+
+
+def _speaker_of(session: Session, origin: "Origin") -> str:
+    """Return "" for an origin that is in no conversation."""
+    from memgit.history.provenance import TurnOrigin
+
+    if not isinstance(origin, TurnOrigin):
+        return ""
+    if origin.speaker == "unknown":
+        return "speaker unknown"
+    return describe_speaker(session, origin.speaker, origin.tool, origin.target)
 
 
 def _describe_basis(origin: "Origin") -> str:

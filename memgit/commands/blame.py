@@ -95,12 +95,26 @@ def blame_entries(tracer: Tracer, selections: Sequence[Selection]) -> list[Blame
     inferred = tracer.origins.infer([traced[position] for position in unexplained]) if unexplained else []
     for position, found in zip(unexplained, inferred, strict=True):
         origins[position] += [origin for origin in found if origin.ref not in refs[position]]
-    origins = list(map(_in_order, origins, tracer.turn_origins.find(traced)))
+    origins = list(map(_together, origins, tracer.turn_origins.find(traced)))
     return list(map(partial(_blamed_entry, tracer.today), entries, histories, refs, origins))
 
 
-def _in_order(in_files: Sequence[Origin], in_turns: Sequence[Origin]) -> list[Origin]:
-    return sorted([*in_files, *in_turns], key=lambda origin: (origin.supported is False, origin.basis != RECORDED))
+def _together(in_files: Sequence[Origin], in_turns: Sequence[Origin]) -> list[Origin]:
+    """What is recorded comes first. Of two inferences the earlier does, and a day's log follows its conversations."""
+    cited = [origin for origin in in_files if origin.basis == RECORDED]
+    in_logs = in_files[len(cited) :]
+    if any(origin.supported is not False for origin in cited):
+        return [*cited, *(origin for origin in in_turns if origin.basis == RECORDED)]
+    if not in_turns:
+        return list(in_files)
+
+    first = in_turns[0]
+    if first.basis == RECORDED:
+        # A log section is wanted only if the conversation cannot be seen to say it.
+        is_shown = first.heading is not None and first.supported is not False
+        return [*in_turns, *cited, *(() if is_shown else in_logs)]
+    is_log_first = bool(in_logs and in_logs[0].date and first.date and in_logs[0].date < first.date)
+    return [*cited, *in_logs, *in_turns] if is_log_first else [*cited, *in_turns, *in_logs]
 
 
 def _blamed_entry(

@@ -75,8 +75,12 @@ class Tracer:
     @cached_property
     def turn_origins(self) -> "TurnOriginFinder":
         from memgit.history.turns.origins import TurnOriginFinder
+        from memgit.history.turns.wordings import Wordings
 
-        return TurnOriginFinder(self.turns, self.snapshot)
+        wordings = Wordings(
+            self.snapshot, self.library, lambda: self.committed, lambda commit: self.timeline.changes_of(commit)
+        )
+        return TurnOriginFinder(self.turns, wordings)
 
     @cached_property
     def committed(self) -> Snapshot:

@@ -13,19 +13,18 @@ import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterable, Sequence
 from datetime import date
-from functools import cache, lru_cache
-from itertools import chain, filterfalse, pairwise
+from functools import lru_cache
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from memgit.history.evidence.kind import Passage
 from memgit.history.index.postings import Match, Pool, Ranking, Spot
 from memgit.history.library import Library
 from memgit.patterns import lazy_pattern
-from memgit.text.search_terms import search_terms
+from memgit.text.search_terms import search_terms, telling_terms
 from memgit.text.subjects import read_claim
 from memgit.text.support import statements
 from memgit.text.tokens import is_value
-from memgit.text.vocabulary import LIGHT_VERB_FORMS
 
 # Which passages are read closely: the best by BM25, and the earliest of the good, which echoes would crowd out.
 _BEST_MATCHES = 16
@@ -106,7 +105,7 @@ class _Candidate(NamedTuple):
 
 def infer_origins(query: OriginQuery, library: Library) -> list[Spot]:
     """Return up to three passages that may be the origin, best first; none if the evidence is weak."""
-    wanted = _telling_terms(query.text)
+    wanted = telling_terms(query.text)
     ranking = library.rank(query.scene.pool, set(wanted), lambda scores: scores.best(_BEST_MATCHES, _GOOD_MATCH_SHARE))
     matches = _shortlist(ranking.matches)
     passages = library.passages_at([match.spots[0] for match in matches])
@@ -221,7 +220,7 @@ class _Search:
 
     def _is_about_the_same(self, candidate: _Candidate) -> bool:
         """A line on the port of production has most of an entry on that of staging, and is no report of it."""
-        subject = set(_telling_terms(read_claim(self._query.text).subject))
+        subject = set(telling_terms(read_claim(self._query.text).subject))
         has_subject = not subject or len(subject & candidate.matched) > len(subject - candidate.matched)
         return has_subject and candidate.nearby >= self._values
 
@@ -246,14 +245,4 @@ class _Search:
 
 @lru_cache(maxsize=_CACHED_PASSAGES)
 def _terms_by_line(text: str) -> list[list[str]]:
-    return list(map(_telling_terms, statements(text)))
-
-
-def _telling_terms(text: str) -> list[str]:
-    """Return the terms, without the verbs that fit any subject."""
-    return list(filterfalse(_light_verbs().__contains__, search_terms(text)))
-
-
-@cache
-def _light_verbs() -> frozenset[str]:
-    return frozenset(search_terms(LIGHT_VERB_FORMS))
+    return list(map(telling_terms, statements(text)))

@@ -8,13 +8,14 @@ import re
 from collections.abc import Iterator
 from decimal import Decimal
 from functools import cache, lru_cache
-from itertools import chain, starmap
+from itertools import chain, filterfalse, starmap
 from typing import Any
 
 from memgit.formats.dates import MONTH_NAME, MONTHS
 from memgit.patterns import lazy_pattern
 from memgit.text.tokens import TERMLESS_SORTS, Sort, Token, function_word, read_tokens
 from memgit.text.units import KILOBYTES, SECONDS
+from memgit.text.vocabulary import LIGHT_VERB_FORMS
 
 _MAX_RANGE_IDS = 50
 _FACTORS = {name: ("s", size) for name, size in SECONDS.items()}
@@ -58,6 +59,16 @@ def search_terms(text: str) -> list[str]:
     for run in _ID_RUN.finditer(text):
         found += _ids_after_first(run)
     return found
+
+
+def telling_terms(text: str) -> list[str]:
+    """Return the terms, without the verbs that fit any subject."""
+    return list(filterfalse(_light_verbs().__contains__, search_terms(text)))
+
+
+@cache
+def _light_verbs() -> frozenset[str]:
+    return frozenset(search_terms(LIGHT_VERB_FORMS))
 
 
 class _TermsByPiece(dict[str, tuple[str, ...]]):

@@ -8,6 +8,7 @@ from memgit.conversations.turns import Turn, read_turn_ref
 from memgit.errors import NotFoundError
 from memgit.formats.refs import KindValueRef, Ref
 from memgit.history.evidence.kind import Passage, Places
+from memgit.remedies import Command, Remedy
 from memgit.store.layouts import Role
 
 if TYPE_CHECKING:
@@ -21,6 +22,8 @@ class TurnPassage(Passage):
     speaker: str
     tool: str | None
     target: str | None
+    context: str | None = None
+    """`before` or `after`, for a turn that is only shown beside the one that was asked for."""
 
     @classmethod
     def of(cls, turn: Turn, path: str) -> "TurnPassage":
@@ -63,8 +66,17 @@ class ConversationTurns:
         return False
 
     def explain_missing(self, ref: KindValueRef, places: Places) -> NotFoundError:
+        turn_ref = read_turn_ref(ref)
+        library = places.find_turns(places.snapshot) if places.find_turns else None
+        if library and not library.owner.settings.read:
+            message = f"{ref} was not looked for, since this store reads no conversations"
+            return NotFoundError("source-outside", message, "see `read` under [conversations] in .memgit/config.toml")
+        if turn_ref and turn_ref.turn and library and library.find(turn_ref.whole):
+            hint = Remedy(Command("memgit", "source", str(turn_ref.whole)), " shows the first turns that are there")
+            return NotFoundError("source-missing", f"{turn_ref.whole} has no turn {turn_ref.turn}", hint)
         message = f"{ref} is not among this store's conversations on this machine"
-        return NotFoundError("source-outside", message, "look it up where the agent ran")
+        hint_outside = "the host may have deleted it; if it was in another project or elsewhere, look it up there"
+        return NotFoundError("source-outside", message, hint_outside)
 
 
 def _find(ref: KindValueRef, places: Places) -> "Exchange | None":

@@ -1,72 +1,102 @@
 """The turns that entries came from, recorded or inferred."""
 
 from collections.abc import Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, time
+from functools import cache
+from typing import Any
 
-from memgit.conversations.turns import Speaker, Turn, TurnRef, read_turn_ref
-from memgit.formats.front_matter import read_scalar
-from memgit.history.backing import lines_for
+from memgit.conversations.turns import Speaker, TurnRef, read_turn_ref
+from memgit.history.index.memo import Key, key_of
 from memgit.history.lineage import TracedChange
-from memgit.history.provenance import TurnOrigin, defining_changes, recorded_refs
-from memgit.history.sources import INFERRED, RECORDED
-from memgit.history.turns.deciding import deciding_turn
+from memgit.history.provenance import TurnOrigin
 from memgit.history.turns.library import Scope, TurnLibrary
+from memgit.history.turns.quoting import Quoter
+from memgit.history.turns.tracing import Found, latest_time, trace
+from memgit.history.turns.wordings import Wording, Wordings
 from memgit.model import Entry
-from memgit.store.snapshot import Snapshot
-from memgit.text.search_terms import search_terms
-from memgit.text.subjects import bare_text
+from memgit.progress import counting
+from memgit.text.support import Stance
 
-_CANDIDATES = 16
+_Case = tuple[str, Sequence[TurnRef], Sequence[Wording]]
 
 
 class TurnOriginFinder:
-    def __init__(self, turns: TurnLibrary, snapshot: Snapshot) -> None:
+    def __init__(self, turns: TurnLibrary, wordings: Wordings) -> None:
         self._turns = turns
-        self._snapshot = snapshot
+        self._wordings = wordings
+        self._quoter = Quoter(turns)
+        self._key_of_scope = cache(turns.key)
 
     def find(self, traced: Sequence[tuple[Entry, Sequence[TracedChange]]]) -> list[list[TurnOrigin]]:
-        """Return each entry's origins in conversations, best first. Their `lines` and `target` are private text."""
-        return [self._find(entry, history) for entry, history in traced]
+        """Return each entry's origins in conversations, best first. Their `lines` and `target` are private text.
 
-    def _find(self, entry: Entry, history: Sequence[TracedChange]) -> list[TurnOrigin]:
-        cited = list(filter(None, map(read_turn_ref, recorded_refs(entry, history))))
-        if not cited and (stamp := read_scalar(self._snapshot.text(entry.path), "originSessionId")):
-            cited = [TurnRef(stamp)]
-        if cited:
-            return [self._recorded(entry, ref) for ref in cited]
+        Any turn after the first is the origin of another of the entry's sentences.
+        """
+        cases = [(entry.text, _tags_of(entry), list(self._wordings.of(entry, history))) for entry, history in traced]
+        return [
+            [self._describe(one, text, is_tag=one.ref in tags) for one in found]
+            for (text, tags, _), found in zip(cases, self._trace_all(cases), strict=True)
+        ]
+
+    def _trace_all(self, cases: Sequence[_Case]) -> list[list[Found]]:
         if not self._turns.has():
-            return []
-        change = next(defining_changes(entry, history), None)
+            return [trace(self._turns, *case) if _recorded_refs(case) else [] for case in cases]
+        index = self._turns.index
+        keys = list(map(self._memo_key, cases))
+        stored = dict(zip(keys, index.recall(keys), strict=True))
+        unknown = {key: case for key, case in zip(keys, cases, strict=True) if stored[key] is None}
+        for key in counting("tracing", list(unknown)):
+            stored[key] = [[*one.ref, one.speaker, one.basis] for one in trace(self._turns, *unknown[key])]
+            index.remember({key: stored[key]})
+        return [list(map(_from_json, stored[key])) for key in keys]
+
+    def _memo_key(self, case: _Case) -> Key:
+        """Turns that came after an entry was committed change no answer."""
+        times = list(map(latest_time, case[2]))
         until = None
-        if change and change.commit:
-            until = datetime.fromtimestamp(change.commit.time, UTC) + timedelta(days=1)
-        turn = self._search(entry, Scope(until=until))
-        return [self._origin(entry, turn, INFERRED)] if turn else []
+        if times and all(times):
+            # All the commits of a day share one look at the turns.
+            until = datetime.combine(max(filter(None, times)).date(), time.max, UTC)
+        conversations = {ref.conversation for ref in _recorded_refs(case)}
+        readable = sorted(filter(self._turns.has, conversations))
+        return key_of("turn origins", case, readable, self._key_of_scope(Scope(until=until)))
 
-    def _recorded(self, entry: Entry, ref: TurnRef) -> TurnOrigin:
-        if ref.turn:
-            exchange = self._turns.find(ref)
-            turn = exchange.named[0] if exchange else None
-        else:
-            turn = self._search(entry, Scope(ref.conversation))
-        if turn is None:
-            return TurnOrigin(str(ref), None, None, RECORDED, None, (), Speaker.UNKNOWN.value, None, None)
-        return self._origin(entry, turn, RECORDED)
-
-    def _search(self, entry: Entry, scope: Scope) -> Turn | None:
-        ranking = self._turns.rank(set(search_terms(bare_text(entry.text))), scope, _CANDIDATES)
-        turns = [match.turn for match in ranking.matches]
-        return deciding_turn(entry.text, sorted(turns, key=lambda turn: turn.at.timestamp() if turn.at else 0))
-
-    def _origin(self, entry: Entry, turn: Turn, basis: str) -> TurnOrigin:
+    def _describe(self, found: Found, text: str, *, is_tag: bool) -> TurnOrigin:
+        quote = self._quoter.quote(found.ref, found.speaker, text) if found.ref.turn else None
+        if quote is None:
+            return TurnOrigin(str(found.ref), None, None, found.basis, None, (), found.speaker.value, None, None)
+        turn = quote.turn
+        # A turn that was chosen for the entry is about it, however few words they share.
+        is_paraphrase = quote.stance is Stance.UNRELATED and not is_tag
         return TurnOrigin(
-            ref=str(turn.ref),
+            ref=str(found.ref),
             date=str(turn.day) if turn.day else None,
             heading=turn.heading,
-            basis=basis,
-            supported=None,
-            lines=lines_for(entry.text, turn.text, self._turns.index),
+            basis=found.basis,
+            supported=None if is_paraphrase else quote.stance.supported,
+            lines=quote.lines,
             speaker=turn.speaker.value,
             tool=turn.tool or None,
             target=turn.target or None,
         )
+
+
+def _tags_of(entry: Entry) -> list[TurnRef]:
+    return list(filter(None, map(read_turn_ref, entry.sources)))
+
+
+def _recorded_refs(case: _Case) -> list[TurnRef]:
+    _, tags, wordings = case
+    refs = list(tags)
+    for wording in wordings:
+        refs += wording.cited
+        if wording.turn:
+            refs.append(wording.turn.ref)
+        if wording.stamp:
+            refs.append(TurnRef(wording.stamp.conversation))
+    return refs
+
+
+def _from_json(stored: Any) -> Found:
+    conversation, turn, speaker, basis = stored
+    return Found(TurnRef(conversation, turn), Speaker(speaker), basis)

@@ -1,0 +1,158 @@
+"""How much of a claim one turn says."""
+
+import math
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import chain, pairwise
+from typing import NamedTuple
+
+from memgit.conversations.turns import Speaker, Turn
+from memgit.history.turns.speech import Sentence, Subject, agreed_to, denied_terms, read_sentences
+from memgit.patterns import lazy_pattern
+from memgit.text.search_terms import search_terms, telling_terms
+from memgit.text.tokens import is_value
+
+# What only its source can have told: an address, a path or a name in code.
+_IDENTIFIER = lazy_pattern(r"[\w.+-]{1,80}@[\w.-]{1,80}|\b[\w-]{2,80}(?:[./_]+[A-Za-z][\w-]{1,80})+")
+_DIGITS = lazy_pattern(r"\S*\d\S*")
+_YEAR = lazy_pattern(r"20\d\d")
+
+_SENTENCES_READ_TOGETHER = 4
+_VALUE_WEIGHT = 1.5
+_ASKED = 0.4
+_CONTEXT = 0.3
+_SAME_PHRASES = 0.4
+_TURNS_OF_CONTEXT = 3
+
+
+class Place(NamedTuple):
+    """A turn, and those that lead up to it."""
+
+    turn: Turn
+    before: Sequence[Turn]
+
+    @property
+    def speech_before(self) -> list[Turn]:
+        return list(filter(is_speech, self.before))
+
+    @property
+    def answered(self) -> Turn | None:
+        """The last words of the user or the model."""
+        return next(filter(is_speech, reversed(self.before)), None)
+
+
+class Report(NamedTuple):
+    """What a turn says of a claim."""
+
+    place: Place
+    worded_in: Turn
+    """The turn itself, or the proposal that it agrees to."""
+    words: str
+    said: frozenset[str]
+    """The claim's terms that it states, and does not just ask about."""
+    support: float
+    """About 1 if it has all of the claim's terms."""
+    focus: float
+    """About 1 if those sentences speak of nothing else."""
+
+    @property
+    def turn(self) -> Turn:
+        return self.place.turn
+
+    @property
+    def speaker(self) -> Speaker:
+        return self.place.turn.speaker
+
+
+def is_speech(turn: Turn) -> bool:
+    return turn.speaker in (Speaker.USER, Speaker.MODEL) and not turn.is_echo and not turn.is_call
+
+
+class Claim:
+    """An entry's words, each with its weight.
+
+    `news` are terms that took the place of others, and count as values do. `keys` are the values and addresses.
+    """
+
+    def __init__(
+        self, text: str, rarities: Mapping[str, float], subject: Subject | None = None, news: Collection[str] = ()
+    ) -> None:
+        unsaid = search_terms(subject.word) if subject else ()
+        wanted = [term for term in telling_terms(text) if term not in unsaid]
+        self.subject = subject.speaker if subject else None
+        self.terms = frozenset(wanted)
+        self.news = self.terms.intersection(news)
+        self.values = self.news | (self.terms & _values_in(text))
+        self.keys = self.values | self.terms.intersection(search_terms(" ".join(_IDENTIFIER.findall(text))))
+        self.is_denial = self.is_denied_in(text)
+        self._phrases = set(pairwise(wanted))
+        self._weights = {
+            term: rarities.get(term, 1) * (_VALUE_WEIGHT if term in self.values else 1) for term in self.terms
+        }
+
+    @classmethod
+    def unweighted(cls, text: str) -> "Claim":
+        return cls(text, {})
+
+    def weight(self, terms: Iterable[str]) -> float:
+        # The order of a set varies from run to run, and `fsum` gives one result whatever the order.
+        return math.fsum(map(self._weights.__getitem__, terms))
+
+    def share(self, had: frozenset[str], of: frozenset[str]) -> float:
+        return self.weight(had & of) / self.weight(of) if of else 0
+
+    def is_denied_in(self, words: str) -> bool:
+        return not self.terms.isdisjoint(denied_terms(words))
+
+    def said_in(self, text: str) -> frozenset[str]:
+        return self._terms_of(self.best_sentences(read_sentences(text)))
+
+    def read(self, place: Place) -> Report | None:
+        """Return None for a turn that states nothing of the claim."""
+        turn = worded_in = place.turn
+        sentences = read_sentences(turn.text)
+        answered = place.answered
+        if answered and answered.speaker is Speaker.MODEL and turn.speaker is Speaker.USER:
+            agreed = agreed_to(turn.text, answered.text)
+            if self.weight(self._terms_of(agreed)) > self.weight(self._terms_of(sentences)):
+                worded_in, sentences = answered, agreed
+
+        best = self.best_sentences(sentences)
+        said = self._terms_of(sentence for sentence in best if not sentence.is_question)
+        if not said:
+            return None
+        # A file's name says what its lines are about.
+        said |= self.terms.intersection(search_terms(turn.target)) - self.keys
+        asked = self._terms_of(best) - said
+        # What has just been talked of goes without saying.
+        context = (self.said_in(earlier.text) for earlier in place.speech_before[-_TURNS_OF_CONTEXT:])
+        understood = frozenset[str]().union(*context) - said - asked
+        weight = self.weight(said) + _ASKED * self.weight(asked) + _CONTEXT * self.weight(understood)
+
+        in_order = filter(self.terms.__contains__, chain.from_iterable(sentence.terms for sentence in best))
+        phrases = self._phrases.intersection(pairwise(in_order))
+        support = weight / self.weight(self.terms) + _SAME_PHRASES * len(phrases) / len(self.terms)
+        focus = len(said) / sum(len(sentence.terms) for sentence in best)
+        return Report(place, worded_in, worded_in.text[best[0].start : best[-1].end], said, support, focus)
+
+    def best_sentences(self, sentences: Sequence[Sentence]) -> Sequence[Sentence]:
+        """Return the few neighbouring sentences that have most of the claim. A long page has any words somewhere."""
+        found = [self.terms.intersection(sentence.terms) for sentence in sentences]
+
+        def merit(start: int) -> tuple[float, int]:
+            return self.weight(frozenset[str]().union(*found[start : start + _SENTENCES_READ_TOGETHER])), start
+
+        starts = [place for place, terms in enumerate(found) if terms]
+        if not starts:
+            return ()
+        first = max(starts, key=merit)
+        last = max(place for place in starts if place < first + _SENTENCES_READ_TOGETHER)
+        return sentences[first : last + 1]
+
+    def _terms_of(self, sentences: Iterable[Sentence]) -> frozenset[str]:
+        return self.terms.intersection(chain.from_iterable(sentence.terms for sentence in sentences))
+
+
+def _values_in(text: str) -> frozenset[str]:
+    """Return the values that are written in digits. A writer works out a date or a year from "yesterday"."""
+    in_digits = search_terms(" ".join(_DIGITS.findall(text)))
+    return frozenset(term for term in in_digits if is_value(term) and not _YEAR.fullmatch(term))

@@ -1,0 +1,128 @@
+"""Gathering, from all of a store's conversations, the few turns among which an entry's origin is chosen."""
+
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from functools import cached_property
+from typing import NamedTuple
+
+from memgit.conversations.turns import Speaker, Turn
+from memgit.history.turns.deciding import LEAD_UP_TURNS, claim_of, find_reports, is_sure, is_write, parts_of, places_in
+from memgit.history.turns.library import Scope, TurnLibrary
+from memgit.history.turns.reports import Place, Report
+from memgit.text.search_terms import search_terms
+
+_BEST_TURNS = 10
+# The model's retellings would crowd out the user's own words, and any short turn a long page.
+_BEST_BY_SPEAKER = {Speaker.USER: 3, Speaker.TOOL: 4}
+_BEST_FOR_A_PART = 3
+_BEST_CALLS = 8
+_NEIGHBOURS = 4
+
+
+class Query(NamedTuple):
+    """An entry's text, and what is known of the change whose origin is wanted."""
+
+    text: str
+    written: str
+    """The words of that change."""
+    committed: datetime | None
+    until: datetime | None
+    news: frozenset[str] = frozenset()
+    """The few terms that it put in the place of others."""
+
+
+class TurnSearch:
+    """One query, in one conversation or in all."""
+
+    def __init__(self, library: TurnLibrary, query: Query, conversation: str | None = None) -> None:
+        self._library = library
+        self._query = query
+        self._scope = Scope(conversation, until=query.until)
+        self._claim = claim_of(query.text)
+
+    @cached_property
+    def write(self) -> Turn | None:
+        """The first call that wrote these words. A later one wrote the whole file again."""
+        terms = set(search_terms(claim_of(self._query.written)))
+        calls = (match.turn for match in self._library.rank(terms, self._scope, _BEST_CALLS, of_calls=True).matches)
+        return min((call for call in calls if is_write(call, self._query.written)), key=_seconds, default=None)
+
+    def reports(self, *, is_narrowed: bool) -> list[Report]:
+        """With `is_narrowed`, the entry is known to be of this conversation."""
+        if self.write:
+            return self._before_write(self.write)
+        committed = self._query.committed
+        if committed is None:
+            return self._decide(self._scope, is_narrowed=is_narrowed)
+        early = self._decide(self._scope._replace(until=committed), is_narrowed=is_narrowed)
+        if early and is_sure(early[0]):
+            return early
+        # Clocks differ, so what seems a little later may not be. But by then the model may have had it from memory.
+        late = self._decide(self._scope, is_narrowed=is_narrowed)
+        if late and late[0].speaker is Speaker.MODEL and not is_narrowed:
+            return early
+        return late
+
+    def _before_write(self, write: Turn) -> list[Report]:
+        before, after = self._around(write, LEAD_UP_TURNS)
+        scope = self._scope._replace(until=write.at or self._scope.until)
+        own = scope._replace(conversation=write.conversation)
+        reports = self._decide(own, places_in(before), after, is_narrowed=True)
+        if reports or own == scope:
+            return reports
+        return self._decide(scope, (), after, is_narrowed=False)
+
+    def _decide(
+        self, scope: Scope, given: Iterable[Place] = (), too_late: Iterable[Turn] = (), *, is_narrowed: bool
+    ) -> list[Report]:
+        """`too_late` are turns that their times alone may not rule out."""
+        ranking = self._library.rank(set(search_terms(self._claim)), scope, _BEST_TURNS)
+        hits = dict.fromkeys([*(match.turn for match in ranking.matches), *self._further_hits(scope)])
+        places = {place.turn: place for place in given}
+        for hit in hits:
+            if hit not in places:
+                places = {place.turn: place for place in self._places_at(hit)} | places
+        for turn in too_late:
+            places.pop(turn, None)
+
+        def decide() -> list[Report]:
+            in_order = sorted((place for place in places.values() if scope.has(place.turn)), key=_order)
+            return find_reports(self._claim, in_order, ranking.rarities, self._query.news, is_narrowed=is_narrowed)
+
+        reports = decide()
+        # Whether the model only retells something shows in all that led up to its words.
+        tellings = [report.turn for report in reports if report.speaker is Speaker.MODEL]
+        for telling in tellings:
+            before, _ = self._around(telling, LEAD_UP_TURNS)
+            places |= {place.turn: place for place in places_in([*before, telling])}
+        return decide() if tellings else reports
+
+    def _further_hits(self, scope: Scope) -> Iterator[Turn]:
+        searches = [(part, scope, _BEST_FOR_A_PART) for part in parts_of(self._claim)]
+        for speaker, limit in _BEST_BY_SPEAKER.items():
+            searches.append((self._claim, scope._replace(speakers=frozenset([speaker])), limit))
+        for text, among, limit in searches:
+            yield from (match.turn for match in self._library.rank(set(search_terms(text)), among, limit).matches)
+
+    def _places_at(self, hit: Turn) -> Iterator[Place]:
+        """The user's answer comes with it: a "yes" has none of the words that it agrees to."""
+        before, after = self._around(hit, _NEIGHBOURS)
+        yield Place(hit, before)
+        if hit.speaker is Speaker.MODEL and after and after[0].speaker is Speaker.USER and not after[0].is_echo:
+            yield Place(after[0], [*before, hit])
+
+    def _around(self, turn: Turn, count: int) -> tuple[list[Turn], list[Turn]]:
+        exchange = self._library.find(turn.ref, count)
+        if exchange is None or turn not in exchange.named:
+            return [], []
+        place = exchange.named.index(turn)
+        return [*exchange.before, *exchange.named[:place]], [*exchange.named[place + 1 :], *exchange.after]
+
+
+def _seconds(turn: Turn) -> float:
+    return turn.at.timestamp() if turn.at else 0
+
+
+def _order(place: Place) -> tuple[float, int]:
+    """Several turns can have one time."""
+    return _seconds(place.turn), sum(earlier.at == place.turn.at for earlier in place.before)
