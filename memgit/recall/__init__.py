@@ -5,6 +5,6 @@
 - A store's notes: `series` groups and ranks them, whatever their `respellings`.
   `consistency` is the gate's rule for their index.
 - Automatic notes: `event` notices `requests`, fills the `queue` and words `reminders` for the agent.
-  `due` loads `transcripts`, and has a judge write `summaries`.
+  `due` finds `transcripts`, reads their `messages`, and has a judge write `summaries`.
 - `settings` has the `[recall]` table, and the test of whether a store keeps notes at all.
 """

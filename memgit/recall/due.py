@@ -9,10 +9,10 @@ from memgit.engine.judging import Judging, run_judged
 from memgit.engine.plan import Plan
 from memgit.engine.workspace import Workspace
 from memgit.errors import NotFoundError
-from memgit.formats.transcripts import Transcript
 from memgit.messages import counted, listing
 from memgit.model import Finding, Result
 from memgit.recall.dates import zoned
+from memgit.recall.messages import Transcript
 from memgit.recall.queue import Activity, Queue
 from memgit.recall.save import lazy_past_files
 from memgit.recall.settings import RecallSettings, recall_settings, require_recall

@@ -7,13 +7,15 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from memgit.conversations.prompts import users_words
 from memgit.engine.arguments import expand_home
 from memgit.engine.outcome import empty_outcome
 from memgit.engine.workspace import Workspace
 from memgit.errors import UsageError
-from memgit.formats.transcripts import UNATTENDED_PLATFORMS, content_text, users_words
+from memgit.formats.transcripts import content_text
 from memgit.model import Result
 from memgit.recall.dates import require_time
+from memgit.recall.messages import BRIEFED_PLATFORMS, UNATTENDED_PLATFORMS
 from memgit.recall.names import conversation_id
 from memgit.recall.queue import Activity, Queue
 from memgit.recall.reminders import write_reminder
@@ -23,8 +25,6 @@ from memgit.secrets import find_secrets
 
 _ENDING_HOOKS = ("SessionEnd", "on_session_finalize")
 """The hooks that end a conversation. Hermes' `on_session_end` is not one: it fires after every turn."""
-_PLATFORMS_WITH_BRIEFS = ("curator", "subagent")
-"""Here a model or Hermes itself writes the prompt. That of a cron job is the user's own."""
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ def record_event(
         is_ended=is_ended,
     )
     queue = Queue(workspace.require_repo())
-    is_prompt = bool(users_words(prompt or "").strip())
+    is_prompt = bool(users_words(prompt or ""))
     reminder = write_reminder(workspace.root, queue, event, settings) if is_prompt else None
     activity = queue.record(event, is_prompt=is_prompt, dry_run=dry_run)
     return outcome.extended(
@@ -88,7 +88,7 @@ def read_hook(payload: Mapping[str, Any]) -> dict[str, Any]:
     """Return the arguments of `Recall.event` that the JSON of a Claude Code or Hermes hook gives."""
     extra = payload.get("extra")
     fields = {**extra, **payload} if isinstance(extra, dict) else payload
-    is_brief = bool(fields.get("agent_id")) or _first_text(fields, "platform") in _PLATFORMS_WITH_BRIEFS
+    is_brief = bool(fields.get("agent_id")) or _first_text(fields, "platform") in BRIEFED_PLATFORMS
     return {
         "conversation": _first_text(fields, "session_id", "conversation"),
         "transcript": _first_text(fields, "transcript_path", "transcript"),

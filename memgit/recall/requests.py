@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from memgit.formats.transcripts import safe_text, users_words
+from memgit.conversations.prompts import users_words
+from memgit.formats.transcripts import safe_text
 from memgit.patterns import lazy_pattern
 from memgit.recall.settings import RecallSettings
 from memgit.secrets import hide_secrets

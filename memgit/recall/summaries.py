@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 from memgit.engine.plan import Plan
 from memgit.errors import UsageError
-from memgit.formats.transcripts import TOOL_ROLES, Message, Transcript
 from memgit.messages import cause_of
 from memgit.model import Answer
 from memgit.recall.dates import zoned
 from memgit.recall.drafts import link_skills, make_draft
+from memgit.recall.messages import TOOL_ROLES, Message, Transcript
 from memgit.recall.names import name_words, series_name
 from memgit.recall.note import Draft, split_sentences
 from memgit.recall.queue import Activity

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from memgit.formats.text import plain_text
-from memgit.formats.transcripts import Hide, Transcript, parse_transcript, read_records
+from memgit.formats.transcripts import Hide
+from memgit.recall.messages import Transcript, parse_transcript, read_records
 from memgit.recall.queue import Activity
 from memgit.store.layouts import is_denied
 

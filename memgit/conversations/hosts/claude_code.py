@@ -48,6 +48,11 @@ def read_record(conversation: str, record: Mapping[str, Any]) -> list[Turn] | No
     return _read_reply(make, blocks) if kind == "assistant" else _read_input(make, blocks, record)
 
 
+def users_words(prompt: str) -> str:
+    turns = _read_prompt(TurnMaker("", "prompt", None), Speaker.USER, prompt)
+    return "".join(turn.text for turn in turns if turn.speaker is Speaker.USER)
+
+
 def _maker(conversation: str, record: Mapping[str, Any]) -> TurnMaker:
     return TurnMaker(conversation, record.get("uuid"), record.get("timestamp"), string_at(record, "cwd"))
 

@@ -128,13 +128,17 @@ class Rollout(NamedTuple):
         return []
 
     def _read_prompt(self, make: TurnMaker, prompt: str) -> list[Turn]:
-        if prompt.startswith(_INSTRUCTIONS):
-            return []
-        return make.words(self.prompter, _INJECTED.sub("", prompt.rpartition(_BEFORE_REQUEST)[2]))
+        return make.words(self.prompter, users_words(prompt))
 
 
 read_record = Rollout().read_record
 """Reads a row of a conversation that the user began."""
+
+
+def users_words(prompt: str) -> str:
+    if prompt.startswith(_INSTRUCTIONS):
+        return ""
+    return _INJECTED.sub("", prompt.rpartition(_BEFORE_REQUEST)[2]).strip()
 
 
 def _words_of(item: Mapping[str, Any]) -> str:

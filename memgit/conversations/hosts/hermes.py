@@ -12,7 +12,7 @@ from memgit.conversations.problems import NotUnderstoodError, tell_not_understoo
 from memgit.conversations.transcript import Owner, Transcript
 from memgit.conversations.turns import Speaker, Turn
 from memgit.formats.json_values import as_list, decoded, flattened, object_at, string_at
-from memgit.formats.transcripts import HERMES_JSON, HERMES_SUMMARIES, content_text, users_words
+from memgit.formats.transcripts import content_text
 from memgit.patterns import lazy_pattern
 from memgit.store.claude.home import real_path
 
@@ -25,8 +25,19 @@ _OF_SESSION = ("source", "parent_session_id", "chat_type", "cwd")
 _NOT_THE_USER = ("cron", "curator", "kanban", "webhook")
 _SHARED_CHATS = ("group", "channel", "forum")
 # What Hermes itself puts in a user's row: a job's prompt, a subagent's report, the end of a background process.
-_RELAYED = ("[IMPORTANT:", "[SYSTEM:", "[ASYNC DELEGATION", "[Continuing toward", "[The user ")
+_FROM_PROGRAMS = ("[IMPORTANT:", "[SYSTEM:", "[ASYNC DELEGATION", "[Continuing toward")
+# It also describes a picture or a recording that the user sent.
+_RELAYED = (*_FROM_PROGRAMS, "[The user ")
 _NO_PROMPTS = ("[System: ", "[Your active task list")
+# The prompts of its background review, which runs under the id of the user's conversation.
+_REVIEW = lazy_pattern(r"Review the conversation above and (?:consider saving|update the skill|update two)")
+_CRON_PREAMBLE = lazy_pattern(r"(?s)\A\[IMPORTANT: You are running as a scheduled cron job.*?\]\n\n")
+# How it opens a prompt that invokes a skill, and what it puts before the user's own words in it.
+_SKILL = lazy_pattern(r'\[IMPORTANT: The user has invoked the "([^"\n]{1,100})" skill')
+_BEFORE_INSTRUCTION = "alongside the skill invocation: "
+# How it opens content that is JSON, and a summary that stands in for earlier messages.
+_JSON = "\0json:"
+_SUMMARIES = ("[CONTEXT COMPACTION", "[CONTEXT SUMMARY]")
 _NOTES = lazy_pattern(
     r"(?s)<memory-context>.*?(?:</memory-context>|\Z)"
     r"|\A(?:\[(?:System note: |Note: model was|Replying to[: ]).*?\](?:\n+|\Z))+"
@@ -73,14 +84,12 @@ class _Session:
 
     def read_row(self, conversation: str, row: Mapping[str, Any]) -> list[Turn]:
         make = TurnMaker(conversation, row["id"], row.get("timestamp"), string_at(self._details, "cwd"))
-        text = text_of(row["content"])
-        if text.startswith(HERMES_JSON):
-            content = decoded(text.removeprefix(HERMES_JSON))
-            text = flattened(content) if isinstance(content, dict) else content_text(content)
+        content = decoded_content(text_of(row["content"]))
+        text = flattened(content) if isinstance(content, dict) else content_text(content)
         if row["role"] == "user":
-            turns = self._read_prompt(make, _without_summary(text), row)
+            turns = self._read_prompt(make, without_summary(text), row)
         elif row["role"] == "assistant":
-            turns = make.words(Speaker.MODEL, _without_summary(text)) + _read_calls(make, row)
+            turns = make.words(Speaker.MODEL, without_summary(text)) + _read_calls(make, row)
         elif row["role"] == "tool":
             tool = string_at(row, "tool_name")
             result = make.result(_result_text(tool, text), row.get("tool_call_id"), tool)
@@ -94,9 +103,7 @@ class _Session:
         return as_echoes(turns) if is_taken_back or self._is_copy(row) else turns
 
     def _read_prompt(self, make: TurnMaker, prompt: str, row: Mapping[str, Any]) -> list[Turn]:
-        if prompt.startswith(_NO_PROMPTS):
-            return []
-        text = users_words(_NOTES.sub("", prompt).strip())
+        text = _without_additions(prompt)
         source = self._details.get("source")
         if source == "subagent":
             return make.words(Speaker.MODEL, text)
@@ -132,11 +139,37 @@ class _Session:
         return next(iter(database.select(f"SELECT {', '.join(wanted)} FROM sessions WHERE id = ?", self._id)), {})
 
 
-def _without_summary(text: str) -> str:
+def users_words(prompt: str) -> str:
+    """Return what the user wrote of a prompt, which for a cron job is its task."""
+    text = _CRON_PREAMBLE.sub("", _without_additions(without_summary(prompt).strip()))
+    return "" if text.startswith(_FROM_PROGRAMS) else text
+
+
+def invoked_skill(prompt: str) -> str:
+    invoked = _SKILL.match(prompt)
+    return invoked[1] if invoked else ""
+
+
+def decoded_content(content: Any) -> Any:
+    is_json = isinstance(content, str) and content.startswith(_JSON)
+    return decoded(content.removeprefix(_JSON)) if is_json else content
+
+
+def _without_additions(prompt: str) -> str:
+    if prompt.startswith(_NO_PROMPTS) or _REVIEW.match(prompt):
+        return ""
+    text = _NOTES.sub("", prompt).strip()
+    if not invoked_skill(text):
+        return text
+    _, has_instruction, instruction = text.rpartition(_BEFORE_INSTRUCTION)
+    return instruction if has_instruction else ""
+
+
+def without_summary(text: str) -> str:
     """The summary of a compaction may be joined to the message that follows it."""
     if text.startswith(_SUMMARY_AFTER_COPY):
         return ""
-    if not text.startswith(HERMES_SUMMARIES):
+    if not text.startswith(_SUMMARIES):
         return text
     end = _END_OF_SUMMARY.search(text)
     return text[end.end() :] if end else ""
