@@ -15,6 +15,7 @@ from memgit.engine.excerpts import ExcerptFiles
 from memgit.engine.outcome import empty_outcome
 from memgit.engine.workspace import Workspace
 from memgit.errors import RefusedError, UsageError
+from memgit.history.index.turns import delete_turn_indexes
 from memgit.history.provenance import Origin
 from memgit.history.turns.library import TurnLibrary
 from memgit.model import Finding, Result
@@ -81,6 +82,8 @@ def purge_excerpts(workspace: Workspace, ref: str | None, everything: bool, dry_
                 refs += _purge(files, wanted or TurnRef(conversation), dry_run=dry_run)
         if not dry_run:
             files.remove_leftovers()
+    if refs and not dry_run:
+        delete_turn_indexes(workspace.require_repo())
     unread = [problem for problem in files.problems if wanted and wanted.turn]
     return _result(workspace, dry_run, refs, [*unread, _describe_reach()] if refs else unread)
 

@@ -271,3 +271,18 @@ def test_garbage_inside_a_long_value_is_noticed(project, table, column):
     with closing(sqlite3.connect(turn_files(project)[0])) as database, database:
         database.execute(f"UPDATE {table} SET {column} = zeroblob(length({column}))")
     assert found(project, "crate 2") == expected
+
+
+def test_an_excerpt_is_ranked_with_its_tool_until_it_is_purged(project):
+    talk = project.talk()
+    ref = talk.tool("Read", "The gate opens with zebrawhistle", file_path="/srv/gate.txt")
+    project.memory.ok("add", "The gate opens with zebrawhistle", "--source", ref)
+    project.memory.ok("excerpts", "keep")
+    talk.file.unlink()
+    with opened(project) as library:
+        (match,) = library.rank(search_terms("zebrawhistle"), Scope(), 5).matches
+    assert (str(match.turn.ref), match.turn.heading) == (ref, "Read /srv/gate.txt")
+
+    project.memory.ok("excerpts", "purge", ref)
+    assert not has_hash_of(project, "zebrawhistle")
+    assert found(project, "zebrawhistle") == []

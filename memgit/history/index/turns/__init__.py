@@ -13,8 +13,10 @@ from typing import TypeVar
 from memgit.conversations.echoes import completed
 from memgit.conversations.transcript import Owner, Transcript
 from memgit.conversations.turns import Turn
-from memgit.history.index.database import Database, Schema
+from memgit.git.repo import Repo
+from memgit.history.index.database import Database, Schema, remove_files
 from memgit.history.index.keeper import FAILURES
+from memgit.history.index.location import index_folder
 from memgit.history.index.memo import key_of
 from memgit.history.index.turns.outlines import drop_outline, read_versions, update_outline
 from memgit.history.index.turns.records import (
@@ -54,13 +56,19 @@ CREATE TABLE shelves (
 );
 CREATE TABLE words (shelf INTEGER, term INTEGER, pairs BLOB, total INTEGER, PRIMARY KEY (shelf, term)) WITHOUT ROWID
 """
+_FILE_PREFIX = "turns-cache-"
 _MAX_INTERRUPTIONS = 8
 
 
 def schema_for(root: Path) -> Schema:
     """Linked work trees have their own conversations, and so a file each."""
     # For no name, SQLite makes a temporary file once its cache is full, so a large index does not fill memory.
-    return Schema(f"turns-cache-{key_of(root)[:4].hex()}-", _TABLES, stand_in="")
+    return Schema(f"{_FILE_PREFIX}{key_of(root)[:4].hex()}-", _TABLES, stand_in="")
+
+
+def delete_turn_indexes(repo: Repo) -> None:
+    """Leave no hash of any turn's words, in the file of any store or version."""
+    remove_files(index_folder(repo), _FILE_PREFIX)
 
 
 class TurnTables:
@@ -155,12 +163,8 @@ class TurnTables:
     def _sweep(self) -> None:
         """Remove the transcripts that are gone, and note those that have changed."""
         versions = read_versions(self._database)
-        gone = versions.keys() - self._transcripts.keys()
-        for key in gone:
+        for key in versions.keys() - self._transcripts.keys():
             drop_outline(self._database, key)
-        if gone:
-            # The journal has the pages as they were.
-            self._database.run("PRAGMA wal_checkpoint(TRUNCATE)")
         self._unchecked = {
             key: transcript
             for key, transcript in self._transcripts.items()
