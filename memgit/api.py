@@ -254,11 +254,13 @@ class Store:
         return list_entries(open_workspace(self), at)
 
     @explains_os_errors
-    def search(self, query: str, *, history: bool = False, limit: int = 20) -> Sequence[Hit]:
-        """Rank entries, topics, logs and archives, and with `history` what was removed too."""
+    def search(
+        self, query: str, *, history: bool = False, conversations: bool = False, limit: int = 20
+    ) -> Sequence[Hit]:
+        """Rank entries, topics, logs and archives. `history` adds what was removed, and `conversations` turns."""
         from memgit.commands.search import search
 
-        return search(open_workspace(self), query, history, read_limit(limit))
+        return search(open_workspace(self), query, history, conversations, read_limit(limit))
 
     @explains_os_errors
     def log(

@@ -138,27 +138,28 @@ def _show_entries(session: Session, entries: Sequence[Entry]) -> None:
 
 def search_options(function: F) -> F:
     function = limit_option(20, "results")(function)
+    function = click.option("--conversations", is_flag=True, help="Also search the agent's conversations.")(function)
     function = click.option("--history", is_flag=True, help="Also search removed entries and deleted logs.")(function)
     return click.argument("query", nargs=-1, required=True)(function)
 
 
 @command("search", 'memgit search "staging port" --history')
 @search_options
-def search(session: Session, query: tuple[str, ...], history: bool, limit: int) -> None:
+def search(session: Session, query: tuple[str, ...], history: bool, conversations: bool, limit: int) -> None:
     """Search entries, topics, logs and archives, best first.
 
     Each result opens with an id or a ref that `source` takes.
     """
     from memgit.cli.nearby import Stores
 
-    search_stores(Stores.nearby(session), " ".join(query), history, limit)
+    search_stores(Stores.nearby(session), " ".join(query), history, conversations, limit)
 
 
-def search_stores(stores: Stores, query: str, history: bool, limit: int) -> None:
+def search_stores(stores: Stores, query: str, history: bool, conversations: bool, limit: int) -> None:
     def find(one: Session) -> Sequence[Hit]:
         # Among several stores, one without a repository still has its present entries to offer.
         has_past = not stores.labels or one.workspace().repo is not None
-        return one.store.search(query, history=history and has_past, limit=limit)
+        return one.store.search(query, history=history and has_past, conversations=conversations, limit=limit)
 
     reading = stores.ask(find)
     reading.keep_best(lambda hit: hit.score, limit)
@@ -184,6 +185,10 @@ def _mention_unread_topics(session: Session) -> None:
 
 
 def _whereabouts(hit: Hit) -> str:
+    from memgit.commands.search import TurnHit
+
+    if isinstance(hit, TurnHit):
+        return f"({hit.speaker}) "
     if hit.commit:
         return f"(gone since {hit.commit[:7]}) "
     # A ref says where its section is, and an entry's id does not.

@@ -31,11 +31,11 @@ def projects(ctx: click.Context) -> None:
 
 @command("search", 'memgit projects search "staging port"', group=projects)
 @search_options
-def search(session: Session, query: tuple[str, ...], history: bool, limit: int) -> None:
+def search(session: Session, query: tuple[str, ...], history: bool, conversations: bool, limit: int) -> None:
     """Search the memory of all your Claude Code projects."""
     from memgit.cli.nearby import Stores
 
-    search_stores(Stores.everywhere(session), " ".join(query), history, limit)
+    search_stores(Stores.everywhere(session), " ".join(query), history, conversations, limit)
 
 
 @command("verify", "memgit projects verify --strict", group=projects)

@@ -1,12 +1,14 @@
 """`search`: ranking entries and evidence, past ones too."""
 
 import heapq
-from collections.abc import Iterator, Sequence
+import math
+import sys
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
 from itertools import islice
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from memgit.engine.workspace import Workspace
 from memgit.errors import UsageError
@@ -19,6 +21,9 @@ from memgit.text.ranking import Scores, favouring_complete
 from memgit.text.search_terms import search_terms
 from memgit.text.support import supporting_lines
 
+if TYPE_CHECKING:
+    from memgit.conversations.turns import Turn
+
 # What was thought worth remembering comes before the logs it was drawn from.
 _KIND_WEIGHTS = {"entry": 1.5, "topic": 1.3}
 _ENTRY_KINDS = ("entry", "topic", "removed")
@@ -28,7 +33,7 @@ _READ_FOR_VERBATIM = 50
 
 @dataclass(frozen=True)
 class Hit:
-    """`kind` is entry, topic, log, archive, recall, removed, deleted-log or deleted-recall.
+    """`kind` is entry, topic, log, archive, recall, removed, deleted-log, deleted-recall or conversation.
 
     `ref` is what `source`, `log` and `blame` take: an entry's id, or a ref. `commit` removed a past entry.
     """
@@ -43,6 +48,11 @@ class Hit:
     score: float = 0.0
 
 
+@dataclass(frozen=True, kw_only=True)
+class TurnHit(Hit):
+    speaker: str
+
+
 class _Scored(NamedTuple):
     """These sort by score, and then the newer log first."""
 
@@ -51,10 +61,15 @@ class _Scored(NamedTuple):
     spot: Spot
 
 
-def search(workspace: Workspace, query: str, history: bool, limit: int | None) -> list[Hit]:
+def search(workspace: Workspace, query: str, history: bool, conversations: bool, limit: int | None) -> list[Hit]:
     if not query.strip():
         raise UsageError("empty", "the query is empty", "give a few words")
-    return list(islice(_Search(workspace, query, history).hits(limit), limit))
+    searching = _Search(workspace, query, history)
+    hits = list(islice(searching.hits(limit), limit))
+    if conversations:
+        hits += searching.turn_hits(limit)
+        hits.sort(key=lambda hit: -hit.score)
+    return hits[:limit]
 
 
 class _Search:
@@ -62,6 +77,7 @@ class _Search:
         self._workspace = workspace
         self._query = query
         self._phrase = _normalised(query)
+        self._wanted = set(search_terms(query))
         self._snapshot = workspace.snapshot()
         self._library = workspace.library(self._snapshot)
         self._live = self._library.live(*DIFFED_ROLES, *self._library.evidence_roles)
@@ -87,8 +103,40 @@ class _Search:
                 seen.add(key)
                 yield replace(hit, score=round(score, 3))
 
+    def turn_hits(self, limit: int | None) -> list[TurnHit]:
+        """Return the best turns, with scores that compare with those of the other hits."""
+        from memgit.history.turns.library import Scope
+
+        count = max(limit, _READ_FOR_VERBATIM) if limit else sys.maxsize
+        ranking = self._workspace.turns(self._snapshot).rank(self._wanted, Scope(), count)
+        scale = self._scale_of(ranking.rarities) if ranking.matches else 1
+        scored = []
+        for turn, score in ranking.matches:
+            matched = len(self._wanted.intersection(search_terms(turn.text)))
+            weight = _VERBATIM_WEIGHT if self._phrase in _normalised(turn.text) else 1
+            scored.append((weight * favouring_complete(scale * score, matched, len(self._wanted)), turn))
+        scored.sort(key=lambda pair: -pair[0])
+        return [self._describe_turn(turn, score) for score, turn in scored[:limit]]
+
+    def _scale_of(self, rarities: Mapping[str, float]) -> float:
+        """A term is far rarer among a million turns than among a few entries, which would put every turn first."""
+        in_store = self._library.rank(Pool(self._files), self._wanted, lambda _: ()).rarities
+        return math.fsum(in_store.values()) / math.fsum(rarities.values())
+
+    def _describe_turn(self, turn: "Turn", score: float) -> TurnHit:
+        from memgit.conversations.cutting import cut_excerpt
+
+        # A web page may be one long line. An excerpt has short ones, and no secrets.
+        excerpt = cut_excerpt(turn, self._query, self._snapshot.allowed_secrets())
+        line = _best_line("\n".join(piece.text for piece in excerpt.pieces), self._query)
+        exchange = self._workspace.turns(self._snapshot).find(turn.ref)
+        path = exchange.path if exchange else ""
+        return TurnHit(
+            "conversation", str(turn.ref), path, None, line, score=round(score, 3), speaker=turn.speaker.value
+        )
+
     def _by_terms(self, limit: int | None) -> list[_Scored]:
-        wanted = set(search_terms(self._query))
+        wanted = self._wanted
 
         def choose(scores: Scores) -> list[int]:
             adjusted = {

@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from memgit.mcp import tools
+from tests.conversations.support import Project
 from tests.mcp.client import call
 from tests.support import MEMGIT, MEMORY, TODAY, TOKEN
 
@@ -159,6 +160,15 @@ def test_a_folder_without_memory_does_not_pass_for_a_healthy_store(box, tool, ar
 
 def test_a_search_that_only_misses_has_no_findings(aeon):
     assert call(aeon, "search", query="zeppelin") == {"results": []}
+
+
+def test_a_search_covers_conversations_on_request(home):
+    project = Project(home)
+    project.memory.write({"MEMORY.md": "- The till listens on 7011\n"})
+    ref = project.talk().user("The kiosk is on 7012")
+    assert call(project.memory, "search", query="kiosk") == {"results": []}
+    (hit,) = call(project.memory, "search", query="kiosk", conversations=True)["results"]
+    assert (hit["ref"], hit["speaker"]) == (ref, "user")
 
 
 def test_the_tools_work_on_the_instructions_of_a_code_repository(box):
