@@ -34,6 +34,7 @@ _serial = count()
 class Cost(NamedTuple):
     seconds: float
     megabytes: float
+    cpu_seconds: float
 
 
 Work = Callable[[], Cost]
@@ -41,6 +42,7 @@ Work = Callable[[], Cost]
 
 def run(folder: Path, *commands: Sequence[str], stdin: bytes = b"") -> Cost:
     started, peak = time.perf_counter(), 0
+    cpu_seconds = 0.0
     for command in commands:
         with tempfile.TemporaryFile() as output:
             child = subprocess.Popen(command, cwd=folder, stdin=subprocess.PIPE, stdout=output, stderr=output)
@@ -52,7 +54,8 @@ def run(folder: Path, *commands: Sequence[str], stdin: bytes = b"") -> Cost:
                 output.seek(0)
                 sys.exit(f"{' '.join(command)} failed:\n{output.read().decode()[-2000:]}")
         peak = max(peak, usage.ru_maxrss)
-    return Cost(time.perf_counter() - started, peak / (2**20 if sys.platform == "darwin" else 2**10))
+        cpu_seconds += usage.ru_utime + usage.ru_stime
+    return Cost(time.perf_counter() - started, peak / (2**20 if sys.platform == "darwin" else 2**10), cpu_seconds)
 
 
 def compare(name: str, work: Work, yardstick: Work, target: float | None, runs: int) -> None:
