@@ -24,13 +24,41 @@ def tell_unreadable(problems: list[Finding], path: str, cause: str | Exception, 
 
 
 def tell_not_understood(problems: list[Finding], path: str) -> None:
-    message = "rows that are damaged or in an unknown format were left out"
-    _tell(problems, Finding(_NOT_UNDERSTOOD, "warning", path, None, message, "if the host is new, upgrade memgit"))
+    _tell(problems, _not_understood(path))
 
 
 def tell_too_long(problems: list[Finding], path: str) -> None:
-    message = f"rows of over {MAX_ROW_BYTES >> 20} MB were left out"
-    _tell(problems, Finding(_UNREADABLE, "warning", path, None, message))
+    _tell(problems, _too_long(path))
+
+
+def gaps_in(problems: list[Finding], path: str) -> int:
+    """Return a bit for each reason why rows of a record were left out. They would be in any later reading too."""
+    return sum(bit for bit, finding in _gaps(path).items() if finding in problems)
+
+
+def tell_gaps(problems: list[Finding], path: str, gaps: int) -> None:
+    """Say again what `gaps_in` found, of a record that is not read again."""
+    for bit, finding in _gaps(path).items():
+        if gaps & bit:
+            _tell(problems, finding)
+
+
+def is_unreadable(problems: list[Finding], path: str) -> bool:
+    """Whether a record had a trouble that may pass, such as a lock."""
+    return any(finding.path == path and finding not in _gaps(path).values() for finding in problems)
+
+
+def _gaps(path: str) -> dict[int, Finding]:
+    return {1: _not_understood(path), 2: _too_long(path)}
+
+
+def _not_understood(path: str) -> Finding:
+    message = "rows that are damaged or in an unknown format were left out"
+    return Finding(_NOT_UNDERSTOOD, "warning", path, None, message, "if the host is new, upgrade memgit")
+
+
+def _too_long(path: str) -> Finding:
+    return Finding(_UNREADABLE, "warning", path, None, f"rows of over {MAX_ROW_BYTES >> 20} MB were left out")
 
 
 def _tell(problems: list[Finding], finding: Finding) -> None:

@@ -180,6 +180,47 @@ def test_a_transcript_that_goes_during_a_command_is_left_out(project):
         assert [str(match.turn.ref) for match in library.rank(["kiosk"], Scope(), 5).matches] == [kept]
 
 
+def test_a_result_is_indexed_as_its_call_makes_it(project):
+    talk = project.talk()
+    talk.tool("Read", "7\tThe kiosk is blue", file_path="/srv/kiosk.txt")
+    answer = talk.tool("AskUserQuestion", 'User has answered your question: "Port?"="7012"')
+
+    assert found(project, "7") == []
+    assert found(project, "7012", speakers=frozenset({Speaker.USER})) == [answer]
+
+
+def test_rows_that_were_left_out_are_told_each_time_and_not_read_again(project, rows_read):
+    talk = project.talk()
+    talk.file.write_text("[]\n")
+    talk.user("The kiosk is on 7012")
+    told = []
+    for _ in range(2):
+        rows_read.clear()
+        with opened(project) as library:
+            library.key(Scope())
+            told.append([problem.code for problem in library.owner.problems])
+
+    assert told == [["conversations-not-understood"]] * 2
+    assert rows_read == []
+
+
+def test_what_could_not_be_read_is_tried_again(project, monkeypatch):
+    talk = project.talk()
+    first = talk.user("The kiosk is on 7012")
+    second = talk.user("The kiosk is on 7013")
+    real_records = JsonlTranscript._records
+
+    def fail_at_second_row(transcript, stream):
+        if stream.tell() == 0:
+            yield next(real_records(transcript, stream))
+        raise OSError("the disk is away")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(JsonlTranscript, "_records", fail_at_second_row)
+        assert found(project, "kiosk") == [first]
+    assert found(project, "kiosk") == [first, second]
+
+
 def test_no_text_is_kept(project):
     word = "zebrawhistle"
     talk = project.talk(word)

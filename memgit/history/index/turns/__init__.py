@@ -10,7 +10,6 @@ from itertools import groupby
 from pathlib import Path
 from typing import TypeVar
 
-from memgit.conversations.echoes import completed
 from memgit.conversations.transcript import Owner, Transcript
 from memgit.conversations.turns import Turn
 from memgit.git.repo import Repo
@@ -24,9 +23,9 @@ from memgit.history.index.turns.records import (
     Bounds,
     Kind,
     Spot,
+    SpotReader,
     TranscriptChangedError,
     hash_of,
-    read_turns,
 )
 from memgit.history.index.turns.scoring import Scored, Scorer
 from memgit.history.index.turns.shelves import fill_shelves
@@ -37,12 +36,11 @@ T = TypeVar("T")
 
 _TABLES = """
 -- outlines.py
-CREATE TABLE transcripts (id INTEGER PRIMARY KEY, version INTEGER, bookmark TEXT);
-CREATE INDEX versions ON transcripts (id, version);
+CREATE TABLE transcripts (id INTEGER PRIMARY KEY, version INTEGER, gaps INTEGER, bookmark TEXT);
 CREATE TABLE turns (
-    transcript INTEGER, number INTEGER, position INTEGER, part INTEGER, digest INTEGER, call INTEGER,
-    time INTEGER, kind INTEGER, id INTEGER, size INTEGER, mark INTEGER, slot INTEGER,
-    PRIMARY KEY (transcript, number)
+    transcript INTEGER, number INTEGER, position INTEGER, part INTEGER, digest INTEGER,
+    call_position INTEGER, call_part INTEGER, time INTEGER, kind INTEGER, id INTEGER, size INTEGER, mark INTEGER,
+    slot INTEGER, PRIMARY KEY (transcript, number)
 ) WITHOUT ROWID;
 CREATE INDEX turns_by_id ON turns (transcript, id);
 CREATE INDEX turns_by_time ON turns (time, digest, mark);
@@ -125,36 +123,28 @@ class TurnTables:
 
     def read(self, key: int, numbers: range) -> list[Turn]:
         """Return those of the turns that a transcript has, completed."""
-        transcript = self._transcripts[key]
-        spots = self._spots(key, numbers)
-        turns = dict(zip((spot.number for spot in spots), read_turns(transcript, spots), strict=True))
-        for spot in spots:
-            if spot.call is not None and spot.call not in turns:
-                (turns[spot.call],) = read_turns(transcript, self._spots(key, range(spot.call, spot.call + 1)))
-        calls = [None if spot.call is None else turns[spot.call] for spot in spots]
-        return [completed(turns[spot.number], call, self._owner) for spot, call in zip(spots, calls, strict=True)]
+        query = f"SELECT {SPOT_COLUMNS} FROM turns WHERE transcript = ? AND number >= ? AND number < ? ORDER BY number"
+        spots = map(Spot._make, self._database.run(query, key, numbers.start, numbers.stop))
+        return list(map(self._open_reader(key).read, spots))
 
     def score(self, terms: Collection[str], bounds: Bounds, kinds: Collection[Kind]) -> Scorer:
-        fill_shelves(self._database, self._transcripts, bounds, kinds)
+        fill_shelves(self._database, self._open_reader, bounds, kinds)
         return Scorer(self._database, terms, bounds, kinds)
 
     def locate(self, ranked: Sequence[Scored], bounds: Bounds) -> Iterator[tuple[float, int, int]]:
         """Yield the score, transcript and number of each turn. Those that tie come in the transcripts' order."""
-        query = (
-            "SELECT transcript, number FROM turns INDEXED BY turns_by_time WHERE time = ? AND digest = ? AND kind = ?"
-        )
+        query = "SELECT transcript, number FROM turns INDEXED BY turns_by_time WHERE time = ? AND digest = ?"
         for (score, _), tied in groupby(ranked, lambda scored: (scored.score, scored.time)):
             found = []
             for scored in tied:
-                holders = self._database.run(query, scored.time, scored.digest, scored.kind)
+                holders = self._database.run(query, scored.time, scored.digest)
                 in_bounds = [row for row in holders if bounds.transcripts is None or row[0] in bounds.transcripts]
                 found.append(min((self._order[key], key, number) for key, number in in_bounds))
             for _, key, number in sorted(found):
                 yield score, key, number
 
-    def _spots(self, key: int, numbers: range) -> list[Spot]:
-        query = f"SELECT {SPOT_COLUMNS} FROM turns WHERE transcript = ? AND number >= ? AND number < ? ORDER BY number"
-        return list(map(Spot._make, self._database.run(query, key, numbers.start, numbers.stop)))
+    def _open_reader(self, key: int) -> SpotReader:
+        return SpotReader(self._transcripts[key], self._owner)
 
     def _writes_of_others(self) -> int:
         ((count,),) = self._database.run("PRAGMA data_version")

@@ -3,15 +3,16 @@
 import json
 from collections.abc import Iterator
 from dataclasses import astuple, dataclass, field
-from itertools import takewhile
+from itertools import chain, takewhile
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from memgit.conversations.echoes import completed
+from memgit.conversations.problems import gaps_in, is_unreadable, tell_gaps
 from memgit.conversations.transcript import Owner, Row, Transcript
 from memgit.conversations.turns import Speaker, Turn
 from memgit.history.index.database import Database
-from memgit.history.index.turns.records import Kind, Spot, digest_of, hash_of, read_turns, time_of
+from memgit.history.index.turns.records import Kind, Spot, digest_of, hash_of, read_turn, time_of
 from memgit.history.index.turns.shelves import PLACE_BITS, drop_shelf
 from memgit.history.index.turns.totals import forget_totals, mark_of
 from memgit.progress import tally
@@ -20,9 +21,10 @@ _PAGE_TURNS = 4000
 _PAGE_CHARS = 16_000_000
 # A fork's copy of a turn shares the words that are indexed already.
 _INSERT_TURN = """
-INSERT INTO turns (transcript, number, position, part, digest, call, time, kind, id, size, mark, slot)
-VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11,
-        (SELECT slot FROM turns INDEXED BY turns_by_time WHERE time = ?7 AND digest = ?5 AND kind = ?8))
+INSERT INTO turns VALUES (
+    ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12,
+    (SELECT slot FROM turns INDEXED BY turns_by_time WHERE time = ?8 AND digest = ?5)
+)
 """
 
 
@@ -37,10 +39,11 @@ class _Bookmark:
     """The sum of the checksums of all the rows."""
     probes: dict[str, list[int]] = field(default_factory=dict)
     """The position and checksum of a few rows."""
-    open_calls: dict[str, list[Any]] = field(default_factory=dict)
-    """The spot of each call that has no result yet, by a hash of its id."""
+    open_calls: dict[str, list[int]] = field(default_factory=dict)
+    """The position and part of each call that has no result yet, by a hash of its id."""
 
-    def pass_row(self, row: Row, checksum: int) -> None:
+    def pass_row(self, row: Row) -> None:
+        checksum = _checksum_of(row)
         self.end = row.end
         self.checksum += checksum
         self.probes["last"] = [row.position, checksum]
@@ -50,7 +53,7 @@ class _Bookmark:
 
     def holds_for(self, transcript: Transcript) -> bool:
         """A transcript that has grown, in the same file, is only probed. After any other change, all is compared."""
-        if not all(_has_row(transcript, *probe) for probe in self.probes.values()):
+        if not self.turn_count or not all(_has_row(transcript, *probe) for probe in self.probes.values()):
             return False
         if self.inode == _inode_of(transcript) and any(transcript.rows(self.end)):
             return True
@@ -58,23 +61,33 @@ class _Bookmark:
         return sum(map(_checksum_of, rows)) == self.checksum
 
 
+class _Stored(NamedTuple):
+    """A transcript has no `version` until it is read to its end, and no `bookmark` while it is being dropped."""
+
+    version: int | None
+    gaps: int
+    bookmark: str | None
+
+
 def read_versions(database: Database) -> dict[int, int | None]:
-    """Return the hash of each known transcript's version, or None for one that was not read to its end."""
-    return dict(database.run("SELECT id, version FROM transcripts"))
+    """Return the hash of each known transcript's version, or None if `update_outline` has work to do in any case."""
+    return dict(database.run("SELECT id, iif(gaps, NULL, version) FROM transcripts"))
 
 
 def update_outline(database: Database, owner: Owner, key: int, transcript: Transcript) -> None:
-    """Read what is new, a page at a time. Another process may be doing the same."""
+    """Read what is new, a page at a time, and tell again what was left out. Another process may be doing the same."""
     while True:
         stored = _read_stored(database, key)
-        version, packed = stored or (None, None)
-        if version == hash_of(transcript.version):
-            return
-        problem_count = len(owner.problems)
-        bookmark = _Bookmark(*json.loads(packed)) if packed else _Bookmark()
-        if stored and not (packed and bookmark.holds_for(transcript)):
-            drop_outline(database, key)
-        elif _Reader(database, owner, key, transcript, bookmark).read_on(stored, problem_count):
+        bookmark = _Bookmark(*json.loads(stored.bookmark)) if stored and stored.bookmark else _Bookmark()
+        if stored:
+            is_current = stored.version == hash_of(transcript.version)
+            if not is_current and not bookmark.holds_for(transcript):
+                drop_outline(database, key)
+                continue
+            tell_gaps(owner.problems, transcript.path, stored.gaps)
+            if is_current:
+                return
+        if _Reader(database, owner, key, transcript, bookmark).read_on(stored):
             return
 
 
@@ -103,19 +116,16 @@ class _Reader:
         self._key = key
         self._transcript = transcript
         self._bookmark = bookmark
-        self._calls_of_page: dict[int, Turn] = {}
+        self._calls_of_page: dict[str, Turn] = {}
 
-    def read_on(self, stored: Any, problem_count: int) -> bool:
+    def read_on(self, stored: _Stored | None) -> bool:
         """Return False if the index no longer has `stored`, because another process has written meanwhile."""
         self._bookmark.inode = _inode_of(self._transcript)
         rows = self._transcript.rows(self._bookmark.end)
         with tally("reading turn") as show:
             while True:
                 page, is_last = self._read_page(rows)
-                # What could not be read, as from a locked database, is tried again the next time.
-                is_whole = is_last and self._bookmark.probes and len(self._owner.problems) == problem_count
-                version = hash_of(self._transcript.version) if is_whole else None
-                reached = (version, json.dumps(astuple(self._bookmark)))
+                reached = self._reached(is_last=is_last)
                 if reached != stored and not self._write(page, stored, reached):
                     return False
                 if is_last:
@@ -123,55 +133,62 @@ class _Reader:
                 stored = reached
                 show(self._bookmark.turn_count)
 
+    def _reached(self, *, is_last: bool) -> _Stored:
+        problems = self._owner.problems
+        path = self._transcript.path
+        # What could not be read, as from a locked database, is tried again the next time.
+        is_whole = is_last and self._bookmark.probes and not is_unreadable(problems, path)
+        version = hash_of(self._transcript.version) if is_whole else None
+        return _Stored(version, gaps_in(problems, path), json.dumps(astuple(self._bookmark)))
+
     def _read_page(self, rows: Iterator[Row]) -> tuple[list[Any], bool]:
-        """Return records for `turns`, and whether they are the last."""
+        """Return rows for `turns`, and whether they are the last."""
         self._calls_of_page.clear()
         page = []
         chars = 0
         for row in rows:
-            digests = list(map(digest_of, row.turns))
             for part, turn in enumerate(row.turns):
-                spot = Spot(self._key, self._bookmark.turn_count, row.position, part, digests[part], None)
-                page.append(self._record_of(turn, spot))
+                page.append(self._record_of(turn, row.position, part))
                 self._bookmark.turn_count += 1
                 chars += len(turn.text)
-            self._bookmark.pass_row(row, _checksum_of(row, digests))
+            self._bookmark.pass_row(row)
             if len(page) >= _PAGE_TURNS or chars >= _PAGE_CHARS:
                 return page, False
         return page, True
 
-    def _record_of(self, turn: Turn, spot: Spot) -> tuple[Any, ...]:
+    def _record_of(self, turn: Turn, position: int, part: int) -> tuple[Any, ...]:
+        """Join a result to its call as `in_context` does, but also to one that an earlier command read."""
         open_calls = self._bookmark.open_calls
-        call = None
-        if turn.is_call:
-            open_calls[str(hash_of(turn.call))] = list(spot)
-            self._calls_of_page[spot.number] = turn
-        elif turn.speaker is Speaker.TOOL and (opened := open_calls.pop(str(hash_of(turn.call)), None)):
-            call_spot = Spot(*opened)
-            call = self._calls_of_page.get(call_spot.number) or next(read_turns(self._transcript, [call_spot]))
-            spot = spot._replace(call=call_spot.number)
+        call_id = str(hash_of(turn.call)) if turn.call else ""
+        call = call_position = call_part = None
+        if turn.is_call and call_id:
+            open_calls[call_id] = [position, part]
+            self._calls_of_page[call_id] = turn
+        elif turn.speaker is Speaker.TOOL and call_id in open_calls:
+            call_position, call_part = open_calls.pop(call_id)
+            call = self._calls_of_page.pop(call_id, None) or read_turn(self._transcript, call_position, call_part)
         turn = completed(turn, call, self._owner)
+        spot = Spot(self._key, self._bookmark.turn_count, position, part, digest_of(turn), call_position, call_part)
         return *spot, time_of(turn.at), Kind.of(turn).value, hash_of(turn.id), len(turn.text), mark_of(turn, spot)
 
-    def _write(self, page: list[Any], stored: Any, reached: tuple[int | None, str]) -> bool:
+    def _write(self, page: list[Any], stored: _Stored | None, reached: _Stored) -> bool:
         with self._database.writing():
             if _read_stored(self._database, self._key) != stored:
                 return False
-            self._database.run("INSERT OR REPLACE INTO transcripts VALUES (?, ?, ?)", self._key, *reached)
+            self._database.run("INSERT OR REPLACE INTO transcripts VALUES (?, ?, ?, ?)", self._key, *reached)
             self._database.run_for_each(_INSERT_TURN, page)
             if page:
                 forget_totals(self._database, min(record[len(Spot._fields)] for record in page))
         return True
 
 
-def _read_stored(database: Database, key: int) -> Any:
-    rows = database.run("SELECT version, bookmark FROM transcripts WHERE id = ?", key)
-    return rows[0] if rows else None
+def _read_stored(database: Database, key: int) -> _Stored | None:
+    rows = database.run("SELECT version, gaps, bookmark FROM transcripts WHERE id = ?", key)
+    return _Stored(*rows[0]) if rows else None
 
 
-def _checksum_of(row: Row, digests: list[int] | None = None) -> int:
-    details = [(turn.tool, turn.target, turn.call, turn.is_echo) for turn in row.turns]
-    return hash_of(row.position, row.end, digests or list(map(digest_of, row.turns)), details)
+def _checksum_of(row: Row) -> int:
+    return hash_of(row.position, row.end, *chain(*row.turns))
 
 
 def _has_row(transcript: Transcript, position: int, checksum: int) -> bool:

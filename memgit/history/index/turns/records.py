@@ -1,11 +1,12 @@
 """What the index keeps of a turn: where it is, and hashes. Its text is always read from the transcript."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from enum import IntEnum
 from typing import NamedTuple
 
-from memgit.conversations.transcript import Row, Transcript
+from memgit.conversations.echoes import completed
+from memgit.conversations.transcript import Owner, Row, Transcript
 from memgit.conversations.turns import Speaker, Turn
 from memgit.history.index.memo import key_of
 
@@ -14,7 +15,8 @@ UNTIMED = -(1 << 62)
 END_OF_TIME = 1 << 62
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 # It is quicker to read past this many turns than to open the transcript again.
-_MAX_GAP_TURNS = 2
+_MAX_GAP_TURNS = 3
+_KEPT_CALLS = 16
 
 
 class Kind(IntEnum):
@@ -28,10 +30,10 @@ class Kind(IntEnum):
     ECHO = 5
 
     @classmethod
-    def of(cls, completed: Turn) -> "Kind":
-        if completed.is_call:
+    def of(cls, turn: Turn) -> "Kind":
+        if turn.is_call:
             return cls.CALL
-        return cls.ECHO if completed.is_echo else cls.said_by(completed.speaker)
+        return cls.ECHO if turn.is_echo else cls.said_by(turn.speaker)
 
     @classmethod
     def said_by(cls, speaker: Speaker) -> "Kind":
@@ -46,8 +48,9 @@ class Spot(NamedTuple):
     position: int
     part: int
     digest: int
-    call: int | None
-    """For a result, the number of its call."""
+    call_position: int | None
+    """With `call_part`, where the call is that a result answers."""
+    call_part: int | None
 
 
 SPOT_COLUMNS = ", ".join(Spot._fields)
@@ -94,21 +97,58 @@ def time_of(moment: datetime | None) -> int:
 
 
 def digest_of(turn: Turn) -> int:
-    """A fork's copy of a turn has the same, and a result keeps it when it is completed."""
-    return hash_of(turn.id, turn.speaker, time_of(turn.at), turn.text)
+    """Of a completed turn. A fork's copy has the same."""
+    return hash_of(turn.id, Kind.of(turn).value, time_of(turn.at), turn.text)
 
 
-def read_turns(transcript: Transcript, spots: Iterable[Spot]) -> Iterator[Turn]:
-    """Yield the turns at `spots`, which are in order. Raise `TranscriptChangedError` if one is no longer there."""
-    rows: Iterator[Row] = iter(())
-    row = None
-    last_number = 0
-    for spot in spots:
-        if row is None or row.position != spot.position:
-            if row is None or spot.number - last_number > _MAX_GAP_TURNS + 1:
-                rows = transcript.rows(spot.position)
-            row = next((ahead for ahead in rows if ahead.position >= spot.position), None)
-        if row is None or spot.part >= len(row.turns) or digest_of(row.turns[spot.part]) != spot.digest:
+def read_turn(transcript: Transcript, position: int, part: int) -> Turn | None:
+    return _part_of(next(transcript.rows(position), None), part)
+
+
+class SpotReader:
+    """Reads a transcript's turns at spots that come in order."""
+
+    def __init__(self, transcript: Transcript, owner: Owner) -> None:
+        self._transcript = transcript
+        self._owner = owner
+        self._rows: Iterator[Row] = iter(())
+        self._row: Row | None = None
+        self._last_number: int | None = None
+        self._recent_calls: dict[int, Row] = {}
+
+    def read(self, spot: Spot) -> Turn:
+        """Return the turn, completed. Raise `TranscriptChangedError` if it is no longer there."""
+        if turn := _part_of(self._row_at(spot), spot.part):
+            turn = completed(turn, self._call_of(spot), self._owner)
+        if turn is None or digest_of(turn) != spot.digest:
             raise TranscriptChangedError(spot.transcript)
-        last_number = spot.number
-        yield row.turns[spot.part]
+        return turn
+
+    def _row_at(self, spot: Spot) -> Row | None:
+        if self._row is None or self._row.position != spot.position:
+            if self._last_number is None or spot.number - self._last_number > _MAX_GAP_TURNS + 1:
+                self._rows = self._transcript.rows(spot.position)
+            self._row = self._read_on_to(spot.position)
+        self._last_number = spot.number
+        return self._row
+
+    def _read_on_to(self, position: int) -> Row | None:
+        for row in self._rows:
+            if any(turn.is_call for turn in row.turns):
+                self._recent_calls[row.position] = row
+                if len(self._recent_calls) > _KEPT_CALLS:
+                    del self._recent_calls[min(self._recent_calls)]
+            if row.position >= position:
+                return row
+        return None
+
+    def _call_of(self, spot: Spot) -> Turn | None:
+        if spot.call_position is None or spot.call_part is None:
+            return None
+        if row := self._recent_calls.get(spot.call_position):
+            return _part_of(row, spot.call_part)
+        return read_turn(self._transcript, spot.call_position, spot.call_part)
+
+
+def _part_of(row: Row | None, part: int) -> Turn | None:
+    return row.turns[part] if row and part < len(row.turns) else None

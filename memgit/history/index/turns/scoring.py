@@ -14,19 +14,17 @@ from memgit.text.ranking import mean_length, most_added_by, rarity, score_part
 
 
 class Scored(NamedTuple):
-    """The last three say which turn it is."""
+    """The last two say which turn it is."""
 
     score: float
     time: int
     digest: int
-    kind: int
 
 
 class _Part(NamedTuple):
     """The turns of a shelf that are within bounds, and where they have each term of a query."""
 
     shelf: Shelf
-    kind: int
     postings: Mapping[str, Posting]
 
 
@@ -41,13 +39,13 @@ class Scorer:
         turn_count = 0
         total_length = 0
         turns_with: Counter[str] = Counter()
-        for shelf, kind, members in self._list_shelves():
+        for shelf, members in self._list_shelves():
             postings = read_postings(database, shelf, terms)
             lengths = shelf.lengths
             if members is not None:
                 postings = {term: _among(posting, members) for term, posting in postings.items()}
                 lengths = list(map(lengths.__getitem__, members))
-            self._parts.append(_Part(shelf, kind, postings))
+            self._parts.append(_Part(shelf, postings))
             turn_count += len(lengths)
             total_length += sum(lengths)
             turns_with.update({term: len(posting.places) for term, posting in postings.items()})
@@ -82,26 +80,26 @@ class Scorer:
         digests = part.shelf.digests
         for place, score in score_part(counts, lengths, self.rarities, self._average_length).by_text.items():
             if score >= least:
-                yield Scored(score, times[place], digests[place], part.kind)
+                yield Scored(score, times[place], digests[place])
 
-    def _list_shelves(self) -> Iterator[tuple[Shelf, int, set[int] | None]]:
-        """Yield each shelf, its kind, and the places of its turns that are within bounds, or None for all."""
+    def _list_shelves(self) -> Iterator[tuple[Shelf, set[int] | None]]:
+        """Yield each shelf, and the places of its turns that are within bounds, or None for all."""
         bounds = self._bounds
         if bounds.transcripts is not None:
-            query = f"SELECT slot >> {PLACE_BITS}, kind, group_concat(slot % {1 << PLACE_BITS}) FROM {bounds.rows}"
+            query = f"SELECT slot >> {PLACE_BITS}, group_concat(slot % {1 << PLACE_BITS}) FROM {bounds.rows}"
             query += f" AND kind IN ({self._kinds}) AND (time = ? OR time > ? AND time <= ?) GROUP BY 1"
-            for number, kind, places in self._database.run(query, UNTIMED, bounds.after, bounds.until):
-                yield read_shelf(self._database, number), kind, set(map(int, places.split(",")))
+            for number, places in self._database.run(query, UNTIMED, bounds.after, bounds.until):
+                yield read_shelf(self._database, number), set(map(int, places.split(",")))
             return
-        query = f"SELECT number, kind, earliest, latest FROM shelves WHERE kind IN ({self._kinds})"
-        for number, kind, earliest, latest in self._database.run(query):
+        query = f"SELECT number, earliest, latest FROM shelves WHERE kind IN ({self._kinds})"
+        for number, earliest, latest in self._database.run(query):
             if earliest != UNTIMED and (latest <= bounds.after or earliest > bounds.until):
                 continue
             shelf = read_shelf(self._database, number)
             if latest <= bounds.until and (bounds.after < earliest or bounds.after == UNTIMED):
-                yield shelf, kind, None
+                yield shelf, None
             else:
-                yield shelf, kind, {place for place, time in enumerate(shelf.times) if bounds.has_time(time)}
+                yield shelf, {place for place, time in enumerate(shelf.times) if bounds.has_time(time)}
 
 
 def _among(posting: Posting, members: set[int]) -> Posting:

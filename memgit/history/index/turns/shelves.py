@@ -8,15 +8,14 @@ full. When a transcript goes, so does every shelf with a word of it, and the oth
 import zlib
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from itertools import groupby
 from operator import itemgetter
 from typing import NamedTuple
 
-from memgit.conversations.transcript import Transcript
 from memgit.history.index.database import Database
 from memgit.history.index.postings import hash_term, unpack_numbers
-from memgit.history.index.turns.records import END_OF_TIME, SPOT_COLUMNS, Bounds, Kind, Spot, read_turns
+from memgit.history.index.turns.records import END_OF_TIME, SPOT_COLUMNS, Bounds, Kind, Spot, SpotReader
 from memgit.progress import tally
 from memgit.text.search_terms import search_terms
 
@@ -30,6 +29,8 @@ _SHELF_CHARS = 8_000_000
 # These two bound the memory that indexing takes, and how long it holds the lock.
 _BATCH_TERMS = 150_000
 MAX_TURN_CHARS = 2_000_000
+
+OpenReader = Callable[[int], SpotReader]
 
 
 class Shelf(NamedTuple):
@@ -100,9 +101,7 @@ def drop_shelf(database: Database, number: int) -> None:
     database.run("DELETE FROM shelves WHERE number = ?", number)
 
 
-def fill_shelves(
-    database: Database, transcripts: Mapping[int, Transcript], bounds: Bounds, kinds: Collection[Kind]
-) -> None:
+def fill_shelves(database: Database, open_reader: OpenReader, bounds: Bounds, kinds: Collection[Kind]) -> None:
     """Index the words of all such turns that have no place yet, a batch at a time."""
     query = f"SELECT kind, count(*) FROM {bounds.rows} AND slot IS NULL AND kind IN ({list_kinds(kinds)})"
     query += " AND time BETWEEN ? AND ? GROUP BY kind"
@@ -111,7 +110,7 @@ def fill_shelves(
     done = 0
     with tally("indexing turn", total) as show:
         for kind, span in counts:
-            filler = _Filler(database, transcripts, bounds, kind, span)
+            filler = _Filler(database, open_reader, bounds, kind, span)
             while waiting := filler.list_waiting():
                 show(min(done, total))
                 done += filler.shelve(waiting)
@@ -123,15 +122,10 @@ def list_kinds(kinds: Collection[Kind]) -> str:
 
 class _Filler:
     def __init__(
-        self,
-        database: Database,
-        transcripts: Mapping[int, Transcript],
-        bounds: Bounds,
-        kind: Kind,
-        span: tuple[int, int],
+        self, database: Database, open_reader: OpenReader, bounds: Bounds, kind: Kind, span: tuple[int, int]
     ) -> None:
         self._database = database
-        self._transcripts = transcripts
+        self._open_reader = open_reader
         self._bounds = bounds
         self._kind = kind.value
         self._first_time, self._last_time = span
@@ -178,16 +172,15 @@ class _Filler:
         return read_shelf(self._database, number) if number else _NEW_SHELF
 
     def _is_waiting(self, turn: _Waiting) -> bool:
-        query = "SELECT digest, kind, slot FROM turns WHERE transcript = ? AND number = ?"
+        query = "SELECT digest, slot FROM turns WHERE transcript = ? AND number = ?"
         rows = self._database.run(query, turn.spot.transcript, turn.spot.number)
-        return rows == [(turn.spot.digest, self._kind, None)]
+        return rows == [(turn.spot.digest, None)]
 
     def _read(self, batch: Sequence[_Waiting]) -> Iterator[tuple[_Waiting, list[str]]]:
         for key, group in groupby(sorted(batch), lambda waiting: waiting.spot.transcript):
-            of_transcript = list(group)
-            turns = read_turns(self._transcripts[key], (waiting.spot for waiting in of_transcript))
-            for waiting, turn in zip(of_transcript, turns, strict=True):
-                yield waiting, search_terms(_capped(turn.text))
+            reader = self._open_reader(key)
+            for waiting in group:
+                yield waiting, search_terms(_capped(reader.read(waiting.spot).text))
 
     def _write_turns(self, shelf: Shelf, lengths: Mapping[_Waiting, int]) -> int:
         """Put turns after those that the shelf has, and return its number."""
@@ -201,8 +194,8 @@ class _Filler:
 
         slots = enumerate(lengths, (number << PLACE_BITS) + len(shelf.times))
         self._database.run_for_each(
-            "UPDATE turns INDEXED BY turns_by_time SET slot = ? WHERE time = ? AND digest = ? AND kind = ?",
-            [(slot, turn.time, turn.spot.digest, self._kind) for slot, turn in slots],
+            "UPDATE turns INDEXED BY turns_by_time SET slot = ? WHERE time = ? AND digest = ?",
+            [(slot, turn.time, turn.spot.digest) for slot, turn in slots],
         )
         return int(number)
 

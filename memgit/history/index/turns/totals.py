@@ -12,8 +12,8 @@ from memgit.history.index.turns.records import UNTIMED, Bounds, Spot, hash_of
 _MARK_BITS = 36
 
 
-def mark_of(completed: Turn, spot: Spot) -> int:
-    whole = hash_of(spot.transcript, spot.number, spot.digest, completed.tool, completed.target, completed.is_echo)
+def mark_of(turn: Turn, spot: Spot) -> int:
+    whole = hash_of(spot.transcript, spot.number, spot.digest, turn.tool, turn.target)
     return whole % (1 << _MARK_BITS)
 
 
