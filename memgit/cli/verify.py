@@ -13,7 +13,7 @@ from memgit.cli.elsewhere import pointing_to_entries
 from memgit.cli.judging import judged
 from memgit.cli.nearby import Stores
 from memgit.cli.options import Session, command
-from memgit.commands.verify.verdicts import Verdict, describe_counts
+from memgit.commands.verify.verdicts import TurnCitation, Verdict, describe_counts
 from memgit.messages import counted, excerpt_about
 from memgit.model import Finding
 from memgit.remedies import Command, Folder
@@ -96,6 +96,9 @@ def _report(session: Session, result: VerifyResult, style: str, project: str | N
     shown = [entry for entry in result.entries if shows_all or entry.verdict.needs_attention]
     shown.sort(key=lambda entry: (list(Verdict).index(entry.verdict), not entry.certain))
     if style == "github":
+        from memgit.conversations.sharing import Outlet, for_outlet
+
+        shown = for_outlet(shown, session.workspace().repo, Outlet.ANNOTATIONS)
         annotate(session, [_as_finding(session, entry) for entry in shown if entry.verdict.needs_attention])
     else:
         folder = session.workspace().folder_for_commands()
@@ -112,7 +115,8 @@ def _show(session: Session, entry: VerifiedEntry, folder: Folder, project: str |
     for citation in entry.evidence:
         if citation.lines:
             day = f" ({citation.date})" if citation.date else ""
-            subject = f" {citation.heading}" if entry.verdict is Verdict.BROKEN else ""
+            has_subject = entry.verdict is Verdict.BROKEN or isinstance(citation, TurnCitation)
+            subject = f" {citation.heading}" if has_subject else ""
             session.say(f"{citation.ref}{day}{subject}", lead="  ", fit=True)
         for line in citation.lines:
             session.say(_shown(session, line, entry), lead="    | ")

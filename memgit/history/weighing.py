@@ -20,6 +20,7 @@ _REASONS = {
     "sourced": "it has a source, and the other has none",
     "newer": "the sources do not settle it, and it is newer",
     "later": "a later log says so",
+    "user": "it is the user's last word",
     "undecided": "nothing shows which is right",
     "chosen": "it was chosen",
 }
@@ -147,6 +148,14 @@ class Ruling(NamedTuple):
     def is_decided(self) -> bool:
         """If not, `winner` is only the side that would be tried first."""
         return self.rule != "undecided"
+
+
+class Weighed(NamedTuple):
+    """A ruling, and its two sides in their first order, with all the evidence that the user or a judge may see."""
+
+    ruling: Ruling
+    shown: tuple[Side, Side]
+    for_judges: tuple[Side, Side]
 
 
 def examine(

@@ -9,8 +9,9 @@ from pathlib import Path
 from memgit.commands.blame import BlamedEntry, blame_entries
 from memgit.commands.check.command import check
 from memgit.commands.resolve.conflicts import Conflict, find_conflicts, plan_settlements
-from memgit.commands.resolve.examining import examiner_for
+from memgit.commands.resolve.examining import examiner_for, weigher_for
 from memgit.commands.tracing import Tracer
+from memgit.conversations.sharing import Outlet, for_outlet
 from memgit.engine.arguments import refuse_future
 from memgit.engine.plan import Plan
 from memgit.engine.serialise import to_json
@@ -62,6 +63,8 @@ def report(workspace: Workspace, output: str | os.PathLike[str] | None, since: d
     if output is not None:
         _refuse_bad_output(workspace, tracer.snapshot, Path(output))
     gathered = _gather(workspace, tracer, since)
+    if tracer.turns.has():
+        gathered = for_outlet(gathered, workspace.repo, Outlet.REPORT)
     hide = partial(hide_secrets, allowed=tracer.snapshot.allowed_secrets())
     page = render_page(to_json(gathered, hide))
     if output is None:
@@ -150,7 +153,7 @@ def _list_conflicts(workspace: Workspace, snapshot: Snapshot) -> list[Conflict]:
     # An entry that a file repeats word for word is in the same conflict each time.
     distinct = {}
     pairs = find_conflicts(snapshot, workspace.index(snapshot.layout), LISTED_ROLES)
-    for conflict in plan_settlements(plan, pairs, examiner_for(workspace)):
+    for conflict in plan_settlements(plan, pairs, examiner_for(workspace), weigher=weigher_for(workspace, snapshot)):
         entries = frozenset((side.entry.path, side.entry.id) for side in conflict.sides)
         distinct[entries] = conflict
     return sorted(distinct.values(), key=lambda conflict: not conflict.certain)

@@ -63,7 +63,8 @@ def status(workspace: Workspace, project: Path | None = None) -> Status:
     else:
         findings.append(Finding("no-history", "note", None, None, "there is no history yet", "run `memgit init`"))
     try:
-        verdicts = count_verdicts(workspace, snapshot, project)
+        verdicts, notes = count_verdicts(workspace, snapshot, project)
+        findings += notes
     except MemgitError as error:
         verdicts = {}
         message = f"entries were not verified, since {cause_of(error)}"

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from memgit.commands.coverage import find_no_memory
 from memgit.commands.naming import Namer, select_to_change
 from memgit.commands.resolve.conflicts import Conflict, can_remove, find_conflicts, mark_compatible, plan_settlements
-from memgit.commands.resolve.examining import examiner_for
+from memgit.commands.resolve.examining import examiner_for, weigher_for
 from memgit.engine.judging import Judging, run_judged
 from memgit.engine.pipeline import run_job
 from memgit.engine.plan import Plan
@@ -52,7 +52,7 @@ def resolve(
         if kept:
             pairs = [pair for pair in pairs if pair.first in kept or pair.second in kept]
             _refuse_bad_choice(workspace, plan, pairs, kept)
-        return plan_settlements(plan, pairs, examiner, kept)
+        return plan_settlements(plan, pairs, examiner, kept, weigher_for(workspace, plan.start) if pairs else None)
 
     outcome = run_judged(workspace, job, judging, dry_run)
     return outcome.extended(ResolveResult, conflicts=tuple(outcome.value))

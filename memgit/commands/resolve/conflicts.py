@@ -10,7 +10,7 @@ from memgit.engine.plan import Plan
 from memgit.formats import trailers
 from memgit.formats.entries import format_entry, format_row, is_protected, marker_of, read_entry, split_cells
 from memgit.history.index import Index
-from memgit.history.weighing import Ruling, SaidAt, Side, weigh
+from memgit.history.weighing import Ruling, SaidAt, Side, Weighed, weigh
 from memgit.messages import place_by_heading, quoted, safe_excerpt
 from memgit.model import Entry, Kind
 from memgit.patterns import lazy_pattern
@@ -27,6 +27,8 @@ from memgit.text.tokens import has_value, tokenize
 
 Examiner = Callable[[Plan, Sequence[tuple[Entry, Entry]]], Sequence[tuple[Side, Side]]]
 """Looks up the evidence for both sides of each pair."""
+Weigher = Callable[[tuple[Side, Side], Ruling], Weighed]
+"""Takes the ruling of the logs further."""
 
 _COMPATIBLE = "compatible"
 """The state file that lists the pairs of which a person or a judge kept both."""
@@ -50,7 +52,7 @@ _CHOICES = {
 class Conflict:
     """`winner` is the id that was kept if it is `settled`. Otherwise it is a guess, unless it is `recommended`.
 
-    `rule` is `later`, `logs`, `sourced`, `newer` or `undecided`, or `chosen` if a person or a judge decided.
+    `rule` is `user`, `later`, `logs`, `sourced`, `newer` or `undecided`, or `chosen` if a person or a judge decided.
     """
 
     sides: tuple[Side, Side]
@@ -90,7 +92,7 @@ def _are_said_together(pair: Pair) -> bool:
 
 
 def plan_settlements(
-    plan: Plan, pairs: Sequence[Pair], examine: Examiner, keep: Collection[Entry] = ()
+    plan: Plan, pairs: Sequence[Pair], examine: Examiner, keep: Collection[Entry] = (), weigher: Weigher | None = None
 ) -> list[Conflict]:
     """Settle each conflict that is certain and proven, or that `keep` or a judge decides. List the others."""
     sides_of_pairs = examine(plan, [(pair.first, pair.second) for pair in pairs])
@@ -98,7 +100,7 @@ def plan_settlements(
     # Oldest first, so that of three values the last is kept, and says that it was the second.
     examined.sort(key=_later_then_earlier)
 
-    settler = _Settler(plan, keep)
+    settler = _Settler(plan, keep, weigher)
     conflicts = []
     for pair, sides in examined:
         if conflict := settler.take_up(pair, sides):
@@ -114,7 +116,8 @@ def _later_then_earlier(examined: tuple[Pair, tuple[Side, Side]]) -> list[SaidAt
 class _Settler:
     """Settles conflicts in turn. An entry may be in several, and each settlement can reword or remove it."""
 
-    def __init__(self, plan: Plan, keep: Collection[Entry]) -> None:
+    def __init__(self, plan: Plan, keep: Collection[Entry], weigher: Weigher | None) -> None:
+        self._weigher = weigher
         self._plan = plan
         self._keep = keep
         self._successors: dict[tuple[Address, str], Entry | None] = {}
@@ -127,6 +130,7 @@ class _Settler:
             return None
 
         ruling = weigh(*sides)
+        ruling, shown, for_judges = self._weigher(sides, ruling) if self._weigher else (ruling, sides, sides)
         is_certain = pair.assessment.is_certain
         # Neither the logs nor a judge can tell whether an order or the practice should give way.
         needs_person = any(self._plan.snapshot.is_instructions(side.entry.path) for side in sides)
@@ -135,7 +139,7 @@ class _Settler:
         chosen = next((side for side in sides if side.entry in self._keep), None)
         judged_by: Sequence[tuple[str, str]] = ()
         if not self._keep and not is_settled and not needs_person:
-            chosen = _ask_judge(self._plan, pair, sides, ruling)
+            chosen = _ask_judge(self._plan, pair, sides, ruling, for_judges)
             judged_by = self._plan.judged
 
         if chosen:
@@ -151,7 +155,7 @@ class _Settler:
             self._successors[words_at_address(ruling.winner.entry)] = kept
             self._successors[words_at_address(ruling.loser.entry)] = None
         is_recommended = is_settled or (is_certain and ruling.is_decided and can_remove(self._plan, loser))
-        return Conflict(sides, is_certain, is_settled, winner.id, ruling.rule, ruling.reason, is_recommended)
+        return Conflict(shown, is_certain, is_settled, winner.id, ruling.rule, ruling.reason, is_recommended)
 
     def _current(self, side: Side) -> Entry | None:
         """Return a side's entry as earlier settlements left it, or None if one removed it."""
@@ -259,12 +263,14 @@ def _has_room(raw: str, winner: Entry, loser: Entry) -> bool:
     return winner.path == loser.path and len(raw) - len(winner.raw) <= len(loser.raw)
 
 
-def _ask_judge(plan: Plan, pair: Pair, sides: tuple[Side, Side], ruling: Ruling) -> Side | None:
+def _ask_judge(
+    plan: Plan, pair: Pair, sides: tuple[Side, Side], ruling: Ruling, shown: tuple[Side, Side]
+) -> Side | None:
     """Return the side that a judge chose, if it chose one that can be acted on."""
     first, second = sides
     evidence = {
-        "first": _describe_side(first),
-        "second": _describe_side(second),
+        "first": _describe_side(shown[0]),
+        "second": _describe_side(shown[1]),
         "recommended": "second" if ruling.winner is second else "first",
     }
     answer = plan.ask("conflict", _PROMPT, _CHOICES, evidence)

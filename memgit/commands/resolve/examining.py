@@ -6,7 +6,7 @@ from functools import cache, partial
 from itertools import chain
 
 from memgit.commands.naming import Namer
-from memgit.commands.resolve.conflicts import Examiner
+from memgit.commands.resolve.conflicts import Examiner, Weigher
 from memgit.commands.tracing import Tracer
 from memgit.engine.plan import Plan
 from memgit.engine.workspace import Workspace
@@ -17,6 +17,7 @@ from memgit.history.provenance import Origin, last_wording
 from memgit.history.weighing import Background, Side, examine
 from memgit.model import Entry
 from memgit.progress import counting
+from memgit.store.snapshot import Snapshot
 
 # The `order` of a committed entry is the rank of its commit.
 _UNCOMMITTED = 1 << 64
@@ -25,6 +26,15 @@ _PLANNED = _UNCOMMITTED + 1
 
 def examiner_for(workspace: Workspace) -> Examiner:
     return _HistoryExaminer(workspace)
+
+
+def weigher_for(workspace: Workspace, snapshot: Snapshot) -> Weigher | None:
+    """Return what weighs the store's conversations, if it has any. `flush` and `sync` go by the logs alone."""
+    if not workspace.turns(snapshot).has():
+        return None
+    from memgit.commands.resolve.conversations import TurnWeigher
+
+    return TurnWeigher(Tracer.at(workspace, snapshot=snapshot), workspace.repo)
 
 
 class _HistoryExaminer:

@@ -9,7 +9,7 @@ from memgit.commands.coverage import describe_no_memory
 from memgit.commands.naming import Namer, select_to_change, select_to_read
 from memgit.commands.tracing import Tracer
 from memgit.commands.verify.checked import plan_keeping
-from memgit.commands.verify.examining import Examination, Examiner, default_entries
+from memgit.commands.verify.examining import Examination, Examiner, default_entries, open_hearing
 from memgit.commands.verify.verdicts import Citation, Conclusion, Verdict, tally
 from memgit.engine.judging import Judging, has_judge, run_judged
 from memgit.engine.outcome import Outcome, empty_outcome
@@ -77,7 +77,7 @@ def verify(
         return _describe(workspace, snapshot, outcome.result, examinations, [one.conclusion for one in examinations])
 
     tracer = Tracer.at(workspace, snapshot=snapshot)
-    examiner = Examiner(workspace, tracer, project)
+    examiner = Examiner(workspace, tracer, project, open_hearing(tracer))
     examinations = examiner.examine(_select(workspace, tracer, target))
     judged = _judge(workspace, examinations, judging)
     remarks = [*(_find_unread(workspace, snapshot) if target is None else ()), *_find_cut_history(workspace, examiner)]
@@ -112,7 +112,8 @@ def _keep(
     entries = list(dict.fromkeys(select_to_change(workspace, plan.snapshot, query).entry for query in queries))
 
     def examine() -> list[Examination]:
-        return Examiner(workspace, Tracer.at(workspace, snapshot=plan.snapshot), project).examine(entries)
+        tracer = Tracer.at(workspace, snapshot=plan.snapshot)
+        return Examiner(workspace, tracer, project, open_hearing(tracer)).examine(entries)
 
     for examination in examine():
         plan_keeping(plan, examination.entry, examination.findings)
@@ -127,7 +128,7 @@ def _judge(
         return Outcome(empty_outcome("", dry_run=True).result, [one.conclusion for one in examinations])
     from memgit.commands.verify.questions import judge_findings
 
-    return run_judged(workspace, lambda plan: judge_findings(plan, examinations), judging, dry_run=True)
+    return run_judged(workspace, lambda plan: judge_findings(plan, examinations, workspace.repo), judging, dry_run=True)
 
 
 def _find_unread(workspace: Workspace, snapshot: Snapshot) -> Iterator[Finding]:

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from datetime import date
 from functools import cache, cached_property, partial
+from math import inf
 from pathlib import Path
 from posixpath import dirname
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from memgit.commands.tracing import Tracer
 from memgit.commands.verify.ageing import find_ageing, find_passed_deadlines
@@ -14,7 +15,7 @@ from memgit.commands.verify.project.finding import Project, find_project
 from memgit.commands.verify.project.losses import find_broken
 from memgit.commands.verify.sources import find_confirmation, weigh_sources
 from memgit.commands.verify.stale.deciding import weigh_later_logs
-from memgit.commands.verify.stale.logs import Logs
+from memgit.commands.verify.stale.logs import DailyLogs
 from memgit.commands.verify.stale.timing import Age, Clock
 from memgit.commands.verify.verdicts import Conclusion, Verdict, tally
 from memgit.engine.workspace import Workspace
@@ -23,14 +24,19 @@ from memgit.history.index.postings import Pool
 from memgit.history.lineage import TracedChange
 from memgit.history.provenance import last_wording
 from memgit.history.sources import Evidence
-from memgit.model import Entry
+from memgit.model import Entry, Finding
 from memgit.progress import counting
 from memgit.secrets import find_secrets
 from memgit.store.layouts import Role
 from memgit.store.settings import read_table
 from memgit.store.snapshot import Snapshot
 
+if TYPE_CHECKING:
+    from memgit.commands.verify.talk.hearing import Hearing
+
 _NO_EVIDENCE = Conclusion(Verdict.UNKNOWN, "no evidence confirms it")
+# Counting verdicts must be quick, so it reads no more than this of conversations that `verify` has not read.
+_MAX_BYTES_TO_COUNT = 16 << 20
 
 
 class VerifySettings(NamedTuple):
@@ -66,10 +72,27 @@ def _current_memory(snapshot: Snapshot) -> list[Entry]:
     return snapshot.entries(Role.HOT, Role.TOPIC) if reads_topics else snapshot.entries(Role.HOT)
 
 
-def count_verdicts(workspace: Workspace, snapshot: Snapshot, project: Path | None = None) -> dict[str, int]:
-    examiner = Examiner(workspace, Tracer.at(workspace, snapshot=snapshot), project)
-    examinations = examiner.examine(default_entries(snapshot))
-    return tally(examination.conclusion.verdict for examination in examinations)
+def count_verdicts(
+    workspace: Workspace, snapshot: Snapshot, project: Path | None = None
+) -> tuple[dict[str, int], list[Finding]]:
+    """Return the counts, and a note if they leave something out."""
+    tracer = Tracer.at(workspace, snapshot=snapshot)
+    hearing = open_hearing(tracer, _MAX_BYTES_TO_COUNT)
+    examinations = Examiner(workspace, tracer, project, hearing).examine(default_entries(snapshot))
+    counts = tally(examination.conclusion.verdict for examination in examinations)
+    if hearing is None or hearing.is_complete:
+        return counts, []
+    message = "the verdicts leave out conversations, of which there is too much to read here"
+    return counts, [Finding("unread-conversations", "note", None, None, message, "`memgit verify` reads them")]
+
+
+def open_hearing(tracer: Tracer, max_bytes: float = inf) -> "Hearing | None":
+    """Return None for a store with no conversations, which need not load the code that reads them."""
+    if not tracer.turns.has():
+        return None
+    from memgit.commands.verify.talk.hearing import Hearing
+
+    return Hearing(tracer, max_bytes)
 
 
 class Staleness(NamedTuple):
@@ -90,16 +113,22 @@ def find_staleness(examiner: "Examiner", snapshot: Snapshot) -> Staleness:
 
 
 class Examiner:
-    """`project` is the folder that the user named as the project, if any."""
+    """`project` is the folder that the user named as the project, if any.
 
-    def __init__(self, workspace: Workspace, tracer: Tracer, project: Path | None = None) -> None:
+    Conversations count only with a `hearing`, which a job that changes memory unasked must not give.
+    """
+
+    def __init__(
+        self, workspace: Workspace, tracer: Tracer, project: Path | None = None, hearing: "Hearing | None" = None
+    ) -> None:
         snapshot = tracer.snapshot
+        self._hearing = hearing
         self._tracer = tracer
         self._find_project = partial(find_project, workspace, snapshot, project)
         self._settings = read_table(VerifySettings(), snapshot.settings.tables.get("verify", {}), "verify")
         self._allowed_secrets = snapshot.allowed_secrets()
         self._checks = Checks(snapshot)
-        self._logs = Logs(tracer.library, snapshot)
+        self._logs = DailyLogs(tracer.library, snapshot)
         self._clock = Clock(workspace, tracer)
         self._look_up = cache(partial(tracer.sources.evidence, snapshot))
 
@@ -122,8 +151,9 @@ class Examiner:
         is_order = self._tracer.snapshot.is_instructions(entry.path)
         age = Age(history, _cited_day(entry, sources))
         later = weigh_later_logs(entry, age, self._logs, self._clock, is_order=is_order)
-        conclusions = [_in_light_of(confirmation, conclusion) for conclusion in later]
-        conclusions += filter(None, [broken, weigh_sources(entry, sources, library.index), confirmation])
+        said = self._hearing.weigh(entry, age) if self._hearing else None
+        conclusions = [_in_light_of(said, _in_light_of(confirmation, conclusion)) for conclusion in later]
+        conclusions += filter(None, [said, broken, weigh_sources(entry, sources, library.index), confirmation])
         if secrets := find_secrets(entry.text, self._allowed_secrets):
             conclusions = [conclusion.without([secret.value for secret in secrets]) for conclusion in conclusions]
         findings = [conclusion for conclusion in conclusions if conclusion.verdict.needs_attention]
@@ -161,9 +191,10 @@ def _day_written(entry: Entry, history: Sequence[TracedChange]) -> date | None:
     return wording.commit.day if wording and wording.commit else None
 
 
-def _in_light_of(confirmation: Conclusion | None, finding: Conclusion) -> Conclusion:
-    """Evidence that repeats an entry after it was overtaken may be an echo, or may be right."""
-    return finding._replace(correction=None) if confirmation and confirmation.day > finding.day else finding
+def _in_light_of(other: Conclusion | None, finding: Conclusion) -> Conclusion:
+    """Evidence that repeats an entry after it was overtaken, or gives it a third value, may be wrong or right."""
+    is_doubted = other and other.day > finding.day and not other.reason.startswith(finding.reason)
+    return finding._replace(correction=None) if is_doubted else finding
 
 
 def _standing(conclusions: Sequence[Conclusion], check: Check | None) -> Conclusion:

@@ -65,7 +65,11 @@ _MAX_TITLE_CHARS = 60
 
 def is_stated(line: Line, clause: str, position: int) -> bool:
     """Whether the word at `position` of one of the line's clauses is given as a fact."""
-    return not (is_planned(line) or is_hedged(clause, position) or is_denied(clause, position))
+    return not is_planned(line) and is_stated_in(clause, position)
+
+
+def is_stated_in(clause: str, position: int) -> bool:
+    return not (is_hedged(clause, position) or is_denied(clause, position))
 
 
 def is_hedged(clause: str, position: int) -> bool:

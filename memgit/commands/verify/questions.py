@@ -4,8 +4,11 @@ from collections.abc import Sequence
 
 from memgit.commands.verify.examining import Examination
 from memgit.commands.verify.verdicts import Conclusion, Verdict
+from memgit.conversations.sharing import SETTING, Outlet, for_outlet
 from memgit.engine.plan import Plan
-from memgit.messages import excerpt_about, place_by_heading, safe_excerpt
+from memgit.git.repo import Repo
+from memgit.messages import counted, excerpt_about, place_by_heading, safe_excerpt
+from memgit.model import Entry
 from memgit.secrets import hide_secrets
 
 _MAX_SHOWN_ENTRY_CHARS = 1200
@@ -22,16 +25,24 @@ _CHOICES = {
 }
 
 
-def judge_findings(plan: Plan, examinations: Sequence[Examination]) -> list[Conclusion]:
+def judge_findings(plan: Plan, examinations: Sequence[Examination], repo: Repo | None) -> list[Conclusion]:
     """Return each entry's conclusion, as the answers so far leave it."""
-    return [_judged(plan, examination) for examination in examinations]
+    conclusions = []
+    private = 0
+    for examination in examinations:
+        finding = examination.conclusion
+        is_open = finding.verdict.needs_attention and finding.correction is None
+        # Without its lines, a judge could only guess.
+        is_private = is_open and for_outlet(finding.evidence, repo, Outlet.JUDGES) != finding.evidence
+        private += is_private
+        conclusions.append(_judged(plan, examination.entry, finding) if is_open and not is_private else finding)
+    if private:
+        message = f"conversations are private, so the judge was not asked about {counted(private, 'finding')}"
+        plan.report("private-evidence", message, level="note", fix=f"to allow it, add `judges` to git config {SETTING}")
+    return conclusions
 
 
-def _judged(plan: Plan, examination: Examination) -> Conclusion:
-    entry = examination.entry
-    finding = examination.conclusion
-    if not finding.verdict.needs_attention or finding.correction is not None:
-        return finding
+def _judged(plan: Plan, entry: Entry, finding: Conclusion) -> Conclusion:
     evidence = {
         "entry": safe_excerpt(entry.text, _MAX_SHOWN_ENTRY_CHARS),
         "where": place_by_heading(entry.path, entry.section),

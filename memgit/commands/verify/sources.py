@@ -5,6 +5,7 @@ from datetime import date
 from math import ceil
 
 from memgit.commands.verify.verdicts import Citation, Conclusion, Verdict, confirmed_by
+from memgit.conversations.turns import read_turn_ref
 from memgit.history.backing import Backing, find_backings
 from memgit.history.index import Index
 from memgit.history.index.postings import Pool
@@ -36,6 +37,8 @@ def weigh_sources(entry: Entry, sources: Mapping[str, Evidence], index: Index) -
     for ref, evidence in sources.items():
         if ref in backings and backings[ref].stance is Stance.UNCLEAR:
             return Conclusion(Verdict.UNKNOWN, f"words cannot tell whether {ref} says so", (citations[ref],))
+        if read_turn_ref(ref):
+            return Conclusion(Verdict.UNKNOWN, f"its source is {ref}, and no words of the user's are found to say so")
         if ref not in backings and not evidence.is_missing:
             return Conclusion(Verdict.UNKNOWN, f"its source, {ref}, cannot be read from here")
     for ref, evidence in sources.items():

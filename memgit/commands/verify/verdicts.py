@@ -36,6 +36,13 @@ class Citation:
     lines: tuple[str, ...]
 
 
+@dataclass(frozen=True)
+class TurnCitation(Citation):
+    """The evidence is a turn of a conversation."""
+
+    speaker: str
+
+
 class Conclusion(NamedTuple):
     """What one check concludes. The deciding evidence comes first."""
 

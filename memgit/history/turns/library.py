@@ -73,6 +73,11 @@ class TurnLibrary:
         if not self._transcripts:
             self._keeper.delete()
 
+    @property
+    def transcripts(self) -> Sequence[Transcript]:
+        """For a reader that needs every turn in order. Their rows are not `completed`."""
+        return list(self._transcripts.values())
+
     def has(self, conversation: str | None = None) -> bool:
         """Whether that conversation can be read, or any at all. This reads no turn."""
         return bool(self._transcripts) if conversation is None else conversation in self._keys_of

@@ -52,8 +52,8 @@ function laterEvidence(later) {
   const verdict = { true: "says so", false: "does not say so", null: "does not clearly say so" }[later.supported];
   return el(
     "div.origin",
-    el("p.quiet", dotted(el("code", later.ref), `a later log, which ${verdict}`)),
-    el("blockquote", el("p.text", later.line)),
+    el("p.quiet", dotted(el("code", later.ref), `${later.speaker ? "the user's last word" : "a later log"}, which ${verdict}`)),
+    later.line && el("blockquote", el("p.text", later.line)),
   );
 }
 

@@ -124,7 +124,7 @@ const EVIDENCE = {
   recorded: { label: "Recorded source", tone: "good", note: "recorded, and it says so" },
   unclear: { label: "Unconfirmed source", tone: "plain", note: "recorded; its words cannot tell if it says this" },
   outside: { label: "Unchecked source", tone: "plain", note: "recorded, but it cannot be read from here" },
-  inferred: { label: "Inferred source", tone: "plain", note: "inferred from the logs, not recorded" },
+  inferred: { label: "Inferred source", tone: "plain", note: "inferred, not recorded" },
   doubtful: { label: "Doubtful source", tone: "warning", note: "recorded, but it is missing or does not say this" },
   none: { label: "No source", tone: "faint" },
 };
@@ -144,7 +144,7 @@ function evidence(origin) {
   const note = EVIDENCE[evidenceKind(origin)].note + (isDoubted ? doubt : "");
   return el(
     "div.origin",
-    el("p.quiet", dotted(el("code", origin.ref), origin.heading, note)),
+    el("p.quiet", dotted(el("code", origin.ref), origin.heading || origin.speaker, note)),
     origin.lines.length > 0 && el("blockquote", origin.lines.map((line) => el("p.text", line))),
   );
 }

@@ -9,7 +9,7 @@ from memgit.commands.verify import mood
 from memgit.commands.verify.days import DAY, find_as_of
 from memgit.commands.verify.lines import Clause, Line, terms_of
 from memgit.commands.verify.stale import subjects, values
-from memgit.commands.verify.stale.claims import Bearing, Correction, Period, Report
+from memgit.commands.verify.stale.claims import UNEXPLAINED, Bearing, Correction, Period, Report
 from memgit.commands.verify.stale.corrections import with_value_replaced
 from memgit.commands.verify.stale.logs import LogLine, Logs
 from memgit.commands.verify.stale.quantities import read_figures
@@ -133,11 +133,11 @@ class ValueClaim(NamedTuple):
         if change.new and has_value(change.old, change.new):
             return Report(line, Bearing.AGREES)
         if not change.new:
-            return Report(line, Bearing.CHANGES, f'"{change.old}" no longer holds')
+            return Report(line, Bearing.CHANGES, f'"{change.old}" no longer holds', was=change.old)
         old, new = values.without_shared_words(change.old, change.new)
         is_name = change.verb != "now" and (" " not in new or not new.islower())
         correction = self._correction(change, line) if is_name or values.look_alike(old, new) else None
-        return Report(line, Bearing.CHANGES, f"{change.old} is now {new}", correction)
+        return Report(line, Bearing.CHANGES, f"{change.old} is now {new}", correction, was=old)
 
     def _correction(self, change: Change, line: LogLine) -> Correction | None:
         """The rest of an entry may rest on the old value, as the "8.0" of "MySQL 8.0" does. So there must be none."""
@@ -168,9 +168,9 @@ class ValueClaim(NamedTuple):
         rival = values.find_rival(self.asserted, self._subject, "changed", read_claim(statement).value)
         old, new = rival[1:] if rival else (assessment.was, assess(statement, self.asserted).was)
         if not (old and new) or old == new:
-            return Report(line, Bearing.DIFFERS, "a later log says otherwise")
+            return Report(line, Bearing.DIFFERS, UNEXPLAINED)
         if not (is_correction and assessment.is_certain):
-            return Report(line, Bearing.DIFFERS, f"{old} is now {new}")
+            return Report(line, Bearing.DIFFERS, f"{old} is now {new}", was=old)
         subject = Subject(self._subject, line.terms_around(clause))
         return self._report(Change(subject, old, new, "correction", statement), line)
 

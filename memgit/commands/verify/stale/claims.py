@@ -10,6 +10,8 @@ from memgit.commands.verify.stale.logs import LogLine, Logs
 
 FINISHED = ""
 """The new text of an entry that has nothing left to say."""
+UNEXPLAINED = "a later log says otherwise"
+"""The finding of a report that cannot name the values, or must not."""
 
 
 class Period(NamedTuple):
@@ -43,6 +45,8 @@ class Report(NamedTuple):
     finding: str = ""
     """What changed, as in "OPS-7 is resolved"."""
     correction: Correction | None = None
+    was: str = ""
+    """The entry's value that was replaced, if a value was."""
 
 
 class Claim(Protocol):

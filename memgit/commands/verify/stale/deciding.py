@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from memgit.commands.verify.lines import Line, lines_of
 from memgit.commands.verify.stale import certainty, changes, figures, states, tasks, tickets
-from memgit.commands.verify.stale.claims import Bearing, Claim, Report
+from memgit.commands.verify.stale.claims import UNEXPLAINED, Bearing, Claim, Report
 from memgit.commands.verify.stale.logs import LogLine, Logs
 from memgit.commands.verify.stale.timing import Age, Clock, Order
 from memgit.commands.verify.verdicts import Conclusion, Verdict, confirmed_by
@@ -12,8 +12,10 @@ from memgit.model import Entry
 from memgit.secrets import find_secrets
 from memgit.store.records import is_record
 
+Rule = Callable[[Entry, Line], Iterable[Claim]]
+
 # The surest first, since only the first finding is shown.
-_RULES: tuple[Callable[[Entry, Line], Iterable[Claim]], ...] = (
+_RULES: tuple[Rule, ...] = (
     tickets.read_claims,
     changes.read_claims,
     figures.read_claims,
@@ -25,6 +27,10 @@ _RULES_FOR_ORDERS = (tickets.read_claims, changes.read_claims)
 _MAX_FINDINGS = 3
 
 
+def rules_for(*, is_order: bool) -> Sequence[Rule]:
+    return _RULES_FOR_ORDERS if is_order else _RULES
+
+
 def weigh_later_logs(
     entry: Entry, age: Age, logs: Logs, clock: Clock, *, is_order: bool = False
 ) -> Iterator[Conclusion]:
@@ -33,7 +39,7 @@ def weigh_later_logs(
         return
     lines = lines_of(entry)
     confirming: list[LogLine] = []
-    for read_claims in _RULES_FOR_ORDERS if is_order else _RULES:
+    for read_claims in rules_for(is_order=is_order):
         claims = [claim for line in lines for claim in read_claims(entry, line)]
         reports = [report for claim in claims if (report := _decide(claim, age, logs, clock))]
         if overtaking := [report for report in reports if report.bearing is not Bearing.AGREES]:
@@ -78,7 +84,7 @@ def _conclude_stale(entry: Entry, reports: Sequence[Report]) -> Conclusion:
     evidence = tuple(dict.fromkeys(report.line.cite() for report in shown))
     # A reason quotes values without the words that show them to be secret.
     if any(map(find_secrets, [entry.text, *(report.line.whole for report in shown)])):
-        return Conclusion(Verdict.STALE, "a later log says otherwise", evidence)
+        return Conclusion(Verdict.STALE, UNEXPLAINED, evidence)
     # One correction would leave the other claims as they are, or remove them.
     correction = reports[0].correction if len(reports) == 1 else None
     return Conclusion(Verdict.STALE, reason, evidence, correction.text if correction else None)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from datetime import date
 from functools import cache, cached_property
+from typing import Protocol
 
 from memgit.commands.verify.lines import Line, split_lines
 from memgit.commands.verify.verdicts import Citation
@@ -33,7 +34,7 @@ class LogLine(Line):
         self.section = section
         self.passage = passage
         self.day = passage.day or date.min
-        self.order = (*_order_of(passage), position)
+        self.order: tuple[date, str, int, int] = (*_order_of(passage), position)
 
     @property
     def slug(self) -> str:
@@ -58,7 +59,25 @@ def _spots_since(since: date, matches: Iterable[Match]) -> set[Spot]:
     return {match.spots[0] for match in matches if match.day and match.day >= since}
 
 
-class Logs:
+class Logs(Protocol):
+    """Where the rules look for reports."""
+
+    def having(self, terms: frozenset[str], since: date = date.min) -> set[Spot]:
+        """Return the sections that have all of `terms`."""
+
+    def closest(self, terms: frozenset[str], since: date) -> set[Spot]:
+        """Return the sections that match `terms` best."""
+
+    def of_day(self, day: date) -> set[Spot]: ...
+
+    def passing(self, sections: Iterable[Spot], test: Callable[[LogLine], bool], name: Key) -> set[Spot]:
+        """Return the sections with a line that passes `test`. Each answer may be kept under the test's `name`."""
+
+    def read(self, sections: Iterable[Spot]) -> Iterator[LogLine]:
+        """Yield their lines, newest first."""
+
+
+class DailyLogs:
     """The daily logs and archives that the store has now."""
 
     def __init__(self, library: Library, snapshot: Snapshot) -> None:
@@ -70,11 +89,9 @@ class Logs:
         self._untrusted_lines = cache(lambda file: untrusted_lines(library.text(file)))
 
     def having(self, terms: frozenset[str], since: date = date.min) -> set[Spot]:
-        """Return the sections that have all of `terms`."""
         return _spots_since(since, self._library.having(self._pool_since(since), terms, len(terms)))
 
     def closest(self, terms: frozenset[str], since: date) -> set[Spot]:
-        """Return the sections that match `terms` best."""
         pool = self._pool_since(since)
         self._section_counts.update(
             self._library.count_passages(Pool(self._files), terms - self._section_counts.keys())
@@ -92,7 +109,6 @@ class Logs:
         return sections
 
     def passing(self, sections: Iterable[Spot], test: Callable[[LogLine], bool], name: Key) -> set[Spot]:
-        """Return the sections with a line that passes `test`. The index keeps each answer under the test's `name`."""
         index = self._library.index
         keys = {}
         for spot, passage in self._passages(sections).items():
@@ -103,7 +119,7 @@ class Logs:
         return {spot for spot, answer in (answers | new).items() if answer}
 
     def read(self, sections: Iterable[Spot]) -> Iterator[LogLine]:
-        """Yield their lines, newest first. A section is cut into lines only when its turn comes."""
+        """A section is cut into lines only when its turn comes."""
         passages = self._passages(sections)
         for spot in sorted(passages, key=lambda spot: _order_of(passages[spot]), reverse=True):
             yield from reversed(self._lines_at(spot))

@@ -51,10 +51,7 @@ class Clock:
         self._first_day_of = cache(self._find_first_day)
 
     def date_claim(self, claim: Claim, age: Age) -> Made:
-        """A flush rewords entries and keeps their old figures, so a claim dates from the first wording that had it."""
-        wordings = [change for change in age.history if change.delta.new]
-        having = list(takewhile(lambda change: claim.terms <= terms_of(plain(change.delta.entry.text)), wordings))
-        first = having[-1] if having else next(iter(wordings), None)
+        first = find_first_wording(claim, age)
         commit = first.commit if first else None
         latest = commit.day if commit else self._tracer.today
         if as_of := read_day(claim.as_of, near=latest):
@@ -89,6 +86,13 @@ class Clock:
         else:
             return date.min
         return min(filter(None, (log_day(basename(path)) for path in paths)), default=date.max)
+
+
+def find_first_wording(claim: Claim, age: Age) -> TracedChange | None:
+    """A flush rewords entries and keeps their old figures, so a claim dates from the first wording that had it."""
+    wordings = [change for change in age.history if change.delta.new]
+    having = list(takewhile(lambda change: claim.terms <= terms_of(plain(change.delta.entry.text)), wordings))
+    return having[-1] if having else next(iter(wordings), None)
 
 
 def _keeps_older_citation(change: TracedChange) -> bool:

@@ -93,6 +93,13 @@ def is_figure(value: str) -> bool:
     return bool(_sorted_values(value).keys() - {"day"}) and not TICKET.search(value)
 
 
+def figures_in(text: str, like: str = "") -> list[str]:
+    """Return its numbers, times, addresses and so on, or only those of the sort of the one in `like`."""
+    by_sort = _sorted_values(text)
+    sorts = list(_sorted_values(like))[:1] or by_sort
+    return [value for sort in sorts for value in by_sort.get(sort, ())]
+
+
 def are_of_one_sort(old: str, new: str) -> bool:
     """Whether one could replace the other. What becomes of a ticket is another rule's business."""
     return bool(_sorted_values(old)) == bool(_sorted_values(new)) and not TICKET.search(old)

@@ -1,0 +1,177 @@
+"""The user's last word on an entry."""
+
+from collections.abc import Iterator, Sequence
+from datetime import date
+from math import inf
+from typing import NamedTuple
+
+from memgit.commands.tracing import Tracer
+from memgit.commands.verify.lines import Line, lines_of, terms_of
+from memgit.commands.verify.stale import certainty, values
+from memgit.commands.verify.stale.claims import UNEXPLAINED, Bearing, Claim, Period, Report
+from memgit.commands.verify.stale.deciding import rules_for
+from memgit.commands.verify.stale.subjects import subject_terms, telling
+from memgit.commands.verify.stale.timing import Age, Order
+from memgit.commands.verify.talk import timing
+from memgit.commands.verify.talk.lines import TurnLine, TurnLines
+from memgit.commands.verify.talk.record import Mark, Record
+from memgit.commands.verify.verdicts import Conclusion, Verdict, confirmed_by
+from memgit.history.index.memo import key_of
+from memgit.model import Entry
+from memgit.patterns import lazy_pattern
+from memgit.secrets import find_secrets
+from memgit.store.records import is_record
+from memgit.text.subjects import bare_text
+from memgit.text.support import Stance, has_words_of, stance_of
+from memgit.text.support.hedges import FORMER
+
+_ALL_TIME = Period(date.min, date.max)
+_RUNNER_UP = lazy_pattern(r"(?i)(?:(?<=[a-z]) over(?= [a-z])|, not| instead of| rather than) [^,;.()—]+")
+# To "stop using npm" is no news to an entry that says "never npm".
+_REJECTED = lazy_pattern(
+    r"(?i)\b(?:not|never|no|avoids?|dislikes?|hates?|stop|stopped|(?:do|does)n['’]t|bans?|without) [^,;.()—]+"
+)
+_RETURNING = "let go went going gone switched moved reverted rolled return returned after stick sticking keep"
+
+
+class Objection(NamedTuple):
+    """The newest statement on one claim of an entry, which goes against it."""
+
+    line: TurnLine
+    finding: str
+    claim: Claim
+    is_bare: bool
+    """It gives another value, and nothing shows that the entry's came first."""
+
+
+class Heard(NamedTuple):
+    """What the user has said of an entry, before or after it was written."""
+
+    objections: Sequence[Objection] = ()
+    """Newest first."""
+    confirmation: TurnLine | None = None
+
+
+class Hearing:
+    """With `max_bytes`, it reads no more than that of what is new, and `is_complete` says whether that was enough."""
+
+    def __init__(self, tracer: Tracer, max_bytes: float = inf) -> None:
+        self._tracer = tracer
+        self._record = Record(tracer.turns, max_bytes)
+        self._has_skipped_origin = False
+
+    @property
+    def is_complete(self) -> bool:
+        return self._record.is_complete and not self._has_skipped_origin
+
+    def weigh(self, entry: Entry, age: Age) -> Conclusion | None:
+        """Return `stale`, which is never certain, or `supported`."""
+        heard = self.hear(entry)
+        if not heard.objections:
+            return confirmed_by(heard.confirmation.cite()) if heard.confirmation else None
+        later = (objection for objection in heard.objections if self._is_later(objection, entry, age))
+        return next((_conclude_stale(entry, objection) for objection in later), None)
+
+    def _is_later(self, objection: Objection, entry: Entry, age: Age) -> bool:
+        order = timing.order_by_commits(self._tracer, objection.line, objection.claim, age)
+        if order is Order.UNKNOWN:
+            order = self._order_by_origin(objection.line, entry, age)
+        if order is Order.UNKNOWN:
+            return timing.may_be_old(objection.claim, age) and not objection.is_bare
+        return order is Order.AFTER
+
+    def _order_by_origin(self, line: TurnLine, entry: Entry, age: Age) -> Order:
+        tracer = self._tracer
+        commits = (change.commit.id for change in age.history if change.commit)
+        file_text = tracer.snapshot.text(entry.path)
+        key = key_of("said after origin", self._record.key, line.turn.ref, file_text, entry.line, *commits)
+        (order,) = tracer.turns.index.recall([key])
+        if order is None and not self._record.is_small:
+            self._has_skipped_origin = True
+            return Order.BEFORE
+        if order is None:
+            order = timing.order_by_origin(tracer, line, entry, age).value
+            tracer.turns.index.remember({key: order})
+        return Order(order)
+
+    def hear(self, entry: Entry) -> Heard:
+        """Few of the closest turns bear on the entry, so the index keeps which do."""
+        index = self._tracer.turns.index
+        lines = [] if is_record(entry) else lines_of(entry)
+        marks = self._record.closest(terms_of(" ".join([bare_text(entry.text), *entry.headings[-1:]])))
+        if not marks:
+            return Heard()
+        is_order = self._tracer.snapshot.is_instructions(entry.path)
+        place = (entry.kind, *entry.headings, entry.lead_in, is_order, bool(lines))
+        key = key_of("heard", entry.text, *place, *((mark.digest, mark.time) for mark in marks))
+        (bearing,) = index.recall([key])
+        if bearing is not None:
+            marks = [marks[number] for number in bearing]
+        heard = _hear(entry, lines, self._read(marks), is_order=is_order) if marks else Heard()
+        if bearing is None:
+            index.remember({key: self._find_bearing(heard, marks)})
+        return heard
+
+    def _read(self, marks: Sequence[Mark]) -> TurnLines:
+        return TurnLines(said for mark in marks for said in self._record.read(mark))
+
+    def _find_bearing(self, heard: Heard, marks: Sequence[Mark]) -> list[int]:
+        """An objection stands only in the light of all the others."""
+        if heard.objections:
+            return list(range(len(marks)))
+        confirming = heard.confirmation.turn if heard.confirmation else None
+        turns = ([said.turn for said in self._record.read(mark)] for mark in marks)
+        return [number for number, in_row in enumerate(turns) if confirming in in_row]
+
+
+def _hear(entry: Entry, lines: Sequence[Line], said: TurnLines, *, is_order: bool) -> Heard:
+    confirmation = next((line for line in said.newest_first if _confirms(line, entry)), None)
+    objections: list[Objection] = []
+    for line in lines:
+        for read_claims in rules_for(is_order=is_order):
+            for claim in read_claims(entry, Line(_RUNNER_UP.sub("", line.written), line.above)):
+                reports = list(claim.find_reports(said, _ALL_TIME))
+                objections += _find_objection(claim, reports, said, confirmation)
+    return Heard(sorted(objections, key=lambda objection: objection.line.order, reverse=True), confirmation)
+
+
+def _confirms(line: TurnLine, entry: Entry) -> bool:
+    words = " ".join([*line.above, line.text])
+    return has_words_of(words, entry.text) and stance_of(words, entry.text) is Stance.SUPPORTS
+
+
+def _find_objection(
+    claim: Claim, reports: Sequence[Report], said: TurnLines, confirmation: TurnLine | None
+) -> Iterator[Objection]:
+    if not reports or reports[0].bearing is Bearing.AGREES:
+        return
+    newest = reports[0]
+    line = newest.line
+    assert isinstance(line, TurnLine)
+    if confirmation and confirmation.order >= line.order:
+        return
+    if newest.was and not values.has_value(_REJECTED.sub("", claim.line.text), newest.was):
+        return
+    later = [other for other in said.newest_first if other.order > line.order]
+    if any(_returns_to(newest.was, claim, other) for other in later) or certainty.is_taken_back(line, claim.line, said):
+        return
+    was_agreed = confirmation is not None or any(report.bearing is Bearing.AGREES for report in reports)
+    yield Objection(line, newest.finding, claim, newest.bearing is Bearing.DIFFERS and not was_agreed)
+
+
+def _returns_to(value: str, claim: Claim, line: TurnLine) -> bool:
+    """Whether the line has the entry's value again, and no other subject. Less will do here than to confirm it."""
+    asserted = _REJECTED.sub("", FORMER.sub(" ", line.text))
+    if not value or not values.has_value(asserted, value):
+        return False
+    return telling(subject_terms(asserted)) <= claim.line.terms_in_context | terms_of(_RETURNING)
+
+
+def _conclude_stale(entry: Entry, objection: Objection) -> Conclusion:
+    citation = objection.line.cite()
+    # A reason quotes values without the words that show them to be secret.
+    has_secret = find_secrets(entry.text) or find_secrets(f"{objection.line.whole}\n{objection.line.text}")
+    is_told = objection.finding != UNEXPLAINED and not has_secret
+    reason = f"{objection.finding}, says the user" if is_told else "the user later said otherwise"
+    # `--keep` commits a hash of what it is `about`, and the hash of a short line could be guessed.
+    return Conclusion(Verdict.STALE, reason, (citation,), about=(citation.ref,))

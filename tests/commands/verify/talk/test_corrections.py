@@ -1,0 +1,35 @@
+import pytest
+
+from tests.commands.verify.conftest import verified
+from tests.commands.verify.talk.cases import CONFIRMATIONS, CORRECTIONS, TRAPS
+from tests.commands.verify.talk.conftest import say
+
+
+def after(project, entry, turns):
+    say(project.talk(day="2026-01-10"), *turns)
+    project.memory.git("init", "-q")
+    project.memory.commit({"MEMORY.md": f"- {entry}\n"}, day="2026-01-05")
+    return verified(project.memory)
+
+
+@pytest.mark.parametrize("case", CORRECTIONS, ids=lambda case: case[-1][:40])
+def test_a_correction_makes_an_entry_possibly_stale(project, case):
+    entry = after(project, case[0], case[1:])
+
+    assert (entry["verdict"], entry["certain"], entry["fix"]) == ("stale", False, None)
+    assert entry["evidence"][0]["speaker"] == "user"
+
+
+@pytest.mark.parametrize("case", TRAPS, ids=lambda case: case[-1][:40])
+def test_what_only_looks_like_a_correction_makes_nothing_stale(project, case):
+    entry = after(project, case[0], case[1:])
+
+    assert entry["verdict"] != "stale", entry["reason"]
+
+
+@pytest.mark.parametrize("case", CONFIRMATIONS, ids=lambda case: case[-1][:40])
+def test_the_users_own_words_support_an_entry(project, case):
+    entry = after(project, case[0], case[1:])
+
+    assert (entry["verdict"], entry["reason"]) == ("supported", "last confirmed on 2026-01-10")
+    assert entry["evidence"][0]["speaker"] == "user"
