@@ -95,16 +95,18 @@ def blame_entries(tracer: Tracer, selections: Sequence[Selection]) -> list[Blame
     inferred = tracer.origins.infer([traced[position] for position in unexplained]) if unexplained else []
     for position, found in zip(unexplained, inferred, strict=True):
         origins[position] += [origin for origin in found if origin.ref not in refs[position]]
-    origins = list(map(_together, origins, tracer.turn_origins.find(traced)))
+    origins = list(map(_together, origins, tracer.turn_origins.find(traced), refs))
     return list(map(partial(_blamed_entry, tracer.today), entries, histories, refs, origins))
 
 
-def _together(in_files: Sequence[Origin], in_turns: Sequence[Origin]) -> list[Origin]:
+def _together(in_files: Sequence[Origin], in_turns: Sequence[Origin], refs: Sequence[str]) -> list[Origin]:
     """What is recorded comes first. Of two inferences the earlier does, and a day's log follows its conversations."""
     cited = [origin for origin in in_files if origin.basis == RECORDED]
     in_logs = in_files[len(cited) :]
     if any(origin.supported is not False for origin in cited):
-        return [*cited, *(origin for origin in in_turns if origin.basis == RECORDED)]
+        # Beside such evidence, a conversation is worth naming only if the entry cites it or its turn is known.
+        recorded = [origin for origin in in_turns if origin.basis == RECORDED]
+        return [*cited, *(origin for origin in recorded if origin.ref in refs or origin.ref.partition("#")[2])]
     if not in_turns:
         return list(in_files)
 

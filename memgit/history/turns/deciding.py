@@ -7,12 +7,13 @@ words that it then writes down. So the choice starts there and walks back:
     model  The till listens on port 7011.      <- says most
     model  calls Write: "Till port: 7011"      <- the write, where the search ends
 
-Each constant is pinned by a case in tests/history/turns/test_deciding.py, or by the figure in docs/figures.md.
+The cases are in tests/history/turns/test_deciding.py.
 """
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 from memgit.conversations.turns import Speaker, Turn
 from memgit.history.turns.reports import Claim, Place, Report, is_speech
@@ -29,12 +30,12 @@ LEAD_UP_TURNS = 40
 # Support. Less will do where the conversation is known, since there are few turns to match by chance.
 _MIN_SUPPORT = 0.35
 _MIN_SUPPORT_IF_NARROWED = 0.3
-_MIN_TOOL_SUPPORT = 0.55
+_MIN_PROMPT_SUPPORT = 0.2
+_TOOL_SUPPORT_FACTOR = 1.5
 _MIN_TERMS = 2
 _SHORT_ENTRY_TERMS = 10
 _OF_ANOTHER_PARTY = 0.6
 _OF_ANOTHER_SENSE = 0.8
-_FOCUS = 0.3
 _CLOSE_SHARE = 0.9
 _SURE_SUPPORT = 0.65
 
@@ -45,10 +46,23 @@ _RETOLD_SHARE = 0.5
 _RETOLD_SHARE_WITH_KEYS = 0.3
 
 _WRITTEN_SHARE = 0.8
-_NAMES_MEMORY = lazy_pattern(r"(?i)memor|memgit|remember|\.mdc?\b")
+_NAMES_MEMORY = lazy_pattern(
+    r"(?i:memor|memgit|remember)|\b(?:AGENTS|CLAUDE|GEMINI|SOUL|TOOLS|USER)[.\w]*\.md|\brules/"
+)
 _LINK_TARGET = lazy_pattern(r"(?<=\])\([^()\s:]{1,300}\)")
 _MAX_PARTS = 8
 _MIN_PART_TERMS = 3
+
+
+class Known(NamedTuple):
+    """What is known of the moment at which a claim was written."""
+
+    is_narrowed: bool = False
+    """The turns are of the conversation that wrote it."""
+    prompt: Turn | None = None
+    """The user's last words before the write."""
+    news: frozenset[str] = frozenset()
+    """The few terms that it put in the place of others."""
 
 
 def deciding_turn(claim: str, turns: Sequence[Turn]) -> Turn | None:
@@ -56,7 +70,7 @@ def deciding_turn(claim: str, turns: Sequence[Turn]) -> Turn | None:
     text = claim_of(claim)
     end = next((place for place, turn in enumerate(turns) if is_write(turn, claim)), len(turns))
     places = places_in(turns[:end])
-    reports = find_reports(text, places, _rarities_among(text, places), is_narrowed=True)
+    reports = find_reports(text, places, _rarities_among(text, places), Known(True, last_prompt(turns[:end])))
     return reports[0].turn if reports else None
 
 
@@ -77,6 +91,10 @@ def is_write(turn: Turn, entry_text: str) -> bool:
     return bool(wanted) and has_order and set(written).issuperset(wanted)
 
 
+def last_prompt(turns: Sequence[Turn]) -> Turn | None:
+    return next((turn for turn in reversed(turns) if turn.speaker is Speaker.USER and not turn.is_echo), None)
+
+
 def places_in(turns: Sequence[Turn]) -> list[Place]:
     """Return those of some consecutive turns that could be an origin."""
     return [
@@ -92,20 +110,18 @@ def parts_of(text: str) -> list[str]:
     return sentences[:_MAX_PARTS] if len(sentences) > 1 else []
 
 
-def find_reports(
-    text: str, places: Sequence[Place], rarities: Mapping[str, float], news: Collection[str] = (), *, is_narrowed: bool
-) -> list[Report]:
+def find_reports(text: str, places: Sequence[Place], rarities: Mapping[str, float], known: Known) -> list[Report]:
     """Return the first report of a claim, and then those of any sentences that it leaves out.
 
-    `places` are in order of time. With `is_narrowed`, they are known to be of the conversation that wrote the claim.
+    `places` are in order of time.
     """
     subject = subject_of(text, dict.fromkeys(turn for place in places for turn in (*place.before, place.turn)))
     found: list[Report] = []
     for part in [text, *parts_of(text)]:
-        claim = Claim(part, rarities, subject if text.startswith(part) else None, news)
+        claim = Claim(part, rarities, subject if text.startswith(part) else None, known.news)
         if any(claim.share(claim.said_in(one.worded_in.text), claim.terms) >= _SAME_REPORT_SHARE for one in found):
             continue
-        report = _Choice(claim, places, is_narrowed=is_narrowed).first_report()
+        report = _Choice(claim, places, known).first_report()
         if report and all(report.turn != other.turn for other in found):
             found.append(report)
     return found
@@ -126,10 +142,9 @@ def _rarities_among(text: str, places: Sequence[Place]) -> dict[str, float]:
 class _Choice:
     """One claim against some turns."""
 
-    def __init__(self, claim: Claim, places: Sequence[Place], *, is_narrowed: bool) -> None:
+    def __init__(self, claim: Claim, places: Sequence[Place], known: Known) -> None:
         self._claim = claim
-        self._places = places
-        self._is_narrowed = is_narrowed
+        self._known = known
         self._reports = [report for report in map(claim.read, places) if report and not self._is_recited(report)]
 
     def first_report(self) -> Report | None:
@@ -137,18 +152,22 @@ class _Choice:
         # Talk of the subject is no report of an address or a number that only another turn has.
         complete = [report for report in supported if report.said >= self._claim.keys]
         ranked = sorted(complete or supported, key=self._merit, reverse=True)
-        if not ranked or self._is_a_toss_up(ranked):
+        if not ranked:
+            return self._prompt_in_other_words()
+        if self._is_a_toss_up(ranked):
             return None
         best = self._earliest_like(ranked[0])
-        if best.speaker is Speaker.MODEL and self._claim.subject is not Speaker.MODEL:
+        if best.speaker is Speaker.MODEL:
+            if self._claim.subject is Speaker.MODEL:
+                return best
             best = self._earliest_like(self._retold_by(best) or best)
-        if best.speaker is Speaker.TOOL or (best.speaker is Speaker.MODEL and self._claim.subject is not Speaker.MODEL):
+        if best.speaker is not Speaker.USER:
             # What the user said too is the user's, whoever said it first.
             best = self._first_by(Speaker.USER, best, _USER_TOO_SHARE) or best
         return best
 
     def _merit(self, report: Report) -> float:
-        merit = report.support + _FOCUS * report.focus
+        merit = report.support
         # People know best about themselves.
         is_hearsay = self._claim.subject not in (None, report.speaker, Speaker.TOOL) and is_speech(report.turn)
         if is_hearsay:
@@ -171,20 +190,30 @@ class _Choice:
         if is_speech(report.turn) and report.said > claim.news and any(map(is_value, claim.news)):
             # A correction has the new value, and no more of the subject than it needs.
             return True
-        if report.speaker is Speaker.TOOL and not (has_value and self._is_narrowed):
-            return report.support >= _MIN_TOOL_SUPPORT
-        return report.support >= (_MIN_SUPPORT_IF_NARROWED if self._is_narrowed else _MIN_SUPPORT)
+        least = _MIN_SUPPORT_IF_NARROWED if self._known.is_narrowed else _MIN_SUPPORT
+        has_keys = bool(claim.keys) and report.said >= claim.keys
+        if report.speaker is Speaker.TOOL and not (has_keys and self._known.is_narrowed):
+            # Tools give back so much text that some of it has any few words.
+            least *= _TOOL_SUPPORT_FACTOR
+        return report.support >= least
+
+    def _prompt_in_other_words(self) -> Report | None:
+        """Return the user's last words, if they have a little of the claim and no turn has more."""
+        best = max(reversed(self._reports), key=lambda report: report.support, default=None)
+        if best is None or best.turn != self._known.prompt or not best.said >= self._claim.keys:
+            return None
+        return best if best.support >= _MIN_PROMPT_SUPPORT else None
 
     def _is_bare_answer(self, report: Report) -> bool:
         """Whether it is such as "No, 9443 now", which has one term of the claim and little else."""
         is_brief = len(telling_terms(report.turn.text)) <= _MIN_PART_TERMS
         is_in_context = report.support > self._claim.share(report.said, self._claim.terms)
-        return is_brief and (is_in_context or (self._is_narrowed and report.said <= self._claim.values))
+        return is_brief and (is_in_context or (self._known.is_narrowed and report.said <= self._claim.values))
 
     def _is_a_toss_up(self, ranked: Sequence[Report]) -> bool:
         """Whether two turns each have a different little of the claim."""
         best, *others = ranked
-        if self._is_narrowed or not others or is_sure(best):
+        if self._known.is_narrowed or not others or is_sure(best):
             return False
         return self._merit(others[0]) > _CLOSE_SHARE * self._merit(best) and others[0].said != best.said
 
@@ -230,7 +259,7 @@ class _Choice:
         opening = telling.turn.text[: telling.turn.text.index(telling.words) + len(telling.words)]
         if not is_statement or not (is_about_user or takes_note(opening)):
             return None
-        return Report(Place(told, telling.place.before[:-1]), told, told.text, said, telling.support, 0)
+        return Report(Place(told, telling.place.before[:-1]), told, told.text, said, telling.support)
 
     def _has(self, said: frozenset[str], report: Report, least_share: float) -> bool:
         """Whether these terms are enough of what `report` says, with all its values and addresses."""

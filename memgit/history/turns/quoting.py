@@ -71,7 +71,7 @@ def _read(entry_text: str, offer: str, *texts: str) -> Sequence[Any]:
     if agreed := claim.best_sentences(agreed_to(texts[place], hidden[:own_start])):
         shown = [*agreed, *own]
     else:
-        shown = [sentence for sentence in claim.best_sentences(own) if not claim.terms.isdisjoint(sentence.terms)]
+        shown = [sentence for sentence in claim.best_sentences(own) if claim.terms_of([sentence])]
     spans = [(sentence.start, sentence.end) for sentence in shown or own[:1]]
 
     # What follows may take the words back.

@@ -1,7 +1,8 @@
 """How much of a claim one turn says."""
 
 import math
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from functools import cache
 from itertools import chain, pairwise
 from typing import NamedTuple
 
@@ -22,6 +23,7 @@ _ASKED = 0.4
 _CONTEXT = 0.3
 _SAME_PHRASES = 0.4
 _TURNS_OF_CONTEXT = 3
+_MIN_PREFIX_CHARS = 4
 
 
 class Place(NamedTuple):
@@ -51,8 +53,6 @@ class Report(NamedTuple):
     """The claim's terms that it states, and does not just ask about."""
     support: float
     """About 1 if it has all of the claim's terms."""
-    focus: float
-    """About 1 if those sentences speak of nothing else."""
 
     @property
     def turn(self) -> Turn:
@@ -89,6 +89,9 @@ class Claim:
             term: rarities.get(term, 1) * (_VALUE_WEIGHT if term in self.values else 1) for term in self.terms
         }
 
+        self._long_words = sorted(term for term in self.terms - self.keys if len(term) >= _MIN_PREFIX_CHARS)
+        self._own_term = cache(self._find_own_term)
+
     @classmethod
     def unweighted(cls, text: str) -> "Claim":
         return cls(text, {})
@@ -104,7 +107,7 @@ class Claim:
         return not self.terms.isdisjoint(denied_terms(words))
 
     def said_in(self, text: str) -> frozenset[str]:
-        return self._terms_of(self.best_sentences(read_sentences(text)))
+        return self.terms_of(self.best_sentences(read_sentences(text)))
 
     def read(self, place: Place) -> Report | None:
         """Return None for a turn that states nothing of the claim."""
@@ -113,30 +116,28 @@ class Claim:
         answered = place.answered
         if answered and answered.speaker is Speaker.MODEL and turn.speaker is Speaker.USER:
             agreed = agreed_to(turn.text, answered.text)
-            if self.weight(self._terms_of(agreed)) > self.weight(self._terms_of(sentences)):
+            if self.weight(self.terms_of(agreed)) > self.weight(self.terms_of(sentences)):
                 worded_in, sentences = answered, agreed
 
         best = self.best_sentences(sentences)
-        said = self._terms_of(sentence for sentence in best if not sentence.is_question)
+        said = self.terms_of(sentence for sentence in best if not sentence.is_question)
         if not said:
             return None
         # A file's name says what its lines are about.
         said |= self.terms.intersection(search_terms(turn.target)) - self.keys
-        asked = self._terms_of(best) - said
+        asked = self.terms_of(best) - said
         # What has just been talked of goes without saying.
         context = (self.said_in(earlier.text) for earlier in place.speech_before[-_TURNS_OF_CONTEXT:])
         understood = frozenset[str]().union(*context) - said - asked
         weight = self.weight(said) + _ASKED * self.weight(asked) + _CONTEXT * self.weight(understood)
 
-        in_order = filter(self.terms.__contains__, chain.from_iterable(sentence.terms for sentence in best))
-        phrases = self._phrases.intersection(pairwise(in_order))
+        phrases = self._phrases.intersection(pairwise(self._in_order(best)))
         support = weight / self.weight(self.terms) + _SAME_PHRASES * len(phrases) / len(self.terms)
-        focus = len(said) / sum(len(sentence.terms) for sentence in best)
-        return Report(place, worded_in, worded_in.text[best[0].start : best[-1].end], said, support, focus)
+        return Report(place, worded_in, worded_in.text[best[0].start : best[-1].end], said, support)
 
     def best_sentences(self, sentences: Sequence[Sentence]) -> Sequence[Sentence]:
         """Return the few neighbouring sentences that have most of the claim. A long page has any words somewhere."""
-        found = [self.terms.intersection(sentence.terms) for sentence in sentences]
+        found = [self.terms_of([sentence]) for sentence in sentences]
 
         def merit(start: int) -> tuple[float, int]:
             return self.weight(frozenset[str]().union(*found[start : start + _SENTENCES_READ_TOGETHER])), start
@@ -148,8 +149,19 @@ class Claim:
         last = max(place for place in starts if place < first + _SENTENCES_READ_TOGETHER)
         return sentences[first : last + 1]
 
-    def _terms_of(self, sentences: Iterable[Sentence]) -> frozenset[str]:
-        return self.terms.intersection(chain.from_iterable(sentence.terms for sentence in sentences))
+    def terms_of(self, sentences: Iterable[Sentence]) -> frozenset[str]:
+        return frozenset(self._in_order(sentences))
+
+    def _find_own_term(self, term: str) -> str:
+        """Return the claim's term that this one stands for, as "config" does for "configuration", or ""."""
+        if term in self.terms:
+            return term
+        if len(term) < _MIN_PREFIX_CHARS or not term.isalpha():
+            return ""
+        return next((own for own in self._long_words if own.startswith(term) or term.startswith(own)), "")
+
+    def _in_order(self, sentences: Iterable[Sentence]) -> Iterator[str]:
+        return filter(None, map(self._own_term, chain.from_iterable(sentence.terms for sentence in sentences)))
 
 
 def _values_in(text: str) -> frozenset[str]:

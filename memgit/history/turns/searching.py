@@ -6,7 +6,17 @@ from functools import cached_property
 from typing import NamedTuple
 
 from memgit.conversations.turns import Speaker, Turn
-from memgit.history.turns.deciding import LEAD_UP_TURNS, claim_of, find_reports, is_sure, is_write, parts_of, places_in
+from memgit.history.turns.deciding import (
+    LEAD_UP_TURNS,
+    Known,
+    claim_of,
+    find_reports,
+    is_sure,
+    is_write,
+    last_prompt,
+    parts_of,
+    places_in,
+)
 from memgit.history.turns.library import Scope, TurnLibrary
 from memgit.history.turns.reports import Place, Report
 from memgit.text.search_terms import search_terms
@@ -52,13 +62,14 @@ class TurnSearch:
         if self.write:
             return self._before_write(self.write)
         committed = self._query.committed
+        known = Known(is_narrowed, news=self._query.news)
         if committed is None:
-            return self._decide(self._scope, is_narrowed=is_narrowed)
-        early = self._decide(self._scope._replace(until=committed), is_narrowed=is_narrowed)
+            return self._decide(self._scope, known)
+        early = self._decide(self._scope._replace(until=committed), known)
         if early and is_sure(early[0]):
             return early
         # Clocks differ, so what seems a little later may not be. But by then the model may have had it from memory.
-        late = self._decide(self._scope, is_narrowed=is_narrowed)
+        late = self._decide(self._scope, known)
         if late and late[0].speaker is Speaker.MODEL and not is_narrowed:
             return early
         return late
@@ -67,13 +78,13 @@ class TurnSearch:
         before, after = self._around(write, LEAD_UP_TURNS)
         scope = self._scope._replace(until=write.at or self._scope.until)
         own = scope._replace(conversation=write.conversation)
-        reports = self._decide(own, places_in(before), after, is_narrowed=True)
+        reports = self._decide(own, Known(True, last_prompt(before), self._query.news), places_in(before), after)
         if reports or own == scope:
             return reports
-        return self._decide(scope, (), after, is_narrowed=False)
+        return self._decide(scope, Known(news=self._query.news), (), after)
 
     def _decide(
-        self, scope: Scope, given: Iterable[Place] = (), too_late: Iterable[Turn] = (), *, is_narrowed: bool
+        self, scope: Scope, known: Known, given: Iterable[Place] = (), too_late: Iterable[Turn] = ()
     ) -> list[Report]:
         """`too_late` are turns that their times alone may not rule out."""
         ranking = self._library.rank(set(search_terms(self._claim)), scope, _BEST_TURNS)
@@ -87,7 +98,7 @@ class TurnSearch:
 
         def decide() -> list[Report]:
             in_order = sorted((place for place in places.values() if scope.has(place.turn)), key=_order)
-            return find_reports(self._claim, in_order, ranking.rarities, self._query.news, is_narrowed=is_narrowed)
+            return find_reports(self._claim, in_order, ranking.rarities, known)
 
         reports = decide()
         # Whether the model only retells something shows in all that led up to its words.

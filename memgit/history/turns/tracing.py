@@ -43,14 +43,16 @@ def trace(library: TurnLibrary, text: str, tags: Sequence[TurnRef], wordings: Se
         return found
     for wording in wordings:
         of_wording = _Trace(library, text, tags, wording).origins()
-        # A rewording's conversation did not bring the fact, so an earlier one comes first.
-        found = [*found, *of_wording] if _brought_much(text, wording) else [*of_wording, *found]
-        if any(one.ref.turn for one in of_wording) or _overturned(text, wording):
+        found += of_wording
+        earlier = wording.earlier_text
+        # What was only added to keeps its own origin.
+        is_whole = earlier is None or earlier.rstrip(".") not in text
+        if (is_whole and any(one.ref.turn for one in of_wording)) or _overturned(text, wording):
             break
 
     with_turns = {one.ref.whole for one in found if one.ref.turn}
     unique = {one.ref: one for one in found if one.ref not in with_turns}
-    return sorted(unique.values(), key=lambda one: not one.ref.turn)[: max(_MAX_ORIGINS, len(tags))]
+    return sorted(unique.values(), key=lambda one: not one.ref.turn)[: _MAX_ORIGINS + len(tags)]
 
 
 class _Trace:
@@ -62,9 +64,15 @@ class _Trace:
         self._wording = wording
         self._cited = list(dict.fromkeys([*tags, *wording.cited]))
         self._added = _added_terms(text, wording)
+        then = wording.text
+        self._is_same_fact = text in then or then.rstrip(".") in text or has_words_of(then, text)
 
     def origins(self) -> list[Found]:
         wording = self._wording
+        if not self._is_same_fact:
+            # What was recorded for quite other words says only where to look.
+            cited = [one for ref in self._cited for one in self._turns(ref.conversation, RECORDED)]
+            return cited if self._cited else self._inferred()
         if wording.turn:
             return self._from_trailer(Found(wording.turn.ref, wording.turn.speaker, RECORDED))
         if self._cited:
@@ -109,16 +117,12 @@ class _Trace:
         is_narrowed = conversation is not None
         search = self._search(conversation, other_text or self._text, other_text)
         reports = search.reports(is_narrowed=is_narrowed)
-        if not reports and not other_text and self._was_worded_otherwise():
+        if not reports and not other_text and self._is_same_fact and self._text not in self._wording.text:
+            # An earlier wording is likely to be nearer to the words of its origin.
             reports = self._search(conversation, self._wording.text).reports(is_narrowed=is_narrowed)
         if not other_text and not self._explain_change(reports):
             return []
         return [Found(report.turn.ref, report.speaker, basis) for report in reports]
-
-    def _was_worded_otherwise(self) -> bool:
-        """Whether this was the same fact in other words, which are likely to be nearer to those of its origin."""
-        then = self._wording.text
-        return self._text not in then and has_words_of(then, self._text)
 
     def _explain_change(self, reports: "Sequence[Report]") -> bool:
         """A turn that has only what the entry said already is the origin of an earlier wording."""
@@ -139,10 +143,6 @@ def _added_terms(text: str, wording: Wording) -> frozenset[str]:
     """Return the terms that a wording brought, and that the entry still has."""
     kept = frozenset(telling_terms(bare_text(text))).intersection(search_terms(wording.text))
     return kept.difference(search_terms(wording.earlier_text or ""))
-
-
-def _brought_much(text: str, wording: Wording) -> bool:
-    return wording.earlier_text is not None and not has_words_of(wording.earlier_text, text)
 
 
 def _overturned(text: str, wording: Wording) -> bool:

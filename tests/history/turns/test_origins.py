@@ -194,3 +194,29 @@ def test_an_answer_is_remembered_without_its_text(project, monkeypatch):
 
     assert project.memory.json("blame") == first
     assert not any(b"quartermaster" in file.read_bytes() for file in project.memory.index_files())
+
+
+def test_an_entry_that_was_added_to_keeps_the_origin_of_what_it_had(project):
+    first = project.talk("c1", "2026-01-02").user("we moved the till to 7011")
+    project.memory.commit({"MEMORY.md": f"- {FACT}.\n"}, citing("c1"), day="2026-01-03")
+    second = project.talk("c2").user("The till has a keypad.")
+    project.memory.commit({"MEMORY.md": f"- {FACT}. It has a keypad.\n"}, citing("c2"))
+
+    assert [ref for ref, *_ in origins(project, FACT)] == [second, first]
+
+
+def test_an_entry_that_was_rewritten_loses_what_was_recorded(project):
+    project.memory.commit({"MEMORY.md": f"- {FACT}\n"}, citing("c9"))
+    project.memory.ok("edit", FACT, OTHER)
+
+    assert origins(project, OTHER) == []
+
+
+@pytest.mark.parametrize(("day", "kinds"), [("03", ["logs", "conversation"]), ("04", ["conversation", "logs"])])
+def test_of_a_log_and_a_turn_the_first_report_wins(project, day, kinds):
+    project.talk().user(f"{FACT}.")
+    settings = 'format = 1\nlayout = "claude-code"\n[[files]]\nglob = "logs/*.md"\nrole = "log"\n'
+    project.memory.commit({".memgit/config.toml": settings, f"logs/2026-01-{day}.md": f"### till\n- {FACT}\n"})
+    project.memory.commit({"MEMORY.md": f"- {FACT}\n"})
+
+    assert [ref.replace("/", ":").partition(":")[0] for ref, *_ in origins(project, "MEMORY.md")] == kinds

@@ -15,7 +15,7 @@ def project(home):
 def test_a_turn_is_shown_between_its_neighbours(project):
     talk = project.talk()
     talk.user("Which port does the till use?")
-    ref = talk.tool("Read", "[till]\nport = 7011\x1b[2J", file_path="/srv/till.ini")
+    ref = talk.tool("Read", "[till]\nport = 7011\x07", file_path="/srv/till.ini")
     talk.model("It is 7011.")
 
     sections = project.memory.json("source", ref)["sections"]
@@ -32,7 +32,7 @@ def test_a_turn_is_shown_between_its_neighbours(project):
         "",
         "> tool Read /srv/till.ini (#c1-t3)",
         "    | [till]",
-        "    | port = 7011\ufffd[2J",
+        "    | port = 7011\ufffd",
         "",
         "  model (#c1-t4)",
         "    | It is 7011.",
