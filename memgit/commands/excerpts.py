@@ -10,7 +10,7 @@ from memgit.commands.blame import blame_entries
 from memgit.commands.tracing import Tracer
 from memgit.conversations.cutting import cut_excerpt
 from memgit.conversations.excerpts import Excerpt, Kept
-from memgit.conversations.turns import Turn, TurnRef, read_turn_ref
+from memgit.conversations.turns import Speaker, Turn, TurnRef, read_turn_ref
 from memgit.engine.excerpts import ExcerptFiles
 from memgit.engine.outcome import empty_outcome
 from memgit.engine.workspace import Workspace
@@ -67,9 +67,14 @@ def _cut_for_every_entry(tracer: Tracer, folder: Path) -> dict[str, list[Excerpt
 def _turns_at_host(origin: Origin, library: TurnLibrary, folder: Path) -> Iterator[Turn]:
     """Yield nothing for a turn that is only read from its excerpt."""
     ref = read_turn_ref(origin.ref)
-    exchange = library.find(ref) if ref and ref.turn else None
-    if exchange and Path(exchange.path).parent != folder:
-        yield from (turn for turn in exchange.named if turn.heading == origin.heading and not turn.is_echo)
+    exchange = library.find(ref, context=1) if ref and ref.turn else None
+    if exchange is None or Path(exchange.path).parent == folder:
+        return
+    yield from (turn for turn in exchange.named if turn.heading == origin.heading and not turn.is_echo)
+    # The lines of a "yes" start with what was agreed to.
+    for offer in exchange.before:
+        if origin.lines and offer.speaker is Speaker.MODEL and not offer.is_echo and origin.lines[0] in offer.text:
+            yield offer
 
 
 def purge_excerpts(workspace: Workspace, ref: str | None, everything: bool, dry_run: bool) -> ExcerptsResult:

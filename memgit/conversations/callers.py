@@ -23,6 +23,8 @@ class Caller(NamedTuple):
     transcript: str = ""
     may_be_outdated: bool = False
     """The conversation is the one that started a server, and the `call` may come from a later one."""
+    words: str = ""
+    """What the call was given to write, if nothing else is known of it."""
 
     @property
     def name(self) -> str:
@@ -42,7 +44,7 @@ def callers_in_shell(env: Mapping[str, str]) -> list[Caller]:
     return callers
 
 
-def callers_over_mcp(meta: Mapping[str, object], env: Mapping[str, str]) -> list[Caller]:
+def callers_over_mcp(meta: Mapping[str, object], env: Mapping[str, str], words: str) -> list[Caller]:
     """A server outlives the conversation that its environment names, so what comes with the call goes first."""
     texts = {key: value for key, value in meta.items() if isinstance(value, str) and value}
     if "threadId" in texts:
@@ -51,5 +53,8 @@ def callers_over_mcp(meta: Mapping[str, object], env: Mapping[str, str]) -> list
     if call := texts.get("claudecode/toolUseId"):
         started_by = [caller for caller in inherited if caller.host == "claude-code"]
         return [caller._replace(call=call, may_be_outdated=True) for caller in started_by]
+    if not inherited and words:
+        # Hermes tells its servers nothing.
+        return [Caller("hermes", "", words=words)]
     # The call that an environment names is the one that started the server.
     return [caller._replace(call="") for caller in inherited]

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
-from heapq import nlargest
 
 from memgit.conversations.excerpts import Excerpt, Piece
 from memgit.conversations.turns import Speaker, Turn
@@ -11,6 +10,7 @@ from memgit.formats.untrusted import untrusted_lines
 from memgit.patterns import lazy_pattern
 from memgit.secrets import HIDDEN, hide_secrets
 from memgit.secrets.values import is_random
+from memgit.text.skimming import skim
 from memgit.text.subjects import bare_text
 from memgit.text.support.lines import plain_terms
 
@@ -21,8 +21,6 @@ _MAX_PIECE_CHARS = 240
 _MAX_SUPPORTING_PIECES = 4
 _MAX_ARRIVING_PIECES = 500
 _MAX_CANDIDATES = 64
-# Stemming changes the end of a word, and seldom these letters.
-_PREFIX_CHARS = 4
 _MIN_RANDOM_CHARS = 16
 
 # As much as fits in a piece: all that is left, or up to the end of a sentence, or of a word, or anywhere.
@@ -101,7 +99,7 @@ def _split_line(line: str) -> Iterator[str]:
 def _choose(pieces: Sequence[str], claim: str) -> list[int]:
     """Take the best piece with its neighbours, which may hold a "not", and then those that add terms of the claim."""
     uncovered = set(plain_terms(bare_text(claim)))
-    candidates = _likely_pieces(pieces, uncovered)
+    candidates = skim(pieces, claim, _MAX_CANDIDATES)
 
     def gain(number: int) -> int:
         return len(plain_terms(pieces[number]) & uncovered)
@@ -119,17 +117,3 @@ def _choose(pieces: Sequence[str], claim: str) -> list[int]:
             break
         chosen.append(further)
     return sorted(chosen)
-
-
-def _likely_pieces(pieces: Sequence[str], terms: Collection[str]) -> list[int]:
-    """Cutting a megabyte into terms takes most of a second, so plain substrings narrow the search.
-
-    A rare one counts for more, or the many lines of a table would crowd out the one that matters.
-    """
-    lowered = [piece.lower() for piece in pieces]
-    scores = [0.0] * len(pieces)
-    for prefix in sorted({term[:_PREFIX_CHARS] if term.isalpha() else term for term in terms}):
-        having = [number for number, piece in enumerate(lowered) if prefix in piece]
-        for number in having:
-            scores[number] += 1 + 1 / len(having)
-    return nlargest(_MAX_CANDIDATES, range(len(pieces)), key=scores.__getitem__)

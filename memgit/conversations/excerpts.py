@@ -59,6 +59,9 @@ class Excerpt(NamedTuple):
             lines.append(_GAP)
         return "\n".join(lines)
 
+    def as_turn(self, conversation: str) -> Turn:
+        return Turn(conversation, self.turn, self.speaker, self.text, self.at, self.tool, self.target)
+
     def with_pieces_of(self, other: "Excerpt") -> "Excerpt":
         by_number = {piece.number: piece for piece in (*other.pieces, *self.pieces)}
         return self._replace(pieces=tuple(sorted(by_number.values())))
@@ -155,7 +158,7 @@ def describe_unreadable(file: Path) -> Finding:
 
 
 class ExcerptTranscript(NamedTuple):
-    """A row's position is its number."""
+    """It is all one row, since unlike a host's record it also changes in the middle."""
 
     conversation: str
     path: str
@@ -163,9 +166,8 @@ class ExcerptTranscript(NamedTuple):
     problems: list[Finding]
 
     def rows(self, start: int = 0) -> Iterator[Row]:
-        for position, one in enumerate(self._read()[start:], start):
-            turn = Turn(self.conversation, one.turn, one.speaker, one.text, one.at, one.tool, one.target)
-            yield Row(position, position + 1, [turn])
+        if start == 0:
+            yield Row(0, 1, [excerpt.as_turn(self.conversation) for excerpt in self._read()])
 
     def last_rows(self, max_bytes: int) -> Iterator[Row]:
         return self.rows()

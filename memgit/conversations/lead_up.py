@@ -7,12 +7,17 @@ from typing import NamedTuple
 
 from memgit.conversations.callers import Caller
 from memgit.conversations.echoes import in_context
+from memgit.conversations.hosts import hermes
 from memgit.conversations.named import find_named, find_successors
 from memgit.conversations.transcript import Owner, Transcript
 from memgit.conversations.turns import Speaker, Turn
+from memgit.text.skimming import skim
 
 _TAIL_BYTES = 8 * 2**20
 _MAX_TURNS = 400
+# Reading all of them closely cost 0.3 s for each entry.
+_MAX_LONG_RESULTS = 8
+_MIN_LONG_CHARS = 1000
 # Claude Code writes its rows on a timer, so a call may run before its own row is on disk.
 _PAUSES_SECONDS = (0, 0.05, 0.1, 0.2)
 
@@ -31,18 +36,15 @@ class LeadUp(NamedTuple):
     def last_heard(self) -> float:
         return max(map(_seconds, self.turns), default=0)
 
-    def find_write(self, text: str) -> int | None:
-        """Return the place of the last call that has this very text in its arguments."""
-        wanted = _squeezed(text)
-        for place in reversed(range(len(self.turns))):
-            if self.turns[place].is_call and wanted in _squeezed(self.turns[place].text):
-                return place
-        return None
-
-    def up_to_write(self, text: str) -> Sequence[Turn]:
-        """What was said after a write, such as "I have saved that", cannot have caused it."""
-        place = None if self.has_call else self.find_write(text)
-        return self.turns if place is None else self.turns[: place + 1]
+    def bearing_on(self, claim: str) -> list[Turn]:
+        """Return the turns, with no text in the long results that have least of the claim."""
+        turns = list(self.turns)
+        long = [place for place, turn in enumerate(turns) if _is_long_result(turn)]
+        likely = skim([turns[place].text for place in long], claim, _MAX_LONG_RESULTS)
+        for number, place in enumerate(long):
+            if number not in likely:
+                turns[place] = turns[place]._replace(text="")
+        return turns
 
 
 def read_lead_up(callers: Sequence[Caller], owner: Owner) -> LeadUp | None:
@@ -57,6 +59,8 @@ def read_lead_up(callers: Sequence[Caller], owner: Owner) -> LeadUp | None:
 
 
 def _read_current(caller: Caller, owner: Owner) -> LeadUp:
+    if caller.words:
+        return _find_waiting(caller, owner)
     if caller.may_be_outdated:
         for pause_seconds in _PAUSES_SECONDS:
             time.sleep(pause_seconds)
@@ -65,6 +69,17 @@ def _read_current(caller: Caller, owner: Owner) -> LeadUp:
                 if lead_up.has_call:
                     return lead_up
     return _read(caller, owner)
+
+
+def _find_waiting(caller: Caller, owner: Owner) -> LeadUp:
+    """Look for a session of Hermes that has called an MCP tool with the caller's words, and has no result yet."""
+    for session in hermes.latest_sessions(owner):
+        lead_up = _read(Caller(caller.host, session), owner)
+        answered = {turn.call for turn in lead_up.turns if not turn.is_call}
+        waiting = (turn for turn in lead_up.turns if turn.is_call and turn.call not in answered)
+        if any(turn.tool.startswith("mcp_") and caller.words.strip() in turn.text for turn in waiting):
+            return lead_up
+    return LeadUp(caller)
 
 
 def _read(caller: Caller, owner: Owner) -> LeadUp:
@@ -90,9 +105,9 @@ def _is_call_of(caller: Caller, turn: Turn) -> bool:
     return bool(caller.call) and turn.is_call and turn.call == caller.call
 
 
+def _is_long_result(turn: Turn) -> bool:
+    return turn.speaker is Speaker.TOOL and len(turn.text) >= _MIN_LONG_CHARS
+
+
 def _seconds(turn: Turn) -> float:
     return turn.at.timestamp() if turn.at else 0
-
-
-def _squeezed(text: str) -> str:
-    return " ".join(text.split())

@@ -5,9 +5,9 @@ from contextlib import suppress
 from heapq import nlargest
 from pathlib import Path
 
-from memgit.conversations import own
+from memgit.conversations.building import safe_id
 from memgit.conversations.callers import Caller
-from memgit.conversations.hosts import claude_code
+from memgit.conversations.hosts import claude_code, claude_projects, codex_sessions, hermes
 from memgit.conversations.jsonl import JsonlTranscript
 from memgit.conversations.transcript import Owner, Transcript
 from memgit.store.claude.home import projects_folder
@@ -18,20 +18,25 @@ _MAX_RECENT = 4
 
 
 def find_named(caller: Caller, owner: Owner) -> list[Transcript]:
-    if caller.name != caller.conversation or "/" in caller.name:
+    # The id goes into a file's name, and a turn's ref must have it as the commit's source does.
+    if safe_id(caller.conversation) != caller.name or "/" in caller.name:
         return []
-    if caller.host != "claude-code":
-        return [one for one in own.find_transcripts(owner) if one.conversation == caller.conversation]
-    file = _claude_file(caller, owner)
+    if caller.host == "hermes":
+        return list(hermes.find_session(caller.conversation, owner))
+    file = _find_file(caller, owner)
     if file is None:
         return []
-    subagents = _most_recent(file.with_suffix("").glob("subagents/**/agent-*.jsonl"))
-    return [JsonlTranscript.at(one, caller.conversation, claude_code.read_record) for one in [file, *subagents]]
+    if caller.host == "codex":
+        return [JsonlTranscript.at(file, caller.conversation, codex_sessions.RolloutReader(str(file)))]
+    found = claude_projects.of_subagents(str(file.with_suffix("")), caller.conversation, owner)
+    subagents = {Path(transcript.path): transcript for transcript in found}
+    parent = JsonlTranscript.at(file, caller.conversation, claude_code.read_record)
+    return [parent, *(subagents[path] for path in _most_recent(subagents))]
 
 
 def find_successors(caller: Caller, owner: Owner) -> list[Caller]:
     """Return the latest other conversations in the caller's project, as Claude Code's `/clear` starts one."""
-    if file := _claude_file(caller, owner):
+    if file := _find_file(caller, owner):
         folders = [file.parent]
     else:
         project = owner.env.get("CLAUDE_PROJECT_DIR")
@@ -40,11 +45,14 @@ def find_successors(caller: Caller, owner: Owner) -> list[Caller]:
     return [caller._replace(conversation=other.stem, transcript=str(other)) for other in files]
 
 
-def _claude_file(caller: Caller, owner: Owner) -> Path | None:
+def _find_file(caller: Caller, owner: Owner) -> Path | None:
     if caller.transcript:
         files: Iterable[Path] = [Path(caller.transcript)]
+    elif caller.host == "codex":
+        sessions = codex_sessions.codex_home(owner.env) / "sessions"
+        files = sessions.glob(f"*/*/*/rollout-????-??-??T??-??-??-{caller.name}.jsonl")
     else:
-        files = Path(projects_folder(owner.env)).glob(f"*/{caller.conversation}.jsonl")
+        files = Path(projects_folder(owner.env)).glob(f"*/{caller.name}.jsonl")
     return next(iter(_most_recent(files)), None)
 
 
@@ -52,7 +60,5 @@ def _most_recent(files: Iterable[Path]) -> list[Path]:
     changed_at = {}
     for file in files:
         with suppress(OSError):
-            # A pipe would never end.
-            if file.is_file():
-                changed_at[file] = file.stat().st_mtime_ns
+            changed_at[file] = file.stat().st_mtime_ns
     return nlargest(_MAX_RECENT, changed_at, key=changed_at.__getitem__)

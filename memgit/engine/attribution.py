@@ -3,6 +3,7 @@
 None of this may cost the commit. The hosts' records are theirs to change, so any failure is only a warning.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
@@ -10,13 +11,14 @@ from functools import cached_property
 from memgit.conversations.callers import Caller
 from memgit.conversations.cutting import cut_excerpt
 from memgit.conversations.lead_up import LeadUp, read_lead_up
-from memgit.conversations.turns import Turn, TurnRef
+from memgit.conversations.turns import TurnRef
 from memgit.engine.excerpts import ExcerptFiles
 from memgit.engine.plan import Step, unique
 from memgit.engine.workspace import Workspace
 from memgit.errors import MemgitError
-from memgit.history.turns.deciding import deciding_turn
+from memgit.history.turns.deciding import deciding_reports, is_write
 from memgit.history.turns.recorded import RecordedTurn
+from memgit.history.turns.reports import Report
 from memgit.model import Entry, Finding
 from memgit.secrets import find_secrets
 from memgit.store.snapshot import Snapshot
@@ -31,7 +33,7 @@ class Attribution:
     def __init__(self, workspace: Workspace, snapshot: Snapshot) -> None:
         self._workspace = workspace
         self._snapshot = snapshot
-        self._deciding: dict[str, Turn | None] = {}
+        self._reports: dict[str, list[Report]] = {}
         self.findings: list[Finding] = []
 
     def attribute(self, step: Step) -> Step:
@@ -47,20 +49,29 @@ class Attribution:
             step = step._replace(sources=unique([ref, *step.sources]))
         with self._warning("the turns that this came from were not recorded"):
             self._decide(lead_up, step.written)
-        recorded = [RecordedTurn(entry.id, turn.ref, turn.speaker) for entry, turn in self._turns_of(step)]
-        return step._replace(trailers=step.trailers + tuple(one.as_trailer() for one in recorded))
+        trailers = list(step.trailers)
+        for entry in step.written:
+            if reports := self._reports.get(entry.id):
+                trailers.append(RecordedTurn(entry.id, reports[0].turn.ref, reports[0].speaker).as_trailer())
+        return step._replace(trailers=tuple(trailers))
 
     def keep_excerpts(self, landed: Sequence[Step]) -> None:
-        decided = [pair for step in landed for pair in self._turns_of(step)]
-        if not decided:
+        """Keep the origins of an entry's other sentences too, and for a "yes", what was agreed to."""
+        entries = [entry for step in landed for entry in step.written if self._reports.get(entry.id)]
+        if not entries:
             return
         with self._warning("no excerpt of the conversation was kept"):
             if not self._workspace.owner(self._snapshot).settings.excerpts:
                 return
             files = ExcerptFiles(self._workspace.require_repo())
             allowed = self._snapshot.allowed_secrets()
-            for entry, turn in decided:
-                files.keep(turn.conversation, [cut_excerpt(turn, entry.text, allowed)])
+            excerpts = defaultdict(list)
+            for entry in entries:
+                for report in self._reports[entry.id]:
+                    for turn in {report.turn, report.worded_in}:
+                        excerpts[turn.conversation].append(cut_excerpt(turn, entry.text, allowed))
+            for conversation, cut in excerpts.items():
+                files.keep(conversation, cut)
             self.findings += files.problems
 
     @cached_property
@@ -74,13 +85,11 @@ class Attribution:
         if not lead_up.turns:
             return
         if len(entries) > _MAX_ENTRIES:
-            entries = [entry for entry in entries if lead_up.find_write(entry.text) is not None]
+            last_call = [turn for turn in lead_up.turns if turn.is_call][-1:]
+            entries = [entry for entry in entries if last_call and is_write(last_call[0], entry.text)]
         for entry in entries[:_MAX_ENTRIES]:
-            if entry.id not in self._deciding:
-                self._deciding[entry.id] = deciding_turn(entry.text, lead_up.up_to_write(entry.text))
-
-    def _turns_of(self, step: Step) -> list[tuple[Entry, Turn]]:
-        return [(entry, turn) for entry in step.written if (turn := self._deciding.get(entry.id))]
+            if entry.id not in self._reports:
+                self._reports[entry.id] = deciding_reports(entry.text, lead_up.bearing_on(entry.text))
 
     @contextmanager
     def _warning(self, loss: str) -> Iterator[None]:

@@ -13,6 +13,7 @@ from memgit.api import Store, called_by, open_workspace
 from memgit.conversations.callers import callers_over_mcp
 from memgit.engine.serialise import to_json
 from memgit.errors import MemgitError, UsageError
+from memgit.formats.json_values import string_at
 from memgit.mcp.hints import Adviser
 from memgit.mcp.offered import offered_tools
 from memgit.mcp.pages import MORE, Pager, Reply, as_text
@@ -79,11 +80,12 @@ class _Replier:
 
     def call(self, name: str, arguments: Mapping[str, Any], meta: Mapping[str, object]) -> types.CallToolResult:
         tool = self.tools.get(name)
+        callers = callers_over_mcp(meta, self._env, string_at(arguments, "text"))
         unread: list[Finding] = []
         try:
             if tool is None:
                 raise UsageError("usage", f"{quoted(name)} is not a tool", f"there are {', '.join(self.tools)}")
-            value = tool.run(called_by(self._store, callers_over_mcp(meta, self._env)), arguments)
+            value = tool.run(called_by(self._store, callers), arguments)
         except MemgitError as error:
             value = error
         is_error = isinstance(value, MemgitError)

@@ -8,6 +8,7 @@ from memgit.conversations import lead_up
 from memgit.engine import attribution
 from tests.conversations.recording import BACKUP, PORT, fire, hooked_project, remember, turns_in
 from tests.conversations.support import Project, Talk
+from tests.conversations.writers import CodexTalk, HermesTalk
 from tests.mcp.client import call
 
 IN_SHELL = {"CLAUDE_CODE_SESSION_ID": "c1"}
@@ -78,6 +79,21 @@ def test_only_the_end_of_a_transcript_is_read(project, talk, monkeypatch):
     assert turns_in(project.memory) == [(said, "user")]
 
 
+def test_the_origin_is_found_among_many_long_results(project, talk):
+    filler = "The hosts start their jobs from a queue.\n" * 50
+    pages = [filler] * 20 + [f"{filler}{BACKUP}.\n{filler}"] + [filler] * 20
+    reads = [talk.tool("Read", page, file_path="/srv/jobs.md") for page in pages]
+    remember(project, talk, BACKUP)
+    assert turns_in(project.memory) == [(reads[20], "tool")]
+
+
+def test_a_commit_of_very_many_entries_traces_those_of_its_own_call(project, talk):
+    project.memory.append("MEMORY.md", "".join(f"- Shelf {number} holds tea\n" for number in range(50)))
+    said = talk.user(PORT)
+    remember(project, talk, PORT)
+    assert turns_in(project.memory) == [(said, "user")]
+
+
 def test_edits_between_turns_cite_nothing(project, talk):
     talk.user(PORT)
     project.memory.append("MEMORY.md", f"- {PORT}\n")
@@ -92,7 +108,7 @@ def test_a_transcript_that_makes_no_sense_costs_only_the_turn(project, talk, jun
     assert project.memory.trailers("Memory-Source") == ["conversation:c1"]
 
 
-@pytest.mark.parametrize("failing", ["read_lead_up", "deciding_turn", "cut_excerpt"])
+@pytest.mark.parametrize("failing", ["read_lead_up", "deciding_reports", "cut_excerpt"])
 def test_a_failure_is_a_warning_that_quotes_nothing(project, talk, monkeypatch, failing):
     def fail(*args):
         raise KeyError("private words")
@@ -180,3 +196,51 @@ def test_a_server_prefers_the_thread_of_the_call_to_its_environment(home, aeon, 
     assert aeon.trailers("Memory-Source") == ["conversation:t7"]
     call(aeon, "add", text=BACKUP)
     assert turns_in(aeon) == [(said, "user")]
+
+
+def hermes_wrote(hermes, call_id):
+    hermes.append("memories/MEMORY.md", f"\n§\n{PORT}")
+    event = {"hook_event_name": "post_tool_call", "tool_name": "memory", "session_id": "s1"}
+    stdin = json.dumps(event | {"extra": {"tool_call_id": call_id}})
+    hermes.ok("hook", "run", "hermes", stdin=stdin, env={"HERMES_HOME": str(hermes.root)})
+
+
+def test_hermes_hook_records_the_turn_before_the_call_has_a_result(hermes):
+    HermesTalk(hermes.root, "other").user(PORT)
+    talk = HermesTalk(hermes.root)
+    read = talk.tool("read_file", {"content": f"1|{PORT}"}, path="/srv/ports.txt")
+    talk.call("memory", action="add", content=PORT)
+    hermes_wrote(hermes, talk.last_call)
+    assert turns_in(hermes) == [(read, "tool")]
+
+
+def test_hermes_background_review_has_a_turn_of_the_conversation_that_it_reviewed(hermes):
+    talk = HermesTalk(hermes.root)
+    said = talk.user(PORT)
+    talk.model("Good to know")
+    hermes_wrote(hermes, "call_of_the_review")
+    assert turns_in(hermes) == [(said, "user")]
+
+
+def test_a_server_finds_the_hermes_session_that_waits_for_it(hermes):
+    talk = HermesTalk(hermes.root)
+    said = talk.user(f"{PORT}. {BACKUP}.")
+    talk.tool("mcp__memgit__add", "refused", text=BACKUP)
+    talk.call("mcp__memgit__add", text=PORT)
+    HermesTalk(hermes.root, "other").user(PORT)
+    call(hermes, "add", text=PORT)
+    assert turns_in(hermes) == [(said, "user")]
+    call(hermes, "add", text=BACKUP)
+    assert hermes.trailers("Memory-Source") == []
+
+
+@pytest.mark.parametrize("inner", ["claude-code", "codex"])
+def test_of_nested_hosts_the_one_that_spoke_last_is_cited(home, aeon, inner):
+    days = ["2026-01-04", "2026-01-05"] if inner == "codex" else ["2026-01-05", "2026-01-04"]
+    said = {
+        "claude-code": Project(home).talk(day=days[0]).user(PORT),
+        "codex": CodexTalk(home / ".codex", home, day=days[1]).user(PORT),
+    }
+    aeon.ok("add", PORT, env={**IN_SHELL, "CODEX_THREAD_ID": "t1"})
+    assert turns_in(aeon) == [(said[inner], "user")]
+    assert aeon.trailers("Memory-Source") == [said[inner].partition("#")[0]]

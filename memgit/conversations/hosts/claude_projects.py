@@ -101,10 +101,10 @@ def _in_folders(folders: Sequence[str], is_own: Callable[[str], bool] | None, ow
         conversation = file.name.removesuffix(".jsonl")
         yield from open_entry(file, conversation, read_record, owner)
         if (subfolder := file.path.removesuffix(".jsonl")) in subfolders:
-            yield from _of_subagents(subfolder, conversation, owner)
+            yield from of_subagents(subfolder, conversation, owner)
 
 
-def _of_subagents(folder: str, conversation: str, owner: Owner) -> Iterator[Transcript]:
+def of_subagents(folder: str, conversation: str, owner: Owner) -> Iterator[Transcript]:
     subagents = os.path.join(folder, "subagents")
     if os.path.islink(subagents):
         return

@@ -29,8 +29,12 @@ _DEPTH = 3
 _NAME = lazy_pattern(r"rollout-(?:\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d-)?(?P<id>.+)\.jsonl")
 
 
+def codex_home(env: Mapping[str, str]) -> Path:
+    return Path(real_path(env.get("CODEX_HOME") or "~/.codex", env))
+
+
 def find_transcripts(owner: Owner) -> Iterator[Transcript]:
-    users_home = Path(real_path(owner.env.get("CODEX_HOME") or "~/.codex", owner.env))
+    users_home = codex_home(owner.env)
     home = home_of_store(owner, users_home) if owner.layout.name == "codex" else None
     files = _rollouts(home, owner, is_users=home == users_home) if home else []
     if home != users_home and users_home.is_dir() and (checkout := checkout_of(owner)):

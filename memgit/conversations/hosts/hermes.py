@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from memgit.conversations.building import TurnMaker, as_echoes, safe_id
-from memgit.conversations.database import HostDatabase, MessageTable, Record, SessionTranscript, open_database, text_of
+from memgit.conversations.database import MessageTable, Record, SessionTranscript, open_database, text_of
 from memgit.conversations.places import home_of_store, records_in
 from memgit.conversations.problems import NotUnderstoodError, tell_not_understood
 from memgit.conversations.transcript import Owner, Transcript
@@ -48,33 +48,59 @@ _UNTRUSTED = lazy_pattern(
     r"(?s)<untrusted_tool_result[^>\n]*>\s*+(?:The following content was[^\n]*\n)?(.*)</untrusted_tool_result>\s*"
 )
 _SIGNATURE_BYTES = 400
+_LATEST_MESSAGES = 10
 
 
 def find_transcripts(owner: Owner) -> Iterator[Transcript]:
-    if owner.layout.name not in ("hermes", "recall"):
+    table = _open_messages(_own_database(owner), owner)
+    if table is None:
         return
-    users_home = Path(real_path(owner.env.get("HERMES_HOME") or "~/.hermes", owner.env))
+    # Taking a message back changes no more than this column.
+    versions = table.sessions("total(active)") if "active" in table.small else table.sessions()
+    for session, version in versions.items():
+        if safe_id(session):
+            yield SessionTranscript(session, version, table, _Session(table, session).read_row)
+
+
+def find_session(session: str, owner: Owner) -> Iterator[Transcript]:
+    """Yield one session, of the store's own home or else the user's, without a look at the others."""
+    file = _own_database(owner) or records_in(_users_home(owner), "state.db", owner, is_users=True)
+    if table := _open_messages(file, owner):
+        yield SessionTranscript(session, "", table, _Session(table, session).read_row)
+
+
+def latest_sessions(owner: Owner) -> list[str]:
+    """Return those of the store's own sessions that have the last few messages, the latest first."""
+    table = _open_messages(_own_database(owner), owner)
+    query = "SELECT session_id FROM messages ORDER BY id DESC LIMIT ?"
+    rows = table.database.select(query, _LATEST_MESSAGES) if table else []
+    return list(dict.fromkeys(string_at(row, "session_id") for row in rows))
+
+
+def _users_home(owner: Owner) -> Path:
+    return Path(real_path(owner.env.get("HERMES_HOME") or "~/.hermes", owner.env))
+
+
+def _own_database(owner: Owner) -> Path | None:
+    if owner.layout.name not in ("hermes", "recall"):
+        return None
+    users_home = _users_home(owner)
     home = home_of_store(owner, users_home)
-    file = records_in(home, "state.db", owner, is_users=users_home in (home, home.parent.parent))
+    return records_in(home, "state.db", owner, is_users=users_home in (home, home.parent.parent))
+
+
+def _open_messages(file: Path | None, owner: Owner) -> MessageTable | None:
     database = open_database(file, owner.problems) if file else None
-    if database:
-        yield from _read_sessions(database)
-
-
-def _read_sessions(database: HostDatabase) -> Iterator[Transcript]:
+    if database is None:
+        return None
     columns = database.columns("messages")
     if not columns >= _NEEDED:
         # An empty file is a database that Hermes has not set up yet.
         if database.select("SELECT 1 FROM sqlite_master LIMIT 1"):
             tell_not_understood(database.problems, str(database.file))
-        return
+        return None
     small, large = ([name for name in names if name in columns] for names in (_SMALL, _LARGE))
-    table = MessageTable(database, "messages", "id", small, large)
-    # Taking a message back changes no more than this column.
-    versions = table.sessions("total(active)") if "active" in columns else table.sessions()
-    for session, version in versions.items():
-        if safe_id(session):
-            yield SessionTranscript(session, version, table, _Session(table, session).read_row)
+    return MessageTable(database, "messages", "id", small, large)
 
 
 class _Session:

@@ -65,13 +65,12 @@ class Known(NamedTuple):
     """The few terms that it put in the place of others."""
 
 
-def deciding_turn(claim: str, turns: Sequence[Turn]) -> Turn | None:
-    """Return the first report of `claim` among the consecutive turns that led up to its being written, if any."""
+def deciding_reports(claim: str, turns: Sequence[Turn]) -> list[Report]:
+    """Return what `find_reports` does, among the consecutive turns that led up to the writing of `claim`."""
     text = claim_of(claim)
     end = next((place for place, turn in enumerate(turns) if is_write(turn, claim)), len(turns))
     places = places_in(turns[:end])
-    reports = find_reports(text, places, _rarities_among(text, places), Known(True, last_prompt(turns[:end])))
-    return reports[0].turn if reports else None
+    return find_reports(text, places, _rarities_among(text, places), Known(True, last_prompt(turns[:end])))
 
 
 def claim_of(entry_text: str) -> str:

@@ -1,7 +1,7 @@
 import pytest
 
 from memgit.conversations.turns import Speaker, Turn
-from memgit.history.turns.deciding import deciding_turn
+from memgit.history.turns.deciding import deciding_reports
 
 FILLER = "\n".join(f"Paragraph {number} is on gardening, the weather and rail fares." for number in range(400))
 
@@ -148,4 +148,4 @@ def test_the_origin_is_the_first_report(claim, lines):
     turns = [read_turn(number, line) for number, line in enumerate(lines)]
     expected = next((turn for turn, line in zip(turns, lines, strict=True) if line.startswith("*")), None)
 
-    assert deciding_turn(claim, turns) == expected
+    assert next((report.turn for report in deciding_reports(claim, turns)), None) == expected
