@@ -89,7 +89,7 @@ class _Recorder:
             return
         if reminder := store.recall.event(**read_hook(self._event.payload)).reminder:
             # Hermes' shell is a login shell, which forgets a virtual environment.
-            self.context.append(f"{reminder} If your shell lacks that program, start it as: {shlex.join(launcher())}")
+            self.context.append(f"{reminder} If your shell has no memgit, start it as: {shlex.join(launcher())}")
 
     def _count_files(self, store: Store, what: str) -> None:
         if self._event.has_failed:

@@ -146,7 +146,7 @@ def _digest(text: str) -> str:
 
 
 def _read(file: Path) -> Activity | None:
-    """Return None for a record that is missing or damaged."""
+    """Return None for a record that is missing, unreadable or damaged."""
     try:
         raw = json.loads(file.read_bytes())
         require_format(raw["format"], str(file))
@@ -160,5 +160,5 @@ def _read(file: Path) -> Activity | None:
             is_ended=bool(raw["is_ended"]),
             is_noted=bool(raw.get("is_noted")),
         )
-    except (FileNotFoundError, ValueError, KeyError, TypeError):
+    except (OSError, ValueError, KeyError, TypeError):
         return None

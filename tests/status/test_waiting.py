@@ -75,3 +75,11 @@ def test_what_is_cached_of_claims_follows_the_day_confirmations_and_edits(hermes
     [claim] = hermes.json("skills", "claims")["claims"]
     hermes.ok("skills", "claims", "--confirm", claim["id"])
     assert waiting(hermes) == {}
+
+
+def test_a_queue_record_that_cannot_be_opened_is_a_warning(hermes):
+    hermes.ok("recall", "event", "c1", "--ended")
+    [folder] = hermes.root.glob(".git/memgit/recall/*")
+    (folder / "other.json").mkdir()
+    found = hermes.json("status")
+    assert ([finding["code"] for finding in found["findings"]], len(found["waiting"])) == (["bad-queue"], 1)
