@@ -7,6 +7,9 @@ from memgit.cli.options import Session, command, shared_options
 from memgit.errors import UsageError
 from memgit.hooks.dispatch import HOSTS, run_hook
 
+# The hosts that can be given stores besides their own.
+_NAMES_OF_HOSTS = {"claude-code": "Claude Code", "codex": "Codex"}
+
 _target_argument = click.argument("target", type=click.Choice(["git", *HOSTS]), default="git")
 _settings_option = click.option("--settings", metavar="FILE", help="The host's settings file. Default: the user's own.")
 
@@ -14,7 +17,7 @@ _settings_option = click.option("--settings", metavar="FILE", help="The host's s
 @click.group("hook", epilog="\b\nExample:\n  memgit hook install")
 @shared_options
 def hook() -> None:
-    """Install the hooks for git, Claude Code or Hermes."""
+    """Install the hooks for git, Claude Code, Codex or Hermes."""
 
 
 @command("install", "memgit hook install\nmemgit hook install claude-code", writes=True, group=hook)
@@ -41,7 +44,7 @@ def uninstall(session: Session, target: str, settings: str | None, dry_run: bool
 def run(session: Session, words: tuple[str, ...]) -> int:
     """Run one hook, as git or a host does.
 
-    NAME is pre-commit, commit-msg, claude-code or hermes. A host's event comes as JSON on standard input.
+    NAME is pre-commit, commit-msg, claude-code, codex or hermes. A host's event comes as JSON on standard input.
     """
     root_option = ["--root", session.root] if session.root else []
     return run_hook([*words, *root_option], session.env, check_staged)
@@ -76,7 +79,8 @@ def _set_up(session: Session, target: str, settings: str | None, dry_run: bool, 
         session.say(f"{verb} {place}")
     if not done.changed:
         session.say("not installed" if removes else "already installed")
-    elif target == "claude-code":
+    elif target in _NAMES_OF_HOSTS:
+        host = _NAMES_OF_HOSTS[target]
         for root in done.stores:
-            session.remark(f"besides Claude Code's own memory, the hooks commit the agent's edits to {root}")
+            session.remark(f"besides {host}'s own memory, the hooks commit the agent's edits to {root}")
     session.findings(done.findings)

@@ -1,4 +1,4 @@
-"""`memgit hook run`. No way out of here exits 2, which Claude Code would read as "block".
+"""`memgit hook run`. No way out of here exits 2, which Claude Code and Codex would read as "block".
 
 Each hook first rules out that memory is involved, and imports the core only if it cannot.
 """
@@ -10,14 +10,14 @@ import sys
 from collections.abc import Callable, Mapping, Sequence
 
 GIT_HOOKS = ("pre-commit", "commit-msg")
-HOSTS = ("claude-code", "hermes")
+HOSTS = ("claude-code", "codex", "hermes")
 INSIDE_VARIABLE = "MEMGIT_INSIDE"
 """Set for the judges and agents that memgit starts, whose hooks must do nothing."""
 
 Check = Callable[[str, dict[str, str]], int]
 """Checks what is staged in the store at a root, prints the findings, and returns an exit status."""
 
-_USAGE = "usage: memgit hook run pre-commit | commit-msg FILE | claude-code | hermes [--root DIR]..."
+_USAGE = "usage: memgit hook run pre-commit | commit-msg FILE | claude-code | codex | hermes [--root DIR]..."
 
 
 def run_hook(words: Sequence[str], env: Mapping[str, str], check: Check) -> int:

@@ -32,7 +32,7 @@ class Moment(Enum):
     END = "the conversation ends"
 
 
-TOOL_EVENTS = {"claude-code": "PostToolUse", "hermes": "post_tool_call"}
+TOOL_EVENTS = {"claude-code": "PostToolUse", "codex": "PostToolUse", "hermes": "post_tool_call"}
 TOOLS = {
     "claude-code": {
         "Write": Moment.WRITE,
@@ -42,6 +42,7 @@ TOOLS = {
         "Read": Moment.READ,
         "Skill": Moment.SKILL,
     },
+    "codex": {"apply_patch": Moment.WRITE, "Bash": Moment.COMMAND},
     "hermes": {
         "memory": Moment.MEMORY,
         "skill_manage": Moment.MEMORY,
@@ -55,6 +56,8 @@ TOOLS = {
 }
 TURN_EVENTS = {
     "claude-code": {"UserPromptSubmit": Moment.PROMPT, "Stop": Moment.TURN_END, "SessionEnd": Moment.END},
+    # Codex gives a hook at SessionEnd too little time for a commit.
+    "codex": {"UserPromptSubmit": Moment.PROMPT, "Stop": Moment.TURN_END},
     "hermes": {"pre_llm_call": Moment.PROMPT, "on_session_end": Moment.TURN_END, "on_session_finalize": Moment.END},
 }
 TURN_FOLDER = "turns"
@@ -62,8 +65,8 @@ TURN_FOLDER = "turns"
 
 _MAX_NAME_CHARS = 200
 
-# A patch's header, such as "*** Update File: a.md" or "*** Move File: a.md -> b.md".
-_PATCHED_FILE = r"(?m)^\*\*\* ?(?:Update|Add|Delete|Move) File: *(.+?)(?: -> (.+?))?\s*$"
+# A patch's header, such as "*** Update File: a.md", "*** Move File: a.md -> b.md" or "*** Move to: b.md".
+_PATCHED_FILE = r"(?m)^[ \t]*\*\*\* ?(?:(?:Update|Add|Delete|Move) File|Move to): *(.+?)(?: -> (.+?))?\s*$"
 
 
 class HostEvent(NamedTuple):
@@ -117,7 +120,7 @@ def read_event(host: str, data: bytes, roots: Sequence[str]) -> HostEvent | None
         moment=moment,
         conversation=_text(payload, "session_id"),
         cwd=cwd,
-        files=_read_files(tool_input, cwd),
+        files=_read_files(payload, cwd),
         skill=_text(tool_input, "skill") or _text(tool_input, "name"),
         has_failed=_has_failed(payload.get("extra")),
         roots=roots,
@@ -161,9 +164,13 @@ def _read_moment(host: str, payload: Mapping[str, Any]) -> Moment | None:
     return TURN_EVENTS[host].get(name)
 
 
-def _read_files(tool_input: object, cwd: str) -> tuple[str, ...]:
+def _read_files(payload: Mapping[str, Any], cwd: str) -> tuple[str, ...]:
+    if payload.get("tool_target_is_remote"):
+        return ()
+    tool_input = payload.get("tool_input")
+    patch_key = "command" if payload.get("tool_name") == "apply_patch" else "patch"
     paths = [_text(tool_input, "file_path") or _text(tool_input, "path")]
-    if patch := _text(tool_input, "patch"):
+    if patch := _text(tool_input, patch_key):
         for path, moved_to in re.findall(_PATCHED_FILE, patch):
             paths += [path, moved_to]
     return tuple(os.path.realpath(os.path.join(cwd, os.path.expanduser(path))) for path in paths if path)
@@ -186,6 +193,8 @@ def _work_of_write(event: HostEvent, env: Mapping[str, str]) -> Work:
     around = _stores_around(event.files)
     if event.host == "hermes":
         roots = _own_roots(event, env)
+    elif event.host == "codex":
+        roots = [*event.roots, *homes.codex_memories(env)]
     else:
         project_memories = [memory_around(file, env) for file in event.files]
         roots = _unique([*event.roots, chosen_memory(env), *project_memories])
@@ -250,17 +259,23 @@ def _own_roots(event: HostEvent, env: Mapping[str, str]) -> list[str]:
         if env.get("HERMES_HOME") or not event.roots:
             return [homes.hermes_home(env)]
         return list(event.roots)
-    memories = homes.claude_memories(event.cwd, event.transcript, env)
     # Every project runs the same hook, so a named store counts only while the agent works in it.
     cwd = os.path.join(os.path.realpath(event.cwd), "")
     named = [root for root in event.roots if cwd.startswith(os.path.join(root, ""))]
-    return _unique([*memories, *named])
+    if event.host == "codex":
+        # It has no memory folder for each project, and does much of its writing from the shell.
+        nearest = [store.root for store in _stores_around([cwd])[:1]]
+        return _unique([*homes.codex_memories(env), *named, *nearest])
+    return _unique([*homes.claude_memories(event.cwd, event.transcript, env), *named])
 
 
 def _library_roots(event: HostEvent, env: Mapping[str, str]) -> list[str]:
     """Return the initialised stores that may have the agent's skills."""
     if event.host == "hermes":
         return [store.root for store in _own_stores(event, env) if store.is_initialised]
+    if event.host == "codex":
+        # It loads a skill with no tool, so no hook hears of it.
+        return []
     settings_folders = (claude_home(env), f"{event.cwd}/.claude")
     # A made-up file inside each folder of skills, so that the folder itself may be the store.
     files = [os.path.realpath(os.path.join(folder, "skills", "_")) for folder in settings_folders]

@@ -6,9 +6,16 @@ import os
 from collections.abc import Mapping
 
 from memgit.store.claude.checkouts import folders_in_checkout
-from memgit.store.claude.home import choice_of_project, chosen_memory, default_memory, real_path
+from memgit.store.claude.home import choice_of_project, chosen_memory, default_memory, is_claude_memory, real_path
 from memgit.store.claude.names import is_named_for
 from memgit.store.layout_files import CONFIG_PATH
+
+
+def is_hosts_memory(host: str, root: str, env: Mapping[str, str]) -> bool:
+    """Whether the hooks find `root` by themselves, and may adopt it with the layout that has the host's name."""
+    if host == "codex":
+        return root == codex_home(env)
+    return host == "claude-code" and is_claude_memory(root, env)
 
 
 def claude_memories(cwd: str, transcript: str, env: Mapping[str, str]) -> list[str]:
@@ -31,6 +38,22 @@ def _default_memories(cwd: str, transcript: str, env: Mapping[str, str]) -> list
     if any(is_named_for(os.path.basename(beside), folder) for folder in folders_in_checkout(cwd)):
         return [memory, default_memory(cwd, env)]
     return [memory]
+
+
+def codex_home(env: Mapping[str, str]) -> str:
+    return real_path(env.get("CODEX_HOME") or "~/.codex", env)
+
+
+def codex_memories(env: Mapping[str, str]) -> list[str]:
+    """Return Codex's home, unless it has no memory. Most have none, since that is a feature to switch on."""
+    home = codex_home(env)
+    if os.path.isfile(os.path.join(home, CONFIG_PATH)):
+        return [home]
+    for _, folders, files in os.walk(os.path.join(home, "memories")):
+        if any(name.endswith(".md") for name in files):
+            return [home]
+        folders[:] = [name for name in folders if name != ".git"]
+    return []
 
 
 def hermes_home(env: Mapping[str, str]) -> str:

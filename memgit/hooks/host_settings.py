@@ -46,7 +46,7 @@ def wanted_hooks(host: str, roots: Sequence[str]) -> dict[str, Hook]:
     for root in dict.fromkeys(roots):
         words += ["--root", root]
     hook = {"command": shlex.join(words), "timeout": _TIMEOUT_SECONDS}
-    # Claude Code reads a matcher of plain names as exact, and Hermes matches the whole name.
+    # Claude Code and Codex read a matcher of plain names as exact, and Hermes matches the whole name.
     hooks = {TOOL_EVENTS[host]: {"matcher": "|".join(TOOLS[host]), **hook}}
     for event in TURN_EVENTS[host]:
         hooks[event] = hook

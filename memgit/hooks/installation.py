@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from memgit.api import Store, open_workspace
@@ -9,13 +10,13 @@ from memgit.commands.adoption import needs_adopting
 from memgit.engine.workspace import Workspace, explains_os_errors
 from memgit.errors import RefusedError
 from memgit.hooks import homes
-from memgit.hooks.claude_settings import are_claude_hooks_off, edit_claude
 from memgit.hooks.dispatch import GIT_HOOKS
 from memgit.hooks.host_settings import SettingsFile
+from memgit.hooks.json_settings import are_claude_hooks_off, edit_json, has_hooks
 from memgit.hooks.scripts import hooks_folder, install_script, uninstall_script
 from memgit.model import Finding
 from memgit.remedies import Command, Remedy, for_folder
-from memgit.store.claude.home import chosen_memory, claude_home, is_claude_memory
+from memgit.store.claude.home import chosen_memory, claude_home
 from memgit.store.detect import choose_layout, detect_layout, is_store
 from memgit.store.layouts import CONFIG_PATH
 from memgit.store.survey import Survey
@@ -53,7 +54,7 @@ class Request:
 @explains_os_errors
 def set_up(target: str, request: Request) -> Installation:
     done = Installation(target, request.dry_run)
-    set_ups = {"git": _set_up_git, "claude-code": _set_up_claude, "hermes": _set_up_hermes}
+    set_ups = {"git": _set_up_git, "claude-code": _set_up_claude, "codex": _set_up_codex, "hermes": _set_up_hermes}
     set_ups[target](request, done)
     return done
 
@@ -112,23 +113,41 @@ def _holds_memory(root: Path, env: Mapping[str, str]) -> bool:
 def _set_up_claude(request: Request, done: Installation) -> None:
     home = Path(claude_home(request.env))
     settings = _open_settings(request, default=home / "settings.json")
-    if request.removes:
-        _save(settings.file, edit_claude, None, done)
-        return
-    memories = [request.open_store(str(folder)) for folder in _claude_memories(home, request.env)]
-    done.stores.extend(_roots_to_name_to_claude(request))
-    # Settings that cannot be edited must refuse before anything is adopted.
-    edit_claude(settings, done.stores)
-    # What they hold is committed at once, or the next conversation would be named as its source.
-    for memory in memories:
-        try:
-            _adopt(memory, "claude-code", done)
-        except RefusedError as error:
-            done.remark(error.code, "warning", error.message, *error.hints[:1])
-    _save(settings.file, edit_claude, done.stores, done)
-    if are_claude_hooks_off(settings):
+    _set_up_in_json(request, settings, _claude_memories(home, request.env), done)
+    if not request.removes and are_claude_hooks_off(settings):
         message = f"{settings.file} sets disableAllHooks, so Claude Code will not run these hooks"
         done.remark("hooks-disabled", "warning", message, "remove that setting")
+
+
+def _set_up_codex(request: Request, done: Installation) -> None:
+    settings = _open_settings(request, default=Path(homes.codex_home(request.env), "hooks.json"))
+    _set_up_in_json(request, settings, list(map(Path, homes.codex_memories(request.env))), done)
+    if not request.removes:
+        message = "Codex runs a new or changed hook only once you trust it"
+        done.remark("consent", "note", message, "start `codex`, type /hooks, and trust each of memgit's")
+    elif done.changed and not request.dry_run and has_hooks(SettingsFile(settings.file)):
+        message = "Codex trusts a hook by its position, so one that came after memgit's needs your trust again"
+        done.remark("consent", "note", message, "start `codex`, and type /hooks")
+
+
+def _set_up_in_json(request: Request, settings: SettingsFile, memories: list[Path], done: Installation) -> None:
+    """`memories` are the host's own folders."""
+    host = done.target
+    edit = partial(edit_json, host)
+    if request.removes:
+        _save(settings.file, edit, None, done)
+        return
+    stores = [request.open_store(str(folder)) for folder in memories]
+    done.stores.extend(_roots_to_name(host, request))
+    # Settings that cannot be edited must refuse before anything is adopted.
+    edit(settings, done.stores)
+    # What they hold is committed at once, or the next conversation would be named as its source.
+    for store in stores:
+        try:
+            _adopt(store, host, done)
+        except RefusedError as error:
+            done.remark(error.code, "warning", error.message, *error.hints[:1])
+    _save(settings.file, edit, done.stores, done)
 
 
 def _claude_memories(home: Path, env: Mapping[str, str]) -> list[Path]:
@@ -138,11 +157,11 @@ def _claude_memories(home: Path, env: Mapping[str, str]) -> list[Path]:
     return [folder for folder in folders if any(folder.glob("*.md"))]
 
 
-def _roots_to_name_to_claude(request: Request) -> list[str]:
+def _roots_to_name(host: str, request: Request) -> list[str]:
     """Return the store that the user named or stands in, unless the hooks find it by themselves."""
     store = request.open_store(request.root)
     root = str(store.root)
-    if is_claude_memory(root, request.env):
+    if homes.is_hosts_memory(host, root, request.env):
         return []
     if request.root:
         open_workspace(store).require_repo()

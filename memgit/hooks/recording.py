@@ -11,12 +11,13 @@ from memgit.engine.transaction.system import waiting_at_most
 from memgit.errors import MemgitError, NotFoundError
 from memgit.git.repo import create_repo
 from memgit.hooks.events import TURN_FOLDER, HostEvent, Moment, Work, skill_folders, turn_name
+from memgit.hooks.homes import is_hosts_memory
 from memgit.hooks.host_settings import launcher
 from memgit.hooks.remarks import Reply, describe_failure
 from memgit.messages import place
 from memgit.model import Finding
 from memgit.remedies import Command, Remedy, for_folder
-from memgit.store.claude.home import ProjectChoice, is_claude_memory
+from memgit.store.claude.home import ProjectChoice
 from memgit.store.layouts import CONFIG_PATH
 
 LOCK_WAIT_SECONDS = 2.0
@@ -59,9 +60,7 @@ class _Recorder:
         if event.host == "hermes" and root not in event.roots and needs_adopting(store.root, self._env):
             hint = "run `memgit hook install hermes` for it"
             raise NotFoundError("no-store", "this home is not a memgit store", hint)
-        adopts = (
-            event.host == "claude-code" and is_claude_memory(root, self._env) and needs_adopting(store.root, self._env)
-        )
+        adopts = is_hosts_memory(event.host, root, self._env) and needs_adopting(store.root, self._env)
         if adopts and open_workspace(store).repo is None:
             create_repo(store.root, self._env)
         # What changed between two turns is somebody else's work, and must not cite this conversation.
@@ -69,7 +68,7 @@ class _Recorder:
         findings = called_by(store, [] if event.moment is Moment.PROMPT else [caller]).commit().findings
         # Only after the commit, or `init` would capture the edits without their source.
         if adopts:
-            store.init(layout="claude-code")
+            store.init(layout=event.host)
         return findings
 
     def count_skills(self, store: Store) -> None:

@@ -29,7 +29,7 @@ def describe_failure(error: Exception) -> str:
 
 
 def tell_host(event: HostEvent, reply: Reply) -> None:
-    """Claude Code shows remarks to the user, and those about a write to the agent too. Hermes can only log them."""
+    """Remarks are shown to the user, and those about a write to the agent too. Hermes can only log them."""
     remarks = _as_lines(reply.remarks)
     context = _as_lines(reply.context)
     if remarks:
@@ -38,12 +38,12 @@ def tell_host(event: HostEvent, reply: Reply) -> None:
         # Hermes adds this to the user's message, and only at `pre_llm_call`.
         answer: dict[str, object] = {"context": context} if context else {}
     else:
-        answer = _answer_claude(event, remarks, context)
+        answer = _answer_with_hook_output(event, remarks, context)
     if answer:
         sys.stdout.write(json.dumps(answer) + "\n")
 
 
-def _answer_claude(event: HostEvent, remarks: str, context: str) -> dict[str, object]:
+def _answer_with_hook_output(event: HostEvent, remarks: str, context: str) -> dict[str, object]:
     answer: dict[str, object] = {}
     # A file that is held back stays so, and would otherwise be announced after every shell command.
     if remarks and event.moment in (Moment.WRITE, Moment.TURN_END):

@@ -1,4 +1,4 @@
-"""memgit's hooks in Claude Code's settings.json, where each event has groups, and each group has hooks:
+"""memgit's hooks in Claude Code's settings.json or Codex's hooks.json. Each event has groups, and each group hooks:
 
 {"hooks": {"PostToolUse": [{"matcher": "Write|Edit", "hooks": [{"type": "command", "command": "..."}]}]}}
 """
@@ -13,7 +13,7 @@ from memgit.hooks.host_settings import Hook, SettingsFile, is_our_hook, roots_na
 Group = dict[str, Any]
 
 
-def edit_claude(settings: SettingsFile, roots: Sequence[str] | None) -> str:
+def edit_json(host: str, settings: SettingsFile, roots: Sequence[str] | None) -> str:
     """Return the text with our hooks for `roots` and those named earlier, or without them for None."""
     config = _read_json(settings)
     before = json.dumps(config)
@@ -21,7 +21,7 @@ def edit_claude(settings: SettingsFile, roots: Sequence[str] | None) -> str:
     if not isinstance(events, dict):
         raise settings.unusable(": `hooks` is not an object")
 
-    wanted = {} if roots is None else wanted_hooks("claude-code", [*_installed_roots(events), *roots])
+    wanted = {} if roots is None else wanted_hooks(host, [*_installed_roots(events), *roots])
     had_events = bool(events)
     for event in dict.fromkeys([*events, *wanted]):
         _edit_event(events, event, wanted.get(event), settings)
@@ -37,6 +37,10 @@ def edit_claude(settings: SettingsFile, roots: Sequence[str] | None) -> str:
 
 def are_claude_hooks_off(settings: SettingsFile) -> bool:
     return _read_json(settings).get("disableAllHooks") is True
+
+
+def has_hooks(settings: SettingsFile) -> bool:
+    return bool(_read_json(settings).get("hooks"))
 
 
 def _installed_roots(events: dict[str, Any]) -> list[str]:
