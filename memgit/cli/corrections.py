@@ -111,7 +111,7 @@ def _show_side(session: Session, side: "Side") -> None:
 
 @command("undo", "memgit undo 3fa91c2\nmemgit undo --source logs/2026-01-05#deploy", writes=True)
 @click.argument("target", required=False)
-@click.option("--source", metavar="REF", help="Take back all that came from this log section.")
+@click.option("--source", metavar="REF", help="Take back all that came from this log section, conversation or turn.")
 @click.option("--inferred", is_flag=True, help="With --source, also what is only inferred to come from it.")
 @click.option("--file", metavar="PATH", help="Only the changes to this file.")
 @click.option("--partial", is_flag=True, help="Undo the rest even if some entries have changed since.")

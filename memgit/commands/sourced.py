@@ -3,16 +3,19 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import filterfalse
 from typing import NamedTuple
 
 from memgit.commands.blame import BlamedEntry, blame_entries
 from memgit.commands.tracing import Tracer
+from memgit.conversations.turns import read_turn_ref
 from memgit.engine.workspace import Workspace
 from memgit.errors import NotFoundError
 from memgit.formats.refs import LogRef, Ref, parse_ref, require_refs
 from memgit.history.evidence.kind import Passage
 from memgit.history.provenance import Origin
 from memgit.history.sources import INFERRED, RECORDED
+from memgit.history.turns.shares import sentences_by_origin
 from memgit.model import Entry
 from memgit.secrets import hide_in_excerpt
 from memgit.store.diff import Delta
@@ -36,14 +39,15 @@ class NamedSource:
 
     def __init__(self, text: str, tracer: Tracer) -> None:
         self.refs = require_refs([text])
+        self.turn_refs = list(filter(None, map(read_turn_ref, self.refs)))
         self._tracer = tracer
         self._passages_of = cache(self._find_passages)
         passages: list[Passage] = []
-        for ref in self.refs:
+        for ref in filterfalse(read_turn_ref, self.refs):
             passages += self._passages_of(str(ref))
         self._places = _places_of(passages)
         self.text = "\n".join(passage.text for passage in passages)
-        """Empty if it cannot be read, as for a ref outside the store."""
+        """Empty if it cannot be read, as for a ref outside the store. It has nothing of a conversation."""
 
     def __str__(self) -> str:
         return ", ".join(map(str, self.refs))
@@ -53,12 +57,21 @@ class NamedSource:
         for ref in self.refs:
             self._tracer.sources.require(self._tracer.snapshot, ref)
 
+    def require_turns(self) -> None:
+        """Raise `NotFoundError` for a turn that a conversation which can be read does not have."""
+        for ref in self.refs:
+            turn = read_turn_ref(ref)
+            if turn and turn.turn and self._tracer.turns.has(turn.conversation):
+                self._tracer.sources.read(self._tracer.snapshot, [ref])
+
     @property
     def missing_refs(self) -> list[Ref]:
         """Those that lead nowhere, as a mistyped one does."""
         return [ref for ref in self.refs if self._tracer.sources.resolves(self._tracer.snapshot, ref) is False]
 
     def is_named_by(self, text: str) -> bool:
+        if turn := read_turn_ref(text):
+            return turn in self.turn_refs or turn.whole in self.turn_refs
         return parse_ref(text) in self.refs or self._has_any(self._passages_nearby(text))
 
     def is_cited_by(self, entry: Entry | None) -> bool:
@@ -98,15 +111,16 @@ def _places_of(passages: Iterable[Passage]) -> set[tuple[str, int]]:
 
 
 class Share(NamedTuple):
-    """What of an entry came from a source: the lines in `parts`, or all of it if there are none."""
+    """What of an entry came from a source: the lines in `parts`, or some `sentences`, or else all of it."""
 
     entry: Entry
     basis: str
     parts: Sequence[range] = ()
+    sentences: Sequence[str] = ()
 
     @property
     def claims(self) -> list[Entry]:
-        claims = []
+        claims = [replace(self.entry, text=hide_in_excerpt(text, self.entry.raw)) for text in self.sentences]
         for part in self.parts:
             claim = Selection(self.entry, part).claim
             # Out of its entry, a line of a private key no longer looks like one.
@@ -132,25 +146,29 @@ def source_entries(workspace: Workspace, ref: str) -> list[SourcedEntry]:
         # A mistyped ref must not pass for one that gave nothing, even among others.
         if named not in cited:
             tracer.sources.require(tracer.snapshot, named)
+    if not sourced:
+        source.require_turns()
     if not sourced and source.text and not all(blamed.complete for blamed in traced):
         message = f"no entry records {source}, and nothing is inferred where history is cut short"
         raise NotFoundError("shallow", message, workspace.require_repo().deepen_hint)
     return sourced
 
 
-def find_inferred(tracer: Tracer, source: NamedSource, path: str | None) -> list[Share]:
-    """Return what `source_entries` calls inferred, or only that in `path`."""
-    if not source.text:
-        return []
-    shares = []
+def find_shares(tracer: Tracer, source: NamedSource, path: str | None) -> tuple[list[Share], list[Share]]:
+    """Return what is inferred to come from the source's files, and all that came from its turns; or that in `path`."""
+    inferred: list[Share] = []
+    of_turns: list[Share] = []
+    if not source.text and not source.turn_refs:
+        return inferred, of_turns
     # An instruction file counts only if it is the one that is named.
     roles = LISTED_ROLES if path else ENTRY_ROLES
     entries = [entry for entry in tracer.snapshot.entries(*roles) if path in (None, entry.path)]
     for entry, blamed in zip(entries, _blame(tracer, entries), strict=True):
-        share = _share_of(tracer, source, entry, blamed.origins)
-        if share and share.basis == INFERRED:
-            shares.append(share)
-    return shares
+        if share := _share_of_turns(source, entry, blamed.origins):
+            of_turns.append(share)
+        elif (share := _share_of(tracer, source, entry, blamed.origins)) and share.basis == INFERRED:
+            inferred.append(share)
+    return inferred, of_turns
 
 
 def _blame(tracer: Tracer, entries: Sequence[Entry]) -> list[BlamedEntry]:
@@ -159,6 +177,9 @@ def _blame(tracer: Tracer, entries: Sequence[Entry]) -> list[BlamedEntry]:
 
 def _share_of(tracer: Tracer, source: NamedSource, entry: Entry, origins: Sequence[Origin]) -> Share | None:
     """A list grows child by child, so one child may come from the source and the rest from elsewhere."""
+    if share := _share_of_turns(source, entry, origins):
+        return share
+    origins = [origin for origin in origins if not read_turn_ref(origin.ref)]
     if any(origin.basis == RECORDED and source.is_named_by(origin.ref) for origin in origins):
         return Share(entry, RECORDED)
     parts = later_parts(entry)
@@ -168,6 +189,19 @@ def _share_of(tracer: Tracer, source: NamedSource, entry: Entry, origins: Sequen
     opening = Selection(entry, range(parts[0].start))
     is_whole = source.is_inferred_first(origins) and source.has_words_of(opening.text)
     return Share(entry, INFERRED, () if is_whole else owed)
+
+
+def _share_of_turns(source: NamedSource, entry: Entry, origins: Sequence[Origin]) -> Share | None:
+    """Return what the entry owes to the conversations or turns that `source` names."""
+    named = [origin for origin in origins if read_turn_ref(origin.ref) and source.is_named_by(origin.ref)]
+    if not named:
+        return None
+    basis = RECORDED if any(origin.basis == RECORDED for origin in named) else INFERRED
+    said_by = sentences_by_origin(entry.text, origins)
+    owed = [sentence for sentence, origin in said_by.items() if origin in named]
+    if owed and len(owed) < len(said_by):
+        return Share(entry, basis, sentences=owed)
+    return Share(entry, basis) if basis == RECORDED or origins[0] in named else None
 
 
 def _inferred_parts(tracer: Tracer, source: NamedSource, entry: Entry, parts: Sequence[range]) -> list[range]:

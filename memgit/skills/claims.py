@@ -20,12 +20,12 @@ from memgit.formats.refs import split_tags
 from memgit.formats.text import plain_text
 from memgit.messages import cause_of, fix_for, place, quoted, safe_excerpt
 from memgit.model import Entry, Kind, Result
-from memgit.skills.cutting import cut_from_cell, cut_out, locate_sentence, lost_words, may_lean_on_claim, without_claim
+from memgit.skills.cutting import cut_from_cell, cut_out, lost_words, may_lean_on_claim, without_claim
 from memgit.skills.library import ARCHIVED, OP, SKILL_TRAILER, Skill, SkillLibrary, open_library
 from memgit.skills.wording import MIN_CONFIDENCE, may_hold_claims, rate_claim
 from memgit.store.layouts import ENTRY_ROLES, Role
 from memgit.store.snapshot import Snapshot, damaged_state, saved, saved_state
-from memgit.text.sentences import split_sentences
+from memgit.text.sentences import locate_sentence, split_sentences
 
 if TYPE_CHECKING:
     from memgit.engine.judging import Judging

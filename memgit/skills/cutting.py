@@ -54,7 +54,6 @@ _LEANS_ON_CLAIM = lazy_pattern(r"\W*(?:it|its|they|this|that|these|see|e\.g)\b",
 _IS_DEPENDENT = lazy_pattern(r"because|since|as|^[,:]\s+$")
 # Fewer words than this before a dash are the claim's label.
 _MIN_STATEMENT_WORDS = 4
-_BEFORE_SENTENCE = lazy_pattern(r"(?:(?:^|\n)[\s>]*(?:(?:[-*+]|\d+[.)])\s+)?|[.!?\]][*_\"”)]*\s+)\Z")
 _FULL_STOP = lazy_pattern(r"[.!:]?$")
 
 
@@ -199,16 +198,6 @@ def cut_from_cell(cell: str, claim: str) -> str:
         if sentence in claim and is_worded_as_claim(sentence):
             cell = cell.replace(sentence, without_claim(sentence), 1)
     return " ".join(cell.split())
-
-
-def locate_sentence(sentence: str, raw: str) -> re.Match[str] | None:
-    """Find a sentence, however it is wrapped. Its words may also be quoted in another, or end one."""
-    words = map(re.escape, sentence.split())
-    matches = list(re.finditer(r"\s+".join(words), raw))
-    for match in matches:
-        if _BEFORE_SENTENCE.search(raw, 0, match.start()):
-            return match
-    return matches[0] if matches else None
 
 
 def cut_out(found: re.Match[str]) -> str:

@@ -1,11 +1,13 @@
-"""Cutting an entry into its sentences."""
+"""Cutting an entry into its sentences, and finding them again in its lines."""
 
+import re
 from collections.abc import Iterator
 
 from memgit.formats.entries import FENCE, MARKER, read_stamp
 from memgit.patterns import lazy_pattern
 
 _SENTENCE_END = lazy_pattern(r"(?<!\be\.g\.)(?<!\bi\.e\.)(?:(?<=[.!?])|(?<=[.!?][*_\"”)])|(?<=[.!?]\*\*))\s+")
+_BEFORE_SENTENCE = lazy_pattern(r"(?:(?:^|\n)[\s>]*(?:(?:[-*+]|\d+[.)])\s+)?|[.!?\]][*_\"”)]*\s+)\Z")
 
 
 def split_sentences(text: str) -> Iterator[str]:
@@ -19,3 +21,13 @@ def split_sentences(text: str) -> Iterator[str]:
             is_fenced = not is_fenced
         elif not is_fenced:
             yield from filter(None, _SENTENCE_END.split(line.strip()))
+
+
+def locate_sentence(sentence: str, raw: str) -> re.Match[str] | None:
+    """Find a sentence, however it is wrapped. Its words may also be quoted in another, or end one."""
+    words = map(re.escape, sentence.split())
+    matches = list(re.finditer(r"\s+".join(words), raw))
+    for match in matches:
+        if _BEFORE_SENTENCE.search(raw, 0, match.start()):
+            return match
+    return matches[0] if matches else None

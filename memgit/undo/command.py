@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from memgit.commands.lives import life_of
 from memgit.commands.naming import Namer, changes_behind
-from memgit.commands.sourced import NamedSource, find_inferred
+from memgit.commands.sourced import NamedSource, find_shares
 from memgit.commands.tracing import Tracer
 from memgit.engine.pipeline import run_job
 from memgit.engine.plan import Plan
@@ -15,6 +15,7 @@ from memgit.formats import trailers
 from memgit.git.changes import diff_trees
 from memgit.git.commits import Commit, FileChange, list_commits
 from memgit.history.revisions import cited_sources, op_of
+from memgit.history.sources import RECORDED
 from memgit.history.successors import Successors
 from memgit.model import Entry, Finding, Result
 from memgit.patterns import lazy_pattern
@@ -28,6 +29,7 @@ from memgit.undo.inferred import plan_inferred, report_left
 from memgit.undo.instructions import without_unnamed
 from memgit.undo.modes import ModeInverter
 from memgit.undo.steps import Reversal, plan_reversals, refuse_blocked
+from memgit.undo.turns import divide, plan_turns
 
 # As in 20260105T090000Z-7c1e.
 _RUN_ID = lazy_pattern(r"\d{8}T\d{6}Z-[0-9a-f]{4}")
@@ -87,21 +89,26 @@ class _Planner:
     def plan_source(self, source: str, *, takes_inferred: bool) -> None:
         bad = NamedSource(source, self._tracer)
         recorded = self._finder.from_source(bad)
-        inferred = find_inferred(self._tracer, bad, self._path)
-        if self._path is not None and not inferred:
+        inferred, of_turns = find_shares(self._tracer, bad, self._path)
+        recorded, of_turns = divide(self._tracer, bad, recorded, of_turns)
+        if not recorded and not of_turns:
+            bad.require_turns()
+        if self._path is not None and not inferred and not of_turns:
             _require_changed(recorded, self._path)
         self._report_unseen(bad)
 
         name_of = Namer(self._workspace, self._plan.start)
+        # Single entries go first, since their changes may be in the way of a commit's.
         if takes_inferred:
-            # These go first, since an inferred change may be in the way of a recorded one.
             self.blocked += plan_inferred(self._plan, self._tracer, bad, inferred, name_of)
-            self._plan_reversals(recorded, ["--source", bad])
-        else:
-            self._plan_reversals(recorded, ["--source", bad])
+        taken = [share for share in of_turns if takes_inferred or share.basis == RECORDED]
+        self.blocked += plan_turns(self._plan, self._tracer, bad, taken, name_of)
+        self._plan_reversals(recorded, ["--source", bad])
+        if not takes_inferred:
+            left = [*inferred, *(share for share in of_turns if share not in taken)]
             in_file = [] if self._path is None else ["--file", self._path]
             command = Command("memgit", "undo", "--source", bad, "--inferred", *in_file)
-            report_left(self._plan, bad, inferred, command, name_of)
+            report_left(self._plan, bad, left, command, name_of)
 
     def _report_unseen(self, bad: NamedSource) -> None:
         """Say why something that came from the source may stay unnamed."""

@@ -1,10 +1,16 @@
 """Keeping a memory whole where an undo takes back only some of what a change did to it."""
 
 from memgit.commands.memories.carrying import carry_rewording
+from memgit.formats.descriptions import find_description, with_description
 from memgit.formats.document import Document
+from memgit.model import Entry
 from memgit.store.diff import diff_snapshots
-from memgit.store.memories import Memories, is_bare, with_listings_from, without_listings
-from memgit.store.snapshot import Snapshot, Writes
+from memgit.store.memories import Memories, is_bare, with_listings_from, without_listings, without_memory
+from memgit.store.snapshot import Snapshot, Writes, saved
+from memgit.text.sentences import split_sentences
+from memgit.text.tokens import terms
+
+_MIN_TELLING_TERMS = 2
 
 
 def complete_memories(current: Snapshot, writes: Writes, before: Snapshot, after: Snapshot) -> dict[str, bytes | None]:
@@ -34,6 +40,38 @@ def complete_memories(current: Snapshot, writes: Writes, before: Snapshot, after
             further |= with_listings_from(undone(), whole, path)
     planned = current.with_files(writes)
     return {path: data for path, data in further.items() if data != planned.read(path)}
+
+
+def with_entry_undone(current: Snapshot, entry: Entry, raw: str | None) -> dict[str, bytes | None]:
+    """Return the writes that give an entry the lines `raw`, or remove it for None, and keep its memory whole."""
+    document = current.document(entry.path)
+    memories = Memories(current)
+    listings = [listing for path, listing in memories.listed_by(entry) if current.read(path) is not None]
+    if raw is None and len(listings) == 1:
+        # The note has something else to say, or it would have gone first, and with it this line.
+        return saved(document.replaced({entry: listings[0].reworded(hook="")}))
+    changed = document.replaced({entry: raw})
+    writes = saved(changed)
+    if not memories.is_note(entry.path):
+        return writes
+    if raw is None and is_bare(changed):
+        return without_memory(current, entry.path)
+    writes |= carry_back(current, writes)
+    return writes | _without_description_of(entry, current.with_files(writes).document(entry.path))
+
+
+def _without_description_of(undone: Entry, note: Document) -> dict[str, bytes | None]:
+    """The host shows a description to the agent. One that rests on what is gone gives way to the note's own words."""
+    description = find_description(note)
+    if description is None or not note.entries:
+        return {}
+    staying = terms(" ".join(entry.text for entry in note.entries))
+    gone = terms(undone.text) - staying
+    described = terms(description.text)
+    if len(described & gone) < _MIN_TELLING_TERMS:
+        return {}
+    first_sentence = next(split_sentences(note.entries[0].text), "")
+    return saved(with_description(note, first_sentence))
 
 
 def carry_back(current: Snapshot, writes: Writes) -> dict[str, bytes | None]:
