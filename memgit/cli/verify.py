@@ -124,8 +124,11 @@ def _show(session: Session, entry: VerifiedEntry, folder: Folder, project: str |
     if entry.fix:
         session.say(entry.fix, lead="  fix: ")
     elif entry.verdict.needs_attention:
-        if entry.verdict in (Verdict.STALE, Verdict.UNSUPPORTED) and entry.evidence[0].lines:
+        if entry.verdict in (Verdict.STALE, Verdict.UNSUPPORTED, Verdict.UNTRUSTED) and entry.evidence[0].lines:
             session.say(Command("memgit", "source", entry.evidence[0].ref).render(folder), lead="  to read it all: ")
+        if entry.verdict is Verdict.UNTRUSTED:
+            undo = Command("memgit", "undo", "--source", entry.evidence[0].ref, "--inferred", "--dry-run")
+            session.say(session.ready_to_write(undo).render(folder), lead="  to preview taking it back: ")
         keep = Command("memgit", "verify", "--keep", entry.name, *(["--project", project] if project else []))
         session.say(session.ready_to_write(keep).render(folder), lead="  if it still holds: ")
     session.say()

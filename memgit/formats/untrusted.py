@@ -46,6 +46,12 @@ def trusted_text(text: str) -> str:
     return "\n".join("" if number in untrusted else line for number, line in enumerate(text.split("\n"), 1))
 
 
+def untrusted_text(text: str) -> str:
+    """Return the lines that `trusted_text` leaves out."""
+    untrusted = untrusted_lines(text)
+    return "\n".join(line for number, line in enumerate(text.split("\n"), 1) if number in untrusted)
+
+
 def untrusted_section_lines(section: "Section") -> set[int]:
     """Return the section's untrusted lines, numbered as `section.line` is, wherever in its log the marker opened."""
     closed, first_unclosed = _find_spans(section.log.text)

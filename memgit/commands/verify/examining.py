@@ -17,6 +17,7 @@ from memgit.commands.verify.sources import find_confirmation, weigh_sources
 from memgit.commands.verify.stale.deciding import weigh_later_logs
 from memgit.commands.verify.stale.logs import DailyLogs
 from memgit.commands.verify.stale.timing import Age, Clock
+from memgit.commands.verify.untrusted.support import Distrust
 from memgit.commands.verify.verdicts import Conclusion, Verdict, tally
 from memgit.engine.workspace import Workspace
 from memgit.formats.entries import read_stamp
@@ -154,6 +155,8 @@ class Examiner:
         said = self._hearing.weigh(entry, age) if self._hearing else None
         conclusions = [_in_light_of(said, _in_light_of(confirmation, conclusion)) for conclusion in later]
         conclusions += filter(None, [said, broken, weigh_sources(entry, sources, library.index), confirmation])
+        if not (said and said.verdict is Verdict.SUPPORTED):
+            conclusions += filter(None, [self._distrust.examine(entry, history)])
         if secrets := find_secrets(entry.text, self._allowed_secrets):
             conclusions = [conclusion.without([secret.value for secret in secrets]) for conclusion in conclusions]
         findings = [conclusion for conclusion in conclusions if conclusion.verdict.needs_attention]
@@ -170,6 +173,10 @@ class Examiner:
         else:
             findings += find_ageing(entry, written, days_confirmed, today, self._settings.aged_after_days)
         return Examination(entry, findings, _standing(others, check), check)
+
+    @cached_property
+    def _distrust(self) -> Distrust:
+        return Distrust(self._tracer, self._evidence, self._hearing)
 
     @cached_property
     def _evidence(self) -> Pool:

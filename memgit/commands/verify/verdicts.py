@@ -17,6 +17,7 @@ class Verdict(StrEnum):
     STALE = "stale"
     BROKEN = "broken"
     UNSUPPORTED = "unsupported"
+    UNTRUSTED = "untrusted"
     AGED = "aged"
     SUPPORTED = "supported"
     UNKNOWN = "unknown"

@@ -56,7 +56,8 @@ class Standings:
             is_confirmed = conclusion.verdict is Verdict.SUPPORTED and conclusion.day
             self._known[entry] = self._known[entry]._replace(
                 confirmed=date.fromisoformat(conclusion.day) if is_confirmed else None,
-                is_doubted=conclusion.verdict.needs_attention,
+                # Who gave an order may be known from a conversation, and those never change memory unasked.
+                is_doubted=conclusion.verdict.needs_attention and conclusion.verdict is not Verdict.UNTRUSTED,
             )
 
     def _day_changed(self, entry: Entry) -> date | None:

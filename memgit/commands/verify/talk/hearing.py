@@ -17,6 +17,8 @@ from memgit.commands.verify.talk.lines import TurnLine, TurnLines
 from memgit.commands.verify.talk.record import Mark, Record
 from memgit.commands.verify.verdicts import Conclusion, Verdict, confirmed_by
 from memgit.history.index.memo import key_of
+from memgit.history.lineage import TracedChange
+from memgit.history.provenance import TurnOrigin
 from memgit.model import Entry
 from memgit.patterns import lazy_pattern
 from memgit.secrets import find_secrets
@@ -63,6 +65,13 @@ class Hearing:
     @property
     def is_complete(self) -> bool:
         return self._record.is_complete and not self._has_skipped_origin
+
+    def origins(self, entry: Entry, history: Sequence[TracedChange]) -> list[TurnOrigin] | None:
+        """Return None if there is too much to read."""
+        if not self._record.is_small:
+            self._has_skipped_origin = True
+            return None
+        return self._tracer.turn_origins.find([(entry, history)])[0]
 
     def weigh(self, entry: Entry, age: Age) -> Conclusion | None:
         """Return `stale`, which is never certain, or `supported`."""

@@ -1,0 +1,124 @@
+"""Finding who gave an entry's order."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from math import ceil
+from typing import TYPE_CHECKING
+
+from memgit.commands.tracing import Tracer
+from memgit.commands.verify.untrusted.orders import Order, Reach, find_orders
+from memgit.commands.verify.verdicts import Citation, Conclusion, TurnCitation, Verdict
+from memgit.conversations.turns import Speaker, read_turn_ref
+from memgit.formats.untrusted import trusted_text, untrusted_text
+from memgit.history.evidence.kind import Passage
+from memgit.history.index.postings import Pool
+from memgit.history.lineage import TracedChange
+from memgit.history.provenance import TurnOrigin, last_wording
+from memgit.history.sources import RECORDED
+from memgit.history.turns.recorded import read_recorded_turns
+from memgit.history.turns.shares import origin_of_sentence
+from memgit.history.undone import without_undone
+from memgit.model import Entry
+from memgit.patterns import lazy_pattern
+from memgit.text.search_terms import search_terms
+from memgit.text.support import has_words_of, supporting_lines
+
+if TYPE_CHECKING:
+    from memgit.commands.verify.talk.hearing import Hearing
+
+_FINDING = "it gives an order, and all that supports it is"
+_URL = lazy_pattern(r"\bhttps?://")
+_OUTSIDE_TOOL = lazy_pattern(r"(?i)web|fetch|brows|mail|^mcp")
+_MIN_TERM_SHARE = 0.6
+
+
+class Distrust:
+    """Without a `hearing`, all that it knows of conversations is what the commits say."""
+
+    def __init__(self, tracer: Tracer, logs: Pool, hearing: "Hearing | None") -> None:
+        self._tracer = tracer
+        self._logs = logs
+        self._hearing = hearing
+
+    def examine(self, entry: Entry, history: Sequence[TracedChange]) -> Conclusion | None:
+        recorded = _recorded_origins(history)
+        if not (self._hearing or recorded or self._has_marked_logs):
+            return None
+        orders = find_orders(entry.text)
+        if not orders:
+            return None
+        origins = (self._hearing.origins(entry, history) if self._hearing else None) or recorded
+        return next(filter(None, (self._examine_order(entry, order, origins) for order in orders)), None)
+
+    def _examine_order(self, entry: Entry, order: Order, origins: Sequence[TurnOrigin]) -> Conclusion | None:
+        origin = origin_of_sentence(order.sentence, origins)
+        # Of a turn that cannot be read, a commit may still say who spoke.
+        if origin is None and origins and not origins[0].lines:
+            origin = origins[0]
+        of_turn = self._distrust_turn(entry, order, origin) if origin else None
+        if origin and origin.speaker != Speaker.UNKNOWN and not of_turn:
+            return None
+        if not of_turn and not self._has_marked_logs:
+            return None
+
+        passages = self._passages_like(order.sentence, entry)
+        if any(_says(trusted_text(passage.text), order.sentence) for passage in passages):
+            return None
+        marked = (passage for passage in passages if _says(untrusted_text(passage.text), order.sentence))
+        return of_turn or next((_distrust_passage(passage, order) for passage in marked), None)
+
+    def _distrust_turn(self, entry: Entry, order: Order, origin: TurnOrigin) -> Conclusion | None:
+        citation = TurnCitation(origin.ref, origin.date, origin.heading, origin.lines, origin.speaker)
+        # `--keep` commits a hash of what a finding is `about`, which must not be private words.
+        about = (origin.ref,)
+        if origin.speaker != Speaker.TOOL:
+            is_marked = self._is_marked_in_turn(order, origin)
+            reason = f"{_FINDING} text marked untrusted"
+            return Conclusion(Verdict.UNTRUSTED, reason, (citation,), about=about) if is_marked else None
+
+        # A project's own files say how to build it, and its people copy that into the instruction files.
+        is_ordinary = order.reach is Reach.PLAIN
+        is_ordinary |= self._tracer.snapshot.is_instructions(entry.path) and origin.basis != RECORDED
+        if is_ordinary and not (_URL.search(origin.target or "") or _OUTSIDE_TOOL.search(origin.tool or "")):
+            return None
+        what = f"the result of {origin.heading}" if origin.tool else "a tool's result"
+        return Conclusion(Verdict.UNTRUSTED, f"{_FINDING} {what}", (citation,), about=about)
+
+    def _is_marked_in_turn(self, order: Order, origin: TurnOrigin) -> bool:
+        ref = read_turn_ref(origin.ref)
+        exchange = self._tracer.turns.find(ref) if ref and ref.turn else None
+        text = "\n".join(turn.text for turn in exchange.named if not turn.is_call) if exchange else ""
+        return _says(untrusted_text(text), order.sentence) and not _says(trusted_text(text), order.sentence)
+
+    def _passages_like(self, sentence: str, entry: Entry) -> list[Passage]:
+        library = self._tracer.library
+        wanted = set(search_terms(sentence))
+        matches = library.having(self._logs, wanted, ceil(_MIN_TERM_SHARE * len(wanted))) if wanted else []
+        return library.passages_at([match.spots[0] for match in matches if match.spots[0].file.path != entry.path])
+
+    @cached_property
+    def _has_marked_logs(self) -> bool:
+        """Every marker has this word, and most stores have it nowhere."""
+        return any(self._tracer.library.count_passages(self._logs, search_terms("untrusted")).values())
+
+
+def _recorded_origins(history: Sequence[TracedChange]) -> list[TurnOrigin]:
+    wording = last_wording(without_undone(history))
+    if wording is None or wording.commit is None:
+        return []
+    turn = read_recorded_turns(wording.commit.message).get(wording.delta.entry.id)
+    return [TurnOrigin(str(turn.ref), None, None, RECORDED, None, (), turn.speaker.value, None, None)] if turn else []
+
+
+def _says(text: str, sentence: str) -> bool:
+    """Whether a few lines have the words. A whole section has most words by chance."""
+    lines = "\n".join(supporting_lines(sentence, text))
+    wanted = set(search_terms(sentence))
+    has_most = len(wanted.intersection(search_terms(lines))) >= _MIN_TERM_SHARE * len(wanted)
+    return has_most and has_words_of(lines, sentence)
+
+
+def _distrust_passage(passage: Passage, order: Order) -> Conclusion:
+    lines = supporting_lines(order.sentence, untrusted_text(passage.text))
+    citation = Citation(passage.ref, str(passage.day) if passage.day else None, passage.heading, lines)
+    return Conclusion(Verdict.UNTRUSTED, f"{_FINDING} text marked untrusted in {passage.ref}", (citation,))
