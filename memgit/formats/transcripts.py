@@ -10,7 +10,8 @@ Hide = Callable[[str], str]
 """Takes the secrets out of a text."""
 
 # A terminal's escape sequence, a control character other than a tab or LF, or a surrogate.
-_UNPRINTABLE = lazy_pattern(r"\x1b\[[0-9;]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+# A pattern that opens with a set of characters is searched for several times as fast.
+_UNPRINTABLE = lazy_pattern(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff](?:(?<=\x1b)\[[0-9;]*[A-Za-z])?")
 
 
 def safe_text(text: str, max_chars: int, hide: Hide) -> str:
