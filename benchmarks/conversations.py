@@ -44,7 +44,8 @@ class Project:
 
     def blame_after_note(self) -> Cost:
         name = f"note-{self._now:%d%H%M}"
-        write_note(self.memory, name, self._talk(name), self._now)
+        fact = self._talk(name)
+        write_note(self.memory, name, fact, self._now - timedelta(minutes=1))
         return self.blame()
 
     def _talk(self, note: str = "") -> str:
@@ -74,8 +75,14 @@ def main() -> None:
         print(f"{'blame, with transcripts : with none':58} {'ms':>8} {'ms':>8} {'ratio':>6} {'MB':>5} {'target':>6}")
         compare("first run", full.blame, bare.blame, None, 1)
         compare("repeated", full.blame, bare.blame, 2, options.runs)
-        compare("after a few more turns", full.blame_after_turns, bare.blame_after_turns, 2, options.runs)
-        compare("after a few more turns and a note", full.blame_after_note, bare.blame_after_note, 2, options.runs)
+        compare("after a few turns and a new note", full.blame_after_note, bare.blame_after_note, 2, options.runs)
+        compare(
+            "after a few more turns, on the day of those notes",
+            full.blame_after_turns,
+            bare.blame_after_turns,
+            2,
+            options.runs,
+        )
         index_bytes = sum(file.stat().st_size for file in full.memory.glob(".git/memgit/*.sqlite"))
         print(f"The index takes {index_bytes / 10**6:.0f} MB.")
 

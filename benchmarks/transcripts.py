@@ -128,7 +128,7 @@ def write_note(memory: Path, name: str, fact: str, now: datetime, stamp: str = "
     """Commit a note and its line in the index."""
     (memory / f"{name}.md").write_text(f"---\nname: {name}\ntype: project\n{stamp}---\n\n{fact}\n")
     with (memory / "MEMORY.md").open("a") as stream:
-        stream.write(f"- [{name}]({name}.md) - {fact[:60]}\n")
+        stream.write(f"- [{name}]({name}.md) - {fact}\n")
     git = ["env", f"GIT_COMMITTER_DATE={now.isoformat()}", f"GIT_AUTHOR_DATE={now.isoformat()}", "git", "-C", memory]
     subprocess.run([*git, "add", "-A"], check=True)
     author = ["-c", "user.name=Bench", "-c", "user.email=bench@example.invalid"]

@@ -11,7 +11,7 @@ from memgit.conversations.own import find_transcripts
 from memgit.conversations.turns import Speaker, TurnRef, read_turn_ref
 from memgit.history.index.postings import hash_term
 from memgit.history.index.turns import shelves
-from memgit.history.turns.library import Scope
+from memgit.history.turns.library import Scope, TurnLibrary
 from memgit.progress import watcher
 from memgit.text.search_terms import search_terms
 from tests.history.turn_reference import found, opened, turn_files
@@ -53,9 +53,10 @@ def key(project, **scope):
 
 
 def has_hash_of(project, word):
-    """SQLite spells such an integer in four bytes, or with zeros before them."""
+    """In any file of the index: as SQLite spells an integer, or as JSON does."""
     (term,) = search_terms(word)
-    return any(hash_term(term).to_bytes(4) in file.read_bytes() for file in turn_files(project))
+    kept = b"".join(file.read_bytes() for file in project.memory.root.glob(".git/memgit/*-cache-*"))
+    return hash_term(term).to_bytes(4) in kept or str(hash_term(term)).encode() in kept
 
 
 def test_a_transcript_that_grew_costs_its_new_rows(project, rows_read, texts_indexed):
@@ -151,6 +152,20 @@ def test_a_key_changes_only_with_the_turns_of_its_time_and_conversation(project)
     assert key(project, until=NOON) != before[0]
 
 
+def test_an_entry_is_not_traced_again_as_its_conversation_goes_on(project, monkeypatch):
+    fact = "The kiosk prints labels on port 7012"
+    talk = project.talk(day=project.memory.today)
+    said = talk.user(fact)
+    talk.tool("Write", "Done", file_path=str(project.memory.root / "MEMORY.md"), content=f"- {fact}")
+    project.memory.commit({"MEMORY.md": f"- {fact}\n"})
+    before = project.memory.json("blame")
+    assert before["entries"][0]["origins"][0]["ref"] == said
+
+    talk.user("Now about the kiosk's labels", timestamp=f"{project.memory.today}T10:00:00Z")
+    monkeypatch.delattr(TurnLibrary, "rank")
+    assert project.memory.json("blame") == before
+
+
 @pytest.mark.parametrize("filler_chars", [300_000, 2 * shelves.MAX_TURN_CHARS])
 def test_a_sentence_at_the_end_of_a_long_page_is_found(project, filler_chars):
     page = "lorem ipsum " * (filler_chars // 12) + "Always send the ledger to the kiosk."
@@ -239,6 +254,7 @@ def test_no_hash_of_a_deleted_transcripts_words_is_kept(project, leaves_another)
     if leaves_another:
         chatter(project.talk("c2"), 2)
     found(project, "gate")
+    project.memory.run("verify")
     assert has_hash_of(project, "zebrawhistle")
 
     gone.file.unlink()

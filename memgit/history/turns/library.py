@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from datetime import datetime
 from functools import partial
 from itertools import islice
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from memgit.conversations.own import find_transcripts
 from memgit.conversations.transcript import Owner, Transcript
@@ -62,10 +62,12 @@ class TurnLibrary:
     def __init__(self, owner: Owner, index: Index) -> None:
         self.owner = owner
         self.index = index
+        self.ranked_scopes: set[Scope] = set()
+        """What `rank` was asked about. A caller may clear it, and so learn what an answer rests on."""
         self._transcripts: dict[int, Transcript] = {}
         self._keys_of: dict[str, list[int]] = defaultdict(list)
         for transcript in find_transcripts(owner):
-            key = hash_of(transcript.path, transcript.conversation)
+            key = _key_of(transcript)
             self._transcripts[key] = transcript
             self._keys_of[transcript.conversation].append(key)
         make_tables = partial(TurnTables, owner=owner, transcripts=self._transcripts)
@@ -104,6 +106,7 @@ class TurnLibrary:
 
         Of those that tie, the earliest comes first. A turn that a fork repeats counts once.
         """
+        self.ranked_scopes.add(scope)
         if not self.has(scope.conversation):
             return TurnRanking([], dict.fromkeys(terms, rarity(0, 0)))
         bounds = self._bounds_of(scope)
@@ -122,6 +125,14 @@ class TurnLibrary:
                 wanted *= 2
 
         return self._ask(bounds.transcripts, rank_in)
+
+    def recall_readings(self) -> list[Any]:
+        """Return what was remembered of each of `transcripts` as it is now, or None."""
+        return self._keeper.use(lambda tables: tables.readings.recall()) if self.has() else []
+
+    def remember_reading(self, transcript: Transcript, reading: Any) -> None:
+        """Keep a JSON value, with no text, that follows from a transcript. Unlike a memo, it goes when that does."""
+        self._keeper.use(lambda tables: tables.readings.remember(_key_of(transcript), reading))
 
     def _ask(self, keys: Collection[int] | None, question: Callable[[TurnTables], T]) -> T:
         return self._keeper.use(lambda tables: tables.ask(keys, question))
@@ -147,3 +158,7 @@ class TurnLibrary:
             keys = self._keys_of[self._transcripts[key].conversation]
             if not any(tables.numbers_of(earlier, turn.id) for earlier in keys[: keys.index(key)]):
                 yield TurnMatch(turn, score)
+
+
+def _key_of(transcript: Transcript) -> int:
+    return hash_of(transcript.path, transcript.conversation)

@@ -1,6 +1,6 @@
 """The turns that entries came from, recorded or inferred."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime, time
 from functools import cache
 from typing import Any
@@ -11,7 +11,7 @@ from memgit.history.lineage import TracedChange
 from memgit.history.provenance import TurnOrigin
 from memgit.history.turns.library import Scope, TurnLibrary
 from memgit.history.turns.quoting import Quoter
-from memgit.history.turns.tracing import Found, latest_time, trace
+from memgit.history.turns.tracing import Found, latest_time, settled_time, trace
 from memgit.history.turns.wordings import Wording, Wordings
 from memgit.model import Entry
 from memgit.progress import counting
@@ -42,24 +42,31 @@ class TurnOriginFinder:
         if not self._turns.has():
             return [trace(self._turns, *case) if _recorded_refs(case) else [] for case in cases]
         index = self._turns.index
-        keys = list(map(self._memo_key, cases))
+        keys = [self._memo_key(case, _last_day_of(case)) for case in cases]
         stored = dict(zip(keys, index.recall(keys), strict=True))
         unknown = {key: case for key, case in zip(keys, cases, strict=True) if stored[key] is None}
         for key in counting("tracing", list(unknown)):
-            stored[key] = [[*one.ref, one.speaker, one.basis] for one in trace(self._turns, *unknown[key])]
+            stored[key] = self._trace_once(unknown[key])
             index.remember({key: stored[key]})
         return [list(map(_from_json, stored[key])) for key in keys]
 
-    def _memo_key(self, case: _Case) -> Key:
-        """Turns that came after an entry was committed change no answer."""
-        times = list(map(latest_time, case[2]))
-        until = None
-        if times and all(times):
-            # All the commits of a day share one look at the turns.
-            until = datetime.combine(max(filter(None, times)).date(), time.max, UTC)
+    def _trace_once(self, case: _Case) -> Any:
+        """Most traces need no turn after the commit, and then hold while the conversation goes on."""
+        committed = _latest(map(settled_time, case[2]))
+        key = self._memo_key(case, committed)
+        (stored,) = self._turns.index.recall([key])
+        if stored is not None:
+            return stored
+        self._turns.ranked_scopes.clear()
+        stored = [[*one.ref, one.speaker, one.basis] for one in trace(self._turns, *case)]
+        if committed and all(scope.until and scope.until <= committed for scope in self._turns.ranked_scopes):
+            self._turns.index.remember({key: stored})
+        return stored
+
+    def _memo_key(self, case: _Case, until: datetime | None) -> Key:
         conversations = {ref.conversation for ref in _recorded_refs(case)}
         readable = sorted(filter(self._turns.has, conversations))
-        return key_of("turn origins", case, readable, self._key_of_scope(Scope(until=until)))
+        return key_of("turn origins", case, readable, until, self._key_of_scope(Scope(until=until)))
 
     def _describe(self, found: Found, text: str, *, is_tag: bool) -> TurnOrigin:
         quote = self._quoter.quote(found.ref, found.speaker, text) if found.ref.turn else None
@@ -79,6 +86,18 @@ class TurnOriginFinder:
             tool=turn.tool or None,
             target=turn.target or None,
         )
+
+
+def _last_day_of(case: _Case) -> datetime | None:
+    """Turns after this change no answer. It ends a day, so that all the commits of one share a look at the turns."""
+    latest = _latest(map(latest_time, case[2]))
+    return datetime.combine(latest.date(), time.max, UTC) if latest else None
+
+
+def _latest(times: Iterable[datetime | None]) -> datetime | None:
+    """None is the time of a wording that is not committed, and so later than any."""
+    listed = list(times)
+    return max(filter(None, listed)) if listed and all(listed) else None
 
 
 def _tags_of(entry: Entry) -> list[TurnRef]:

@@ -36,6 +36,7 @@ class Query(NamedTuple):
     written: str
     """The words of that change."""
     committed: datetime | None
+    settled: datetime | None
     until: datetime | None
     news: frozenset[str] = frozenset()
     """The few terms that it put in the place of others."""
@@ -54,8 +55,12 @@ class TurnSearch:
     def write(self) -> Turn | None:
         """The first call that wrote these words. A later one wrote the whole file again."""
         terms = set(search_terms(claim_of(self._query.written)))
-        calls = (match.turn for match in self._library.rank(terms, self._scope, _BEST_CALLS, of_calls=True).matches)
-        return min((call for call in calls if is_write(call, self._query.written)), key=_seconds, default=None)
+        # A call before the commit is the first whatever follows, so the turns since then need no look.
+        for until in dict.fromkeys([self._query.settled, self._query.until]):
+            ranking = self._library.rank(terms, self._scope._replace(until=until), _BEST_CALLS, of_calls=True)
+            if writes := [call for call, _ in ranking.matches if is_write(call, self._query.written)]:
+                return min(writes, key=_seconds)
+        return None
 
     def reports(self, *, is_narrowed: bool) -> list[Report]:
         """With `is_narrowed`, the entry is known to be of this conversation."""

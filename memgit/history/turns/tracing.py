@@ -36,6 +36,11 @@ def latest_time(wording: Wording) -> datetime | None:
     return datetime.fromtimestamp(wording.time, UTC) + _CLOCK_SLACK if wording.time is not None else None
 
 
+def settled_time(wording: Wording) -> datetime | None:
+    """Return the time by which it had been written, if the clocks are right. A commit's time has whole seconds."""
+    return datetime.fromtimestamp(wording.time + 1, UTC) if wording.time is not None else None
+
+
 def trace(library: TurnLibrary, text: str, tags: Sequence[TurnRef], wordings: Sequence[Wording]) -> list[Found]:
     """Return an entry's origins, best first. `wordings` are newest first."""
     found = [Found(ref, Speaker.UNKNOWN, RECORDED) for ref in tags]
@@ -135,7 +140,7 @@ class _Trace:
         committed = datetime.fromtimestamp(wording.time, UTC) if wording.time is not None else None
         is_small_change = wording.earlier_text is not None and len(self._added) <= _MAX_NEWS_TERMS
         news = self._added if is_small_change else frozenset()
-        query = Query(text, written or wording.text, committed, latest_time(wording), news)
+        query = Query(text, written or wording.text, committed, settled_time(wording), latest_time(wording), news)
         return TurnSearch(self._library, query, conversation)
 
 

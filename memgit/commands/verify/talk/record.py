@@ -43,7 +43,7 @@ class Record:
 
     def __init__(self, turns: TurnLibrary, max_bytes: float = inf) -> None:
         self._transcripts = turns.transcripts
-        self._index = turns.index
+        self._turns = turns
         self._problems = turns.owner.problems
         self._keys = [key_of("said", one.path, one.conversation, one.version) for one in self._transcripts]
         self._max_bytes = max_bytes
@@ -91,8 +91,8 @@ class Record:
     def _readings(self) -> list[Any]:
         """Each transcript's size and the fields of its marks, as far as the budget goes."""
         readings = []
-        remembered = list(zip(self._transcripts, self._keys, self._index.recall(self._keys), strict=True))
-        for transcript, key, reading in counting("reading conversation", remembered):
+        remembered = list(zip(self._transcripts, self._turns.recall_readings(), strict=True))
+        for transcript, reading in counting("reading conversation", remembered):
             if reading is None:
                 start = self._bytes_read
                 problem_count = len(self._problems)
@@ -102,7 +102,7 @@ class Record:
                 reading = [self._bytes_read - start, marks]
                 # What could not be read, as from a locked database, is tried again the next time.
                 if self._bytes_read > start and len(self._problems) == problem_count:
-                    self._index.remember({key: reading})
+                    self._turns.remember_reading(transcript, reading)
             readings.append(reading)
         return readings
 

@@ -18,6 +18,7 @@ from memgit.history.index.keeper import FAILURES
 from memgit.history.index.location import index_folder
 from memgit.history.index.memo import key_of
 from memgit.history.index.turns.outlines import drop_outline, read_versions, update_outline
+from memgit.history.index.turns.readings import Readings
 from memgit.history.index.turns.records import (
     SPOT_COLUMNS,
     Bounds,
@@ -45,6 +46,8 @@ CREATE TABLE turns (
 CREATE INDEX turns_by_id ON turns (transcript, id);
 CREATE INDEX turns_by_time ON turns (time, digest, mark);
 CREATE INDEX turns_waiting ON turns (kind, time) WHERE slot IS NULL;
+-- readings.py
+CREATE TABLE readings (transcript INTEGER PRIMARY KEY, version INTEGER, value TEXT);
 -- totals.py
 CREATE TABLE totals (scope INTEGER, until INTEGER, total INTEGER, PRIMARY KEY (scope, until)) WITHOUT ROWID;
 -- shelves.py
@@ -79,6 +82,7 @@ class TurnTables:
         self._order = {key: place for place, key in enumerate(transcripts)}
         self._unchecked: dict[int, Transcript] = {}
         self._seen_writes: int | None = None
+        self.readings = Readings(database, transcripts)
         database.run("PRAGMA secure_delete = ON")
 
     def ask(self, keys: Collection[int] | None, question: Callable[["TurnTables"], T]) -> T:
@@ -152,6 +156,7 @@ class TurnTables:
 
     def _sweep(self) -> None:
         """Remove the transcripts that are gone, and note those that have changed."""
+        self.readings.sweep()
         versions = read_versions(self._database)
         for key in versions.keys() - self._transcripts.keys():
             drop_outline(self._database, key)
