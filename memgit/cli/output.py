@@ -35,6 +35,8 @@ class Output:
     def __init__(self, env: Mapping[str, str]) -> None:
         self.env = env
         self.as_json = False
+        self.told: set[str] = set()
+        """The messages of the findings that were shown."""
 
     def allowed_secrets(self) -> Collection[str]:
         return ()
@@ -88,6 +90,7 @@ class Output:
 
     def findings(self, findings: Iterable[Finding]) -> None:
         for finding in findings:
+            self.told.add(finding.message)
             self.remark(located(finding), finding.level)
             if finding.fix:
                 self.remark(finding.fix, "hint")

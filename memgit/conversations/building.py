@@ -13,6 +13,7 @@ from memgit.patterns import lazy_pattern
 _SHELLS = ("bash", "terminal", "exec", "shell", "exec_command", "shell_command")
 _PLAIN_ID = lazy_pattern(r"[A-Za-z0-9_][A-Za-z0-9_.:@+=-]{0,199}")
 _NOT_IN_A_NAME = lazy_pattern(r"[^\w.:-]")
+_VERSION = lazy_pattern(r"\d{1,6}(?:\.\d{1,6}){1,2}")
 _MAX_NAME_CHARS = 100
 _MAX_TARGET_CHARS = 1000
 _COMMAND_KEYS = ("command", "cmd")
@@ -61,6 +62,12 @@ class TurnMaker:
     def result(self, text: str, call_id: Any, tool: str = "") -> Turn:
         text = printable(text).strip()
         return self._blank._replace(speaker=Speaker.TOOL, text=text, tool=_tool_name(tool), call=_call_id(call_id))
+
+
+def read_version(text: str) -> tuple[int, ...]:
+    """Return () unless the text starts with a version, such as 2.1.30."""
+    found = _VERSION.match(text)
+    return tuple(map(int, found[0].split("."))) if found else ()
 
 
 def is_shell(tool: str) -> bool:

@@ -86,7 +86,7 @@ def open_database(file: Path, problems: list[Finding]) -> HostDatabase | None:
     # SQLite looks for the journals beside the file that a link leads to, and would wait for ever on a FIFO.
     real = file.resolve()
     for part in (real, *(Path(f"{real}-{suffix}") for suffix in ("wal", "shm", "journal"))):
-        if part.exists() and not part.is_file():
+        if part.is_symlink() or (part.exists() and not part.is_file()):
             tell_unreadable(problems, str(part), "it is not a regular file")
             return None
     return HostDatabase(real, problems)

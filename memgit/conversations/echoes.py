@@ -25,7 +25,7 @@ _SEARCH_TOOLS = ("grep", "search_files")
 _WEB_TOOL = lazy_pattern(r"web|browser")
 _QUESTION_TOOLS = ("askuserquestion", "clarify", "request_user_input")
 _ANSWER = lazy_pattern(r'(?s)(?:User has answered your questions?|Your questions have been answered):\s*(".*")')
-_NO_ANSWERS = ("error:", "<tool_use_error>", "The user ", "aborted")
+_NO_ANSWERS = ("error:", "Error", "<tool_use_error>", "[Request interrupted", "The user ", "No response", "aborted")
 
 
 def in_context(turns: Iterable[Turn], owner: Owner) -> Iterator[Turn]:
@@ -62,7 +62,7 @@ def completed(turn: Turn, call: Turn | None, owner: Owner) -> Turn:
 
 
 def _as_answer(result: Turn) -> Turn:
-    if result.text.startswith(_NO_ANSWERS):
+    if not result.text or result.text.startswith(_NO_ANSWERS):
         return result._replace(is_echo=True)
     answer = _ANSWER.match(result.text)
     return result._replace(speaker=Speaker.USER, text=answer[1] if answer else result.text, tool="", target="")
@@ -79,4 +79,4 @@ def _without_memory(result: Turn, arguments: str, owner: Owner) -> Turn:
     if is_memory or not is_a_search:
         return result._replace(is_echo=is_memory)
     rest = places.without_hits(result.text, result.folder)
-    return result._replace(text=rest) if rest else result._replace(is_echo=True)
+    return result._replace(text=rest) if rest or not result.text else result._replace(is_echo=True)

@@ -1,8 +1,9 @@
 """Whether a file, a command or a line of a search is about memory, or about the record of a conversation."""
 
-# ruff: noqa: PTH113, PTH117, PTH118, PTH119
+# ruff: noqa: PTH112, PTH113, PTH117, PTH118, PTH119
 
 import os
+import re
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
@@ -28,13 +29,19 @@ _SEPARATORS = frozenset(";&|()`\n")
 _QUOTING = lazy_pattern(r"""["']|\\(.)""")
 _RUNNERS = frozenset(("sudo", "env", "time", "timeout", "exec", "uv", "uvx", "pipx", "run", "do", "then", "xargs"))
 _BEFORE_PROGRAM = lazy_pattern(r"\w+=.*|-.*|\d+s?|python[\d.]*")
-_PRINTERS = ("echo", "printf")
+_READING_NO_FILE = ("echo", "printf", "mkdir", "touch", "test", "rm")
 _FETCHERS = ("curl", "wget")
 _SEARCHERS = ("grep", "egrep", "fgrep", "rg", "ag", "ack")
 _MAX_COMMAND_CHARS = 4000
 _MAX_PATH_CHARS = 1000
 # The start of a line that a search prints, as in `notes/a.md:12:text` or `notes/a.md-11-text`.
-_HIT = lazy_pattern(r"(?:path: )?(?P<path>[^\s:][^:]{0,300}?\.(?:mdc?|jsonl))(?:(?P<text>:|-\d+-)|$)")
+_HIT = lazy_pattern(
+    r"(?:\w+: ){0,2}(?P<path>/[^:]{0,300}?\.(?:mdc?|jsonl)|[^\s:]{1,300}?\.(?:mdc?|jsonl))(?::|-\d+-|$)"
+)
+# Some programs print a file's name once, above its hits.
+_UNDER_A_NAME = lazy_pattern(r" *\d+[:-]|--$|(?:line|content): ")
+_DIFF_HEAD = lazy_pattern(r"diff --git \S+ \w/(?P<path>\S+)$")
+_IN_A_DIFF = lazy_pattern(r"[ +\\-]|@@|(?:index|new|old|deleted) ")
 _CACHED_PATHS = 4096
 
 
@@ -72,23 +79,24 @@ class MemoryPlaces:
             elif program in _SEARCHERS:
                 # The first is what to search for.
                 found = found or any(self.has(word, folder) for word in arguments[1:])
-            elif program not in _PRINTERS:
+            elif program not in _READING_NO_FILE:
                 found = found or program == "memgit" or any(self.has(word, folder) for word in arguments)
         return found
 
     def without_hits(self, found: str, folder: str) -> str:
-        """Return what a search of many files printed, less its hits in memory."""
+        """Return what a search or a diff of many files printed, less the part that is memory."""
         kept = []
-        is_under_memory = False
+        # How the lines start that go on about a file of memory, once one has named it.
+        goes_on: re.Pattern[str] | None = None
         for line in found.split("\n"):
-            hit = _HIT.match(line)
-            is_memory = hit is not None and self.has(hit["path"], folder)
-            # Some programs print a file's name once, above its hits.
-            if hit and not hit["text"]:
-                is_under_memory = is_memory
-            elif not line or line.startswith("path: "):
-                is_under_memory = False
-            if not is_memory and not is_under_memory:
+            if goes_on and goes_on.match(line):
+                continue
+            goes_on = None
+            diff = _DIFF_HEAD.match(line)
+            named = diff or _HIT.match(line)
+            if named and self.has(named["path"], folder):
+                goes_on = _IN_A_DIFF if diff else _UNDER_A_NAME
+            else:
                 kept.append(line)
         return "\n".join(kept).strip()
 
@@ -109,7 +117,7 @@ class MemoryPlaces:
         if self._layout.role_of(inside) not in (None, Role.SKILL):
             return True
         folder = inside.removesuffix("*").rstrip("/")
-        return "." not in os.path.basename(folder) and self._layout.role_of(os.path.join(folder, "_.md")) in ENTRY_ROLES
+        return self._layout.role_of(os.path.join(folder, "_.md")) in ENTRY_ROLES and os.path.isdir(root + folder)
 
 
 def memory_places(owner: Owner) -> MemoryPlaces:
@@ -120,8 +128,9 @@ _cached_places = lru_cache(maxsize=4)(MemoryPlaces)
 
 
 def is_search(command: str) -> bool:
+    """Whether it may print parts of files that it does not name."""
     programs = {program for program, *_ in _simple_commands(command)}
-    return programs.isdisjoint(_FETCHERS) and not programs.isdisjoint(_SEARCHERS)
+    return programs.isdisjoint(_FETCHERS) and not programs.isdisjoint((*_SEARCHERS, "git"))
 
 
 def _simple_commands(command: str) -> Iterator[list[str]]:

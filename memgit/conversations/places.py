@@ -1,6 +1,6 @@
 """Where a store's conversations were held, and listing the files that record them."""
 
-# ruff: noqa: PTH110, PTH118
+# ruff: noqa: PTH112, PTH110, PTH118
 
 import os
 from collections.abc import Callable, Iterator, Sequence
@@ -60,10 +60,10 @@ def entries_of(folder: str | Path, owner: Owner) -> list[Entry]:
     try:
         with os.scandir(folder) as entries:
             return sorted(entries, key=lambda entry: entry.name)
-    except (FileNotFoundError, NotADirectoryError):
-        return []
     except OSError as error:
-        tell_unreadable(owner.problems, str(folder), error)
+        # In a container, HOME may be a folder that is closed to us, and no sign of any host.
+        if os.path.isdir(folder):
+            tell_unreadable(owner.problems, str(folder), error)
         return []
 
 

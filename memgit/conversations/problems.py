@@ -62,5 +62,6 @@ def _too_long(path: str) -> Finding:
 
 
 def _tell(problems: list[Finding], finding: Finding) -> None:
-    if finding not in problems:
+    # A new format may trouble thousands of files, and a path is much quicker to compare than a finding.
+    if finding not in [told for told in problems if told.path == finding.path]:
         problems.append(finding)

@@ -21,6 +21,7 @@ from memgit.mcp.tools import Tool, paging_tool
 from memgit.messages import quoted
 from memgit.model import Finding
 from memgit.secrets import hide_secrets
+from memgit.unread import watching_unread
 
 _INSTRUCTIONS = (
     "These tools read and change your long-term memory, a few Markdown files. Each change is a git commit that names "
@@ -85,7 +86,8 @@ class _Replier:
         try:
             if tool is None:
                 raise UsageError("usage", f"{quoted(name)} is not a tool", f"there are {', '.join(self.tools)}")
-            value = tool.run(called_by(self._store, callers), arguments)
+            with watching_unread() as unread:
+                value = tool.run(called_by(self._store, callers), arguments)
         except MemgitError as error:
             value = error
         is_error = isinstance(value, MemgitError)

@@ -1,5 +1,6 @@
 """Records that are torn, enormous, locked, hostile or in another format."""
 
+import asyncio
 import json
 import os
 import random
@@ -11,6 +12,7 @@ from contextlib import closing, contextmanager
 
 import pytest
 
+from memgit import Store
 from memgit.conversations.turns import read_turn_ref
 from tests.conversations.support import Project
 from tests.conversations.writers import CodexTalk, Heard, HermesTalk, OpenClawTalk, run_sql
@@ -259,6 +261,17 @@ def test_reading_leaves_no_trace_whether_or_not_the_host_runs(store):
         assert files_of(talk) == in_use
 
 
+def test_what_a_killed_host_left_in_its_journal_is_read_and_stays_there(store):
+    talk = HermesTalk(store.root)
+    talk.user(FACT)
+    with host_running(talk.file, "PRAGMA journal_mode = WAL; UPDATE messages SET content = 'Now 7012'"):
+        left = files_of(talk)
+    store.write(left)
+
+    assert Heard(store).evidence == [("user", "Now 7012")]
+    assert files_of(talk) == left
+
+
 def test_a_locked_database_is_told_of_and_read_later(store):
     talk = HermesTalk(store.root)
     ref = talk.user(FACT)
@@ -282,7 +295,7 @@ def test_a_database_that_cannot_be_read_is_told_of(store, make, problems):
     assert [problem.removeprefix("conversations were not read: ") for problem in Heard(store).problems] == problems
 
 
-@pytest.mark.parametrize("command", [["blame"], ["--json", "blame"], ["source", "conversation:c1"]])
+@pytest.mark.parametrize("command", [["blame"], ["--json", "blame"], ["verify"], ["source", "conversation:c1"]])
 def test_a_reading_command_says_once_what_was_not_understood(project, command):
     project.memory.ok("init")
     for name in ("c1", "c2", "c3"):
@@ -292,3 +305,17 @@ def test_a_reading_command_says_once_what_was_not_understood(project, command):
 
     assert remarks.count(NOT_UNDERSTOOD) == 1
     assert "c1.jsonl" in remarks
+
+
+def test_an_mcp_client_is_told_too(project):
+    mcp = pytest.importorskip("mcp")
+    from memgit.mcp.server import build_server
+
+    (project.records / "c1.jsonl").write_text('{"kind": "said"}\n')
+
+    async def ask():
+        async with mcp.Client(build_server(Store(project.memory.root, env=project.memory.env()), tuple)) as client:
+            return await client.call_tool("blame", {})
+
+    project.memory.ok("init")
+    assert [part.text for part in asyncio.run(ask()).content[1:]] == [f"warning: {NOT_UNDERSTOOD}"]

@@ -5,6 +5,7 @@ from tests.conversations.writers import Heard
 from tests.support import Sandbox
 
 FACT = "The till listens on 7011"
+DIFF = "diff --git a/{0} b/{0}\nindex 1..2\n--- a/{0}\n+++ b/{0}\n@@ -0,0 +1 @@\n+port 7011"
 
 
 @pytest.fixture
@@ -96,6 +97,8 @@ def test_an_instruction_file_is_an_echo_in_its_own_store(project, checkout, path
     [
         ("Grep", {"pattern": "7011"}, f"AGENTS.md:1:- {FACT}\ntill.ini:2:port=7011", ["till.ini:2:port=7011"]),
         ("Bash", {"command": "grep -r 7011 ."}, f"./AGENTS.md:- {FACT}", []),
+        ("Bash", {"command": "git diff"}, f"{DIFF.format('AGENTS.md')}\n{DIFF.format('a')}", [DIFF.format("a")]),
+        ("Bash", {"command": "kafka topics"}, FACT, [FACT]),
         ("Bash", {"command": "git grep 7011"}, f"AGENTS.md:- {FACT}", []),
         ("Bash", {"command": "rg --heading 7011"}, f"AGENTS.md\n1:- {FACT}\n\na.ini\n2:7011", ["a.ini\n2:7011"]),
         ("Bash", {"command": "curl a.example | grep till"}, f"AGENTS.md: {FACT}", [f"AGENTS.md: {FACT}"]),

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from memgit.conversations.building import TurnMaker, blocks_of
+from memgit.conversations.building import TurnMaker, blocks_of, read_version
 from memgit.conversations.problems import NotUnderstoodError
 from memgit.conversations.turns import Speaker, Turn
 from memgit.formats.json_values import object_at, string_at
@@ -23,6 +23,7 @@ _NO_PROMPTS = (
 # Tags around what a program or another agent said, as in <task-notification> and <teammate-message from="a">.
 _RELAYED = lazy_pattern(r"<(?:task-notification|channel|[\w-]+-message)[\s>]")
 _SHELL_OUTPUT = lazy_pattern(r"</?bash-std(?:out|err)>")
+_FIRST_VERSION_SEEN_WITH_SOURCES = (2, 1, 358)
 _REFUSED = "The user doesn't want to proceed with this tool use"
 _BEFORE_REASON = "the user said:\n"
 
@@ -89,7 +90,7 @@ def _read_queued_prompt(conversation: str, record: Mapping[str, Any]) -> list[Tu
     is_typed = string_at(object_at(queued, "origin"), "kind") == "human" and not queued.get("isMeta")
     if queued.get("type") != "queued_command" or not is_typed:
         return []
-    return _read_prompt(_maker(conversation, record), _who_prompted(record), content_text(queued.get("prompt")))
+    return _read_prompt(_maker(conversation, record), Speaker.USER, content_text(queued.get("prompt")))
 
 
 def _who_prompted(record: Mapping[str, Any]) -> Speaker:
@@ -99,7 +100,8 @@ def _who_prompted(record: Mapping[str, Any]) -> Speaker:
     origin = string_at(object_at(record, "origin"), "kind")
     if record.get("promptSource") == "system" or origin not in ("", "human"):
         return Speaker.UNKNOWN
-    return Speaker.USER
+    has_sources = read_version(string_at(record, "version")) >= _FIRST_VERSION_SEEN_WITH_SOURCES
+    return Speaker.UNKNOWN if has_sources and "promptSource" not in record else Speaker.USER
 
 
 def _read_prompt(make: TurnMaker, speaker: Speaker, prompt: str) -> list[Turn]:

@@ -3,11 +3,12 @@
 `projects/NAME/ID.jsonl` is named for the folder where a conversation began. Its subagents are below `NAME/ID/`.
 """
 
-# ruff: noqa: PTH114, PTH118
+# ruff: noqa: PTH112, PTH114, PTH118
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, partial
+from pathlib import Path
 
 from memgit.conversations.hosts.claude_code import read_record
 from memgit.conversations.places import (
@@ -36,7 +37,10 @@ def find_transcripts(owner: Owner) -> Iterator[Transcript]:
         yield from _of_default_memory(owner)
         return
     folders = [entry for entry in entries_of(projects_folder(owner.env), owner) if is_folder(entry)]
+    if not folders:
+        return
     checkout = checkout_of(owner)
+    may_be_moved = owner.layout.name == "claude-code" or any(_links_to(folder, root) for folder in folders)
 
     @cache
     def is_own(cwd: str) -> bool:
@@ -45,7 +49,6 @@ def find_transcripts(owner: Owner) -> Iterator[Transcript]:
             return True
         return may_be_moved and memory_to_be(os.path.realpath(cwd), owner.env) == root
 
-    may_be_moved = owner.layout.name == "claude-code" or any(_links_to(folder, root) for folder in folders)
     if not may_be_moved:
         folders = _named_below(folders, _names(checkout.tops if checkout else []))
     yield from _in_folders([folder.path for folder in folders], is_own, owner)
@@ -59,23 +62,28 @@ def _of_default_memory(owner: Owner) -> Iterator[Transcript]:
     if not others:
         return
     project = locate_project(owner.root)
-    is_present = project.folder is not None and project.state == "present"
-
-    @cache
-    def is_own(cwd: str) -> bool:
-        if is_present:
-            return project_root(os.path.realpath(cwd)) == project_root(os.path.realpath(project.folder or ""))
-        # With the project gone, a folder that had no memory of its own is taken to have shared this one.
-        for folder in with_parents(cwd):
-            if is_named_for(beside.name, folder):
-                return True
-            if (beside.parent / names_of(folder)[0] / "memory").is_dir():
-                break
-        return False
-
-    tops = work_trees(project.folder) if project.folder and is_present else []
+    if project.folder and project.state == "present":
+        tops = work_trees(os.path.realpath(project.folder))
+        is_own = cache(partial(_is_in_project, project_root(tops[0])))
+    else:
+        tops = []
+        is_own = cache(partial(_had_no_other_memory, beside))
     related = _named_below(others, [beside.name, *_names(tops)])
     yield from _in_folders([folder.path for folder in related], is_own, owner)
+
+
+def _is_in_project(project: str, cwd: str) -> bool:
+    return project_root(os.path.realpath(cwd)) == project
+
+
+def _had_no_other_memory(beside: Path, cwd: str) -> bool:
+    """Of a project that is gone, a subfolder without a memory of its own is taken to have shared the project's."""
+    for folder in with_parents(cwd):
+        if is_named_for(beside.name, folder):
+            return True
+        if os.path.isdir(beside.parent / names_of(folder)[0] / "memory"):
+            break
+    return False
 
 
 def _names(folders: Iterable[str]) -> list[str]:

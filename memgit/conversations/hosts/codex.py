@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
-from memgit.conversations.building import TurnMaker, as_echoes, safe_id
+from memgit.conversations.building import TurnMaker, as_echoes, read_version, safe_id
 from memgit.conversations.problems import NotUnderstoodError
 from memgit.conversations.turns import Speaker, Turn
 from memgit.formats.json_values import as_list, decoded, flattened, object_at, string_at
@@ -22,7 +22,6 @@ _INSTRUCTIONS = "# AGENTS.md instructions for "
 # An editor puts the open files before this.
 _BEFORE_REQUEST = "## My request for Codex:"
 _FIRST_VERSION_SEEN_WITH_ITEMS = (0, 177)
-_VERSION = lazy_pattern(r"(\d{1,6})\.(\d{1,6})")
 
 
 class Rollout(NamedTuple):
@@ -41,8 +40,7 @@ class Rollout(NamedTuple):
             prompter = Speaker.MODEL
         else:
             prompter = Speaker.USER if started_by in ("", "user") else Speaker.UNKNOWN
-        version = _VERSION.match(string_at(meta, "cli_version"))
-        is_old = version is not None and tuple(map(int, version.groups())) < _FIRST_VERSION_SEEN_WITH_ITEMS
+        is_old = () < read_version(string_at(meta, "cli_version")) < _FIRST_VERSION_SEEN_WITH_ITEMS
         mode = string_at(meta, "history_mode") or ("legacy" if is_old else "")
         return cls(prompter, mode != "legacy", string_at(meta, "cwd"))
 
@@ -129,10 +127,6 @@ class Rollout(NamedTuple):
 
     def _read_prompt(self, make: TurnMaker, prompt: str) -> list[Turn]:
         return make.words(self.prompter, users_words(prompt))
-
-
-read_record = Rollout().read_record
-"""Reads a row of a conversation that the user began."""
 
 
 def users_words(prompt: str) -> str:

@@ -11,6 +11,7 @@ from memgit.conversations.places import (
     Entry,
     begun_in,
     checkout_of,
+    entries_of,
     home_of_store,
     jsonl_files_below,
     open_entry,
@@ -37,7 +38,7 @@ def find_transcripts(owner: Owner) -> Iterator[Transcript]:
     users_home = codex_home(owner.env)
     home = home_of_store(owner, users_home) if owner.layout.name == "codex" else None
     files = _rollouts(home, owner, is_users=home == users_home) if home else []
-    if home != users_home and users_home.is_dir() and (checkout := checkout_of(owner)):
+    if home != users_home and entries_of(users_home, owner) and (checkout := checkout_of(owner)):
         files += begun_in(_rollouts(users_home, owner, is_users=True), checkout.holds, owner)
     for file in files:
         if named := _NAME.fullmatch(file.name):

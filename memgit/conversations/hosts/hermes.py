@@ -38,6 +38,8 @@ _BEFORE_INSTRUCTION = "alongside the skill invocation: "
 # How it opens content that is JSON, and a summary that stands in for earlier messages.
 _JSON = "\0json:"
 _SUMMARIES = ("[CONTEXT COMPACTION", "[CONTEXT SUMMARY]")
+# What Hermes answers to a question in the place of a user who is away.
+_UNANSWERED = ("[", "The user did not")
 _NOTES = lazy_pattern(
     r"(?s)<memory-context>.*?(?:</memory-context>|\Z)"
     r"|\A(?:\[(?:System note: |Note: model was|Replying to[: ]).*?\](?:\n+|\Z))+"
@@ -47,7 +49,7 @@ _SUMMARY_AFTER_COPY = "[PRIOR CONTEXT"
 _UNTRUSTED = lazy_pattern(
     r"(?s)<untrusted_tool_result[^>\n]*>\s*+(?:The following content was[^\n]*\n)?(.*)</untrusted_tool_result>\s*"
 )
-_SIGNATURE_BYTES = 400
+_SIGNATURE_BYTES = 200
 _LATEST_MESSAGES = 10
 
 
@@ -86,7 +88,8 @@ def _own_database(owner: Owner) -> Path | None:
         return None
     users_home = _users_home(owner)
     home = home_of_store(owner, users_home)
-    return records_in(home, "state.db", owner, is_users=users_home in (home, home.parent.parent))
+    is_users = home == users_home or home.parent == users_home / "profiles"
+    return records_in(home, "state.db", owner, is_users=is_users)
 
 
 def _open_messages(file: Path | None, owner: Owner) -> MessageTable | None:
@@ -140,20 +143,22 @@ class _Session:
 
     def _is_copy(self, row: Mapping[str, Any]) -> bool:
         """Compacting and branching write the messages that they keep again, under new ids."""
-        start = (row["content"] or b"")[:_SIGNATURE_BYTES]
-        return bool(start) and bool(self._first_ids.get((row["role"], start), row["id"]) < row["id"])
+        content = row["content"] or b""
+        signature = (row["role"], len(content), content[:_SIGNATURE_BYTES], content[-_SIGNATURE_BYTES:])
+        return bool(content) and bool(self._first_ids.get(signature, row["id"]) < row["id"])
 
     @cached_property
-    def _first_ids(self) -> dict[tuple[Any, Any], int]:
-        """Of the rows that may have been copied, by their role and how they start."""
+    def _first_ids(self) -> dict[tuple[Any, ...], int]:
+        """Of the rows that may have been copied, by their role, their size and their two ends."""
         is_branch = self._details.get("source") != "subagent"
         parent = self._details.get("parent_session_id") if is_branch else None
         compacted = "compacted" if "compacted" in self._table.small else "0"
-        query = (
-            f"SELECT role, substr(CAST(content AS BLOB), 1, {_SIGNATURE_BYTES}) AS start, min(id) AS id FROM messages"
-            f" WHERE ((session_id = ? AND {compacted}) OR session_id = ?) AND typeof(id) = 'integer' GROUP BY 1, 2"
-        )
-        return {(row["role"], row["start"]): row["id"] for row in self._table.database.select(query, self._id, parent)}
+        where = f"((session_id = ? AND {compacted}) OR session_id = ?)"
+        rows = f"SELECT id, role, CAST(content AS BLOB) AS data FROM messages WHERE {where} AND typeof(id) = 'integer'"
+        ends = f"substr(data, 1, {_SIGNATURE_BYTES}), substr(data, -{_SIGNATURE_BYTES})"
+        query = f"SELECT min(id), role, length(data), {ends} FROM ({rows}) GROUP BY 2, 3, 4, 5"
+        found = [tuple(row.values()) for row in self._table.database.select(query, self._id, parent)]
+        return {row[1:]: row[0] for row in found}
 
     @cached_property
     def _details(self) -> Record:
@@ -218,6 +223,7 @@ def _result_text(tool: str, text: str) -> str:
     result = decoded(text) if text.startswith(("{", "[")) else None
     if result is None:
         return text
-    if tool == "clarify" and (answer := string_at(result, "user_response")):
-        return f"{string_at(result, 'question')}\n{answer}"
+    if tool == "clarify":
+        answer = string_at(result, "user_response")
+        return f"{string_at(result, 'question')}\n{answer}" if answer and not answer.startswith(_UNANSWERED) else ""
     return string_at(result, "output") or string_at(result, "content") or flattened(result)

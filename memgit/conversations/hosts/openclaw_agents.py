@@ -123,9 +123,6 @@ def _read_row(database: HostDatabase, workspace: str, conversation: str, row: Ma
         except ImportError:
             tell_unreadable(database.problems, str(database.file), "backports.zstd is missing", "install memgit again")
             return []
-    if not data:
-        tell_unreadable(database.problems, str(database.file), "some events have been moved to an archive")
-        return []
     event = load_json(text_of(data))
     if not isinstance(event, dict):
         raise NotUnderstoodError

@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 from tests.conversations.support import Project, Talk
@@ -15,7 +17,8 @@ def project(home):
     ("content", "more", "speaker"),
     [
         (FACT, {"promptSource": "sdk"}, "user"),
-        (FACT, {}, "user"),
+        (FACT, {"version": "2.0.14"}, "user"),
+        (FACT, {"version": "2.1.358"}, "unknown"),
         ([{"type": "image"}, {"type": "text", "text": FACT}], {"origin": {"kind": "human"}}, "user"),
         (f"<system-reminder>Be brief</system-reminder>{FACT}<ide_selection>x = 1</ide_selection>", {}, "user"),
         (FACT, {"isSidechain": True}, "model"),
@@ -105,3 +108,15 @@ def test_a_subagent_is_part_of_its_conversation_and_its_report_is_an_echo(projec
 
     assert heard.conversations == ["c1"]
     assert heard.evidence == [("model", "Find the port"), ("Read /srv/till.txt", FACT)]
+
+
+def test_a_turn_that_a_fork_has_copied_is_one_origin(project):
+    original = project.talk("c1")
+    ref = original.user(FACT)
+    shutil.copy(original.file, project.records / "c2.jsonl")
+    project.memory.write({"MEMORY.md": f"- {FACT}\n"})
+    project.memory.ok("init")
+
+    (entry,) = project.memory.json("blame")["entries"]
+
+    assert [origin["ref"] for origin in entry["origins"]] == [ref]

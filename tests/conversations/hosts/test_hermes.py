@@ -71,12 +71,31 @@ def test_whose_words_a_user_row_has(store, session, prompt, speakers):
     assert all(text == FACT for speaker, text in evidence if speaker == "user")
 
 
+@pytest.mark.parametrize("answer", ["", "The user did not provide a response in time.", "[user did not respond]"])
+def test_a_question_that_nobody_answered_is_not_the_users(store, answer):
+    HermesTalk(store.root).tool("clarify", {"question": f"{FACT}?", "user_response": answer})
+    assert Heard(store).evidence == []
+
+
+def test_a_search_of_files_loses_its_hits_in_memory(store):
+    hits = [{"path": path, "line": 1, "content": FACT} for path in (f"{store.root}/memories/MEMORY.md", "/srv/a.md")]
+    HermesTalk(store.root).tool("search_files", {"matches": hits}, pattern="till")
+    assert Heard(store).evidence == [("search_files till", f"path: /srv/a.md\nline: 1\ncontent: {FACT}")]
+
+
 def test_a_compacted_row_is_evidence_and_its_copy_is_not(store):
     talk = HermesTalk(store.root)
     first = talk.user(FACT, active=0, compacted=1)
     talk.user(SUMMARY)
     talk.user(FACT)
     assert [str(turn.ref) for turn in Heard(store).turns if not turn.is_echo] == [first]
+
+
+def test_a_later_result_that_only_starts_like_a_compacted_one_is_no_copy(store):
+    talk = HermesTalk(store.root)
+    talk.row("tool", "Notice. " * 99 + "Use 7011", active=0, compacted=1)
+    talk.row("tool", "Notice. " * 99 + "Use 7012")
+    assert len(Heard(store).evidence) == 2
 
 
 def test_a_branchs_copy_of_a_turn_is_an_echo(store):
@@ -109,10 +128,11 @@ def test_a_profile_has_only_its_own_conversations(store, root):
     assert Heard(Sandbox(profile.root / root)).conversations == ["work"]
 
 
-def test_a_clone_cannot_link_to_the_users_database(store, home):
+@pytest.mark.parametrize("place", ["clone", ".hermes/plugins/clone"])
+def test_a_clone_cannot_link_to_the_users_database(store, home, place):
     talk = HermesTalk(store.root)
     talk.user(FACT)
-    clone = hermes_home(home / "clone")
+    clone = hermes_home(home / place)
     (clone.root / "state.db").symlink_to(talk.file)
 
     heard = Heard(clone)
