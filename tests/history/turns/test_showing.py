@@ -32,7 +32,7 @@ def test_a_turn_is_shown_between_its_neighbours(project):
         "",
         "> tool Read /srv/till.ini (#c1-t3)",
         "    | [till]",
-        "    | port = 7011\ufffd",
+        "    | port = 7011",
         "",
         "  model (#c1-t4)",
         "    | It is 7011.",
