@@ -48,7 +48,12 @@ class Keeper(Generic[TablesT]):
         except FAILURES:
             # What was copied may itself be damaged or out of date.
             self.close()
-        return work(self._open())
+        try:
+            return work(self._open())
+        except sqlite3.Error as error:
+            if is_unavailable(error):
+                raise OSError(f"there is no room for an index, in the repository or in TMPDIR: {error}") from error
+            raise
 
     def close(self) -> None:
         """Give up the file, which also folds its journal in. A later use opens it again."""

@@ -45,6 +45,7 @@ CREATE TABLE turns (
 ) WITHOUT ROWID;
 CREATE INDEX turns_by_id ON turns (transcript, id);
 CREATE INDEX turns_by_time ON turns (time, digest, mark);
+CREATE INDEX turns_by_slot ON turns (transcript, slot, kind, time);
 CREATE INDEX turns_waiting ON turns (kind, time) WHERE slot IS NULL;
 -- readings.py
 CREATE TABLE readings (transcript INTEGER PRIMARY KEY, version INTEGER, value TEXT);
@@ -58,6 +59,7 @@ CREATE TABLE shelves (
 CREATE TABLE words (shelf INTEGER, term INTEGER, pairs BLOB, total INTEGER, PRIMARY KEY (shelf, term)) WITHOUT ROWID
 """
 _FILE_PREFIX = "turns-cache-"
+_CACHE_KILOBYTES = 16_000
 _MAX_INTERRUPTIONS = 8
 
 
@@ -84,6 +86,7 @@ class TurnTables:
         self._seen_writes: int | None = None
         self.readings = Readings(database, transcripts)
         database.run("PRAGMA secure_delete = ON")
+        database.run(f"PRAGMA cache_size = -{_CACHE_KILOBYTES}")
 
     def ask(self, keys: Collection[int] | None, question: Callable[["TurnTables"], T]) -> T:
         """Bring some transcripts up to date, or all for None, and return the answer to a `question` about them.

@@ -63,9 +63,6 @@ class Bounds(NamedTuple):
     after: int
     until: int
 
-    def has_time(self, time: int) -> bool:
-        return time == UNTIMED or self.after < time <= self.until
-
     @property
     def spans(self) -> tuple[tuple[int, int], ...]:
         """The first and last time of each stretch."""
@@ -77,7 +74,7 @@ class Bounds(NamedTuple):
         if self.transcripts is None:
             return "turns WHERE 1"
         # Left to itself, SQLite would go by time through the turns of all transcripts.
-        return f"turns NOT INDEXED WHERE transcript IN ({', '.join(map(str, self.transcripts))})"
+        return f"turns INDEXED BY turns_by_slot WHERE transcript IN ({', '.join(map(str, self.transcripts))})"
 
 
 class TranscriptChangedError(Exception):

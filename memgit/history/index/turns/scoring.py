@@ -5,7 +5,7 @@ from array import array
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from itertools import compress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from memgit.history.index.database import Database
 from memgit.history.index.turns.records import UNTIMED, Bounds, Kind
@@ -84,22 +84,31 @@ class Scorer:
 
     def _list_shelves(self) -> Iterator[tuple[Shelf, set[int] | None]]:
         """Yield each shelf, and the places of its turns that are within bounds, or None for all."""
-        bounds = self._bounds
-        if bounds.transcripts is not None:
-            query = f"SELECT slot >> {PLACE_BITS}, group_concat(slot % {1 << PLACE_BITS}) FROM {bounds.rows}"
-            query += f" AND kind IN ({self._kinds}) AND (time = ? OR time > ? AND time <= ?) GROUP BY 1"
-            for number, places in self._database.run(query, UNTIMED, bounds.after, bounds.until):
-                yield read_shelf(self._database, number), set(map(int, places.split(",")))
-            return
+        _, after, until = self._bounds
         query = f"SELECT number, earliest, latest FROM shelves WHERE kind IN ({self._kinds})"
         for number, earliest, latest in self._database.run(query):
-            if earliest != UNTIMED and (latest <= bounds.after or earliest > bounds.until):
+            if earliest != UNTIMED and (latest <= after or earliest > until):
+                continue
+            held_count = self._select_held("count(DISTINCT slot)", number)
+            if held_count == 0:
                 continue
             shelf = read_shelf(self._database, number)
-            if latest <= bounds.until and (bounds.after < earliest or bounds.after == UNTIMED):
-                yield shelf, None
-            else:
-                yield shelf, {place for place, time in enumerate(shelf.times) if bounds.has_time(time)}
+            members = None
+            if held_count not in (None, len(shelf.times)):
+                places = self._select_held(f"group_concat(slot % {1 << PLACE_BITS})", number)
+                members = set(map(int, places.split(",")))
+            if latest > until or (earliest <= after and after != UNTIMED):
+                timely = {place for place, time in enumerate(shelf.times) if after < time <= until or time == UNTIMED}
+                members = timely if members is None else members & timely
+            yield shelf, members
+
+    def _select_held(self, total: str, shelf: int) -> Any:
+        """Work out a total over the turns of a shelf that the bounds' transcripts hold, if they name any."""
+        if self._bounds.transcripts is None:
+            return None
+        query = f"SELECT {total} FROM {self._bounds.rows} AND slot >= ? AND slot < ?"
+        ((value,),) = self._database.run(query, shelf << PLACE_BITS, (shelf + 1) << PLACE_BITS)
+        return value
 
 
 def _among(posting: Posting, members: set[int]) -> Posting:
