@@ -346,7 +346,7 @@ class Store:
 
     @explains_os_errors
     def keep_excerpts(self, *, dry_run: bool = False) -> ExcerptsResult:
-        """Keep an excerpt of each turn that an entry came from, while the host still has it."""
+        """Keep an excerpt of each turn that an entry came from or was corrected in, while the host still has it."""
         from memgit.commands.excerpts import keep_excerpts
 
         return keep_excerpts(open_workspace(self), dry_run)

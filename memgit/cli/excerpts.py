@@ -20,7 +20,8 @@ def excerpts() -> None:
 def keep(session: Session, dry_run: bool) -> None:
     """Keep an excerpt of each entry's turn, before the host deletes it.
 
-    Hooks, MCP, `add` and `edit` keep one as they write. This is for the entries that were written without them.
+    Hooks, MCP, `add` and `edit` keep one as they write. This is for the entries that were written without them, and
+    for the turns that make an entry stale.
     """
     result = session.store.keep_excerpts(dry_run=dry_run)
     _show(session, result, "would keep" if dry_run else "kept", "nothing more to keep")

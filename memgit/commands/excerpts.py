@@ -8,6 +8,8 @@ from pathlib import Path
 
 from memgit.commands.blame import blame_entries
 from memgit.commands.tracing import Tracer
+from memgit.commands.verify.examining import Examiner, open_hearing
+from memgit.commands.verify.verdicts import Citation, Verdict
 from memgit.conversations.cutting import cut_excerpt
 from memgit.conversations.excerpts import Excerpt, Kept
 from memgit.conversations.turns import Speaker, Turn, TurnRef, read_turn_ref
@@ -18,9 +20,11 @@ from memgit.errors import RefusedError, UsageError
 from memgit.history.index.turns import delete_turn_indexes
 from memgit.history.provenance import Origin
 from memgit.history.turns.library import TurnLibrary
+from memgit.history.turns.reports import is_speech
 from memgit.model import Finding, Result
 from memgit.store.layouts import CONFIG_PATH, LISTED_ROLES
 from memgit.store.selection import Selection
+from memgit.text.support import has_words_of
 
 
 @dataclass(frozen=True)
@@ -38,7 +42,7 @@ def keep_excerpts(workspace: Workspace, dry_run: bool) -> ExcerptsResult:
         message = f"{CONFIG_PATH} switches excerpts off; nothing changed"
         raise RefusedError("excerpts-off", message, "set read and excerpts to true under [conversations]")
 
-    by_conversation = _cut_for_every_entry(tracer, files.folder)
+    by_conversation = _cut_for_every_entry(workspace, tracer, files.folder)
     refs = []
     with nullcontext() if dry_run else files.locked():
         for conversation, excerpts in sorted(by_conversation.items()):
@@ -53,28 +57,40 @@ def keep_excerpts(workspace: Workspace, dry_run: bool) -> ExcerptsResult:
     return _result(workspace, dry_run, refs, [*tracer.turns.owner.problems, *files.problems])
 
 
-def _cut_for_every_entry(tracer: Tracer, folder: Path) -> dict[str, list[Excerpt]]:
+def _cut_for_every_entry(workspace: Workspace, tracer: Tracer, folder: Path) -> dict[str, list[Excerpt]]:
     allowed = tracer.snapshot.allowed_secrets()
-    selections = [Selection(entry) for entry in tracer.snapshot.entries(*LISTED_ROLES)]
     by_conversation = defaultdict(list)
-    for entry in blame_entries(tracer, selections):
-        for origin in entry.origins:
-            for turn in _turns_at_host(origin, tracer.turns, folder):
-                by_conversation[turn.conversation].append(cut_excerpt(turn, entry.text, allowed))
+    for text, evidence in _list_evidence(workspace, tracer):
+        for turn in _turns_at_host(text, evidence, tracer.turns, folder):
+            by_conversation[turn.conversation].append(cut_excerpt(turn, text, allowed))
     return by_conversation
 
 
-def _turns_at_host(origin: Origin, library: TurnLibrary, folder: Path) -> Iterator[Turn]:
+def _list_evidence(workspace: Workspace, tracer: Tracer) -> Iterator[tuple[str, Origin | Citation]]:
+    """Yield each origin and each correction, with the words to keep it for.
+
+    With its origin alone, an entry that the user has corrected would one day pass for supported.
+    """
+    entries = tracer.snapshot.entries(*LISTED_ROLES)
+    for entry in blame_entries(tracer, list(map(Selection, entries))):
+        yield from ((entry.text, origin) for origin in entry.origins)
+    for examination in Examiner(workspace, tracer, None, open_hearing(tracer)).examine(entries):
+        if examination.conclusion.verdict is Verdict.STALE:
+            for citation in examination.conclusion.evidence:
+                yield "\n".join([*citation.lines, examination.entry.text]), citation
+
+
+def _turns_at_host(text: str, evidence: Origin | Citation, library: TurnLibrary, folder: Path) -> Iterator[Turn]:
     """Yield nothing for a turn that is only read from its excerpt."""
-    ref = read_turn_ref(origin.ref)
+    ref = read_turn_ref(evidence.ref)
     exchange = library.find(ref, context=1) if ref and ref.turn else None
     if exchange is None or Path(exchange.path).parent == folder:
         return
-    yield from (turn for turn in exchange.named if turn.heading == origin.heading and not turn.is_echo)
-    # The lines of a "yes" start with what was agreed to.
-    for offer in exchange.before:
-        if origin.lines and offer.speaker is Speaker.MODEL and not offer.is_echo and origin.lines[0] in offer.text:
-            yield offer
+    named = [turn for turn in exchange.named if turn.heading == evidence.heading and not turn.is_echo]
+    yield from named
+    # A "yes", or a "no, it is 9443", means nothing without what it answers.
+    if any(turn.speaker is Speaker.USER and not has_words_of(turn.text, text) for turn in named):
+        yield from filter(is_speech, exchange.before)
 
 
 def purge_excerpts(workspace: Workspace, ref: str | None, everything: bool, dry_run: bool) -> ExcerptsResult:
