@@ -122,15 +122,24 @@ def _describe_commit(message_file: str, roots: Sequence[str], env: Mapping[str, 
 
 
 def _serve_host(host: str, roots: Sequence[str], env: Mapping[str, str]) -> None:
-    from memgit.hooks.events import find_work, read_event
+    from memgit.hooks.events import find_loaded, find_work, read_event
 
     event = read_event(host, sys.stdin.buffer.read(), _resolved(roots))
     if event is None:
         return
     work = find_work(event, env)
-    if work is None:
+    loaded = find_loaded(event, env) if event.starts_conversation else []
+    if work is None and not loaded:
         return
-    from memgit.hooks.recording import record
-    from memgit.hooks.remarks import tell_host
+    from memgit.hooks.remarks import Reply, tell_host
 
-    tell_host(event, record(event, work, env))
+    reply = Reply()
+    if work:
+        from memgit.hooks.recording import record
+
+        reply = record(event, work, env)
+    if loaded:
+        from memgit.hooks.brief.deadline import add_brief
+
+        reply = add_brief(reply, loaded, env)
+    tell_host(event, reply)

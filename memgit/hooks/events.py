@@ -1,6 +1,6 @@
 """What a host reports to its hook, in one shape for every host, and whether any store has to hear of it."""
 
-# ruff: noqa: PTH109, PTH110, PTH111, PTH113, PTH118, PTH119, PTH120
+# ruff: noqa: PTH109, PTH110, PTH111, PTH112, PTH113, PTH118, PTH119, PTH120
 
 import json
 import os
@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from memgit.hooks import homes
 from memgit.hooks.triage import PossibleStore, initialised_above
+from memgit.store.claude.checkouts import folders_in_checkout
 from memgit.store.claude.home import (
     ProjectChoice,
     choice_of_project,
@@ -22,6 +23,7 @@ from memgit.store.claude.home import (
 
 
 class Moment(Enum):
+    START = "a conversation begins, or goes on with a fresh context"
     PROMPT = "a turn begins"
     READ = "a tool read files"
     WRITE = "a tool wrote files, and says which"
@@ -55,9 +57,14 @@ TOOLS = {
     },
 }
 TURN_EVENTS = {
-    "claude-code": {"UserPromptSubmit": Moment.PROMPT, "Stop": Moment.TURN_END, "SessionEnd": Moment.END},
+    "claude-code": {
+        "UserPromptSubmit": Moment.PROMPT,
+        "Stop": Moment.TURN_END,
+        "SessionEnd": Moment.END,
+        "SessionStart": Moment.START,
+    },
     # Codex gives a hook at SessionEnd too little time for a commit.
-    "codex": {"UserPromptSubmit": Moment.PROMPT, "Stop": Moment.TURN_END},
+    "codex": {"UserPromptSubmit": Moment.PROMPT, "Stop": Moment.TURN_END, "SessionStart": Moment.START},
     "hermes": {"pre_llm_call": Moment.PROMPT, "on_session_end": Moment.TURN_END, "on_session_finalize": Moment.END},
 }
 TURN_FOLDER = "turns"
@@ -90,6 +97,14 @@ class HostEvent(NamedTuple):
     @property
     def transcript(self) -> str:
         return _text(self.payload, "transcript_path")
+
+    @property
+    def starts_conversation(self) -> bool:
+        """Hermes drops what a hook says at its own start event, so there it is the first prompt."""
+        extra = self.payload.get("extra")
+        if self.moment is Moment.PROMPT and isinstance(extra, dict):
+            return extra.get("is_first_turn") is True and extra.get("platform") != "subagent"
+        return self.moment is Moment.START
 
 
 class Work(NamedTuple):
@@ -130,6 +145,8 @@ def read_event(host: str, data: bytes, roots: Sequence[str]) -> HostEvent | None
 
 def find_work(event: HostEvent, env: Mapping[str, str]) -> Work | None:
     """Return None if no store can be concerned, which is the usual case."""
+    if event.moment is Moment.START:
+        return None
     if event.moment is Moment.READ:
         work = _work_of_read(event)
     elif event.moment is Moment.WRITE:
@@ -145,6 +162,17 @@ def find_work(event: HostEvent, env: Mapping[str, str]) -> Work | None:
     if event.host == "claude-code" and event.moment in (Moment.WRITE, Moment.TURN_END):
         work = work._replace(uncommitted=_find_uncommitted(event, work.edited, env))
     return work if any(work) else None
+
+
+def find_loaded(event: HostEvent, env: Mapping[str, str]) -> list[str]:
+    """Return the folders whose memory or instructions the agent may have been given: its own first."""
+    checkout = folders_in_checkout(os.path.realpath(event.cwd))
+    stores = [PossibleStore(folder) for folder in checkout]
+    roots = [*_own_roots(event, env), *(store.root for store in stores if store.is_initialised)]
+    # Without a history, nothing in a project's files can be shown to be wrong.
+    if stores[-1].has(".git") and any(store.may_be_loaded() for store in stores):
+        roots.append(checkout[-1])
+    return [root for root in _unique(roots) if os.path.isdir(root)]
 
 
 def turn_name(conversation: str) -> str:

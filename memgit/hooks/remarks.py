@@ -18,6 +18,8 @@ class Reply(NamedTuple):
 
     remarks: Sequence[str] = ()
     context: Sequence[str] = ()
+    brief: str = ""
+    """For the model too. It is safe and bounded already, and a cut or a change could undo its quoting."""
 
 
 def describe_failure(error: Exception) -> str:
@@ -31,7 +33,7 @@ def describe_failure(error: Exception) -> str:
 def tell_host(event: HostEvent, reply: Reply) -> None:
     """Remarks are shown to the user, and those about a write to the agent too. Hermes can only log them."""
     remarks = _as_lines(reply.remarks)
-    context = _as_lines(reply.context)
+    context = "\n".join(filter(None, [reply.brief, _as_lines(reply.context)]))
     if remarks:
         sys.stderr.write(f"{remarks}\n")
     if event.host == "hermes":

@@ -65,6 +65,12 @@ class PossibleStore:
             return False
         return ask_git(self.root, outside_git(env), "status", "--porcelain", "-uall", "--", *self._pathspecs()) != ""
 
+    def may_be_loaded(self) -> bool:
+        """Whether a layout's main file or an instruction file could be here, other than in a package further down."""
+        globs = [rule["glob"] for rule in read_layout_table(INSTRUCTIONS_LAYOUT)["files"] if _is_instructions(rule)]
+        starts = {glob.removeprefix("**/").partition("*")[0] for glob in globs}
+        return any(map(self.has, starts)) or any(map(self._has_main_file, self._layouts))
+
     def may_recall(self) -> bool:
         """Whether conversations could be summed up here."""
         if self._named and self._named.get("always_recalls"):

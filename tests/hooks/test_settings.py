@@ -49,7 +49,7 @@ def test_claude_settings_keep_everything_and_return_to_their_bytes(box, home, in
     assert real.read_bytes() == text.encode()
     box.ok("hook", "install", "claude-code", env=env)
     hooks = json.loads(real.read_bytes())["hooks"]
-    assert list(hooks) == ["PostToolUse", "PreCompact", "UserPromptSubmit", "Stop", "SessionEnd"]
+    assert list(hooks) == ["PostToolUse", "PreCompact", "UserPromptSubmit", "Stop", "SessionEnd", "SessionStart"]
     assert hooks["PostToolUse"][0] == CLAUDE["hooks"]["PostToolUse"][0]
     assert box.ok("hook", "install", "claude-code", env=env).out == "already installed\n"
     box.ok("hook", "uninstall", "claude-code", env=env)

@@ -1,6 +1,6 @@
 """Putting each entry through every check, and choosing its verdict."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import date
 from functools import cache, cached_property, partial
 from math import inf
@@ -19,8 +19,9 @@ from memgit.commands.verify.stale.logs import DailyLogs
 from memgit.commands.verify.stale.timing import Age, Clock
 from memgit.commands.verify.untrusted.support import Distrust
 from memgit.commands.verify.verdicts import Conclusion, Verdict, tally
+from memgit.conversations.turns import read_turn_ref
 from memgit.engine.workspace import Workspace
-from memgit.formats.entries import read_stamp
+from memgit.formats.entries import is_protected, read_stamp
 from memgit.history.index.postings import Pool
 from memgit.history.lineage import TracedChange
 from memgit.history.provenance import last_wording
@@ -144,6 +145,33 @@ class Examiner:
         tracer.library.load(self._evidence.files)
         traced = list(zip(entries, tracer.histories(entries), strict=True))
         return [self._examine(entry, history, broken.get(entry)) for entry, history in counting("verifying", traced)]
+
+    def find_wrong(self, entries: Sequence[Entry]) -> Iterator[tuple[Entry, Conclusion]]:
+        """Yield those that are broken or certainly stale, unless a person has kept them. No conversation is read."""
+        tracer = self._tracer
+        project = self.project
+        broken = find_broken(project, tracer.snapshot, entries, tracer.library.index) if project else {}
+        tracer.library.load(self._evidence.files)
+        for entry, history in zip(entries, tracer.histories(entries), strict=True):
+            findings = [*self._find_overtaken(entry, history), *filter(None, [broken.get(entry)])]
+            check = self._checks.of(entry, history)
+            if unseen := Examination(entry, findings, _NO_EVIDENCE, check).unseen:
+                secrets = [secret.value for secret in find_secrets(entry.text, self._allowed_secrets)]
+                yield entry, unseen[0].without(secrets) if secrets else unseen[0]
+
+    def _find_overtaken(self, entry: Entry, history: Sequence[TracedChange]) -> list[Conclusion]:
+        """Return what the logs say for certain against an entry."""
+        refs = [ref for ref in self._tracer.recorded_refs(entry, history) if read_turn_ref(ref) is None]
+        sources = {ref: self._look_up(ref, dirname(entry.path)) for ref in refs}
+        age = Age(history, _cited_day(entry, sources))
+        is_order = self._tracer.snapshot.is_instructions(entry.path)
+        later = weigh_later_logs(entry, age, self._logs, self._clock, is_order=is_order)
+        stale = [conclusion for conclusion in later if conclusion.verdict is Verdict.STALE]
+        if not stale or is_protected(entry):
+            return []
+        confirmation = find_confirmation(entry, self._tracer.library, self._evidence)
+        weighed = [_in_light_of(confirmation, conclusion) for conclusion in stale]
+        return [conclusion for conclusion in weighed if conclusion.correction is not None]
 
     def _examine(self, entry: Entry, history: Sequence[TracedChange], broken: Conclusion | None) -> Examination:
         library = self._tracer.library
