@@ -47,6 +47,11 @@ class Codex(Host):
         first_event = self.run("codex", "exec", "--json", *words, prompt).stdout.splitlines()[0]
         return json.loads(first_event)["thread_id"]
 
+    def install_memgit(self):
+        self.memgit("init", "--layout", "plain")
+        super().install_memgit()
+        self.trust_hooks()
+
     def trust_hooks(self):
         """Save what `/hooks` saves when the user trusts each hook."""
         for hook in self._list_hooks():
@@ -74,8 +79,7 @@ class Codex(Host):
         return self.runs(shlex.join(["cat", str(file)]))
 
     def runs(self, command):
-        # A login shell would drop the PATH that has memgit.
-        return self.calls("exec_command", {"cmd": command, "login": False, "yield_time_ms": 30_000})
+        return self.calls("exec_command", {"cmd": command, "yield_time_ms": 30_000})
 
     def remembers(self, topic, fact):
         return [self.calls("apply_patch", f"*** Begin Patch\n*** Update File: MEMORY.md\n@@\n+- {fact}\n*** End Patch")]

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from tests.agents.provider import Provider, failure, is_prompt
-from tests.support import Sandbox
+from tests.support import MEMGIT, Sandbox
 
 INSTALLED = os.environ.get("MEMGIT_TEST_HOSTS", "")
 """The folder that `make hosts` installs into."""
@@ -77,6 +77,17 @@ class Host(ABC):
         done = subprocess.run(command, cwd=self.project.root, env=self.env, timeout=DEADLINE_SECONDS, **pipes)
         assert done.returncode == 0, done.stdout + done.stderr
         return done
+
+    def memgit(self, *args):
+        """Run memgit on the store, by the same clock as the host. Return what it prints."""
+        return self.run(*MEMGIT, "-C", self.store.root, *args).stdout
+
+    def json(self, *args):
+        return json.loads(self.memgit("--json", *args))
+
+    def install_memgit(self):
+        """Do what the manual tells this host's users to do."""
+        self.run(*MEMGIT, "hook", "install", self.name)
 
     def talk(self, prompt, *replies, resume=None):
         """Send one prompt, which the model answers with `replies` and a last word. Return the conversation's id."""
