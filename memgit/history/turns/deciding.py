@@ -184,7 +184,10 @@ class _Choice:
         has_value = not report.said.isdisjoint(claim.values)
         if claim.values and not has_value and len(claim.terms) < _SHORT_ENTRY_TERMS:
             return False
-        if len(report.said) < min(_MIN_TERMS, len(claim.terms)) and not self._is_bare_answer(report):
+        # An entry of one word is in many a page.
+        is_any_page = report.speaker is Speaker.TOOL and not self._known.is_narrowed
+        least_terms = _MIN_TERMS if is_any_page else min(_MIN_TERMS, len(claim.terms))
+        if len(report.said) < least_terms and not self._is_bare_answer(report):
             return False
         if is_speech(report.turn) and report.said > claim.news and any(map(is_value, claim.news)):
             # A correction has the new value, and no more of the subject than it needs.

@@ -14,7 +14,6 @@ from memgit.text.tokens import is_value
 
 # What only its source can have told: an address, a path or a name in code.
 _IDENTIFIER = lazy_pattern(r"[\w.+-]{1,80}@[\w.-]{1,80}|\b[\w-]{2,80}(?:[./_]+[A-Za-z][\w-]{1,80})+")
-_DIGITS = lazy_pattern(r"\S*\d\S*")
 _YEAR = lazy_pattern(r"20\d\d")
 
 _SENTENCES_READ_TOGETHER = 4
@@ -166,5 +165,5 @@ class Claim:
 
 def _values_in(text: str) -> frozenset[str]:
     """Return the values that are written in digits. A writer works out a date or a year from "yesterday"."""
-    in_digits = search_terms(" ".join(_DIGITS.findall(text)))
+    in_digits = search_terms(" ".join(word for word in text.split() if any(map(str.isdigit, word))))
     return frozenset(term for term in in_digits if is_value(term) and not _YEAR.fullmatch(term))

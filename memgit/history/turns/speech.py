@@ -42,7 +42,12 @@ _TAKING_NOTE = lazy_pattern(
 _GREETED = lazy_pattern(
     r"\b(?i:hey|hi|hello|dear|thanks|thank you|congrats|congratulations|sorry|wow|bye),? ([A-Z][a-z]{2,})\s*[,.!?—-]"
 )
-_SUBJECT = lazy_pattern(r"\W*(?:(?P<user>(?i:(?:the )?(?:user|owner|operator)))|(?P<name>[A-Z][a-z]{2,}))\b")
+# "The user prefers" and "User's editor" are about the user. "The user table" and "User accounts are" are not.
+_SUBJECT = lazy_pattern(
+    r"\W*(?:(?P<user>(?i:(?:the )?(?:user|owner|operator)))"
+    r"(?=['’]s|:| (?:[a-z]+(?:s|ed|ly|n['’]t)|said|can|will|would|never)\b(?! (?:are|have)\b))"
+    r"|(?P<name>[A-Z][a-z]{2,})\b)"
+)
 _DENIED = lazy_pattern(r"(?i)(?:\b(?:not|no|never|stop|avoid)|n['’]t)((?: [\w-]+){1,3})")
 _MAX_SHORT_TEXT_CHARS = 4000
 

@@ -35,6 +35,10 @@ CASES = {
         "SQLite allows a single writer at a time",
         ["user: Why do my inserts wait?", "*model: SQLite allows a single writer at a time."],
     ),
+    "a user that is no person": (
+        "The user table is partitioned by month",
+        ["user: Explain the schema.", "*model: The user table is partitioned by month."],
+    ),
     "the model does as it is told": (
         "Deadlocks come from the refund worker's lock order",
         ["user: Fix the hang.", "*model: Got it. Deadlocks come from the lock order in the refund worker."],
