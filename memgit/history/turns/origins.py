@@ -5,6 +5,7 @@ from datetime import UTC, datetime, time
 from functools import cache
 from typing import Any
 
+from memgit.conversations.problems import is_unreadable
 from memgit.conversations.turns import Speaker, TurnRef, read_turn_ref
 from memgit.history.index.memo import Key, key_of
 from memgit.history.lineage import TracedChange
@@ -47,7 +48,7 @@ class TurnOriginFinder:
         unknown = {key: case for key, case in zip(keys, cases, strict=True) if stored[key] is None}
         for key in counting("tracing", list(unknown)):
             stored[key] = self._trace_once(unknown[key])
-            index.remember({key: stored[key]})
+            self._remember(key, stored[key])
         return [list(map(_from_json, stored[key])) for key in keys]
 
     def _trace_once(self, case: _Case) -> Any:
@@ -60,8 +61,14 @@ class TurnOriginFinder:
         self._turns.ranked_scopes.clear()
         stored = [[*one.ref, one.speaker, one.basis] for one in trace(self._turns, *case)]
         if committed and all(scope.until and scope.until <= committed for scope in self._turns.ranked_scopes):
-            self._turns.index.remember({key: stored})
+            self._remember(key, stored)
         return stored
+
+    def _remember(self, key: Key, stored: Any) -> None:
+        """A record that is locked now may be read the next time."""
+        problems = self._turns.owner.problems
+        if not any(is_unreadable(problems, problem.path or "") for problem in problems):
+            self._turns.index.remember({key: stored})
 
     def _memo_key(self, case: _Case, until: datetime | None) -> Key:
         conversations = {ref.conversation for ref in _recorded_refs(case)}

@@ -190,6 +190,7 @@ def test_an_answer_is_remembered_without_its_text(project, monkeypatch):
     project.talk().user(f"{FACT}, says quartermaster.")
     project.memory.commit({"MEMORY.md": f"- {FACT}\n"})
     first = project.memory.json("blame")
+    project.talk("c2", "2026-02-01").user(f"{FACT}.")
     monkeypatch.delattr(finder, "trace")
 
     assert project.memory.json("blame") == first
