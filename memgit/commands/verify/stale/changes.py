@@ -137,7 +137,7 @@ class ValueClaim(NamedTuple):
         old, new = values.without_shared_words(change.old, change.new)
         is_name = change.verb != "now" and (" " not in new or not new.islower())
         correction = self._correction(change, line) if is_name or values.look_alike(old, new) else None
-        return Report(line, Bearing.CHANGES, f"{change.old} is now {new}", correction, was=old)
+        return Report(line, Bearing.CHANGES, f"{change.old} is now {new}", correction, was=old, now=new)
 
     def _correction(self, change: Change, line: LogLine) -> Correction | None:
         """The rest of an entry may rest on the old value, as the "8.0" of "MySQL 8.0" does. So there must be none."""
@@ -170,7 +170,7 @@ class ValueClaim(NamedTuple):
         if not (old and new) or old == new:
             return Report(line, Bearing.DIFFERS, UNEXPLAINED)
         if not (is_correction and assessment.is_certain):
-            return Report(line, Bearing.DIFFERS, f"{old} is now {new}", was=old)
+            return Report(line, Bearing.DIFFERS, f"{old} is now {new}", was=old, now=new)
         subject = Subject(self._subject, line.terms_around(clause))
         return self._report(Change(subject, old, new, "correction", statement), line)
 

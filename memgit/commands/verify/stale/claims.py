@@ -47,6 +47,7 @@ class Report(NamedTuple):
     correction: Correction | None = None
     was: str = ""
     """The entry's value that was replaced, if a value was."""
+    now: str = ""
 
 
 class Claim(Protocol):

@@ -6,7 +6,7 @@ from math import inf
 from typing import NamedTuple
 
 from memgit.commands.tracing import Tracer
-from memgit.commands.verify.lines import Line, lines_of, terms_of
+from memgit.commands.verify.lines import Line, lines_of, plain, terms_of
 from memgit.commands.verify.stale import certainty, values
 from memgit.commands.verify.stale.claims import UNEXPLAINED, Bearing, Claim, Period, Report
 from memgit.commands.verify.stale.deciding import rules_for
@@ -145,8 +145,20 @@ def _hear(entry: Entry, lines: Sequence[Line], said: TurnLines, *, is_order: boo
 
 
 def _confirms(line: TurnLine, entry: Entry) -> bool:
+    """A correction has most of the entry's words too, so those that it rejects do not count, and no name may lack."""
     words = " ".join([*line.above, line.text])
-    return has_words_of(words, entry.text) and stance_of(words, entry.text) is Stance.SUPPORTS
+    if not has_words_of(words, entry.text):
+        return False
+    claim = plain(bare_text(entry.text))
+    rejected = telling(terms_of(words) - terms_of(_without_rejected(words)))
+    if not rejected.isdisjoint(terms_of(_without_rejected(claim))):
+        return False
+    names = [name for word in claim.split() if values.is_distinctive(name := word.strip(".,;:()\"'"))]
+    return all(values.has_value(words, name) for name in names) and stance_of(words, entry.text) is Stance.SUPPORTS
+
+
+def _without_rejected(text: str) -> str:
+    return _REJECTED.sub("", FORMER.sub(" ", text))
 
 
 def _find_objection(
@@ -161,6 +173,8 @@ def _find_objection(
         return
     if newest.was and not values.has_value(_REJECTED.sub("", claim.line.text), newest.was):
         return
+    if newest.bearing is Bearing.DIFFERS and newest.was and not values.look_alike(newest.was, newest.now):
+        return
     later = [other for other in said.newest_first if other.order > line.order]
     if any(_returns_to(newest.was, claim, other) for other in later) or certainty.is_taken_back(line, claim.line, said):
         return
@@ -170,7 +184,7 @@ def _find_objection(
 
 def _returns_to(value: str, claim: Claim, line: TurnLine) -> bool:
     """Whether the line has the entry's value again, and no other subject. Less will do here than to confirm it."""
-    asserted = _REJECTED.sub("", FORMER.sub(" ", line.text))
+    asserted = _without_rejected(line.text)
     if not value or not values.has_value(asserted, value):
         return False
     return telling(subject_terms(asserted)) <= claim.line.terms_in_context | terms_of(_RETURNING)

@@ -20,6 +20,7 @@ _REWORDINGS = tuple(
         (rf"(?:\b(?:do|does) not|\b(?:do|does)n['’]?t|\bnever) ([^,]{{1,60}}?){_ANYMORE}", r"no longer \1"),
         (rf"(?: not|n['’]t) ([^,]{{1,60}}?){_ANYMORE}", r" no longer \1"),
         (r"\b(I|we)['’](?:ve|m|re)\b", r"\1"),
+        (r"^I (?:left|sold(?: the| my)?) (?=(?-i:[A-Z]))", "I no longer use "),
         (r"^I moved to (?=(?:the|an?|my|another) )", "I went to "),
         (rf"\bno longer {_HOLDS_TO} ", "no longer use "),
         (rf"^{_WE}(?:now live in (.+)|liv(?:e|ing) in (.+?) {NOW}$)", r"I moved to \1\2"),
@@ -33,7 +34,7 @@ _NAMES_OLD = lazy_pattern(r"(?i)(?:, not|instead of|rather than|no longer|from) 
 _STATE = lazy_pattern(
     r"[a-z]{2,}(?:ed|ing|ly|ful|able|ous)\b|(?:fine|ok|okay|good|great|bad|better|worse|slow|fast|down|up|gone|done"
     r"|broken|ready|late|early|right|wrong|correct|true|false|clear|off|over|back|here|there|mine|yours|not|too|very"
-    r"|so|all|an?)\b"
+    r"|so|all|an?|away|out|busy|sick|free|full|empty|open|dead|safe|stable|flaky|much|way|quite|pretty)\b"
 )
 
 

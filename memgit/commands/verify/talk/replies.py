@@ -39,7 +39,7 @@ _CHOICES = tuple(
     for verbs in (r"uses?|using|prefers?|lives? in|works? at|changed from .+ to", r"is|are", r"with|via")
 )
 _PHRASE_END = lazy_pattern(r", (?:and |while )?| and | while | [—–|] ")
-_TELLS_TIME = lazy_pattern(r"(?i)it(?:['’]?s| is) (?:now |already |still )?(?:\d\d?(?::\d\d| ?[ap]m)|\w+day)")
+_TELLS_TIME = lazy_pattern(r"(?i)it(?:['’]?s| is) (?:now |already |still )?(?:\d\d?(?::\d\d| ?[ap]m)|\w+day|20\d\d\b)")
 _PERSON = lazy_pattern(r"(?i)\b(?:I|we|you)\b")
 _PORT_OF_HOST = lazy_pattern(r"(?<=[a-z]):(?=\d{2,5}\b)")
 # A reply to a longer turn could be to any part of it, unless a value tells which.

@@ -29,6 +29,7 @@ _SENTENCE_END = lazy_pattern(
 # These may stand before a colon, and what follows is still the speaker's own.
 _OWN_NEWS = r"updates?|changes?|corrections?|fyi|notes?|news|heads[- ]up|remember|reminder|facts?|memory|更正|记住"
 _ANNOUNCES = lazy_pattern(rf"\b(?:{_OWN_NEWS})(?: this| that| for you)?\W*$", re.IGNORECASE)
+_INTRODUCES = lazy_pattern(r"(?i)^here(?:['’]s| is| are)\b|\b(?:below|the following|pasted?|forwarded|fwd)\b|[:：]$")
 _OPENING = lazy_pattern(
     r"(?:(?:(?P<denial>no+|nope|nah|wrong(?: \w+(?=,))?|incorrect|not quite|not any ?more(?=,)"
     r"|(?:that|this)(?:['’]s| is) (?:wrong|incorrect|not right|(?:old|outdated|out of date)(?=,))"
@@ -75,7 +76,8 @@ _LASTING = lazy_pattern(
 )
 _EXCEPTION = lazy_pattern(
     r"\b(?:this (?:time|once)|(?:for|in|on) (?:this|that) \w+|(?:on|in) my (?:laptop|machine|branch|fork|copy)|locally"
-    r"|here(?! on)|for (?:a|the) (?:moment|while|bit|minute|demo)|until|just kidding|jk)\b",
+    r"|here(?! on)|for (?:a|the) (?:moment|while|bit|minute|demo)|until|just kidding|jk|used to)\b"
+    r"|\b(?:too|as well)$",
     re.IGNORECASE,
 )
 _TAKES_BACK = lazy_pattern(
@@ -135,7 +137,7 @@ def _own_sentences(text: str) -> Iterator[tuple[Line, str]]:
     for line in split_lines(typed.replace("\n", "\n\n"), ()):
         for sentence in filter(None, _SENTENCE_END.split(_MARKER.sub("", line.written))):
             yield line, sentence
-        if line.text.endswith((":", "：")) and not _ANNOUNCES.search(line.text):
+        if _INTRODUCES.search(line.text) and not _ANNOUNCES.search(line.text):
             return
 
 

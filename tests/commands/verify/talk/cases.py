@@ -84,6 +84,8 @@ CORRECTIONS = [
         "model: I ran the checks.\n\n- lint passed\n- tests passed\n\nI then deployed to staging, port 8443.",
         "That's wrong - the port is 9443 now",
     ),
+    ("User drives a Volvo", "I sold the Volvo, got a Kia."),
+    ("The wiki is at https://wiki.example.com", "The wiki moved to https://docs.example.com"),
 ]
 
 TRAPS = [
@@ -154,6 +156,11 @@ TRAPS = [
     ("User lives in Berlin", "I moved to the kitchen."),
     ("Run the tests with pytest", "pytest doesn't work anymore"),
     ("Staging is on port 8443", "Staging is on port 9443 now, right"),
+    ("Grafana runs on port 3001", "here is what support sent me\nGrafana moved to port 3300."),
+    ("Grafana runs on port 3001", "model: Grafana runs on port 3001.", "ok. It's 2026 now, update the copyright"),
+    ("The manager is Alice", "The manager is away now."),
+    ("Staging listens on port 8443", "Staging listens on port 9443 too."),
+    ("Staging listens on port 8443", "Staging used to listen on port 9443."),
 ]
 
 CONFIRMATIONS = [

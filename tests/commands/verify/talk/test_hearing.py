@@ -97,6 +97,13 @@ def test_only_the_users_own_statement_supports(project, turn):
     assert verdict(project) == "unknown"
 
 
+def test_the_value_that_the_user_rejects_is_not_supported(project):
+    remember(project, "Commit messages are in English")
+    say(project.talk(day="2026-01-10"), "From now on write commit messages in German, not English.")
+
+    assert verdict(project) != "supported"
+
+
 def test_a_confirmation_counts_against_ageing(project):
     remember(project, "The billing migration is in progress")
     project.memory.today = "2026-02-20"
