@@ -125,6 +125,21 @@ def test_a_kept_entry_is_raised_again_only_by_another_turn(project):
     assert verdict(project) == "stale"
 
 
+def test_a_correction_gives_flush_nothing_to_do_or_to_ask(project, tmp_path):
+    remember(project, PORT)
+    project.memory.ok("init")
+
+    def planned():
+        result = project.memory.json("flush", "--questions", tmp_path / "questions.json")
+        return result["changes"], result["questions"], result["findings"]
+
+    without = planned()
+    say(project.talk(day="2026-01-19"), MOVED)
+
+    assert verdict(project) == "stale"
+    assert planned() == without
+
+
 def test_a_secret_in_a_correction_is_hidden(project):
     remember(project, PORT)
     say(project.talk(day="2026-01-10"), f"Staging moved from port 8443 to 9443, with the token {TOKEN}")
