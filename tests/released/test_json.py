@@ -276,6 +276,18 @@ def test_several_stores(tmp_path):
     assert_pinned("json-stores", run.facts)
 
 
+def test_later_corrections(home):
+    project = Project(home)
+    project.talk().user("Staging uses port 8443")
+    project.memory.write({"MEMORY.md": "- Staging uses port 8443\n- Staging uses port 9443\n"})
+    project.memory.ok("init")
+    project.talk("c2", "2026-01-10").user("Staging moved from port 8443 to 9443")
+    run = Recorder(project.memory)
+    run("verify")
+    run("resolve")
+    assert_pinned("json-corrections", run.facts)
+
+
 def test_excerpts(home):
     project = Project(home)
     project.memory.ok("init")

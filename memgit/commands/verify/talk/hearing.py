@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import date
+from itertools import chain
 from math import inf
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ from memgit.commands.verify.stale.subjects import subject_terms, telling
 from memgit.commands.verify.stale.timing import Age, Order
 from memgit.commands.verify.talk import timing
 from memgit.commands.verify.talk.lines import TurnLine, TurnLines
-from memgit.commands.verify.talk.record import Mark, Record
+from memgit.commands.verify.talk.record import Record
 from memgit.commands.verify.verdicts import Conclusion, Verdict, confirmed_by
 from memgit.history.index.memo import key_of
 from memgit.history.lineage import TracedChange
@@ -28,6 +29,7 @@ from memgit.text.support import Stance, has_words_of, stance_of
 from memgit.text.support.hedges import FORMER
 
 _ALL_TIME = Period(date.min, date.max)
+# An entry that says "tabs over spaces" does not have the value "spaces".
 _RUNNER_UP = lazy_pattern(r"(?i)(?:(?<=[a-z]) over(?= [a-z])|, not| instead of| rather than) [^,;.()—]+")
 # To "stop using npm" is no news to an entry that says "never npm".
 _REJECTED = lazy_pattern(
@@ -104,33 +106,27 @@ class Hearing:
         return Order(order)
 
     def hear(self, entry: Entry) -> Heard:
-        """Few of the closest turns bear on the entry, so the index keeps which do."""
+        """Most entries meet no objection. For those the index keeps which turn confirms them, if any does."""
         index = self._tracer.turns.index
-        lines = [] if is_record(entry) else lines_of(entry)
         marks = self._record.closest(terms_of(" ".join([bare_text(entry.text), *entry.headings[-1:]])))
         if not marks:
             return Heard()
         is_order = self._tracer.snapshot.is_instructions(entry.path)
+        lines = [] if is_record(entry) else lines_of(entry)
         place = (entry.kind, *entry.headings, entry.lead_in, is_order, bool(lines))
         key = key_of("heard", entry.text, *place, *((mark.digest, mark.time) for mark in marks))
-        (bearing,) = index.recall([key])
-        if bearing is not None:
-            marks = [marks[number] for number in bearing]
-        heard = _hear(entry, lines, self._read(marks), is_order=is_order) if marks else Heard()
-        if bearing is None:
-            index.remember({key: self._find_bearing(heard, marks)})
+        (confirming,) = index.recall([key])
+        if confirming is not None:
+            said = TurnLines(chain.from_iterable(self._record.read(marks[number]) for number in confirming))
+            return _hear(entry, (), said, is_order=is_order)
+
+        rows = list(map(self._record.read, marks))
+        heard = _hear(entry, lines, TurnLines(chain.from_iterable(rows)), is_order=is_order)
+        # A row is empty if it could not be read this time.
+        if not heard.objections and all(rows):
+            turn = heard.confirmation.turn if heard.confirmation else None
+            index.remember({key: [number for number, row in enumerate(rows) if any(one.turn == turn for one in row)]})
         return heard
-
-    def _read(self, marks: Sequence[Mark]) -> TurnLines:
-        return TurnLines(said for mark in marks for said in self._record.read(mark))
-
-    def _find_bearing(self, heard: Heard, marks: Sequence[Mark]) -> list[int]:
-        """An objection stands only in the light of all the others."""
-        if heard.objections:
-            return list(range(len(marks)))
-        confirming = heard.confirmation.turn if heard.confirmation else None
-        turns = ([said.turn for said in self._record.read(mark)] for mark in marks)
-        return [number for number, in_row in enumerate(turns) if confirming in in_row]
 
 
 def _hear(entry: Entry, lines: Sequence[Line], said: TurnLines, *, is_order: bool) -> Heard:
