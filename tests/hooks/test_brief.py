@@ -87,6 +87,8 @@ def test_only_what_verify_calls_certainly_stale_is_told(aeon):
     ran = start(aeon)
     assert [(verdict, reason) for verdict, _, _, reason in told(ran)] == [("stale", verified[0]["reason"])]
     assert re.findall("memgit [a-z]+", ran.out) == ["memgit verify"]
+    aeon.ok("verify", "--keep", "Staging port")
+    assert start(aeon).out == ""
 
 
 def test_a_finding_that_a_person_kept_is_silent(project):
@@ -124,6 +126,7 @@ def test_hermes_hears_it_once_in_one_reply_with_the_reminder(project, home):
 
 def test_no_conversation_is_looked_for(project, monkeypatch, capsys):
     memory = claude_memory(project, "")
+    memory.write({"logs/2026-01-03.md": "## ops\n\n- A quiet day\n"})
     memory.ok("init")
     memory.ok("add", "Releases go out through `scripts/ship.sh`", "--source", "conversation:c0#u1")
     monkeypatch.setattr(own, "_HOSTS", None)

@@ -1,6 +1,6 @@
 """Putting each entry through every check, and choosing its verdict."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from datetime import date
 from functools import cache, cached_property, partial
 from math import inf
@@ -146,18 +146,31 @@ class Examiner:
         traced = list(zip(entries, tracer.histories(entries), strict=True))
         return [self._examine(entry, history, broken.get(entry)) for entry, history in counting("verifying", traced)]
 
-    def find_wrong(self, entries: Sequence[Entry]) -> Iterator[tuple[Entry, Conclusion]]:
-        """Yield those that are broken or certainly stale, unless a person has kept them. No conversation is read."""
+    def find_broken(self, entries: Sequence[Entry]) -> dict[Entry, Conclusion]:
+        """Return the findings that nobody has dismissed. No conversation is read."""
         tracer = self._tracer
-        project = self.project
-        broken = find_broken(project, tracer.snapshot, entries, tracer.library.index) if project else {}
-        tracer.library.load(self._evidence.files)
-        for entry, history in zip(entries, tracer.histories(entries), strict=True):
-            findings = [*self._find_overtaken(entry, history), *filter(None, [broken.get(entry)])]
-            check = self._checks.of(entry, history)
-            if unseen := Examination(entry, findings, _NO_EVIDENCE, check).unseen:
+        broken = find_broken(self.project, tracer.snapshot, entries, tracer.library.index) if self.project else {}
+        return self._first_unseen(list(broken), lambda entry, _: [broken[entry]])
+
+    def find_certainly_stale(self, entries: Sequence[Entry]) -> dict[Entry, Conclusion]:
+        """As `find_broken`. Only a log makes it certain, and most stores have none."""
+        if self._logs.is_empty:
+            return {}
+        self._tracer.library.load(self._evidence.files)
+        return self._first_unseen(entries, self._find_overtaken)
+
+    def _first_unseen(
+        self, entries: Sequence[Entry], find: Callable[[Entry, Sequence[TracedChange]], list[Conclusion]]
+    ) -> dict[Entry, Conclusion]:
+        if not entries:
+            return {}
+        found = {}
+        for entry, history in zip(entries, self._tracer.histories(entries), strict=True):
+            examination = Examination(entry, find(entry, history), _NO_EVIDENCE, self._checks.of(entry, history))
+            if unseen := examination.unseen:
                 secrets = [secret.value for secret in find_secrets(entry.text, self._allowed_secrets)]
-                yield entry, unseen[0].without(secrets) if secrets else unseen[0]
+                found[entry] = unseen[0].without(secrets) if secrets else unseen[0]
+        return found
 
     def _find_overtaken(self, entry: Entry, history: Sequence[TracedChange]) -> list[Conclusion]:
         """Return what the logs say for certain against an entry."""

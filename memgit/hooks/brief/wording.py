@@ -34,7 +34,8 @@ def write_brief(wrongs: Sequence[Wrong]) -> str:
     """Return "" if there are none."""
     if not wrongs:
         return ""
-    lines = [_describe(wrong) for wrong in wrongs[:MAX_LINES]]
+    worst_first = sorted(wrongs, key=lambda wrong: wrong.verdict != "stale")
+    lines = [_describe(wrong) for wrong in worst_first[:MAX_LINES]]
     if len(wrongs) > MAX_LINES:
         lines.append(f"- and {len(wrongs) - MAX_LINES:,} more")
     return "\n".join([_OPENING, *lines, _CLOSING])

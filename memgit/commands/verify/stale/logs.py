@@ -88,6 +88,10 @@ class DailyLogs:
         self._lines_at = cache(self._read)
         self._untrusted_lines = cache(lambda file: untrusted_lines(library.text(file)))
 
+    @property
+    def is_empty(self) -> bool:
+        return not self._files
+
     def having(self, terms: frozenset[str], since: date = date.min) -> set[Spot]:
         return _spots_since(since, self._library.having(self._pool_since(since), terms, len(terms)))
 
