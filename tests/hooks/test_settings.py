@@ -120,7 +120,8 @@ def test_the_skill_is_valid_and_teaches_only_commands_and_options_that_exist(box
     _, front, body = box.ok("hook", "skill").out.split("---\n", 2)
     fields = yaml.safe_load(front)
     assert fields["name"] == "memgit" and len(fields["description"]) <= 1024
-    lines = [shlex.split(line, comments=False) for line in re.findall(r"(?m)^memgit (.*?)(?: +# .*)?$", body)]
+    unwrapped = body.replace("\\\n", "")
+    lines = [shlex.split(line, comments=False) for line in re.findall(r"(?m)^memgit (.*?)(?: +# .*)?$", unwrapped)]
     assert len(lines) > 10
     for name, *words in lines:
         top = click.Context(cli, **cli.context_settings)
