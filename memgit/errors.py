@@ -1,5 +1,7 @@
 """Expected failures. Anything else that escapes is a bug."""
 
+import errno
+
 
 class MemgitError(Exception):
     """A failure with a stable `code`, a `message` for people, and `hints` on what to try."""
@@ -39,4 +41,9 @@ def unsupported_system() -> MemgitError:
 def io_failure(error: OSError, place: str) -> MemgitError:
     """Explain a full disk or a missing permission. `place` stands in if the error names no file."""
     message = f"{error.filename or place}: {error.strerror or error}"
-    return MemgitError("io", message, "check the permissions and free space there, then try again")
+    if error.errno == errno.EROFS:
+        # Codex's sandbox keeps .git read-only, even in a project that the agent may write.
+        hint = "if this is an agent's sandbox, use memgit's MCP tools, or ask the user to allow the command outside it"
+    else:
+        hint = "check the permissions and free space there, then try again"
+    return MemgitError("io", message, hint)
