@@ -11,8 +11,8 @@ demo: .venv/.runtime
 test: .venv/.dev .venv/hermes
 	$(BIN)/pytest -n auto -q
 
-hosts: .venv/.dev $(HOSTS)/.node $(HOSTS)/.hermes
-	tests/hosts/isolated MEMGIT_TEST_HOSTS="$(abspath $(HOSTS))" \
+hosts: .venv/.dev $(HOSTS)/.node $(HOSTS)/.hermes $(if $(OPENCLAW),$(HOSTS)/.openclaw)
+	tests/hosts/isolated MEMGIT_TEST_HOSTS="$(abspath $(HOSTS))" MEMGIT_TEST_OPENCLAW=$(OPENCLAW) \
 		$(BIN)/pytest -n auto --maxprocesses 4 -q -rfEs tests/hosts tests/agents/test_real_programs.py $(ARGS)
 
 stress: .venv/.dev
@@ -60,4 +60,9 @@ $(HOSTS)/.hermes: Makefile | .venv/.dev
 	$(PYTHON) -m venv $(HOSTS)/hermes
 	$(HOSTS)/hermes/bin/pip install --quiet --disable-pip-version-check --no-compile \
 		'hermes-agent[mcp]==$(HERMES_VERSION)'
+	@touch $@
+
+# Opt-in, since it needs Node 24 on PATH and takes minutes to install.
+$(HOSTS)/.openclaw: Makefile | .venv/.dev
+	npm install --prefix $(HOSTS)/openclaw --no-audit --no-fund --loglevel error --ignore-scripts openclaw@2026.9.6
 	@touch $@

@@ -22,7 +22,7 @@ class ClaudeCode(Host):
         super().__init__(home, model)
         slug = re.sub("[^A-Za-z0-9]", "-", str(self.project.root))
         self.store = Sandbox(home / ".claude/projects" / slug / "memory")
-        self.allowed_tools = ["Read", "Write", "Edit", "Bash"]
+        self.allowed_tools = ["Read", "Write", "Edit", "Bash", "Agent"]
 
     @property
     def env(self):
@@ -56,4 +56,6 @@ class ClaudeCode(Host):
         self.allowed_tools.append(f"mcp__{name}")
 
     def delete_transcript(self, conversation):
-        (self.store.root.parent / f"{conversation}.jsonl").unlink()
+        records = self.store.root.parent
+        for file in [records / f"{conversation}.jsonl", *records.glob(f"{conversation}/subagents/*")]:
+            file.unlink()

@@ -6,8 +6,10 @@ import subprocess
 
 from tests.agents.provider import codex_calls, codex_says
 from tests.hosts.host import DUMMY_KEY, Host
+from tests.support import Sandbox
 
 CONFIG = ".codex/config.toml"
+MEMORY = "# Memory\n\n- Releases are tagged by hand\n"
 SETTINGS = """\
 openai_base_url = "{url}/v1"
 chatgpt_base_url = "{url}/chat"
@@ -31,11 +33,12 @@ class Codex(Host):
     """Its default model calls every tool from a script."""
 
     name = "codex"
+    memory_file = "MEMORY.md"
 
     def __init__(self, home, model):
         super().__init__(home, model)
         self.store = self.project
-        self.store.commit({"MEMORY.md": "# Memory\n\n- Releases are tagged by hand\n"})
+        self.store.commit({"MEMORY.md": MEMORY})
         self.home.write({CONFIG: SETTINGS.format(url=model.url)})
 
     @property
@@ -48,9 +51,20 @@ class Codex(Host):
         return json.loads(first_event)["thread_id"]
 
     def install_memgit(self):
-        self.memgit("init", "--layout", "plain")
+        if self.store is self.project:
+            self.memgit("init", "--layout", "plain")
         super().install_memgit()
         self.trust_hooks()
+
+    def use_own_memory(self):
+        """Remember in Codex's home, and not in the project."""
+        self.store = Sandbox(self.home.root / ".codex")
+        self.store.write({"memories/MEMORY.md": MEMORY})
+        self.memory_file = self.store.root / "memories/MEMORY.md"
+
+    def use_sandbox(self):
+        """As it runs by default in a trusted project."""
+        self.home.write({CONFIG: self.home.read(CONFIG).replace("danger-full-access", "workspace-write")})
 
     def trust_hooks(self):
         """Save what `/hooks` saves when the user trusts each hook."""
@@ -82,7 +96,8 @@ class Codex(Host):
         return self.calls("exec_command", {"cmd": command, "yield_time_ms": 30_000})
 
     def remembers(self, topic, fact):
-        return [self.calls("apply_patch", f"*** Begin Patch\n*** Update File: MEMORY.md\n@@\n+- {fact}\n*** End Patch")]
+        patch = f"*** Begin Patch\n*** Update File: {self.memory_file}\n@@\n+- {fact}\n*** End Patch"
+        return [self.calls("apply_patch", patch)]
 
     def calls_server(self, server, tool, arguments):
         return self.calls(f"mcp__{server}__{tool}", arguments)

@@ -48,7 +48,10 @@ def _is_aside(request):
 
 
 class Host(ABC):
-    """One user's copy of a host. `project` is where they start it, and `store` is where it keeps its memory."""
+    """One user's copy of a host. `project` is where they start it, and `store` is where it keeps its memory.
+
+    `says`, `reads`, `runs` and `calls_server` each return a reply for the model to give.
+    """
 
     name: str
     store: Sandbox
@@ -106,17 +109,8 @@ class Host(ABC):
     def reads(self, file): ...
 
     @abstractmethod
-    def runs(self, command): ...
-
-    @abstractmethod
     def remembers(self, topic, fact):
         """Return the replies that write a fact to memory, as this host's model is told to."""
-
-    @abstractmethod
-    def calls_server(self, server, tool, arguments): ...
-
-    @abstractmethod
-    def add_server(self, name, command, *args): ...
 
     @abstractmethod
     def delete_transcript(self, conversation): ...
