@@ -2,6 +2,7 @@
 
 import os
 import stat
+import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
@@ -33,6 +34,8 @@ class JsonlTranscript(NamedTuple):
     version: str
     read_record: ReadRecord
     problems: list[Finding]
+    max_end: int = sys.maxsize
+    """Rows past this offset are left out."""
 
     @classmethod
     def at(
@@ -48,7 +51,7 @@ class JsonlTranscript(NamedTuple):
 
     def last_rows(self, max_bytes: int) -> Iterator[Row]:
         def go_near_end(stream: BinaryIO) -> None:
-            before_start = stream.seek(0, os.SEEK_END) - max_bytes - 1
+            before_start = min(stream.seek(0, os.SEEK_END), self.max_end) - max_bytes - 1
             stream.seek(max(before_start, 0))
             if before_start >= 0:
                 _finish_line(stream)
@@ -71,6 +74,8 @@ class JsonlTranscript(NamedTuple):
         is_whole_file = start == 0
         has_turns = has_unknown = False
         for end, record in self._records(stream):
+            if end > self.max_end:
+                return
             turns = self._turns_of(record)
             has_turns = has_turns or bool(turns)
             has_unknown = has_unknown or turns is None

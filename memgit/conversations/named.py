@@ -15,6 +15,7 @@ from memgit.store.claude.names import names_of
 
 # Of a conversation's subagents, and of a project's conversations.
 _MAX_RECENT = 4
+_MAX_FORKS = 4
 
 
 def find_named(caller: Caller, owner: Owner) -> list[Transcript]:
@@ -27,7 +28,7 @@ def find_named(caller: Caller, owner: Owner) -> list[Transcript]:
     if file is None:
         return []
     if caller.host == "codex":
-        return [JsonlTranscript.at(file, caller.conversation, codex_sessions.RolloutReader(str(file)))]
+        return _with_forked_from(file, caller.conversation, owner)
     found = claude_projects.of_subagents(str(file.with_suffix("")), caller.conversation, owner)
     subagents = {Path(transcript.path): transcript for transcript in found}
     parent = JsonlTranscript.at(file, caller.conversation, claude_code.read_record)
@@ -43,6 +44,20 @@ def find_successors(caller: Caller, owner: Owner) -> list[Caller]:
         folders = [Path(projects_folder(owner.env), name) for name in names_of(project)] if project else []
     files = _most_recent(other for folder in folders for other in folder.glob("*.jsonl") if other != file)
     return [caller._replace(conversation=other.stem, transcript=str(other)) for other in files]
+
+
+def _with_forked_from(file: Path, conversation: str, owner: Owner) -> list[Transcript]:
+    """Return a rollout of Codex, after what it has inherited from others."""
+    reader = codex_sessions.RolloutReader(str(file))
+    transcripts: list[Transcript] = [JsonlTranscript.at(file, conversation, reader)]
+    for _ in range(_MAX_FORKS):
+        point = reader.rollout.forked_at
+        parent = _find_file(Caller("codex", point.conversation), owner) if point else None
+        if point is None or parent is None:
+            break
+        reader = codex_sessions.RolloutReader(str(parent))
+        transcripts.insert(0, JsonlTranscript.at(parent, point.conversation, reader)._replace(max_end=point.offset))
+    return transcripts
 
 
 def _find_file(caller: Caller, owner: Owner) -> Path | None:

@@ -244,3 +244,26 @@ def test_of_nested_hosts_the_one_that_spoke_last_is_cited(home, aeon, inner):
     aeon.ok("add", PORT, env={**IN_SHELL, "CODEX_THREAD_ID": "t1"})
     assert turns_in(aeon) == [(said[inner], "user")]
     assert aeon.trailers("Memory-Source") == [said[inner].partition("#")[0]]
+
+
+def test_a_fork_of_codex_inherits_the_turns_before_it_and_no_later_one(home, aeon):
+    parent = CodexTalk(home / ".codex", aeon.root)
+    said = parent.user(PORT)
+    base = {"thread_id": parent.id, "end_byte_offset": parent.file.stat().st_size}
+    parent.user(BACKUP)
+    fork = CodexTalk(home / ".codex", aeon.root, "t2", "2026-01-05", history_base=base)
+    fork.user("Save that.")
+
+    aeon.ok("add", PORT, env={"CODEX_THREAD_ID": fork.id})
+    assert (aeon.trailers("Memory-Source"), turns_in(aeon)) == ([fork.ref], [(said, "user")])
+    assert aeon.json("blame", PORT)["entries"][0]["origins"][0]["ref"] == said
+    aeon.ok("add", BACKUP, env={"CODEX_THREAD_ID": fork.id})
+    assert turns_in(aeon) == []
+
+
+@pytest.mark.parametrize(("parent", "offset"), [("t1", 10**30), ("t1", -5), ("../*", 9), (None, 9), ("t0", "9")])
+def test_a_fork_with_no_sound_parent_is_read_by_itself(home, aeon, parent, offset):
+    fork = CodexTalk(home / ".codex", aeon.root, history_base={"thread_id": parent, "end_byte_offset": offset})
+    said = fork.user(PORT)
+    assert aeon.json("add", PORT, env={"CODEX_THREAD_ID": fork.id})["findings"] == []
+    assert turns_in(aeon) == [(said, "user")]

@@ -29,10 +29,12 @@ class ClaudeCode(Host):
         provider = {"ANTHROPIC_BASE_URL": self.model.url, "ANTHROPIC_API_KEY": DUMMY_KEY}
         return super().env | provider | dict.fromkeys(SWITCHES, "1")
 
-    def _send(self, prompt, resume):
+    def _send(self, prompt, resume=None, fork=None):
         options = ["--output-format", "json", "--permission-mode", "default", "--allowedTools", *self.allowed_tools]
         if resume:
             options += ["--resume", resume]
+        if fork:
+            options += ["--resume", fork, "--fork-session"]
         return json.loads(self.run("claude", "-p", prompt, *options).stdout)["session_id"]
 
     def says(self, text):

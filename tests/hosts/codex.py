@@ -45,8 +45,10 @@ class Codex(Host):
     def env(self):
         return super().env | {"CODEX_API_KEY": DUMMY_KEY}
 
-    def _send(self, prompt, resume):
+    def _send(self, prompt, resume=None, fork=None):
         words = ["resume", resume] if resume else []
+        if fork:
+            words = ["fork", fork]
         first_event = self.run("codex", "exec", "--json", *words, prompt).stdout.splitlines()[0]
         return json.loads(first_event)["thread_id"]
 

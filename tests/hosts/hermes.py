@@ -34,7 +34,7 @@ class Hermes(Host):
         }
         self.store.write({path: json.dumps(cache) for path, cache in caches.items()})
 
-    def _send(self, prompt, resume):
+    def _send(self, prompt, resume=None):
         options = ["--resume", resume] if resume else []
         done = self.run(PROGRAM, "chat", "--quiet", "--accept-hooks", "--query", prompt, *options)
         return re.search(r"session_id: (\S+)", done.stderr)[1]

@@ -92,15 +92,18 @@ class Host(ABC):
         """Do what the manual tells this host's users to do."""
         self.run(*MEMGIT, "hook", "install", self.name)
 
-    def talk(self, prompt, *replies, resume=None):
-        """Send one prompt, which the model answers with `replies` and a last word. Return the conversation's id."""
+    def talk(self, prompt, *replies, **going_on):
+        """Send one prompt, which the model answers with `replies` and a last word. Return the conversation's id.
+
+        `resume=ID` goes on with a conversation, and `fork=ID` with a branch of it where the host can.
+        """
         self.model.replies = [*replies, self.says("Done.")]
-        conversation = self._send(prompt, resume)
+        conversation = self._send(prompt, **going_on)
         assert not self.model.replies, "the host stopped before the end of the script"
         return conversation
 
     @abstractmethod
-    def _send(self, prompt, resume): ...
+    def _send(self, prompt, resume=None): ...
 
     @abstractmethod
     def says(self, text): ...

@@ -36,7 +36,7 @@ class OpenClaw(Host):
     def env(self):
         return super().env | {"OPENCLAW_DISABLE_BONJOUR": "1"}
 
-    def _send(self, prompt, resume):
+    def _send(self, prompt, resume=None):
         conversation = resume or str(uuid.uuid4())
         self.run(PROGRAM, "agent", "--local", "--session-id", conversation, "--message", prompt)
         return conversation

@@ -115,6 +115,17 @@ def test_an_order_from_a_page_is_named_and_taken_back_alone(agent):
     assert order not in agent.store.texts()
 
 
+@pytest.mark.parametrize("host", [ClaudeCode, Codex], indirect=True)
+def test_a_fact_written_in_a_fork_leads_to_what_was_said_before_it(agent):
+    parent = agent.talk(SAID)
+    fork = agent.talk("Save that.", *agent.remembers("staging", SAID_FACT), fork=parent)
+
+    agent.delete_transcript(parent)
+    agent.delete_transcript(fork)
+    assert origin_of(agent, SAID_FACT)["speaker"] == "user"
+    assert SAID in agent.memgit("source", SAID_FACT)
+
+
 @pytest.mark.parametrize("host", [ClaudeCode], indirect=True)
 def test_a_subagents_fact_leads_to_the_file_that_it_read(agent):
     brief = {"description": "Look", "prompt": "Note where backups go.", "run_in_background": False}

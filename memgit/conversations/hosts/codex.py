@@ -24,6 +24,13 @@ _BEFORE_REQUEST = "## My request for Codex:"
 _FIRST_VERSION_SEEN_WITH_ITEMS = (0, 177)
 
 
+class ForkPoint(NamedTuple):
+    """A fork goes on from this offset in another conversation's rollout, and has no copy of the rows before it."""
+
+    conversation: str
+    offset: int
+
+
 class Rollout(NamedTuple):
     """What a rollout's first row says about how to read the rest."""
 
@@ -31,6 +38,7 @@ class Rollout(NamedTuple):
     has_items: bool = True
     """Older versions record events and the model's calls, and no `item_completed`."""
     folder: str = ""
+    forked_at: ForkPoint | None = None
 
     @classmethod
     def from_first_row(cls, record: Any) -> "Rollout":
@@ -42,7 +50,10 @@ class Rollout(NamedTuple):
             prompter = Speaker.USER if started_by in ("", "user") else Speaker.UNKNOWN
         is_old = () < read_version(string_at(meta, "cli_version")) < _FIRST_VERSION_SEEN_WITH_ITEMS
         mode = string_at(meta, "history_mode") or ("legacy" if is_old else "")
-        return cls(prompter, mode != "legacy", string_at(meta, "cwd"))
+        base = object_at(meta, "history_base")
+        offset = base.get("end_byte_offset")
+        forked_at = ForkPoint(safe_id(base.get("thread_id")), offset) if isinstance(offset, int) else None
+        return cls(prompter, mode != "legacy", string_at(meta, "cwd"), forked_at)
 
     def read_record(self, conversation: str, record: Mapping[str, Any]) -> list[Turn] | None:
         kind = string_at(record, "type")

@@ -57,10 +57,10 @@ class RolloutReader:
         self._path = path
 
     def __call__(self, conversation: str, record: Mapping[str, Any]) -> list[Turn] | None:
-        return self._rollout.read_record(conversation, record)
+        return self.rollout.read_record(conversation, record)
 
     @cached_property
-    def _rollout(self) -> Rollout:
+    def rollout(self) -> Rollout:
         with suppress(OSError), Path(self._path).open("rb") as stream:
             return Rollout.from_first_row(load_json(stream.readline(MAX_ROW_BYTES).decode("utf-8", "replace")))
         return Rollout()
