@@ -8,7 +8,7 @@ from pathlib import Path
 
 from memgit.commands.blame import blame_entries
 from memgit.commands.tracing import Tracer
-from memgit.commands.verify.examining import Examiner, open_hearing
+from memgit.commands.verify.examining import Examiner, open_statements
 from memgit.commands.verify.verdicts import Citation, Verdict
 from memgit.conversations.cutting import cut_excerpt
 from memgit.conversations.excerpts import Excerpt, Kept
@@ -74,7 +74,7 @@ def _list_evidence(workspace: Workspace, tracer: Tracer) -> Iterator[tuple[str, 
     entries = tracer.snapshot.entries(*LISTED_ROLES)
     for entry in blame_entries(tracer, list(map(Selection, entries))):
         yield from ((entry.text, origin) for origin in entry.origins)
-    for examination in Examiner(workspace, tracer, None, open_hearing(tracer)).examine(entries):
+    for examination in Examiner(workspace, tracer, None, open_statements(tracer)).examine(entries):
         if examination.conclusion.verdict is Verdict.STALE:
             for citation in examination.conclusion.evidence:
                 yield "\n".join([*citation.lines, examination.entry.text]), citation

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.commands.verify.talk.conftest import remember, say
+from tests.commands.verify.conversations.conftest import remember, say
 from tests.conversations.support import Project
 
 OLD = "Staging uses port 8443"

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from memgit.conversations.sharing import SETTING
-from tests.commands.verify.talk.conftest import remember
+from tests.commands.verify.conversations.conftest import remember
 from tests.conversations.support import Project
 from tests.support import Sandbox
 

@@ -6,9 +6,9 @@ from datetime import date, datetime
 from typing import NamedTuple
 
 from memgit.commands.tracing import Tracer
-from memgit.commands.verify.talk.hearing import Hearing
-from memgit.commands.verify.talk.lines import TurnLine
-from memgit.commands.verify.talk.timing import turn_of
+from memgit.commands.verify.conversations.lines import TurnLine
+from memgit.commands.verify.conversations.timing import turn_of
+from memgit.commands.verify.conversations.weighing import UserStatements
 from memgit.conversations.sharing import Outlet, for_outlet
 from memgit.conversations.turns import Speaker
 from memgit.git.repo import Repo
@@ -55,7 +55,7 @@ class TurnWeigher:
     def __init__(self, tracer: Tracer, repo: Repo | None) -> None:
         self._tracer = tracer
         self._repo = repo
-        self._hearing = Hearing(tracer)
+        self._statements = UserStatements(tracer)
 
     def __call__(self, sides: tuple[Side, Side], ruling: Ruling) -> Weighed:
         """The ruling keeps the sides as the logs left them, so nothing of a conversation can reach a commit."""
@@ -72,13 +72,13 @@ class TurnWeigher:
         if origin and origin.speaker == Speaker.USER and origin.supported is not False:
             turn = turn_of(self._tracer, origin)
             words += [_Word(turn.at, is_for=True)] if turn and turn.at else []
-        heard = self._hearing.hear(side.entry)
-        if heard.confirmation:
-            words.append(_Word(heard.confirmation.at, True, heard.confirmation))
-        for line in (objection.line for objection in self._hearing.hear(rival.entry).objections):
+        stated = self._statements.about(side.entry)
+        if stated.confirmation:
+            words.append(_Word(stated.confirmation.at, True, stated.confirmation))
+        for line in (objection.line for objection in self._statements.about(rival.entry).objections):
             if sides_with(line.text, side.entry.text, rival.entry.text):
                 words.append(_Word(line.at, True, line))
-        words += [_Word(objection.line.at, False, objection.line) for objection in heard.objections]
+        words += [_Word(objection.line.at, False, objection.line) for objection in stated.objections]
         return max(words, key=lambda word: (word.at, not word.is_for), default=None)
 
 

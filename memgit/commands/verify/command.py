@@ -9,7 +9,7 @@ from memgit.commands.coverage import describe_no_memory
 from memgit.commands.naming import Namer, select_to_change, select_to_read
 from memgit.commands.tracing import Tracer
 from memgit.commands.verify.checked import plan_keeping
-from memgit.commands.verify.examining import Examination, Examiner, default_entries, open_hearing
+from memgit.commands.verify.examining import Examination, Examiner, default_entries, open_statements
 from memgit.commands.verify.verdicts import Citation, Conclusion, Verdict, tally
 from memgit.engine.judging import Judging, has_judge, run_judged
 from memgit.engine.outcome import Outcome, empty_outcome
@@ -77,7 +77,7 @@ def verify(
         return _describe(workspace, snapshot, outcome.result, examinations, [one.conclusion for one in examinations])
 
     tracer = Tracer.at(workspace, snapshot=snapshot)
-    examiner = Examiner(workspace, tracer, project, open_hearing(tracer))
+    examiner = Examiner(workspace, tracer, project, open_statements(tracer))
     examinations = examiner.examine(_select(workspace, tracer, target))
     judged = _judge(workspace, examinations, judging)
     remarks = [*(_find_unread(workspace, snapshot) if target is None else ()), *_find_cut_history(workspace, examiner)]
@@ -113,7 +113,7 @@ def _keep(
 
     def examine() -> list[Examination]:
         tracer = Tracer.at(workspace, snapshot=plan.snapshot)
-        return Examiner(workspace, tracer, project, open_hearing(tracer)).examine(entries)
+        return Examiner(workspace, tracer, project, open_statements(tracer)).examine(entries)
 
     for examination in examine():
         plan_keeping(plan, examination.entry, examination.findings)

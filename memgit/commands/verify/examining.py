@@ -34,7 +34,7 @@ from memgit.store.settings import read_table
 from memgit.store.snapshot import Snapshot
 
 if TYPE_CHECKING:
-    from memgit.commands.verify.talk.hearing import Hearing
+    from memgit.commands.verify.conversations.weighing import UserStatements
 
 _NO_EVIDENCE = Conclusion(Verdict.UNKNOWN, "no evidence confirms it")
 # Counting verdicts must be quick, so it reads no more than this of conversations that `verify` has not read.
@@ -79,22 +79,22 @@ def count_verdicts(
 ) -> tuple[dict[str, int], list[Finding]]:
     """Return the counts, and a note if they leave something out."""
     tracer = Tracer.at(workspace, snapshot=snapshot)
-    hearing = open_hearing(tracer, _MAX_BYTES_TO_COUNT)
-    examinations = Examiner(workspace, tracer, project, hearing).examine(default_entries(snapshot))
+    statements = open_statements(tracer, _MAX_BYTES_TO_COUNT)
+    examinations = Examiner(workspace, tracer, project, statements).examine(default_entries(snapshot))
     counts = tally(examination.conclusion.verdict for examination in examinations)
-    if hearing is None or hearing.is_complete:
+    if statements is None or statements.is_complete:
         return counts, []
     message = "the verdicts leave out conversations, of which there is too much to read here"
     return counts, [Finding("unread-conversations", "note", None, None, message, "`memgit verify` reads them")]
 
 
-def open_hearing(tracer: Tracer, max_bytes: float = inf) -> "Hearing | None":
+def open_statements(tracer: Tracer, max_bytes: float = inf) -> "UserStatements | None":
     """Return None for a store with no conversations, which need not load the code that reads them."""
     if not tracer.turns.has():
         return None
-    from memgit.commands.verify.talk.hearing import Hearing
+    from memgit.commands.verify.conversations.weighing import UserStatements
 
-    return Hearing(tracer, max_bytes)
+    return UserStatements(tracer, max_bytes)
 
 
 class Staleness(NamedTuple):
@@ -117,14 +117,18 @@ def find_staleness(examiner: "Examiner", snapshot: Snapshot) -> Staleness:
 class Examiner:
     """`project` is the folder that the user named as the project, if any.
 
-    Conversations count only with a `hearing`, which a job that changes memory unasked must not give.
+    Conversations count only with `statements`, which a job that changes memory unasked must not give.
     """
 
     def __init__(
-        self, workspace: Workspace, tracer: Tracer, project: Path | None = None, hearing: "Hearing | None" = None
+        self,
+        workspace: Workspace,
+        tracer: Tracer,
+        project: Path | None = None,
+        statements: "UserStatements | None" = None,
     ) -> None:
         snapshot = tracer.snapshot
-        self._hearing = hearing
+        self._statements = statements
         self._tracer = tracer
         self._find_project = partial(find_project, workspace, snapshot, project)
         self._settings = read_table(VerifySettings(), snapshot.settings.tables.get("verify", {}), "verify")
@@ -193,7 +197,7 @@ class Examiner:
         is_order = self._tracer.snapshot.is_instructions(entry.path)
         age = Age(history, _cited_day(entry, sources))
         later = weigh_later_logs(entry, age, self._logs, self._clock, is_order=is_order)
-        said = self._hearing.weigh(entry, age) if self._hearing else None
+        said = self._statements.weigh(entry, age) if self._statements else None
         conclusions = [_in_light_of(said, _in_light_of(confirmation, conclusion)) for conclusion in later]
         conclusions += filter(None, [said, broken, weigh_sources(entry, sources, library.index), confirmation])
         if not (said and said.verdict is Verdict.SUPPORTED):
@@ -217,7 +221,7 @@ class Examiner:
 
     @cached_property
     def _distrust(self) -> Distrust:
-        return Distrust(self._tracer, self._evidence, self._hearing)
+        return Distrust(self._tracer, self._evidence, self._statements)
 
     @cached_property
     def _evidence(self) -> Pool:

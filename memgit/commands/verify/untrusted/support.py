@@ -24,7 +24,7 @@ from memgit.text.search_terms import search_terms
 from memgit.text.support import has_words_of, supporting_lines
 
 if TYPE_CHECKING:
-    from memgit.commands.verify.talk.hearing import Hearing
+    from memgit.commands.verify.conversations.weighing import UserStatements
 
 _FINDING = "it gives an order, and all that supports it is"
 _URL = lazy_pattern(r"\bhttps?://")
@@ -33,21 +33,21 @@ _MIN_TERM_SHARE = 0.6
 
 
 class Distrust:
-    """Without a `hearing`, all that it knows of conversations is what the commits say."""
+    """Without `statements`, all that it knows of conversations is what the commits say."""
 
-    def __init__(self, tracer: Tracer, logs: Pool, hearing: "Hearing | None") -> None:
+    def __init__(self, tracer: Tracer, logs: Pool, statements: "UserStatements | None") -> None:
         self._tracer = tracer
         self._logs = logs
-        self._hearing = hearing
+        self._statements = statements
 
     def examine(self, entry: Entry, history: Sequence[TracedChange]) -> Conclusion | None:
         recorded = _recorded_origins(history)
-        if not (self._hearing or recorded or self._has_marked_logs):
+        if not (self._statements or recorded or self._has_marked_logs):
             return None
         orders = find_orders(entry.text)
         if not orders:
             return None
-        origins = (self._hearing.origins(entry, history) if self._hearing else None) or recorded
+        origins = (self._statements.origins(entry, history) if self._statements else None) or recorded
         return next(filter(None, (self._examine_order(entry, order, origins) for order in orders)), None)
 
     def _examine_order(self, entry: Entry, order: Order, origins: Sequence[TurnOrigin]) -> Conclusion | None:

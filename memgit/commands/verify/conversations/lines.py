@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import UTC, date, datetime
 
+from memgit.commands.verify.conversations.sentences import Force
+from memgit.commands.verify.conversations.statements import UserTurn
 from memgit.commands.verify.stale.logs import LogLine
-from memgit.commands.verify.talk.sentences import Force
-from memgit.commands.verify.talk.statements import Said
 from memgit.commands.verify.verdicts import TurnCitation
 from memgit.history.evidence.conversations import TurnPassage
 from memgit.history.index.memo import Key
@@ -17,7 +17,7 @@ LONG_AGO = datetime.min.replace(tzinfo=UTC)
 class TurnLine(LogLine):
     """Each is a section of its own, since the next sentence of a chat may be about anything."""
 
-    def __init__(self, said: Said, number: int) -> None:
+    def __init__(self, said: UserTurn, number: int) -> None:
         turn = said.turn
         statement = said.statements[number]
         section = Spot(FileVersion(str(turn.ref), ""), number)
@@ -37,7 +37,7 @@ class TurnLine(LogLine):
 class TurnLines:
     """`Logs` that hold the few turns that were found for one entry. The rules find only the facts in them."""
 
-    def __init__(self, turns: Iterable[Said]) -> None:
+    def __init__(self, turns: Iterable[UserTurn]) -> None:
         lines = [TurnLine(said, number) for said in turns for number in range(len(said.statements))]
         self.newest_first: Sequence[TurnLine] = sorted(lines, key=lambda line: line.order, reverse=True)
 

@@ -1,8 +1,8 @@
 import pytest
 
 from tests.commands.verify.conftest import verified
-from tests.commands.verify.talk.cases import CONFIRMATIONS, CORRECTIONS, TRAPS
-from tests.commands.verify.talk.conftest import say
+from tests.commands.verify.conversations.cases import CONFIRMATIONS, CORRECTIONS, TRAPS
+from tests.commands.verify.conversations.conftest import say
 
 
 def after(project, entry, turns):

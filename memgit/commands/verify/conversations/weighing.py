@@ -7,15 +7,15 @@ from math import inf
 from typing import NamedTuple
 
 from memgit.commands.tracing import Tracer
+from memgit.commands.verify.conversations import timing
+from memgit.commands.verify.conversations.lines import TurnLine, TurnLines
+from memgit.commands.verify.conversations.searching import StatementSearch
 from memgit.commands.verify.lines import Line, lines_of, plain, terms_of
 from memgit.commands.verify.stale import certainty, values
 from memgit.commands.verify.stale.claims import UNEXPLAINED, Bearing, Claim, Period, Report
 from memgit.commands.verify.stale.deciding import rules_for
 from memgit.commands.verify.stale.subjects import subject_terms, telling
 from memgit.commands.verify.stale.timing import Age, Order
-from memgit.commands.verify.talk import timing
-from memgit.commands.verify.talk.lines import TurnLine, TurnLines
-from memgit.commands.verify.talk.record import Record
 from memgit.commands.verify.verdicts import Conclusion, Verdict, confirmed_by
 from memgit.history.index.memo import key_of
 from memgit.history.lineage import TracedChange
@@ -48,7 +48,7 @@ class Objection(NamedTuple):
     """It gives another value, and nothing shows that the entry's came first."""
 
 
-class Heard(NamedTuple):
+class Stated(NamedTuple):
     """What the user has said of an entry, before or after it was written."""
 
     objections: Sequence[Objection] = ()
@@ -56,31 +56,31 @@ class Heard(NamedTuple):
     confirmation: TurnLine | None = None
 
 
-class Hearing:
+class UserStatements:
     """With `max_bytes`, it reads no more than that of what is new, and `is_complete` says whether that was enough."""
 
     def __init__(self, tracer: Tracer, max_bytes: float = inf) -> None:
         self._tracer = tracer
-        self._record = Record(tracer.turns, max_bytes)
+        self._search = StatementSearch(tracer.turns, max_bytes)
         self._has_skipped_origin = False
 
     @property
     def is_complete(self) -> bool:
-        return self._record.is_complete and not self._has_skipped_origin
+        return self._search.is_complete and not self._has_skipped_origin
 
     def origins(self, entry: Entry, history: Sequence[TracedChange]) -> list[TurnOrigin] | None:
         """Return None if there is too much to read."""
-        if not self._record.is_small:
+        if not self._search.is_small:
             self._has_skipped_origin = True
             return None
         return self._tracer.turn_origins.find([(entry, history)])[0]
 
     def weigh(self, entry: Entry, age: Age) -> Conclusion | None:
         """Return `stale`, which is never certain, or `supported`."""
-        heard = self.hear(entry)
-        if not heard.objections:
-            return confirmed_by(heard.confirmation.cite()) if heard.confirmation else None
-        later = (objection for objection in heard.objections if self._is_later(objection, entry, age))
+        stated = self.about(entry)
+        if not stated.objections:
+            return confirmed_by(stated.confirmation.cite()) if stated.confirmation else None
+        later = (objection for objection in stated.objections if self._is_later(objection, entry, age))
         return next((_conclude_stale(entry, objection) for objection in later), None)
 
     def _is_later(self, objection: Objection, entry: Entry, age: Age) -> bool:
@@ -95,9 +95,9 @@ class Hearing:
         tracer = self._tracer
         commits = (change.commit.id for change in age.history if change.commit)
         file_text = tracer.snapshot.text(entry.path)
-        key = key_of("said after origin", self._record.key, line.turn.ref, file_text, entry.line, *commits)
+        key = key_of("said after origin", self._search.key, line.turn.ref, file_text, entry.line, *commits)
         (order,) = tracer.turns.index.recall([key])
-        if order is None and not self._record.is_small:
+        if order is None and not self._search.is_small:
             self._has_skipped_origin = True
             return Order.BEFORE
         if order is None:
@@ -105,31 +105,31 @@ class Hearing:
             tracer.turns.index.remember({key: order})
         return Order(order)
 
-    def hear(self, entry: Entry) -> Heard:
+    def about(self, entry: Entry) -> Stated:
         """Most entries meet no objection. For those the index keeps which turn confirms them, if any does."""
         index = self._tracer.turns.index
-        marks = self._record.closest(terms_of(" ".join([bare_text(entry.text), *entry.headings[-1:]])))
+        marks = self._search.closest(terms_of(" ".join([bare_text(entry.text), *entry.headings[-1:]])))
         if not marks:
-            return Heard()
+            return Stated()
         is_order = self._tracer.snapshot.is_instructions(entry.path)
         lines = [] if is_record(entry) else lines_of(entry)
         place = (entry.kind, *entry.headings, entry.lead_in, is_order, bool(lines))
-        key = key_of("heard", entry.text, *place, *((mark.digest, mark.time) for mark in marks))
+        key = key_of("stated", entry.text, *place, *((mark.digest, mark.time) for mark in marks))
         (confirming,) = index.recall([key])
         if confirming is not None:
-            said = TurnLines(chain.from_iterable(self._record.read(marks[number]) for number in confirming))
-            return _hear(entry, (), said, is_order=is_order)
+            said = TurnLines(chain.from_iterable(self._search.read(marks[number]) for number in confirming))
+            return _compare(entry, (), said, is_order=is_order)
 
-        rows = list(map(self._record.read, marks))
-        heard = _hear(entry, lines, TurnLines(chain.from_iterable(rows)), is_order=is_order)
+        rows = list(map(self._search.read, marks))
+        stated = _compare(entry, lines, TurnLines(chain.from_iterable(rows)), is_order=is_order)
         # A row is empty if it could not be read this time.
-        if not heard.objections and all(rows):
-            turn = heard.confirmation.turn if heard.confirmation else None
+        if not stated.objections and all(rows):
+            turn = stated.confirmation.turn if stated.confirmation else None
             index.remember({key: [number for number, row in enumerate(rows) if any(one.turn == turn for one in row)]})
-        return heard
+        return stated
 
 
-def _hear(entry: Entry, lines: Sequence[Line], said: TurnLines, *, is_order: bool) -> Heard:
+def _compare(entry: Entry, lines: Sequence[Line], said: TurnLines, *, is_order: bool) -> Stated:
     confirmation = next((line for line in said.newest_first if _confirms(line, entry)), None)
     objections: list[Objection] = []
     for line in lines:
@@ -137,7 +137,7 @@ def _hear(entry: Entry, lines: Sequence[Line], said: TurnLines, *, is_order: boo
             for claim in read_claims(entry, Line(_RUNNER_UP.sub("", line.written), line.above)):
                 reports = list(claim.find_reports(said, _ALL_TIME))
                 objections += _find_objection(claim, reports, said, confirmation)
-    return Heard(sorted(objections, key=lambda objection: objection.line.order, reverse=True), confirmation)
+    return Stated(sorted(objections, key=lambda objection: objection.line.order, reverse=True), confirmation)
 
 
 def _confirms(line: TurnLine, entry: Entry) -> bool:

@@ -4,10 +4,10 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from memgit.commands.verify.conversations.idioms import as_logged
+from memgit.commands.verify.conversations.replies import is_reply, spell_out
+from memgit.commands.verify.conversations.sentences import Force, Sentence, read_sentences
 from memgit.commands.verify.lines import Line
-from memgit.commands.verify.talk.idioms import as_logged
-from memgit.commands.verify.talk.replies import is_reply, spell_out
-from memgit.commands.verify.talk.sentences import Force, Sentence, read_sentences
 from memgit.conversations.transcript import Row
 from memgit.conversations.turns import Speaker, Turn
 from memgit.patterns import lazy_pattern
@@ -29,7 +29,7 @@ class Statement(NamedTuple):
         return Line(self.text, ["user"] if _FIRST_PERSON.search(self.text) else [])
 
 
-class Said(NamedTuple):
+class UserTurn(NamedTuple):
     """A turn of the user's, in the row at `position`. Reading from `start` gives all the context that it needs."""
 
     turn: Turn
@@ -51,7 +51,7 @@ class _Context(NamedTuple):
         return read_sentences(self.words) if isinstance(self.words, str) else self.words
 
 
-def read_said(rows: Iterable[Row]) -> Iterator[Said]:
+def read_user_turns(rows: Iterable[Row]) -> Iterator[UserTurn]:
     """Yield each turn of the user's, also if it states nothing."""
     context: deque[_Context] = deque(maxlen=_CONTEXT_TURNS)
     for row in rows:
@@ -67,7 +67,7 @@ def read_said(rows: Iterable[Row]) -> Iterator[Said]:
                 context.appendleft(_Context(row.position, turn.text))
 
 
-def _understand(turn: Turn, position: int, context: Sequence[_Context]) -> tuple[Said, list[Sentence]]:
+def _understand(turn: Turn, position: int, context: Sequence[_Context]) -> tuple[UserTurn, list[Sentence]]:
     statements: list[Statement] = []
     understood: list[Sentence] = []
     start = position
@@ -84,4 +84,4 @@ def _understand(turn: Turn, position: int, context: Sequence[_Context]) -> tuple
         if sentence.text:
             understood.append(sentence)
     takes_back = bool(sentences) and sentences[0].takes_back
-    return Said(turn, statements, position, start, takes_back), understood
+    return UserTurn(turn, statements, position, start, takes_back), understood

@@ -3,10 +3,10 @@
 from datetime import UTC, date, datetime
 
 from memgit.commands.tracing import Tracer
+from memgit.commands.verify.conversations.lines import TurnLine
 from memgit.commands.verify.days import read_day
 from memgit.commands.verify.stale.claims import Claim
 from memgit.commands.verify.stale.timing import Age, Order, find_first_wording
-from memgit.commands.verify.talk.lines import TurnLine
 from memgit.conversations.turns import Turn, read_turn_ref
 from memgit.git.commits import Commit
 from memgit.history.provenance import TurnOrigin

@@ -3,8 +3,8 @@ import pytest
 from memgit.commands.verify import examining
 from memgit.conversations.jsonl import JsonlTranscript
 from tests.commands.verify.conftest import verified
-from tests.commands.verify.talk.cases import PORT
-from tests.commands.verify.talk.conftest import remember, say
+from tests.commands.verify.conversations.cases import PORT
+from tests.commands.verify.conversations.conftest import remember, say
 from tests.support import TOKEN
 
 CORRECTION = ("model: Staging uses port 8443.", "no, it is 9443 now")
@@ -162,7 +162,7 @@ def test_a_second_run_opens_only_the_transcript_that_it_quotes(project, monkeypa
     assert not any(b"Rotterdam" in file.read_bytes() for file in project.memory.index_files())
 
 
-def test_status_leaves_much_unread_talk_to_verify(project, monkeypatch):
+def test_status_leaves_long_unread_conversations_to_verify(project, monkeypatch):
     monkeypatch.setattr(examining, "_MAX_BYTES_TO_COUNT", 1000)
     remember(project, PORT)
     say(project.talk(day="2026-01-10"), "tool: " + "noise " * 500, *CORRECTION)

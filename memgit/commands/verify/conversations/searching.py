@@ -13,8 +13,8 @@ from math import inf
 from typing import Any, NamedTuple
 from zlib import crc32
 
+from memgit.commands.verify.conversations.statements import UserTurn, read_user_turns
 from memgit.commands.verify.stale.wordings import read_changes
-from memgit.commands.verify.talk.statements import Said, read_said
 from memgit.conversations.transcript import Row
 from memgit.history.index.memo import Key, key_of
 from memgit.history.turns.library import TurnLibrary
@@ -27,7 +27,7 @@ _MAX_TURNS_OF_TERM = 1000
 
 
 class Mark(NamedTuple):
-    """Where a `Said` is, and what it is about."""
+    """Where a `UserTurn` is, and what it is about."""
 
     transcript: int
     start: int
@@ -38,7 +38,7 @@ class Mark(NamedTuple):
     terms: Sequence[int]
 
 
-class Record:
+class StatementSearch:
     """`max_bytes` is about how much may be read of the transcripts that have changed since they were last read."""
 
     def __init__(self, turns: TurnLibrary, max_bytes: float = inf) -> None:
@@ -80,12 +80,12 @@ class Record:
         changes = (number for number in scores if marks[number].tells_of_change)
         return [marks[number] for number in sorted({*best(scores), *best(changes)})]
 
-    def read(self, mark: Mark) -> list[Said]:
+    def read(self, mark: Mark) -> list[UserTurn]:
         return self._said_at(mark.transcript, mark.start, mark.position)
 
-    def _read_at(self, transcript: int, start: int, position: int) -> list[Said]:
+    def _read_at(self, transcript: int, start: int, position: int) -> list[UserTurn]:
         rows = takewhile(lambda row: row.position <= position, self._transcripts[transcript].rows(start))
-        return [said for said in read_said(rows) if said.position == position]
+        return [said for said in read_user_turns(rows) if said.position == position]
 
     @cached_property
     def _readings(self) -> list[Any]:
@@ -129,7 +129,7 @@ class Record:
 def _mark(rows: Iterable[Row]) -> list[list[object]]:
     marks: list[list[object]] = []
     is_last_marked = False
-    for said in read_said(rows):
+    for said in read_user_turns(rows):
         if said.takes_back and is_last_marked:
             marks.pop()
         lines = [statement.line for statement in said.statements]

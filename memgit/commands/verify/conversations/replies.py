@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from memgit.commands.verify import mood
+from memgit.commands.verify.conversations.idioms import NOW, is_state
+from memgit.commands.verify.conversations.sentences import Sentence
 from memgit.commands.verify.lines import terms_of
 from memgit.commands.verify.stale import values
 from memgit.commands.verify.stale.subjects import subject_terms, telling
-from memgit.commands.verify.talk.idioms import NOW, is_state
-from memgit.commands.verify.talk.sentences import Sentence
 from memgit.patterns import lazy_pattern
 
 _IT = r"(?:it|that|this|they|that one)"
