@@ -21,6 +21,11 @@ _RECALLED = lazy_pattern(r"(?s)<(relevant[-_]memories|active_memory_plugin)>.*?(
 _STAMP = lazy_pattern(r"\A\[[A-Z][a-z]{2} \d{4}-\d\d-\d\d \d\d:\d\d[^\]\n]{0,20}\] ")
 _SCHEDULED = ("[cron:", "Read HEARTBEAT.md", "[OpenClaw heartbeat", "Pre-compaction memory flush")
 _BRIEFS = ("[Subagent Context]", "[Subagent Task]")
+# MCP tools, and some of its own, are called through this one.
+_WRAPPER_TOOL = "tool_call"
+# The host's own orders to the model, which it puts before text from outside.
+_NOTICE = lazy_pattern(r"SECURITY NOTICE: The following content is from an EXTERNAL[^\n]*\n(?: *- [^\n]*\n)*+\n*")
+_MARKED = lazy_pattern(r"(?s)(<<<[^\n]*>>>)\n(?:Source: [^\n]*\n---\n)?(.*)\n(<<<END_[^\n]*>>>)\s*")
 
 
 def read_event(conversation: str, event: Mapping[str, Any], workspace: str = "") -> list[Turn] | None:
@@ -44,9 +49,7 @@ def read_event(conversation: str, event: Mapping[str, Any], workspace: str = "")
         # This is the copy of a reply that was sent to a chat.
         return as_echoes(turns) if message.get("model") == "delivery-mirror" else turns
     if role == "toolResult":
-        result = decoded(text) if text.startswith("{") else None
-        text = flattened(result) if result else text
-        return [make.result(text, message.get("toolCallId"), string_at(message, "toolName"))]
+        return [make.result(_result_text(text), message.get("toolCallId"), string_at(message, "toolName"))]
     raise NotUnderstoodError
 
 
@@ -64,8 +67,34 @@ def _read_prompt(make: TurnMaker, prompt: str, *, is_owners: bool) -> list[Turn]
 
 
 def _read_calls(make: TurnMaker, blocks: list[Any]) -> list[Turn]:
-    return [
-        make.call(string_at(block, "name"), decoded(block.get("arguments")), block.get("id"))
-        for block in blocks
-        if string_at(block, "type") == "toolCall"
-    ]
+    return [_read_call(make, block) for block in blocks if string_at(block, "type") == "toolCall"]
+
+
+def _read_call(make: TurnMaker, block: Mapping[str, Any]) -> Turn:
+    tool, arguments = string_at(block, "name"), decoded(block.get("arguments"))
+    # The id is a name, or as in `openclaw:core:web_fetch`.
+    if tool == _WRAPPER_TOOL and (wrapped := string_at(arguments, "id").rpartition(":")[2]):
+        tool, arguments = wrapped, decoded(arguments.get("args"))
+    return make.call(tool, arguments, block.get("id"))
+
+
+def _result_text(text: str) -> str:
+    """The markers around text from outside stay, since they say that it is untrusted."""
+    text = _NOTICE.sub("", text, count=1) if _NOTICE.match(text) else text
+    if marked := _MARKED.fullmatch(text):
+        opening, inside, closing = marked.groups()
+        return "\n".join([opening, _unpacked(inside), closing])
+    return _unpacked(text)
+
+
+def _unpacked(text: str) -> str:
+    """In JSON a line break is `\\n` and joins two words. The wrapper puts a tool's JSON inside its own."""
+    result = _as_object(text)
+    if "tool" in result and (own := content_text(object_at(result, "result").get("content"))):
+        text, result = own, _as_object(own)
+    return _NOTICE.sub("", flattened(result) or text)
+
+
+def _as_object(text: str) -> dict[str, Any]:
+    value = decoded(text) if text.startswith("{") else None
+    return value if isinstance(value, dict) else {}
