@@ -93,6 +93,12 @@ def test_a_log_that_was_never_here_is_recorded_but_missing(box):
     assert "is not in the store" in box.refused("source", "kiln peaks")
 
 
+@pytest.mark.parametrize("files", [{".gitignore": "memory/\n"}, {LOG: "# 2026-01-05\n"}], ids=["ignored", "behind"])
+def test_a_citation_that_cannot_be_read_here_is_no_fault(box, files):
+    (entry,) = adopt(box, files=files).json("verify", "kiln peaks", "--strict")["entries"]
+    assert entry["verdict"] == "unknown" and "cannot be read from here" in entry["reason"]
+
+
 @pytest.mark.parametrize(
     "entry",
     [f"- {FACT} {scored('memory/.dreams/session-corpus/2026-01-05.txt:4-4')}\n", f"- {FACT} `Source: {LOG}#L8-L8`\n"],

@@ -6,6 +6,7 @@ from math import ceil
 
 from memgit.commands.verify.verdicts import Citation, Conclusion, Verdict, confirmed_by
 from memgit.conversations.turns import read_turn_ref
+from memgit.formats.citations import lines_of_slug
 from memgit.history.backing import Backing, find_backings
 from memgit.history.index import Index
 from memgit.history.index.postings import Pool
@@ -39,7 +40,7 @@ def weigh_sources(entry: Entry, sources: Mapping[str, Evidence], index: Index) -
             return Conclusion(Verdict.UNKNOWN, f"words cannot tell whether {ref} says so", (citations[ref],))
         if read_turn_ref(ref):
             return Conclusion(Verdict.UNKNOWN, f"its source is {ref}, and no words of the user's are found to say so")
-        if ref not in backings and not evidence.is_missing:
+        if ref not in backings and (not evidence.is_missing or _is_hosts_citation(ref, entry)):
             return Conclusion(Verdict.UNKNOWN, f"its source, {ref}, cannot be read from here")
     for ref, evidence in sources.items():
         if evidence.is_missing:
@@ -50,6 +51,11 @@ def weigh_sources(entry: Entry, sources: Mapping[str, Evidence], index: Index) -
     # A translation has none of its source's words either.
     ref = next(iter(sources))
     return Conclusion(Verdict.UNKNOWN, f"its source, {ref}, has next to none of its words", (citations[ref],))
+
+
+def _is_hosts_citation(ref: str, entry: Entry) -> bool:
+    """No gate has vouched that its log is in git, and many keep their logs out. Unresolved, it has line numbers."""
+    return ref not in entry.sources and bool(lines_of_slug(ref.partition("#")[2]))
 
 
 def find_confirmation(entry: Entry, library: Library, pool: Pool) -> Conclusion | None:
