@@ -110,11 +110,12 @@ def _first_of(arguments: Any, keys: Iterable[str]) -> str:
 
 
 def _first_line(text: str) -> str:
-    """Cut only between words, since half of a secret would not be recognised."""
+    """Cut only between words or before a URL's query, since half of a secret would not be recognised."""
     line, _, rest = printable(text).strip().partition("\n")
     is_long = len(line) > _MAX_TARGET_CHARS
     if is_long:
-        line = line[:_MAX_TARGET_CHARS].rpartition(" ")[0]
+        start = line[:_MAX_TARGET_CHARS]
+        line = start[: max(start.rfind(" "), start.find("?"), 0)]
     if not line.isprintable():
         line = "".join(character if character.isprintable() else " " for character in line)
     return f"{line} ...".strip() if rest or is_long else line

@@ -1,15 +1,13 @@
 """Cutting a turn down to the part that an entry came from, without its secrets."""
 
-import re
 from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
 
 from memgit.conversations.excerpts import Excerpt, Piece
+from memgit.conversations.hiding import hide_credentials
 from memgit.conversations.turns import Speaker, Turn
 from memgit.formats.untrusted import untrusted_lines
 from memgit.patterns import lazy_pattern
-from memgit.secrets import HIDDEN, hide_secrets
-from memgit.secrets.values import is_random
 from memgit.text.skimming import skim
 from memgit.text.subjects import bare_text
 from memgit.text.support.lines import plain_terms
@@ -21,16 +19,12 @@ _MAX_PIECE_CHARS = 240
 _MAX_SUPPORTING_PIECES = 4
 _MAX_ARRIVING_PIECES = 500
 _MAX_CANDIDATES = 64
-_MIN_RANDOM_CHARS = 16
 
 # As much as fits in a piece: all that is left, or up to the end of a sentence, or of a word, or anywhere.
 _PIECE = lazy_pattern(
     rf".{{1,{_MAX_PIECE_CHARS}}}$|.{{1,{_MAX_PIECE_CHARS}}}(?:[.!?] |。|\\n)"
     rf"|.{{1,{_MAX_PIECE_CHARS}}}\s|.{{1,{_MAX_PIECE_CHARS}}}"
 )
-_URL = lazy_pattern(rf"://(?:{re.escape(HIDDEN)}|\S)++")
-_PARAMETER = lazy_pattern(r"(?<=[?&#;])(?P<name>[\w.-]{1,60})=(?P<value>[^&#;\"'`<>()\[\]]+)")
-_CREDENTIAL_NAME = lazy_pattern(r"(?i)(?:token|key|secret|sig|signature|auth|password|session|jwt|credential)$")
 
 
 def cut_excerpt(turn: Turn, claim: str, allowed_secrets: Collection[str]) -> Excerpt:
@@ -51,32 +45,19 @@ def as_arrived(excerpt: Excerpt, allowed_secrets: Collection[str]) -> Excerpt:
     """Hold an excerpt from a remote to the rules for one that is cut here."""
     pieces = []
     for number, text in excerpt.pieces[:_MAX_ARRIVING_PIECES]:
-        pieces.append(Piece(number, _hide_credentials(text, allowed_secrets)[:_MAX_WHOLE_CHARS]))
+        pieces.append(Piece(number, hide_credentials(text, allowed_secrets)[:_MAX_WHOLE_CHARS]))
     tool, target = _as_label(excerpt.tool, allowed_secrets), _as_label(excerpt.target, allowed_secrets)
     return excerpt._replace(tool=tool, target=target, pieces=tuple(pieces))
 
 
 def _as_label(text: str, allowed_secrets: Collection[str]) -> str:
-    return _hide_credentials(text, allowed_secrets)[:_MAX_LABEL_CHARS]
-
-
-def _hide_credentials(text: str, allowed_secrets: Collection[str]) -> str:
-    """Hide secrets, and what may grant access in a URL. A false alarm stops no commit here, so it can be stricter."""
-    hidden = hide_secrets(text, allowed_secrets)
-    return _URL.sub(lambda url: _PARAMETER.sub(_hide_parameter, url[0]), hidden)
-
-
-def _hide_parameter(parameter: re.Match[str]) -> str:
-    name, value = parameter["name"], parameter["value"]
-    # An id says which page it is.
-    looks_secret = len(value) >= _MIN_RANDOM_CHARS and is_random(value) and not name.lower().endswith("id")
-    return f"{name}={HIDDEN}" if looks_secret or _CREDENTIAL_NAME.search(name) else parameter[0]
+    return hide_credentials(text, allowed_secrets)[:_MAX_LABEL_CHARS]
 
 
 @lru_cache(maxsize=4)
 def _cut_up(text: str, allowed_secrets: frozenset[str]) -> tuple[list[str], set[int]]:
     """Return the pieces, and the numbers of the untrusted ones. Secrets go first, since half of one is not found."""
-    text = _hide_credentials(text, allowed_secrets)
+    text = hide_credentials(text, allowed_secrets)
     if len(text) <= _MAX_WHOLE_CHARS:
         return [text], set()
     marked = untrusted_lines(text)

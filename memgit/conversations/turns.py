@@ -4,8 +4,9 @@ from datetime import date, datetime
 from enum import StrEnum
 from typing import NamedTuple
 
+from memgit.conversations.hiding import hide_credentials
 from memgit.formats.refs import KindValueRef, Ref, parse_ref
-from memgit.messages import safe_excerpt
+from memgit.messages import excerpt
 
 _KIND = "conversation"
 _MAX_HEADING_CHARS = 160
@@ -75,11 +76,15 @@ class Turn(NamedTuple):
         return self.speaker is Speaker.MODEL and bool(self.tool)
 
     @property
+    def shown_target(self) -> str:
+        return hide_credentials(self.target)
+
+    @property
     def heading(self) -> str:
         """Who spoke, as in "user" or "Read /srv/app/ports.txt"."""
-        used = f"{self.tool} {self.target}".strip()
+        used = f"{self.tool} {self.shown_target}".strip()
         if len(used) > _MAX_HEADING_CHARS:
-            used = safe_excerpt(used, _MAX_HEADING_CHARS)
+            used = excerpt(used, _MAX_HEADING_CHARS)
         if self.is_call:
             return f"{self.speaker} calls {used}"
         return used or str(self.speaker)

@@ -37,7 +37,7 @@ class TurnPassage(Passage):
             day=turn.day,
             speaker=turn.speaker.value,
             tool=turn.tool or None,
-            target=turn.target or None,
+            target=turn.shown_target or None,
         )
 
 

@@ -91,7 +91,7 @@ class TurnOriginFinder:
             lines=quote.lines,
             speaker=turn.speaker.value,
             tool=turn.tool or None,
-            target=turn.target or None,
+            target=turn.shown_target or None,
         )
 
 

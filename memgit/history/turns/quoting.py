@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from memgit.conversations.hiding import hide_credentials
 from memgit.conversations.turns import Speaker, Turn, TurnRef
 from memgit.history.turns.library import TurnLibrary
-from memgit.secrets import hide_secrets
 from memgit.text.support import Stance, stance_of
 
 _CACHED_TURNS = 32
@@ -42,7 +42,7 @@ class Quoter:
         ((place, stance, has_secrets, spans),) = self._index.results_of("quote", _read, [[entry_text, offer, *texts]])
         text = _joined(offer, texts[place])
         # A secret of several lines is not found once it is cut.
-        text = hide_secrets(text) if has_secrets else text
+        text = hide_credentials(text) if has_secrets else text
         return Quote(fitting[place], Stance(stance), tuple(text[start:end] for start, end in spans))
 
     def _offer_before(self, ref: TurnRef) -> str:
@@ -64,8 +64,8 @@ def _read(entry_text: str, offer: str, *texts: str) -> Sequence[Any]:
     claim = Claim.unweighted(claim_of(entry_text))
     place = max(range(len(texts)), key=lambda number: claim.weight(claim.said_in(texts[number])))
     whole = _joined(offer, texts[place])
-    hidden = hide_secrets(whole)
-    own_start = len(hide_secrets(offer)) if offer else 0
+    hidden = hide_credentials(whole)
+    own_start = len(hide_credentials(offer)) if offer else 0
     own = [sentence for sentence in read_sentences(hidden) if sentence.start >= own_start]
 
     if agreed := claim.best_sentences(agreed_to(texts[place], hidden[:own_start])):

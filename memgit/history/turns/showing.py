@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from memgit.conversations.hiding import hide_credentials
 from memgit.conversations.turns import Turn, TurnRef
 from memgit.history.evidence.conversations import TurnPassage
 from memgit.history.turns.library import TurnLibrary
-from memgit.secrets import hide_secrets
 
 _CONTEXT_TURNS = 2
 _OPENING_TURNS = 20
@@ -36,7 +36,7 @@ def _passage(turn: Turn, path: str, context: str | None, lines: Sequence[str] = 
 
 def _cut(text: str, max_chars: int, lines: Sequence[str] = ()) -> str:
     """A secret that is cut is no longer found, so they are hidden first."""
-    text = hide_secrets(text)
+    text = hide_credentials(text)
     if len(text) <= max_chars:
         return text
     # The longest line is the least likely to be elsewhere too.

@@ -7,9 +7,11 @@ from memgit.commands.verify.conversations.sentences import Force
 from memgit.commands.verify.conversations.statements import UserTurn
 from memgit.commands.verify.stale.logs import LogLine
 from memgit.commands.verify.verdicts import TurnCitation
+from memgit.conversations.hiding import hide_credentials
 from memgit.history.evidence.conversations import TurnPassage
 from memgit.history.index.memo import Key
 from memgit.history.index.postings import FileVersion, Spot
+from memgit.secrets import hide_in_excerpt
 
 LONG_AGO = datetime.min.replace(tzinfo=UTC)
 
@@ -31,7 +33,8 @@ class TurnLine(LogLine):
     def cite(self) -> TurnCitation:
         turn = self.turn
         day = str(turn.day) if turn.day else None
-        return TurnCitation(str(turn.ref), day, turn.heading, (self.whole,), turn.speaker.value)
+        line = hide_credentials(hide_in_excerpt(self.whole, turn.text))
+        return TurnCitation(str(turn.ref), day, turn.heading, (line,), turn.speaker.value)
 
 
 class TurnLines:
