@@ -5,17 +5,22 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from datetime import datetime
 from functools import partial
 from itertools import islice
-from typing import Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from memgit.conversations.own import find_transcripts
 from memgit.conversations.transcript import Owner, Transcript
 from memgit.conversations.turns import Speaker, Turn, TurnRef
 from memgit.history.index import Index
+from memgit.history.index.database import Database
 from memgit.history.index.memo import Key, key_of
-from memgit.history.index.turns import TurnTables, schema_for
+from memgit.history.index.turns import schema_for
 from memgit.history.index.turns.records import END_OF_TIME, Bounds, Kind, hash_of, time_of
-from memgit.history.index.turns.scoring import Scored
 from memgit.text.ranking import rarity
+
+if TYPE_CHECKING:
+    from memgit.history.index.turns.readings import Reading
+    from memgit.history.index.turns.scoring import Scored
+    from memgit.history.index.turns.tables import TurnTables
 
 T = TypeVar("T")
 
@@ -70,8 +75,7 @@ class TurnLibrary:
             key = _key_of(transcript)
             self._transcripts[key] = transcript
             self._keys_of[transcript.conversation].append(key)
-        make_tables = partial(TurnTables, owner=owner, transcripts=self._transcripts)
-        self._keeper = index.add_database(schema_for(owner.root), make_tables)
+        self._keeper = index.add_database(schema_for(owner.root), self._make_tables)
         if not self._transcripts:
             self._keeper.delete()
 
@@ -114,7 +118,7 @@ class TurnLibrary:
         if of_calls:
             kinds = [Kind.CALL] if Speaker.MODEL in scope.speakers else []
 
-        def rank_in(tables: TurnTables) -> TurnRanking:
+        def rank_in(tables: "TurnTables") -> TurnRanking:
             scorer = tables.score(terms, bounds, kinds)
             wanted = limit
             while True:
@@ -126,22 +130,28 @@ class TurnLibrary:
 
         return self._ask(bounds.transcripts, rank_in)
 
-    def recall_readings(self) -> list[Any]:
-        """Return what was remembered of each of `transcripts` as it is now, or None."""
+    def recall_readings(self) -> list["Reading | None"]:
+        """Return what was remembered of each of `transcripts`."""
         return self._keeper.use(lambda tables: tables.readings.recall()) if self.has() else []
 
     def remember_reading(self, transcript: Transcript, reading: Any) -> None:
         """Keep a JSON value, with no text, that follows from a transcript. Unlike a memo, it goes when that does."""
         self._keeper.use(lambda tables: tables.readings.remember(_key_of(transcript), reading))
 
-    def _ask(self, keys: Collection[int] | None, question: Callable[[TurnTables], T]) -> T:
+    def _make_tables(self, database: Database) -> "TurnTables":
+        # A store with no conversations never gets here.
+        from memgit.history.index.turns.tables import TurnTables
+
+        return TurnTables(database, self.owner, self._transcripts)
+
+    def _ask(self, keys: Collection[int] | None, question: Callable[["TurnTables"], T]) -> T:
         return self._keeper.use(lambda tables: tables.ask(keys, question))
 
     def _bounds_of(self, scope: Scope) -> Bounds:
         keys = None if scope.conversation is None else tuple(self._keys_of[scope.conversation])
         return Bounds(keys, time_of(scope.after), time_of(scope.until) if scope.until else END_OF_TIME)
 
-    def _find_in(self, key: int, turn_id: str, context: int, tables: TurnTables) -> Exchange | None:
+    def _find_in(self, key: int, turn_id: str, context: int, tables: "TurnTables") -> Exchange | None:
         named = tables.numbers_of(key, turn_id)
         if not named:
             return None
@@ -151,7 +161,7 @@ class TurnLibrary:
         end = named.stop - start
         return Exchange(turns[:first], turns[first:end], turns[end:], self._transcripts[key].path)
 
-    def _read_matches(self, tables: TurnTables, ranked: Sequence[Scored], bounds: Bounds) -> Iterator[TurnMatch]:
+    def _read_matches(self, tables: "TurnTables", ranked: Sequence["Scored"], bounds: Bounds) -> Iterator[TurnMatch]:
         """Leave out a turn that an earlier transcript of its conversation has in other words, as beside an excerpt."""
         for score, key, number in tables.locate(ranked, bounds):
             (turn,) = tables.read(key, range(number, number + 1))

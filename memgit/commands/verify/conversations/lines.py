@@ -19,16 +19,16 @@ LONG_AGO = datetime.min.replace(tzinfo=UTC)
 class TurnLine(LogLine):
     """Each is a section of its own, since the next sentence of a chat may be about anything."""
 
-    def __init__(self, said: UserTurn, number: int) -> None:
-        turn = said.turn
-        statement = said.statements[number]
+    def __init__(self, user_turn: UserTurn, number: int) -> None:
+        turn = user_turn.turn
+        statement = user_turn.statements[number]
         section = Spot(FileVersion(str(turn.ref), ""), number)
         super().__init__(statement.line, section, TurnPassage.of(turn, ""), number)
         self.turn = turn
         self.is_fact = statement.force is Force.FACT
         self.whole = statement.written
         self.at = turn.at.astimezone(UTC) if turn.at else LONG_AGO
-        self.order = (self.day, self.at.isoformat(timespec="microseconds"), said.position, number)
+        self.order = (self.day, self.at.isoformat(timespec="microseconds"), user_turn.position, number)
 
     def cite(self) -> TurnCitation:
         turn = self.turn
@@ -41,7 +41,7 @@ class TurnLines:
     """`Logs` that hold the few turns that were found for one entry. The rules find only the facts in them."""
 
     def __init__(self, turns: Iterable[UserTurn]) -> None:
-        lines = [TurnLine(said, number) for said in turns for number in range(len(said.statements))]
+        lines = [TurnLine(turn, number) for turn in turns for number in range(len(turn.statements))]
         self.newest_first: Sequence[TurnLine] = sorted(lines, key=lambda line: line.order, reverse=True)
 
     def having(self, terms: frozenset[str], since: date = date.min) -> set[Spot]:

@@ -1,22 +1,25 @@
 """Finding the user's statements that have an entry's words.
 
 A search by BM25 would not do, since "no, it is 9443 now" has none of them. So each transcript is read through once,
-and the index keeps where the user stated something, with hashes of the terms that it was understood to have.
+and later only its new rows. The index keeps where the user stated something, with hashes of the terms that it was
+understood to have.
 """
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 from heapq import nlargest
-from itertools import takewhile
 from math import inf
 from typing import Any, NamedTuple
 from zlib import crc32
 
-from memgit.commands.verify.conversations.statements import UserTurn, read_user_turns
+from memgit.commands.verify.conversations.statements import UserTurn, UserTurnReader
 from memgit.commands.verify.stale.wordings import read_changes
-from memgit.conversations.transcript import Row
+from memgit.conversations.problems import gaps_in, is_unreadable, tell_gaps
+from memgit.conversations.transcript import Row, Transcript
 from memgit.history.index.memo import Key, key_of
+from memgit.history.index.turns.bookmarks import Bookmark
 from memgit.history.turns.library import TurnLibrary
 from memgit.progress import counting
 
@@ -30,25 +33,46 @@ class Mark(NamedTuple):
     """Where a `UserTurn` is, and what it is about."""
 
     transcript: int
-    start: int
-    position: int
+    needed_rows: Sequence[int]
     time: float
     digest: str
     tells_of_change: bool
     terms: Sequence[int]
 
 
+@dataclass
+class _Progress(Bookmark):
+    """What the index keeps of one transcript."""
+
+    size: int = 0
+    gaps: int = 0
+    marks: list[list[Any]] = field(default_factory=list)
+    """The fields of each, without the first."""
+    is_last_marked: bool = False
+    needed_rows: list[int] = field(default_factory=list)
+
+    def mark(self, user_turn: UserTurn) -> None:
+        if user_turn.takes_back and self.is_last_marked:
+            self.marks.pop()
+        lines = [statement.line for statement in user_turn.statements]
+        terms = sorted({_hash(term) for line in lines for term in line.terms_in_context})
+        self.is_last_marked = bool(terms)
+        if terms:
+            time = user_turn.turn.at.timestamp() if user_turn.turn.at else 0
+            digest = key_of(*(line.written for line in lines)).hex()
+            self.marks.append([user_turn.needed_rows, time, digest, any(map(read_changes, lines)), terms])
+
+
 class StatementSearch:
-    """`max_bytes` is about how much may be read of the transcripts that have changed since they were last read."""
+    """`max_bytes` is about how much may be read of what the index does not have yet."""
 
     def __init__(self, turns: TurnLibrary, max_bytes: float = inf) -> None:
         self._transcripts = turns.transcripts
         self._turns = turns
-        self._problems = turns.owner.problems
         self._keys = [key_of("said", one.path, one.conversation, one.version) for one in self._transcripts]
         self._max_bytes = max_bytes
-        self._bytes_read = 0
-        self._said_at = cache(self._read_at)
+        self._bytes_left = max_bytes
+        self._replayed = cache(self._replay)
 
     @cached_property
     def key(self) -> Key:
@@ -58,12 +82,12 @@ class StatementSearch:
     @property
     def is_complete(self) -> bool:
         """If not, it finds nothing, since what it has not read may take back what it has."""
-        return len(self._readings) == len(self._transcripts)
+        return len(self._progress) == len(self._transcripts)
 
     @property
     def is_small(self) -> bool:
         """Whether all the transcripts together are within `max_bytes`."""
-        return sum(size for size, _ in self._readings) <= self._max_bytes
+        return sum(progress.size for progress in self._progress) <= self._max_bytes
 
     def closest(self, terms: Iterable[str]) -> list[Mark]:
         """Return the turns that share the rarest of `terms`, oldest first."""
@@ -81,40 +105,55 @@ class StatementSearch:
         return [marks[number] for number in sorted({*best(scores), *best(changes)})]
 
     def read(self, mark: Mark) -> list[UserTurn]:
-        return self._said_at(mark.transcript, mark.start, mark.position)
+        return self._replayed(mark.transcript, *mark.needed_rows)
 
-    def _read_at(self, transcript: int, start: int, position: int) -> list[UserTurn]:
-        rows = takewhile(lambda row: row.position <= position, self._transcripts[transcript].rows(start))
-        return [said for said in read_user_turns(rows) if said.position == position]
+    def _replay(self, transcript: int, *positions: int) -> list[UserTurn]:
+        return UserTurnReader().replay(self._transcripts[transcript], positions)
 
     @cached_property
-    def _readings(self) -> list[Any]:
-        """Each transcript's size and the fields of its marks, as far as the budget goes."""
-        readings = []
+    def _progress(self) -> list[_Progress]:
+        """That of each transcript, as far as `max_bytes` goes."""
+        of_all = []
         remembered = list(zip(self._transcripts, self._turns.recall_readings(), strict=True))
         for transcript, reading in counting("reading conversation", remembered):
-            if reading is None:
-                start = self._bytes_read
-                problem_count = len(self._problems)
-                marks = _mark(takewhile(self._is_affordable, transcript.rows()))
-                if self._bytes_read > self._max_bytes:
-                    break
-                reading = [self._bytes_read - start, marks]
-                # What could not be read, as from a locked database, is tried again the next time.
-                if self._bytes_read > start and len(self._problems) == problem_count:
-                    self._turns.remember_reading(transcript, reading)
-            readings.append(reading)
-        return readings
+            progress = _Progress(**reading.value) if reading else _Progress()
+            updated = progress if reading and reading.is_current else self._update(transcript, progress)
+            if updated is None:
+                break
+            tell_gaps(self._turns.owner.problems, transcript.path, updated.gaps)
+            of_all.append(updated)
+        return of_all
 
-    def _is_affordable(self, row: Row) -> bool:
-        # Only in a file do positions count bytes.
-        self._bytes_read += max(row.end - row.position, sum(len(turn.text) for turn in row.turns))
-        return self._bytes_read <= self._max_bytes
+    def _update(self, transcript: Transcript, progress: _Progress) -> _Progress | None:
+        """Read what is new, or all if the transcript was rewritten. Return None if that is too much."""
+        if progress.size > self._bytes_left and not progress.has_grown(transcript):
+            return None
+        if not progress.holds_for(transcript):
+            progress = _Progress()
+        progress.note_file(transcript)
+        reader = UserTurnReader()
+        reader.replay(transcript, progress.needed_rows)
+        for row in transcript.rows(progress.end):
+            size = _size_of(row)
+            self._bytes_left -= size
+            if self._bytes_left < 0:
+                return None
+            progress.size += size
+            progress.pass_row(row)
+            for user_turn in reader.read(row):
+                progress.mark(user_turn)
+        progress.needed_rows = reader.needed_rows
+        problems = self._turns.owner.problems
+        progress.gaps |= gaps_in(problems, transcript.path)
+        # What could not be read, as from a locked database, is tried again the next time.
+        if progress.size and not is_unreadable(problems, transcript.path):
+            self._turns.remember_reading(transcript, vars(progress))
+        return progress
 
     @cached_property
     def _marks(self) -> list[Mark]:
-        readings = self._readings if self.is_complete else []
-        marks = [Mark(number, *fields) for number, (_, found) in enumerate(readings) for fields in found]
+        of_all = self._progress if self.is_complete else []
+        marks = [Mark(number, *fields) for number, progress in enumerate(of_all) for fields in progress.marks]
         return sorted(marks, key=lambda mark: mark.time)
 
     @cached_property
@@ -126,20 +165,9 @@ class StatementSearch:
         return postings
 
 
-def _mark(rows: Iterable[Row]) -> list[list[object]]:
-    marks: list[list[object]] = []
-    is_last_marked = False
-    for said in read_user_turns(rows):
-        if said.takes_back and is_last_marked:
-            marks.pop()
-        lines = [statement.line for statement in said.statements]
-        terms = sorted({_hash(term) for line in lines for term in line.terms_in_context})
-        is_last_marked = bool(terms)
-        if terms:
-            time = said.turn.at.timestamp() if said.turn.at else 0
-            digest = key_of(*(line.written for line in lines)).hex()
-            marks.append([said.start, said.position, time, digest, any(map(read_changes, lines)), terms])
-    return marks
+def _size_of(row: Row) -> int:
+    # Only in a file do positions count bytes.
+    return max(row.end - row.position, sum(len(turn.text) for turn in row.turns))
 
 
 def _hash(term: str) -> int:

@@ -3,8 +3,6 @@
 import json
 from collections.abc import Iterator
 from dataclasses import astuple, dataclass, field
-from itertools import chain, takewhile
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from memgit.conversations.echoes import completed
@@ -12,6 +10,7 @@ from memgit.conversations.problems import gaps_in, is_unreadable, tell_gaps
 from memgit.conversations.transcript import Owner, Row, Transcript
 from memgit.conversations.turns import Speaker, Turn
 from memgit.history.index.database import Database
+from memgit.history.index.turns.bookmarks import Bookmark
 from memgit.history.index.turns.records import Kind, Spot, digest_of, hash_of, read_turn, time_of
 from memgit.history.index.turns.shelves import PLACE_BITS, drop_shelf
 from memgit.history.index.turns.totals import forget_totals, mark_of
@@ -29,36 +28,10 @@ INSERT INTO turns VALUES (
 
 
 @dataclass
-class _Bookmark:
-    """How far a transcript has been read, and how to tell that the part before that is still the same."""
-
-    inode: int = 0
-    end: int = 0
+class _Bookmark(Bookmark):
     turn_count: int = 0
-    checksum: int = 0
-    """The sum of the checksums of all the rows."""
-    probes: dict[str, list[int]] = field(default_factory=dict)
-    """The position and checksum of a few rows."""
     open_calls: dict[str, list[int]] = field(default_factory=dict)
     """The position and part of each call that has no result yet, by a hash of its id."""
-
-    def pass_row(self, row: Row) -> None:
-        checksum = _checksum_of(row)
-        self.end = row.end
-        self.checksum += checksum
-        self.probes["last"] = [row.position, checksum]
-        if row.turns:
-            self.probes.setdefault("first with turns", [row.position, checksum])
-            self.probes["last with turns"] = [row.position, checksum]
-
-    def holds_for(self, transcript: Transcript) -> bool:
-        """A transcript that has grown, in the same file, is only probed. After any other change, all is compared."""
-        if not self.turn_count or not all(_has_row(transcript, *probe) for probe in self.probes.values()):
-            return False
-        if self.inode == _inode_of(transcript) and any(transcript.rows(self.end)):
-            return True
-        rows = takewhile(lambda row: row.position < self.end, transcript.rows())
-        return sum(map(_checksum_of, rows)) == self.checksum
 
 
 class _Stored(NamedTuple):
@@ -100,6 +73,7 @@ def drop_outline(database: Database, key: int) -> None:
             page = database.run(query, key, _PAGE_TURNS)
             if not page:
                 database.run("DELETE FROM transcripts WHERE id = ?", key)
+                database.run("DELETE FROM readings WHERE transcript = ?", key)
                 return
             numbers, times, slots = zip(*page, strict=True)
             if slot := next(filter(None, slots), None):
@@ -120,7 +94,7 @@ class _Reader:
 
     def read_on(self, stored: _Stored | None) -> bool:
         """Return False if the index no longer has `stored`, because another process has written meanwhile."""
-        self._bookmark.inode = _inode_of(self._transcript)
+        self._bookmark.note_file(self._transcript)
         rows = self._transcript.rows(self._bookmark.end)
         with tally("reading turn") as show:
             while True:
@@ -185,19 +159,3 @@ class _Reader:
 def _read_stored(database: Database, key: int) -> _Stored | None:
     rows = database.run("SELECT version, gaps, bookmark FROM transcripts WHERE id = ?", key)
     return _Stored(*rows[0]) if rows else None
-
-
-def _checksum_of(row: Row) -> int:
-    return hash_of(row.position, row.end, *chain(*row.turns))
-
-
-def _has_row(transcript: Transcript, position: int, checksum: int) -> bool:
-    row = next(transcript.rows(position), None)
-    return row is not None and _checksum_of(row) == checksum
-
-
-def _inode_of(transcript: Transcript) -> int:
-    try:
-        return Path(transcript.path).stat().st_ino
-    except OSError:
-        return 0

@@ -2,11 +2,17 @@
 
 import json
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from memgit.conversations.transcript import Transcript
 from memgit.history.index.database import Database
 from memgit.history.index.turns.records import hash_of
+
+
+class Reading(NamedTuple):
+    value: Any
+    is_current: bool
+    """If not, the transcript has changed since."""
 
 
 class Readings:
@@ -14,23 +20,24 @@ class Readings:
         self._database = database
         self._transcripts = transcripts
 
-    def recall(self) -> list[Any]:
-        """Return the value for each transcript, or None."""
+    def recall(self) -> list[Reading | None]:
+        """Return one for each transcript."""
         self.sweep()
-        rows = self._database.run("SELECT transcript, version, value FROM readings")
-        current = {key: value for key, version, value in rows if version == self._version_of(key)}
-        return [json.loads(current.get(key, "null")) for key in self._transcripts]
+        readings = {}
+        for key, version, value in self._database.run("SELECT transcript, version, value FROM readings"):
+            readings[key] = Reading(json.loads(value), is_current=version == self._version_of(key))
+        return [readings.get(key) for key in self._transcripts]
 
     def remember(self, key: int, value: Any) -> None:
         packed = json.dumps(value, separators=(",", ":"))
         self._database.run("INSERT OR REPLACE INTO readings VALUES (?, ?, ?)", key, self._version_of(key), packed)
 
     def sweep(self) -> None:
-        """Remove those of transcripts that are gone or have changed."""
-        rows = self._database.run("SELECT transcript, version FROM readings")
-        if outdated := [(key,) for key, version in rows if version != self._version_of(key)]:
+        """Remove those of transcripts that are gone."""
+        rows = self._database.run("SELECT transcript FROM readings")
+        if gone := [(key,) for (key,) in rows if key not in self._transcripts]:
             with self._database.writing():
-                self._database.run_for_each("DELETE FROM readings WHERE transcript = ?", outdated)
+                self._database.run_for_each("DELETE FROM readings WHERE transcript = ?", gone)
 
     def _version_of(self, key: int) -> int | None:
         transcript = self._transcripts.get(key)
