@@ -1,7 +1,7 @@
 """Reading a host's SQLite database while the host may be using it, and leaving no trace there."""
 
 import sqlite3
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -190,6 +190,9 @@ class SessionTranscript(NamedTuple):
             if max_bytes <= 0:
                 break
         return reversed([] if self.table.database.has_failed else rows)
+
+    def turns_among(self, ids: Collection[str]) -> set[str]:
+        return {turn.id for row in self.rows() for turn in row.turns if turn.id in ids}
 
     def _row(self, record: Record) -> Row:
         position = record[self.table.position]

@@ -4,14 +4,12 @@ Each conversation has a JSON file in the git directory, where no commit, push or
 """
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 from urllib.parse import quote, unquote
 
-from memgit.conversations.transcript import Owner, Row, Transcript
 from memgit.conversations.turns import Speaker, Turn, TurnRef, read_turn_ref
 from memgit.formats.structured import load_json
 from memgit.model import Finding
@@ -153,43 +151,5 @@ def _typed(value: object, kind: type[T]) -> T:
 
 
 def describe_unreadable(file: Path) -> Finding:
-    message = f"{file} is damaged, or was written by a newer memgit, so its excerpts are not used"
-    return Finding("excerpts-unreadable", "warning", None, None, message, "upgrade memgit, or delete the file")
-
-
-class ExcerptTranscript(NamedTuple):
-    """It is all one row, since unlike a host's record it also changes in the middle."""
-
-    conversation: str
-    path: str
-    version: str
-    problems: list[Finding]
-
-    def rows(self, start: int = 0) -> Iterator[Row]:
-        if start == 0:
-            yield Row(0, 1, [excerpt.as_turn(self.conversation) for excerpt in self._read()])
-
-    def last_rows(self, max_bytes: int) -> Iterator[Row]:
-        return self.rows()
-
-    def _read(self) -> Sequence[Excerpt]:
-        file = Path(self.path)
-        with suppress(OSError):
-            if kept := parse_kept(self.conversation, file.read_bytes()):
-                return kept.excerpts
-        self.problems.append(describe_unreadable(file))
-        return ()
-
-
-def filling_in(transcripts: Sequence[Transcript], owner: Owner) -> list[Transcript]:
-    """Return the hosts' `transcripts`, and then the excerpts of each conversation that has none."""
-    files = list_files(excerpt_folder(owner.git_dir)) if owner.git_dir else {}
-    recorded = {transcript.conversation for transcript in transcripts}
-    filled = list(transcripts)
-    for conversation in sorted(files.keys() - recorded):
-        file = files[conversation]
-        with suppress(OSError):
-            status = file.stat()
-            version = f"{status.st_size}:{status.st_mtime_ns}"
-            filled.append(ExcerptTranscript(conversation, str(file), version, owner.problems))
-    return filled
+    message = "these excerpts are damaged, or were written by a newer memgit, so they are not used"
+    return Finding("excerpts-unreadable", "warning", str(file), None, message, "upgrade memgit, or delete the file")

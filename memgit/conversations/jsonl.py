@@ -3,7 +3,7 @@
 import os
 import stat
 import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
@@ -58,6 +58,19 @@ class JsonlTranscript(NamedTuple):
 
         return self._rows(go_near_end)
 
+    def turns_among(self, ids: Collection[str]) -> set[str]:
+        """Only lines that spell one of the ids are parsed, which is many times quicker than reading the rows."""
+        quietly = self._replace(problems=[])
+        left = {turn_id.encode() for turn_id in ids}
+        try:
+            with open(self.path, "rb", _BUFFER_BYTES, opener=_open_regular_file) as stream:
+                while left and (line := stream.readline(MAX_ROW_BYTES)):
+                    if any(turn_id in line for turn_id in left):
+                        left -= {turn.id.encode() for turn in quietly._turns_of(_parse(line)) or ()}
+        except OSError as error:
+            tell_unreadable(self.problems, self.path, error)
+        return {turn_id for turn_id in ids if turn_id.encode() not in left}
+
     def _rows(self, go_to_start: Callable[[BinaryIO], object]) -> Iterator[Row]:
         try:
             with open(self.path, "rb", _BUFFER_BYTES, opener=_open_regular_file) as stream:
@@ -100,8 +113,7 @@ class JsonlTranscript(NamedTuple):
             elif line.isspace():
                 yield end, _NOTHING
             else:
-                # A crash can leave NULs before the next line.
-                record = load_json(line.decode("utf-8", "replace").lstrip("\ufeff\0"))
+                record = _parse(line)
                 if record is None and not is_ended:
                     return
                 yield end, record
@@ -116,6 +128,11 @@ class JsonlTranscript(NamedTuple):
         except NotUnderstoodError:
             tell_not_understood(self.problems, self.path)
             return ()
+
+
+def _parse(line: bytes) -> Any:
+    # A crash can leave NULs before the next line.
+    return load_json(line.decode("utf-8", "replace").lstrip("\ufeff\0"))
 
 
 def _open_regular_file(path: str, flags: int) -> int:

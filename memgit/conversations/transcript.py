@@ -1,6 +1,6 @@
 """What the record of a conversation has to answer, whether it is a file or some rows of a database."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
@@ -41,6 +41,9 @@ class Transcript(Protocol):
 
     def last_rows(self, max_bytes: int) -> Iterator[Row]:
         """Yield, in order, as many of the last rows as take about so much room."""
+
+    def turns_among(self, ids: Collection[str]) -> set[str]:
+        """Return those of the ids whose turns it is sure to have."""
 
 
 def _unremembered(name: str, function: Callable[..., Any], calls: Sequence[Sequence[str]]) -> list[Any]:

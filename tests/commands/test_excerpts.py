@@ -6,7 +6,8 @@ import stat
 import pytest
 
 from tests.conversations.recording import BACKUP, PORT, files_with, hooked_project, remember, turns_in
-from tests.support import TOKEN
+from tests.conversations.writers import HermesTalk, run_sql
+from tests.support import TOKEN, Sandbox
 
 PAGE = "https://wiki.example/ops?id=7"
 FILLER = "".join(f"Row {number} of the inventory has nothing to add.\n" for number in range(3000))
@@ -47,6 +48,35 @@ def test_the_evidence_outlives_the_transcript(project, memory, talk):
     assert (before[1]["speaker"], before[1]["target"]) == ("tool", PAGE)
     assert f"{PORT}, by the way" in memory.ok("source", "8443").out
     assert BACKUP in memory.ok("source", before[1]["ref"]).out
+
+
+@pytest.mark.parametrize("kept_rows", [slice(0), slice(1, None)], ids=["emptied", "pruned"])
+def test_the_evidence_outlives_its_row(project, memory, talk, kept_rows):
+    talk.user(f"{PORT}, by the way")
+    talk.tool("WebFetch", BACKUP, url=PAGE)
+    remember(project, talk, PORT, BACKUP)
+    before = origin_of(memory, "8443"), origin_of(memory, "02:30")
+    talk.file.write_text("".join(talk.file.read_text().splitlines(keepends=True)[kept_rows]))
+    assert (origin_of(memory, "8443"), origin_of(memory, "02:30")) == before
+    assert f"{PORT}, by the way" in memory.ok("source", "8443").out
+
+
+def test_an_inferred_origin_outlives_its_row_in_a_database(hermes):
+    talk = HermesTalk(hermes.root)
+    said = talk.user("The build server is called anvil, since Monday")
+    talk.model("Noted")
+    hermes.ok("excerpts", "keep")
+    run_sql(talk.file, "DELETE FROM messages WHERE role = 'user'")
+    assert origin_of(hermes, "anvil")["ref"] == said
+    assert "since Monday" in hermes.ok("source", said).out
+
+
+def test_the_evidence_outlives_a_repack_and_a_moved_project(project, memory, talk, tmp_path):
+    said = talk.user(PORT)
+    remember(project, talk, PORT)
+    memory.git("gc", "-q", "--prune=now")
+    moved = Sandbox(memory.root.rename(tmp_path / "moved"))
+    assert PORT in moved.ok("source", said).out
 
 
 def test_entries_of_one_turn_share_a_short_private_excerpt(project, memory, talk, folder):
