@@ -5,9 +5,10 @@ from __future__ import annotations
 import os
 import sys
 from copy import copy
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
 
 from memgit.engine.arguments import as_list, read_limit
 from memgit.engine.workspace import Workspace, explains_os_errors
@@ -15,7 +16,7 @@ from memgit.errors import NotFoundError, unsupported_system
 from memgit.store.detect import find_root
 
 if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence
+    from collections.abc import Callable, Mapping, Sequence
     from datetime import date
 
     from memgit.commands.add import EntryResult
@@ -46,6 +47,9 @@ if TYPE_CHECKING:
     from memgit.upkeep.gc.command import GcResult
     from memgit.upkeep.rotation import WindowResult
     from memgit.upkeep.stamping import StampResult
+
+P = ParamSpec("P")
+R = TypeVar("R", bound="Result | Blame | Status")
 
 
 class Store:
@@ -111,7 +115,7 @@ class Store:
         """Report budgets, the flush window and outside edits."""
         from memgit.status.command import status
 
-        return status(open_workspace(self))
+        return _with_unread(self, status)
 
     @explains_os_errors
     def commit(self, *, message: str | None = None, sources: Sequence[str] = (), dry_run: bool = False) -> Result:
@@ -164,7 +168,7 @@ class Store:
 
         folder = None if project is None else Path(project)
         named = None if target is None else os.fspath(target)
-        return verify(open_workspace(self), named, folder, as_list(keep), judging, dry_run)
+        return _with_unread(self, verify, named, folder, as_list(keep), judging, dry_run)
 
     @explains_os_errors
     def sync(
@@ -283,7 +287,7 @@ class Store:
         """Trace an entry, or those of a file or of the hot and instruction files, to their commits and evidence."""
         from memgit.commands.blame import blame
 
-        return blame(open_workspace(self), target, at)
+        return _with_unread(self, blame, target, at)
 
     @explains_os_errors
     def report(self, *, output: str | os.PathLike[str] | None = None, since: date | None = None) -> Report:
@@ -309,7 +313,7 @@ class Store:
         """
         from memgit.commands.resolve.command import resolve
 
-        return resolve(open_workspace(self), first, second, as_list(keep), compatible, judging, dry_run)
+        return _with_unread(self, resolve, first, second, as_list(keep), compatible, judging, dry_run)
 
     @explains_os_errors
     def undo(
@@ -328,7 +332,7 @@ class Store:
         """
         from memgit.undo.command import undo
 
-        return undo(open_workspace(self), target, source, file, inferred, partial, dry_run)
+        return _with_unread(self, undo, target, source, file, inferred, partial, dry_run)
 
     @explains_os_errors
     def source(self, ref: str) -> Sequence[Passage]:
@@ -419,6 +423,14 @@ def open_workspace(store: Store) -> Workspace:
     workspace = Workspace(store.root, store._env, store._today, store._actor)
     workspace.callers = store._callers
     return workspace
+
+
+def _with_unread(store: Store, command: Callable[Concatenate[Workspace, P], R], *args: P.args, **kwargs: P.kwargs) -> R:
+    """Run a command that weighs conversations. Its findings say which it could not read, or it would pass for whole."""
+    workspace = open_workspace(store)
+    result = command(workspace, *args, **kwargs)
+    unread = workspace.find_unread_conversations()
+    return replace(result, findings=(*result.findings, *unread)) if unread else result
 
 
 def called_by(store: Store, callers: Sequence[Caller]) -> Store:

@@ -111,7 +111,7 @@ def invoke(args: Sequence[str], session: Session) -> int:
     session.as_json = "--json" in options
     with watching_unread() as unread:
         status = _run_command(args, session)
-    session.findings([problem for problem in unread if problem.message not in session.told])
+    session.findings([problem for problem in unread if problem.code not in session.told])
     return status
 
 

@@ -36,7 +36,7 @@ class Output:
         self.env = env
         self.as_json = False
         self.told: set[str] = set()
-        """The messages of the findings that were shown."""
+        """The codes of the findings that were shown."""
 
     def allowed_secrets(self) -> Collection[str]:
         return ()
@@ -90,7 +90,7 @@ class Output:
 
     def findings(self, findings: Iterable[Finding]) -> None:
         for finding in findings:
-            self.told.add(finding.message)
+            self.told.add(finding.code)
             self.remark(located(finding), finding.level)
             if finding.fix:
                 self.remark(finding.fix, "hint")

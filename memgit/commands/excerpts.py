@@ -54,7 +54,7 @@ def keep_excerpts(workspace: Workspace, dry_run: bool) -> ExcerptsResult:
             refs += [TurnRef(conversation, one.turn) for one in after.excerpts if one not in before.excerpts]
             if after != before and not dry_run:
                 files.write(after)
-    return _result(workspace, dry_run, refs, [*tracer.turns.owner.problems, *files.problems])
+    return _result(workspace, dry_run, refs, [*workspace.find_unread_conversations(), *files.problems])
 
 
 def _cut_for_every_entry(workspace: Workspace, tracer: Tracer, folder: Path) -> dict[str, list[Excerpt]]:

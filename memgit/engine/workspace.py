@@ -26,7 +26,7 @@ from memgit.store.layouts import CONFIG_PATH, Layout, Role
 from memgit.store.settings import Settings, read_host_config, read_settings
 from memgit.store.snapshot import Snapshot
 from memgit.store.survey import Survey
-from memgit.unread import unread
+from memgit.unread import summarised, unread
 
 if TYPE_CHECKING:
     from memgit.conversations.callers import Caller
@@ -148,6 +148,10 @@ class Workspace:
                 watched.append(owner.problems)
             self._turns[layout] = TurnLibrary(owner, index)
         return self._turns[layout]
+
+    def find_unread_conversations(self) -> list[Finding]:
+        """Say what this command has so far failed to read of them."""
+        return summarised(problem for library in self._turns.values() for problem in library.owner.problems)
 
     def find_timeline(self, layout: Layout) -> "Timeline | None":
         return self.timeline(layout) if self.repo else None

@@ -109,6 +109,8 @@ def _gather(workspace: Workspace, tracer: Tracer, since: date | None) -> Report:
 
     selections = [Selection(entry) for entry in tracer.snapshot.entries(*LISTED_ROLES)]
     blamed = blame_entries(tracer, selections)
+    # The page is read elsewhere, so it names no record's file.
+    findings += [replace(problem, path=None) for problem in workspace.find_unread_conversations()]
     return Report(
         name=workspace.root.name,
         layout=tracer.snapshot.layout.name,

@@ -307,6 +307,19 @@ def test_a_reading_command_says_once_what_was_not_understood(project, command):
     assert "c1.jsonl" in remarks
 
 
+@pytest.mark.parametrize("command", ["blame", "verify", "status", "report", "keep_excerpts"])
+def test_a_result_has_it_among_its_findings(project, command):
+    project.memory.ok("init")
+    (project.records / "c1.jsonl").write_text('{"kind": "said"}\n')
+    store = Store(project.memory.root, env=project.memory.env())
+    path = None if command == "report" else str(project.records / "c1.jsonl")
+
+    # The second answer comes from the index.
+    for _ in range(2):
+        findings = getattr(store, command)().findings
+        assert [finding.path for finding in findings if finding.message == NOT_UNDERSTOOD] == [path]
+
+
 def test_an_mcp_client_is_told_too(project):
     mcp = pytest.importorskip("mcp")
     from memgit.mcp.server import build_server
