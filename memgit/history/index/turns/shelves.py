@@ -26,9 +26,10 @@ _PAIR_TYPE = "H"
 _MAX_COUNT = 0xFFFF
 _SHELF_TURNS = 8000
 _SHELF_CHARS = 8_000_000
-# These two bound the memory that indexing takes, and how long it holds the lock.
+# These bound the memory that indexing takes, and how long it holds the lock.
 _BATCH_TERMS = 150_000
-MAX_TURN_CHARS = 2_000_000
+_MAX_TURN_TERMS = 200_000
+SLICE_CHARS = 500_000
 
 OpenReader = Callable[[int], SpotReader]
 
@@ -138,7 +139,7 @@ class _Filler:
         by_digest: dict[int, _Waiting] = {}
         for *columns, time, size in rows:
             spot = Spot(*columns)
-            by_digest.setdefault(spot.digest, _Waiting(spot, time, min(size, MAX_TURN_CHARS)))
+            by_digest.setdefault(spot.digest, _Waiting(spot, time, size))
         waiting = list(by_digest.values())
         return waiting if waiting and waiting[0].time <= self._last_time else []
 
@@ -148,9 +149,9 @@ class _Filler:
         shelf = last if last.has_room(1, waiting[0].chars) else _NEW_SHELF
         pairs: dict[str, list[int]] = defaultdict(list)
         lengths: dict[_Waiting, int] = {}
-        for place, (turn, terms) in enumerate(self._read(_fitting(waiting, shelf)), len(shelf.times)):
-            lengths[turn] = len(terms)
-            for term, count in Counter(terms).items():
+        for place, (turn, counts) in enumerate(self._read(_fitting(waiting, shelf)), len(shelf.times)):
+            lengths[turn] = counts.total()
+            for term, count in counts.items():
                 pairs[term] += (place, count if count < _MAX_COUNT else _MAX_COUNT)
             if len(pairs) > _BATCH_TERMS:
                 break
@@ -176,11 +177,11 @@ class _Filler:
         rows = self._database.run(query, turn.spot.transcript, turn.spot.number)
         return rows == [(turn.spot.digest, None)]
 
-    def _read(self, batch: Sequence[_Waiting]) -> Iterator[tuple[_Waiting, list[str]]]:
+    def _read(self, batch: Sequence[_Waiting]) -> Iterator[tuple[_Waiting, Counter[str]]]:
         for key, group in groupby(sorted(batch), lambda waiting: waiting.spot.transcript):
             reader = self._open_reader(key)
             for waiting in group:
-                yield waiting, search_terms(_capped(reader.read(waiting.spot).text))
+                yield waiting, _count_terms(reader.read(waiting.spot).text)
 
     def _write_turns(self, shelf: Shelf, lengths: Mapping[_Waiting, int]) -> int:
         """Put turns after those that the shelf has, and return its number."""
@@ -209,6 +210,18 @@ def _fitting(waiting: Sequence[_Waiting], shelf: Shelf) -> Sequence[_Waiting]:
     return waiting
 
 
-def _capped(text: str) -> str:
-    half = MAX_TURN_CHARS // 2
-    return text if len(text) <= MAX_TURN_CHARS else f"{text[:half]}\n{text[-half:]}"
+def _count_terms(text: str) -> Counter[str]:
+    """A long text is read in slices. One with very many different terms, such as a dump of ids, loses its middle."""
+    slices = []
+    start = 0
+    while start < len(text):
+        space = text.find(" ", start + SLICE_CHARS, start + 2 * SLICE_CHARS)
+        end = space if space >= 0 else start + 2 * SLICE_CHARS
+        slices.append(slice(start, end))
+        start = end
+    counts: Counter[str] = Counter()
+    for part in sorted(slices, key=lambda part: min(part.start, len(text) - part.stop)):
+        counts.update(search_terms(text[part]))
+        if len(counts) > _MAX_TURN_TERMS:
+            break
+    return counts
