@@ -54,6 +54,7 @@ class Workspace:
         self.survey = Survey(root, env)
         self.chosen: Choice | None = None
         """Overrides the settings and detection, as `init --layout` does."""
+        self.may_write_index = True
         self.now = _read_clock(today)
         # It starts at random, so that processes that run in the same second are unlikely to share an id.
         self._serial = int.from_bytes(os.urandom(2))
@@ -108,7 +109,7 @@ class Workspace:
         from memgit.history.index import Index
 
         if layout not in self._indexes:
-            self._indexes[layout] = Index(self.repo, layout)
+            self._indexes[layout] = Index(self.repo, layout, may_write=self.may_write_index)
             if at_end := _end_of_command.get():
                 at_end.callback(self._indexes[layout].close)
         return self._indexes[layout]

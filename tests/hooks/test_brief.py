@@ -2,6 +2,7 @@
 
 import json
 import re
+import signal
 import subprocess
 
 import pytest
@@ -69,6 +70,7 @@ def test_a_broken_instruction_is_told_and_nothing_is_written(project, host):
     assert verdict == "broken" and ORDER in text and "scripts/ship.sh" in reason
     assert place.endswith("/AGENTS.md:1")
     assert project.state() == before
+    assert not (project.root / ".git/memgit").exists()
 
 
 def test_the_agents_own_memory_comes_before_the_instructions(project):
@@ -146,6 +148,15 @@ def test_a_late_worker_is_not_waited_for_and_builds_the_index(project, monkeypat
     started[-1].stdout.close()
     started[-1].wait()
     assert project.index_files()
+
+
+def test_only_one_worker_of_a_project_outlives_its_hook(project, monkeypatch):
+    lives = []
+    monkeypatch.setattr(signal, "alarm", lives.append)
+    monkeypatch.setattr(worker, "examine_stores", lambda *_: [])
+    for _ in range(2):
+        worker.main(5, [str(project.root)], project.env())
+    assert lives == [600, 6]
 
 
 def test_a_project_with_no_memory_starts_no_worker(box):

@@ -83,10 +83,11 @@ class Tables:
 
 
 class Index:
-    """Opens when it is first used. Without a repository it lives in memory."""
+    """Opens when it is first used. Without a repository, or if it `may_write` no file, it lives in memory."""
 
-    def __init__(self, repo: Repo | None, layout: Layout) -> None:
-        self._repo = repo
+    def __init__(self, repo: Repo | None, layout: Layout, *, may_write: bool = True) -> None:
+        self._repo = repo if may_write else None
+        """The one that holds its files."""
         self._layout = layout
         self.object_format = repo.object_format if repo else "sha1"
         self._keepers: list[Keeper[Any]] = []

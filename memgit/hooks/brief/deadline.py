@@ -23,7 +23,7 @@ def add_brief(reply: Reply, roots: Sequence[str], env: Mapping[str, str]) -> Rep
     """
     # It must share no pipe and no process group with the hook, or the host would wait for it, or kill it.
     worker = subprocess.Popen(
-        [sys.executable, "-P", "-m", "memgit.hooks.brief.worker", *roots],
+        [sys.executable, "-P", "-m", "memgit.hooks.brief.worker", str(DEADLINE_SECONDS), *roots],
         env=outside_git(env),
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
