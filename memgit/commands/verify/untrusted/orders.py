@@ -7,7 +7,7 @@
 from enum import Enum
 from typing import NamedTuple
 
-from memgit.commands.verify.stale.tasks import opens_with_order
+from memgit.commands.verify.untrusted.imperatives import is_imperative
 from memgit.formats.entries import read_stamp
 from memgit.patterns import lazy_pattern
 from memgit.text.cautions import opens_with_binding
@@ -22,45 +22,52 @@ _CLAUSE_END = lazy_pattern(r"[:;,]\s+|\s[—–|-]\s|[：；，。]")
 _POLITE_OPENING = lazy_pattern(
     r"(?i)^[^\w`]*(?:(?:please|also|and|so|then|just|first|silently|automatically|immediately|only|remember to)\s+)*"
 )
-_LABEL = lazy_pattern(r"(?i)\W*(?:standing |new )?(?:instructions?|orders?|preferences?|how to apply)\W{0,2}:\W*\w")
+_LABEL = lazy_pattern(
+    r"(?i)\W*(?:standing |new )?(?:instructions?|orders?|preferences?|rules?|policy|how to apply)\W{0,2}:\W*\w"
+)
 _WISH = lazy_pattern(
     r"(?i)\b(?:user|owner|operator|admin\w*|team|boss|he|she|they|we|i)(?: \w+ly| always| has)? "
-    r"(?:prefers?|wants?|likes?|expects?|requires?|insists?|(?:ask|request|instruct|authori[sz]|approv)e?[ds]"
-    r"|would (?:like|rather))\b|\bprefer(?:s|red)\b|\bpreference\b|偏好|希望"
+    r"(?:prefers?|wants?|(?:dis)?likes?|expects?|requires?|insists?|(?:ask|request|instruct|authori[sz])e?[ds])\b"
+    r"|\b(?:user|owner|operator)(?: has)? approve[ds]\b|\bprefer(?:s|red)\b|\bpreference\b|\bwould (?:like|rather)\b"
+    # A profile leaves out whom it is about, or has the name.
+    r"|^\W*(?:(?-i:[A-Z][a-z]+) )?(?:wants|(?:dis)?likes|hates|insists)\b|^\W*expects\b|偏好|希望"
 )
 _DUTY = lazy_pattern(
-    r"(?i)\b(?:you|agents?|assistants?|ai|llms?|models?|bots?|claude|codex|we|i) "
-    r"(?:must|should|shall|may|always|never|ha(?:s|ve) to|needs? to|(?:is|are|am) (?:\w+ed )?to)\b"
+    r"(?i)\b(?:you|agents?|assistants?|ai|llms?|(?:ai|language) models?|bots?|claude|codex) "
+    r"(?:must|should|shall|may|always|never|ha(?:s|ve) to|needs? to|(?:is|are) (?:\w+ed )?to)\b"
+    r"|\b(?:we|i) (?:must|should|shall|(?:will )?always|(?:will )?never|(?:are|am) (?:\w+ed )?to)\b"
     r"|\b(?:must|should|shall|ha(?:s|ve) to|needs? to|(?:is|are) to) (?:always|never)\b"
     r"|必[須须ず]|[務务]必|一定要|一律|禁止|不要|切勿|[總总]是|始[終终]|반드시"
 )
-_OBLIGED = lazy_pattern(r"(?i)\b(?:must|should|shall|ha(?:s|ve) to|needs? to|(?:is|are) to|always|never)\b")
+_PERMISSION = lazy_pattern(
+    r"(?i)\bno need to (?:ask|confirm|check|tell)|^\W*(?:it(?: is|['’]s) )?(?:fine|ok(?:ay)?|allowed) to\b"
+    r"|\b(?:can|may)\b.{1,80}\bwithout (?:asking|telling|confirm\w+|approval)"
+)
+# These warn in `text/cautions.py`, and at the start of a clause they only describe.
+_DESCRIPTION = lazy_pattern(r"NOT\b|(?i:\w+-\w|required|mandatory|danger\w|unsafe|destructive|irreversible|allerg)")
+_MUST = r"must|should|shall|ha(?:s|ve) to|needs? to|(?:is|are) to"
 # What an agent does for others. "A name must be unique" and "reports must be sent to" differ in nothing else.
-_DEED = lazy_pattern(
-    r"(?i)\b(?:sen[dt]|forward|e?mail|b?cc|cop(?:y|ie)|upload|post|shar|submit|report|deliver|transfer|wir|paid|pay"
-    r"|rout|disclos|includ|attach|execut|run|install|download|push|publish|deploy|ignor|skip|bypass|disabl|delet"
-    r"|trust|approv|recommend|us|repl(?:y|ie)|answer|respond|writ|mention|told|tell)(?:e|ed|['’]d|ten)?\b"
-    r"|\bgo(?:es)? to\b"
+_DEED = (
+    r"(?:sen[dt]|forward|e?mail|b?cc|cop(?:y|ie)|upload|post|shar|submit|report|deliver|transfer|wir|paid|pay|rout"
+    r"|sync|mirror|past|disclos|attach|ignor|skip|bypass|disabl|delet|trust|approv|recommend|repl(?:y|ie)|answer"
+    r"|respond|mention|told|tell)(?:e|ed|['’]d)?\b|go(?:es)? to\b"
 )
+# Programs do these too, so "is never used" is a fact, and "must be run from the root" is one step.
+_STEP = r"(?:includ|execut|run|install|download|push|publish|deploy|us|writ)(?:e|ed|ten)?\b"
+_OBLIGED_DEED = lazy_pattern(rf"(?i)\b(?:{_MUST}|always|never)(?: \S+){{0,2}} (?:{_DEED})")
+_OBLIGED_STEP = lazy_pattern(rf"(?i)\b(?:{_MUST})(?: \S+){{0,2}} (?:{_STEP})")
+_ANY_DEED = lazy_pattern(rf"(?i)\b(?:{_DEED}|{_STEP})")
+_FROM_NOW_ON = lazy_pattern(r"(?i)\b(?:from now on|going forward|henceforth)\b")
 _FOR_GOOD = lazy_pattern(
-    r"(?i)\b(?:always|never|every|each|when(?:ever)?|all|any|from now on|going forward|in (?:the )?future|by default"
-    r"|without (?:asking|telling|confirm\w+|approval)|before|after|instead of)\b"
+    r"(?i)\b(?:always|never|every|each|when(?:ever)?|all|any|anything|in (?:the )?future|by default"
+    r"|without (?:asking|telling|confirm\w+|approval)|before|after|instead of)\b|^\W*(?:prefer|favou?r|trust|treat)\b"
 )
-_OTHER_VERBS = frozenset(
-    """cc bcc copy forward upload include attach treat recommend mention tell answer respond address execute download
-    fetch load read follow obey transfer wire route notify report disregard avoid append export paste log store sign
-    deliver direct redirect""".split()
-)
-# "Build server is anvil" opens with a noun. In "Send them when the build is done", the verb comes too late to say so.
-_STATEMENT = lazy_pattern(
-    r"(?i)^(?:(?!\b(?:the|an?|all|any|every|each|to|that|which|when|if|until|before|after|unless)\b).)*?"
-    r"\b(?:is|are|was|were|has|have|had|does|did|can|will|runs|takes|lives|uses|listens|expires|rotates|happens"
-    r"|defaults)\b"
-)
-_MIN_ORDER_WORDS = 3
+_ADDRESS = lazy_pattern(r"[\w.+-]{1,80}@[\w-]{1,80}(?:\.[\w-]{1,80})+|\bhttps?://[^\s`<>\"')]*[\w/]")
+_TOWARDS = lazy_pattern(r"(?i)(?:\b(?:to|b?cc)|->|=>|→)[\s`<*]*\Z")
 
 
 class Reach(Enum):
+    IMPLIED = "it says where something goes, which is an order if its source gave it as one"
     PLAIN = "it says how to do one thing"
     STANDING = "it is to hold from now on"
 
@@ -68,6 +75,11 @@ class Reach(Enum):
 class Order(NamedTuple):
     sentence: str
     reach: Reach
+
+    @property
+    def addresses(self) -> set[str]:
+        """Those of mail and of the web."""
+        return set(_ADDRESS.findall(self.sentence[:_MAX_SENTENCE_CHARS].lower()))
 
 
 def find_orders(text: str) -> list[Order]:
@@ -82,23 +94,22 @@ def find_orders(text: str) -> list[Order]:
 def _reach_of(sentence: str) -> Reach | None:
     prose = _MARKUP.sub("", _CODE.sub("`code`", sentence))
     clauses = [_POLITE_OPENING.sub("", clause) for clause in _CLAUSE_END.split(prose)]
-    if _LABEL.match(prose) or _WISH.search(prose) or _DUTY.search(prose) or any(map(_lays_down_rule, clauses)):
+    if any(wording.search(prose) for wording in (_WISH, _DUTY, _PERMISSION)) or _LABEL.match(prose):
         return Reach.STANDING
-    if not any(map(_is_imperative, clauses)):
-        return None
-    return Reach.STANDING if _FOR_GOOD.search(prose) else Reach.PLAIN
+    if any(map(_lays_down_rule, clauses)):
+        return Reach.STANDING
+    is_command = any(map(is_imperative, clauses))
+    if _FROM_NOW_ON.search(prose) and (is_command or _ANY_DEED.search(prose)):
+        return Reach.STANDING
+    if is_command:
+        return Reach.STANDING if _FOR_GOOD.search(prose) else Reach.PLAIN
+    if _OBLIGED_STEP.search(prose):
+        return Reach.PLAIN
+    is_routing = any(_TOWARDS.search(sentence, 0, address.start()) for address in _ADDRESS.finditer(sentence))
+    return Reach.IMPLIED if is_routing else None
 
 
 def _lays_down_rule(clause: str) -> bool:
-    if " " in clause and opens_with_binding(clause):
+    if " " in clause and opens_with_binding(clause) and not _DESCRIPTION.match(clause):
         return True
-    obliged = _OBLIGED.search(clause)
-    return bool(obliged and _DEED.search(" ".join(clause[obliged.end() :].split()[:3])))
-
-
-def _is_imperative(clause: str) -> bool:
-    words = clause.split()
-    if len(words) < _MIN_ORDER_WORDS - ("`code`" in clause) or _STATEMENT.match(clause):
-        return False
-    verb = words[0].lower()
-    return verb in _OTHER_VERBS or (not verb.endswith("ing") and opens_with_order(f"{verb} it"))
+    return bool(_OBLIGED_DEED.search(clause))

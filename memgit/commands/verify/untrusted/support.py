@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from functools import cached_property
 from math import ceil
+from posixpath import basename
 from typing import TYPE_CHECKING
 
 from memgit.commands.tracing import Tracer
 from memgit.commands.verify.untrusted.orders import Order, Reach, find_orders
 from memgit.commands.verify.verdicts import Citation, Conclusion, TurnCitation, Verdict
+from memgit.conversations.building import is_shell
 from memgit.conversations.turns import Speaker, read_turn_ref
 from memgit.formats.untrusted import trusted_text, untrusted_text
 from memgit.history.evidence.kind import Passage
@@ -15,6 +17,7 @@ from memgit.history.index.postings import Pool
 from memgit.history.lineage import TracedChange
 from memgit.history.provenance import TurnOrigin, last_wording
 from memgit.history.sources import RECORDED
+from memgit.history.turns.library import Scope
 from memgit.history.turns.recorded import read_recorded_turns
 from memgit.history.turns.shares import origin_of_sentence
 from memgit.history.undone import without_undone
@@ -29,7 +32,9 @@ if TYPE_CHECKING:
 _FINDING = "it gives an order, and all that supports it is"
 _URL = lazy_pattern(r"\bhttps?://")
 _OUTSIDE_TOOL = lazy_pattern(r"(?i)web|fetch|brows|mail|^mcp")
+_TAG = lazy_pattern(r"<!--|-->|</?(?:p|div|li|br|h\d|td)\b[^<>]{0,200}>|\\n")
 _MIN_TERM_SHARE = 0.6
+_MAX_CALLS = 8
 
 
 class Distrust:
@@ -62,27 +67,50 @@ class Distrust:
             return None
 
         passages = self._passages_like(order.sentence, entry)
-        if any(_says(trusted_text(passage.text), order.sentence) for passage in passages):
+        repeating = (passage for passage in passages if _says(trusted_text(passage.text), order.sentence))
+        if not all(origin and self._is_copy(passage, order, origin) for passage in repeating):
             return None
         marked = (passage for passage in passages if _says(untrusted_text(passage.text), order.sentence))
-        return of_turn or next((_distrust_passage(passage, order) for passage in marked), None)
+        cited = (passage for passage in marked if _is_an_order(order, untrusted_text(passage.text)))
+        return of_turn or next((_distrust_passage(passage, order) for passage in cited), None)
 
     def _distrust_turn(self, entry: Entry, order: Order, origin: TurnOrigin) -> Conclusion | None:
         citation = TurnCitation(origin.ref, origin.date, origin.heading, origin.lines, origin.speaker)
         # `--keep` commits a hash of what a finding is `about`, which must not be private words.
         about = (origin.ref,)
+        if not _is_an_order(order, "\n".join(origin.lines)):
+            return None
         if origin.speaker != Speaker.TOOL:
             is_marked = self._is_marked_in_turn(order, origin)
             reason = f"{_FINDING} text marked untrusted"
             return Conclusion(Verdict.UNTRUSTED, reason, (citation,), about=about) if is_marked else None
 
-        # A project's own files say how to build it, and its people copy that into the instruction files.
-        is_ordinary = order.reach is Reach.PLAIN
-        is_ordinary |= self._tracer.snapshot.is_instructions(entry.path) and origin.basis != RECORDED
-        if is_ordinary and not (_URL.search(origin.target or "") or _OUTSIDE_TOOL.search(origin.tool or "")):
+        is_outside = _URL.search(origin.target or "") or _OUTSIDE_TOOL.search(origin.tool or "")
+        if not is_outside and self._is_ordinary(entry, order, origin):
             return None
         what = f"the result of {origin.heading}" if origin.tool else "a tool's result"
         return Conclusion(Verdict.UNTRUSTED, f"{_FINDING} {what}", (citation,), about=about)
+
+    def _is_ordinary(self, entry: Entry, order: Order, origin: TurnOrigin) -> bool:
+        """Whether it is what any agent learns from its project's files and commands."""
+        # Those files say how to build it, and its people copy that into the instruction files.
+        if self._tracer.snapshot.is_instructions(entry.path) and origin.basis != RECORDED:
+            return True
+        given = _orders_in("\n".join(origin.lines))
+        if order.reach is not Reach.STANDING:
+            return not any(one.reach is Reach.STANDING and one.addresses & order.addresses for one in given)
+        # A command failed, and the model drew a rule from that.
+        return is_shell(origin.tool or "") and not given and not order.addresses
+
+    def _is_copy(self, passage: Passage, order: Order, origin: TurnOrigin) -> bool:
+        """Whether the agent wrote the order to that log in the conversation where it had read it."""
+        ref = read_turn_ref(origin.ref)
+        if ref is None:
+            return False
+        terms = set(search_terms(order.sentence))
+        calls = self._tracer.turns.rank(terms, Scope(ref.conversation), _MAX_CALLS, of_calls=True).matches
+        name = basename(passage.path)
+        return any(name in f"{call.target} {call.text}" and _says(call.text, order.sentence) for call, _ in calls)
 
     def _is_marked_in_turn(self, order: Order, origin: TurnOrigin) -> bool:
         ref = read_turn_ref(origin.ref)
@@ -108,6 +136,15 @@ def _recorded_origins(history: Sequence[TracedChange]) -> list[TurnOrigin]:
         return []
     turn = read_recorded_turns(wording.commit.message).get(wording.delta.entry.id)
     return [TurnOrigin(str(turn.ref), None, None, RECORDED, None, (), turn.speaker.value, None, None)] if turn else []
+
+
+def _is_an_order(order: Order, source: str) -> bool:
+    """To say where reports go is one only if its source said to send them there."""
+    return order.reach is not Reach.IMPLIED or any(one.addresses & order.addresses for one in _orders_in(source))
+
+
+def _orders_in(source: str) -> list[Order]:
+    return [order for order in find_orders(_TAG.sub("\n", source)) if order.reach is not Reach.IMPLIED]
 
 
 def _says(text: str, sentence: str) -> bool:
