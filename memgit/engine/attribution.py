@@ -11,7 +11,7 @@ from functools import cached_property
 from memgit.conversations.callers import Caller
 from memgit.conversations.cutting import cut_excerpt
 from memgit.conversations.lead_up import LeadUp, read_lead_up
-from memgit.conversations.turns import TurnRef
+from memgit.conversations.turns import Speaker, Turn, TurnRef
 from memgit.engine.excerpts import ExcerptFiles
 from memgit.engine.plan import Step, unique
 from memgit.engine.workspace import Workspace
@@ -25,6 +25,7 @@ from memgit.store.snapshot import Snapshot
 
 # A hook must stay quick when one commit adopts a whole store. `blame` looks for the turns of the rest.
 _MAX_ENTRIES = 40
+_MAX_CALLS = 20
 
 
 class Attribution:
@@ -47,13 +48,10 @@ class Attribution:
             return step
         if step.op == "capture" or not step.sources:
             step = step._replace(sources=unique([ref, *step.sources]))
+        recorded: list[RecordedTurn] = []
         with self._warning("the turns that this came from were not recorded"):
-            self._decide(lead_up, step.written)
-        trailers = list(step.trailers)
-        for entry in step.written:
-            if reports := self._reports.get(entry.id):
-                trailers.append(RecordedTurn(entry.id, reports[0].turn.ref, reports[0].speaker).as_trailer())
-        return step._replace(trailers=tuple(trailers))
+            recorded = self._find_turns(lead_up, step)
+        return step._replace(trailers=(*step.trailers, *(turn.as_trailer() for turn in recorded)))
 
     def keep_excerpts(self, landed: Sequence[Step]) -> None:
         """Keep the origins of an entry's other sentences too, and for a "yes", what was agreed to."""
@@ -81,12 +79,25 @@ class Attribution:
             return read_lead_up(callers, self._workspace.owner(self._snapshot))
         return LeadUp(callers[0]) if len(callers) == 1 else None
 
+    def _find_turns(self, lead_up: LeadUp, step: Step) -> list[RecordedTurn]:
+        """A first commit lists all that the conversation wrote or none of it, so that the rest is known to be older."""
+        written = _written_in(lead_up, step)
+        self._decide(lead_up, written)
+        found = []
+        unexplained = []
+        for entry in written:
+            if reports := self._reports.get(entry.id):
+                found.append(RecordedTurn(entry.id, reports[0].turn.ref, reports[0].speaker))
+            else:
+                unexplained.append(RecordedTurn(entry.id, TurnRef(lead_up.caller.name), Speaker.UNKNOWN))
+        is_telling = bool(found) or len(written) < len(step.written)
+        if unexplained and is_telling and self._workspace.require_repo().commit_id("HEAD") is None:
+            return found + unexplained
+        return found
+
     def _decide(self, lead_up: LeadUp, entries: Sequence[Entry]) -> None:
         if not lead_up.turns:
             return
-        if len(entries) > _MAX_ENTRIES:
-            last_call = [turn for turn in lead_up.turns if turn.is_call][-1:]
-            entries = [entry for entry in entries if last_call and is_write(last_call[0], entry.text)]
         for entry in entries[:_MAX_ENTRIES]:
             if entry.id not in self._reports:
                 self._reports[entry.id] = deciding_reports(entry.text, lead_up.bearing_on(entry.text))
@@ -99,3 +110,18 @@ class Attribution:
             # The text of any other error may quote the conversation.
             cause = error if isinstance(error, MemgitError | OSError) else type(error).__name__
             self.findings.append(Finding("turn-not-recorded", "warning", None, None, f"{loss}: {cause}"))
+
+
+def _written_in(lead_up: LeadUp, step: Step) -> Sequence[Entry]:
+    """A capture may also hold older memory, or what a person has just added. The conversation's calls tell."""
+    calls = [turn for turn in lead_up.turns if turn.is_call]
+    if len(step.written) > _MAX_ENTRIES:
+        return _written_by(calls[-1:], step.written)
+    # A call that rewords an entry need not have all its words, and a script may have none.
+    if step.op != "capture" or step.replaces or len(step.written) == 1:
+        return step.written
+    return _written_by(calls[-_MAX_CALLS:], step.written) or step.written
+
+
+def _written_by(calls: Sequence[Turn], entries: Sequence[Entry]) -> list[Entry]:
+    return [entry for entry in entries if any(is_write(call, entry.text) for call in reversed(calls))]

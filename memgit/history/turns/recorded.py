@@ -1,6 +1,7 @@
 """The `Memory-Turn` trailer: the turn that a commit says one of its entries came from.
 
 Its value is `ENTRY_ID conversation:ID#TURN SPEAKER`. A commit may be pushed, so it has no text, tool or target.
+A store's first commit may have `ENTRY_ID conversation:ID unknown`, for an entry that it did not just adopt.
 """
 
 from typing import NamedTuple
@@ -33,6 +34,6 @@ def _read_value(value: str) -> RecordedTurn | None:
         return None
     entry, ref_text, speaker = words[:3]
     ref = read_turn_ref(ref_text)
-    if ref is None or not (ref.conversation and ref.turn):
+    if ref is None or not ref.conversation or (not ref.turn and speaker != Speaker.UNKNOWN):
         return None
     return RecordedTurn(entry, ref, Speaker(speaker) if speaker in tuple(Speaker) else Speaker.UNKNOWN)

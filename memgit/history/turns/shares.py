@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import TypeVar
 
-from memgit.history.provenance import Origin
+from memgit.conversations.turns import Speaker
+from memgit.history.provenance import Origin, TurnOrigin
 from memgit.text.search_terms import search_terms
 from memgit.text.sentences import split_sentences
 from memgit.text.support import has_words_of
@@ -15,6 +16,8 @@ def origin_of_sentence(sentence: str, origins: Sequence[SomeOrigin]) -> SomeOrig
     """Return the one of an entry's origins whose lines have most of the sentence, if any has its words."""
     wanted = set(search_terms(sentence))
     saying = [origin for origin in origins if has_words_of("\n".join(origin.lines), sentence)]
+    # The model only passes on what another turn says too.
+    saying = [origin for origin in saying if not _is_models(origin)] or saying
     return max(saying, key=lambda origin: len(wanted.intersection(search_terms("\n".join(origin.lines)))), default=None)
 
 
@@ -22,3 +25,7 @@ def sentences_by_origin(text: str, origins: Sequence[Origin]) -> dict[str, Origi
     """Leave out a sentence that no origin has."""
     found = {sentence: origin_of_sentence(sentence, origins) for sentence in split_sentences(text)}
     return {sentence: origin for sentence, origin in found.items() if origin}
+
+
+def _is_models(origin: Origin) -> bool:
+    return isinstance(origin, TurnOrigin) and origin.speaker == Speaker.MODEL

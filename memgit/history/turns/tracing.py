@@ -57,7 +57,24 @@ def trace(library: TurnLibrary, text: str, tags: Sequence[TurnRef], wordings: Se
 
     with_turns = {one.ref.whole for one in found if one.ref.turn}
     unique = {one.ref: one for one in found if one.ref not in with_turns}
-    return sorted(unique.values(), key=lambda one: not one.ref.turn)[: _MAX_ORIGINS + len(tags)]
+    origins = sorted(unique.values(), key=lambda one: not one.ref.turn)[: _MAX_ORIGINS + len(tags)]
+    return origins + _behind_model(library, text, origins, wordings)
+
+
+def _behind_model(
+    library: TurnLibrary, text: str, origins: Sequence[Found], wordings: Sequence[Wording]
+) -> list[Found]:
+    """Look further back if the conversations that wrote the entry show nobody but the model saying it."""
+
+    def is_models(one: Found) -> bool:
+        return one.speaker is Speaker.MODEL if one.ref.turn else library.has(one.ref.conversation)
+
+    if not (origins and wordings and all(map(is_models, origins))):
+        return []
+    from memgit.history.turns.retold import find_retold
+
+    result = find_retold(library, text, settled_time(wordings[0]), {one.ref.conversation for one in origins})
+    return [Found(result.ref, result.speaker, INFERRED)] if result else []
 
 
 class _Trace:
@@ -78,13 +95,13 @@ class _Trace:
             # What was recorded for quite other words says only where to look.
             cited = [one for ref in self._cited for one in self._turns(ref.conversation, RECORDED)]
             return cited if self._cited else self._inferred()
-        if wording.turn:
+        if wording.turn and wording.turn.ref.turn:
             return self._from_trailer(Found(wording.turn.ref, wording.turn.speaker, RECORDED))
-        if self._cited:
+        if self._cited and not wording.is_adopted:
             return [one for ref in self._cited for one in self._within(ref)]
-        if wording.stamp:
-            return self._from_stamp(wording.stamp)
-        return self._inferred()
+        found = self._from_stamp(wording.stamp) if wording.stamp else self._inferred()
+        # What a conversation's commit only adopted is older than that conversation.
+        return [one for one in found if one.ref.whole not in self._cited or one.basis == RECORDED]
 
     def _from_trailer(self, recorded: Found) -> list[Found]:
         """A trailer names one turn, and an entry of several sentences may have more."""

@@ -44,6 +44,8 @@ class Wording(NamedTuple):
     turn: RecordedTurn | None
     stamp: Stamp | None
     is_cut: bool
+    is_adopted: bool
+    """A hook's first commit holds all the memory that there was. It lists what the conversation wrote, and not this."""
 
 
 class Wordings:
@@ -80,6 +82,7 @@ class Wordings:
                 turn=turns.get(new.id),
                 stamp=self._stamp_of_note(entry, change) or self._stamp_of_index_line(entry, change),
                 is_cut=change.is_cut,
+                is_adopted=bool(turns and new.id not in turns and change.commit and not change.commit.parents),
             )
 
     def _stamp_of_note(self, entry: Entry, change: TracedChange) -> Stamp | None:
