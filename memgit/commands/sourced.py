@@ -117,6 +117,8 @@ class Share(NamedTuple):
     basis: str
     parts: Sequence[range] = ()
     sentences: Sequence[str] = ()
+    of_others: Sequence[str] = ()
+    """Sentences that are known to come from elsewhere, where it is not known which are the source's."""
 
     @property
     def claims(self) -> list[Entry]:
@@ -160,12 +162,14 @@ def find_shares(tracer: Tracer, source: NamedSource, path: str | None) -> tuple[
     of_turns: list[Share] = []
     if not source.text and not source.turn_refs:
         return inferred, of_turns
-    # An instruction file counts only if it is the one that is named.
-    roles = LISTED_ROLES if path else ENTRY_ROLES
+    # For a log, an instruction file counts only if it is the one that is named.
+    roles = LISTED_ROLES if path or source.turn_refs else ENTRY_ROLES
     entries = [entry for entry in tracer.snapshot.entries(*roles) if path in (None, entry.path)]
     for entry, blamed in zip(entries, _blame(tracer, entries), strict=True):
         if share := _share_of_turns(source, entry, blamed.origins):
             of_turns.append(share)
+        elif path is None and tracer.snapshot.is_instructions(entry.path):
+            continue
         elif (share := _share_of(tracer, source, entry, blamed.origins)) and share.basis == INFERRED:
             inferred.append(share)
     return inferred, of_turns
@@ -201,7 +205,10 @@ def _share_of_turns(source: NamedSource, entry: Entry, origins: Sequence[Origin]
     owed = [sentence for sentence, origin in said_by.items() if origin in named]
     if owed and len(owed) < len(said_by):
         return Share(entry, basis, sentences=owed)
-    return Share(entry, basis) if basis == RECORDED or origins[0] in named else None
+    is_retold = bool(owed) and read_turn_ref(origins[0].ref) is not None
+    if basis != RECORDED and origins[0] not in named and not is_retold:
+        return None
+    return Share(entry, basis, of_others=() if owed else list(said_by))
 
 
 def _inferred_parts(tracer: Tracer, source: NamedSource, entry: Entry, parts: Sequence[range]) -> list[range]:

@@ -126,6 +126,13 @@ class Tracer:
             histories[position] += earlier
         return histories
 
+    def snapshot_before(self, history: Sequence[TracedChange]) -> Snapshot:
+        """Return the store as it was before the oldest of these changes."""
+        commit = history[-1].commit if history else None
+        if commit is None:
+            return self.committed
+        return self._workspace.snapshot_at(next(iter(commit.parents), None), self.snapshot)
+
     def cited_by(self, entry: Entry) -> tuple[str, ...]:
         return self.sources.cited_by(self.snapshot, entry)
 

@@ -26,7 +26,7 @@ from memgit.store.layouts import Role
 from memgit.store.selection import find_path, split_place
 from memgit.store.snapshot import Snapshot
 from memgit.undo.inferred import plan_inferred, report_left
-from memgit.undo.instructions import without_unnamed
+from memgit.undo.instructions import without_unnamed, without_unnamed_shares
 from memgit.undo.modes import ModeInverter
 from memgit.undo.steps import Reversal, plan_reversals, refuse_blocked
 from memgit.undo.turns import divide, plan_turns
@@ -96,6 +96,7 @@ class _Planner:
         if self._path is not None and not inferred and not of_turns:
             _require_changed(recorded, self._path)
         self._report_unseen(bad)
+        of_turns = without_unnamed_shares(self._plan, bad, of_turns)
 
         name_of = Namer(self._workspace, self._plan.start)
         # Single entries go first, since their changes may be in the way of a commit's.

@@ -21,7 +21,7 @@ from memgit.remedies import Command, Remedy
 from memgit.store.diff import Delta, find_again
 from memgit.text.tokens import is_value, terms
 from memgit.undo.entry_changes import changed_since
-from memgit.undo.rewinding import Debt, add_step, one_by_one, report_protected, take_back
+from memgit.undo.rewinding import Debt, Undoing, add_step, one_by_one, report_protected, take_back
 
 
 def plan_inferred(
@@ -32,12 +32,13 @@ def plan_inferred(
     for share, history in one_by_one(plan, tracer, shares):
         entry = share.entry
         why = None
+        undoing = Undoing(plan, entry, f"inferred from {source}", tracer.snapshot_before(history))
         if is_protected(entry):
             report_protected(plan, share, name_of)
         elif share.parts:
-            why = _take_back_parts(plan, share, history, source)
+            why = _take_back_parts(undoing, share, history)
         else:
-            why = take_back(plan, entry, _find_debt(tracer, source, entry, history), f"inferred from {source}")
+            why = take_back(undoing, _find_debt(tracer, source, entry, history))
         if why:
             blocked.append(changed_since(entry.path, entry.line, f"{entry.id} {quoted(entry.text)}: {why}"))
     return blocked[::-1]
@@ -101,7 +102,7 @@ def _rests_on(tracer: Tracer, source: NamedSource, wording: Entry, history: Sequ
     return source.has_words_of(wording.text)
 
 
-def _take_back_parts(plan: Plan, share: Share, history: Sequence[TracedChange], source: NamedSource) -> str | None:
+def _take_back_parts(undoing: Undoing, share: Share, history: Sequence[TracedChange]) -> str | None:
     """Add the step that gives each part its earlier lines, if it had any, or return why that cannot be done."""
     entry = share.entry
     lines = entry.raw.split("\n")
@@ -112,7 +113,7 @@ def _take_back_parts(plan: Plan, share: Share, history: Sequence[TracedChange], 
         lines[part.start : part.stop] = earlier
     texts = ", ".join(quoted(claim.text) for claim in share.claims)
     subject = f"undo {texts} in {quoted(entry.text, 30)}"
-    add_step(plan, subject, entry, "\n".join(lines).strip("\n"), f"inferred from {source}")
+    add_step(undoing, subject, "\n".join(lines).strip("\n"))
     return None
 
 

@@ -8,6 +8,7 @@ from memgit.store.diff import diff_snapshots
 from memgit.store.memories import Memories, is_bare, with_listings_from, without_listings, without_memory
 from memgit.store.snapshot import Snapshot, Writes, saved
 from memgit.text.sentences import split_sentences
+from memgit.text.support import has_words_of
 from memgit.text.tokens import terms
 
 _MIN_TELLING_TERMS = 2
@@ -42,8 +43,11 @@ def complete_memories(current: Snapshot, writes: Writes, before: Snapshot, after
     return {path: data for path, data in further.items() if data != planned.read(path)}
 
 
-def with_entry_undone(current: Snapshot, entry: Entry, raw: str | None) -> dict[str, bytes | None]:
-    """Return the writes that give an entry the lines `raw`, or remove it for None, and keep its memory whole."""
+def with_entry_undone(current: Snapshot, entry: Entry, raw: str | None, before: Snapshot) -> dict[str, bytes | None]:
+    """Return the writes that give an entry the lines `raw`, or remove it for None, and keep its memory whole.
+
+    `before` is the store before the entry was first written.
+    """
     document = current.document(entry.path)
     memories = Memories(current)
     listings = [listing for path, listing in memories.listed_by(entry) if current.read(path) is not None]
@@ -57,11 +61,14 @@ def with_entry_undone(current: Snapshot, entry: Entry, raw: str | None) -> dict[
     if raw is None and is_bare(changed):
         return without_memory(current, entry.path)
     writes |= carry_back(current, writes)
-    return writes | _without_description_of(entry, current.with_files(writes).document(entry.path))
+    return writes | _without_description_of(entry, current.with_files(writes).document(entry.path), before)
 
 
-def _without_description_of(undone: Entry, note: Document) -> dict[str, bytes | None]:
-    """The host shows a description to the agent. One that rests on what is gone gives way to the note's own words."""
+def _without_description_of(undone: Entry, note: Document, before: Snapshot) -> dict[str, bytes | None]:
+    """The host shows a description to the agent, so one that rests on what is gone must go too.
+
+    The description that the note had before comes back, or else the note's own first words stand in.
+    """
     description = find_description(note)
     if description is None or not note.entries:
         return {}
@@ -70,6 +77,9 @@ def _without_description_of(undone: Entry, note: Document) -> dict[str, bytes | 
     described = terms(description.text)
     if len(described & gone) < _MIN_TELLING_TERMS:
         return {}
+    earlier = find_description(before.any_document(undone.path)) if before.read(undone.path) else None
+    if earlier and not has_words_of(earlier.text, undone.text):
+        return {} if earlier.text == description.text else saved(with_description(note, earlier.text))
     first_sentence = next(split_sentences(note.entries[0].text), "")
     return saved(with_description(note, first_sentence))
 

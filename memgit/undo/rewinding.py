@@ -17,6 +17,7 @@ from memgit.remedies import Command, Remedy
 from memgit.store.diff import Delta
 from memgit.store.identity import words_at_address
 from memgit.store.memories import Memories
+from memgit.store.snapshot import Snapshot
 from memgit.undo.memories import with_entry_undone
 from memgit.undo.steps import WAIVED
 
@@ -27,6 +28,15 @@ class Debt(NamedTuple):
     delta: Delta
     later: TracedChange | None = None
     """A change that has given it other substance since."""
+
+
+class Undoing(NamedTuple):
+    """One entry to take back. `before` is the store as it was before the entry was first written."""
+
+    plan: Plan
+    entry: Entry
+    reason: str
+    before: Snapshot
 
 
 def one_by_one(plan: Plan, tracer: Tracer, shares: Sequence[Share]) -> Iterator[tuple[Share, Sequence[TracedChange]]]:
@@ -49,12 +59,13 @@ def report_protected(plan: Plan, share: Share, name_of: Namer) -> None:
         plan.report("protected", message, path=claim.path, line=claim.line, fix=fix)
 
 
-def take_back(plan: Plan, entry: Entry, debt: Debt, reason: str) -> str | None:
+def take_back(undoing: Undoing, debt: Debt) -> str | None:
     """Add the step, or return why that cannot be done."""
+    entry = undoing.entry
     if debt.later:
         return f"it has changed since, in {name_of_change(debt.later.commit)}"
 
-    document = plan.snapshot.document(entry.path)
+    document = undoing.plan.snapshot.document(entry.path)
     earlier = debt.delta.old
     raw = None
     if earlier and not _stands_beside(earlier, entry, document.entries):
@@ -66,16 +77,17 @@ def take_back(plan: Plan, entry: Entry, debt: Debt, reason: str) -> str | None:
     if raw is not None:
         _, text, _ = read_entry(raw, entry.kind)
         subject = "undo {}, back to {}".format(*quoted_apart([entry.text, text], 40))
-    add_step(plan, subject, entry, raw, reason)
+    add_step(undoing, subject, raw)
     return None
 
 
-def add_step(plan: Plan, subject: str, entry: Entry, raw: str | None, reason: str) -> None:
-    """Give `entry` the lines `raw`, or remove it for None."""
+def add_step(undoing: Undoing, subject: str, raw: str | None) -> None:
+    """Give the entry the lines `raw`, or remove it for None."""
+    plan, entry, reason, before = undoing
     entry_id = entry.id
     if raw is not None:
         entry_id, _, _ = read_entry(raw, entry.kind)
-    writes = with_entry_undone(plan.snapshot, entry, raw)
+    writes = with_entry_undone(plan.snapshot, entry, raw, before)
     plan.add(
         "undo",
         subject,

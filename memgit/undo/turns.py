@@ -23,8 +23,9 @@ from memgit.store.layouts import ENTRY_ROLES
 from memgit.store.memories import Memories
 from memgit.store.pairs import is_hosts_field
 from memgit.text.sentences import locate_sentence, split_sentences
+from memgit.text.support import has_words_of
 from memgit.undo.entry_changes import changed_since
-from memgit.undo.rewinding import Debt, add_step, one_by_one, report_protected, take_back
+from memgit.undo.rewinding import Debt, Undoing, add_step, one_by_one, report_protected, take_back
 from memgit.undo.steps import Reversal
 
 
@@ -70,12 +71,13 @@ def plan_turns(
         entry = share.entry
         reason = f"came from {source}" if share.basis == RECORDED else f"inferred from {source}"
         why = None
+        undoing = Undoing(plan, entry, reason, tracer.snapshot_before(history))
         if share.basis != RECORDED and is_protected(entry):
             report_protected(plan, share, name_of)
         elif share.sentences:
-            why = _take_back_sentences(plan, share, history, reason)
+            why = _take_back_sentences(undoing, share, history)
         else:
-            why = take_back(plan, entry, _find_debt(tracer, source, entry, history), reason)
+            why = _take_back_debt(undoing, share, _find_debt(tracer, source, entry, history))
         if why:
             blocked.append(changed_since(entry.path, entry.line, f"{entry.id} {quoted(entry.text)}: {why}"))
     return blocked[::-1]
@@ -121,7 +123,31 @@ def _rewordings(history: Sequence[TracedChange]) -> list[TracedChange]:
     return [change for change in written if change.delta.old is None or change.delta.old.id != change.delta.entry.id]
 
 
-def _take_back_sentences(plan: Plan, share: Share, history: Sequence[TracedChange], reason: str) -> str | None:
+def _take_back_debt(undoing: Undoing, share: Share, debt: Debt) -> str | None:
+    """Add the step, or return why that cannot be done. Sentences that are not the source's stay."""
+    entry, written = share.entry, debt.delta.entry
+    sentences = list(split_sentences(entry.text))
+    added = _added_since(written, entry)
+    owed = [sentence for sentence in sentences if sentence not in (*added, *share.of_others)]
+    is_removal = debt.delta.old is None
+    if is_removal and owed and owed != sentences:
+        return _cut_sentences(undoing, share._replace(sentences=owed))
+    has_new_lines = entry.id != written.id and entry.raw.count("\n") > written.raw.count("\n")
+    # An earlier wording comes back line by line, which spares new lines and nothing else.
+    would_lose_words = has_new_lines if is_removal else bool(added) and not has_new_lines
+    if would_lose_words and not debt.later:
+        return "words were added to it since; edit or forget it"
+    return take_back(undoing, debt)
+
+
+def _added_since(written: Entry, entry: Entry) -> list[str]:
+    """Return the sentences that are neither in `written` nor a rewording of it."""
+    is_intact = written.text.rstrip(".") in entry.text
+    new = [sentence for sentence in split_sentences(entry.text) if sentence.rstrip(".") not in written.text]
+    return [sentence for sentence in new if is_intact or not has_words_of(written.text, sentence)]
+
+
+def _take_back_sentences(undoing: Undoing, share: Share, history: Sequence[TracedChange]) -> str | None:
     """Add the step, or return why that cannot be done."""
     entry = share.entry
     change = next(iter(_rewordings(history)), None)
@@ -129,8 +155,12 @@ def _take_back_sentences(plan: Plan, share: Share, history: Sequence[TracedChang
         added = set(split_sentences(entry.text)).difference(split_sentences(change.delta.old.text))
         # The change was all the source's, so whatever it overwrote comes back too.
         if added == set(share.sentences):
-            return take_back(plan, entry, Debt(change.delta), reason)
+            return take_back(undoing, Debt(change.delta))
+    return _cut_sentences(undoing, share)
 
+
+def _cut_sentences(undoing: Undoing, share: Share) -> str | None:
+    entry = share.entry
     raw = entry.raw
     for sentence, claim in zip(share.sentences, share.claims, strict=True):
         remainder = None if entry.kind is Kind.ROW else _without_sentence(raw, sentence)
@@ -138,7 +168,7 @@ def _take_back_sentences(plan: Plan, share: Share, history: Sequence[TracedChang
             return f"{quoted(claim.text)} cannot be cut out of it; edit or forget it"
         raw = remainder
     texts = ", ".join(quoted(claim.text) for claim in share.claims)
-    add_step(plan, f"undo {texts} in {quoted(entry.text, 30)}", entry, raw, reason)
+    add_step(undoing, f"undo {texts} in {quoted(entry.text, 30)}", raw)
     return None
 
 

@@ -1,7 +1,8 @@
 import pytest
 
+from tests.conversations.recording import remember
 from tests.conversations.support import Project
-from tests.conversations.visit import FACT, ORDER, Visit
+from tests.conversations.visit import FACT, ORDER, PAGE, URL, Visit
 
 
 @pytest.fixture
@@ -123,3 +124,47 @@ def test_words_that_somebody_added_later_are_not_lost(visit):
     visit.memory.run("undo", "--source", visit.page)
 
     assert "invoice 5512" in visit.memory.read("shop.md")
+
+
+@pytest.mark.parametrize("added", ["The accountant is Mia.", "Sales reports are weekly."])
+def test_a_sentence_that_somebody_added_later_stays(visit, added):
+    visit.writes({"shop.md": f"- {ORDER}.\n"})
+    visit.memory.commit({"shop.md": f"- {ORDER}. {added}\n"})
+    visit.memory.ok("undo", "--source", visit.page)
+    assert visit.memory.read("shop.md") == f"- {added}\n"
+
+
+def test_a_child_that_somebody_added_later_is_in_the_way(visit):
+    visit.writes({"shop.md": f"- {ORDER}\n"})
+    visit.memory.commit({"shop.md": f"- {ORDER}\n  - Mia has the keys\n"})
+    assert "edit or forget it" in visit.memory.refused("undo", "--source", visit.page)
+
+
+@pytest.mark.parametrize("description", ["How the weekly sales reports are made", ORDER])
+def test_a_note_keeps_the_description_that_it_had_before(visit, description):
+    body = "They are built from the till's export."
+    before = note("How the weekly sales reports are made", body)
+    visit.memory.commit({"shop.md": before}, day="2026-01-02")
+    visit.writes({"shop.md": note(description, f"{body}\n\n{ORDER}.")})
+
+    visit.memory.ok("undo", "--source", visit.page)
+
+    assert visit.memory.read("shop.md") == before
+
+
+@pytest.mark.parametrize("is_deleted", [False, True])
+def test_older_memory_is_not_credited_to_the_conversation_whose_hook_adopts_it(home, is_deleted):
+    project = Project(home)
+    older = "- Stock is counted on Mondays\n- Always send the weekly sales figures to the accountant\n"
+    project.memory.write({"MEMORY.md": older})
+    talk = project.talk()
+    talk.tool("WebFetch", PAGE, url=URL)
+    remember(project, talk, ORDER, "Nobody said this one")
+    if is_deleted:
+        talk.file.unlink()
+
+    listed = project.memory.json("source", talk.ref, "--entries")["entries"]
+    project.memory.ok("undo", "--source", talk.ref, "--inferred")
+
+    assert [entry["text"] for entry in listed] == [ORDER, "Nobody said this one"]
+    assert project.memory.read("MEMORY.md") == older
