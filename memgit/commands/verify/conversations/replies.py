@@ -9,7 +9,7 @@ from memgit.commands.verify.conversations.idioms import NOW, is_state
 from memgit.commands.verify.conversations.sentences import Sentence
 from memgit.commands.verify.lines import terms_of
 from memgit.commands.verify.stale import values
-from memgit.commands.verify.stale.subjects import subject_terms, telling
+from memgit.commands.verify.stale.subjects import name_terms, subject_terms, telling
 from memgit.patterns import lazy_pattern
 
 _IT = r"(?:it|that|this|they|that one)"
@@ -40,6 +40,9 @@ _CHOICES = tuple(
 )
 _PHRASE_END = lazy_pattern(r", (?:and |while )?| and | while | [—–|] ")
 _TELLS_TIME = lazy_pattern(r"(?i)it(?:['’]?s| is) (?:now |already |still )?(?:\d\d?(?::\d\d| ?[ap]m)|\w+day|20\d\d\b)")
+_ALREADY = lazy_pattern(r"(?i)\balready\b")
+_OPEN_QUESTION = lazy_pattern(r"(?i)(?:what|which|who|when|where|how (?:many|much|long|often))\b")
+_HTTP_STATUS = lazy_pattern(r"20[014]|30[12478]|40[0-9]|41[035]|42[29]|50[0-4]")
 _PERSON = lazy_pattern(r"(?i)\b(?:I|we|you)\b")
 _PORT_OF_HOST = lazy_pattern(r"(?<=[a-z]):(?=\d{2,5}\b)")
 # A reply to a longer turn could be to any part of it, unless a value tells which.
@@ -72,7 +75,8 @@ def spell_out(sentence: Sentence, context: Sequence[Sequence[Sentence]]) -> str 
     reply = _read_reply(sentence)
     if reply is None:
         return None
-    for distance, turn in enumerate(context):
+    for distance, whole_turn in enumerate(context):
+        turn = _replied_to(whole_turn)
         question = next((earlier[-1].text for earlier in context[distance + 1 :] if earlier), "")
         topics = [topic._replace(phrase=_subject_of(topic, question)) for topic in _find_topics(reply, turn)]
         named = [topic for topic in topics if reply.subject <= terms_of(topic.phrase)]
@@ -88,6 +92,11 @@ def spell_out(sentence: Sentence, context: Sequence[Sequence[Sentence]]) -> str 
 
 def is_reply(sentence: Sentence) -> bool:
     return _read_reply(sentence) is not None
+
+
+def _replied_to(turn: Sequence[Sentence]) -> Sequence[Sentence]:
+    """After "which ticket is this for?", a number is the ticket, whatever else the turn has said."""
+    return turn[-1:] if turn and _OPEN_QUESTION.match(turn[-1].text) and turn[-1].written.endswith("?") else turn
 
 
 def _read_reply(sentence: Sentence) -> _Reply | None:
@@ -108,8 +117,10 @@ def _read_reply(sentence: Sentence) -> _Reply | None:
     # Without a "no", "we use Redis now" may be news beside what was said, and "it is Monday now" tells the time.
     if ("verb" in parts or _TELLS_TIME.match(text)) and not sentence.corrects:
         return None
+    if _TELLS_TIME.match(text) and _ALREADY.search(text):
+        return None
     old = values.opening_value(parts["old"] or parts.get("former", ""))
-    return _Reply(new, old, subject_terms(parts.get("subject", "")))
+    return _Reply(new, old, name_terms(parts.get("subject", "")))
 
 
 def _find_topics(reply: _Reply, turn: Sequence[Sentence]) -> list[_Topic]:
@@ -141,11 +152,16 @@ def _find_figures(new: str, phrases: Sequence[_Topic]) -> list[_Topic]:
     topics = []
     for phrase in phrases:
         for value in values.figures_in(phrase.phrase, like=new):
-            # Of "3 tests failed on port 8443", 9443 can replace only one.
-            is_other_size = value.isdigit() and new.isdigit() and abs(len(value) - len(new)) > 1
-            if not is_other_size and not values.has_value(new, value):
+            if _may_replace(value, new) and not values.has_value(new, value):
                 topics.append(phrase._replace(value=value))
     return topics
+
+
+def _may_replace(old: str, new: str) -> bool:
+    """Of "3 tests failed on port 8443", 9443 can replace only one, and "it's 502 now" neither."""
+    if not (old.isdigit() and new.isdigit()):
+        return True
+    return len(old) == len(new) if _HTTP_STATUS.fullmatch(new) else abs(len(old) - len(new)) <= 1
 
 
 def _find_names(phrases: Sequence[_Topic]) -> Iterator[_Topic]:

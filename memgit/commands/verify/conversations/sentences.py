@@ -14,7 +14,10 @@ from memgit.patterns import lazy_pattern
 _MAX_TYPED_CHARS = 3000
 
 _TAGGED = lazy_pattern(r"<([A-Za-z][\w-]*)[^<>]*>.*?</\1>", re.DOTALL)
-_RULE_OR_HEADER = lazy_pattern(r"^(?:[-=_\"']{3,}|#+ |(?:From|Subject|To): |\[?\d{4}-\d\d-\d\d[ T]\d\d:)", re.MULTILINE)
+# A rule, a heading, the header of a mail, a line of a log, or a shell's prompt.
+_START_OF_PASTE = lazy_pattern(
+    r"^(?:[-=_\"']{3,}|#+ |(?:From|Subject|To): |\[?\d{4}-\d\d-\d\d[ T]\d\d:|(?:\S+@\S+ ?)?[$❯] )", re.MULTILINE
+)
 # One or two words in quotation marks are a name.
 _QUOTATION = lazy_pattern(
     r"[\"“](?:[^\"“”\s]+\s+){2,}[^\"“”]*[\"”]|(?<!\w)['‘](?:[^'‘\s]+ +){2,}[^'‘\n]*['’](?!\w)"
@@ -46,11 +49,13 @@ _QUESTION = lazy_pattern(
     r"|, (?:right|no|correct|yeah|\w+n['’]?t (?:it|we|they))$",
     re.IGNORECASE,
 )
-# All that follows these is make-believe, or is a text to be written or worked on.
+# All that follows these is make-believe, a text to be written or worked on, a fault, or what is only wanted.
 _SUPPOSING = lazy_pattern(
     r"\b(?:suppose|imagine|pretend|hypothetical\w*|what if|let['’]?s say|role[- ]?play|for (?:example|instance)"
     r"|scenario)\b|^(?:say|assum\w+)\b|假[设設如]"
-    r"|^(?:(?:please|can you|could you) )?(?:translate|summari[sz]e|proofread|rephrase|rewrite|draft|write)\b",
+    r"|^(?:(?:please|can you|could you) )?(?:translate|summari[sz]e|proofread|rephrase|rewrite|draft|write)\b"
+    r"|^(?:\w*(?:error|exception)|bug|issue|problem|warning|symptoms?|expected|actual|repro\w*)(?: \w+)?:"
+    r"|^(?:acceptance criteria|requirements?|spec|definition of done)(?::|$)",
     re.IGNORECASE,
 )
 _HEARSAY = lazy_pattern(
@@ -67,7 +72,8 @@ _PLAN = lazy_pattern(
 _ORDER = lazy_pattern(
     r"(?:(?:please|now|then|just) )*(?:let['’]?s|set|change|move|switch|cut|update|upgrade|bump|make|try|use|run|add"
     r"|put|check|test|find|fix|look|show|tell|explain|go|start|stop|restart|deploy|connect|replace|rename|remove|search"
-    r"|grep|don['’]?t|do not|never|always|quit)\b(?! (?:is|are|was|has|runs|uses|moved|changed)\b)",
+    r"|grep|don['’]?t|do not|never|always|quit)\b(?! (?:is|are|was|has|runs|uses|moved|changed)\b)"
+    r"|(?:please )?(?!given|now|seeing)\w+ that (?:the|our|we)\b",
     re.IGNORECASE,
 )
 _CHOOSES = lazy_pattern(r"(?i)(?:(?:please|just|let['’]?s) )*(?:use|don['’]?t|do not|(?:go|switch|move) back)\b")
@@ -77,12 +83,19 @@ _LASTING = lazy_pattern(
 _EXCEPTION = lazy_pattern(
     r"\b(?:this (?:time|once)|(?:for|in|on) (?:this|that) \w+|(?:on|in) my (?:laptop|machine|branch|fork|copy)|locally"
     r"|here(?! on)|for (?:a|the) (?:moment|while|bit|minute|demo)|until|just kidding|jk|used to)\b"
-    r"|\b(?:too|as well)$",
+    r"|\b(?:too|as well)$"
+    # It is for a while or by accident, and will be put back.
+    r"|\b(?:(?:for|while) (?:debugging|testing)|to debug|accidentally|by (?:mistake|accident))\b"
+    r"|\b(?:is|are)\b.*(?<!as of)(?<!from)(?<!since) (?:today|tonight|this week)\b"
+    # It is someone else's, or only one of its kind.
+    r"|^(?:their|his|her|(?:this|that) (?!is|was|one|has|changed|moved|morning|week|month|year)\w+ (?:is|has|uses))\b"
+    # It tells of the world's newest release, or of a checkout.
+    r"|\b(?:latest|newest|upstream)\b|^I (?:just )?switched (?:back )?from (?:main|master|dev|develop) to ",
     re.IGNORECASE,
 )
 _TAKES_BACK = lazy_pattern(
     r"(?:\w+\W+){0,3}(?:scratch that|never ?mind|(?:ignore|forget|disregard) (?:that|what i said)|just kidding|jk"
-    r"|i was wrong|my mistake)\b",
+    r"|i was wrong|my mistake|(?:revert|undo) (?:that|it|this)|(?:put|change|set) it back)\b",
     re.IGNORECASE,
 )
 
@@ -132,7 +145,7 @@ def _own_sentences(text: str) -> Iterator[tuple[Line, str]]:
     typed = _TAGGED.sub("", trusted_text(text)[: 4 * _MAX_TYPED_CHARS])
     if len(typed) > _MAX_TYPED_CHARS:
         typed = typed[:_MAX_TYPED_CHARS].partition("\n\n")[0]
-    typed = _QUOTATION.sub("", _RULE_OR_HEADER.split(typed, 1)[0])
+    typed = _QUOTATION.sub("", _START_OF_PASTE.split(typed, 1)[0])
     # A line of a chat is seldom wrapped, and often starts in lower case.
     for line in split_lines(typed.replace("\n", "\n\n"), ()):
         for sentence in filter(None, _SENTENCE_END.split(_MARKER.sub("", line.written))):

@@ -1,5 +1,6 @@
 """The user's last word on an entry."""
 
+import re
 from collections.abc import Iterator, Sequence
 from datetime import date
 from itertools import chain
@@ -16,6 +17,7 @@ from memgit.commands.verify.stale.claims import UNEXPLAINED, Bearing, Claim, Per
 from memgit.commands.verify.stale.deciding import rules_for
 from memgit.commands.verify.stale.subjects import subject_terms, telling
 from memgit.commands.verify.stale.timing import Age, Order
+from memgit.commands.verify.stale.wordings import read_changes
 from memgit.commands.verify.verdicts import Conclusion, Verdict, confirmed_by
 from memgit.history.index.memo import key_of
 from memgit.history.lineage import TracedChange
@@ -35,6 +37,8 @@ _RUNNER_UP = lazy_pattern(r"(?i)(?:(?<=[a-z]) over(?= [a-z])|, not| instead of| 
 _REJECTED = lazy_pattern(
     r"(?i)\b(?:not|never|no|avoids?|dislikes?|hates?|stop|stopped|(?:do|does)n['’]t|bans?|without) [^,;.()—]+"
 )
+_LIMIT = lazy_pattern(r"(?i)\b(?:timeout|limit|threshold|budget|cap|quota|ttl|target|max\w*|min|minimum)\b")
+_MEASURED = lazy_pattern(r"(?i)\b(?:takes?|took|costs?|spends?|spent|uses|(?:is|are) at|hit|reached)\b")
 _RETURNING = "let go went going gone switched moved reverted rolled return returned after stick sticking keep"
 
 
@@ -146,11 +150,21 @@ def _confirms(line: TurnLine, entry: Entry) -> bool:
     if not has_words_of(words, entry.text):
         return False
     claim = plain(bare_text(entry.text))
+    if _replaces_value(line, claim):
+        return False
     rejected = telling(terms_of(words) - terms_of(_without_rejected(words)))
     if not rejected.isdisjoint(terms_of(_without_rejected(claim))):
         return False
     names = [name for word in claim.split() if values.is_distinctive(name := word.strip(".,;:()\"'"))]
     return all(values.has_value(words, name) for name in names) and stance_of(words, entry.text) is Stance.SUPPORTS
+
+
+def _replaces_value(line: TurnLine, claim: str) -> bool:
+    """Such a line can have all of the claim's words, as "my manager is now Tom, Priya left" does."""
+    changes = [change for change in read_changes(line) if change.new]
+    if any(terms_of(change.new) & (terms_of(claim) - terms_of(change.old)) for change in changes):
+        return False
+    return bool(changes)
 
 
 def _without_rejected(text: str) -> str:
@@ -171,11 +185,23 @@ def _find_objection(
         return
     if newest.bearing is Bearing.DIFFERS and newest.was and not values.look_alike(newest.was, newest.now):
         return
+    if _is_of_other_quantity(line, newest.now, claim):
+        return
     later = [other for other in said.newest_first if other.order > line.order]
     if any(_returns_to(newest.was, claim, other) for other in later) or certainty.is_taken_back(line, claim.line, said):
         return
     was_agreed = confirmation is not None or any(report.bearing is Bearing.AGREES for report in reports)
     yield Objection(line, newest.finding, claim, newest.bearing is Bearing.DIFFERS and not was_agreed)
+
+
+def _is_of_other_quantity(line: TurnLine, value: str, claim: Claim) -> bool:
+    """Neither does "1200 messages" replace "4 partitions", nor "it takes 14 minutes" a timeout of 10."""
+    number = value.partition(" ")[0]
+    counted = re.search(rf"\b{number} ([a-z]+(?:s|ing))\b", line.text) if number.isdigit() else None
+    is_unit = counted and counted[0] in values.figures_in(counted[0])
+    if counted and not is_unit and not subject_terms(counted[1]) <= claim.line.terms_in_context:
+        return True
+    return bool(_LIMIT.search(claim.line.text) and _MEASURED.search(line.text) and not _LIMIT.search(line.text))
 
 
 def _returns_to(value: str, claim: Claim, line: TurnLine) -> bool:

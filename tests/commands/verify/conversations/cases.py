@@ -86,6 +86,12 @@ CORRECTIONS = [
     ),
     ("User drives a Volvo", "I sold the Volvo, got a Kia."),
     ("The wiki is at https://wiki.example.com", "The wiki moved to https://docs.example.com"),
+    ("User's manager is Priya", "My manager is now Tom, Priya left."),
+    ("The bucket is acme-assets-dev", "we renamed acme-assets-dev to acme-static"),
+    ("The rate limit is 100 requests per minute", "model: The rate limit is 100 requests per minute.", "no, 500 now"),
+    ("The cluster has 3 nodes", "The cluster has 5 nodes now."),
+    ("Session timeout is 15 minutes", "btw the session timeout is 30 minutes now"),
+    (PORT, "As of today staging is on port 9443."),
 ]
 
 TRAPS = [
@@ -161,6 +167,25 @@ TRAPS = [
     ("The manager is Alice", "The manager is away now."),
     ("Staging listens on port 8443", "Staging listens on port 9443 too."),
     ("Staging listens on port 8443", "Staging used to listen on port 9443."),
+    (PORT, "model: I retried staging on port 8443.", "no, it's 503 now"),
+    (PORT, "model: Staging uses port 8443. Which ticket is this for?", "actually it's 4821"),
+    (PORT, "Error: address in use, staging is on port 8444 now"),
+    (PORT, "Bug: after the merge staging uses port 80 instead of 8443. Fix it."),
+    (PORT, "Acceptance criteria\n- Staging is on port 9443 now\n- no warnings"),
+    (PORT, "$ kubectl get events\nstaging port changed from 8443 to 9443\nwhat does this mean"),
+    (PORT, "Document that the staging port changed from 8443 to 9443"),
+    (PORT, "I changed the staging port to 9443 for debugging"),
+    (PORT, "You changed the staging port to 9443. Revert that."),
+    ("The build timeout is 10 minutes", "the build takes 14 minutes now"),
+    ("The queue has 4 partitions", "the queue has 1200 messages now"),
+    ("The worker pool size is 8", "model: The worker pool size is 8.", "ok it's 3 failing now"),
+    ("Line length is 88", "model: Line length is 88.", "line 14 is 131 now"),
+    ("Postgres version is 14", "the latest Postgres version is 17 now"),
+    ("Default branch is main", "I switched from main to feature/login"),
+    ("Standup is at 9:30", "standup is at 11:00 today instead of 9:30"),
+    ("Standup is at 9:30", "model: Standup is at 9:30.", "oh no, it's 9:45 already"),
+    ("The retro is on Thursday", "Their retro moved to Friday"),
+    ("Invoices are due in 30 days", "this invoice is due in 3 days now"),
 ]
 
 CONFIRMATIONS = [
