@@ -77,9 +77,7 @@ class Tracer:
         from memgit.history.turns.origins import TurnOriginFinder
         from memgit.history.turns.wordings import Wordings
 
-        wordings = Wordings(
-            self.snapshot, self.library, lambda: self.committed, lambda commit: self.timeline.changes_of(commit)
-        )
+        wordings = Wordings(self.snapshot, self.library, lambda: self.committed, lambda: self.timeline)
         return TurnOriginFinder(self.turns, wordings)
 
     @cached_property

@@ -34,7 +34,9 @@ _MIN_PROMPT_SUPPORT = 0.2
 _TOOL_SUPPORT_FACTOR = 1.5
 _MIN_TERMS = 2
 _SHORT_ENTRY_TERMS = 10
-_OF_ANOTHER_PARTY = 0.6
+_OF_ANOTHER_PARTY = 0.5
+_OF_A_LIKELY_CONVERSATION = 1.5
+_REPEATING = 0.3
 _OF_ANOTHER_SENSE = 0.8
 _CLOSE_SHARE = 0.9
 _SURE_SUPPORT = 0.65
@@ -63,6 +65,8 @@ class Known(NamedTuple):
     """The user's last words before the write."""
     news: frozenset[str] = frozenset()
     """The few terms that it put in the place of others."""
+    likely: frozenset[str] = frozenset()
+    """The conversations that its neighbours point to."""
 
 
 def deciding_reports(claim: str, turns: Sequence[Turn]) -> list[Report]:
@@ -166,14 +170,26 @@ class _Choice:
         return best
 
     def _merit(self, report: Report) -> float:
-        merit = report.support
-        # People know best about themselves.
-        is_hearsay = self._claim.subject not in (None, report.speaker, Speaker.TOOL) and is_speech(report.turn)
-        if is_hearsay:
+        # A reaction has the words of what it reacts to, and is no first report of them.
+        merit = report.support - _REPEATING * report.repeated
+        if self._is_likely(report):
+            merit *= _OF_A_LIKELY_CONVERSATION
+        if self._is_hearsay(report):
             merit *= _OF_ANOTHER_PARTY
         if not self._has_same_sense(report):
             merit *= _OF_ANOTHER_SENSE
         return merit
+
+    def _is_likely(self, report: Report) -> bool:
+        return report.turn.conversation in self._known.likely
+
+    def _is_placed(self, report: Report) -> bool:
+        """Whether more than its own words point to its conversation."""
+        return self._known.is_narrowed or self._is_likely(report)
+
+    def _is_hearsay(self, report: Report) -> bool:
+        """People know best about themselves."""
+        return self._claim.subject not in (None, report.speaker) and is_speech(report.turn)
 
     def _has_same_sense(self, report: Report) -> bool:
         """Whether both it and the claim deny something, or neither does."""
@@ -192,11 +208,13 @@ class _Choice:
         if is_speech(report.turn) and report.said > claim.news and any(map(is_value, claim.news)):
             # A correction has the new value, and no more of the subject than it needs.
             return True
-        least = _MIN_SUPPORT_IF_NARROWED if self._known.is_narrowed else _MIN_SUPPORT
+        least = _MIN_SUPPORT_IF_NARROWED if self._is_placed(report) else _MIN_SUPPORT
         has_keys = bool(claim.keys) and report.said >= claim.keys
         if report.speaker is Speaker.TOOL and not (has_keys and self._known.is_narrowed):
             # Tools give back so much text that some of it has any few words.
             least *= _TOOL_SUPPORT_FACTOR
+        if self._is_hearsay(report) and not self._known.is_narrowed:
+            least /= _OF_ANOTHER_PARTY
         return report.support >= least
 
     def _prompt_in_other_words(self) -> Report | None:
@@ -207,15 +225,16 @@ class _Choice:
         return best if best.support >= _MIN_PROMPT_SUPPORT else None
 
     def _is_bare_answer(self, report: Report) -> bool:
-        """Whether it is such as "No, 9443 now", which has one term of the claim and little else."""
+        """Whether it is such as "No, 9443 now" or "I'm Ada", which has one term of the claim and little else."""
         is_brief = len(telling_terms(report.turn.text)) <= _MIN_PART_TERMS
         is_in_context = report.support > self._claim.share(report.said, self._claim.terms)
-        return is_brief and (is_in_context or (self._known.is_narrowed and report.said <= self._claim.values))
+        needs_no_subject = report.said <= self._claim.values or report.speaker is self._claim.subject
+        return is_brief and (is_in_context or (self._known.is_narrowed and needs_no_subject))
 
     def _is_a_toss_up(self, ranked: Sequence[Report]) -> bool:
         """Whether two turns each have a different little of the claim."""
         best, *others = ranked
-        if self._known.is_narrowed or not others or is_sure(best):
+        if self._is_placed(best) or not others or is_sure(best):
             return False
         return self._merit(others[0]) > _CLOSE_SHARE * self._merit(best) and others[0].said != best.said
 
@@ -227,7 +246,9 @@ class _Choice:
         return any(self._has(self._claim.said_in(turn.text), report, _USER_TOO_SHARE) for turn in readings)
 
     def _earliest_like(self, best: Report) -> Report:
-        return self._first_by(best.speaker, best, _SAME_REPORT_SHARE) or best
+        earliest = self._first_by(best.speaker, best, _SAME_REPORT_SHARE) or best
+        # It may have been said before, but this is the time that it was written down.
+        return best if self._is_likely(best) and not self._is_likely(earliest) else earliest
 
     def _first_by(self, speaker: Speaker, like: Report, least_share: float) -> Report | None:
         for report in self._reports:

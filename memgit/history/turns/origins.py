@@ -11,6 +11,7 @@ from memgit.history.index.memo import Key, key_of
 from memgit.history.lineage import TracedChange
 from memgit.history.provenance import TurnOrigin
 from memgit.history.turns.library import Scope, TurnLibrary
+from memgit.history.turns.neighbours import Neighbours
 from memgit.history.turns.quoting import Quoter
 from memgit.history.turns.tracing import Found, latest_time, settled_time, trace
 from memgit.history.turns.wordings import Wording, Wordings
@@ -26,6 +27,7 @@ class TurnOriginFinder:
         self._turns = turns
         self._wordings = wordings
         self._quoter = Quoter(turns)
+        self._neighbours = Neighbours(turns)
         self._key_of_scope = cache(turns.key)
 
     def find(self, traced: Sequence[tuple[Entry, Sequence[TracedChange]]]) -> list[list[TurnOrigin]]:
@@ -41,7 +43,7 @@ class TurnOriginFinder:
 
     def _trace_all(self, cases: Sequence[_Case]) -> list[list[Found]]:
         if not self._turns.has():
-            return [trace(self._turns, *case) if _recorded_refs(case) else [] for case in cases]
+            return [trace(self._turns, self._neighbours, *case) if _recorded_refs(case) else [] for case in cases]
         index = self._turns.index
         keys = [self._memo_key(case, _last_day_of(case)) for case in cases]
         stored = dict(zip(keys, index.recall(keys), strict=True))
@@ -59,7 +61,8 @@ class TurnOriginFinder:
         if stored is not None:
             return stored
         self._turns.ranked_scopes.clear()
-        stored = [[*one.ref, one.speaker, one.basis] for one in trace(self._turns, *case)]
+        found = trace(self._turns, self._neighbours, *case)
+        stored = [[*one.ref, one.speaker, one.basis] for one in found]
         if committed and all(scope.until and scope.until <= committed for scope in self._turns.ranked_scopes):
             self._remember(key, stored)
         return stored

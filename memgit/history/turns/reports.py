@@ -15,6 +15,10 @@ from memgit.text.tokens import is_value
 # What only its source can have told: an address, a path or a name in code.
 _IDENTIFIER = lazy_pattern(r"[\w.+-]{1,80}@[\w.-]{1,80}|\b[\w-]{2,80}(?:[./_]+[A-Za-z][\w-]{1,80})+")
 _YEAR = lazy_pattern(r"20\d\d")
+# Of Portuguese and Spanish.
+_ROMANCE_FUNCTION_WORDS = (
+    "o os um uma de da das dos em na nas ao para por com que e é el la los las un una del en con y"
+)
 
 _SENTENCES_READ_TOGETHER = 4
 _VALUE_WEIGHT = 1.5
@@ -52,6 +56,8 @@ class Report(NamedTuple):
     """The claim's terms that it states, and does not just ask about."""
     support: float
     """About 1 if it has all of the claim's terms."""
+    repeated: float = 0
+    """The share of the claim that it has from the talk just before it."""
 
     @property
     def turn(self) -> Turn:
@@ -75,7 +81,7 @@ class Claim:
     def __init__(
         self, text: str, rarities: Mapping[str, float], subject: Subject | None = None, news: Collection[str] = ()
     ) -> None:
-        unsaid = search_terms(subject.word) if subject else ()
+        unsaid = {*search_terms(subject.word if subject else ""), *_foreign_function_words(text)}
         wanted = [term for term in telling_terms(text) if term not in unsaid]
         self.subject = subject.speaker if subject else None
         self.terms = frozenset(wanted)
@@ -126,13 +132,15 @@ class Claim:
         said |= self.terms.intersection(search_terms(turn.target)) - self.keys
         asked = self.terms_of(best) - said
         # What has just been talked of goes without saying.
-        context = (self.said_in(earlier.text) for earlier in place.speech_before[-_TURNS_OF_CONTEXT:])
-        understood = frozenset[str]().union(*context) - said - asked
+        context = {earlier.text: self.said_in(earlier.text) for earlier in place.speech_before[-_TURNS_OF_CONTEXT:]}
+        understood = frozenset[str]().union(*context.values()) - said - asked
         weight = self.weight(said) + _ASKED * self.weight(asked) + _CONTEXT * self.weight(understood)
 
         phrases = self._phrases.intersection(pairwise(self._in_order(best)))
         support = weight / self.weight(self.terms) + _SAME_PHRASES * len(phrases) / len(self.terms)
-        return Report(place, worded_in, worded_in.text[best[0].start : best[-1].end], said, support)
+        words = worded_in.text[best[0].start : best[-1].end]
+        repeated = said & self._said_alike(words, context) if is_speech(turn) else frozenset()
+        return Report(place, worded_in, words, said, support, self.share(repeated, self.terms))
 
     def best_sentences(self, sentences: Sequence[Sentence]) -> Sequence[Sentence]:
         """Return the few neighbouring sentences that have most of the claim. A long page has any words somewhere."""
@@ -151,6 +159,12 @@ class Claim:
     def terms_of(self, sentences: Iterable[Sentence]) -> frozenset[str]:
         return frozenset(self._in_order(sentences))
 
+    def _said_alike(self, words: str, context: Mapping[str, frozenset[str]]) -> frozenset[str]:
+        """Return the terms of those earlier texts that have the sense of `words`. To contradict is not to repeat."""
+        is_denial = self.is_denied_in(words)
+        alike = (terms for text, terms in context.items() if terms and self.is_denied_in(text) == is_denial)
+        return frozenset[str]().union(*alike)
+
     def _find_own_term(self, term: str) -> str:
         """Return the claim's term that this one stands for, as "config" does for "configuration", or ""."""
         if term in self.terms:
@@ -161,6 +175,13 @@ class Claim:
 
     def _in_order(self, sentences: Iterable[Sentence]) -> Iterator[str]:
         return filter(None, map(self._own_term, chain.from_iterable(sentence.terms for sentence in sentences)))
+
+
+def _foreign_function_words(text: str) -> list[str]:
+    """Terms leave out only English ones, and a conversation has too few turns to show that these are common."""
+    found = set(text.lower().split()).intersection(_ROMANCE_FUNCTION_WORDS.split())
+    # One alone may be a name, such as "OS".
+    return search_terms(" ".join(found)) if len(found) > 1 else []
 
 
 def _values_in(text: str) -> frozenset[str]:

@@ -25,6 +25,7 @@ _BEST_TURNS = 10
 # The model's retellings would crowd out the user's own words, and any short turn a long page.
 _BEST_BY_SPEAKER = {Speaker.USER: 3, Speaker.TOOL: 4}
 _BEST_FOR_A_PART = 3
+_BEST_OF_A_LIKELY_ONE = 3
 _BEST_CALLS = 8
 _NEIGHBOURS = 4
 
@@ -62,12 +63,12 @@ class TurnSearch:
                 return min(writes, key=_seconds)
         return None
 
-    def reports(self, *, is_narrowed: bool) -> list[Report]:
-        """With `is_narrowed`, the entry is known to be of this conversation."""
+    def reports(self, likely: frozenset[str], *, is_narrowed: bool) -> list[Report]:
+        """With `is_narrowed`, the entry is known to be of this conversation. `likely` ones are only favoured."""
         if self.write:
             return self._before_write(self.write)
         committed = self._query.committed
-        known = Known(is_narrowed, news=self._query.news)
+        known = Known(is_narrowed, news=self._query.news, likely=likely)
         if committed is None:
             return self._decide(self._scope, known)
         early = self._decide(self._scope._replace(until=committed), known)
@@ -93,7 +94,7 @@ class TurnSearch:
     ) -> list[Report]:
         """`too_late` are turns that their times alone may not rule out."""
         ranking = self._library.rank(set(search_terms(self._claim)), scope, _BEST_TURNS)
-        hits = dict.fromkeys([*(match.turn for match in ranking.matches), *self._further_hits(scope)])
+        hits = dict.fromkeys([*(match.turn for match in ranking.matches), *self._further_hits(scope, known)])
         places = {place.turn: place for place in given}
         for hit in hits:
             if hit not in places:
@@ -113,10 +114,12 @@ class TurnSearch:
             places |= {place.turn: place for place in places_in([*before, telling])}
         return decide() if tellings else reports
 
-    def _further_hits(self, scope: Scope) -> Iterator[Turn]:
+    def _further_hits(self, scope: Scope, known: Known) -> Iterator[Turn]:
         searches = [(part, scope, _BEST_FOR_A_PART) for part in parts_of(self._claim)]
         for speaker, limit in _BEST_BY_SPEAKER.items():
             searches.append((self._claim, scope._replace(speakers=frozenset([speaker])), limit))
+        for conversation in sorted(known.likely):
+            searches.append((self._claim, scope._replace(conversation=conversation), _BEST_OF_A_LIKELY_ONE))
         for text, among, limit in searches:
             yield from (match.turn for match in self._library.rank(set(search_terms(text)), among, limit).matches)
 

@@ -16,7 +16,14 @@ _SENTENCE = lazy_pattern(
     re.MULTILINE,
 )
 _QUESTION = lazy_pattern(r"[?？][*_\"”)\s]*$")
-_REQUEST = lazy_pattern(r"(?i)\b(?:can|could|would|will) you (?:please )?(?:always|never|remember|stop|keep|not)\b")
+_REQUEST = lazy_pattern(
+    r"(?i)\b(?:can|could|would|will) you "
+    r"(?:(?:please )?(?:always|never|remember|stop|keep|not)|.*\b(?:instead|from now on|going forward|every time))\b"
+)
+# This asks for assent to what was just stated. A "right?" asks whether it is so.
+_ASKING_ASSENT = lazy_pattern(
+    r"(?i)[,，] ?(?:ok(?:ay)?|al(?:l )?right|got it|understood|please|tá|beleza|好吗|好不好|可以吗)[?？]"
+)
 _PROPOSAL = lazy_pattern(
     r"(?i)\b(?:I(?:['’]d| would)? (?:suggest|propose|recommend)|(?:I|we) (?:could|can|should)|let['’]s|proposal)\b"
 )
@@ -35,9 +42,10 @@ _ASKING_LEAVE = (
 )
 _SENTENCES_BEFORE_ASKING = 2
 _TAKING_NOTE = lazy_pattern(
-    r"(?i)\b(?:noted|understood|got it[,:—– -]|will do|from now on|going forward"
+    r"(?i)\b(?:noted|understood|got it[,:—– -]|will do|from now on|going forward|I see, so"
     r"|I(?:['’]ll| will) (?:remember|always|never)"
-    r"|you(?:['’]d| would)? (?:prefer|want|like|rather|said|told|mentioned|asked))"
+    r"|you(?:['’]d| would)? (?:prefer|want|like|rather|said|told|mentioned|asked)|entendido|anotado|de agora em diante)"
+    r"|明白了?[，。]|记住了|记下了"
 )
 _GREETED = lazy_pattern(
     r"\b(?i:hey|hi|hello|dear|thanks|thank you|congrats|congratulations|sorry|wow|bye),? ([A-Z][a-z]{2,})\s*[,.!?—-]"
@@ -46,6 +54,8 @@ _GREETED = lazy_pattern(
 _SUBJECT = lazy_pattern(
     r"\W*(?:(?P<user>(?i:(?:the )?(?:user|owner|operator)))"
     r"(?=['’]s|:| (?:[a-z]+(?:s|ed|ly|n['’]t)|said|can|will|would|never)\b(?! (?:are|have)\b))"
+    r"|(?P<translated>(?i:(?:[oa] )?usuári[oa])(?= (?:não )?(?:prefere|quer|gosta|pediu|usa|é)\b)"
+    r"|用户(?=希望|喜欢|偏好|要求|习惯|不喜欢|是))"
     r"|(?P<name>[A-Z][a-z]{2,})\b)"
 )
 _DENIED = lazy_pattern(r"(?i)(?:\b(?:not|no|never|stop|avoid)|n['’]t)((?: [\w-]+){1,3})")
@@ -85,7 +95,9 @@ _read_long = lru_cache(maxsize=1 << 5)(_read)
 
 def _is_question(sentence: str) -> bool:
     """A polite order, such as "Could you always use tabs?", is none."""
-    return ("?" in sentence or "？" in sentence) and bool(_QUESTION.search(sentence)) and not _REQUEST.search(sentence)
+    if "?" not in sentence and "？" not in sentence:
+        return False
+    return bool(_QUESTION.search(sentence)) and not _REQUEST.search(sentence) and not _ASKING_ASSENT.search(sentence)
 
 
 def agreed_to(answer: str, offer: str) -> Sequence[Sentence]:
@@ -98,7 +110,8 @@ def agreed_to(answer: str, offer: str) -> Sequence[Sentence]:
     sentences = read_sentences(offer)
     agreed: set[int] = set()
     for place, sentence in enumerate(sentences):
-        if sentence.is_question or _PROPOSAL.search(offer[sentence.start : sentence.end]):
+        words = offer[sentence.start : sentence.end]
+        if sentence.is_question or _PROPOSAL.search(words) or _ASKING_ASSENT.search(words):
             agreed.add(place)
         if sentence.is_question and _leave_terms().issuperset(sentence.terms):
             agreed.update(range(max(place - _SENTENCES_BEFORE_ASKING, 0), place))
@@ -127,8 +140,8 @@ def subject_of(claim: str, turns: Iterable[Turn]) -> Subject | None:
     opening = _SUBJECT.match(claim)
     if opening is None:
         return None
-    if opening["user"]:
-        return Subject(Speaker.USER, opening["user"])
+    if word := opening["user"] or opening["translated"]:
+        return Subject(Speaker.USER, word)
     name = opening["name"]
     greeters = Counter(
         turn.speaker

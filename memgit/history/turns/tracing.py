@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from memgit.conversations.turns import Speaker, TurnRef
 from memgit.history.sources import INFERRED, RECORDED
 from memgit.history.turns.library import TurnLibrary
+from memgit.history.turns.neighbours import Neighbours
 from memgit.history.turns.wordings import Stamp, Wording
 from memgit.text.search_terms import search_terms, telling_terms
 from memgit.text.subjects import bare_text
@@ -41,13 +42,15 @@ def settled_time(wording: Wording) -> datetime | None:
     return datetime.fromtimestamp(wording.time + 1, UTC) if wording.time is not None else None
 
 
-def trace(library: TurnLibrary, text: str, tags: Sequence[TurnRef], wordings: Sequence[Wording]) -> list[Found]:
+def trace(
+    library: TurnLibrary, neighbours: Neighbours, text: str, tags: Sequence[TurnRef], wordings: Sequence[Wording]
+) -> list[Found]:
     """Return an entry's origins, best first. `wordings` are newest first."""
     found = [Found(ref, Speaker.UNKNOWN, RECORDED) for ref in tags]
     if any(ref.turn for ref in tags):
         return found
     for wording in wordings:
-        of_wording = _Trace(library, text, tags, wording).origins()
+        of_wording = _Trace(library, neighbours, text, tags, wording).origins()
         found += of_wording
         earlier = wording.earlier_text
         # What was only added to keeps its own origin.
@@ -80,8 +83,11 @@ def _behind_model(
 class _Trace:
     """One wording of an entry."""
 
-    def __init__(self, library: TurnLibrary, text: str, tags: Sequence[TurnRef], wording: Wording) -> None:
+    def __init__(
+        self, library: TurnLibrary, neighbours: Neighbours, text: str, tags: Sequence[TurnRef], wording: Wording
+    ) -> None:
         self._library = library
+        self._neighbours = neighbours
         self._text = text
         self._wording = wording
         self._cited = list(dict.fromkeys([*tags, *wording.cited]))
@@ -122,7 +128,11 @@ class _Trace:
 
         is_readable = self._library.has(stamp.conversation)
         if is_readable and self._search(stamp.conversation, self._text).write:
-            return self._within(stamped)
+            # Once resumed, it may have written the note again, with what another conversation had changed meanwhile.
+            turns = self._turns(stamp.conversation, RECORDED)
+            if not turns and not stamp.is_firm:
+                turns = self._inferred()
+            return turns or [Found(stamped, Speaker.UNKNOWN, RECORDED)]
         write = self._search(None, self._text).write if self._library.has() else None
         if stamp.is_firm and write is None:
             return self._within(stamped)
@@ -138,13 +148,18 @@ class _Trace:
             return []
         is_narrowed = conversation is not None
         search = self._search(conversation, other_text or self._text, other_text)
-        reports = search.reports(is_narrowed=is_narrowed)
+        likely = frozenset() if is_narrowed or search.write else self._likely_conversations()
+        reports = search.reports(likely, is_narrowed=is_narrowed)
         if not reports and not other_text and self._is_same_fact and self._text not in self._wording.text:
             # An earlier wording is likely to be nearer to the words of its origin.
-            reports = self._search(conversation, self._wording.text).reports(is_narrowed=is_narrowed)
+            reports = self._search(conversation, self._wording.text).reports(likely, is_narrowed=is_narrowed)
         if not other_text and not self._explain_change(reports):
             return []
         return [Found(report.turn.ref, report.speaker, basis) for report in reports]
+
+    def _likely_conversations(self) -> frozenset[str]:
+        wording = self._wording
+        return self._neighbours.agree_on(wording.batch.texts_beside(wording.entry_id), settled_time(wording))
 
     def _explain_change(self, reports: "Sequence[Report]") -> bool:
         """A turn that has only what the entry said already is the origin of an earlier wording."""

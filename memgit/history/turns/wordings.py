@@ -1,17 +1,20 @@
 """What a store records of the conversations in which an entry was worded: tags, trailers and a host's stamp."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 from memgit.conversations.turns import TurnRef, read_turn_ref
 from memgit.formats.front_matter import read_scalar
 from memgit.formats.pointers import find_links, pointer_targets
 from memgit.git.commits import Commit, FileChange
+from memgit.history.index.memo import key_of
 from memgit.history.index.postings import FileVersion
 from memgit.history.library import Library
 from memgit.history.lineage import TracedChange
 from memgit.history.revisions import cited_sources
+from memgit.history.timeline import Timeline
+from memgit.history.turns.neighbours import Batch
 from memgit.history.turns.recorded import RecordedTurn, read_recorded_turns
 from memgit.history.undone import without_undone
 from memgit.model import Entry
@@ -35,6 +38,7 @@ class Stamp(NamedTuple):
 class Wording(NamedTuple):
     """One change that gave an entry new words."""
 
+    entry_id: str
     text: str
     earlier_text: str | None
     time: int | None
@@ -46,22 +50,25 @@ class Wording(NamedTuple):
     is_cut: bool
     is_adopted: bool
     """A hook's first commit holds all the memory that there was. It lists what the conversation wrote, and not this."""
+    batch: Batch
 
 
 class Wordings:
-    """`committed` gives the snapshot without its outside edits, and `changes_of` what a commit did to the files."""
+    """`committed` gives the snapshot without its outside edits. `timeline` is called only if there are commits."""
 
     def __init__(
         self,
         snapshot: Snapshot,
         library: Library,
         committed: Callable[[], Snapshot],
-        changes_of: Callable[[str], list[FileChange]],
+        timeline: Callable[[], Timeline],
     ) -> None:
         self._snapshot = snapshot
         self._library = library
         self._committed = committed
-        self._changes_of = cache(lambda commit: {change.path: change for change in changes_of(commit)})
+        self._timeline = timeline
+        self._changes_of = cache(self._list_changes)
+        self._batch_of = cache(self._find_batch)
         self._stamp_now = cache(lambda path: _read_stamp(snapshot.text(path)))
         self._stamp_in = cache(self._read_past_stamp)
         self._trailers_of = cache(_read_trailers)
@@ -75,6 +82,7 @@ class Wordings:
                 continue
             cited, turns = self._trailers_of(change.commit) if change.commit else ((), {})
             yield Wording(
+                entry_id=new.id,
                 text=new.text,
                 earlier_text=old.text if old else None,
                 time=change.commit.time if change.commit else None,
@@ -83,7 +91,22 @@ class Wordings:
                 stamp=self._stamp_of_note(entry, change) or self._stamp_of_index_line(entry, change),
                 is_cut=change.is_cut,
                 is_adopted=bool(turns and new.id not in turns and change.commit and not change.commit.parents),
+                batch=self._batch_of(change.commit.id if change.commit else None, new.path),
             )
+
+    def _list_changes(self, commit: str) -> dict[str, FileChange]:
+        return {change.path: change for change in self._timeline().changes_of(commit)}
+
+    def _find_batch(self, commit: str | None, path: str) -> Batch:
+        if commit:
+            return Batch(f"{commit}:{path}", partial(self._written_by, commit, path))
+        old_ids = {entry.id for entry in self._committed().any_document(path).entries}
+        entries = [entry for entry in self._snapshot.any_document(path).entries if entry.id not in old_ids]
+        return Batch(key_of(*(entry.text for entry in entries)).hex(), lambda: entries)
+
+    def _written_by(self, commit: str, path: str) -> Sequence[Entry]:
+        versions = self._changes_of(commit).get(path)
+        return self._timeline().changes.of_file(versions).new if versions else ()
 
     def _stamp_of_note(self, entry: Entry, change: TracedChange) -> Stamp | None:
         present = self._stamp_now(entry.path)

@@ -133,6 +133,25 @@ CASES = {
         "Upload logs to the vendor portal",
         ["user: Never upload logs to the vendor portal.", "*tool: Upload logs to the vendor portal."],
     ),
+    "a polite order for the future": (
+        "Format SQL before each review",
+        ["*user: Can you format SQL before each review from now on?", "model: Yes, I will format SQL before a review."],
+    ),
+    "an order that asks for assent": (
+        "Use tabs, not spaces",
+        ["*user: use tabs here, not spaces, ok?", "model: I'll use tabs rather than spaces."],
+    ),
+    "yes to a plan that asks for assent": ("Pin Ruby to 3.2", ["model: I'll pin Ruby to 3.2, ok?", "*user: yes"]),
+    "the user's own name": ("The user's name is Imke", ["*user: hi, I'm Imke", "model: Hello!"]),
+    "the user in Portuguese": (
+        "O usuário prefere tabelas simples",
+        ["*user: prefiro tabelas simples", "model: Certo, o usuário prefere tabelas simples."],
+    ),
+    "the user in Chinese": ("用户喜欢简洁的回答", ["*user: 别啰嗦", "model: 好，用户喜欢简洁的回答。"]),
+    "only the small words of Portuguese": (
+        "O cache de imagens fica em um bucket da equipe",
+        ["user: o teste de login fica em um arquivo da pasta"],
+    ),
     "nobody said it": ("Invoices go out on Fridays", ["user: Tidy the README.", "model: Done, and it is Friday."]),
 }
 

@@ -175,6 +175,18 @@ def test_a_rewording_keeps_its_origin_and_a_new_value_does_not(project):
     assert origins(project, "7012") == [(corrected, "user", "inferred")]
 
 
+def test_a_note_that_its_resumed_conversation_wrote_again_keeps_anothers_correction(project):
+    first = project.talk("c1", "2026-01-02")
+    first.user(f"{FACT}.")
+    project.memory.commit({"MEMORY.md": "- [Till](till.md)\n", "till.md": note("c1", FACT)})
+    corrected = project.talk("c2", "2026-01-03").user("the till is on port 7012 now")
+    later = note("c1", FACT.replace("7011", "7012"))
+    write(project, project.talk("c1", "2026-01-04"), later, "till.md")
+    project.memory.commit({"till.md": later})
+
+    assert origins(project, "7012") == [(corrected, "user", "inferred")]
+
+
 def test_a_yes_is_shown_with_what_it_agrees_to(project):
     talk = project.talk()
     talk.model("The build broke. Shall I pin Node to version 20 in CI?")
