@@ -43,6 +43,12 @@ _NOT_ASKING = lazy_pattern(
     r"|\b(?:i|we|i['’]ll)(?:\s+(?:still|even|really|ever|just|also|do|will|need|have|want|to))*)\s+$",
     re.IGNORECASE,
 )
+# What comes just before a phrase that is about a program: "the cache should", and the "the" of "the remember this box".
+_OF_A_PROGRAM = lazy_pattern(
+    r"(?:\b(?:the|an?)\s+[\"“'‘]?"
+    r"|\b(?:it|the(?:\s+(?!(?:you|we|agent|assistant)\b)\w+){1,2})\s+(?:should|must|will|can|needs\s+to|has\s+to)\s+)$",
+    re.IGNORECASE,
+)
 
 # These ask only as orders: "remember my dog is Rex", "don't forget I'm vegan", "update memory". "Remember to push"
 # is about the task in hand, "remember when" is a question, and "Remember me" is a box on a login page.
@@ -79,7 +85,8 @@ def read_requests(prompt: str, settings: RecallSettings) -> tuple[str, ...]:
 
 def _find_phrases(prose: str) -> Iterator[re.Match[str]]:
     for phrase in _PHRASE.finditer(prose):
-        if not _NOT_ASKING.search(_text_before(phrase)):
+        before = _text_before(phrase)
+        if not (_NOT_ASKING.search(before) or _OF_A_PROGRAM.search(before)):
             yield phrase
 
 
