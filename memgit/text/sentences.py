@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from memgit.formats.entries import FENCE, MARKER, read_stamp
 from memgit.patterns import lazy_pattern
 
-_SENTENCE_END = lazy_pattern(r"(?<!\be\.g\.)(?<!\bi\.e\.)(?:(?<=[.!?])|(?<=[.!?][*_\"”)])|(?<=[.!?]\*\*))\s+")
+SENTENCE_END = lazy_pattern(r"(?<!\be\.g\.)(?<!\bi\.e\.)(?:(?<=[.!?])|(?<=[.!?][*_\"”)])|(?<=[.!?]\*\*))\s+")
 _BEFORE_SENTENCE = lazy_pattern(r"(?:(?:^|\n)[\s>]*(?:(?:[-*+]|\d+[.)])\s+)?|[.!?\]][*_\"”)]*\s+)\Z")
 
 
@@ -20,7 +20,7 @@ def split_sentences(text: str) -> Iterator[str]:
         if FENCE.match(line):
             is_fenced = not is_fenced
         elif not is_fenced:
-            yield from filter(None, _SENTENCE_END.split(line.strip()))
+            yield from filter(None, SENTENCE_END.split(line.strip()))
 
 
 def locate_sentence(sentence: str, raw: str) -> re.Match[str] | None:

@@ -9,6 +9,7 @@ from memgit.commands.verify import mood
 from memgit.commands.verify.lines import Line, plain, split_lines
 from memgit.formats.untrusted import trusted_text
 from memgit.patterns import lazy_pattern
+from memgit.text.sentences import SENTENCE_END
 
 # The rest of a longer turn was pasted, not typed.
 _MAX_TYPED_CHARS = 3000
@@ -24,9 +25,9 @@ _QUOTATION = lazy_pattern(
     r"|`(?:[^`\s]+ +){3,}[^`\n]*`|「[^」]{6,}」"
 )
 _MARKER = lazy_pattern(r"^\d\d?[.)] (?=\S)")
-# A comma ends one too, before a "but" or a request: "it moved to 9443, can you try again?"
-_SENTENCE_END = lazy_pattern(
-    r"(?<=[.!?;])(?<!\be\.g\.)(?<!\bi\.e\.)\s+|(?<=[。！？；])|(?<=\w,) (?=but )| (?=but (?:it|that|now)\b)"
+# Within a sentence, a comma ends a statement before a "but" or a request: "it moved to 9443, can you try again?"
+_STATEMENT_END = lazy_pattern(
+    r"(?<=;)\s+|(?<=[。！？；])|(?<=\w,) (?=but )| (?=but (?:it|that|now)\b)"
     r"|(?<=\w,) (?=(?:so )?(?:(?:can|could|would|will) you|what|how|please|let['’]?s)\b|so (?!it|we|that))"
 )
 # These may stand before a colon, and what follows is still the speaker's own.
@@ -148,8 +149,8 @@ def _own_sentences(text: str) -> Iterator[tuple[Line, str]]:
     typed = _QUOTATION.sub("", _START_OF_PASTE.split(typed, 1)[0])
     # A line of a chat is seldom wrapped, and often starts in lower case.
     for line in split_lines(typed.replace("\n", "\n\n"), ()):
-        for sentence in filter(None, _SENTENCE_END.split(_MARKER.sub("", line.written))):
-            yield line, sentence
+        for sentence in SENTENCE_END.split(_MARKER.sub("", line.written)):
+            yield from ((line, statement) for statement in _STATEMENT_END.split(sentence) if statement)
         if _INTRODUCES.search(line.text) and not _ANNOUNCES.search(line.text):
             return
 
