@@ -61,11 +61,13 @@ def _agents_of_store(state: Path, owner: Owner, *, is_users: bool) -> list[str]:
     if not present:
         return []
     named_config = owner.env.get("OPENCLAW_CONFIG_PATH") if is_users else None
-    config = _read_config(Path(real_path(named_config, owner.env)) if named_config else state / "openclaw.json", owner)
-    agents = object_at(config, "agents")
+    file = Path(real_path(named_config, owner.env)) if named_config else state / "openclaw.json"
+    agents = object_at(_read_config(file, owner), "agents")
     listed = {string_at(agent, "id"): agent for agent in as_list(agents.get("list"))} | object_at(agents, "entries")
     marked = [name for name, agent in listed.items() if isinstance(agent, dict) and agent.get("default")]
-    default_agent = next(iter([*marked, *listed]), _MAIN_AGENT)
+    # With no settings, it has one agent and one workspace.
+    is_alone = not file.exists() and len(present) == 1 and not (state / f"workspace-{present[0]}").exists()
+    default_agent = next(iter([*marked, *listed]), present[0] if is_alone else _MAIN_AGENT)
     shared = string_at(object_at(agents, "defaults"), "workspace")
     if not shared and is_users:
         shared = owner.env.get("OPENCLAW_WORKSPACE_DIR", "")

@@ -113,3 +113,10 @@ def test_a_call_through_the_wrapper_is_that_of_the_tool_inside(store, state):
 
     assert heading == "web_fetch https://a.example/"
     assert text.split("\n")[1:-1] == ["text: Tills", "use 70xx"] and not trusted_text(text).strip()
+
+
+def test_with_no_settings_a_lone_agent_works_in_the_default_workspace_unless_it_has_its_own(store, state):
+    OpenClawTalk(state, agent="ada").user(FACT)
+    assert Heard(store).conversations == ["s1"]
+    own = workspace(state / "workspace-ada")
+    assert (Heard(store).conversations, Heard(own).conversations) == ([], ["s1"])
