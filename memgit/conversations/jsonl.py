@@ -47,7 +47,16 @@ class JsonlTranscript(NamedTuple):
         return cls(safe_id(conversation), str(file), version, read_record, [] if problems is None else problems)
 
     def rows(self, start: int = 0) -> Iterator[Row]:
-        return self._rows(lambda stream: stream.seek(start))
+        def go_to_row(stream: BinaryIO) -> None:
+            # In a file that was rewritten, an old position may lie inside a line, whose rest would pass for damage.
+            stream.seek(max(start - 1, 0))
+            around = stream.read(2)
+            if start == 0 or b"\n" in around or around.endswith(b"\r"):
+                stream.seek(start)
+            else:
+                stream.seek(0, os.SEEK_END)
+
+        return self._rows(go_to_row)
 
     def last_rows(self, max_bytes: int) -> Iterator[Row]:
         def go_near_end(stream: BinaryIO) -> None:

@@ -320,6 +320,26 @@ def test_a_result_has_it_among_its_findings(project, command):
         assert [finding.path for finding in findings if finding.message == NOT_UNDERSTOOD] == [path]
 
 
+@pytest.mark.parametrize("command", ["blame", "verify"])
+def test_a_transcript_that_was_rewritten_is_not_called_damaged(project, command):
+    talk = project.talk()
+    talk.user("The till listens on 7011")
+    talk.model("Noted")
+    project.memory.write({"MEMORY.md": "- The till listens on 7011\n"})
+    project.memory.ok("init")
+    before = project.memory.json(command)
+
+    talk.file.write_text(talk.file.read_text().replace('{"type"', '{"added": "by a newer host", "type"'))
+
+    assert project.memory.json(command) == before
+
+
+def test_a_turn_that_is_not_found_may_be_in_what_was_not_read(project):
+    (project.records / "c1.jsonl").write_text('{"kind": "said"}\n')
+    project.memory.ok("init")
+    assert "that could be read" in project.memory.run("--json", "source", "conversation:c1#t1").json["error"]["message"]
+
+
 def test_an_mcp_client_is_told_too(project):
     mcp = pytest.importorskip("mcp")
     from memgit.mcp.server import build_server

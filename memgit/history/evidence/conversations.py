@@ -74,6 +74,9 @@ class ConversationTurns:
         if turn_ref and turn_ref.turn and library and library.find(turn_ref.whole):
             hint = Remedy(Command("memgit", "source", str(turn_ref.whole)), " shows the first turns that are there")
             return NotFoundError("source-missing", f"{turn_ref.whole} has no turn {turn_ref.turn}", hint)
+        if library and library.owner.problems:
+            message = f"{ref} is not among those of this store's conversations that could be read"
+            return NotFoundError("source-outside", message, "see the warning, or the findings of `memgit verify`")
         message = f"{ref} is not among this store's conversations on this machine"
         hint_outside = "the host may have deleted it; if it was in another project or elsewhere, look it up there"
         return NotFoundError("source-outside", message, hint_outside)
