@@ -54,11 +54,15 @@ def completed(turn: Turn, call: Turn | None, owner: Owner) -> Turn:
         return turn._replace(is_echo=True)
     if tool in _QUESTION_TOOLS:
         return _as_answer(turn)
-    if tool in _FILE_READERS and _LINE_NUMBER.match(turn.text) and not turn.text.isdigit():
+    if is_file_reader(tool) and _LINE_NUMBER.match(turn.text) and not turn.text.isdigit():
         turn = turn._replace(text=_LINE_NUMBER.sub("", turn.text).strip())
     if _WEB_TOOL.match(tool):
         return turn
     return _without_memory(turn, call.text if call and call.text else turn.target, owner)
+
+
+def is_file_reader(tool: str) -> bool:
+    return tool.lower() in _FILE_READERS
 
 
 def _as_answer(result: Turn) -> Turn:

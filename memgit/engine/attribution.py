@@ -10,6 +10,7 @@ from functools import cached_property
 
 from memgit.conversations.callers import Caller
 from memgit.conversations.cutting import cut_excerpt
+from memgit.conversations.echoes import is_file_reader
 from memgit.conversations.lead_up import LeadUp, read_lead_up
 from memgit.conversations.turns import Speaker, Turn, TurnRef
 from memgit.engine.excerpts import ExcerptFiles
@@ -116,12 +117,21 @@ def _written_in(lead_up: LeadUp, step: Step) -> Sequence[Entry]:
     """A capture may also hold older memory, or what a person has just added. The conversation's calls tell."""
     calls = [turn for turn in lead_up.turns if turn.is_call]
     if len(step.written) > _MAX_ENTRIES:
-        return _written_by(calls[-1:], step.written)
+        return _written_by(calls[-1:], _unread(lead_up, step.written))
     # A call that rewords an entry need not have all its words, and a script may have none.
     if step.op != "capture" or step.replaces or len(step.written) == 1:
         return step.written
-    return _written_by(calls[-_MAX_CALLS:], step.written) or step.written
+    return _written_by(calls[-_MAX_CALLS:], _unread(lead_up, step.written)) or step.written
 
 
 def _written_by(calls: Sequence[Turn], entries: Sequence[Entry]) -> list[Entry]:
     return [entry for entry in entries if any(is_write(call, entry.text) for call in reversed(calls))]
+
+
+def _unread(lead_up: LeadUp, entries: Sequence[Entry]) -> list[Entry]:
+    """Leave out what the agent had read in memory. A call that writes the whole file again has that too."""
+    readings = "\n".join(
+        turn.text for turn in lead_up.turns if turn.is_echo and is_file_reader(turn.tool) and not turn.is_call
+    )
+    lines = set(readings.splitlines())
+    return [entry for entry in entries if not lines.issuperset(entry.raw.splitlines())]
