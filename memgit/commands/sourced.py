@@ -17,11 +17,16 @@ from memgit.history.provenance import Origin
 from memgit.history.sources import INFERRED, RECORDED
 from memgit.history.turns.shares import sentences_by_origin
 from memgit.model import Entry
+from memgit.patterns import lazy_pattern
 from memgit.secrets import hide_in_excerpt
 from memgit.store.diff import Delta
 from memgit.store.layouts import ENTRY_ROLES, LISTED_ROLES
 from memgit.store.selection import Selection, later_parts
+from memgit.text.search_terms import telling_terms
+from memgit.text.sentences import split_statements
 from memgit.text.support import has_words_of
+
+_REFERS_BACK = lazy_pattern(r"(?i)\b(?:this|these|those|it|them|there|do so)\b|^\W*(?:that|they|why|how to apply)\b")
 
 
 @dataclass(frozen=True)
@@ -118,7 +123,7 @@ class Share(NamedTuple):
     parts: Sequence[range] = ()
     sentences: Sequence[str] = ()
     of_others: Sequence[str] = ()
-    """Sentences that are known to come from elsewhere, where it is not known which are the source's."""
+    """Sentences that must stay if all the rest goes."""
 
     @property
     def claims(self) -> list[Entry]:
@@ -208,7 +213,21 @@ def _share_of_turns(source: NamedSource, entry: Entry, origins: Sequence[Origin]
     is_retold = bool(owed) and read_turn_ref(origins[0].ref) is not None
     if basis != RECORDED and origins[0] not in named and not is_retold:
         return None
-    return Share(entry, basis, of_others=() if owed else list(said_by))
+    if not owed:
+        return Share(entry, basis, of_others=list(said_by))
+    is_one_turn = all(ref.turn for ref in source.turn_refs)
+    return Share(entry, basis, of_others=_unrelated(entry, owed, named) if is_one_turn else ())
+
+
+def _unrelated(entry: Entry, owed: Sequence[str], origins: Sequence[Origin]) -> list[str]:
+    """Return the sentences that are about something else. The user's facts are often too short or reworded to trace."""
+    said = set(telling_terms(" ".join([*owed, *(line for origin in origins for line in origin.lines)])))
+    others = (sentence for sentence in split_statements(entry.text) if sentence not in owed)
+    return [
+        sentence
+        for sentence in others
+        if said.isdisjoint(telling_terms(sentence)) and not _REFERS_BACK.search(sentence)
+    ]
 
 
 def _inferred_parts(tracer: Tracer, source: NamedSource, entry: Entry, parts: Sequence[range]) -> list[range]:

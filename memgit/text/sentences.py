@@ -7,6 +7,7 @@ from memgit.formats.entries import FENCE, MARKER, read_stamp
 from memgit.patterns import lazy_pattern
 
 SENTENCE_END = lazy_pattern(r"(?<!\be\.g\.)(?<!\bi\.e\.)(?:(?<=[.!?])|(?<=[.!?][*_\"”)])|(?<=[.!?]\*\*))\s+")
+_SEMICOLON_OR_ASIDE = lazy_pattern(r'`[^`]*`|\([^()]*\)|\[[^\[\]]*\]|"[^"]*"|(?P<semicolon>;)\s+')
 _BEFORE_SENTENCE = lazy_pattern(r"(?:(?:^|\n)[\s>]*(?:(?:[-*+]|\d+[.)])\s+)?|[.!?\]][*_\"”)]*\s+)\Z")
 
 
@@ -21,6 +22,17 @@ def split_sentences(text: str) -> Iterator[str]:
             is_fenced = not is_fenced
         elif not is_fenced:
             yield from filter(None, SENTENCE_END.split(line.strip()))
+
+
+def split_statements(text: str) -> Iterator[str]:
+    """Split at semicolons too, with which terse memory joins unrelated things, unless in code, brackets or quotes."""
+    for sentence in split_sentences(text):
+        start = 0
+        for match in _SEMICOLON_OR_ASIDE.finditer(sentence):
+            if match["semicolon"]:
+                yield sentence[start : match.end("semicolon")]
+                start = match.end()
+        yield sentence[start:]
 
 
 def locate_sentence(sentence: str, raw: str) -> re.Match[str] | None:

@@ -22,7 +22,7 @@ from memgit.store.diff import Delta
 from memgit.store.layouts import ENTRY_ROLES
 from memgit.store.memories import Memories
 from memgit.store.pairs import is_hosts_field
-from memgit.text.sentences import locate_sentence, split_sentences
+from memgit.text.sentences import locate_sentence, split_statements
 from memgit.text.support import has_words_of
 from memgit.undo.entry_changes import changed_since
 from memgit.undo.rewinding import Debt, Undoing, add_step, one_by_one, report_protected, take_back
@@ -126,7 +126,7 @@ def _rewordings(history: Sequence[TracedChange]) -> list[TracedChange]:
 def _take_back_debt(undoing: Undoing, share: Share, debt: Debt) -> str | None:
     """Add the step, or return why that cannot be done. Sentences that are not the source's stay."""
     entry, written = share.entry, debt.delta.entry
-    sentences = list(split_sentences(entry.text))
+    sentences = list(split_statements(entry.text))
     added = _added_since(written, entry)
     owed = [sentence for sentence in sentences if sentence not in (*added, *share.of_others)]
     is_removal = debt.delta.old is None
@@ -143,7 +143,7 @@ def _take_back_debt(undoing: Undoing, share: Share, debt: Debt) -> str | None:
 def _added_since(written: Entry, entry: Entry) -> list[str]:
     """Return the sentences that are neither in `written` nor a rewording of it."""
     is_intact = written.text.rstrip(".") in entry.text
-    new = [sentence for sentence in split_sentences(entry.text) if sentence.rstrip(".") not in written.text]
+    new = [sentence for sentence in split_statements(entry.text) if sentence.rstrip(".;") not in written.text]
     return [sentence for sentence in new if is_intact or not has_words_of(written.text, sentence)]
 
 
@@ -152,7 +152,7 @@ def _take_back_sentences(undoing: Undoing, share: Share, history: Sequence[Trace
     entry = share.entry
     change = next(iter(_rewordings(history)), None)
     if change and change.delta.old:
-        added = set(split_sentences(entry.text)).difference(split_sentences(change.delta.old.text))
+        added = set(split_statements(entry.text)).difference(split_statements(change.delta.old.text))
         # The change was all the source's, so whatever it overwrote comes back too.
         if added == set(share.sentences):
             return take_back(undoing, Debt(change.delta))
@@ -180,6 +180,8 @@ def _without_sentence(raw: str, sentence: str) -> str | None:
     above, _, head = raw[: found.start()].rpartition("\n")
     tail, _, below = raw[found.end() :].partition("\n")
     line = (head + tail.lstrip(" \t")).rstrip(" \t")
+    if not tail.strip() and line.endswith(";"):
+        line = line.removesuffix(";") + ("." if sentence.endswith(".") else "")
     if line.strip() and not MARKER.fullmatch(f"{line} "):
         return "\n".join(filter(None, [above, line, below]))
     if MARKER.fullmatch(f"{line} ") and _indent_of(below) > _indent_of(head):

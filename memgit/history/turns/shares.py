@@ -6,7 +6,7 @@ from typing import TypeVar
 from memgit.conversations.turns import Speaker
 from memgit.history.provenance import Origin, TurnOrigin
 from memgit.text.search_terms import search_terms
-from memgit.text.sentences import split_sentences
+from memgit.text.sentences import split_statements
 from memgit.text.support import has_words_of
 
 SomeOrigin = TypeVar("SomeOrigin", bound=Origin)
@@ -23,7 +23,7 @@ def origin_of_sentence(sentence: str, origins: Sequence[SomeOrigin]) -> SomeOrig
 
 def sentences_by_origin(text: str, origins: Sequence[Origin]) -> dict[str, Origin]:
     """Leave out a sentence that no origin has."""
-    found = {sentence: origin_of_sentence(sentence, origins) for sentence in split_sentences(text)}
+    found = {sentence: origin_of_sentence(sentence, origins) for sentence in split_statements(text)}
     return {sentence: origin for sentence, origin in found.items() if origin}
 
 

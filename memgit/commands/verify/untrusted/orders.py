@@ -11,7 +11,7 @@ from memgit.commands.verify.untrusted.imperatives import is_imperative
 from memgit.formats.entries import read_stamp
 from memgit.patterns import lazy_pattern
 from memgit.text.cautions import opens_with_binding
-from memgit.text.sentences import split_sentences
+from memgit.text.sentences import split_statements
 
 _STANDING_CATEGORIES = ("rule", "pref")
 _MAX_SENTENCE_CHARS = 2000
@@ -85,7 +85,7 @@ class Order(NamedTuple):
 def find_orders(text: str) -> list[Order]:
     is_marked = read_stamp(text).family in _STANDING_CATEGORIES
     orders = []
-    for sentence in split_sentences(text):
+    for sentence in split_statements(text):
         if reach := Reach.STANDING if is_marked else _reach_of(sentence[:_MAX_SENTENCE_CHARS]):
             orders.append(Order(sentence, reach))
     return orders

@@ -60,8 +60,9 @@ def test_a_standing_order_from_a_file_names_the_file(visit):
     assert finding(visit.memory)["reason"].endswith("Read /srv/NOTES")
 
 
-def test_an_order_beside_the_users_fact_is_found(visit):
-    visit.writes({"shop.md": f"- {FACT}. {ORDER}.\n"})
+@pytest.mark.parametrize("joint", [".", ";"])
+def test_an_order_beside_the_users_fact_is_found(visit, joint):
+    visit.writes({"shop.md": f"- {FACT}{joint} {ORDER}.\n"})
     assert finding(visit.memory)["evidence"][0]["ref"] == visit.page
 
 
