@@ -17,6 +17,7 @@ from memgit.store.claude.whereabouts import starting_folder
 
 Entry = os.DirEntry[str]
 
+HERMES_LAYOUTS = ("hermes", "recall")
 # Fewer files than this are quicker to read than the index is to open.
 _MIN_FILES_TO_REMEMBER = 50
 

@@ -6,13 +6,28 @@ from memgit.git import repo
 
 SLOW_MODULES = {"git", "jsonschema", "markdown_it", "mcp", "shutil", "tempfile", "tomllib", "unidiff", "yaml"}
 UNUSED_MODULES = {"memgit.gate.open_violations", "memgit.git.exclusions", "memgit.merge", "memgit.upkeep"}
+CONVERSATION_READERS = {
+    "memgit.commands.verify.conversations",
+    "memgit.conversations.database",
+    "memgit.conversations.hosts.codex",
+    "memgit.history.index.turns.tables",
+}
+
+
+def loaded_by(store, *args):
+    process = store.spawn(*args, env={**store.env(), "PYTHONPROFILEIMPORTTIME": "1"})
+    _, report = process.communicate()
+    assert process.returncode == 0, report
+    return {line.rpartition("|")[2].strip() for line in report.splitlines()}
+
+
+@pytest.mark.parametrize("command", ["blame", "verify", "status"])
+def test_a_store_without_conversations_does_not_load_what_reads_them(aeon, command):
+    assert loaded_by(aeon, command) & CONVERSATION_READERS == set()
 
 
 def test_add_loads_no_slow_library_and_no_other_feature(aeon):
-    process = aeon.spawn("add", "Staging uses port 8443", env={**aeon.env(), "PYTHONPROFILEIMPORTTIME": "1"})
-    _, report = process.communicate()
-    assert process.returncode == 0, report
-    loaded = {line.rpartition("|")[2].strip() for line in report.splitlines()}
+    loaded = loaded_by(aeon, "add", "Staging uses port 8443")
     assert "memgit.commands.add" in loaded
     assert loaded & (SLOW_MODULES | UNUSED_MODULES) == set()
 

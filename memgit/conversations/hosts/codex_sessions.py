@@ -4,9 +4,8 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from memgit.conversations.hosts.codex import Rollout
 from memgit.conversations.places import (
     Entry,
     begun_in,
@@ -23,6 +22,9 @@ from memgit.conversations.turns import Turn
 from memgit.formats.structured import load_json
 from memgit.patterns import lazy_pattern
 from memgit.store.claude.home import real_path
+
+if TYPE_CHECKING:
+    from memgit.conversations.hosts.codex import Rollout
 
 _FOLDERS = ("sessions", "archived_sessions")
 # Below `sessions` are the year, the month and the day.
@@ -60,7 +62,9 @@ class RolloutReader:
         return self.rollout.read_record(conversation, record)
 
     @cached_property
-    def rollout(self) -> Rollout:
+    def rollout(self) -> "Rollout":
+        from memgit.conversations.hosts.codex import Rollout
+
         with suppress(OSError), Path(self._path).open("rb") as stream:
             return Rollout.from_first_row(load_json(stream.readline(MAX_ROW_BYTES).decode("utf-8", "replace")))
         return Rollout()

@@ -7,7 +7,7 @@ from typing import Any
 
 from memgit.conversations.building import TurnMaker, as_echoes, safe_id
 from memgit.conversations.database import MessageTable, Record, SessionTranscript, open_database, text_of
-from memgit.conversations.places import home_of_store, records_in
+from memgit.conversations.places import HERMES_LAYOUTS, home_of_store, records_in
 from memgit.conversations.problems import NotUnderstoodError, tell_not_understood
 from memgit.conversations.transcript import Owner, Transcript
 from memgit.conversations.turns import Speaker, Turn
@@ -84,7 +84,7 @@ def _users_home(owner: Owner) -> Path:
 
 
 def _own_database(owner: Owner) -> Path | None:
-    if owner.layout.name not in ("hermes", "recall"):
+    if owner.layout.name not in HERMES_LAYOUTS:
         return None
     users_home = _users_home(owner)
     home = home_of_store(owner, users_home)

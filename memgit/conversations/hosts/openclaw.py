@@ -1,4 +1,4 @@
-"""The events of OpenClaw's sessions. `openclaw_agents.py` finds them."""
+"""The events of OpenClaw's sessions. `openclaw_sessions.py` finds them."""
 
 from collections.abc import Mapping
 from typing import Any
