@@ -151,8 +151,10 @@ class Workspace:
         return self._turns[layout]
 
     def find_unread_conversations(self) -> list[Finding]:
-        """Say what this command has so far failed to read of them."""
-        return summarised(problem for library in self._turns.values() for problem in library.owner.problems)
+        """Say what this command has so far failed to read of them, or could not keep."""
+        libraries = self._turns.values()
+        problems = summarised(problem for library in libraries for problem in library.owner.problems)
+        return problems + [note for library in libraries for note in library.describe_lack_of_index()]
 
     def find_timeline(self, layout: Layout) -> "Timeline | None":
         return self.timeline(layout) if self.repo else None

@@ -2,9 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from datetime import datetime
 from functools import partial
 from itertools import islice
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from memgit.conversations.own import find_transcripts
@@ -15,6 +17,8 @@ from memgit.history.index.database import Database
 from memgit.history.index.memo import Key, key_of
 from memgit.history.index.turns import schema_for
 from memgit.history.index.turns.records import END_OF_TIME, Bounds, Kind, hash_of, time_of
+from memgit.model import Finding
+from memgit.remedies import Command, Remedy
 from memgit.text.ranking import rarity
 
 if TYPE_CHECKING:
@@ -23,6 +27,9 @@ if TYPE_CHECKING:
     from memgit.history.index.turns.tables import TurnTables
 
 T = TypeVar("T")
+
+# Indexing this much takes a few seconds.
+_MANY_BYTES = 32 << 20
 
 
 class Scope(NamedTuple):
@@ -87,6 +94,19 @@ class TurnLibrary:
     def has(self, conversation: str | None = None) -> bool:
         """Whether that conversation can be read, or any at all. This reads no turn."""
         return bool(self._transcripts) if conversation is None else conversation in self._keys_of
+
+    def describe_lack_of_index(self) -> list[Finding]:
+        """The index lives in the git directory, so without one every command reads the transcripts anew."""
+        if self.owner.git_dir is not None:
+            return []
+        size = 0
+        for path in {transcript.path for transcript in self.transcripts}:
+            with suppress(OSError):
+                size += Path(path).stat().st_size
+        if size < _MANY_BYTES:
+            return []
+        message = f"with no repository there is no index, so each command reads {size >> 20:,} MB of conversations"
+        return [Finding("no-index", "note", None, None, message, Remedy(Command("memgit", "init"), " makes one"))]
 
     def key(self, scope: Scope) -> Key:
         """Return what changes whenever the turns in `scope` do, for remembering an answer that rests on them.
