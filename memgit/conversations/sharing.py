@@ -11,6 +11,7 @@ from typing import Any, TypeVar, cast
 from memgit.conversations.turns import Speaker, read_turn_ref
 from memgit.errors import MemgitError
 from memgit.git.repo import Repo
+from memgit.remedies import Command, Remedy
 
 T = TypeVar("T")
 
@@ -33,8 +34,8 @@ def is_shared(repo: Repo | None, outlet: Outlet) -> bool:
             raise MemgitError(
                 "bad-config",
                 f"git config {SETTING} has {name!r}, which is not a place that conversations can be shared with",
-                f"list any of {', '.join(Outlet)}, as in `git config {SETTING} judges,report`",
-                f"or share nothing: `git config --unset {SETTING}`",
+                Remedy(f"list any of {', '.join(Outlet)}, as in ", Command("git", "config", SETTING, "judges,report")),
+                Remedy("or share nothing: ", Command("git", "config", "--unset", SETTING)),
             )
     return outlet in map(str.lower, names)
 

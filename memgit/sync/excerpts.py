@@ -12,6 +12,7 @@ from memgit.errors import GitError, MemgitError
 from memgit.git.side_refs import SideRef
 from memgit.messages import counted
 from memgit.model import Finding
+from memgit.remedies import Command, Remedy
 
 REF = "refs/memgit/excerpts"
 
@@ -69,7 +70,7 @@ class _Exchange:
             yield Finding("excerpts-shared", "note", None, None, message)
         if self._unread:
             message = f"{remote} has {counted(self._unread, 'file')} of excerpts that this memgit cannot read"
-            fix = f"upgrade memgit, or start afresh with `git push {remote} :{REF}`"
+            fix = Remedy("upgrade memgit, or start afresh with ", Command("git", "push", remote, f":{REF}"))
             yield Finding("excerpts-unreadable", "warning", None, None, message, fix)
 
     def _fetch(self) -> dict[str, Kept | None]:

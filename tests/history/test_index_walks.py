@@ -4,8 +4,8 @@ import os
 
 import pytest
 
-from memgit.history.index import Index
 from memgit.history.index.database import StaleIndexError
+from memgit.history.index.keeper import Keeper
 from tests.history.walks import Walk
 
 WALKS = int(os.environ.get("MEMGIT_TEST_WALKS", 3))
@@ -13,13 +13,13 @@ WALKS = int(os.environ.get("MEMGIT_TEST_WALKS", 3))
 
 @pytest.mark.parametrize("seed", range(WALKS))
 def test_any_walk_answers_as_a_fresh_index_does(aeon, monkeypatch, settled_files, seed):
-    recover = Index._recover
+    recover = Keeper._recover
 
-    def recover_only_from_pruning(index, error):
+    def recover_only_from_pruning(keeper, error):
         # Starting again gives the right answer too, and so would hide a fault.
         if not isinstance(error, StaleIndexError):
             raise error
-        recover(index, error)
+        recover(keeper, error)
 
-    monkeypatch.setattr(Index, "_recover", recover_only_from_pruning)
+    monkeypatch.setattr(Keeper, "_recover", recover_only_from_pruning)
     Walk(aeon, seed).run(30)

@@ -142,5 +142,6 @@ def test_a_writer_runs_once_for_all_the_pages_of_its_result(aeon):
 def test_a_long_error_is_paged_too(aeon):
     name = "x" * 20_000
     first, *later = read_pages(aeon, "search", query="relay", fails=True, **{name: 1})
-    assert first["error"]["code"] == "usage" and first["error"]["hints"] == ["search takes query, limit"]
+    assert first["error"]["code"] == "usage"
+    assert first["error"]["hints"] == ["search takes query, limit, conversations"]
     assert name in join_pages([first, *later])["error"]["message"]
