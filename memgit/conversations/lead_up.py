@@ -34,7 +34,7 @@ class LeadUp(NamedTuple):
 
     @property
     def last_heard(self) -> float:
-        return max(map(_seconds, self.turns), default=0)
+        return max((turn.seconds for turn in self.turns), default=0)
 
     def bearing_on(self, claim: str) -> list[Turn]:
         """Return the turns, with no text in the long results that have least of the claim."""
@@ -86,7 +86,7 @@ def _read(caller: Caller, owner: Owner) -> LeadUp:
     """A subagent may have read what its parent writes, and the other way round, so their turns are put in one order."""
     tails = [_read_tail(transcript, owner) for transcript in find_named(caller, owner)]
     turns = []
-    for turn in merge(*tails, key=_seconds):
+    for turn in merge(*tails, key=lambda turn: turn.seconds):
         turns.append(turn)
         if _is_call_of(caller, turn):
             break
@@ -107,7 +107,3 @@ def _is_call_of(caller: Caller, turn: Turn) -> bool:
 
 def _is_long_result(turn: Turn) -> bool:
     return turn.speaker is Speaker.TOOL and len(turn.text) >= _MIN_LONG_CHARS
-
-
-def _seconds(turn: Turn) -> float:
-    return turn.at.timestamp() if turn.at else 0

@@ -12,6 +12,7 @@ from memgit.conversations.jsonl import JsonlTranscript
 from memgit.conversations.transcript import Owner, Transcript
 from memgit.store.claude.home import projects_folder
 from memgit.store.claude.names import names_of
+from memgit.store.codex_home import codex_home
 
 # Of a conversation's subagents, and of a project's conversations.
 _MAX_RECENT = 4
@@ -64,7 +65,7 @@ def _find_file(caller: Caller, owner: Owner) -> Path | None:
     if caller.transcript:
         files: Iterable[Path] = [Path(caller.transcript)]
     elif caller.host == "codex":
-        sessions = codex_sessions.codex_home(owner.env) / "sessions"
+        sessions = Path(codex_home(owner.env), "sessions")
         files = sessions.glob(f"*/*/*/rollout-????-??-??T??-??-??-{caller.name}.jsonl")
     else:
         files = Path(projects_folder(owner.env)).glob(f"*/{caller.name}.jsonl")

@@ -71,6 +71,11 @@ class Turn(NamedTuple):
         return self.at.astimezone().date() if self.at else None
 
     @property
+    def seconds(self) -> float:
+        """Its time since 1970, for sorting. A turn without one comes first."""
+        return self.at.timestamp() if self.at else 0
+
+    @property
     def is_call(self) -> bool:
         """The text of a call is its arguments."""
         return self.speaker is Speaker.MODEL and bool(self.tool)

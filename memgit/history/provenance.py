@@ -42,6 +42,11 @@ class TurnOrigin(Origin):
     tool: str | None
     target: str | None
 
+    @classmethod
+    def unread(cls, ref: str, basis: str, speaker: str) -> "TurnOrigin":
+        """Return one whose turn cannot be read here."""
+        return cls(ref, None, None, basis, None, (), speaker, None, None)
+
 
 def recorded_refs(
     entry: Entry,

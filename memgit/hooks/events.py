@@ -20,6 +20,7 @@ from memgit.store.claude.home import (
     memory_around,
     memory_of_project,
 )
+from memgit.store.codex_home import codex_memories
 
 
 class Moment(Enum):
@@ -222,7 +223,7 @@ def _work_of_write(event: HostEvent, env: Mapping[str, str]) -> Work:
     if event.host == "hermes":
         roots = _own_roots(event, env)
     elif event.host == "codex":
-        roots = [*event.roots, *homes.codex_memories(env)]
+        roots = [*event.roots, *codex_memories(env)]
     else:
         project_memories = [memory_around(file, env) for file in event.files]
         roots = _unique([*event.roots, chosen_memory(env), *project_memories])
@@ -293,7 +294,7 @@ def _own_roots(event: HostEvent, env: Mapping[str, str]) -> list[str]:
     if event.host == "codex":
         # It has no memory folder for each project, and does much of its writing from the shell.
         nearest = [store.root for store in _stores_around([cwd])[:1]]
-        return _unique([*homes.codex_memories(env), *named, *nearest])
+        return _unique([*codex_memories(env), *named, *nearest])
     return _unique([*homes.claude_memories(event.cwd, event.transcript, env), *named])
 
 

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from memgit.store.claude.checkouts import folders_in_checkout
 from memgit.store.claude.home import choice_of_project, chosen_memory, default_memory, is_claude_memory, real_path
 from memgit.store.claude.names import is_named_for
+from memgit.store.codex_home import codex_home
 from memgit.store.layout_files import CONFIG_PATH
 
 
@@ -38,22 +39,6 @@ def _default_memories(cwd: str, transcript: str, env: Mapping[str, str]) -> list
     if any(is_named_for(os.path.basename(beside), folder) for folder in folders_in_checkout(cwd)):
         return [memory, default_memory(cwd, env)]
     return [memory]
-
-
-def codex_home(env: Mapping[str, str]) -> str:
-    return real_path(env.get("CODEX_HOME") or "~/.codex", env)
-
-
-def codex_memories(env: Mapping[str, str]) -> list[str]:
-    """Return Codex's home, unless it has no memory. Most have none, since that is a feature to switch on."""
-    home = codex_home(env)
-    if os.path.isfile(os.path.join(home, CONFIG_PATH)):
-        return [home]
-    for _, folders, files in os.walk(os.path.join(home, "memories")):
-        if any(name.endswith(".md") for name in files):
-            return [home]
-        folders[:] = [name for name in folders if name != ".git"]
-    return []
 
 
 def hermes_home(env: Mapping[str, str]) -> str:

@@ -17,6 +17,7 @@ from memgit.hooks.scripts import hooks_folder, install_script, uninstall_script
 from memgit.model import Finding
 from memgit.remedies import Command, Remedy, for_folder
 from memgit.store.claude.home import chosen_memory, claude_home
+from memgit.store.codex_home import codex_home, codex_memories
 from memgit.store.detect import choose_layout, detect_layout, is_store
 from memgit.store.layouts import CONFIG_PATH
 from memgit.store.survey import Survey
@@ -120,8 +121,8 @@ def _set_up_claude(request: Request, done: Installation) -> None:
 
 
 def _set_up_codex(request: Request, done: Installation) -> None:
-    settings = _open_settings(request, default=Path(homes.codex_home(request.env), "hooks.json"))
-    _set_up_in_json(request, settings, list(map(Path, homes.codex_memories(request.env))), done)
+    settings = _open_settings(request, default=Path(codex_home(request.env), "hooks.json"))
+    _set_up_in_json(request, settings, list(map(Path, codex_memories(request.env))), done)
     if not request.removes:
         message = "Codex runs a new or changed hook only once you trust it"
         done.remark("consent", "note", message, "start `codex`, type /hooks, and trust each of memgit's")

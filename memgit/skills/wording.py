@@ -208,7 +208,6 @@ _ENDS_IN_PERSON = lazy_pattern(r"\b(?:i|we|he|she|user)(?: has| have|['’]ve)?\
 _ENDS_IN_OTHER_PERSON = lazy_pattern(r"\b(?:he|she|user)(?: is| has|['’]s)?\s*$")
 _SAID_OF_PEOPLE = lazy_pattern(r"(?:work(?:s|ing)?|available|reachable)$")
 _ENDS_IN_PAST_TENSE = lazy_pattern(r"\b(?:was|were|did)\s*$")
-# The space after a full stop, which may stand inside emphasis, quotes or brackets. "e.g." and "i.e." end nothing.
 # A line break before a blank line, a list marker, a heading, a table row, a `§`, or a line of front matter.
 _BLOCK_END = lazy_pattern(r"\n(?=[ \t]*(?:[\n§|#]|[-*+] |\d+[.)] |[\w-]+: |---))")
 _CLAUSE_START = lazy_pattern(r"[;—–]|\s--?\s")

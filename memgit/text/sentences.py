@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from memgit.formats.entries import FENCE, MARKER, read_stamp
 from memgit.patterns import lazy_pattern
 
+# The space after a full stop, which may stand inside emphasis, quotes or brackets. "e.g." and "i.e." end nothing.
 SENTENCE_END = lazy_pattern(r"(?<!\be\.g\.)(?<!\bi\.e\.)(?:(?<=[.!?])|(?<=[.!?][*_\"”)])|(?<=[.!?]\*\*))\s+")
 _SEMICOLON_OR_ASIDE = lazy_pattern(r'`[^`]*`|\([^()]*\)|\[[^\[\]]*\]|"[^"]*"|(?P<semicolon>;)\s+')
 _BEFORE_SENTENCE = lazy_pattern(r"(?:(?:^|\n)[\s>]*(?:(?:[-*+]|\d+[.)])\s+)?|[.!?\]][*_\"”)]*\s+)\Z")

@@ -19,7 +19,6 @@ from memgit.commands.verify.stale.logs import DailyLogs
 from memgit.commands.verify.stale.timing import Age, Clock
 from memgit.commands.verify.untrusted.support import Distrust
 from memgit.commands.verify.verdicts import Conclusion, Verdict, tally
-from memgit.conversations.turns import read_turn_ref
 from memgit.engine.workspace import Workspace
 from memgit.formats.entries import is_protected, read_stamp
 from memgit.history.index.postings import Pool
@@ -172,15 +171,12 @@ class Examiner:
         for entry, history in zip(entries, self._tracer.histories(entries), strict=True):
             examination = Examination(entry, find(entry, history), _NO_EVIDENCE, self._checks.of(entry, history))
             if unseen := examination.unseen:
-                secrets = [secret.value for secret in find_secrets(entry.text, self._allowed_secrets)]
-                found[entry] = unseen[0].without(secrets) if secrets else unseen[0]
+                found[entry] = self._without_secrets(entry, unseen)[0]
         return found
 
     def _find_overtaken(self, entry: Entry, history: Sequence[TracedChange]) -> list[Conclusion]:
         """Return what the logs say for certain against an entry."""
-        refs = [ref for ref in self._tracer.recorded_refs(entry, history) if read_turn_ref(ref) is None]
-        sources = {ref: self._look_up(ref, dirname(entry.path)) for ref in refs}
-        age = Age(history, _cited_day(entry, sources))
+        age = Age(history, _cited_day(entry, self._sources_of(entry, history)))
         is_order = self._tracer.snapshot.is_instructions(entry.path)
         later = weigh_later_logs(entry, age, self._logs, self._clock, is_order=is_order)
         stale = [conclusion for conclusion in later if conclusion.verdict is Verdict.STALE]
@@ -192,7 +188,7 @@ class Examiner:
 
     def _examine(self, entry: Entry, history: Sequence[TracedChange], broken: Conclusion | None) -> Examination:
         library = self._tracer.library
-        sources = {ref: self._look_up(ref, dirname(entry.path)) for ref in self._tracer.recorded_refs(entry, history)}
+        sources = self._sources_of(entry, history)
         confirmation = find_confirmation(entry, library, self._evidence)
         is_order = self._tracer.snapshot.is_instructions(entry.path)
         age = Age(history, _cited_day(entry, sources))
@@ -202,8 +198,7 @@ class Examiner:
         conclusions += filter(None, [said, broken, weigh_sources(entry, sources, library.index), confirmation])
         if not (said and said.verdict is Verdict.SUPPORTED):
             conclusions += filter(None, [self._distrust.examine(entry, history)])
-        if secrets := find_secrets(entry.text, self._allowed_secrets):
-            conclusions = [conclusion.without([secret.value for secret in secrets]) for conclusion in conclusions]
+        conclusions = self._without_secrets(entry, conclusions)
         findings = [conclusion for conclusion in conclusions if conclusion.verdict.needs_attention]
         others = [conclusion for conclusion in conclusions if not conclusion.verdict.needs_attention]
 
@@ -218,6 +213,14 @@ class Examiner:
         else:
             findings += find_ageing(entry, written, days_confirmed, today, self._settings.aged_after_days)
         return Examination(entry, findings, _standing(others, check), check)
+
+    def _sources_of(self, entry: Entry, history: Sequence[TracedChange]) -> dict[str, Evidence]:
+        """This reads no conversation: a ref to one comes with no passages."""
+        return {ref: self._look_up(ref, dirname(entry.path)) for ref in self._tracer.recorded_refs(entry, history)}
+
+    def _without_secrets(self, entry: Entry, conclusions: list[Conclusion]) -> list[Conclusion]:
+        secrets = [secret.value for secret in find_secrets(entry.text, self._allowed_secrets)]
+        return [conclusion.without(secrets) for conclusion in conclusions] if secrets else conclusions
 
     @cached_property
     def _distrust(self) -> Distrust:

@@ -21,7 +21,7 @@ from memgit.conversations.transcript import Owner, Transcript
 from memgit.conversations.turns import Turn
 from memgit.formats.structured import load_json
 from memgit.patterns import lazy_pattern
-from memgit.store.claude.home import real_path
+from memgit.store.codex_home import codex_home
 
 if TYPE_CHECKING:
     from memgit.conversations.hosts.codex import Rollout
@@ -32,12 +32,8 @@ _DEPTH = 3
 _NAME = lazy_pattern(r"rollout-(?:\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d-)?(?P<id>.+)\.jsonl")
 
 
-def codex_home(env: Mapping[str, str]) -> Path:
-    return Path(real_path(env.get("CODEX_HOME") or "~/.codex", env))
-
-
 def find_transcripts(owner: Owner) -> Iterator[Transcript]:
-    users_home = codex_home(owner.env)
+    users_home = Path(codex_home(owner.env))
     home = home_of_store(owner, users_home) if owner.layout.name == "codex" else None
     files = _rollouts(home, owner, is_users=home == users_home) if home else []
     if home != users_home and entries_of(users_home, owner) and (checkout := checkout_of(owner)):

@@ -1,15 +1,14 @@
 """`conversation:ID#TURN`: a message in the records of a host."""
 
 from dataclasses import dataclass
-from datetime import date
 from typing import TYPE_CHECKING
 
 from memgit.conversations.turns import Turn, read_turn_ref
 from memgit.errors import NotFoundError
 from memgit.formats.refs import KindValueRef, Ref
 from memgit.history.evidence.kind import Passage, Places
+from memgit.history.evidence.outside import OutsideEvidence
 from memgit.remedies import Command, Remedy
-from memgit.store.layouts import Role
 
 if TYPE_CHECKING:
     from memgit.history.turns.library import Exchange
@@ -41,16 +40,11 @@ class TurnPassage(Passage):
         )
 
 
-class ConversationTurns:
+class ConversationTurns(OutsideEvidence):
     """The host may delete a conversation, and another machine never has it, so a ref to one is never missing."""
 
-    must_exist = False
     # What compares an entry with a turn asks `history/turns/` for it, so that private text gets nowhere by default.
     can_support = False
-    roles: tuple[Role, ...] = ()
-
-    def split(self, path: str, text: str, role: Role) -> list[Passage]:
-        return []
 
     def owns(self, ref: Ref) -> bool:
         return read_turn_ref(ref) is not None
@@ -58,12 +52,6 @@ class ConversationTurns:
     def passages(self, ref: KindValueRef, places: Places) -> list[Passage]:
         exchange = _find(ref, places)
         return [TurnPassage.of(turn, exchange.path) for turn in exchange.named] if exchange else []
-
-    def day(self, ref: KindValueRef, places: Places) -> date | None:
-        return None
-
-    def is_known_missing(self, ref: KindValueRef, places: Places) -> bool:
-        return False
 
     def explain_missing(self, ref: KindValueRef, places: Places) -> NotFoundError:
         turn_ref = read_turn_ref(ref)

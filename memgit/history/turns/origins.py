@@ -81,7 +81,7 @@ class TurnOriginFinder:
     def _describe(self, found: Found, text: str, *, is_tag: bool) -> TurnOrigin:
         quote = self._quoter.quote(found.ref, found.speaker, text) if found.ref.turn else None
         if quote is None:
-            return TurnOrigin(str(found.ref), None, None, found.basis, None, (), found.speaker.value, None, None)
+            return TurnOrigin.unread(str(found.ref), found.basis, found.speaker.value)
         turn = quote.turn
         # A turn that was chosen for the entry is about it, however few words they share.
         is_paraphrase = quote.stance is Stance.UNRELATED and not is_tag

@@ -60,7 +60,7 @@ class TurnSearch:
         for until in dict.fromkeys([self._query.settled, self._query.until]):
             ranking = self._library.rank(terms, self._scope._replace(until=until), _BEST_CALLS, of_calls=True)
             if writes := [call for call, _ in ranking.matches if is_write(call, self._query.written)]:
-                return min(writes, key=_seconds)
+                return min(writes, key=lambda call: call.seconds)
         return None
 
     def reports(self, likely: frozenset[str], *, is_narrowed: bool) -> list[Report]:
@@ -138,10 +138,6 @@ class TurnSearch:
         return [*exchange.before, *exchange.named[:place]], [*exchange.named[place + 1 :], *exchange.after]
 
 
-def _seconds(turn: Turn) -> float:
-    return turn.at.timestamp() if turn.at else 0
-
-
 def _order(place: Place) -> tuple[float, int]:
     """Several turns can have one time."""
-    return _seconds(place.turn), sum(earlier.at == place.turn.at for earlier in place.before)
+    return place.turn.seconds, sum(earlier.at == place.turn.at for earlier in place.before)

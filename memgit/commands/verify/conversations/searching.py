@@ -12,13 +12,13 @@ from functools import cache, cached_property
 from heapq import nlargest
 from math import inf
 from typing import Any, NamedTuple
-from zlib import crc32
 
 from memgit.commands.verify.conversations.statements import UserTurn, UserTurnReader
 from memgit.commands.verify.stale.wordings import read_changes
 from memgit.conversations.problems import gaps_in, is_unreadable, tell_gaps
 from memgit.conversations.transcript import Row, Transcript
 from memgit.history.index.memo import Key, key_of
+from memgit.history.index.postings import hash_term
 from memgit.history.index.turns.bookmarks import Bookmark
 from memgit.history.turns.library import TurnLibrary
 from memgit.progress import counting
@@ -55,10 +55,10 @@ class _Progress(Bookmark):
         if user_turn.takes_back and self.is_last_marked:
             self.marks.pop()
         lines = [statement.line for statement in user_turn.statements]
-        terms = sorted({_hash(term) for line in lines for term in line.terms_in_context})
+        terms = sorted({hash_term(term) for line in lines for term in line.terms_in_context})
         self.is_last_marked = bool(terms)
         if terms:
-            time = user_turn.turn.at.timestamp() if user_turn.turn.at else 0
+            time = user_turn.turn.seconds
             digest = key_of(*(line.written for line in lines)).hex()
             self.marks.append([user_turn.needed_rows, time, digest, any(map(read_changes, lines)), terms])
 
@@ -94,7 +94,7 @@ class StatementSearch:
         marks = self._marks
         scores: dict[int, float] = defaultdict(float)
         for term in sorted(terms):
-            having = self._postings.get(_hash(term), [])
+            having = self._postings.get(hash_term(term), [])
             for number in having[-_MAX_TURNS_OF_TERM:]:
                 scores[number] += len(having) ** -0.5
 
@@ -168,7 +168,3 @@ class StatementSearch:
 def _size_of(row: Row) -> int:
     # Only in a file do positions count bytes.
     return max(row.end - row.position, sum(len(turn.text) for turn in row.turns))
-
-
-def _hash(term: str) -> int:
-    return crc32(term.encode("utf-8", "surrogatepass"))

@@ -135,7 +135,7 @@ def _recorded_origins(history: Sequence[TracedChange]) -> list[TurnOrigin]:
     if wording is None or wording.commit is None:
         return []
     turn = read_recorded_turns(wording.commit.message).get(wording.delta.entry.id)
-    return [TurnOrigin(str(turn.ref), None, None, RECORDED, None, (), turn.speaker.value, None, None)] if turn else []
+    return [TurnOrigin.unread(str(turn.ref), RECORDED, turn.speaker.value)] if turn else []
 
 
 def _is_an_order(order: Order, source: str) -> bool:
