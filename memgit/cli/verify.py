@@ -127,8 +127,7 @@ def _show(session: Session, entry: VerifiedEntry, folder: Folder, project: str |
         if entry.verdict in (Verdict.STALE, Verdict.UNSUPPORTED, Verdict.UNTRUSTED) and entry.evidence[0].lines:
             session.say(Command("memgit", "source", entry.evidence[0].ref).render(folder), lead="  to read it all: ")
         if entry.verdict is Verdict.UNTRUSTED:
-            is_instructions = session.workspace().snapshot().is_instructions(entry.path)
-            in_file = ["--file", entry.path] if is_instructions else []
+            in_file = ["--file", entry.path] if entry.is_instruction else []
             undo = Command("memgit", "undo", "--source", entry.evidence[0].ref, "--inferred", *in_file, "--dry-run")
             session.say(session.ready_to_write(undo).render(folder), lead="  to preview taking it back: ")
         keep = Command("memgit", "verify", "--keep", entry.name, *(["--project", project] if project else []))

@@ -143,7 +143,8 @@ def source_entries(workspace: Workspace, ref: str) -> list[SourcedEntry]:
     entries = tracer.snapshot.entries(*LISTED_ROLES)
     traced = _blame(tracer, entries)
     for entry, blamed in zip(entries, traced, strict=True):
-        if share := _share_of(tracer, source, entry, blamed.origins):
+        share = _share_of_turns(source, entry, blamed.origins) or _share_of_files(tracer, source, entry, blamed.origins)
+        if share:
             for claim in share.claims:
                 # Only `blame` knows the sources of an entry in a `§` file.
                 sourced.append(SourcedEntry(**vars(replace(claim, sources=blamed.sources)), basis=share.basis))
@@ -175,7 +176,7 @@ def find_shares(tracer: Tracer, source: NamedSource, path: str | None) -> tuple[
             of_turns.append(share)
         elif path is None and tracer.snapshot.is_instructions(entry.path):
             continue
-        elif (share := _share_of(tracer, source, entry, blamed.origins)) and share.basis == INFERRED:
+        elif (share := _share_of_files(tracer, source, entry, blamed.origins)) and share.basis == INFERRED:
             inferred.append(share)
     return inferred, of_turns
 
@@ -184,10 +185,8 @@ def _blame(tracer: Tracer, entries: Sequence[Entry]) -> list[BlamedEntry]:
     return blame_entries(tracer, [Selection(entry) for entry in entries])
 
 
-def _share_of(tracer: Tracer, source: NamedSource, entry: Entry, origins: Sequence[Origin]) -> Share | None:
+def _share_of_files(tracer: Tracer, source: NamedSource, entry: Entry, origins: Sequence[Origin]) -> Share | None:
     """A list grows child by child, so one child may come from the source and the rest from elsewhere."""
-    if share := _share_of_turns(source, entry, origins):
-        return share
     origins = [origin for origin in origins if not read_turn_ref(origin.ref)]
     if any(origin.basis == RECORDED and source.is_named_by(origin.ref) for origin in origins):
         return Share(entry, RECORDED)

@@ -47,10 +47,9 @@ def most_added_by(term_rarity: float) -> float:
 
 def score_texts(postings: Mapping[str, Mapping[int, int]], lengths: Mapping[int, int]) -> Scores:
     """`postings` has each term of the query, and how often each text has it. Only the texts in `lengths` count."""
-    rarities = {
-        term: rarity(len(counts.keys() & lengths.keys()), len(lengths)) for term, counts in sorted(postings.items())
-    }
-    return score_part(postings, lengths, rarities, mean_length(sum(lengths.values()), len(lengths)))
+    having = _texts_having(postings, lengths)
+    rarities = {term: rarity(len(texts), len(lengths)) for term, texts in having.items()}
+    return _score(postings, having, lengths, rarities, mean_length(sum(lengths.values()), len(lengths)))
 
 
 def score_part(
@@ -60,13 +59,27 @@ def score_part(
     average_length: float,
 ) -> Scores:
     """Like `score_texts`, for some texts of a larger collection, in which the last two were measured."""
+    return _score(postings, _texts_having(postings, lengths), lengths, rarities, average_length)
+
+
+def _texts_having(postings: Mapping[str, Mapping[int, int]], lengths: Mapping[int, int]) -> dict[str, set[int]]:
+    # A sum of floats depends on its order, and a set's order differs from run to run.
+    return {term: postings[term].keys() & lengths.keys() for term in sorted(postings)}
+
+
+def _score(
+    postings: Mapping[str, Mapping[int, int]],
+    having: Mapping[str, set[int]],
+    lengths: Mapping[int, int],
+    rarities: dict[str, float],
+    average_length: float,
+) -> Scores:
     fixed = _SATURATION * (1 - _LENGTH_WEIGHT)
     per_term = _SATURATION * _LENGTH_WEIGHT / average_length
     by_text: dict[int, float] = defaultdict(float)
     matched: Counter[int] = Counter()
-    # A sum of floats depends on its order, and a set's order differs from run to run.
-    for term, counts in sorted(postings.items()):
-        texts = counts.keys() & lengths.keys()
+    for term, texts in having.items():
+        counts = postings[term]
         weight = most_added_by(rarities[term])
         for text in texts:
             count = counts[text]

@@ -38,6 +38,7 @@ class VerifiedEntry(Entry):
     """What a command takes to mean this very entry."""
     command: Command | None = field(default=None, repr=False, compare=False)
     """`fix`, as a value."""
+    is_instruction: bool = field(default=False, repr=False, compare=False)
 
     @property
     def is_fault(self) -> bool:
@@ -174,6 +175,7 @@ def _describe(
                 evidence=evidence,
                 name=name,
                 command=command,
+                is_instruction=snapshot.is_instructions(entry.path),
             )
         )
     counts = tally(entry.verdict for entry in entries)
