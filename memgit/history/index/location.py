@@ -11,6 +11,7 @@ from memgit.store.layouts import Layout
 _PACKAGE = Path(__file__).parents[2]
 _DERIVING_FOLDERS = (
     "commands/verify",
+    "commands/verify/conversations",
     "commands/verify/project",
     "commands/verify/stale",
     "conversations",
