@@ -15,7 +15,11 @@ from memgit.store.settings import FlushSettings, GateSettings, read_settings
 from tests import reference
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")), *(ROOT / "hooks/skills").glob("*/SKILL.md")]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md")), *(ROOT / "hooks/skills").glob("*/SKILL.md")]
+
+
+def name_of(page):
+    return str(page.relative_to(ROOT))
 
 
 def blocks(page, language):
@@ -43,7 +47,7 @@ def test_the_readme_opens_with_what_the_demo_prints():
     assert without_commit_ids(done.stdout) == without_commit_ids(blocks(ROOT / "README.md", "console")[0])
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_every_example_command_parses(page):
     text = "".join(blocks(page, "(?:sh|console|text)")).replace("\\\n", " ")
     for line in re.findall(r"^(?:\$ |    )?memgit (.*)", text, re.MULTILINE):
@@ -60,7 +64,7 @@ def test_every_example_command_parses(page):
     assert text or page.name != "README.md"
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_links_lead_somewhere_and_settings_load(page):
     prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(), flags=re.DOTALL)
     for target, _, anchor in (link.partition("#") for link in re.findall(r"\]\((?!https?:)([^)]+)\)", prose)):
