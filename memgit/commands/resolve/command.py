@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from memgit.commands.coverage import find_no_memory
-from memgit.commands.naming import Namer, select_to_change
+from memgit.commands.naming import Namer, find_past_place, follow_place, select_to_change
 from memgit.commands.resolve.conflicts import Conflict, can_remove, find_conflicts, mark_compatible, plan_settlements
 from memgit.commands.resolve.examining import examiner_for, weigher_for
+from memgit.commands.tracing import Tracer
 from memgit.engine.judging import Judging, run_judged
 from memgit.engine.pipeline import run_job
 from memgit.engine.plan import Plan
@@ -17,7 +18,9 @@ from memgit.remedies import Command, Remedy
 from memgit.store.layouts import LISTED_ROLES
 from memgit.store.pairs import Pair, assess_entries
 from memgit.store.selection import match_entries
+from memgit.store.snapshot import Snapshot
 from memgit.text.relations import Assessment, Relation
+from memgit.text.subjects import FORMER_VALUE
 
 
 @dataclass(frozen=True)
@@ -72,8 +75,8 @@ def _keep_both(workspace: Workspace, named: Sequence[str], keep: Sequence[str], 
 
 def _named_pair(workspace: Workspace, plan: Plan, first_query: str, second_query: str) -> Pair:
     """Two entries that a user names are a conflict, even if they do not look like one."""
-    first = select_to_change(workspace, plan.snapshot, first_query).entry
-    second = select_to_change(workspace, plan.snapshot, second_query).entry
+    first = _select_side(workspace, plan.snapshot, first_query)
+    second = _select_side(workspace, plan.snapshot, second_query)
     if first == second:
         raise UsageError("same-entry", f"both name {first.id}; nothing changed", "name the two sides of the conflict")
     plan.named.update((first.path, second.path))
@@ -81,6 +84,19 @@ def _named_pair(workspace: Workspace, plan: Plan, first_query: str, second_query
     if assessment.relation is not Relation.CONFLICT:
         assessment = Assessment(Relation.CONFLICT)
     return Pair(first, second, assessment)
+
+
+def _select_side(workspace: Workspace, snapshot: Snapshot, query: str) -> Entry:
+    """A side that has won another conflict since, and gained a note of the old value, still makes the same claim."""
+    place = find_past_place(workspace, snapshot, query)
+    successor = place and follow_place(Tracer.at(workspace, snapshot=snapshot), place).entry
+    if place and successor and _claim_of(successor) == _claim_of(place.selection.entry):
+        return successor
+    return select_to_change(workspace, snapshot, query).entry
+
+
+def _claim_of(entry: Entry) -> str:
+    return FORMER_VALUE.sub("", entry.text).removesuffix(".")
 
 
 def _find_kept_side(workspace: Workspace, plan: Plan, pairs: Sequence[Pair], query: str) -> Entry:
@@ -91,7 +107,7 @@ def _find_kept_side(workspace: Workspace, plan: Plan, pairs: Sequence[Pair], que
     sides = list(dict.fromkeys(sides))
 
     matches = match_entries(sides, query.strip()) if query.strip() else []
-    entry = matches[0] if len(matches) == 1 else select_to_change(workspace, plan.snapshot, query).entry
+    entry = matches[0] if len(matches) == 1 else _select_side(workspace, plan.snapshot, query)
     if entry not in sides:
         hint = "name the pair too, as in `memgit resolve A B --keep A`"
         raise RefusedError("no-conflict", f"{entry.id} is not a side of any conflict here; nothing changed", hint)

@@ -95,22 +95,52 @@ def plan_settlements(
     plan: Plan, pairs: Sequence[Pair], examine: Examiner, keep: Collection[Entry] = (), weigher: Weigher | None = None
 ) -> list[Conflict]:
     """Settle each conflict that is certain and proven, or that `keep` or a judge decides. List the others."""
-    sides_of_pairs = examine(plan, [(pair.first, pair.second) for pair in pairs])
-    examined = list(zip(pairs, sides_of_pairs, strict=True))
-    # Oldest first, so that of three values the last is kept, and says that it was the second.
-    examined.sort(key=_later_then_earlier)
-
     settler = _Settler(plan, keep, weigher)
     conflicts = []
-    for pair, sides in examined:
+    for pair, sides in examine_in_order(plan, pairs, examine):
         if conflict := settler.take_up(pair, sides):
             conflicts.append(conflict)
     return conflicts
 
 
+def examine_in_order(plan: Plan, pairs: Sequence[Pair], examine: Examiner) -> list[tuple[Pair, tuple[Side, Side]]]:
+    """The oldest come first, so that of three values the last is kept, and says that it was the second."""
+    sides_of_pairs = examine(plan, [(pair.first, pair.second) for pair in pairs])
+    return sorted(zip(pairs, sides_of_pairs, strict=True), key=_later_then_earlier)
+
+
 def _later_then_earlier(examined: tuple[Pair, tuple[Side, Side]]) -> list[SaidAt]:
     _, (first, second) = examined
     return sorted([first.said_at, second.said_at], reverse=True)
+
+
+def describe_open(plan: Plan, pair: Pair, sides: tuple[Side, Side], weigher: Weigher | None) -> Conflict:
+    """Say what the evidence makes of a conflict, and leave it as it is."""
+    ruling, shown, _ = _weigh_fully(sides, weigher)
+    is_settled = _is_proven(plan, pair, ruling)
+    is_recommended = is_settled or _is_recommended(plan, pair, ruling)
+    is_certain = pair.assessment.is_certain
+    return Conflict(shown, is_certain, is_settled, ruling.winner.entry.id, ruling.rule, ruling.reason, is_recommended)
+
+
+def _weigh_fully(sides: tuple[Side, Side], weigher: Weigher | None) -> Weighed:
+    ruling = weigh(*sides)
+    return weigher(sides, ruling) if weigher else Weighed(ruling, sides, sides)
+
+
+def _needs_person(plan: Plan, pair: Pair) -> bool:
+    """Neither the logs nor a judge can tell whether an order or the practice should give way."""
+    return plan.snapshot.is_instructions(pair.first.path) or plan.snapshot.is_instructions(pair.second.path)
+
+
+def _is_proven(plan: Plan, pair: Pair, ruling: Ruling) -> bool:
+    """Whether the loser may go unasked."""
+    is_firm = pair.assessment.is_certain and ruling.is_firm
+    return is_firm and not _needs_person(plan, pair) and can_remove(plan, ruling.loser.entry)
+
+
+def _is_recommended(plan: Plan, pair: Pair, ruling: Ruling) -> bool:
+    return pair.assessment.is_certain and ruling.is_decided and can_remove(plan, ruling.loser.entry)
 
 
 class _Settler:
@@ -129,16 +159,11 @@ class _Settler:
         if first is None or second is None:
             return None
 
-        ruling = weigh(*sides)
-        ruling, shown, for_judges = self._weigher(sides, ruling) if self._weigher else (ruling, sides, sides)
-        is_certain = pair.assessment.is_certain
-        # Neither the logs nor a judge can tell whether an order or the practice should give way.
-        needs_person = any(self._plan.snapshot.is_instructions(side.entry.path) for side in sides)
-        is_proven = is_certain and ruling.is_firm and not needs_person
-        is_settled = is_proven and can_remove(self._plan, ruling.loser.entry)
+        ruling, shown, for_judges = _weigh_fully(sides, self._weigher)
+        is_settled = _is_proven(self._plan, pair, ruling)
         chosen = next((side for side in sides if side.entry in self._keep), None)
         judged_by: Sequence[tuple[str, str]] = ()
-        if not self._keep and not is_settled and not needs_person:
+        if not self._keep and not is_settled and not _needs_person(self._plan, pair):
             chosen = _ask_judge(self._plan, pair, sides, ruling, for_judges)
             judged_by = self._plan.judged
 
@@ -154,7 +179,8 @@ class _Settler:
             kept = _settle(self._plan, ruling, winner, loser, judged_by)
             self._successors[words_at_address(ruling.winner.entry)] = kept
             self._successors[words_at_address(ruling.loser.entry)] = None
-        is_recommended = is_settled or (is_certain and ruling.is_decided and can_remove(self._plan, loser))
+        is_recommended = is_settled or _is_recommended(self._plan, pair, ruling)
+        is_certain = pair.assessment.is_certain
         return Conflict(shown, is_certain, is_settled, winner.id, ruling.rule, ruling.reason, is_recommended)
 
     def _current(self, side: Side) -> Entry | None:
