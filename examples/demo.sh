@@ -1,6 +1,6 @@
 #!/bin/sh
-# Builds a small invented store in a scratch folder and runs memgit on it.
-# Given the name of a new folder, it builds the store there and leaves it.
+# Builds an invented agent's repository with plain git, then finds, traces and undoes a wrong memory.
+# Given the name of a new folder, it builds the repository there and leaves it.
 set -eu
 
 if [ $# -gt 0 ]; then
@@ -14,51 +14,36 @@ cd "$store"
 export GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1
 unset MEMGIT_ROOT MEMGIT_JUDGE AEON_REPO_ROOT
 
-# Prints a command as it would be typed, then runs it on the given day.
+# Commits everything on the given day, as the agent does after a run.
+end_run() {
+    git add --all
+    GIT_AUTHOR_DATE="$1T09:00:00Z" GIT_COMMITTER_DATE="$1T09:00:00Z" \
+        git -c user.name=agent -c user.email=agent@example.invalid commit --quiet --message "daily run"
+}
+
+# Prints a command as it would be typed, then runs it.
 show() {
-    day=$1
-    shift
-    printf '\n$ memgit'
-    for word; do
-        case $word in
-        *" "*) printf ' "%s"' "$word" ;;
-        *) printf ' %s' "$word" ;;
-        esac
-    done
-    printf '\n'
-    quietly "$day" "$@" 2>&1
+    echo "\$ memgit $*"
+    memgit --today 2026-01-20 "$@" 2>&1
 }
 
-quietly() {
-    day=$1
-    shift
-    memgit --today "$day" "$@"
-}
+git init --quiet --initial-branch main
+mkdir -p memory/logs
 
-mkdir memory
-cat >memory/MEMORY.md <<'END'
-# Memory
+printf '# Memory\n\n- Staging uses port 8443\n' >memory/MEMORY.md
+end_run 2026-01-05
 
-## Lessons Learned
-- The mail relay drops attachments over 10 MB
-END
-quietly 2026-01-04 init >/dev/null
+printf '### proxy\n- Staging uses port 9443 behind the new proxy\n' >memory/logs/2026-01-09.md
+printf '# Memory\n\n- Staging uses port 9443\n- Backups run at 02:00\n' >memory/MEMORY.md
+end_run 2026-01-09
 
-show 2026-01-05 note deploy "Lesson: Staging uses port 8443"
-show 2026-01-05 flush
-show 2026-01-05 source logs/2026-01-05#deploy
+# Staging moves back, and only the log hears of it.
+printf '### rollback\n- Moved staging from port 9443 to port 8443\n' >memory/logs/2026-01-12.md
+end_run 2026-01-12
 
-printf '\n# Days later the agent misremembers, and cites a log that says no such thing.\n'
-quietly 2026-01-09 note release "Shipped 2.1 to staging" >/dev/null
-show 2026-01-09 add "Staging uses port 9443" --source logs/2026-01-09#release
-show 2026-01-09 resolve
-
-printf '\n# Then staging really moves, and only the log hears of it.\n'
-quietly 2026-01-10 note migration "Moved staging from port 8443 to port 7443" >/dev/null
-show 2026-01-10 verify
-
-printf '\n# The agent also drops a lesson. That is taken back after other work, which stays.\n'
-quietly 2026-01-10 forget "mail relay" >/dev/null
-quietly 2026-01-12 add "Backups run at 02:00" --section "Lessons Learned" >/dev/null
-show 2026-01-20 undo "mail relay"
-show 2026-01-20 log "mail relay"
+show verify
+echo
+show blame 9443
+echo
+show undo 9443
+show list

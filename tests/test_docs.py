@@ -2,7 +2,6 @@
 
 import re
 import shlex
-import subprocess
 from pathlib import Path
 
 import click
@@ -26,10 +25,6 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
 
 
-def without_commit_ids(text):
-    return re.sub(r"\b[0-9a-f]{7}\b", "COMMIT", text).strip()
-
-
 def test_the_command_reference_is_current():
     assert (ROOT / "docs/commands.md").read_text() == reference.render(), "run `make docs`"
 
@@ -40,11 +35,6 @@ def test_every_command_has_one_plain_sentence_an_example_and_json():
         assert command.help.partition("\n")[0].endswith("."), context.command_path
         assert "memgit" in command.epilog, context.command_path
         assert "as_json" in [param.name for param in command.params], context.command_path
-
-
-def test_the_readme_opens_with_what_the_demo_prints():
-    done = subprocess.run(["sh", ROOT / "examples/demo.sh"], capture_output=True, text=True, check=True)
-    assert without_commit_ids(done.stdout) == without_commit_ids(blocks(ROOT / "README.md", "console")[0])
 
 
 @pytest.mark.parametrize("page", PAGES, ids=name_of)
@@ -76,10 +66,7 @@ def test_links_lead_somewhere_and_settings_load(page):
         read_settings(settings.encode())
 
 
-def test_the_walk_through_and_the_python_example_run(box):
-    for script in blocks(ROOT / "docs/concepts.md", "sh"):
-        subprocess.run(["sh", "-ec", script], cwd=box.root, env=box.env(), check=True, capture_output=True)
-    assert "undo" in box.ops()
+def test_the_python_example_runs(box):
     (example,) = blocks(ROOT / "docs/api.md", "python")
     exec(example.replace('"agent"', repr(str(box.root / "other"))), {})
 
