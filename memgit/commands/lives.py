@@ -55,7 +55,7 @@ def life_of(
 
 def _history_from_place(tracer: Tracer, place: PastPlace, query: str) -> list[TracedChange]:
     life = follow_place(tracer, place)
-    if life.entry is None and not life.turns:
+    if life.entry is None and not life.events:
         message = f"{query}, {quoted(place.selection.entry.text)}, is not on this branch, or went in a merge"
         raise NotFoundError("no-history", message, "`git log --merges` lists the merges")
     return _history_of(tracer, life)
@@ -94,7 +94,7 @@ def _distinct_lives(departures: Iterable[Departure], living: Sequence[Entry]) ->
 
 def _last_seen(life: Successor) -> Hashable:
     """Exact doubles that went together are one choice, since putting back either has the same effect."""
-    change, delta = life.turns[-1]
+    change, delta = life.events[-1]
     return change, words_at_address(delta.entry), delta.entry.raw
 
 
@@ -104,13 +104,13 @@ def _in_file(lives: list[Successor], path: str | None) -> list[Successor]:
 
 
 def _latest_wording(life: Successor) -> Entry:
-    return life.entry or life.turns[-1].delta.entry
+    return life.entry or life.events[-1].delta.entry
 
 
 def _history_of(tracer: Tracer, life: Successor) -> list[TracedChange]:
-    if not life.turns:
+    if not life.events:
         return tracer.histories([_latest_wording(life)])[0]
-    change, delta = life.turns[-1]
+    change, delta = life.events[-1]
     last = TracedChange(change.commit, delta)
     if life.entry is None:
         if not change.parent or not delta.old:
@@ -127,7 +127,7 @@ def _is_earlier_part(life: Successor, history: Sequence[TracedChange]) -> bool:
     """Whether an entry that seems gone is the one with this history, which came back in another place."""
     if life.entry:
         return False
-    change, delta = life.turns[-1]
+    change, delta = life.events[-1]
     for comeback, removal in pairwise(history):
         is_same_commit = _id_of(removal.commit) == _id_of(change.commit)
         if not is_same_commit or removal.delta.new or removal.delta.entry.id != delta.entry.id:
@@ -140,8 +140,8 @@ def _is_earlier_part(life: Successor, history: Sequence[TracedChange]) -> bool:
 
 def _choice(life: Successor) -> Choice:
     if life.entry:
-        return Choice(life.entry, "reworded since" if life.turns else "")
-    change, delta = life.turns[-1]
+        return Choice(life.entry, "reworded since" if life.events else "")
+    change, delta = life.events[-1]
     remark = f"gone since {change.commit.day}" if change.commit else "gone since the last commit"
     if delta.old and change.parent:
         return Choice(delta.old, remark, name_at(change.parent, delta.old))

@@ -5,7 +5,7 @@ from itertools import dropwhile
 from typing import NamedTuple
 
 from memgit.history.exact_changes import ExactChange, ExactChanges, is_departure
-from memgit.history.successors import Successor, Turn, follow
+from memgit.history.successors import Event, Successor, follow
 from memgit.model import Entry
 from memgit.store.snapshot import Snapshot
 
@@ -18,10 +18,10 @@ class Departure(NamedTuple):
     present: Snapshot
 
     def follow(self) -> Successor:
-        """Return what became of the entry. It has at least one turn."""
+        """Return what became of the entry. It has at least one event."""
         change = self.later[0]
         successor = follow(self.entry, change.old_in(self.entry.path), self.later, self.present)
-        return successor if successor.turns else Successor(None, (Turn(change, change.fate_of(self.entry)),))
+        return successor if successor.events else Successor(None, (Event(change, change.fate_of(self.entry)),))
 
 
 def find_departures(changes: ExactChanges, entry_id: str, living: Sequence[Entry]) -> Iterator[Departure]:

@@ -13,7 +13,7 @@ from memgit.store.identity import Headings, is_exact_copy
 from memgit.store.snapshot import Snapshot
 
 
-class Turn(NamedTuple):
+class Event(NamedTuple):
     """What one change did to the entry."""
 
     change: ExactChange
@@ -25,7 +25,7 @@ class Successor(NamedTuple):
 
     entry: Entry | None
     """As it stands now, or None if it was removed."""
-    turns: tuple[Turn, ...] = ()
+    events: tuple[Event, ...] = ()
     """Oldest first."""
     stubs: tuple[Entry, ...] = ()
     """The short lines that stayed behind when its detail moved."""
@@ -34,9 +34,9 @@ class Successor(NamedTuple):
     def commit(self) -> str:
         """How a message names the last change: a short commit id, or a few words if there is none."""
         # The walk leaves out merges, so a change that it does not find was made by one.
-        if not self.turns:
+        if not self.events:
             return "a merge"
-        return name_of_change(self.turns[-1].change.commit)
+        return name_of_change(self.events[-1].change.commit)
 
 
 class Successors:
@@ -72,7 +72,7 @@ class _Follower:
 
     def __init__(self, entry: Entry, file: Sequence[Entry], *, into_merges: bool) -> None:
         self._into_merges = into_merges
-        self._turns: list[Turn] = []
+        self._events: list[Event] = []
         self._stubs: list[Entry] = []
         self._is_gone = False
         self._move_to(entry, file)
@@ -93,7 +93,7 @@ class _Follower:
         entry = None
         if not self._is_gone:
             entry = find_again(self._entry, self._file, present.any_document(self._entry.path).entries)
-        return Successor(entry, tuple(self._turns), tuple(self._stubs))
+        return Successor(entry, tuple(self._events), tuple(self._stubs))
 
     def _move_to(self, entry: Entry, file: Sequence[Entry]) -> None:
         self._entry = entry
@@ -107,7 +107,7 @@ class _Follower:
             self._move_to(delta.new, change.new_in(old.path))
             return
 
-        self._turns.append(Turn(change, delta))
+        self._events.append(Event(change, delta))
         latest = delta.new
         replacements = _replacements_of(old, change)
         if change.commit and op_of(change.commit) == "move":
@@ -125,7 +125,7 @@ class _Follower:
         """Of exact doubles that stand next to each other nobody can say which went, so it happened to each."""
         for double in _doubles_beside(old, change.old_in(old.path)):
             if change.fate_of(double).new is None:
-                self._turns.append(Turn(change, change.fate_of(double)))
+                self._events.append(Event(change, change.fate_of(double)))
                 return
 
     def _look_for_return(self, change: ExactChange) -> None:
@@ -138,7 +138,7 @@ class _Follower:
         if in_place:
             returned = min(in_place, key=lambda found: abs(found.line - entry.line))
             self._is_gone = False
-            self._turns.append(Turn(change, Delta(None, returned)))
+            self._events.append(Event(change, Delta(None, returned)))
             self._move_to(returned, file)
 
 
