@@ -95,8 +95,8 @@ class Walk:
 
     def scope(self):
         conversation = self.chance.choice([None, None, self.chance.choice(self.talks).id])
-        after, until = self.chance.choices([None, None, None, *MOMENTS], k=2)
-        return Scope(conversation, self.chance.choice(SPEAKERS), after, until)
+        until = self.chance.choice([None, None, None, *MOMENTS])
+        return Scope(conversation, self.chance.choice(SPEAKERS), until)
 
 
 @pytest.fixture

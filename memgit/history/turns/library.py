@@ -37,15 +37,12 @@ class Scope(NamedTuple):
 
     conversation: str | None = None
     speakers: frozenset[Speaker] = frozenset(Speaker)
-    after: datetime | None = None
     until: datetime | None = None
 
     def has(self, turn: Turn) -> bool:
         if self.conversation not in (None, turn.conversation) or turn.speaker not in self.speakers:
             return False
-        if turn.at is None:
-            return True
-        return (self.after is None or turn.at > self.after) and (self.until is None or turn.at <= self.until)
+        return turn.at is None or self.until is None or turn.at <= self.until
 
 
 class TurnMatch(NamedTuple):
@@ -169,7 +166,7 @@ class TurnLibrary:
 
     def _bounds_of(self, scope: Scope) -> Bounds:
         keys = None if scope.conversation is None else tuple(self._keys_of[scope.conversation])
-        return Bounds(keys, time_of(scope.after), time_of(scope.until) if scope.until else END_OF_TIME)
+        return Bounds(keys, time_of(scope.until) if scope.until else END_OF_TIME)
 
     def _find_in(self, key: int, turn_id: str, context: int, tables: "TurnTables") -> Exchange | None:
         named = tables.numbers_of(key, turn_id)

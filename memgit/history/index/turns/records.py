@@ -57,16 +57,10 @@ SPOT_COLUMNS = ", ".join(Spot._fields)
 
 
 class Bounds(NamedTuple):
-    """Some turns: those of `transcripts`, or of all for None, from after one time and up to another, or of no time."""
+    """Some turns: those of `transcripts`, or of all for None, up to a time. That takes in the `UNTIMED` ones."""
 
     transcripts: tuple[int, ...] | None
-    after: int
     until: int
-
-    @property
-    def spans(self) -> tuple[tuple[int, int], ...]:
-        """The first and last time of each stretch."""
-        return (UNTIMED, UNTIMED), (self.after + 1, self.until)
 
     @property
     def rows(self) -> str:

@@ -8,7 +8,7 @@ from itertools import compress
 from typing import Any, NamedTuple
 
 from memgit.history.index.database import Database
-from memgit.history.index.turns.records import UNTIMED, Bounds, Kind
+from memgit.history.index.turns.records import Bounds, Kind
 from memgit.history.index.turns.shelves import PLACE_BITS, Posting, Shelf, list_kinds, read_postings, read_shelf
 from memgit.text.ranking import mean_length, most_added_by, rarity, score_part
 
@@ -84,11 +84,9 @@ class Scorer:
 
     def _list_shelves(self) -> Iterator[tuple[Shelf, set[int] | None]]:
         """Yield each shelf, and the places of its turns that are within bounds, or None for all."""
-        _, after, until = self._bounds
-        query = f"SELECT number, earliest, latest FROM shelves WHERE kind IN ({self._kinds})"
-        for number, earliest, latest in self._database.run(query):
-            if earliest != UNTIMED and (latest <= after or earliest > until):
-                continue
+        until = self._bounds.until
+        query = f"SELECT number, latest FROM shelves WHERE kind IN ({self._kinds}) AND earliest <= ?"
+        for number, latest in self._database.run(query, until):
             held_count = self._select_held("count(DISTINCT slot)", number)
             if held_count == 0:
                 continue
@@ -97,8 +95,8 @@ class Scorer:
             if held_count not in (None, len(shelf.times)):
                 places = self._select_held(f"group_concat(slot % {1 << PLACE_BITS})", number)
                 members = set(map(int, places.split(",")))
-            if latest > until or (earliest <= after and after != UNTIMED):
-                timely = {place for place, time in enumerate(shelf.times) if after < time <= until or time == UNTIMED}
+            if latest > until:
+                timely = {place for place, time in enumerate(shelf.times) if time <= until}
                 members = timely if members is None else members & timely
             yield shelf, members
 

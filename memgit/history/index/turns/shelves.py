@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from memgit.history.index.database import Database
 from memgit.history.index.postings import hash_term, unpack_numbers
-from memgit.history.index.turns.records import END_OF_TIME, SPOT_COLUMNS, Bounds, Kind, Spot, SpotReader
+from memgit.history.index.turns.records import SPOT_COLUMNS, Bounds, Kind, Spot, SpotReader
 from memgit.progress import tally
 from memgit.text.search_terms import search_terms
 
@@ -105,13 +105,13 @@ def drop_shelf(database: Database, number: int) -> None:
 def fill_shelves(database: Database, open_reader: OpenReader, bounds: Bounds, kinds: Collection[Kind]) -> None:
     """Index the words of all such turns that have no place yet, a batch at a time."""
     query = f"SELECT kind, count(*) FROM {bounds.rows} AND slot IS NULL AND kind IN ({list_kinds(kinds)})"
-    query += " AND time BETWEEN ? AND ? GROUP BY kind"
-    counts = {(Kind(kind), span): count for span in bounds.spans for kind, count in database.run(query, *span)}
+    query += " AND time <= ? GROUP BY kind"
+    counts = dict(database.run(query, bounds.until))
     total = sum(counts.values())
     done = 0
     with tally("indexing turn", total) as show:
-        for kind, span in counts:
-            filler = _Filler(database, open_reader, bounds, kind, span)
+        for kind in counts:
+            filler = _Filler(database, open_reader, bounds, Kind(kind))
             while waiting := filler.list_waiting():
                 show(min(done, total))
                 done += filler.shelve(waiting)
@@ -122,26 +122,23 @@ def list_kinds(kinds: Collection[Kind]) -> str:
 
 
 class _Filler:
-    def __init__(
-        self, database: Database, open_reader: OpenReader, bounds: Bounds, kind: Kind, span: tuple[int, int]
-    ) -> None:
+    def __init__(self, database: Database, open_reader: OpenReader, bounds: Bounds, kind: Kind) -> None:
         self._database = database
         self._open_reader = open_reader
         self._bounds = bounds
         self._kind = kind.value
-        self._first_time, self._last_time = span
 
     def list_waiting(self) -> list[_Waiting]:
-        """Return the earliest. A batch runs on past the span, since one query after another asks for a little more."""
+        """Return the earliest. A batch runs on past the bounds, since each query asks for a little more."""
         query = f"SELECT {SPOT_COLUMNS}, time, size FROM {self._bounds.rows}"
-        query += " AND slot IS NULL AND kind = ? AND time BETWEEN ? AND ? ORDER BY time LIMIT ?"
-        rows = self._database.run(query, self._kind, self._first_time, END_OF_TIME, _SHELF_TURNS)
+        query += " AND slot IS NULL AND kind = ? ORDER BY time LIMIT ?"
+        rows = self._database.run(query, self._kind, _SHELF_TURNS)
         by_digest: dict[int, _Waiting] = {}
         for *columns, time, size in rows:
             spot = Spot(*columns)
             by_digest.setdefault(spot.digest, _Waiting(spot, time, size))
         waiting = list(by_digest.values())
-        return waiting if waiting and waiting[0].time <= self._last_time else []
+        return waiting if waiting and waiting[0].time <= self._bounds.until else []
 
     def shelve(self, waiting: Sequence[_Waiting]) -> int:
         """Index as many as fit one shelf, and return how many. That is none if another process was quicker."""

@@ -23,15 +23,8 @@ def forget_totals(database: Database, since: int) -> None:
 
 
 def total_within(database: Database, bounds: Bounds) -> int:
-    total = _total_until(database, bounds, max(bounds.until, bounds.after))
-    if bounds.after != UNTIMED:
-        total -= _total_until(database, bounds, bounds.after) - _total_until(database, bounds, UNTIMED)
-    return total
-
-
-def _total_until(database: Database, bounds: Bounds, until: int) -> int:
     # A caller's "now" is new in every run, and the last turn before it seldom is.
-    ((until,),) = database.run("SELECT max(time) FROM turns WHERE time <= ?", until)
+    ((until,),) = database.run("SELECT max(time) FROM turns WHERE time <= ?", bounds.until)
     if until is None:
         return 0
     scope = hash_of(bounds.transcripts)
