@@ -324,15 +324,17 @@ class Store:
         inferred: bool = False,
         file: str | None = None,
         partial: bool = False,
+        to: str | date | None = None,
         dry_run: bool = False,
     ) -> Result:
         """Take back a commit, a run, an entry's last change, or all that came from one `source`.
 
         Entries that are only inferred to come from it are named in the findings, or with `inferred` taken back.
+        With `to`, a revision or a day, the entry `target` or else all of `file` is put back as it was then.
         """
         from memgit.undo.command import undo
 
-        return _with_unread(self, undo, target, source, file, inferred, partial, dry_run)
+        return _with_unread(self, undo, target, source, file, inferred, partial, to, dry_run)
 
     @explains_os_errors
     def source(self, ref: str) -> Sequence[Passage]:

@@ -114,6 +114,7 @@ def _show_side(session: Session, side: "Side") -> None:
 @click.option("--source", metavar="REF", help="Take back all that came from this log section, conversation or turn.")
 @click.option("--inferred", is_flag=True, help="With --source, also what is only inferred to come from it.")
 @click.option("--file", metavar="PATH", help="Only the changes to this file.")
+@click.option("--to", metavar="WHEN", help="Put one entry or --file back as it was at this commit, or on this day.")
 @click.option("--partial", is_flag=True, help="Undo the rest even if some entries have changed since.")
 def undo(
     session: Session,
@@ -121,6 +122,7 @@ def undo(
     source: str | None,
     inferred: bool,
     file: str | None,
+    to: str | None,
     partial: bool,
     dry_run: bool,
 ) -> None:
@@ -130,10 +132,10 @@ def undo(
     """
 
     def look_up(store: "Store", target: str | None) -> object:
-        return store.undo(target, source=source, partial=True, dry_run=True)
+        return store.undo(target, source=source, partial=True, to=to, dry_run=True)
 
     with pointing_elsewhere(session, look_up, [target]):
         result = session.store.undo(
-            target, source=source, inferred=inferred, file=file, partial=partial, dry_run=dry_run
+            target, source=source, inferred=inferred, file=file, partial=partial, to=to, dry_run=dry_run
         )
     session.result(result, "nothing to undo")

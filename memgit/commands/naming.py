@@ -65,7 +65,11 @@ class Namer:
 
 
 def name_at(commit: str, entry: Entry) -> str:
-    return f"{commit[:_REVISION_CHARS]}:{entry.where}"
+    return f"{short_revision(commit)}:{entry.where}"
+
+
+def short_revision(commit: str) -> str:
+    return commit[:_REVISION_CHARS]
 
 
 def find_past_place(workspace: Workspace, snapshot: Snapshot, query: str) -> PastPlace | None:

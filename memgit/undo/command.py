@@ -2,7 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from datetime import date
 
+from memgit.commands.diff.period import Period
+from memgit.commands.diff.versions import open_past
 from memgit.commands.lives import life_of
 from memgit.commands.naming import Namer, changes_behind
 from memgit.commands.sourced import NamedSource, find_shares
@@ -28,6 +31,7 @@ from memgit.store.snapshot import Snapshot
 from memgit.undo.inferred import plan_inferred, report_left
 from memgit.undo.instructions import without_unnamed, without_unnamed_shares
 from memgit.undo.modes import ModeInverter
+from memgit.undo.period import reverse_entry, reverse_file
 from memgit.undo.steps import Reversal, plan_reversals, refuse_blocked
 from memgit.undo.turns import divide, plan_turns
 
@@ -45,9 +49,12 @@ def undo(
     file: str | None,
     inferred: bool,
     partial: bool,
+    to: str | date | None,
     dry_run: bool,
 ) -> Result:
-    if (target is None) == (source is None):
+    if to is not None:
+        _require_entry_or_file(target, source, file)
+    elif (target is None) == (source is None):
         raise UsageError("usage", "give a commit, a run or an entry, or else --source REF", "`memgit log` lists them")
     if inferred and source is None:
         raise UsageError("usage", "--inferred goes only with --source REF", "leave it out")
@@ -55,13 +62,23 @@ def undo(
 
     def job(plan: Plan) -> None:
         planner = _Planner(workspace, plan, file)
-        if source is not None:
+        if to is not None:
+            planner.plan_return(target, to)
+        elif source is not None:
             planner.plan_source(source, takes_inferred=inferred)
         elif target is not None:
             planner.plan_target(target.strip())
         refuse_blocked(plan, planner.blocked, partial=partial)
 
     return run_job(workspace, job, dry_run=dry_run).result
+
+
+def _require_entry_or_file(target: str | None, source: str | None, file: str | None) -> None:
+    if source is not None:
+        raise UsageError("usage", "--to does not go with --source; nothing changed", "give one of them")
+    if target is None and file is None:
+        hint = "name an entry, or a whole file with --file PATH"
+        raise UsageError("usage", "--to needs to know what to put back; nothing changed", hint)
 
 
 class _Planner:
@@ -85,6 +102,19 @@ class _Planner:
         self._plan_reversals(reversals, [target])
         if not self._plan.steps and not self._plan.findings and not self.blocked:
             _report_inseparable(self._plan, reversals[0])
+
+    def plan_return(self, target: str | None, to: str | date) -> None:
+        """A `target` that is a memory file stands for all of it."""
+        plan = self._plan
+        period = Period(self._workspace, plan.start, open_past(self._workspace, plan.start, to).commit)
+        whole = self._path if target is None else find_path(plan.start, target)
+        if whole:
+            plan.named.add(whole)
+            reversals = reverse_file(plan, period, whole)
+        else:
+            reversals = reverse_entry(plan, period, (target or "").strip(), self._path)
+        modes = ModeInverter(self._workspace.require_repo(), self._tracer.commit)
+        self.blocked += plan_reversals(plan, reversals, modes)
 
     def plan_source(self, source: str, *, takes_inferred: bool) -> None:
         bad = NamedSource(source, self._tracer)

@@ -45,6 +45,13 @@ class Reversal:
     """What git has for each of `paths`, before the commit and after it."""
     is_one_file: bool = False
     """Whether the user asked that no other file change."""
+    deltas: Sequence[Delta] | None = None
+    """The only deltas that are meant, where the caller has paired the entries itself."""
+    subject: str | None = None
+
+    @property
+    def is_whole(self) -> bool:
+        return self.is_wanted is None and self.deltas is None
 
 
 def plan_reversals(plan: Plan, reversals: Sequence[Reversal], modes: ModeInverter) -> list[Finding]:
@@ -68,7 +75,7 @@ def refuse_blocked(plan: Plan, findings: Sequence[Finding], *, partial: bool) ->
 def _plan_reversal(plan: Plan, reversal: Reversal, modes: ModeInverter) -> list[Finding]:
     """Add the step that undoes what can be undone, and return what cannot."""
     current = plan.snapshot
-    is_whole = reversal.is_wanted is None
+    is_whole = reversal.is_whole
     leaves = {path: reversal.leaves[path] for path in reversal.paths if path in reversal.leaves}
     linked = {path: change for path, change in leaves.items() if is_whole and has_link(change)}
     paths = [path for path in reversal.paths if path not in linked]
@@ -102,7 +109,7 @@ def _plan_reversal(plan: Plan, reversal: Reversal, modes: ModeInverter) -> list[
         writes = {**{path: current.read(path) for path in paths}, **writes}
     plan.add(
         "undo",
-        _subject(reversal),
+        reversal.subject or _subject(reversal),
         writes,
         entries=[*inverter.touched, *(delta.entry.id for delta in also_changed)],
         replaces=[*inverter.replaced, *(delta.old.id for delta in also_changed if delta.old and delta.new)],
@@ -121,10 +128,12 @@ def _other_parts(reversal: Reversal, current: Snapshot, writes: dict[str, bytes 
     if not current.layout.topics_are_memories or reversal.is_one_file:
         return {}
     further = complete_memories(current, writes, reversal.before, reversal.after)
-    return further if reversal.is_wanted is None else further | carry_back(current, writes | further)
+    return further if reversal.is_whole else further | carry_back(current, writes | further)
 
 
-def _wanted_deltas(reversal: Reversal, paths: Sequence[str]) -> list[Delta]:
+def _wanted_deltas(reversal: Reversal, paths: Sequence[str]) -> Sequence[Delta]:
+    if reversal.deltas is not None:
+        return reversal.deltas
     old = entries_in(reversal.before, paths)
     new = entries_in(reversal.after, paths)
     deltas = diff_entries(old, new, read_account(reversal.message), exact=True)

@@ -37,16 +37,16 @@ def open_versions(workspace: Workspace, old: str | date | None, new: str | date 
         if new is not None:
             raise UsageError("usage", f"{old!r} names two versions already", "give A..B, or A and B")
         return _open_range(workspace, present, old)
-    before = _open_commit(workspace, present, head) if old is None else _open_past(workspace, present, old)
-    after = _open_work_tree(workspace, present, head) if new is None else _open_past(workspace, present, new)
+    before = open_commit(workspace, present, head) if old is None else open_past(workspace, present, old)
+    after = open_work_tree(workspace, present, head) if new is None else open_past(workspace, present, new)
     return before, after
 
 
 def _open_range(workspace: Workspace, present: Snapshot, span: str) -> tuple[Version, Version]:
     """A missing end is HEAD, and `A...B` starts where the two parted."""
     old, dots, new = span.partition("..." if "..." in span else "..")
-    before = _open_past(workspace, present, old or "HEAD")
-    after = _open_past(workspace, present, new or "HEAD")
+    before = open_past(workspace, present, old or "HEAD")
+    after = open_past(workspace, present, new or "HEAD")
     if dots == "..":
         return before, after
     repo = workspace.require_repo()
@@ -54,10 +54,10 @@ def _open_range(workspace: Workspace, present: Snapshot, span: str) -> tuple[Ver
     if base is None:
         hint = repo.deepen_hint or "give A..B to compare the two as they are"
         raise NotFoundError("no-revision", f"the two ends of {span!r} have no commit in common", hint)
-    return _open_commit(workspace, present, base), after
+    return open_commit(workspace, present, base), after
 
 
-def _open_past(workspace: Workspace, present: Snapshot, when: str | date) -> Version:
+def open_past(workspace: Workspace, present: Snapshot, when: str | date) -> Version:
     try:
         tracer = Tracer.at(workspace, when, present)
     except NotFoundError as error:
@@ -75,11 +75,11 @@ def _is_path(workspace: Workspace, word: str) -> bool:
     return bool(word) and os.path.lexists(workspace.root / word)
 
 
-def _open_commit(workspace: Workspace, present: Snapshot, commit: str | None) -> Version:
+def open_commit(workspace: Workspace, present: Snapshot, commit: str | None) -> Version:
     return Version(workspace.snapshot_at(commit, present), commit)
 
 
-def _open_work_tree(workspace: Workspace, present: Snapshot, head: str | None) -> Version:
+def open_work_tree(workspace: Workspace, present: Snapshot, head: str | None) -> Version:
     """Read the work tree as a commit of it would hold it, so that committing changes no diff."""
     repo = workspace.require_repo()
     status = read_status(repo, present.layout.globs)
