@@ -2,14 +2,18 @@
 
 from functools import cached_property
 
+from memgit.commands.edit import require_editable
 from memgit.commands.offers import Offer
 from memgit.engine.capture import find_outside_edits
 from memgit.engine.workspace import Workspace
+from memgit.errors import RefusedError
 from memgit.git.status import read_status
 from memgit.model import Entry
 from memgit.remedies import Command
 from memgit.secrets import hide_secrets
-from memgit.store.snapshot import Snapshot
+from memgit.store.snapshot import Snapshot, Writes
+
+INIT = Command("memgit", "init")
 
 
 class OfferMaker:
@@ -27,12 +31,20 @@ class OfferMaker:
         status = read_status(repo, self.snapshot.layout.globs)
         return frozenset(find_outside_edits(self._workspace, self.snapshot, status).held)
 
+    def can_change(self, entry: Entry, name: str) -> bool:
+        """Whether a plain `edit` or `forget` of `name` would be let through, and would still mean this entry."""
+        try:
+            require_editable(self.snapshot, entry, protected=False)
+        except RefusedError:
+            return False
+        return is_lasting(name, entry) and entry.path not in self.held
+
     def to_read(self, command: Command, effect: str) -> Offer | None:
         return self._offer(command, effect, removes=False)
 
     def to_write(self, command: Command, effect: str, *, removes: bool) -> Offer | None:
         if self._workspace.repo is None:
-            command = Command("memgit", "init").and_then(command)
+            command = command if command.runs[0] == INIT.runs[0] else INIT.and_then(command)
             effect = f"Puts the store under git, then {effect[0].lower()}{effect[1:]}"
         return self._offer(command, effect, removes=removes)
 
@@ -48,3 +60,10 @@ class OfferMaker:
 def is_lasting(name: str, entry: Entry) -> bool:
     """A bare `PATH:LINE` means another entry once the lines shift, so no offer that writes may use one."""
     return name != entry.where
+
+
+def describe_removal(words: str, entry: Entry, writes: Writes) -> str:
+    """Begin the effect of removing an entry, for which `words` stand. More goes if it is all that its memory says."""
+    others = [path for path in writes if path != entry.path]
+    rest = f", with the rest of its memory in {' and '.join(others)}" if others else ""
+    return f"Removes {words} from {entry.path}{rest}"

@@ -44,7 +44,7 @@ def for_outlet(value: T, repo: Repo | None, outlet: Outlet) -> T:
     """Return a result, or any part of one, without the words of conversations unless they are shared with `outlet`.
 
     A dataclass whose `ref` names a conversation loses all its text but `_PUBLIC_FIELDS`, so a new field is private.
-    One that has such `evidence` loses its `reason` too, which may quote it.
+    One that has such `evidence` loses its `reason` and its `fix` too, which may quote it.
     """
     return value if is_shared(repo, outlet) else cast(T, _without_words(value))
 
@@ -63,6 +63,8 @@ def _without_words(value: Any) -> Any:
             members_by_name[name] = _emptied(members_by_name[name])
     if turn := next(filter(_is_turn, members_by_name.get("evidence", ())), None):
         members_by_name["reason"] = f"see {turn.ref} ({getattr(turn, 'speaker', Speaker.UNKNOWN)}), which is private"
+        if "fix" in members_by_name:
+            members_by_name["fix"] = None
     return replace(value, **members_by_name)
 
 

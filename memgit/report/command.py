@@ -1,46 +1,45 @@
 """`report`: the store, its past and what needs attention, as data and as one HTML page."""
 
 import os
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
-from memgit.commands.blame import BlamedEntry, blame_entries
 from memgit.commands.check.command import check
-from memgit.commands.resolve.conflicts import Conflict, find_conflicts, plan_settlements
-from memgit.commands.resolve.examining import examiner_for, weigher_for
+from memgit.commands.offer_maker import OfferMaker
+from memgit.commands.resolve.listing import list_conflicts
 from memgit.commands.tracing import Tracer
 from memgit.conversations.sharing import Outlet, for_outlet
 from memgit.engine.arguments import refuse_future
-from memgit.engine.plan import Plan
 from memgit.engine.serialise import to_json
 from memgit.engine.workspace import Workspace
 from memgit.errors import MemgitError, RefusedError, UsageError
 from memgit.history.net_changes import Batch
 from memgit.model import Finding
-from memgit.remedies import for_folder
+from memgit.report.anchors import Anchors
+from memgit.report.conflicts import ReportedConflict, describe_conflicts
 from memgit.report.digest import Digest, batches_since, default_since, fold_changes, start_of_week_ending
+from memgit.report.entries import ReportedEntry, describe_entries, find_verdicts
+from memgit.report.findings import ReportedFinding, describe_findings
 from memgit.report.page import DOCTYPE, render_page
 from memgit.report.sizes import Size, measure_sizes
+from memgit.report.summary import Problem, summarise
 from memgit.secrets import hide_secrets
 from memgit.store.layouts import LISTED_ROLES
-from memgit.store.selection import Selection
 from memgit.store.snapshot import Snapshot
 
-
-@dataclass(frozen=True)
-class ReportedEntry(BlamedEntry):
-    """`age_days` counts from its first commit, and is None if it has none. Unless `complete`, it is a lower bound."""
-
-    age_days: int | None
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
 class Report:
     """`name` is the store's folder. `output` is where the page was written, if anywhere.
 
-    Nothing is settled here: a conflict is `settled` if a plain `resolve` would settle it.
+    `summary` says in words what is wrong, worst first. It is empty only if memory was found and read, and nothing is.
+    Every command in a report is for the store's root.
     """
 
     name: str
@@ -48,11 +47,12 @@ class Report:
     today: date
     commit: str | None
     shallow: bool
+    summary: tuple[Problem, ...]
     sizes: tuple[Size, ...]
     digest: Digest
     entries: tuple[ReportedEntry, ...]
-    conflicts: tuple[Conflict, ...]
-    findings: tuple[Finding, ...]
+    conflicts: tuple[ReportedConflict, ...]
+    findings: tuple[ReportedFinding, ...]
     output: str | None = None
     page: str = field(default="", repr=False)
 
@@ -94,35 +94,41 @@ def _is_page_or_empty(file: Path) -> bool:
 
 
 def _gather(workspace: Workspace, tracer: Tracer, since: date | None) -> Report:
-    """A store that `check` or `resolve` cannot work on needs its report all the more, so a failure is a finding."""
+    snapshot = tracer.snapshot
+    maker = OfferMaker(workspace, snapshot)
     sizes, digest = _read_past(workspace, tracer, since)
-    try:
-        findings = list(check(workspace).findings)
-    except MemgitError as error:
-        findings = [_describe_failure("the store could not be checked", error)]
-    try:
-        conflicts = _list_conflicts(workspace, tracer.snapshot)
-    except MemgitError as error:
-        conflicts = []
-        findings.append(_describe_failure("conflicts could not be looked for", error))
-    findings += _limits_of_history(workspace, tracer)
+    failures: list[Finding] = []
+    checked = _attempt(lambda: check(workspace).findings, "the store could not be checked", failures)
+    conflicts = _attempt(lambda: list_conflicts(workspace, snapshot), "conflicts could not be looked for", failures)
+    verdicts = _attempt(lambda: find_verdicts(workspace, tracer), "the entries could not be verified", failures)
 
-    selections = [Selection(entry) for entry in tracer.snapshot.entries(*LISTED_ROLES)]
-    blamed = blame_entries(tracer, selections)
-    # The page is read elsewhere, so it names no record's file.
-    findings += [replace(problem, path=None) for problem in workspace.find_unread_conversations()]
+    anchors = Anchors(snapshot.entries(*LISTED_ROLES))
+    entries = describe_entries(workspace, tracer, maker, anchors, verdicts)
+    reported_conflicts = describe_conflicts(maker, conflicts, entries)
+    findings = describe_findings(workspace, tracer, maker, [*checked, *failures])
     return Report(
         name=workspace.root.name,
-        layout=tracer.snapshot.layout.name,
+        layout=snapshot.layout.name,
         today=workspace.today,
         commit=tracer.commit,
         shallow=bool(workspace.repo and workspace.repo.is_shallow),
+        summary=tuple(summarise(snapshot, sizes, entries, reported_conflicts, findings)),
         sizes=tuple(sizes),
         digest=digest,
-        entries=tuple(ReportedEntry(**vars(entry), age_days=_age_days(entry, workspace.today)) for entry in blamed),
-        conflicts=tuple(conflicts),
-        findings=tuple(map(_without_folder, findings)),
+        entries=tuple(entries),
+        conflicts=tuple(reported_conflicts),
+        findings=tuple(findings),
     )
+
+
+def _attempt(read: Callable[[], Sequence[T]], what_failed: str, failures: list[Finding]) -> Sequence[T]:
+    """A store that a command cannot work on needs its report all the more, so a failure becomes a finding."""
+    try:
+        return read()
+    except MemgitError as error:
+        fix = "; ".join(error.hints) or None
+        failures.append(Finding(error.code, "error", None, None, f"{what_failed}: {error.message}", fix))
+        return ()
 
 
 def _read_past(workspace: Workspace, tracer: Tracer, since: date | None) -> tuple[list[Size], Digest]:
@@ -142,41 +148,3 @@ def _read_past(workspace: Workspace, tracer: Tracer, since: date | None) -> tupl
     batches.append((None, edits))
     sizes = measure_sizes(snapshot, landings, workspace.blobs, today)
     return sizes, fold_changes(batches, since, today)
-
-
-def _without_folder(finding: Finding) -> Finding:
-    """The page is read elsewhere, so its commands are for the store's root and name no folder of this machine."""
-    return replace(finding, fix=for_folder(finding.fix, None)) if finding.fix else finding
-
-
-def _list_conflicts(workspace: Workspace, snapshot: Snapshot) -> list[Conflict]:
-    """Plan what `resolve` would do, and throw the plan away. Certain conflicts come first."""
-    plan = Plan(snapshot, workspace.now)
-    # An entry that a file repeats word for word is in the same conflict each time.
-    distinct = {}
-    pairs = find_conflicts(snapshot, workspace.index(snapshot.layout), LISTED_ROLES)
-    for conflict in plan_settlements(plan, pairs, examiner_for(workspace), weigher=weigher_for(workspace, snapshot)):
-        entries = frozenset((side.entry.path, side.entry.id) for side in conflict.sides)
-        distinct[entries] = conflict
-    return sorted(distinct.values(), key=lambda conflict: not conflict.certain)
-
-
-def _limits_of_history(workspace: Workspace, tracer: Tracer) -> list[Finding]:
-    if workspace.repo and workspace.repo.is_shallow:
-        message = "this clone's history is cut short, so ages, sizes and changes go back only as far as it does"
-        return [Finding("shallow", "warning", None, None, message, workspace.repo.deepen_hint)]
-    if tracer.commit is None:
-        return [Finding("no-history", "note", None, None, "there is no history yet", "run `memgit init`")]
-    return []
-
-
-def _describe_failure(what: str, error: MemgitError) -> Finding:
-    fix = "; ".join(error.hints) or None
-    return Finding(error.code, "error", None, None, f"{what}: {error.message}", fix)
-
-
-def _age_days(entry: BlamedEntry, today: date) -> int | None:
-    days = [date.fromisoformat(version.date) for version in entry.history if version.commit]
-    if not days:
-        return None
-    return max((today - min(days)).days, 0)

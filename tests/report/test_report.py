@@ -112,6 +112,8 @@ def test_conflicts_and_findings_are_those_of_resolve_and_check(aeon):
     lines = "- Staging uses port 8443\n- Staging uses port 9443\n- Cron is hourly [source: logs/2026-01-02#none]\n"
     aeon.commit({MEMORY: AEON_MEMORY + lines})
     data = aeon.json("report")
+    assert [len(conflict.pop("offers")) for conflict in data["conflicts"]] == [2]
+    assert [finding.pop("offer") for finding in data["findings"]] == [None]
     assert data["conflicts"] == aeon.json("resolve", "--dry-run")["conflicts"] != []
     assert data["findings"] == aeon.run("check", "--json").json["findings"] != []
 

@@ -67,6 +67,11 @@ def check(
     return CheckResult(repair.run, dry_run, repair.changes, (), tuple(findings), repair.captured, is_ok)
 
 
+def find_violations(workspace: Workspace, live: Snapshot) -> list[Violation]:
+    """Return what a plain `check` is about, in the form that a repair takes."""
+    return _inspect(workspace, live, Scope())
+
+
 def _require_sensible(staged: bool, span: str | None, fix: bool, accept: bool, restore: bool) -> None:
     if staged and span is not None:
         raise UsageError("usage", "--staged and --range name different things to check", "give one of them")

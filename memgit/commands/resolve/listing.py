@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from memgit.commands.memories.removing import without_loser
 from memgit.commands.naming import Namer
-from memgit.commands.offer_maker import OfferMaker, is_lasting
+from memgit.commands.offer_maker import OfferMaker, describe_removal, is_lasting
 from memgit.commands.offers import Offer
 from memgit.commands.resolve.conflicts import Conflict, describe_open, examine_in_order, find_conflicts
 from memgit.commands.resolve.examining import examiner_for, weigher_for
@@ -94,6 +94,5 @@ def offers_for(maker: OfferMaker, conflict: Conflict) -> tuple[Offer, ...]:
 
 def _describe_keeping(snapshot: Snapshot, winner: Entry, loser: Entry) -> str:
     kept, lost = quoted_apart([winner.text, loser.text], _MAX_QUOTED_CHARS)
-    others = [path for path in without_loser(snapshot, loser, winner) if path != loser.path]
-    rest = f", with the rest of that memory in {' and '.join(others)}" if others else ""
-    return f"Removes {lost} from {loser.path}{rest}, and keeps {kept}, which may gain a note of the old value."
+    removal = describe_removal(lost, loser, without_loser(snapshot, loser, winner))
+    return f"{removal}, and keeps {kept}, which may gain a note of the old value."

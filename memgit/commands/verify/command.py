@@ -38,6 +38,8 @@ class VerifiedEntry(Entry):
     """What a command takes to mean this very entry."""
     command: Command | None = field(default=None, repr=False, compare=False)
     """`fix`, as a value."""
+    correction: str | None = field(default=None, repr=False, compare=False)
+    """The text that `fix` gives it, or "" if that removes it."""
     is_instruction: bool = field(default=False, repr=False, compare=False)
 
     @property
@@ -156,6 +158,16 @@ def _describe(
     examinations: Sequence[Examination],
     conclusions: Sequence[Conclusion],
 ) -> VerifyResult:
+    entries = describe_examined(workspace, snapshot, examinations, conclusions)
+    counts = tally(entry.verdict for entry in entries)
+    has_error = any(finding.level == "error" for finding in result.findings)
+    is_ok = not has_error and not any(entry.is_fault for entry in entries)
+    return VerifyResult(**vars(result), entries=tuple(entries), counts=counts, ok=is_ok)
+
+
+def describe_examined(
+    workspace: Workspace, snapshot: Snapshot, examinations: Sequence[Examination], conclusions: Sequence[Conclusion]
+) -> list[VerifiedEntry]:
     name_of = Namer(workspace, snapshot)
     entries = []
     for (entry, *_), conclusion in zip(examinations, conclusions, strict=True):
@@ -175,13 +187,11 @@ def _describe(
                 evidence=evidence,
                 name=name,
                 command=command,
+                correction=conclusion.correction if command else None,
                 is_instruction=snapshot.is_instructions(entry.path),
             )
         )
-    counts = tally(entry.verdict for entry in entries)
-    has_error = any(finding.level == "error" for finding in result.findings)
-    is_ok = not has_error and not any(entry.is_fault for entry in entries)
-    return VerifyResult(**vars(result), entries=tuple(entries), counts=counts, ok=is_ok)
+    return entries
 
 
 def _fix_for(snapshot: Snapshot, entry: Entry, name: str, conclusion: Conclusion) -> Command | None:
@@ -194,4 +204,7 @@ def _fix_for(snapshot: Snapshot, entry: Entry, name: str, conclusion: Conclusion
     deciding = conclusion.evidence[0].ref if conclusion.verdict is Verdict.STALE else None
     if not correction:
         return Command("memgit", "forget", name, "--reason", f"finished, says {deciding}")
-    return Command("memgit", "edit", name, correction, *(["--source", deciding] if deciding else []))
+    source = ["--source", deciding] if deciding else []
+    if correction.startswith("-"):
+        return Command("memgit", "edit", *source, "--", name, correction)
+    return Command("memgit", "edit", name, correction, *source)

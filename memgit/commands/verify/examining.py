@@ -62,6 +62,15 @@ class Examination(NamedTuple):
     def conclusion(self) -> Conclusion:
         return next(iter(self.unseen), self.standing)
 
+    @property
+    def confirmed(self) -> date | None:
+        """The last day on which evidence, or whoever checked it, bore it out."""
+        if self.standing.verdict is not Verdict.SUPPORTED:
+            return None
+        if self.standing.day:
+            return date.fromisoformat(self.standing.day)
+        return self.check.day if self.check else None
+
 
 def default_entries(snapshot: Snapshot) -> list[Entry]:
     return _current_memory(snapshot) + snapshot.entries(Role.INSTRUCTIONS)
