@@ -25,7 +25,7 @@ bench: .venv/.runtime
 	$(BIN)/python benchmarks/speed.py $(ARGS)
 
 docs: .venv/.dev
-	$(BIN)/python -m tests.reference > docs/commands.md
+	$(BIN)/python -m scripts.reference
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

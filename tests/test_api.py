@@ -13,7 +13,7 @@ import memgit
 from memgit.recall.api import Recall
 from memgit.reflect.api import Reflect
 from memgit.skills.api import Skills
-from tests import reference
+from scripts.reference.commands import commands
 
 GROUPS = {"skills": Skills, "recall": Recall, "reflect": Reflect}
 METHODS = [
@@ -42,7 +42,7 @@ def test_importing_the_package_loads_nothing_else():
 
 def test_a_commands_options_are_keywords_of_its_method():
     positional = []
-    for _, context in reference.commands():
+    for _, context in commands():
         *group, name = context.command_path.split()[1:]
         method = getattr(GROUPS.get("".join(group), memgit.Store), name, None)
         options = {param.name for param in context.command.params if isinstance(param, click.Option)}

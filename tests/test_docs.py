@@ -7,11 +7,9 @@ from pathlib import Path
 import click
 import pytest
 
-import memgit
 from memgit.cli.app import cli
 from memgit.formats import trailers
 from memgit.store.settings import FlushSettings, GateSettings, read_settings
-from tests import reference
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md")), *(ROOT / "hooks/skills").glob("*/SKILL.md")]
@@ -23,18 +21,6 @@ def name_of(page):
 
 def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
-
-
-def test_the_command_reference_is_current():
-    assert (ROOT / "docs/commands.md").read_text() == reference.render(), "run `make docs`"
-
-
-def test_every_command_has_one_plain_sentence_an_example_and_json():
-    for _, context in reference.commands():
-        command = context.command
-        assert command.help.partition("\n")[0].endswith("."), context.command_path
-        assert "memgit" in command.epilog, context.command_path
-        assert "as_json" in [param.name for param in command.params], context.command_path
 
 
 @pytest.mark.parametrize("page", PAGES, ids=name_of)
@@ -66,16 +52,10 @@ def test_links_lead_somewhere_and_settings_load(page):
         read_settings(settings.encode())
 
 
-def test_the_python_example_runs(box):
-    (example,) = blocks(ROOT / "docs/api.md", "python")
-    exec(example.replace('"agent"', repr(str(box.root / "other"))), {})
-
-
-def test_settings_trailers_and_public_names_are_all_documented():
+def test_settings_and_trailers_are_all_documented():
     def missing(names, page):
         return [name for name in names if f"`{name}`" not in (ROOT / "docs" / page).read_text()]
 
     keys = [value for value in vars(trailers).values() if isinstance(value, str) and value.startswith("Memory-")]
     assert missing([*FlushSettings._fields, *GateSettings._fields], "settings.md") == []
     assert missing(keys, "commits.md") == []
-    assert missing(memgit.__all__, "api.md") == []

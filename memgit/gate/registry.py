@@ -1,6 +1,6 @@
 """Every rule of the gate, and the stages at which it applies. To add a rule, add a row to `RULES`."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from enum import Flag, auto
 from typing import NamedTuple
 
@@ -42,8 +42,16 @@ class Stage(Flag):
     """For `check`: the whole store, as if one change had brought it all."""
 
 
+class Fault(NamedTuple):
+    """What a finding's code stands for, as the manual lists it. `level` is the one that a new fault has."""
+
+    code: str
+    level: str
+    meaning: str
+
+
 class Rule(NamedTuple):
-    codes: tuple[str, ...]
+    faults: Sequence[Fault]
     check: Callable[[Review], Iterable[Finding]]
     stages: Stage
     is_loss: bool = False
@@ -52,6 +60,10 @@ class Rule(NamedTuple):
     """Its findings are warnings, unless the settings make them errors."""
     expected_of: tuple[str, ...] = ()
     """The ops of jobs that exist to do this, so that `check --range` does not hold it against their commits."""
+
+    @property
+    def codes(self) -> tuple[str, ...]:
+        return tuple(fault.code for fault in self.faults)
 
 
 def _check_recall_index(review: Review) -> Iterable[Finding]:
@@ -94,41 +106,140 @@ _STANDING = Stage.CHANGE | Stage.STORE
 
 RULES = (
     # Jobs, captures and pushes search each version that git would store, with this rule's `find_new_secrets`.
-    Rule(("secret",), check_secrets, Stage.COMMIT | Stage.STORE),
-    Rule(("outside-layout",), check_layout, Stage.JOB),
-    Rule(("read-only",), check_read_only, _WRITTEN | Stage.COMMIT, is_loss=True, expected_of=("undo", "restore")),
-    Rule(("generated",), check_generated, Stage.JOB),
-    # A capture holds back what breaks this rule.
-    Rule(("host-refuses",), check_host_front_matter, Stage.JOB | Stage.CHANGE),
-    Rule(("source-missing",), check_sources, _WRITTEN | _STANDING),
-    Rule(("over-budget",), check_budgets, _WRITTEN | _STANDING | Stage.SYNC),
-    Rule(("log-deleted",), check_deleted_logs, _WRITTEN | Stage.COMMIT, is_loss=True, expected_of=("undo", "prune")),
-    Rule(("log-rewritten",), check_rewritten_logs, _WRITTEN | Stage.COMMIT, is_loss=True, expected_of=("undo",)),
-    Rule(("protected-removed",), check_protected, _WRITTEN | Stage.COMMIT, is_loss=True, expected_of=("undo",)),
     Rule(
-        ("mass-loss",),
+        [Fault("secret", "error", "A memory file or its name holds a token, a key or a password.")],
+        check_secrets,
+        Stage.COMMIT | Stage.STORE,
+    ),
+    Rule(
+        [Fault("outside-layout", "error", "A command would write a file that is not memory.")], check_layout, Stage.JOB
+    ),
+    Rule(
+        [Fault("read-only", "error", "A file that the layout marks as read-only has changed.")],
+        check_read_only,
+        _WRITTEN | Stage.COMMIT,
+        is_loss=True,
+        expected_of=("undo", "restore"),
+    ),
+    Rule(
+        [Fault("generated", "warning", "The host rebuilds this file, so a change to it may not last.")],
+        check_generated,
+        Stage.JOB,
+    ),
+    # A capture holds back what breaks this rule.
+    Rule(
+        [Fault("host-refuses", "error", "A change breaks the host's rules for front matter.")],
+        check_host_front_matter,
+        Stage.JOB | Stage.CHANGE,
+    ),
+    Rule(
+        [Fault("source-missing", "error", "A `[source: ...]` tag names nothing in the logs, archives or history.")],
+        check_sources,
+        _WRITTEN | _STANDING,
+    ),
+    Rule(
+        [Fault("over-budget", "warning; error at a hard cap", "A file is larger than its budget.")],
+        check_budgets,
+        _WRITTEN | _STANDING | Stage.SYNC,
+    ),
+    Rule(
+        [Fault("log-deleted", "error", "A log was deleted, and no archive has its lines.")],
+        check_deleted_logs,
+        _WRITTEN | Stage.COMMIT,
+        is_loss=True,
+        expected_of=("undo", "prune"),
+    ),
+    Rule(
+        [Fault("log-rewritten", "error", "A log lost or changed lines that no archive has.")],
+        check_rewritten_logs,
+        _WRITTEN | Stage.COMMIT,
+        is_loss=True,
+        expected_of=("undo",),
+    ),
+    Rule(
+        [Fault("protected-removed", "error", "An entry marked `[rule]` or `[meta]` is gone.")],
+        check_protected,
+        _WRITTEN | Stage.COMMIT,
+        is_loss=True,
+        expected_of=("undo",),
+    ),
+    Rule(
+        [Fault("mass-loss", "error", "Most of a file's entries, or of a folder's files, are gone.")],
         _check_mass_loss,
         _WRITTEN | Stage.COMMIT | Stage.AGENT | Stage.SYNC,
         is_loss=True,
         expected_of=("undo", "prune", "evict", "merge", "recall", "reflect", "skill"),
     ),
     Rule(
-        ("placeholder",),
+        [Fault("placeholder", "error", 'A line such as "the rest as before" stands where entries were.')],
         _check_placeholders,
         Stage.CAPTURE | Stage.COMMIT | Stage.AGENT,
         is_loss=True,
         expected_of=("undo", "recall", "reflect"),
     ),
-    Rule(("conflict-marker",), check_conflict_markers, Stage.CAPTURE | Stage.AGENT | _STANDING),
-    Rule(("hidden-text",), check_hidden_text, Stage.CAPTURE | Stage.AGENT | _STANDING),
-    Rule(("retracted",), check_retractions, Stage.CAPTURE | Stage.AGENT | _STANDING),
-    Rule(("duplicate-heading",), check_repeated_headings, _STANDING),
-    Rule(("duplicate-entry",), check_repeated_entries, _STANDING, is_advice=True),
-    Rule(("orphan-topic",), check_orphans, _STANDING, is_advice=True),
-    Rule(("dead-pointer",), _check_links, _STANDING, is_advice=True),
-    Rule(("front-matter-lost",), check_front_matter, Stage.CAPTURE | Stage.CHANGE, is_advice=True),
-    Rule(("recall-duplicate", "recall-missing", "recall-orphan"), _check_recall_index, _STANDING),
+    Rule(
+        [Fault("conflict-marker", "error", "A file has git's conflict markers, or is unmerged.")],
+        check_conflict_markers,
+        Stage.CAPTURE | Stage.AGENT | _STANDING,
+    ),
+    Rule(
+        [Fault("hidden-text", "error", "A line has characters that a model reads and a person cannot see.")],
+        check_hidden_text,
+        Stage.CAPTURE | Stage.AGENT | _STANDING,
+    ),
+    Rule(
+        [Fault("retracted", "error", "An entry repeats a claim that `forget --retract` marked as false.")],
+        check_retractions,
+        Stage.CAPTURE | Stage.AGENT | _STANDING,
+    ),
+    Rule(
+        [Fault("duplicate-heading", "warning; error in a hot file", "One heading stands twice under the same parent.")],
+        check_repeated_headings,
+        _STANDING,
+    ),
+    Rule(
+        [Fault("duplicate-entry", "warning", "The same entry stands twice.")],
+        check_repeated_entries,
+        _STANDING,
+        is_advice=True,
+    ),
+    Rule(
+        [Fault("orphan-topic", "warning", "No index or other memory leads the agent to this topic file.")],
+        check_orphans,
+        _STANDING,
+        is_advice=True,
+    ),
+    Rule(
+        [Fault("dead-pointer", "warning", "An entry names or links to a file that is not there.")],
+        _check_links,
+        _STANDING,
+        is_advice=True,
+    ),
+    Rule(
+        [Fault("front-matter-lost", "warning", "A Claude Code note has lost its `name` or `description`.")],
+        check_front_matter,
+        Stage.CAPTURE | Stage.CHANGE,
+        is_advice=True,
+    ),
+    Rule(
+        [
+            Fault("recall-duplicate", "error", "Two recall notes, or two lines of their index, have one number."),
+            Fault("recall-missing", "error", "The index lists a recall note that is not there."),
+            Fault("recall-orphan", "error", "The index does not list a recall note."),
+        ],
+        _check_recall_index,
+        _STANDING,
+    ),
 )
+
+REMARKS = (
+    Fault("check-relaxed", "warning", "A change loosens these rules, or allows a secret."),
+    Fault("shallow", "warning", "The clone lacks history that a check needs."),
+    Fault("limit", "warning", "A file is too large, or too deeply nested, to be checked."),
+    Fault("encoding", "warning", "A file cannot be read as text."),
+    Fault("not-fixed", "warning", "`--fix` or `--restore` left a fault as it was, and says why."),
+)
+"""What `check` says of its own work. No rule finds these, and no setting changes them."""
 
 
 def rules_at(stages: Stage) -> list[Rule]:

@@ -7,7 +7,7 @@ import pytest
 from memgit import Finding
 from memgit.gate import registry
 from memgit.gate.levels import CODES
-from memgit.gate.registry import Rule, Stage
+from memgit.gate.registry import Fault, Rule, Stage
 from memgit.gate.waivers import Waivers
 from tests.commands.check.test_work_tree import found
 from tests.support import MEMORY, PROJECT
@@ -23,7 +23,8 @@ def check_shouting(review):
 @pytest.fixture
 def register(monkeypatch):
     def add_rule(stages):
-        monkeypatch.setattr(registry, "RULES", (*registry.RULES, Rule(("shouting",), check_shouting, stages)))
+        shouting = Rule([Fault("shouting", "error", "An entry is all capitals.")], check_shouting, stages)
+        monkeypatch.setattr(registry, "RULES", (*registry.RULES, shouting))
 
     return add_rule
 

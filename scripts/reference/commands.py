@@ -1,4 +1,6 @@
-"""Prints docs/commands.md from `--help`. `make docs` saves it."""
+"""The page of commands, from `--help`."""
+
+from collections.abc import Iterator
 
 import click
 
@@ -8,26 +10,18 @@ _SHARED = ("root", "today", "as_json", "help")
 _INTRO = """\
 # Commands
 
-<!-- Generated from --help by `make docs`. -->
-
-Every command takes these options, before or after its name:
+This is what `memgit COMMAND --help` prints. [Terms](terms.md) explains the words, and [Formats](formats.md) has the
+exit codes and the JSON. Every command also takes these options, before or after its name:
 
 | Option | Meaning |
 |---|---|
-| `-C DIR`, `--root DIR` | The store. Default: `MEMGIT_ROOT`, `AEON_REPO_ROOT`, or the one around here. |
+| `-C DIR`, `--root DIR` | The store. Default: `MEMGIT_ROOT`, `AEON_REPO_ROOT`, or the one around the current folder. |
 | `--today DATE` | Act as if today were this day. Commits get that date too. |
-| `--json` | Print the result, or the error, as [JSON](api.md#json). |
-
-| Exit status | Meaning |
-|---|---|
-| 0 | Done |
-| 1 | Refused, not found, a failed check or a failed judge; for `idle`, not idle |
-| 2 | Usage |
-| 3 | Questions are left open, under `--strict` |
+| `--json` | Print the result, or the error, as JSON. |
 """
 
 
-def commands():
+def commands() -> Iterator[tuple[str, click.Context]]:
     """Yield each command that can be run, with its group and the context of its help."""
     # Click keeps a command's help option as the first context names it, so this has to name it as memgit does.
     top = click.Context(cli, info_name="memgit", terminal_width=110, max_content_width=110, **cli.context_settings)
@@ -41,21 +35,24 @@ def commands():
             yield from ((title, leaf) for leaf in leaves if not leaf.command.hidden)
 
 
-def render():
-    parts, group = [_INTRO], None
+def render() -> str:
+    parts = [_INTRO]
+    group = None
     for title, context in commands():
         if title != group:
             parts.append(f"## {title}\n")
             group = title
-        command = context.command
-        params, command.params = command.params, [param for param in command.params if param.name not in _SHARED]
-        command.add_help_option = False
-        try:
-            parts.append(f"### {context.command_path}\n\n```text\n{command.get_help(context)}\n```\n")
-        finally:
-            command.params, command.add_help_option = params, True
+        parts.append(f"### {context.command_path}\n\n```text\n{_help_without_shared_options(context)}\n```\n")
     return "\n".join(parts)
 
 
-if __name__ == "__main__":
-    print(render(), end="")
+def _help_without_shared_options(context: click.Context) -> str:
+    command = context.command
+    params = command.params
+    command.params = [param for param in params if param.name not in _SHARED]
+    command.add_help_option = False
+    try:
+        return command.get_help(context)
+    finally:
+        command.params = params
+        command.add_help_option = True
