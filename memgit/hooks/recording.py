@@ -1,4 +1,9 @@
-"""Acting on a host's event: committing the agent's edits, counting skills, and noting the conversation."""
+"""Acting on a host's event: committing the agent's edits, counting skills, and noting the conversation.
+
+Edits that are found at a prompt were made between turns, and cite no conversation. Those found after a tool call, or
+as a turn or a conversation ends, cite it. Reading a SKILL.md is a view of that skill, loading it is a use, finishing
+that turn is a success, and writing in its folder is a patch.
+"""
 
 import shlex
 from collections.abc import Callable, Mapping, Sequence

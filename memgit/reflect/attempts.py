@@ -19,7 +19,9 @@ class Phase(StrEnum):
     COVERAGE_INCOMPLETE = "coverage-incomplete"
     COVERAGE_SEALED = "coverage-sealed"
     REPLIED = "replied"
+    """It replied, and got no further, since the reply was refused."""
     VERIFIED = "verified"
+    """It passed its own checks, and made no commit."""
     PUBLISHED = "published"
 
 

@@ -1,4 +1,34 @@
-"""The JSON Schemas of what workers and the auditor reply."""
+"""The JSON Schemas of what workers and the auditor reply, and so the reference for whoever writes an agent.
+
+The rules for each answer are in `prompts/`, and reach the agent as `instructions`. Paths are absolute.
+Every request has:
+
+    format, role, mode     1; worker, correction or auditor; observer, reflector or claude-import
+    instructions           the prompt for that role and mode
+    reply_schema           one of the schemas below
+    nonce                  fresh for each process
+    model                  `--model`, or null
+    today, since           ISO dates; `since` is how far back short-lived evidence counts, or null
+    home, guides           the live home, and its shared guides
+    retracted              the claims that were marked false, and may not return
+    writable               the only files that may be edited
+    sources                in an import, {inventory: FILE, copies: {SOURCE_ROOT: FOLDER}}; else null
+    coverage               in an import or an audit, a JSON file with a row to fill for each item; else null
+    limits                 {output_bytes, file_bytes, mass_loss: {percent, entries} or null}
+
+That of a worker or a correction adds:
+
+    commander, charter     {id, name}, and a copy of its COMMANDER.md
+    memory                 {l1, l2, l3}: the staged files
+    l1_index               a JSON file with {line, tier, sha256} for each record of L1
+    rule_roots             the live folders of the commander's rules and of the shared ones
+    correction             null for a worker; else {round, original, live, audit, reports}
+
+That of the auditor adds:
+
+    round                  from 0
+    commanders             for each, {id, name, status, charter, rule_roots, before, after, reports}
+"""
 
 import json
 import re
@@ -60,12 +90,17 @@ def worker_schema(
         "nonce": choice_schema([nonce]),
         "commander_id": choice_schema([commander_id]),
         "files_examined": _list_of(_REFERENCE, least=1),
+        # Facts, as the agent counts them. They are reported, and not checked.
         "counts": record_schema(l2_kept_or_added=_COUNT, l3_added=_COUNT, dropped=_COUNT),
+        # Knowledge that belongs in the shared or project file `target`, which the agent may not write.
         "shared_candidates": candidates,
         "project_candidates": candidates,
+        # Runtime noise that should never have been put in L1.
         "observer_contract_breaches": _list_of(_SUMMARY),
         "uncertainties": _list_of(_SUMMARY),
+        # With any of these, nothing is published.
         "blockers": _list_of(_SUMMARY),
+        # The digest of each file in `memory` as the agent leaves it, changed or not.
         "staged_sha256": record_schema(**dict.fromkeys(TIERS, _DIGEST)),
     }
     if extra:
@@ -78,6 +113,11 @@ def worker_schema(
 
 
 def audit_schema(commander_ids: Sequence[str], nonce: str, item_count: int, snapshot_count: int) -> Schema:
+    """Return the schema of the auditor's reply. It passes if, and only if, every check is true and no finding blocks.
+
+    The false checks are those of the blocking findings, and the commanders to correct are those that they name.
+    `coverage` has the digest of the request's file of that name, once each row is `examined`, and its numbers of rows.
+    """
     ids = _list_of(choice_schema(commander_ids))
     finding = record_schema(
         check=choice_schema(AUDIT_CHECKS),
@@ -124,8 +164,13 @@ def load_extra_schema(file: Path) -> Schema:
 
 
 def _retention_schema(*, is_correction: bool) -> Schema:
+    """Declares every change to L1. A record goes by the digest of its line, without the line's ending.
+
+    Medium records may be merged into a new one, a low one may expire, and any may go if a rule file states it.
+    """
     properties = {}
     if is_correction:
+        # The L1 that the actions start from. From the original, a wrongly removed record comes back.
         properties["base"] = choice_schema(["current", "original"])
     merge = record_schema(source_sha256=_list_of(_DIGEST, least=2), result_sha256=_DIGEST)
     properties["merged_medium"] = _list_of(merge)
@@ -135,6 +180,7 @@ def _retention_schema(*, is_correction: bool) -> Schema:
 
 
 def _import_coverage_schema(inventory: Inventory) -> Schema:
+    """Has the digest of the `coverage` file, once each row has its `dispositions`, and the inventory's totals."""
     return record_schema(
         sidecar_sha256=_DIGEST,
         inventory_sha256=choice_schema([inventory.aggregate_sha256]),

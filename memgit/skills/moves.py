@@ -1,4 +1,8 @@
-"""`skills archive` and `restore`: a whole folder moves, and nothing is deleted or overwritten."""
+"""`skills archive` and `restore`: a whole folder moves, and nothing is deleted or overwritten.
+
+The archive is the one that Hermes' curator uses, so either restores what the other archived. Hermes restores a skill
+to the top of the folder, and memgit to its category.
+"""
 
 import posixpath
 from collections.abc import Callable, Mapping

@@ -1,4 +1,8 @@
-"""`skills sweep`: ageing every skill, and suggesting archived ones that are wanted again."""
+"""`skills sweep`: ageing every skill, and suggesting archived ones that are wanted again.
+
+A skill that is idle for long enough goes from active to stale to archived, in one step if both are due. A view or a
+plain use of a stale skill puts off its archiving. Only a success revives it, where Hermes takes any activity.
+"""
 
 import re
 from collections import defaultdict

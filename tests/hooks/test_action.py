@@ -160,7 +160,7 @@ def test_gh_gets_a_token_and_a_merged_pull_request_leaves(runner, tmp_path, job_
 def test_the_example_may_read_pull_requests_and_nothing_shown_needs_node_20():
     assert yaml.safe_load(WORKFLOW.read_text())["permissions"] == {"contents": "write", "pull-requests": "read"}
     first_on_node_24 = {"checkout": 5, "setup-python": 6}
-    shown = "".join(file.read_text() for file in (WORKFLOW, VERIFY_WORKFLOW, *PROJECT.glob("docs/*.md")))
+    shown = "".join(file.read_text() for file in (WORKFLOW, VERIFY_WORKFLOW, *PROJECT.glob("docs/**/*.md")))
     used = re.findall(r"actions/([\w-]+)@v(\d+)", shown)
     assert used and all(int(version) >= first_on_node_24[name] for name, version in used)
 

@@ -15,8 +15,9 @@ from memgit.store import layout_files
 from memgit.store.layouts import LAYOUTS
 from tests.support import MEMGIT, PROJECT, TOKEN
 
-MANUAL = (PROJECT / "docs/layouts.md").read_text()
+MANUAL = (PROJECT / "docs/reference/layouts.md").read_text()
 ACME = re.search(r'```toml title="acme.toml"\n(.*?)```', MANUAL, re.DOTALL)[1]
+REFERENCE = (PROJECT / "memgit/store/layouts/model.py").read_text()
 CORE = "Brain/CORE.md"
 
 
@@ -123,13 +124,18 @@ def test_one_layout_is_the_fallback():
     assert [name for name, layout in LAYOUTS.items() if layout.is_fallback] == ["plain"]
 
 
+def is_described(key):
+    """Whether the file that the manual points to names the key in a docstring, or gives its field one."""
+    return f"`{key}`" in REFERENCE or re.search(rf'\n    {key}: .*\n    """', REFERENCE)
+
+
 @pytest.mark.parametrize("name", LAYOUTS)
-def test_a_shipped_layout_is_read_without_tomllib_and_its_keys_are_in_the_manual(name, monkeypatch):
+def test_a_shipped_layout_is_read_without_tomllib_and_its_keys_are_described(name, monkeypatch):
     text = (PROJECT / f"memgit/store/layouts/{name}.toml").read_text()
     expected = tomllib.loads(text)
     monkeypatch.setattr(tomllib, "loads", None)
     assert layout_files.parse_toml(text) == expected
-    assert [key for key in re.findall(r"(?m)^(\w+) = ", text) if f"`{key}`" not in MANUAL] == []
+    assert [key for key in re.findall(r"(?m)^(\w+) = ", text) if not is_described(key)] == []
 
 
 VALUES = ["true", "1", "01", "1_0", "٣", '"a"', "'a\\b'", '"a\\tb"', '"', '""', '"""', '"a" # b', '"a", "b"', '"\x01"']

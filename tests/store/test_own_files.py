@@ -8,7 +8,8 @@ from tests.support import MEMORY, PROJECT, TOKEN
 
 CONFIG = ".memgit/config.toml"
 CORE = "brain/CORE.md"
-FIVE_LINES = re.search(r'title="config.toml"\n(.*?)```', (PROJECT / "docs/layouts.md").read_text(), re.DOTALL)[1]
+MANUAL = (PROJECT / "docs/reference/layouts.md").read_text()
+FIVE_LINES = re.search(r'title="config.toml"\n(.*?)```', MANUAL, re.DOTALL)[1]
 
 
 def rule(glob, role, more=""):

@@ -1,6 +1,6 @@
 """Where each host keeps its memory. Jobs ask a layout for roles and never branch on its name.
 
-Each `NAME.toml` in this folder is a layout, and adding one takes no code. docs/layouts.md lists the keys.
+Each `NAME.toml` in this folder is a layout, and adding one takes no code. `model.py` describes the keys.
 """
 
 from memgit.store.layout_files import CONFIG_PATH, INSTRUCTIONS_LAYOUT, STATE_FOLDER

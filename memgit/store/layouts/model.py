@@ -1,4 +1,16 @@
-"""What a layout is: rules that give files their roles and limits, and the signs by which it is detected."""
+"""What a layout is: rules that give files their roles and limits, and the signs by which it is detected.
+
+This is also the reference for a layout's TOML file. Its keys are the fields of `Layout`, and these:
+
+- `files`: a table for each `FileRule`, with a table in `limits` for each `Limit`.
+- `extends`: a layout whose keys and files this one takes, but for `signs`, `known_by` and `is_fallback`.
+  This one's rules come first, and replace those with the same glob.
+- `includes`: a layout whose own files are added after this one's.
+- `locks_skill_usage`: whether the host guards `.usage.json` in `skills` with a lock file.
+
+Paths start at the store's root. Keep each key on one line, with no escapes and no comment after it. Any other TOML
+works too, but makes every hook load `tomllib`.
+"""
 
 import re
 from enum import StrEnum
@@ -35,19 +47,26 @@ class Role(StrEnum):
     """What a file is for."""
 
     HOT = "hot"
+    """Loaded into every run. The first such rule names the main memory file."""
     TOPIC = "topic"
     INDEX = "index"
+    """Lists the topics, which are read on demand."""
     LOG = "log"
     ARCHIVE = "archive"
+    """Old logs, joined by month."""
     QUEUE = "queue"
+    """Entries that wait for `gc` to file them."""
     EVICTIONS = "evictions"
+    """A record of the entries that `gc` took out."""
     RECALL = "recall"
     RECALL_INDEX = "recall-index"
     SKILL = "skill"
     OBSERVATIONS = "observations"
+    """A HappyHerd commander's records, one to a line."""
     READ_ONLY = "read-only"
     INSTRUCTIONS = "instructions"
     REPORT = "report"
+    """Written by the host for people. It has history, but no entries, and is never evidence."""
     STATE = "state"
 
 
@@ -84,7 +103,10 @@ class Force(StrEnum):
 
 
 class Limit(NamedTuple):
-    """`setting` is the key under `[budget]` that overrides `maximum`. A limit from `[[files]]` has none."""
+    """A file may have `maximum` of `unit`, and `force` says what the host does past that.
+
+    `setting` is the key under `[budget]` that overrides `maximum`. A limit from the store's own settings has none.
+    """
 
     unit: Unit
     maximum: int
@@ -101,8 +123,9 @@ class Limit(NamedTuple):
 
 
 class FileRule(NamedTuple):
-    """What the files matching `glob` are.
+    """The `role` of the files that match `glob`, their `limits`, and the `dialect` in which they hold entries.
 
+    In a glob, `*` stays within a folder and `**` spans folders. The name's letter case counts only with `exact_case`.
     The host guards a `locked` file with `<file>.lock`. An outside edit to a file that `rides` is
     too frequent to get a commit of its own, and goes into the next one. A file that `is_source`
     belongs to its developers: an outside edit to it is captured only when a job changes that file.
@@ -164,7 +187,11 @@ class FileRule(NamedTuple):
 
 
 class Sign(NamedTuple):
-    """A folder shows the sign if it passes every test that is given. `store/detect/signs.py` weighs them."""
+    """A folder shows the sign if it passes every test that is given. `store/detect/signs.py` weighs them.
+
+    The highest `priority` wins, and those in use run from 20 to 95. A sign of 45 or less finds no store in a subfolder.
+    `has_file` and `has_folder` name what must be there, and `lacks` what must not.
+    """
 
     priority: int
     in_folder: bool = False
@@ -186,7 +213,10 @@ class Sign(NamedTuple):
 
 
 class Layout(NamedTuple):
-    """The first rule that matches a path applies. Any one of `signs` identifies the layout."""
+    """The first rule that matches a path applies. Any one of `signs` identifies the layout.
+
+    No key sets `name`, `rules` or `own_rules`: they come from the file's name, its `files`, and the store's settings.
+    """
 
     name: str
     rules: tuple[FileRule, ...]
@@ -206,6 +236,7 @@ class Layout(NamedTuple):
     folder: str = ""
     """Holds the main memory file, and is where pointers such as `topics/x.md` start."""
     watermark: str = DEFAULT_WATERMARK
+    """The file that records the last flush."""
     shows_watermark: bool = False
     """Whether the main memory file has a `Last consolidated` line."""
     host_config: str | None = None
@@ -213,8 +244,9 @@ class Layout(NamedTuple):
     host_limits: str | None = None
     """The table of `host_config` that sets limits."""
     transcripts: str | None = None
+    """A glob for the host's conversations, which `gc` prunes."""
     holds_keys: bool = False
-    """Whether the host keeps keys beside its memory."""
+    """Whether the host keeps keys beside its memory, so that its other files must stay out of git."""
     key_files: tuple[str, ...] = ()
     """The names at the top that stay out of git, beyond those that every host's home has."""
     host_git_signs: tuple[str, ...] = ()
@@ -236,7 +268,7 @@ class Layout(NamedTuple):
     topics_are_memories: bool = False
     """Whether the host keeps each memory in a topic file of its own."""
     skills: str | None = None
-    """The folder of skills, empty or ending in a slash."""
+    """The folder of the agent's skills, empty or ending in a slash. Any that are found without it are source code."""
     adopts_skills: bool = False
     """Whether `init` makes the store's own skills memory, and the whole store may be a library of them."""
     always_recalls: bool = False
