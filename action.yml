@@ -12,7 +12,7 @@ inputs:
     description: Promote only what concerns this topic.
     default: ""
   since:
-    description: Read logs from this day on, past the 14-day clamp.
+    description: Read logs from this day on, even if that is more than 14 days ago.
     default: ""
   force:
     description: Whether to flush even if no log has changed.

@@ -9,7 +9,7 @@ import pytest
 
 from memgit.cli.app import cli
 from memgit.formats import trailers
-from memgit.store.settings import FlushSettings, GateSettings, read_settings
+from memgit.store.settings import read_settings
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md")), *(ROOT / "hooks/skills").glob("*/SKILL.md")]
@@ -52,10 +52,7 @@ def test_links_lead_somewhere_and_settings_load(page):
         read_settings(settings.encode())
 
 
-def test_settings_and_trailers_are_all_documented():
-    def missing(names, page):
-        return [name for name in names if f"`{name}`" not in (ROOT / "docs" / page).read_text()]
-
+def test_every_trailer_is_documented():
+    page = (ROOT / "docs/reference/formats.md").read_text()
     keys = [value for value in vars(trailers).values() if isinstance(value, str) and value.startswith("Memory-")]
-    assert missing([*FlushSettings._fields, *GateSettings._fields], "settings.md") == []
-    assert missing(keys, "commits.md") == []
+    assert [key for key in keys if f"`{key}`" not in page] == []

@@ -90,7 +90,7 @@ def with_raw(entry: Entry, raw: str) -> Entry:
 
 
 def entry_id(text: str) -> str:
-    """Hash the text of an entry. Trailers keep ids for ever: docs/commits.md fixes this algorithm."""
+    """Hash the text of an entry. Trailers keep ids for ever: docs/reference/formats.md fixes how."""
     digest = hashlib.sha256(identifying_words(text).encode("utf-8", "surrogatepass")).hexdigest()
     return "m" + digest[:_ID_HEX_DIGITS]
 

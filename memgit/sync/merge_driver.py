@@ -1,4 +1,9 @@
-"""The merge driver, which gives plain git the same merge of a file as `sync`."""
+"""The merge driver, which gives plain git the same merge of a file as `sync`.
+
+Git shows a driver one file at a time, and only one that both sides changed. So to the driver an entry that moved to
+another file was deleted, and no evidence is weighed. Git's own `merge=union` is no substitute: it brings deleted
+entries back, and drops the last line of a log section that ends as the other side's does.
+"""
 
 import shlex
 import sys

@@ -219,8 +219,14 @@ def test_openai_gives_up_in_time_and_never_prints_the_key(store, endpoint, failu
     assert len(requests) == attempts
 
 
-@pytest.mark.skipif("MEMGIT_TEST_OPENAI_URL" not in os.environ, reason="opt-in: docs/judges.md says how to run it")
+@pytest.mark.skipif("MEMGIT_TEST_OPENAI_URL" not in os.environ, reason="opt-in: it needs a model's server")
 def test_a_real_but_weak_model_speaks_the_protocol_and_does_no_damage(store):
+    """Convert HuggingFaceTB/SmolLM2-135M-Instruct to GGUF, and serve it with llama.cpp:
+
+        llama-server -m smollm2.gguf --port 8080 -c 8192 -n 600 --repeat-penalty 1.3 --repeat-last-n 256
+
+    Then set MEMGIT_TEST_OPENAI_URL to http://127.0.0.1:8080/v1. Without the penalty, the model never ends its reply.
+    """
     before = set(store.texts())
     env = {"OPENAI_BASE_URL": os.environ["MEMGIT_TEST_OPENAI_URL"]}
     ran = store.run("flush", "--json", "--only", "promote,stamp", "--judge", "openai:SmolLM2-135M-Instruct", env=env)

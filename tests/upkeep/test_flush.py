@@ -176,9 +176,9 @@ def test_only_runs_the_named_steps(aeon):
 
 def test_the_help_and_the_manual_list_the_steps_in_their_order(aeon):
     assert f"Any of {', '.join(STEP_NAMES)}." in " ".join(aeon.ok("flush", "--help").out.split())
-    manual = (Path(__file__).parents[2] / "docs/flush.md").read_text()
-    table = manual.partition("## Steps")[2].partition("## The window")[0]
-    assert tuple(re.findall(r"^\| `(\w+)` \|", table, re.MULTILINE)) == STEP_NAMES
+    manual = (Path(__file__).parents[2] / "docs/how-to/keep-memory-small.md").read_text()
+    steps = manual.partition("## What flush does")[2].partition("\n## ")[0]
+    assert tuple(re.findall(r"^- `(\w+)` ", steps, re.MULTILINE)) == STEP_NAMES
 
 
 @pytest.mark.parametrize("layout", ["hermes", "recall", "claude-code", "openclaw", "plain"])
