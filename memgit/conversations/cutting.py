@@ -21,6 +21,7 @@ _MAX_ARRIVING_PIECES = 500
 _MAX_CANDIDATES = 64
 
 # As much as fits in a piece: all that is left, or up to the end of a sentence, or of a word, or anywhere.
+# Stored excerpts are merged by the numbers of their pieces, so this must not follow `text/sentences.py` or change.
 _PIECE = lazy_pattern(
     rf".{{1,{_MAX_PIECE_CHARS}}}$|.{{1,{_MAX_PIECE_CHARS}}}(?:[.!?] |。|\\n)"
     rf"|.{{1,{_MAX_PIECE_CHARS}}}\s|.{{1,{_MAX_PIECE_CHARS}}}"

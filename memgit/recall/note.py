@@ -9,6 +9,7 @@ from typing import NamedTuple
 from memgit.formats.dates import find_date
 from memgit.patterns import lazy_pattern
 from memgit.recall.dates import format_time, read_time
+from memgit.text.sentences import find_sentences
 
 _EMPTY_SECTION = "None recorded."
 _HEADINGS = ("Summary", "Key decisions", "Outcome", "Pitfalls and failures", "Skills")
@@ -24,7 +25,6 @@ _FIELD_KEYS = ("title", "start", "end", "date", "created")
 _DAY_KEYS = ("created", "end", "date", "start")
 """The fields that can date a note, the best first."""
 _MAX_HEADER_LINES = 30
-_BETWEEN_SENTENCES = lazy_pattern(r"(?<=[.!?])\s+|(?<=[。！？])|\n")
 
 
 @dataclass(frozen=True)
@@ -54,11 +54,7 @@ class Note(NamedTuple):
     @property
     def statements(self) -> set[str]:
         """The sentences of the body, whatever their letter case, spacing and list markers."""
-        return {_as_statement(sentence) for sentence in split_sentences(self.body)}
-
-
-def split_sentences(text: str) -> list[str]:
-    return [sentence.strip() for sentence in _BETWEEN_SENTENCES.split(text) if sentence.strip()]
+        return {_as_statement(sentence[0]) for sentence in find_sentences(self.body)}
 
 
 def format_note(draft: Draft) -> str:

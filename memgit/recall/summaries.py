@@ -12,13 +12,14 @@ from memgit.recall.dates import zoned
 from memgit.recall.drafts import link_skills, make_draft
 from memgit.recall.messages import TOOL_ROLES, Message, Transcript
 from memgit.recall.names import name_words, series_name
-from memgit.recall.note import Draft, split_sentences
+from memgit.recall.note import Draft
 from memgit.recall.queue import Activity
 from memgit.recall.save import MAX_CANDIDATES, PastFiles, Saved, ask_series, describe_series, write_note
 from memgit.recall.series import NoteLibrary, Series
 from memgit.recall.settings import recall_settings
 from memgit.secrets import hide_secrets
 from memgit.text.grounding import find_ungrounded
+from memgit.text.sentences import find_sentences
 
 _MAX_QUERY_CHARS = 1500
 """How much of what the user said is used to look for series on the same subject."""
@@ -223,14 +224,28 @@ def _grounded_fields(plan: Plan, conversation: str, answer: Answer, shown: str) 
         if field not in fields:
             raise UsageError("bad-answer", f"an item's section is not one of {', '.join(_FIELDS)}")
         text = hide_secrets(item.text, plan.snapshot.allowed_secrets())
-        for sentence in split_sentences(text):
-            if missing := _find_invented(field, sentence, shown):
-                message = f"part of the {field} for {conversation} was left out: it never had {missing[0]!r}"
-                plan.report("ungrounded", message)
-                text = text.replace(sentence, "")
+        text, invented = _without_invented(field, text, shown)
+        for word in invented:
+            message = f"part of the {field} for {conversation} was left out: the conversation does not have {word!r}"
+            plan.report("ungrounded", message)
         if text.strip():
             fields[field].append(text)
     return fields
+
+
+def _without_invented(field: str, text: str, shown: str) -> tuple[str, list[str]]:
+    """Return what is left of `text`, and for each sentence that was cut out, the first word that it invented."""
+    kept = []
+    invented = []
+    kept_from = 0
+    for sentence in find_sentences(text):
+        if missing := _find_invented(field, sentence[0], shown):
+            invented.append(missing[0])
+            # Cut by place, since its words may also end another sentence, as "1." ends "The port is 8441."
+            kept.append(text[kept_from : sentence.start()])
+            kept_from = sentence.end()
+    kept.append(text[kept_from:])
+    return "".join(kept), invented
 
 
 def _find_invented(field: str, sentence: str, shown: str) -> Sequence[str]:

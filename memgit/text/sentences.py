@@ -1,4 +1,4 @@
-"""Cutting an entry into its sentences, and finding them again in its lines."""
+"""Cutting an entry or any prose into its sentences, and finding an entry's again in its lines."""
 
 import re
 from collections.abc import Iterator
@@ -6,10 +6,26 @@ from collections.abc import Iterator
 from memgit.formats.entries import FENCE, MARKER, read_stamp
 from memgit.patterns import lazy_pattern
 
-# The space after a full stop, which may stand inside emphasis, quotes or brackets. "e.g." and "i.e." end nothing.
-SENTENCE_END = lazy_pattern(r"(?<!\be\.g\.)(?<!\bi\.e\.)(?:(?<=[.!?])|(?<=[.!?][*_\"”)])|(?<=[.!?]\*\*))\s+")
+_NO_ABBREVIATION = r"(?<!\be\.g\.)(?<!\bi\.e\.)"
+# What may stand between a full stop and the space after it: the end of emphasis, quotes or brackets.
+_CLOSER = r"[*_\"”)]"
+SENTENCE_END = lazy_pattern(rf"{_NO_ABBREVIATION}(?:(?<=[.!?])|(?<=[.!?]{_CLOSER})|(?<=[.!?]\*\*))\s+")
+# Chinese and Japanese put no space after a sentence.
+_END_IN_PROSE = rf"(?:(?<=[.!?]){_NO_ABBREVIATION}{_CLOSER}*(?=\s)|(?<=[。！？])|$)"
+_SENTENCE = lazy_pattern(rf"(?m)\S.*?{_END_IN_PROSE}")
+_SHORT_SENTENCE = lazy_pattern(rf"(?m)\S.{{0,400}}?{_END_IN_PROSE}|\S.{{0,400}}(?=\s)|\S{{1,400}}")
 _SEMICOLON_OR_ASIDE = lazy_pattern(r'`[^`]*`|\([^()]*\)|\[[^\[\]]*\]|"[^"]*"|(?P<semicolon>;)\s+')
 _BEFORE_SENTENCE = lazy_pattern(r"(?:(?:^|\n)[\s>]*(?:(?:[-*+]|\d+[.)])\s+)?|[.!?\]][*_\"”)]*\s+)\Z")
+
+
+def find_sentences(prose: str) -> Iterator[re.Match[str]]:
+    """Yield each sentence with its place. It ends at its mark or with its line, and no Markdown is left out."""
+    return _SENTENCE.finditer(prose)
+
+
+def find_short_sentences(prose: str) -> Iterator[re.Match[str]]:
+    """Like `find_sentences`, but cut a long one at a space, since minified text has neither marks nor lines."""
+    return _SHORT_SENTENCE.finditer(prose)
 
 
 def split_sentences(text: str) -> Iterator[str]:

@@ -308,3 +308,17 @@ def test_a_request_does_not_wait_behind_a_backlog(hermes, talk):
 def test_a_name_that_cannot_be_committed_leaves_the_conversation_queued(hermes, talk):
     recall(hermes).event("c1", transcript=talk, ended=True, prompt="Remember this about id_rsa")
     assert states(hermes, 0, Writer(name="id_rsa-Rotate")) == ["queued"]
+
+
+@pytest.mark.parametrize(
+    ("summary", "kept"),
+    [
+        ("7. The plug is a BP-47.", "The plug is a BP-47."),
+        ("It starts. Buy a plug, e.g. a ZX-900.", "It starts."),
+        ('He said "it starts." It cost 900.', 'He said "it starts."'),
+    ],
+)
+def test_an_invented_sentence_goes_whole_and_takes_nothing_from_another(hermes, summary, kept):
+    recall(hermes).event("c1", prompt="Remember this: the plug is a BP-47")
+    assert states(hermes, 0, Writer(summary=summary)) == ["saved"]
+    assert f"## Summary\n\n{kept}\n" in hermes.read(NOTE)

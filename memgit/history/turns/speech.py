@@ -1,6 +1,5 @@
 """What people do with their sentences: ask, propose, agree, acknowledge, and call each other by name."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
@@ -9,12 +8,8 @@ from typing import NamedTuple
 from memgit.conversations.turns import Speaker, Turn
 from memgit.patterns import lazy_pattern
 from memgit.text.search_terms import search_terms
+from memgit.text.sentences import find_short_sentences
 
-# A sentence ends at its mark or its line. Minified text has neither, and is cut at a space.
-_SENTENCE = lazy_pattern(
-    r"\S.{0,400}?(?:(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)[*_\"”)]*(?=\s)|(?<=[。！？])|$)|\S.{0,400}(?=\s)|\S{1,400}",
-    re.MULTILINE,
-)
 _QUESTION = lazy_pattern(r"[?？][*_\"”)\s]*$")
 _REQUEST = lazy_pattern(
     r"(?i)\b(?:can|could|would|will) you "
@@ -84,9 +79,10 @@ def read_sentences(text: str) -> Sequence[Sentence]:
 
 
 def _read(text: str) -> Sequence[Sentence]:
-    return [
-        Sentence(*found.span(), search_terms(found[0]), _is_question(found[0])) for found in _SENTENCE.finditer(text)
-    ]
+    sentences = []
+    for found in find_short_sentences(text):
+        sentences.append(Sentence(*found.span(), search_terms(found[0]), _is_question(found[0])))
+    return sentences
 
 
 _read_short = lru_cache(maxsize=1 << 12)(_read)
