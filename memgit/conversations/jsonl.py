@@ -59,20 +59,14 @@ class JsonlTranscript(NamedTuple):
         return self._rows(go_to_row)
 
     def last_rows(self, max_bytes: int) -> Iterator[Row]:
-        def go_near_end(stream: BinaryIO) -> None:
-            before_start = min(stream.seek(0, os.SEEK_END), self.max_end) - max_bytes - 1
-            stream.seek(max(before_start, 0))
-            if before_start >= 0:
-                _finish_line(stream)
-
-        return self._rows(go_near_end)
+        return self._rows(lambda stream: _go_near_end(stream, max_bytes, self.max_end))
 
     def turns_among(self, ids: Collection[str]) -> set[str]:
         """Only lines that spell one of the ids are parsed, which is many times quicker than reading the rows."""
         quietly = self._replace(problems=[])
         left = {turn_id.encode() for turn_id in ids}
         try:
-            with open(self.path, "rb", _BUFFER_BYTES, opener=_open_regular_file) as stream:
+            with _open(self.path) as stream:
                 while left and (line := stream.readline(MAX_ROW_BYTES)):
                     if any(turn_id in line for turn_id in left):
                         left -= {turn.id.encode() for turn in quietly._turns_of(_parse(line)) or ()}
@@ -82,7 +76,7 @@ class JsonlTranscript(NamedTuple):
 
     def _rows(self, go_to_start: Callable[[BinaryIO], object]) -> Iterator[Row]:
         try:
-            with open(self.path, "rb", _BUFFER_BYTES, opener=_open_regular_file) as stream:
+            with _open(self.path) as stream:
                 go_to_start(stream)
                 yield from self._read(stream)
         except FileNotFoundError:
@@ -139,9 +133,20 @@ class JsonlTranscript(NamedTuple):
             return ()
 
 
+def read_last_lines(file: Path, max_bytes: int) -> bytes:
+    """Return as many whole lines from the end of a file as fit. Raise `OSError` unless it is a regular file."""
+    with _open(str(file)) as stream:
+        _go_near_end(stream, max_bytes)
+        return stream.read(max_bytes)
+
+
 def _parse(line: bytes) -> Any:
     # A crash can leave NULs before the next line.
     return load_json(line.decode("utf-8", "replace").lstrip("\ufeff\0"))
+
+
+def _open(path: str) -> BinaryIO:
+    return open(path, "rb", _BUFFER_BYTES, opener=_open_regular_file)
 
 
 def _open_regular_file(path: str, flags: int) -> int:
@@ -151,6 +156,15 @@ def _open_regular_file(path: str, flags: int) -> int:
         os.close(descriptor)
         raise OSError("it is not a regular file")
     return descriptor
+
+
+def _go_near_end(stream: BinaryIO, max_bytes: int, max_end: int = sys.maxsize) -> None:
+    """Go to the first line that starts within `max_bytes` of the end."""
+    # From one byte earlier, a line that starts exactly there is not passed over.
+    before_start = min(stream.seek(0, os.SEEK_END), max_end) - max_bytes - 1
+    stream.seek(max(before_start, 0))
+    if before_start >= 0:
+        _finish_line(stream)
 
 
 def _finish_line(stream: BinaryIO) -> bool:

@@ -1,12 +1,11 @@
 """Finding a conversation's transcript: the file that its hook named, Hermes' database, or Hermes' older files."""
 
 import re
-import sqlite3
-from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
+from memgit.conversations.database import HostDatabase, Record, open_database
+from memgit.conversations.jsonl import read_last_lines
 from memgit.formats.text import plain_text
 from memgit.formats.transcripts import Hide
 from memgit.recall.messages import Transcript, parse_transcript, read_records
@@ -25,7 +24,7 @@ def load_transcript(root: Path, activity: Activity, hide: Hide) -> Transcript | 
     for file in _places_to_look(root, activity):
         try:
             transcript = _read(file, activity.conversation, hide)
-        except (OSError, sqlite3.Error):
+        except OSError:
             continue
         if transcript:
             return transcript
@@ -48,27 +47,19 @@ def _read(file: Path, conversation: str, hide: Hide) -> Transcript | None:
         return None
     if file.suffix == ".db":
         return _read_database(file, conversation, hide)
-    return _read_text_file(file, hide)
-
-
-def _read_text_file(file: Path, hide: Hide) -> Transcript | None:
-    with file.open("rb") as stream:
-        excess_bytes = file.stat().st_size - _MAX_BYTES
-        if excess_bytes > 0:
-            # Start at a whole line.
-            stream.seek(excess_bytes)
-            stream.readline()
-        return parse_transcript(plain_text(stream.read(_MAX_BYTES)), hide)
+    return parse_transcript(plain_text(read_last_lines(file, _MAX_BYTES)), hide)
 
 
 def _read_database(file: Path, conversation: str, hide: Hide) -> Transcript | None:
-    with closing(sqlite3.connect(f"{file.as_uri()}?mode=ro", uri=True)) as database:
-        database.row_factory = sqlite3.Row
-        database.text_factory = lambda data: data.decode("utf-8", "replace")
-        sessions = _find_sessions(database, conversation)
-        if not sessions:
-            return None
-        messages = _select(database, "SELECT * FROM messages WHERE session_id = ? ORDER BY id", conversation)
+    database = open_database(file, problems=[])
+    if database is None:
+        return None
+    # Every column is asked for, since they differ between Hermes' releases.
+    sessions = _find_sessions(database, conversation)
+    messages = database.select("SELECT * FROM messages WHERE session_id = ? ORDER BY id", conversation)
+    if not sessions or database.has_failed:
+        return None
+
     own, *earlier = sessions
     # A message that is neither active nor compacted was taken back with /undo.
     said = [message for message in messages if message.get("active", 1) or message.get("compacted")]
@@ -77,21 +68,16 @@ def _read_database(file: Path, conversation: str, hide: Hide) -> Transcript | No
     return replace(transcript, earlier=tuple(session["id"] for session in earlier))
 
 
-def _find_sessions(database: sqlite3.Connection, conversation: str) -> list[dict[str, Any]]:
+def _find_sessions(database: HostDatabase, conversation: str) -> list[Record]:
     """Return the conversation's session, then those that it continues, the latest first.
 
     When Hermes compresses a long conversation, it may go on under a new id.
     """
     query = "SELECT * FROM sessions WHERE id = ?"
-    sessions = _select(database, query, conversation)
+    sessions = database.select(query, conversation)
     while sessions and len(sessions) < _MAX_SESSIONS:
-        parents = _select(database, query, sessions[-1].get("parent_session_id"))
+        parents = database.select(query, sessions[-1].get("parent_session_id"))
         if not parents or parents[0].get("end_reason") != "compression":
             break
         sessions += parents
     return sessions
-
-
-def _select(database: sqlite3.Connection, query: str, key: str | None) -> list[dict[str, Any]]:
-    """Return each row by column name, since the columns differ between Hermes' releases."""
-    return [dict(row) for row in database.execute(query, (key,))]
