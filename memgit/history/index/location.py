@@ -1,6 +1,7 @@
 """Naming the index's file after all that its contents depend on, other than git's objects."""
 
 import os
+from collections.abc import Iterator
 from functools import cache
 from hashlib import blake2b
 from pathlib import Path
@@ -9,24 +10,8 @@ from memgit.git.repo import Repo
 from memgit.store.layouts import Layout
 
 _PACKAGE = Path(__file__).parents[2]
-_DERIVING_FOLDERS = (
-    "commands/verify",
-    "commands/verify/conversations",
-    "commands/verify/project",
-    "commands/verify/stale",
-    "conversations",
-    "conversations/hosts",
-    "formats",
-    "history",
-    "history/evidence",
-    "history/index",
-    "history/index/turns",
-    "history/turns",
-    "skills",
-    "store",
-    "text",
-    "text/support",
-)
+# The packages that work out what is stored. An answer from other code must not be used.
+_DERIVING_PACKAGES = ("commands/verify", "conversations", "formats", "history", "secrets", "skills", "store", "text")
 
 
 def index_file(repo: Repo, layout: Layout, prefix: str) -> Path:
@@ -53,11 +38,15 @@ def altered_parents(repo: Repo) -> object:
 @cache
 def _installed_code() -> list[tuple[str, int, int]]:
     """Describe the modules that work out what is stored. A version number would have to be raised by hand."""
-    modules = []
-    for folder in _DERIVING_FOLDERS:
-        with os.scandir(_PACKAGE / folder) as files:
-            for file in files:
-                if file.name.endswith(".py"):
-                    status = file.stat()
-                    modules.append((f"{folder}/{file.name}", status.st_size, status.st_mtime_ns))
-    return sorted(modules)
+    return sorted(module for package in _DERIVING_PACKAGES for module in _modules_below(package))
+
+
+def _modules_below(package: str) -> Iterator[tuple[str, int, int]]:
+    with os.scandir(_PACKAGE / package) as files:
+        for file in files:
+            name = f"{package}/{file.name}"
+            if file.name.endswith(".py"):
+                status = file.stat()
+                yield name, status.st_size, status.st_mtime_ns
+            elif file.name != "__pycache__" and file.is_dir():
+                yield from _modules_below(name)
