@@ -151,5 +151,6 @@ def _typed(value: object, kind: type[T]) -> T:
 
 
 def describe_unreadable(file: Path) -> Finding:
-    message = "these excerpts are damaged, or were written by a newer memgit, so they are not used"
-    return Finding("excerpts-unreadable", "warning", str(file), None, message, "upgrade memgit, or delete the file")
+    message = "the excerpts that memgit kept of a conversation are damaged or from a newer memgit, and are not used"
+    fix = "upgrade memgit, or delete the file and do without them"
+    return Finding("excerpts-unreadable", "warning", str(file), None, message, fix)

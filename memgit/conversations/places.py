@@ -98,7 +98,7 @@ def records_in(home: Path, name: str, owner: Owner, *, is_users: bool) -> Path |
     if not os.path.exists(place):
         return None
     if not is_users and os.path.realpath(place) != str(place):
-        tell_unreadable(owner.problems, str(place), "it is a link, and this is not the host's own home")
+        tell_unreadable(owner.problems, str(place), "it is a link, and not in the folder that your agent uses")
         return None
     return place
 

@@ -53,12 +53,13 @@ def _gaps(path: str) -> dict[int, Finding]:
 
 
 def _not_understood(path: str) -> Finding:
-    message = "rows that are damaged or in an unknown format were left out"
-    return Finding(_NOT_UNDERSTOOD, "warning", path, None, message, "if the host is new, upgrade memgit")
+    message = "parts of a conversation that are damaged or in an unknown format were left out"
+    fix = "if your agent was upgraded lately, upgrade memgit too"
+    return Finding(_NOT_UNDERSTOOD, "warning", path, None, message, fix)
 
 
 def _too_long(path: str) -> Finding:
-    return Finding(_UNREADABLE, "warning", path, None, f"rows of over {MAX_ROW_BYTES >> 20} MB were left out")
+    return Finding(_UNREADABLE, "warning", path, None, f"messages of over {MAX_ROW_BYTES >> 20} MB were left out")
 
 
 def _tell(problems: list[Finding], finding: Finding) -> None:

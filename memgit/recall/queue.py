@@ -90,8 +90,9 @@ class Queue:
                 activities.append(activity)
             # No lock is held, so another run may have taken the record out since it was listed.
             elif file.exists():
+                message = "this record of a conversation that waits for a recall note is damaged"
                 fix = "delete it; the conversation's next event writes a new one"
-                findings.append(Finding("bad-queue", "warning", str(file), None, "this record is damaged", fix))
+                findings.append(Finding("bad-queue", "warning", str(file), None, message, fix))
         activities.sort(key=lambda activity: (activity.last, activity.conversation))
         return activities, findings
 

@@ -30,6 +30,7 @@ def require_recall(snapshot: Snapshot) -> None:
         raise RefusedError(
             "no-recall",
             f"the {snapshot.layout.name} layout has no recall notes; nothing changed",
-            "name a Hermes home with --root, or start a store with `memgit init --layout recall`",
+            # Without a folder of its own, this `init` would change the layout of the store at hand.
+            "name a Hermes home with --root, or start a new store with `memgit -C FOLDER init --layout recall`",
             f"this store's layout is set in {CONFIG_PATH}" if snapshot.settings.layout else "",
         )

@@ -19,7 +19,7 @@ from tests.conversations.writers import CodexTalk, Heard, HermesTalk, OpenClawTa
 from tests.support import Sandbox
 
 FACT = "The till listens on 7011"
-NOT_UNDERSTOOD = "rows that are damaged or in an unknown format were left out"
+NOT_UNDERSTOOD = "parts of a conversation that are damaged or in an unknown format were left out"
 ODD_VALUES = [None, True, -1, 1e400, 10**30, "", "a\0\ud800 ]|`#\n", [], [[None]], [{"type": []}], {}, {"type": {}}]
 
 
@@ -81,7 +81,7 @@ def test_an_enormous_line_is_passed_in_bounded_memory(project):
     _, peak_bytes = tracemalloc.get_traced_memory()
     tracemalloc.stop()
 
-    assert (heard.evidence, heard.problems) == ([("user", FACT)], ["rows of over 8 MB were left out"])
+    assert (heard.evidence, heard.problems) == ([("user", FACT)], ["messages of over 8 MB were left out"])
     assert peak_bytes < 40 * 2**20
 
 

@@ -333,3 +333,9 @@ def test_a_skill_is_linked_by_the_name_in_its_front_matter(store):
 
 def test_a_name_that_could_never_be_committed_is_refused_as_a_name(store):
     assert "is like that of a key" in store.refused(*words("id_rsa-Rotate"), status=2)
+
+
+def test_a_missing_note_is_answered_with_a_search_that_finds_its_series(hermes):
+    hermes.write({"memories/recall/Fix-Mower-1.md": "# Mower trouble\n"})
+    assert "`memgit recall find -- Fix-Mower-2`" in hermes.refused("source", "recall/Fix-Mower-2.md")
+    assert "Fix-Mower" in hermes.ok("recall", "find", "--", "Fix-Mower-2").out

@@ -66,7 +66,7 @@ class ConversationTurns(OutsideEvidence):
             message = f"{ref} is not among those of this store's conversations that could be read"
             return NotFoundError("source-outside", message, "see the warning, or the findings of `memgit verify`")
         message = f"{ref} is not among this store's conversations on this machine"
-        hint_outside = "the host may have deleted it; if it was in another project or elsewhere, look it up there"
+        hint_outside = "your agent may have deleted it; if it was in another project or elsewhere, look it up there"
         return NotFoundError("source-outside", message, hint_outside)
 
 

@@ -89,6 +89,6 @@ def not_in_store(ref: Ref, places: Places, hint: str = "") -> NotFoundError:
     return NotFoundError(
         "source-missing",
         f"{ref} is not in the store, its archives or its history",
-        hint or Remedy(Command("memgit", "note", "SLUG", "TEXT"), " writes evidence and prints its ref"),
+        hint or Remedy(Command("memgit", "note", "SLUG", "TEXT"), " writes in today's log, and prints a source"),
         repo.deepen_hint if repo else "",
     )

@@ -7,6 +7,7 @@ from memgit.errors import NotFoundError
 from memgit.formats.refs import RecallRef, Ref
 from memgit.history.evidence.kind import Passage, Places, not_in_store
 from memgit.history.past_files import FileText
+from memgit.remedies import Command, Remedy
 from memgit.store.layouts import Role
 
 
@@ -35,7 +36,9 @@ class RecallNotes:
         return not places.past.is_cut_short
 
     def explain_missing(self, ref: RecallRef, places: Places) -> NotFoundError:
-        return not_in_store(ref, places)
+        has_notes = places.snapshot.layout.first(Role.RECALL) is not None
+        search = Remedy(Command("memgit", "recall", "find", "--", ref.name), " lists the notes with a name like it")
+        return not_in_store(ref, places, search if has_notes else "")
 
 
 def _find_note(ref: RecallRef, places: Places) -> FileText | None:

@@ -86,7 +86,7 @@ def test_a_rollout_whose_items_have_gone_elsewhere_is_not_passed_over_in_silence
     talk = CodexTalk(codex.root, home)
     talk.row("event_msg", type="entry_done", entry={"said": FACT})
     talk.row("response_item", type="message", role="assistant", content=[])
-    assert Heard(codex).problems == ["rows that are damaged or in an unknown format were left out"]
+    assert Heard(codex).problems == ["parts of a conversation that are damaged or in an unknown format were left out"]
 
 
 def test_a_conversation_that_was_cut_short_is_no_problem(codex, home):

@@ -138,4 +138,4 @@ def test_a_clone_cannot_link_to_the_users_database(store, home, place):
     heard = Heard(clone)
 
     assert heard.conversations == []
-    assert heard.problems == ["conversations were not read: it is a link, and this is not the host's own home"]
+    assert heard.problems == ["conversations were not read: it is a link, and not in the folder that your agent uses"]

@@ -60,8 +60,8 @@ def test_a_compressed_event_is_read_unless_it_is_damaged_or_enormous(store, stat
 
     assert heard.evidence == [("user", FACT)]
     assert heard.problems == [
-        "rows of over 8 MB were left out",
-        "rows that are damaged or in an unknown format were left out",
+        "messages of over 8 MB were left out",
+        "parts of a conversation that are damaged or in an unknown format were left out",
     ]
 
 
