@@ -28,7 +28,8 @@ class ExcerptTranscript(NamedTuple):
         kept = self.read()
         if kept is None:
             self.problems.append(describe_unreadable(Path(self.path)))
-        wanted = [one for one in kept.excerpts if self.only is None or one.turn in self.only] if kept else []
+        excerpts = kept.excerpts if kept else ()
+        wanted = [one for one in excerpts if self.only is None or one.turn in self.only]
         yield Row(0, 1, [excerpt.as_turn(self.conversation) for excerpt in wanted])
 
     def last_rows(self, max_bytes: int) -> Iterator[Row]:
@@ -54,7 +55,11 @@ def filling_in(transcripts: Sequence[Transcript], owner: Owner) -> list[Transcri
     def find_lost(conversation: str, *versions: str) -> list[str] | None:
         return _find_lost(kept[conversation], at_host[conversation], owner)
 
-    calls = [[name, *(f"{one.path} {one.version}" for one in (kept[name], *held))] for name, held in at_host.items()]
+    # The versions are passed only so that the remembered answer goes when any of these records changes.
+    calls = []
+    for conversation, held in at_host.items():
+        versions = [f"{one.path} {one.version}" for one in (kept[conversation], *held)]
+        calls.append([conversation, *versions])
     for conversation, lost in zip(at_host, owner.results_of("lost turns", find_lost, calls), strict=True):
         whole = kept[conversation]
         if lost:

@@ -15,7 +15,7 @@ from memgit.store.claude.checkouts import folders_in_checkout, project_root, wor
 from memgit.store.claude.home import memory_around, real_path
 from memgit.store.claude.whereabouts import starting_folder
 
-Entry = os.DirEntry[str]
+DirEntry = os.DirEntry[str]
 
 HERMES_LAYOUTS = ("hermes", "recall")
 # Fewer files than this are quicker to read than the index is to open.
@@ -57,7 +57,7 @@ def is_within(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder.rstrip("/") + "/")
 
 
-def entries_of(folder: str | Path, owner: Owner) -> list[Entry]:
+def list_folder(folder: str | Path, owner: Owner) -> list[DirEntry]:
     try:
         with os.scandir(folder) as entries:
             return sorted(entries, key=lambda entry: entry.name)
@@ -68,19 +68,21 @@ def entries_of(folder: str | Path, owner: Owner) -> list[Entry]:
         return []
 
 
-def is_folder(entry: Entry) -> bool:
+def is_folder(entry: DirEntry) -> bool:
     return entry.is_dir(follow_symlinks=False)
 
 
-def jsonl_files_below(folder: str | Path, owner: Owner, depth: int) -> Iterator[Entry]:
-    for entry in entries_of(folder, owner):
+def jsonl_files_below(folder: str | Path, owner: Owner, depth: int) -> Iterator[DirEntry]:
+    for entry in list_folder(folder, owner):
         if entry.name.endswith(".jsonl"):
             yield entry
         elif depth and is_folder(entry):
             yield from jsonl_files_below(entry.path, owner, depth - 1)
 
 
-def open_entry(entry: Entry, conversation: str, read_record: ReadRecord, owner: Owner) -> Iterator[JsonlTranscript]:
+def open_transcript(
+    entry: DirEntry, conversation: str, read_record: ReadRecord, owner: Owner
+) -> Iterator[JsonlTranscript]:
     """Yield its transcript, if it is a regular file. A link could lead to anyone's."""
     if not entry.is_file(follow_symlinks=False):
         tell_unreadable(owner.problems, entry.path, "it is not a regular file")
@@ -103,7 +105,7 @@ def records_in(home: Path, name: str, owner: Owner, *, is_users: bool) -> Path |
     return place
 
 
-def begun_in(files: Sequence[Entry], is_own: Callable[[str], bool], owner: Owner) -> list[Entry]:
+def begun_in(files: Sequence[DirEntry], is_own: Callable[[str], bool], owner: Owner) -> list[DirEntry]:
     """Return the transcripts whose conversations began in a folder that `is_own`."""
     if len(files) < _MIN_FILES_TO_REMEMBER:
         folders = [starting_folder(file.path) for file in files]

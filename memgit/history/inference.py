@@ -31,7 +31,7 @@ _BEST_MATCHES = 16
 _EARLIEST_MATCHES = 4
 _GOOD_MATCH_SHARE = 0.5
 
-# Support.
+# What counts towards support, beside the best line. `read_closely` has the sum.
 _BM25 = 0.2
 _NEIGHBOURING_LINES = 0.4
 _SAME_PHRASES = 0.5
@@ -45,7 +45,7 @@ _MIN_MATCHED_TERMS = 3
 _MAX_CHANCE_MATCHES = 3
 _SHORT_ENTRY_TERMS = 10
 
-# First report before echo.
+# A first report goes before an echo: what a long passage or a late one loses, and how much an echo repeats.
 _LENGTH = -0.4
 _SAID_BEFORE = -0.3
 _ECHO_SHARE = 0.85

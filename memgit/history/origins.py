@@ -40,9 +40,9 @@ class OriginFinder:
         """Return each entry's likely origins, best first, or [] for "unknown"."""
         spots = self._find_spots(traced)
         passages = iter(self._library.passages_at(list(chain(*spots))))
-        claims = [
-            (entry.text, [next(passages)]) for (entry, _), found in zip(traced, spots, strict=True) for _ in found
-        ]
+        claims = []
+        for (entry, _), found in zip(traced, spots, strict=True):
+            claims += [(entry.text, [passage]) for passage in islice(passages, len(found))]
         origins = map(inferred_origin, find_backings(claims, self._library.index))
         return [list(islice(origins, len(found))) for found in spots]
 
@@ -51,9 +51,10 @@ class OriginFinder:
         keys = list(starmap(self._memo_key, traced))
         lasting = list(filter(None, keys))
         stored = dict(zip(lasting, index.recall(lasting), strict=True))
-        spots = {
-            position: _from_json(stored[key]) for position, key in enumerate(keys) if key and stored[key] is not None
-        }
+        spots = {}
+        for position, key in enumerate(keys):
+            if key and stored[key] is not None:
+                spots[position] = _from_json(stored[key])
         unknown = [position for position in range(len(keys)) if position not in spots]
         if len(unknown) > 1:
             self._library.load(self._committed_files)

@@ -19,6 +19,7 @@ from memgit.text.similarity import similarity
 # More than a rewording needs, since nothing but likeness speaks for these links.
 _MIN_SIMILARITY = 0.62
 _MAX_COMPARED_ENTRIES = 200
+# So many entries at once are a wipe or a refill, and a refill is matched with the wipes of so many commits before it.
 _BULK_ENTRIES = 5
 _REVIVAL_COMMITS = 12
 

@@ -14,7 +14,7 @@ from memgit.model import Finding, Result
 from memgit.recall.dates import zoned
 from memgit.recall.messages import Transcript
 from memgit.recall.queue import Activity, Queue
-from memgit.recall.save import lazy_past_files
+from memgit.recall.save import lazy_past_names
 from memgit.recall.settings import RecallSettings, recall_settings, require_recall
 from memgit.recall.summaries import Conversation, Waiting, plan_notes
 from memgit.recall.transcripts import load_transcript
@@ -52,7 +52,7 @@ def due(
     for_judge, passed_over = _select_for_judge(workspace, snapshot, settings, remaining)
 
     def job(plan: Plan) -> list[Conversation]:
-        return plan_notes(plan, for_judge, lazy_past_files(workspace, plan.snapshot.layout))
+        return plan_notes(plan, for_judge, lazy_past_names(workspace, plan.snapshot.layout))
 
     outcome = run_judged(workspace, job, judging, dry_run)
     conversations = (*outcome.value, *dropped, *passed_over)

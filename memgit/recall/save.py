@@ -49,7 +49,7 @@ _NEWS_CHOICES = {
     "nothing-new": "No, it only says again what the series says: save nothing.",
 }
 
-PastFiles = Callable[[], Iterable[str]]
+PastNames = Callable[[], Iterable[str]]
 """Returns the file name of each note that was ever committed. It walks history, so it is called only when needed."""
 
 
@@ -84,7 +84,7 @@ def save(workspace: Workspace, name: str, draft: Draft, judging: Judging | None,
     series = _resolve_name(workspace, snapshot, name)
 
     def job(plan: Plan) -> Saved:
-        return _plan_save(plan, series, draft, lazy_past_files(workspace, plan.snapshot.layout))
+        return _plan_save(plan, series, draft, lazy_past_names(workspace, plan.snapshot.layout))
 
     outcome = run_judged(workspace, job, judging, dry_run)
     if workspace.repo and not outcome.result.dry_run:
@@ -121,7 +121,7 @@ def describe_series(library: NoteLibrary, series: Series) -> dict[str, Any]:
 
 
 def write_note(
-    plan: Plan, library: NoteLibrary, name: str, draft: Draft, past_files: PastFiles, *, is_judged: bool = False
+    plan: Plan, library: NoteLibrary, name: str, draft: Draft, past_names: PastNames, *, is_judged: bool = False
 ) -> Saved:
     """Add the next note of a series, unless the series says all of it already. It is listed under today's date."""
     text = format_note(draft)
@@ -129,7 +129,7 @@ def write_note(
         duplicate = _find_duplicate(library, series, text)
         if duplicate:
             return Saved(series.name, duplicate, new=False)
-    note = _next_note(library, name, past_files)
+    note = _next_note(library, name, past_names)
     path = _path_of(plan, note)
     if plan.snapshot.role(path) is not Role.RECALL:
         message = f"the name {name!r} is like that of a key or a backup, which are never committed; nothing changed"
@@ -148,8 +148,8 @@ def write_note(
     return Saved(note.series, path, new=True)
 
 
-def lazy_past_files(workspace: Workspace, layout: Layout) -> PastFiles:
-    return cache(partial(_find_past_files, workspace, layout))
+def lazy_past_names(workspace: Workspace, layout: Layout) -> PastNames:
+    return cache(partial(_find_past_names, workspace, layout))
 
 
 def _resolve_name(workspace: Workspace, snapshot: Snapshot, typed: str) -> str:
@@ -160,48 +160,48 @@ def _resolve_name(workspace: Workspace, snapshot: Snapshot, typed: str) -> str:
     # Fix-Mower-2 is a note of Fix-Mower, but Plan-Budget-2027 is a name of its own.
     as_note = split_name(typed.strip())
     if series := library.named(as_note.series):
-        next_number = library.next_number(as_note.series, _find_past_files(workspace, snapshot.layout))
+        next_number = library.next_number(as_note.series, _find_past_names(workspace, snapshot.layout))
         if as_note.number <= next_number:
             return series.name
     return series_name(typed)
 
 
-def _plan_save(plan: Plan, name: str, draft: Draft, past_files: PastFiles) -> Saved:
+def _plan_save(plan: Plan, name: str, draft: Draft, past_names: PastNames) -> Saved:
     """Save a note. An open question never loses it: it goes under the name that was given."""
     library = NoteLibrary(plan.snapshot)
     draft = replace(draft, skills=link_skills(plan.snapshot, draft.skills))
     series = library.resumed_by([draft.conversation]) or library.named(name)
     if series is None:
-        return _save_under_new_name(plan, library, name, draft, past_files)
+        return _save_under_new_name(plan, library, name, draft, past_names)
 
     is_named_series = series == library.named(name)
     if is_named_series and len(series.paths) == 1 and plan.snapshot.text(series.paths[0]) == format_note(draft):
         # The same save, run again with a judge, settles the question that the first one left open.
         chosen = ask_series(plan, library, name, draft, {series.key}).chosen if plan.judge else None
         if chosen:
-            return _move_only_note(plan, library, series, chosen, past_files)
+            return _move_only_note(plan, library, series, chosen, past_names)
         return Saved(series.name, series.paths[0], new=False)
 
     if not is_named_series:
         plan.report("resumed", f"this conversation is in {series.name} already, so it stays there", level="note")
     if _is_judged_a_repeat(plan, library, series, draft):
         return Saved(series.name, series.paths[-1], new=False)
-    return write_note(plan, library, series.name, draft, past_files)
+    return write_note(plan, library, series.name, draft, past_names)
 
 
-def _save_under_new_name(plan: Plan, library: NoteLibrary, name: str, draft: Draft, past_files: PastFiles) -> Saved:
+def _save_under_new_name(plan: Plan, library: NoteLibrary, name: str, draft: Draft, past_names: PastNames) -> Saved:
     """Start a series, unless a judge says that the note continues a similar one."""
     chosen, undecided = ask_series(plan, library, name, draft)
     if chosen:
-        return write_note(plan, library, chosen.name, draft, past_files, is_judged=True)
+        return write_note(plan, library, chosen.name, draft, past_names, is_judged=True)
     if undecided:
         names = ", ".join(series.name for series in undecided)
         plan.report("similar-series", f"{name} is a new series, but may belong with {names}", level="note")
-    return write_note(plan, library, name, draft, past_files)
+    return write_note(plan, library, name, draft, past_names)
 
 
-def _next_note(library: NoteLibrary, name: str, past_files: PastFiles) -> NoteName:
-    return NoteName(_spelling_in_use(library, name), library.next_number(name, past_files()))
+def _next_note(library: NoteLibrary, name: str, past_names: PastNames) -> NoteName:
+    return NoteName(_spelling_in_use(library, name), library.next_number(name, past_names()))
 
 
 def _spelling_in_use(library: NoteLibrary, name: str) -> str:
@@ -243,10 +243,10 @@ def _is_judged_a_repeat(plan: Plan, library: NoteLibrary, series: Series, draft:
     return answer is not None and answer.choice == "nothing-new"
 
 
-def _move_only_note(plan: Plan, library: NoteLibrary, source: Series, target: Series, past_files: PastFiles) -> Saved:
+def _move_only_note(plan: Plan, library: NoteLibrary, source: Series, target: Series, past_names: PastNames) -> Saved:
     """Make the one note of `source` the next note of `target`. It keeps its date in the index."""
     index = library.index
-    note = _next_note(library, target.name, past_files)
+    note = _next_note(library, target.name, past_names)
     old_path = source.paths[0]
     new_path = _path_of(plan, note)
     day = _listed_day(index, source) or plan.today
@@ -280,7 +280,7 @@ def _pin_layout(plan: Plan) -> None:
     plan.add("init", f"adopt the {name} layout", {CONFIG_PATH: with_layout(snapshot.read(CONFIG_PATH), name)})
 
 
-def _find_past_files(workspace: Workspace, layout: Layout) -> set[str]:
+def _find_past_names(workspace: Workspace, layout: Layout) -> set[str]:
     repo = workspace.repo
     if repo is None or repo.commit_id("HEAD") is None:
         return set()

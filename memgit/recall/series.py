@@ -72,12 +72,12 @@ class NoteLibrary:
                 return series
         return None
 
-    def next_number(self, name: str, past_files: Iterable[str] = ()) -> int:
+    def next_number(self, name: str, past_names: Iterable[str] = ()) -> int:
         """Return the number for the next note of a series.
 
         A number that the index lists or a note once had is taken, or an old ref would name another note.
         """
-        files = set(past_files)
+        files = set(past_names)
         if series := self.named(name):
             name = series.name
             files.update(file_name(path) for path in series.paths)

@@ -14,7 +14,7 @@ from memgit.recall.messages import TOOL_ROLES, Message, Transcript
 from memgit.recall.names import name_words, series_name
 from memgit.recall.note import Draft
 from memgit.recall.queue import Activity
-from memgit.recall.save import MAX_CANDIDATES, PastFiles, Saved, ask_series, describe_series, write_note
+from memgit.recall.save import MAX_CANDIDATES, PastNames, Saved, ask_series, describe_series, write_note
 from memgit.recall.series import NoteLibrary, Series
 from memgit.recall.settings import recall_settings
 from memgit.secrets import hide_secrets
@@ -81,16 +81,16 @@ class Conversation:
     note: str | None = None
 
 
-def plan_notes(plan: Plan, due: Sequence[Waiting], past_files: PastFiles) -> list[Conversation]:
+def plan_notes(plan: Plan, due: Sequence[Waiting], past_names: PastNames) -> list[Conversation]:
     """Ask about each conversation, and write a note for each answer that can be used."""
-    writer = _NoteWriter(plan, past_files)
+    writer = _NoteWriter(plan, past_names)
     return [writer.handle(waiting) for waiting in due]
 
 
 class _NoteWriter:
-    def __init__(self, plan: Plan, past_files: PastFiles) -> None:
+    def __init__(self, plan: Plan, past_names: PastNames) -> None:
         self._plan = plan
-        self._past_files = past_files
+        self._past_names = past_names
         # Evidence comes from the store as it was, so that one answer does not expire the other questions.
         self._before = NoteLibrary(plan.start)
 
@@ -183,7 +183,7 @@ class _NoteWriter:
                 return None
             if chosen:
                 name = chosen.name
-        return write_note(plan, library, name, draft, self._past_files, is_judged=True)
+        return write_note(plan, library, name, draft, self._past_names, is_judged=True)
 
 
 def _shorten_transcript(messages: Sequence[Message], max_chars: int) -> list[str]:

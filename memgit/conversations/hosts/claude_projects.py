@@ -12,13 +12,13 @@ from pathlib import Path
 
 from memgit.conversations.hosts.claude_code import read_record
 from memgit.conversations.places import (
-    Entry,
+    DirEntry,
     begun_in,
     checkout_of,
-    entries_of,
     is_folder,
     jsonl_files_below,
-    open_entry,
+    list_folder,
+    open_transcript,
 )
 from memgit.conversations.transcript import Owner, Transcript
 from memgit.store.claude.checkouts import project_root, with_parents, work_trees
@@ -36,7 +36,7 @@ def find_transcripts(owner: Owner) -> Iterator[Transcript]:
     if owner.root.match("projects/-*/memory") or memory_around(f"{root}/", owner.env) == root:
         yield from _of_default_memory(owner)
         return
-    folders = [entry for entry in entries_of(projects_folder(owner.env), owner) if is_folder(entry)]
+    folders = [entry for entry in list_folder(projects_folder(owner.env), owner) if is_folder(entry)]
     if not folders:
         return
     checkout = checkout_of(owner)
@@ -58,7 +58,7 @@ def _of_default_memory(owner: Owner) -> Iterator[Transcript]:
     """All that lie beside the memory used it, and so did those begun in a subfolder or worktree of its repository."""
     beside = owner.root.parent
     yield from _in_folders([str(beside)], None, owner)
-    others = [entry for entry in entries_of(beside.parent, owner) if is_folder(entry) and entry.name != beside.name]
+    others = [entry for entry in list_folder(beside.parent, owner) if is_folder(entry) and entry.name != beside.name]
     if not others:
         return
     project = locate_project(owner.root)
@@ -90,24 +90,24 @@ def _names(folders: Iterable[str]) -> list[str]:
     return [name for folder in folders for name in names_of(folder)]
 
 
-def _named_below(folders: Iterable[Entry], names: Iterable[str]) -> list[Entry]:
+def _named_below(folders: Iterable[DirEntry], names: Iterable[str]) -> list[DirEntry]:
     """Return those that may be named for a folder at or below one of `names`. `/shop-old` looks like `/shop/old`."""
     starts = tuple(f"{name}-"[:MAX_NAME_CHARS] for name in names)
     return [folder for folder in folders if f"{folder.name}-".startswith(starts)]
 
 
-def _links_to(folder: Entry, root: str) -> bool:
+def _links_to(folder: DirEntry, root: str) -> bool:
     memory = os.path.join(folder.path, "memory")
     return os.path.islink(memory) and os.path.realpath(memory) == root
 
 
 def _in_folders(folders: Sequence[str], is_own: Callable[[str], bool] | None, owner: Owner) -> Iterator[Transcript]:
-    entries = [entry for folder in folders for entry in entries_of(folder, owner)]
+    entries = [entry for folder in folders for entry in list_folder(folder, owner)]
     subfolders = {entry.path for entry in entries if is_folder(entry)}
     files = [entry for entry in entries if entry.name.endswith(".jsonl")]
     for file in begun_in(files, is_own, owner) if is_own else files:
         conversation = file.name.removesuffix(".jsonl")
-        yield from open_entry(file, conversation, read_record, owner)
+        yield from open_transcript(file, conversation, read_record, owner)
         if (subfolder := file.path.removesuffix(".jsonl")) in subfolders:
             yield from of_subagents(subfolder, conversation, owner)
 
@@ -118,4 +118,4 @@ def of_subagents(folder: str, conversation: str, owner: Owner) -> Iterator[Trans
         return
     for file in jsonl_files_below(subagents, owner, _SUBAGENT_DEPTH):
         if file.name.startswith("agent-") and not file.name.startswith(_HOUSEKEEPING_AGENTS):
-            yield from open_entry(file, conversation, read_record, owner)
+            yield from open_transcript(file, conversation, read_record, owner)

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from memgit.conversations.places import (
-    Entry,
+    DirEntry,
     begun_in,
     checkout_of,
-    entries_of,
     home_of_store,
     jsonl_files_below,
-    open_entry,
+    list_folder,
+    open_transcript,
     records_in,
 )
 from memgit.conversations.problems import MAX_ROW_BYTES
@@ -36,14 +36,14 @@ def find_transcripts(owner: Owner) -> Iterator[Transcript]:
     users_home = Path(codex_home(owner.env))
     home = home_of_store(owner, users_home) if owner.layout.name == "codex" else None
     files = _rollouts(home, owner, is_users=home == users_home) if home else []
-    if home != users_home and entries_of(users_home, owner) and (checkout := checkout_of(owner)):
+    if home != users_home and list_folder(users_home, owner) and (checkout := checkout_of(owner)):
         files += begun_in(_rollouts(users_home, owner, is_users=True), checkout.holds, owner)
     for file in files:
         if named := _NAME.fullmatch(file.name):
-            yield from open_entry(file, named["id"], RolloutReader(file.path), owner)
+            yield from open_transcript(file, named["id"], RolloutReader(file.path), owner)
 
 
-def _rollouts(home: Path, owner: Owner, *, is_users: bool) -> list[Entry]:
+def _rollouts(home: Path, owner: Owner, *, is_users: bool) -> list[DirEntry]:
     folders = [records_in(home, name, owner, is_users=is_users) for name in _FOLDERS]
     return [file for folder in folders if folder for file in jsonl_files_below(folder, owner, _DEPTH)]
 

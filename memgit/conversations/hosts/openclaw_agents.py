@@ -5,10 +5,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from memgit.conversations.places import entries_of
-from memgit.conversations.problems import (
-    tell_unreadable,
-)
+from memgit.conversations.places import list_folder
+from memgit.conversations.problems import tell_unreadable
 from memgit.conversations.transcript import Owner, Transcript
 from memgit.formats.json_values import as_list, object_at, string_at
 from memgit.formats.structured import BadYamlError, load_json, load_yaml
@@ -44,7 +42,7 @@ def _users_state(env: Mapping[str, str]) -> Path:
 
 
 def _agents_of_store(state: Path, owner: Owner, *, is_users: bool) -> list[str]:
-    present = [entry.name for entry in entries_of(state / "agents", owner)]
+    present = [entry.name for entry in list_folder(state / "agents", owner)]
     if not present:
         return []
     named_config = owner.env.get("OPENCLAW_CONFIG_PATH") if is_users else None

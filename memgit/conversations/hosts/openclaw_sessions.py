@@ -8,7 +8,7 @@ from typing import Any
 
 from memgit.conversations.database import HostDatabase, MessageTable, SessionTranscript, open_database, text_of
 from memgit.conversations.hosts.openclaw import read_event
-from memgit.conversations.places import jsonl_files_below, open_entry, records_in
+from memgit.conversations.places import jsonl_files_below, open_transcript, records_in
 from memgit.conversations.problems import (
     MAX_ROW_BYTES,
     NotUnderstoodError,
@@ -86,4 +86,4 @@ def _older_files(folder: Path, imported: set[str], owner: Owner) -> Iterator[Tra
         session = file.name.removesuffix(".jsonl")
         # With a further dot, it is a checkpoint or a trace of a session.
         if session not in imported and "." not in session:
-            yield from open_entry(file, session, read_record, owner)
+            yield from open_transcript(file, session, read_record, owner)

@@ -46,6 +46,10 @@ class Pool(NamedTuple):
     dated_files: frozenset[FileVersion] = frozenset()
     before: date = date.max
 
+    @property
+    def all_files(self) -> frozenset[FileVersion]:
+        return self.files | self.dated_files
+
 
 class Match(NamedTuple):
     """`spots` are all the places that hold this passage, in order. `matched` counts the query's terms that it has."""
@@ -98,7 +102,7 @@ class Postings:
 
     def rank(self, pool: Pool, terms: Collection[str], choose: Choose, split: Split) -> Ranking:
         """Score the passages of `pool` by BM25. Files that are new to the index are read first."""
-        self.load(pool.files | pool.dated_files, split)
+        self.load(pool.all_files, split)
         lengths, days = self._measure(pool)
         scores = score_texts({term: self._counts_of(term) for term in terms}, lengths)
         matches = []
@@ -109,7 +113,7 @@ class Postings:
 
     def having(self, pool: Pool, terms: Collection[str], least: int, split: Split) -> list[Match]:
         """Return the passages with at least so many of `terms`, in order. It is quicker, as nothing is scored."""
-        self.load(pool.files | pool.dated_files, split)
+        self.load(pool.all_files, split)
         rarest_first = sorted(map(self._counts_of, terms), key=len)
         # A passage with enough of the terms must have one of these.
         candidates = set().union(*rarest_first[: len(rarest_first) - least + 1])
@@ -120,7 +124,7 @@ class Postings:
 
     def count_passages(self, pool: Pool, terms: Collection[str], split: Split) -> dict[str, int]:
         """Return how many passages of `pool` have each term."""
-        self.load(pool.files | pool.dated_files, split)
+        self.load(pool.all_files, split)
         lengths, _ = self._measure(pool)
         return {term: len(self._counts_of(term).keys() & lengths.keys()) for term in terms}
 
@@ -148,16 +152,14 @@ class Postings:
         """Return the length of each passage, and all their days in order."""
         lengths: dict[int, int] = {}
         days: dict[int, int] = {}
-        for file in pool.files | pool.dated_files:
+        for file in pool.all_files:
             contents = self._contents[file] if file in pool.files else self._contents[file].before(pool.before)
             lengths.update(zip(contents.numbers, contents.lengths, strict=True))
             days.update(zip(contents.numbers, contents.days, strict=True))
         return lengths, sorted(days.values())
 
     def _locate(self, pool: Pool, numbers: set[int]) -> dict[int, list[Spot]]:
-        holding = [
-            file for file in pool.files | pool.dated_files if not numbers.isdisjoint(self._contents[file].numbers)
-        ]
+        holding = [file for file in pool.all_files if not numbers.isdisjoint(self._contents[file].numbers)]
         spots = defaultdict(list)
         for file in sorted(holding):
             for position, number in enumerate(self._contents[file].numbers):

@@ -34,10 +34,13 @@ _MIN_PROMPT_SUPPORT = 0.2
 _TOOL_SUPPORT_FACTOR = 1.5
 _MIN_TERMS = 2
 _SHORT_ENTRY_TERMS = 10
+# What the merit of a report is multiplied by, and what it loses for repeating the talk before it.
 _OF_ANOTHER_PARTY = 0.5
 _OF_A_LIKELY_CONVERSATION = 1.5
-_REPEATING = 0.3
 _OF_ANOTHER_SENSE = 0.8
+_REPEATING = 0.3
+
+# A runner-up with this share of the best merit makes it a toss-up, unless the best has sure support.
 _CLOSE_SHARE = 0.9
 _SURE_SUPPORT = 0.65
 
@@ -47,6 +50,7 @@ _USER_TOO_SHARE = 0.65
 _RETOLD_SHARE = 0.5
 _RETOLD_SHARE_WITH_KEYS = 0.3
 
+# How many of an entry's pairs of terms a call must have, to be the one that wrote it.
 _WRITTEN_SHARE = 0.8
 _NAMES_MEMORY = lazy_pattern(
     r"(?i:memor|memgit|remember)|\b(?:AGENTS|CLAUDE|GEMINI|SOUL|TOOLS|USER)[.\w]*\.md|\brules/"

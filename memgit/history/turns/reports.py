@@ -21,9 +21,11 @@ _ROMANCE_FUNCTION_WORDS = (
 )
 
 _SENTENCES_READ_TOGETHER = 4
+# Against 1 for a term that is stated: a value, a term that is only asked about, and one from the talk just before.
 _VALUE_WEIGHT = 1.5
 _ASKED = 0.4
 _CONTEXT = 0.3
+# What is added for having the claim's terms in their order.
 _SAME_PHRASES = 0.4
 _TURNS_OF_CONTEXT = 3
 _MIN_PREFIX_CHARS = 4

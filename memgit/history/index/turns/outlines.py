@@ -18,6 +18,8 @@ from memgit.progress import tally
 
 _PAGE_TURNS = 4000
 _PAGE_CHARS = 16_000_000
+# A row of `turns` is a `Spot` and then its time.
+_TIME_COLUMN = len(Spot._fields)
 # A fork's copy of a turn shares the words that are indexed already.
 _INSERT_TURN = """
 INSERT INTO turns VALUES (
@@ -152,7 +154,7 @@ class _Reader:
             self._database.run("INSERT OR REPLACE INTO transcripts VALUES (?, ?, ?, ?)", self._key, *reached)
             self._database.run_for_each(_INSERT_TURN, page)
             if page:
-                forget_totals(self._database, min(record[len(Spot._fields)] for record in page))
+                forget_totals(self._database, min(record[_TIME_COLUMN] for record in page))
         return True
 
 
