@@ -1,4 +1,7 @@
-"""Disposable caches of what was worked out from history, in the git directory."""
+"""A disposable JSON file, in the git directory, of what was worked out from history.
+
+Unlike a memo in the index, a record here can be replaced.
+"""
 
 import json
 from collections.abc import Sequence

@@ -1,7 +1,20 @@
 """What has been read of a store's history, kept in the git directory so that it is read only once.
 
-It is a cache: any answer is the same without it. And it holds no text, only object ids, paths, positions and hashes
-of words, so a purge of history leaves nothing readable here. Text is always read from git or from the files.
+It is one SQLite database, whose parts are filled only when they are needed:
+
+    graph      each commit's parents, and the store's files that it changed      by commit id
+    writes     which commits wrote or removed an entry                           by entry id
+    postings   which passages (log sections, notes, entries) have a term         by blob id and a passage's hash
+    memo       slow results: a step of a lineage, an inferred origin, a verdict  by a hash of all that they depend on
+
+Three rules keep it a cache, which may be deleted, stale, locked or read-only at any time:
+
+1. It holds no text, only object ids, paths, positions and hashes of words, so a purge of history leaves nothing
+   readable here. An entry's past wording is a position in a blob, and text is always read from git or the files.
+2. Any answer is the same without it. So none may depend on a row's number, or on what else has been read.
+3. Every use goes through `Keeper.use`, which starts again if the file fails.
+
+tests/history/test_index_walks.py compares the readers with an empty index after random walks.
 """
 
 import os

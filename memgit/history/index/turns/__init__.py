@@ -1,7 +1,19 @@
-"""The index of a store's conversations. It keeps the rules of the rest, in a file of its own.
+"""The index of a store's conversations.
 
-It is filled in two steps, each only as far as a query needs. A transcript's *outline* says where its turns are, and
-costs little more than parsing it. Their words come later, and take several times as long.
+It keeps the three rules of the rest, in a file of its own, since it can be far larger and does not depend on git's
+history.
+
+    outlines   where each turn is, and how far a transcript was read   by a hash of its path and conversation
+    readings   what a reader of whole transcripts made of each         by the same
+    shelves    which turns have a term                                 by a turn's hash, so a fork's copy counts once
+    totals     a checksum of the turns up to a time, for a memo's key  by that time
+
+It is filled in two steps, each only as far as a query needs. A transcript's *outline* costs little more than parsing
+it. The words of its turns come later, and take several times as long. A `Bookmark` lets a reader go on where it
+stopped, unless the transcript was rewritten.
+
+`verify` keeps in `readings` where the user stated something, and of what: a reply lacks the words of its subject, so
+no search for terms finds it.
 """
 
 from pathlib import Path
