@@ -45,7 +45,7 @@ _MIN_MATCHED_TERMS = 3
 _MAX_CHANCE_MATCHES = 3
 _SHORT_ENTRY_TERMS = 10
 
-# A first report goes before an echo: what a long passage or a late one loses, and how much an echo repeats.
+# A first report goes before an echo: what a passage loses for its length or for repeating, and what makes an echo.
 _LENGTH = -0.4
 _SAID_BEFORE = -0.3
 _ECHO_SHARE = 0.85

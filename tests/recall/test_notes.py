@@ -339,3 +339,7 @@ def test_a_missing_note_is_answered_with_a_search_that_finds_its_series(hermes):
     hermes.write({"memories/recall/Fix-Mower-1.md": "# Mower trouble\n"})
     assert "`memgit recall find -- Fix-Mower-2`" in hermes.refused("source", "recall/Fix-Mower-2.md")
     assert "Fix-Mower" in hermes.ok("recall", "find", "--", "Fix-Mower-2").out
+
+
+def test_a_store_without_notes_is_not_told_to_replace_its_layout(aeon):
+    assert "`memgit -C FOLDER init --layout recall`" in aeon.refused("recall", "find", "mower")

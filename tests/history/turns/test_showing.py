@@ -66,7 +66,10 @@ def test_a_whole_conversation_is_shown_by_its_opening(project):
 
 @pytest.mark.parametrize(
     ("ref", "message"),
-    [("conversation:c1#t9", "conversation:c1 has no turn t9"), ("conversation:c2#t1", "your agent may have deleted it")],
+    [
+        ("conversation:c1#t9", "conversation:c1 has no turn t9"),
+        ("conversation:c2#t1", "your agent may have deleted it"),
+    ],
 )
 def test_what_cannot_be_read_is_explained(project, ref, message):
     project.talk().user("Hello")
