@@ -32,7 +32,7 @@ from memgit.undo.inferred import plan_inferred, report_left
 from memgit.undo.instructions import without_unnamed, without_unnamed_shares
 from memgit.undo.modes import ModeInverter
 from memgit.undo.period import reverse_entry, reverse_file
-from memgit.undo.steps import Reversal, plan_reversals, refuse_blocked
+from memgit.undo.steps import Reversal, plan_reversals, refuse_blocked, subject_for_entry
 from memgit.undo.turns import divide, plan_turns
 
 # As in 20260105T090000Z-7c1e.
@@ -309,7 +309,7 @@ class _ChangeFinder:
             # Entries with the same words share one trailer.
             if not _changes_twins(whole, last.delta.entry):
                 return whole
-        return self._reversal(last.commit, is_of_this_entry)
+        return replace(self._reversal(last.commit, is_of_this_entry), subject=subject_for_entry(last.delta))
 
     def _uncommitted_reversal(self, is_wanted: Callable[[Delta], bool]) -> Reversal:
         tracer = self._tracer

@@ -11,7 +11,7 @@ from memgit.formats.blocks import Dialect
 from memgit.formats.document import Document
 from memgit.git.commits import LeafChange
 from memgit.history.successors import Successor
-from memgit.messages import excerpt, listing, place
+from memgit.messages import excerpt, listing, place, quoted, quoted_apart
 from memgit.model import Entry, Finding, Kind
 from memgit.secrets import hide_secrets
 from memgit.store.diff import DIFFED_ROLES, Delta, diff_entries, diff_snapshots, entries_in, read_account
@@ -140,6 +140,17 @@ def _wanted_deltas(reversal: Reversal, paths: Sequence[str]) -> Sequence[Delta]:
     if reversal.is_wanted is None:
         return deltas
     return [delta for delta in deltas if reversal.is_wanted(delta)]
+
+
+def subject_for_entry(delta: Delta) -> str:
+    """Name the one change that is taken back. Its commit's subject would read as if all of the commit were."""
+    if delta.old is None:
+        return f"undo adding {quoted(delta.entry.text)}"
+    if delta.new is None:
+        return f"undo removing {quoted(delta.old.text)}"
+    if delta.old.id == delta.new.id:
+        return f"undo the last change to {quoted(delta.new.text)}"
+    return "undo {}, back to {}".format(*quoted_apart([delta.new.text, delta.old.text], 40))
 
 
 def _subject(reversal: Reversal) -> str:

@@ -253,3 +253,21 @@ def test_undo_of_an_entry_whose_heading_was_renamed_points_to_the_commit(aeon):
     assert f"`memgit undo {commit}`" in aeon.ok("undo", "Kiln").err
     aeon.ok("undo", commit)
     assert aeon.read() == "## Tools\n- Kiln\n- Anvil\n"
+
+
+@pytest.mark.parametrize(
+    ("line", "target", "subject"),
+    [
+        ("- Digests stay under 5000 characters\n", "5000", 'undo "Digests stay under 5000 characters", back to "Dig'),
+        ("- [2026-01-19] Digests stay under 4000 characters\n", "4000", 'undo the last change to "'),
+        ("", "4000", 'undo removing "Digests stay under 4000 characters"'),
+        ("", "Backups", 'undo adding "Backups run at night"'),
+    ],
+)
+def test_undoing_one_entry_of_a_commit_names_the_entry_and_not_the_commit(aeon, line, target, subject):
+    changed = AEON_MEMORY.replace("- Digests stay under 4000 characters\n", line) + "- Backups run at night\n"
+    commit = aeon.commit({MEMORY: changed}, "nightly run")
+    printed = aeon.ok("undo", target).out
+    assert subject in printed
+    assert "nightly run" not in printed
+    assert aeon.trailers("Memory-Undoes") == [commit]

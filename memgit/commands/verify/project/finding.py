@@ -53,6 +53,7 @@ def _require_repo(workspace: Workspace, folder: Path) -> Repo:
 
 
 def _guess_repo(workspace: Workspace, snapshot: Snapshot) -> Repo | None:
+    """Prefer the project that Claude Code keeps this memory for, then the checkout around it, then its own."""
     for root in dict.fromkeys([workspace.root, workspace.root.resolve()]):
         state, folder = locate_project(root)
         if folder and state == "present" and (repo := _repo_around(workspace, Path(folder))):
