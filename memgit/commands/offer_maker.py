@@ -1,6 +1,7 @@
 """Turning a command into an `Offer`, unless it could not be pasted as it stands."""
 
 from functools import cached_property
+from itertools import chain
 
 from memgit.commands.edit import require_editable
 from memgit.commands.offers import Offer
@@ -9,11 +10,15 @@ from memgit.engine.workspace import Workspace
 from memgit.errors import RefusedError
 from memgit.git.status import read_status
 from memgit.model import Entry
+from memgit.patterns import lazy_pattern
 from memgit.remedies import Command
 from memgit.secrets import hide_secrets
 from memgit.store.snapshot import Snapshot, Writes
 
 INIT = Command("memgit", "init")
+
+# A terminal acts on these when they are pasted, a tab too. A line feed between quotes is safe.
+_CONTROL = lazy_pattern(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 class OfferMaker:
@@ -48,13 +53,15 @@ class OfferMaker:
             effect = f"Puts the store under git, then {effect[0].lower()}{effect[1:]}"
         return self._offer(command, effect, removes=removes)
 
-    def _offer(self, command: Command, effect: str, *, removes: bool) -> Offer | None:
+    def can_show(self, text: str) -> bool:
         """A command with a secret or a control character is shown as another, which would do something else."""
+        return hide_secrets(text, self._allowed_secrets) == text and not _CONTROL.search(text)
+
+    def _offer(self, command: Command, effect: str, *, removes: bool) -> Offer | None:
         line = command.render()
-        arguments = [argument for run in command.runs for argument in run]
-        if any(hide_secrets(text, self._allowed_secrets) != text for text in (line, *arguments)):
-            return None
-        return Offer(line, effect, removes) if line.replace("\n", "").isprintable() else None
+        # Quoting can break up a secret, so that only the argument shows it.
+        arguments = chain.from_iterable(command.runs)
+        return Offer(line, effect, removes) if all(map(self.can_show, [line, *arguments])) else None
 
 
 def is_lasting(name: str, entry: Entry) -> bool:

@@ -21,8 +21,8 @@ class Anchors:
         self._living = {(entry.path, entry.line): self.claim(entry) for entry in living}
 
     def of(self, entry: Entry) -> str:
-        """`entry` is one of the living."""
-        return self._living[entry.path, entry.line]
+        """An entry that was written after the living were read gets a new one."""
+        return self._living.get((entry.path, entry.line)) or self.claim(entry)
 
     def claim(self, entry: Entry) -> str:
         """Return a new anchor. Exact doubles are numbered."""

@@ -17,11 +17,10 @@ from memgit.engine.arguments import refuse_future
 from memgit.engine.serialise import to_json
 from memgit.engine.workspace import Workspace
 from memgit.errors import MemgitError, RefusedError, UsageError
-from memgit.history.net_changes import Batch
 from memgit.model import Finding
 from memgit.report.anchors import Anchors
 from memgit.report.conflicts import ReportedConflict, describe_conflicts
-from memgit.report.digest import Digest, batches_since, default_since, fold_changes, start_of_week_ending
+from memgit.report.digest import Digest, make_digest
 from memgit.report.entries import ReportedEntry, describe_entries, find_verdicts
 from memgit.report.findings import ReportedFinding, describe_findings
 from memgit.report.page import DOCTYPE, render_page
@@ -96,7 +95,8 @@ def _is_page_or_empty(file: Path) -> bool:
 def _gather(workspace: Workspace, tracer: Tracer, since: date | None) -> Report:
     snapshot = tracer.snapshot
     maker = OfferMaker(workspace, snapshot)
-    sizes, digest = _read_past(workspace, tracer, since)
+    landings = tracer.timeline.mainline(tracer.commit, LISTED_ROLES) if tracer.commit else []
+    sizes = measure_sizes(snapshot, landings, workspace.blobs if tracer.commit else None, workspace.today)
     failures: list[Finding] = []
     checked = _attempt(lambda: check(workspace).findings, "the store could not be checked", failures)
     conflicts = _attempt(lambda: list_conflicts(workspace, snapshot), "conflicts could not be looked for", failures)
@@ -104,6 +104,7 @@ def _gather(workspace: Workspace, tracer: Tracer, since: date | None) -> Report:
 
     anchors = Anchors(snapshot.entries(*LISTED_ROLES))
     entries = describe_entries(workspace, tracer, maker, anchors, verdicts)
+    digest = make_digest(workspace, tracer, landings, since, maker, anchors)
     reported_conflicts = describe_conflicts(maker, conflicts, entries)
     findings = describe_findings(workspace, tracer, maker, [*checked, *failures])
     return Report(
@@ -129,22 +130,3 @@ def _attempt(read: Callable[[], Sequence[T]], what_failed: str, failures: list[F
         fix = "; ".join(error.hints) or None
         failures.append(Finding(error.code, "error", None, None, f"{what_failed}: {error.message}", fix))
         return ()
-
-
-def _read_past(workspace: Workspace, tracer: Tracer, since: date | None) -> tuple[list[Size], Digest]:
-    snapshot = tracer.snapshot
-    today = workspace.today
-    edits = [delta for delta in tracer.uncommitted if snapshot.role(delta.entry.path) in LISTED_ROLES]
-    if tracer.commit is None:
-        # With no commit to compare with, nothing is known to be new.
-        sizes = measure_sizes(snapshot, [], None, today)
-        return sizes, fold_changes([], since or start_of_week_ending(today), today)
-
-    timeline = tracer.timeline
-    landings = timeline.mainline(tracer.commit, LISTED_ROLES)
-    if since is None:
-        since = start_of_week_ending(today) if edits else default_since(timeline, landings, today)
-    batches: list[Batch] = list(batches_since(timeline, landings, since))
-    batches.append((None, edits))
-    sizes = measure_sizes(snapshot, landings, workspace.blobs, today)
-    return sizes, fold_changes(batches, since, today)

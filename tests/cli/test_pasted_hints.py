@@ -71,4 +71,4 @@ def test_the_words_of_an_entry_are_not_taken_for_a_command(aeon, elsewhere):
 def test_a_report_names_no_folder_in_its_fixes(box, elsewhere):
     box.write({"MEMORY.md": "- Tea is at four\n"})
     printed = elsewhere.ok("-C", box.root, "--json", "report").out
-    assert commands_in(printed) == ["memgit init"]
+    assert set(commands_in(printed)) == {"memgit init"}
