@@ -30,6 +30,7 @@ _SORTED_VALUE = lazy_pattern(
     r"|(?P<size>\d+(?:\.\d+)? ?[kmgt]i?b)|(?P<number>\d+(?:[.,]\d+)*k?))(?![\w%]|[.:-]\w|/(?!mo|y|w|d|h)\w)",
     re.IGNORECASE | re.ASCII,
 )
+_NUMERAL = lazy_pattern(r"\d[\d.,:]*")
 _LITERAL = lazy_pattern(r"[\w-][./_@:-][\w-]*[a-z]|\d{4}|\d\.\d+\.\d|[a-z]\d|^@\w", re.IGNORECASE)
 # How a sentence names a choice, and the verbs that change it.
 _CHOICES = {
@@ -69,6 +70,9 @@ def new_value(text: str) -> str:
 def without_shared_words(old: str, new: str) -> tuple[str, str]:
     """Make "8443" and "9443" of "port 8443" and "port 9443"."""
     old_start, _, old_rest = old.partition(" ")
+    if old_start.isalpha() and _NUMERAL.fullmatch(old_rest) and _NUMERAL.fullmatch(new):
+        # "From port 8443 to 9443" says the word once, and means it twice.
+        new = f"{old_start} {new}"
     new_start, _, new_rest = new.partition(" ")
     if old_rest and new_rest and old_start.lower() == new_start.lower() and not DAY.match(old):
         return without_shared_words(old_rest, new_rest)

@@ -11,6 +11,7 @@ PORT = "- Staging uses port 8443"
         (PORT, "- Moved staging from port 8443 to port 9443", "Staging uses port 9443 (was 8443)"),
         (PORT, "- Staging now uses port 9443", "Staging uses port 9443 (was 8443)"),
         (PORT, "- Staging port: 8443 → 9443", "Staging uses port 9443 (was 8443)"),
+        (PORT, "- Staging moved from port 8443 to 9443", "Staging uses port 9443 (was 8443)"),
         (PORT, "- Correction: staging uses port 9443", "Staging uses port 9443 (was 8443)"),
         (
             "- Cache TTL: 5 minutes (was 1 minute)",
