@@ -67,7 +67,7 @@ def test_a_rule_for_the_store_warns_of_what_is_old(aeon, register):
 
 
 def test_the_manual_lists_every_code():
-    documented = re.findall(r"`([a-z-]+)`", (PROJECT / "docs/check.md").read_text())
+    documented = re.findall(r"`([a-z-]+)`", (PROJECT / "docs/reference/findings.md").read_text())
     assert set(CODES) - set(documented) == set()
 
 
