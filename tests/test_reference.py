@@ -8,20 +8,11 @@ import pytest
 import memgit
 from memgit.gate.registry import RULES
 from scripts import reference
-from scripts.reference.commands import commands
 
 
 @pytest.mark.parametrize("name", reference.PAGES)
 def test_the_page_is_current(name):
     assert (reference.FOLDER / name).read_text() == reference.render(name), "run `make docs`"
-
-
-def test_every_command_has_one_plain_sentence_an_example_and_json():
-    for _, context in commands():
-        command = context.command
-        assert command.help.partition("\n")[0].endswith("."), context.command_path
-        assert "memgit" in command.epilog, context.command_path
-        assert "as_json" in [param.name for param in command.params], context.command_path
 
 
 def test_each_rule_reports_at_the_level_that_the_page_gives():

@@ -19,32 +19,18 @@ from memgit.unread import watching_unread
 
 # The sections of `--help`, and in each the commands with the module of memgit.cli that defines them.
 GROUPS = {
-    "Store": {
-        "init": "store",
-        "status": "store",
-        "check": "check",
-        "commit": "store",
-        "sync": "sync",
-        "allow": "store",
-    },
-    "Checking": {"verify": "verify", "diff": "diff"},
+    "Start here": {"verify": "verify", "blame": "history", "undo": "corrections", "status": "store"},
     "Entries": {
+        "list": "entries",
+        "search": "entries",
         "add": "entries",
         "edit": "entries",
         "forget": "entries",
-        "note": "entries",
-        "list": "entries",
-        "search": "entries",
-    },
-    "History": {
-        "log": "history",
-        "blame": "history",
-        "source": "history",
         "resolve": "corrections",
-        "undo": "corrections",
-        "report": "report",
-        "excerpts": "excerpts",
+        "note": "entries",
     },
+    "History": {"log": "history", "diff": "diff", "source": "history", "report": "report", "excerpts": "excerpts"},
+    "The store": {"init": "store", "commit": "store", "check": "check", "allow": "store", "sync": "sync"},
     "Upkeep": {
         "flush": "flush",
         "gc": "gc",
@@ -54,10 +40,10 @@ GROUPS = {
         "idle": "upkeep",
     },
     "Other memory": {"projects": "projects", "skills": "skills", "recall": "recall", "reflect": "reflect"},
-    "Glue": {"hook": "hook", "mcp": "mcp", "merge-driver": "sync"},
+    "Git and agents": {"hook": "hook", "mcp": "mcp", "merge-driver": "sync"},
 }
 _MODULES = {name: module for group in GROUPS.values() for name, module in group.items()}
-_SHORT_HELP_CHARS = 90
+_NAME_COLUMN_CHARS = 8
 
 
 class LazyGroup(click.Group):
@@ -92,7 +78,7 @@ class LazyGroup(click.Group):
             for name in names:
                 command = self.get_command(ctx, name)
                 assert command
-                rows.append((name.ljust(7), command.get_short_help_str(_SHORT_HELP_CHARS)))
+                rows.append((name.ljust(_NAME_COLUMN_CHARS), (command.help or "").partition("\n")[0]))
             with formatter.section(title):
                 formatter.write_dl(rows)
 
@@ -101,7 +87,11 @@ class LazyGroup(click.Group):
 @click.version_option(package_name="memgit-md", prog_name="memgit")
 @shared_options
 def cli() -> None:
-    """Trace, check and undo the Markdown memory of an AI agent."""
+    """Trace, check and undo the Markdown memory of an AI agent.
+
+    Run it in the folder that holds the agent's memory, which is called the store, or in the project that the agent
+    works on. An entry is one memory, such as a bullet. `memgit COMMAND --help` says more, with an example.
+    """
 
 
 def invoke(args: Sequence[str], session: Session) -> int:

@@ -26,10 +26,10 @@ _MAX_ALIKE = 5
 @command("check", "memgit check\nmemgit check --range origin/main..HEAD --format github", writes=True)
 @click.option("--staged", is_flag=True, help="Check what is staged, and not the work tree.")
 @click.option("--range", "span", metavar="A..B", help="Check the commits that B has and A lacks.")
-@click.option("--fix", is_flag=True, help="Join repeated sections, drop repeated entries and list orphan topics.")
+@click.option("--fix", is_flag=True, help="Join repeated sections, drop repeated entries, and mend the index.")
 @click.option("--restore", is_flag=True, help="Put back what was lost, and keep what was written since.")
-@click.option("--file", metavar="PATH", help="Restore only this file. An instruction file has to be named so.")
-@click.option("--accept", is_flag=True, help="Record that the violations, except secrets, were meant.")
+@click.option("--file", metavar="PATH", help="Restore only this file. AGENTS.md and its kin have to be named so.")
+@click.option("--accept", is_flag=True, help="Record that the faults were meant. This never covers a secret.")
 @format_option
 def check(
     session: Session,
@@ -42,11 +42,13 @@ def check(
     style: str,
     dry_run: bool,
 ) -> int:
-    """Find secrets, losses and other faults in memory.
+    """Find secrets, lost text and other damage to the files.
 
-    Exits 1 if any finding is an error. Only a new or worsened fault is one, and a loss that was
-    captured stays one until it is restored or accepted. A mass loss or a placeholder that plain git
-    committed is a warning until then.
+    Exits 1 if any finding is an error. Only a fault that is new or has got worse is an error, and an older one is a
+    warning.
+
+    A loss that memgit found in the agent's edits stays an error until you --restore or --accept it. A large loss that
+    plain git committed stays a warning until then. For other losses in git's history, give --range as well.
     """
     from memgit.cli.nearby import Stores
     from memgit.projects.joining import noting_unchecked

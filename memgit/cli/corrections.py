@@ -36,11 +36,10 @@ def resolve(
     judging: "Judging",
     dry_run: bool,
 ) -> "tuple[Result, int]":
-    """Settle contradictions by what the logs say of each side.
+    """Find entries that contradict each other, and settle them.
 
-    Memory changes unasked only where the conflict is certain and the evidence firm. The others
-    are listed with their evidence. If one side is wrong, name the right one with --keep, which
-    removes the other.
+    Memory changes by itself only where the conflict is certain and the logs decide it. The other conflicts are listed
+    with their evidence. If one side is wrong, name the right one with --keep, which removes the other.
     """
     from memgit.cli.nearby import Stores
 
@@ -109,10 +108,17 @@ def _show_side(session: Session, side: "Side") -> None:
         session.say(side.later.line, lead="    | ", fit=True)
 
 
-@command("undo", "memgit undo 3fa91c2\nmemgit undo --source logs/2026-01-05#deploy", writes=True)
+@command(
+    "undo",
+    'memgit undo "port 8443"\n'
+    "memgit undo 3fa91c2 --file memory/MEMORY.md\n"
+    'memgit undo "port 8443" --to 2026-01-05\n'
+    "memgit undo --source logs/2026-01-05#deploy --inferred --dry-run",
+    writes=True,
+)
 @click.argument("target", required=False)
-@click.option("--source", metavar="REF", help="Take back all that came from this log section, conversation or turn.")
-@click.option("--inferred", is_flag=True, help="With --source, also what is only inferred to come from it.")
+@click.option("--source", metavar="REF", help="Take back all that came from this log section or conversation.")
+@click.option("--inferred", is_flag=True, help="With --source, also what only seems to come from it. Try --dry-run.")
 @click.option("--file", metavar="PATH", help="Only the changes to this file.")
 @click.option("--to", metavar="WHEN", help="Put one entry or --file back as it was at this commit, or on this day.")
 @click.option("--partial", is_flag=True, help="Undo the rest even if some entries have changed since.")
@@ -126,9 +132,13 @@ def undo(
     partial: bool,
     dry_run: bool,
 ) -> None:
-    """Take back a commit, a run or an entry's last change, and keep later work.
+    """Take back a change, and keep all that came after it.
 
-    Works entry by entry and makes new commits, so an undo can be undone. Logs keep every line.
+    TARGET is a commit, a run, or an ENTRY for its last change. A run is all the commits of one command, and its id is
+    in their Memory-Run trailer. `memgit log` lists the commits.
+
+    It makes new commits, so an undo can be undone. Logs keep every line. If an entry has changed again since, undo
+    names it and changes nothing, unless you give --partial.
     """
 
     def look_up(store: "Store", target: str | None) -> object:

@@ -27,10 +27,10 @@ _ACTIONS = {"added": "added", "edited": "reworded", "moved": "moved", "retagged"
 @click.argument("new", metavar="[B]]", required=False)
 @click.option("-p", "--patch", is_flag=True, help="Show lines as a unified diff, those of logs and headings too.")
 def diff(session: Session, old: str | None, new: str | None, patch: bool) -> None:
-    """Show the entries that were added, reworded, moved and removed between two versions.
+    """Compare two versions of the memory, entry by entry.
 
-    A and B are revisions, or dates for the end of that day, and may be written A..B. A is HEAD by default, and
-    B is the work tree. Changed words are marked [-removed-]{+added+}.
+    A and B are commits, or dates for the end of that day, and may be written A..B. By default A is the last commit,
+    and B is the files as they are now. Changed words are marked [-removed-]{+added+}.
     """
     stores = Stores.nearby(session)
     reading = stores.ask(lambda one: one.store.diff(old, new, patch=patch))

@@ -23,7 +23,7 @@ _protected_option = click.option("--protected", is_flag=True, help="Allow this f
 @command("add", 'memgit add "Staging uses port 8443" --source logs/2026-01-05#deploy', writes=True)
 @click.argument("text")
 @source_option
-@click.option("--file", metavar="PATH", help="A hot or topic file. Default: the main one.")
+@click.option("--file", metavar="PATH", help="The memory file to add it to. Default: the main one.")
 @click.option("--section", metavar="TITLE", help="The heading to add it under, made if missing.")
 @click.option("--category", metavar="CAT", help="Open the entry with [DATE][CAT], as in env or pref.")
 def add(
@@ -37,7 +37,8 @@ def add(
 ) -> None:
     """Add an entry, with its evidence.
 
-    An exact duplicate is skipped, unless --section or --file names another place. TEXT may be - for standard input.
+    If the store has these very words already, nothing is added, unless --section or --file names another place.
+    Similar entries are named, and never overwritten. TEXT may be - for standard input.
     """
     text = text_or_stdin(text)
     with pointing_to_entries(session, *filter(None, [file])):
@@ -66,8 +67,9 @@ def edit(
 ) -> None:
     """Reword an entry.
 
-    ENTRY is an id, [REV:]PATH:LINE or a unique piece of its text. TEXT replaces all of the entry, and a new source
-    its old tag. With --piece, a new source is added.
+    TEXT replaces the whole entry, and a new --source replaces its old one. With --piece, the rest of the entry and
+    its sources stay. If ENTRY points into one child of a bullet, only that child changes. TEXT may be - for standard
+    input.
     """
     text = text_or_stdin(text)
 
@@ -85,12 +87,15 @@ def edit(
 @command("forget", 'memgit forget "port 8443" --reason "staging is gone"', writes=True)
 @click.argument("entry")
 @_reason_option
-@click.option("--retract", is_flag=True, help="Mark the claim false, list its copies, and never promote it again.")
+@click.option(
+    "--retract", is_flag=True, help="It was never true: list its copies, and keep `flush` from adding it again."
+)
 @_protected_option
 def forget(session: Session, entry: str, reason: str | None, retract: bool, protected: bool, dry_run: bool) -> None:
     """Remove an entry. It stays in history.
 
-    ENTRY is an id, [REV:]PATH:LINE or a unique piece of its text. A Claude Code note's file name removes that memory.
+    If ENTRY points into one child of a bullet, only that child goes. The file name of a Claude Code note removes that
+    note and its line in the index.
     """
     with pointing_to_entries(session, entry):
         result = session.store.forget(entry, reason=reason, retract=retract, protected=protected, dry_run=dry_run)
@@ -101,8 +106,9 @@ def forget(session: Session, entry: str, reason: str | None, retract: bool, prot
 @click.argument("slug")
 @click.argument("text")
 def note(session: Session, slug: str, text: str, dry_run: bool) -> None:
-    """Append a section to today's log, and print its ref.
+    """Write down what happened, in today's log.
 
+    SLUG is one word that names the new section. Prints the section's REF, which `add` and `edit` take as --source.
     TEXT may be - for standard input.
     """
     result = session.store.note(slug, text_or_stdin(text), dry_run=dry_run)
@@ -116,7 +122,10 @@ def note(session: Session, slug: str, text: str, dry_run: bool) -> None:
 @command("list", "memgit list --at 2026-01-05")
 @at_option
 def list_(session: Session, at: str | None) -> None:
-    """List the entries of the hot, topic and instruction files."""
+    """List the entries, each with its id and its place.
+
+    Logs are left out.
+    """
     from memgit.cli.nearby import Stores
 
     stores = Stores.nearby(session)
@@ -146,9 +155,10 @@ def search_options(function: F) -> F:
 @command("search", 'memgit search "staging port" --history')
 @search_options
 def search(session: Session, query: tuple[str, ...], history: bool, conversations: bool, limit: int) -> None:
-    """Search entries, topics, logs and archives, best first.
+    """Search the entries and the logs, best match first.
 
-    Each result opens with an id or a ref that `source` takes.
+    It matches words and their other forms, but not synonyms. Each result opens with an id or a REF, which `source`
+    takes.
     """
     from memgit.cli.nearby import Stores
 

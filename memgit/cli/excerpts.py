@@ -13,15 +13,19 @@ if TYPE_CHECKING:
 @click.group("excerpts", epilog="\b\nExample:\n  memgit excerpts keep")
 @shared_options
 def excerpts() -> None:
-    """Keep or purge excerpts of the turns that entries came from."""
+    """Keep or delete the quotes that memgit has of conversations.
+
+    Hosts delete old conversations. So memgit keeps a short excerpt of the message that an entry came from, with
+    secrets hidden. Excerpts stay on this machine, unless a setting shares them.
+    """
 
 
 @command("keep", "memgit excerpts keep", writes=True, group=excerpts)
 def keep(session: Session, dry_run: bool) -> None:
-    """Keep an excerpt of each entry's turn, before the host deletes it.
+    """Quote each entry's message, before the host deletes it.
 
-    Hooks, MCP, `add` and `edit` keep one as they write. This is for the entries that were written without them, and
-    for the turns that make an entry stale.
+    Hooks, MCP, `add` and `edit` keep an excerpt as they write. This is for the entries that were written without
+    them, and for the messages that make an entry stale.
     """
     result = session.store.keep_excerpts(dry_run=dry_run)
     _show(session, result, "would keep" if dry_run else "kept", "nothing more to keep")
@@ -31,7 +35,7 @@ def keep(session: Session, dry_run: bool) -> None:
 @click.argument("ref", required=False)
 @click.option("--all", "everything", is_flag=True, help="Purge every excerpt in this repository.")
 def purge(session: Session, ref: str | None, everything: bool, dry_run: bool) -> None:
-    """Delete the excerpts of a turn, of a conversation, or all.
+    """Delete the excerpts of a message, a conversation, or all.
 
     This cannot be undone. The entries stay, and so do the host's own transcripts.
     """

@@ -16,8 +16,13 @@ _STEP_NAMES = "rotate, promote, resolve, merge, prune, prs, refresh, overflow, b
 
 @command("flush", "memgit flush --dry-run\nmemgit flush --judge claude", writes=True)
 @click.argument("topic", required=False)
-@click.option("--since", type=parse_day, metavar="DATE", help="Read logs from this day on, past the 14-day clamp.")
-@click.option("--only", metavar="STEPS", help=f"Any of {_STEP_NAMES}.")
+@click.option(
+    "--since",
+    type=parse_day,
+    metavar="DATE",
+    help="Read logs from this day on. Default: the last flush, at most 14 days ago.",
+)
+@click.option("--only", metavar="STEPS", help=f"Run only these, with commas between. Any of {_STEP_NAMES}.")
 @click.option("--force", is_flag=True, help="Run even if no log has changed.")
 @judged
 def flush(
@@ -29,9 +34,14 @@ def flush(
     judging: Judging,
     dry_run: bool,
 ) -> tuple[Result, int]:
-    """Promote what recent logs taught, rotate old logs, and hold the budget.
+    """Learn from the recent logs, and keep the memory small.
 
-    A TOPIC narrows what is promoted, and nothing else.
+    Turns what the logs taught into entries, corrects the entries that are certainly stale, archives old logs, and
+    moves entries to topic files until the main file fits its budget.
+
+    Without a judge, it learns only from marked lines, such as "Lesson: ..." and "Decision: ...". A line is learned
+    once, so what you forget or undo does not return. With TOPIC, it learns only what concerns that, and does the rest
+    as usual.
     """
     steps = []
     if only is not None:

@@ -16,10 +16,13 @@ if TYPE_CHECKING:
 @command("gc", "memgit gc --dry-run", writes=True)
 @judged
 def gc(session: Session, judging: Judging, dry_run: bool) -> tuple[GcResult, int]:
-    """Drop what has expired, drain the queue, merge duplicates, and make room.
+    """Drop expired entries, merge duplicates, and make room.
 
-    In a Hermes home this also prunes episodes after 90 days, and deletes transcripts after 180, which cannot be
-    undone. Exits 1 if a file is still at its limit.
+    Only an entry that opens with a date and a category, such as [2026-01-05][tmp], can expire. What is removed from
+    memory stays in history. Exits 1 if a file is still at its limit.
+
+    In a Hermes home, it also stores the entries that wait in the queue, and removes episodes after 90 days. It
+    deletes transcripts after 180 days, which cannot be undone.
     """
     result = session.store.gc(judging=judging, dry_run=dry_run)
     if not session.json(result):

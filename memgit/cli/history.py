@@ -28,9 +28,9 @@ _UNDER_ID = " " * len("m3fa91c2e07  ")
 @click.option("--until", type=parse_day, metavar="DATE", help="Only commits of this day and earlier.")
 @limit_option(50, "commits")
 def log(session: Session, entry: str | None, since: date | None, until: date | None, limit: int) -> None:
-    """Show what changed in memory, entry by entry, newest first.
+    """Show how the memory changed, newest first.
 
-    With ENTRY, show the life of that one, even if it has been removed.
+    With ENTRY, show every change to that entry, even if it has been removed.
     """
     # One more than is shown tells whether there are more.
     wanted = limit + 1 if limit else 0
@@ -72,14 +72,14 @@ def _show_revision(session: Session, revision: "Revision") -> None:
         session.say(" ".join(session.safe(revision.reason).split()), lead=f"{'reason':>15} ")
 
 
-@command("source", "memgit source logs/2026-01-05#deploy\nmemgit source logs/2026-01-05#deploy --entries")
+@command("source", 'memgit source "port 8443"\nmemgit source logs/2026-01-05#deploy --entries')
 @click.argument("ref", metavar="REF|ENTRY")
 @click.option("--entries", is_flag=True, help="List the entries that came from REF, recorded or inferred.")
 def source(session: Session, ref: str, entries: bool) -> None:
-    """Print the evidence that a ref names, or that an entry came from.
+    """Print the log or conversation that an entry came from.
 
-    Looks in the live log, then the monthly archive, then git history. A turn of a conversation is shown
-    with its neighbours. Exits 1 if the evidence is not found, and 2 if the argument is neither a ref nor an entry.
+    A log is found even if it was archived or deleted. A message of a conversation is shown with its neighbours. Exits
+    1 if the evidence is not found, and 2 if the argument is neither a REF nor an ENTRY.
     """
     if entries:
         _list_sourced_entries(session, ref)
@@ -128,13 +128,17 @@ def _show_passages(session: Session, passages: "Sequence[Passage]") -> None:
         show_turns(session, turns)
 
 
-@command("blame", "memgit blame memory/MEMORY.md:58")
+@command("blame", 'memgit blame "port 8443"\nmemgit blame memory/MEMORY.md')
 @click.argument("target", metavar="[PATH|ENTRY]", required=False)
 @at_option
 def blame(session: Session, target: str | None, at: str | None) -> None:
-    """Trace entries to the commits that wrote them and the logs or conversations behind them.
+    """Show when an entry was written, and where it came from.
 
-    One entry is shown in full, with its rewordings and the lines that support it.
+    One entry is shown in full, with its rewordings and the lines of the log or conversation behind it. A file gets
+    two lines for each entry, and so does the main memory if you name nothing.
+
+    An origin is "recorded" if the entry or its commit names it. It is "inferred" if it is only the best match for the
+    entry's words, which can be wrong.
     """
     reading = Stores.nearby(session).ask_about(target, lambda one, named: one.store.blame(named, at=at))
     if reading.json():

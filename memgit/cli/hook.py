@@ -24,7 +24,13 @@ def hook() -> None:
 @_target_argument
 @_settings_option
 def install(session: Session, target: str, settings: str | None, dry_run: bool) -> None:
-    """Check and tag each git commit, or commit each memory write of an agent.
+    """Add memgit's hooks to git, or to an agent's host.
+
+    For git, the default, each `git commit` of memory is then checked and names its evidence, and `git merge` merges
+    entry by entry. Run it in each clone.
+
+    For a host, each write to memory is then committed with the conversation that it came from. The host's memory is
+    put under git first, as by `init`.
 
     Hooks and settings that are there already stay, and keep working.
     """
@@ -50,9 +56,9 @@ def run(session: Session, words: tuple[str, ...]) -> int:
     return run_hook([*words, *root_option], session.env, check_staged)
 
 
-@command("skill", "memgit hook skill > ~/.claude/skills/memgit/SKILL.md", group=hook)
+@command("skill", "mkdir -p ~/.claude/skills/memgit\nmemgit hook skill > ~/.claude/skills/memgit/SKILL.md", group=hook)
 def skill(session: Session) -> None:
-    """Print the Agent Skill that teaches an agent memgit's commands."""
+    """Print a skill that teaches an agent memgit's commands."""
     from memgit.hooks.scripts import shipped
 
     text = shipped("skills/memgit/SKILL.md").read_text("utf-8")

@@ -15,16 +15,18 @@ from memgit.model import Result
 _OPEN_QUESTIONS_STATUS = 3
 _SKIP = "later"
 _OPTIONS = (
-    click.option("--judge", metavar="JUDGE", help="rules (default), ask, claude, codex, openai:MODEL or cmd:COMMAND."),
-    click.option("--questions", metavar="FILE", help="Write the questions there. Alone, this changes nothing."),
-    click.option("--answers", metavar="FILE", help="Go on with the answers to those questions."),
+    click.option("--judge", metavar="JUDGE", help="Who answers the questions. By default they stay open."),
+    click.option(
+        "--questions", metavar="FILE", help="Write the questions there, as JSON. Alone, this changes nothing."
+    ),
+    click.option("--answers", metavar="FILE", help="Read the answers to those questions from there, and go on."),
     click.option(
         "--timeout",
         "timeout_seconds",
         type=click.FloatRange(0, 86_400, min_open=True),
         default=600,
         metavar="SECONDS",
-        help="How long a judge has for each batch. Default: 600.",
+        help="How long a judge has for each batch of questions. Default: 600.",
     ),
 )
 

@@ -6,9 +6,10 @@ from memgit.errors import MemgitError
 
 @command("mcp", "memgit --root ~/.hermes mcp")
 def mcp(session: Session) -> None:
-    """Serve the store to an agent, over MCP on standard input and output.
+    """Give an agent memgit's tools, as an MCP server.
 
-    Needs the optional extra `mcp`.
+    It speaks on standard input and output. Name the store with --root, since a host may start the server in any
+    folder. Needs memgit's optional extra `mcp`.
     """
     session.actor = session.actor or "mcp"
     # A wrong root should stop the server from starting, where the user will see it.

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from memgit.cli.output import Output
+from memgit.cli.terms import terms_in
 from memgit.errors import MemgitError
 from memgit.formats.dates import is_plausible, read_loose_day
 from memgit.remedies import Command
@@ -104,7 +105,9 @@ def shared_options(function: F) -> F:
     for option in (
         click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.", **shared),
         click.option("--today", type=parse_day, metavar="DATE", help="Act as if today were this day.", **shared),
-        click.option("-C", "--root", metavar="DIR", help="The store. Default: the one around here.", **shared),
+        click.option(
+            "-C", "--root", metavar="DIR", help="The memory's folder. Default: the one around here.", **shared
+        ),
     ):
         function = option(function)
     return function
@@ -122,6 +125,14 @@ class TextCommand(click.Command):
         for name, value in ctx.params.items():
             ctx.params[name] = _unshielded(value)
         return rest
+
+    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """Explain the terms that the help uses, before its example."""
+        metavars = [param.metavar or param.human_readable_name for param in self.params]
+        if terms := terms_in(" ".join([self.help or "", *metavars])):
+            with formatter.section("Terms"):
+                formatter.write_dl(terms)
+        super().format_epilog(ctx, formatter)
 
 
 def _unshielded(value: object) -> object:
@@ -159,11 +170,11 @@ def command(
 
 
 source_option = click.option(
-    "--source", "sources", metavar="REF", multiple=True, help="The evidence, such as logs/2026-01-05#deploy."
+    "--source", "sources", metavar="REF", multiple=True, help="The evidence for it. May be repeated."
 )
 
 
-at_option = click.option("--at", metavar="WHEN", help="A revision, or a date for the end of that day.")
+at_option = click.option("--at", metavar="WHEN", help="Show the memory as it was then.")
 
 
 def limit_option(default: int, nouns: str) -> Callable[[F], F]:

@@ -45,7 +45,7 @@ def search(session: Session, query: tuple[str, ...], history: bool, conversation
 def verify(session: Session, strict: bool) -> int:
     """Verify each project's memory against that project.
 
-    Changes nothing, and asks no judge.
+    Changes nothing, and asks no model.
     """
     from memgit.cli.nearby import Stores
     from memgit.cli.verify import verify_stores
@@ -108,10 +108,12 @@ class _MergeCommand(TextCommand):
 @click.argument("source", metavar="FROM")
 @click.argument("into", required=False)
 def merge(session: Session, source: str, into: str | None, dry_run: bool) -> int:
-    """Take a stranded store's memory into the one that Claude Code reads.
+    """Bring along the memory of a project that has moved.
 
-    Each of FROM and INTO is a store or a project's folder. INTO is by default the project that you are in, or the one
-    that the list suggests. FROM is left as it is. Exits 1 if a secret had to be held back.
+    Claude Code files memory under the project's path, so a move leaves it behind. Each of FROM and INTO is a store or
+    a project's folder. INTO is by default the project that you are in, or the one that the list suggests.
+
+    FROM is left as it is. Exits 1 if something was left out because it holds a secret.
     """
     from memgit.projects.command import merge_stores
     from memgit.projects.naming import find_source, find_target, guess_target

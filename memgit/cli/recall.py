@@ -48,7 +48,10 @@ class _RecallGroup(click.Group):
 @click.group("recall", cls=_RecallGroup, epilog='\b\nExample:\n  memgit recall find "lawn mower"')
 @shared_options
 def recall() -> None:
-    """Keep notes of conversations, in series."""
+    """Keep notes that sum up conversations.
+
+    The notes on one subject form a series, and an index lists them all.
+    """
 
 
 @command(
@@ -91,7 +94,7 @@ def save(session: Session, judging: Judging, dry_run: bool, **given: Any) -> tup
 @click.option("--conversation", metavar="ID", help="Put this conversation's series first.")
 @limit_option(10, "series")
 def find(session: Session, query: tuple[str, ...], conversation: str | None, limit: int) -> None:
-    """Rank the series that match, by name and content."""
+    """Find the series of notes on a subject, best first."""
     words = " ".join(query)
     matches = session.store.recall.find(words, conversation=conversation, limit=limit)
     if session.json({"matches": matches}):
@@ -116,10 +119,11 @@ def reindex(session: Session, dry_run: bool) -> None:
 @click.option("--ended", is_flag=True, help="It is over, so its note is due now.")
 @click.option("--at", metavar="TIME", help="When this happened. Default: now.")
 def event(session: Session, **given: Any) -> None:
-    """Record that a conversation is active, and notice "remember this".
+    """Record that a conversation is active.
 
-    Without CONVERSATION, the JSON of a Claude Code or Hermes hook is read from standard input. Nothing is
-    printed on standard output, and the exit status is never 2, which a host would take as "block".
+    It also notices a request such as "remember this". Without CONVERSATION, the JSON of a Claude Code or Hermes hook
+    is read from standard input. Nothing is printed on standard output, and the exit status is never 2, which a host
+    would take as "block".
     """
     from memgit.recall.event import read_hook
 

@@ -32,7 +32,7 @@ _source_root_option = click.option(
 @click.group("reflect", epilog="\b\nExample:\n  memgit reflect run athena --agent codex")
 @shared_options
 def reflect() -> None:
-    """Have an agent clean up the memory of HappyHerd commanders, and check its work."""
+    """Have an agent clean up a HappyHerd commander's memory."""
 
 
 @command(
@@ -51,7 +51,7 @@ def reflect() -> None:
 )
 @click.option("--agent", metavar="AGENT", help="codex, claude or cmd:COMMAND.")
 @click.option("--model", metavar="MODEL", help="Default: gpt-5.6-sol for codex, opus for claude.")
-@click.option("--since", type=parse_day, metavar="DATE", help="Weigh volatile evidence from this day on.")
+@click.option("--since", type=parse_day, metavar="DATE", help="Weigh short-lived evidence from this day on.")
 @click.option("--days", type=int, metavar="N", help="The same, from N days ago.")
 @click.option("--inventory", metavar="FILE", help="What to import, from `memgit reflect inventory`.")
 @click.option("--report", metavar="FILE", help="Write the full report there, as JSON.")
@@ -64,11 +64,13 @@ def reflect() -> None:
 @click.option("--no-timeout", is_flag=True, help="Set no deadline.")
 @click.option("--roster-command", metavar="COMMAND", help="Lists the commanders as JSON. Default: the folders.")
 @click.option("--allow-mass-loss", is_flag=True, help="Let L2 or L3 lose most of its entries.")
-@click.option("--ignore-other-commanders", is_flag=True, help="Go on if they change, even by this agent's hand.")
+@click.option("--ignore-other-commanders", is_flag=True, help="Go on even if their files change during the run.")
 def run(session: Session, commander: str | None, is_fleet: bool, **options: Any) -> int:
-    """Run an agent on staged copies of a commander's memory, and publish what passes.
+    """Run an agent on a copy of the memory, and check its work.
 
-    ID is a commander's id or folder. Outside a HappyHerd home, the root is $HAPPY_HOME_DIR or ~/.happyherd.
+    Only what passes the checks is committed. The copy is no sandbox: a cmd: agent runs with your rights.
+
+    ID is a commander's id or folder. Outside a HappyHerd home, the store is $HAPPY_HOME_DIR or ~/.happyherd.
     """
     has_commander = commander is not None
     if is_fleet == has_commander:
@@ -83,7 +85,10 @@ def run(session: Session, commander: str | None, is_fleet: bool, **options: Any)
 @_source_root_option
 @click.argument("more_roots", metavar="[DIR]...", nargs=-1)
 def inventory(session: Session, source_roots: tuple[str, ...], more_roots: tuple[str, ...]) -> None:
-    """Print the frozen inventory of a Claude memory corpus, as JSON."""
+    """List what Claude's memory folders hold, for an import.
+
+    Prints JSON with a digest of each file, for `reflect run --mode claude-import --inventory FILE`.
+    """
     found = session.store.reflect.inventory([*source_roots, *more_roots])
     repositories = {file.source_root for file in found.files if file.relative_path.startswith(".git/")}
     for root in sorted(repositories):

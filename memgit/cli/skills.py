@@ -45,11 +45,13 @@ def list_(session: Session) -> None:
 
 
 @command("catalog", "memgit skills catalog --stale last", group=skills)
-@click.option("--stale", type=click.Choice(["hide", "last"]), help="Default: hide, unless the settings say otherwise.")
+@click.option(
+    "--stale", type=click.Choice(["hide", "last"]), help="Hide stale skills, or list them last. Default: hide."
+)
 def catalog(session: Session, stale: str | None) -> None:
     """Print the list of skills for a prompt.
 
-    Expired claims are flagged.
+    A skill's claims that have expired are flagged; see `memgit skills claims`.
     """
     result = session.store.skills.catalog(stale=stale)
     if session.json(result):
@@ -64,7 +66,8 @@ def catalog(session: Session, stale: str | None) -> None:
 def record(session: Session, name: str, event: str, dry_run: bool) -> None:
     """Count a view, a use, a successful use or a patch.
 
-    The count goes into the next commit. A success revives a stale skill.
+    The count goes into the next commit. A success makes a stale skill active again. The event `confirm` is the
+    success of a use that was counted already.
     """
     result = session.store.skills.record(name, event=event, dry_run=dry_run)
     verb = "would record" if dry_run else "recorded"
@@ -96,7 +99,7 @@ def archive(session: Session, name: str, dry_run: bool) -> None:
 @command("restore", "memgit skills restore deploy", writes=True, group=skills)
 @click.argument("name")
 def restore(session: Session, name: str, dry_run: bool) -> None:
-    """Bring back a stale or archived skill, in its category."""
+    """Make a stale or archived skill active again."""
     session.result(session.store.skills.restore(name, dry_run=dry_run), "it is active already")
 
 
@@ -126,7 +129,8 @@ def claims(
 ) -> tuple[Result, int]:
     """Question old claims that something does not work.
 
-    They are looked for in skills and in memory. Each lives for 14 days by default. No command in a skill is ever run.
+    They are looked for in skills and in memory. By default a claim expires after 14 days, and should then be tested
+    again. No command in a skill is ever run.
     """
     result = session.store.skills.claims(confirm=confirm, retire=retire, judging=judging, dry_run=dry_run)
     session.result(result, None if result.claims else "no negative claims")

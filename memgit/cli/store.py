@@ -10,6 +10,7 @@ from memgit.store.layout_files import layout_names
 
 if TYPE_CHECKING:
     from memgit.status.command import Status
+    from memgit.store.window import Window
 
 
 @command("init", "memgit --root ~/.hermes init", writes=True)
@@ -19,10 +20,13 @@ if TYPE_CHECKING:
     help="The host whose files these are. Default: detected.",
 )
 def init(session: Session, layout: str | None, dry_run: bool) -> None:
-    """Adopt the memory files where they are.
+    """Start keeping the history of the memory files here.
 
-    Joins the enclosing git repository, or creates one. Run it again with --layout to correct the
-    layout; no file or history is lost.
+    Commits them as they are, in the git repository around them or in a new one. `verify`, `blame` and `search` also
+    work without this.
+
+    The layout says which files are memory. If the wrong one was detected, run this again with --layout. No file or
+    history is lost.
     """
     from memgit.cli.coverage import show_coverage
 
@@ -35,7 +39,11 @@ def init(session: Session, layout: str | None, dry_run: bool) -> None:
 
 @command("status", "memgit status")
 def status(session: Session) -> None:
-    """Show what was found, budgets, the flush window, verdicts, uncommitted edits, losses and what waits."""
+    """Sum up the memory, and what needs attention.
+
+    Shows which files were found, their sizes against their budgets, the counts of `verify`, edits that are not
+    committed, and what waits to be done. Changes nothing.
+    """
     from memgit.cli.nearby import Stores
     from memgit.engine.workspace import explains_os_errors
     from memgit.status.command import status as read_status
@@ -60,16 +68,23 @@ def _show_status(session: Session, found: "Status") -> None:
         _show_waiting(session, found)
         session.findings(found.findings)
         return
-    window = found.window
-    if window and (found.budgets or window.logs):
-        state = "idle" if found.idle else f"last flush {window.watermark or 'never'}"
-        clamp = ", clamped" if window.clamped else ""
-        session.say(f"window: {window.start} to {window.end}{clamp}, {counted(len(window.logs), 'log')} ({state})")
+    if found.window and (found.budgets or found.window.logs):
+        session.say(f"flush: {_describe_next_flush(found.window, is_idle=found.idle)}")
     if counts := describe_counts(found.verdicts):
         session.say(f"verify: {counts}")
     session.say(f"uncommitted: {', '.join(found.uncommitted) or 'nothing'}")
     _show_waiting(session, found)
     session.findings(found.findings)
+
+
+def _describe_next_flush(window: "Window", *, is_idle: bool) -> str:
+    last = f"last run {window.watermark}" if window.watermark else "never run"
+    if is_idle:
+        return f"{last}; nothing to do"
+    parts = [last, f"{counted(len(window.logs), 'log')} to read"]
+    if window.skipped:
+        parts.append(f"{len(window.skipped):,} more only with `--since {window.skipped[0]}`")
+    return "; ".join(parts)
 
 
 def _show_waiting(session: Session, found: "Status") -> None:
@@ -83,9 +98,10 @@ def _show_waiting(session: Session, found: "Status") -> None:
 @click.option("-m", "--message", help="The subject. Default: a summary of the changed entries.")
 @source_option
 def commit(session: Session, message: str | None, sources: tuple[str, ...], dry_run: bool) -> int:
-    """Commit edits that were made to memory files directly.
+    """Commit edits that were made directly to the memory files.
 
-    Every other writer does this first. Exits 1 if a file with a secret had to be held back.
+    Every command that changes memory does this first. Your other files stay as they are, staged or not. A file that
+    holds a secret is left uncommitted, and the exit status is then 1.
     """
     result = session.store.commit(message=message, sources=sources, dry_run=dry_run)
     session.result(result, "nothing to commit")
@@ -101,8 +117,8 @@ def commit(session: Session, message: str | None, sources: tuple[str, ...], dry_
 @click.argument("fingerprint")
 @click.option("--reason", help="Why this is no secret.")
 def allow(session: Session, fingerprint: str, reason: str | None, dry_run: bool) -> None:
-    """Let through one value that was mistaken for a secret.
+    """Allow one value that was mistaken for a secret.
 
-    FINGERPRINT is in the refusal. The value itself can then be committed and printed.
+    FINGERPRINT is in the message that reported the secret. The value can then be committed and printed.
     """
     session.result(session.store.allow(fingerprint, reason=reason, dry_run=dry_run), "already allowed")

@@ -16,16 +16,20 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
     "--keep",
     metavar="SIDE",
     multiple=True,
-    help="Who wins where the evidence does not decide: local, remote or both, perhaps with :PATH; or an entry's id.",
+    help="Settle a conflict: local, remote or both, with :PATH for one file; or the id of the entry to keep.",
 )
 @click.option("--include-unrelated", is_flag=True, help="Also rebase and push commits that change other files.")
 @click.option("--no-push", is_flag=True, help="Only bring the remote's changes in.")
 def sync(
     session: Session, remote: str | None, keep: tuple[str, ...], include_unrelated: bool, no_push: bool, dry_run: bool
 ) -> None:
-    """Fetch, merge by entry and by log section, and push.
+    """Pull, merge and push the memory, through a git remote.
 
-    A conflict stops it with both sides shown and the files as they were. It never forces a push.
+    It merges entry by entry. A conflict stops it, with both sides shown and the files as they were. It never forces a
+    push.
+
+    REMOTE is by default the branch's upstream, else origin, else the only remote. Give each store a private remote of
+    its own: two stores on one remote are blended.
     """
     result = session.store.sync(
         remote, keep=keep, include_unrelated=include_unrelated, push=not no_push, dry_run=dry_run

@@ -17,14 +17,19 @@ if TYPE_CHECKING:
 def rotate(session: Session, dry_run: bool) -> None:
     """Move old months of daily logs into archives.
 
-    Starts once there are more than 45 logs, and leaves any month with a log from the last 14 days.
+    Starts once there are more than 45 logs, and leaves any month with a log from the last 14 days. Entries still lead
+    to their sources.
     """
     session.result(session.store.rotate(dry_run=dry_run), "nothing to rotate")
 
 
 @command("window", "memgit window", writes=True)
 def window(session: Session, dry_run: bool) -> None:
-    """Rotate, then list the logs that a flush would read."""
+    """List the logs that the next flush would read.
+
+    It first archives old logs, as `rotate` does. This is for a skill that does the flush itself, as Aeon's does, and
+    ends with `stamp`.
+    """
     result = session.store.window(dry_run=dry_run)
     if session.json(result):
         return
@@ -58,7 +63,10 @@ def _show_window(session: Session, found: Window) -> None:
 
 @command("stamp", "memgit stamp", writes=True)
 def stamp(session: Session, dry_run: bool) -> None:
-    """Record that the logs were consolidated today."""
+    """Record that the logs have been read up to today.
+
+    The next flush starts from today. `flush` does this by itself.
+    """
     result = session.store.stamp(dry_run=dry_run)
     if not session.json(result):
         verb = "Would stamp" if dry_run else "Stamped"

@@ -30,7 +30,9 @@ _MAX_SHOWN_LINE_CHARS = 320
 )
 @click.argument("target", metavar="[PATH | ENTRY]", required=False)
 @click.option("--project", metavar="DIR", help="The code that the memory is about. Default: the repository around it.")
-@click.option("--keep", metavar="ENTRY", multiple=True, help="Record that you checked this entry, and it stands.")
+@click.option(
+    "--keep", metavar="ENTRY", multiple=True, help="Record that you checked this entry, and that it is still true."
+)
 @format_option
 @partial(judged, strict_help="Exit 1 if an entry is broken, unsupported or certainly stale; 3 if questions are open.")
 def verify(
@@ -45,8 +47,13 @@ def verify(
 ) -> tuple[VerifyResult, int]:
     """Say which entries are no longer true, and show why.
 
-    Reads the hot and instruction files, and the topic files where each is one memory. Changes nothing, except that
-    --keep makes a commit. A judge is asked about the findings that are not certain.
+    Compares each entry with the later logs and conversations, the project's code and the calendar. Without an
+    argument, it reads the files that the agent always loads, such as MEMORY.md and AGENTS.md, and Claude Code's
+    notes.
+
+    Only entries that need attention are listed, and the others are counted. "unknown" means that no evidence speaks
+    for or against an entry. If you name a judge, it is asked about the doubtful ones. Nothing changes, except that
+    --keep makes a commit.
     """
     if keep:
         with pointing_to_entries(session, *keep):

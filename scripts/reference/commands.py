@@ -5,8 +5,10 @@ from collections.abc import Iterator
 import click
 
 from memgit.cli.app import GROUPS, cli
+from memgit.cli.terms import TERMS
+from scripts.reference.markdown import table
 
-_SHARED = ("root", "today", "as_json", "help")
+_SHARED = ("root", "today", "as_json")
 _INTRO = """\
 # Commands
 
@@ -36,23 +38,25 @@ def commands() -> Iterator[tuple[str, click.Context]]:
 
 
 def render() -> str:
-    parts = [_INTRO]
+    parts = [_INTRO, table(("Argument", "Meaning"), TERMS.items())]
     group = None
     for title, context in commands():
         if title != group:
             parts.append(f"## {title}\n")
             group = title
-        parts.append(f"### {context.command_path}\n\n```text\n{_help_without_shared_options(context)}\n```\n")
+        parts.append(f"### {context.command_path}\n\n```text\n{_own_help(context)}\n```\n")
     return "\n".join(parts)
 
 
-def _help_without_shared_options(context: click.Context) -> str:
+def _own_help(context: click.Context) -> str:
+    """Return a command's help without the shared options and the terms, which the page has once."""
     command = context.command
-    params = command.params
-    command.params = [param for param in params if param.name not in _SHARED]
-    command.add_help_option = False
-    try:
-        return command.get_help(context)
-    finally:
-        command.params = params
-        command.add_help_option = True
+    formatter = context.make_formatter()
+    command.format_usage(context, formatter)
+    command.format_help_text(context, formatter)
+    records = [param.get_help_record(context) for param in command.params if param.name not in _SHARED]
+    if options := [record for record in records if record]:
+        with formatter.section("Options"):
+            formatter.write_dl(options)
+    click.Command.format_epilog(command, context, formatter)
+    return formatter.getvalue().rstrip("\n")
