@@ -63,15 +63,6 @@ def find_no_memory(workspace: Workspace, snapshot: Snapshot) -> list[Finding]:
     return [describe_no_memory(workspace, snapshot)]
 
 
-def find_nothing_to_keep(workspace: Workspace, snapshot: Snapshot) -> list[Finding]:
-    """Say why upkeep has nothing to work on, if that is so."""
-    if snapshot.paths(Role.HOT) or any(snapshot.role(path) is not Role.INSTRUCTIONS for path in memory_files(snapshot)):
-        return []
-    message = "there are only instruction files here, and upkeep never changes those"
-    fix = Remedy(Command("memgit", "verify"), " says which of their entries are no longer true")
-    return find_no_memory(workspace, snapshot) or [Finding("only-instructions", "note", None, None, message, fix)]
-
-
 def describe_no_memory(workspace: Workspace, snapshot: Snapshot) -> Finding:
     """Say what was looked for, and where memory may be instead."""
     message = f"no memory was found: {workspace.root} has no {_describe_expected(snapshot)}"

@@ -9,7 +9,6 @@ from memgit.formats.text import append_text
 from memgit.messages import quoted
 from memgit.model import Entry
 from memgit.patterns import lazy_pattern
-from memgit.remedies import Command, Remedy
 from memgit.store.identity import is_exact_copy
 from memgit.store.layouts import Role
 from memgit.store.snapshot import Snapshot, saved
@@ -18,16 +17,6 @@ from memgit.store.snapshot import Snapshot, saved
 _SEPARATOR_FIRST = lazy_pattern(rf"\s*{DELIMITER}(?![{DELIMITER}\s]*\d)")
 # The indent, list marker or `§` before a line's text.
 _LINE_START = lazy_pattern(r"^[\s§*+-]+")
-
-
-def declines_upkeep(plan: Plan) -> bool:
-    """Whether the layout leaves its files to the host and the owner. If so, the plan says that."""
-    layout = plan.snapshot.layout
-    if layout.skips_upkeep:
-        message = f"upkeep leaves the files of the {layout.name} layout as they are"
-        fix = Remedy(Command("memgit", "verify"), " and ", Command("memgit", "check"), " say what needs mending")
-        plan.report("no-upkeep", message, level="note", fix=fix)
-    return layout.skips_upkeep
 
 
 def writable_files(plan: Plan) -> list[str]:

@@ -7,7 +7,7 @@ from functools import cache
 
 from memgit.commands.check.deleted_signs import recover_layout
 from memgit.commands.check.standing import find_wrecks
-from memgit.commands.coverage import describe_no_memory, find_nothing_to_keep
+from memgit.commands.coverage import describe_no_memory
 from memgit.commands.resolve.examining import examiner_for
 from memgit.commands.verify.examining import find_staleness
 from memgit.engine.arguments import refuse_future
@@ -21,6 +21,7 @@ from memgit.upkeep.budget.standing import Standings
 from memgit.upkeep.flush.pruning import waits_on_pulls
 from memgit.upkeep.flush.pulls import PullFacts, look_up_pulls
 from memgit.upkeep.flush.steps import Flushed, FlushFacts, FlushOptions, plan_flush, refuse_unknown_steps
+from memgit.upkeep.purpose import explain_no_upkeep
 
 
 @dataclass(frozen=True)
@@ -48,9 +49,9 @@ def flush(
     wrecks = find_wrecks(workspace)
 
     def job(plan: Plan) -> Flushed:
-        if reasons := find_nothing_to_keep(workspace, plan.snapshot):
-            plan.findings += reasons
-            return Flushed(idle=False, window=find_window(plan.snapshot, plan.today), unread_sections=0)
+        if reason := explain_no_upkeep(workspace, plan.snapshot):
+            plan.findings.append(reason)
+            return Flushed(idle=False, window=find_window(plan.snapshot, plan.today, since), unread_sections=0)
         standings = Standings(workspace, plan.start)
         staleness = cache(lambda: find_staleness(standings.examiner, plan.start))
         library = workspace.library(plan.start)

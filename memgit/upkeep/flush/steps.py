@@ -37,7 +37,7 @@ from memgit.upkeep.flush.refreshing import Refresher
 from memgit.upkeep.flush.revising import Reviser
 from memgit.upkeep.flush.scope import choose_window, citable_sections, find_owed_logs
 from memgit.upkeep.judge_memory import JudgeMemory
-from memgit.upkeep.removal import declines_upkeep, writable_files
+from memgit.upkeep.removal import writable_files
 from memgit.upkeep.rotation import plan_rotation
 from memgit.upkeep.stamping import plan_stamp
 
@@ -124,8 +124,6 @@ def plan_flush(plan: Plan, options: FlushOptions, facts: FlushFacts) -> Flushed:
     backlog = read_backlog(plan.snapshot)
     window = choose_window(plan, options.since, backlog)
     owed = find_owed_logs(plan.snapshot, backlog, plan.today)
-    if declines_upkeep(plan):
-        return Flushed(idle=False, window=window, unread_sections=0)
     if _is_idle(plan, options, facts, backlog, owed):
         return Flushed(idle=True, window=window, unread_sections=0)
 

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 
-from memgit.commands.coverage import find_nothing_to_keep
 from memgit.commands.setup import HOME_MARK
 from memgit.engine.judging import Judging, run_judged
 from memgit.engine.plan import Plan
@@ -14,6 +13,7 @@ from memgit.store.layouts import Layout
 from memgit.upkeep.budget.standing import Standings
 from memgit.upkeep.gc.facts import GcFacts
 from memgit.upkeep.gc.steps import Collected, plan_gc
+from memgit.upkeep.purpose import explain_no_upkeep
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,9 @@ class GcResult(Collected, Result):
 
 def gc(workspace: Workspace, judging: Judging | None, dry_run: bool) -> GcResult:
     def job(plan: Plan) -> Collected:
-        plan.findings += find_nothing_to_keep(workspace, plan.snapshot)
+        # Unlike a flush, it goes on: there may still be a queue, old transcripts, or a size to report.
+        if reason := explain_no_upkeep(workspace, plan.snapshot):
+            plan.findings.append(reason)
         facts = _gather_facts(workspace, plan.snapshot.layout)
         library = workspace.library(plan.start)
         return plan_gc(plan, facts, library, workspace.sources.resolves, Standings(workspace, plan.start))

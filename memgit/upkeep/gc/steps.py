@@ -22,7 +22,7 @@ from memgit.upkeep.gc.findings import report_ageless, report_budget, require_rea
 from memgit.upkeep.gc.queue import plan_drain
 from memgit.upkeep.gc.separators import plan_separator_repairs
 from memgit.upkeep.gc.themes import plan_themes
-from memgit.upkeep.removal import declines_upkeep, logged_line, writable_files
+from memgit.upkeep.removal import logged_line, writable_files
 from memgit.upkeep.settings import GcSettings, read_gc_settings
 
 
@@ -64,7 +64,7 @@ class _GcRun:
 
 def plan_gc(plan: Plan, facts: GcFacts, library: Library, resolves: Resolves, standing: LookUpStanding) -> Collected:
     run = _GcRun(plan, read_gc_settings(plan.snapshot), facts, library, resolves, standing)
-    steps = (_report_budgets,) if declines_upkeep(plan) else _STEPS
+    steps = (_report_budgets,) if plan.snapshot.layout.skips_upkeep else _STEPS
     for step in steps:
         step(run)
     full_files = dict.fromkeys(budget.path for budget in run.budgets if is_full(budget))
