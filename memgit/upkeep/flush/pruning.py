@@ -17,7 +17,7 @@ from memgit.store.snapshot import Snapshot
 from memgit.text.search_terms import search_terms
 from memgit.upkeep.flush.grounds import Support
 from memgit.upkeep.flush.pulls import PullFacts
-from memgit.upkeep.flush.records import WRITTEN, Ledger, ledger_key
+from memgit.upkeep.flush.records import WEIGHED, WRITTEN, Ledger, ledger_key
 from memgit.upkeep.flush.revising import Reviser
 from memgit.upkeep.judge_text import MAX_SHOWN_TITLE_CHARS
 from memgit.upkeep.mentions import LogLine, LogLines, matching, most_telling
@@ -152,4 +152,4 @@ def _describe(line: LogLine, entry: Entry) -> dict[str, str]:
 
 
 def _weighed_key(entry: Entry, evidence: str) -> str:
-    return ledger_key("p", f"{entry.id} {evidence}")
+    return ledger_key(WEIGHED, f"{entry.id} {evidence}")

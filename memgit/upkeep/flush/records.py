@@ -8,8 +8,21 @@ from memgit.formats.entries import entry_id
 from memgit.model import Entry
 from memgit.store.snapshot import Snapshot, damaged_state, saved_state
 
+# The first letter of a ledger's key says what it stands for. That of a promoted fact is the `m` of an entry's id.
+UPDATED = "u"
+"""An update of an entry."""
+REMOVED = "x"
+"""An entry that was removed."""
+READ = "r"
+"""A part of a section that a judge has read."""
+READ_FOR_TOPIC = "t"
+"""A part that a judge has read for one topic only."""
+WEIGHED = "p"
+"""A log line that a judge has weighed against one entry, to prune or refresh it."""
 WRITTEN = "w"
+"""An entry that a judge wrote. Its day is that of the flush."""
 HINTED = "h"
+"""An entry of which a judge was told that it may be stale. Its day is that of the flush."""
 
 _LEDGER_STATE = "promoted"
 _BACKLOG_STATE = "flush"
@@ -18,16 +31,7 @@ _BACKLOG_STATE = "flush"
 class Ledger:
     """What earlier flushes have dealt with, so that a forgotten, undone or overruled entry does not return.
 
-    It holds keys by the day of the log. The first letter of a key says what it stands for:
-
-        m   a fact that was promoted
-        u   an update of an entry
-        x   an entry that was removed
-        r   a part of a section that a judge has read
-        t   a part that a judge has read for one topic only
-        p   a log line that a judge has weighed against one entry, to prune or refresh it
-        w   an entry that a judge wrote, under the day of the flush
-        h   an entry of which a judge was told that it may be stale, likewise
+    It holds keys by the day of the log.
     """
 
     def __init__(self, snapshot: Snapshot) -> None:

@@ -18,7 +18,7 @@ from memgit.text.subjects import FORMER_VALUE
 from memgit.text.tokens import terms
 from memgit.upkeep.flush.grounds import Grounds, Support, UngroundedError
 from memgit.upkeep.flush.items import revise
-from memgit.upkeep.flush.records import HINTED, WRITTEN, Ledger, ledger_key
+from memgit.upkeep.flush.records import HINTED, WEIGHED, WRITTEN, Ledger, ledger_key
 from memgit.upkeep.flush.revising import Reviser, Update, may_be_revised
 from memgit.upkeep.flush.scope import citable_sections
 from memgit.upkeep.judge_text import MAX_SHOWN_TITLE_CHARS, shown
@@ -116,7 +116,7 @@ class Refresher:
         """A judge who could not tell is not asked again until the evidence changes."""
         lines = _describe_lines(findings)
         day = cited[0].log.day
-        key = ledger_key("p", f"{entry.id} {lines}")
+        key = ledger_key(WEIGHED, f"{entry.id} {lines}")
         if self._ledger.has(day, key):
             return
         evidence = {

@@ -23,7 +23,7 @@ from memgit.store.snapshot import saved
 from memgit.text.tokens import has_value, terms, tokenize
 from memgit.upkeep.flush.dropped import find_dropped, find_unlifted_warning
 from memgit.upkeep.flush.grounds import Support
-from memgit.upkeep.flush.records import Ledger, ledger_key
+from memgit.upkeep.flush.records import REMOVED, UPDATED, Ledger, ledger_key
 from memgit.upkeep.flush.rewriting import merge_updates, rewritten
 from memgit.upkeep.judge_text import draws_on, fits
 from memgit.upkeep.removal import holds_others, locate
@@ -76,7 +76,7 @@ class Reviser:
         day = support.section.log.day
         old = self.current(entry)
         new = self.draft(entry, update, support)
-        key = ledger_key("u", f"{old.id} {new.id} {update.section}")
+        key = ledger_key(UPDATED, f"{old.id} {new.id} {update.section}")
         if self._ledger.has(day, key) or not self._may_change(entry, day, is_judged=is_judged):
             return
         if retraction := find_retracted(plan.snapshot, new.text):
@@ -108,7 +108,7 @@ class Reviser:
         plan = self._plan
         old = self.current(entry)
         day = support.section.log.day if support else plan.today
-        key = ledger_key("x", old.text)
+        key = ledger_key(REMOVED, old.text)
         if self._ledger.has(day, key) or not self._may_change(entry, day, is_judged=is_judged):
             return
         changed = _without(plan.snapshot.document(old.path), old)

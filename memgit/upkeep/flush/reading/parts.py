@@ -8,7 +8,7 @@ from typing import NamedTuple
 from memgit.formats.logs import Section
 from memgit.formats.untrusted import without_untrusted
 from memgit.secrets import hide_secrets
-from memgit.upkeep.flush.records import Ledger, ledger_key
+from memgit.upkeep.flush.records import READ, READ_FOR_TOPIC, Ledger, ledger_key
 
 _MAX_PART_CHARS = 6000
 _MAX_HEADING_CHARS = 200
@@ -32,7 +32,7 @@ class Part(NamedTuple):
 
     def key_for(self, topic: str | None) -> str:
         """Under a topic the judge passes over everything else, so the part is still to be read for that."""
-        return ledger_key("t", f"{topic} {self.key}") if topic else self.key
+        return ledger_key(READ_FOR_TOPIC, f"{topic} {self.key}") if topic else self.key
 
     @property
     def body(self) -> str:
@@ -48,7 +48,7 @@ def unread_parts(sections: Sequence[Section], ledger: Ledger) -> list[Part]:
         texts = list(_split_text(trusted.text))
         heading = texts[0].partition("\n")[0][:_MAX_HEADING_CHARS] if section.heading else ""
         for text in texts:
-            part = Part(section, text, ledger_key("r", text), heading)
+            part = Part(section, text, ledger_key(READ, text), heading)
             if not ledger.has(part.day, part.key):
                 parts.append(part)
     return parts
