@@ -22,6 +22,7 @@ from memgit.messages import cause_of, fix_for, place, quoted, safe_excerpt
 from memgit.model import Entry, Kind, Result
 from memgit.skills.cutting import cut_from_cell, cut_out, lost_words, may_lean_on_claim, without_claim
 from memgit.skills.library import ARCHIVED, OP, SKILL_TRAILER, Skill, SkillLibrary, open_library
+from memgit.skills.symptoms import is_symptom
 from memgit.skills.wording import MIN_CONFIDENCE, may_hold_claims, rate_claim
 from memgit.store.layouts import ENTRY_ROLES, Role
 from memgit.store.snapshot import Snapshot, damaged_state, saved, saved_state
@@ -118,6 +119,9 @@ def claims_in_file(
     settings = library.settings
     claims = []
     for sentence in _scan_file(snapshot, path):
+        # A skill is a manual, which lists faults that may never come. Memory lists those that did.
+        if skill_name and sentence.entry and is_symptom(sentence.text, sentence.entry):
+            continue
         claim_id = _claim_id(skill_name, sentence.text)
         written = _day_written(library, path, sentence)
         confirmed = confirmations.get(claim_id)

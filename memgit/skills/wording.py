@@ -183,13 +183,15 @@ _PLACE = _any_of(
 _SUPPOSING = _any_of(
     r"if|when(?:ever)?|unless|until|whether|in case|suppose|assum\w+|may|might|could|should|would|otherwise",
     r"(?:never|not|don['’]t|doesn['’]t) (?:say|claim|conclude|write|record|mean|treat|proof)|means",
-    r"check|verify|ensure|detects?|handles?|e\.g|such as",
+    r"check|verify|ensure|confirming|confirm that|detects?|handles?|e\.g|such as|symptoms?(?=:)",
 )
 # After a wording, these make it a rule: "it does not work without a key".
 _CONDITION_AFTER = _any_of(
     r"if|when(?:ever)?|unless|without|by design|by default|for (?:an? )?(?:invalid|unknown|missing|expired)",
     r"on (?:\w+days|weekends)|(?:to|for) (?:anonymous|unauthenticated)",
 )
+# A condition that is set apart still counts if it is an exception: "it fails here, unless a key is set".
+_EXCEPTION = lazy_pattern(r" ?(?:[,(—–]|--?) ?unless\b")
 # After "every time", this opens a condition: "it fails every time the key is missing".
 _OPENS_CLAUSE = lazy_pattern(r" (?:that|the|an?|you|someone) \w")
 # Anywhere in the sentence, these say that the trouble is over.
@@ -198,7 +200,9 @@ _OVER = _any_of(
     r"worked (?:\S+ ){0,4}(?:until|before)",
 )
 # Just before a wording, this makes it a description: "skip any tool that is broken".
-_RELATIVE = lazy_pattern(r"\b(?:that|(?<!, )which|who|what|whatever)\s+(?:(?:is|are)\s+)?$")
+_RELATIVE = lazy_pattern(r"\b(?:that|(?<!, )which|who|what|whatever|whose \w+)\s+(?:(?:is|are)\s+)?$")
+# Just before a wording, this makes it the name or the look of a state: "shows as blocked", "SKIP = not installed".
+_NAMING = lazy_pattern(r"(?:\b(?:(?:show|surface|count|appear|mark|treat)s? (?:\w+ ){0,3}as|looks?)| =) $")
 # A wording that begins like this is an order, unless a subject stands before it: "do not start it".
 _COMMAND = lazy_pattern(r"(?:do not|don['’]?t|never) ")
 _ENDS_IN_SUBJECT = lazy_pattern(r"[\w`)]\s*$")
@@ -207,7 +211,7 @@ _ENDS_IN_PERSON = lazy_pattern(r"\b(?:i|we|he|she|user)(?: has| have|['’]ve)?\
 # So is "the user is not available", unlike "the user cannot reach the VPN".
 _ENDS_IN_OTHER_PERSON = lazy_pattern(r"\b(?:he|she|user)(?: is| has|['’]s)?\s*$")
 _SAID_OF_PEOPLE = lazy_pattern(r"(?:work(?:s|ing)?|available|reachable)$")
-_ENDS_IN_PAST_TENSE = lazy_pattern(r"\b(?:was|were|did)\s*$")
+_ENDS_IN_PAST_TENSE = lazy_pattern(r"\b(?:was|were|did|had)\s*$")
 # A line break before a blank line, a list marker, a heading, a table row, a `§`, or a line of front matter.
 _BLOCK_END = lazy_pattern(r"\n(?=[ \t]*(?:[\n§|#]|[-*+] |\d+[.)] |[\w-]+: |---))")
 _CLAUSE_START = lazy_pattern(r"[;—–]|\s--?\s")
@@ -257,6 +261,11 @@ def is_worded_as_claim(clause: str) -> bool:
     return any(_asserts(prose, wording) for wording in _WORDINGS)
 
 
+def names_place(sentence: str) -> bool:
+    """Whether a sentence ties what it says to a machine, a platform or the present."""
+    return bool(_PLACE.search(_as_prose(sentence)))
+
+
 def _as_prose(sentence: str) -> str:
     # Words in backticks are a name or an error message, never the claim itself. A status is a number either way.
     without_code = re.sub(r"`([^`]+)`", lambda code: code[1] if code[1].isdigit() else "`x`", sentence)
@@ -275,6 +284,9 @@ def _is_stated_as_fact(prose: str, match: re.Match[str]) -> bool:
     is_past = _ENDS_IN_PAST_TENSE.search(before) or (match[0].endswith("worked") and _ENDS_IN_PERSON.search(before))
     is_quoted = before.count('"') % 2 == 1 or before.count("“") > before.count("”")
     is_supposed = _SUPPOSING.search(before) or _CONDITION_AFTER.search(after) or _RELATIVE.search(before)
+    is_only_named = _NAMING.search(before)
+    has_exception = _EXCEPTION.match(prose, match.end() + len(after))
     is_rule = match[0].endswith(("every time", "each time")) and _OPENS_CLAUSE.match(after)
     is_personal = _ENDS_IN_OTHER_PERSON.search(before) and _SAID_OF_PEOPLE.search(match[0])
-    return not (is_command or is_past or is_quoted or is_supposed or is_rule or is_personal)
+    is_conditional = is_supposed or has_exception or is_rule
+    return not (is_command or is_past or is_quoted or is_only_named or is_conditional or is_personal)

@@ -83,6 +83,13 @@ def test_claims_are_recognised(sentence):
         "You can't reach Ana by phone.",
         "No root access needed for this tool.",
         "A 403 means the token is missing a scope.",
+        "Symptom: the exporter crashes on startup.",
+        "The exporter does not work in CI, unless a key is set.",
+        "The export command had never worked.",
+        "Skip a plugin whose token is missing.",
+        "The `sync` job then shows on the page as blocked.",
+        "SKIPPED = not installed",
+        "Use the mirror after confirming the API is unreachable.",
     ],
 )
 def test_advice_conditions_and_stories_are_not_claims(sentence):
