@@ -14,7 +14,6 @@ from memgit.history.weighing import Ruling, SaidAt, Side, Weighed, weigh
 from memgit.messages import place_by_heading, quoted, safe_excerpt
 from memgit.model import Entry, Kind
 from memgit.patterns import lazy_pattern
-from memgit.remedies import Command, Remedy
 from memgit.store.identity import Address, words_at_address
 from memgit.store.layouts import ENTRY_ROLES, LISTED_ROLES, Role
 from memgit.store.pairs import Pair, is_one_memory, may_conflict, related_pairs
@@ -188,16 +187,6 @@ class _Settler:
         entry = self._successors.get(words_at_address(side.entry), side.entry)
         # It may have gone, or changed, with another part of its memory.
         return entry if entry and self._plan.snapshot.any_document(entry.path).find(entry) else None
-
-
-def report_open(plan: Plan, conflict: Conflict) -> None:
-    """Note a conflict that a job has left as it was, with the evidence of both sides."""
-    first, second = (f"{quoted(side.entry.text)} ({side.full_summary})" for side in conflict.sides)
-    verb = "contradicts" if conflict.certain else "may contradict"
-    show = Command("memgit", "resolve", *(side.name for side in conflict.sides), "--dry-run")
-    entry = conflict.sides[0].entry
-    message = f"{first} {verb} {second}"
-    plan.report("contradiction", message, level="note", path=entry.path, line=entry.line, fix=Remedy("see ", show))
 
 
 def can_remove(plan: Plan, entry: Entry) -> bool:

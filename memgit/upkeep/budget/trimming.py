@@ -33,6 +33,8 @@ from memgit.upkeep.judge_memory import JudgeMemory
 from memgit.upkeep.settings import read_gc_settings
 from memgit.upkeep.stamping import has_date_line
 
+KEPT_WHOLE = "kept-whole"
+
 _SUMMARY = "summary"
 # A row of up to this many times the limit on a line says more than a bare list of its tickets, at little cost.
 _MAX_SLIGHTLY_LONG = 2
@@ -236,7 +238,7 @@ class Trimmer:
             elif _is_long(entry, limit):
                 message = f"{quoted(entry.text, 40)} is over {limit} characters a line, and stays whole"
                 fix = Remedy("no shorter line could stand for it; write one with ", edit)
-                self._plan.report("kept-whole", message, level="note", path=entry.path, line=entry.line, fix=fix)
+                self._plan.report(KEPT_WHOLE, message, level="note", path=entry.path, line=entry.line, fix=fix)
 
 
 def _size_budgets(snapshot: Snapshot, path: str) -> list[Budget]:

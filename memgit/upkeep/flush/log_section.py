@@ -13,8 +13,9 @@ from memgit.messages import counted, quoted
 from memgit.model import Finding
 from memgit.remedies import Command, Remedy
 from memgit.store.budgets import Budget, measure_budgets
-from memgit.store.layouts import Force, Role, Unit
+from memgit.store.layouts import CONFIG_PATH, Force, Role, Unit
 from memgit.store.window import Window
+from memgit.upkeep.budget.trimming import KEPT_WHOLE
 
 _MAX_CHANGES = 20
 _MAX_SKIPPED_DAYS = 10
@@ -67,16 +68,20 @@ def report_window(plan: Plan, window: Window, topic: str | None) -> list[str]:
         headline += f", on {quoted(topic)}"
     if window.clamped:
         max_days = plan.snapshot.settings.flush.max_window_days
-        gap = f"the last flush was over {max_days} days ago, so the window was clamped"
+        cause = f"the last flush was over {max_days} days ago"
+        gap = f"{cause}, so the window was clamped"
     elif window.skipped:
+        cause = "--since names a day after the last flush"
         gap = "the window starts after the last flush"
     else:
         return [headline]
 
     if window.skipped:
-        gap += f" and skips {_name_skipped_days(window)}"
+        days = _name_skipped_days(window)
+        gap += f" and skips {days}"
+        message = f"{cause}, so this one skips {days}"
         read_them = Command("memgit", "flush", "--since", window.skipped[0])
-        plan.report("clamped", gap, fix=Remedy("read them with ", read_them))
+        plan.report("clamped", message, fix=Remedy("read them with ", read_them))
     return [headline, gap[0].upper() + gap[1:]]
 
 
@@ -86,7 +91,9 @@ def report_budgets(plan: Plan) -> list[str]:
     for path in plan.snapshot.paths(Role.HOT):
         for budget in measure_budgets(plan.snapshot, path):
             if budget.excess:
-                lines.append(_report_excess(plan, path, budget))
+                _report_excess(plan, budget)
+                headline = "Over the advised length" if budget.force is Force.ADVICE else "OVER BUDGET"
+                lines.append(f"{headline}: {path} is at {budget}")
     return lines
 
 
@@ -122,15 +129,16 @@ def _name_skipped_days(window: Window) -> str:
     return ", ".join(map(str, window.skipped))
 
 
-def _report_excess(plan: Plan, path: str, budget: Budget) -> str:
+def _report_excess(plan: Plan, budget: Budget) -> None:
+    is_of_line = budget.unit == Unit.LINE_LENGTH
+    # That note names the long entry, and has the command that shortens it.
+    if is_of_line and any(found.code == KEPT_WHOLE and found.path == budget.path for found in plan.findings):
+        return
+    finding = describe_excess(plan.snapshot, budget, "warning")
     if budget.force is Force.ADVICE:
-        finding = describe_excess(plan.snapshot, budget, "note")
-        headline = "Over the advised length"
-        fix = None
-    else:
-        finding = describe_excess(plan.snapshot, budget, "warning")
-        headline = "OVER BUDGET"
-        remedy = "shorten the entry" if budget.unit == Unit.LINE_LENGTH else "forget what is out of date"
-        fix = f"{remedy}, or raise the limit under [budget]"
-    plan.report(finding.code, finding.message, level=finding.level, path=path, line=finding.line, fix=fix)
-    return f"{headline}: {path} is at {budget}"
+        message = f"longer than advised, at {budget} ({budget.origin}); that alone moves nothing"
+        plan.report(finding.code, message, level="note", path=budget.path, line=finding.line)
+        return
+    remedy = "shorten the entry" if is_of_line else "forget what is out of date"
+    fix = f"{remedy}, or raise the limit under [budget] in {CONFIG_PATH}"
+    plan.report(finding.code, finding.message, path=budget.path, line=finding.line, fix=fix)

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import NamedTuple
 
-from memgit.commands.resolve.conflicts import Examiner, find_conflicts, plan_settlements, report_open
+from memgit.commands.resolve.conflicts import Examiner, find_conflicts, plan_settlements
 from memgit.commands.topics import register_topics
 from memgit.commands.verify.examining import Staleness
 from memgit.engine.plan import Plan
@@ -25,6 +25,7 @@ from memgit.upkeep.budget.trimming import Trimmer
 from memgit.upkeep.decay import plan_decay
 from memgit.upkeep.duplicates import plan_merges
 from memgit.upkeep.flush.log_section import FlushReport, report_budgets, report_window, write_report
+from memgit.upkeep.flush.open_conflicts import report_open_conflicts
 from memgit.upkeep.flush.promotion import Promoter
 from memgit.upkeep.flush.pruning import Pruner
 from memgit.upkeep.flush.pulls import PullFacts, plan_closed_pulls
@@ -222,6 +223,7 @@ def _resolve_conflicts(run: _FlushRun) -> None:
 
     conflicts = plan_settlements(plan, pairs, run.facts.examine)
     is_all_answered = plan.judge and not _has_open_question(plan, "conflict")
+    still_open = []
     for conflict in conflicts:
         if conflict.settled:
             run.report.changes.append(f"Kept {conflict.winner} in a conflict, as {conflict.reason}")
@@ -229,7 +231,8 @@ def _resolve_conflicts(run: _FlushRun) -> None:
             first, second = conflict.sides
             unsure.record_keep(first.entry, second.entry)
         else:
-            report_open(plan, conflict)
+            still_open.append(conflict)
+    report_open_conflicts(plan, still_open)
     unsure.save()
 
 

@@ -58,11 +58,11 @@ def report_ageless(plan: Plan, document: Document) -> None:
     if not ageless:
         return
     if len(ageless) > _MAX_NAMED or not has_categories:
-        message = f"no [date][category] to age by in {len(ageless)} of {counted(len(entries), 'entry')}"
-        plan.report("unparseable", f"{message}; those never decay", level="note", path=document.path)
+        message = f"no [date][category] at the start of {len(ageless)} of {counted(len(entries), 'entry')}"
+        plan.report("unparseable", f"{message}, so those never expire", level="note", path=document.path)
         return
     for entry in ageless:
-        message = f"{quoted(entry.text)} {_why_ageless(entry)}, so it never decays"
+        message = f"{quoted(entry.text)} {_why_ageless(entry)}, so it never expires"
         plan.report("unparseable", message, level="note", path=entry.path, line=entry.line)
 
 
@@ -71,19 +71,19 @@ def report_budget(plan: Plan, budget: Budget, settings: GcSettings) -> None:
     target = target_of(budget, settings)
     is_over_target = budget.force is Force.REFUSES and budget.used > target
     state = f"{budget} ({budget.origin})"
-    fix = "shorten or forget some entries, or raise the limit"
+    fix: str = "shorten or forget some entries, or raise the limit"
     if is_over_target:
-        state += f", and the target is {target:,}"
+        state += f", and the target is {target:,}, to leave room for new entries"
         floor = protected_floor(plan, budget)
         if budget.is_assumed:
             state += "; nothing is evicted against a limit that is only assumed"
             fix = f"set the real limit under [budget] in {CONFIG_PATH}"
         elif floor > target:
             message = f"the protected floor of {floor:,} {budget.unit} exceeds the target of {target:,}"
-            hint = "the rules have outgrown this file, so consider raising its limit"
+            hint = "that is the size of its [rule] and [meta] entries, which stay; shorten them, or raise the limit"
             plan.report("protected-floor", message, path=budget.path, fix=hint)
         elif _has_question_about(plan, budget.path):
-            fix = "let a judge make room, forget some entries, or raise the limit"
+            fix = Remedy("choose what may go with ", Command("memgit", "gc", "--judge", "ask"), ", or raise the limit")
 
     if is_full(budget):
         plan.report("over-limit", f"at or over the limit: {state}", level="error", path=budget.path, fix=fix)
