@@ -67,6 +67,10 @@ class Examination(NamedTuple):
         """The last day on which evidence, or whoever checked it, bore it out."""
         if self.standing.verdict is not Verdict.SUPPORTED:
             return None
+        # "Moved from 80 to 81" has the words of the entry that it overtakes, and so can seem to confirm it.
+        overtaken = self.conclusion.day if self.conclusion.verdict is Verdict.STALE else None
+        if overtaken and self.standing.day and self.standing.day >= overtaken:
+            return None
         if self.standing.day:
             return date.fromisoformat(self.standing.day)
         return self.check.day if self.check else None
