@@ -12,7 +12,27 @@ from memgit.patterns import lazy_pattern
 
 DOCTYPE = "<!doctype html>"
 
-_SCRIPTS = ("elements.js", "sizes.js", "digest.js", "attention.js", "entries.js", "main.js")
+# They share one scope: first the helpers, then the parts of the page, and last the one that runs them.
+_SCRIPTS = (
+    "wording.js",
+    "elements.js",
+    "diff.js",
+    "offers.js",
+    "links.js",
+    "search.js",
+    "evidence.js",
+    "verdicts.js",
+    "entry.js",
+    "filters.js",
+    "chart.js",
+    "summary.js",
+    "digest.js",
+    "conflicts.js",
+    "findings.js",
+    "sizes.js",
+    "entries.js",
+    "main.js",
+)
 # What could end the element, and what a terminal or a CI runner would obey when the page is printed.
 _UNSAFE = lazy_pattern(r"[<>&\x7f-\x9f\u2028\u2029\ud800-\udfff]|#(?=#\[)")
 

@@ -1,143 +1,88 @@
-// Every entry with its age, history and evidence, and the search over them.
+// The list of entries, as the search, the menus or a link narrow it.
 
-const ACTIONS = { edited: "reworded", retagged: "source or form changed", unknown: "already there" };
-const ORDERS = {
-  file: () => 0,
-  newest: (a, b) => (a.age_days ?? -1) - (b.age_days ?? -1),
-  oldest: (a, b) => (b.age_days ?? -1) - (a.age_days ?? -1),
-  busiest: (a, b) => b.history.length - a.history.length,
-};
-const knownIds = new Set();
+const FIRST_ENTRIES = 50;
+const FIRST_FORGOTTEN = 5;
 
-const folded = (text) => text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "").toLowerCase();
-
-function ageOf({ age_days: days, complete }) {
-  if (days === null) return "not committed yet";
-  if (days === 0) return complete ? "written today" : "age unknown";
-  const span =
-    days < 60
-      ? counted(days, "day")
-      : days < 731
-        ? counted(Math.max(Math.floor(days / 30.44), 2), "month")
-        : counted(Math.floor(days / 365.25), "year");
-  return `${complete ? "" : "at least "}${span} old`;
-}
-
-function highlighted(text, words) {
-  if (!words.length) return text;
-  const pattern = new RegExp(`(${words.map((word) => word.replace(/[.*+?^${}()|[\]\\]/g, "\\$&")).join("|")})`, "i");
-  return text.split(pattern).map((part, n) => (n % 2 ? el("mark", part) : part));
-}
-
-function versionRow(version, n, history) {
-  const earlier = history[n + 1];
-  const action = ACTIONS[version.action] ?? version.action;
-  const isElsewhere = earlier && earlier.path !== version.path;
-  const isReworded = earlier && earlier.text !== version.text;
-  return el(
-    "li",
-    el("p", el("b", dayName(version.date)), " ", action, isElsewhere && `, from ${earlier.path} to ${version.path}`),
-    el("p.quiet", dotted(commitName(version.commit), version.commit && version.subject)),
-    isReworded && el("p.text", wordDiff(earlier.text, version.text)),
-    !earlier && n > 0 && el("p.text", version.text),
-  );
-}
-
-function entryRow(entry, name, words, showsPlace, isCutOff) {
-  const kind = EVIDENCE[evidenceKind(entry.origins[0])];
-  const changes = entry.history.length - 1;
-  const own = folded(`${entry.text} ${placeOf(entry)} ${entry.id}`);
-  const facts = dotted(
-    showsPlace && placeOf(entry),
-    ageOf(entry),
-    changes > 0 && counted(changes, "change"),
-    el(`span.${kind.tone}`, kind.label.toLowerCase()),
-    isCutOff && el("span.error", "past the host's limit, so not loaded"),
-    words.some((word) => !own.includes(folded(word))) && el("mark", "found in its history or evidence"),
-  );
-  const body = () => [
-    el("h4", "Evidence"),
-    entry.origins.length ? entry.origins.map(evidence) : evidence(null),
-    el("h4", "History"),
-    el("ol.history", entry.history.map(versionRow)),
-    el("p.commands", el("code", `${entry.path}:${entry.line}`), memgitCommand("blame", name)),
-  ];
-  return disclosure(el("span.main", el("span.text.clamped", highlighted(entry.text, words)), el("span.quiet", facts)), body);
-}
-
-/** Link to an entry in the list. One that is not there, as from a read-only file, gets plain text. */
-function entryLink(entry, text) {
-  if (!knownIds.has(entry.id)) return text;
-  const link = withAttributes(el("a", text), { href: `#${entry.id}` });
-  // Following the same link again changes no address, and so would do nothing.
-  link.addEventListener("click", () => location.hash === link.hash && revealEntry());
-  return link;
-}
-
-/** Open the entry that the address names. */
-function revealEntry() {
-  const id = location.hash.slice(1);
-  if (!knownIds.has(id)) return;
-  byId("file").value = byId("basis").value = "";
-  byId("query").value = id;
-  byId("query").dispatchEvent(new Event("input", { bubbles: true }));
-  const details = byId("results").querySelector("details");
-  details.open = true;
-  details.firstChild.focus();
-  byId("entries").scrollIntoView();
-}
-
-function showEntries({ entries, sizes, digest, commit }) {
-  const [query, file, basis, order] = ["query", "file", "basis", "order"].map(byId);
-  if (!entries.length) {
-    byId("filters").hidden = true;
-    return byId("results").append(el("p.empty", withCode("There are no entries yet. `memgit add TEXT` writes one.")));
+class EntryList {
+  constructor(report) {
+    this.entries = report.entries;
+    this.digest = report.digest;
+    this.cutOff = new Set(report.sizes.flatMap((size) => size.not_loaded.map((id) => `${size.path} ${id}`)));
+    this.chosenFilters = fillMenus(report);
+    byId("filters").hidden = !this.entries.length && !this.digest.forgotten.length;
+    byId("filters").addEventListener("input", () => this.update());
+    byId("filters").addEventListener("submit", (event) => event.preventDefault());
+    byId("show-all").addEventListener("click", () => {
+      this.showVerdict("");
+      byId("query").focus();
+    });
+    this.update();
   }
-  const cutOff = new Set(sizes.flatMap((size) => size.not_loaded.map((id) => `${size.path} ${id}`)));
-  const nameOf = namesFor({ entries, digest });
-  // Outside edits shift lines, so then the last commit's are of no use.
-  const isCommitted = commit && DIGEST_PARTS.every(({ key }) => digest[key].every((change) => change.commit));
-  const exactPlace = (entry) => (isCommitted ? placeIn(commit, entry) : `${entry.path}:${entry.line}`);
-  const kindOf = (entry) => evidenceKind(entry.origins[0]);
-  const offer = (select, keyOf, labelOf) => {
-    const counts = new Map();
-    for (const key of entries.map(keyOf)) counts.set(key, (counts.get(key) ?? 0) + 1);
-    for (const [key, count] of counts) select.add(new Option(`${labelOf(key)} (${number(count)})`, key));
-  };
-  offer(file, (entry) => entry.path, String);
-  offer(basis, kindOf, (kind) => EVIDENCE[kind].label);
-  for (const entry of entries) knownIds.add(entry.id);
 
-  const ownText = (entry) => (entry.ownText ??= folded(entry.text));
-  const searchable = (entry) =>
-    (entry.searchable ??= folded(
-      [
-        `${entry.id} ${placeOf(entry)} ${entry.path}:${entry.line} ${entry.text}`,
-        ...entry.history.flatMap((version) => [version.text, version.date]),
-        ...entry.origins.flatMap((origin) => [origin.ref, origin.heading, ...origin.lines]),
-      ].join("\n"),
-    ));
-  const update = () => {
-    const words = query.value.split(/\s+/).filter(Boolean);
-    const needles = words.map(folded);
-    const found = entries
-      .filter((entry) => (!file.value || entry.path === file.value) && (!basis.value || kindOf(entry) === basis.value))
-      .filter((entry) => needles.every((needle) => searchable(entry).includes(needle)))
-      .sort(ORDERS[order.value]);
-    const isGrouped = order.value === "file" && !words.length;
-    if (order.value === "file" && words.length) {
+  /** Show the entries that have one verdict, or with "" all of them. */
+  showVerdict(verdict) {
+    byId("filters").reset();
+    byId("verdict").value = verdict;
+    this.update();
+  }
+
+  /** Show what a link names, opened. */
+  showLinked({ entries, forgotten }) {
+    byId("filters").reset();
+    const isFound = entries.length + forgotten.length > 0;
+    const status = isFound ? "Showing only what the link names" : "No entry on this page has that link";
+    this.draw({ entries, forgotten, status, isNarrowed: true });
+    for (const row of byId("results").querySelectorAll("details")) row.open = true;
+  }
+
+  update() {
+    const terms = termsOf(byId("query").value);
+    const filters = this.chosenFilters();
+    const order = byId("order").value;
+    const hasTerms = matcher(terms, "whole");
+    const entries = this.entries.filter((entry) => filters.every(({ admits }) => admits(entry)) && hasTerms(entry));
+    entries.sort(ORDERS[order]);
+    if (order === "file" && terms.length) {
       // An entry that says the words itself comes before one whose past does.
-      const says = new Set(found.filter((entry) => needles.every((needle) => ownText(entry).includes(needle))));
-      found.sort((a, b) => says.has(b) - says.has(a));
+      const saysTerms = matcher(terms, "shown");
+      entries.sort((a, b) => saysTerms(b) - saysTerms(a));
     }
-    const draw = (entry, previous) => [
+    // The summary has a line for the certain verdicts, and a later one for the rest.
+    const isByVerdict = order === "file" && byId("verdict").value !== "";
+    if (isByVerdict) entries.sort((a, b) => b.certain - a.certain);
+    // A forgotten entry has no verdict, speaker or source, so only the menu of files can admit it.
+    const isAdmitted = (change) => filters.every(({ value }) => value === change.path);
+    const forgotten = terms.length ? this.digest.forgotten.filter(hasTerms).filter(isAdmitted) : [];
+
+    const isNarrowed = terms.length + filters.length > 0;
+    const total = counted(this.entries.length, "entry", "entries");
+    let status = isNarrowed ? `${number(entries.length)} of ${total}` : total;
+    if (forgotten.length) status += `, and ${number(forgotten.length)} forgotten`;
+    const isGrouped = order === "file" && !terms.length && !isByVerdict;
+    this.draw({ entries, forgotten, status, isNarrowed, terms, isGrouped });
+  }
+
+  draw({ entries, forgotten, status, isNarrowed, terms = [], isGrouped = false }) {
+    const drawEntry = (entry, previous) => [
       isGrouped && (!previous || placeOf(previous) !== placeOf(entry)) && el("h3.group", placeOf(entry)),
-      entryRow(entry, nameOf(entry, exactPlace(entry)), words, !isGrouped, cutOff.has(`${entry.path} ${entry.id}`)),
+      entryRow(entry, { terms, showsPlace: !isGrouped, isCutOff: this.cutOff.has(`${entry.path} ${entry.id}`) }),
     ];
-    const total = counted(entries.length, "entry", "entries");
-    byId("matches").textContent = found.length === entries.length ? total : `${number(found.length)} of ${total}`;
-    byId("results").replaceChildren(found.length ? pagedList(found, draw, 50) : el("p.empty", "No entry matches."));
-  };
-  byId("filters").addEventListener("input", update);
-  update();
+    const drawForgotten = (change) => forgottenRow(change, terms);
+    const results = el(
+      "div",
+      entries.length > 0 && pagedList(entries, drawEntry, FIRST_ENTRIES),
+      forgotten.length > 0 && [el("h3", "Forgotten"), pagedList(forgotten, drawForgotten, FIRST_FORGOTTEN)],
+    );
+    byId("matches").textContent = status;
+    byId("show-all").hidden = !isNarrowed;
+    byId("results").replaceChildren(results.hasChildNodes() ? results : el("p.empty", this.whyEmpty(isNarrowed)));
+  }
+
+  whyEmpty(isNarrowed) {
+    if (!isNarrowed) return "There are no entries yet.";
+    return withCode(
+      `No entry matches. Entries that were forgotten before ${dayName(this.digest.since)} are not on this page: ` +
+        "write it again with an earlier `--since` to search those.",
+    );
+  }
 }

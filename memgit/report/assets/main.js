@@ -1,45 +1,4 @@
-// The top of the page, the theme and the keys.
-
-function showOverview(report) {
-  const { digest, conflicts, findings, entries } = report;
-  const size = leadingSize(report.sizes);
-  const tile = (target, name, figure, note) =>
-    withAttributes(el("a", el("span.quiet", name), el("b", figure), el("span.quiet", note)), { href: `#${target}` });
-  const tally = ({ key, sign, tone }) => [
-    el(`span.${digest[key].length ? tone : "faint"}`, sign + number(digest[key].length)),
-    " ",
-  ];
-  const isUrgent = conflicts.some((conflict) => conflict.certain) || findings.some(({ level }) => level === "error");
-  const traced = entries.filter((entry) => !["doubtful", "none"].includes(evidenceKind(entry.origins[0])));
-  document.title = `${report.name}: memory report`;
-  byId("name").textContent = report.name;
-  byId("about").append(
-    ...dotted(
-      dayName(report.today),
-      `${report.layout} layout`,
-      report.commit ? commitName(report.commit) : "no history yet",
-      report.shallow && "shallow clone",
-    ),
-  );
-  byId("overview").append(
-    size
-      ? tile("size", "Budget used", el(`span.${sizeTone(size)}`, percent(size)), `${usage(size)} ${size.unit}`)
-      : tile("size", "Budget used", "–", "no file has one"),
-    tile(
-      "changes",
-      "Changes",
-      DIGEST_PARTS.map(tally),
-      `since ${dayName(digest.since)}`,
-    ),
-    tile(
-      "attention",
-      "To look at",
-      el(isUrgent ? "span.error" : "span", number(conflicts.length + findings.length)),
-      `${counted(conflicts.length, "conflict")}, ${counted(findings.length, "finding")}`,
-    ),
-    tile("entries", "Entries", number(entries.length), `${number(traced.length)} with a source`),
-  );
-}
+// The theme, the keys, and the start of the page.
 
 /** The system chooses the theme until the reader does. */
 function offerTheme() {
@@ -59,7 +18,7 @@ function onKey(event) {
   const { key, target } = event;
   const query = byId("query");
   if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
-  if (key === "/" && !target.matches("input, select")) {
+  if (key === "/" && !target.matches("input, select, textarea")) {
     event.preventDefault();
     byId("entries").scrollIntoView();
     query.focus();
@@ -74,7 +33,8 @@ function onKey(event) {
 
 const report = JSON.parse(byId("data").textContent);
 offerTheme();
-for (const show of [showOverview, showSizes, showDigest, showAttention, showEntries]) show(report);
+for (const show of [showSummary, showDigest, showConflicts, showFindings, showSizes]) show(report);
+const entryList = new EntryList(report);
 addEventListener("keydown", onKey);
-addEventListener("hashchange", revealEntry);
-revealEntry();
+addEventListener("hashchange", () => followLink(report, entryList));
+followLink(report, entryList);
