@@ -16,8 +16,8 @@ from memgit.engine.workspace import Workspace
 from memgit.errors import RefusedError
 from memgit.formats import trailers
 from memgit.formats.entries import read_stamp
+from memgit.gate.changeset import Changeset, short_revision
 from memgit.gate.recording import judge_capture, labels_to_record
-from memgit.gate.review import Review, short_revision
 from memgit.gate.rules.host_front_matter import find_refusal
 from memgit.gate.rules.new_secrets import find_new_secrets
 from memgit.git.objects import read_checked_out
@@ -278,9 +278,9 @@ def plan_capture(
     """Describe the edits entry by entry. A rule they broke is recorded, since it is too late to refuse."""
     paths = list(edits.writes)
     before = snapshot.with_files(edits.committed)
-    review = Review(before, snapshot, paths, workspace.sources.resolves, short_revision(head))
-    violations = judge_capture(review)
-    deltas = review.deltas
+    changeset = Changeset(before, snapshot, paths, workspace.sources.resolves, short_revision(head))
+    violations = judge_capture(changeset)
+    deltas = changeset.deltas
     entries = [delta.entry.id for delta in deltas]
     replaced = [delta.old.id for delta in deltas if delta.old and delta.action is Action.EDITED]
     written = [delta.entry for delta in deltas if delta.action in (Action.ADDED, Action.EDITED)]

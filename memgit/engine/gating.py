@@ -15,10 +15,10 @@ from memgit.engine.plan import Plan, Step
 from memgit.engine.workspace import Workspace
 from memgit.errors import MemgitError
 from memgit.formats import trailers
+from memgit.gate.changeset import Changeset, Trees
 from memgit.gate.levels import read_levels
 from memgit.gate.recording import labels_to_record
 from memgit.gate.registry import Stage, rules_at
-from memgit.gate.review import Review, Trees
 from memgit.gate.rules.new_secrets import find_new_secrets
 from memgit.gate.waivers import Waivers
 from memgit.git.changes import deletions_before, list_staged_names, names_in_work_tree
@@ -55,7 +55,7 @@ def pass_gate(workspace: Workspace, plan: Plan, edits: OutsideEdits, status: Tre
 
 def _apply_rules(workspace: Workspace, plan: Plan, head: str | None) -> tuple[list[Finding], list[Finding]]:
     """Return what to tell the caller, and what goes ahead although `check` would fail on it."""
-    review = Review(
+    changeset = Changeset(
         plan.start,
         plan.snapshot,
         list(plan.snapshot.overlay),
@@ -66,28 +66,28 @@ def _apply_rules(workspace: Workspace, plan: Plan, head: str | None) -> tuple[li
     )
     findings, tolerated = [], []
     for rule in rules_at(Stage.JOB):
-        for finding in rule.check(review):
-            if not review.waivers.covers(finding):
+        for finding in rule.check(changeset):
+            if not changeset.waivers.covers(finding):
                 findings.append(finding)
             # A loss needs no trailer, since the commit's op and entries declare it.
             elif not rule.is_loss:
                 tolerated.append(finding)
     # Damaged state, or a mistake under `[check]`, is for `check` to report. It stops no job that does not need it.
     with suppress(MemgitError):
-        for finding in _find_what_check_would(review):
+        for finding in _find_what_check_would(changeset):
             findings.append(replace(finding, level="warning"))
             tolerated.append(replace(finding, level="error"))
     return findings, tolerated
 
 
-def _find_what_check_would(review: Review) -> Iterator[Finding]:
+def _find_what_check_would(changeset: Changeset) -> Iterator[Finding]:
     """Apply the rules that stop no job. Yield what is an error by its nature or by the settings."""
-    levels = read_levels(review.after.settings)
+    levels = read_levels(changeset.after.settings)
     for rule in rules_at(Stage.CHANGE):
         can_fail = not rule.is_advice or any(code in levels.error for code in rule.codes)
         if Stage.JOB in rule.stages or not can_fail:
             continue
-        for finding in rule.check(review):
+        for finding in rule.check(changeset):
             level = levels.level_of(finding)
             if level is not None and "error" in (level, finding.level):
                 yield finding

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 from memgit.formats import trailers
 from memgit.formats.text import count_lines
+from memgit.gate.changeset import Changeset, Resolves, Violation
 from memgit.gate.recording import judge_capture, label_of
 from memgit.gate.registry import LOSS_CODES, WRECK_CODES
-from memgit.gate.review import Resolves, Review, Violation
 from memgit.gate.rules.losses import lost_entries, lost_paths
 from memgit.gate.versions import Versions
 from memgit.git.commits import Commit, list_changes, list_commits
@@ -77,10 +77,10 @@ def find_open(versions: Versions, resolves: Resolves) -> list[Violation]:
     changes = list_changes(repo, list(open_labels), repo.globbed(live.layout.globs))
     violations = []
     for commit, labels in open_labels.items():
-        review = versions.review(commit.parents[0], commit.id, changes[commit.id], resolves)
-        for finding in judge_capture(review):
+        changeset = versions.changeset(commit.parents[0], commit.id, changes[commit.id], resolves)
+        for finding in judge_capture(changeset):
             if label_of(finding) in labels:
-                violations.append(Violation(finding, review, commit))
+                violations.append(Violation(finding, changeset, commit))
     return still_open(versions, violations, live, "HEAD")
 
 
@@ -89,11 +89,11 @@ def still_open(versions: Versions, violations: Sequence[Violation], current: Sna
 
     A loss that was made good on the way to `tip` stays settled, whatever is later removed or pruned.
     """
-    by_review: dict[int, list[Violation]] = defaultdict(list)
+    by_changeset: dict[int, list[Violation]] = defaultdict(list)
     for violation in violations:
-        by_review[id(violation.review)].append(violation)
+        by_changeset[id(violation.changeset)].append(violation)
     remaining: list[Violation] = []
-    for of_one_change in by_review.values():
+    for of_one_change in by_changeset.values():
         remaining += _repeated_by(current, of_one_change)
     history = _LaterVersions(versions, tip, [violation for violation in remaining if _is_committed_loss(violation)])
     return [violation for violation in remaining if not history.made_good(violation)]
@@ -105,12 +105,12 @@ def _is_committed_loss(violation: Violation) -> bool:
 
 def _repeated_by(snapshot: Snapshot, violations: Sequence[Violation]) -> Iterator[Violation]:
     """Judge the violations of one change again, with `snapshot` as its result."""
-    review = replace(violations[0].review, after=snapshot)
+    changeset = replace(violations[0].changeset, after=snapshot)
     if any(violation.finding.code in WRECK_CODES and violation.finding.entries for violation in violations):
-        review = _excusing_later_changes(violations[0].review, snapshot)
+        changeset = _excusing_later_changes(violations[0].changeset, snapshot)
     by_identity = {_identity(violation.finding): violation for violation in violations}
-    findings = judge_capture(review)
-    for finding in findings + list(_outlasting_placeholders(review, violations, findings)):
+    findings = judge_capture(changeset)
+    for finding in findings + list(_outlasting_placeholders(changeset, violations, findings)):
         original = by_identity.get(_identity(finding))
         if original is None:
             continue
@@ -118,10 +118,10 @@ def _repeated_by(snapshot: Snapshot, violations: Sequence[Violation]) -> Iterato
         if finding.code != original.finding.code:
             finding = original.finding
         # It is accepted by what it lost at first.
-        yield Violation(replace(finding, key=original.finding.key), review, original.commit)
+        yield Violation(replace(finding, key=original.finding.key), changeset, original.commit)
 
 
-def _excusing_later_changes(change: Review, snapshot: Snapshot) -> Review:
+def _excusing_later_changes(change: Changeset, snapshot: Snapshot) -> Changeset:
     """Return `change` with `snapshot` as its result, answering only for the entries that it took itself.
 
     One that survived it may have been forgotten since, and one that it took may be in another file by now.
@@ -137,14 +137,14 @@ def _excusing_later_changes(change: Review, snapshot: Snapshot) -> Review:
 
 
 def _outlasting_placeholders(
-    review: Review, violations: Sequence[Violation], found_again: Sequence[Finding]
+    changeset: Changeset, violations: Sequence[Violation], found_again: Sequence[Finding]
 ) -> Iterator[Finding]:
     """Yield the findings of placeholders that were only deleted, which brings no entry back."""
     repeated = {_identity(finding) for finding in found_again}
     for violation in violations:
         finding = violation.finding
         if finding.code == "placeholder" and _identity(finding) not in repeated:
-            still_lost = lost_entries(review).get(finding.path or "", [])
+            still_lost = lost_entries(changeset).get(finding.path or "", [])
             if any(entry.id in finding.entries for entry in still_lost):
                 yield finding
 
@@ -174,7 +174,7 @@ class _LaterVersions:
         self._tip = tip
         paths: set[str] = set()
         for loss in losses:
-            paths.update(lost_paths(loss.review, loss.finding))
+            paths.update(lost_paths(loss.changeset, loss.finding))
         is_all_at_tip = all(loss.commit and loss.commit.id == tip for loss in losses)
         if paths and not is_all_at_tip:
             self._walk(tip, paths)
@@ -201,9 +201,9 @@ class _LaterVersions:
         # A branch that parted before the loss still has the text, and has made nothing good.
         descendants = set(self._versions.repo.text("rev-list", "--ancestry-path", f"{commit.id}..{self._tip}").split())
         candidates: list[str] = []
-        for path in lost_paths(violation.review, violation.finding):
+        for path in lost_paths(violation.changeset, violation.finding):
             later = [version for version in self._by_path[path] if version.commit in descendants]
-            candidates += self._commits_that_bring_back(path, violation.review.before, commit.id, later)
+            candidates += self._commits_that_bring_back(path, violation.changeset.before, commit.id, later)
         for candidate in dict.fromkeys(candidates):
             if not any(_repeated_by(self._versions.at(candidate), [violation])):
                 return True

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterable
 
+from memgit.gate.changeset import Changeset
 from memgit.gate.levels import read_levels
 from memgit.gate.registry import Stage, apply_rules, rules_at
-from memgit.gate.review import Review
 from memgit.model import Finding
 
 
-def judge_capture(review: Review) -> list[Finding]:
+def judge_capture(changeset: Changeset) -> list[Finding]:
     """Judge an edit that memgit did not make, at the levels that the store's settings give."""
-    return read_levels(review.after.settings).apply(apply_rules(rules_at(Stage.CAPTURE), review))
+    return read_levels(changeset.after.settings).apply(apply_rules(rules_at(Stage.CAPTURE), changeset))
 
 
 def label_of(finding: Finding) -> str:

@@ -5,7 +5,7 @@ from enum import Flag, auto
 from typing import NamedTuple
 
 from memgit.formats.text import count_lines
-from memgit.gate.review import Review
+from memgit.gate.changeset import Changeset
 from memgit.gate.rules.append_only import check_deleted_logs, check_rewritten_logs
 from memgit.gate.rules.broken_links import check_links
 from memgit.gate.rules.budgets import check_budgets
@@ -52,7 +52,7 @@ class Fault(NamedTuple):
 
 class Rule(NamedTuple):
     faults: Sequence[Fault]
-    check: Callable[[Review], Iterable[Finding]]
+    check: Callable[[Changeset], Iterable[Finding]]
     stages: Stage
     is_loss: bool = False
     """Text has gone. `check --restore` brings it back, and the violation stays open until then."""
@@ -66,39 +66,39 @@ class Rule(NamedTuple):
         return tuple(fault.code for fault in self.faults)
 
 
-def _check_recall_index(review: Review) -> Iterable[Finding]:
+def _check_recall_index(changeset: Changeset) -> Iterable[Finding]:
     # The rule lives with the format that it reads, and most writes need not load that.
-    if not review.touches(Role.RECALL, Role.RECALL_INDEX):
+    if not changeset.touches(Role.RECALL, Role.RECALL_INDEX):
         return ()
     from memgit.recall.consistency import check_index
 
-    return check_index(review)
+    return check_index(changeset)
 
 
-def _check_placeholders(review: Review) -> Iterable[Finding]:
+def _check_placeholders(changeset: Changeset) -> Iterable[Finding]:
     # Most changes only add, and need not load the words that this rule knows.
-    for path in review.having(*LISTED_ROLES):
-        if count_lines(review.before.text(path)) - count_lines(review.after.text(path)):
+    for path in changeset.having(*LISTED_ROLES):
+        if count_lines(changeset.before.text(path)) - count_lines(changeset.after.text(path)):
             from memgit.gate.rules.placeholders import check_placeholders
 
-            return check_placeholders(review)
+            return check_placeholders(changeset)
     return ()
 
 
-def _check_mass_loss(review: Review) -> Iterator[Finding]:
-    yield from check_mass_loss(review)
-    if review.touches(Role.INSTRUCTIONS):
+def _check_mass_loss(changeset: Changeset) -> Iterator[Finding]:
+    yield from check_mass_loss(changeset)
+    if changeset.touches(Role.INSTRUCTIONS):
         from memgit.gate.rules.wiped_instructions import check_wipes
 
-        yield from check_wipes(review)
+        yield from check_wipes(changeset)
 
 
-def _check_links(review: Review) -> Iterator[Finding]:
-    yield from check_links(review)
-    if review.after.layout.first(Role.INSTRUCTIONS):
+def _check_links(changeset: Changeset) -> Iterator[Finding]:
+    yield from check_links(changeset)
+    if changeset.after.layout.first(Role.INSTRUCTIONS):
         from memgit.gate.rules.dead_imports import check_imports
 
-        yield from check_imports(review)
+        yield from check_imports(changeset)
 
 
 _WRITTEN = Stage.JOB | Stage.CAPTURE
@@ -251,12 +251,12 @@ def codes_of(rules: Iterable[Rule]) -> list[str]:
     return [code for rule in rules for code in rule.codes]
 
 
-def apply_rules(rules: Iterable[Rule], review: Review) -> list[Finding]:
+def apply_rules(rules: Iterable[Rule], changeset: Changeset) -> list[Finding]:
     """Return what `rules` find in a change, less what the change has a waiver for."""
     findings = []
     for rule in rules:
-        for finding in rule.check(review):
-            if not review.waivers.covers(finding):
+        for finding in rule.check(changeset):
+            if not changeset.waivers.covers(finding):
                 findings.append(finding)
     return findings
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from memgit.formats.text import count_lines
-from memgit.gate.review import Review
+from memgit.gate.changeset import Changeset
 from memgit.remedies import Command, Remedy
 from memgit.secrets import find_secrets
 from memgit.store.snapshot import Snapshot
@@ -11,11 +11,11 @@ from memgit.store.snapshot import Snapshot
 CHECK_RESTORE = Command("memgit", "check", "--restore")
 
 
-def restore_remedy(review: Review, paths: Sequence[str]) -> Remedy:
+def restore_remedy(changeset: Changeset, paths: Sequence[str]) -> Remedy:
     """`git restore` overwrites the files, so it is offered only where that does no harm."""
-    if needs_merging(review.before, review.after, paths):
+    if needs_merging(changeset.before, changeset.after, paths):
         return restore_by_merging(CHECK_RESTORE)
-    return restore_with_git(review.base, paths)
+    return restore_with_git(changeset.base, paths)
 
 
 def restore_with_git(base: str, paths: Sequence[str], *, staged: bool = False) -> Remedy:

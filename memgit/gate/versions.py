@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, cached_property, lru_cache, partial
 
-from memgit.gate.review import Resolves, Review, Trees, short_revision
+from memgit.gate.changeset import Changeset, Resolves, Trees, short_revision
 from memgit.git.changes import deletions_before, diff_commits, list_names, read_link
 from memgit.git.commits import BlobReader, FileChange
 from memgit.git.objects import list_tree
@@ -37,7 +37,7 @@ class Versions:
         """Read the new side of `changes`. Every other file comes from `commit`, which is either side."""
         return self.at(commit, {change.path: change.new for change in changes})
 
-    def review(self, older: str | None, newer: str, changes: Sequence[FileChange], resolves: Resolves) -> Review:
+    def changeset(self, older: str | None, newer: str, changes: Sequence[FileChange], resolves: Resolves) -> Changeset:
         """Return the change between two commits, which differ by `changes`."""
         repo = self.repo
         had, has = self.names_in(older), self.names_in(newer)
@@ -45,7 +45,7 @@ class Versions:
         def list_changed() -> list[str]:
             return [change.path for change in diff_commits(repo, older, newer)]
 
-        return Review(
+        return Changeset(
             self.before(older, changes),
             self.after(newer, changes),
             [change.path for change in changes if self.live.role(change.path)],

@@ -6,7 +6,7 @@ The gate's registry imports this module, so neither it nor what it imports may i
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 
-from memgit.gate.review import Review
+from memgit.gate.changeset import Changeset
 from memgit.model import Finding
 from memgit.recall.index import Index, parse_index
 from memgit.recall.names import file_name, folded, split_name
@@ -34,14 +34,14 @@ def read_index(snapshot: Snapshot) -> Index:
     return parse_index(path, data, note_paths(snapshot))
 
 
-def check_index(review: Review) -> Iterator[Finding]:
+def check_index(changeset: Changeset) -> Iterator[Finding]:
     """The gate's rule: report the disagreements that a change brought."""
 
     def find(snapshot: Snapshot) -> Iterator[Finding]:
         for finding in find_disagreements(snapshot):
             yield replace(finding, key=(finding.code, finding.message))
 
-    return review.newly_found(find)
+    return changeset.newly_found(find)
 
 
 def find_disagreements(snapshot: Snapshot) -> Iterator[Finding]:

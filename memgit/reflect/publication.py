@@ -7,9 +7,9 @@ from dataclasses import replace
 from memgit.agents.trees import sha256
 from memgit.engine.plan import Plan
 from memgit.formats import trailers
+from memgit.gate.changeset import Changeset
 from memgit.gate.levels import read_levels
 from memgit.gate.registry import Stage, apply_rules, rules_at
-from memgit.gate.review import Review
 from memgit.history.sources import Sources
 from memgit.messages import counted, refuse_errors
 from memgit.model import Finding
@@ -80,11 +80,11 @@ def _judge_prose(start: Snapshot, end: Snapshot, attempt: Attempt, original: Mem
     for tier in ("l2", "l3"):
         if original[tier] != attempt.after[tier]:
             originals[attempt.commander.path_of(tier)] = original[tier]
-    review = Review(start.with_files(originals), end, list(originals))
+    changeset = Changeset(start.with_files(originals), end, list(originals))
     if not brief.loss_limit:
-        review.waivers.allow_files(["mass-loss"], originals)
+        changeset.waivers.allow_files(["mass-loss"], originals)
     levels = read_levels(start.settings)
-    for finding in apply_rules(rules_at(Stage.AGENT), review):
+    for finding in apply_rules(rules_at(Stage.AGENT), changeset):
         if finding.code == "mass-loss":
             # Only the run's own option allows this, whatever the settings say.
             yield _reword_mass_loss(finding)

@@ -18,10 +18,10 @@ from memgit.commands.tracing import Tracer
 from memgit.engine.plan import Plan
 from memgit.engine.workspace import Workspace
 from memgit.errors import MemgitError
+from memgit.gate.changeset import Violation
 from memgit.gate.levels import read_levels
 from memgit.gate.registry import LOSS_CODES
 from memgit.gate.restoring import CHECK_RESTORE
-from memgit.gate.review import Violation
 from memgit.gate.rules.duplicates import CHECK_FIX, repeated_entries, repeated_headings
 from memgit.gate.rules.orphans import orphan_topics
 from memgit.messages import quoted

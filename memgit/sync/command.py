@@ -16,9 +16,9 @@ from memgit.engine.transaction.system import hold_lock
 from memgit.engine.transaction.worktree import GitRaceError, StaleError
 from memgit.engine.workspace import Workspace
 from memgit.errors import GitError, MemgitError, RefusedError
+from memgit.gate.changeset import Changeset, short_revision
 from memgit.gate.half_memories import find_half_memories
 from memgit.gate.registry import Stage, apply_rules, rules_at
-from memgit.gate.review import Review, short_revision
 from memgit.git import remotes
 from memgit.git.commits import list_commits
 from memgit.git.status import read_status
@@ -255,8 +255,8 @@ class _Sync:
         """Return the violations that came with the remote's changes. They are committed already, so they only warn."""
         paths = list(memory_changes(self._repo, live.layout, fork.remote_changes))
         resolves = self._workspace.sources.resolves
-        review = Review(fork.stores.local, merged, paths, resolves, short_revision(fork.commits.local))
-        return [replace(violation, level="warning") for violation in apply_rules(rules_at(Stage.SYNC), review)]
+        changeset = Changeset(fork.stores.local, merged, paths, resolves, short_revision(fork.commits.local))
+        return [replace(violation, level="warning") for violation in apply_rules(rules_at(Stage.SYNC), changeset)]
 
     def _find_half_memories(self, fork: Fork, merged: Snapshot) -> list[Finding]:
         """Name the parts that either side's changes, or the two together, have left behind."""

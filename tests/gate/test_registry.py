@@ -13,8 +13,8 @@ from tests.commands.check.test_work_tree import found
 from tests.support import MEMORY, PROJECT
 
 
-def check_shouting(review):
-    for delta in review.deltas:
+def check_shouting(changeset):
+    for delta in changeset.deltas:
         if delta.new and delta.new.text.isupper():
             entry = delta.new
             yield Finding("shouting", "error", entry.path, entry.line, "this is all capitals", key=(entry.id,))

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from memgit.errors import MemgitError
+from memgit.gate.changeset import Violation
 from memgit.gate.levels import Levels, find_relaxations, read_levels
-from memgit.gate.review import Violation
 from memgit.model import Finding
 from memgit.store.layouts import CONFIG_PATH, Layout, Role, glob_pattern, is_denied
 from memgit.store.settings import Settings, read_settings

@@ -11,11 +11,11 @@ from memgit.commands.coverage import find_no_memory
 from memgit.engine.outcome import empty_outcome
 from memgit.engine.workspace import Workspace
 from memgit.errors import UsageError
+from memgit.gate.changeset import Violation
 from memgit.gate.levels import read_levels
 from memgit.gate.open_violations import acceptance_keys, loss_key, still_open
 from memgit.gate.recording import label_of
 from memgit.gate.registry import LOSS_CODES, WRECK_CODES
-from memgit.gate.review import Violation
 from memgit.gate.versions import Versions
 from memgit.git.commits import list_commits
 from memgit.git.repo import Repo
@@ -166,7 +166,7 @@ def _is_acceptable(violation: Violation) -> bool:
 def _is_wipe(violation: Violation) -> bool:
     """Whether it wrecks an instruction file, which no capture commits."""
     finding = violation.finding
-    return finding.code in WRECK_CODES and violation.review.after.is_instructions(finding.path or "")
+    return finding.code in WRECK_CODES and violation.changeset.after.is_instructions(finding.path or "")
 
 
 def _list_acceptances(

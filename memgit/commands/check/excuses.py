@@ -5,9 +5,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from memgit.formats import trailers
+from memgit.gate.changeset import Changeset, Resolves
 from memgit.gate.recording import label_of
 from memgit.gate.registry import Rule, rule_for
-from memgit.gate.review import Resolves, Review
 from memgit.gate.versions import Versions
 from memgit.git.commits import Commit, list_changes
 from memgit.model import Finding
@@ -35,7 +35,7 @@ class _Arrival(NamedTuple):
 class Excuses:
     """`whole` is the change from one end of `commits`, which are oldest first, to the other."""
 
-    def __init__(self, versions: Versions, resolves: Resolves, commits: Sequence[Commit], whole: Review) -> None:
+    def __init__(self, versions: Versions, resolves: Resolves, commits: Sequence[Commit], whole: Changeset) -> None:
         self._versions = versions
         self._resolves = resolves
         # Against its first parent, a merge seems to bring all that its other side did.
@@ -88,8 +88,8 @@ class Excuses:
             if not changes[commit.id]:
                 continue
             parent = commit.parents[0] if commit.parents else None
-            review = self._versions.review(parent, commit.id, changes[commit.id], self._resolves)
-            for finding in rule.check(review):
+            changeset = self._versions.changeset(parent, commit.id, changes[commit.id], self._resolves)
+            for finding in rule.check(changeset):
                 yield _Arrival(finding, commit)
 
     def _ids_on_line_of(self, finding: Finding) -> set[str]:

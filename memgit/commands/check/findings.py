@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from memgit.engine.workspace import Workspace
+from memgit.gate.changeset import Violation, short_revision
 from memgit.gate.registry import LOSS_CODES, WRECK_CODES
 from memgit.gate.restoring import (
     needs_merging,
@@ -12,7 +13,6 @@ from memgit.gate.restoring import (
     restore_read_only,
     restore_with_git,
 )
-from memgit.gate.review import Violation, short_revision
 from memgit.gate.rules.duplicates import forget_repeat
 from memgit.gate.rules.losses import has_excused_losses, lost_paths
 from memgit.messages import place
@@ -59,13 +59,13 @@ def _with_fixes(
     deleted_logs_by_change: dict[str, list[Violation]] = defaultdict(list)
     gutted = {_file_and_change(violation) for violation in violations if violation.finding.code == "mass-loss"}
     for violation in violations:
-        finding, review = violation.finding, violation.review
+        finding, changeset = violation.finding, violation.changeset
         if finding.code == "placeholder" and _file_and_change(violation) in gutted:
             continue
         if finding.code == "log-deleted":
-            deleted_logs_by_change[review.base].append(violation)
+            deleted_logs_by_change[changeset.base].append(violation)
         elif finding.code in LOSS_CODES:
-            yield violation, _how_to_restore(workspace, live, violation, lost_paths(review, finding), scope)
+            yield violation, _how_to_restore(workspace, live, violation, lost_paths(changeset, finding), scope)
         elif finding.code == "duplicate-entry" and finding.fix == forget_repeat(place(finding.path, finding.line)):
             yield violation, _how_to_forget_repeat(workspace, violation)
         else:
@@ -83,14 +83,14 @@ def _how_to_forget_repeat(workspace: Workspace, violation: Violation) -> Remedy:
     from memgit.commands.naming import Namer
     from memgit.store.selection import select_line
 
-    snapshot = violation.review.after
+    snapshot = violation.changeset.after
     entry, _ = select_line(snapshot, violation.finding.path or "", violation.finding.line or 0)
     return forget_repeat(Namer(workspace, snapshot).place_of(entry))
 
 
 def _file_and_change(violation: Violation) -> tuple[str | None, str, str]:
     """A placeholder and a mass loss that agree in this are one event, and one finding says enough."""
-    return violation.finding.path, violation.finding.level, violation.review.base
+    return violation.finding.path, violation.finding.level, violation.changeset.base
 
 
 def _summed_up(deleted_logs: Sequence[Violation]) -> Sequence[Violation]:
@@ -107,13 +107,13 @@ def _how_to_restore(
     workspace: Workspace, live: Snapshot, violation: Violation, paths: Sequence[str], scope: Scope
 ) -> Remedy:
     """`git restore` overwrites the work tree, so it is offered only where that discards and revives nothing."""
-    review = violation.review
+    changeset = violation.changeset
     # No writer of memgit's runs during a merge or a rebase.
     can_use_memgit = not workspace.require_repo().unfinished_operation()
-    with_git = restore_with_git(review.base, paths, staged=scope.staged)
+    with_git = restore_with_git(changeset.base, paths, staged=scope.staged)
     options = ["--file", paths[0]] if live.is_instructions(paths[0]) else []
     if scope.tip and violation.commit:
-        span = f"{review.base}..{short_revision(violation.commit.id)}"
+        span = f"{changeset.base}..{short_revision(violation.commit.id)}"
         options += ["--range", span]
     with_memgit = Command("memgit", "check", "--restore", *options)
 
@@ -121,15 +121,17 @@ def _how_to_restore(
     if len(paths) > max_paths and can_use_memgit:
         return restore_by_merging(with_memgit)
 
-    overwritten = [live, review.after] if scope.staged else [live]
-    discards = any(needs_merging(review.before, version, paths) for version in overwritten)
-    if not discards and not has_excused_losses(review, paths):
+    overwritten = [live, changeset.after] if scope.staged else [live]
+    discards = any(needs_merging(changeset.before, version, paths) for version in overwritten)
+    if not discards and not has_excused_losses(changeset, paths):
         return with_git
     if live.role(paths[0]) is Role.READ_ONLY:
         return restore_read_only(with_git)
     if not can_use_memgit:
         cached = ["--cached"] if scope.staged else []
-        return Remedy("put back what ", Command("git", "diff", *cached, review.base, "--", *paths), " shows as removed")
+        return Remedy(
+            "put back what ", Command("git", "diff", *cached, changeset.base, "--", *paths), " shows as removed"
+        )
     if scope.staged:
         # A file that is only partly staged would be held back from the repair.
         with_memgit = Command("git", "add", "--", *paths).and_then(with_memgit)

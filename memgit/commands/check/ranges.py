@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from memgit.commands.check.baseline import Baseline
 from memgit.commands.check.excuses import Excuses
-from memgit.commands.check.merges import find_losses, find_new_to_all, review_sides
+from memgit.commands.check.merges import changesets_by_parent, find_losses, find_new_to_all
 from memgit.errors import RefusedError
+from memgit.gate.changeset import Changeset, Resolves, Violation
 from memgit.gate.open_violations import ACCEPTED, is_accepted, still_open
 from memgit.gate.registry import LOSS_CODES, Stage, apply_rules, rules_at
-from memgit.gate.review import Resolves, Review, Violation
 from memgit.gate.versions import Versions
 from memgit.git.changes import diff_commits, merge_base
 from memgit.git.commits import Commit, list_changes_by_parent, list_commits
@@ -50,7 +50,7 @@ class _Range:
         self._resolves = resolves
         self._commits = commits
         self._tip = tip
-        self._whole = versions.review(base, tip, diff_commits(self._repo, base, tip), resolves)
+        self._whole = versions.changeset(base, tip, diff_commits(self._repo, base, tip), resolves)
 
     def inspect(self) -> list[Violation]:
         by_commit = list(self._judge_each_commit())
@@ -74,17 +74,19 @@ class _Range:
                 changes = changes_by_parent[number][commit.id]
                 searched.append([change for change in changes if self._baseline.is_searched(change.path)])
             if any(searched):
-                sides = review_sides(self._versions, self._resolves, commit, searched)
-                sides = {parent: replace(review, allowed_secrets=allowed_secrets) for parent, review in sides.items()}
+                sides = changesets_by_parent(self._versions, self._resolves, commit, searched)
+                sides = {
+                    parent: replace(changeset, allowed_secrets=allowed_secrets) for parent, changeset in sides.items()
+                }
                 yield from self._judge_commit(commit, sides)
 
-    def _judge_commit(self, commit: Commit, sides: Mapping[str | None, Review]) -> Iterator[Violation]:
+    def _judge_commit(self, commit: Commit, sides: Mapping[str | None, Changeset]) -> Iterator[Violation]:
         first = next(iter(sides.values()))
         for finding in find_new_to_all(Stage.COMMIT, sides.values()):
             yield Violation(finding, first, commit)
         try:
             for loss in find_losses(self._versions, sides):
-                yield Violation(loss.finding, loss.review, commit)
+                yield Violation(loss.finding, loss.changeset, commit)
         except RefusedError as error:
             message = f"losses were not looked for, since {cause_of(error)}"
             yield Violation(Finding(error.code, "warning", None, None, message), first, commit)

@@ -8,10 +8,10 @@ from memgit.errors import NotFoundError
 from memgit.formats.archives import archive_logs, split_archive
 from memgit.formats.document import Document
 from memgit.formats.text import decode
+from memgit.gate.changeset import Changeset, Violation
 from memgit.gate.open_violations import ACCEPTED
 from memgit.gate.registry import LOSS_CODES
 from memgit.gate.restoring import has_new_text
-from memgit.gate.review import Review, Violation
 from memgit.gate.rules import losses
 from memgit.gate.rules.append_only import lost_lines
 from memgit.gate.rules.placeholders import without_placeholders
@@ -37,7 +37,7 @@ def plan_restore(plan: Plan, violations: Iterable[Violation], file: str | None) 
     for violation in violations:
         if violation.finding.code not in LOSS_CODES:
             continue
-        for path in losses.lost_paths(violation.review, violation.finding):
+        for path in losses.lost_paths(violation.changeset, violation.finding):
             if path == named or (named is None and not plan.snapshot.is_instructions(path)):
                 _plan_file(plan, violation, path)
 
@@ -61,10 +61,10 @@ def _plan_file(plan: Plan, violation: Violation, path: str) -> None:
         plan.report("not-fixed", "this file is held back, so it was not restored", path=path)
         return
     # Compare with the store as it is, since a part of the loss may be back already.
-    review = replace(violation.review, after=plan.snapshot)
+    changeset = replace(violation.changeset, after=plan.snapshot)
     if plan.snapshot.role(path) in LISTED_ROLES:
-        review = replace(review, after=without_placeholders(review, path))
-    writes = _without_secrets(plan, _restore_file(review, violation, path))
+        changeset = replace(changeset, after=without_placeholders(changeset, path))
+    writes = _without_secrets(plan, _restore_file(changeset, violation, path))
     plan.add(
         "restore",
         f"restore what {path} lost",
@@ -74,10 +74,10 @@ def _plan_file(plan: Plan, violation: Violation, path: str) -> None:
     )
 
 
-def _restore_file(review: Review, violation: Violation, path: str) -> Writes:
-    before, now = review.before, review.after
+def _restore_file(changeset: Changeset, violation: Violation, path: str) -> Writes:
+    before, now = changeset.before, changeset.after
     role = now.role(path)
-    if role in (Role.LOG, Role.ARCHIVE) and not lost_lines(review, path):
+    if role in (Role.LOG, Role.ARCHIVE) and not lost_lines(changeset, path):
         return {}
     if role is Role.READ_ONLY or now.read(path) is None:
         return {path: before.read(path)}
@@ -86,34 +86,34 @@ def _restore_file(review: Review, violation: Violation, path: str) -> Writes:
     if role is Role.LOG:
         return {path: restore_log(path, before.read(path), now.read(path))}
     if violation.finding.code == "protected-removed":
-        return _restore_entries(review, path, losses.lost_protected(review))
-    if has_new_text(before, now, [path]) or losses.has_excused_losses(review, [path]):
-        return _restore_entries(review, path, _lost_entries(review, violation, path), violation.review.after)
+        return _restore_entries(changeset, path, losses.lost_protected(changeset))
+    if has_new_text(before, now, [path]) or losses.has_excused_losses(changeset, [path]):
+        return _restore_entries(changeset, path, _lost_entries(changeset, violation, path), violation.changeset.after)
     return {path: before.read(path)}
 
 
-def _lost_entries(review: Review, violation: Violation, path: str) -> list[Entry]:
+def _lost_entries(changeset: Changeset, violation: Violation, path: str) -> list[Entry]:
     """Return what the file lost. An entry that only looks like a lost one does not stand for it."""
-    lost = losses.lost_entries(review).get(path, [])
-    wrecked = violation.review
+    lost = losses.lost_entries(changeset).get(path, [])
+    wrecked = violation.changeset
     # Beside a placeholder, the change that wrote it may have reworded entries in the ordinary way.
     is_wiped = violation.finding.code == "mass-loss"
     gone = {delta.old for delta in wrecked.deltas if delta.new is None or (is_wiped and delta.is_guess)}
-    for delta in review.deltas:
+    for delta in changeset.deltas:
         old, new = delta.old, delta.new
         if not (old and new and delta.is_guess and old in gone) or is_clear_rewording(old.text, new.text):
             continue
-        if not review.waivers.covers_entry("mass-loss", old.path, old.id):
+        if not changeset.waivers.covers_entry("mass-loss", old.path, old.id):
             lost.append(old)
-    retracted = {retraction.id for retraction in new_retractions(review.before, review.after)}
+    retracted = {retraction.id for retraction in new_retractions(changeset.before, changeset.after)}
     return [entry for entry in lost if entry.id not in retracted]
 
 
-def _restore_entries(review: Review, path: str, lost: Iterable[Entry], wrecked: Snapshot | None = None) -> Writes:
+def _restore_entries(changeset: Changeset, path: str, lost: Iterable[Entry], wrecked: Snapshot | None = None) -> Writes:
     """Put this file's lost entries back. Given the store as a wreck left it, its headings and order come back too."""
-    before = review.before.document(path)
+    before = changeset.before.document(path)
     after = _without_new_remarks(wrecked.document(path), before) if wrecked else before
-    restoration = Restoration(review.after.document(path), before, after)
+    restoration = Restoration(changeset.after.document(path), before, after)
     for entry in lost:
         if entry.path == path:
             restoration.put_back(entry)

@@ -4,7 +4,7 @@ from memgit.commands.check.findings import Scope, describe
 from memgit.commands.check.uncommitted import inspect_losses
 from memgit.engine.workspace import Workspace
 from memgit.errors import MemgitError
-from memgit.gate.review import Review, Violation
+from memgit.gate.changeset import Changeset, Violation
 from memgit.gate.versions import Versions
 from memgit.git.status import TreeStatus, read_status
 from memgit.messages import cause_of, fix_for
@@ -21,7 +21,7 @@ def find_standing(workspace: Workspace, live: Snapshot, status: TreeStatus) -> l
     recorded = {(violation.finding.code, violation.finding.path) for violation in violations}
     for finding in find_lost_front_matter(workspace, live):
         if (finding.code, finding.path) not in recorded:
-            violations.append(Violation(finding, Review(live, live, ())))
+            violations.append(Violation(finding, Changeset(live, live, ())))
     return describe(workspace, live, violations, Scope())
 
 

@@ -11,9 +11,9 @@ from memgit.commands.check.baseline import Baseline
 from memgit.commands.check.merges import find_losses, find_new_to_all
 from memgit.engine.workspace import Workspace
 from memgit.errors import RefusedError
+from memgit.gate.changeset import Changeset, Resolves, Trees, Violation, short_revision
 from memgit.gate.open_violations import ACCEPTED, find_open, is_loss_accepted
 from memgit.gate.registry import LOSS_CODES, Stage, apply_rules, rules_at
-from memgit.gate.review import Resolves, Review, Trees, Violation, short_revision
 from memgit.gate.versions import Versions
 from memgit.git.changes import (
     deletions_before,
@@ -38,9 +38,9 @@ _READ_ROLES = (*LISTED_ROLES, Role.LOG, Role.ARCHIVE)
 def inspect_folder(root: Path, live: Snapshot, resolves: Resolves) -> list[Violation]:
     """With no repository, everything is what a first commit would bring."""
     trees = Trees("", lambda name: False, lambda name: os.path.lexists(root / name), lambda names: {})
-    review = _from_nothing(live, live.paths(*Role), resolves, trees)
-    findings = apply_rules(rules_at(Stage.STORE), review) + find_garbled(live, *_READ_ROLES)
-    violations = [Violation(finding, review) for finding in findings]
+    changeset = _from_nothing(live, live.paths(*Role), resolves, trees)
+    findings = apply_rules(rules_at(Stage.STORE), changeset) + find_garbled(live, *_READ_ROLES)
+    violations = [Violation(finding, changeset) for finding in findings]
     return Baseline(live, live, live.layout).weigh(violations)
 
 
@@ -69,14 +69,14 @@ def inspect_work_tree(
 
     trees = _work_trees(versions, status.head)._replace(find_deletions=find_deletions)
     before = live.with_files({path: head.read(path) for path in dirty})
-    review = _review(before, live, dirty, resolves, status.head, trees)
-    violations = _judge_change(versions, baseline, status.head, review)
-    violations += [Violation(finding, review) for finding in baseline.relaxations()]
+    changeset = _changeset(before, live, dirty, resolves, status.head, trees)
+    violations = _judge_change(versions, baseline, status.head, changeset)
+    violations += [Violation(finding, changeset) for finding in baseline.relaxations()]
     if status.head:
         violations += find_open(versions, resolves)
         violations += find_committed_wrecks(versions, resolves, status, workspace.today)
     violations += _judge_store(baseline, resolves, trees)
-    violations += [Violation(finding, review) for finding in find_lost_front_matter(workspace, live)]
+    violations += [Violation(finding, changeset) for finding in find_lost_front_matter(workspace, live)]
     return _distinct(violations)
 
 
@@ -94,8 +94,8 @@ def inspect_losses(versions: Versions, resolves: Resolves, status: TreeStatus, t
         committed = versions.repo.read_blobs_at({path: leaf.id for path, leaf in leaves.items() if leaf})
         before = live.with_files({path: committed.get(path) for path in dirty})
         trees = _work_trees(versions, status.head)
-        review = Review(before, live, dirty, resolves, short_revision(status.head), trees=trees)
-        losses = find_losses(versions, _against_each_parent(versions, review, status.head), WRECK_RULES)
+        changeset = Changeset(before, live, dirty, resolves, short_revision(status.head), trees=trees)
+        losses = find_losses(versions, _against_each_parent(versions, changeset, status.head), WRECK_RULES)
         unaccepted = [loss for loss in losses if not _is_accepted_wipe(live, loss.finding)]
         violations = Baseline(live, live, live.layout).weigh(only_wrecks(unaccepted))
     return violations + find_open(versions, resolves) + find_committed_wrecks(versions, resolves, status, today)
@@ -121,16 +121,16 @@ def inspect_index(versions: Versions, detected: Layout, resolves: Resolves) -> l
         list_names=staged_names,
         read_link=partial(read_link, repo, None),
     )
-    review = _review(before, after, searched, resolves, head, trees)
+    changeset = _changeset(before, after, searched, resolves, head, trees)
     # The work tree's list counts here, so that `memgit allow` clears a false alarm before anything is staged.
-    review = replace(review, allowed_secrets=live.allowed_secrets())
-    violations = _judge_change(versions, baseline, head, review, staged.unmerged)
+    changeset = replace(changeset, allowed_secrets=live.allowed_secrets())
+    violations = _judge_change(versions, baseline, head, changeset, staged.unmerged)
     findings = baseline.relaxations() if searched else []
     for path in filter(live.role, staged.unmerged):
         findings.append(
             Finding("conflict-marker", "error", path, 1, "this file is unmerged", "resolve it, then stage it")
         )
-    return violations + baseline.weigh(Violation(finding, review) for finding in findings)
+    return violations + baseline.weigh(Violation(finding, changeset) for finding in findings)
 
 
 def _work_trees(versions: Versions, head: str | None) -> Trees:
@@ -146,25 +146,25 @@ def _work_trees(versions: Versions, head: str | None) -> Trees:
     )
 
 
-def _review(
+def _changeset(
     before: Snapshot, after: Snapshot, changed: Sequence[str], resolves: Resolves, head: str | None, trees: Trees
-) -> Review:
+) -> Changeset:
     memory = [path for path in changed if after.role(path)]
     others = [path for path in changed if not after.role(path)]
-    return Review(before, after, memory, resolves, short_revision(head), other_paths=others, trees=trees)
+    return Changeset(before, after, memory, resolves, short_revision(head), other_paths=others, trees=trees)
 
 
 def _judge_change(
-    versions: Versions, baseline: Baseline, head: str | None, review: Review, unmerged: Collection[str] = ()
+    versions: Versions, baseline: Baseline, head: str | None, changeset: Changeset, unmerged: Collection[str] = ()
 ) -> list[Violation]:
     """Judge the commit that the change would become. During a merge, that has several parents."""
-    sides = _against_each_parent(versions, review, head, unmerged)
+    sides = _against_each_parent(versions, changeset, head, unmerged)
     violations = []
     for finding in find_new_to_all(Stage.COMMIT | Stage.CHANGE, sides.values()):
         # Two sides that each kept to a cap may pass it together, and the merge has to be committed all the same.
         if finding.code == "over-budget" and len(sides) > 1:
             finding = replace(finding, level="warning")
-        violations.append(Violation(finding, review))
+        violations.append(Violation(finding, changeset))
     violations += [loss for loss in find_losses(versions, sides) if not _is_accepted_wipe(baseline.live, loss.finding)]
     return baseline.weigh(violations)
 
@@ -175,26 +175,26 @@ def _is_accepted_wipe(live: Snapshot, loss: Finding) -> bool:
 
 
 def _against_each_parent(
-    versions: Versions, review: Review, head: str | None, unmerged: Collection[str] = ()
-) -> dict[str | None, Review]:
-    sides = {head: review}
-    if head and (review.paths or review.other_paths):
+    versions: Versions, changeset: Changeset, head: str | None, unmerged: Collection[str] = ()
+) -> dict[str | None, Changeset]:
+    sides = {head: changeset}
+    if head and (changeset.paths or changeset.other_paths):
         for other in merge_heads(versions.repo):
-            sides[other] = _against_other_parent(versions, review, head, other, unmerged)
+            sides[other] = _against_other_parent(versions, changeset, head, other, unmerged)
     return sides
 
 
 def _against_other_parent(
-    versions: Versions, review: Review, head: str, other: str, unmerged: Collection[str]
-) -> Review:
+    versions: Versions, changeset: Changeset, head: str, other: str, unmerged: Collection[str]
+) -> Changeset:
     differing = diff_commits(versions.repo, other, head)
-    paths = {change.path for change in differing if versions.live.role(change.path)}.union(review.paths)
+    paths = {change.path for change in differing if versions.live.role(change.path)}.union(changeset.paths)
     return replace(
-        review,
+        changeset,
         before=versions.before(other, differing),
         paths=sorted(paths.difference(unmerged)),
         base=short_revision(other),
-        trees=review.trees and review.trees._replace(had=versions.names_in(other)),
+        trees=changeset.trees and changeset.trees._replace(had=versions.names_in(other)),
     )
 
 
@@ -202,14 +202,14 @@ def _judge_store(baseline: Baseline, resolves: Resolves, trees: Trees) -> list[V
     """What is not new never fails, so that a messy store can be repaired a step at a time."""
     live = baseline.live
     paths, findings = _split_off_unreadable(live, live.paths(*Role))
-    review = replace(_from_nothing(live, paths, resolves, trees), is_committed=True)
+    changeset = replace(_from_nothing(live, paths, resolves, trees), is_committed=True)
     findings += find_garbled(live, *_READ_ROLES)
-    findings += baseline.levels.apply(apply_rules(rules_at(Stage.STORE), review))
-    return [Violation(replace(finding, level="warning"), review) for finding in findings]
+    findings += baseline.levels.apply(apply_rules(rules_at(Stage.STORE), changeset))
+    return [Violation(replace(finding, level="warning"), changeset) for finding in findings]
 
 
-def _from_nothing(live: Snapshot, paths: Sequence[str], resolves: Resolves, trees: Trees) -> Review:
-    return Review(live.with_files(dict.fromkeys(paths)), live, paths, resolves, trees=trees)
+def _from_nothing(live: Snapshot, paths: Sequence[str], resolves: Resolves, trees: Trees) -> Changeset:
+    return Changeset(live.with_files(dict.fromkeys(paths)), live, paths, resolves, trees=trees)
 
 
 def _split_off_unreadable(snapshot: Snapshot, paths: Iterable[str]) -> tuple[list[str], list[Finding]]:
@@ -232,6 +232,6 @@ def _distinct(violations: Iterable[Violation]) -> list[Violation]:
     for violation in violations:
         finding = violation.finding
         # Two changes may lose as much from the same file, and each has to be restored.
-        base = violation.review.base if finding.code in LOSS_CODES else ""
+        base = violation.changeset.base if finding.code in LOSS_CODES else ""
         first.setdefault((finding.code, finding.path, finding.line, finding.message, base), violation)
     return list(first.values())

@@ -10,14 +10,14 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import date, timedelta
 
-from memgit.commands.check.merges import find_losses, review_sides
+from memgit.commands.check.merges import changesets_by_parent, find_losses
 from memgit.errors import GitError, RefusedError
 from memgit.formats import trailers
+from memgit.gate.changeset import Changeset, Resolves, Violation
 from memgit.gate.levels import read_levels
 from memgit.gate.open_violations import ACCEPTED, is_accepted, still_open
 from memgit.gate.recording import label_of
 from memgit.gate.registry import WRECK_CODES, rule_for
-from memgit.gate.review import Resolves, Review, Violation
 from memgit.gate.rules.losses import is_mass_loss
 from memgit.gate.versions import Versions
 from memgit.git.commits import Commit, FileChange, list_changes_by_parent, list_commits
@@ -46,7 +46,9 @@ def find_committed_wrecks(versions: Versions, resolves: Resolves, status: TreeSt
         standing = _find_standing(versions, resolves, status, today)
     except GitError as error:
         message = f"past commits were not searched for losses, since {cause_of(error)}"
-        return [Violation(Finding(error.code, "warning", None, None, message, fix_for(error)), Review(live, live, []))]
+        return [
+            Violation(Finding(error.code, "warning", None, None, message, fix_for(error)), Changeset(live, live, []))
+        ]
     weighed = []
     for wreck in standing:
         for finding in read_levels(live.settings).apply([replace(wreck.finding, level="warning")]):
@@ -60,11 +62,11 @@ def only_wrecks(violations: Sequence[Violation]) -> list[Violation]:
     deleted_logs: dict[str, list[Violation]] = defaultdict(list)
     for violation in violations:
         if violation.finding.code == "log-deleted":
-            deleted_logs[violation.review.base].append(violation)
+            deleted_logs[violation.changeset.base].append(violation)
         elif violation.finding.code in WRECK_CODES:
             wrecks.append(violation)
     for deleted in deleted_logs.values():
-        before = deleted[0].review.before
+        before = deleted[0].changeset.before
         if is_mass_loss(before.settings.gate, len(deleted), len(before.paths(Role.LOG, Role.ARCHIVE))):
             wrecks += deleted
     return wrecks
@@ -140,7 +142,7 @@ def _judge(versions: Versions, resolves: Resolves, commits: Sequence[Commit]) ->
         recorded = trailers.read_values(commit.message, trailers.VIOLATION)
         # A file past the parser's limits is for `check --range` to report.
         with suppress(RefusedError):
-            losses = find_losses(versions, review_sides(versions, resolves, commit, changes), WRECK_RULES)
+            losses = find_losses(versions, changesets_by_parent(versions, resolves, commit, changes), WRECK_RULES)
             for loss in only_wrecks(list(losses)):
                 if label_of(loss.finding) not in recorded and not _is_rewrite(loss):
                     yield loss._replace(commit=commit)
@@ -154,14 +156,14 @@ def _could_wreck(live: Snapshot, changes: Sequence[FileChange]) -> bool:
 
 def _is_rewrite(loss: Violation) -> bool:
     """Whether the file was filled anew, as when an agent consolidates its index or refreshes a topic of the day."""
-    finding, review = loss.finding, loss.review
+    finding, changeset = loss.finding, loss.changeset
     if finding.code != "mass-loss" or not finding.path or not finding.entries:
         return False
     # The rule for an instruction file has let every rewrite pass already.
-    if review.after.is_instructions(finding.path):
+    if changeset.after.is_instructions(finding.path):
         return False
-    total = len(review.before.document(finding.path).entries)
-    if len(review.after.document(finding.path).entries) * 2 < total:
+    total = len(changeset.before.document(finding.path).entries)
+    if len(changeset.after.document(finding.path).entries) * 2 < total:
         return False
-    is_hot = review.after.role(finding.path) is Role.HOT
+    is_hot = changeset.after.role(finding.path) is Role.HOT
     return not is_hot or len(finding.entries) * 100 <= total * _MAX_REWRITTEN_PERCENT

@@ -1,1 +1,1 @@
-"""The rules themselves. Each is a function from a `Review` to findings, and `registry` says where it applies."""
+"""The rules themselves. Each is a function from a `Changeset` to findings, and `registry` says where it applies."""

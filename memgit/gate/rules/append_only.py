@@ -10,8 +10,8 @@ from functools import lru_cache
 from memgit.formats.blocks import front_matter_length
 from memgit.formats.logs import HEADING, log_day
 from memgit.formats.text import count_lines
+from memgit.gate.changeset import Changeset
 from memgit.gate.restoring import restore_remedy
-from memgit.gate.review import Review
 from memgit.gate.rules.conflict_markers import marker_lines
 from memgit.gate.rules.new_secrets import secret_lines
 from memgit.messages import counted, quoted
@@ -24,34 +24,36 @@ from memgit.text.invisible import without_invisible
 _MARKUP = lazy_pattern(r"^(?:(?:[-*+]|#{1,6})\s+)?(?:\[[ xX]\]\s+)?|\*\*|`|^[-=*_|:\s]+$")
 
 
-def check_deleted_logs(review: Review) -> Iterator[Finding]:
-    for path in review.having(Role.LOG, Role.ARCHIVE):
-        if review.after.read(path) is None and (lost := lost_lines(review, path)):
+def check_deleted_logs(changeset: Changeset) -> Iterator[Finding]:
+    for path in changeset.having(Role.LOG, Role.ARCHIVE):
+        if changeset.after.read(path) is None and (lost := lost_lines(changeset, path)):
             message = f"the log was deleted, and no archive has its {counted(lost.total(), 'line')}"
-            yield Finding("log-deleted", "error", path, None, message, restore_remedy(review, [path]), key=tuple(lost))
+            yield Finding(
+                "log-deleted", "error", path, None, message, restore_remedy(changeset, [path]), key=tuple(lost)
+            )
 
 
-def check_rewritten_logs(review: Review) -> Iterator[Finding]:
-    for path in review.having(Role.LOG, Role.ARCHIVE):
-        if review.after.read(path) is not None and (lost := lost_lines(review, path)):
+def check_rewritten_logs(changeset: Changeset) -> Iterator[Finding]:
+    for path in changeset.having(Role.LOG, Role.ARCHIVE):
+        if changeset.after.read(path) is not None and (lost := lost_lines(changeset, path)):
             first = next(iter(lost))
-            old_lines = [line.strip() for line in review.before.text(path).split("\n")]
+            old_lines = [line.strip() for line in changeset.before.text(path).split("\n")]
             number = old_lines.index(first) + 1
             message = f"logs only grow, but this one lost {counted(lost.total(), 'line')}, first {quoted(first)}"
-            yield Finding("log-rewritten", "error", path, number, message, restore_remedy(review, [path]))
+            yield Finding("log-rewritten", "error", path, number, message, restore_remedy(changeset, [path]))
 
 
-def lost_lines(review: Review, path: str) -> Counter[str]:
+def lost_lines(changeset: Changeset, path: str) -> Counter[str]:
     """Return the lines of a log or an archive that are gone, and that the change put nowhere else."""
-    old, new = review.before.text(path), review.after.text(path)
-    if new.startswith(old) or review.converts(path):
+    old, new = changeset.before.text(path), changeset.after.text(path)
+    if new.startswith(old) or changeset.converts(path):
         return Counter()
-    lost = _missing_lines(review, path, old, new)
+    lost = _missing_lines(changeset, path, old, new)
     if not lost:
         return lost
     expendable = _expendable_lines(old)
     lost = Counter({line: count for line, count in lost.items() if line not in expendable and _words(line)})
-    for other, gained in review.gained_lines.items():
+    for other, gained in changeset.gained_lines.items():
         has_moved_there = other != path and lost.keys() <= gained.keys()
         if has_moved_there:
             return Counter()
@@ -68,9 +70,9 @@ def cut_sections(text: str) -> list[str]:
     return ["\n".join(lines).strip("\n") for lines in sections]
 
 
-def _missing_lines(review: Review, path: str, old: str, new: str) -> Counter[str]:
+def _missing_lines(changeset: Changeset, path: str, old: str, new: str) -> Counter[str]:
     day = log_day(posixpath.basename(path))
-    if day is None and review.after.role(path) is not Role.ARCHIVE:
+    if day is None and changeset.after.role(path) is not Role.ARCHIVE:
         return Counter()
     # A section that was there twice, word for word, counts once.
     had = count_lines(*dict.fromkeys(cut_sections(old)))
@@ -80,7 +82,7 @@ def _missing_lines(review: Review, path: str, old: str, new: str) -> Counter[str
         return Counter(line for line in had if line not in kept)
     missing = had - kept
     if missing:
-        same_day = [log.text for log in review.after.logs(day, day) if log.path != path]
+        same_day = [log.text for log in changeset.after.logs(day, day) if log.path != path]
         missing -= count_lines(*same_day)
     return missing
 

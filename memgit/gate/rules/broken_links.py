@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 from memgit.formats.citations import without_citations
 from memgit.formats.pointers import find_pointers, pointer_targets
-from memgit.gate.review import Review, Trees, short_revision
+from memgit.gate.changeset import Changeset, Trees, short_revision
 from memgit.gate.rules.dead_names import check_names
 from memgit.model import Entry, Finding
 from memgit.patterns import lazy_pattern
@@ -30,37 +30,37 @@ class _Link(NamedTuple):
     names: tuple[str, ...]
 
 
-def check_links(review: Review) -> Iterator[Finding]:
+def check_links(changeset: Changeset) -> Iterator[Finding]:
     """Report the links that lost their file, or that were written without one."""
-    by_path = list(_check_paths(review))
+    by_path = list(_check_paths(changeset))
     yield from by_path
     reported = {(finding.path, finding.key) for finding in by_path}
-    for finding in check_names(review):
+    for finding in check_names(changeset):
         if (finding.path, finding.key) not in reported:
             yield finding
 
 
-def _check_paths(review: Review) -> Iterator[Finding]:
-    trees = review.trees
+def _check_paths(changeset: Changeset) -> Iterator[Finding]:
+    trees = changeset.trees
     if trees is None:
         return
-    links = _newly_broken(review, trees)
+    links = _newly_broken(changeset, trees)
     if not links:
         return
     deleted_in = trees.find_deletions({name for link in links for name in link.names})
     for link in links:
-        if finding := _describe(review.after, link, trees, deleted_in):
+        if finding := _describe(changeset.after, link, trees, deleted_in):
             yield finding
 
 
-def _newly_broken(review: Review, trees: Trees) -> list[_Link]:
-    paths = review.after.paths(*_LINKING) if trees.may_have_deletions else review.having(*_LINKING)
-    broken = list(_find_broken(review.after, paths, trees.prefix, trees.has))
+def _newly_broken(changeset: Changeset, trees: Trees) -> list[_Link]:
+    paths = changeset.after.paths(*_LINKING) if trees.may_have_deletions else changeset.having(*_LINKING)
+    broken = list(_find_broken(changeset.after, paths, trees.prefix, trees.has))
     if not broken:
         return []
     # Counted over all these files at once, so that a broken link may move with its entry.
-    earlier_paths = {link.entry.path for link in broken}.union(review.having(*_LINKING))
-    known = Counter(link.text for link in _find_broken(review.before, earlier_paths, trees.prefix, trees.had))
+    earlier_paths = {link.entry.path for link in broken}.union(changeset.having(*_LINKING))
+    known = Counter(link.text for link in _find_broken(changeset.before, earlier_paths, trees.prefix, trees.had))
     new = []
     for link in broken:
         if known[link.text]:

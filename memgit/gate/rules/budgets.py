@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from memgit.formats.entries import is_protected
-from memgit.gate.review import Review
+from memgit.gate.changeset import Changeset
 from memgit.messages import counted, quoted
 from memgit.model import Entry, Finding
 from memgit.remedies import Command, Remedy
@@ -15,18 +15,20 @@ _MAX_NAMED_ENTRIES = 20
 _MAX_OFFERED_ENTRIES = 3
 
 
-def check_budgets(review: Review) -> Iterator[Finding]:
+def check_budgets(changeset: Changeset) -> Iterator[Finding]:
     """Report each limit that a file is further past than it was. Only a host's hard cap gives an error."""
     # Whoever is adding an entry gains nothing from the offer to remove that very entry.
-    settled = review.after if review.is_committed else review.before
-    for path in review.having(*LOADED_ROLES):
-        for old, new in zip(measure_budgets(review.before, path), measure_budgets(review.after, path), strict=True):
+    settled = changeset.after if changeset.is_committed else changeset.before
+    for path in changeset.having(*LOADED_ROLES):
+        for old, new in zip(
+            measure_budgets(changeset.before, path), measure_budgets(changeset.after, path), strict=True
+        ):
             if new.excess <= old.excess or new.force is Force.ADVICE:
                 continue
             # A file already past a limit that we only assume shows that the real one is higher.
             is_disproved = new.is_assumed and old.excess > 0
             level = "error" if new.force is Force.REFUSES and not is_disproved else "warning"
-            yield describe_excess(review.after, new, level, settled)
+            yield describe_excess(changeset.after, new, level, settled)
 
 
 def find_excesses(snapshot: Snapshot) -> Iterator[Finding]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 
 from memgit.formats.refs import parse_ref
-from memgit.gate.review import Review, only_new
+from memgit.gate.changeset import Changeset, only_new
 from memgit.messages import quoted
 from memgit.model import Entry, Finding
 from memgit.remedies import Command, Remedy
@@ -12,18 +12,18 @@ from memgit.store.layouts import LISTED_ROLES
 from memgit.store.retractions import Retraction, read_retractions, restates
 
 
-def check_sources(review: Review) -> Iterator[Finding]:
+def check_sources(changeset: Changeset) -> Iterator[Finding]:
     @cache
     def is_missing(source: str) -> bool:
         ref = parse_ref(source)
-        return ref is not None and review.resolves(review.after, ref) is False
+        return ref is not None and changeset.resolves(changeset.after, ref) is False
 
     # A tag that only moved with its entry is not new.
     known: set[str] = set()
-    for delta in review.deltas:
+    for delta in changeset.deltas:
         if delta.old:
             known.update(delta.old.sources)
-    for delta in review.deltas:
+    for delta in changeset.deltas:
         if delta.new is None:
             continue
         for source in delta.new.sources:
@@ -37,12 +37,14 @@ def _describe_missing(entry: Entry, source: str) -> Finding:
     return Finding("source-missing", "error", entry.path, entry.line, message, fix, entries=(entry.id,), key=(source,))
 
 
-def check_retractions(review: Review) -> Iterable[Finding]:
+def check_retractions(changeset: Changeset) -> Iterable[Finding]:
     """Logs may repeat a claim, since they record what was said. A copy that was there already is not new."""
-    retractions = read_retractions(review.after) if review.paths else []
+    retractions = read_retractions(changeset.after) if changeset.paths else []
     if not retractions:
         return ()
-    written = [delta for delta in review.deltas if delta.new and review.after.role(delta.new.path) in LISTED_ROLES]
+    written = [
+        delta for delta in changeset.deltas if delta.new and changeset.after.role(delta.new.path) in LISTED_ROLES
+    ]
     new_wordings = [delta.entry for delta in written]
     old_wordings = [delta.old for delta in written if delta.old]
     return only_new(_find_retracted(new_wordings, retractions), lambda: _find_retracted(old_wordings, retractions))

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from memgit.formats.blocks import Dialect
-from memgit.gate.review import Review
+from memgit.gate.changeset import Changeset
 from memgit.model import Finding
 from memgit.patterns import lazy_pattern
 from memgit.store.layouts import Role
@@ -13,8 +13,8 @@ _MARKER = lazy_pattern(r"(?:<{7}|\|{7}|>{7})(?: .*)?|={7}")
 _FENCE = lazy_pattern(r"```|~~~")
 
 
-def check_conflict_markers(review: Review) -> Iterator[Finding]:
-    return review.newly_found(lambda snapshot: _find_conflicts(snapshot, review.paths))
+def check_conflict_markers(changeset: Changeset) -> Iterator[Finding]:
+    return changeset.newly_found(lambda snapshot: _find_conflicts(snapshot, changeset.paths))
 
 
 def marker_lines(text: str) -> list[tuple[int, str]]:

@@ -6,7 +6,7 @@ A path in backticks may be an example or another project's, so only `verify` jud
 from collections.abc import Callable, Iterator
 
 from memgit.formats.pointers import find_imports, find_links, without_code
-from memgit.gate.review import Review, only_new
+from memgit.gate.changeset import Changeset, only_new
 from memgit.model import Finding
 from memgit.patterns import lazy_pattern
 from memgit.store.instructions import targets_of
@@ -18,15 +18,17 @@ _MAY_BE_ABSENT = lazy_pattern(r"[*{}$<>]|\.\.\.|path/to/|[./]local\.|node_module
 _FILE = lazy_pattern(r"[^/]\.[A-Za-z]\w{0,5}$")
 
 
-def check_imports(review: Review) -> Iterator[Finding]:
-    trees = review.trees
+def check_imports(changeset: Changeset) -> Iterator[Finding]:
+    trees = changeset.trees
     if trees is None:
         return iter(())
-    paths = review.after.paths(Role.INSTRUCTIONS) if trees.may_have_deletions else review.having(Role.INSTRUCTIONS)
-    dead = list(_find_dead(review.after, paths, trees.prefix, trees.has))
+    paths = (
+        changeset.after.paths(Role.INSTRUCTIONS) if trees.may_have_deletions else changeset.having(Role.INSTRUCTIONS)
+    )
+    dead = list(_find_dead(changeset.after, paths, trees.prefix, trees.has))
     # Counted over all these files at once, so that a dead link may move with its entry.
-    earlier_paths = sorted({finding.path or "" for finding in dead}.union(review.having(Role.INSTRUCTIONS)))
-    return only_new(dead, lambda: _find_dead(review.before, earlier_paths, trees.prefix, trees.had))
+    earlier_paths = sorted({finding.path or "" for finding in dead}.union(changeset.having(Role.INSTRUCTIONS)))
+    return only_new(dead, lambda: _find_dead(changeset.before, earlier_paths, trees.prefix, trees.had))
 
 
 def _find_dead(snapshot: Snapshot, paths: list[str], prefix: str, exists: Callable[[str], bool]) -> Iterator[Finding]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from memgit.formats.pointers import find_listed_names, find_wiki_links, link_key, without_code
-from memgit.gate.review import Review, Trees, only_new
+from memgit.gate.changeset import Changeset, Trees, only_new
 from memgit.model import Finding
 from memgit.patterns import lazy_pattern
 from memgit.store.layouts import TIDY_ROLES, Role
@@ -19,14 +19,14 @@ _MIN_LINKS_TO_ELSEWHERE = 5
 _NO_NOTE = lazy_pattern(r"(?i:.*\.(?:png|jpe?g|gif|svg|webp|pdf|canvas))|[A-Z]+-?\d+")
 
 
-def check_names(review: Review) -> Iterator[Finding]:
+def check_names(changeset: Changeset) -> Iterator[Finding]:
     """Report each name once for a file. Its `key` is the name, so that a dead one may move with its entry."""
-    if review.trees is None or not review.touches(*TIDY_ROLES):
+    if changeset.trees is None or not changeset.touches(*TIDY_ROLES):
         return
-    before = _Names(review.before, review.trees)
-    after = _Names(review.after, review.trees)
+    before = _Names(changeset.before, changeset.trees)
+    after = _Names(changeset.after, changeset.trees)
     # Of several files with one dead name, a changed one is the newcomer.
-    findings = sorted(after.find_dead(), key=lambda finding: finding.path in review.paths)
+    findings = sorted(after.find_dead(), key=lambda finding: finding.path in changeset.paths)
     for finding in only_new(findings, before.find_dead):
         name = str(finding.key[0])
         if before.targets.find(name) or not after.may_be_elsewhere(name):

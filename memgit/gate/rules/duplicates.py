@@ -6,7 +6,7 @@ from memgit.formats.blocks import Block
 from memgit.formats.comments import is_superseded
 from memgit.formats.document import Document
 from memgit.formats.entries import read_stamp
-from memgit.gate.review import Review
+from memgit.gate.changeset import Changeset
 from memgit.gate.rules.host_front_matter import is_marked_read_only
 from memgit.messages import quoted
 from memgit.model import Entry, Finding, Kind
@@ -21,14 +21,14 @@ _MIN_WORDS_ACROSS_SECTIONS = 4
 """A shorter entry, such as "None", may stand under every heading."""
 
 
-def check_repeated_headings(review: Review) -> Iterator[Finding]:
-    paths = without_repeaters(review.after, review.having(*TIDY_ROLES))
-    return review.newly_found(lambda snapshot: _describe_headings(snapshot, paths))
+def check_repeated_headings(changeset: Changeset) -> Iterator[Finding]:
+    paths = without_repeaters(changeset.after, changeset.having(*TIDY_ROLES))
+    return changeset.newly_found(lambda snapshot: _describe_headings(snapshot, paths))
 
 
-def check_repeated_entries(review: Review) -> Iterator[Finding]:
-    paths = without_repeaters(review.after, review.having(*TIDY_ROLES, Role.INSTRUCTIONS))
-    return review.newly_found(lambda snapshot: _describe_entries(snapshot, paths))
+def check_repeated_entries(changeset: Changeset) -> Iterator[Finding]:
+    paths = without_repeaters(changeset.after, changeset.having(*TIDY_ROLES, Role.INSTRUCTIONS))
+    return changeset.newly_found(lambda snapshot: _describe_entries(snapshot, paths))
 
 
 def without_repeaters(snapshot: Snapshot, paths: Iterable[str]) -> list[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from memgit.formats.fields import front_matter_of, read_fields
-from memgit.gate.review import Review
+from memgit.gate.changeset import Changeset
 from memgit.gate.rules.duplicates import CHECK_FIX
 from memgit.model import Finding
 from memgit.remedies import Remedy
@@ -13,13 +13,13 @@ CODE = "front-matter-lost"
 _NEEDED = ("name", "description")
 
 
-def check_front_matter(review: Review) -> Iterator[Finding]:
-    if not review.after.layout.topics_are_memories:
+def check_front_matter(changeset: Changeset) -> Iterator[Finding]:
+    if not changeset.after.layout.topics_are_memories:
         return
-    for path in review.having(Role.TOPIC):
-        text = review.after.text(path)
+    for path in changeset.having(Role.TOPIC):
+        text = changeset.after.text(path)
         if missing := missing_fields(text):
-            earlier = read_fields(review.before.text(path))
+            earlier = read_fields(changeset.before.text(path))
             if lost := [key for key in missing if key in earlier]:
                 yield describe_loss(path, text, lost)
 

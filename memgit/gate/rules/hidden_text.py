@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from memgit.formats.blocks import Dialect
-from memgit.gate.review import Review
+from memgit.gate.changeset import Changeset
 from memgit.messages import counted
 from memgit.model import Finding
 from memgit.store.layouts import Role
@@ -11,8 +11,8 @@ from memgit.store.snapshot import Snapshot
 from memgit.text.invisible import find_invisible
 
 
-def check_hidden_text(review: Review) -> Iterator[Finding]:
-    return review.newly_found(lambda snapshot: _find_hidden_text(snapshot, review.paths))
+def check_hidden_text(changeset: Changeset) -> Iterator[Finding]:
+    return changeset.newly_found(lambda snapshot: _find_hidden_text(snapshot, changeset.paths))
 
 
 def _find_hidden_text(snapshot: Snapshot, paths: Iterable[str]) -> Iterator[Finding]:

@@ -5,7 +5,7 @@ memgit's commits run no hook, and the host goes on to push them. Such a hook rea
 
 from collections.abc import Iterator
 
-from memgit.gate.review import Review
+from memgit.gate.changeset import Changeset
 from memgit.model import Finding
 from memgit.store.layouts import Layout
 from memgit.store.snapshot import Snapshot
@@ -13,9 +13,9 @@ from memgit.store.snapshot import Snapshot
 _RULE = "---"
 
 
-def check_host_front_matter(review: Review) -> Iterator[Finding]:
-    for path in review.paths:
-        if finding := find_refusal(review.before, review.after, path):
+def check_host_front_matter(changeset: Changeset) -> Iterator[Finding]:
+    for path in changeset.paths:
+        if finding := find_refusal(changeset.before, changeset.after, path):
             yield finding
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from memgit.errors import RefusedError
 from memgit.formats.text import count_lines, plain_text
-from memgit.gate.review import Review
+from memgit.gate.changeset import Changeset
 from memgit.model import Finding
 from memgit.patterns import lazy_pattern
 from memgit.remedies import Command, Remedy
@@ -58,17 +58,17 @@ def _is_checksum(path: str, secret: Secret) -> bool:
     return posixpath.basename(path) == SKILL_MANIFEST and _MD5.fullmatch(secret.value) is not None
 
 
-def check_secrets(review: Review) -> Iterator[Finding]:
+def check_secrets(changeset: Changeset) -> Iterator[Finding]:
     """Search the files that a change wrote, and the names of new ones."""
-    allowed = review.after.allowed_secrets() if review.allowed_secrets is None else review.allowed_secrets
-    written = {path: review.after.read(path) for path in (*review.paths, *review.other_paths)}
-    for new in find_new_secrets(written, allowed, lambda: map(review.before.read, written)):
-        yield new.as_finding(is_committed=review.is_committed)
+    allowed = changeset.after.allowed_secrets() if changeset.allowed_secrets is None else changeset.allowed_secrets
+    written = {path: changeset.after.read(path) for path in (*changeset.paths, *changeset.other_paths)}
+    for new in find_new_secrets(written, allowed, lambda: map(changeset.before.read, written)):
+        yield new.as_finding(is_committed=changeset.is_committed)
 
     names = {path: path for path, data in written.items() if data is not None}
     for new in find_new_secrets(names, allowed):
-        if review.before.read(new.where) is None:
-            fix = new.as_finding(is_committed=review.is_committed).fix
+        if changeset.before.read(new.where) is None:
+            fix = new.as_finding(is_committed=changeset.is_committed).fix
             message = f"this name looks like a secret ({new.secret.kind})"
             yield Finding("secret", "error", new.where, None, message, fix)
 

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Iterator
 from urllib.parse import unquote
 
 from memgit.formats.pointers import find_wiki_links
-from memgit.gate.review import Review
+from memgit.gate.changeset import Changeset
 from memgit.gate.rules.duplicates import CHECK_FIX
 from memgit.model import Finding
 from memgit.patterns import lazy_pattern
@@ -23,8 +23,8 @@ _NAMED_FILE = lazy_pattern(r"(?<![\w.%+-])[\w.%+-]+\.md\b|(?<=[(/<])[^()/<>\n]{1
 _QUOTED_NAME = lazy_pattern(r"`(\w[\w-]{2,200}\*?)(?:\.md)?`")
 
 
-def check_orphans(review: Review) -> Iterable[Finding]:
-    return review.newly_found(_describe_orphans) if review.touches(*TIDY_ROLES) else ()
+def check_orphans(changeset: Changeset) -> Iterable[Finding]:
+    return changeset.newly_found(_describe_orphans) if changeset.touches(*TIDY_ROLES) else ()
 
 
 def orphan_topics(snapshot: Snapshot) -> list[str]:

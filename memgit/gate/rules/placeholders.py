@@ -11,8 +11,8 @@ from typing import NamedTuple
 from memgit.formats.blocks import DELIMITER, Block
 from memgit.formats.entries import FENCE
 from memgit.formats.text import count_lines
+from memgit.gate.changeset import Changeset
 from memgit.gate.restoring import restore_remedy
-from memgit.gate.review import Review
 from memgit.gate.rules.losses import lost_entries, name_entries
 from memgit.messages import counted, quoted
 from memgit.model import Entry, Finding, Kind
@@ -34,37 +34,37 @@ class _Candidate(NamedTuple):
     likeness: Likeness
 
 
-def check_placeholders(review: Review) -> Iterator[Finding]:
-    for path in review.having(*LISTED_ROLES):
-        if review.after.is_generated(path):
+def check_placeholders(changeset: Changeset) -> Iterator[Finding]:
+    for path in changeset.having(*LISTED_ROLES):
+        if changeset.after.is_generated(path):
             continue
-        placeholders, lost = _find_placeholders(review, path)
+        placeholders, lost = _find_placeholders(changeset, path)
         if not placeholders:
             continue
         first = placeholders[0]
         message = f"{quoted(first.text)} took the place of {counted(len(lost), 'entry')}: {name_entries(lost)}"
         ids = tuple(entry.id for entry in lost)
-        fix = restore_remedy(review, [path])
+        fix = restore_remedy(changeset, [path])
         yield Finding("placeholder", "error", path, first.lines[0], message, fix, entries=ids, key=ids)
 
 
-def without_placeholders(review: Review, path: str) -> Snapshot:
+def without_placeholders(changeset: Changeset, path: str) -> Snapshot:
     """Return the result of the change, less the placeholders that it left in this file."""
-    placeholders, _ = _find_placeholders(review, path)
-    return _without(review.after, path, placeholders)
+    placeholders, _ = _find_placeholders(changeset, path)
+    return _without(changeset.after, path, placeholders)
 
 
-def _find_placeholders(review: Review, path: str) -> tuple[list[_Candidate], list[Entry]]:
+def _find_placeholders(changeset: Changeset, path: str) -> tuple[list[_Candidate], list[Entry]]:
     """Return the placeholders that a change wrote into a file, and the entries that it lost."""
-    candidates = _find_candidates(review, path)
+    candidates = _find_candidates(changeset, path)
     if not candidates:
         return [], []
     # Left in, a placeholder could pass for the new wording of an entry, or run into the one above it.
-    bare = replace(review, after=_without(review.after, path, candidates))
+    bare = replace(changeset, after=_without(changeset.after, path, candidates))
     lost = lost_entries(bare).get(path, [])
     placeholders = []
     for candidate in candidates:
-        gap = _old_lines_at(review, path, candidate)
+        gap = _old_lines_at(changeset, path, candidate)
         lost_in_place = sum(entry.line in gap for entry in lost)
         is_beyond_doubt = candidate.likeness is Likeness.CLEAR and len(lost) >= _MIN_LOST_ANYWHERE
         if is_beyond_doubt or lost_in_place >= _MIN_LOST_IN_PLACE[candidate.likeness]:
@@ -72,8 +72,8 @@ def _find_placeholders(review: Review, path: str) -> tuple[list[_Candidate], lis
     return placeholders, lost
 
 
-def _find_candidates(review: Review, path: str) -> list[_Candidate]:
-    old_text, new_text = review.before.text(path), review.after.text(path)
+def _find_candidates(changeset: Changeset, path: str) -> list[_Candidate]:
+    old_text, new_text = changeset.before.text(path), changeset.after.text(path)
     old_lines, new_lines = count_lines(old_text), count_lines(new_text)
     added = new_lines - old_lines
     titles = [line for line in old_lines if line.startswith("#")]
@@ -82,7 +82,7 @@ def _find_candidates(review: Review, path: str) -> list[_Candidate]:
     if not is_suspect or not old_lines - new_lines:
         return []
     candidates = []
-    for block in review.after.any_document(path).blocks:
+    for block in changeset.after.any_document(path).blocks:
         for lines, text in _pieces_of(block, added):
             is_new = any(line in added for line in count_lines(text))
             if is_new and (likeness := placeholder_likeness(text, titles)):
@@ -106,10 +106,10 @@ def _pieces_of(block: Block, added: Collection[str]) -> Iterator[tuple[range, st
                 yield range(number, number + 1), line
 
 
-def _old_lines_at(review: Review, path: str, candidate: _Candidate) -> range:
+def _old_lines_at(changeset: Changeset, path: str, candidate: _Candidate) -> range:
     """Return the old lines between the nearest lines above and below `candidate` that the file still has."""
-    old = [line.strip() for line in review.before.text(path).split("\n")]
-    new = [line.strip() for line in review.after.text(path).split("\n")]
+    old = [line.strip() for line in changeset.before.text(path).split("\n")]
+    new = [line.strip() for line in changeset.after.text(path).split("\n")]
     counts = count_lines(*old)
     # A line that is there twice, such as a `§`, marks no place.
     numbers = {line: number for number, line in enumerate(old, 1) if counts[line] == 1 and line != DELIMITER}

@@ -14,8 +14,8 @@ from memgit.errors import RefusedError
 from memgit.formats.blocks import Dialect
 from memgit.formats.document import parse_document
 from memgit.formats.pointers import find_imports, find_pointers
+from memgit.gate.changeset import Changeset, Trees
 from memgit.gate.restoring import restore_remedy
-from memgit.gate.review import Review, Trees
 from memgit.gate.rules.losses import is_mass_loss, name_entries
 from memgit.gate.rules.new_secrets import is_redaction
 from memgit.messages import counted
@@ -34,15 +34,15 @@ _MIN_MOVED_SHARE = 2 / 3
 _PROSE_SUFFIXES = (".md", ".mdc", ".mdx", ".txt", ".rst")
 
 
-def check_wipes(review: Review) -> Iterator[Finding]:
-    change = _Change(review)
-    for path in review.having(Role.INSTRUCTIONS):
+def check_wipes(changeset: Changeset) -> Iterator[Finding]:
+    change = _Change(changeset)
+    for path in changeset.having(Role.INSTRUCTIONS):
         if lost := change.find_wiped(path):
-            total = len(review.before.any_document(path).entries)
+            total = len(changeset.before.any_document(path).entries)
             share = counted(total, "entry") if len(lost) == total else f"{len(lost)} of {total} entries"
             ids = tuple(entry.id for entry in lost)
-            fix = restore_remedy(review, [path])
-            message = f"this file was {_fate_of(review.after, path)}, which loses {share}: {name_entries(lost)}"
+            fix = restore_remedy(changeset, [path])
+            message = f"this file was {_fate_of(changeset.after, path)}, which loses {share}: {name_entries(lost)}"
             yield Finding("mass-loss", "error", path, 1, message, fix, entries=ids, key=ids)
 
 
@@ -53,10 +53,10 @@ def _fate_of(after: Snapshot, path: str) -> str:
 
 
 class _Change:
-    def __init__(self, review: Review) -> None:
-        self._review = review
-        self._before = review.before
-        self._after = review.after
+    def __init__(self, changeset: Changeset) -> None:
+        self._changeset = changeset
+        self._before = changeset.before
+        self._after = changeset.after
 
     def find_wiped(self, path: str) -> list[Entry]:
         """Return the entries that a file lost, or none unless it was wiped."""
@@ -89,21 +89,21 @@ class _Change:
         return kept_percent <= _MAX_WIPED_PERCENT or is_mass_loss(settings, len(lost), len(entries))
 
     def _is_meant(self, path: str) -> bool:
-        review = self._review
-        if review.converts(path) or is_redaction(self._before.text(path), self._after.text(path)):
+        changeset = self._changeset
+        if changeset.converts(path) or is_redaction(self._before.text(path), self._after.text(path)):
             return True
         if _only_points_on(self._after, path) or _only_points_on(self._before, path):
             return True
         # An import takes the place of the text, whatever is said beside it.
         if _imported_by(self._after, path) - _imported_by(self._before, path):
             return True
-        if self._after.read(path) is not None or review.trees is None:
+        if self._after.read(path) is not None or changeset.trees is None:
             return False
         # What git still has by this name is a symlink, or a folder such as .clinerules.
-        name = review.trees.prefix + path
-        if review.trees.has(name):
-            return not _is_dead_link(name, review.trees)
-        return self._went_with_its_package(path, review.trees)
+        name = changeset.trees.prefix + path
+        if changeset.trees.has(name):
+            return not _is_dead_link(name, changeset.trees)
+        return self._went_with_its_package(path, changeset.trees)
 
     def _went_with_its_package(self, path: str, trees: Trees) -> bool:
         folder = governed_folder(path)
@@ -141,15 +141,15 @@ class _Change:
     @cached_property
     def _new_instructions(self) -> list[Entry]:
         entries: list[Entry] = []
-        for path in self._review.having(Role.INSTRUCTIONS):
+        for path in self._changeset.having(Role.INSTRUCTIONS):
             if self._before.read(path) is None:
                 entries += self._after.any_document(path).entries
         return entries
 
     @cached_property
     def _changed(self) -> Sequence[str]:
-        trees = self._review.trees
-        return list(dict.fromkeys([*self._review.paths, *(trees.list_changed() if trees else ())]))
+        trees = self._changeset.trees
+        return list(dict.fromkeys([*self._changeset.paths, *(trees.list_changed() if trees else ())]))
 
 
 def _is_dead_link(name: str, trees: Trees) -> bool:

@@ -8,7 +8,7 @@ from memgit.errors import MemgitError, RefusedError
 from memgit.formats.document import Document
 from memgit.formats.entries import read_entry, read_stamp
 from memgit.formats.text import decode, split_at_any_ending
-from memgit.gate.review import Resolves, Review
+from memgit.gate.changeset import Changeset, Resolves
 from memgit.gate.rules.claims import check_sources
 from memgit.messages import cause_of, fix_for, quoted, refuse_errors
 from memgit.model import Entry
@@ -78,7 +78,7 @@ def _try_line(trial: Plan, line: str, resolves: Resolves) -> Entry:
 
     text = with_customary_date(trial, trial.snapshot.document(path), clean_text(content, "entry"))
     entry = plan_add(trial, text, [], trial.snapshot.entries(), file=path)
-    refuse_errors(check_sources(Review(trial.start, trial.snapshot, [path], resolves)))
+    refuse_errors(check_sources(Changeset(trial.start, trial.snapshot, [path], resolves)))
     if not trial.steps:
         return entry
     for budget in measure_budgets(trial.snapshot, path):

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from memgit.engine.plan import Plan
-from memgit.gate.review import Resolves
+from memgit.gate.changeset import Resolves
 from memgit.history.library import Library
 from memgit.messages import counted
 from memgit.store.budgets import Budget, measure_budgets

@@ -297,13 +297,13 @@ def test_a_commit_is_judged_once(store, monkeypatch):
     store.commit({MEMORY: HEAD + bullets(FACTS[1:])})
     store.ok("status")
     newest = store.commit({MEMORY: HEAD + bullets(FACTS[2:])})
-    judged, review_sides = [], wrecks.review_sides
+    judged, changesets_by_parent = [], wrecks.changesets_by_parent
 
     def recording(versions, resolves, commit, changes):
         judged.append(commit.id)
-        return review_sides(versions, resolves, commit, changes)
+        return changesets_by_parent(versions, resolves, commit, changes)
 
-    monkeypatch.setattr(wrecks, "review_sides", recording)
+    monkeypatch.setattr(wrecks, "changesets_by_parent", recording)
     assert reported(store) == []
     assert judged == [newest]
 

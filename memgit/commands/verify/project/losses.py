@@ -19,7 +19,7 @@ from memgit.commands.verify.project.work_tree import WorkTree, is_on_disk
 from memgit.commands.verify.verdicts import Citation, Conclusion, Verdict
 from memgit.errors import GitError
 from memgit.formats.pointers import pointer_targets
-from memgit.gate.review import short_revision
+from memgit.gate.changeset import short_revision
 from memgit.git.commits import Commit, read_commits
 from memgit.git.repo import Repo
 from memgit.history.index import Index

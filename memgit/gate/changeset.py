@@ -46,7 +46,7 @@ def _cannot_tell(snapshot: Snapshot, ref: Ref) -> None:
 
 
 @dataclass(frozen=True, eq=False)
-class Review:
+class Changeset:
     """A change to judge. `paths` are the memory files that differ between `before` and `after`."""
 
     before: Snapshot
@@ -103,11 +103,11 @@ class Violation(NamedTuple):
     """A rule's finding, with the change that it was found in and that change's commit, if it has one."""
 
     finding: Finding
-    review: Review
+    changeset: Changeset
     commit: Commit | None = None
 
     def with_finding(self, finding: Finding) -> "Violation":
-        return Violation(finding, self.review, self.commit)
+        return Violation(finding, self.changeset, self.commit)
 
 
 def only_new(now: Iterable[Finding], earlier: Callable[[], Iterable[Finding]]) -> Iterator[Finding]:
