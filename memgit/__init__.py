@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from memgit.reflect.inventory import Inventory
     from memgit.reflect.summary import FleetResult
     from memgit.report.command import Report
+    from memgit.review.command import Review
     from memgit.skills.catalog import Catalog
     from memgit.skills.claims import ClaimsResult
     from memgit.skills.library import Skill
@@ -81,6 +82,7 @@ __all__ = [
     "Report",
     "ResolveResult",
     "Result",
+    "Review",
     "Revision",
     "SaveResult",
     "SeriesMatch",
@@ -124,6 +126,7 @@ _NAMES_BY_MODULE = {
     "reflect.inventory": ("Inventory",),
     "reflect.summary": ("FleetResult",),
     "report.command": ("Report",),
+    "review.command": ("Review",),
     "skills.catalog": ("Catalog",),
     "skills.claims": ("ClaimsResult",),
     "skills.library": ("Skill",),

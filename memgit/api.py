@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     from memgit.recall.api import Recall
     from memgit.reflect.api import Reflect
     from memgit.report.command import Report
+    from memgit.review.command import Review
     from memgit.skills.api import Skills
     from memgit.status.command import Status
     from memgit.store.window import Idle
@@ -49,7 +50,7 @@ if TYPE_CHECKING:
     from memgit.upkeep.stamping import StampResult
 
 P = ParamSpec("P")
-R = TypeVar("R", bound="Result | Blame | Status")
+R = TypeVar("R", bound="Result | Blame | Review | Status")
 
 
 class Store:
@@ -169,6 +170,15 @@ class Store:
         folder = None if project is None else Path(project)
         named = None if target is None else os.fspath(target)
         return _with_unread(self, verify, named, folder, as_list(keep), judging, dry_run)
+
+    @explains_os_errors
+    def review(
+        self, *, project: str | os.PathLike[str] | None = None, accept: bool = False, dry_run: bool = False
+    ) -> Review:
+        """List what changed since the last review, and what is in doubt. With `accept`, mark it all as seen."""
+        from memgit.review.command import review
+
+        return _with_unread(self, review, None if project is None else Path(project), accept, dry_run)
 
     @explains_os_errors
     def sync(

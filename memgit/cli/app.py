@@ -19,7 +19,13 @@ from memgit.unread import watching_unread
 
 # The sections of `--help`, and in each the commands with the module of memgit.cli that defines them.
 GROUPS = {
-    "Start here": {"verify": "verify", "blame": "history", "undo": "corrections", "status": "store"},
+    "Start here": {
+        "verify": "verify",
+        "blame": "history",
+        "undo": "corrections",
+        "review": "review",
+        "status": "store",
+    },
     "Entries": {
         "list": "entries",
         "search": "entries",

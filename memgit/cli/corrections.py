@@ -71,17 +71,21 @@ def _show_resolved(session: Session, reading: "Reading[ResolveResult]") -> None:
     conflicts = [conflict for result in reading.values for conflict in result.conflicts]
     for one, result in reading:
         for conflict in result.conflicts:
-            _show_conflict(one, conflict)
+            show_conflict(one, conflict)
+            show_ways_out(one, conflict)
         has_no_memory = any(finding.code == NO_MEMORY for finding in result.findings)
         one.result(result, None if conflicts or has_no_memory else "no conflicts found")
     if not all(conflict.recommended for conflict in conflicts):
         session.remark("if one side is wrong, `memgit resolve --help` says how to choose", "hint")
 
 
-def _show_conflict(session: Session, conflict: "Conflict") -> None:
+def show_conflict(session: Session, conflict: "Conflict") -> None:
     session.say(lead="conflict" if conflict.certain else "possible conflict", colour="red")
     for side in conflict.sides:
         _show_side(session, side)
+
+
+def show_ways_out(session: Session, conflict: "Conflict") -> None:
     verdict = f"{conflict.winner}: {conflict.reason}"
     if conflict.settled:
         session.say(verdict, lead="  keep ", colour="green")

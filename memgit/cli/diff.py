@@ -65,11 +65,11 @@ def _show_entries(session: Session, found: "Diff") -> None:
     for change in found.entries:
         entry = change.new or change.old
         assert entry
-        by_place.setdefault(_place(entry), []).append(change)
+        by_place.setdefault(shown_place(entry), []).append(change)
     for place, changes in by_place.items():
         session.say(lead=place, colour="yellow")
         for change in changes:
-            _show_change(session, change)
+            show_change(session, change)
         session.say()
 
     if found.front_matter:
@@ -88,15 +88,15 @@ def _show_entries(session: Session, found: "Diff") -> None:
         session.remark(f"no entry changed; --patch shows what did, in {counted(len(found.paths), 'file')}")
 
 
-def _show_change(session: Session, change: "DiffedEntry") -> None:
+def show_change(session: Session, change: "DiffedEntry") -> None:
     old, new = change.old, change.new
     remarks = []
     pieces: list[tuple[str, str | None]] = [(session.safe(change.text), None)]
     if old and new:
         older, newer = _wordings(session, old, new)
         pieces = _marked(older, newer)
-        if _place(old) != _place(new):
-            remarks.append(f"was in {_place(old)}")
+        if shown_place(old) != shown_place(new):
+            remarks.append(f"was in {shown_place(old)}")
         if not any(colour for _, colour in pieces) and (old.text, old.sources) != (new.text, new.sources):
             remarks.append("what changed is hidden" if older == newer else "only the spacing changed")
 
@@ -129,7 +129,7 @@ def _marked(older: str, newer: str) -> list[tuple[str, str | None]]:
     return pieces
 
 
-def _place(entry: "Entry") -> str:
+def shown_place(entry: "Entry") -> str:
     from memgit.store.identity import place_of
 
     return str(place_of(entry)).replace("\n", "\ufffd")

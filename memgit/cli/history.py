@@ -170,16 +170,16 @@ def _show_in_full(session: Session, entry: "BlamedEntry") -> None:
         session.say("unknown", lead="  from ")
         return
     best, *others = entry.origins
-    _show_origin(session, best, "  from ")
+    show_origin(session, best, "  from ")
     for origin in others:
         if best.lines and origin.lines and _speaker_of(session, best) and _speaker_of(session, origin):
             # It is the origin of another of the entry's sentences.
-            _show_origin(session, origin, "  and  ")
+            show_origin(session, origin, "  and  ")
         else:
             session.say(_describe_origin(session, origin), lead="  or   ", colour="green")
 
 
-def _show_origin(session: Session, origin: "Origin", lead: str) -> None:
+def show_origin(session: Session, origin: "Origin", lead: str) -> None:
     session.say(_describe_origin(session, origin), lead=lead, colour="green")
     for line in origin.lines:
         session.say(line, lead="    | ", fit=True)

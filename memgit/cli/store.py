@@ -72,6 +72,8 @@ def _show_status(session: Session, found: "Status") -> None:
         session.say(f"flush: {_describe_next_flush(found.window, is_idle=found.idle)}")
     if counts := describe_counts(found.verdicts):
         session.say(f"verify: {counts}")
+    if found.review:
+        session.say(f"waiting for `memgit review`: {found.review}")
     session.say(f"uncommitted: {', '.join(found.uncommitted) or 'nothing'}")
     _show_waiting(session, found)
     session.findings(found.findings)

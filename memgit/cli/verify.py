@@ -16,7 +16,7 @@ from memgit.cli.options import Session, command
 from memgit.commands.verify.verdicts import TurnCitation, Verdict, describe_counts
 from memgit.messages import counted, excerpt_about
 from memgit.model import Finding
-from memgit.remedies import Command, Folder
+from memgit.remedies import Command
 
 if TYPE_CHECKING:
     from memgit.commands.verify.command import VerifiedEntry, VerifyResult
@@ -100,24 +100,26 @@ def verify_stores(
 
 
 def _report(session: Session, result: VerifyResult, style: str, project: str | None, *, shows_all: bool) -> None:
-    shown = [entry for entry in result.entries if shows_all or entry.verdict.needs_attention]
-    shown.sort(key=lambda entry: (list(Verdict).index(entry.verdict), not entry.certain))
+    from memgit.commands.verify.command import worst_first
+
+    shown = worst_first(entry for entry in result.entries if shows_all or entry.verdict.needs_attention)
     if style == "github":
         from memgit.conversations.sharing import Outlet, for_outlet
 
         shown = for_outlet(shown, session.workspace().repo, Outlet.ANNOTATIONS)
         annotate(session, [_as_finding(session, entry) for entry in shown if entry.verdict.needs_attention])
     else:
-        folder = session.workspace().folder_for_commands()
         for entry in shown:
-            _show(session, entry, folder, project)
+            show_verdict(session, entry)
+            show_next_steps(session, entry, project)
+            session.say()
     session.say(describe_counts(result.counts) if result.entries else counted(0, "entry"))
     session.findings(result.findings)
 
 
-def _show(session: Session, entry: VerifiedEntry, folder: Folder, project: str | None) -> None:
+def show_verdict(session: Session, entry: VerifiedEntry) -> None:
     colour = "red" if entry.is_fault else "yellow" if entry.verdict.needs_attention else "green"
-    session.say(entry.reason, lead=f"{entry.where}: {_title(entry)}: ", colour=colour)
+    session.say(entry.reason, lead=f"{entry.where}: {title_of(entry)}: ", colour=colour)
     session.say(session.safe(entry.text), lead=f"  {entry.id}  ", colour="cyan", fit=True)
     for citation in entry.evidence:
         if citation.lines:
@@ -128,6 +130,9 @@ def _show(session: Session, entry: VerifiedEntry, folder: Folder, project: str |
         for line in citation.lines:
             session.say(_shown(session, line, entry), lead="    | ")
 
+
+def show_next_steps(session: Session, entry: VerifiedEntry, project: str | None) -> None:
+    folder = session.folder_for_commands()
     if entry.fix:
         session.say(entry.fix, lead="  fix: ")
     elif entry.verdict.needs_attention:
@@ -139,19 +144,18 @@ def _show(session: Session, entry: VerifiedEntry, folder: Folder, project: str |
             session.say(session.ready_to_write(undo).render(folder), lead="  to preview taking it back: ")
         keep = Command("memgit", "verify", "--keep", entry.name, *(["--project", project] if project else []))
         session.say(session.ready_to_write(keep).render(folder), lead="  if it still holds: ")
-    session.say()
 
 
 def _shown(session: Session, line: str, entry: VerifiedEntry) -> str:
     return excerpt_about(session.safe(line), entry.reason, _MAX_SHOWN_LINE_CHARS)
 
 
-def _title(entry: VerifiedEntry) -> str:
+def title_of(entry: VerifiedEntry) -> str:
     return "possibly stale" if entry.verdict is Verdict.STALE and not entry.certain else entry.verdict
 
 
 def _as_finding(session: Session, entry: VerifiedEntry) -> Finding:
-    parts = [f"{_title(entry)}: {entry.reason}"]
+    parts = [f"{title_of(entry)}: {entry.reason}"]
     for citation in entry.evidence:
         parts += [f"{citation.ref}: {_shown(session, line, entry)}" for line in citation.lines]
     level = "error" if entry.is_fault else "warning"

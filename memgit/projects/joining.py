@@ -87,23 +87,25 @@ def join_json(documents: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
     stores = []
     for root, document in documents.items():
         own = {"store": root}
+        # A writer's `changes` are the commits of its own store, while a review's are results like any other.
+        lists = _RESULT_LISTS if "run" in document else (*_RESULT_LISTS, "changes")
         for key, value in document.items():
-            if key in _RESULT_LISTS and isinstance(value, list):
+            if key in lists and isinstance(value, list):
                 value = [{**result, "store": root} for result in value]
             else:
                 own[key] = value
-            joined[key] = _join(key, joined[key], value) if key in joined else value
+            joined[key] = _join(key, joined[key], value, is_total=key in lists) if key in joined else value
         stores.append(own)
     return {**joined, "stores": stores}
 
 
-def _join(key: str, earlier: Any, later: Any) -> Any:
+def _join(key: str, earlier: Any, later: Any, *, is_total: bool) -> Any:
     if key in _RANKED_BY:
         return list(heapq.merge(earlier, later, key=itemgetter(_RANKED_BY[key]), reverse=True))
     # In a status, `entries` is a count.
-    if key in _RESULT_LISTS:
+    if is_total or key == "seen":
         return earlier + later
-    if key in ("counts", "verdicts"):
+    if key in ("counts", "verdicts", "review"):
         total = Counter(earlier)
         total.update(later)
         return dict(total)

@@ -7,7 +7,8 @@ from pathlib import Path
 from memgit.commands.check.deleted_signs import recover_layout
 from memgit.commands.check.standing import find_standing
 from memgit.commands.coverage import Coverage, find_coverage, find_doubts, find_no_memory
-from memgit.commands.verify.examining import count_verdicts
+from memgit.commands.verify.examining import examine_quickly
+from memgit.commands.verify.verdicts import tally
 from memgit.engine.capture import find_outside_edits
 from memgit.engine.transaction.journal import journal_file
 from memgit.engine.workspace import Workspace
@@ -17,10 +18,12 @@ from memgit.git.repo import Repo
 from memgit.git.status import read_status
 from memgit.messages import cause_of, fix_for
 from memgit.model import Finding
+from memgit.review.counting import Unreviewed, count_unreviewed
 from memgit.status.waiting import Waiting, find_waiting
 from memgit.store.budgets import Budget, measure_budgets
 from memgit.store.garbled import find_garbled
 from memgit.store.layouts import LISTED_ROLES, LOADED_ROLES, Role
+from memgit.store.snapshot import Snapshot
 from memgit.store.window import Window, check_idle, find_window
 
 
@@ -40,6 +43,8 @@ class Status(Coverage):
     verdicts: Mapping[str, int] = field(default_factory=dict)
     """How many of the entries that `verify` reads by default have each verdict."""
     waiting: tuple[Waiting, ...] = ()
+    review: Unreviewed | None = None
+    """How much `review` would show, or None if that could not be counted."""
 
 
 def status(workspace: Workspace, project: Path | None = None) -> Status:
@@ -62,13 +67,8 @@ def status(workspace: Workspace, project: Path | None = None) -> Status:
         findings += find_standing(workspace, snapshot, tree)
     else:
         findings.append(Finding("no-history", "note", None, None, "there is no history yet", "run `memgit init`"))
-    try:
-        verdicts, notes = count_verdicts(workspace, snapshot, project)
-        findings += notes
-    except MemgitError as error:
-        verdicts = {}
-        message = f"entries were not verified, since {cause_of(error)}"
-        findings.append(Finding(error.code, "warning", None, None, message, fix_for(error)))
+    verdicts, unreviewed, notes = _count_doubts(workspace, snapshot, project)
+    findings += notes
     waiting, warnings = find_waiting(workspace, snapshot)
     findings += warnings
     has_logs = snapshot.layout.first(Role.LOG) is not None
@@ -84,8 +84,28 @@ def status(workspace: Workspace, project: Path | None = None) -> Status:
         findings=tuple(findings),
         verdicts=verdicts,
         waiting=tuple(waiting),
+        review=unreviewed,
         **vars(coverage),
     )
+
+
+def _count_doubts(
+    workspace: Workspace, snapshot: Snapshot, project: Path | None
+) -> tuple[dict[str, int], Unreviewed | None, list[Finding]]:
+    """Return the verdicts and what waits for review. A failure to count is a warning, since the rest still holds."""
+    try:
+        examinations, notes = examine_quickly(workspace, snapshot, project)
+    except MemgitError as error:
+        return {}, None, [_describe_failure("entries were not verified", error)]
+    verdicts = tally(examination.conclusion.verdict for examination in examinations)
+    try:
+        return verdicts, count_unreviewed(workspace, snapshot, examinations), notes
+    except MemgitError as error:
+        return verdicts, None, [*notes, _describe_failure("what waits for review was not counted", error)]
+
+
+def _describe_failure(what: str, error: MemgitError) -> Finding:
+    return Finding(error.code, "warning", None, None, f"{what}, since {cause_of(error)}", fix_for(error))
 
 
 def _repository_findings(repo: Repo) -> list[Finding]:

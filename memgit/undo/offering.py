@@ -21,11 +21,12 @@ _HAS_NO_NAME = "another changed entry of this file has the same words, and no co
 
 @dataclass(frozen=True)
 class UndoOffer(Offer):
-    """The private fields are the arguments of `Store.undo` that do the same."""
+    """`target`, `file` and `to` are the arguments of `Store.undo` that do the same."""
 
     target: str | None = field(repr=False)
     file: str | None = field(repr=False)
     to: str = field(repr=False)
+    as_value: Command = field(repr=False, compare=False)
 
 
 class UndoOffers:
@@ -71,7 +72,8 @@ class UndoOffers:
 
     def _offer(self, target: str | None, file: str | None, effect: str, *, removes: bool) -> UndoOffer:
         arguments = [*([target] if target else []), "--to", self._start, *(["--file", file] if file else [])]
-        return UndoOffer(Command("memgit", "undo", *arguments).render(), effect, removes, target, file, self._start)
+        command = Command("memgit", "undo", *arguments)
+        return UndoOffer(command.render(), effect, removes, target, file, self._start, command)
 
     def _name(self, delta: Delta) -> tuple[str, str | None] | None:
         """Return the target and the file. A plain PATH:LINE will not do, since the other commands shift lines."""

@@ -30,7 +30,7 @@ class Comparison:
     def deltas(self) -> list[Delta]:
         old = entries_in(self._before.snapshot, self.entry_paths)
         new = entries_in(self._after.snapshot, self.entry_paths)
-        return diff_across(old, new, self._batches_on_demand())
+        return diff_across(old, new, self._batches_between())
 
     @cached_property
     def fields(self) -> list[FieldChange]:
@@ -40,21 +40,22 @@ class Comparison:
         return fields
 
     @cached_property
-    def batches(self) -> list[Batch]:
-        """What each commit did on the way from one version to the other. Between two branches there is no way."""
+    def later_batches(self) -> list[Batch]:
+        """What each commit did that only the second version has, oldest first, and then its uncommitted edits."""
         older, newer = self._before.commit, self._after.commit
-        if newer is None:
-            return []
-        if older is None or self._repo.is_ancestor(older, newer):
-            return [*reversed(self._read_batches(older, newer)), (None, self._uncommitted_deltas())]
-        if not self._repo.is_ancestor(newer, older):
-            return []
-        backwards = self._read_batches(newer, older)
-        return [(commit, [Delta(delta.new, delta.old) for delta in deltas]) for commit, deltas in backwards]
+        committed = self._read_batches(older, newer) if newer and newer != older else []
+        return [*reversed(committed), (None, self._uncommitted_deltas())]
 
-    def _batches_on_demand(self) -> Iterator[Batch]:
-        if self._before.commit != self._after.commit:
-            yield from self.batches
+    def _batches_between(self) -> Iterator[Batch]:
+        """Yield what each commit did on the way from one version to the other. Between two branches there is no way."""
+        older, newer = self._before.commit, self._after.commit
+        if older is None or newer is None or older == newer:
+            return
+        if self._repo.is_ancestor(older, newer):
+            yield from self.later_batches
+        elif self._repo.is_ancestor(newer, older):
+            for commit, deltas in self._read_batches(newer, older):
+                yield commit, [Delta(delta.new, delta.old) for delta in deltas]
 
     def _find_differing_paths(self) -> list[str]:
         before, after = self._before, self._after

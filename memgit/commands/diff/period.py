@@ -63,10 +63,18 @@ class Period:
         """Return None if its last change is not committed yet, or was made by a merge."""
         return self._last_commits.get((delta.new is None, words_in_place(delta.entry)))
 
+    def last_commit_to(self, path: str) -> Commit | None:
+        """Return None if the file has changed since, or if only a merge changed it."""
+        head = self.after.commit
+        if head is None or path in self.after.dirty_paths:
+            return None
+        landings = self.workspace.timeline(self.after.snapshot.layout).walk(head, after=self.before.commit)
+        return next((commit for commit, changes in landings if any(one.path == path for one in changes)), None)
+
     @cached_property
     def _last_commits(self) -> dict[Hashable, Commit | None]:
         commits: dict[Hashable, Commit | None] = {}
-        for followed in follow_entries(self._comparison.batches):
+        for followed in follow_entries(self._comparison.later_batches):
             # A removed entry is known by the words that it had at the start.
             entry = followed.first if followed.is_gone else followed.last
             if entry:
@@ -75,10 +83,10 @@ class Period:
 
 
 def key_of(delta: Delta) -> Hashable:
-    return _side_key(delta.old), _side_key(delta.new)
+    return side_key(delta.old), side_key(delta.new)
 
 
-def _side_key(entry: Entry | None) -> Hashable:
+def side_key(entry: Entry | None) -> Hashable:
     return entry and (address_of(entry), entry.raw.strip())
 
 

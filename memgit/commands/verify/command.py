@@ -1,7 +1,7 @@
 """`verify`: which entries a user named, and what they are told of each."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -88,6 +88,10 @@ def verify(
         judged.result, run="", dry_run=dry_run, findings=(*judged.result.findings, *remarks), captured=None
     )
     return _describe(workspace, snapshot, result, examinations, judged.value)
+
+
+def worst_first(entries: Iterable[VerifiedEntry]) -> list[VerifiedEntry]:
+    return sorted(entries, key=lambda entry: (list(Verdict).index(entry.verdict), not entry.certain))
 
 
 def _select(workspace: Workspace, tracer: Tracer, target: str | None) -> Sequence[Entry]:

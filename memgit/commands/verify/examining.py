@@ -18,7 +18,7 @@ from memgit.commands.verify.stale.deciding import weigh_later_logs
 from memgit.commands.verify.stale.logs import DailyLogs
 from memgit.commands.verify.stale.timing import Age, Clock
 from memgit.commands.verify.untrusted.support import Distrust
-from memgit.commands.verify.verdicts import Conclusion, Verdict, tally
+from memgit.commands.verify.verdicts import Conclusion, Verdict
 from memgit.engine.workspace import Workspace
 from memgit.formats.entries import is_protected, read_stamp
 from memgit.history.index.postings import Pool
@@ -86,18 +86,17 @@ def _current_memory(snapshot: Snapshot) -> list[Entry]:
     return snapshot.entries(Role.HOT, Role.TOPIC) if reads_topics else snapshot.entries(Role.HOT)
 
 
-def count_verdicts(
+def examine_quickly(
     workspace: Workspace, snapshot: Snapshot, project: Path | None = None
-) -> tuple[dict[str, int], list[Finding]]:
-    """Return the counts, and a note if they leave something out."""
+) -> tuple[list[Examination], list[Finding]]:
+    """Examine what `verify` does by default. Return a note too, if conversations were left out."""
     tracer = Tracer.at(workspace, snapshot=snapshot)
     statements = open_statements(tracer, _MAX_BYTES_TO_COUNT)
     examinations = Examiner(workspace, tracer, project, statements).examine(default_entries(snapshot))
-    counts = tally(examination.conclusion.verdict for examination in examinations)
     if statements is None or statements.is_complete:
-        return counts, []
+        return examinations, []
     message = "the verdicts leave out conversations, of which there is too much to read here"
-    return counts, [Finding("unread-conversations", "note", None, None, message, "`memgit verify` reads them")]
+    return examinations, [Finding("unread-conversations", "note", None, None, message, "`memgit verify` reads them")]
 
 
 def open_statements(tracer: Tracer, max_bytes: float = inf) -> "UserStatements | None":
