@@ -89,6 +89,8 @@ def test_diff(aeon):
     aeon.write({".gitignore": "private.md\n", "memory/topics/private.md": "- Tea is at four\n"})
     run("diff", "--patch")
     run("diff", "2020-01-01", "HEAD")
+    run("review")
+    run("review", "--accept")
     assert_pinned("json-diff", run.facts)
 
 
