@@ -234,6 +234,8 @@ RULES = (
 
 REMARKS = (
     Fault("check-relaxed", "warning", "A change loosens these rules, or allows a secret."),
+    Fault("no-memory", "warning", "No memory files were found, so nothing was checked."),
+    Fault("not-checked", "warning", "The project's memory lies outside its repository, and needs a check of its own."),
     Fault("shallow", "warning", "The clone lacks history that a check needs."),
     Fault("limit", "warning", "A file is too large, or too deeply nested, to be checked."),
     Fault("encoding", "warning", "A file cannot be read as text."),

@@ -54,9 +54,9 @@ def _own_help(context: click.Context) -> str:
     formatter = context.make_formatter()
     command.format_usage(context, formatter)
     command.format_help_text(context, formatter)
-    records = [param.get_help_record(context) for param in command.params if param.name not in _SHARED]
-    if options := [record for record in records if record]:
+    options = [param for param in command.params if isinstance(param, click.Option) and param.name not in _SHARED]
+    if options:
         with formatter.section("Options"):
-            formatter.write_dl(options)
+            formatter.write_dl([option.get_help_record(context) for option in options if not option.hidden])
     click.Command.format_epilog(command, context, formatter)
     return formatter.getvalue().rstrip("\n")

@@ -1,0 +1,1 @@
+"""Programs for working on memgit. They are not installed."""
