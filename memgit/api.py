@@ -75,6 +75,7 @@ class Store:
         self._today = today
         self._actor = actor
         self._callers: Sequence[Caller] = ()
+        self._opened: Workspace | None = None
         start = Path(os.path.realpath("." if root is None else root))
         self._root = find_root(start, self._env, climbs=root is None)
 
@@ -111,16 +112,13 @@ class Store:
         make_root(self._root, dry_run)
         return init(open_workspace(self), layout, dry_run)
 
-    @explains_os_errors
     def status(self) -> Status:
-        """Report budgets, the flush window and outside edits."""
-        from memgit.status.command import status
-
-        return _with_unread(self, status)
+        """Report the files, budgets, verdicts, uncommitted edits and what waits to be done."""
+        return status_against(self, None)
 
     @explains_os_errors
     def commit(self, *, message: str | None = None, sources: Sequence[str] = (), dry_run: bool = False) -> Result:
-        """Commit outside edits to memory files."""
+        """Commit the edits that were made directly to memory files."""
         from memgit.commands.setup import commit
 
         return commit(open_workspace(self), message, as_list(sources), dry_run)
@@ -137,7 +135,7 @@ class Store:
         file: str | None = None,
         dry_run: bool = False,
     ) -> CheckResult:
-        """Run the gate on the work tree, on what is `staged`, or on the commits of a `range` such as `A..B`."""
+        """Find faults in the work tree, in what is `staged`, or in the commits of a `range` such as `A..B`."""
         from memgit.commands.check.command import check
 
         return check(
@@ -430,6 +428,8 @@ class Store:
 
 def open_workspace(store: Store) -> Workspace:
     """Return the inside of a store for one command. This is for memgit's own interfaces, and is not public."""
+    if store._opened:
+        return store._opened
     if not store.root.is_dir():
         raise NotFoundError("no-root", f"{store.root} is not a folder", "check --root, or run `memgit init` there")
     workspace = Workspace(store.root, store._env, store._today, store._actor)
@@ -443,6 +443,21 @@ def _with_unread(store: Store, command: Callable[Concatenate[Workspace, P], R], 
     result = command(workspace, *args, **kwargs)
     unread = workspace.find_unread_conversations()
     return replace(result, findings=(*result.findings, *unread)) if unread else result
+
+
+@explains_os_errors
+def status_against(store: Store, project: Path | None) -> Status:
+    """Verify against the checkout that the user stands in, where the store would not find it. This is not public."""
+    from memgit.status.command import status
+
+    return _with_unread(store, status, project)
+
+
+def opened_once(store: Store) -> Store:
+    """Return the store for one command that only reads, and so may keep what it has found. This is not public."""
+    opened = copy(store)
+    opened._opened = open_workspace(store)
+    return opened
 
 
 def called_by(store: Store, callers: Sequence[Caller]) -> Store:

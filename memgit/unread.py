@@ -1,4 +1,8 @@
-"""What a command could not read of the conversations. The library only notes it; whoever is watching shows it."""
+"""What a command could not read of the conversations.
+
+A result that has findings lists it there, for programs. But `search` and `source` return none, and nor does a failure.
+So the command line and the MCP server also watch for it here, and say it beside whatever the command gives.
+"""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -8,7 +12,7 @@ from itertools import chain
 
 from memgit.model import Finding
 
-unread: ContextVar[list[list[Finding]] | None] = ContextVar("unread", default=None)
+_watched: ContextVar[list[list[Finding]] | None] = ContextVar("unread", default=None)
 """The `Owner.problems` of each store that was asked."""
 
 
@@ -17,12 +21,18 @@ def watching_unread() -> Iterator[list[Finding]]:
     """At the end, the list has the problems, `summarised`."""
     summary: list[Finding] = []
     of_stores: list[list[Finding]] = []
-    token = unread.set(of_stores)
+    token = _watched.set(of_stores)
     try:
         yield summary
     finally:
-        unread.reset(token)
+        _watched.reset(token)
         summary += summarised(chain.from_iterable(of_stores))
+
+
+def watch(problems: list[Finding]) -> None:
+    """`problems` may still grow."""
+    if (of_stores := _watched.get()) is not None:
+        of_stores.append(problems)
 
 
 def summarised(problems: Iterable[Finding]) -> list[Finding]:

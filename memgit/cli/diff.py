@@ -32,7 +32,7 @@ def diff(session: Session, old: str | None, new: str | None, patch: bool) -> Non
     A and B are commits, or dates for the end of that day, and may be written A..B. By default A is the last commit,
     and B is the files as they are now. Changed words are marked [-removed-]{+added+}.
     """
-    stores = Stores.nearby(session)
+    stores = Stores.to_read(session)
     reading = stores.ask(lambda one: one.store.diff(old, new, patch=patch))
     if not any(found.entries for found in reading.values):
         stores.mention_no_memory()

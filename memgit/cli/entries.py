@@ -128,7 +128,7 @@ def list_(session: Session, at: str | None) -> None:
     """
     from memgit.cli.nearby import Stores
 
-    stores = Stores.nearby(session)
+    stores = Stores.to_read(session)
     reading = stores.ask(lambda one: one.store.list(at=at))
     if not any(reading.values):
         stores.mention_no_memory()
@@ -137,7 +137,7 @@ def list_(session: Session, at: str | None) -> None:
         if not is_json:
             _show_entries(one, entries)
         if at is None:
-            _mention_unread_topics(one)
+            _mention_garbled_topics(one)
 
 
 def _show_entries(session: Session, entries: Sequence[Entry]) -> None:
@@ -162,7 +162,7 @@ def search(session: Session, query: tuple[str, ...], history: bool, conversation
     """
     from memgit.cli.nearby import Stores
 
-    search_stores(Stores.nearby(session), " ".join(query), history, conversations, limit)
+    search_stores(Stores.to_read(session), " ".join(query), history, conversations, limit)
 
 
 def search_stores(stores: Stores, query: str, history: bool, conversations: bool, limit: int) -> None:
@@ -176,7 +176,7 @@ def search_stores(stores: Stores, query: str, history: bool, conversations: bool
     if not any(reading.values):
         stores.mention_no_memory()
     for one, _ in reading:
-        _mention_unread_topics(one)
+        _mention_garbled_topics(one)
     if reading.json(lambda hits: {"results": hits}):
         return
     for one, hits in reading:
@@ -187,7 +187,7 @@ def search_stores(stores: Stores, query: str, history: bool, conversations: bool
         stores.session.remark("nothing found" if history else "nothing found; --history also searches what was removed")
 
 
-def _mention_unread_topics(session: Session) -> None:
+def _mention_garbled_topics(session: Session) -> None:
     from memgit.store.garbled import find_garbled
     from memgit.store.layouts import Role
 

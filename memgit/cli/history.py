@@ -34,7 +34,7 @@ def log(session: Session, entry: str | None, since: date | None, until: date | N
     """
     # One more than is shown tells whether there are more.
     wanted = limit + 1 if limit else 0
-    stores = Stores.nearby(session)
+    stores = Stores.to_read(session)
     reading = stores.ask_about(entry, lambda one, named: one.store.log(named, since=since, until=until, limit=wanted))
     has_more = 0 < limit < sum(map(len, reading.values))
     reading.keep_best(lambda revision: revision.date, limit)
@@ -84,7 +84,7 @@ def source(session: Session, ref: str, entries: bool) -> None:
     if entries:
         _list_sourced_entries(session, ref)
         return
-    reading = Stores.nearby(session).ask_about(ref, lambda one, named: one.store.source(named))
+    reading = Stores.to_read(session).ask_about(ref, lambda one, named: one.store.source(named))
     if reading.json(lambda passages: {"sections": passages}):
         return
     for one, passages in reading:
@@ -94,7 +94,7 @@ def source(session: Session, ref: str, entries: bool) -> None:
 
 
 def _list_sourced_entries(session: Session, ref: str) -> None:
-    reading = Stores.nearby(session).ask(lambda one: one.store.source_entries(ref))
+    reading = Stores.to_read(session).ask(lambda one: one.store.source_entries(ref))
     if reading.json(lambda entries: {"entries": entries}):
         return
     for one, entries in reading:
@@ -140,7 +140,7 @@ def blame(session: Session, target: str | None, at: str | None) -> None:
     An origin is "recorded" if the entry or its commit names it. It is "inferred" if it is only the best match for the
     entry's words, which can be wrong.
     """
-    reading = Stores.nearby(session).ask_about(target, lambda one, named: one.store.blame(named, at=at))
+    reading = Stores.to_read(session).ask_about(target, lambda one, named: one.store.blame(named, at=at))
     if reading.json():
         return
     for one, found in reading:

@@ -28,6 +28,7 @@ class _Section(Session):
         self.root = str(store.root)
         self.today = whole.today
         self.as_json = whole.as_json
+        self.told = whole.told
         self.project = store.project
         self._heading = f"==> {store.root}{' (private)' if store.is_private else ''} <=="
 
@@ -68,6 +69,16 @@ class Stores:
         chosen = [store for store in found if store.is_own or not own_only]
         stores = cls(session, chosen, labels=len(chosen) > 1)
         stores.left_out = [store for store in found if store not in chosen]
+        return stores
+
+    @classmethod
+    def to_read(cls, session: Session, *, own_only: bool = False) -> Stores:
+        """As `nearby`, for a command that puts one question to each store, and writes nothing."""
+        session.only_read()
+        stores = cls.nearby(session, own_only=own_only)
+        for store, section in stores.sessions.items():
+            if store.root == session.store.root:
+                section.store = session.store
         return stores
 
     @classmethod

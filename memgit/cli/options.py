@@ -69,6 +69,12 @@ class Session(Output):
 
         return open_workspace(self.store)
 
+    def only_read(self) -> None:
+        """Promise that nothing more is written, so that git and the disk are not asked the same thing again."""
+        from memgit.api import opened_once
+
+        self.store = opened_once(self.store)
+
     def folder_for_commands(self) -> Folder:
         try:
             return self.workspace().folder_for_commands()

@@ -44,11 +44,10 @@ def status(session: Session) -> None:
     Shows which files were found, their sizes against their budgets, the counts of `verify`, edits that are not
     committed, and what waits to be done. Changes nothing.
     """
+    from memgit.api import status_against
     from memgit.cli.nearby import Stores
-    from memgit.engine.workspace import explains_os_errors
-    from memgit.status.command import status as read_status
 
-    reading = Stores.nearby(session).ask(lambda one: explains_os_errors(read_status)(one.workspace(), one.project))
+    reading = Stores.to_read(session).ask(lambda one: status_against(one.store, one.project))
     if not reading.json():
         for one, found in reading:
             _show_status(one, found)

@@ -61,7 +61,7 @@ def verify(
         session.result(result, "already kept")
         is_ok = result.ok
     else:
-        stores = Stores.nearby(session, own_only=style == "github")
+        stores = Stores.to_read(session, own_only=style == "github")
         result, is_ok = verify_stores(stores, judging, target=target, project=project, style=style, dry_run=dry_run)
     return result, 1 if strict and not is_ok else 0
 

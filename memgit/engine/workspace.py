@@ -15,7 +15,6 @@ from memgit.formats.dates import compact_utc_timestamp
 from memgit.git.commits import BlobReader
 from memgit.git.objects import list_tree
 from memgit.git.repo import Repo, find_repo
-from memgit.history.sources import Sources
 from memgit.messages import refuse_errors
 from memgit.model import Finding
 from memgit.remedies import Command, Remedy
@@ -26,13 +25,14 @@ from memgit.store.layouts import CONFIG_PATH, Layout, Role
 from memgit.store.settings import Settings, read_host_config, read_settings
 from memgit.store.snapshot import Snapshot
 from memgit.store.survey import Survey
-from memgit.unread import summarised, unread
+from memgit.unread import summarised, watch
 
 if TYPE_CHECKING:
     from memgit.conversations.callers import Caller
     from memgit.conversations.transcript import Owner
     from memgit.history.index import Index
     from memgit.history.library import Library
+    from memgit.history.sources import Sources
     from memgit.history.timeline import Timeline
     from memgit.history.turns.library import TurnLibrary
 
@@ -102,7 +102,9 @@ class Workspace:
         return find_root(start, self.env, climbs=named is None) == self.root
 
     @cached_property
-    def sources(self) -> Sources:
+    def sources(self) -> "Sources":
+        from memgit.history.sources import Sources
+
         return Sources(self.find_timeline, find_turns=self.turns)
 
     def index(self, layout: Layout) -> "Index":
@@ -145,8 +147,7 @@ class Workspace:
         if layout not in self._turns:
             index = self.index(layout)
             owner = self.owner(snapshot)._replace(results_of=index.results_of)
-            if (watched := unread.get()) is not None:
-                watched.append(owner.problems)
+            watch(owner.problems)
             self._turns[layout] = TurnLibrary(owner, index)
         return self._turns[layout]
 

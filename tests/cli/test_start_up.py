@@ -1,7 +1,10 @@
 """What a plain write loads and starts, which is nearly all that it costs."""
 
+from unittest.mock import Mock
+
 import pytest
 
+from memgit import api
 from memgit.git import repo
 
 SLOW_MODULES = {"git", "jsonschema", "markdown_it", "mcp", "shutil", "tempfile", "tomllib", "unidiff", "yaml"}
@@ -49,6 +52,18 @@ def git_commands(monkeypatch):
 def test_looking_for_other_stores_costs_an_agents_own_store_no_git_process(aeon, git_commands):
     aeon.ok("list")
     assert git_commands == []
+
+
+@pytest.mark.parametrize("command", ["list", "blame", "log", "diff", "status"])
+def test_a_reader_opens_its_store_once(aeon, monkeypatch, command):
+    workspace = Mock(wraps=api.Workspace)
+    monkeypatch.setattr(api, "Workspace", workspace)
+    aeon.ok(command)
+    assert workspace.call_count == 1
+
+
+def test_list_does_not_load_what_reads_evidence(aeon):
+    assert [name for name in loaded_by(aeon, "list") if name.startswith("memgit.history")] == []
 
 
 def test_add_starts_thirteen_git_processes(aeon, git_commands):

@@ -307,6 +307,21 @@ def test_a_reading_command_says_once_what_was_not_understood(project, command):
     assert "c1.jsonl" in remarks
 
 
+@pytest.mark.parametrize("command", ["blame", "verify", "status"])
+def test_among_several_stores_only_each_store_says_it(project, command):
+    project.memory.ok("init")
+    (project.records / "c1.jsonl").write_text('{"kind": "said"}\n')
+    checkout = Sandbox(project.folder)
+    checkout.git("init", "-q")
+    checkout.commit({"AGENTS.md": "- Format the code before a commit\n"})
+
+    remarks = checkout.run(command).err.splitlines()
+
+    told = [line for line in remarks if NOT_UNDERSTOOD in line]
+    assert told
+    assert all(line.startswith((f"warning: {checkout.root}: ", f"warning: {project.memory.root}: ")) for line in told)
+
+
 @pytest.mark.parametrize("command", ["blame", "verify", "status", "report", "keep_excerpts"])
 def test_a_result_has_it_among_its_findings(project, command):
     project.memory.ok("init")
