@@ -1,6 +1,6 @@
 """Putting each entry through every check, and choosing its verdict."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import date
 from functools import cache, cached_property, partial
 from math import inf
@@ -189,9 +189,7 @@ class Examiner:
     def _find_overtaken(self, entry: Entry, history: Sequence[TracedChange]) -> list[Conclusion]:
         """Return what the logs say for certain against an entry."""
         age = Age(history, _cited_day(entry, self._sources_of(entry, history)))
-        is_order = self._tracer.snapshot.is_instructions(entry.path)
-        later = weigh_later_logs(entry, age, self._logs, self._clock, is_order=is_order)
-        stale = [conclusion for conclusion in later if conclusion.verdict is Verdict.STALE]
+        stale = [conclusion for conclusion in self._weigh_later_logs(entry, age) if conclusion.verdict is Verdict.STALE]
         if not stale or is_protected(entry):
             return []
         confirmation = find_confirmation(entry, self._tracer.library, self._evidence)
@@ -202,9 +200,8 @@ class Examiner:
         library = self._tracer.library
         sources = self._sources_of(entry, history)
         confirmation = find_confirmation(entry, library, self._evidence)
-        is_order = self._tracer.snapshot.is_instructions(entry.path)
         age = Age(history, _cited_day(entry, sources))
-        later = weigh_later_logs(entry, age, self._logs, self._clock, is_order=is_order)
+        later = self._weigh_later_logs(entry, age)
         said = self._statements.weigh(entry, age) if self._statements else None
         conclusions = [_in_light_of(said, _in_light_of(confirmation, conclusion)) for conclusion in later]
         conclusions += filter(None, [said, broken, weigh_sources(entry, sources, library.index), confirmation])
@@ -219,12 +216,18 @@ class Examiner:
         days_confirmed += [check.day] if check else []
         today = self._tracer.today
         written = _day_written(entry, history) or today
-        if is_order:
+        if self._is_order(entry):
             # In an order, "yesterday" is any day's, and a checklist is to be gone through each time.
             findings += find_passed_deadlines(entry, written, today)
         else:
             findings += find_ageing(entry, written, days_confirmed, today, self._settings.aged_after_days)
         return Examination(entry, findings, _standing(others, check), check)
+
+    def _weigh_later_logs(self, entry: Entry, age: Age) -> Iterator[Conclusion]:
+        return weigh_later_logs(entry, age, self._logs, self._clock, is_order=self._is_order(entry))
+
+    def _is_order(self, entry: Entry) -> bool:
+        return self._tracer.snapshot.is_instructions(entry.path)
 
     def _sources_of(self, entry: Entry, history: Sequence[TracedChange]) -> dict[str, Evidence]:
         """This reads no conversation: a ref to one comes with no passages."""
