@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from memgit.cli.options import Session, command, parse_day, shared_options
+from memgit.errors import NotFoundError
 from memgit.messages import counted
 from memgit.remedies import Command
 
@@ -134,10 +135,13 @@ def _find_home(session: Session, commander: str | None) -> str:
         return str(here)
 
     named = session.env.get("HAPPY_HOME_DIR") or "~/.happyherd"
-    if not named.startswith("~/"):
-        return named
-    user_home = Path(session.env.get("HOME") or Path.home())
-    return str(user_home / named.removeprefix("~/"))
+    if named.startswith("~/"):
+        user_home = Path(session.env.get("HOME") or Path.home())
+        named = str(user_home / named.removeprefix("~/"))
+    if not Path(named).is_dir():
+        hint = "run this in one, or name it with --root or HAPPY_HOME_DIR"
+        raise NotFoundError("no-root", f"there is no HappyHerd home here or at {named}; nothing changed", hint)
+    return named
 
 
 def _show_report(session: Session, report: Mapping[str, Any]) -> None:

@@ -150,7 +150,10 @@ def _commit_at(timeline: Timeline, when: str) -> str | None:
     """Return the commit that a revision names, or the last one of a day. None is for a day before the first."""
     repo = timeline.repo
     if not looks_like_day(when):
-        return repo.require_commit(when)
+        if commit := repo.commit_id(when):
+            return commit
+        hint = repo.deepen_hint or "give a revision such as HEAD~3, or a date such as 2026-01-05"
+        raise NotFoundError("no-revision", f"{when!r} is not a commit", hint)
     day = read_loose_day(when)
     if day is None:
         raise UsageError("bad-date", f"{when!r} is not a date", "give one such as 2026-01-05, or a revision")

@@ -80,7 +80,7 @@ def _set_up_git(request: Request, done: Installation) -> None:
         return
     if "pre-commit" in hosts_own:
         message = "the host overwrites the pre-commit hook, so memgit left it alone, and will stop none of its commits"
-        fix = "run `memgit check` after each conversation or from cron, and `memgit undo` what should not have landed"
+        fix = "run `memgit check` after each conversation or from cron, and take a bad commit back with `memgit undo`"
         done.remark("host-hook", "warning", message, fix)
     if done.changed and not folder.is_relative_to(repo.common_dir.resolve()):
         message = f"core.hooksPath leads to {folder}, so whatever else uses that folder gets these hooks too"

@@ -73,7 +73,7 @@ class Pager:
                 "no-page",
                 f"no page has that cursor; only the last {MAX_KEPT_REPLIES} long replies of this run are kept",
                 "copy the arguments from `page.next`, or repeat the first call if it changed nothing",
-                "do not repeat a call that changed memory: its changes have landed, and `blame` shows them",
+                "do not repeat a call that changed memory: its changes were made, and `blame` shows them",
             )
         self._keep(key, pages)
         return _render(key, pages, int(number))

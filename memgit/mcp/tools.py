@@ -174,7 +174,7 @@ _ROUND_ARGUMENTS = {
     "batch": schemas.count("Which batch of the open questions to return. Default: 1."),
 }
 _ENTRY = schemas.text("An entry's id, PATH:LINE, or a piece of text that only one entry has.")
-_TARGET = schemas.text("An entry or a file. Default: the hot files, and instruction files such as AGENTS.md.")
+_TARGET = schemas.text("An entry or a file. Default: the files that you always load, such as MEMORY.md and AGENTS.md.")
 _REASON = schemas.text("Why, for the commit.")
 _SOURCES = schemas.texts("The evidence: a ref that `note` returned, such as logs/2026-01-05#deploy, or kind:value.")
 
@@ -205,7 +205,7 @@ TOOLS = (
     Tool(
         "source",
         "Read the evidence that a ref names, or the evidence behind an entry."
-        " To narrow a day's log to one section, end the ref with #SLUG.",
+        " To narrow a conversation to one message, end its ref with #TURN.",
         _source,
         {"ref": schemas.text("A ref such as logs/2026-01-05#deploy, or an entry.")},
         {},
@@ -234,7 +234,7 @@ TOOLS = (
         {"text": schemas.text("The fact, in a sentence that stands alone.")},
         {
             "sources": _SOURCES,
-            "file": schemas.text("A hot, topic or instruction file. Default: the main memory file."),
+            "file": schemas.text("The memory file to add it to. Default: the main one."),
             "section": schemas.text("The heading to add it under, made if missing."),
             "category": schemas.text("Opens the entry with [DATE][CATEGORY], as in env or pref."),
         },
@@ -277,7 +277,7 @@ TOOLS = (
         "undo",
         "Take back one change or one run, and keep the later ones.",
         _undo,
-        {"target": schemas.text("The `commit` of a change or the `run` of a result.")},
+        {"target": schemas.text("The `commit` of a change, the `run` of a result, or an entry for its last change.")},
         {"file": schemas.text("Take back only what it did to this file.")},
         writes=True,
     ),

@@ -311,6 +311,8 @@ def test_the_home_and_the_agent_are_found_without_flags(tmp_path, home):
     elsewhere.ok(*observe, "athena")
     moved = {"HAPPY_HOME_DIR": str(tmp_path)}
     assert "is not a HappyHerd home" in elsewhere.refused(*observe, "athena", env=moved)
+    missing = {"HAPPY_HOME_DIR": str(tmp_path / "typo")}
+    assert "no HappyHerd home here or at" in elsewhere.refused(*observe, "athena", env=missing)
     elsewhere.ok(*observe, herd.root / "commanders/boreas", env=moved)
     assert "not a program" in herd.refused(*observe, "athena", env={**moved, "MEMGIT_AGENT": "cmd:./missing"})
 

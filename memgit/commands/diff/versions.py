@@ -61,13 +61,10 @@ def open_past(workspace: Workspace, present: Snapshot, when: str | date) -> Vers
     try:
         tracer = Tracer.at(workspace, when, present)
     except NotFoundError as error:
-        if error.code != "no-revision":
-            raise
-        if _is_path(workspace, str(when)):
+        if error.code == "no-revision" and _is_path(workspace, str(when)):
             hint = "leave it out: `diff` compares all of memory, and groups the changes by file"
             raise UsageError("usage", f"{when!r} is a path, not a revision or a date", hint) from None
-        hint = workspace.require_repo().deepen_hint or "give a revision such as HEAD~3, or a date such as 2026-01-05"
-        raise NotFoundError(error.code, error.message, hint) from None
+        raise
     return Version(tracer.snapshot, tracer.commit)
 
 
