@@ -80,7 +80,7 @@ _VERDICTS = {
 _CERTAIN_CONFLICTS = _Wording(
     "pair of entries contradict each other",
     "pairs of entries contradict each other",
-    "Read the evidence for both sides, and keep the one that is right.",
+    "Read the evidence, and keep the side that is right. Where none is recommended, `memgit resolve --help` says how.",
 )
 _POSSIBLE_CONFLICTS = _Wording(
     "pair of entries may contradict each other",
@@ -150,7 +150,7 @@ def _of_budgets(sizes: Sequence[Size], findings: Sequence[Finding]) -> Iterator[
             continue
         finding = findings_by_budget.get((size.path, size.unit))
         level = "note" if finding is None else "error" if size.not_loaded else finding.level
-        advice = finding and finding.fix
+        advice = finding.fix if finding else "nothing enforces this limit, but a shorter file costs the agent less"
         groups[level, size.unit, size.limit, advice or "shorten it"].append(size)
     for (level, *_, advice), group in groups.items():
         yield Problem(level, "budget", len(group), _describe_excess(group), _sentence(advice), "memgit status")
