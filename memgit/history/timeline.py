@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
+from functools import lru_cache
 from typing import NamedTuple
 
 from memgit.formats import trailers
@@ -19,6 +20,7 @@ _ID_LENGTHS = (40, 64)
 
 Roles = tuple[Role, ...]
 _Listed = Sequence[tuple[str, list[FileChange]]]
+_MAX_PAIRED_COMMITS = 512
 
 
 class Landing(NamedTuple):
@@ -37,6 +39,8 @@ class Timeline:
         self.index = index
         self.changes = EntryChanges(blobs, layout)
         self._commits: dict[str, Commit] = {}
+        # Periods that overlap, as a report's do, ask for the same commits.
+        self._paired = lru_cache(_MAX_PAIRED_COMMITS)(self._pair)
 
     def walk(self, revision: str, roles: Roles = DIFFED_ROLES, *, after: str | None = None) -> Iterator[Landing]:
         """Yield the commits that are no merges, newest first, but for `after` and its ancestors."""
@@ -98,8 +102,12 @@ class Timeline:
 
     def deltas(self, commit: Commit, changes: Iterable[FileChange], roles: Roles = DIFFED_ROLES) -> list[Delta]:
         """Pair the old and new entries of one commit."""
-        changed = self.changes.across(change for change in changes if self.layout.role_of(change.path) in roles)
-        return diff_entries(changed.old, changed.new, read_account(commit.message))
+        wanted = tuple(change for change in changes if self.layout.role_of(change.path) in roles)
+        return list(self._paired(wanted, commit.message))
+
+    def _pair(self, changes: tuple[FileChange, ...], message: str) -> list[Delta]:
+        changed = self.changes.across(changes)
+        return diff_entries(changed.old, changed.new, read_account(message))
 
     def recorded_sources(self, revision: str, paths: Sequence[str]) -> dict[str, tuple[str, ...]]:
         """Map entry ids to the sources in their trailers, for files that have no room for tags.
