@@ -71,6 +71,8 @@ def describe_type(path, hint):
     elif hint in PUBLIC_NAMES:
         yield f"{path}: {PUBLIC_NAMES[hint]}"
     elif dataclasses.is_dataclass(origin):
+        # A private type that adds fields to a public one is still that one to its users.
+        yield from (f"{path}: {PUBLIC_NAMES[base]}" for base in origin.__bases__ if base in PUBLIC_NAMES)
         yield from describe_fields(path, origin)
     elif issubclass(origin, Enum):
         yield from (f"{path}: may be {member.value!r}" for member in origin)

@@ -42,6 +42,20 @@ def test_a_possible_conflict_gets_only_harmless_commands_and_its_entries_evidenc
     assert all(conflict["sides"][1][key] == origin[key] for key in ("ref", "basis", "supported", "lines"))
 
 
+def test_a_loser_that_is_a_whole_memory_says_what_goes_with_it(box):
+    wheel, newer = "project_wheel.md", "The wheel uses port 9443"
+    box.today = "2026-01-02"
+    box.write({wheel: memories.note("wheel", "The wheel", "The wheel uses port 8443")})
+    memories.start(box, {memories.INDEX: f"{memories.FILES[memories.INDEX]}- [Wheel]({wheel})\n"})
+    box.today = "2026-01-20"
+    box.commit({memories.INDEX: f"{box.read(memories.INDEX)}- {newer}\n"})
+
+    offer = box.json("report")["conflicts"][0]["offers"][0]
+    assert f"from {wheel}, with the rest of its memory in {memories.INDEX}" in offer["effect"]
+    paste(box, offer["command"])
+    assert memories.notes_of(box) == memories.FILES | {memories.INDEX: f"{memories.FILES[memories.INDEX]}- {newer}\n"}
+
+
 def test_a_twin_that_only_its_line_names_gets_no_command_that_writes(aeon):
     aeon.commit({MEMORY: "## A\n- Staging uses port 8443\n"}, day="2026-01-03")
     aeon.append(MEMORY, "- Staging uses port 9443\n")
@@ -62,7 +76,6 @@ def test_nothing_is_offered_for_a_file_that_cannot_be_committed(box):
 @pytest.mark.parametrize("name", [TOKEN, "a\tb"], ids=["secret", "tab"])
 def test_a_command_that_would_be_shown_as_another_is_not_offered(aeon, name):
     path = f"memory/topics/{name}.md"
-    aeon.commit({LOG: "### ops\n- Wrote the spring newsletter\n"}, day="2026-01-16")
     aeon.commit({path: "- Digests stay under 4000 characters\n"}, day="2026-01-17")
     (added,) = aeon.json("report")["digest"]["added"]
     assert (added["undo"], "cannot be shown" in added["no_undo"]) == (None, True)
@@ -71,7 +84,6 @@ def test_a_command_that_would_be_shown_as_another_is_not_offered(aeon, name):
 def test_a_restore_that_is_pasted_later_keeps_what_was_written_meanwhile(aeon):
     lessons = "".join(f"- Lesson {word} holds\n" for word in "abcdefghij")
     aeon.commit({MEMORY: lessons}, day="2026-01-02")
-    aeon.ok("check", "--accept")
     aeon.write({MEMORY: "- Lesson a holds\n"})
     finding = finding_of(aeon, "mass-loss")
     assert f"`{finding['offer']['command']}`" in finding["fix"] and not finding["offer"]["removes"]

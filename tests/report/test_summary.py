@@ -19,6 +19,11 @@ def test_a_folder_without_memory_is_not_called_sound(box):
     assert [kind for _, kind, _ in summary_of(box)] == ["finding:no-memory"]
 
 
+def test_a_note_that_cannot_be_read_is_not_called_sound(box):
+    memories.start(box).commit({memories.KILN: "窯の温度は毎朝確認すること。\n".encode("shift_jis") * 5})
+    assert any(memories.KILN in text for _, _, text in summary_of(box))
+
+
 def test_the_summary_groups_repeats_and_puts_the_worst_first(box):
     tangled(box).append(OPS, "- See [one](one.md)\n- See [two](two.md)\n")
     assert summary_of(box) == [
