@@ -1,10 +1,11 @@
 """Cutting a file into blocks that, laid end to end, are the file."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from enum import StrEnum
 from typing import NamedTuple
 
+from memgit.formats.front_matter import front_matter_length
 from memgit.formats.outline import Span, outline
 from memgit.formats.text import split_lines
 from memgit.model import Kind
@@ -16,7 +17,6 @@ DELIMITER = "§"
 _STAMP = lazy_pattern(r"[*_]{0,2}Last consolidated:", re.IGNORECASE)
 # The line under a table's header: |---|:-:|
 _TABLE_RULE = lazy_pattern(r"\|[ \t|:]*-[-| \t:]*")
-_YAML_KEY = lazy_pattern(r"""[\w"'][^:]{0,80}:(?:\s|$)""")
 # How Roo Code opens each line of a journal: [2026-01-05 09:30:00]
 _TIMED_NOTE = lazy_pattern(r"\[\d{4}-\d\d-\d\d[ T]\d\d?:\d\d[^\]]{0,20}\] +[-–—] ")
 _FENCE = "```"
@@ -74,24 +74,6 @@ def split_blocks(text: str, dialect: Dialect, path: str) -> tuple[Block, ...]:
         done = span.end
     add_single_lines(done, len(lines))
     return tuple(blocks)
-
-
-def front_matter_length(lines: Sequence[str]) -> int:
-    """Count the lines of YAML front matter at the top. A leading rule above prose is not that."""
-    if not lines or lines[0].rstrip() != "---":
-        return 0
-    for end in range(1, len(lines)):
-        if lines[end].rstrip() in ("---", "..."):
-            return end + 1 if _is_empty_or_yaml(lines[1:end]) else 0
-    return 0
-
-
-def _is_empty_or_yaml(lines: Sequence[str]) -> bool:
-    """Whether there are no lines, or the first that is neither blank nor a comment opens with a key."""
-    for line in lines:
-        if line.strip() and not line.startswith("#"):
-            return bool(_YAML_KEY.match(line))
-    return not lines
 
 
 def _find_spans(lines: list[str], dialect: Dialect, path: str, *, ends_in_newline: bool) -> Iterable[Span]:

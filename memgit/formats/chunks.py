@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from memgit.formats.blocks import front_matter_length
+from memgit.formats.front_matter import without_front_matter
 from memgit.patterns import lazy_pattern
 
 # The line break before a bullet, a heading or a table row. Outside a fence or HTML, these lines open a block
@@ -30,19 +30,12 @@ def differing_parts(old: str, new: str) -> list[str]:
     return [_join_without(shared, old_chunks, needed), _join_without(shared, new_chunks, needed)]
 
 
-def _without_front_matter(text: str) -> str:
-    if not text.startswith("---"):
-        return text
-    lines = text.split("\n")
-    return "\n".join(lines[front_matter_length(lines) :])
-
-
 # One commit's new version is the next one's old.
 @lru_cache(maxsize=8)
 def _split_chunks(file: str) -> list[_Chunk] | None:
     """Return None for a file whose parts cannot be read by themselves."""
     # The patterns find a line by the break before it.
-    body = "\n" + _without_front_matter(file)
+    body = "\n" + without_front_matter(file)
     if _NEEDS_CONTEXT.search(body):
         return None
     chunks = []

@@ -7,9 +7,9 @@ from datetime import date
 from functools import lru_cache
 from typing import NamedTuple
 
-from memgit.formats.blocks import front_matter_length
 from memgit.formats.citations import lines_of_slug
 from memgit.formats.dates import ISO_DAY, matched_day
+from memgit.formats.front_matter import front_matter_length
 from memgit.formats.refs import LogRef
 from memgit.formats.untrusted import enclosed_lines
 from memgit.patterns import lazy_pattern

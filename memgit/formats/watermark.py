@@ -68,6 +68,6 @@ def write_date_line(document: Document, day: date) -> Document:
     for index, block in enumerate(blocks):
         if block.kind is Kind.HEADING and block.level == 1:
             return document.inserted(index + 1, [line], Kind.STAMP, above="\n")
-    if blocks and blocks[0].kind is Kind.FRONT_MATTER:
+    if document.front_matter:
         return document.inserted(1, [line], Kind.STAMP, above="\n")
     return document.inserted(0, [f"{line}\n"], Kind.STAMP)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from memgit.formats.fields import read_fields
+from memgit.formats.front_matter import read_fields
 from memgit.formats.text import plain_text
 from memgit.git.commits import BlobReader, FileChange
 from memgit.secrets import hide_secrets

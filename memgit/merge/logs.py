@@ -6,8 +6,8 @@ from datetime import date
 from itertools import dropwhile, pairwise
 
 from memgit.formats.archives import split_archive
-from memgit.formats.blocks import front_matter_length
 from memgit.formats.entries import MARKER
+from memgit.formats.front_matter import front_matter_length
 from memgit.formats.logs import HEADING, Log, Section, split_sections
 from memgit.formats.text import append_text, count_lines, plain_text
 from memgit.merge.lines import Lines, ended_lines, weave

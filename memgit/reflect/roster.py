@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -12,7 +11,7 @@ from typing import Any
 from memgit.agents.process import child_environment, run_process
 from memgit.agents.trees import list_leaves, read_regular
 from memgit.errors import NotFoundError, RefusedError
-from memgit.formats.blocks import front_matter_length
+from memgit.formats.front_matter import front_matter_of, read_scalar
 from memgit.formats.text import plain_text
 from memgit.messages import excerpt, safe_excerpt
 from memgit.patterns import lazy_pattern
@@ -165,12 +164,7 @@ def _is_path_of(claimed: Any, charter: Path) -> bool:
 
 
 def _declared_name(charter: bytes) -> str:
-    """Return the first `name:` in the front matter, at any depth, or ""."""
-    lines = plain_text(charter).split("\n")
-    for line in lines[: front_matter_length(lines)]:
-        if match := re.match(r"\s*name:(.*)", line):
-            return match[1].strip().strip("\"'")
-    return ""
+    return read_scalar(front_matter_of(plain_text(charter)), "name")
 
 
 def _linked(path: str) -> RefusedError:

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
-from memgit.formats.blocks import front_matter_length
+from memgit.formats.front_matter import without_front_matter
 from memgit.merge.sides import Decide, Keep, MergeConflict, Three
 from memgit.store.memories import Memories, with_listings_from, without_memory
 from memgit.store.snapshot import Snapshot
@@ -76,6 +76,6 @@ def _text_of(store: Snapshot, memories: Memories, path: str) -> str | None:
     """Return what a memory says. Its other fields are left out, since the host rewrites them at each save."""
     if store.read(path) is None:
         return None
-    lines = store.text(path).split("\n")
-    body = [line for line in lines[front_matter_length(lines) :] if line.strip()]
+    lines = without_front_matter(store.text(path)).split("\n")
+    body = [line for line in lines if line.strip()]
     return "\n".join([*(text for _, text in memories.at(path).summaries), *body])

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from memgit.engine.plan import Plan
 from memgit.engine.workspace import Workspace
-from memgit.formats.fields import front_matter_of, read_fields, with_field
+from memgit.formats.front_matter import front_matter_of, read_fields, with_field
 from memgit.formats.text import plain_text
 from memgit.gate.levels import read_levels
 from memgit.gate.rules.front_matter import CODE, describe_loss, missing_fields

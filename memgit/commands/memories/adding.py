@@ -7,9 +7,9 @@ from collections import Counter
 from datetime import UTC, datetime
 from urllib.parse import quote
 
-from memgit.formats.descriptions import format_value
 from memgit.formats.document import Document, parse_document
 from memgit.formats.entries import format_cell, format_row, marker_of, read_stamp, split_cells
+from memgit.formats.front_matter import format_value, front_matter_of
 from memgit.formats.listings import DEFAULT_SEPARATOR, Listing
 from memgit.model import Kind
 from memgit.patterns import lazy_pattern
@@ -64,8 +64,7 @@ def _usual_fields(snapshot: Snapshot) -> dict[str, bool]:
     has: Counter[str] = Counter()
     nests: Counter[str] = Counter()
     for path in filter(Memories(snapshot).is_note, snapshot.paths(Role.TOPIC)):
-        front_matter, _, _ = snapshot.text(path).partition("\n---")
-        for field in _STYLE_FIELD.finditer(front_matter) if front_matter.startswith("---") else ():
+        for field in _STYLE_FIELD.finditer(front_matter_of(snapshot.text(path))):
             has[field["key"]] += 1
             nests[field["key"]] += bool(field["indent"])
     return {key: 2 * nests[key] > count for key, count in has.items() if 2 * count > has["type"]}

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
 
-from memgit.formats.blocks import front_matter_length
+from memgit.formats.front_matter import front_matter_of
 from memgit.formats.logs import HEADING, log_day
 from memgit.formats.text import count_lines
 from memgit.gate.changeset import Changeset
@@ -90,8 +90,7 @@ def _missing_lines(changeset: Changeset, path: str, old: str, new: str) -> Count
 @lru_cache(maxsize=256)
 def _expendable_lines(text: str) -> frozenset[str]:
     """Return the lines that record nothing, or must not stay: front matter, conflict markers and secrets."""
-    lines = text.split("\n")
-    front_matter = count_lines(*lines[: front_matter_length(lines)])
+    front_matter = count_lines(front_matter_of(text))
     markers = [marker for _, marker in marker_lines(text)]
     return frozenset([*front_matter, *markers, *secret_lines(text)])
 
