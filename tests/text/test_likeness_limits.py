@@ -6,6 +6,7 @@ from memgit.formats.document import parse_document
 from memgit.store.pairs import related_pairs
 from memgit.text import relations
 from memgit.text.index import NeighbourIndex
+from memgit.text.relations import variants
 from memgit.text.similarity import could_stand_for, match_rewordings
 from memgit.text.support import has_words_of, supporting_lines
 
@@ -133,7 +134,7 @@ def test_a_relation_rests_on_a_limit(older, newer, relation):
 
 
 def test_very_long_texts_are_not_aligned(monkeypatch):
-    monkeypatch.delattr(relations, "SequenceMatcher")
+    monkeypatch.delattr(variants, "SequenceMatcher")
     text = "The readings are " + " ".join(map(str, range(1000)))
     assert relations.compare(f"{text} 5000", f"{text} 6000") == "conflict"
 
