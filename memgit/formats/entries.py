@@ -145,6 +145,11 @@ def marker_of(raw: str) -> str:
     return match["indent"] + match["marker"] if match else "-"
 
 
+def marker_after(raw: str) -> str:
+    """Return the marker for the next bullet: the same one, counted up by one if it is a number."""
+    return re.sub(r"\d+", lambda number: str(int(number[0]) + 1), marker_of(raw))
+
+
 def child_spans(raw: str) -> list[range]:
     """Return the lines (from 0) of each list item inside `raw`, with its own wraps and children."""
     lines = raw.split("\n")

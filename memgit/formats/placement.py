@@ -1,6 +1,5 @@
 """Where a new entry goes in a Markdown file, and how it is dressed to match its neighbours."""
 
-import re
 from collections.abc import Sequence
 from datetime import date
 from itertools import takewhile
@@ -9,7 +8,7 @@ from memgit.formats.blocks import Block
 from memgit.formats.comments import comments_above, is_superseded
 from memgit.formats.dates import ISO_DAY, read_iso_day
 from memgit.formats.document import Document
-from memgit.formats.entries import format_entry, format_row, marker_of, read_stamp, split_cells
+from memgit.formats.entries import format_entry, format_row, marker_after, read_stamp, split_cells
 from memgit.formats.logs import slugify
 from memgit.model import Entry, Kind
 from memgit.patterns import lazy_pattern
@@ -190,13 +189,12 @@ def _index_after_last(blocks: Sequence[Block], span: range, kind: Kind) -> int |
 
 
 def _next_marker(document: Document, section: str | None) -> str:
-    """Return the marker of the section's last bullet, counted up by one if it is a number."""
+    """Return the marker that follows the section's last bullet."""
     span = _find_section(document, section)
     last = _last_index(document.blocks, span, Kind.BULLET) if span else None
     if last is None:
         return "-"
-    marker = marker_of(document.blocks[last].raw)
-    return re.sub(r"\d+", lambda number: str(int(number[0]) + 1), marker)
+    return marker_after(document.blocks[last].raw)
 
 
 def _index_among_peers(

@@ -15,7 +15,7 @@ from memgit.secrets.labels import find_labels
 from memgit.secrets.places import find_placed
 from memgit.secrets.seed_phrases import find_seed_phrases
 from memgit.secrets.shapes import find_shaped
-from memgit.secrets.spans import Span, holds_any
+from memgit.secrets.spans import Span, holds_any, lower_aligned
 
 HIDDEN = "[secret hidden]"
 
@@ -110,8 +110,7 @@ def _find_past_escapes(text: str) -> Iterator[Span]:
 
 def _find_spans(text: str) -> Iterator[Span]:
     """Of two finders that report the same span, the earlier names its kind."""
-    # Offsets must hold in both, and this is the one letter that is longer in lower case.
-    lowered = text.replace("İ", "I").lower()
+    lowered = lower_aligned(text)
     yield from find_shaped(text, lowered)
     yield from find_placed(text, lowered)
     yield from find_seed_phrases(text, lowered)

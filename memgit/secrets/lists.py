@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from memgit.patterns import lazy_pattern
 from memgit.secrets.labels import Label, Names, find_labels, names_something_public
+from memgit.secrets.spans import lower_aligned
 
 _OPENS_LIST = lazy_pattern(r"[*_:：]{0,4}[ \t]*\r?\n(?:[ \t]*\r?\n)?")
 # The marker is optional, since an entry's text has none.
@@ -33,7 +34,7 @@ def find_items_under(text: str, labels: Sequence[Label]) -> Iterator[tuple[Label
 def heads_secrets(heading: str) -> bool:
     """Whether the list under this heading would be searched by `find_items_under`."""
     line = f"{heading}\n"
-    return any(_list_start(line, label) for label in find_labels(line, line.replace("İ", "I").lower()))
+    return any(_list_start(line, label) for label in find_labels(line, lower_aligned(line)))
 
 
 def _list_start(text: str, label: Label) -> int | None:

@@ -1,4 +1,4 @@
-"""What every finder shares: the form of its results, and its quick test of a text."""
+"""What every finder shares: the form of its results, and its quick tests of a text."""
 
 from typing import NamedTuple
 
@@ -7,6 +7,12 @@ class Span(NamedTuple):
     start: int
     end: int
     kind: str
+
+
+def lower_aligned(text: str) -> str:
+    """Return `text` in lower case, with every offset as it was."""
+    # This is the one letter that is longer in lower case.
+    return text.replace("İ", "I").lower()
 
 
 def holds_any(text: str, words: tuple[str, ...]) -> bool:

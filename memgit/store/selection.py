@@ -89,9 +89,12 @@ def split_place(query: str) -> tuple[str, int] | None:
 
 def select_place(snapshot: Snapshot, query: str) -> Selection | None:
     """Return None unless `query` is a line of a memory file."""
-    place = split_place(query.strip())
-    path = find_path(snapshot, place[0]) if place else None
-    return select_line(snapshot, path, place[1]) if place and path else None
+    name_and_line = split_place(query.strip())
+    if name_and_line is None:
+        return None
+    name, line = name_and_line
+    path = find_path(snapshot, name)
+    return select_line(snapshot, path, line) if path else None
 
 
 def find_matches(snapshot: Snapshot, query: str) -> list[Entry]:
@@ -99,9 +102,9 @@ def find_matches(snapshot: Snapshot, query: str) -> list[Entry]:
     query = query.strip()
     if not query:
         raise UsageError("empty", "the entry to look for is empty", "give an id, PATH:LINE or a piece of text")
-    matches = match_entries(snapshot.entries(*LISTED_ROLES), query) or match_entries(
-        snapshot.entries(*_OTHER_ROLES), query
-    )
+    matches = match_entries(snapshot.entries(*LISTED_ROLES), query)
+    if not matches:
+        matches = match_entries(snapshot.entries(*_OTHER_ROLES), query)
     stand_in = Memories(snapshot).stand_in_for(matches)
     return [stand_in] if stand_in else matches
 

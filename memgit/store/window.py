@@ -83,7 +83,7 @@ def find_grown_logs(snapshot: Snapshot, today: date) -> list[str]:
 
 
 def _first_watched_day(snapshot: Snapshot, state: Watermark, today: date) -> date:
-    """A stamp keeps no fingerprints from before the clamp, so nothing is known of older logs."""
+    """A flush keeps the fingerprints of only `max_window_days`, so nothing is known of older logs."""
     return min(state.day, days_before(max(state.day, today), snapshot.settings.flush.max_window_days))
 
 

@@ -10,13 +10,12 @@ from memgit.history.successors import Successor
 from memgit.merge.patching import revert_lines
 from memgit.merge.restoring import Restoration
 from memgit.messages import quoted
-from memgit.model import Entry, Finding, Kind
+from memgit.model import Entry, Finding
 from memgit.store.diff import Delta
 from memgit.store.layouts import ENTRY_ROLES, Role
+from memgit.store.memories import is_bare
 from memgit.store.snapshot import Snapshot, saved
 from memgit.text.rewordings import is_clear_rewording
-
-_BARE_KINDS = (Kind.BLANK, Kind.FRONT_MATTER, Kind.HEADING)
 
 
 def changed_since(path: str, line: int | None, message: str) -> Finding:
@@ -60,7 +59,7 @@ class EntryInverter:
     def _is_left_over(self, document: Document) -> bool:
         """Whether a file holds nothing, and either is gone already or came with the change. A hot file stays."""
         path = document.path
-        if any(block.kind not in _BARE_KINDS for block in document.blocks):
+        if not is_bare(document):
             return False
         if self._current.read(path) is None:
             return True

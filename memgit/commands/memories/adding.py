@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from urllib.parse import quote
 
 from memgit.formats.document import Document, parse_document
-from memgit.formats.entries import format_cell, format_row, marker_of, read_stamp, split_cells
+from memgit.formats.entries import format_cell, format_row, marker_after, read_stamp, split_cells
 from memgit.formats.front_matter import format_value, front_matter_of
 from memgit.formats.listings import DEFAULT_SEPARATOR, Listing
 from memgit.model import Kind
@@ -54,7 +54,7 @@ def list_note(snapshot: Snapshot, path: str, text: str) -> dict[str, bytes | Non
     if model.entry.kind is Kind.ROW:
         blanks = [""] * (len(split_cells(model.entry.raw)) - 2)
         return with_listing(snapshot, format_row([link, format_cell(hook), *blanks]), Kind.ROW)
-    marker = re.sub(r"\d+", lambda number: str(int(number[0]) + 1), marker_of(model.entry.raw))
+    marker = marker_after(model.entry.raw)
     separator = DEFAULT_SEPARATOR if "\n" in model.separator else model.separator
     return with_listing(snapshot, f"{marker} {link}{separator}{hook}")
 
