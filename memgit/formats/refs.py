@@ -105,8 +105,9 @@ def require_refs(texts: Iterable[str]) -> list[Ref]:
         if not parsed:
             raise UsageError(
                 "bad-ref",
-                f"{text!r} is not a ref",
-                "a ref looks like logs/2026-01-05#deploy, recall/Fix-Mower-1.md or kind:value",
+                f"{text!r} does not name a source",
+                "name a section of a log, as in logs/2026-01-05#deploy, or a note, as in recall/Fix-Mower-1.md",
+                "name anything else as KIND:VALUE, as in ticket:OPS-7",
             )
         refs += parsed
     return list(dict.fromkeys(refs))

@@ -19,7 +19,12 @@ T = TypeVar("T", bound=NamedTuple)
 _MAX_NUMBER = 100_000
 _JOB_TABLES = ("check", "conversations", "gc", "recall", "reflect", "skills", "verify")
 _TABLES = ("budget", "flush", "gate", *_JOB_TABLES)
-_TYPE_NAMES = {bool: "true or false", int: f"a number from 0 to {_MAX_NUMBER}", tuple: "a list of strings"}
+_TYPE_NAMES = {
+    bool: "true or false",
+    int: f"a number from 0 to {_MAX_NUMBER}",
+    str: "a string",
+    tuple: "a list of strings",
+}
 
 _LESSON_LABELS = (
     "lesson", "lessons", "lesson learned", "lessons learned", "learned", "learning", "takeaway", "gotcha", "pitfall",
@@ -112,7 +117,7 @@ def read_settings(data: bytes | None) -> Settings:
         raise bad_setting(str(error)) from None
     for name, table in raw.items():
         if name not in _TABLES or not isinstance(table, dict):
-            raise bad_setting(f"{name} is not a table of settings")
+            raise bad_setting(f"{name} is not a table of settings; the tables are {', '.join(sorted(_TABLES))}")
     budget = raw.get("budget", {})
     _check_budget(budget, layout)
     gate = read_table(GateSettings(), raw.get("gate", {}), "gate")
@@ -175,10 +180,11 @@ def _check_budget(budget: Mapping[str, Any], layout: str | None) -> None:
     """The key of any layout's limit is valid. The store's own layout is tried first, to spare reading the others."""
     own_keys = _budget_keys([layout] if layout else [])
     for key, value in budget.items():
-        is_known = key in own_keys or key in _budget_keys(LAYOUTS)
-        if not is_known or type(value) is not int or value < 1:
+        if key not in own_keys and key not in _budget_keys(LAYOUTS):
             known = ", ".join(sorted(_budget_keys(LAYOUTS)))
-            raise bad_setting(f"budget.{key} must be a positive number, and one of {known}")
+            raise bad_setting(f"budget.{key} is not a setting; [budget] has {known}")
+        if type(value) is not int or value < 1:
+            raise bad_setting(f"budget.{key} must be a positive number")
 
 
 def _budget_keys(layouts: Iterable[str]) -> set[str]:

@@ -27,7 +27,7 @@ def test_add_refuses_a_source_that_does_not_resolve(aeon):
     aeon.ok("note", "deploy", "done")
     assert "nearest: logs/2026-01-20#deploy" in aeon.refused("add", "A fact", "--source", "logs/2026-01-20#deplyo")
     aeon.refused("add", "A fact [source: logs/2026-01-02#deploy]")
-    assert "is not a ref" in aeon.refused("add", "A fact", "--source", "yesterday's log", status=2)
+    assert "does not name a source" in aeon.refused("add", "A fact", "--source", "yesterday's log", status=2)
 
 
 def test_add_skips_an_exact_duplicate_but_stores_a_near_one(aeon):
