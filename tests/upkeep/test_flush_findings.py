@@ -7,22 +7,22 @@ def findings(store, *codes):
     return [found for found in store.json("flush", "--dry-run")["findings"] if found["code"] in codes]
 
 
-def test_possible_conflicts_are_only_counted_and_a_certain_one_is_named(aeon):
+def test_a_possible_conflict_between_longer_entries_is_only_counted(aeon):
     entries = [
         "Staging uses port 8443",
         "Staging uses port 9443",
         "The kiln is fired on Mondays",
         "The kiln is fired on Fridays",
-        "Invoices go to Mara",
-        "Invoices go to Teo",
+        "The quarterly invoices of the pottery workshop and its gallery shop go to Mara",
+        "The quarterly invoices of the pottery workshop and its gallery shop go to Teo",
     ]
     aeon.commit({MEMORY: "# Memory\n\n## Notes\n" + "".join(f"- {entry}\n" for entry in entries)})
     conflicts = aeon.json("resolve", "--dry-run")["conflicts"]
     assert sorted(conflict["certain"] for conflict in conflicts) == [False, False, True]
 
-    certain, possible = findings(aeon, "contradiction")
-    assert "8443" in certain["message"]
-    assert possible["message"] == "2 possible conflicts between entries; both sides stay"
+    *named, possible = findings(aeon, "contradiction")
+    assert sorted(found["line"] for found in named) == [4, 6]
+    assert possible["message"] == "1 possible conflict between longer entries; both sides stay"
     assert "resolve --dry-run" in possible["fix"]
 
 
