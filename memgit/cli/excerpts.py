@@ -1,10 +1,13 @@
 """Commands for the excerpts that memgit keeps of conversations."""
 
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import click
 
 from memgit.cli.options import Session, command, shared_options
+from memgit.errors import MemgitError
+from memgit.remedies import Command, Remedy, for_folder
 
 if TYPE_CHECKING:
     from memgit import ExcerptsResult
@@ -29,6 +32,7 @@ def keep(session: Session, dry_run: bool) -> None:
     """
     result = session.store.keep_excerpts(dry_run=dry_run)
     _show(session, result, "would keep" if dry_run else "kept", "nothing more to keep")
+    _point_to_other_stores(session, "keep", dry_run=dry_run)
 
 
 @command("purge", "memgit excerpts purge conversation:ID\nmemgit excerpts purge --all", writes=True, group=excerpts)
@@ -41,6 +45,7 @@ def purge(session: Session, ref: str | None, everything: bool, dry_run: bool) ->
     """
     result = session.store.purge_excerpts(ref, everything=everything, dry_run=dry_run)
     _show(session, result, "would purge" if dry_run else "purged", "nothing to purge")
+    _point_to_other_stores(session, "purge", ref or "--all", dry_run=dry_run)
 
 
 def _show(session: Session, result: "ExcerptsResult", verb: str, nothing: str) -> None:
@@ -51,3 +56,28 @@ def _show(session: Session, result: "ExcerptsResult", verb: str, nothing: str) -
     if not result.turns:
         session.say(nothing)
     session.remarks(result)
+
+
+def _point_to_other_stores(session: Session, action: str, *arguments: str, dry_run: bool) -> None:
+    """`blame` reads all the stores of a checkout, so a user would expect this to have covered them all too."""
+    again = Command("memgit", "excerpts", action, *arguments, *(["--dry-run"] if dry_run else []))
+    # The work is done, and broken settings, which a purge does not read, must not make it seem to have failed.
+    with suppress(MemgitError):
+        others = _find_uncovered(session, is_purge=action == "purge")
+        if others:
+            session.remark(f"this covered only the store in {session.store.root}")
+        for other in others:
+            hint = Remedy("the project has another store; to cover it too, run ", other.ready_to_write(again))
+            session.remark(for_folder(hint, other.folder_for_commands()), "hint")
+
+
+def _find_uncovered(session: Session, *, is_purge: bool) -> list[Session]:
+    from memgit.cli.nearby import Stores
+
+    stores = Stores.nearby(session)
+    others = [stores.sessions[store] for store in stores.all[1:]]
+    if not is_purge:
+        return others
+    # A purge takes the excerpts of its whole repository, and a store without a repository has none.
+    purged = session.workspace().require_repo().top
+    return [other for other in others if (repo := other.workspace().repo) and repo.top != purged]

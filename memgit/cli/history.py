@@ -18,7 +18,8 @@ if TYPE_CHECKING:
     from memgit.history.provenance import Origin
     from memgit.history.revisions import Revision
 
-_UNCOMMITTED = "0000000"
+_UNCOMMITTED = "not committed yet"
+_COMMIT_AND_DAY_CHARS = len("abc1234 2026-01-05")
 _UNDER_ID = " " * len("m3fa91c2e07  ")
 
 
@@ -148,6 +149,9 @@ def blame(session: Session, target: str | None, at: str | None) -> None:
         for entry in found.entries:
             show_entry(one, entry)
         one.findings(found.findings)
+        if found.entries and one.workspace().repo is None:
+            one.remark("this store is not in a git repository, so it is not known when an entry was written")
+            one.remark("`memgit init` starts its history", "hint")
 
 
 def _show_briefly(session: Session, entry: "BlamedEntry") -> None:
@@ -157,15 +161,19 @@ def _show_briefly(session: Session, entry: "BlamedEntry") -> None:
         # A conversation that cannot be read says less than the next origin may.
         shown = list(entry.origins[:2])
     evidence = " or ".join(_describe_origin(session, origin, is_brief=True) for origin in shown) or "unknown"
-    session.say(f"written {_describe_first_write(entry)}, from {evidence}", lead=_UNDER_ID)
+    session.say(f"{_describe_first_write(entry)}, from {evidence}", lead=_UNDER_ID)
 
 
 def _show_in_full(session: Session, entry: "BlamedEntry") -> None:
     session.say(f"{entry.where}  {session.safe(entry.text)}", lead=f"{entry.id}  ", colour="cyan")
     for version in entry.history:
         what = f"in {version.path}" if version.action == "moved" else session.safe(version.text)
-        lead = f"  {_short(version.commit or _UNCOMMITTED)} "
-        session.say(f"{version.date} {version.action:8} {what}", lead=lead, colour="yellow", fit=True)
+        row = f"{version.action:8} {what}"
+        if version.commit:
+            session.say(f"{version.date} {row}", lead=f"  {_short(version.commit)} ", colour="yellow", fit=True)
+        else:
+            # Only a commit dates a change. This one may be years old.
+            session.say(row, lead=f"  {_UNCOMMITTED:{_COMMIT_AND_DAY_CHARS}} ", colour="yellow", fit=True)
     if not entry.origins:
         session.say("unknown", lead="  from ")
         return
@@ -187,11 +195,11 @@ def show_origin(session: Session, origin: "Origin", lead: str) -> None:
 
 def _describe_first_write(entry: "BlamedEntry") -> str:
     if not entry.history or not entry.complete:
-        return "unknown"
+        return "written unknown"
     first = entry.history[-1]
     if first.commit is None:
-        return "since the last commit"
-    return f"{_short(first.commit)} {first.date}"
+        return _UNCOMMITTED
+    return f"written {_short(first.commit)} {first.date}"
 
 
 def _describe_origin(session: Session, origin: "Origin", *, is_brief: bool = False) -> str:

@@ -24,7 +24,7 @@ _OPS_BY_ACTION = {"added": "add", "edited": "edit", "retagged": "edit", "moved":
 
 @dataclass(frozen=True)
 class Version:
-    """One change to an entry. `commit` is None if it is not committed yet.
+    """One change to an entry. `commit` is None if it is not committed yet, and `date` is then only today's.
 
     `op` is the commit's own; for a commit that memgit did not make, it is the nearest one to `action`.
     """
@@ -58,7 +58,7 @@ def blame(workspace: Workspace, target: str | None, at: str | date | None) -> Bl
     entries = blame_entries(tracer, _select(workspace, tracer, target))
     findings = [] if entries or at else find_no_memory(workspace, tracer.snapshot)
     if workspace.repo and not all(entry.complete for entry in entries):
-        message = "history is cut short here, so the oldest change shown may not be the first, and nothing is inferred"
+        message = "this clone is shallow, so the oldest change shown may not be the first, and no origin is inferred"
         findings.append(Finding("shallow", "warning", None, None, message, workspace.repo.deepen_hint))
     return Blame(tuple(entries), tuple(findings))
 
