@@ -132,7 +132,7 @@ def target_file(snapshot: Snapshot, file: str | None) -> str:
         raise UsageError("which-file", message, Remedy("choose with ", Option("--file")))
     for path in _possible_paths(snapshot, snapshot.real_name(posixpath.normpath(file))):
         if path and snapshot.role(path) in (*LISTED_ROLES, Role.READ_ONLY):
-            require_writable(snapshot, path)
+            require_writable(snapshot, path, Remedy("choose another memory file with ", Option("--file")))
             return _in_existing_case(snapshot, path)
     globs = [rule.glob for rule in snapshot.layout.rules if rule.role in ENTRY_ROLES]
     message = f"{file} is not a file for entries in the {snapshot.layout.name} layout; nothing changed"
@@ -165,14 +165,13 @@ def _default_section(snapshot: Snapshot, document: Document) -> str | None:
     return None
 
 
-def require_writable(snapshot: Snapshot, path: str) -> None:
+def require_writable(snapshot: Snapshot, path: str, hint: str) -> None:
     if snapshot.role(path) is Role.READ_ONLY:
         message = f"{path} is read-only in the {snapshot.layout.name} layout; nothing changed"
     elif is_marked_read_only(snapshot, path):
         message = f"{path} has {snapshot.layout.read_only_key}: true in its front matter; nothing changed"
     else:
         return
-    hint = Remedy("put the change in another memory file, with ", Option("--file"))
     raise RefusedError("read-only", message, hint)
 
 

@@ -19,8 +19,8 @@ def needs_adopting(root: Path, env: Mapping[str, str]) -> bool:
     nearest = next(folder for folder in (root, *root.parents) if folder.is_dir())
     repo = find_repo(nearest, env)
     if repo and repo.top != root:
-        message = f"{root} lies in the repository at {repo.top}, so its memory is not committed unasked"
+        message = f"{root} is inside the repository at {repo.top}, so its memory is not committed unasked"
         init = Command("memgit", "--root", root, "init")
-        hint = Remedy("run ", init, " to commit it there, after `git init` in it for one of its own")
+        hint = Remedy("run ", init, " to allow that; to give it its own repository, run `git init` in it first")
         raise RefusedError("enclosing-repository", message, hint)
     return True

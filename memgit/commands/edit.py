@@ -76,10 +76,11 @@ def _plan_edit(
 
 def require_editable(snapshot: Snapshot, entry: Entry, *, protected: bool) -> None:
     """Raise `RefusedError` for an entry that must stay as it is. `protected` allows a rule to be changed."""
-    require_writable(snapshot, entry.path)
+    require_writable(snapshot, entry.path, "add a correction to another memory file instead")
     if snapshot.role(entry.path) is Role.LOG:
         message = f"{entry.where} is in a log, and logs only grow; nothing changed"
-        raise RefusedError("log-rewritten", message, Remedy("add a correction with ", Command("memgit", "note")))
+        hint = Remedy("add a correction to today's log with ", Command("memgit", "note", "correction", "TEXT"))
+        raise RefusedError("log-rewritten", message, hint)
     if is_protected(entry) and not protected:
         message = f"{entry.id} is a [{read_stamp(entry.text).category}] entry, which is protected; nothing changed"
         raise RefusedError("protected", message, "pass --protected to change it all the same")

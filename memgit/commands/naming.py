@@ -139,6 +139,6 @@ def _select_successor(tracer: "Tracer", place: PastPlace, query: str) -> Selecti
     named, part = place.selection
     entry = follow_place(tracer, place).entry
     if entry is None:
-        hint = Remedy(Command("memgit", "log", query), " shows its life")
+        hint = Remedy(Command("memgit", "log", query), " shows what became of it")
         raise NotFoundError("no-entry", f"{query}, {quoted(named.text)}, is not in the store", hint)
     return Selection(entry, part if entry.raw == named.raw else None)

@@ -14,11 +14,13 @@ from memgit.formats.text import append_text
 from memgit.messages import quoted
 from memgit.model import Result
 from memgit.patterns import lazy_pattern
+from memgit.remedies import Command, Remedy
 from memgit.secrets import find_secrets
 from memgit.store.layouts import Role
 from memgit.text.cleaning import clean_text
 
 _MAX_SLUG_CHARS = 80
+_SLUG_HINT = "name it in a word or two, such as `deploy` or `repo-pulse`"
 # "Lesson: restart first", or "**Lesson**: restart first".
 _LABELLED = lazy_pattern(r"\**[A-Z][\w ]{1,30}\**:")
 # "Lessons:", with nothing after it.
@@ -34,7 +36,7 @@ def note(workspace: Workspace, slug: str, text: str, dry_run: bool) -> NoteResul
     body = clean_text(text)
     # Making a slug changes the letters' case, after which the gate would not know a token.
     if find_secrets(slug):
-        raise RefusedError("secret", "the slug looks like a secret; nothing changed", "name the section in a word")
+        raise RefusedError("secret", "the section's name looks like a secret; nothing changed", _SLUG_HINT)
     outcome = run_job(workspace, lambda plan: plan_note(plan, slug, body), dry_run=dry_run)
     return outcome.extended(NoteResult, ref=outcome.value)
 
@@ -44,9 +46,9 @@ def plan_note(plan: Plan, slug: str, text: str) -> str:
     if not re.fullmatch(r"[a-z][a-z0-9_-]*", slug):
         slug = slugify(slug)
     if not slug or len(slug) > _MAX_SLUG_CHARS:
-        raise UsageError("bad-slug", "a slug is one short word; nothing changed", "try `deploy` or `repo-pulse`")
+        raise UsageError("bad-slug", "the section's name is empty or too long; nothing changed", _SLUG_HINT)
     if slug == FLUSH_SLUG:
-        plan.report("own-slug", f"sections called {FLUSH_SLUG} are reports, and a flush does not read them")
+        plan.report("own-slug", f"`flush` takes a section called {FLUSH_SLUG} for its own report, and skips it")
     return append_section(plan, slug, _as_bullets(text), f"note {slug} {quoted(text, 40)}")
 
 
@@ -55,7 +57,8 @@ def append_section(plan: Plan, slug: str, body: str, subject: str) -> str:
     folder = plan.snapshot.layout.folder_of(Role.LOG)
     if folder is None:
         message = f"the {plan.snapshot.layout.name} layout has no logs; nothing changed"
-        raise RefusedError("no-logs", message, "cite outside evidence as kind:value instead")
+        hint = Remedy("to remember something here, run ", Command("memgit", "add", "TEXT"))
+        raise RefusedError("no-logs", message, hint)
     path = f"{folder}{plan.today}.md"
     ref = str(LogRef(plan.today, str(plan.today), slug))
     data = append_text(plan.snapshot.read(path), f"### {slug}\n{body}\n", path, gap=True)

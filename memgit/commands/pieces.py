@@ -19,7 +19,7 @@ def with_piece_replaced(entry: Entry, piece: str, text: str, sources: Sequence[s
     """Return the entry's raw lines with `text` for `piece`. Its other words still rest on its old tags, which stay."""
     places = _find_piece(entry, piece)
     if not places:
-        message = f"{quoted(piece)} is no piece of the text of {entry.id}; nothing changed"
+        message = f"{quoted(piece)} is not in the text of {entry.id}; nothing changed"
         hint = Remedy("give the words to replace, or leave out ", Option("--piece"))
         raise UsageError("not-a-piece", message, hint)
     if len(places) > 1:

@@ -104,8 +104,8 @@ def commit(workspace: Workspace, message: str | None, sources: Sequence[str], dr
 
 def allow(workspace: Workspace, fingerprint: str, reason: str | None, dry_run: bool) -> Result:
     if not re.fullmatch(r"s[0-9a-f]{10}", fingerprint):
-        hint = "copy it from the refusal: s and ten hex digits"
-        raise UsageError("bad-fingerprint", "that is not a fingerprint", hint)
+        hint = "copy it from the message about the secret; it looks like s3fa91c2e07"
+        raise UsageError("bad-fingerprint", "that is not a fingerprint; nothing changed", hint)
 
     def job(plan: Plan) -> None:
         allowed = plan.snapshot.state("allowed-secrets")

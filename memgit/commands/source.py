@@ -66,7 +66,8 @@ def _source_of_entry(workspace: Workspace, query: str) -> list[Passage]:
         hint: str = Remedy(Command("memgit", "blame", name), " shows its history")
         if not entry.complete:
             hint = workspace.require_repo().deepen_hint
-        raise NotFoundError("origin-unknown", f"the origin of {entry.id} is unknown: no log or turn supports it", hint)
+        message = f"the origin of {entry.id} is unknown: no log or conversation supports it"
+        raise NotFoundError("origin-unknown", message, hint)
 
     origin = _best_to_show(entry.origins)
     passages = workspace.sources.read(tracer.snapshot, require_refs([origin.ref]), dirname(entry.path))
@@ -95,5 +96,5 @@ def _select(workspace: Workspace, tracer: "Tracer", query: str) -> "Selection":
         if _MEANT_AS_ENTRY.fullmatch(query.strip()):
             raise
         # Aeon's script exits 2 for what is no ref.
-        message = f"{error.message}, and it is not a ref"
-        raise UsageError("bad-ref", message, "a ref looks like logs/2026-01-05#deploy") from None
+        message = f"{error.message}, and it is not a ref to a log or a conversation"
+        raise UsageError("bad-ref", message, *error.hints, "a ref looks like logs/2026-01-05#deploy") from None

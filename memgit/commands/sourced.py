@@ -157,7 +157,7 @@ def source_entries(workspace: Workspace, ref: str) -> list[SourcedEntry]:
     if not sourced:
         source.require_turns()
     if not sourced and source.text and not all(blamed.complete for blamed in traced):
-        message = f"no entry records {source}, and nothing is inferred where history is cut short"
+        message = f"no entry cites {source}, and no origin is inferred in a shallow clone"
         raise NotFoundError("shallow", message, workspace.require_repo().deepen_hint)
     return sourced
 

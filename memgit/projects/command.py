@@ -50,7 +50,7 @@ def merge_stores(stranded: Workspace, into: Workspace, dry_run: bool) -> MergeRe
 
     findings = [replace(found, fix=found.fix and for_folder(found.fix, into.root)) for found in result.findings]
     if result.changes and is_new:
-        message = f"{into.root} {'would be' if dry_run else 'was'} set up first, as by init"
+        message = f"{into.root} {'would be' if dry_run else 'was'} set up first, as `init` does"
         findings.append(Finding("adopted", "note", None, None, message))
     if result.changes:
         findings += _describe_what_stays(source)

@@ -72,7 +72,7 @@ class Intake:
         return find_secrets(text, self._allowed)
 
     def report_secret(self, path: str, line: int | None, secret: Secret) -> None:
-        message = f"held back, since this looks like a secret ({secret.kind})"
+        message = f"not merged, since this looks like a secret ({secret.kind})"
         fix = Remedy("take it out and merge again; ", allow_remedy(secret))
         self.report(Finding("secret", "warning", path, line, message, fix))
 

@@ -56,7 +56,7 @@ class Merge:
     def _hold_back(self, path: str) -> None:
         intake = self._intake
         if is_unreadable(self._theirs.read(path)):
-            message = "held back, since it is not UTF-8"
+            message = "not merged, since it is not UTF-8"
             intake.report(Finding("encoding", "warning", path, None, message, "convert it, and merge again"))
             self._held.add(path)
         elif secrets := intake.secrets_in(path):

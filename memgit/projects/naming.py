@@ -29,9 +29,8 @@ def find_source(name: str, env: Mapping[str, str]) -> tuple[Path, Path]:
         named = [(root, known) for root, known in stores.items() if is_named_for(known.parent.name, spelling)]
         if len(named) == 1:
             return named[0]
-    raise NotFoundError(
-        "no-store", f"there is no Claude Code memory in or for {name}", "`memgit projects` lists it all"
-    )
+    hint = "`memgit projects` lists Claude Code's stores"
+    raise NotFoundError("no-store", f"there is no Claude Code memory in or for {name}", hint)
 
 
 def find_target(name: str, env: Mapping[str, str]) -> Path:

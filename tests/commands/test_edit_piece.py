@@ -64,4 +64,4 @@ def test_a_piece_of_a_section_sign_entry_is_replaced_through_the_api(hermes):
 def test_a_piece_must_be_text_that_occurs_once(store):
     store.commit({MEMORY: "- Tea at four, and again at four\n"})
     assert "occurs 2 times" in store.refused("edit", "--piece", "four", "five")
-    assert "is no piece" in store.refused("edit", "--piece", f"{MEMORY}:1", "five", status=2)
+    assert "is not in the text" in store.refused("edit", "--piece", f"{MEMORY}:1", "five", status=2)

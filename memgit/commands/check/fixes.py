@@ -181,7 +181,7 @@ def _list_orphans(workspace: Workspace, plan: Plan, index: str) -> None:
     if orphans and snapshot.role(index) is Role.HOT:
         writes = saved(_with_links(snapshot.document(index), orphans))
         if any(budget.not_loaded for budget in measure_budgets(snapshot.with_files(writes), index)):
-            raise RefusedError("over-budget", "there is no room to list the orphan topics where they would load")
+            raise RefusedError("over-budget", "there is no room in the index for the topic files that it does not list")
     else:
         writes = register_topics(snapshot, dict.fromkeys(orphans, ""))
     plan.add("add", f"list {counted(len(orphans), 'topic')} in the index", writes)

@@ -100,7 +100,7 @@ class _Range:
 
     def _warn_if_shallow(self) -> Iterator[Finding]:
         if self._repo.is_shallow and not all(commit.parents for commit in self._commits):
-            message = "the range reaches past the history of this clone, so its first commit is judged as all new"
+            message = "the range reaches past the history of this clone, so all that its first commit has counts as new"
             yield Finding("shallow", "warning", None, None, message, self._repo.deepen_hint)
 
     def _is_accepted(self, accepted: Mapping[str, object], violation: Violation) -> bool:

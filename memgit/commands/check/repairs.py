@@ -19,6 +19,7 @@ from memgit.merge.logs import restore_log
 from memgit.merge.restoring import Restoration
 from memgit.messages import counted
 from memgit.model import Entry, Kind
+from memgit.remedies import Command, Remedy
 from memgit.secrets import HIDDEN, find_secrets, hide_secrets
 from memgit.store.layouts import LISTED_ROLES, Role
 from memgit.store.retractions import new_retractions
@@ -58,7 +59,8 @@ def plan_acceptance(plan: Plan, acceptances: Sequence[tuple[str, Sequence[str]]]
 
 def _plan_file(plan: Plan, violation: Violation, path: str) -> None:
     if path in plan.held:
-        plan.report("not-fixed", "this file is held back, so it was not restored", path=path)
+        message = "this file has edits that cannot be committed, so it was not restored"
+        plan.report("not-fixed", message, path=path, fix=Remedy(Command("memgit", "status"), " says why"))
         return
     # Compare with the store as it is, since a part of the loss may be back already.
     changeset = replace(violation.changeset, after=plan.snapshot)
