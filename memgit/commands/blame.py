@@ -81,14 +81,10 @@ def blame_entries(tracer: Tracer, selections: Sequence[Selection]) -> list[Blame
     traced = [(selection.claim, history) for selection, history in zip(selections, histories, strict=True)]
     look_up = cache(partial(tracer.sources.evidence, tracer.snapshot))
     refs = [tracer.recorded_refs(part, history) for part, history in traced]
-    origins = [
-        recorded_origins(
-            part,
-            {ref: look_up(ref, dirname(part.path)) for ref in cited if not read_turn_ref(ref)},
-            tracer.library.index,
-        )
-        for (part, _), cited in zip(traced, refs, strict=True)
-    ]
+    origins = []
+    for (part, _), cited in zip(traced, refs, strict=True):
+        in_files = {ref: look_up(ref, dirname(part.path)) for ref in cited if not read_turn_ref(ref)}
+        origins.append(recorded_origins(part, in_files, tracer.library.index))
 
     # Origins are inferred only if none is recorded, or none that is recorded could be right.
     unexplained = [position for position, found in enumerate(origins) if all(one.supported is False for one in found)]

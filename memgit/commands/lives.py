@@ -17,7 +17,7 @@ from memgit.messages import quoted
 from memgit.model import Entry
 from memgit.store.identity import place_of, words_at_address
 from memgit.store.memories import Memories
-from memgit.store.selection import Choice, ambiguity_error, find_matches, no_match_error, select_place
+from memgit.store.selection import Choice, ambiguity_error, find_matches, fold_piece, no_match_error, select_place
 
 _MAX_WORDINGS = 10
 """A piece of text that this many past entries had is ambiguous enough, and following the rest takes time."""
@@ -65,7 +65,7 @@ def _past_lives(tracer: Tracer, query: str, living: Sequence[Entry]) -> list[Suc
     """Return what became of each other entry that had the words of `living`, or with none, that `query` names."""
     if tracer.commit is None:
         return []
-    wanted = _normalised(query)
+    wanted = fold_piece(query)
     ids = {entry.id for entry in living} or set(filter(ENTRY_ID.fullmatch, [wanted]))
     if len(ids) > 1:
         return []
@@ -73,7 +73,7 @@ def _past_lives(tracer: Tracer, query: str, living: Sequence[Entry]) -> list[Suc
     if ids:
         departures = find_departures(changes, ids.pop(), living)
     else:
-        departures = search_departures(changes, lambda entry: wanted in _normalised(entry.text))
+        departures = search_departures(changes, lambda entry: wanted in fold_piece(entry.text))
     return _distinct_lives(departures, living)
 
 
@@ -150,7 +150,3 @@ def _choice(life: Successor) -> Choice:
 
 def _id_of(commit: Commit | None) -> str | None:
     return commit.id if commit else None
-
-
-def _normalised(text: str) -> str:
-    return " ".join(text.split()).casefold()

@@ -17,6 +17,7 @@ from memgit.history.index.postings import FileVersion, Pool, Spot
 from memgit.secrets import hide_secrets
 from memgit.store.diff import DIFFED_ROLES
 from memgit.store.layouts import Role
+from memgit.store.selection import fold_piece
 from memgit.text.ranking import Scores, favouring_complete
 from memgit.text.search_terms import search_terms
 from memgit.text.support import supporting_lines
@@ -76,7 +77,7 @@ class _Search:
     def __init__(self, workspace: Workspace, query: str, history: bool) -> None:
         self._workspace = workspace
         self._query = query
-        self._phrase = _normalised(query)
+        self._phrase = fold_piece(query)
         self._wanted = set(search_terms(query))
         self._snapshot = workspace.snapshot()
         self._library = workspace.library(self._snapshot)
@@ -113,7 +114,7 @@ class _Search:
         scored = []
         for turn, score in ranking.matches:
             matched = len(self._wanted.intersection(search_terms(turn.text)))
-            weight = _VERBATIM_WEIGHT if self._phrase in _normalised(turn.text) else 1
+            weight = _VERBATIM_WEIGHT if self._phrase in fold_piece(turn.text) else 1
             scored.append((weight * favouring_complete(scale * score, matched, len(self._wanted)), turn))
         scored.sort(key=lambda pair: -pair[0])
         return [self._describe_turn(turn, score) for score, turn in scored[:limit]]
@@ -144,8 +145,11 @@ class _Search:
                 for text, score in scores.by_text.items()
             }
             # Some past passages turn out not to be gone, so it is not known how many are needed.
-            best = heapq.nlargest(max(limit, _READ_FOR_VERBATIM), adjusted.values()) if limit and not self._head else []
-            least = best[-1] / max(_KIND_WEIGHTS.values()) if best else 0
+            if not limit or self._head:
+                return list(adjusted)
+            best = heapq.nlargest(max(limit, _READ_FOR_VERBATIM), adjusted.values())
+            # Its kind's weight may yet lift a passage above the last of these.
+            least = min(best, default=0) / max(_KIND_WEIGHTS.values())
             return [text for text, score in adjusted.items() if score >= least]
 
         ranked = []
@@ -160,7 +164,7 @@ class _Search:
     def _favour_verbatim(self, ranked: Sequence[_Scored]) -> Iterator[_Scored]:
         passages = self._library.passages_at([scored.spot for scored in ranked])
         for scored, passage in zip(ranked, passages, strict=True):
-            is_verbatim = self._phrase in _normalised(passage.text)
+            is_verbatim = self._phrase in fold_piece(passage.text)
             yield scored._replace(score=_VERBATIM_WEIGHT * scored.score) if is_verbatim else scored
 
     def _by_part_of_word(self) -> list[_Scored]:
@@ -172,7 +176,7 @@ class _Search:
                 continue
             score = _KIND_WEIGHTS.get(self._kind_of(file), 1)
             for position, passage in enumerate(self._library.passages(file)):
-                if self._phrase in _normalised(passage.text):
+                if self._phrase in fold_piece(passage.text):
                     found.append(_Scored(score, passage.day or date.min, Spot(file, position)))
         return sorted(found, reverse=True)
 
@@ -215,10 +219,6 @@ class _Search:
     @cached_property
     def _present_ids(self) -> set[str]:
         return {entry.id for entry in self._snapshot.entries(*DIFFED_ROLES)}
-
-
-def _normalised(text: str) -> str:
-    return " ".join(text.casefold().split())
 
 
 def _best_line(text: str, query: str) -> str:

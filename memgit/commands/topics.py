@@ -32,8 +32,9 @@ def topic_path(snapshot: Snapshot, section: str, suffix: str = "") -> str | None
     name = f"{slug}{suffix}" if suffix else _SHORT_NAMES.get(slug, slug)
     # A section called "Index" must not land in the index.
     joined = slug.replace("-", "_")
-    names = [f"{name}.md", f"{joined}{suffix}.md", f"{joined}_notes{suffix}.md"]
-    new_path = next((path for name in names if _is_plainly_a_topic(snapshot, path := folders[0] + name)), None)
+    stems = [name, f"{joined}{suffix}", f"{joined}_notes{suffix}"]
+    spellings = [f"{folders[0]}{stem}.md" for stem in stems]
+    new_path = next((path for path in spellings if _is_plainly_a_topic(snapshot, path)), None)
 
     # The files beside the index's folder are often a skill's own.
     own_folders = dict.fromkeys([folders[0], snapshot.layout.folder_of(Role.INDEX) or folders[0]])

@@ -16,7 +16,8 @@ from memgit.remedies import for_folder
 T = TypeVar("T")
 
 _UNKNOWN_TARGET = ("no-entry", "no-revision", "no-run", "bad-ref", "source-missing", "source-outside")
-_NO_HISTORY = "no-repository"
+"""The errors that say no more than that the store lacks what was named."""
+_NO_REPOSITORY = "no-repository"
 
 
 @dataclass
@@ -29,15 +30,15 @@ class Answers(Generic[T]):
     @property
     def is_complete(self) -> bool:
         """Whether every store that has something to say has said it."""
-        return all(error.code in (*_UNKNOWN_TARGET, _NO_HISTORY) for error in self.errors.values())
+        return all(error.code in (*_UNKNOWN_TARGET, _NO_REPOSITORY) for error in self.errors.values())
 
     def failures(self, level: str) -> dict[NearbyStore, Finding]:
         """Say what went unread, since silence would pass for health. Not to know a target is no failure."""
         findings = {}
         for store, error in self.errors.items():
-            if error.code == _NO_HISTORY and store.has_memory:
+            if error.code == _NO_REPOSITORY and store.has_memory:
                 findings[store] = Finding("no-history", "note", None, None, "there is no history yet", fix_for(error))
-            elif error.code not in (*_UNKNOWN_TARGET, _NO_HISTORY):
+            elif error.code not in (*_UNKNOWN_TARGET, _NO_REPOSITORY):
                 findings[store] = Finding(error.code, level, None, None, cause_of(error), fix_for(error))
         return findings
 
@@ -65,7 +66,7 @@ def find_holders(
     error: MemgitError, stores: Sequence[NearbyStore], look_up: Callable[[NearbyStore], object]
 ) -> list[NearbyStore]:
     """Return the other stores that have a target, if `error` is the first one's way to say that it has not."""
-    if len(stores) == 1 or error.code not in (*_UNKNOWN_TARGET, _NO_HISTORY, "no-history", "outside-layout"):
+    if len(stores) == 1 or error.code not in (*_UNKNOWN_TARGET, _NO_REPOSITORY, "no-history", "outside-layout"):
         return []
     holders = []
     for store in stores:
@@ -76,11 +77,6 @@ def find_holders(
                 continue
         holders.append(store)
     return [] if stores[0] in holders else holders
-
-
-def _is_unknown_target(error: MemgitError) -> bool:
-    """Whether an error says no more than that the store lacks what was named."""
-    return error.code in _UNKNOWN_TARGET
 
 
 def spell_within(store: NearbyStore, target: str, first: NearbyStore, *, takes_folders: bool) -> str:
@@ -117,14 +113,14 @@ def _most_telling(answers: Answers[T], env: Mapping[str, str]) -> MemgitError:
 
     def rank(store: NearbyStore) -> tuple[bool, bool]:
         error = answers.errors[store]
-        knows = not _is_unknown_target(error) and (isinstance(error, NotFoundError) or error.code == "ambiguous")
-        return knows, store.has_memory and error.code != _NO_HISTORY
+        knows = error.code not in _UNKNOWN_TARGET and (isinstance(error, NotFoundError) or error.code == "ambiguous")
+        return knows, store.has_memory and error.code != _NO_REPOSITORY
 
     chosen = max(answers.errors, key=rank)
     error = answers.errors[chosen]
     folder = Workspace(chosen.root, env).folder_for_commands()
     hints = [for_folder(hint, folder) for hint in error.hints]
-    if _is_unknown_target(error):
+    if error.code in _UNKNOWN_TARGET:
         hints += [for_folder(f"{store.root}: {one.message}", None) for store, one in answers.failures("note").items()]
-    is_named = folder is not None and not _is_unknown_target(error) and str(chosen.root) not in error.message
+    is_named = folder is not None and error.code not in _UNKNOWN_TARGET and str(chosen.root) not in error.message
     return type(error)(error.code, f"{chosen.root}: {error.message}" if is_named else error.message, *hints)

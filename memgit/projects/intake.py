@@ -10,8 +10,8 @@ from memgit.engine.plan import Plan
 from memgit.gate.rules.new_secrets import allow_remedy
 from memgit.messages import counted
 from memgit.model import Finding
-from memgit.projects.excerpts import Excerpt
 from memgit.projects.past import Past
+from memgit.projects.portions import Portion
 from memgit.projects.record import Record, block_key, block_keys
 from memgit.remedies import Remedy
 from memgit.secrets import Secret, find_secrets
@@ -41,25 +41,25 @@ class Intake:
         self._allowed = plan.snapshot.allowed_secrets()
         self._by_folded_path = {folded(here): here for here in self.ours.paths(Role.TOPIC, Role.HOT)}
 
-    def whole(self, path: str) -> Excerpt:
-        return Excerpt(self.theirs.any_document(path).blocks)
+    def whole(self, path: str) -> Portion:
+        return Portion(self.theirs.any_document(path).blocks)
 
-    def wanted(self, path: str, here: str) -> Excerpt:
+    def wanted(self, path: str, here: str) -> Portion:
         """Return their file without what an earlier merge took, and without what this store has let go."""
         taken = self.record.taken(path)
-        excerpt = self.whole(path).without(taken.blocks if taken else ())
-        new_keys = excerpt.keys - block_keys(self.ours, here)
+        portion = self.whole(path).without(taken.blocks if taken else ())
+        new_keys = portion.keys - block_keys(self.ours, here)
         if not new_keys:
-            return excerpt
+            return portion
         unwanted = new_keys & self.past.let_go(here)
         for entry in self.theirs.any_document(path).entries:
             if entry.id in new_keys and find_retracted(self.ours, entry.text):
                 unwanted.add(entry.id)
         if unwanted:
-            first = next(block for block in excerpt.blocks if block_key(block) in unwanted)
+            first = next(block for block in portion.blocks if block_key(block) in unwanted)
             message = f"left out {counted(len(unwanted), 'entry')} that this store has removed, reworded or retracted"
             self.report(Finding("left-out", "note", path, first.line, message))
-        return excerpt.without(unwanted)
+        return portion.without(unwanted)
 
     def namesake(self, path: str) -> str:
         """Return the path that their file would have here, in the spelling of a file that is here already."""

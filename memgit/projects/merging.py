@@ -10,9 +10,9 @@ from memgit.merge.files import FileMerger
 from memgit.merge.sides import Keep, Three
 from memgit.messages import counted
 from memgit.model import Finding, Kind
-from memgit.projects.excerpts import Excerpt
 from memgit.projects.intake import Intake
 from memgit.projects.notes import Notes
+from memgit.projects.portions import Portion
 from memgit.projects.record import block_key, block_keys
 from memgit.store.diff import entries_in
 from memgit.store.layouts import Role
@@ -43,8 +43,8 @@ class Merge:
 
         # Every note has its name before any is written, since they link to each other.
         arriving = self._notes.place(ready)
-        for path, excerpt in arriving.items():
-            self._take_note(self._notes.places[path], excerpt, path)
+        for path, portion in arriving.items():
+            self._take_note(self._notes.places[path], portion, path)
         for path in ready:
             if self._theirs.role(path) is Role.HOT:
                 self._take_index(path)
@@ -88,8 +88,8 @@ class Merge:
                 else:
                     self._held.add(index)
 
-    def _take_note(self, here: str, excerpt: Excerpt, path: str) -> None:
-        text = self._under_our_title(here, excerpt.body.text) if self._ours.read(here) else excerpt.text
+    def _take_note(self, here: str, portion: Portion, path: str) -> None:
+        text = self._under_our_title(here, portion.body.text) if self._ours.read(here) else portion.text
         self._join_text(here, self._notes.relinked(text, path), path)
 
     def _take_index(self, path: str) -> None:
@@ -111,26 +111,26 @@ class Merge:
             # Under a heading, the same words may be another fact. A line that lists a note never is.
             elif key in listed_here and notes.isdisjoint(renamed) and (notes or key in loose):
                 needless.add(key)
-        excerpt = self._intake.wanted(path, here).without(waiting | needless)
-        if excerpt.keys:
-            self._join_text(here, self._notes.relinked(self._index_text(here, excerpt), path), path)
+        portion = self._intake.wanted(path, here).without(waiting | needless)
+        if portion.keys:
+            self._join_text(here, self._notes.relinked(self._index_text(here, portion), path), path)
         self._record.note(path, here, whole.keys - waiting)
 
-    def _index_text(self, here: str, excerpt: Excerpt) -> str:
+    def _index_text(self, here: str, portion: Portion) -> str:
         if not self._ours.read(here):
-            return excerpt.text
-        text = excerpt.body.text
-        ours = Excerpt(self._ours.document(here).blocks)
+            return portion.text
+        text = portion.body.text
+        ours = Portion(self._ours.document(here).blocks)
         # Above our sections, these lines would push ours past what the host loads.
-        if excerpt.opening.keys and ours.opening != ours.body:
-            loose = excerpt.opening.text
+        if portion.opening.keys and ours.opening != ours.body:
+            loose = portion.opening.text
             sections = text.removeprefix(loose).rstrip()
             text = f"\n{sections}\n\n{_LOOSE_LINES_HEADING}\n\n{loose.strip()}\n"
         return self._under_our_title(here, text)
 
     def _under_our_title(self, here: str, body: str) -> str:
         """Two files with one title merge to a file with one."""
-        title = Excerpt(self._ours.document(here).blocks).title
+        title = Portion(self._ours.document(here).blocks).title
         return f"{title.raw}\n{body}" if title else body
 
     def _take_log(self, path: str) -> None:

@@ -10,8 +10,8 @@ from urllib.parse import quote
 from memgit.formats.front_matter import read_front_matter
 from memgit.formats.pointers import find_pointers, find_wiki_links, link_key, rename_wiki_links
 from memgit.model import Finding
-from memgit.projects.excerpts import Excerpt
 from memgit.projects.intake import Intake, folded
+from memgit.projects.portions import Portion
 from memgit.projects.record import block_keys
 from memgit.store.layouts import Role
 from memgit.store.links import LinkTargets
@@ -29,7 +29,7 @@ class Notes:
         self.places: dict[str, str] = {}
         """The path here of each of their notes that this store has, or is about to get."""
 
-    def place(self, ready: Collection[str]) -> dict[str, Excerpt]:
+    def place(self, ready: Collection[str]) -> dict[str, Portion]:
         """Settle `places`, and return what is to be written of each note that is `ready`."""
         intake = self._intake
         arriving = {}
@@ -40,17 +40,17 @@ class Notes:
             if path not in ready:
                 continue
             here = taken.path if taken else intake.namesake(path)
-            excerpt = self._news_of_taken(path) if taken else self._place_new(path, here)
-            if excerpt:
-                arriving[path] = excerpt
+            portion = self._news_of_taken(path) if taken else self._place_new(path, here)
+            if portion:
+                arriving[path] = portion
             intake.record.note(path, self.places.get(path, here), block_keys(intake.theirs, path))
         return arriving
 
-    def find_twin(self, path: str, excerpt: Excerpt) -> str | None:
+    def find_twin(self, path: str, portion: Portion) -> str | None:
         """Return the namesake, if it says all that this note does, or else a copy of the note under another name."""
         intake = self._intake
         namesake = intake.namesake(path)
-        keys = excerpt.placed_keys
+        keys = portion.placed_keys
         twins = [here for here, our_keys in self._keys_here.items() if keys and keys == our_keys]
         if namesake in self._keys_here and keys <= self._keys_here[namesake]:
             twins.insert(0, namesake)
@@ -104,7 +104,7 @@ class Notes:
                 renames[path] = name
         return renames
 
-    def _news_of_taken(self, path: str) -> Excerpt | None:
+    def _news_of_taken(self, path: str) -> Portion | None:
         """Return what a note has gained since an earlier merge took it."""
         if path not in self.places:
             message = "its new text stays out, since the note was forgotten here"
@@ -114,24 +114,24 @@ class Notes:
         news = self._intake.wanted(path, here).without(block_keys(self._intake.ours, here))
         return news if news.keys else None
 
-    def _place_new(self, path: str, here: str) -> Excerpt | None:
+    def _place_new(self, path: str, here: str) -> Portion | None:
         intake = self._intake
-        excerpt = intake.wanted(path, here)
-        if intake.whole(path).keys and not excerpt.keys:
+        portion = intake.wanted(path, here)
+        if intake.whole(path).keys and not portion.keys:
             if here in self._keys_here:
                 self.places[path] = here
             return None
-        if twin := self.find_twin(path, excerpt):
+        if twin := self.find_twin(path, portion):
             self.places[path] = twin
             return None
         if here not in self._keys_here and here not in self.places.values():
             self.places[path] = here
-            return excerpt
+            return portion
         suffix = self._free_suffix(here)
         self.places[path] = _with_suffix(here, suffix)
         message = f"kept both: this is the other store's {posixpath.basename(path)}, which differs from the one here"
         intake.plan.report("kept-both", message, path=self.places[path])
-        return excerpt.with_name_suffix(suffix)
+        return portion.with_name_suffix(suffix)
 
     def _free_suffix(self, here: str) -> str:
         used = [*self._keys_here, *self.places.values(), *map(self._intake.namesake, self.paths)]
@@ -142,7 +142,7 @@ class Notes:
     @cached_property
     def _keys_here(self) -> dict[str, set[tuple[str, str]]]:
         ours = self._intake.ours
-        return {here: Excerpt(ours.any_document(here).blocks).placed_keys for here in ours.paths(Role.TOPIC)}
+        return {here: Portion(ours.any_document(here).blocks).placed_keys for here in ours.paths(Role.TOPIC)}
 
 
 def _with_suffix(path: str, suffix: str) -> str:

@@ -9,7 +9,7 @@ from memgit.formats.document import parse_document
 from memgit.formats.front_matter import read_front_matter
 from memgit.formats.text import plain_text
 from memgit.git.commits import FileChange
-from memgit.projects.excerpts import Excerpt
+from memgit.projects.portions import Portion
 from memgit.store.snapshot import Snapshot
 
 
@@ -54,4 +54,4 @@ def _contents(path: str, data: bytes | None) -> set[str]:
     if not data:
         return set()
     description = read_front_matter(plain_text(data)).description
-    return Excerpt(parse_document(path, data).blocks).keys | {description}
+    return Portion(parse_document(path, data).blocks).keys | {description}

@@ -262,5 +262,10 @@ def _is_wrapped(line: str) -> bool:
     return len(line) >= _MIN_WRAPPED_CHARS and not line.rstrip().endswith((".", "!", "?"))
 
 
+def fold_piece(text: str) -> str:
+    """Return the form in which a piece that a user typed is looked for, whatever its case and line breaks."""
+    return _squeezed(text).casefold()
+
+
 def _squeezed(text: str) -> str:
     return " ".join(text.split())

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from memgit.commands.check.deleted_signs import recover_layout
 from memgit.commands.check.findings import Scope, describe
@@ -34,6 +35,20 @@ class CheckResult(Result):
     ok: bool
 
 
+class _Repairs(NamedTuple):
+    """What the user asked to have done about the findings."""
+
+    fix: bool
+    restore: bool
+    accept: bool
+    file: str | None
+    """The one file to restore."""
+
+    @property
+    def writes(self) -> bool:
+        return self.fix or self.restore or self.accept
+
+
 def check(
     workspace: Workspace,
     *,
@@ -46,14 +61,13 @@ def check(
     dry_run: bool = False,
 ) -> CheckResult:
     """The findings are those that remain after any repair."""
-    _require_sensible(staged, span, fix, accept, restore)
-    if file is not None and not restore:
-        raise UsageError("usage", "--file goes only with --restore", "leave it out")
+    repairs = _Repairs(fix=fix, restore=restore, accept=accept, file=file)
+    _require_sensible(repairs, staged, span)
     scope = Scope(staged) if span is None else _read_range(workspace.require_repo(), span)
     recover_layout(workspace, scope.older or "HEAD")
     repair = empty_outcome(run="", dry_run=dry_run).result
-    if fix or accept or restore:
-        repair = _repair(workspace, scope, fix, accept, restore, file, dry_run)
+    if repairs.writes:
+        repair = _repair(workspace, scope, repairs, dry_run)
 
     live = workspace.snapshot().for_inspection()
     violations = _inspect(workspace, live, scope)
@@ -72,16 +86,18 @@ def find_violations(workspace: Workspace, live: Snapshot) -> list[Violation]:
     return _inspect(workspace, live, Scope())
 
 
-def _require_sensible(staged: bool, span: str | None, fix: bool, accept: bool, restore: bool) -> None:
+def _require_sensible(repairs: _Repairs, staged: bool, span: str | None) -> None:
     if staged and span is not None:
         raise UsageError("usage", "--staged and --range name different things to check", "give one of them")
-    if accept and restore:
+    if repairs.accept and repairs.restore:
         raise UsageError("usage", "--accept and --restore are opposites", "give one of them")
-    if staged and (fix or accept or restore):
+    if staged and repairs.writes:
         message = "a repair changes the work tree and commits it, so it cannot go with --staged"
         raise UsageError("usage", message, "leave out --staged")
-    if fix and span is not None:
+    if repairs.fix and span is not None:
         raise UsageError("usage", "--fix mends the work tree, so it cannot go with --range", "leave out --range")
+    if repairs.file is not None and not repairs.restore:
+        raise UsageError("usage", "--file goes only with --restore", "leave it out")
 
 
 def _read_range(repo: Repo, span: str) -> Scope:
@@ -122,15 +138,14 @@ def _without_restored(workspace: Workspace, live: Snapshot, violations: Sequence
     return others + still_open(versions, losses, live, "HEAD")
 
 
-def _repair(
-    workspace: Workspace, scope: Scope, fix: bool, accept: bool, restore: bool, file: str | None, dry_run: bool
-) -> Result:
+def _repair(workspace: Workspace, scope: Scope, repairs: _Repairs, dry_run: bool) -> Result:
     from memgit.commands.check.fixes import plan_fixes
     from memgit.commands.check.front_matter import plan_front_matter
     from memgit.commands.check.repairs import plan_acceptance, plan_restore
     from memgit.engine.pipeline import run_capture, run_job
     from memgit.engine.plan import Plan
 
+    fix, restore, accept, file = repairs
     violations = _inspect(workspace, workspace.snapshot(), scope) if accept or restore else []
     captured = None
     is_uncommitted = any(

@@ -10,7 +10,7 @@ from memgit.formats.pointers import find_pointers, find_wiki_links
 from memgit.model import Entry, Kind
 from memgit.store.layouts import Role
 from memgit.store.memories import Memories
-from memgit.store.selection import Choice, Selection, ambiguity_error, find_path, match_entries, split_place
+from memgit.store.selection import Choice, Selection, ambiguity_error, find_path, fold_piece, match_entries, split_place
 from memgit.store.snapshot import Snapshot
 
 
@@ -61,8 +61,7 @@ def selected_listing(snapshot: Snapshot, selection: Selection, query: str) -> Li
     entry = selection.entry
     listings = [listing for _, listing in Memories(snapshot).listed_by(entry)]
     if len(listings) > 1 or selection.part:
-        piece = " ".join(query.casefold().split())
-        with_piece = [one for one in listings if piece in " ".join(one.read(one.span).casefold().split())]
+        with_piece = [one for one in listings if fold_piece(query) in fold_piece(one.read(one.span))]
         lines = selection.part or range(1)
         in_lines = [one for one in listings if entry.raw.count("\n", 0, one.span.start) in lines]
         listings = with_piece or [one for one in in_lines if not is_beside_another(one)]

@@ -8,7 +8,7 @@ from memgit.history.revisions import op_of
 from memgit.model import Entry
 from memgit.store.layouts import Role
 from memgit.store.memories import Memories, is_bare, without_memory
-from memgit.store.selection import find_path
+from memgit.store.selection import find_path, fold_piece
 from memgit.store.snapshot import Snapshot, saved
 from memgit.text.revisions import words_of
 
@@ -72,7 +72,7 @@ def _says_it_all(snapshot: Snapshot, listing: Listing, path: str) -> bool:
 
 def without_hooks(snapshot: Snapshot, path: str, piece: str) -> dict[str, bytes | None]:
     """Return the write that cuts the hook of a note's listing if it has these words. The link stays."""
-    wanted = " ".join(piece.casefold().split())
+    wanted = fold_piece(piece)
     for listing in Memories(snapshot).at(path).listings:
         if wanted in listing.hook_text.casefold():
             return saved(snapshot.document(listing.entry.path).replaced({listing.entry: listing.reworded(hook="")}))

@@ -86,9 +86,8 @@ def _find_outdated_days(lines: list[Line], written: date, today: date) -> Iterat
         for clause in Line(_QUOTED.sub("", line.written), ()).clauses:
             relative = _RELATIVE.search(clause.text)
             if relative and not _RULE.search(f"{clause.host} {clause.text}") and not DAY.search(line.text):
-                yield Conclusion(
-                    Verdict.AGED, f'it says "{relative[0]}", and was written by {written}', about=(relative[0],)
-                )
+                reason = f'it says "{relative[0]}", and was written by {written}'
+                yield Conclusion(Verdict.AGED, reason, about=(relative[0],))
 
 
 def find_work_under_way(lines: list[Line]) -> str | None:

@@ -117,9 +117,8 @@ def _sentences(text: str) -> list[str]:
 def lines_of(entry: Entry) -> list[Line]:
     # An entry's text has lost its own marker, and its children their indent.
     text = "- " + entry.text.replace("\n", "\n  ") if entry.kind is Kind.BULLET else entry.text
-    return split_lines(text, [*entry.headings, entry.lead_in] if entry.lead_in else entry.headings)[
-        :_MAX_LINES_OF_ENTRY
-    ]
+    above = [*entry.headings, entry.lead_in] if entry.lead_in else entry.headings
+    return split_lines(text, above)[:_MAX_LINES_OF_ENTRY]
 
 
 def split_lines(text: str, headings: Sequence[str]) -> list[Line]:

@@ -79,9 +79,8 @@ def is_hedged(clause: str, position: int) -> bool:
 
 
 def is_denied(clause: str, position: int) -> bool:
-    return bool(
-        _DENIAL.search(phrase_before(clause, position).rpartition(": ")[2]) or _ANSWER_NO.match(clause, position)
-    )
+    after_label = phrase_before(clause, position).rpartition(": ")[2]
+    return bool(_DENIAL.search(after_label) or _ANSWER_NO.match(clause, position))
 
 
 def phrase_before(clause: str, position: int) -> str:

@@ -62,7 +62,8 @@ class Occurrences:
     @cached_property
     def _settings(self) -> list[bytes]:
         """What is neither source nor prose: workflows, templates, scripts. An untracked one may hold keys."""
-        paths = [
-            path for path in self._tree.tracked if not (is_source(path) or is_prose(path) or self._is_memory(path))
-        ]
+        paths = filter(self._is_setting, self._tree.tracked)
         return [content for _, content in self._tree.read(paths, _MAX_SETTING_BYTES) if content]
+
+    def _is_setting(self, path: str) -> bool:
+        return not (is_source(path) or is_prose(path) or self._is_memory(path))

@@ -10,7 +10,7 @@ from memgit.git.repo import Repo
 from memgit.history.deletions import recall_latest
 from memgit.history.index import Index
 from memgit.history.index.location import altered_parents
-from memgit.history.index.memo import key_of
+from memgit.history.index.memo import Key, key_of
 
 
 class Removals(NamedTuple):
@@ -39,14 +39,7 @@ class Past:
         Each run remembers only what it read, with the commit at which the run before it stopped.
         """
         asked = key_of("removals", question, self._alterations)
-        base, part = recall_latest(self.repo, self.index, self.head, asked)
-        parts = []
-        while part is not None:
-            earlier, commits = part
-            parts.append(commits)
-            part = self.index.recall([key_of(asked, earlier)])[0] if earlier else None
-            if earlier and part is None:
-                base, parts = None, []
+        base, parts = self._recall_parts(asked)
         if base != self.head:
             new = read(list_links(self.repo, self.head, [base] if base else []))
             parts.insert(0, new.commits)
@@ -57,6 +50,19 @@ class Past:
             for name, commit in commits.items():
                 note_removal(found, name, commit)
         return found
+
+    def _recall_parts(self, asked: Key) -> tuple[str | None, list[dict[str, str]]]:
+        """Return the commit up to which earlier runs read, and what each found, the latest first."""
+        base, part = recall_latest(self.repo, self.index, self.head, asked)
+        parts = []
+        while part is not None:
+            earlier, commits = part
+            parts.append(commits)
+            part = self.index.recall([key_of(asked, earlier)])[0] if earlier else None
+            if earlier and part is None:
+                # The index has lost a link of the chain, so all must be read again.
+                return None, []
+        return base, parts
 
     @cached_property
     def _alterations(self) -> object:

@@ -64,7 +64,7 @@ class Scripts:
                 return Loss(f"the {self._manifest.noun} {name}", commit, tuple(lines), new_name)
         return None
 
-    def _is_ours(self, path: str) -> bool:
+    def _is_in_reach(self, path: str) -> bool:
         """A package's commands are also those of the workspace above it."""
         if not self._manifest.is_at(path):
             return False
@@ -72,11 +72,11 @@ class Scripts:
         return is_above or path.startswith(self._prefix)
 
     def _is_own(self, path: str) -> bool:
-        return self._is_ours(path) and not is_borrowed(path.removeprefix(self._prefix))
+        return self._is_in_reach(path) and not is_borrowed(path.removeprefix(self._prefix))
 
     @cached_property
     def _texts(self) -> dict[str, str | None]:
-        paths = filter(self._is_ours, dict.fromkeys([*self._tree.tracked, *self._tree.untracked]))
+        paths = filter(self._is_in_reach, dict.fromkeys([*self._tree.tracked, *self._tree.untracked]))
         return {path: None if data is None else plain_text(data) for path, data in self._tree.read(paths)}
 
     @cached_property
@@ -112,7 +112,9 @@ class Scripts:
     def _read_edits(self, commits: Sequence[Commit | Link]) -> dict[str, list[_Edit]]:
         pathspecs = [f"*{glob}" for glob in self._manifest.globs]
         changes = list_changes(self._repo, commits, pathspecs)
-        own = {commit: [c for c in changed if c.old and self._is_own(c.path)] for commit, changed in changes.items()}
+        own = {}
+        for commit, changed in changes.items():
+            own[commit] = [change for change in changed if change.old and self._is_own(change.path)]
         blobs = {blob for changed in own.values() for change in changed for blob in (change.old, change.new) if blob}
         unread = sorted(blobs - self._parsed.keys())
         for blob, data in zip(unread, self._repo.read_blobs(unread), strict=True):

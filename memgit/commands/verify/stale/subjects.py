@@ -38,9 +38,8 @@ def subject_terms(text: str) -> frozenset[str]:
 
 def name_terms(text: str) -> frozenset[str]:
     """Like `subject_terms`, with its numbers, since "phase 2" is not "phase 1". Its days are no part of a name."""
-    return subject_terms(text) | {
-        term for term in terms_of(DAY.sub(" ", text)) if term[0].isdigit() and ":" not in term
-    }
+    numbers = {term for term in terms_of(DAY.sub(" ", text)) if term[0].isdigit() and ":" not in term}
+    return subject_terms(text) | numbers
 
 
 def telling(terms: frozenset[str]) -> frozenset[str]:

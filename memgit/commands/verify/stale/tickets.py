@@ -124,10 +124,10 @@ def read_claims(entry: Entry, line: Line) -> Iterator[TicketClaim]:
         # Unless it is given a state, only capitals tell "OPS-7" from "sonnet-4", and "#1" alone is often a rank.
         if mention.state or (mention.name in line.text if "-" in mention.term else mention.kind):
             by_term.setdefault(mention.term, []).append(mention)
-    for first, *others in by_term.values():
-        if stated := [
-            mention for mention in (first, *others) if mention.state and not _is_interim(mention, mention.kind)
-        ]:
+    for mentions in by_term.values():
+        first = mentions[0]
+        stated = [mention for mention in mentions if mention.state and not _is_interim(mention, mention.kind)]
+        if stated:
             yield TicketClaim(entry, line, stated[-1]._replace(opening=first.opening), bool(stated[-1].is_open))
         elif first.opening is not None and _is_open_by_heading(line):
             yield TicketClaim(entry, line, first, is_open=True)

@@ -91,16 +91,9 @@ def read_changes(line: Line) -> Sequence[Change]:
     for clause in line.clauses:
         if clause.host and (formerly := _FORMERLY.match(clause.text)):
             old = opening_value(formerly["old"])
-            *subject, new = clause.host.rsplit(" ", max(len(old.split()), 1))
-            changes.append(
-                Change(
-                    Subject(subject_terms(" ".join(subject)), line.terms_around(clause)),
-                    old,
-                    new,
-                    formerly["verb"],
-                    clause.host,
-                )
-            )
+            *words_before, new = clause.host.rsplit(" ", max(len(old.split()), 1))
+            subject = Subject(subject_terms(" ".join(words_before)), line.terms_around(clause))
+            changes.append(Change(subject, old, new, formerly["verb"], clause.host))
         elif _SIGN_OF_CHANGE.search(clause.text):
             changes += filter(None, (_read_change(line, clause, phrase) for phrase in _PHRASE_END.split(clause.text)))
     return [change for change in changes if _is_sound(change)]

@@ -13,7 +13,7 @@ _NAME_FIELD = r"""(?m)^(name:[ \t]*["']?[^\s|>"'].*?)(["']?[ \t]*\r?)$"""
 
 
 @dataclass(frozen=True)
-class Excerpt:
+class Portion:
     """Blocks of one file. Whatever is not left out keeps its bytes."""
 
     blocks: Sequence[Block]
@@ -46,17 +46,17 @@ class Excerpt:
         return shown[0] if first_level and first_level == shown[:1] else None
 
     @property
-    def body(self) -> "Excerpt":
+    def body(self) -> "Portion":
         """All but the front matter and the title."""
         title = self.title
-        return Excerpt([block for block in self.blocks if block is not title and block.kind is not Kind.FRONT_MATTER])
+        return Portion([block for block in self.blocks if block is not title and block.kind is not Kind.FRONT_MATTER])
 
     @property
-    def opening(self) -> "Excerpt":
+    def opening(self) -> "Portion":
         """The part of the body that is in no section."""
-        return Excerpt(list(takewhile(lambda block: block.kind is not Kind.HEADING, self.body.blocks)))
+        return Portion(list(takewhile(lambda block: block.kind is not Kind.HEADING, self.body.blocks)))
 
-    def without(self, keys: Collection[str]) -> "Excerpt":
+    def without(self, keys: Collection[str]) -> "Portion":
         """Leave out those blocks, with the headings and table headers that then have nothing under them."""
         if self.keys.isdisjoint(keys):
             return self
@@ -64,15 +64,15 @@ class Excerpt:
         for block in reversed(self.blocks):
             if block_key(block) not in keys and _is_needed(block, kept):
                 kept.append(block)
-        return Excerpt(kept[::-1])
+        return Portion(kept[::-1])
 
-    def with_name_suffix(self, suffix: str) -> "Excerpt":
+    def with_name_suffix(self, suffix: str) -> "Portion":
         """A note that gets another file name must not go on answering to the links of its namesake."""
         blocks = list(self.blocks)
         if blocks and blocks[0].kind is Kind.FRONT_MATTER:
             source = re.sub(_NAME_FIELD, lambda field: field[1] + suffix + field[2], blocks[0].source, count=1)
             blocks[0] = blocks[0]._replace(source=source)
-        return Excerpt(blocks)
+        return Portion(blocks)
 
 
 def _is_needed(block: Block, following: Sequence[Block]) -> bool:
