@@ -176,6 +176,7 @@ def _show_in_full(session: Session, entry: "BlamedEntry") -> None:
             session.say(row, lead=f"  {_UNCOMMITTED:{_COMMIT_AND_DAY_CHARS}} ", colour="yellow", fit=True)
     if not entry.origins:
         session.say("unknown", lead="  from ")
+        _show_commit_subject(session, entry)
         return
     best, *others = entry.origins
     show_origin(session, best, "  from ")
@@ -185,6 +186,13 @@ def _show_in_full(session: Session, entry: "BlamedEntry") -> None:
             show_origin(session, origin, "  and  ")
         else:
             session.say(_describe_origin(session, origin), lead="  or   ", colour="green")
+
+
+def _show_commit_subject(session: Session, entry: "BlamedEntry") -> None:
+    """With no evidence, what a person or an agent wrote in the commit is the only reason that there is."""
+    wording = next((version for version in entry.history if version.action in ("added", "edited")), None)
+    if wording and wording.commit and not wording.subject.startswith("memory: "):
+        session.say(wording.subject, lead=f"  commit {_short(wording.commit)} says: ", fit=True)
 
 
 def show_origin(session: Session, origin: "Origin", lead: str) -> None:

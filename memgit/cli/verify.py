@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from memgit.engine.judging import Judging
 
 _MAX_SHOWN_LINE_CHARS = 320
+_IF_WRONG = "if one is wrong, correct it with `memgit edit ENTRY TEXT`, or remove it with `memgit forget ENTRY`"
 
 
 @command(
@@ -115,6 +116,8 @@ def _report(session: Session, result: VerifyResult, style: str, project: str | N
             session.say()
     session.say(describe_counts(result.counts) if result.entries else counted(0, "entry"))
     session.findings(result.findings)
+    if style != "github" and any(entry.verdict.needs_attention and not entry.fix for entry in shown):
+        session.remark(_IF_WRONG, "hint")
 
 
 def show_verdict(session: Session, entry: VerifiedEntry) -> None:

@@ -11,7 +11,7 @@ from memgit.engine.plan import Plan
 from memgit.engine.workspace import Workspace
 from memgit.errors import RefusedError, UsageError
 from memgit.formats.descriptions import is_description
-from memgit.formats.entries import MARKER, child_spans, format_entry, is_protected, marker_of, read_stamp
+from memgit.formats.entries import MARKER, child_spans, format_entry, is_protected, marker_of, read_stamp, with_raw
 from memgit.formats.refs import split_tags
 from memgit.messages import quoted
 from memgit.model import Entry, Kind
@@ -39,6 +39,8 @@ def edit(
         plan.named.add(selection.entry.path)
         if piece:
             raw = with_piece_replaced(selection.entry, entry, bare, refs)
+            # The piece alone would not tell, in the log, which entry this was.
+            bare = with_raw(selection.entry, raw).text
         else:
             raw = with_new_hook(plan.snapshot, selection, entry, bare, refs) or reworded_raw(selection, bare, refs)
             report_dropped_text(plan, selection, entry, raw)

@@ -9,9 +9,11 @@ from memgit.commands.verify.stale.claims import Claim
 from memgit.commands.verify.stale.timing import Age, Order, find_first_wording
 from memgit.conversations.turns import Turn, read_turn_ref
 from memgit.git.commits import Commit
+from memgit.history.lineage import TracedChange
 from memgit.history.provenance import TurnOrigin
 from memgit.history.revisions import op_of
 from memgit.history.sources import RECORDED
+from memgit.history.undone import without_undone
 from memgit.model import Entry
 
 # These commit what was written at some time before.
@@ -20,7 +22,7 @@ _LATE_OPS = (None, "capture", "init")
 
 def order_by_commits(tracer: Tracer, line: TurnLine, claim: Claim, age: Age) -> Order:
     """It is unknown for a line from between the commit that brought the claim and the one before."""
-    first = find_first_wording(claim, age)
+    first = _first_wording(claim, age)
     commit = first.commit if first else None
     stated_day = read_day(claim.as_of, near=commit.day if commit else tracer.today) or age.cited_day
     if line.turn.at is None or line.day < (stated_day or date.min):
@@ -49,7 +51,7 @@ def order_by_origin(tracer: Tracer, line: TurnLine, entry: Entry, age: Age) -> O
 
 def may_be_old(claim: Claim, age: Age) -> bool:
     """Whether the claim was there when memory was put under git, or is not committed yet."""
-    first = find_first_wording(claim, age)
+    first = _first_wording(claim, age)
     return first is None or first.commit is None or not first.commit.parents or op_of(first.commit) == "init"
 
 
@@ -58,6 +60,11 @@ def turn_of(tracer: Tracer, origin: TurnOrigin) -> Turn | None:
     ref = read_turn_ref(origin.ref)
     exchange = tracer.turns.find(ref) if ref else None
     return exchange.named[0] if exchange else None
+
+
+def _first_wording(claim: Claim, age: Age) -> TracedChange | None:
+    """Words that an undo brought back are as old as they were, so what the user said of them still counts."""
+    return find_first_wording(claim, age._replace(history=without_undone(age.history)))
 
 
 def _time_of(commit: Commit) -> datetime:

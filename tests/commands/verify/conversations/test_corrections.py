@@ -33,3 +33,12 @@ def test_the_users_own_words_support_an_entry(project, case):
 
     assert (entry["verdict"], entry["reason"]) == ("supported", "last confirmed on 2026-01-10")
     assert entry["evidence"][0]["speaker"] == "user"
+
+
+def test_a_correction_counts_again_once_its_fix_is_undone(project):
+    entry, *turns = CORRECTIONS[0]
+    stale = after(project, entry, turns)
+    project.memory.ok("edit", stale["id"], "Something else holds now")
+    project.memory.ok("undo", "Something else")
+
+    assert verified(project.memory)["verdict"] == "stale"
