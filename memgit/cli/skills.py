@@ -138,6 +138,8 @@ def claims(
         for claim in result.claims:
             colour = "red" if claim.expired else "cyan"
             session.say(_describe_claim(claim), lead=f"{claim.id}  ", colour=colour, fit=True)
+        if any(claim.expired for claim in result.claims):
+            session.remark("test each expired claim, and then give its id to --confirm or to --retire", "hint")
     return result, 0
 
 

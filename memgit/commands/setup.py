@@ -20,7 +20,7 @@ from memgit.store.adoption import with_layout
 from memgit.store.detect import Choice, choose_layout
 from memgit.store.layouts import CONFIG_PATH, layout_named
 from memgit.store.settings import Settings
-from memgit.store.snapshot import saved_state
+from memgit.store.snapshot import ALLOWED_SECRETS, saved_state
 
 HOME_MARK = "initialised-on"
 """A file in the git directory that names the machine where `init` first ran. A clone lacks it."""
@@ -108,9 +108,9 @@ def allow(workspace: Workspace, fingerprint: str, reason: str | None, dry_run: b
         raise UsageError("bad-fingerprint", "that is not a fingerprint; nothing changed", hint)
 
     def job(plan: Plan) -> None:
-        allowed = plan.snapshot.state("allowed-secrets")
+        allowed = plan.snapshot.state(ALLOWED_SECRETS)
         allowed.setdefault(fingerprint, str(plan.today))
-        writes = saved_state("allowed-secrets", allowed)
+        writes = saved_state(ALLOWED_SECRETS, allowed)
         plan.add("allow", f"allow {fingerprint}, which is no secret", writes, reason=reason or "")
 
     return run_job(workspace, job, dry_run=dry_run).result

@@ -8,7 +8,7 @@ from memgit.gate.registry import Stage, codes_of, rules_at
 from memgit.model import Finding
 from memgit.store.layouts import CONFIG_PATH
 from memgit.store.settings import Settings, bad_setting, read_table
-from memgit.store.snapshot import state_path
+from memgit.store.snapshot import ALLOWED_SECRETS, state_path
 
 CODES = codes_of(rules_at(Stage.COMMIT | Stage.CHANGE))
 """The codes that settings may name."""
@@ -80,4 +80,4 @@ def find_relaxations(before: Settings, after: Settings, newly_allowed: Collectio
     if newly_allowed:
         message = f"newly allowed, and so not reported as a secret: {', '.join(sorted(newly_allowed))}"
         fix = "make sure that each is a false alarm"
-        yield Finding("check-relaxed", "warning", state_path("allowed-secrets"), 1, message, fix)
+        yield Finding("check-relaxed", "warning", state_path(ALLOWED_SECRETS), 1, message, fix)

@@ -26,12 +26,12 @@ from memgit.mcp.schemas import Schema
 from memgit.model import Finding, Result
 from memgit.remedies import Remedy
 from memgit.store.layouts import CONFIG_PATH, LISTED_ROLES
-from memgit.store.snapshot import state_path
+from memgit.store.snapshot import ALLOWED_SECRETS, state_path
 
 ResultT = TypeVar("ResultT", bound=Result)
 
 _FOUND_NOTHING = frozenset(["no-entry", "bad-ref", "source-missing"])
-_USERS_FILES = frozenset([CONFIG_PATH, state_path("allowed-secrets"), state_path(ACCEPTED), state_path(CHECKED)])
+_USERS_FILES = frozenset([CONFIG_PATH, state_path(ALLOWED_SECRETS), state_path(ACCEPTED), state_path(CHECKED)])
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,9 @@ from memgit.store.settings import Settings, require_format
 Writes = Mapping[str, bytes | None]
 """New contents by path. None deletes the file."""
 
+ALLOWED_SECRETS = "allowed-secrets"
+"""The state file of the values that a person has said are no secrets."""
+
 _DAY = itemgetter(0)
 
 
@@ -201,7 +204,7 @@ class Snapshot:
         return state
 
     def allowed_secrets(self) -> frozenset[str]:
-        return frozenset(self.state("allowed-secrets"))
+        return frozenset(self.state(ALLOWED_SECRETS))
 
 
 def saved(*documents: Document) -> dict[str, bytes | None]:

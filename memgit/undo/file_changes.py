@@ -10,12 +10,12 @@ from memgit.recall.consistency import read_index
 from memgit.skills.host_files import SUPPRESSED, undo_names
 from memgit.skills.usage import SIDECAR, undo_states
 from memgit.store.layouts import Role
-from memgit.store.snapshot import Snapshot, format_state, state_path
+from memgit.store.snapshot import ALLOWED_SECRETS, Snapshot, format_state, state_path
 
 # Decisions can be taken back. The watermark and the record of what was promoted stay, or it would return.
 _DECISIONS = {
     state_path(name): name
-    for name in ("retracted", "compatible", "allowed-secrets", "accepted", "claims", "checked", "merged")
+    for name in ("retracted", "compatible", ALLOWED_SECRETS, "accepted", "claims", "checked", "merged")
 }
 
 

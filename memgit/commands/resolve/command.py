@@ -13,6 +13,7 @@ from memgit.engine.pipeline import run_job
 from memgit.engine.plan import Plan
 from memgit.engine.workspace import Workspace
 from memgit.errors import RefusedError, UsageError
+from memgit.formats.entries import is_protected
 from memgit.model import Entry, Result
 from memgit.remedies import Command, Remedy
 from memgit.store.layouts import LISTED_ROLES
@@ -127,7 +128,15 @@ def _refuse_bad_choice(workspace: Workspace, plan: Plan, pairs: Sequence[Pair], 
             message = f"the other side is in {loser.path}, which changes only when it is named; nothing changed"
             raise RefusedError("not-named", message, Remedy("name both sides, as in ", command))
         if not can_remove(plan, loser):
-            message = f"{loser.id} is protected, read-only or held back; nothing changed"
-            name = Namer(workspace, plan.snapshot)(loser)
-            hint = Remedy("see ", Command("memgit", "forget", name, "--protected"))
-            raise RefusedError("protected", message, hint)
+            raise _cannot_remove(workspace, plan, loser)
+
+
+def _cannot_remove(workspace: Workspace, plan: Plan, loser: Entry) -> RefusedError:
+    if is_protected(loser):
+        forget = Command("memgit", "forget", Namer(workspace, plan.snapshot)(loser), "--protected")
+        why, hint = "is protected", Remedy("to remove it all the same, run ", forget)
+    elif loser.path in plan.held:
+        why, hint = "is in a file whose edits cannot be committed", Remedy("`memgit status` says why")
+    else:
+        why, hint = "is in a read-only file", Remedy(f"take it out of {loser.path} yourself")
+    return RefusedError("protected", f"{loser.id} {why}; nothing changed", hint)

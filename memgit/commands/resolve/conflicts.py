@@ -24,7 +24,7 @@ from memgit.text.relations import assess
 from memgit.text.subjects import FORMER_VALUE, bare_text
 from memgit.text.tokens import has_value, tokenize
 
-Examiner = Callable[[Plan, Sequence[tuple[Entry, Entry]]], Sequence[tuple[Side, Side]]]
+PairExaminer = Callable[[Plan, Sequence[tuple[Entry, Entry]]], Sequence[tuple[Side, Side]]]
 """Looks up the evidence for both sides of each pair."""
 Weigher = Callable[[tuple[Side, Side], Ruling], Weighed]
 """Takes the ruling of the logs further."""
@@ -91,7 +91,11 @@ def _are_said_together(pair: Pair) -> bool:
 
 
 def plan_settlements(
-    plan: Plan, pairs: Sequence[Pair], examine: Examiner, keep: Collection[Entry] = (), weigher: Weigher | None = None
+    plan: Plan,
+    pairs: Sequence[Pair],
+    examine: PairExaminer,
+    keep: Collection[Entry] = (),
+    weigher: Weigher | None = None,
 ) -> list[Conflict]:
     """Settle each conflict that is certain and proven, or that `keep` or a judge decides. List the others."""
     settler = _Settler(plan, keep, weigher)
@@ -102,7 +106,7 @@ def plan_settlements(
     return conflicts
 
 
-def examine_in_order(plan: Plan, pairs: Sequence[Pair], examine: Examiner) -> list[tuple[Pair, tuple[Side, Side]]]:
+def examine_in_order(plan: Plan, pairs: Sequence[Pair], examine: PairExaminer) -> list[tuple[Pair, tuple[Side, Side]]]:
     """The oldest come first, so that of three values the last is kept, and says that it was the second."""
     sides_of_pairs = examine(plan, [(pair.first, pair.second) for pair in pairs])
     return sorted(zip(pairs, sides_of_pairs, strict=True), key=_later_then_earlier)

@@ -6,7 +6,7 @@ from functools import cache, partial
 from itertools import chain
 
 from memgit.commands.naming import Namer
-from memgit.commands.resolve.conflicts import Examiner, Weigher
+from memgit.commands.resolve.conflicts import PairExaminer, Weigher
 from memgit.commands.tracing import Tracer
 from memgit.engine.plan import Plan
 from memgit.engine.workspace import Workspace
@@ -24,7 +24,7 @@ _UNCOMMITTED = 1 << 64
 _PLANNED = _UNCOMMITTED + 1
 
 
-def examiner_for(workspace: Workspace) -> Examiner:
+def examiner_for(workspace: Workspace) -> PairExaminer:
     return _HistoryExaminer(workspace)
 
 

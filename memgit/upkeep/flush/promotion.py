@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import date
 
 from memgit.commands.add import added_entry, target_file
-from memgit.commands.resolve.conflicts import Examiner, add_settlement, can_remove, with_former_value
+from memgit.commands.resolve.conflicts import PairExaminer, add_settlement, can_remove, with_former_value
 from memgit.commands.topics import register_topics
 from memgit.engine.plan import Plan
 from memgit.errors import RefusedError, UsageError
@@ -41,7 +41,9 @@ _MIN_ROW_SHARE = 0.6
 class Promoter:
     """Stores facts one by one, each in a step of its own, and records them in the ledger."""
 
-    def __init__(self, plan: Plan, ledger: Ledger, examine: Examiner, topic: str | None, changes: list[str]) -> None:
+    def __init__(
+        self, plan: Plan, ledger: Ledger, examine: PairExaminer, topic: str | None, changes: list[str]
+    ) -> None:
         """`changes` gets one line for the flush's report about each change."""
         self._plan = plan
         self._ledger = ledger

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import NamedTuple
 
-from memgit.commands.resolve.conflicts import Examiner, find_conflicts, plan_settlements
+from memgit.commands.resolve.conflicts import PairExaminer, find_conflicts, plan_settlements
 from memgit.commands.topics import register_topics
 from memgit.commands.verify.examining import Staleness
 from memgit.engine.plan import Plan
@@ -60,7 +60,7 @@ class FlushFacts(NamedTuple):
 
     library: Library
     """That of the store before the flush."""
-    examine: Examiner
+    examine: PairExaminer
     staleness: Callable[[], Staleness]
     """Returns what `verify` finds in the store before the flush."""
     standing: LookUpStanding
