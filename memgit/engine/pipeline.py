@@ -1,9 +1,4 @@
-"""The one way a store changes: capture, snapshot, plan, gate, transaction.
-
-A *job* is a function that reads a snapshot of the store and adds steps to a `Plan`. It writes nothing itself.
-`run_job` does all the rest, so every job has `--dry-run`, the gate and crash safety without knowing of them.
-`_Run.attempt` lists the stages.
-"""
+"""Running a job. `_Run.attempt` goes through the stages that the package's docstring describes."""
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
