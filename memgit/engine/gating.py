@@ -18,7 +18,7 @@ from memgit.formats import trailers
 from memgit.gate.changeset import Changeset, Trees
 from memgit.gate.levels import read_levels
 from memgit.gate.recording import labels_to_record
-from memgit.gate.registry import Stage, rules_at
+from memgit.gate.registry import LOSS_CODES, Stage, rules_at
 from memgit.gate.rules.new_secrets import find_new_secrets
 from memgit.gate.waivers import Waivers
 from memgit.git.changes import deletions_before, list_staged_names, names_in_work_tree
@@ -29,6 +29,14 @@ from memgit.model import Finding
 from memgit.remedies import Command, Remedy
 from memgit.store.diff import DIFFED_ROLES, entries_in
 from memgit.store.snapshot import Snapshot
+
+_INSTEAD_OF_LOSS = {
+    "read-only": "put the change in another memory file",
+    "log-deleted": "keep the log; `memgit rotate` moves old ones to an archive",
+    "log-rewritten": "add to the log instead, with `memgit note SLUG TEXT`",
+    "protected-removed": "if it is meant to go, first run `memgit forget --protected ENTRY`",
+    "mass-loss": "remove fewer at a time",
+}
 
 
 class Passed(NamedTuple):
@@ -46,7 +54,7 @@ def pass_gate(workspace: Workspace, plan: Plan, edits: OutsideEdits, status: Tre
     # These come first, since the other rules quote what they find.
     refuse_errors([*_find_unwritable(workspace, plan, edits, status), *_find_secrets(workspace, plan, status)])
     findings, tolerated = _apply_rules(workspace, plan, status.head)
-    refuse_errors(_blame_judge(finding, plan.steps) for finding in findings)
+    refuse_errors(_as_refusal(finding, plan.steps) for finding in findings)
     waivers = tuple((trailers.WAIVER, label) for label in labels_to_record(tolerated))
     # The rules see only the run's result, and so cannot say which step it was.
     steps = [step._replace(trailers=step.trailers + waivers) for step in plan.steps]
@@ -136,17 +144,20 @@ def _with_earlier(ids: Sequence[str], earlier_ids: dict[str, set[str]]) -> set[s
     return found
 
 
-def _blame_judge(finding: Finding, steps: Sequence[Step]) -> Finding:
-    """Nothing was committed, so a loss that a judge asked for needs other answers and no restoring."""
-    if finding.code != "mass-loss":
+def _as_refusal(finding: Finding, steps: Sequence[Step]) -> Finding:
+    """A refused job has lost nothing. The rule's advice, to restore the file, would only discard uncommitted edits."""
+    if finding.code not in LOSS_CODES:
         return finding
-    for step in steps:
-        is_judged = any(key == trailers.JUDGE for key, _ in step.trailers)
-        if is_judged and not set(finding.entries).isdisjoint([*step.entries, *step.replaces]):
-            forget = Command("memgit", "forget")
-            fix = Remedy("if they are really out of date, ", forget, " them, or answer a few questions at a time")
-            return replace(finding, message=f"by the judge's answers, {finding.message}", fix=fix)
-    return finding
+    if finding.code == "mass-loss" and any(_is_judged_loss(step, finding) for step in steps):
+        forget = Command("memgit", "forget")
+        fix = Remedy("if they are really out of date, ", forget, " them, or answer a few questions at a time")
+        return replace(finding, message=f"by the judge's answers, {finding.message}", fix=fix)
+    return replace(finding, fix=_INSTEAD_OF_LOSS.get(finding.code))
+
+
+def _is_judged_loss(step: Step, loss: Finding) -> bool:
+    is_judged = any(key == trailers.JUDGE for key, _ in step.trailers)
+    return is_judged and not set(loss.entries).isdisjoint([*step.entries, *step.replaces])
 
 
 def _trees(workspace: Workspace, plan: Plan, head: str | None) -> Trees | None:

@@ -29,7 +29,13 @@ _GRACE_SECONDS = 5.0
 _OLDEST_GIT = (2, 34)
 _INSTALL_HINT = "install git 2.34 or newer"
 # Git keeps these in its directory however it stores refs, and has no plumbing that tells of them.
-_UNFINISHED_FILES = {"rebase-merge": "rebase", "rebase-apply": "rebase", "BISECT_LOG": "bisect"}
+_UNFINISHED_FILES = {
+    # `git am` shares its folder with a rebase, so it is looked for first.
+    "rebase-apply/applying": "am",
+    "rebase-apply": "rebase",
+    "rebase-merge": "rebase",
+    "BISECT_LOG": "bisect",
+}
 # These are refs, which are no files in a reftable repository.
 _UNFINISHED_REFS = {"MERGE_HEAD": "merge", "CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert"}
 _HEAD_COMMIT = "HEAD^{commit}"

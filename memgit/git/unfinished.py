@@ -18,11 +18,19 @@ def require_settled(repo: Repo) -> None:
 def require_no_operation(operation: str | None) -> None:
     """Refuse during a merge, a rebase or the like."""
     if operation:
-        if operation == "bisect":
-            hint = Remedy("end it with ", Command("git", "bisect", "reset"))
-        else:
-            hint = Remedy("end it with ", Command("git", operation, "--continue"), " or `--abort`")
-        raise RefusedError("unfinished", f"a {operation} is in progress; nothing changed", hint)
+        raise RefusedError("unfinished", f"{describe_operation(operation)}; nothing changed", how_to_end(operation))
+
+
+def describe_operation(operation: str) -> str:
+    name = "`git am`" if operation == "am" else operation
+    return f"a {name} is in progress"
+
+
+def how_to_end(operation: str) -> Remedy:
+    if operation == "bisect":
+        return Remedy("end it with ", Command("git", "bisect", "reset"))
+    finish, abort = Command("git", operation, "--continue"), Command("git", operation, "--abort")
+    return Remedy("end it with ", finish, " or ", abort)
 
 
 def _is_inside_commit(repo: Repo) -> bool:

@@ -12,6 +12,7 @@ from memgit.errors import RefusedError
 from memgit.git.objects import LINK_MODE, Leaf, TreeBuilder, write_blobs
 from memgit.git.repo import Repo
 from memgit.git.status import TreeStatus
+from memgit.remedies import Command, Remedy
 from memgit.store.files import is_linked
 from memgit.store.layouts import Role
 from memgit.store.snapshot import Snapshot
@@ -121,7 +122,9 @@ class _Paths:
         # A file that is tracked, clean and absent is left out by a sparse checkout.
         if swap.before is None and path not in self._status.dirty and self._tree.get(path):
             message = f"{path} is in git but not checked out; nothing changed"
-            raise RefusedError("sparse", message, "add the memory folder with `git sparse-checkout add`")
+            folder = posixpath.dirname(self._repo.prefix + path) or f"/{path}"
+            check_out = Command("git", "-C", self._repo.top, "sparse-checkout", "add", "--", folder)
+            raise RefusedError("sparse", message, Remedy("check it out with ", check_out))
 
 
 def _store_blobs(repo: Repo, step: Step) -> dict[str, str]:

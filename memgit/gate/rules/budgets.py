@@ -6,6 +6,7 @@ from memgit.formats.entries import is_protected
 from memgit.gate.changeset import Changeset
 from memgit.messages import counted, quoted
 from memgit.model import Entry, Finding
+from memgit.patterns import lazy_pattern
 from memgit.remedies import Command, Remedy
 from memgit.store.budgets import Budget, is_about_user, measure_budgets
 from memgit.store.layouts import LOADED_ROLES, Force, Role, Unit
@@ -13,6 +14,7 @@ from memgit.store.snapshot import Snapshot
 
 _MAX_NAMED_ENTRIES = 20
 _MAX_OFFERED_ENTRIES = 3
+_COMMANDERS_FILE = lazy_pattern(r"commanders/(?P<id>[^/]+)/")
 
 
 def check_budgets(changeset: Changeset) -> Iterator[Finding]:
@@ -20,9 +22,9 @@ def check_budgets(changeset: Changeset) -> Iterator[Finding]:
     # Whoever is adding an entry gains nothing from the offer to remove that very entry.
     settled = changeset.after if changeset.is_committed else changeset.before
     for path in changeset.having(*LOADED_ROLES):
-        for old, new in zip(
-            measure_budgets(changeset.before, path), measure_budgets(changeset.after, path), strict=True
-        ):
+        old_budgets = measure_budgets(changeset.before, path)
+        new_budgets = measure_budgets(changeset.after, path)
+        for old, new in zip(old_budgets, new_budgets, strict=True):
             if new.excess <= old.excess or new.force is Force.ADVICE:
                 continue
             # A file already past a limit that we only assume shows that the real one is higher.
@@ -57,9 +59,12 @@ def describe_excess(snapshot: Snapshot, budget: Budget, level: str, settled: Sna
 
 def _upkeep_remedy(snapshot: Snapshot, path: str) -> Remedy:
     if snapshot.is_instructions(path):
-        return Remedy("shorten it; no job moves anything out of an instruction file")
-    if snapshot.layout.first(Role.TOPIC) is None:
-        return Remedy(Command("memgit", "reflect", "run"), " has an agent trim it")
+        return Remedy("shorten it yourself; memgit moves nothing out of an instruction file")
+    layout = snapshot.layout
+    if layout.first(Role.OBSERVATIONS) and (commander := _COMMANDERS_FILE.match(path)):
+        return Remedy(Command("memgit", "reflect", "run", commander["id"]), " has an agent trim it")
+    if layout.skips_upkeep or layout.first(Role.TOPIC) is None:
+        return Remedy("shorten it, or remove what is out of date; ", Command("memgit", "verify"), " helps to find that")
     if is_about_user(path):
         return Remedy("shorten it, or let ", Command("memgit", "gc", "--judge", "ask"), " ask you what may move")
     return Remedy(Command("memgit", "flush"), " moves detail to topic files")

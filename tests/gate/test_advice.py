@@ -1,0 +1,75 @@
+"""The next step that a refusal or a warning offers is one that helps in this store."""
+
+import re
+import shlex
+
+import pytest
+
+from memgit import RefusedError, Store
+from memgit.api import open_workspace
+from memgit.engine.pipeline import run_job
+from tests.commands.check.test_work_tree import CONFIG, facts
+from tests.support import AEON_MEMORY, MEMORY
+
+LOG = "memory/logs/2026-01-05.md"
+
+
+def budget_advice(store):
+    (fix,) = {finding["fix"] for finding in store.json("status")["findings"] if finding["code"] == "over-budget"}
+    return fix
+
+
+def run_first_git_command(store, error):
+    store.git(*shlex.split(re.search(r"hint: .*?`git ([^`]+)`", error)[1]))
+
+
+@pytest.mark.parametrize("layout", ["custom", "memory-bank"])
+def test_a_full_file_that_no_command_trims_is_offered_none(box, layout):
+    box.git("init", "-q")
+    settings = f'format = 1\nlayout = "{layout}"\n[[files]]\nglob = "NOTES.md"\nrole = "hot"\nmax_bytes = 50\n'
+    box.commit({CONFIG: settings, "NOTES.md": facts(20)})
+    assert budget_advice(box).startswith("shorten it, or remove what is out of date")
+
+
+def test_the_advice_for_a_commander_names_it(box):
+    box.git("init", "-q")
+    working_memory = "commanders/athena/agentcontext/memory/1-working-memory.md"
+    box.commit({"commanders/athena/COMMANDER.md": "# Athena\n", working_memory: f"- {'word ' * 20_000}\n"})
+    assert budget_advice(box) == "`memgit reflect run athena` has an agent trim it"
+
+
+@pytest.mark.parametrize(
+    ("code", "path", "old", "new"),
+    [
+        ("mass-loss", MEMORY, facts(20), b""),
+        ("protected-removed", MEMORY, "- [rule] Ask before deploying\n", b""),
+        ("log-rewritten", LOG, "### deploy\n- It went well\n", b"### deploy\n"),
+        ("log-deleted", LOG, "### deploy\n- It went well\n", None),
+    ],
+)
+def test_a_refused_loss_offers_no_restore_that_would_discard_uncommitted_edits(aeon, code, path, old, new):
+    aeon.write({path: old})
+    with pytest.raises(RefusedError) as refusal:
+        run_job(open_workspace(Store(aeon.root, env=aeon.env())), lambda plan: plan.add("prune", "prune", {path: new}))
+    (hint,) = refusal.value.hints
+    assert refusal.value.code == code
+    assert "restore" not in hint
+    assert aeon.read(path) == old
+
+
+def test_an_unfinished_am_is_not_taken_for_a_rebase(aeon, tmp_path):
+    aeon.commit({"README.md": "Changed.\n"})
+    patch = aeon.git("format-patch", "-1", "-o", str(tmp_path)).strip()
+    aeon.commit({"README.md": "Changed again.\n"})
+    aeon.git("am", patch, check=False)
+    assert "`git am --abort`" in aeon.refused("add", "A fact")
+    aeon.git("am", "--abort")
+    aeon.ok("add", "A fact")
+
+
+def test_the_command_for_a_sparse_checkout_brings_the_file(aeon):
+    aeon.ok("init")
+    aeon.git("sparse-checkout", "set", "--cone", ".memgit")
+    run_first_git_command(aeon, aeon.refused("add", "A fact"))
+    assert aeon.read(MEMORY) == AEON_MEMORY
+    aeon.ok("add", "A fact")
