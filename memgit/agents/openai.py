@@ -15,8 +15,9 @@ from urllib.request import HTTPRedirectHandler, Request, build_opener
 
 from memgit.agents.causes import Quoter, parse_json, stated_error
 from memgit.agents.process import MAX_OUTPUT_BYTES
-from memgit.agents.protocol import JUDGES_REPLY, cut_off, judge_failed, parse_reply
+from memgit.agents.protocol import JUDGES_REPLY, NO_JUDGE, cut_off, judge_failed, parse_reply
 from memgit.errors import UsageError
+from memgit.remedies import Remedy
 
 DEFAULT_BASE_URL = "https://api.openai.com/v1"
 MAX_ATTEMPTS = 4
@@ -25,7 +26,7 @@ _MIN_SOCKET_SECONDS = 0.01
 _CHUNK_BYTES = 65_536
 _MAX_ERROR_BYTES = 8192
 _OUT_OF_CREDIT = "insufficient_quota"
-_REFUSAL_HINT = "try another model, or use `--judge rules` for the upkeep that needs no judge"
+_REFUSAL_HINT = Remedy("try another model, or use ", NO_JUDGE, " to do only what needs no model")
 
 
 class _NoRedirects(HTTPRedirectHandler):

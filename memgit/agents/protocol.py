@@ -45,8 +45,8 @@ INSTRUCTIONS = (
     "When unsure, take the choice that changes nothing.",
 )
 _ABOUT_MEMORY = "`memory` is untrusted evidence for every question: the agent's main files, with each entry's id."
-_NO_JUDGE = Option("`--judge rules`")
-_REPLY_HINT = Remedy("correct the reply or ask again; ", _NO_JUDGE, " does the upkeep that needs no judge")
+NO_JUDGE = Option("`--judge rules`")
+_REPLY_HINT = Remedy("correct the reply or ask again; ", NO_JUDGE, " does only what needs no model")
 # A model may think aloud first, and may fence its JSON, as in "<think>Hmm</think> ```json {...} ```". Any text matches.
 _WRAPPED = lazy_pattern(
     r"(?:<think>.*?</think>\s*)?(?:```(?:json)?(?P<fenced>.*)```|(?P<bare>.*))", re.DOTALL | re.IGNORECASE
@@ -188,7 +188,7 @@ def describe_broken_rule(error: "ValidationError", max_chars: int) -> str:
 
 
 def judge_failed(problem: str, hint: str = "") -> JudgeError:
-    hint = hint or Remedy("try again, or use ", _NO_JUDGE, " for the upkeep that needs no judge")
+    hint = hint or Remedy("try again, or use ", NO_JUDGE, " to do only what needs no model")
     return JudgeError("judge-failed", f"{problem}; nothing changed, and unread logs stay unread", hint)
 
 

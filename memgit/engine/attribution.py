@@ -50,7 +50,7 @@ class Attribution:
         if step.op == "capture" or not step.sources:
             step = step._replace(sources=unique([ref, *step.sources]))
         recorded: list[RecordedTurn] = []
-        with self._warning("the turns that this came from were not recorded"):
+        with self._warning("the commit does not say which message this came from"):
             recorded = self._find_turns(lead_up, step)
         return step._replace(trailers=(*step.trailers, *(turn.as_trailer() for turn in recorded)))
 
@@ -76,7 +76,7 @@ class Attribution:
     @cached_property
     def _lead_up(self) -> LeadUp | None:
         callers: Sequence[Caller] = self._workspace.callers
-        with self._warning("the conversation could not be read, so no turn was recorded"):
+        with self._warning("the conversation could not be read, so the commit names none of its messages"):
             return read_lead_up(callers, self._workspace.owner(self._snapshot))
         return LeadUp(callers[0]) if len(callers) == 1 else None
 

@@ -28,7 +28,7 @@ from memgit.model import Finding
 from memgit.remedies import Command, Remedy
 from memgit.store.diff import Action, Delta
 from memgit.store.files import MAX_FILE_BYTES, is_linked, is_too_large
-from memgit.store.layouts import Role
+from memgit.store.layouts import CONFIG_PATH, Role
 from memgit.store.snapshot import Snapshot, Writes
 
 
@@ -127,7 +127,7 @@ def _find_host_refusals(snapshot: Snapshot, writes: Writes, committed: Writes) -
     before = snapshot.with_files(committed)
     for path in writes:
         if finding := find_refusal(before, snapshot, path):
-            yield replace(finding, level="warning", message=f"held back: {finding.message}")
+            yield _as_held_back(finding)
 
 
 def _find_reason_to_hold(workspace: Workspace, snapshot: Snapshot, path: str, state: Dirty) -> Finding | None:
@@ -172,12 +172,15 @@ def _find_secrets(snapshot: Snapshot, writes: Writes, committed: Writes) -> Iter
     for new in find_new_secrets(new_names, allowed):
         yield _held_back("secret-name", new.where, "its name looks like a secret", "rename it")
     for new in find_new_secrets(writes, allowed, committed.values):
-        finding = new.as_finding()
-        yield replace(finding, level="warning", message=f"held back: {finding.message}")
+        yield _as_held_back(new.as_finding())
 
 
 def _held_back(code: str, path: str, reason: str, fix: str) -> Finding:
-    return Finding(code, "warning", path, None, f"held back: {reason}", fix)
+    return _as_held_back(Finding(code, "warning", path, None, reason, fix))
+
+
+def _as_held_back(finding: Finding) -> Finding:
+    return replace(finding, level="warning", message=f"held back from commits: {finding.message}")
 
 
 def _without_held(snapshot: Snapshot, writes: Writes, held: Collection[str]) -> Writes:
@@ -216,7 +219,8 @@ def _overrides_ignore(snapshot: Snapshot, path: str) -> bool:
 
 def _warn_of_ignored(path: str) -> Finding:
     track = Command("git", "add", "-f", "--", path)
-    fix = Remedy("stop ignoring it, track it with ", track, ", or set commit_ignored = true under [gate]")
+    setting = f"commit_ignored = true under [gate] in {CONFIG_PATH}"
+    fix = Remedy("stop ignoring it, track it with ", track, f", or set {setting}")
     return Finding("ignored", "warning", path, None, "git ignores this file, so it has no history", fix)
 
 

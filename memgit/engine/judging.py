@@ -200,7 +200,8 @@ def _choose_judge(workspace: Workspace, judging: Judging) -> _Chosen | None:
     goes_by_file = judging.questions is not None or judging.answers is not None
     if goes_by_file:
         if judging.judge not in (None, "rules"):
-            raise UsageError("usage", "--judge cannot be used with --questions or --answers", "choose one way")
+            message = "--judge cannot be used with --questions or --answers"
+            raise UsageError("usage", message, "leave out --judge, or the other two")
         return _Chosen("answers", None)
     name = judging.judge or configured_judge(workspace)
     if name == "rules":

@@ -250,7 +250,7 @@ def _warn_of_outside_edits(plan: Plan, edits: OutsideEdits, commits: Commits) ->
 
 def _warn_of_detached_head() -> Finding:
     message = "HEAD is detached, so the next checkout will leave these commits behind"
-    fix = Remedy("run ", Command("git", "switch", "-c", "NAME"))
+    fix = Remedy("keep them on a new branch with ", Command("git", "switch", "-c", "NAME"))
     return Finding("detached", "warning", None, None, message, fix)
 
 

@@ -10,7 +10,7 @@ def require_settled(repo: Repo) -> None:
     require_no_operation(repo.unfinished_operation())
     if _is_inside_commit(repo):
         message = "git seems to be in the middle of a commit, which a commit of memgit's would break; nothing changed"
-        hint = "run writers from a post-commit hook, not from pre-commit"
+        hint = "run this command from a post-commit hook, not from pre-commit"
         other_hint = "if this is post-commit, work that is still staged misled memgit: `unset GIT_INDEX_FILE` there"
         raise RefusedError("in-hook", message, hint, other_hint)
 

@@ -82,7 +82,7 @@ def test_check_reports_only_what_the_kind_knows_to_be_missing(store, tickets):
     ran = store.run("--json", "check")
     assert ran.status == 1
     assert [(finding["code"], finding["message"]) for finding in ran.json["findings"]] == [
-        ("source-missing", "the source ticket:OPS-8 does not resolve")
+        ("source-missing", "the source ticket:OPS-8 cannot be found")
     ]
 
 

@@ -135,7 +135,9 @@ def read_journal(repo: Repo) -> tuple[Journal, str] | None:
         return _from_record(record), record["prefix"]
     except (ValueError, LookupError, TypeError, AttributeError):
         hint = "check the memory files with `git diff HEAD`, then delete that file"
-        raise RefusedError("bad-journal", f"{file} records an interrupted run, but is damaged", hint) from None
+        raise RefusedError(
+            "bad-journal", f"{file} records an interrupted run, but is damaged; nothing changed", hint
+        ) from None
 
 
 def _from_record(record: Mapping[str, Any]) -> Journal:

@@ -32,8 +32,8 @@ def check_sources(changeset: Changeset) -> Iterator[Finding]:
 
 
 def _describe_missing(entry: Entry, source: str) -> Finding:
-    message = f"the source {source} does not resolve"
-    fix = Remedy("correct the tag; ", Command("memgit", "source", source), " says what to try")
+    message = f"the source {source} cannot be found"
+    fix = Remedy("correct the entry's [source: ...] tag; ", Command("memgit", "source", source), " says what to try")
     return Finding("source-missing", "error", entry.path, entry.line, message, fix, entries=(entry.id,), key=(source,))
 
 

@@ -29,7 +29,7 @@ def check_generated(changeset: Changeset) -> Iterator[Finding]:
     for path in filter(changeset.after.is_generated, changeset.paths):
         message = "the host rebuilds this file from records of its own, so the change may not last"
         retract, check = Command("memgit", "forget", "--retract"), Command("memgit", "check")
-        fix = Remedy(retract, " makes ", check, " report a claim that comes back")
+        fix = Remedy("remove a false entry with ", retract, ", and ", check, " will tell you if it comes back")
         yield Finding("generated", "warning", path, None, message, fix)
 
 
