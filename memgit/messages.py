@@ -8,6 +8,7 @@ from memgit.model import Finding
 from memgit.secrets import hide_secrets
 
 _MAX_LISTED = 10
+_MAX_NAMED = 5
 
 _WORDS_BEFORE_DIFFERENCE = 3
 
@@ -87,6 +88,12 @@ def listing(headline: str, lines: Iterable[str], most: int = _MAX_LISTED) -> str
     if len(rows) > most:
         rows[most:] = [f"and {len(rows) - most} more"]
     return "\n  ".join([headline, *rows])
+
+
+def first_few(names: Sequence[str]) -> str:
+    """Return "a, b, c", or for a long list its start and "and 7 more"."""
+    named = ", ".join(names[:_MAX_NAMED])
+    return f"{named} and {len(names) - _MAX_NAMED} more" if len(names) > _MAX_NAMED else named
 
 
 def cause_of(error: MemgitError) -> str:

@@ -39,9 +39,8 @@ def named_judge(name: str, env: Mapping[str, str], base_url: str | None, timeout
 
 def judge_label(name: str) -> str:
     """Return what a commit records of a judge."""
-    if name.startswith("cmd:"):
-        return command_label(split_command(name.removeprefix("cmd:")))
-    return name
+    kind, _, command = name.partition(":")
+    return command_label(split_command(command)) if kind == COMMAND else name
 
 
 def _ask_program(program: Program, timeout_seconds: float, request: Mapping[str, Any]) -> Any:

@@ -27,7 +27,7 @@ from memgit.messages import counted, quoted
 from memgit.model import Finding
 from memgit.remedies import Command, Remedy
 from memgit.store.diff import Action, Delta
-from memgit.store.files import MAX_FILE_BYTES, is_linked, is_too_large
+from memgit.store.files import MAX_FILE_BYTES, UNLINK_ADVICE, is_linked, is_too_large
 from memgit.store.layouts import CONFIG_PATH, Role
 from memgit.store.snapshot import Snapshot, Writes
 
@@ -140,8 +140,7 @@ def _find_reason_to_hold(workspace: Workspace, snapshot: Snapshot, path: str, st
         fix = Remedy("run ", Command("git", "add", "--", path), ", or commit it first")
         return _held_back("partly-staged", path, reason, fix)
     if is_linked(workspace.root, path):
-        advice = "put the real file here, and link to it from the other place"
-        return _held_back("symlink", path, "it is a symlink, or lies behind one", advice)
+        return _held_back("symlink", path, "it is a symlink, or lies behind one", UNLINK_ADVICE)
     if snapshot.role(path) is Role.SKILL and is_too_large(workspace.root, path):
         max_mib = MAX_FILE_BYTES // 2**20
         return _held_back("limit", path, f"it is larger than {max_mib} MiB", "move it out of the store")

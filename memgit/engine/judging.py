@@ -21,7 +21,7 @@ from memgit.agents.protocol import (
     split_batches,
 )
 from memgit.engine.outcome import Outcome
-from memgit.engine.plan import Plan, Verdicts
+from memgit.engine.plan import Plan, Replies
 from memgit.engine.serialise import to_json
 from memgit.engine.workspace import Workspace
 from memgit.errors import UsageError
@@ -78,12 +78,12 @@ def run_judged(workspace: Workspace, job: Callable[[Plan], T], judging: Judging 
 
 
 def _run(
-    workspace: Workspace, job: Callable[[Plan], T], *, dry_run: bool, verdicts: Verdicts | None = None
+    workspace: Workspace, job: Callable[[Plan], T], *, dry_run: bool, replies: Replies | None = None
 ) -> Outcome[T]:
     # `verify` asks whether there is a judge, and without one it needs no pipeline.
     from memgit.engine.pipeline import run_job
 
-    return run_job(workspace, job, dry_run=dry_run, verdicts=verdicts)
+    return run_job(workspace, job, dry_run=dry_run, replies=replies)
 
 
 class _JudgedRun(Generic[T]):
@@ -112,7 +112,7 @@ class _JudgedRun(Generic[T]):
             # A file that cannot be written must stop the run before it lands.
             Path(questions_file).touch()
         only_asks = questions_file is not None and self._judging.answers is None and self._judge is None
-        outcome = _run(workspace, job, dry_run=dry_run or only_asks, verdicts=Verdicts(self._label, answers))
+        outcome = _run(workspace, job, dry_run=dry_run or only_asks, replies=Replies(self._label, answers))
 
         questions = first_round(outcome.result.questions) if only_asks else outcome.result.questions
         result = replace(outcome.result, questions=_without_secrets(workspace, questions))
@@ -123,8 +123,8 @@ class _JudgedRun(Generic[T]):
         return Outcome(result, outcome.value)
 
     def _open_questions(self, answers: dict[str, Answer]) -> Sequence[Question]:
-        verdicts = Verdicts(self._label, answers)
-        return _run(self._workspace, self._job, dry_run=True, verdicts=verdicts).result.questions
+        replies = Replies(self._label, answers)
+        return _run(self._workspace, self._job, dry_run=True, replies=replies).result.questions
 
     def _ask_in_rounds(self, judge: Judge, given: Mapping[str, Answer]) -> dict[str, Answer]:
         """Add the judge's answers to those `given`, until they bring up no question that has not been asked."""

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Generic, TypeVar
 from memgit.engine.capture import Capture, Commits, OutsideEdits, arrange_commits, find_outside_edits
 from memgit.engine.gating import pass_gate
 from memgit.engine.outcome import Outcome
-from memgit.engine.plan import Plan, Step, Verdicts, unique
+from memgit.engine.plan import Plan, Replies, Step, unique
 from memgit.engine.transaction.publish import Transaction, lock_store
 from memgit.engine.transaction.worktree import GitRaceError, StaleError
 from memgit.engine.workspace import Workspace
@@ -39,7 +39,7 @@ def run_job(
     *,
     dry_run: bool = False,
     capture: Capture | None = None,
-    verdicts: Verdicts | None = None,
+    replies: Replies | None = None,
     cites_caller: bool = False,
 ) -> Outcome[T]:
     """Plan under the locks and land the plan. `job` may run again if the store changes meanwhile.
@@ -48,7 +48,7 @@ def run_job(
     A dry run takes no lock. With `cites_caller`, the job's commits name the conversation that runs it, if any.
     """
     capture = capture or Capture()
-    run = _Run(workspace, job, capture, verdicts, cites_caller=cites_caller)
+    run = _Run(workspace, job, capture, replies, cites_caller=cites_caller)
     if dry_run:
         return run.attempt(transaction=None)
     repo = workspace.require_repo()
@@ -96,14 +96,14 @@ class _Run(Generic[T]):
         workspace: Workspace,
         job: Callable[[Plan], T],
         capture: Capture,
-        verdicts: Verdicts | None,
+        replies: Replies | None,
         *,
         cites_caller: bool,
     ) -> None:
         self._workspace = workspace
         self._job = job
         self._capture = capture
-        self._verdicts = verdicts
+        self._replies = replies
         self._cites_caller = cites_caller and bool(workspace.callers)
         self._attribution: Attribution | None = None
         self.recovery_notes: list[Finding] = []
@@ -125,7 +125,7 @@ class _Run(Generic[T]):
         status, edits = _find_edits(workspace, snapshot)
 
         # Plan.
-        plan = Plan(snapshot, workspace.now, held=edits.held, verdicts=self._verdicts)
+        plan = Plan(snapshot, workspace.now, held=edits.held, replies=self._replies)
         value = self._job(plan)
         edits = edits.without_source(snapshot, touched=plan.snapshot.overlay)
         if transaction and not transaction.index.is_held:

@@ -15,7 +15,7 @@ from memgit.secrets import hide_secrets
 from memgit.store.snapshot import Snapshot, Writes
 
 
-class Verdicts(NamedTuple):
+class Replies(NamedTuple):
     """The answers so far by question id, and the name of the judge who gave them."""
 
     judge: str
@@ -78,7 +78,7 @@ class Plan:
         now: datetime,
         *,
         held: Collection[str] = (),
-        verdicts: Verdicts | None = None,
+        replies: Replies | None = None,
     ) -> None:
         self.start = snapshot
         """The store before any step."""
@@ -96,9 +96,9 @@ class Plan:
         self.findings: list[Finding] = []
         self.answered: set[str] = set()
         """The ids of the answers that met their question, rejected ones too."""
-        self.judge = verdicts.judge if verdicts else None
+        self.judge = replies.judge if replies else None
         """None under the `rules` judge, which answers nothing."""
-        self._answers = verdicts.answers if verdicts else {}
+        self._answers = replies.answers if replies else {}
 
     @property
     def judged(self) -> list[tuple[str, str]]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
+from memgit.formats.blocks import Dialect
 from memgit.formats.refs import Ref
 from memgit.formats.text import count_lines, is_unreadable
 from memgit.gate.waivers import Waivers
@@ -47,7 +48,7 @@ def _cannot_tell(snapshot: Snapshot, ref: Ref) -> None:
 
 @dataclass(frozen=True, eq=False)
 class Changeset:
-    """A change to judge. `paths` are the memory files that differ between `before` and `after`."""
+    """A change to check. `paths` are the memory files that differ between `before` and `after`."""
 
     before: Snapshot
     after: Snapshot
@@ -90,6 +91,15 @@ class Changeset:
     def having(self, *roles: Role) -> list[str]:
         """Return the changed files that have one of `roles`."""
         return [path for path in self.paths if self.after.role(path) in roles]
+
+    def paths_read_as_memory(self) -> list[str]:
+        """Return the changed files, less a skill's scripts and data."""
+        paths = []
+        for path in self.paths:
+            rule = self.after.rule(path)
+            if rule and not (rule.role is Role.SKILL and rule.dialect is Dialect.OPAQUE):
+                paths.append(path)
+        return paths
 
     def touches(self, *roles: Role) -> bool:
         return bool(self.having(*roles))

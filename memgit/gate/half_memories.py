@@ -8,7 +8,7 @@ from functools import cached_property
 
 from memgit.formats.descriptions import is_description
 from memgit.formats.listings import without_listing
-from memgit.gate.rules.duplicates import CHECK_FIX
+from memgit.gate.restoring import CHECK_FIX
 from memgit.gate.rules.orphans import orphan_topics
 from memgit.messages import quoted
 from memgit.model import Entry, Finding

@@ -1,4 +1,4 @@
-"""The commands that bring back what a change lost, without losing what was written since."""
+"""The commands that mend a fault or bring back what a change lost, without losing what was written since."""
 
 from collections.abc import Sequence
 
@@ -8,6 +8,7 @@ from memgit.remedies import Command, Remedy
 from memgit.secrets import find_secrets
 from memgit.store.snapshot import Snapshot
 
+CHECK_FIX = Command("memgit", "check", "--fix")
 CHECK_RESTORE = Command("memgit", "check", "--restore")
 
 

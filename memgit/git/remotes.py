@@ -7,6 +7,10 @@ from memgit.git.changes import merge_base
 from memgit.git.repo import Repo, run_git
 from memgit.remedies import Command, Remedy
 
+# Only the one ref is to move, whatever the user's settings would add to a fetch or a push.
+FETCH_OPTIONS = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc")
+PUSH_OPTIONS = ("--quiet", "--no-follow-tags", "--recurse-submodules=no")
+
 
 class Upstream(NamedTuple):
     """A branch on a remote. It prints as `origin/main`."""
@@ -74,9 +78,8 @@ def _refuse_side_branch(repo: Repo, branch: str, upstream: Upstream) -> None:
 
 def fetch(repo: Repo, upstream: Upstream, *options: str) -> str | None:
     """Update the remote-tracking branch and return its commit, or None if the remote has no such branch."""
-    quiet = ["--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc"]
     refspec = f"+refs/heads/{upstream.branch}:{upstream.tracking_ref}"
-    done = run_git(repo.top, repo.env, ["fetch", *quiet, *options, "--", upstream.remote, refspec])
+    done = run_git(repo.top, repo.env, ["fetch", *FETCH_OPTIONS, *options, "--", upstream.remote, refspec])
     if done.returncode == 0:
         return repo.commit_id(upstream.tracking_ref)
     if b"couldn't find remote ref" in done.stderr:
@@ -87,9 +90,8 @@ def fetch(repo: Repo, upstream: Upstream, *options: str) -> str | None:
 
 def push(repo: Repo, upstream: Upstream, commit: str) -> str | None:
     """Push that one commit and what leads to it, never by force. Return git's complaint if it fails."""
-    options = ["--quiet", "--no-follow-tags", "--recurse-submodules=no"]
     refspec = f"{commit}:refs/heads/{upstream.branch}"
-    done = run_git(repo.top, repo.env, ["push", *options, "--", upstream.remote, refspec])
+    done = run_git(repo.top, repo.env, ["push", *PUSH_OPTIONS, "--", upstream.remote, refspec])
     return _complaint(done.stderr) if done.returncode else None
 
 

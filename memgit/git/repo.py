@@ -280,9 +280,7 @@ class Repo:
         """Return pathspecs that cover a layout's globs. Git's slower matching is for those without a folder."""
         pathspecs = []
         for glob in globs:
-            if glob.startswith("**/"):
-                pathspecs.append(self.glob_pathspec(glob, "glob,icase"))
-            elif "/" in glob:
+            if "/" in glob and not glob.startswith("**/"):
                 top_folder = glob.partition("/")[0]
                 pathspecs += self.literal(["." if "*" in top_folder else top_folder])
             else:

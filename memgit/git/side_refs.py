@@ -11,6 +11,7 @@ from datetime import datetime
 from pathlib import Path
 
 from memgit.git.objects import FILE_MODE, write_commit
+from memgit.git.remotes import FETCH_OPTIONS, PUSH_OPTIONS
 from memgit.git.repo import Repo, split_records
 
 
@@ -32,8 +33,7 @@ class SideRef:
         self._blobs = {}
         if not self._tip:
             return {}
-        options = ["--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc"]
-        self._repo.run("fetch", *options, "--no-write-commit-graph", "--", self._fetch_url, self._name)
+        self._repo.run("fetch", *FETCH_OPTIONS, "--no-write-commit-graph", "--", self._fetch_url, self._name)
         small = {}
         for record in split_records(self._repo.text("ls-tree", "-l", "-z", self._tip)):
             details, _, name = record.partition("\t")
@@ -52,9 +52,8 @@ class SideRef:
         listing = "".join(f"{FILE_MODE} blob {object_id}\t{name}\0" for name, object_id in blobs.items())
         tree = self._repo.text("mktree", "-z", stdin=os.fsencode(listing))
         commit = write_commit(self._repo, tree, [], f"{self._name}\n", when)
-        options = ["--quiet", "--no-follow-tags", "--recurse-submodules=no"]
         lease = f"--force-with-lease={self._name}:{self._tip}"
-        self._repo.run("push", *options, lease, "--", self._push_url, f"{commit}:{self._name}")
+        self._repo.run("push", *PUSH_OPTIONS, lease, "--", self._push_url, f"{commit}:{self._name}")
 
     def _find_tip(self) -> str:
         for line in self._repo.text("ls-remote", "--", self._fetch_url, self._name).split("\n"):

@@ -21,8 +21,8 @@ from memgit.errors import MemgitError
 from memgit.gate.changeset import Violation
 from memgit.gate.levels import read_levels
 from memgit.gate.registry import LOSS_CODES
-from memgit.gate.restoring import CHECK_RESTORE
-from memgit.gate.rules.duplicates import CHECK_FIX, repeated_entries, repeated_headings
+from memgit.gate.restoring import CHECK_FIX, CHECK_RESTORE
+from memgit.gate.rules.duplicates import repeated_entries, repeated_headings
 from memgit.gate.rules.orphans import orphan_topics
 from memgit.messages import quoted
 from memgit.model import Entry, Finding

@@ -151,6 +151,10 @@ def link_target(root: Path, path: str) -> str | None:
     return real.relative_to(root).as_posix() if root in real.parents else None
 
 
+UNLINK_ADVICE = "put the real file here, and link to it from the other place"
+"""For a memory file that `is_linked`, whose changes git would not see."""
+
+
 def is_linked(root: Path, path: str) -> bool:
     """Whether `path` is a symlink, or lies behind one."""
     return os.path.realpath(root / path) != str(root / path)

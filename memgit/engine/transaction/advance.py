@@ -16,7 +16,7 @@ from memgit.git.objects import SUBMODULE_MODE, TreeBuilder, read_checked_out
 from memgit.git.repo import Repo
 from memgit.git.status import Dirty, read_status
 from memgit.messages import listing
-from memgit.store.files import is_linked, read_file
+from memgit.store.files import UNLINK_ADVICE, is_linked, read_file
 from memgit.store.layouts import Layout, Role
 
 
@@ -84,8 +84,7 @@ def _plan_swap(
 ) -> Swap | None:
     """Return the swap that brings one memory file to its new version, or None to leave it to git."""
     if is_linked(repo.root, path):
-        fix = "put the real file here, and link to it from the other place"
-        raise RefusedError("symlink", f"{path} is a symlink or lies behind one; nothing was merged", fix)
+        raise RefusedError("symlink", f"{path} is a symlink or lies behind one; nothing was merged", UNLINK_ADVICE)
     old, new = change
     is_untracked = on_disk is not None and old is None
     before = on_disk

@@ -13,7 +13,7 @@ from memgit.git.objects import LINK_MODE, Leaf, TreeBuilder, write_blobs
 from memgit.git.repo import Repo
 from memgit.git.status import TreeStatus
 from memgit.remedies import Command, Remedy
-from memgit.store.files import is_linked
+from memgit.store.files import UNLINK_ADVICE, is_linked
 from memgit.store.layouts import Role
 from memgit.store.snapshot import Snapshot
 
@@ -116,7 +116,7 @@ class _Paths:
         is_link_meant = path in self._links
         if is_linked(root, posixpath.dirname(path) if is_link_meant else path):
             message = f"{path} is a symlink or lies behind one, so git would not see the change; nothing changed"
-            raise RefusedError("symlink", message, "put the real file here, and link to it from the other place")
+            raise RefusedError("symlink", message, UNLINK_ADVICE)
         if (root / path).is_dir() and not (root / path).is_symlink():
             raise RefusedError("not-a-file", f"{path} is a folder; nothing changed", "move it out of the way")
         # A file that is tracked, clean and absent is left out by a sparse checkout.

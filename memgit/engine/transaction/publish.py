@@ -43,13 +43,12 @@ from memgit.git.objects import TreeBuilder
 from memgit.git.repo import Repo
 from memgit.git.status import TreeStatus
 from memgit.git.unfinished import require_no_operation
-from memgit.messages import listing
+from memgit.messages import first_few, listing
 from memgit.model import Finding
 from memgit.store.layouts import Layout
 from memgit.store.snapshot import Snapshot
 
 _REF_ATTEMPTS = 20
-_MAX_NAMED_FILES = 5
 _LOOK_AT_KEPT = "look at them before you run the command again; `git status` and `git log -p` show what is there"
 
 _exclusive: ContextVar["Transaction | None"] = ContextVar("exclusive", default=None)
@@ -304,10 +303,7 @@ class Transaction:
 def _tell_of_roll_back(journal: Journal, kept: Sequence[str]) -> Finding:
     if not kept:
         return _tell_of_recovery(journal, "taken back")
-    names = ", ".join(kept[:_MAX_NAMED_FILES])
-    if len(kept) > _MAX_NAMED_FILES:
-        names += f" and {len(kept) - _MAX_NAMED_FILES} more"
-    ending = f"left unfinished: a later commit or edit built on it, so its changes stay in {names}"
+    ending = f"left unfinished: a later commit or edit built on it, so its changes stay in {first_few(kept)}"
     return replace(_tell_of_recovery(journal, ending), level="warning", fix=_LOOK_AT_KEPT)
 
 

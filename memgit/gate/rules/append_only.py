@@ -28,9 +28,8 @@ def check_deleted_logs(changeset: Changeset) -> Iterator[Finding]:
     for path in changeset.having(Role.LOG, Role.ARCHIVE):
         if changeset.after.read(path) is None and (lost := lost_lines(changeset, path)):
             message = f"the log was deleted, and no archive has its {counted(lost.total(), 'line')}"
-            yield Finding(
-                "log-deleted", "error", path, None, message, restore_remedy(changeset, [path]), key=tuple(lost)
-            )
+            fix = restore_remedy(changeset, [path])
+            yield Finding("log-deleted", "error", path, None, message, fix, key=tuple(lost))
 
 
 def check_rewritten_logs(changeset: Changeset) -> Iterator[Finding]:

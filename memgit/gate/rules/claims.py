@@ -42,9 +42,8 @@ def check_retractions(changeset: Changeset) -> Iterable[Finding]:
     retractions = read_retractions(changeset.after) if changeset.paths else []
     if not retractions:
         return ()
-    written = [
-        delta for delta in changeset.deltas if delta.new and changeset.after.role(delta.new.path) in LISTED_ROLES
-    ]
+    listed = set(changeset.having(*LISTED_ROLES))
+    written = [delta for delta in changeset.deltas if delta.new and delta.new.path in listed]
     new_wordings = [delta.entry for delta in written]
     old_wordings = [delta.old for delta in written if delta.old]
     return only_new(_find_retracted(new_wordings, retractions), lambda: _find_retracted(old_wordings, retractions))

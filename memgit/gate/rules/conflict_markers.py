@@ -2,11 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 
-from memgit.formats.blocks import Dialect
 from memgit.gate.changeset import Changeset
 from memgit.model import Finding
 from memgit.patterns import lazy_pattern
-from memgit.store.layouts import Role
 from memgit.store.snapshot import Snapshot
 
 _MARKER = lazy_pattern(r"(?:<{7}|\|{7}|>{7})(?: .*)?|={7}")
@@ -14,7 +12,8 @@ _FENCE = lazy_pattern(r"```|~~~")
 
 
 def check_conflict_markers(changeset: Changeset) -> Iterator[Finding]:
-    return changeset.newly_found(lambda snapshot: _find_conflicts(snapshot, changeset.paths))
+    paths = changeset.paths_read_as_memory()
+    return changeset.newly_found(lambda snapshot: _find_conflicts(snapshot, paths))
 
 
 def marker_lines(text: str) -> list[tuple[int, str]]:
@@ -29,10 +28,6 @@ def _find_conflicts(snapshot: Snapshot, paths: Iterable[str]) -> Iterator[Findin
     message = "a conflict marker was left here, and an agent would read both sides as memory"
     fix = "keep the lines that are true, and delete the <<<<<<<, ======= and >>>>>>> lines"
     for path in paths:
-        rule = snapshot.rule(path)
-        # A skill's scripts and data are not read as memory.
-        if rule is None or (rule.role is Role.SKILL and rule.dialect is Dialect.OPAQUE):
-            continue
         for number, marker in _first_markers(snapshot.text(path)):
             yield Finding("conflict-marker", "error", path, number, message, fix, key=(marker,))
 

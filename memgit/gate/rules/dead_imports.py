@@ -22,12 +22,11 @@ def check_imports(changeset: Changeset) -> Iterator[Finding]:
     trees = changeset.trees
     if trees is None:
         return iter(())
-    paths = (
-        changeset.after.paths(Role.INSTRUCTIONS) if trees.may_have_deletions else changeset.having(Role.INSTRUCTIONS)
-    )
+    changed = changeset.having(Role.INSTRUCTIONS)
+    paths = changeset.after.paths(Role.INSTRUCTIONS) if trees.may_have_deletions else changed
     dead = list(_find_dead(changeset.after, paths, trees.prefix, trees.has))
     # Counted over all these files at once, so that a dead link may move with its entry.
-    earlier_paths = sorted({finding.path or "" for finding in dead}.union(changeset.having(Role.INSTRUCTIONS)))
+    earlier_paths = sorted({finding.path or "" for finding in dead}.union(changed))
     return only_new(dead, lambda: _find_dead(changeset.before, earlier_paths, trees.prefix, trees.had))
 
 

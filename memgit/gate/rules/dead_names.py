@@ -96,12 +96,5 @@ def _line_of(text: str, name: str) -> int:
 
 def _describe(path: str, line: int, name: str, spelled: str) -> Finding:
     message = f"this points at {spelled}, and no memory file has that name"
-    return Finding(
-        "dead-pointer",
-        "warning",
-        path,
-        line,
-        message,
-        "correct the name, write that note, or remove the link",
-        key=(name,),
-    )
+    fix = "correct the name, write that note, or remove the link"
+    return Finding("dead-pointer", "warning", path, line, message, fix, key=(name,))

@@ -7,6 +7,7 @@ from memgit.formats.comments import is_superseded
 from memgit.formats.document import Document
 from memgit.formats.entries import read_stamp
 from memgit.gate.changeset import Changeset
+from memgit.gate.restoring import CHECK_FIX
 from memgit.gate.rules.host_front_matter import is_marked_read_only
 from memgit.messages import quoted
 from memgit.model import Entry, Finding, Kind
@@ -14,8 +15,6 @@ from memgit.remedies import Command, Remedy
 from memgit.store.identity import words_of
 from memgit.store.layouts import TIDY_ROLES, Role
 from memgit.store.snapshot import Snapshot
-
-CHECK_FIX = Command("memgit", "check", "--fix")
 
 _MIN_WORDS_ACROSS_SECTIONS = 4
 """A shorter entry, such as "None", may stand under every heading."""

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from memgit.formats.front_matter import front_matter_of, read_fields
 from memgit.gate.changeset import Changeset
-from memgit.gate.rules.duplicates import CHECK_FIX
+from memgit.gate.restoring import CHECK_FIX
 from memgit.model import Finding
 from memgit.remedies import Remedy
 from memgit.store.layouts import Role

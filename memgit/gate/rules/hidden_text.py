@@ -2,25 +2,20 @@
 
 from collections.abc import Iterable, Iterator
 
-from memgit.formats.blocks import Dialect
 from memgit.gate.changeset import Changeset
 from memgit.messages import counted
 from memgit.model import Finding
-from memgit.store.layouts import Role
 from memgit.store.snapshot import Snapshot
 from memgit.text.invisible import find_invisible
 
 
 def check_hidden_text(changeset: Changeset) -> Iterator[Finding]:
-    return changeset.newly_found(lambda snapshot: _find_hidden_text(snapshot, changeset.paths))
+    paths = changeset.paths_read_as_memory()
+    return changeset.newly_found(lambda snapshot: _find_hidden_text(snapshot, paths))
 
 
 def _find_hidden_text(snapshot: Snapshot, paths: Iterable[str]) -> Iterator[Finding]:
     for path in paths:
-        rule = snapshot.rule(path)
-        # A skill's scripts and data are not read as memory.
-        if rule is None or (rule.role is Role.SKILL and rule.dialect is Dialect.OPAQUE):
-            continue
         text = snapshot.text(path)
         if not any(find_invisible(text)):
             continue

@@ -8,7 +8,7 @@ from dataclasses import replace
 from memgit.formats.entries import is_protected
 from memgit.gate.changeset import Changeset
 from memgit.gate.restoring import restore_remedy
-from memgit.messages import quoted
+from memgit.messages import first_few, quoted
 from memgit.model import Entry, Finding
 from memgit.patterns import lazy_pattern
 from memgit.secrets import find_secrets
@@ -20,7 +20,6 @@ from memgit.text.tokens import terms
 _FOLDER_ROLES = (Role.TOPIC, Role.RECALL, Role.SKILL)
 _PROTECTED_LABEL = lazy_pattern(r"\[(?:rule|meta)", re.IGNORECASE)
 _HIDES_LINES = lazy_pattern(r"<!--|```|~~~|^(?:---|===)")
-_MAX_NAMED = 5
 # A word that more entries of a file have tells none of them apart.
 _MAX_ENTRIES_WITH_OWN_TERM = 2
 _MIN_MERGED_SHARE = 2 / 3
@@ -89,7 +88,7 @@ def lost_paths(changeset: Changeset, finding: Finding) -> list[str]:
 
 def name_entries(entries: Sequence[Entry]) -> str:
     """Quote the first few."""
-    return _first_few([quoted(entry.text, 40) for entry in entries])
+    return first_few([quoted(entry.text, 40) for entry in entries])
 
 
 def has_excused_losses(changeset: Changeset, paths: Collection[str]) -> bool:
@@ -137,7 +136,7 @@ def _check_folders(changeset: Changeset) -> Iterator[Finding]:
     for role, deleted in _lost_files(changeset).items():
         total = len(changeset.before.paths(role))
         if is_mass_loss(changeset.after.settings.gate, len(deleted), total):
-            message = f"{len(deleted)} of {total} {role} files were deleted: {_first_few(deleted)}"
+            message = f"{len(deleted)} of {total} {role} files were deleted: {first_few(deleted)}"
             fix = restore_remedy(changeset, deleted)
             yield Finding("mass-loss", "error", _folder(changeset, role), None, message, fix, key=tuple(deleted))
 
@@ -199,8 +198,3 @@ def _squeezed(text: str) -> str:
 
 def _folder(changeset: Changeset, role: Role) -> str:
     return (changeset.after.layout.folder_of(role) or "").rstrip("/") or "."
-
-
-def _first_few(names: Sequence[str]) -> str:
-    listed = ", ".join(names[:_MAX_NAMED])
-    return f"{listed} and {len(names) - _MAX_NAMED} more" if len(names) > _MAX_NAMED else listed

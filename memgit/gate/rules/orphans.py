@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 from memgit.formats.pointers import find_wiki_links
 from memgit.gate.changeset import Changeset
-from memgit.gate.rules.duplicates import CHECK_FIX
+from memgit.gate.restoring import CHECK_FIX
 from memgit.model import Finding
 from memgit.patterns import lazy_pattern
 from memgit.remedies import Remedy
