@@ -43,6 +43,7 @@ def test_each_limit_that_is_broken_is_named_once(aeon):
         ("warning", "budget", f"{MEMORY} has a line over the limit of 300 characters"),
         ("note", "budget", f"{MEMORY} is over its limit of 50 lines"),
     ]
+    assert aeon.json("report")["summary"][0]["next"] == "Shorten or split line 10."
 
 
 def test_entries_that_the_host_cuts_off_are_an_error(box):
