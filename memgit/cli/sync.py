@@ -16,7 +16,8 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
     "--keep",
     metavar="SIDE",
     multiple=True,
-    help="Settle a conflict: local, remote or both, with :PATH for one file; or the id of the entry to keep.",
+    help="Settle a conflict: local, remote or both, with :PATH or :ID for one file or entry; or the id of the entry "
+    "to keep. It may be repeated.",
 )
 @click.option("--include-unrelated", is_flag=True, help="Also rebase and push commits that change other files.")
 @click.option("--no-push", is_flag=True, help="Only bring the remote's changes in.")

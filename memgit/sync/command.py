@@ -31,10 +31,10 @@ from memgit.store.layouts import CONFIG_PATH
 from memgit.store.retractions import read_retractions
 from memgit.store.settings import read_settings
 from memgit.store.snapshot import Snapshot
-from memgit.sync.conflict_policy import read_wishes
 from memgit.sync.excerpts import share_excerpts
 from memgit.sync.fork import Fork
 from memgit.sync.joining import Joined, Signature, join
+from memgit.sync.options import SyncOptions, read_wishes
 from memgit.sync.outgoing import Outgoing
 from memgit.sync.unrelated_histories import UNRELATED_HISTORIES, warn_of_unrelated_histories
 
@@ -73,30 +73,21 @@ def sync(
     dry_run: bool,
 ) -> SyncResult:
     """Capture, fetch, merge and push. A stop leaves the capture, and a failed push leaves the merge too."""
-    return _Sync(workspace, remote, keep, include_unrelated=include_unrelated, pushes=push, dry_run=dry_run).run()
+    options = SyncOptions(remote, read_wishes(keep), include_unrelated, push, dry_run)
+    return _Sync(workspace, options).run()
 
 
 class _Sync:
-    def __init__(
-        self,
-        workspace: Workspace,
-        remote: str | None,
-        keep: Sequence[str],
-        *,
-        include_unrelated: bool,
-        pushes: bool,
-        dry_run: bool,
-    ) -> None:
-        self._wishes = read_wishes(keep)
+    def __init__(self, workspace: Workspace, options: SyncOptions) -> None:
+        self._options = options
         self._workspace = workspace
         self._repo = workspace.require_repo()
         require_settled(self._repo)
-        self._upstream = remotes.find_upstream(self._repo, remote, pushes=pushes)
-        self._include_unrelated = include_unrelated
-        self._pushes = pushes
-        self._dry_run = dry_run
+        self._upstream = remotes.find_upstream(self._repo, options.remote, pushes=options.pushes)
+        self._pushes = options.pushes
+        self._dry_run = options.dry_run
         self._keeps_git_out = False
-        self._result = empty_outcome(workspace.new_run_id(), dry_run).extended(
+        self._result = empty_outcome(workspace.new_run_id(), options.dry_run).extended(
             SyncResult, remote=self._upstream.remote, branch=self._upstream.branch, pulled=0, pushed=0
         )
 
@@ -222,8 +213,8 @@ class _Sync:
             return 0
         commits = list_commits(self._repo, "--ignore-missing", head, "--not", *published)
         outgoing = Outgoing(self._repo, live.layout, commits)
-        if not self._include_unrelated:
-            outgoing.refuse_unrelated()
+        if not self._options.include_unrelated:
+            outgoing.refuse_unrelated(self._options)
         if self._pushes:
             outgoing.refuse_secrets(live.allowed_secrets())
         return len(commits)
@@ -242,7 +233,7 @@ class _Sync:
         if can_fast_forward:
             joined = Joined(fork.commits.remote, stores.remote)
         else:
-            joined = join(fork, str(self._upstream), self._wishes, self._signature())
+            joined = join(fork, str(self._upstream), self._options, self._signature())
         _refuse_held(edits, stores.local, joined.store, "the merge must change this file")
         return joined
 

@@ -3,37 +3,27 @@
 Where an entry is only guessed to be a rewording, nothing but the user can make it lose.
 """
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from memgit.errors import RefusedError, UsageError
-from memgit.formats.entries import ENTRY_ID, is_protected
+from memgit.errors import RefusedError
+from memgit.formats.entries import is_protected
 from memgit.history.weighing import Side, weigh
 from memgit.merge.sides import Keep, MergeConflict, Three
 from memgit.messages import counted, safe_excerpt
 from memgit.model import Entry
-from memgit.remedies import Command, Remedy
+from memgit.remedies import Remedy
 from memgit.secrets import hide_secrets
+from memgit.sync.options import EVERY_CONFLICT, SyncOptions, Wish
 from memgit.text.relations import Relation, assess
 
 Examine = Callable[[Entry, Entry], tuple[Side, Side]]
 """Look up the evidence for the remote and the local version of an entry."""
 
-_EVERY_CONFLICT = ""
 _FOR_DOUBT = "no commit says that it is a rewording"
 _MAX_SHOWN_CONFLICTS = 20
 _MAX_SHOWN_CHARS = 300
-
-
-class Wish(NamedTuple):
-    """One `--keep`. `target` is a path or an entry's id, or empty for every conflict.
-
-    Without a `side`, the side that has the entry `target` wins.
-    """
-
-    side: Keep | None
-    target: str
 
 
 class Settlement(NamedTuple):
@@ -64,30 +54,11 @@ class Settlement(NamedTuple):
         return None
 
 
-def read_wishes(arguments: Sequence[str]) -> list[Wish]:
-    """Parse the values of `--keep`, or raise `UsageError`."""
-    wishes = [_read_wish(argument) for argument in arguments]
-    overall_winners = {wish.side for wish in wishes if wish.target == _EVERY_CONFLICT}
-    if len(overall_winners) > 1:
-        raise UsageError("bad-keep", "two sides cannot both win every conflict", "to keep both, use `--keep both`")
-    return wishes
-
-
-def _read_wish(argument: str) -> Wish:
-    if ENTRY_ID.fullmatch(argument):
-        return Wish(None, argument)
-    side, _, target = argument.partition(":")
-    if side not in tuple(Keep):
-        hint = "give local, remote or both, perhaps with :PATH or :ID after it, or the id of the version to keep"
-        raise UsageError("bad-keep", f"{argument!r} does not name a side", hint)
-    return Wish(Keep(side), target)
-
-
 class ConflictPolicy:
     """Decides what it can and notes the rest, so that one stop shows every conflict."""
 
-    def __init__(self, wishes: Sequence[Wish], examine: Examine) -> None:
-        self._wishes = wishes
+    def __init__(self, options: SyncOptions, examine: Examine) -> None:
+        self._options = options
         self._examine = examine
         self._open: list[MergeConflict] = []
         self.settled: list[Settlement] = []
@@ -98,7 +69,7 @@ class ConflictPolicy:
             self._by_wish(conflict, _ids_in(conflict))
             or self._without_asking(conflict)
             or self._by_wish(conflict, [conflict.path])
-            or self._by_wish(conflict, [_EVERY_CONFLICT])
+            or self._by_wish(conflict, [EVERY_CONFLICT])
         )
         if settlement is None:
             self._open.append(conflict)
@@ -118,7 +89,7 @@ class ConflictPolicy:
         raise RefusedError("conflict", "\n  ".join(lines), *self._hints())
 
     def _by_wish(self, conflict: MergeConflict, targets: Collection[str]) -> Settlement | None:
-        for wish in self._wishes:
+        for wish in self._options.wishes:
             if wish.target not in targets:
                 continue
             side = wish.side or _side_with(conflict, wish.target)
@@ -153,15 +124,15 @@ class ConflictPolicy:
         return Settlement(conflict, keep, ruling.reason)
 
     def _hints(self) -> Iterator[str]:
-        if all(conflict.can_keep_both for conflict in self._open):
-            yield "settle them all with `memgit sync --keep local`, `--keep remote` or `--keep both`"
-        else:
-            yield "settle them all with `memgit sync --keep local` or `--keep remote`"
+        keep_local = self._options.adding(Wish(Keep.LOCAL)).as_command()
+        can_keep_both = all(conflict.can_keep_both for conflict in self._open)
+        other_sides = ", `--keep remote` or `--keep both`" if can_keep_both else " or `--keep remote`"
+        yield Remedy("settle them all with ", keep_local, other_sides)
         if len(self._open) > 1:
             first = self._open[0]
             entry = first.remote_entry or first.local_entry
-            example = entry.id if entry else f"remote:{first.path}"
-            yield Remedy("or one at a time, as in ", Command("memgit", "sync", "--keep", example))
+            wish = Wish(None, entry.id) if entry else Wish(Keep.REMOTE, first.path)
+            yield Remedy("or give one --keep for each, starting as in ", self._options.adding(wish).as_command())
 
     def _describe(self, conflict: MergeConflict) -> Iterator[str]:
         if conflict.entries is None:

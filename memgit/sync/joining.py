@@ -21,8 +21,9 @@ from memgit.store.pairs import related_pairs
 from memgit.store.rivals import Rivalry
 from memgit.store.selection import has_own_id
 from memgit.store.snapshot import Snapshot
-from memgit.sync.conflict_policy import ConflictPolicy, Settlement, Wish
+from memgit.sync.conflict_policy import ConflictPolicy, Settlement
 from memgit.sync.fork import Fork, Merged
+from memgit.sync.options import SyncOptions
 from memgit.sync.replay import Replayed, replay
 from memgit.text.relations import Relation
 
@@ -44,10 +45,10 @@ class Joined(NamedTuple):
     notes: Sequence[Finding] = ()
 
 
-def join(fork: Fork, upstream: str, wishes: Sequence[Wish], signature: Signature | None) -> Joined:
+def join(fork: Fork, upstream: str, options: SyncOptions, signature: Signature | None) -> Joined:
     """Merge the tips, or refuse with every open conflict. No ref moves; without a `signature` no commit is made."""
     fork = fork.on_true_base()
-    policy = ConflictPolicy(wishes, fork.examine)
+    policy = ConflictPolicy(options, fork.examine)
     merged = fork.merge_memory(policy.decide)
     others = fork.merge_others(policy.decide)
     policy.refuse_open(upstream)

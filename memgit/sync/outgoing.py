@@ -11,7 +11,9 @@ from memgit.git.commits import Commit, FileChange, list_changes
 from memgit.git.exclusions import is_host_file
 from memgit.git.repo import Repo
 from memgit.messages import counted, listing, located, safe_excerpt
+from memgit.remedies import Remedy
 from memgit.store.layouts import Layout, Role, is_denied
+from memgit.sync.options import SyncOptions
 
 _BATCH_COMMITS = 50
 """How many commits have their files in memory at once."""
@@ -31,8 +33,8 @@ class Outgoing:
         self._commits = commits
         self._changes = _own_changes(replace(repo, prefix=""), commits)
 
-    def refuse_unrelated(self) -> None:
-        """Raise `RefusedError` if a commit is about more than memory."""
+    def refuse_unrelated(self, options: SyncOptions) -> None:
+        """Raise `RefusedError` if a commit is about more than memory, or is an empty one of the user's own."""
         rows = []
         for commit in self._commits:
             if unrelated := self._describe_unrelated(commit):
@@ -40,7 +42,8 @@ class Outgoing:
         if not rows:
             return
         headline = f"this branch has {counted(len(rows), 'unpushed commit')} with more than memory; nothing was synced"
-        hint = "push with git first, or let sync rebase and push it all with `memgit sync --include-unrelated`"
+        including = options._replace(include_unrelated=True).as_command()
+        hint = Remedy("push with git first, or let sync rebase and push it all with ", including)
         raise RefusedError("unrelated", listing(headline, rows), hint)
 
     def refuse_secrets(self, allowed: Collection[str]) -> None:
