@@ -91,7 +91,8 @@ def _with_absolute_paths(program: Program) -> Program:
     name, *arguments = program.argv
     executable = shutil.which(os.path.expanduser(name), path=program.env.get("PATH"))  # noqa: PTH111
     if executable is None:
-        raise NotFoundError("no-agent", f"{name} is not a program that can be run", "check its path and mode")
+        hint = "install it, or check its path and that it is executable"
+        raise NotFoundError("no-agent", f"{name} is not a program that can be run", hint)
     argv = [str(Path(executable).absolute())]
     argv += [_absolute_if_file(argument) for argument in arguments]
     return replace(program, argv=argv)

@@ -1,4 +1,7 @@
-"""The separate agent that reviews a whole fleet's work, and the rules that its verdict must keep."""
+"""The separate agent that reviews a whole fleet's work, and the rules that its verdict must keep.
+
+A verdict that breaks one ends the run, and nobody is corrected. What was published stays until it is undone.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import Any

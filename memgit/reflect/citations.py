@@ -44,7 +44,7 @@ def refuse_invented(
         return any(sources.find(store, KindValueRef("sha256", digest)) for store in stores)
 
     if invented := [_PREFIX + digest for digest in digests if not is_honest(digest)]:
-        message = listing("the agent cites evidence that is no L1 record and no item", invented, _MAX_NAMED_REFS)
+        message = listing("the agent cites evidence that it was never given", invented, _MAX_NAMED_REFS)
         raise RefusedError("source-missing", message)
 
 

@@ -94,7 +94,7 @@ def _check_import_options(options: Options, source_roots: Sequence[PathLike], ex
     if options.get("mode") == Mode.IMPORT:
         has_one_source = bool(source_roots) != bool(options.get("inventory"))
         if not has_one_source:
-            raise bad_usage("a migration needs either --inventory FILE or --source-root DIR")
+            raise bad_usage("claude-import needs either --inventory FILE or --source-root DIR")
     elif source_roots or expected_count is not None:
         raise bad_usage("--source-root and --expected-count are only for --mode claude-import")
 
@@ -103,7 +103,7 @@ def _require_roster_size(fleet: Fleet, expected_count: int) -> None:
     ids = [commander.id for commander in fleet.roster]
     if len(ids) != expected_count:
         message = f"the roster has {counted(len(ids), 'commander')}, not {expected_count}; nothing changed"
-        raise RefusedError("unexpected-count", message, f"it is {', '.join(ids)}")
+        raise RefusedError("unexpected-count", message, f"it lists {', '.join(ids)}")
 
 
 def _explain_refusal(attempt: Attempt, error: MemgitError) -> MemgitError:

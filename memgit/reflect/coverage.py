@@ -38,9 +38,9 @@ class Sidecar:
         unfilled = [number for number, row in enumerate(rows, 1) if not self.is_filled(row[self.field])]
         if unfilled:
             problem = f"{len(unfilled)} of {len(rows)} rows lack {self.wanted}, first row {unfilled[0]}"
-            raise RefusedError("coverage-incomplete", f"in the coverage sidecar, {problem}")
+            raise RefusedError("coverage-incomplete", f"in the agent's coverage file, {problem}")
         if attested_sha256 != sha256(data or b""):
-            raise RefusedError("wrong-digest", "the reply's sidecar_sha256 is not the digest of the coverage sidecar")
+            raise RefusedError("wrong-digest", "the reply's sidecar_sha256 is not the digest of the coverage file")
         return rows
 
     def _read_rows(self, data: bytes | None) -> list[dict[str, Any]]:
@@ -51,7 +51,7 @@ class Sidecar:
         if not isinstance(found, dict) or found.keys() != self.blank.keys():
             raise _invalid(f"must have exactly the keys {', '.join(self.blank)}")
         if found["nonce"] != self.blank["nonce"]:
-            raise RefusedError("wrong-nonce", "the coverage sidecar does not carry this run's nonce")
+            raise RefusedError("wrong-nonce", "the agent's coverage file does not carry this run's nonce")
 
         rows = []
         for key, blank_value in self.blank.items():
@@ -118,4 +118,4 @@ def _are_dispositions(labels: Any) -> bool:
 
 
 def _invalid(problem: str) -> RefusedError:
-    return RefusedError("bad-coverage", f"the coverage sidecar {problem}")
+    return RefusedError("bad-coverage", f"the agent's coverage file {problem}")

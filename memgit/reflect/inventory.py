@@ -42,7 +42,11 @@ class SourceFile:
 
 @dataclass(frozen=True)
 class SourceItem(SourceFile):
-    """A piece of `MEMORY.md`, or a whole file that it does not link. `origin` tells shape, not meaning."""
+    """A piece of `MEMORY.md`, or a whole file that it does not link. `origin` tells shape, not meaning.
+
+    It is `indexed` for a piece that links local Markdown files, `inline_only` for one that links none,
+    and `unindexed` for a file.
+    """
 
     item_id: str
     origin: str

@@ -84,7 +84,7 @@ class Launch:
 
     @contextmanager
     def supervised(self) -> Iterator[None]:
-        """Hold signals back while the fleet works. If one stops it, name the runs that were published."""
+        """Hold signals back while the fleet works. If one stops it, name the published runs, and write no report."""
         with self._supervisor:
             head_at_start = self._read_head()
             try:

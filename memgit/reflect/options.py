@@ -18,8 +18,11 @@ _MAX_DAYS = 100_000
 
 class Mode(StrEnum):
     OBSERVER = "observer"
+    """Only reports, and so needs no repository and no audit."""
     REFLECTOR = "reflector"
+    """Rewrites L2 and L3, and changes L1 only as `retention` allows."""
     IMPORT = "claude-import"
+    """Rewrites L2 and L3 from a corpus of Claude's memory. It ignores `since`, as every item has to be weighed."""
 
     @property
     def writable_tiers(self) -> tuple[str, ...]:

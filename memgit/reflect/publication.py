@@ -1,4 +1,15 @@
-"""The job that turns a verified attempt into one commit."""
+"""The job that turns a verified attempt into one commit.
+
+Besides the usual trailers, the commit has:
+
+    Memory-Commander   the commander's id
+    Memory-Judge       the agent, such as `codex:MODEL`
+    Memory-Source      the tags of new entries, and last the digest of the L1 or the inventory that the agent read,
+                       by which an entry that cites nothing is traced
+    Memory-Retention   for each record that left L1, `expired:ID`, `merged:ID:NEW_ID` or `rule:ID:PATH`
+    Memory-Imported    `ID:FIRST-LAST:DIGEST:PATH` for the lines of each item that was cited, or labelled L2 or L3
+    Memory-Fleet       with `--all`, the run of the whole fleet, which `undo` takes too
+"""
 
 import os
 from collections.abc import Collection, Iterator, Sequence
@@ -43,7 +54,7 @@ def plan_publication(
     end = start.with_files(writes)
     if brief.mode is Mode.REFLECTOR:
         _report_odd_lines(plan, commander.path_of("l1"), attempt.after["l1"])
-    refuse_errors(_judge_prose(start, end, attempt, original, brief))
+    refuse_errors(_check_prose(start, end, attempt, original, brief))
 
     deltas = diff_snapshots(start, end, writes)
     evidence = _name_evidence(attempt, brief)
@@ -60,7 +71,7 @@ def plan_publication(
         # A reader tells an import's inventory by its coming last.
         sources=[*cited, evidence],
         trailers=_list_trailers(attempt, brief, digests),
-        # Loss has been judged above, from the original.
+        # Loss has been checked above, from the original.
         waives=["mass-loss"],
     )
 
@@ -74,7 +85,7 @@ def _require_unchanged(snapshot: Snapshot, commander: Commander, live: Memory) -
         raise live_changed(changed)
 
 
-def _judge_prose(start: Snapshot, end: Snapshot, attempt: Attempt, original: Memory, brief: Brief) -> Iterator[Finding]:
+def _check_prose(start: Snapshot, end: Snapshot, attempt: Attempt, original: Memory, brief: Brief) -> Iterator[Finding]:
     """Hold L2 and L3 to what `check` asks of any outside edit. L1 has been held to its declared retention."""
     originals = {}
     for tier in ("l2", "l3"):
@@ -102,7 +113,9 @@ def _report_odd_lines(plan: Plan, path: str, l1: bytes) -> None:
     """Warn of lines that HappyHerd's own cleanup refuses. Here they stay, so that one cannot block every cleanup."""
     records = read_records(l1)
     if untiered := [record.number for record in records if not record.tier]:
-        message = f"no record with a tier is on {counted(len(untiered), 'line')}, which cannot be merged or expire"
+        message = (
+            f"there is no record with a tier on {counted(len(untiered), 'line')}; such lines never merge or expire"
+        )
         fix = "L1 has one JSON object on each line, in UTF-8, with a tier of high, medium or low"
         plan.report("untiered", message, path=path, line=untiered[0], fix=fix)
     if repeats := _find_repeats(records):

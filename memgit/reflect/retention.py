@@ -113,7 +113,7 @@ class _Retention:
         for merge in self._merges:
             result_id = merge["result_sha256"]
             if result_id in self._old or copies[result_id] != 1:
-                raise _refused(f"the merged record {_short(result_id)} must be new, and in the staged L1 once")
+                raise _refused(f"the merged record {_short(result_id)} must be new, and stand in the agent's L1 once")
             result = self._new[result_id]
             sources = [self._old[record_id] for record_id in merge["source_sha256"]]
             if not _has_merged_fields(result, sources) or not _is_plain_json_line(result):

@@ -63,7 +63,11 @@ class Commander:
 
 @dataclass(frozen=True)
 class Registry:
-    """The folders under `commanders/`, or what `command` lists. `only` narrows either to one id."""
+    """The folders under `commanders/`, or what `command` lists. `only` narrows either to one id.
+
+    A command, such as `happy commander list --json`, prints `{"commanders": [{"id", "name", "commanderPath"}]}`.
+    Only `id` is required.
+    """
 
     home: Path
     env: Mapping[str, str]

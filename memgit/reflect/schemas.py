@@ -142,7 +142,11 @@ def audit_schema(commander_ids: Sequence[str], nonce: str, item_count: int, snap
 
 
 def load_extra_schema(file: Path) -> Schema:
-    """Read the caller's schema for the fields that a worker's reply must have besides ours."""
+    """Read the caller's schema for the fields that a worker's reply must have besides ours.
+
+    They go under `extra`, and from there into the report. Codex takes only a schema that requires every property
+    and allows no other.
+    """
     from jsonschema import Draft202012Validator, SchemaError
 
     try:

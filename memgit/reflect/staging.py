@@ -104,7 +104,7 @@ def as_json(value: Mapping[str, Any] | list[Any]) -> bytes:
 
 
 def staging_failed(error: OSError) -> MemgitError:
-    return io_failure(error, "the staging folder")
+    return io_failure(error, "the agent's temporary folder")
 
 
 def _refusal(code: str, headline: str, paths: list[str]) -> RefusedError:

@@ -123,7 +123,7 @@ def _list_remarks(fleet: Fleet, stopped_by: MemgitError | None) -> tuple[Finding
         if attempt.error and attempt.error is not stopped_by:
             remarks.append(_as_finding(attempt.commander.id, attempt.error))
     if stopped_by:
-        remarks.append(_as_finding("the fleet stopped", stopped_by))
+        remarks.append(_as_finding("the run stopped", stopped_by))
     return tuple(dict.fromkeys(remarks))
 
 

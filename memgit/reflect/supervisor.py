@@ -3,6 +3,8 @@
 Each agent runs in a thread that owns its process group and its staging folder. Python runs signal
 handlers in the main thread only, so no number of signals can cut a thread's clean-up short. A
 signal is held back until the threads have ended, and then delivered to whoever handled it before.
+
+SIGKILL cannot be handled: the agents then run on, and their folders stay in the temporary directory.
 """
 
 import signal

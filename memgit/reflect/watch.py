@@ -77,7 +77,8 @@ class Watch:
     def _require_same_commanders(self, roster: Sequence[Commander]) -> None:
         replaced = [frozen.id for frozen, current in zip(self.roster, roster, strict=True) if frozen != current]
         if replaced:
-            raise RefusedError("roster-changed", listing("renamed or replaced during the run", replaced), _HINT)
+            message = listing("commanders were renamed or replaced during the run", replaced)
+            raise RefusedError("roster-changed", message, _HINT)
 
 
 def live_changed(paths: list[str], *hints: str) -> RefusedError:

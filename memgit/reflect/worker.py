@@ -189,7 +189,7 @@ class _Worker:
             after = staged[tier]
             if after == before:
                 continue
-            what = f"the staged {TIERS[tier]}"
+            what = f"the agent's copy of {TIERS[tier]}"
             refuse_secret(_text_to_scan(tier, after), what, self._brief.allowed_secrets, _text_to_scan(tier, before))
             if _is_utf8(before) and not _is_utf8(after):
                 raise RefusedError("encoding", f"{what} is no longer UTF-8 text")

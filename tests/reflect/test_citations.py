@@ -130,7 +130,7 @@ def test_an_invented_digest_is_refused(herd, is_import, flags):
     herd.script({"*": f"l2 - Fridays are quiet [source: {ref_of(HIGH)}] [source: {ref_of('made up')}]\n"})
     before = herd.state()
     said = herd.refused(*herd.reflect("athena", *options, *flags))
-    assert "cites evidence that is no L1 record and no item; nothing was published" in said
+    assert "cites evidence that it was never given; nothing was published" in said
     assert ref_of("made up") in said and ref_of(HIGH) not in said
     assert herd.state() == before
 

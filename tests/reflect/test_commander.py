@@ -129,7 +129,7 @@ def test_no_change_and_a_dry_run_make_no_commit(herd):
         ("empty-row", "claude-import", "1 of 3 rows lack valid dispositions"),
         ("mixed-labels", "claude-import", "1 of 3 rows lack valid dispositions"),
         ("reordered-rows", "claude-import", "order changed"),
-        ("sidecar-nonce", "claude-import", "sidecar does not carry this run's nonce"),
+        ("sidecar-nonce", "claude-import", "coverage file does not carry this run's nonce"),
         ("sidecar-digest", "claude-import", "sidecar_sha256 is not the digest"),
         ("skipped-file", "claude-import", "examined 2 of 3 files"),
         ("crash-midway", "claude-import", "coverage-incomplete: 2 rows"),
