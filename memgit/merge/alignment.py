@@ -187,7 +187,8 @@ def _first_held(container: Node, matched_keys: Collection[Key]) -> Hashable:
     while held and container in (held.heading, held.table_header) and held.kind is not Kind.HEADING:
         if held.entry and held.key in matched_keys:
             # A row does not fit under a header with another number of columns.
-            columns = len(split_cells(container.block.raw.partition("\n")[0])) if container is held.table_header else 0
+            first_line, _, _ = container.block.raw.partition("\n")
+            columns = len(split_cells(first_line)) if container is held.table_header else 0
             return container.kind, held.key, columns
         held = held.after
     return None

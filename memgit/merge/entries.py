@@ -1,6 +1,13 @@
-"""The first half of a merge: which entries stay, in whose words, and in which file.
+"""Which entries stay, in whose words, and in which file. `documents` then lays each file out.
 
-The second half, in `documents`, lays each file out.
+An entry is its words and its place. Both sides' additions stay, and a deletion by either holds. The same words
+that both added under one heading become one entry with the tags of both; in two places they are two.
+
+    One side                          The other                   Result
+    moved it                          reworded or forgot it       the new words in the new place, or nothing
+    forgot it, and added it again     forgot or reworded it       the new one stays
+    pruned or evicted it              gave it a date or source    it stays
+    reworded it                       reworded or forgot it       a conflict
 """
 
 from collections import defaultdict
@@ -195,8 +202,10 @@ def _outlives_removal(side: _Side, remover: _Side) -> bool:
     """Whether an entry that one side removed has had a reason to stay since, which that side did not know of."""
     if remover.entry or not side.entry:
         return False
-    if side.is_learned_again or not remover.changes:
-        return side.is_learned_again
+    if side.is_learned_again:
+        return True
+    if not remover.changes:
+        return False
     removal = remover.changes[0]
     has_expired = removal.cause.op in _EXPIRING_OPS
     is_renewed = side.entry.id == removal.entry.id and side.entry.raw != removal.entry.raw and bool(side.changes)
@@ -225,7 +234,8 @@ def _choose_home(base: Entry | None, remote: _Side, local: _Side) -> tuple[_Side
         return remote, True
     for side in (remote, local):
         # What was learned anew, or only looks like the old entry and never stood in its place, does not follow it.
-        if side.is_learned_again or (set(side.guesses) - {Link.IN_PLACE} and side.may_be_other_than(base)):
+        has_stood_elsewhere = any(link is not Link.IN_PLACE for link in side.guesses)
+        if side.is_learned_again or (has_stood_elsewhere and side.may_be_other_than(base)):
             return side, True
 
     if address_of(local.entry) == address_of(base):

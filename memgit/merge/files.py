@@ -1,4 +1,12 @@
-"""Merging one file in the way that its role asks for."""
+"""Merging one file in the way that its role asks for.
+
+entries, in any dialect                     by entry, and their front matter by field
+logs                                        by section
+archives                                    by day, each as a log
+JSON state, and the skills' `.usage.json`   by key
+the queue, and other state                  as a set of lines
+settings, skills' scripts, all the rest     by line, as git does
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace

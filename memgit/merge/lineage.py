@@ -4,6 +4,10 @@ Two tips alone cannot tell an entry that was reworded from one that left while a
 commits between them can. So each entry gets a *life*, and each commit that changes it adds a *version*:
 
     Port 80 in MEMORY.md  --edit-->  Port 81 in MEMORY.md  --move-->  Port 81 in a topic  --forget-->  gone
+
+Trailers are believed: `forget` and then `add` is never a rewording, and an `edit` is one however much it changed.
+A plain commit has none, and those of a capture are memgit's own guess, so there a look-alike is only guessed to be
+a rewording. An entry that one plain commit deletes and a later one writes elsewhere is not followed.
 """
 
 import re

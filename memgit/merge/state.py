@@ -1,4 +1,7 @@
-"""Merging JSON state and sidecars by key."""
+"""Merging JSON state and sidecars by key.
+
+Lists are sets, and counts of uses add up. Of two dates the later wins, but the earlier if it marks a start.
+"""
 
 import json
 from typing import Any

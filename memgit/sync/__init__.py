@@ -1,1 +1,5 @@
-"""Merging two histories of a store by entry and by log section. Only the transaction publishes the result."""
+"""Keeping a store in step with a git remote. `command` fetches and pushes, and `joining` makes the merge.
+
+The merge is built aside, and only the transaction publishes it. So a kill leaves no rebase in progress,
+and the user's work in other files stays as it is.
+"""

@@ -72,7 +72,10 @@ def sync(
     push: bool,
     dry_run: bool,
 ) -> SyncResult:
-    """Capture, fetch, merge and push. A stop leaves the capture, and a failed push leaves the merge too."""
+    """Capture, fetch, merge and push. A stop leaves the capture, and a failed push leaves the merge too.
+
+    A dry run fetches too, and so moves the remote-tracking branch.
+    """
     options = SyncOptions(remote, read_wishes(keep), include_unrelated, push, dry_run)
     return _Sync(workspace, options).run()
 
@@ -87,6 +90,7 @@ class _Sync:
         self._pushes = options.pushes
         self._dry_run = options.dry_run
         self._keeps_git_out = False
+        """Whether a pull holds git's own locks, as it does once the user was seen to commit beside it."""
         self._result = empty_outcome(workspace.new_run_id(), options.dry_run).extended(
             SyncResult, remote=self._upstream.remote, branch=self._upstream.branch, pulled=0, pushed=0
         )
@@ -184,7 +188,7 @@ class _Sync:
         pulled = self._result.pulled + self._count_commits(remote_tip, without=head)
         self._result = replace(self._result, pulled=pulled, changes=(*self._result.changes, *joined.changes))
         self._report(warn_of_unrelated_histories(fork, self._upstream, pushes=self._pushes, dry_run=self._dry_run))
-        self._report([*joined.notes, *self._judge_incoming(fork, joined.store, live)])
+        self._report([*joined.notes, *self._check_incoming(fork, joined.store, live)])
         self._report(self._find_half_memories(fork, joined.store))
         return _Unpushed(joined.commit, outgoing_commits)
 
@@ -242,7 +246,7 @@ class _Sync:
             return None
         return Signature(self._result.run, self._workspace.actor, self._workspace.now)
 
-    def _judge_incoming(self, fork: Fork, merged: Snapshot, live: Snapshot) -> list[Finding]:
+    def _check_incoming(self, fork: Fork, merged: Snapshot, live: Snapshot) -> list[Finding]:
         """Return the violations that came with the remote's changes. They are committed already, so they only warn."""
         paths = list(memory_changes(self._repo, live.layout, fork.remote_changes))
         resolves = self._workspace.sources.resolves

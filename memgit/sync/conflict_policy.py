@@ -1,6 +1,8 @@
 """Who wins a conflict: the version the user names, then the evidence, then the side the user names.
 
-Where an entry is only guessed to be a rewording, nothing but the user can make it lose.
+The evidence is weighed as `resolve` weighs it, but without inferred origins, and never for a protected entry.
+Where an entry is only guessed to be a rewording, nothing but the user can make it lose. A conflict that stays
+open stops the sync: markers in a file would be read by an agent as memory.
 """
 
 from collections.abc import Callable, Collection, Iterator

@@ -59,11 +59,12 @@ def report_outdated(merge: EntryMerge) -> Iterator[Finding]:
         if not match.is_inferred or base is None:
             continue
         ids_now = [entry.id if entry else None for entry in (remote, local)]
-        if ids_now.count(base.id) == 1:
-            side = Keep.LOCAL if ids_now[0] == base.id else Keep.REMOTE
+        is_on_one_side = ids_now.count(base.id) == 1
+        is_kept = match in merge.kept and merge.kept[match].entry.id == base.id
+        if is_on_one_side and not is_kept:
+            side = Keep.LOCAL if remote and remote.id == base.id else Keep.REMOTE
             message = f"left out {quoted(base.text)}, which the {side} side had too, and removed or reworded"
-            if match not in merge.kept or merge.kept[match].entry.id != base.id:
-                yield _note("outdated", base, message)
+            yield _note("outdated", base, message)
 
 
 def keep_last_copies(merge: EntryMerge, store: Snapshot) -> list[Finding]:
@@ -89,8 +90,12 @@ def _keep_what_both_have(merge: EntryMerge) -> None:
     """Words that both sides have in one place stay, even if each removed the entry that the other has there."""
 
     def dropped_on(side: Keep) -> dict[Hashable, tuple[Key, Entry]]:
-        keyed = [(merge.key_of(side, life), entry) for life, (entry, _) in merge.lineage_of(side).standing.items()]
-        return {words_at_address(entry): (key, entry) for key, entry in keyed if key not in merge.kept}
+        dropped: dict[Hashable, tuple[Key, Entry]] = {}
+        for life, (entry, _) in merge.lineage_of(side).standing.items():
+            key = merge.key_of(side, life)
+            if key not in merge.kept:
+                dropped[words_at_address(entry)] = key, entry
+        return dropped
 
     dropped_locally = dropped_on(Keep.LOCAL)
     for words, (key, entry) in dropped_on(Keep.REMOTE).items():

@@ -1,4 +1,8 @@
-"""Merging the hot and topic files together, since an entry can move from one to another."""
+"""Merging the hot and topic files together, since an entry can move from one to another.
+
+So the entries of a renamed file are followed too. What the other side added to that file, or changed in its
+front matter, stays under the old name.
+"""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -33,14 +37,14 @@ class EntryFiles:
         documents = stores.map(lambda store: [store.document(path) for path in sorted(paths)])
         base = remote_tip = local_tip = Lineage.begin(documents.base)
         local_lineages = {}
-        for commit, lineage in local.trace(base, paths) if paths else ():
+        for commit, lineage in local.trace(base, paths):
             local_tip = local_lineages[commit.id] = lineage
         # In a dry run, the outside edits are in no commit.
         local_tip = local_tip.after(Cause(op="capture"), documents.local)
 
         # The remote may be far ahead, and what only it has changed needs no history. A retraction may hit anything.
         watched = None if new_retractions(stores.base, stores.local) else _changed_ids(base, local_tip)
-        for _, lineage in remote.trace(base, paths, watched) if paths else ():
+        for _, lineage in remote.trace(base, paths, watched):
             remote_tip = lineage
         remote_tip = remote_tip.after(Cause(), documents.remote)
 

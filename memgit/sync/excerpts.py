@@ -70,7 +70,8 @@ class _Exchange:
             yield Finding("excerpts-shared", "note", None, None, message)
         if self._unread:
             message = f"{remote} has {counted(self._unread, 'file')} of excerpts that this memgit cannot read"
-            fix = Remedy("upgrade memgit, or start afresh with ", Command("git", "push", remote, f":{REF}"))
+            delete = Command("git", "push", remote, f":{REF}")
+            fix = Remedy("upgrade memgit, or delete all excerpts on that remote with ", delete)
             yield Finding("excerpts-unreadable", "warning", None, None, message, fix)
 
     def _fetch(self) -> dict[str, Kept | None]:

@@ -87,8 +87,9 @@ class Fork:
         unsaved = {path for path in self.stores.local.overlay if base.role(path) in ENTRY_ROLES}
         local_paths = local.entry_paths | unsaved
         has_retractions = any(new_retractions(base, side) for side in self.stores.sides)
-        paths = local_paths | remote.entry_paths if has_retractions or (local_paths and remote.entry_paths) else set()
-        paths = {path for path in paths if self.repo.prefix + path not in self._links}
+        paths = set()
+        if has_retractions or (local_paths and remote.entry_paths):
+            paths = {path for path in local_paths | remote.entry_paths if self.repo.prefix + path not in self._links}
         return EntryFiles.trace(paths, self.stores, remote, local)
 
     @property
@@ -143,9 +144,8 @@ class Fork:
                 recorded += record.sources
                 written = commit.day
         sources = Sources(lambda _: self.timeline, str(tip))
-        return examine(
-            entry, rival, Background(recorded, written=written), partial(sources.evidence, store), self.timeline.index
-        )
+        background = Background(recorded, written=written)
+        return examine(entry, rival, background, partial(sources.evidence, store), self.timeline.index)
 
     def merge_memory(self, decide: Decide) -> Merged:
         paths = set(self.memory_among(self.remote_changes)) | set(self.memory_among(self.local_changes))

@@ -3,6 +3,9 @@
 What the store should hold comes from one merge of the two tips, so an edit that was later taken back
 disputes nothing. The local commits are then replayed on the remote's to keep their messages, and one
 last commit makes up any difference from that merge.
+
+That commit is a `resolve` if it settles conflicts, and else a `sync`. Where the local commits cannot be copied,
+it is a merge commit and there is no replay.
 """
 
 from collections.abc import Iterator, Sequence

@@ -52,7 +52,8 @@ class ForgottenMemories:
         if base is None or (remote is None) == (local is None):
             return None
         forgetter = Keep.REMOTE if remote is None else Keep.LOCAL
-        texts = Three(*(_text_of(*both, path) for both in zip(self._stores, self._memories, strict=True)))
+        versions = zip(self._stores, self._memories, strict=True)
+        texts = Three(*(_text_of(store, memories, path) for store, memories in versions))
         is_changed = texts.base not in texts.sides
         if (not is_changed and base in (remote, local)) or self._has_moved(path, forgetter):
             return None

@@ -1,8 +1,12 @@
 """The merge driver, which gives plain git the same merge of a file as `sync`.
 
-Git shows a driver one file at a time, and only one that both sides changed. So to the driver an entry that moved to
-another file was deleted, and no evidence is weighed. Git's own `merge=union` is no substitute: it brings deleted
-entries back, and drops the last line of a log section that ends as the other side's does.
+Git shows a driver one file at a time, and only one that both sides changed differently. So to the driver an entry
+that moved to another file was deleted, no evidence is weighed, and an identical `.usage.json` counts as one use.
+If the two versions are not among the file's recent commits, every change is taken as made by hand.
+
+Git takes a driver from the clone's own config, so each clone installs it, and a forge's website never runs it.
+Git's own `merge=union` is no substitute: it brings deleted entries back, and drops the last line of a log section
+that ends as the other side's does.
 """
 
 import shlex

@@ -1,4 +1,8 @@
-"""Copying the local commits onto the remote's tip, to keep their messages. None loses a conflict."""
+"""Copying the local commits onto the remote's tip, to keep their messages. None loses a conflict.
+
+A copy keeps its author and date too. A commit whose change the remote has made as well is dropped. So if one side
+wiped a file while the other forgot an entry of it, a later `check --restore` brings that entry back with the rest.
+"""
 
 import re
 from collections.abc import Collection, Mapping, Sequence

@@ -42,11 +42,13 @@ class Branch:
     def trace(
         self, base: Lineage, paths: Collection[str], watched: set[str] | None = None
     ) -> Iterator[tuple[Commit, Lineage]]:
-        """Yield each commit with the lineage of `paths` after it.
+        """Yield each commit with the lineage of `paths` after it. Without paths, yield none.
 
         A lineage costs as much as its files are long. Given the `watched` ids, it is only kept up for the
         commits that touch one of those or what came of them, and is behind after the others.
         """
+        if not paths:
+            return
         start = _Progress(base, {})
         progress = {
             parent: _Progress(base, _by_path(changes, paths)) for parent, changes in self._earlier_parents.items()

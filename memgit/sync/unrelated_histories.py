@@ -19,7 +19,8 @@ def warn_of_unrelated_histories(fork: Fork, upstream: Upstream, *, pushes: bool,
     if not ours or not theirs:
         return []
     joined = "would be joined" if dry_run else "were joined"
-    message = f"this store and {upstream} share no commit: its {counted(ours, 'entry')} and {theirs:,} there {joined}"
+    entries = f"{counted(ours, 'entry')} from here and {theirs:,} from there"
+    message = f"this store and {upstream} share no commit: {entries} {joined}"
 
     move = Command("git", "remote", "set-url", upstream.remote, "URL")
     if dry_run:
