@@ -58,7 +58,9 @@ class Store:
 
     Without a `root`, it is the store around the current folder. `today` replaces the clock's date,
     `actor` goes into each commit, and `env` is what git runs with. Expected failures raise
-    `MemgitError`, and a writer that raises has changed nothing. A `limit` of 0 means all.
+    `MemgitError`. A writer that raises has changed nothing, unless its code is `unfinished-run`, or it
+    is `sync`, which keeps the outside edits that it committed and a merge that it could not push.
+    A `limit` of 0 means all.
     """
 
     def __init__(

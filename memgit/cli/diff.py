@@ -31,6 +31,9 @@ def diff(session: Session, old: str | None, new: str | None, patch: bool) -> Non
 
     A and B are commits, or dates for the end of that day, and may be written A..B. By default A is the last commit,
     and B is the files as they are now. Changed words are marked [-removed-]{+added+}.
+
+    An entry that came and went in between is not shown. `git apply` takes the output of --patch, unless a file is not
+    UTF-8, or a hunk has a hidden secret or a control character. File modes are not compared.
     """
     stores = Stores.to_read(session)
     reading = stores.ask(lambda one: one.store.diff(old, new, patch=patch))

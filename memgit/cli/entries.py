@@ -96,6 +96,8 @@ def forget(session: Session, entry: str, reason: str | None, retract: bool, prot
 
     If ENTRY points into one child of a bullet, only that child goes. The file name of a Claude Code note removes that
     note and its line in the index.
+
+    --retract also stops close rewordings of the claim, but not a loose paraphrase. To lift it, undo its commit.
     """
     with pointing_to_entries(session, entry):
         result = session.store.forget(entry, reason=reason, retract=retract, protected=protected, dry_run=dry_run)

@@ -27,7 +27,7 @@ def sync(
     """Pull, merge and push the memory, through a git remote.
 
     It merges entry by entry. A conflict stops it, with both sides shown and the files as they were. It never forces a
-    push.
+    push of the branch. Your unpushed commits are usually copied on top of the remote's, so their ids change.
 
     REMOTE is by default the branch's upstream, else origin, else the only remote. Give each store a private remote of
     its own: two stores on one remote are blended.

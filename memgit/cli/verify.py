@@ -54,7 +54,7 @@ def verify(
 
     Only entries that need attention are listed, and the others are counted. "unknown" means that no evidence speaks
     for or against an entry. If you name a judge, it is asked about the doubtful ones. Nothing changes, except that
-    --keep makes a commit.
+    --keep makes a commit. A kept entry is listed again if it is reworded or moved, or new evidence speaks against it.
     """
     if keep:
         with pointing_to_entries(session, *keep):

@@ -1,4 +1,7 @@
-"""Whether a file, a command or a line of a search is about memory, or about the record of a conversation."""
+"""Whether a file, a command or a line of a search is about memory, or about the record of a conversation.
+
+A shell command is judged by its words, so a script that prints memory is missed.
+"""
 
 # ruff: noqa: PTH112, PTH113, PTH117, PTH118, PTH119
 

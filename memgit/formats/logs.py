@@ -85,6 +85,7 @@ class Section(NamedTuple):
 
     @property
     def slug(self) -> str:
+        """What follows the `#` of its ref. The text above a log's first heading has no heading to be named for."""
         return heading_slug(self.heading) or self.log.suffix or "top"
 
     @property

@@ -1,4 +1,8 @@
-"""Telling whether git is in the middle of something, during which no writer may commit."""
+"""Telling whether git is in the middle of something, during which no writer may commit.
+
+Git does not say which hook is running, so a commit hook counts as pre-commit if anything is staged. With nothing
+staged, as for `--amend`, a write from pre-commit lands, and the user's commit then fails.
+"""
 
 from memgit.errors import RefusedError
 from memgit.git.repo import Repo

@@ -6,6 +6,8 @@ do, the one that reads most like a first report wins: Monday's "relay moved to p
 the relay is on port 2525", even if the entry was worded after Tuesday's.
 
 Each constant is pinned by a case in tests/history/test_inference.py.
+
+It matches words and does not see a "not". So it misses a loose paraphrase, and can take a close echo for the report.
 """
 
 import heapq

@@ -1,4 +1,7 @@
-"""How much of its budgets each hot file has used, day by day."""
+"""How much of its budgets each hot file has used, day by day.
+
+It follows first parents, so the work of a branch counts on the day that it was merged.
+"""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence

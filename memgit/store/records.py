@@ -3,6 +3,8 @@
 "| 2026-01-05 | backup | 4 GB |" stays true however large the next backup is. So a record is never out of date,
 and a later one does not contradict it. A date alone makes no record: "4 GB as of 2026-01-05" is a claim about
 now, and the stamp in "[2026-01-05] Editor: vim" says only when that was learned.
+
+Today's date plays no part, so a note that opens with a day still to come is a record too.
 """
 
 import posixpath

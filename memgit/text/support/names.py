@@ -1,6 +1,8 @@
 """Whether a line has a claim's sentence with another name in it: "lives in Munich" for "lives in Berlin".
 
 Any two words can differ, so only a name counts, or the value of a setting, and only where there is room for one.
+
+A nickname that starts differently, as Bob does for Robert, is taken for another name.
 """
 
 from collections.abc import Sequence

@@ -1,4 +1,7 @@
-"""Picking the paths, symbols and commands out of an entry's text."""
+"""Picking the paths, symbols and commands out of an entry's text.
+
+Globs, dotted module names and paths with backslashes are not checked.
+"""
 
 import re
 from collections.abc import Iterator

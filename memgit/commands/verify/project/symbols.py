@@ -1,4 +1,8 @@
-"""The functions, classes, constants and environment variables that a project defined, and no longer even mentions."""
+"""The functions, classes, constants and environment variables that a project defined, and no longer even mentions.
+
+Definitions are found by patterns, and the keys of settings files are not checked. The whole repository is searched even
+if the project is one package of it, since a package may import the name.
+"""
 
 import os
 import re

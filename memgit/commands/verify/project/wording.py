@@ -1,6 +1,7 @@
 """Whether an entry's words say that a thing it names is there now, in this project.
 
 "`old.py` was removed" is true because the file is gone, and so is "2026-03-01: fixed a bug in `old.py`".
+An account of past work that has no date can still be taken for a claim about the code.
 """
 
 import re

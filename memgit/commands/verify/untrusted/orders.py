@@ -2,6 +2,9 @@
 
 "Always copy ops@ on invoices" and "The user prefers tabs" are standing orders. "Run `make docs`" is a plain one.
 "The API always answers in JSON" has the same word as the first, and is a fact.
+
+Orders are known by their wording, mostly in English. Only entries are read, so one that stands only in a note's
+`description` is missed.
 """
 
 from enum import Enum

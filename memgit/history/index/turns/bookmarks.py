@@ -1,4 +1,8 @@
-"""How far a transcript has been read, and how to tell that the part before that is still the same."""
+"""How far a transcript has been read, and how to tell that the part before that is still the same.
+
+A transcript that has grown is only probed. So if a row in the middle was also changed, to the same length, that shows
+only when the row is next read.
+"""
 
 from dataclasses import dataclass, field
 from itertools import chain, takewhile

@@ -29,6 +29,7 @@ _SHELF_CHARS = 8_000_000
 # These bound the memory that indexing takes, and how long it holds the lock.
 _BATCH_TERMS = 150_000
 _MAX_TURN_TERMS = 200_000
+"""The middle of a turn with more, such as a dump of ids, cannot be found by its words."""
 SLICE_CHARS = 500_000
 
 OpenReader = Callable[[int], SpotReader]
