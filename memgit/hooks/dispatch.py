@@ -139,7 +139,9 @@ def _serve_host(host: str, roots: Sequence[str], env: Mapping[str, str]) -> None
 
         reply = record(event, work, env)
     if loaded:
-        from memgit.hooks.brief.deadline import add_brief
+        from memgit.hooks.brief.deadline import add_brief, is_switched_off
 
-        reply = add_brief(reply, loaded, env)
+        # A project with no instruction files is not among the stores, and may still have the setting.
+        if not is_switched_off(event.cwd, env):
+            reply = add_brief(reply, loaded, env)
     tell_host(event, reply)

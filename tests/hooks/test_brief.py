@@ -104,6 +104,15 @@ def test_git_config_switches_it_off_without_a_settings_file(project):
     assert start(project).out == ""
 
 
+def test_git_config_switches_it_off_in_a_project_with_only_private_memory(project):
+    project.git("rm", "-q", "AGENTS.md")
+    project.commit(day="2026-01-03")
+    claude_memory(project, f"- {ORDER}\n")
+    assert len(told(start(project))) == 1
+    project.git("config", "memgit.brief", "false")
+    assert start(project).out == ""
+
+
 def test_the_setting_of_one_store_switches_it_off_for_the_conversation(project):
     memory = claude_memory(project, "- One\n")
     memory.write({".memgit/config.toml": 'format = 1\nlayout = "claude-code"\n[conversations]\nbrief = false\n'})

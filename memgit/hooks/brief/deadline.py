@@ -8,12 +8,18 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from memgit.hooks.remarks import Reply
-from memgit.hooks.triage import outside_git
+from memgit.hooks.triage import ask_git, outside_git
 
 DEADLINE_SECONDS = 5.0
+_SETTING = "memgit.brief"
 _LOWEST_PRIORITY = 19
 _LATE = "memory could not be checked in time, so the agent may not know of all that is wrong; `memgit verify` lists it"
 _FAILED = "memory could not be checked; `memgit verify` may say why"
+
+
+def is_switched_off(folder: str, env: Mapping[str, str]) -> bool:
+    """Whether git's settings, as seen from `folder`, ask for no brief."""
+    return os.path.isdir(folder) and ask_git(folder, env, "config", "--type=bool", _SETTING) == "false\n"  # noqa: PTH112
 
 
 def add_brief(reply: Reply, roots: Sequence[str], env: Mapping[str, str]) -> Reply:

@@ -23,13 +23,12 @@ from memgit.conversations.settings import conversation_settings
 from memgit.engine.workspace import Workspace, explains_os_errors
 from memgit.errors import MemgitError
 from memgit.history.index.location import index_folder
+from memgit.hooks.brief.deadline import is_switched_off
 from memgit.hooks.brief.wording import Wrong, write_brief
 from memgit.hooks.remarks import describe_failure
-from memgit.hooks.triage import ask_git
 from memgit.model import Entry
 from memgit.store.layouts import CONFIG_PATH
 
-_SETTING = "memgit.brief"
 _MAX_LIFE_SECONDS = 600
 
 
@@ -93,7 +92,7 @@ def _open_stores(
     """Return those that have entries, or none if any store has the brief switched off."""
     stores: dict[Path, _Opened] = {}
     for root in roots:
-        if ask_git(root, env, "config", "--type=bool", _SETTING) == "false\n":
+        if is_switched_off(root, env):
             return []
         with _noting_failure(root, problems):
             workspace = open_workspace(Store(root, env=env))
