@@ -16,7 +16,7 @@ from memgit.hooks.json_settings import are_claude_hooks_off, edit_json, has_hook
 from memgit.hooks.scripts import hooks_folder, install_script, uninstall_script
 from memgit.model import Finding
 from memgit.remedies import Command, Remedy, for_folder
-from memgit.store.claude.home import chosen_memory, claude_home
+from memgit.store.claude.home import chosen_memory, claude_home, is_claude_memory
 from memgit.store.codex_home import codex_home, codex_memories
 from memgit.store.detect import choose_layout, detect_layout, is_store
 from memgit.store.layouts import CONFIG_PATH
@@ -167,9 +167,19 @@ def _roots_to_name(host: str, request: Request) -> list[str]:
     if request.root:
         open_workspace(store).require_repo()
         return [root]
+    if _only_surrounds_private_memory(store.root, request.env):
+        return []
     if _holds_memory(store.root, request.env) and open_workspace(store).repo:
         return [root]
     return []
+
+
+def _only_surrounds_private_memory(root: Path, env: Mapping[str, str]) -> bool:
+    """Whether it is a repository such as the user's dotfiles, where Claude Code's memory is not committed unasked."""
+    if (root / CONFIG_PATH).is_file() or not root.is_dir():
+        return False
+    subfolder = choose_layout(Survey(root, env)).subfolder
+    return bool(subfolder) and is_claude_memory(str(root / subfolder), env)
 
 
 def _set_up_hermes(request: Request, done: Installation) -> None:

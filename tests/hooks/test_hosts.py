@@ -111,6 +111,14 @@ def test_memory_inside_a_dotfiles_repository_is_not_committed_unasked(home, box)
     assert dotfiles.head == "" and not (memory.root / ".git").exists()
 
 
+def test_installing_from_the_top_of_the_dotfiles_does_not_name_them_to_the_hooks(home):
+    dotfiles = Sandbox(home)
+    dotfiles.git("init", "-q")
+    dotfiles.write({".claude/projects/-work/memory/MEMORY.md": "- One\n"})
+    assert dotfiles.json("hook", "install", "claude-code")["stores"] == []
+    assert "--root" not in (home / ".claude/settings.json").read_text()
+
+
 def test_a_projects_store_is_committed_only_once_it_is_named(aeon, home):
     aeon.append(MEMORY, "- Staging uses port 8443\n")
     wrote(aeon, MEMORY, cwd=aeon.root)
