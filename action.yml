@@ -1,12 +1,17 @@
 name: memgit flush
 description: Flush an agent's Markdown memory, and push the result even if other jobs are writing to it.
 
+# The job needs Python 3.11 or newer as `python3`, a checked-out branch, and `contents: write`.
+# An unpushed commit that changes other files than memory fails the step.
+
 inputs:
   root:
     description: The store's folder, from the workspace.
     default: .
   judge:
-    description: Who reads the logs, as for `memgit flush --judge`. Without one, only marked bullets are promoted.
+    description: >-
+      Who reads the logs, as for `memgit flush --judge`. Without one, only marked bullets are promoted.
+      Install it in an earlier step, and give its key to this one in `env`.
     default: ""
   topic:
     description: Promote only what concerns this topic.
@@ -18,7 +23,7 @@ inputs:
     description: Whether to flush even if no log has changed.
     default: "false"
   push:
-    description: Whether to push the result.
+    description: Whether to pull first and push the result. If not, the commits stay in the checkout.
     default: "true"
   keep:
     description: >-
@@ -28,7 +33,7 @@ inputs:
   token:
     description: >-
       What `gh` uses to see which pull requests are closed. It needs `pull-requests: read`.
-      A GH_TOKEN or GITHUB_TOKEN in the step's `env` comes first.
+      A GH_TOKEN or GITHUB_TOKEN in the step's `env` comes first. No judge gets it.
     default: ${{ github.token }}
   install:
     description: Whether to install memgit from this action. Say false if it is on PATH already.

@@ -41,7 +41,7 @@ def flush(
 
     Without a judge, it learns only from marked lines, such as "Lesson: ..." and "Decision: ...". A line is learned
     once, so what you forget or undo does not return. With TOPIC, it learns only what concerns that, and does the rest
-    as usual.
+    as usual. Give the same TOPIC with --questions and with --answers.
     """
     steps = []
     if only is not None:

@@ -32,7 +32,8 @@ def install(session: Session, target: str, settings: str | None, dry_run: bool) 
     For a host, each write to memory is then committed with the conversation that it came from. The host's memory is
     put under git first, as by `init`.
 
-    Hooks and settings that are there already stay, and keep working.
+    Hooks and settings that are there already stay, and keep working. The hooks name this machine's Python, so keep
+    them out of a settings file that you share, and install again after you move or upgrade memgit.
     """
     _set_up(session, target, settings, dry_run, removes=False)
 

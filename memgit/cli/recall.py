@@ -63,7 +63,7 @@ def recall() -> None:
 )
 @click.argument("name", required=False)
 @click.option("--title", help="The conversation's title.")
-@click.option("--start", metavar="TIME", help="When it began: a date and a time.")
+@click.option("--start", metavar="TIME", help="When it began: a date and a time. In 5/6/26, the month is first.")
 @click.option("--end", metavar="TIME", help="When it ended.")
 @click.option("--summary", help="What happened, or - for standard input.")
 @click.option("--decision", "decisions", multiple=True, help="A key decision. May be repeated.")
@@ -76,7 +76,7 @@ def save(session: Session, judging: Judging, dry_run: bool, **given: Any) -> tup
     """Write the next note of a series, and list it in the index.
 
     NAME is Verb-Object or Verb-Object-Noun. If NAME is - or a required option is left out, the fields are read
-    as a JSON object from standard input.
+    as a JSON object from standard input. Its keys are the options' names, in the plural for those that may be repeated.
     """
     from memgit.formats.dates import find_date
 

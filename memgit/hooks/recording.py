@@ -26,6 +26,7 @@ from memgit.store.claude.home import ProjectChoice
 from memgit.store.layouts import CONFIG_PATH
 
 LOCK_WAIT_SECONDS = 2.0
+"""The agent waits for its hook. An edit that finds the store busy for longer is left to the next event."""
 
 
 def record(event: HostEvent, work: Work, env: Mapping[str, str]) -> Reply:

@@ -62,7 +62,10 @@ def _roots_around(top: str, files: Sequence[str]) -> list[str]:
 
 
 def is_amending() -> bool:
-    """Git tells no hook that it is amending, so read the command line of the git that started this process."""
+    """Git tells no hook that it is amending, so read the command line of the git that started this process.
+
+    A program that amends without running `git` goes unnoticed, and gets trailers for its latest change only.
+    """
     process = os.getppid()
     for _ in range(_MAX_ANCESTORS):
         process, words = _describe_process(process)

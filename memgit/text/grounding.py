@@ -1,4 +1,7 @@
-"""Whether a judge's words stay within the evidence it was shown."""
+"""Whether a judge's words stay within the evidence it was shown.
+
+Only the wording is compared, so a count that the judge has worked out, or a time in another form, may not pass.
+"""
 
 import re
 from collections.abc import Iterable, Iterator

@@ -1,4 +1,9 @@
-"""Which store a command means, from the folder that it runs in or names."""
+"""Which store a command means, from the folder that it runs in or names.
+
+That is the store that the folder is in, looking no higher than the top of its repository. A repository with
+instruction files is a store from its top. One that has only a host's store in a subfolder means that store, and a
+folder under Claude Code's `projects/` means its `memory/`. A subfolder that has had `init` stays a store of its own.
+"""
 
 from collections.abc import Mapping
 from contextlib import suppress

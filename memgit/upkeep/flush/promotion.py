@@ -1,4 +1,8 @@
-"""Turning facts from the logs into entries: each with its source, and in place of an entry on the same subject."""
+"""Turning facts from the logs into entries: each with its source, and in place of an entry on the same subject.
+
+Each fact is a commit that holds the whole file, so thousands in one run are slow. Two very short facts on one subject,
+such as "Printer: too loud" and "Printer: needs toner", read as rival values: both stay, and are noted as a conflict.
+"""
 
 from collections.abc import Iterable
 from dataclasses import replace

@@ -32,6 +32,7 @@ def find_owed_logs(snapshot: Snapshot, backlog: Backlog, today: date) -> list[Lo
     days = snapshot.log_days()
     owed += [snapshot.live_log(path, days[path]) for path in find_grown_logs(snapshot, today)]
     # A fingerprint leaves out a report, and with it what was appended under its heading.
+    # Fingerprints are Aeon's, so `idle` misses such lines until they have a heading of their own.
     for log in snapshot.logs(watermark.day, today):
         if any(map(appended_below_report, split_sections(log))):
             owed.append(log)

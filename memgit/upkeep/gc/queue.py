@@ -1,4 +1,8 @@
-"""Draining the pending queue, whose lines are a target, a tab and an entry. Only drained lines leave it."""
+"""Draining the pending queue, whose lines are a target, a tab and an entry. Only drained lines leave it.
+
+The target is `memory`, `user`, or the name of a `.md` file in `memories/`. A line that is malformed, repeats a
+retracted claim or finds no room stays. This comes before eviction, so the room that one run makes serves the next.
+"""
 
 from dataclasses import replace
 

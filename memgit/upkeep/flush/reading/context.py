@@ -33,7 +33,7 @@ _SUBJECT_BONUS = 0.25
 
 
 class ShownMemory:
-    """The hot files as a judge sees them, and the entries that it may therefore change."""
+    """The hot files as a judge sees them, and the entries that it may therefore change. No heading is among those."""
 
     def __init__(self, snapshot: Snapshot) -> None:
         self.lines: dict[str, list[str]] = {}
