@@ -144,7 +144,8 @@ def show_next_steps(session: Session, entry: VerifiedEntry, project: str | None)
         if entry.verdict is Verdict.UNTRUSTED:
             in_file = ["--file", entry.path] if entry.is_instruction else []
             undo = Command("memgit", "undo", "--source", entry.evidence[0].ref, "--inferred", *in_file, "--dry-run")
-            session.say(session.ready_to_write(undo).render(folder), lead="  to preview taking it back: ")
+            lead = "  to preview taking back all that came from there: "
+            session.say(session.ready_to_write(undo).render(folder), lead=lead)
         keep = Command("memgit", "verify", "--keep", entry.name, *(["--project", project] if project else []))
         session.say(session.ready_to_write(keep).render(folder), lead="  if it still holds: ")
 
