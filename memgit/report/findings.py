@@ -29,10 +29,8 @@ from memgit.model import Entry, Finding
 from memgit.remedies import Command, Remedy, for_folder
 from memgit.secrets import hide_secrets
 from memgit.store.diff import entries_in
-from memgit.store.layouts import Role, Unit
+from memgit.store.layouts import Role
 from memgit.store.selection import select_line
-
-OVER_BUDGET = "over-budget"
 
 _TIDIED_CODES = ("duplicate-heading", "duplicate-entry", "orphan-topic", "front-matter-lost")
 _MAX_STEPS_NAMED = 4
@@ -94,9 +92,6 @@ class _Mender:
             advice: str = Remedy("restore it with ", restore, "; if it was meant, ", accept, " records that")
         elif finding.code == "duplicate-entry" and not self._can_follow_advice(finding):
             advice = "if both mean the same, remove one of them"
-        elif finding.code == OVER_BUDGET and Unit.LINE_LENGTH in finding.key:
-            # A line that is still too long is most often one that `flush` has had to leave whole.
-            advice = f"shorten or split line {finding.line}"
         else:
             advice = finding.fix
         advice = for_folder(advice, None)

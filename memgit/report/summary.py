@@ -11,12 +11,13 @@ from memgit.commands.verify.verdicts import Verdict
 from memgit.messages import counted, located
 from memgit.model import Finding
 from memgit.report.entries import ReportedEntry
-from memgit.report.findings import OVER_BUDGET, ReportedFinding
+from memgit.report.findings import ReportedFinding
 from memgit.report.sizes import Size
 from memgit.store.layouts import Unit
 from memgit.store.snapshot import Snapshot
 
 _LEVELS = ("error", "warning", "note")
+_OVER_BUDGET = "over-budget"
 
 
 @dataclass(frozen=True)
@@ -132,10 +133,10 @@ def summarise(
 ) -> list[Problem]:
     """Return the worst first."""
     problems = [
-        *_of_budgets(sizes, [finding for finding in findings if finding.code == OVER_BUDGET]),
+        *_of_budgets(sizes, [finding for finding in findings if finding.code == _OVER_BUDGET]),
         *_of_verdicts(snapshot, entries),
         *_of_conflicts(conflicts),
-        *_of_findings([finding for finding in findings if finding.code != OVER_BUDGET]),
+        *_of_findings([finding for finding in findings if finding.code != _OVER_BUDGET]),
     ]
     return sorted(problems, key=lambda problem: _LEVELS.index(problem.level))
 

@@ -31,6 +31,26 @@ def test_a_full_file_that_no_command_trims_is_offered_none(box, layout):
     assert budget_advice(box).startswith("shorten it, or remove what is out of date")
 
 
+@pytest.mark.parametrize(("count", "named"), [(1, "line 2"), (2, "lines 2, 3"), (7, "lines 2, 3, 4, 5, 6 and 2 more")])
+def test_long_lines_are_named_and_no_flush_is_advised(aeon, count, named):
+    aeon.commit({MEMORY: "- A short one\n" + "".join(f"- Fact {n} is {'long ' * 70}\n" for n in range(count))})
+    assert budget_advice(aeon) == f"shorten or split {named}"
+    assert f"fix: shorten or split {named}\n" in aeon.ok("check").out
+
+
+def test_a_full_file_is_offered_a_preview_of_the_flush_that_mends_it(aeon):
+    aeon.commit({MEMORY: "## Notes\n" + "".join(f"- Shelf {n} holds {'crates ' * 30}\n" for n in range(50))})
+    assert "`memgit flush --dry-run`" in budget_advice(aeon)
+    assert "would move" in aeon.ok("flush", "--dry-run").out
+    aeon.ok("flush")
+    assert "over budget" not in aeon.ok("status").err
+
+
+def test_a_file_full_of_rules_is_offered_no_flush(aeon):
+    aeon.commit({MEMORY: "".join(f"- [rule] Shelf {n} holds {'crates ' * 30}\n" for n in range(50))})
+    assert "flush" not in budget_advice(aeon)
+
+
 def test_the_advice_for_a_commander_names_it(box):
     box.git("init", "-q")
     working_memory = "commanders/athena/agentcontext/memory/1-working-memory.md"

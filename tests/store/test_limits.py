@@ -83,7 +83,7 @@ def test_only_what_a_judge_releases_leaves_the_file_about_the_user(box, tmp_path
 def test_an_index_that_outgrows_its_limit_again_wakes_the_flush(box):
     start(box, "claude-code", {"MEMORY.md": numbered(210, "tile")})
     box.ok("flush")
-    assert "`memgit flush`" in box.ok("add", "Sieve the slip twice", "--file", "slip").err
+    assert "`memgit flush --dry-run`" in box.ok("add", "Sieve the slip twice", "--file", "slip").err
     assert not box.json("flush")["idle"]
     assert budget_of(box, "MEMORY.md", "lines")["used"] <= 200
     assert box.read("MEMORY.md").endswith("Sieve the slip twice\n\n*More entries are in `notes-more.md`.*\n")

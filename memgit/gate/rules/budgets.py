@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from memgit.formats.entries import is_protected
 from memgit.gate.changeset import Changeset
-from memgit.messages import counted, quoted
+from memgit.messages import counted, first_few, quoted
 from memgit.model import Entry, Finding
 from memgit.patterns import lazy_pattern
 from memgit.remedies import Command, Remedy
@@ -47,7 +47,10 @@ def describe_excess(snapshot: Snapshot, budget: Budget, level: str, settled: Sna
     line = None
     fix: str = _upkeep_remedy(snapshot, budget.path)
     if budget.unit == Unit.LINE_LENGTH:
-        line = _first_line_over(snapshot.text(budget.path), budget.limit)
+        # A flush leaves a line whole unless a shorter one can safely stand for it, so it is no sure remedy.
+        long_lines = _lines_over(snapshot.text(budget.path), budget.limit)
+        line = long_lines[0] if long_lines else None
+        fix = f"shorten or split {_name_lines(long_lines)}"
     elif cut_off := budget.cut_off:
         message += f"; {counted(len(cut_off), 'entry')} will not load: {_name_entries(cut_off)}"
         line = cut_off[0].line
@@ -63,18 +66,22 @@ def _upkeep_remedy(snapshot: Snapshot, path: str) -> Remedy:
     layout = snapshot.layout
     if layout.first(Role.OBSERVATIONS) and (commander := _COMMANDERS_FILE.match(path)):
         return Remedy(Command("memgit", "reflect", "run", commander["id"]), " has an agent trim it")
-    if layout.skips_upkeep or layout.first(Role.TOPIC) is None:
+    is_all_protected = all(map(is_protected, snapshot.document(path).entries))
+    if layout.skips_upkeep or layout.first(Role.TOPIC) is None or is_all_protected:
         return Remedy("shorten it, or remove what is out of date; ", Command("memgit", "verify"), " helps to find that")
     if is_about_user(path):
         return Remedy("shorten it, or let ", Command("memgit", "gc", "--judge", "ask"), " ask you what may move")
-    return Remedy(Command("memgit", "flush"), " moves detail to topic files")
+    preview = Command("memgit", "flush", "--dry-run")
+    return Remedy("shorten it, or see with ", preview, " what a flush would move to topic files")
 
 
-def _first_line_over(text: str, max_chars: int) -> int | None:
-    for number, line in enumerate(text.split("\n"), 1):
-        if len(line) > max_chars:
-            return number
-    return None
+def _lines_over(text: str, max_chars: int) -> list[int]:
+    return [number for number, line in enumerate(text.split("\n"), 1) if len(line) > max_chars]
+
+
+def _name_lines(numbers: Sequence[int]) -> str:
+    named = first_few([str(number) for number in numbers])
+    return f"line {named}" if len(numbers) == 1 else f"lines {named}"
 
 
 def _name_entries(entries: Sequence[Entry]) -> str:
