@@ -19,14 +19,19 @@ from memgit.model import Entry, Kind
 from memgit.store.diff import pair_entries
 from memgit.store.identity import Headings
 
+# Tables first, since a heading is empty only once its table is gone.
+_CONTAINERS = (Kind.TABLE_HEADER, Kind.HEADING)
+
 
 class Restoration:
     """Collects what is to change in one file, and then writes it all at once.
 
-    `before` and `after` are the file on either side of the change that is being taken back.
+    `before` and `after` are the file on either side of the change that is being taken back. With
+    `splits_sections`, an entry that goes back gets its old heading, though its neighbours stay under the new one.
     """
 
-    def __init__(self, current: Document, before: Document, after: Document) -> None:
+    def __init__(self, current: Document, before: Document, after: Document, *, splits_sections: bool = False) -> None:
+        self._splits_sections = splits_sections
         self.before = before
         self.after = after
         self._current = current
@@ -97,7 +102,8 @@ class Restoration:
         if data is None:
             message = f"{current.path} would not read back with its entries restored; nothing changed"
             raise RefusedError("not-one-entry", message, "check the file for an unclosed ``` or <!--")
-        return _drop_emptied(parse_document(current.path, data, current.dialect), self.before, self.after)
+        written = parse_document(current.path, data, current.dialect)
+        return _drop_emptied(written, self.before, self.after, spared=Counter() if is_whole else _empty_in(current))
 
     @cached_property
     def _headings(self) -> Headings:
@@ -130,6 +136,8 @@ class Restoration:
         kept: dict[Key, Kept] = {line: Kept(entry, Keep.REMOTE) for line, entry in self._standing.items()}
         staying = [entry for entry in self.before.entries if entry not in self._returning]
         lines = _lines_among(sorted(self._standing.values(), key=lambda entry: entry.line), staying)
+        if self._splits_sections:
+            lines = {old: line for old, line in lines.items() if not self._is_left_behind(old, line)}
         if takes_structure:
             # With one key on both sides, it shows that the heading above it was only renamed.
             lines |= {old: line for old, line in self._returning.items() if line}
@@ -142,6 +150,11 @@ class Restoration:
         if takes_structure:
             base_keys = _keys_of(self.after, _lines_among(self._current.entries, self.after.entries), "after")
         return Contents(Three(base_keys, [entry.line for entry in self._current.entries], before_keys), kept)
+
+    def _is_left_behind(self, old: Entry, line: int) -> bool:
+        """Whether it stays under a new heading while a neighbour goes back. With one key it would make the two one."""
+        has_other_heading = self._standing[line].section != old.section
+        return has_other_heading and any(at and back.headings == old.headings for back, at in self._returning.items())
 
 
 def _title_of(document: Document) -> Block | None:
@@ -167,11 +180,16 @@ def _raws_of(document: Document, kind: Kind) -> Iterable[str]:
     return [block.raw for block in document.blocks if block.kind is kind]
 
 
-def _drop_emptied(current: Document, before: Document, after: Document) -> Document:
+def _empty_in(document: Document) -> Counter[str]:
+    """Count the headings and table headers that have nothing under them."""
+    containers = [index for index, block in enumerate(document.blocks) if block.kind in _CONTAINERS]
+    return Counter(document.blocks[index].raw for index in containers if _holds_nothing(document, index))
+
+
+def _drop_emptied(current: Document, before: Document, after: Document, spared: Counter[str]) -> Document:
     """Remove the headings and table headers that a change brought, now that nothing is under them."""
-    # Tables first, since a heading is empty only once its table is gone.
-    for kind in (Kind.TABLE_HEADER, Kind.HEADING):
-        brought = Counter(_raws_of(after, kind)) - Counter(_raws_of(before, kind))
+    for kind in _CONTAINERS:
+        brought = Counter(_raws_of(after, kind)) - Counter(_raws_of(before, kind)) - spared
         edits: dict[int, str | None] = {}
         for index, block in enumerate(current.blocks):
             if block.kind is kind and brought[block.raw] and _holds_nothing(current, index):

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import date
+from functools import cached_property
 
 from memgit.commands.diff.period import Period
 from memgit.commands.diff.versions import open_past
@@ -89,10 +90,14 @@ class _Planner:
         self._plan = plan
         self._path = None if file is None else find_path(plan.start, file) or file.removeprefix("./")
         self._tracer = Tracer.at(workspace, snapshot=plan.start)
-        self._finder = _ChangeFinder(workspace, self._tracer)
         self.blocked: list[Finding] = []
         if self._path:
             plan.named.add(self._path)
+
+    @cached_property
+    def _finder(self) -> "_ChangeFinder":
+        """It needs a commit, which `--to` does not."""
+        return _ChangeFinder(self._workspace, self._tracer)
 
     def plan_target(self, target: str) -> None:
         reversals = self._finder.from_target(target, self._path)
@@ -108,9 +113,11 @@ class _Planner:
         plan = self._plan
         period = Period(self._workspace, plan.start, open_past(self._workspace, plan.start, to).commit)
         whole = self._path if target is None else find_path(plan.start, target)
+        if whole and self._path not in (None, whole):
+            raise UsageError("usage", f"{whole} and {self._path} are two files; nothing changed", "give one of them")
         if whole:
             plan.named.add(whole)
-            reversals = reverse_file(plan, period, whole)
+            reversals = reverse_file(period, whole)
         else:
             reversals = reverse_entry(plan, period, (target or "").strip(), self._path)
         modes = ModeInverter(self._workspace.require_repo(), self._tracer.commit)

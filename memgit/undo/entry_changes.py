@@ -27,8 +27,16 @@ class EntryInverter:
     """Works on the files of `current`. Call `invert`, and then read the attributes."""
 
     def __init__(
-        self, current: Snapshot, before: Snapshot, after: Snapshot, successor_of: Callable[[Entry], Successor]
+        self,
+        current: Snapshot,
+        before: Snapshot,
+        after: Snapshot,
+        successor_of: Callable[[Entry], Successor],
+        *,
+        splits_sections: bool = False,
     ) -> None:
+        """`splits_sections` is as in `Restoration`."""
+        self._splits_sections = splits_sections
         self._current = current
         self._before = before
         self._after = after
@@ -51,25 +59,31 @@ class EntryInverter:
         writes: dict[str, bytes | None] = {}
         for path in dict.fromkeys([*whole_paths, *self._files]):
             document = self._file(path).write(is_whole=path in whole_paths)
-            writes |= {path: None} if self._is_left_over(document) else saved(document)
+            is_left_over = self._is_left_over(document, is_whole=path in whole_paths)
+            writes |= {path: None} if is_left_over else saved(document)
             if self._file(path).has_later_front_matter:
                 self.findings.append(changed_since(path, 1, "its front matter has changed since, in the same field"))
         return writes
 
-    def _is_left_over(self, document: Document) -> bool:
-        """Whether a file holds nothing, and either is gone already or came with the change. A hot file stays."""
+    def _is_left_over(self, document: Document, *, is_whole: bool) -> bool:
+        """Whether a file holds nothing, and either is gone already or came with the change.
+
+        A hot file stays, and so does an instruction file of which only entries were meant.
+        """
         path = document.path
         if not is_bare(document):
             return False
         if self._current.read(path) is None:
             return True
+        if self._current.is_instructions(path) and not is_whole:
+            return False
         was_created = self._before.read(path) is None and self._after.read(path) is not None
         return was_created and self._current.role(path) is not Role.HOT
 
     def _file(self, path: str) -> Restoration:
         if path not in self._files:
             documents = [store.document(path) for store in (self._current, self._before, self._after)]
-            self._files[path] = Restoration(*documents)
+            self._files[path] = Restoration(*documents, splits_sections=self._splits_sections)
         return self._files[path]
 
     def _take_back(self, delta: Delta) -> None:

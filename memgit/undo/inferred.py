@@ -5,6 +5,7 @@ only the entry changes: it goes back to the words that it had before the source 
 """
 
 from collections.abc import Sequence
+from functools import partial
 
 from memgit.commands.naming import Namer
 from memgit.commands.sourced import NamedSource, Share
@@ -32,7 +33,7 @@ def plan_inferred(
     for share, history in one_by_one(plan, tracer, shares):
         entry = share.entry
         why = None
-        undoing = Undoing(plan, entry, f"inferred from {source}", tracer.snapshot_before(history))
+        undoing = Undoing(plan, entry, f"inferred from {source}", partial(tracer.snapshot_before, history))
         if is_protected(entry):
             report_protected(plan, share, name_of)
         elif share.parts:

@@ -1,5 +1,7 @@
 """Keeping a memory whole where an undo takes back only some of what a change did to it."""
 
+from collections.abc import Callable
+
 from memgit.commands.memories.carrying import carry_rewording
 from memgit.formats.descriptions import find_description, with_description
 from memgit.formats.document import Document
@@ -43,10 +45,12 @@ def complete_memories(current: Snapshot, writes: Writes, before: Snapshot, after
     return {path: data for path, data in further.items() if data != planned.read(path)}
 
 
-def with_entry_undone(current: Snapshot, entry: Entry, raw: str | None, before: Snapshot) -> dict[str, bytes | None]:
+def with_entry_undone(
+    current: Snapshot, entry: Entry, raw: str | None, before: Callable[[], Snapshot]
+) -> dict[str, bytes | None]:
     """Return the writes that give an entry the lines `raw`, or remove it for None, and keep its memory whole.
 
-    `before` is the store before the entry was first written.
+    `before` reads the store as it was before the entry was first written, which is slow and seldom needed.
     """
     document = current.document(entry.path)
     memories = Memories(current)
@@ -64,7 +68,9 @@ def with_entry_undone(current: Snapshot, entry: Entry, raw: str | None, before: 
     return writes | _without_description_of(entry, current.with_files(writes).document(entry.path), before)
 
 
-def _without_description_of(undone: Entry, note: Document, before: Snapshot) -> dict[str, bytes | None]:
+def _without_description_of(
+    undone: Entry, note: Document, read_before: Callable[[], Snapshot]
+) -> dict[str, bytes | None]:
     """The host shows a description to the agent, so one that rests on what is gone must go too.
 
     The description that the note had before comes back, or else the note's own first words stand in.
@@ -77,6 +83,7 @@ def _without_description_of(undone: Entry, note: Document, before: Snapshot) -> 
     described = terms(description.text)
     if len(described & gone) < _MIN_TELLING_TERMS:
         return {}
+    before = read_before()
     earlier = find_description(before.any_document(undone.path)) if before.read(undone.path) else None
     if earlier and not has_words_of(earlier.text, undone.text):
         return {} if earlier.text == description.text else saved(with_description(note, earlier.text))

@@ -8,15 +8,19 @@ from functools import cached_property
 from memgit.commands.diff.period import Period, PeriodChange
 from memgit.commands.naming import Namer, name_at, short_revision
 from memgit.commands.offers import Offer
+from memgit.errors import RefusedError
+from memgit.history.successors import Successor
 from memgit.remedies import Command
 from memgit.secrets import find_secrets
 from memgit.store.diff import Action, Delta
-from memgit.store.identity import place_of, words_at_address, words_in_file, words_of
+from memgit.store.identity import place_of, words_at_address, words_in_file, words_in_place, words_of
 from memgit.store.layouts import LISTED_ROLES
 from memgit.store.memories import Memories
+from memgit.undo.entry_changes import EntryInverter
 
 _HOLDS_SECRET = "its earlier text holds a secret, which memgit does not write back"
 _HAS_NO_NAME = "another changed entry of this file has the same words, and no command can tell them apart"
+_NEEDS_OLD_HEADING = "its heading changed, and goes back only with the whole file"
 
 
 @dataclass(frozen=True)
@@ -44,15 +48,16 @@ class UndoOffers:
 
     def for_change(self, change: PeriodChange) -> UndoOffer | None:
         """Return None if `obstacle` gives a reason."""
-        delta = change.delta
-        named = self._name(delta)
-        if named is None or self._holds_secret(delta):
+        named = self._name(change.delta)
+        if named is None or self.obstacle(change):
             return None
-        return self._offer(*named, self._describe(change), removes=delta.old is None)
+        return self._offer(*named, self._describe(change), removes=change.delta.old is None)
 
     def obstacle(self, change: PeriodChange) -> str | None:
         if self._holds_secret(change.delta):
             return _HOLDS_SECRET
+        if change.delta.action is Action.MOVED and not self._moves_back(change.delta):
+            return _NEEDS_OLD_HEADING
         return _HAS_NO_NAME if self._name(change.delta) is None else None
 
     def for_file(self, path: str) -> UndoOffer | None:
@@ -98,7 +103,7 @@ class UndoOffers:
             return f"Removes {it} from {entry.path}{self._with_emptied_note(entry.path)}."
         if delta.new is None:
             return f"Puts {it} back in {entry.path}{self._with_deleted_note(delta)}."
-        back_in_place = f", and moves it back to {place_of(delta.old)}" if _has_moved(delta) else ""
+        back_in_place = f", and moves it back to {place_of(delta.old)}" if self._moves_back(delta) else ""
         if delta.action is Action.EDITED:
             is_in_memory = self._memories.is_note(entry.path) or self._memories.is_index(entry.path)
             elsewhere = " The rest of its memory follows, where that repeats the words." if is_in_memory else ""
@@ -106,6 +111,20 @@ class UndoOffers:
         if delta.action is Action.MOVED:
             return f"Moves {it} back to {place_of(delta.old)}."
         return f"Gives {it} its earlier date and sources."
+
+    def _moves_back(self, delta: Delta) -> bool:
+        """It cannot where the file's title was changed, or only a heading's case, and trying is what tells."""
+        old, new, _ = delta
+        if old is None or new is None or place_of(old) == place_of(new):
+            return False
+        if old.path != new.path:
+            return True
+        inverter = EntryInverter(self._after, self._before, self._after, Successor, splits_sections=True)
+        try:
+            undone = self._after.with_files(inverter.invert([delta], whole_paths=()))
+        except RefusedError:
+            return False
+        return words_in_place(old) in map(words_in_place, undone.document(old.path).entries)
 
     def _with_emptied_note(self, path: str) -> str:
         if self._before.read(path) is not None or not self._memories.is_note(path):
@@ -145,7 +164,3 @@ class UndoOffers:
     @cached_property
     def _living_ids(self) -> Counter[str]:
         return Counter(entry.id for entry in self._after.entries(*LISTED_ROLES))
-
-
-def _has_moved(delta: Delta) -> bool:
-    return bool(delta.old and delta.new and place_of(delta.old) != place_of(delta.new))

@@ -18,6 +18,8 @@ from memgit.undo.steps import Reversal
 
 def reverse_entry(plan: Plan, period: Period, query: str, path: str | None) -> list[Reversal]:
     """Return nothing if the entry is as it was. Of twins, `path` picks the one in that file."""
+    if path is not None:
+        _require_file_of_entries(period, path)
     delta = _find_change(period, plan.start, query, path)
     if delta is None:
         return []
@@ -27,13 +29,18 @@ def reverse_entry(plan: Plan, period: Period, query: str, path: str | None) -> l
     return [_reversal(period, paths, what, period.doubles_of(delta))]
 
 
-def reverse_file(plan: Plan, period: Period, path: str) -> list[Reversal]:
+def reverse_file(period: Period, path: str) -> list[Reversal]:
     """Return nothing if the file is as it was."""
-    old, new = period.before.snapshot.read(path), period.after.snapshot.read(path)
-    if plan.start.role(path) not in LISTED_ROLES or (old is None and new is None):
+    _require_file_of_entries(period, path)
+    is_unchanged = period.before.snapshot.read(path) == period.after.snapshot.read(path)
+    return [] if is_unchanged else [_reversal(period, [path], path, None)]
+
+
+def _require_file_of_entries(period: Period, path: str) -> None:
+    before, after = period.before.snapshot, period.after.snapshot
+    if after.role(path) not in LISTED_ROLES or (before.read(path) is None and after.read(path) is None):
         hint = Remedy(Command("memgit", "list"), " shows every entry, with its file")
         raise NotFoundError("no-file", f"{path} is no file of entries, now or then; nothing changed", hint)
-    return [] if old == new else [_reversal(period, [path], path, None)]
 
 
 def _reversal(period: Period, paths: list[str], what: str, deltas: list[Delta] | None) -> Reversal:

@@ -1,6 +1,6 @@
 """Giving one entry back the words that it had before a source spoke, whatever else the commit that wrote it did."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from memgit.commands.naming import Namer
@@ -31,12 +31,12 @@ class Debt(NamedTuple):
 
 
 class Undoing(NamedTuple):
-    """One entry to take back. `before` is the store as it was before the entry was first written."""
+    """One entry to take back. `before` reads the store as it was before the entry was first written."""
 
     plan: Plan
     entry: Entry
     reason: str
-    before: Snapshot
+    before: Callable[[], Snapshot]
 
 
 def one_by_one(plan: Plan, tracer: Tracer, shares: Sequence[Share]) -> Iterator[tuple[Share, Sequence[TracedChange]]]:

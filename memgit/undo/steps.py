@@ -80,7 +80,8 @@ def _plan_reversal(plan: Plan, reversal: Reversal, modes: ModeInverter) -> list[
     linked = {path: change for path, change in leaves.items() if is_whole and has_link(change)}
     paths = [path for path in reversal.paths if path not in linked]
     entry_paths = [path for path in paths if current.role(path) in _ENTRY_FILES]
-    inverter = EntryInverter(current, reversal.before, reversal.after, reversal.successor_of)
+    is_exact = reversal.deltas is not None
+    inverter = EntryInverter(current, reversal.before, reversal.after, reversal.successor_of, splits_sections=is_exact)
     writes = inverter.invert(_wanted_deltas(reversal, entry_paths), whole_paths=entry_paths if is_whole else [])
     findings = inverter.findings
 

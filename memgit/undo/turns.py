@@ -5,6 +5,7 @@ an entry that has other origins too, sentence by sentence.
 """
 
 from collections.abc import Sequence
+from functools import partial
 
 from memgit.commands.naming import Namer
 from memgit.commands.sourced import NamedSource, Share
@@ -71,7 +72,7 @@ def plan_turns(
         entry = share.entry
         reason = f"came from {source}" if share.basis == RECORDED else f"inferred from {source}"
         why = None
-        undoing = Undoing(plan, entry, reason, tracer.snapshot_before(history))
+        undoing = Undoing(plan, entry, reason, partial(tracer.snapshot_before, history))
         if share.basis != RECORDED and is_protected(entry):
             report_protected(plan, share, name_of)
         elif share.sentences:

@@ -63,6 +63,8 @@ def test_a_whole_file_goes_back_to_a_day_byte_for_byte(aeon):
         (["relay", "--to", "nowhere"], 1, "give a revision"),
         (["no such words", "--to", "HEAD"], 1, "memgit diff"),
         (["--file", "README.md", "--to", "HEAD"], 1, "no file of entries"),
+        (["relay", "--file", "memory/topics/typo.md", "--to", "HEAD"], 1, "no file of entries"),
+        ([MEMORY, "--file", TOPIC, "--to", "HEAD"], 2, "are two files"),
     ],
 )
 def test_bad_arguments_change_nothing(aeon, arguments, status, said):
@@ -177,3 +179,49 @@ def test_each_command_takes_back_its_own_change_alone_and_in_any_order(aeon, tmp
         now = undone(now, change)
         assert paste(aeon, offer).status == 0, offer
         assert standing(aeon) == now, offer
+
+
+def test_entries_leave_a_renamed_heading_one_by_one(aeon):
+    start = aeon.head
+    aeon.commit({MEMORY: AEON_MEMORY.replace("Lessons Learned", "Old lessons")})
+    first, second = (offer for _, offer in offered(aeon, start))
+
+    paste(aeon, second)
+    assert {text: section for _, section, text in standing(aeon) if "newsletter" not in text} == {
+        "Digests stay under 4000 characters": "Old lessons",
+        RELAY: "Lessons Learned",
+    }
+    paste(aeon, first)
+    assert aeon.read() == AEON_MEMORY
+
+
+def test_no_command_is_offered_that_cannot_bring_a_file_s_title_back(aeon):
+    start = aeon.commit({TOPIC: "# Mail\n- Bounces go to a list\n- Replies go to Ada\n"})
+    aeon.commit({TOPIC: "# Post\n- Bounces go to a list\n- Replies go to Ada and Bo\n"})
+    (_, reason), (_, reworded) = offered(aeon, start)
+    assert "only with the whole file" in reason
+    assert reworded.effect == "Gives this entry its earlier words."
+
+
+def test_an_empty_heading_that_came_in_the_same_week_stays(aeon):
+    start = aeon.head
+    aeon.commit({MEMORY: AEON_MEMORY + "\n## Kiln\n- It is blue\n\n## Ideas\n"})
+    aeon.ok("undo", "It is blue", "--to", start)
+    assert aeon.read() == AEON_MEMORY + "\n## Ideas\n"
+
+
+def test_a_new_instruction_file_outlasts_its_last_entry(box):
+    box.git("init", "-q")
+    start = box.commit({"kiln.py": ""})
+    box.write({"AGENTS.md": "# Kiln\n- Run the linter\n"})
+    box.ok("undo", "the linter", "--to", start)
+    assert (box.root / "AGENTS.md").exists()
+
+
+def test_an_entry_can_be_taken_back_before_the_first_commit(box):
+    box.git("init", "-q")
+    box.write({MEMORY: "- The kiln is blue\n- Clay comes on Mondays\n"})
+    (_, offer), _ = offered(box, None)
+    assert paste(box, offer).status == 0
+    assert box.read() == "- Clay comes on Mondays\n"
+    assert "The kiln is blue" in box.git("show", f"HEAD~:{MEMORY}")
