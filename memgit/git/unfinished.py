@@ -6,6 +6,7 @@ staged, as for `--amend`, a write from pre-commit lands, and the user's commit t
 
 from memgit.errors import RefusedError
 from memgit.git.repo import Repo
+from memgit.model import Finding
 from memgit.remedies import Command, Remedy
 
 
@@ -17,6 +18,14 @@ def require_settled(repo: Repo) -> None:
         hint = "run this command from a post-commit hook, not from pre-commit"
         other_hint = "if this is post-commit, work that is still staged misled memgit: `unset GIT_INDEX_FILE` there"
         raise RefusedError("in-hook", message, hint, other_hint)
+
+
+def find_unfinished(repo: Repo) -> list[Finding]:
+    """Return the warning for a command that only reads."""
+    if operation := repo.unfinished_operation():
+        message = f"{describe_operation(operation)}, and until it ends memgit commits nothing"
+        return [Finding("unfinished", "warning", None, None, message, how_to_end(operation))]
+    return []
 
 
 def require_no_operation(operation: str | None) -> None:

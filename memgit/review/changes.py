@@ -10,7 +10,7 @@ from memgit.commands.diff.command import DiffedEntry, diffed_entry
 from memgit.commands.tracing import Tracer
 from memgit.conversations.turns import Speaker
 from memgit.git.commits import Commit
-from memgit.history.field_changes import FieldChange
+from memgit.history.field_changes import FieldChange, compare_fields
 from memgit.history.provenance import Origin, TurnOrigin
 from memgit.history.revisions import describe_commit
 from memgit.model import Entry
@@ -88,7 +88,7 @@ def _describe(group: Group, origins: Mapping[Entry, tuple[Origin, ...]], offers:
         path=path,
         whole_file=group.whole_file is not None,
         entries=entries,
-        front_matter=tuple(group.fields),
+        front_matter=(*group.fields, *_new_description(group)),
         committed=commit is not None or path not in group.period.after.dirty_paths,
         commit=revision.commit if revision else None,
         date=revision.date if revision else None,
@@ -97,8 +97,17 @@ def _describe(group: Group, origins: Mapping[Entry, tuple[Origin, ...]], offers:
         sources=revision.sources if revision else (),
         undo=undo,
         no_undo=no_undo,
-        keys=frozenset(member.key for member in group.members),
+        keys=group.keys,
     )
+
+
+def _new_description(group: Group) -> list[FieldChange]:
+    """The host shows a note's description to the agent, so that of a new one needs a look too."""
+    path = group.whole_file
+    if path is None or group.period.before.snapshot.read(path) is not None:
+        return []
+    fields = compare_fields(path, b"", group.period.after.snapshot.read(path))
+    return [one for one in fields if one.field == "description"]
 
 
 def _with_origins(delta: Delta, origins: Mapping[Entry, tuple[Origin, ...]]) -> ReviewedEntry:

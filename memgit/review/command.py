@@ -12,13 +12,15 @@ from memgit.commands.verify.command import VerifiedEntry, verify, worst_first
 from memgit.engine.judging import Judging
 from memgit.engine.pipeline import run_capture
 from memgit.engine.workspace import Workspace
-from memgit.model import Change, Finding
+from memgit.git.unfinished import find_unfinished, require_settled
+from memgit.model import Change, Entry, Finding
 from memgit.remedies import Command, Remedy
 from memgit.review.changes import ReviewedChange, describe_changes
 from memgit.review.findings import key_of_conflict, key_of_verdict
 from memgit.review.grouping import group_changes
 from memgit.review.marks import write_marks
 from memgit.review.unseen import Backlog
+from memgit.store.snapshot import Snapshot
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,31 @@ def keys_of(item: Item) -> frozenset[str]:
     return frozenset([key_of_verdict(item, item.verdict, item.evidence)])
 
 
+def refresh(workspace: Workspace, review: Review) -> Review:
+    """Read the changes again after a write. Verifying takes seconds, so findings only follow their entries, or go."""
+    snapshot = workspace.snapshot()
+    entries = [replace(entry, line=now.line) for entry in review.entries if (now := find_now(snapshot, entry))]
+    conflicts = []
+    for conflict in review.conflicts:
+        sides = [replace(side, entry=now) for side in conflict.sides if (now := find_now(snapshot, side.entry))]
+        if len(sides) == len(conflict.sides):
+            conflicts.append(replace(conflict, sides=(sides[0], sides[1])))
+    changes = _list_changes(workspace, snapshot, Backlog(workspace, snapshot), entries)
+    return replace(review, changes=changes, entries=tuple(entries), conflicts=tuple(conflicts))
+
+
+def find_now(snapshot: Snapshot, entry: Entry) -> Entry | None:
+    """Return the entry on its present line, or None if it has other words or another heading by now."""
+    found = snapshot.any_document(entry.path).find(entry)
+    return found if found and found.headings == entry.headings else None
+
+
+def is_as_shown(workspace: Workspace, change: ReviewedChange) -> bool:
+    """If the agent has written to its entry or its file meanwhile, an undo would take back that too."""
+    groups = group_changes(Backlog(workspace, workspace.snapshot()).changes)
+    return any(group.keys == change.keys and bool(group.whole_file) == change.whole_file for group in groups)
+
+
 def mark_seen(
     workspace: Workspace, items: Collection[Item], commits: Collection[str] = ()
 ) -> tuple[Change | None, tuple[Finding, ...]]:
@@ -77,6 +104,8 @@ def mark_seen(
     In an adopted store the agent's edits are committed first, or one that was kept could vanish with no trace.
     Return that commit, and what it warned of.
     """
+    # Halfway through a rebase, the files and HEAD are not what the next review should count from.
+    require_settled(workspace.require_repo())
     changes: set[str] = set()
     findings: set[str] = set()
     for item in items:
@@ -102,15 +131,20 @@ def _list_waiting(workspace: Workspace, project: Path | None) -> Review:
         return Review(None, (), tuple(doubted), tuple(conflicts), 0, (*verified.findings, note))
 
     backlog = Backlog(workspace, snapshot)
-    tracer = Tracer.at(workspace, snapshot=snapshot)
-    changes = describe_changes(tracer, group_changes(backlog.changes), {entry.where for entry in doubted})
     new_doubts = [entry for entry in doubted if not keys_of(entry) <= backlog.marks.findings]
     new_conflicts = [conflict for conflict in conflicts if not keys_of(conflict) <= backlog.marks.findings]
     return Review(
         since=backlog.since.day,
-        changes=tuple(changes),
+        changes=_list_changes(workspace, snapshot, backlog, doubted),
         entries=tuple(new_doubts),
         conflicts=tuple(new_conflicts),
         seen=len(doubted) + len(conflicts) - len(new_doubts) - len(new_conflicts),
-        findings=(*verified.findings, *backlog.warnings),
+        findings=(*verified.findings, *backlog.warnings, *find_unfinished(workspace.repo)),
     )
+
+
+def _list_changes(
+    workspace: Workspace, snapshot: Snapshot, backlog: Backlog, doubted: Collection[VerifiedEntry]
+) -> tuple[ReviewedChange, ...]:
+    tracer = Tracer.at(workspace, snapshot=snapshot)
+    return tuple(describe_changes(tracer, group_changes(backlog.changes), {entry.where for entry in doubted}))

@@ -19,6 +19,10 @@ class Group(NamedTuple):
     """The file, if the members are all that happened to it."""
 
     @property
+    def keys(self) -> frozenset[str]:
+        return frozenset(member.key for member in self.members)
+
+    @property
     def changes(self) -> list[PeriodChange]:
         return [one.change for one in self.members if isinstance(one.change, PeriodChange)]
 

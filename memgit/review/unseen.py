@@ -46,12 +46,14 @@ class Backlog:
         recent = [one for one in self._changes_since(self.marks.start) if one.key not in self.marks.seen]
         earlier: list[Unseen] = []
         for start, keys in self.marks.skipped:
-            # A skipped entry that has changed again is shown once, from how it was at first.
-            skipped_forms = {key.partition(">")[2] for key in keys}
-            changed_again = {one.new: one for one in recent if one.old and one.new and one.old in skipped_forms}
-            found = [one for one in self._changes_since(start) if one.key in keys or one.new in changed_again]
-            superseded = [changed_again[one.new] for one in found if one.new in changed_again]
-            recent = [one for one in recent if one not in superseded]
+            # A skipped entry that has changed again is shown once, from how it was at first, or not if it is so again.
+            olds = {key.partition(">")[0] for key in keys} - {""}
+            news = {key.partition(">")[2] for key in keys} - {""}
+            again = {one.key for one in recent if one.old in news or (not one.old and one.new in olds)}
+            news |= {one.new for one in recent if one.key in again and one.new}
+            found = [one for one in self._changes_since(start) if one.old in olds or one.new in news]
+            again |= {one.key for one in found}
+            recent = [one for one in recent if one.key not in again]
             earlier += found
         return earlier + recent
 

@@ -16,7 +16,7 @@ from memgit.errors import MemgitError
 from memgit.gate.rules.budgets import find_excesses
 from memgit.git.repo import Repo
 from memgit.git.status import read_status
-from memgit.git.unfinished import describe_operation, how_to_end
+from memgit.git.unfinished import find_unfinished
 from memgit.messages import cause_of, fix_for
 from memgit.model import Finding
 from memgit.review.counting import Unreviewed, count_unreviewed
@@ -114,7 +114,4 @@ def _repository_findings(repo: Repo) -> list[Finding]:
     if journal_file(repo).exists():
         message = "a run is being published, or was interrupted"
         findings.append(Finding("interrupted", "warning", None, None, message, "`memgit commit` recovers it"))
-    if operation := repo.unfinished_operation():
-        message = f"{describe_operation(operation)}, and until it ends memgit commits nothing"
-        findings.append(Finding("unfinished", "warning", None, None, message, how_to_end(operation)))
-    return findings
+    return findings + find_unfinished(repo)

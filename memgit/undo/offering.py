@@ -25,12 +25,16 @@ _NEEDS_OLD_HEADING = "its heading changed, and goes back only with the whole fil
 
 @dataclass(frozen=True)
 class UndoOffer(Offer):
-    """`target`, `file` and `to` are the arguments of `Store.undo` that do the same."""
+    """`target`, `file` and `to` are the arguments of `Store.undo` that do the same.
+
+    `reaches_further` is true if it may change more than one entry, so that `effect` must be shown with it.
+    """
 
     target: str | None = field(repr=False)
     file: str | None = field(repr=False)
     to: str = field(repr=False)
     as_value: Command = field(repr=False, compare=False)
+    reaches_further: bool = field(repr=False)
 
 
 class UndoOffers:
@@ -51,7 +55,10 @@ class UndoOffers:
         named = self._name(change.delta)
         if named is None or self.obstacle(change):
             return None
-        return self._offer(*named, self._describe(change), removes=change.delta.old is None)
+        path = change.delta.entry.path
+        reaches_further = change.copies > 1 or self._is_in_memory(path)
+        removes = change.delta.old is None
+        return self._offer(*named, self._describe(change), removes=removes, reaches_further=reaches_further)
 
     def obstacle(self, change: PeriodChange) -> str | None:
         if self._holds_secret(change.delta):
@@ -73,12 +80,14 @@ class UndoOffers:
             effect = f"Puts {path} back{with_line}."
         else:
             effect = f"Puts all of {path} back as it was{', which removes what was added' if has_additions else ''}."
-        return self._offer(None, path, effect, removes=has_additions)
+        return self._offer(None, path, effect, removes=has_additions, reaches_further=True)
 
-    def _offer(self, target: str | None, file: str | None, effect: str, *, removes: bool) -> UndoOffer:
+    def _offer(
+        self, target: str | None, file: str | None, effect: str, *, removes: bool, reaches_further: bool
+    ) -> UndoOffer:
         arguments = [*([target] if target else []), "--to", self._start, *(["--file", file] if file else [])]
         command = Command("memgit", "undo", *arguments)
-        return UndoOffer(command.render(), effect, removes, target, file, self._start, command)
+        return UndoOffer(command.render(), effect, removes, target, file, self._start, command, reaches_further)
 
     def _name(self, delta: Delta) -> tuple[str, str | None] | None:
         """Return the target and the file. A plain PATH:LINE will not do, since the other commands shift lines."""
@@ -105,12 +114,15 @@ class UndoOffers:
             return f"Puts {it} back in {entry.path}{self._with_deleted_note(delta)}."
         back_in_place = f", and moves it back to {place_of(delta.old)}" if self._moves_back(delta) else ""
         if delta.action is Action.EDITED:
-            is_in_memory = self._memories.is_note(entry.path) or self._memories.is_index(entry.path)
+            is_in_memory = self._is_in_memory(entry.path)
             elsewhere = " The rest of its memory follows, where that repeats the words." if is_in_memory else ""
             return f"Gives {it} its earlier words{back_in_place}.{elsewhere}"
         if delta.action is Action.MOVED:
             return f"Moves {it} back to {place_of(delta.old)}."
         return f"Gives {it} its earlier date and sources."
+
+    def _is_in_memory(self, path: str) -> bool:
+        return self._memories.is_note(path) or self._memories.is_index(path)
 
     def _moves_back(self, delta: Delta) -> bool:
         """It cannot where the file's title was changed, or only a heading's case, and trying is what tells."""

@@ -6,18 +6,20 @@ from typing import NamedTuple
 import click
 
 from memgit.cli.options import Session
+from memgit.commands.memories.removing import with_its_memory
 from memgit.commands.naming import Namer
 from memgit.commands.resolve.conflicts import Conflict
 from memgit.commands.verify.command import VerifiedEntry
 from memgit.commands.verify.verdicts import Verdict
 from memgit.engine.judging import Judging
-from memgit.errors import RefusedError, UsageError
+from memgit.errors import MemgitError, RefusedError, UsageError
 from memgit.formats.entries import read_stamp
 from memgit.model import Entry, Result
 from memgit.review.changes import ReviewedChange
-from memgit.review.command import Item
+from memgit.review.command import Item, find_now
 
 KEEP = "k"
+UNDO = "u"
 
 
 class Choice(NamedTuple):
@@ -39,7 +41,7 @@ def _for_change(session: Session, change: ReviewedChange) -> dict[str, Choice]:
     choices = {KEEP: Choice("keep", lambda: None)}
     if undo := change.undo:
         label = "undo, which removes it" if undo.removes and not change.whole_file else "undo"
-        choices["u"] = Choice(label, lambda: session.store.undo(undo.target, file=undo.file, to=undo.to))
+        choices[UNDO] = Choice(label, lambda: session.store.undo(undo.target, file=undo.file, to=undo.to))
     # A note's line in the index follows an edit of the note.
     living = [entry.new for entry in change.entries if entry.new and entry.path == change.path]
     if living:
@@ -63,9 +65,19 @@ def _for_verdict(session: Session, entry: VerifiedEntry) -> dict[str, Choice]:
     choices = {KEEP: Choice("keep, it still holds", keep)}
     if entry.correction:
         choices["f"] = Choice("fix it so", fix)
-    choices["u"] = Choice("remove it", remove)
+    choices[UNDO] = Choice(f"remove it{_with_what_follows(session, entry)}", remove)
     choices["e"] = Choice("edit", lambda: _edit(session, entry))
     return choices
+
+
+def _with_what_follows(session: Session, entry: Entry) -> str:
+    """A note and its line in the index go together, where one was all that the memory said."""
+    snapshot = session.workspace().snapshot()
+    found = find_now(snapshot, entry)
+    if found is None or not snapshot.layout.topics_are_memories:
+        return ""
+    writes = with_its_memory(snapshot, snapshot.document(found.path).without([found]), found)
+    return ", with its whole note" if None in writes.values() else ""
 
 
 def _for_conflict(session: Session, conflict: Conflict) -> dict[str, Choice]:
@@ -104,7 +116,7 @@ def _edit(session: Session, entry: Entry) -> Result | None:
         return None
     try:
         return session.store.edit(_name_now(session, entry), after.strip())
-    except RefusedError as error:
+    except MemgitError as error:
         error.hints = (*error.hints, f"you had written: {after.strip()}")
         raise
 
@@ -113,7 +125,7 @@ def _name_now(session: Session, entry: Entry) -> str:
     """The agent may have gone on writing while the reviewer read, and lines shift."""
     workspace = session.workspace()
     snapshot = workspace.snapshot()
-    found = snapshot.any_document(entry.path).find(entry)
-    if found is None or found.headings != entry.headings:
+    found = find_now(snapshot, entry)
+    if found is None:
         raise RefusedError("changed-since", f"{entry.id} has changed meanwhile; nothing changed", "skip it with s")
     return Namer(workspace, snapshot)(found)

@@ -14,7 +14,7 @@ from memgit.review.changes import ReviewedChange, ReviewedEntry
 from memgit.review.command import Item, Review, items_of
 from memgit.review.counting import Unreviewed
 
-_MAX_SHOWN_OF_A_FILE = 8
+_MAX_LOSSES_SHOWN = 8
 _MAX_EVIDENCE_LINES = 2
 
 
@@ -62,21 +62,21 @@ def _count(review: Review) -> Unreviewed:
 
 
 def _show_reviewed_change(session: Session, change: ReviewedChange, review: Review) -> None:
-    session.say(f" {_describe_commit(change)}", lead=_title(change), colour="yellow", fit=True)
+    session.say(_describe_commit(change), lead=_title(change), colour="yellow", fit=True)
     for field in change.front_matter:
         show_field_change(session, field, fit=False)
     doubts = {entry.where: entry for entry in review.entries}
-    for entry in change.entries[:_MAX_SHOWN_OF_A_FILE]:
+    # Whatever the agent will read is shown. Only what is gone may be counted instead.
+    lost = [entry for entry in change.entries if entry.new is None]
+    for entry in [*(entry for entry in change.entries if entry.new), *lost[:_MAX_LOSSES_SHOWN]]:
         show_change(session, entry)
         if entry.new and entry.action not in ("moved", "retagged"):
             _show_evidence(session, entry)
         if entry.new and (doubt := doubts.get(entry.new.where)):
             session.say(doubt.reason, lead=f"    {title_of(doubt)}: ", colour="red", fit=True)
-    if hidden := change.entries[_MAX_SHOWN_OF_A_FILE:]:
-        added = sum(entry.old is None for entry in hidden)
-        removed = sum(entry.new is None for entry in hidden)
-        session.say(f"  and {len(hidden):,} more, of which {added:,} added and {removed:,} removed")
-    if any(entry.new is None for entry in change.entries):
+    if len(lost) > _MAX_LOSSES_SHOWN:
+        session.say(f"  and {len(lost) - _MAX_LOSSES_SHOWN:,} more removed")
+    if lost:
         _show_grounds(session, change)
 
 
@@ -91,8 +91,8 @@ def _title(change: ReviewedChange) -> str:
 
 def _describe_commit(change: ReviewedChange) -> str:
     if change.commit:
-        return f"({change.date}, {change.commit[:7]})"
-    return "" if change.committed else "(not committed yet)"
+        return f" ({change.date}, {change.commit[:7]})"
+    return "" if change.committed else " (not committed yet)"
 
 
 def _show_evidence(session: Session, entry: ReviewedEntry) -> None:
@@ -120,7 +120,7 @@ def _show_commands(session: Session, item: Item) -> None:
     elif item.undo:
         lead = "  to remove it: " if item.undo.removes and not item.whole_file else "  to undo: "
         session.say(item.undo.as_value.render(session.folder_for_commands()), lead=lead)
-        if item.whole_file:
+        if item.undo.reaches_further:
             session.say(item.undo.effect, lead="    ")
     else:
         session.say(f"no command undoes it: {item.no_undo}", lead="  ")
