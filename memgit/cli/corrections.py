@@ -143,7 +143,11 @@ def undo(
 
     It makes new commits, so an undo can be undone. Logs keep every line. If an entry has changed again since, undo
     names it and changes nothing, unless you give --partial.
+
+    Undoing a flush takes back what it did to entries. The logs that it archived stay whole in their archive files,
+    and the date of the last flush stays too.
     """
+    from memgit.undo.lasting import DATE_STAYS, STAYS_ARCHIVED
 
     def look_up(store: "Store", target: str | None) -> object:
         return store.undo(target, source=source, partial=True, to=to, dry_run=True)
@@ -152,4 +156,5 @@ def undo(
         result = session.store.undo(
             target, source=source, inferred=inferred, file=file, partial=partial, to=to, dry_run=dry_run
         )
-    session.result(result, "nothing to undo")
+    is_of_upkeep = any(finding.code in (STAYS_ARCHIVED, DATE_STAYS) for finding in result.findings)
+    session.result(result, "there is no change to an entry to take back" if is_of_upkeep else "nothing to undo")

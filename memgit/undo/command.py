@@ -26,11 +26,10 @@ from memgit.patterns import lazy_pattern
 from memgit.remedies import Command, Remedy
 from memgit.store.diff import Delta, diff_snapshots
 from memgit.store.identity import words_at_address
-from memgit.store.layouts import Role
 from memgit.store.selection import find_path, split_place
-from memgit.store.snapshot import Snapshot
 from memgit.undo.inferred import plan_inferred, report_left
 from memgit.undo.instructions import without_unnamed, without_unnamed_shares
+from memgit.undo.lasting import report_lasting
 from memgit.undo.modes import ModeInverter
 from memgit.undo.period import reverse_entry, reverse_file
 from memgit.undo.steps import Reversal, plan_reversals, refuse_blocked, subject_for_entry
@@ -164,8 +163,7 @@ class _Planner:
         reversals = without_unnamed(plan, _only_in(reversals, self._path), arguments)
         modes = ModeInverter(self._workspace.require_repo(), self._tracer.commit)
         self.blocked += plan_reversals(plan, reversals, modes)
-        if not plan.steps and _changes_a_log(plan.start, reversals):
-            plan.report("append-only", "logs only grow, so what was written to them stays", level="note")
+        report_lasting(plan, reversals)
 
 
 def _report_inseparable(plan: Plan, reversal: Reversal) -> None:
@@ -182,10 +180,6 @@ def _paths_of(reversals: Sequence[Reversal]) -> set[str]:
     for reversal in reversals:
         paths.update(reversal.paths)
     return paths
-
-
-def _changes_a_log(snapshot: Snapshot, reversals: Sequence[Reversal]) -> bool:
-    return any(snapshot.role(path) in (Role.LOG, Role.ARCHIVE) for path in _paths_of(reversals))
 
 
 def _changes_twins(reversal: Reversal, entry: Entry) -> bool:

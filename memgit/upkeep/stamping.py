@@ -45,7 +45,7 @@ def plan_stamp(plan: Plan, also: Writes | None = None, unread_from: date | None 
     if current_watermark(plan.snapshot) != watermark:
         writes |= _saved_watermark(plan, watermark)
     writes |= _saved_date_line(plan, day)
-    plan.add("stamp", f"stamp {day}", writes)
+    plan.add("stamp", f"record {day} as the day of the last flush", writes)
 
 
 def has_date_line(document: Document) -> bool:
