@@ -42,7 +42,9 @@ def gc(session: Session, judging: Judging, dry_run: bool) -> tuple[GcResult, int
 
 
 def _summarise(result: GcResult) -> str:
-    parts = [f"{counted(result.removed, 'entry')} removed", f"{result.drained} drained"]
+    parts = [f"{counted(result.removed, 'entry')} removed"]
+    if result.drained:
+        parts.append(f"{result.drained} taken from the queue")
     if result.consolidated:
         parts.append(f"{result.consolidated} merged")
     if result.relocated:

@@ -69,7 +69,8 @@ def plan_rotation(plan: Plan) -> list[str]:
     for month, paths in _due_months(plan.snapshot, plan.today).items():
         archive = f"{plan.snapshot.layout.folder_of(Role.ARCHIVE)}{month}.md"
         if held := plan.held & {archive, *paths}:
-            plan.report("not-rotated", f"{month} was not archived, because this file is held back", path=min(held))
+            message = f"{month} was not archived, because this file has edits that cannot be committed"
+            plan.report("not-rotated", message, path=min(held), fix="`memgit status` says why")
             continue
         if not plan.can_read([archive, *paths], f"{month} was not archived"):
             continue

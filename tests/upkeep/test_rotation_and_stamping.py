@@ -127,3 +127,14 @@ def test_the_window_numbers_the_long_lines(aeon):
     aeon.write({MEMORY: f"# Memory\n- {'a' * 299}\n- {'é' * 298}\n- {'b' * 400}\n"})
     assert "Lines over 300 chars (line: chars), longest first: 4: 402, 2: 301\n" in aeon.ok("window").out
     assert aeon.json("window")["long_lines"][0] == {"path": MEMORY, "line": 4, "characters": 402}
+
+
+def test_a_month_with_a_log_that_cannot_be_committed_stays_and_says_so(aeon):
+    log = "memory/logs/2025-11-01.md"
+    aeon.commit({".memgit/config.toml": "[flush]\nmax_daily_logs = 1\n", log: "- a\n"})
+    aeon.ok("note", "deploy", "It went well")
+    aeon.write({log: "- a\n- staged\n"})
+    aeon.git("add", log)
+    aeon.write({log: "- a\n- not staged\n"})
+    assert "2025-11 was not archived, because this file has edits that cannot be committed" in aeon.ok("rotate").err
+    assert aeon.read(log) == "- a\n- not staged\n"

@@ -106,7 +106,8 @@ def write_report(plan: Plan, report: FlushReport) -> None:
         return
     path = f"{layout.folder_of(Role.LOG)}{plan.today}.md"
     if path in plan.held:
-        plan.report("not-logged", "the flush left no report in today's log, which is held back", path=path)
+        message = "the flush left no report in today's log, which has edits that cannot be committed"
+        plan.report("not-logged", message, path=path, fix="`memgit status` says why")
         return
     try:
         append_section(plan, FLUSH_SLUG, report.render(), "report the flush")

@@ -257,7 +257,7 @@ class Promoter:
         Raise `RefusedError` for what the gate would refuse, so that one fact cannot stop the flush.
         """
         if changed.path in self._plan.held:
-            raise RefusedError("held", f"{changed.path} is held back")
+            raise RefusedError("held", f"{changed.path} has edits that cannot be committed", "`memgit status` says why")
         for budget in measure_budgets(self._plan.snapshot.with_files(saved(changed)), changed.path):
             if budget.excess and budget.force is Force.REFUSES:
                 raise RefusedError("over-budget", f"{changed.path} would be at {budget}")

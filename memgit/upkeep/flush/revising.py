@@ -133,7 +133,8 @@ class Reviser:
     def _may_change(self, entry: Entry, log_day: date, *, is_judged: bool) -> bool:
         """Return False, with a note, for an entry that stays whatever the log of that day says."""
         if not may_be_revised(self._plan, entry):
-            cause = "its file is held back" if entry.path in self._plan.held else "it is protected"
+            is_held = entry.path in self._plan.held
+            cause = "its file has edits that cannot be committed" if is_held else "it is protected"
         elif (newest_day(entry.sources) or read_stamp(entry.text).day or date.min) > log_day:
             cause = "its evidence is newer"
         # `verify` itself knows which findings a person has seen.

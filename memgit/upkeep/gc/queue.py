@@ -78,7 +78,7 @@ def _try_line(trial: Plan, line: str, resolves: Resolves) -> Entry:
         raise RefusedError("retracted", message, "delete the line, or undo the retraction")
     path = target_file(trial.snapshot, name)
     if path in trial.held:
-        raise RefusedError("held", f"{path} is held back", "`memgit status` says why")
+        raise RefusedError("held", f"{path} has edits that cannot be committed", "`memgit status` says why")
 
     text = with_customary_date(trial, trial.snapshot.document(path), clean_text(content, "entry"))
     entry = plan_add(trial, text, [], trial.snapshot.entries(), file=path)

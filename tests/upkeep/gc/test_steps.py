@@ -34,7 +34,7 @@ def test_entries_that_cannot_be_aged_are_reported_and_kept(hermes):
 def test_tmp_goes_after_seven_days(hermes, path):
     young = dated(7, "tmp", "The tunnel is open")
     fill(hermes, dated(8, "tmp", "The lift is broken"), young, path=path)
-    assert "routine pass: 1 entry removed, 0 drained, 0 files pruned" in hermes.ok("gc").out
+    assert "routine pass: 1 entry removed, 0 files pruned" in hermes.ok("gc").out
     assert held(hermes, path) == [young]
     assert hermes.is_clean
 
@@ -168,7 +168,7 @@ def test_the_summary_line_counts_the_run_and_a_repeat_commits_nothing(hermes):
     assert line == "memory-gc removed=1 drained=1 consolidated=1 themes_added=1 files_pruned=1"
     assert held(hermes)[0].endswith("(canonical): cron")
     head = hermes.head
-    assert hermes.ok("gc").out == "routine pass: 0 entries removed, 0 drained, 0 files pruned\n"
+    assert hermes.ok("gc").out == "routine pass: 0 entries removed, 0 files pruned\n"
     assert hermes.head == head
 
 
