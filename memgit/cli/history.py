@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from memgit.history.revisions import Revision
 
 _UNCOMMITTED = "not committed yet"
+_NOT_FOR_LAST_CHANGE = "that is no evidence for the last change, whose words it lacks"
 _COMMIT_AND_DAY_CHARS = len("abc1234 2026-01-05")
 _UNDER_ID = " " * len("m3fa91c2e07  ")
 
@@ -161,6 +162,8 @@ def _show_briefly(session: Session, entry: "BlamedEntry") -> None:
         # A conversation that cannot be read says less than the next origin may.
         shown = list(entry.origins[:2])
     evidence = " or ".join(_describe_origin(session, origin, is_brief=True) for origin in shown) or "unknown"
+    if shown and _misses_last_change(entry, shown[0]):
+        evidence += f"; {_NOT_FOR_LAST_CHANGE}"
     session.say(f"{_describe_first_write(entry)}, from {evidence}", lead=_UNDER_ID)
 
 
@@ -174,18 +177,29 @@ def _show_in_full(session: Session, entry: "BlamedEntry") -> None:
         else:
             # Only a commit dates a change. This one may be years old.
             session.say(row, lead=f"  {_UNCOMMITTED:{_COMMIT_AND_DAY_CHARS}} ", colour="yellow", fit=True)
+        if version.reason:
+            session.say(version.reason, lead=f"  {'':{_COMMIT_AND_DAY_CHARS}} {'reason':8} ", fit=True)
     if not entry.origins:
         session.say("unknown", lead="  from ")
         _show_commit_subject(session, entry)
         return
     best, *others = entry.origins
     show_origin(session, best, "  from ")
+    if _misses_last_change(entry, best):
+        session.say(_NOT_FOR_LAST_CHANGE, lead="    ")
     for origin in others:
         if best.lines and origin.lines and _speaker_of(session, best) and _speaker_of(session, origin):
             # It is the origin of another of the entry's sentences.
             show_origin(session, origin, "  and  ")
         else:
             session.say(_describe_origin(session, origin), lead="  or   ", colour="green")
+
+
+def _misses_last_change(entry: "BlamedEntry", origin: "Origin") -> bool:
+    from memgit.history.provenance import misses_change
+
+    earlier = next((version.text for version in entry.history if version.text != entry.text), None)
+    return earlier is not None and misses_change(origin, earlier, entry.text)
 
 
 def _show_commit_subject(session: Session, entry: "BlamedEntry") -> None:

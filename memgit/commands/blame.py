@@ -1,7 +1,7 @@
 """`blame`: each entry's history, and the evidence behind it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cache, partial
 from posixpath import dirname
@@ -13,7 +13,7 @@ from memgit.conversations.turns import read_turn_ref
 from memgit.engine.workspace import Workspace
 from memgit.history.lineage import TracedChange
 from memgit.history.provenance import Origin, recorded_origins
-from memgit.history.revisions import op_of
+from memgit.history.revisions import op_of, reason_of
 from memgit.history.sources import RECORDED
 from memgit.model import Entry, Finding, Kind
 from memgit.store.layouts import LISTED_ROLES, LOADED_ROLES
@@ -36,6 +36,7 @@ class Version:
     path: str
     text: str
     subject: str
+    reason: str | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True)
@@ -137,4 +138,4 @@ def _describe_change(change: TracedChange, today: date) -> Version:
         op = action = "unknown"
     else:
         op = op_of(commit) or _OPS_BY_ACTION[action]
-    return Version(commit.id, str(commit.day), op, action, entry.path, entry.text, commit.subject)
+    return Version(commit.id, str(commit.day), op, action, entry.path, entry.text, commit.subject, reason_of(commit))

@@ -14,6 +14,7 @@ from memgit.model import Entry
 from memgit.store.diff import Delta
 from memgit.text.subjects import bare_text
 from memgit.text.tokens import is_value_or_date, terms
+from memgit.text.word_diff import diff_words
 
 _REWRITTEN_SHARE = 0.45
 
@@ -108,6 +109,22 @@ def inferred_origin(backing: Backing) -> Origin:
     passage = backing.passage
     day = str(passage.day) if passage.day else None
     return Origin(passage.ref, day, passage.heading, INFERRED, backing.stance.supported, backing.lines)
+
+
+def misses_change(origin: Origin, old_text: str, new_text: str) -> bool:
+    """Whether an inferred origin has none of the words that a rewording brought.
+
+    It may be the fair origin of the rest of the entry, but it is no evidence for that change.
+    """
+    if origin.basis != INFERRED:
+        return False
+    old, new = bare_text(old_text), bare_text(new_text)
+    said = "\n".join(origin.lines)
+    if brought := terms(new) - terms(old):
+        return brought.isdisjoint(terms(said))
+    # A new name can be made of terms that the entry had, as when `ann/kiln` becomes `kiln/kiln`.
+    respelt = [piece.text for piece in diff_words(old, new) if piece.change == "added" and terms(piece.text)]
+    return bool(respelt) and not any(text.strip().casefold() in said.casefold() for text in respelt)
 
 
 def last_wording(history: Sequence[TracedChange]) -> TracedChange | None:

@@ -40,6 +40,10 @@ def op_of(commit: Commit) -> str | None:
     return trailers.read_op(commit.message)
 
 
+def reason_of(commit: Commit) -> str | None:
+    return "; ".join(trailers.read_values(commit.message, trailers.REASON)) or None
+
+
 def name_of_change(commit: Commit | None) -> str:
     return commit.id[:7] if commit else "an edit that is not committed"
 
@@ -64,7 +68,7 @@ def describe_commit(commit: Commit, deltas: Sequence[Delta], front_matter: Seque
         run=found[trailers.RUN][0] if trailers.RUN in found else None,
         sources=found.get(trailers.SOURCE, ()),
         entries=tuple(map(describe_delta, deltas)),
-        reason="; ".join(found.get(trailers.REASON, ())) or None,
+        reason=reason_of(commit),
         front_matter=tuple(front_matter),
     )
 

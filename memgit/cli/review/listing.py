@@ -9,6 +9,7 @@ from memgit.cli.history import show_origin
 from memgit.cli.options import Session
 from memgit.cli.verify import show_next_steps, show_verdict, title_of
 from memgit.commands.verify.command import VerifiedEntry
+from memgit.history.provenance import misses_change
 from memgit.messages import counted
 from memgit.review.changes import ReviewedChange, ReviewedEntry
 from memgit.review.command import Item, Review, items_of
@@ -71,7 +72,7 @@ def _show_reviewed_change(session: Session, change: ReviewedChange, review: Revi
     for entry in [*(entry for entry in change.entries if entry.new), *lost[:_MAX_LOSSES_SHOWN]]:
         show_change(session, entry)
         if entry.new and entry.action not in ("moved", "retagged"):
-            _show_evidence(session, entry)
+            _show_evidence(session, entry, change.reason)
         if entry.new and (doubt := doubts.get(entry.new.where)):
             session.say(doubt.reason, lead=f"    {title_of(doubt)}: ", colour="red", fit=True)
     if len(lost) > _MAX_LOSSES_SHOWN:
@@ -95,12 +96,16 @@ def _describe_commit(change: ReviewedChange) -> str:
     return "" if change.committed else " (not committed yet)"
 
 
-def _show_evidence(session: Session, entry: ReviewedEntry) -> None:
-    if not entry.origins:
+def _show_evidence(session: Session, entry: ReviewedEntry, reason: str | None) -> None:
+    best = entry.origins[0] if entry.origins else None
+    if best and entry.old and entry.new and misses_change(best, entry.old.text, entry.new.text):
+        best = None
+    if best:
+        show_origin(session, replace(best, lines=best.lines[:_MAX_EVIDENCE_LINES]), "    from ")
+    elif reason:
+        session.say(reason, lead="    its commit says: ", fit=True)
+    else:
         session.say("no evidence was found", lead="    ")
-        return
-    best = entry.origins[0]
-    show_origin(session, replace(best, lines=best.lines[:_MAX_EVIDENCE_LINES]), "    from ")
 
 
 def _show_grounds(session: Session, change: ReviewedChange) -> None:

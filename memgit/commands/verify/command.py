@@ -208,7 +208,14 @@ def _fix_for(snapshot: Snapshot, entry: Entry, name: str, conclusion: Conclusion
     deciding = conclusion.evidence[0].ref if conclusion.verdict is Verdict.STALE else None
     if not correction:
         return Command("memgit", "forget", name, "--reason", f"finished, says {deciding}")
-    source = ["--source", deciding] if deciding else []
+    grounds = ["--source", deciding] if deciding else _renames_as_reason(conclusion)
     if correction.startswith("-"):
-        return Command("memgit", "edit", *source, "--", name, correction)
-    return Command("memgit", "edit", name, correction, *source)
+        return Command("memgit", "edit", *grounds, "--", name, correction)
+    return Command("memgit", "edit", name, correction, *grounds)
+
+
+def _renames_as_reason(conclusion: Conclusion) -> list[str]:
+    """As a source, a commit would be written into the file as a tag, and would displace the entry's own origin."""
+    if conclusion.verdict is not Verdict.BROKEN or not conclusion.evidence:
+        return []
+    return ["--reason", f"renamed in {', '.join(citation.ref for citation in conclusion.evidence)}"]
