@@ -54,6 +54,9 @@ def read_marks(repo: Repo) -> Marks | None:
         return Marks(_read_start(stored["start"]), frozenset(stored["seen"]), skipped, frozenset(stored["findings"]))
     except FileNotFoundError:
         return None
+    except OSError as error:
+        message = f"{file}, the record of your last review, cannot be read: {error.strerror}"
+        raise RefusedError("bad-review", message, "check its permissions") from None
     except (ValueError, TypeError, KeyError):
         hint = Remedy("delete it; the next review then covers the last week")
         raise RefusedError("bad-review", f"{file}, the record of your last review, is damaged", hint) from None

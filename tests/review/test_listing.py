@@ -237,3 +237,11 @@ def test_nothing_is_accepted_halfway_through_a_rebase(aeon):
     assert "a rebase is in progress" in aeon.ok("review").err
     assert "git rebase --continue" in aeon.refused("review", "--accept")
     assert not list((aeon.root / ".git/memgit").glob("review-*"))
+
+
+def test_status_still_answers_if_the_record_cannot_be_read(week):
+    week.ok("review", "--accept")
+    (marks,) = (week.root / ".git/memgit").glob("review-*")
+    marks.unlink()
+    marks.mkdir()
+    assert "the record of your last review, cannot be read" in week.ok("status").err

@@ -77,7 +77,7 @@ def test_sources_in_trailers_and_outside_the_store_count(hermes):
 
 def test_bad_arguments_are_refused(adopted):
     assert "nearest: " + BAD in adopted.refused("source", "logs/2026-01-05#scrap", "--entries")
-    assert "is not a ref" in adopted.refused("source", "Kestrel", "--entries", status=2)
+    assert "does not name a source" in adopted.refused("source", "Kestrel", "--entries", status=2)
     assert "only with --source" in adopted.refused("undo", "HEAD", "--inferred", status=2)
 
 
