@@ -7,9 +7,20 @@ arguments, and is quoted only here.
 import os
 import re
 import shlex
-from typing import Self
+from pathlib import PurePath
+from typing import NamedTuple, Self
 
-Folder = str | os.PathLike[str] | None
+
+class InHome(NamedTuple):
+    """A folder below the home folder, which a person's shell finds from `~`."""
+
+    below: str
+
+    def __str__(self) -> str:
+        return f"~/{self.below}"
+
+
+Folder = str | os.PathLike[str] | InHome | None
 """Where a command has to run, if that is not where its reader stands."""
 
 # A command with no name in it may be written straight into prose, as in "run `memgit init`".
@@ -30,8 +41,8 @@ class Command:
         return both
 
     def render(self, folder: Folder = None) -> str:
-        runs = [[program, *_folder_option(arguments, folder), *arguments] for program, *arguments in self.runs]
-        return " && ".join(map(shlex.join, runs))
+        runs = [[_start(program, arguments, folder), *map(shlex.quote, arguments)] for program, *arguments in self.runs]
+        return " && ".join(map(" ".join, runs))
 
 
 class Option(str):
@@ -51,6 +62,7 @@ class Remedy(str):
     parts: tuple[str | Command, ...]
     is_placed = False
     """Whether `for_folder` has settled where its commands run."""
+    folder: Folder
 
     def __new__(cls, *parts: str | Command, folder: Folder = None) -> Self:
         words = []
@@ -63,6 +75,7 @@ class Remedy(str):
                 words.append(_prose_for_folder(part, folder))
         remedy = super().__new__(cls, "".join(words))
         remedy.parts = parts
+        remedy.folder = folder
         return remedy
 
 
@@ -82,14 +95,27 @@ def needs_folder(advice: str) -> bool:
 def _prose_for_folder(prose: str, folder: Folder) -> str:
     def with_option(command: re.Match[str]) -> str:
         program, rest = command.groups()
-        start = shlex.join([program, *_folder_option(rest.split(), folder)])
-        return f"`{start} {rest}`"
+        return f"`{_start(program, rest.split(), folder)} {rest}`"
 
     return prose if folder is None else re.sub(_COMMAND_IN_PROSE, with_option, prose)
 
 
-def _folder_option(arguments: list[str], folder: Folder) -> list[str]:
-    """git and memgit both take `-C` before their other arguments."""
+def from_home(folder: Folder, home: str | None) -> Folder:
+    """Return the short form of a folder that lies below `home`, and any other as it is."""
+    if folder is None or isinstance(folder, InHome) or not home or not PurePath(home).is_absolute():
+        return folder
+    # A store's root has its links resolved, and HOME may not.
+    for start in (home, os.path.realpath(home)):
+        if PurePath(start).name and PurePath(start) in PurePath(folder).parents:
+            return InHome(PurePath(folder).relative_to(start).as_posix())
+    return folder
+
+
+def _start(program: str, arguments: list[str], folder: Folder) -> str:
+    """Return the program and its `-C`, quoted. git and memgit both take that before their other arguments."""
     if folder is None or not _NEEDS_NO_FOLDER.isdisjoint(arguments):
-        return []
-    return ["-C", os.fspath(folder)]
+        return shlex.quote(program)
+    if isinstance(folder, InHome):
+        # A shell expands the tilde only if it and its slash are unquoted.
+        return f"{shlex.quote(program)} -C ~/{shlex.quote(folder.below)}"
+    return shlex.join([program, "-C", os.fspath(folder)])

@@ -1,4 +1,7 @@
-"""Sending a writer to the store that has its entry. A writer itself changes only the store that it opened."""
+"""Saying where an entry is that a command did not find: in another store, or in the past.
+
+A writer itself changes only the store that it opened.
+"""
 
 from __future__ import annotations
 
@@ -8,6 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from memgit.errors import MemgitError, NotFoundError, RefusedError
+from memgit.messages import quoted
 from memgit.remedies import Command, Remedy, for_folder
 
 if TYPE_CHECKING:
@@ -15,6 +19,7 @@ if TYPE_CHECKING:
     from contextlib import AbstractContextManager
 
     from memgit.api import Store
+    from memgit.cli.nearby import Stores
     from memgit.cli.options import Session
     from memgit.projects.nearby import NearbyStore
 
@@ -38,13 +43,34 @@ def pointing_elsewhere(
     try:
         yield
     except (NotFoundError, RefusedError) as error:
-        error.hints = _hints_for(session, error, look_up, targets) or error.hints
+        _point_to_holders(session, error, look_up, targets)
         raise
 
 
-def _hints_for(
+@contextmanager
+def pointing_to_the_past(stores: Stores, entry: str | None) -> Iterator[None]:
+    """If a reader does not find `entry`, and `log` does, give its error that command."""
+    try:
+        yield
+    except MemgitError as error:
+        # `source` takes words that match no entry for a bad ref.
+        if entry and error.code in ("no-entry", "bad-ref") and _is_in_log(stores, entry):
+            log = Command("memgit", "log", *(["--"] if entry.startswith("-") else []), entry)
+            error.hints = (Remedy("the history has it; ", log, " shows what became of it"),)
+        raise
+
+
+def _is_in_log(stores: Stores, entry: str) -> bool:
+    try:
+        return any(stores.ask_about(entry, lambda one, named: one.store.log(named, limit=1)).values)
+    except MemgitError as error:
+        # `log` then lists the entries to choose from.
+        return error.code == "ambiguous"
+
+
+def _point_to_holders(
     session: Session, error: MemgitError, look_up: Callable[[Store, Any], object], targets: Sequence[str | None]
-) -> tuple[str, ...]:
+) -> None:
     from memgit.cli.nearby import Stores
     from memgit.projects.asking import find_holders, spell_within
 
@@ -59,14 +85,20 @@ def _hints_for(
 
     context = click.get_current_context()
     hints = []
-    for store in find_holders(error, stores.all, look_up_all):
+    holders = find_holders(error, stores.all, look_up_all)
+    for store in holders:
         there = stores.sessions[store]
         command = _as_typed(context, there, spelled_in(store))
         if not context.params["dry_run"]:
             command = there.ready_to_write(command)
-        hint = Remedy("another store has it; to change that one, run ", command)
+        hint = Remedy("to make the change there, run ", command)
         hints.append(for_folder(hint, there.folder_for_commands()))
-    return tuple(hints)
+    if holders:
+        named = ", ".join(quoted(target) for target in targets if target) or "what to change"
+        places = " and in ".join(map(stores.describe, holders))
+        error.message = f"found {named} in {places}, not in the store here; nothing changed"
+        error.args = (error.message,)
+        error.hints = tuple(hints)
 
 
 def _as_typed(context: click.Context, there: Session, spellings: Mapping[object, object]) -> Command:

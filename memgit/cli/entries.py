@@ -45,7 +45,7 @@ def add(
         result = session.store_for_agent.add(
             text, sources=sources, file=file, section=section, category=category, dry_run=dry_run
         )
-    session.result(result, "nothing added")
+    session.result(result, "nothing added", about=result.entry.id)
 
 
 @command("edit", 'memgit edit "port 8443" "Staging uses port 9443"\nmemgit edit --piece "8443" "9443"', writes=True)
@@ -70,6 +70,9 @@ def edit(
     TEXT replaces the whole entry, and a new --source replaces its old one. With --piece, the rest of the entry and
     its sources stay. If ENTRY points into one child of a bullet, only that child changes. TEXT may be - for standard
     input.
+
+    In a project's checkout, Claude Code's private memory is another store. For an entry of that, nothing changes, and
+    you are given the command to run.
     """
     text = text_or_stdin(text)
 
@@ -81,7 +84,7 @@ def edit(
         result = session.store_for_agent.edit(
             entry, text, sources=sources, reason=reason, piece=piece, protected=protected, dry_run=dry_run
         )
-    session.result(result, "nothing changed")
+    session.result(result, "nothing changed", about=result.entry.id)
 
 
 @command("forget", 'memgit forget "port 8443" --reason "staging is gone"', writes=True)
@@ -98,6 +101,9 @@ def forget(session: Session, entry: str, reason: str | None, retract: bool, prot
     note and its line in the index.
 
     --retract also stops close rewordings of the claim, but not a loose paraphrase. To lift it, undo its commit.
+
+    In a project's checkout, Claude Code's private memory is another store. For an entry of that, nothing changes, and
+    you are given the command to run.
     """
     with pointing_to_entries(session, entry):
         result = session.store.forget(entry, reason=reason, retract=retract, protected=protected, dry_run=dry_run)

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 Row = TypeVar("Row")
 
+PRIVATE_MEMORY = "Claude Code's private memory of this project"
+
 
 class _Section(Session):
     """One store's part of the output. Its heading is printed only once it has a result."""
@@ -30,7 +32,8 @@ class _Section(Session):
         self.as_json = whole.as_json
         self.told = whole.told
         self.project = store.project
-        self._heading = f"==> {store.root}{' (private)' if store.is_private else ''} <=="
+        kind = f" ({PRIVATE_MEMORY})" if store.is_private else ""
+        self._heading = f"==> {self.shortened(store.root)}{kind} <=="
 
     def say(self, text: str = "", *, lead: str = "", colour: str | None = None, fit: bool = False) -> None:
         self._open()
@@ -41,7 +44,7 @@ class _Section(Session):
         super().say_pieces(pieces, ending=ending)
 
     def remark(self, text: str, level: str = "note") -> None:
-        super().remark(text if level == "hint" else f"{self.root}: {text}", level)
+        super().remark(text if level == "hint" else f"{self.shortened(self.root)}: {text}", level)
 
     def _open(self) -> None:
         if self._heading:
@@ -89,6 +92,9 @@ class Stores:
     def everywhere(cls, session: Session) -> Stores:
         """Take the stores of all Claude Code's projects."""
         return cls(session, find_everywhere(session.env), labels=True)
+
+    def describe(self, store: NearbyStore) -> str:
+        return PRIVATE_MEMORY if store.is_private else f"the store in {self.session.shortened(store.root)}"
 
     def mention_no_memory(self) -> None:
         """Call this for an answer that is empty, which would else pass for a store with nothing to show."""

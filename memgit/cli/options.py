@@ -77,7 +77,7 @@ class Session(Output):
 
     def folder_for_commands(self) -> Folder:
         try:
-            return self.workspace().folder_for_commands()
+            return self.shortened(self.workspace().folder_for_commands())
         except (MemgitError, OSError):
             return self.named_root
 

@@ -12,7 +12,7 @@ import click
 
 from memgit.messages import located
 from memgit.patterns import lazy_pattern
-from memgit.remedies import Folder, for_folder, needs_folder
+from memgit.remedies import Folder, Remedy, for_folder, from_home, needs_folder
 from memgit.secrets import find_secrets, hide_secrets
 
 if TYPE_CHECKING:
@@ -44,8 +44,14 @@ class Output:
     def folder_for_commands(self) -> Folder:
         return None
 
+    def shortened(self, folder: Folder) -> Folder:
+        """Start a folder with `~` where that is possible. JSON keeps it whole, since its reader may have no shell."""
+        return folder if self.as_json else from_home(folder, self.env.get("HOME"))
+
     def advice(self, text: str) -> str:
         """Return a fix or a hint with commands that work when they are pasted where the user stands."""
+        if isinstance(text, Remedy) and text.is_placed and text.folder:
+            return for_folder(text, self.shortened(text.folder))
         return for_folder(text, self.folder_for_commands()) if needs_folder(text) else text
 
     def json(self, value: Any) -> bool:
@@ -95,19 +101,20 @@ class Output:
             if finding.fix:
                 self.remark(finding.fix, "hint")
 
-    def result(self, result: Result, nothing: str | None = "nothing to do") -> None:
-        """Print what a writer did, or `nothing` if it made no change."""
+    def result(self, result: Result, nothing: str | None = "nothing to do", *, about: str | None = None) -> None:
+        """Print what a writer did, or `nothing` if it made no change. `about` is the id to show, of several."""
         if self.json(result):
             return
         for change in result.changes:
-            self.change(change)
+            self.change(change, about)
         if not result.changes and nothing:
             self.say(nothing)
         self.remarks(result)
 
-    def change(self, change: Change) -> None:
+    def change(self, change: Change, about: str | None = None) -> None:
         lead = change.commit[:7] if change.commit else "would"
-        named = f" [{change.entries[0]}]" if len(change.entries) == 1 else ""
+        ids = [about] if about in change.entries else change.entries
+        named = f" [{ids[0]}]" if len(ids) == 1 else ""
         self.say(f"{change.reason}{named}", lead=f"{lead} ", colour="yellow")
 
     def remarks(self, result: Result) -> None:

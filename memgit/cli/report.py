@@ -1,10 +1,14 @@
 """`report`."""
 
+from contextlib import suppress
 from datetime import date
+from pathlib import Path
 
 import click
 
 from memgit.cli.options import Session, command, parse_day
+from memgit.errors import MemgitError
+from memgit.remedies import Command, Remedy
 
 _DEFAULT_OUTPUT = "memgit-report.html"
 
@@ -21,9 +25,10 @@ def report(session: Session, output: str | None, since: date | None) -> None:
     """Write one HTML page that shows the memory, its history and what needs attention.
 
     The page needs no network or server. With --json, print its data, and write it only if -o is given.
-    """
-    from memgit.commands.coverage import NO_MEMORY
 
+    A page shows one store. In a checkout with no memory of its own, and without -o or --json, that is Claude Code's
+    private memory of the project. Its page is written in its own folder, so that the project cannot commit it.
+    """
     if output == "-":
         if session.as_json:
             raise click.UsageError("--json and -o - both print; give one of them.")
@@ -31,9 +36,53 @@ def report(session: Session, output: str | None, since: date | None) -> None:
         # The page is safe to print as it is, and its policy holds only for these exact bytes.
         click.echo(page.encode(), nl=False)
         return
-    if output is None and not session.as_json:
-        output = _DEFAULT_OUTPUT
-    written = session.store.report(output=output, since=since)
-    if not session.json(written):
-        session.say(str(written.output))
+    if session.as_json:
+        session.json(session.store.report(output=output, since=since))
+    else:
+        _write_page(session, output, since)
+
+
+def _write_page(session: Session, output: str | None, since: date | None) -> None:
+    from memgit.api import report_against
+    from memgit.cli.nearby import Stores
+    from memgit.commands.coverage import NO_MEMORY
+
+    stores = Stores.nearby(session)
+    with_memory = [store for store in stores.all if store.has_memory]
+    # A script that names the file may publish it, so it never gets another store than the one it opened.
+    shown = with_memory[0] if with_memory and output is None else stores.all[0]
+    others = [store for store in with_memory if store != shown]
+    if output is None:
+        # In the checkout, an agent's `git add -A` would publish what is not the repository's.
+        output = _DEFAULT_OUTPUT if shown.is_own else str(shown.root / _DEFAULT_OUTPUT)
+
+    there = stores.sessions[shown]
+    written = report_against(there.store, shown.project, output, since)
+    session.say(str(written.output))
+    if others or shown != stores.all[0]:
+        session.remark(f"the page shows {stores.describe(shown)}{'' if shown.has_memory else ', which is empty'}")
+    for store in others:
+        page = [] if store.is_own else ["-o", store.root / _DEFAULT_OUTPUT]
+        hint = Remedy(f"for {stores.describe(store)}, run ", Command("memgit", "report", *page))
+        stores.sessions[store].remark(hint, "hint")
+    if not others:
         session.findings(finding for finding in written.findings if finding.code == NO_MEMORY)
+    # The page is written, even if git refuses to work in its folder.
+    with suppress(MemgitError):
+        _mention_if_git_would_add(session, there, Path(output).resolve())
+
+
+def _mention_if_git_would_add(session: Session, there: Session, page: Path) -> None:
+    """`there` has the store that the page shows."""
+    from memgit.git.repo import find_repo
+
+    repo = find_repo(page.parent, there.env)
+    if repo is None or not repo.list_files("--others", "--exclude-standard", under=[page.name]):
+        return
+    own = there.workspace().repo
+    where = f"git does not ignore the page, so `git add -A` in {session.shortened(repo.top)} would commit it"
+    if own and own.top == repo.top:
+        session.remark(where)
+    else:
+        session.remark(f"{where}, and with it memory that this repository does not hold", "warning")
+        session.remark("move the page, or name a file outside the repository with -o", "hint")
