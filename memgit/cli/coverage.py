@@ -10,6 +10,10 @@ from memgit.store.layouts import CONFIG_PATH, is_instruction_file
 
 _MAX_NAMES = 6
 _MAX_NAMED_IN_FOLDER = 2
+_ROLE_MEANINGS = {
+    "instructions": "rules that people write for the agent, which memgit checks but never trims",
+    "topic": "notes that the agent opens only when it needs them",
+}
 
 
 def show_coverage(session: Session, coverage: Coverage) -> None:
@@ -21,6 +25,7 @@ def show_coverage(session: Session, coverage: Coverage) -> None:
         first = coverage.left_out[0]
         glob, role = (first, "instructions") if is_instruction_file(first) else ("PATH", "topic")
         session.say(f'  to add any, put [[files]] in {CONFIG_PATH}, with glob = "{glob}" and role = "{role}"')
+        session.say(f"  that role is for {_ROLE_MEANINGS[role]}")
 
 
 def _summarise(paths: Sequence[str]) -> str:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from memgit.cli.elsewhere import pointing_to_the_past
 from memgit.cli.fields import show_field_change
 from memgit.cli.nearby import Stores
 from memgit.cli.options import Session, at_option, command, limit_option, parse_day
@@ -86,7 +87,9 @@ def source(session: Session, ref: str, entries: bool) -> None:
     if entries:
         _list_sourced_entries(session, ref)
         return
-    reading = Stores.to_read(session).ask_about(ref, lambda one, named: one.store.source(named))
+    stores = Stores.to_read(session)
+    with pointing_to_the_past(stores, ref):
+        reading = stores.ask_about(ref, lambda one, named: one.store.source(named))
     if reading.json(lambda passages: {"sections": passages}):
         return
     for one, passages in reading:
@@ -142,7 +145,9 @@ def blame(session: Session, target: str | None, at: str | None) -> None:
     An origin is "recorded" if the entry or its commit names it. It is "inferred" if it is only the best match for the
     entry's words, which can be wrong.
     """
-    reading = Stores.to_read(session).ask_about(target, lambda one, named: one.store.blame(named, at=at))
+    stores = Stores.to_read(session)
+    with pointing_to_the_past(stores, target):
+        reading = stores.ask_about(target, lambda one, named: one.store.blame(named, at=at))
     if reading.json():
         return
     for one, found in reading:
@@ -161,10 +166,11 @@ def _show_briefly(session: Session, entry: "BlamedEntry") -> None:
     if shown and _speaker_of(session, shown[0]) and shown[0].heading is None:
         # A conversation that cannot be read says less than the next origin may.
         shown = list(entry.origins[:2])
-    evidence = " or ".join(_describe_origin(session, origin, is_brief=True) for origin in shown) or "unknown"
+    evidence = " or ".join(_describe_origin(session, origin, is_brief=True) for origin in shown)
     if shown and _misses_last_change(entry, shown[0]):
         evidence += f"; {_NOT_FOR_LAST_CHANGE}"
-    session.say(f"{_describe_first_write(entry)}, from {evidence}", lead=_UNDER_ID)
+    whence = f"from {evidence}" if evidence else "no source found"
+    session.say(f"{_describe_first_write(entry)}, {whence}", lead=_UNDER_ID)
 
 
 def _show_in_full(session: Session, entry: "BlamedEntry") -> None:
@@ -180,7 +186,7 @@ def _show_in_full(session: Session, entry: "BlamedEntry") -> None:
         if version.reason:
             session.say(version.reason, lead=f"  {'':{_COMMIT_AND_DAY_CHARS}} {'reason':8} ", fit=True)
     if not entry.origins:
-        session.say("unknown", lead="  from ")
+        session.say("no source found in a log or a conversation", lead="  ")
         _show_commit_subject(session, entry)
         return
     best, *others = entry.origins
@@ -217,7 +223,7 @@ def show_origin(session: Session, origin: "Origin", lead: str) -> None:
 
 def _describe_first_write(entry: "BlamedEntry") -> str:
     if not entry.history or not entry.complete:
-        return "written unknown"
+        return "not known when it was written"
     first = entry.history[-1]
     if first.commit is None:
         return _UNCOMMITTED

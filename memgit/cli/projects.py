@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from memgit.projects.listing import ProjectStore
 
 _STATE_COLOURS = {"present": "green", "gone": "red", "unknown": "yellow", "merged": "cyan"}
+_STATE_REMARKS = {"gone": " (this folder no longer exists)", "unknown": " (cannot tell whether it still exists)"}
 _MAX_FINDINGS = 3
 _INDENT = " " * 9
 
@@ -74,17 +75,17 @@ def _list(session: Session) -> None:
 
 def _show(session: Session, store: "ProjectStore") -> None:
     state = "merged" if store.merged_into else store.state
-    session.say(store.project or store.root, lead=state.ljust(len(_INDENT)), colour=_STATE_COLOURS[state])
-    if store.project:
-        session.say(store.root, lead=_INDENT)
+    project = f"{session.shortened(store.project)}{_STATE_REMARKS.get(state, '')}" if store.project else "not known"
+    session.say(project, lead="project".ljust(len(_INDENT)), colour=_STATE_COLOURS[state])
+    session.say(str(session.shortened(store.root)), lead="memory".ljust(len(_INDENT)))
     if store.merged_into:
-        session.say(f"merged into {store.merged_into}", lead=_INDENT)
+        session.say(f"merged into {session.shortened(store.merged_into)}", lead=_INDENT)
         return
     if store.entries is not None:
         sizes = ", ".join(map(str, store.budgets)) or "no index"
         facts = [counted(store.entries, "entry"), sizes, f"changed {store.changed or 'never'}"]
         if store.entries or store.findings:
-            facts.append(counted(len(store.findings), "finding"))
+            facts.append(f"{counted(len(store.findings), 'finding')} from `check`")
         session.say("; ".join(facts), lead=_INDENT)
     worst_first = sorted(store.findings, key=lambda finding: (finding.code != "stranded", finding.level != "error"))
     for finding in worst_first[:_MAX_FINDINGS]:

@@ -57,7 +57,7 @@ def _show_status(session: Session, found: "Status") -> None:
     from memgit.cli.coverage import show_coverage
     from memgit.commands.verify.verdicts import describe_counts
 
-    session.say(f"{found.layout} layout in {found.root}: {counted(found.entries, 'entry')}")
+    session.say(f"{found.layout} layout in {session.shortened(found.root)}: {counted(found.entries, 'entry')}")
     show_coverage(session, found)
     for path in dict.fromkeys(budget.path for budget in found.budgets):
         budgets = [budget for budget in found.budgets if budget.path == path]
@@ -68,8 +68,9 @@ def _show_status(session: Session, found: "Status") -> None:
         session.findings(found.findings)
         return
     if found.window and (found.budgets or found.window.logs):
-        session.say(f"flush: {_describe_next_flush(found.window, is_idle=found.idle)}")
-    if counts := describe_counts(found.verdicts):
+        next_flush = session.advice(_describe_next_flush(found.window, is_idle=found.idle))
+        session.say(f"flush (copies lessons from the logs, and trims memory): {next_flush}")
+    if counts := describe_counts(found.verdicts, found.possibly_stale):
         session.say(f"verify: {counts}")
     if found.review:
         session.say(f"waiting for `memgit review`: {found.review}")
@@ -82,9 +83,11 @@ def _describe_next_flush(window: "Window", *, is_idle: bool) -> str:
     last = f"last run {window.watermark}" if window.watermark else "never run"
     if is_idle:
         return f"{last}; nothing to do"
-    parts = [last, f"{counted(len(window.logs), 'log')} to read"]
+    waiting = counted(len(window.logs), "recent log") if window.logs else "no recent log"
+    parts = [last, f"{waiting} to read"]
     if window.skipped:
-        parts.append(f"{len(window.skipped):,} more only with `--since {window.skipped[0]}`")
+        older = counted(len(window.skipped), "older log")
+        parts.append(f"it skips {older} unless you run `memgit flush --since {window.skipped[0]}`")
     return "; ".join(parts)
 
 

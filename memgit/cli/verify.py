@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from memgit.cli.annotations import annotate, format_option
-from memgit.cli.elsewhere import pointing_to_entries
+from memgit.cli.elsewhere import pointing_to_entries, pointing_to_the_past
 from memgit.cli.judging import judged
 from memgit.cli.nearby import Stores
 from memgit.cli.options import Session, command
@@ -17,13 +17,14 @@ from memgit.commands.verify.verdicts import TurnCitation, Verdict, describe_coun
 from memgit.messages import counted, excerpt_about
 from memgit.model import Finding
 from memgit.remedies import Command
+from memgit.store.layouts import LISTED_ROLES
 
 if TYPE_CHECKING:
     from memgit.commands.verify.command import VerifiedEntry, VerifyResult
     from memgit.engine.judging import Judging
 
 _MAX_SHOWN_LINE_CHARS = 320
-_IF_WRONG = "if one is wrong, correct it with `memgit edit ENTRY TEXT`, or remove it with `memgit forget ENTRY`"
+_HOW_TO_MEND = "correct it with `memgit edit ENTRY TEXT`, or remove it with `memgit forget ENTRY`"
 
 
 @command(
@@ -50,7 +51,7 @@ def verify(
 
     Compares each entry with the later logs and conversations, the project's code and the calendar. Without an
     argument, it reads the files that the agent always loads, such as MEMORY.md and AGENTS.md, and Claude Code's
-    notes.
+    notes. `memgit verify .` reads the topic files too.
 
     Only entries that need attention are listed, and the others are counted. "unknown" means that no evidence speaks
     for or against an entry. If you name a judge, it is asked about the doubtful ones. Nothing changes, except that
@@ -86,11 +87,14 @@ def verify_stores(
 
     # A file of questions or answers belongs to one store.
     has_file = bool(judging.questions or judging.answers)
-    reading = stores.ask_about(target, run, takes_folders=True, one_only=has_file)
+    with pointing_to_the_past(stores, target):
+        reading = stores.ask_about(target, run, takes_folders=True, one_only=has_file)
     if not reading.json():
         for one, result in reading:
             if result.entries or result.findings or not any(other.entries for other in reading.values):
                 _report(one, result, style, project_of(one), shows_all=len(result.entries) == 1 and target is not None)
+                if target is None and style == "text":
+                    _mention_left_out(one, result, project_of(one))
     if has_file and target is None:
         for one in reading.unasked:
             one.remark("it was not verified, since a file of questions is for one store; name it with -C")
@@ -101,7 +105,7 @@ def verify_stores(
 
 
 def _report(session: Session, result: VerifyResult, style: str, project: str | None, *, shows_all: bool) -> None:
-    from memgit.commands.verify.command import worst_first
+    from memgit.commands.verify.command import count_possibly_stale, worst_first
 
     shown = worst_first(entry for entry in result.entries if shows_all or entry.verdict.needs_attention)
     if style == "github":
@@ -114,10 +118,22 @@ def _report(session: Session, result: VerifyResult, style: str, project: str | N
             show_verdict(session, entry)
             show_next_steps(session, entry, project)
             session.say()
-    session.say(describe_counts(result.counts) if result.entries else counted(0, "entry"))
+    session.say(describe_counts(result.counts, count_possibly_stale(result.entries)) or counted(0, "entry"))
     session.findings(result.findings)
     if style != "github" and any(entry.verdict.needs_attention and not entry.fix for entry in shown):
-        session.remark(_IF_WRONG, "hint")
+        first = "" if session.workspace().repo else "run `memgit init` once, then "
+        session.remark(f"if one is wrong, {first}{_HOW_TO_MEND}", "hint")
+
+
+def _mention_left_out(session: Session, result: VerifyResult, project: str | None) -> None:
+    """Without this, the counts would pass for those of the whole store."""
+    verified = {entry.path for entry in result.entries}
+    left_out = [entry for entry in session.workspace().snapshot().entries(*LISTED_ROLES) if entry.path not in verified]
+    if left_out:
+        files = counted(len({entry.path for entry in left_out}), "file")
+        what = f"{counted(len(left_out), 'entry')} in {files} that the agent does not always load"
+        everything = Command("memgit", "verify", ".", *(["--project", project] if project else []))
+        session.remark(f"left out {what}; `{everything.render(session.folder_for_commands())}` covers all")
 
 
 def show_verdict(session: Session, entry: VerifiedEntry) -> None:
@@ -136,8 +152,8 @@ def show_verdict(session: Session, entry: VerifiedEntry) -> None:
 
 def show_next_steps(session: Session, entry: VerifiedEntry, project: str | None) -> None:
     folder = session.folder_for_commands()
-    if entry.fix:
-        session.say(entry.fix, lead="  fix: ")
+    if entry.command:
+        session.say(entry.command.render(folder), lead="  fix: ")
     elif entry.verdict.needs_attention:
         if entry.verdict in (Verdict.STALE, Verdict.UNSUPPORTED, Verdict.UNTRUSTED) and entry.evidence[0].lines:
             session.say(Command("memgit", "source", entry.evidence[0].ref).render(folder), lead="  to read it all: ")

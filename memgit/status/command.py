@@ -7,8 +7,9 @@ from pathlib import Path
 from memgit.commands.check.deleted_signs import recover_layout
 from memgit.commands.check.standing import find_standing
 from memgit.commands.coverage import Coverage, find_coverage, find_doubts, find_no_memory
+from memgit.commands.verify.command import count_possibly_stale, describe_examined
 from memgit.commands.verify.examining import examine_quickly
-from memgit.commands.verify.verdicts import tally
+from memgit.commands.verify.verdicts import Verdict, tally
 from memgit.engine.capture import find_outside_edits
 from memgit.engine.transaction.journal import journal_file
 from memgit.engine.workspace import Workspace
@@ -46,6 +47,8 @@ class Status(Coverage):
     waiting: tuple[Waiting, ...] = ()
     review: Unreviewed | None = None
     """How much `review` would show, or None if that could not be counted."""
+    possibly_stale: int = field(default=0, repr=False)
+    """How many of the stale entries are not certainly so."""
 
 
 def status(workspace: Workspace, project: Path | None = None) -> Status:
@@ -68,7 +71,7 @@ def status(workspace: Workspace, project: Path | None = None) -> Status:
         findings += find_standing(workspace, snapshot, tree)
     else:
         findings.append(Finding("no-history", "note", None, None, "there is no history yet", "run `memgit init`"))
-    verdicts, unreviewed, notes = _count_doubts(workspace, snapshot, project)
+    verdicts, possibly_stale, unreviewed, notes = _count_doubts(workspace, snapshot, project)
     findings += notes
     waiting, warnings = find_waiting(workspace, snapshot)
     findings += warnings
@@ -86,23 +89,29 @@ def status(workspace: Workspace, project: Path | None = None) -> Status:
         verdicts=verdicts,
         waiting=tuple(waiting),
         review=unreviewed,
+        possibly_stale=possibly_stale,
         **vars(coverage),
     )
 
 
 def _count_doubts(
     workspace: Workspace, snapshot: Snapshot, project: Path | None
-) -> tuple[dict[str, int], Unreviewed | None, list[Finding]]:
-    """Return the verdicts and what waits for review. A failure to count is a warning, since the rest still holds."""
+) -> tuple[dict[str, int], int, Unreviewed | None, list[Finding]]:
+    """Return the verdicts, how many are only possibly stale, and what waits for review.
+
+    A failure to count is a warning, since the rest still holds.
+    """
     try:
         examinations, notes = examine_quickly(workspace, snapshot, project)
     except MemgitError as error:
-        return {}, None, [_describe_failure("entries were not verified", error)]
+        return {}, 0, None, [_describe_failure("entries were not verified", error)]
     verdicts = tally(examination.conclusion.verdict for examination in examinations)
+    stale = [one for one in examinations if one.conclusion.verdict is Verdict.STALE]
+    possibly = count_possibly_stale(describe_examined(workspace, snapshot, stale, [one.conclusion for one in stale]))
     try:
-        return verdicts, count_unreviewed(workspace, snapshot, examinations), notes
+        return verdicts, possibly, count_unreviewed(workspace, snapshot, examinations), notes
     except MemgitError as error:
-        return verdicts, None, [*notes, _describe_failure("what waits for review was not counted", error)]
+        return verdicts, possibly, None, [*notes, _describe_failure("what waits for review was not counted", error)]
 
 
 def _describe_failure(what: str, error: MemgitError) -> Finding:

@@ -53,8 +53,9 @@ class Budget:
     def __str__(self) -> str:
         if self.unit == Unit.LINE_LENGTH:
             return f"longest line {self.used:,} of {self.limit:,} characters"
-        about = "about " if self.force is Force.ADVICE else ""
-        return f"{self.used:,} of {about}{self.limit:,} {self.unit}"
+        if self.force is Force.ADVICE:
+            return f"{self.used:,} {self.unit}, where about {self.limit:,} are advised"
+        return f"{self.used:,} of {self.limit:,} {self.unit}"
 
 
 def measure_budgets(snapshot: Snapshot, path: str) -> list[Budget]:

@@ -56,7 +56,7 @@ def find_window(snapshot: Snapshot, today: date, since: date | None = None) -> W
 def check_idle(snapshot: Snapshot, today: date) -> Idle:
     """Any doubt means not idle: that costs a run, where the opposite could cost an entry."""
     if snapshot.layout.skips_upkeep:
-        return Idle(True, f"the {snapshot.layout.name} layout has no upkeep")
+        return Idle(True, f"flush leaves the files of the {snapshot.layout.name} layout as they are")
     state = current_watermark(snapshot)
     if state is None or state.seen is None:
         return Idle(False, "no flush has recorded the logs it saw")

@@ -14,9 +14,12 @@ def store(tmp_path):
 
 def test_a_store_without_a_repository_says_that_the_day_is_unknown(store):
     ran = store.ok("blame", "kiln")
-    assert ran.out.splitlines()[1:] == ["  not committed yet  added    The kiln fires at dawn", "  from unknown"]
+    assert ran.out.splitlines()[1:] == [
+        "  not committed yet  added    The kiln fires at dawn",
+        "  no source found in a log or a conversation",
+    ]
     assert "it is not known when an entry was written" in ran.err and "`memgit init`" in ran.err
-    assert store.ok("blame").out.count("not committed yet, from unknown") == 2
+    assert store.ok("blame").out.count("not committed yet, no source found") == 2
     paste(store, "memgit init")
     assert store.ok("blame", "kiln").err == ""
 

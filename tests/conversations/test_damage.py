@@ -16,6 +16,7 @@ from memgit import Store
 from memgit.conversations.turns import read_turn_ref
 from tests.conversations.support import Project
 from tests.conversations.writers import CodexTalk, Heard, HermesTalk, OpenClawTalk, run_sql
+from tests.projects.checkouts import from_home
 from tests.support import Sandbox
 
 FACT = "The till listens on 7011"
@@ -319,7 +320,9 @@ def test_among_several_stores_only_each_store_says_it(project, command):
 
     told = [line for line in remarks if NOT_UNDERSTOOD in line]
     assert told
-    assert all(line.startswith((f"warning: {checkout.root}: ", f"warning: {project.memory.root}: ")) for line in told)
+    assert all(
+        line.startswith((f"warning: {checkout.root}: ", f"warning: {from_home(project.memory)}: ")) for line in told
+    )
 
 
 @pytest.mark.parametrize("command", ["blame", "verify", "status", "report", "keep_excerpts"])

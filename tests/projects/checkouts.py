@@ -35,6 +35,11 @@ def nest(app, folder="bot"):
     return nested
 
 
+def from_home(store):
+    """Return the folder of a store in the home, as a person is shown it."""
+    return f"~/{store.root.relative_to(os.environ['HOME'])}"
+
+
 def by_store(results, key="text"):
     found = {}
     for result in results:

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.projects.checkouts import by_store, make_checkout, remember
+from tests.projects.checkouts import by_store, from_home, make_checkout, remember
 from tests.support import paste
 
 
@@ -21,7 +21,7 @@ def test_search_covers_every_project_and_no_checkout(box, stores):
         str(blog.root): ["The preview uses port 4000"],
         str(shop.root): ["The tunnel uses port 2222"],
     }
-    assert box.ok("projects", "search", "tunnel").out.startswith(f"==> {shop.root} <==\n")
+    assert box.ok("projects", "search", "tunnel").out.startswith(f"==> {from_home(shop)} <==\n")
 
 
 def test_each_store_is_verified_against_its_own_project(box, stores):
@@ -40,7 +40,7 @@ def test_a_store_that_fails_leaves_the_others(box, stores):
     shop.write({".memgit/config.toml": "layout = ["})
     ran = box.ok("projects", "search", "port")
     assert "The preview" in ran.out
-    assert f"warning: {shop.root}: " in ran.err
+    assert f"warning: {from_home(shop)}: " in ran.err
 
 
 @pytest.mark.parametrize("words", [["search", "port"], ["verify"]])

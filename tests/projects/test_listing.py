@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from tests.projects.checkouts import from_home
 from tests.projects.homes import claude_store, repository
 from tests.support import TOKEN, Sandbox
 
@@ -33,9 +34,9 @@ def test_a_store_is_shown_against_its_limit_and_nothing_is_written(box, home, tm
     os.utime(store.root / "MEMORY.md", (0, 1_767_614_400))
     before = sorted(home.rglob("*"))
     lines = [line.strip() for line in box.ok("projects").out.splitlines()]
-    assert lines[:2] == [f"present  {app.root}", str(store.root)]
+    assert lines[:2] == [f"project  {app.root}", f"memory   {from_home(store)}"]
     assert lines[2].startswith("210 entries; 210 of 200 lines")
-    assert lines[2].endswith("changed 2026-01-05; 1 finding")
+    assert lines[2].endswith("changed 2026-01-05; 1 finding from `check`")
     assert [finding["code"] for finding in row(box, store)["findings"]] == ["over-budget"]
     assert sorted(home.rglob("*")) == before
 

@@ -2,6 +2,7 @@ import shutil
 
 import pytest
 
+from tests.projects.checkouts import from_home
 from tests.projects.homes import claude_store, note, repository
 from tests.support import TOKEN, Sandbox
 
@@ -193,7 +194,7 @@ def test_logs_come_too_and_other_files_are_named(old, new):
 def test_the_output_says_where_the_history_stays(old, new):
     old.ok("init")
     ran = new.ok("projects", "merge", old.root)
-    assert f"memgit -C {old.root} log" in ran.err
+    assert f"memgit -C {from_home(old)} log" in ran.err
     assert old.head[:12] in new.trailers("Memory-Reason")[0]
 
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.projects.checkouts import RULES, by_store, hinted, make_checkout, nest, remember
+from tests.projects.checkouts import RULES, by_store, from_home, hinted, make_checkout, nest, remember
 from tests.support import Sandbox, paste
 
 
@@ -28,7 +28,7 @@ def test_each_store_has_a_heading(app):
         f"==> {app.root} <==",
         "Format the code before a commit",
         "The linter runs on port 7000",
-        f"==> {memory.root} (private) <==",
+        f"==> {from_home(memory)} (Claude Code's private memory of this project) <==",
         "Marta wants short reviews",
     ]
 
@@ -108,7 +108,7 @@ def test_search_ranks_and_limits_across_stores(app):
 
 def test_log_takes_the_newest_of_all_stores(app):
     memory = remember(app)
-    assert f"note: {memory.root}: there is no history yet" in app.ok("log").err
+    assert f"note: {from_home(memory)}: there is no history yet" in app.ok("log").err
     memory.ok("init")
     log = app.json("log", "-n", 1)
     assert (list(by_store(log["commits"], "date")), log["more"]) == (roots(memory), True)
@@ -165,7 +165,7 @@ def test_a_store_that_fails_is_a_warning_and_fails_a_strict_run(app):
     memory.write({".memgit/config.toml": "layout = ["})
     ran = app.ok("list")
     assert "The linter" in ran.out
-    assert f"warning: {memory.root}: " in ran.err
+    assert f"warning: {from_home(memory)}: " in ran.err
     verified = app.json("verify")
     assert (by_store(verified["findings"], "level"), verified["ok"]) == ({str(memory.root): ["warning"]}, False)
     app.refused("verify", "--strict")
@@ -204,5 +204,5 @@ def test_check_says_what_it_left_to_another_command(tmp_path):
 def test_a_file_of_questions_is_for_one_store(app, tmp_path):
     memory = remember(app)
     ran = app.ok("verify", "--questions", tmp_path / "questions.json")
-    assert f"note: {memory.root}: it was not verified" in ran.err
+    assert f"note: {from_home(memory)}: it was not verified" in ran.err
     assert "seed.sh" not in ran.out

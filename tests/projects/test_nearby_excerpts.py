@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.projects.checkouts import hinted, make_checkout, nest, remember
+from tests.projects.checkouts import from_home, hinted, make_checkout, nest, remember
 from tests.support import paste
 
 
@@ -30,5 +30,5 @@ def test_purge_points_only_to_a_store_that_can_have_excerpts_of_its_own(app):
     assert app.ok("excerpts", "purge", "--all").err == ""
     memory.ok("init")
     command = hinted(app.ok("excerpts", "purge", "--all", "--dry-run").err)
-    assert str(memory.root) in command and command.endswith("excerpts purge --all --dry-run")
+    assert from_home(memory) in command and command.endswith("excerpts purge --all --dry-run")
     paste(app, command)

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.projects.checkouts import PRIVATE, hinted, make_checkout, nest, remember
+from tests.projects.checkouts import PRIVATE, from_home, hinted, make_checkout, nest, remember
 from tests.support import Sandbox, paste
 
 
@@ -90,7 +90,7 @@ def test_the_command_for_a_dry_run_makes_no_repository(app):
 
 def test_undo_is_sent_to_the_store_with_the_run_or_the_commit(app, memory):
     run = memory.json("forget", "Marta")["run"]
-    assert hinted(app.refused("undo", memory.head)) == f"memgit -C {memory.root} undo {memory.head}"
+    assert hinted(app.refused("undo", memory.head)) == f"memgit -C {from_home(memory)} undo {memory.head}"
     paste(app, hinted(app.refused("undo", run)))
     assert memory.read("MEMORY.md") == PRIVATE
 

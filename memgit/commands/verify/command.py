@@ -94,6 +94,10 @@ def worst_first(entries: Iterable[VerifiedEntry]) -> list[VerifiedEntry]:
     return sorted(entries, key=lambda entry: (list(Verdict).index(entry.verdict), not entry.certain))
 
 
+def count_possibly_stale(entries: Iterable[VerifiedEntry]) -> int:
+    return sum(entry.verdict is Verdict.STALE and not entry.certain for entry in entries)
+
+
 def _select(workspace: Workspace, tracer: Tracer, target: str | None) -> Sequence[Entry]:
     if target is None:
         return default_entries(tracer.snapshot)

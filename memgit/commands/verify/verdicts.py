@@ -78,6 +78,15 @@ def tally(verdicts: Iterable[Verdict]) -> dict[str, int]:
     return {verdict.value: counts[verdict] for verdict in Verdict}
 
 
-def describe_counts(counts: Mapping[str, int]) -> str:
-    """Return "1 stale, 12 supported, 3 unknown"."""
-    return ", ".join(f"{count:,} {verdict}" for verdict, count in counts.items() if count)
+def describe_counts(counts: Mapping[str, int], possibly_stale: int) -> str:
+    """Return "1 stale, 2 possibly stale, 12 supported". `counts` has both kinds under "stale"."""
+    by_words = {}
+    for verdict, count in counts.items():
+        if verdict == Verdict.STALE:
+            by_words["stale"] = count - possibly_stale
+            by_words["possibly stale"] = possibly_stale
+        elif verdict == Verdict.UNKNOWN:
+            by_words["unknown (no evidence for or against)"] = count
+        else:
+            by_words[verdict] = count
+    return ", ".join(f"{count:,} {words}" for words, count in by_words.items() if count)

@@ -45,7 +45,7 @@ def test_only_what_needs_attention_is_printed_worst_first(mixed):
         'memory/MEMORY.md:5: aged: it says "next Friday", and was written by 2026-01-05\n'
         f"  {ids[3]}  The spring sale ends next Friday\n"
         f"  if it still holds: memgit verify --keep {ids[3]}\n\n"
-        "2 stale, 1 aged, 1 supported, 1 unknown\n"
+        "1 stale, 1 possibly stale, 1 aged, 1 supported, 1 unknown (no evidence for or against)\n"
     )
     assert mixed.state() == before
 
@@ -60,7 +60,10 @@ def test_json_has_every_entry_and_status_the_same_counts(mixed):
         {"ref": "logs/2026-01-09#work", "date": "2026-01-09", "heading": "work", "lines": ["- OPS-7 is resolved"]}
     ]
     assert mixed.json("status")["verdicts"] == result["counts"]
-    assert "verify: 2 stale, 1 aged, 1 supported, 1 unknown\n" in mixed.ok("status").out
+    assert (
+        "verify: 1 stale, 1 possibly stale, 1 aged, 1 supported, 1 unknown (no evidence for or against)\n"
+        in mixed.ok("status").out
+    )
 
 
 def test_one_entry_is_shown_even_if_all_is_well(mixed):

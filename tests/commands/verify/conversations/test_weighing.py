@@ -31,7 +31,7 @@ def test_a_correction_is_shown_with_its_turn_and_no_fix(project):
         f"  to read it all: memgit source '{ref}'",
         f"  if it still holds: memgit verify --keep {entry['id']}",
         "",
-        "1 stale",
+        "1 possibly stale",
     ]
 
 
