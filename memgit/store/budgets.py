@@ -37,6 +37,8 @@ class Budget:
     in_utf16: bool = field(default=False, repr=False)
     cut_off: tuple[Entry, ...] = field(default=(), repr=False)
     """The entries of `not_loaded`, since two may share an id."""
+    raised_under: str | None = field(default=None, repr=False)
+    """The table of the settings in which the limit can be raised, if it can be."""
 
     @property
     def excess(self) -> int:
@@ -94,6 +96,8 @@ def _measure(snapshot: Snapshot, path: str, limit: Limit) -> Budget:
     if limit.is_ceiling and maximum > limit.maximum:
         maximum, origin = limit.maximum, "default, which a setting can only lower"
     budget = Budget(path, limit.unit.value, 0, maximum, origin, (), limit.force, is_assumed, limit.in_utf16)
+    if not (limit.is_ceiling and maximum == limit.maximum):
+        budget = replace(budget, raised_under="[budget]" if limit.setting else "[[files]]")
 
     document = snapshot.document(path)
     if document.dialect is Dialect.DELIMITED:

@@ -51,6 +51,16 @@ def test_a_file_full_of_rules_is_offered_no_flush(aeon):
     assert "flush" not in budget_advice(aeon)
 
 
+@pytest.mark.parametrize(
+    ("table", "keys"), [("[budget]", ""), ("[[files]]", f'glob = "{MEMORY}"\nrole = "hot"\n')], ids=["budget", "files"]
+)
+def test_flush_names_the_table_that_sets_the_limit(aeon, table, keys):
+    settings = f'format = 1\nlayout = "aeon"\n{table}\n{keys}max_bytes = 20\n'
+    aeon.commit({CONFIG: settings, LOG: "### deploy\n- It went well\n"})
+    (fix,) = [finding["fix"] for finding in aeon.json("flush")["findings"] if finding["code"] == "over-budget"]
+    assert fix.endswith(f"raise the limit under {table} in {CONFIG}")
+
+
 def test_the_advice_for_a_commander_names_it(box):
     box.git("init", "-q")
     working_memory = "commanders/athena/agentcontext/memory/1-working-memory.md"

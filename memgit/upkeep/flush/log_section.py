@@ -140,6 +140,7 @@ def _report_excess(plan: Plan, budget: Budget) -> None:
         message = f"longer than advised, at {budget} ({budget.origin}); that alone moves nothing"
         plan.report(finding.code, message, level="note", path=budget.path, line=finding.line)
         return
-    remedy = "shorten the entry" if is_of_line else "forget what is out of date"
-    fix = f"{remedy}, or raise the limit under [budget] in {CONFIG_PATH}"
+    fix = "shorten the entry" if is_of_line else "forget what is out of date"
+    if budget.raised_under:
+        fix += f", or raise the limit under {budget.raised_under} in {CONFIG_PATH}"
     plan.report(finding.code, finding.message, path=budget.path, line=finding.line, fix=fix)
