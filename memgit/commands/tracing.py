@@ -37,6 +37,7 @@ class Tracer:
         self.commit = commit
         self.today = workspace.today
         self.sources = workspace.sources
+        self._traced: dict[Entry, list[TracedChange]] = {}
         if is_past and commit:
             self.sources = Sources(workspace.find_timeline, commit, workspace.turns)
 
@@ -143,7 +144,10 @@ class Tracer:
     def _trace_committed(self, entries: Sequence[Entry]) -> list[list[TracedChange]]:
         if not entries or self.commit is None:
             return [[] for _ in entries]
-        return trace_entries(self.timeline, self.commit, entries)
+        # The report asks for the same entries for its verdicts, its origins and its links.
+        if untraced := [entry for entry in entries if entry not in self._traced]:
+            self._traced.update(zip(untraced, trace_entries(self.timeline, self.commit, untraced), strict=True))
+        return [self._traced[entry] for entry in entries]
 
 
 def _commit_at(timeline: Timeline, when: str) -> str | None:

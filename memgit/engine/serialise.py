@@ -28,6 +28,8 @@ def to_json(value: Any, hide: Callable[[str], str] = hide_secrets, reword: Calla
 
 
 def _convert(value: Any, hide: Callable[[str], str], reword: Callable[[str], str]) -> Any:
+    if value is None or isinstance(value, int):
+        return value
     if isinstance(value, Remedy):
         value = reword(value)
     if isinstance(value, str):
@@ -39,7 +41,8 @@ def _convert(value: Any, hide: Callable[[str], str], reword: Callable[[str], str
         hints = [reword(hint) for hint in value.hints]
         value = {"error": {"code": value.code, "message": value.message, "hints": hints}}
     elif is_dataclass(value):
-        value = {spec.name: getattr(value, spec.name) for spec in fields(value) if spec.repr}
+        public = [spec.name for spec in fields(value) if spec.repr]
+        return {name: _convert(getattr(value, name), hide, reword) for name in public}
     if isinstance(value, Mapping):
         return {hide(str(key)): _convert(member, hide, reword) for key, member in value.items()}
     if isinstance(value, list | tuple):

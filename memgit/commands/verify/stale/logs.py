@@ -97,8 +97,8 @@ class DailyLogs:
 
     def closest(self, terms: frozenset[str], since: date) -> set[Spot]:
         pool = self._pool_since(since)
-        uncounted = terms - self._section_counts.keys()
-        self._section_counts.update(self._library.count_passages(Pool(self._files), uncounted))
+        if uncounted := terms - self._section_counts.keys():
+            self._section_counts.update(self._library.count_passages(Pool(self._files), uncounted))
         telling = [term for term in terms if self._section_counts[term] <= _MAX_SECTIONS_OF_TERM] or terms
         ranking = self._library.rank(pool, telling, lambda scores: scores.best(_CLOSEST_SECTIONS))
         return _spots_since(since, ranking.matches)
