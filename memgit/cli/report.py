@@ -19,7 +19,7 @@ _DEFAULT_OUTPUT = "memgit-report.html"
     "--since",
     type=parse_day,
     metavar="DATE",
-    help="The first day of the digest. Default: the week up to the latest change.",
+    help="The first day whose changes are shown. Default: the week up to the latest change.",
 )
 def report(session: Session, output: str | None, since: date | None) -> None:
     """Write one HTML page that shows the memory, its history and what needs attention.

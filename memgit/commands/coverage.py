@@ -20,6 +20,7 @@ from memgit.store.samples import is_sample
 from memgit.store.snapshot import Snapshot
 
 NO_MEMORY = "no-memory"
+NOT_CHECKED = "not-checked"
 
 _ABOUT_THE_PROJECT = r"(?i)readme|licen[cs]e|changelog|contributing|code.of.conduct|security\.md|.*_template\.md"
 

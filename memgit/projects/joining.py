@@ -8,7 +8,7 @@ from itertools import islice
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from memgit.commands.coverage import NO_MEMORY
+from memgit.commands.coverage import NO_MEMORY, NOT_CHECKED
 from memgit.model import Finding
 from memgit.projects.nearby import NearbyStore
 from memgit.remedies import Command, Remedy, for_folder
@@ -68,7 +68,7 @@ def noting_unchecked(result: "CheckResult", unchecked: Sequence[NearbyStore]) ->
     for store in holders:
         message = f"nothing was checked, since the memory in {store.root} is no part of this repository"
         fix = for_folder(Remedy(Command("memgit", "check"), " checks it"), store.root)
-        findings.append(Finding("not-checked", "warning", None, None, message, fix))
+        findings.append(Finding(NOT_CHECKED, "warning", None, None, message, fix))
     return replace(cleared, findings=tuple(findings))
 
 

@@ -99,7 +99,7 @@ def _gather(workspace: Workspace, tracer: Tracer, since: date | None, project: P
     snapshot = tracer.snapshot
     maker = OfferMaker(workspace, snapshot)
     landings = tracer.timeline.mainline(tracer.commit, LISTED_ROLES) if tracer.commit else []
-    sizes = measure_sizes(snapshot, landings, workspace.blobs if tracer.commit else None, workspace.today)
+    sizes = measure_sizes(workspace, snapshot, landings)
     failures: list[Finding] = []
     checked = _attempt(lambda: check(workspace).findings, "the store could not be checked", failures)
     conflicts = _attempt(lambda: list_conflicts(workspace, snapshot), "conflicts could not be looked for", failures)

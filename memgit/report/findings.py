@@ -9,7 +9,7 @@ from memgit.commands.check.command import find_violations
 from memgit.commands.check.fixes import plan_fixes
 from memgit.commands.check.front_matter import plan_front_matter
 from memgit.commands.check.repairs import plan_restore
-from memgit.commands.coverage import NO_MEMORY, find_no_memory
+from memgit.commands.coverage import NO_MEMORY, NOT_CHECKED, find_no_memory
 from memgit.commands.memories.removing import with_its_memory
 from memgit.commands.naming import Namer
 from memgit.commands.offer_maker import INIT, OfferMaker, describe_removal
@@ -24,8 +24,9 @@ from memgit.gate.registry import LOSS_CODES
 from memgit.gate.restoring import CHECK_FIX, CHECK_RESTORE
 from memgit.gate.rules.duplicates import repeated_entries, repeated_headings
 from memgit.gate.rules.orphans import orphan_topics
-from memgit.messages import quoted
+from memgit.messages import counted, quoted
 from memgit.model import Entry, Finding
+from memgit.projects.nearby import find_nearby
 from memgit.remedies import Command, Remedy, for_folder
 from memgit.secrets import hide_secrets
 from memgit.store.diff import entries_in
@@ -50,6 +51,7 @@ def describe_findings(
     findings = list(checked)
     if not any(finding.code == NO_MEMORY for finding in findings):
         findings += find_no_memory(workspace, tracer.snapshot)
+    findings = _noting_other_stores(workspace, findings)
     findings += _limits_of_history(workspace, tracer)
     # The page names no record's file.
     findings += [replace(problem, path=None) for problem in workspace.find_unread_conversations()]
@@ -60,6 +62,21 @@ def describe_findings(
         fix = mender.advice_for(finding)
         reported.append(ReportedFinding(**vars(replace(finding, fix=fix)), offer=mender.offer_for(finding)))
     return reported
+
+
+def _noting_other_stores(workspace: Workspace, findings: list[Finding]) -> list[Finding]:
+    """A page is of one store, but `verify` reads all of a project's. Their folders may be private, and go unnamed."""
+    nearby = find_nearby(workspace, workspace.root)
+    others = [store for store in nearby if store.has_memory and store.root != workspace.root]
+    if not others:
+        return findings
+    message = f"this report leaves out {counted(len(others), 'other store')} of the project"
+    if any(store.is_private for store in others):
+        message += ": Claude Code's private memory" if len(others) == 1 else ", among them Claude Code's private memory"
+    fix = Remedy(Command("memgit", "status"), " names each store's folder; write a report there too")
+    rest = [finding for finding in findings if finding.code != NO_MEMORY]
+    is_page_empty = len(rest) < len(findings)
+    return [*rest, Finding(NOT_CHECKED, "warning" if is_page_empty else "note", None, None, message, fix)]
 
 
 def _limits_of_history(workspace: Workspace, tracer: Tracer) -> list[Finding]:

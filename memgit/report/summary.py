@@ -8,6 +8,7 @@ from typing import NamedTuple
 from memgit.commands.resolve.conflicts import Conflict
 from memgit.commands.verify.examining import default_entries
 from memgit.commands.verify.verdicts import Verdict
+from memgit.gate.registry import LOSS_CODES
 from memgit.messages import counted, located
 from memgit.model import Finding
 from memgit.report.entries import ReportedEntry
@@ -48,33 +49,33 @@ class _Wording(NamedTuple):
 
 
 _CERTAINLY_STALE = _Wording(
-    "entry is no longer true", "entries are no longer true", "Read the evidence, and paste the fix beside each."
+    "entry is stale", "entries are stale", "A later log says otherwise. Read it, and paste the fix beside each."
 )
 _VERDICTS = {
     Verdict.STALE: _Wording(
-        "entry may no longer be true",
-        "entries may no longer be true",
-        "Read the later evidence, then correct each entry that it overtakes.",
+        "entry is possibly stale",
+        "entries are possibly stale",
+        "Later evidence seems to say otherwise. Read it, and correct what no longer holds.",
     ),
     Verdict.BROKEN: _Wording(
-        "entry names something that the project no longer has",
-        "entries name something that the project no longer has",
-        "Correct each name, or remove the entry.",
+        "entry is broken",
+        "entries are broken",
+        "Each names something that the project no longer has. Correct the name, or remove the entry.",
     ),
     Verdict.UNSUPPORTED: _Wording(
-        "entry is not borne out by its source",
-        "entries are not borne out by their sources",
-        "Compare each with its source, and correct what is wrong.",
+        "entry is unsupported",
+        "entries are unsupported",
+        "The source that each cites is missing, or says otherwise. Compare them, and correct what is wrong.",
     ),
     Verdict.UNTRUSTED: _Wording(
-        "entry gives an order that may not be yours",
-        "entries give orders that may not be yours",
-        "See where each came from, and remove any that you did not ask for.",
+        "entry is untrusted",
+        "entries are untrusted",
+        "Each gives an order that may not be yours. See where it came from, and remove it unless you asked for it.",
     ),
     Verdict.AGED: _Wording(
-        "entry was written for a time that has passed",
-        "entries were written for a time that has passed",
-        "Update or remove what no longer holds.",
+        "entry is aged",
+        "entries are aged",
+        "Each was written for a time that has passed. Update or remove what no longer holds.",
     ),
 }
 _CERTAIN_CONFLICTS = _Wording(
@@ -120,6 +121,7 @@ _FINDINGS = {
     ),
     "protected-removed": _Wording("protected entry was removed", "protected entries were removed", _RESTORE),
     "log-rewritten": _Wording("log has lost lines", "logs have lost lines", _RESTORE),
+    "log-deleted": _Wording("log was deleted", "logs were deleted", _RESTORE),
     "read-only": _Wording("read-only file was changed", "read-only files were changed", _RESTORE),
 }
 
@@ -131,12 +133,15 @@ def summarise(
     conflicts: Sequence[Conflict],
     findings: Sequence[ReportedFinding],
 ) -> list[Problem]:
-    """Return the worst first."""
+    """Return the worst first. Of one level, a loss comes first, since it may be the cause of the rest."""
+    losses = [finding for finding in findings if finding.code in LOSS_CODES]
+    others = [finding for finding in findings if finding.code not in (*LOSS_CODES, _OVER_BUDGET)]
     problems = [
+        *_of_findings(losses),
         *_of_budgets(sizes, [finding for finding in findings if finding.code == _OVER_BUDGET]),
         *_of_verdicts(snapshot, entries),
         *_of_conflicts(conflicts),
-        *_of_findings([finding for finding in findings if finding.code != _OVER_BUDGET]),
+        *_of_findings(others),
     ]
     return sorted(problems, key=lambda problem: _LEVELS.index(problem.level))
 
@@ -149,9 +154,12 @@ def _of_budgets(sizes: Sequence[Size], findings: Sequence[Finding]) -> Iterator[
         if size.used <= size.limit:
             continue
         finding = findings_by_budget.get((size.path, size.unit))
-        level = "note" if finding is None else "error" if size.not_loaded else finding.level
-        advice = finding.fix if finding else "nothing enforces this limit, but a shorter file costs the agent less"
-        groups[level, size.unit, size.limit, advice or "shorten it"].append(size)
+        if finding is None:
+            level, advice = "note", "nothing enforces this limit, but a shorter file costs the agent less"
+        else:
+            level = "error" if size.not_loaded or size.blocks_writes else finding.level
+            advice = finding.fix or "shorten it"
+        groups[level, size.unit, size.limit, advice].append(size)
     for (level, *_, advice), group in groups.items():
         yield Problem(level, "budget", len(group), _describe_excess(group), _sentence(advice), "memgit status")
 
@@ -165,6 +173,8 @@ def _describe_excess(sizes: Sequence[Size]) -> str:
     text = f"{files} {'is over its' if is_one else 'are over their'} limit of {first.limit:,} {first.unit}"
     if cut_off := sum(len(size.not_loaded) for size in sizes):
         text += f", so the agent does not see {counted(cut_off, 'entry')}"
+    elif first.blocks_writes:
+        text += ", so the agent cannot add an entry"
     return text
 
 
@@ -216,6 +226,8 @@ def _of_findings(findings: Sequence[ReportedFinding]) -> Iterator[Problem]:
         advice = _sentence(first.fix or "read the finding below")
         if wording := _FINDINGS.get(code):
             text = wording.of(len(group))
+            if code in LOSS_CODES and first.path and all(finding.path == first.path for finding in group):
+                text += f" ({first.path})"
             yield Problem(first.level, f"finding:{code}", len(group), text, wording.next or advice, "memgit check")
         else:
             yield Problem(first.level, f"finding:{code}", len(group), _describe_first(first, len(group)), advice, None)

@@ -195,3 +195,16 @@ def test_every_layout_gets_the_budgets_of_status_and_the_entries_of_list(box, la
 )
 def test_bad_options_are_refused(aeon, options, status, words):
     assert words in aeon.refused("report", *options, status=status)
+
+
+def test_past_sizes_are_measured_again_when_the_unit_changes(box):
+    def points_under(limit):
+        settings = f'format = 1\nlayout = "custom"\n[[files]]\nglob = "NOTES.md"\nrole = "hot"\n{limit} = 50\n'
+        box.write({".memgit/config.toml": settings})
+        (size,) = box.json("report")["sizes"]
+        return [used for _, used in size["points"]]
+
+    box.git("init", "-q")
+    box.commit({"NOTES.md": "- One\n- Two\n"}, day="2026-01-05")
+    assert points_under("max_bytes") == [12, 12]
+    assert points_under("max_lines") == [2, 2]

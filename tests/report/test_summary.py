@@ -1,6 +1,9 @@
 """What a report says of each entry, and of the store as a whole."""
 
+import pytest
+
 from tests import memories
+from tests.projects.checkouts import make_checkout, remember
 from tests.report.stores import OPS, SINCE, tangled
 from tests.support import AEON_MEMORY, MEMORY
 
@@ -19,6 +22,19 @@ def test_a_folder_without_memory_is_not_called_sound(box):
     assert [kind for _, kind, _ in summary_of(box)] == ["finding:no-memory"]
 
 
+@pytest.mark.parametrize(("files", "level"), [({}, "warning"), (None, "note")], ids=["no-memory", "instructions"])
+def test_a_checkout_says_that_its_private_memory_is_left_out(tmp_path, files, level):
+    app = make_checkout(tmp_path / "app", files)
+    memory = remember(app)
+    text = "This report leaves out 1 other store of the project: Claude Code's private memory"
+    assert summary_of(app) == [(level, "finding:not-checked", text)]
+    app.ok("report", "-o", tmp_path / "page.html")
+    assert memory.root.parent.name in app.ok("status").out
+    page = (tmp_path / "page.html").read_text()
+    assert "Marta" not in page
+    assert memory.root.parent.name not in page
+
+
 def test_a_note_that_cannot_be_read_is_not_called_sound(box):
     memories.start(box).commit({memories.KILN: "窯の温度は毎朝確認すること。\n".encode("shift_jis") * 5})
     assert any(memories.KILN in text for _, _, text in summary_of(box))
@@ -27,10 +43,10 @@ def test_a_note_that_cannot_be_read_is_not_called_sound(box):
 def test_the_summary_groups_repeats_and_puts_the_worst_first(box):
     tangled(box).append(OPS, "- See [one](one.md)\n- See [two](two.md)\n")
     assert summary_of(box) == [
-        ("error", "verdict:stale", "3 entries are no longer true, 1 of them in topic files"),
+        ("error", "finding:protected-removed", f"1 protected entry was removed ({MEMORY})"),
+        ("error", "verdict:stale", "3 entries are stale, 1 of them in topic files"),
         ("error", "conflicts", "6 pairs of entries contradict each other"),
-        ("error", "finding:protected-removed", "1 protected entry was removed"),
-        ("warning", "verdict:stale", "2 entries may no longer be true"),
+        ("warning", "verdict:stale", "2 entries are possibly stale"),
         ("warning", "finding:duplicate-entry", "1 entry repeats another"),
         ("warning", "finding:orphan-topic", "1 topic file is in no index, so an agent will not find it"),
         ("warning", "finding:dead-pointer", "2 links lead nowhere"),
@@ -50,6 +66,24 @@ def test_entries_that_the_host_cuts_off_are_an_error(box):
     memories.start(box).append(memories.INDEX, "".join(f"- Shelf {number} is full\n" for number in range(200)))
     text = "MEMORY.md is over its limit of 200 lines, so the agent does not see 2 entries"
     assert summary_of(box)[0] == ("error", "budget", text)
+
+
+@pytest.mark.parametrize(
+    ("config", "level", "ending"),
+    [({"config.yaml": "memory: {}\n"}, "error", ", so the agent cannot add an entry"), ({}, "warning", "")],
+    ids=["known", "assumed"],
+)
+def test_a_known_limit_past_which_the_host_refuses_writes_is_an_error(box, config, level, ending):
+    box.git("init", "-q")
+    box.commit({"memories/MEMORY.md": "The kiln is hot\n§\n" + "It cools slowly. " * 140, **config})
+    assert summary_of(box) == [(level, "budget", f"memories/MEMORY.md is over its limit of 2,200 characters{ending}")]
+
+
+def test_a_wiped_file_is_named_before_lesser_warnings(aeon):
+    shelves = "".join(f"- Shelf {number} is full\n" for number in range(12))
+    aeon.commit({OPS: shelves, MEMORY: AEON_MEMORY + "- " + "long " * 80 + "\n"})
+    aeon.commit({OPS: ""})
+    assert summary_of(aeon)[0] == ("warning", "finding:mass-loss", f"1 change lost much of the memory ({OPS})")
 
 
 def test_verdicts_are_those_of_verify(box):

@@ -34,8 +34,8 @@ function conflictRow(conflict, entryAt) {
     el("h4", "To settle it"),
     conflict.recommended && el("p", `Recommended because ${conflict.reason}.`),
     !conflict.certain && el("p", "Both may be true. If one is wrong, change it in its file."),
+    conflict.certain && !conflict.recommended && el("p", "Neither is recommended. Change the wrong one in its file."),
     conflict.offers.map(offerBox),
-    conflict.certain && !conflict.offers.length && el("p.no-offer", "No command settles this. Change one in its file."),
   ];
   return disclosure(summary, body);
 }

@@ -9,6 +9,7 @@ class EntryList {
     this.digest = report.digest;
     this.cutOff = new Set(report.sizes.flatMap((size) => size.not_loaded.map((id) => `${size.path} ${id}`)));
     this.chosenFilters = fillMenus(report);
+    byId("verdict-key").append(...verdictKey(this.entries));
     byId("filters").hidden = !this.entries.length && !this.digest.forgotten.length;
     byId("filters").addEventListener("input", () => this.update());
     byId("filters").addEventListener("submit", (event) => event.preventDefault());

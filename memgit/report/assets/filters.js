@@ -32,13 +32,14 @@ function confirmationChoices(today) {
 
 /** Return the choices of each menu, by the id of its element. */
 function menusFor({ entries, today }) {
-  const labelsOf = (table) => Object.entries(table).map(([value, { label, menu }]) => [value, menu ?? label]);
+  const verdicts = Object.keys(VERDICTS).map((name) => [name, name === "stale" ? "stale, or possibly stale" : name]);
+  const sources = Object.entries(SOURCES).map(([kind, { label }]) => [kind, label]);
   const paths = [...new Set(entries.map((entry) => entry.path))];
   return {
-    verdict: choicesBy((entry) => entry.verdict, labelsOf(VERDICTS)),
+    verdict: choicesBy((entry) => entry.verdict, verdicts),
     speaker: choicesBy((entry) => entry.speaker, [...Object.entries(SPEAKERS), [UNSET, "not from a conversation"]]),
     confirmed: confirmationChoices(today),
-    source: choicesBy((entry) => sourceKind(entry.origins[0]), labelsOf(SOURCES)),
+    source: choicesBy((entry) => sourceKind(entry.origins[0]), sources),
     file: choicesBy((entry) => entry.path, paths.map((path) => [path, path])),
   };
 }

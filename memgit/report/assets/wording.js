@@ -6,7 +6,7 @@ const DAY_FORMAT = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeZ
 const number = (value) => value.toLocaleString("en");
 const counted = (count, one, many = `${one}s`) => `${number(count)} ${count === 1 ? one : many}`;
 // A first word that is a path or a setting stays as it is.
-const capitalised = (text) => text.replace(/^\p{Ll}(?=\p{L}*[ ,])/u, (letter) => letter.toUpperCase());
+const capitalised = (text) => text.replace(/^\p{Ll}(?=\p{L}*(?:[ ,]|$))/u, (letter) => letter.toUpperCase());
 const dayName = (day) => DAY_FORMAT.format(new Date(day));
 const daysBetween = (earlier, later) => (Date.parse(later) - Date.parse(earlier)) / DAY_MS;
 const dotted = (...parts) => parts.filter(Boolean).flatMap((part, n) => (n ? [" · ", part] : [part]));

@@ -11,13 +11,21 @@ ROWS = "#results summary .text"
 def test_entries_show_their_verdict_and_are_filtered_by_it(browser, troubled):
     browser.open(troubled)
     browser.choose("verdict", "stale")
-    assert browser.texts("#results summary .badge") == ["out of date", "possibly out of date"]
+    assert browser.texts("#results summary .badge") == ["stale", "possibly stale"]
     assert browser.texts("#results .reason") == ["OPS-7 is resolved", "691 subscribers is now 733"]
     browser.open_every_row()
     assert "- Subscribers: 733" in browser.texts("#results blockquote")
     assert len(browser.texts("#results li:first-child .offer")) == len(browser.texts("#results .offer")) == 1
     browser.click("#show-all")
     assert browser.texts("#matches") == ["11 entries"]
+
+
+def test_the_verdicts_that_entries_have_are_explained(browser, troubled):
+    browser.open(troubled)
+    key = browser.texts("#verdict-key li")
+    meanings = browser.texts("#verdict-key .quiet")
+    names = [line.removesuffix(f" {meaning}") for line, meaning in zip(key, meanings, strict=True)]
+    assert names == ["stale", "possibly stale", "supported", "unknown"]
 
 
 def test_entries_show_their_speaker_and_are_filtered_by_it(browser, home):
@@ -126,5 +134,5 @@ def test_the_log_that_overtakes_an_entry_is_not_shown_as_confirming_it(browser, 
     )
     browser.open(page_of(aeon))
     (facts,) = browser.texts("#results summary .quiet")
-    assert "out of date" in facts
+    assert "stale" in facts
     assert "confirmed" not in facts

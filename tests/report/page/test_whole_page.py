@@ -13,9 +13,9 @@ def test_the_page_shows_every_part_and_loads_nothing_else(browser, page):
     assert (browser.texts("#changes del"), browser.texts("#changes ins")) == (["4000"], ["3500"])
     assert browser.texts("#conflicts summary .text") == ["Staging uses port 8443", "Staging uses port 9443"]
     assert browser.texts("#results summary .quiet")[:3] == [
-        "not known if true · no source · 19 days old · 1 change",
-        "not known if true · no source · 19 days old",
-        "backed by evidence · last confirmed 5 Jan 2026 · recorded source · 15 days old",
+        "unknown · no source · 19 days old · 1 change",
+        "unknown · no source · 19 days old",
+        "supported · last confirmed 5 Jan 2026 · recorded source · 15 days old",
     ]
     assert "- Staging uses port 8443, said the Zürich team" in browser.texts("#results blockquote")
     assert [sent["request"]["url"] for sent in browser.told("Network.requestWillBeSent")] == [page.as_uri()]
