@@ -65,10 +65,11 @@ class Namer:
 
 
 def name_at(commit: str, entry: Entry) -> str:
-    return f"{short_revision(commit)}:{entry.where}"
+    return f"{revision_in_name(commit)}:{entry.where}"
 
 
-def short_revision(commit: str) -> str:
+def revision_in_name(commit: str) -> str:
+    """Return how a commit is written in the name of an entry, and after `--to`."""
     return commit[:_REVISION_CHARS]
 
 

@@ -6,7 +6,7 @@ from datetime import timedelta
 from functools import cached_property
 
 from memgit.commands.diff.period import Period, PeriodChange
-from memgit.commands.naming import Namer, name_at, short_revision
+from memgit.commands.naming import Namer, name_at, revision_in_name
 from memgit.commands.offers import Offer
 from memgit.errors import RefusedError
 from memgit.history.successors import Successor
@@ -161,7 +161,7 @@ class UndoOffers:
     def _start(self) -> str:
         """The empty store has no commit, so a day before the first stands for it."""
         if commit := self._period.before.commit:
-            return short_revision(commit)
+            return revision_in_name(commit)
         workspace = self._period.workspace
         head = self._period.after.commit
         days = [workspace.today]

@@ -1,7 +1,7 @@
 """`undo --to`: putting one entry, or one file, back as it was, however many changes have come since."""
 
 from memgit.commands.diff.period import Period
-from memgit.commands.naming import Namer, find_past_place, name_at, select_to_change, short_revision
+from memgit.commands.naming import Namer, find_past_place, name_at, revision_in_name, select_to_change
 from memgit.engine.plan import Plan
 from memgit.errors import NotFoundError
 from memgit.history.successors import Successor
@@ -81,7 +81,7 @@ def _find_change(period: Period, present: Snapshot, query: str, path: str | None
     if is_place or find_matches(present, query):
         return None
     message = f"no entry matches {quoted(query)}; it may have been undone or reworded already, and nothing changed"
-    changes = Command("memgit", "diff", short_revision(period.before.commit or "HEAD"))
+    changes = Command("memgit", "diff", revision_in_name(period.before.commit or "HEAD"))
     raise NotFoundError("no-entry", message, Remedy(changes, " shows what differs now"))
 
 
