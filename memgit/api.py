@@ -455,14 +455,6 @@ def status_against(store: Store, project: Path | None) -> Status:
     return _with_unread(store, status, project)
 
 
-@explains_os_errors
-def report_against(store: Store, project: Path | None, output: str | None, since: date | None) -> Report:
-    """As `status_against`, for the report. This is not public."""
-    from memgit.report.command import report
-
-    return report(open_workspace(store), output, since, project)
-
-
 def opened_once(store: Store) -> Store:
     """Return the store for one command that only reads, and so may keep what it has found. This is not public."""
     opened = copy(store)

@@ -26,8 +26,8 @@ def report(session: Session, output: str | None, since: date | None) -> None:
 
     The page needs no network or server. With --json, print its data, and write it only if -o is given.
 
-    A page shows one store. In a checkout with no memory of its own, and without -o or --json, that is Claude Code's
-    private memory of the project. Its page is written in its own folder, so that the project cannot commit it.
+    A page shows one store. In a checkout it leaves out Claude Code's private memory of the project, and prints the
+    command that reports on that.
     """
     if output == "-":
         if session.as_json:
@@ -39,47 +39,39 @@ def report(session: Session, output: str | None, since: date | None) -> None:
     if session.as_json:
         session.json(session.store.report(output=output, since=since))
     else:
-        _write_page(session, output, since)
+        _write_page(session, output or _DEFAULT_OUTPUT, since)
 
 
-def _write_page(session: Session, output: str | None, since: date | None) -> None:
-    from memgit.api import report_against
+def _write_page(session: Session, output: str, since: date | None) -> None:
     from memgit.cli.nearby import Stores
     from memgit.commands.coverage import NO_MEMORY
 
-    stores = Stores.nearby(session)
-    with_memory = [store for store in stores.all if store.has_memory]
-    # A script that names the file may publish it, so it never gets another store than the one it opened.
-    shown = with_memory[0] if with_memory and output is None else stores.all[0]
-    others = [store for store in with_memory if store != shown]
-    if output is None:
-        # In the checkout, an agent's `git add -A` would publish what is not the repository's.
-        output = _DEFAULT_OUTPUT if shown.is_own else str(shown.root / _DEFAULT_OUTPUT)
-
-    there = stores.sessions[shown]
-    written = report_against(there.store, shown.project, output, since)
+    written = session.store.report(output=output, since=since)
     session.say(str(written.output))
-    if others or shown != stores.all[0]:
+    stores = Stores.nearby(session)
+    shown, *rest = stores.all
+    others = [store for store in rest if store.has_memory]
+    if others:
         session.remark(f"the page shows {stores.describe(shown)}{'' if shown.has_memory else ', which is empty'}")
+    else:
+        session.findings(finding for finding in written.findings if finding.code == NO_MEMORY)
     for store in others:
+        # In the checkout, an agent's `git add -A` would publish what is not the repository's.
         page = [] if store.is_own else ["-o", store.root / _DEFAULT_OUTPUT]
         hint = Remedy(f"for {stores.describe(store)}, run ", Command("memgit", "report", *page))
         stores.sessions[store].remark(hint, "hint")
-    if not others:
-        session.findings(finding for finding in written.findings if finding.code == NO_MEMORY)
     # The page is written, even if git refuses to work in its folder.
     with suppress(MemgitError):
-        _mention_if_git_would_add(session, there, Path(output).resolve())
+        _mention_if_git_would_add(session, Path(output).resolve())
 
 
-def _mention_if_git_would_add(session: Session, there: Session, page: Path) -> None:
-    """`there` has the store that the page shows."""
+def _mention_if_git_would_add(session: Session, page: Path) -> None:
     from memgit.git.repo import find_repo
 
-    repo = find_repo(page.parent, there.env)
+    repo = find_repo(page.parent, session.env)
     if repo is None or not repo.list_files("--others", "--exclude-standard", under=[page.name]):
         return
-    own = there.workspace().repo
+    own = session.workspace().repo
     where = f"git does not ignore the page, so `git add -A` in {session.shortened(repo.top)} would commit it"
     if own and own.top == repo.top:
         session.remark(where)

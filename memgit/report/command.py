@@ -56,15 +56,12 @@ class Report:
     page: str = field(default="", repr=False)
 
 
-def report(
-    workspace: Workspace, output: str | os.PathLike[str] | None, since: date | None, project: Path | None = None
-) -> Report:
-    """`project` is the checkout to verify against, in place of the one that the store belongs to."""
+def report(workspace: Workspace, output: str | os.PathLike[str] | None, since: date | None) -> Report:
     refuse_future(since, workspace.today)
     tracer = Tracer.at(workspace)
     if output is not None:
         _refuse_bad_output(workspace, tracer.snapshot, Path(output))
-    gathered = _gather(workspace, tracer, since, project)
+    gathered = _gather(workspace, tracer, since)
     if tracer.turns.has():
         gathered = for_outlet(gathered, workspace.repo, Outlet.REPORT)
     hide = partial(hide_secrets, allowed=tracer.snapshot.allowed_secrets())
@@ -95,7 +92,7 @@ def _is_page_or_empty(file: Path) -> bool:
         return stream.read(len(DOCTYPE)) in (b"", DOCTYPE.encode())
 
 
-def _gather(workspace: Workspace, tracer: Tracer, since: date | None, project: Path | None) -> Report:
+def _gather(workspace: Workspace, tracer: Tracer, since: date | None) -> Report:
     snapshot = tracer.snapshot
     maker = OfferMaker(workspace, snapshot)
     landings = tracer.timeline.mainline(tracer.commit, LISTED_ROLES) if tracer.commit else []
@@ -103,9 +100,7 @@ def _gather(workspace: Workspace, tracer: Tracer, since: date | None, project: P
     failures: list[Finding] = []
     checked = _attempt(lambda: check(workspace).findings, "the store could not be checked", failures)
     conflicts = _attempt(lambda: list_conflicts(workspace, snapshot), "conflicts could not be looked for", failures)
-    verdicts = _attempt(
-        lambda: find_verdicts(workspace, tracer, project), "the entries could not be verified", failures
-    )
+    verdicts = _attempt(lambda: find_verdicts(workspace, tracer), "the entries could not be verified", failures)
 
     anchors = Anchors(snapshot.entries(*LISTED_ROLES))
     entries = describe_entries(workspace, tracer, maker, anchors, verdicts)

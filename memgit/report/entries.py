@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
-from pathlib import Path
 from typing import NamedTuple
 
 from memgit.commands.blame import BlamedEntry, blame_entries
@@ -51,9 +50,9 @@ class Examined(NamedTuple):
     confirmed: date | None
 
 
-def find_verdicts(workspace: Workspace, tracer: Tracer, project: Path | None = None) -> list[Examined]:
+def find_verdicts(workspace: Workspace, tracer: Tracer) -> list[Examined]:
     """Verify every listed entry. No judge is asked."""
-    examiner = Examiner(workspace, tracer, project, open_statements(tracer))
+    examiner = Examiner(workspace, tracer, statements=open_statements(tracer))
     examinations = examiner.examine(tracer.snapshot.entries(*LISTED_ROLES))
     verified = describe_examined(workspace, tracer.snapshot, examinations, [one.conclusion for one in examinations])
     return [Examined(entry, one.confirmed) for entry, one in zip(verified, examinations, strict=True)]

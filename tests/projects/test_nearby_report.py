@@ -3,7 +3,7 @@
 import pytest
 
 from tests.projects.checkouts import hinted, make_checkout, remember
-from tests.support import Sandbox, paste
+from tests.support import paste
 
 PAGE = "memgit-report.html"
 
@@ -13,25 +13,9 @@ def app(tmp_path):
     return make_checkout(tmp_path / "app", {})
 
 
-def test_private_memory_is_shown_if_there_is_no_other_and_its_page_stays_out_of_the_checkout(app):
-    memory = remember(app)
-    ran = app.ok("report")
-    assert ran.out == f"{memory.root / PAGE}\n"
-    assert ran.err == "note: the page shows Claude Code's private memory of this project\n"
-    assert "Drop the seed script" in memory.read(PAGE)
-    assert app.is_clean
-
-
-def test_it_is_verified_against_the_worktree_that_the_user_is_in(app, tmp_path):
-    memory = remember(app, "- Start it with `src/main.py`\n")
-    app.git("worktree", "add", "-q", tmp_path / "tree")
-    tree = Sandbox(tmp_path / "tree")
-    tree.commit({"src/main.py": None}, "Retire the starter")
-    tree.ok("report")
-    assert "Retire the starter" in memory.read(PAGE)
-
-
-@pytest.mark.parametrize(("files", "options"), [(None, []), ({}, ["-o", PAGE])], ids=["own memory", "named file"])
+@pytest.mark.parametrize(
+    ("files", "options"), [(None, []), ({}, []), ({}, ["-o", PAGE])], ids=["own memory", "no own memory", "named file"]
+)
 def test_a_page_in_the_checkout_has_no_private_memory_and_says_how_to_get_that(tmp_path, files, options):
     app = make_checkout(tmp_path / "app", files)
     memory = remember(app)
