@@ -50,5 +50,6 @@ def flush(
     if_unchanged = "IDLE: no log has changed since the last flush" if result.idle else "nothing to do"
     session.result(result, if_unchanged)
     if result.unread_sections and not session.as_json and not judging.questions:
-        session.remark(f"no judge read {counted(result.unread_sections, 'section')}; only marked bullets were promoted")
+        unread = counted(result.unread_sections, "section")
+        session.remark(f"no judge read {unread} of the logs; only lines with a mark, such as Lesson:, were copied")
     return result, 0

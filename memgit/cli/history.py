@@ -177,7 +177,9 @@ def _show_in_full(session: Session, entry: "BlamedEntry") -> None:
     session.say(f"{entry.where}  {session.safe(entry.text)}", lead=f"{entry.id}  ", colour="cyan")
     for version in entry.history:
         what = f"in {version.path}" if version.action == "moved" else session.safe(version.text)
-        row = f"{version.action:8} {what}"
+        # What `init` found may be years older than its commit.
+        action = "adopted" if version.op == "init" and version.action == "added" else version.action
+        row = f"{action:8} {what}"
         if version.commit:
             session.say(f"{version.date} {row}", lead=f"  {_short(version.commit)} ", colour="yellow", fit=True)
         else:
@@ -227,14 +229,16 @@ def _describe_first_write(entry: "BlamedEntry") -> str:
     first = entry.history[-1]
     if first.commit is None:
         return _UNCOMMITTED
-    return f"written {_short(first.commit)} {first.date}"
+    return f"{'adopted' if first.op == 'init' else 'written'} {_short(first.commit)} {first.date}"
 
 
 def _describe_origin(session: Session, origin: "Origin", *, is_brief: bool = False) -> str:
     if speaker := _speaker_of(session, origin):
         # Words seldom show that talk says just what an entry does, so only the opposite is worth a remark.
         basis = _describe_basis(origin) if origin.supported is False else origin.basis
-        return f"{origin.ref}, {speaker} ({basis})"
+        # Unlike a log's ref, a turn's does not tell its day.
+        day = f" on {origin.date}" if origin.date and not is_brief else ""
+        return f"{origin.ref}, {speaker} ({basis}){day}"
     heading = f', "{origin.heading}"' if origin.heading and not is_brief else ""
     return f"{origin.ref}{heading} ({_describe_basis(origin)})"
 

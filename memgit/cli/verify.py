@@ -139,7 +139,8 @@ def _mention_left_out(session: Session, result: VerifyResult, project: str | Non
 def show_verdict(session: Session, entry: VerifiedEntry) -> None:
     colour = "red" if entry.is_fault else "yellow" if entry.verdict.needs_attention else "green"
     session.say(entry.reason, lead=f"{entry.where}: {title_of(entry)}: ", colour=colour)
-    session.say(session.safe(entry.text), lead=f"  {entry.id}  ", colour="cyan", fit=True)
+    # It is not cut to the terminal's width, since what is in doubt may stand at its end.
+    session.say(session.safe(entry.text).replace("\n", " "), lead=f"  {entry.id}  ", colour="cyan")
     for citation in entry.evidence:
         if citation.lines:
             day = f" ({citation.date})" if citation.date else ""

@@ -115,7 +115,7 @@ class UndoOffers:
         back_in_place = f", and moves it back to {place_of(delta.old)}" if self._moves_back(delta) else ""
         if delta.action is Action.EDITED:
             is_in_memory = self._is_in_memory(entry.path)
-            elsewhere = " The rest of its memory follows, where that repeats the words." if is_in_memory else ""
+            elsewhere = " The note and its index line are kept in step." if is_in_memory else ""
             return f"Gives {it} its earlier words{back_in_place}.{elsewhere}"
         if delta.action is Action.MOVED:
             return f"Moves {it} back to {place_of(delta.old)}."

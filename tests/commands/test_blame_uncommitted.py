@@ -30,5 +30,10 @@ def test_an_uncommitted_rewording_lines_up_with_the_commits_before_it(store):
     ran = store.ok("blame", "kiln")
     _, edited, added, _ = ran.out.splitlines()
     assert edited == "  not committed yet  edited   The kiln fires at dawn on Fridays"
-    assert added.index("added") == edited.index("edited")
+    assert added.index("adopted") == edited.index("edited")
     assert ran.err == ""
+
+
+def test_the_day_of_adoption_does_not_pass_for_the_day_of_writing(hermes):
+    assert " adopted  The build server is called anvil" in hermes.ok("blame", "anvil").out
+    assert "written" not in hermes.ok("blame").out

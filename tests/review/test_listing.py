@@ -224,7 +224,7 @@ def test_all_of_a_long_new_note_is_shown_with_its_description(box):
 def test_a_command_that_may_reach_beyond_its_entry_says_so(box):
     memories.start(box)
     box.commit({memories.KILN: memories.KILN_NOTE.replace(memories.FACT, memories.FACT.replace("7310", "7320"))})
-    assert "The rest of its memory follows" in box.ok("review").out
+    assert "are kept in step" in box.ok("review").out
 
 
 def test_nothing_is_accepted_halfway_through_a_rebase(aeon):

@@ -150,5 +150,5 @@ def test_the_key_that_removes_a_note_s_only_entry_says_that_the_note_goes(home):
     talk.tool("Write", "ok", file_path=str(project.memory.root / "project_logs.md"), content=note)
     store = memories.start(project.memory, {"project_logs.md": note})
 
-    assert "[u] remove it, with its whole note" in at_terminal(store, "u")
+    assert "[u] undo, which removes it, with its whole note" in at_terminal(store, "u")
     assert memories.notes_of(store) == memories.FILES

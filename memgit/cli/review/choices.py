@@ -65,7 +65,7 @@ def _for_verdict(session: Session, entry: VerifiedEntry) -> dict[str, Choice]:
     choices = {KEEP: Choice("keep, it still holds", keep)}
     if entry.correction:
         choices["f"] = Choice("fix it so", fix)
-    choices[UNDO] = Choice(f"remove it{_with_what_follows(session, entry)}", remove)
+    choices[UNDO] = Choice(f"undo, which removes it{_with_what_follows(session, entry)}", remove)
     choices["e"] = Choice("edit", lambda: _edit(session, entry))
     return choices
 
