@@ -26,6 +26,8 @@ _OF_THE_PAST = lazy_pattern(
 # These only join a subject to its value, so one may take another's place.
 _JOINING = frozenset("the a an now currently is are on at to uses runs listens lives serves".split())
 _JOINING_TERMS = terms(" ".join(_JOINING))
+# So does "is called". Anywhere else, "call" and "name" tell one thing from another.
+_NAMING = lazy_pattern(r"(?i)\b(?:is|are)\s+(?:(?:now|currently)\s+)?(?:called|named)\b")
 _MAX_SWAPPED_WORDS = 3
 _MAX_WORDS_AFTER_TENSE = 3
 # A shorter value, as the 3 of "3 retries", is the same one only beside the same word.
@@ -223,13 +225,14 @@ def _around(text: str, position: int, boundary: re.Pattern[str]) -> str:
 
 def _neighbours(text: str, start: int, end: int) -> frozenset[str]:
     """Return the terms of the nearest word on each side that has any."""
-    before = next(filter(None, map(_own_terms, reversed(_WORD.findall(text[:start])))), frozenset[str]())
-    after = next(filter(None, map(_own_terms, _WORD.findall(text[end:]))), frozenset[str]())
+    words_before, words_after = (_WORD.findall(_NAMING.sub("is", side)) for side in (text[:start], text[end:]))
+    before = next(filter(None, map(_own_terms, reversed(words_before))), frozenset[str]())
+    after = next(filter(None, map(_own_terms, words_after)), frozenset[str]())
     return before | after
 
 
 def _own_terms(text: str) -> frozenset[str]:
-    return terms(without_references(text)) - _JOINING_TERMS
+    return terms(_NAMING.sub("is", without_references(text))) - _JOINING_TERMS
 
 
 def _is_former(clause: str, words: str) -> bool:

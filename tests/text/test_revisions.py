@@ -12,6 +12,10 @@ from memgit.text.revisions import Revision
         ("Cap is 250 MB", "Cap is 500 MB (was 250 MB)", "cap 250 MB", "cap 500 MB"),
         ("服务端口是7310", "服务端口是7420", "端口7310", "端口7420"),
         ("Use port 7310", "Use port 7420", "port 7310 [[7310]]", "port 7420 [[7310]]"),
+        ("The mail host is called fern", "The mail host is called moss", "mail host is fern", "mail host is moss"),
+        ("Mail host is fern", "Mail host is moss", "mail host is named fern", "mail host is named moss"),
+        ("The mail host is called fern", "The mail host is called moss", "build host is called fern", None),
+        ("The timeout is 300", "The timeout is 450", "call timeout is 300", None),
         # Another thing, another time, a longer value, a plan, a denial, and two values for one.
         ("Retry 3 times", "Retry 5 times", "3 replicas", None),
         ("Staging has port 7310", "Staging has port 7420", "production has port 7310", None),
