@@ -15,14 +15,15 @@ from memgit.commands.verify.lines import Line, lines_of, plain, terms_of
 from memgit.commands.verify.stale import certainty, values
 from memgit.commands.verify.stale.claims import UNEXPLAINED, Bearing, Claim, Period, Report
 from memgit.commands.verify.stale.deciding import rules_for
-from memgit.commands.verify.stale.subjects import subject_terms, telling
+from memgit.commands.verify.stale.subjects import owner_of, subject_terms, telling
 from memgit.commands.verify.stale.timing import Age, Order
 from memgit.commands.verify.stale.wordings import read_changes
 from memgit.commands.verify.verdicts import Conclusion, Verdict, confirmed_by
+from memgit.formats.listings import read_listings
 from memgit.history.index.memo import key_of
 from memgit.history.lineage import TracedChange
 from memgit.history.provenance import TurnOrigin
-from memgit.model import Entry
+from memgit.model import Entry, Kind
 from memgit.patterns import lazy_pattern
 from memgit.secrets import find_secrets
 from memgit.store.records import is_record
@@ -117,7 +118,8 @@ class UserStatements:
             return Stated()
         is_order = self._tracer.snapshot.is_instructions(entry.path)
         lines = [] if is_record(entry) else lines_of(entry)
-        place = (entry.kind, *entry.headings, entry.lead_in, is_order, bool(lines))
+        lines += list(_hook_lines(entry, lines))
+        place = (entry.kind, *entry.headings, entry.lead_in, is_order, len(lines))
         key = key_of("stated", entry.text, *place, *((mark.digest, mark.time) for mark in marks))
         (confirming,) = index.recall([key])
         if confirming is not None:
@@ -131,6 +133,20 @@ class UserStatements:
             turn = stated.confirmation.turn if stated.confirmation else None
             index.remember({key: [number for number, row in enumerate(rows) if any(one.turn == turn for one in row)]})
         return stated
+
+
+def _hook_lines(entry: Entry, lines: Sequence[Line]) -> Iterator[Line]:
+    """Yield what an index line says after each link. Read whole, it has the link's title for its subject.
+
+    A title that names something says whose the value is, as a heading does.
+    """
+    for listing in read_listings(entry):
+        line = next((line for line in lines if listing.read(listing.link) in line.written), None)
+        if line is None or not listing.hook_text or entry.kind is Kind.ROW:
+            continue
+        title = listing.read(listing.title) or listing.target.removesuffix(".md").replace("_", " ")
+        under_title = Line(listing.hook_text, [*line.above, plain(title)])
+        yield under_title if owner_of(under_title) else Line(listing.hook_text, line.above)
 
 
 def _compare(entry: Entry, lines: Sequence[Line], said: TurnLines, *, is_order: bool) -> Stated:

@@ -174,3 +174,24 @@ def test_status_leaves_long_unread_conversations_to_verify(project, monkeypatch)
     assert status() == (0, True)
     project.memory.ok("verify")
     assert status() == (1, False)
+
+
+@pytest.mark.parametrize(
+    ("line", "turn", "is_stale"),
+    [
+        ("[Setup](setup.md) — mail host is relay-north", "no, the mail host is relay-south now", True),
+        ("[Mail](mail.md): mail host is relay-north", "The mail host is now relay-south.", True),
+        ("[[setup]] — mail host is relay-north", "The mail host is now relay-south.", True),
+        ("[Setup](setup.md) — mail host is relay-north", "The build host is now relay-south.", False),
+        ("[Setup](setup.md) — mail host is relay-north", "Is the mail host now relay-south?", False),
+        ("Shop\n  - [Setup](setup.md) — host is relay-north", "The host is now relay-south.", False),
+        ("[Shop](shop.md) — host is relay-north", "The host is now relay-south.", False),
+        ("[Shop](shop.md) — host is relay-north", "The shop host is now relay-south.", True),
+    ],
+)
+def test_an_index_line_is_weighed_by_the_words_after_its_link(project, line, turn, is_stale):
+    project.memory.write(dict.fromkeys(["setup.md", "mail.md", "shop.md"], ""))
+    remember(project, line)
+    say(project.talk(day="2026-01-10"), turn)
+
+    assert (verified(project.memory, "relay-north")["verdict"] == "stale") is is_stale
