@@ -23,6 +23,7 @@ _OPENING = lazy_pattern(
     rf"[^\w\n\[`>(]{{0,20}}?(?P<link>{_LINK})[*_]*"
 )
 _SEPARATOR = lazy_pattern(r"\s*(?:[—–:|]|--?(?=\s))?\s*")
+_TITLE_END = r"\s*[—：]\s*|:[*_]*\s+|\s+(?:[–|]|--?)\s+|$"
 DEFAULT_SEPARATOR = " — "
 
 
@@ -56,6 +57,22 @@ class Listing(NamedTuple):
     def text(self) -> str:
         """Its title and its hook."""
         return DEFAULT_SEPARATOR.join(filter(None, [" ".join(self.read(self.title).split()), self.hook_text]))
+
+    def without_title(self, hook: str) -> str:
+        """Return a new hook without the title that it opens with, unless the present hook opens so too.
+
+        A title that begins a sentence, as in "Staging is on port 8443", is no repeat.
+        """
+        words = self.read(self.title).strip("*_` ").split()
+        if not words:
+            return hook
+        title = r"\s+".join(map(re.escape, words))
+        label = re.compile(rf"(?:[-*+]\s+)?[*_`\[]*{title}[*_`\]]*(?:{_TITLE_END})", re.IGNORECASE)
+        repeat = label.match(hook)
+        if repeat is None:
+            return hook
+        rest = hook[repeat.end() :]
+        return hook if label.match(self.hook_text) and not label.match(rest) else rest
 
     def reworded(self, *, title: str | None = None, hook: str | None = None) -> str:
         """Return the entry's lines with another title or hook. For the hook "", the link stands alone."""

@@ -142,10 +142,11 @@ class _Change:
         else:
             what = "this entry" if part.path == memory.path else f"the index line of {memory.path}"
         old_words = revision.find_old_words(text)
-        message = f"{what} still says {quoted(old_words[-1][0].old if old_words else text, 80)}"
+        said = old_words[-1][0].old if old_words else _as_edit_takes_it(part, text, memory)
+        message = f"{what} still says {quoted(said, 80)}"
         if old_words:
             message += f", where another part now has {quoted(old_words[-1][0].new)}"
-        fix = self._correction(part, revision) or self._rewording(part)
+        fix = self._correction(part, revision) or self._rewording_of_part(part)
         if not revision.new:
             fix = Remedy(fix, ", and ", Command("memgit", "forget", memory.path), " removes the whole memory")
         return _half(part.path, part.line, message, fix)
@@ -169,6 +170,11 @@ class _Change:
             options.append("--")
         return Remedy("if it means the same thing, run ", Command("memgit", "edit", *options, *arguments))
 
+    def _rewording_of_part(self, part: Entry) -> Remedy:
+        is_one_listing = len(self._new.listed_by(part)) == 1
+        meaning = "the words after the link, or the whole line with its link" if is_one_listing else "all of its words"
+        return Remedy(self._rewording(part), f" (TEXT replaces {meaning})")
+
     def _rewording(self, entry: Entry) -> Remedy:
         return Remedy(Command("memgit", "edit", self._name(entry), "TEXT"), " rewords it")
 
@@ -177,6 +183,15 @@ class _Change:
 
     def _name(self, entry: Entry) -> str:
         return entry.id if not is_description(entry) and has_own_id(self._after, entry) else entry.where
+
+
+def _as_edit_takes_it(part: Entry, text: str, memory: Memory) -> str:
+    """Return what a part says, in a form that can be corrected and given back as TEXT."""
+    listing = next((one for one in memory.listings if one.entry == part and one.text == text), None)
+    if listing is None:
+        return text
+    is_all_in_hook = listing.hook_text and needs_context(listing.read(listing.title))
+    return listing.hook_text if is_all_in_hook else listing.read(listing.span)
 
 
 def _half(path: str, line: int, message: str, fix: str) -> Finding:

@@ -96,6 +96,7 @@ class _Carrier:
         # A line that was put half right would contradict itself.
         if title is None or hook is None:
             return None
+        hook = listing.without_title(hook)
         return listing.reworded(title=title, hook=format_cell(hook) if listing.entry.kind is Kind.ROW else hook)
 
     def _reworded_summary(self, summary: str) -> str | None:

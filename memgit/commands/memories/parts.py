@@ -51,7 +51,8 @@ def with_new_hook(snapshot: Snapshot, selection: Selection, query: str, text: st
     is_row = entry.kind is Kind.ROW
     if is_row and text.startswith("|"):
         return None
-    raw = listing.reworded(hook=format_cell(text) if is_row else " ".join(text.split()))
+    hook = listing.without_title(" ".join(text.split()))
+    raw = listing.reworded(hook=format_cell(hook) if is_row else hook)
     new_sources = [source for source in sources if source not in entry.sources]
     return format_entry(raw, Kind.ROW if is_row else Kind.PARAGRAPH, new_sources) if new_sources else raw
 

@@ -26,6 +26,11 @@ MOVED = {path: text.replace("7310", "7420") for path, text in FILES.items()}
         ["--piece", "7310", "7420"],
         [f"{INDEX}:1", "[Kiln controller](project_kiln.md) — listens on port 7420"],
         [f"{INDEX}:1", "listens on port 7420"],
+        [f"{INDEX}:1", "Kiln controller — listens on port 7420"],
+        [f"{INDEX}:1", "**kiln controller:** listens on port 7420"],
+        [f"{INDEX}:1", "[Kiln controller] - listens on port 7420"],
+        ["--", f"{INDEX}:1", "- Kiln controller — listens on port 7420"],
+        ["--", f"{INDEX}:1", "- [Kiln controller](project_kiln.md) — listens on port 7420"],
         [f"{KILN}:3", "Kiln controller is on port 7420"],
         ["--piece", "is on port 7310", "is on port 7420"],
     ],
@@ -103,6 +108,46 @@ def test_a_summary_that_is_a_copy_follows_any_rewording(box):
     assert warnings(box.json("edit", "Order clay monthly", "Never order clay in winter: it freezes")) == []
     assert box.read(INDEX).endswith("(clay.md) — Never order clay in winter: it freezes\n")
     assert 'description: "Never order clay in winter: it freezes"\n' in box.read("clay.md")
+
+
+@pytest.mark.parametrize(
+    ("hook", "text"),
+    [("how to reach it", "Kiln is in the shed"), ("how to reach it", "Kiln-room key"), ("Kiln: cold", "Kiln: hot")],
+)
+def test_a_title_that_belongs_to_the_hook_stays_in_it(box, hook, text):
+    start(box, {INDEX: f"- [Kiln](project_kiln.md) — {hook}\n" + GLAZE_LINE})
+    box.ok("edit", f"{INDEX}:1", text)
+    assert box.read(INDEX) == f"- [Kiln](project_kiln.md) — {text}\n" + GLAZE_LINE
+
+
+def test_a_title_in_a_new_description_is_not_doubled_in_the_index(box):
+    start(box, {KILN: note("kiln", "listens on port 7310", FACT)})
+    box.ok("edit", f"{KILN}:3", "Kiln controller — reached by cable")
+    assert box.read(INDEX) == "- [Kiln controller](project_kiln.md) — reached by cable\n" + GLAZE_LINE
+
+
+@pytest.mark.parametrize(
+    ("title", "said"),
+    [
+        ("Kiln", "listens on port 7310"),
+        ("The kiln controller is on the studio network", "[The kiln controller is on the studio network](project_kiln"),
+    ],
+)
+def test_a_warning_quotes_an_index_line_as_edit_takes_it(box, title, said):
+    start(box, {INDEX: f"- [{title}](project_kiln.md) — listens on port 7310\n" + GLAZE_LINE})
+    findings = box.json("edit", FACT, "The kiln controller is reached by cable.")["findings"]
+    (finding,) = [finding for finding in findings if finding["path"] == INDEX]
+    assert f'still says "{said}' in finding["message"]
+    assert "TEXT replaces the words after the link, or the whole line" in finding["fix"]
+
+
+def test_a_changed_name_is_carried_as_a_number_is(box):
+    line = "- [Kiln](project_kiln.md) — firing program is slow-bisque\n"
+    body = "The firing program is called slow-bisque."
+    files = {INDEX: line + GLAZE_LINE, KILN: note("kiln", "firing program is slow-bisque", body)}
+    start(box, files)
+    assert warnings(box.json("edit", body, body.replace("slow", "fast"))) == []
+    assert notes_of(box) == FILES | {path: text.replace("slow-", "fast-") for path, text in files.items()}
 
 
 def test_a_shorter_hook_takes_nothing_from_the_note(box):
