@@ -87,7 +87,7 @@ def _describe_next_flush(window: "Window", *, is_idle: bool) -> str:
     parts = [last, f"{waiting} to read"]
     if window.skipped:
         older = counted(len(window.skipped), "older log")
-        parts.append(f"it skips {older} unless you run `memgit flush --since {window.skipped[0]}`")
+        parts.append(f"it skips {older} unless you give it `--since {window.skipped[0]}`")
     return "; ".join(parts)
 
 
