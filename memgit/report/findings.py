@@ -10,7 +10,7 @@ from memgit.commands.check.fixes import plan_fixes
 from memgit.commands.check.front_matter import plan_front_matter
 from memgit.commands.check.repairs import plan_restore
 from memgit.commands.coverage import NO_MEMORY, NOT_CHECKED, find_no_memory
-from memgit.commands.memories.removing import with_its_memory
+from memgit.commands.memories.removing import without_entry
 from memgit.commands.naming import Namer
 from memgit.commands.offer_maker import INIT, OfferMaker, describe_removal
 from memgit.commands.offers import Offer
@@ -211,7 +211,7 @@ class _Mender:
         name = self._name_of(entry)
         if entry.id not in finding.key or not self._maker.can_change(entry, name):
             return None
-        writes = with_its_memory(self._snapshot, self._snapshot.document(entry.path).without([entry]), entry)
+        writes = without_entry(self._snapshot, entry)
         effect = f"{describe_removal(quoted(entry.text), entry, writes)}."
         return self._maker.to_write(Command("memgit", "forget", name), effect, removes=True)
 

@@ -72,6 +72,10 @@ class Memories:
         snapshot = self._snapshot
         return snapshot.layout.topics_are_memories and (snapshot.role(path) is Role.HOT or self._is_overflow(path))
 
+    def is_note_or_index(self, path: str) -> bool:
+        """Whether a change to an entry of `path` may be carried to the rest of its memory."""
+        return self.is_note(path) or self.is_index(path)
+
     def at(self, path: str) -> Memory:
         listings = self.listings.get(path, [])
         if self._snapshot.is_garbled_topic(path):

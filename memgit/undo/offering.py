@@ -56,7 +56,7 @@ class UndoOffers:
         if named is None or self.obstacle(change):
             return None
         path = change.delta.entry.path
-        reaches_further = change.copies > 1 or self._is_in_memory(path)
+        reaches_further = change.copies > 1 or self._memories.is_note_or_index(path)
         removes = change.delta.old is None
         return self._offer(*named, self._describe(change), removes=removes, reaches_further=reaches_further)
 
@@ -114,15 +114,12 @@ class UndoOffers:
             return f"Puts {it} back in {entry.path}{self._with_deleted_note(delta)}."
         back_in_place = f", and moves it back to {place_of(delta.old)}" if self._moves_back(delta) else ""
         if delta.action is Action.EDITED:
-            is_in_memory = self._is_in_memory(entry.path)
+            is_in_memory = self._memories.is_note_or_index(entry.path)
             elsewhere = " The note and its index line are kept in step." if is_in_memory else ""
             return f"Gives {it} its earlier words{back_in_place}.{elsewhere}"
         if delta.action is Action.MOVED:
             return f"Moves {it} back to {place_of(delta.old)}."
         return f"Gives {it} its earlier date and sources."
-
-    def _is_in_memory(self, path: str) -> bool:
-        return self._memories.is_note(path) or self._memories.is_index(path)
 
     def _moves_back(self, delta: Delta) -> bool:
         """It cannot where the file's title was changed, or only a heading's case, and trying is what tells."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import click
 
 from memgit.cli.options import Session
-from memgit.commands.memories.removing import with_its_memory
+from memgit.commands.memories.removing import without_entry
 from memgit.commands.naming import Namer
 from memgit.commands.resolve.conflicts import Conflict
 from memgit.commands.verify.command import VerifiedEntry
@@ -76,7 +76,7 @@ def _with_what_follows(session: Session, entry: Entry) -> str:
     found = find_now(snapshot, entry)
     if found is None or not snapshot.layout.topics_are_memories:
         return ""
-    writes = with_its_memory(snapshot, snapshot.document(found.path).without([found]), found)
+    writes = without_entry(snapshot, found)
     return ", with its whole note" if None in writes.values() else ""
 
 

@@ -21,6 +21,11 @@ def note_named(snapshot: Snapshot, query: str) -> str | None:
     return path if path and Memories(snapshot).is_note(path) else None
 
 
+def without_entry(snapshot: Snapshot, entry: Entry) -> dict[str, bytes | None]:
+    """Return the writes that remove a whole entry, and what goes with it."""
+    return with_its_memory(snapshot, snapshot.document(entry.path).without([entry]), entry)
+
+
 def with_its_memory(snapshot: Snapshot, changed: Document, removed: Entry) -> dict[str, bytes | None]:
     """Return the writes that store a file that has lost an entry. A memory goes whole if that was all it said."""
     writes = saved(changed)

@@ -1,6 +1,6 @@
 """The fix of a certain finding, with a sentence on what it does."""
 
-from memgit.commands.memories.removing import with_its_memory
+from memgit.commands.memories.removing import without_entry
 from memgit.commands.offer_maker import OfferMaker, describe_removal
 from memgit.commands.offers import Offer
 from memgit.commands.verify.command import VerifiedEntry
@@ -18,12 +18,11 @@ def offer_fix(maker: OfferMaker, verified: VerifiedEntry) -> Offer | None:
     if not verified.correction:
         document = snapshot.document(verified.path)
         entry = next(entry for entry in document.entries if entry.line == verified.line)
-        writes = with_its_memory(snapshot, document.without([entry]), entry)
+        writes = without_entry(snapshot, entry)
         return maker.to_write(verified.command, f"{describe_removal('this entry', entry, writes)}.", removes=True)
 
     effect = f'Rewords this entry to "{safe_excerpt(verified.correction, _MAX_QUOTED_CHARS)}"'
-    memories = Memories(snapshot)
-    if memories.is_note(verified.path) or memories.is_index(verified.path):
+    if Memories(snapshot).is_note_or_index(verified.path):
         effect += ", and the rest of its memory where that repeats the words"
     loses_line = verified.correction.count("\n") < verified.text.count("\n")
     return maker.to_write(verified.command, f"{effect}.", removes=loses_line)
